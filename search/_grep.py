@@ -142,7 +142,7 @@ class Grep:
         """Where the last page ended, in a file whose hits may have been edited since."""
         if _tag(text) == cursor.tag:
             return cursor.after
-        if earlier := self._call.workspace.view.revisions.get(cursor.tag):
+        if earlier := self._call.workspace.view.revisions.get(cursor.path, cursor.tag):
             old, new = earlier.lines, Document(text.data, text.codec).lines
             rest = old[cursor.after :]
             if rest and new[-len(rest) :] == rest:

@@ -17,6 +17,8 @@ _MOST_SNAPSHOTS = 512
 _LONGEST_REPLAY = 200
 # Commits use the same file, so it is held for one page at a time, and never while events are folded.
 _PAGE = 500
+# Python keeps the memory that decoded events once took, which for half a log is 11 MB.
+_PAGES_IN_MEMORY = 2
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS events (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -148,8 +150,9 @@ class EventLog:
         if not self._compacting.acquire(blocking=False):
             return
         try:
-            if pages := self._pages_to_drop():
-                self._drop(pages)
+            pages = self._pages_to_drop()
+            for start in range(0, len(pages), _PAGES_IN_MEMORY):
+                self._drop(pages[start : start + _PAGES_IN_MEMORY])
         finally:
             self._compacting.release()
 

@@ -37,9 +37,7 @@ def trace(call: Call, snapshot: Snapshot, old_tag: str) -> Lineage:
         commits.append((entry, file))
         if (tag := file.old_tag if file.path == path else None) == old_tag:
             break
-    # Revisions are kept by tag alone, and a tag that was given for another file says nothing about this one.
-    was_shown = call.session.seen(path, old_tag) is not None
-    old = call.workspace.view.revisions.get(old_tag) if was_shown else None
+    old = call.workspace.view.revisions.get(path, old_tag)
     if old is None and (recorded := journal.revision(path, old_tag)):
         old = Document(*recorded)
     return Lineage(commits[::-1], tag == old_tag, old)

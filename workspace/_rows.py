@@ -9,8 +9,9 @@ from ..hashline._patch import header
 from ..hashline._ranges import Ranges, Span
 from ._limits import REPLY_BYTES, REPLY_ROWS, ROW_CHARACTERS
 from ._paths import Paths
+from ._revisions import Revisions
 from ._sessions import Shown
-from ._view import Revisions, Snapshot
+from ._view import Snapshot
 
 _CLIPPED_CHARACTERS = 300
 # Formatting the numbers anew would be half of a read's time.
@@ -46,15 +47,13 @@ class Rows:
         `source` is the file's bytes and codec, kept so that a later stale patch can be renumbered.
         A line longer than `widest` is clipped, around its column in `focus`, and stays unseen.
         """
-        self._revisions.keep(tag, *source)
+        self._revisions.keep(path, tag, *source)
         spans = self._shown.setdefault((path, tag), [])
         printed = [header(self._paths.name(path), tag)]
         for number, line in rows:
-            if len(line) > widest:
-                line = _clipped(line, focus.get(number, 0) if focus else 0)
-            else:
+            if len(line) <= widest:
                 spans.append((number, number))
-            printed.append(f"{number}:{printable(line)}")
+            printed.append(_row(number, line, widest, focus.get(number, 0) if focus else 0))
         return printed
 
     def header(self, path: str, document: Document) -> str:
@@ -76,6 +75,17 @@ class Rows:
         self.vouch(path, document.tag, Ranges([(first, first + len(rows) - 1)]) - Ranges(clipped))
         return rows
 
+    def scattered(self, path: str, document: Document, numbers: Iterable[int]) -> list[str]:
+        """A header and those of the rows that exist and fit. Nothing if there is none."""
+        lines = document.lines
+        wanted = sorted({number for number in numbers if 0 < number <= len(lines)})[: self._rows_left]
+        rows = self._fitting([_row(number, lines[number - 1], ROW_CHARACTERS, 0) for number in wanted])
+        if not rows:
+            return []
+        whole = ((number, number) for number in wanted[: len(rows)] if len(lines[number - 1]) <= ROW_CHARACTERS)
+        self.vouch(path, document.tag, whole)
+        return [self.header(path, document), *rows]
+
     def around(self, snapshot: Snapshot, wanted: Ranges) -> list[str]:
         """A header and the wanted rows that exist and fit."""
         document = snapshot.document
@@ -92,7 +102,7 @@ class Rows:
         """Lines that are gone. They have no number, and nothing becomes seen."""
         return self._fitting([f"-{printable(line[:200])}{'…' * (len(line) > 200)}" for line in lines])
 
-    def vouch(self, path: str, tag: str, ranges: Ranges) -> None:
+    def vouch(self, path: str, tag: str, ranges: Iterable[Span]) -> None:
         """Count lines as seen that the session already has, under an earlier tag or because it wrote them."""
         self._shown.setdefault((path, tag), []).extend(ranges)
 
@@ -107,6 +117,10 @@ class Rows:
             count += 1
         self._bytes_left = self._rows_left = 0
         return rows[:count]
+
+
+def _row(number: int, line: str, widest: int, column: int) -> str:
+    return f"{number}:{printable(line if len(line) <= widest else _clipped(line, column))}"
 
 
 def _prefixes(first: int, count: int) -> list[str]:

@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections import OrderedDict
 from collections.abc import Sequence
 
 from attrs import frozen
@@ -12,6 +11,7 @@ from ..hashline._refusal import Refusal
 from ._buffer import DiskText
 from ._buffers import Buffers, Draft
 from ._disk import DiskFile, read_file
+from ._revisions import Revisions
 from ._settings import SettingsFiles
 
 
@@ -61,35 +61,6 @@ class Snapshot:
 
 def draft_document(draft: Draft) -> Document:
     return Document(draft.text.encode("utf-8", "surrogatepass"))
-
-
-class Revisions:
-    """The bytes behind recently shown tags, so that a stale patch can be compared with what its author saw."""
-
-    MOST_BYTES = 24 * 2**20
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._by_tag: OrderedDict[str, tuple[bytes, str]] = OrderedDict()
-        self.size = 0
-
-    def keep(self, tag: str, data: bytes, codec: str) -> None:
-        with self._lock:
-            if tag in self._by_tag:
-                self._by_tag.move_to_end(tag)
-            elif len(data) <= self.MOST_BYTES // 2:
-                self._by_tag[tag] = data, codec
-                self.size += self._cost(data)
-                while self.size > self.MOST_BYTES:
-                    self.size -= self._cost(self._by_tag.popitem(last=False)[1][0])
-
-    def get(self, tag: str) -> Document | None:
-        kept = self._by_tag.get(tag)
-        return Document(*kept) if kept else None
-
-    @staticmethod
-    def _cost(data: bytes) -> int:
-        return len(data) + 256
 
 
 class View:

@@ -14,6 +14,8 @@ from ._symbol import Outline
 
 _Key = tuple[str, Grammar]
 _MOST_WAITING = 4
+# Every edit leaves a tree behind. Those of small files would pile up, and are quick to make again.
+_MOST_TREES = 64
 # A larger file's tree would push most others out, for an edit that may never come.
 _MOST_BYTES_AHEAD = 400_000
 _IDLE_SECONDS = 30
@@ -72,7 +74,7 @@ class TreeCache:
             if parsed.size <= self.MOST_BYTES:
                 self._trees[key] = parsed
                 self.size += parsed.size
-            while self.size > self.MOST_BYTES:
+            while self.size > self.MOST_BYTES or len(self._trees) > _MOST_TREES:
                 dropped.append(self._trees.popitem(last=False)[1])
                 self.size -= dropped[-1].size
 
