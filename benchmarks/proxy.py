@@ -16,7 +16,7 @@ from typing import Any
 
 import _pytest
 
-from support.client import Client
+from support.client import PILLION, Client
 from support.project import Project
 from support.servers import switch_on
 
@@ -27,25 +27,21 @@ CALLED = "check_interactive_exception"
 EDITED = ("_pytest/scope.py", "_pytest/runner.py", "_pytest/python.py")
 
 
-class Ty:
-    """ty with nothing in between."""
+class Direct:
+    """A client that reads each reply on the asking thread. Both sides of a question are timed through one."""
 
-    def __init__(self, project: Project) -> None:
-        pipe = subprocess.PIPE
+    def __init__(self, project: Project, *command: str | Path, options: object = None) -> None:
+        pipe, null = subprocess.PIPE, subprocess.DEVNULL
         self._root = project.root
         self._process: Any = subprocess.Popen(
-            [PROGRAMS / "ty", "server"],
-            cwd=self._root,
-            env=project.env,
-            stdin=pipe,
-            stdout=pipe,
-            stderr=subprocess.DEVNULL,
+            command, cwd=self._root, env=project.env, stdin=pipe, stdout=pipe, stderr=null
         )
         self._numbers = itertools.count(1)
         self._opened: set[str] = set()
         capabilities = {"textDocument": {"diagnostic": {}, "hover": {"contentFormat": ["markdown"]}}}
         folders = [{"uri": self._root.as_uri(), "name": "work"}]
-        self.ask("initialize", {"processId": None, "workspaceFolders": folders, "capabilities": capabilities})
+        params = {"workspaceFolders": folders, "capabilities": capabilities, "initializationOptions": options}
+        self.ask("initialize", params | {"processId": None})
         self._send(method="initialized", params={})
 
     def show(self, path: str, text: str) -> dict[str, Any]:
@@ -97,7 +93,7 @@ def comparison(pairs: list[tuple[float, float]]) -> str:
     return f"{spread(direct)} | {spread(proxied)} | {statistics.median(proxied) - statistics.median(direct):.2f}"
 
 
-def query_row(project: Project, agent: Client, ty: Ty, action: str, *, forwarded: bool = False) -> str:
+def query_row(project: Project, pillion: Direct, ty: Direct, action: str, *, forwarded: bool = False) -> str:
     text = project.text(ASKED_IN)
     number, line = next((n, line) for n, line in enumerate(text.split("\n")) if f"= {SYMBOL}(" in line)
     params = ty.show(ASKED_IN, text) | {"position": {"line": number, "character": line.index(SYMBOL)}}
@@ -109,14 +105,14 @@ def query_row(project: Project, agent: Client, ty: Ty, action: str, *, forwarded
     pairs = []
     for _ in range(QUERY_RUNS):
         direct, expected = timed(ty.ask, method, params)
-        proxied, reply = timed(agent.request, *((method, params) if forwarded else ("pillion/lsp", tool_params)))
+        proxied, reply = timed(pillion.ask, *((method, params) if forwarded else ("pillion/lsp", tool_params)))
         assert expected and (action == "hover" or len(reply if forwarded else reply["locations"]) == len(expected))
         pairs.append((direct, proxied))
     answers = 1 if action == "hover" else len(expected)
     return f"| `{action}`{', forwarded for an editor' * forwarded} | {answers} | {comparison(pairs)} |"
 
 
-def edit_row(project: Project, agent: Client, ty: Ty, path: str) -> str:
+def edit_row(project: Project, agent: Client, ty: Direct, path: str) -> str:
     """Each edit puts a new error in a function's body, and its reply must hold that one and no other."""
     original = project.text(path)
     original += "def added() -> None:\n"
@@ -187,15 +183,16 @@ def run() -> str:
         shutil.copytree(Path(_pytest.__file__).parent, project.root / "_pytest", ignore=shutil.ignore_patterns("*.pyc"))
         project.write({"pyproject.toml": ""})
         project.configure("[lsp]\nedit_wait_seconds = 30\n")
-        agent = project.client(options={"forward": True})
+        agent = project.client()
         agent.call("status", wait=True)
-        with closing(Ty(project)) as ty:
+        pillion = Direct(project, PILLION, "serve", options={"forward": True})
+        with closing(pillion), closing(Direct(project, PROGRAMS / "ty", "server")) as ty:
             rows = [
                 f"ty {version('ty')} on the source of pytest {version('pytest')}, over stdio. "
                 "Medians in ms, with the 10th to 90th percentile.",
                 "\n| Question | Answers | ty alone | Through Pillion | Added (target: 3) |\n|---|---|---|---|---|",
-                *(query_row(project, agent, ty, action) for action in ("definition", "hover", "references")),
-                query_row(project, agent, ty, "definition", forwarded=True),
+                *(query_row(project, pillion, ty, action) for action in ("definition", "hover", "references")),
+                query_row(project, pillion, ty, "definition", forwarded=True),
                 "\n| An edit with its new error in the reply | Lines | ty's check alone | The whole edit (target: 50) "
                 "| Added |\n|---|---|---|---|---|",
                 *(edit_row(project, agent, ty, path) for path in EDITED),

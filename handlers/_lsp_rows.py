@@ -1,6 +1,6 @@
 """Locations and diagnostics as text."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from ..hashline._document import Document, printable
 from ..hashline._ranges import Ranges
@@ -16,19 +16,12 @@ _MOST_ITEMS = 2000
 _DOUBTS = {"pending": "Diagnostics are pending", "unconfirmed": "Unconfirmed", "failed": "Diagnostics failed"}
 
 
-def file_rows(call: Call, path: str, document: Document, lines: Iterable[int]) -> list[str]:
-    """An editable section, or nothing once the reply is full."""
-    wanted = Ranges((line, line) for line in lines) & Ranges([(1, len(document.lines))])
-    rows = [row for first, last in wanted for row in call.rows.run(path, document, first, last)]
-    return [call.rows.header(path, document), *rows] if rows else []
-
-
 def sections(call: Call, places: Sequence[tuple[str, Document, Sequence[int]]], limit: int) -> tuple[list[str], int]:
     """At most `limit` rows, and how many that was."""
     printed: list[str] = []
     count = 0
     for path, document, lines in places:
-        if rows := file_rows(call, path, document, lines[: limit - count]):
+        if rows := call.rows.scattered(path, document, lines[: limit - count]):
             printed += rows
             count += len(rows) - 1
     return printed, count
@@ -118,5 +111,5 @@ def _unshown_rows(call: Call, items: Sequence[Diagnostic], documents: Mapping[st
     for path in dict.fromkeys(item.path for item in items if item.path in documents):
         seen = shown.get((path, documents[path].tag), Ranges())
         lines = [item.line for item in items if item.path == path and not seen.covers(item.line, item.line)]
-        rows += file_rows(call, path, documents[path], lines)
+        rows += call.rows.scattered(path, documents[path], lines)
     return rows

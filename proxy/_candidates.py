@@ -17,11 +17,9 @@ _MOST_TO_COMPILE = 200
 
 @frozen
 class Candidates:
-    # The likeliest to mean the same thing come first.
     everywhere: list[str]
-    own: list[str]
-    # In the server's language, but served from another root.
-    foreign: list[str]
+    # Those in the server's language. Which of them it owns takes a look at their folders, so that is left to ask.
+    sources: list[str]
     # What the server must be shown before it is asked.
     to_open: list[str]
     # Why the server's answer cannot be complete even so.
@@ -36,26 +34,23 @@ def find_candidates(proxy: Proxy, call: Call, server: Server, name: str, *, for_
     try:
         everywhere, skipped, read = proxy.index.files_naming(call, name, for_change)
     except Refusal as refusal:
-        return Candidates([], [], [], [], f"text search cannot check the answer ({refusal.message.removesuffix('.')})")
+        return Candidates([], [], [], f"text search cannot check the answer ({refusal.message.removesuffix('.')})")
     unread = [
         path for path, why in skipped.items() if why != "symlink" and (path[-1] == "/" or documents.is_source(path))
     ]
     sources = [path for path in everywhere if documents.is_source(path)]
-    own = [path for path in sources if server.owns(path)]
     knows_project = _knows_project(server)
     # Before a change every candidate is opened, so that the server's columns are those of our text.
-    if knows_project and (kind.compiles_on_open or not for_change):
-        to_open = [path for path in own if path in documents.unread or documents.has_noted(path)]
-    else:
-        to_open = own
+    opens_all = not knows_project or (for_change and not kind.compiles_on_open)
+    wanted = (path for path in sources if opens_all or path in documents.unread or documents.has_noted(path))
+    to_open = list(filter(server.owns, wanted))
     limit, shortfall = _MOST_TO_COMPILE if kind.compiles_on_open else _MOST_TO_OPEN, None
-    if kind.most_files and len(own) > kind.most_files:
-        shortfall = f"{len(own)} files hold `{name}`, and {server.name} stops searching after {kind.most_files}"
+    if kind.most_files and (count := sum(map(server.owns, sources))) > kind.most_files:
+        shortfall = f"{count} files hold `{name}`, and {server.name} stops searching after {kind.most_files}"
         to_open = []
     elif len(to_open) > limit and (kind.compiles_on_open or not knows_project):
         shortfall = f"{len(to_open)} files hold `{name}`, and {server.name} can be shown only {limit} at once"
-    everywhere = list(dict.fromkeys([*own, *sources, *everywhere]))
-    return Candidates(everywhere, own, sorted(set(sources) - set(own)), to_open[:limit], shortfall, unread, read)
+    return Candidates(everywhere, sources, to_open[:limit], shortfall, unread, read)
 
 
 def searches_unaided(server: Server) -> bool:

@@ -16,7 +16,7 @@ from ._locations import Location
 from ._proxy import Proxy, patience_of
 from ._server import Server
 from ._verdicts import skipped_among
-from ._words import lines_at, offsets_of, word_pattern
+from ._words import lines_naming
 
 _MOST_SUSPECTS = 24
 _MOST_IGNORED_FILES, _MOST_IGNORED_BYTES = 200, 4 * 2**20
@@ -32,11 +32,6 @@ class CrossCheck:
     def candidates(self) -> Candidates:
         return find_candidates(self._proxy, self._call, self._server, self._name, for_change=False)
 
-    def prepare(self) -> None:
-        """What can be done before the answer is there: the search, and a look at the files that it will name."""
-        for path in self.candidates.read:
-            self._server.path_of(self._server.documents.identifier(path)["uri"])
-
     def has_unopened(self, paths: Sequence[str]) -> bool:
         return any(path not in self._server.documents.opened for path in paths)
 
@@ -46,7 +41,8 @@ class CrossCheck:
         outdated = [each.path for each in found if each.path in unread and self._server.owns(each.path)]
         if not unread or (found and not outdated):
             return []
-        return list(dict.fromkeys([*outdated, *filter(unread.__contains__, self.candidates.own)]))[:_MOST_SUSPECTS]
+        others = (path for path in self.candidates.sources if path in unread and self._server.owns(path))
+        return list(dict.fromkeys([*outdated, *others]))[:_MOST_SUSPECTS]
 
     def suspects(self, found: Sequence[Location]) -> list[str]:
         """A file that holds the name and is not in the answer may be one that the server could not read, or skips."""
@@ -55,7 +51,7 @@ class CrossCheck:
         # Settings mostly exclude whole folders, so every folder gets a place before any gets a second.
         taken: Counter[str] = Counter()
         ranks: dict[str, int] = {}
-        for path in _unreached(self.candidates.own, found):
+        for path in self._own_unreached(found):
             ranks[path] = taken[folder := os.path.dirname(path)]
             taken[folder] += 1
         return sorted(ranks, key=ranks.__getitem__)[:_MOST_SUSPECTS]
@@ -64,9 +60,9 @@ class CrossCheck:
         server, candidates, name = self._server, self.candidates, self._name
         doubts = [candidates.shortfall] if candidates.shortfall else []
         skipped = skipped_among(server, _unreached(suspects, found), patience_of(self._call))
-        if skipped := skipped + self._conditional(_unreached(candidates.own, found)):
+        if skipped := skipped + self._conditional(self._own_unreached(found)):
             doubts.append(f"{server.name} is set up to skip files that hold `{name}`: {self._listed(skipped)}")
-        if unseen := _unreached(candidates.foreign, found):
+        if unseen := [path for path in _unreached(candidates.sources, found) if not server.owns(path)]:
             doubts.append(f"other projects, with their own servers, also hold `{name}`: {self._listed(unseen)}")
         if unread := _unreached(candidates.unread, found):
             doubts.append(f"text search could not read {self._listed(unread)}")
@@ -75,27 +71,22 @@ class CrossCheck:
     def note_unlisted(self, found: Sequence[Location]) -> None:
         """Uses that the server cannot trace, such as those through a value with no type, look like these."""
         embedding, name = self._server.launch.kind.language.embedded_in, self._call.paths.name
-        everywhere = self.candidates.everywhere
-        others = [path for path in everywhere if path.endswith(embedding) or "." not in os.path.basename(path)]
-        files = _unreached([*self.candidates.own, *others, *self._ignored_holding()], found)
+        unreached = _unreached(self.candidates.everywhere, found)
+        others = [path for path in unreached if path.endswith(embedding) or "." not in os.path.basename(path)]
+        files = [*self._own_unreached(found), *others, *_unreached(list(self._ignored_holding()), found)]
         if places := [*map(name, files), *(f"{name(path)}:{line}" for path, line in self._unlisted_lines(found))]:
             self._call.note(f"Text search also finds `{self._name}` where the server lists nothing: {_some(places)}.")
 
+    def _own_unreached(self, found: Sequence[Location]) -> list[str]:
+        return list(filter(self._server.owns, _unreached(self.candidates.sources, found)))
+
     def _unlisted_lines(self, found: Sequence[Location]) -> Iterator[tuple[str, int]]:
         """In the files that the answer does reach."""
-        listed: dict[str, set[int]] = {}
-        for location in found:
-            listed.setdefault(location.path, set()).add(location.line)
-        for path in filter(listed.__contains__, self.candidates.own):
+        listed, reached = {(each.path, each.line) for each in found}, {each.path for each in found}
+        for path in filter(reached.__contains__, self.candidates.sources):
             if (read := self.candidates.read.get(path)) is None and (document := self._load(path)):
-                read = Read(document, offsets_of(document, self._name))
-            # Numbering the lines costs more than counting.
-            if read and len(read.offsets) > self._named_on(read.document, listed[path]):
-                yield from ((path, line) for line in lines_at(*read) if line not in listed[path])
-
-    def _named_on(self, document: Document, lines: set[int]) -> int:
-        pattern = word_pattern(self._name)
-        return sum(len(pattern.findall(text)) for line in lines for text in document.lines[line - 1 : line])
+                read = Read(document, lines_naming(document, self._name))
+            yield from ((path, line) for line in (read.lines if read else ()) if (path, line) not in listed)
 
     def _ignored_holding(self) -> Iterator[str]:
         sizes = self._server.ignored.sizes
@@ -105,7 +96,7 @@ class CrossCheck:
             return
         for path in sizes:
             with suppress(Refusal):
-                if offsets_of(self._call.load(path).document, self._name):
+                if lines_naming(self._call.load(path).document, self._name):
                     yield path
 
     def _conditional(self, paths: Sequence[str]) -> list[str]:

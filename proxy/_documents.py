@@ -111,10 +111,16 @@ class Documents:
         with self._lock:
             return any(event and path not in self.opened for path, event in self._noted.items())
 
-    def show(self, paths: Iterable[str], instead: Mapping[str, Document | None] | None = None) -> dict[str, Opened]:
+    def show(
+        self,
+        paths: Iterable[str],
+        instead: Mapping[str, Document | None] | None = None,
+        just_read: tuple[str, Document] | None = None,
+    ) -> dict[str, Opened]:
         """Catch up with the view, and open those of `paths` that are text.
 
         `instead` stands in for the view until the next call, to learn what was true before a commit.
+        `just_read` is a text that the request has loaded. If that is open, only a known change loads it again.
         """
         wanted, instead = dict.fromkeys(paths), instead or {}
         with self._lock:
@@ -124,7 +130,8 @@ class Documents:
         self._tell_of_disk(on_disk)
         few = len(on_disk) <= _MOST_OPENED_FOR_CHANGING
         moved_on = [path for path, opened in self.opened.items() if opened.disk != signature(self.absolute(path))]
-        for path in dict.fromkeys([*noted, *moved_on, *wanted]):
+        current = just_read[0] if just_read and self._has_open(*just_read) else None
+        for path in dict.fromkeys([*noted, *moved_on, *(path for path in wanted if path != current)]):
             if path in instead:
                 continue
             if path in wanted or path in self.opened or (few and path in on_disk and self._is_ours(path)):
@@ -148,6 +155,10 @@ class Documents:
         self._close(path)
         self._open(path, opened.document, opened.unsaved, opened.disk)
         return self.opened[path]
+
+    def _has_open(self, path: str, document: Document) -> bool:
+        opened = self.opened.get(path)
+        return opened is not None and (opened.document.data, opened.document.codec) == (document.data, document.codec)
 
     def _may_import(self, path: str) -> bool:
         """That includes the files of a project nested in this one."""
@@ -215,7 +226,7 @@ class Documents:
         if opened is None:
             self.epoch += unsaved
             self._open(path, document, unsaved, disk)
-        elif (opened.document.data, opened.document.codec) == (document.data, document.codec):
+        elif self._has_open(path, document):
             # The old document has its lines and its tag worked out already.
             self.opened[path] = opened._replace(unsaved=unsaved, disk=disk)
         elif opened.document.tag == document.tag:

@@ -21,7 +21,7 @@ from ..search._regex_syntax import Characters, quote
 from ..search._search import Search
 from ..workspace._call import Call
 from ._recent import RecentDocuments
-from ._words import offsets_of
+from ._words import lines_naming
 
 _FUNCTION = re.compile("function|method")
 _FEW_FILES, _FEW_BYTES = 16, 2**20
@@ -29,8 +29,8 @@ _FEW_FILES, _FEW_BYTES = 16, 2**20
 
 class Read(NamedTuple):
     document: Document
-    # Of the word.
-    offsets: list[int]
+    # Those that hold the word.
+    lines: list[int]
 
 
 class Naming(NamedTuple):
@@ -47,8 +47,7 @@ class Index:
         self._recent = RecentDocuments()
 
     def document(self, call: Call, path: str) -> Document:
-        """As the view has it now."""
-        return self._recent.equal_to(path, call.load(path).document)
+        return self._recent.load(call, path).document
 
     def document_if_any(self, call: Call, path: str) -> Document | None:
         """None for a file that is gone, cannot be read or is not text."""
@@ -61,6 +60,7 @@ class Index:
         self._search.files.catch_up(by_stat=by_stat)
 
     def files_naming(self, call: Call, word: str, by_stat: bool) -> Naming:
+        """The request has caught up already."""
         if not by_stat and (few := self._few_naming(call, word)):
             return few
         paths, _, skipped = self._search.matching_files(call, word, word=True, by_stat=by_stat, whole_workspace=True)
@@ -68,21 +68,20 @@ class Index:
 
     def _few_naming(self, call: Call, word: str) -> Naming | None:
         """When the index nominates only a few files, one look at each serves both the search and the reply."""
-        scope = self._search.scope(call, Constraints(named=("",)))
-        need = need_of(Characters(word, False), within_lines=False)
-        nominees = list(islice(scope.candidates(need, within_lines=False), _FEW_FILES + 1))
+        scope = self._search.scope_as_listed(call, Constraints(named=("",)))
+        nominees = list(islice(scope.candidates(need_of(Characters(word, False), within_lines=True)), _FEW_FILES + 1))
         # One with no stamp is not indexed yet, and may be of any size or kind.
         sizes = [each.stamp & SIZE_MASK if each.stamp else _FEW_BYTES for each in nominees]
         if len(nominees) > _FEW_FILES or sum(sizes) >= _FEW_BYTES:
             return None
-        try:
-            documents = {
-                each.path: self._recent.vouched_for(call.workspace.root, each) or self.document(call, each.path)
-                for each in nominees
-            }
-        except Refusal:
-            return None
-        read = {path: Read(text, found) for path, text in documents.items() if (found := offsets_of(text, word))}
+        read: dict[str, Read] = {}
+        for each in nominees:
+            try:
+                document, stamp = self._recent.load(call, each.path)
+            except Refusal:
+                return None
+            if lines := lines_naming(document, word, each.spans if stamp == each.stamp else None):
+                read[each.path] = Read(document, lines)
         return Naming(list(read), scope.skipped() | scope.unreadable_folders, read)
 
     def files_naming_any(self, call: Call, words: Collection[str]) -> set[str]:

@@ -122,7 +122,7 @@ def _searched(
     """The server is asked again whenever text search turns up files that it should have been shown."""
     to_open = () if searches_unaided(server) else check.candidates.to_open
     with server.turn(patience_of(call)):
-        spot, found = ask(to_open, check.prepare)
+        spot, found = ask(to_open, lambda: check.candidates)
         if not to_open and check.has_unopened(check.candidates.to_open):
             spot, found = ask(check.candidates.to_open)
         suspects = check.suspects(found.locations)

@@ -23,7 +23,7 @@ from ._proxy import Proxy, patience_of
 from ._server import Server, Unsupported
 from ._table import Language
 from ._target import Spot, Target, locate
-from ._words import lines_at, offsets_of, word_pattern
+from ._words import lines_naming, word_pattern
 
 _TOKEN = re.compile(r"[\w$]+|\S")
 _WORD_CHARACTER = re.compile(r"[\w$]")
@@ -92,7 +92,8 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
         plan = EditPlan(proxy, call, server, partial(_check_spans, server.name, old_name, new_name))
         plan.add(edit)
         plan.verify()
-        return Proposal(edit, plan, [*candidates.everywhere, *server.ignored.sizes])
+        likeliest_first = [*filter(server.owns, candidates.sources), *candidates.sources, *candidates.everywhere]
+        return Proposal(edit, plan, [*dict.fromkeys(likeliest_first), *server.ignored.sizes])
 
     with server.turn(patience):
         try:
@@ -119,7 +120,7 @@ def _check_name(language: Language, old_name: str, new_name: str) -> None:
 
 
 def _oddly_encoded(call: Call, server: Server, candidates: Candidates) -> Iterator[str]:
-    for path in sorted(set(candidates.everywhere) - set(candidates.to_open)):
+    for path in sorted(set(candidates.sources) - set(candidates.to_open)):
         if server.owns(path):
             with suppress(Refusal):
                 if (text := call.load(path).document).has_bom or text.codec != "utf-8":
@@ -187,5 +188,5 @@ def _leftovers(call: Call, plan: EditPlan, suspects: list[str], old_name: str) -
         with suppress(Refusal):
             change = changed.get(path)
             document = change.document if change else call.load(path).text
-            if document and (lines := lines_at(document, offsets_of(document, old_name))):
+            if document and (lines := lines_naming(document, old_name)):
                 yield Leftover(change.path if change else path, document, lines)

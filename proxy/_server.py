@@ -1,17 +1,16 @@
 """One running language server: its handshake, whose turn it is, and questions that always end."""
 
-import concurrent.futures
 import os
 import threading
 import time
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from ..workspace._disk import signature
-from ..workspace._paths import path_in
+from ..workspace._paths import path_in, resolved
 from ..workspace._positions import PositionEncoding
-from ..workspace._root import is_within
 from ..workspace._server_settings import DiagnosticsSignal
 from ..workspace._uris import path_from_uri
 from ..workspace._view import View
@@ -30,7 +29,6 @@ _METHOD_NOT_FOUND = -32601
 _MOST_TIMEOUTS_IN_A_ROW = 2
 _GOODBYE_SECONDS = 0.5
 _LONGEST_VERSION = 60
-_DEEPEST = 100
 
 # The caller's own work, done while the server does its.
 Meanwhile = Callable[[], object] | None
@@ -69,7 +67,6 @@ class Server:
         self._timeouts = 0
         # These last for one turn.
         self._paths: dict[str, str | None] = {}
-        self._real_folders: dict[str, str] = {}
         self._owned: dict[str, bool] = {}
         try:
             handshake.prepare_cache()
@@ -117,7 +114,7 @@ class Server:
         """None for what is not a file. A file outside the workspace has its absolute path."""
         if uri not in self._paths:
             absolute = path_from_uri(uri)
-            self._paths[uri] = absolute and path_in(self.root, self._real(absolute))
+            self._paths[uri] = absolute and path_in(self.root, resolved(self.root, absolute))
         return self._paths[uri]
 
     def await_start(self, patience: Patience) -> None:
@@ -156,7 +153,7 @@ class Server:
         if not patience.until(lambda seconds: self._turn.acquire(timeout=seconds)):
             raise ServerFailed(f"{self.name} has been busy with another request for {patience.seconds:g} s.")
         try:
-            self._paths, self._real_folders, self._owned = {}, {}, {}
+            self._paths, self._owned = {}, {}
             yield
         finally:
             self._turn.release()
@@ -206,7 +203,7 @@ class Server:
         self.process.kill("was stopped")
         self.process.wait(5)
 
-    def _answer(self, method: str, params: object, future: concurrent.futures.Future[Any], patience: Patience) -> Any:
+    def _answer(self, method: str, params: object, future: Future[Any], patience: Patience) -> Any:
         deadline = time.monotonic() + patience.seconds
         while True:
             try:
@@ -220,11 +217,14 @@ class Server:
                 self.signals.changed.wait(0.02)
             future = self.process.request(method, params)
 
-    def _result(self, method: str, future: concurrent.futures.Future[Any], patience: Patience, deadline: float) -> Any:
+    def _result(self, method: str, future: Future[Any], patience: Patience, deadline: float) -> Any:
+        def attempt(seconds: float) -> bool:
+            with suppress(TimeoutError):
+                future.exception(seconds)
+            return future.done()
+
         try:
-            if patience.until(
-                lambda seconds: concurrent.futures.wait([future], seconds).done, deadline - time.monotonic()
-            ):
+            if patience.until(attempt, deadline - time.monotonic()):
                 self._timeouts = 0
                 return future.result()
         finally:
@@ -235,7 +235,7 @@ class Server:
             self.process.kill(f"{late}, again, and was stopped")
         raise ServerFailed(self.process.failure or f"{self.name} {late}. `[lsp] timeout_seconds` sets the limit.")
 
-    def _finish_handshake(self, answer: concurrent.futures.Future[Any]) -> None:
+    def _finish_handshake(self, answer: Future[Any]) -> None:
         try:
             result = answer.result()
             self.capabilities = dict(result["capabilities"])
@@ -283,16 +283,6 @@ class Server:
         if method == "client/registerCapability":
             self._registered |= {each["method"] for each in params["registrations"]} & {"textDocument/diagnostic"}
         return None
-
-    def _real(self, absolute: str) -> str:
-        """As `realpath`, with one look at each folder of an answer, and none at the root, which has no links."""
-        folder, _, name = absolute.rpartition("/")
-        if not is_within(folder, self.root) or name in ("", ".", "..") or absolute.count("/") > _DEEPEST:
-            return os.path.realpath(absolute)
-        if (real := self.root if folder == self.root else self._real_folders.get(folder)) is None:
-            real = self._real_folders[folder] = self._real(folder)
-        absolute = os.path.join(real, name)
-        return os.path.realpath(absolute) if os.path.islink(absolute) else absolute
 
     def _wake(self) -> None:
         with self.signals.changed:

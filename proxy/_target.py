@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..hashline._document import Document
-from ..hashline._ranges import Ranges
 from ..hashline._refusal import InvalidParams, Refusal
 from ..indexers.syntax._symbol import Symbol, foremost, named
 from ..workspace._call import Call
@@ -31,6 +30,8 @@ class Target(NamedTuple):
     line: int | None
     written: str
     nth: int | None = None
+    # The text in which the name was found.
+    document: Document | None = None
 
     @property
     def name(self) -> str:
@@ -66,7 +67,7 @@ def find_target(index: Index, call: Call, name: str | None, line: int | None, sy
             raise Refusal("not_found", f"No definition of `{symbol}` was found in the workspace. {advice}")
         return _only(call, target, hits, unsearched=found.unreached + len(found.failed))
     path = call.paths.for_reading(name)
-    document, target = index.document(call, path), target._replace(path=path)
+    target = target._replace(path=path, document=(document := index.document(call, path)))
     if line is not None:
         check_line(call, path, document, line)
         target = target._replace(line=line)
@@ -89,16 +90,18 @@ def check_line(call: Call, path: str, document: Document, line: int) -> None:
         raise Refusal("bad_range", f"{call.paths.name(path)} has {len(document.lines)} lines, so no line {line}.")
 
 
-def shown_document(server: Server, call: Call, path: str, also: Sequence[str] = ()) -> Document:
+def shown_document(
+    server: Server, call: Call, path: str, also: Sequence[str] = (), just_read: Document | None = None
+) -> Document:
     """Needs the server's turn, as does all that follows."""
-    if (opened := server.documents.show([*also, path]).get(path)) is None:
+    if (opened := server.documents.show([*also, path], just_read=just_read and (path, just_read)).get(path)) is None:
         raise Refusal("stale", f"{call.paths.name(path)} has just been removed, or is no longer text.")
     return opened.document
 
 
 def locate(server: Server, call: Call, target: Target, also: Sequence[str] = ()) -> Spot:
     """Several occurrences are one target if the server takes them for the same thing."""
-    spots = _spots(call, target, shown_document(server, call, target.path, also))[:_MOST_OCCURRENCES]
+    spots = _spots(call, target, shown_document(server, call, target.path, also, target.document))[:_MOST_OCCURRENCES]
     if len(spots) == 1:
         return spots[0]
     asked = [spot.params(server) for spot in spots]
@@ -112,7 +115,7 @@ def locate(server: Server, call: Call, target: Target, also: Sequence[str] = ())
         return meanings[0][1] if meanings else spots[0]
     ranks = [sum(each.line == spot.line and each.start <= spot.start for each in spots) for _, spot in meanings]
     choices = [f"line {spot.line}, `{target.written}#{n}`" for (_, spot), n in zip(meanings, ranks, strict=True)]
-    rows = _rows(call, target.path, spots[0].document, [spot.line for _, spot in meanings])
+    rows = call.rows.scattered(target.path, spots[0].document, [spot.line for _, spot in meanings])
     message = f"`{target.written}` means {len(meanings)} different things there. Send one of: {'; '.join(choices)}."
     raise Refusal("ambiguous", "\n".join([message, *rows]))
 
@@ -144,7 +147,7 @@ def _spots(call: Call, target: Target, document: Document) -> list[Spot]:
         raise Refusal("not_found", f"{wanted} is not in {name}. Give the name as it is written in the code.")
     nearest = sorted(elsewhere, key=lambda line: abs(line - lines[0]))[:5]
     message = f"{wanted} is not on line {lines[0]} of {name}. The nearest lines with that name:"
-    raise Refusal("not_found", "\n".join([message, *_rows(call, target.path, document, nearest)]))
+    raise Refusal("not_found", "\n".join([message, *call.rows.scattered(target.path, document, nearest)]))
 
 
 def _occurrences(target: Target, document: Document, lines: Sequence[int], text: str) -> Iterator[Spot]:
@@ -152,8 +155,3 @@ def _occurrences(target: Target, document: Document, lines: Sequence[int], text:
     for line in lines:
         for found in pattern.finditer("".join(document.lines[line - 1 : line])):
             yield Spot(target.path, document, line, found.end() - len(target.name), target.name)
-
-
-def _rows(call: Call, path: str, document: Document, lines: Sequence[int]) -> list[str]:
-    runs = (call.rows.run(path, document, first, last) for first, last in Ranges((line, line) for line in lines))
-    return [call.rows.header(path, document), *(row for run in runs for row in run)]

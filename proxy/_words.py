@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, pairwise
 
 from ..hashline._document import Document
+from ..indexers._text import Span
 
 
 @lru_cache(maxsize=16)
@@ -14,17 +14,15 @@ def word_pattern(word: str) -> re.Pattern[str]:
     return re.compile(r"(?<![\w$])" * bool(head) + re.escape(word) + r"(?![\w$])" * bool(tail))
 
 
-def offsets_of(document: Document, word: str) -> list[int]:
-    """`str.find` is many times faster than a regex that starts by looking behind."""
-    text, pattern = document.normalised, word_pattern(word)
-    offsets: list[int] = []
-    offset = -1
-    while (offset := text.find(word, offset + 1)) >= 0:
-        if pattern.match(text, offset):
-            offsets.append(offset)
-    return offsets
-
-
-def lines_at(document: Document, offsets: Sequence[int]) -> list[int]:
-    steps = (document.normalised.count("\n", start, end) for start, end in pairwise([0, *offsets]))
-    return list(dict.fromkeys(above + 1 for above in accumulate(steps)))
+def lines_naming(document: Document, word: str, blocks: Sequence[Span] | None = None) -> list[int]:
+    """Only in `blocks`, if the index gave some. `find` is many times faster than a regex that looks behind."""
+    text, needle, pattern = document.utf8, word.encode(errors="surrogatepass"), word_pattern(word)
+    lines: list[int] = []
+    for start, end, number in blocks or [(0, len(text), 1)]:
+        while (found := text.find(needle, start, end)) >= 0:
+            number += text.count(b"\n", start, found)
+            first, start = text.rfind(b"\n", 0, found) + 1, text.find(b"\n", found) + 1 or end
+            if pattern.search(text[first:start].decode(errors="surrogateescape")):
+                lines.append(number)
+            number += 1
+    return lines

@@ -96,7 +96,15 @@ class Search:
         by_stat: bool = False,
         names_only: bool = False,
     ) -> Scope:
-        self._catch_up(call, by_stat)
+        wait_for(call, self.index.loaded)
+        self.files.catch_up(by_stat)
+        return self.scope_as_listed(call, constraints, include_ignored=include_ignored, names_only=names_only)
+
+    def scope_as_listed(
+        self, call: Call, constraints: Constraints, *, include_ignored: bool = False, names_only: bool = False
+    ) -> Scope:
+        """For a request that has passed the freshness barrier already."""
+        self._require_listing(call)
         states = self._git.states() if constraints.asks_git else {}
         parts = self.finder.parts() if names_only else self.index.parts()
         extras = extras_of(call, self.files, constraints, include_ignored)
@@ -111,7 +119,7 @@ class Search:
         """Returns how many files had changed unnoticed."""
         wait_for(call, self.index.loaded)
         missed = self.files.rescan()
-        self._catch_up(call, False)
+        self._require_listing(call)
         return missed
 
     def wait_until_ready(self, call: Call) -> None:
@@ -127,9 +135,8 @@ class Search:
             if self.index.progress[1]:
                 call.progress(TITLE, *self.index.progress)
 
-    def _catch_up(self, call: Call, by_stat: bool) -> None:
+    def _require_listing(self, call: Call) -> None:
         wait_for(call, self.index.loaded)
-        self.files.catch_up(by_stat)
         if refusal := self.files.refusal:
             raise Refusal(refusal.reason, refusal.message)
 

@@ -18,6 +18,8 @@ _STAGED = re.compile(r"\.pillion-[0-9a-f]{12}-\d+\.tmp")
 
 
 def escaped(name: str) -> str:
+    if name.isprintable():
+        return name
     return _UNPRINTABLE.sub(lambda found: f"\\x{ord(found[0]) & 0xFF:02X}", name)
 
 
@@ -33,6 +35,18 @@ def is_staged(file_name: str) -> bool:
 def path_in(root: str, absolute: str) -> str:
     """`absolute` has no symlinks."""
     return absolute[len(root) :].lstrip("/") if is_within(absolute, root) else absolute
+
+
+def resolved(root: str, absolute: str) -> str:
+    """As `realpath`, and several times faster for a plain path below the root, which itself has no links."""
+    if absolute.startswith(f"{root}/"):
+        place = root
+        for part in absolute[len(root) + 1 :].split("/"):
+            if part in ("", ".", "..") or os.path.islink(place := f"{place}/{part}"):
+                break
+        else:
+            return absolute
+    return os.path.realpath(absolute)
 
 
 class Paths:
@@ -64,13 +78,13 @@ class Paths:
         return spelled
 
     def for_reading(self, name: str) -> str:
-        real = os.path.realpath(self.absolute(name))
+        real = resolved(self.root, self.absolute(name))
         if not is_within(real, self.root) and self._readable(real):
             return real
         return self._confined(name, real, "To read there, add it to `[read] folders` in the user's config.toml.")
 
     def for_changing(self, name: str) -> str:
-        return self._confined(name, os.path.realpath(self.absolute(name)), "Nothing was changed.")
+        return self._confined(name, resolved(self.root, self.absolute(name)), "Nothing was changed.")
 
     def _confined(self, name: str, real: str, advice: str) -> str:
         if not is_within(real, self.root):
