@@ -14,14 +14,7 @@ from ..workspace._call import Call
 from ..workspace._paths import escaped
 from ..workspace._texts import listed
 from ._services import Result, Services
-from ._takes import check_takes
 from .tools._lanes import SwitchParams, WorktreeParams
-
-_TAKES = {
-    "list": "",
-    **dict.fromkeys(("plan", "create", "merge_ready"), "group? lane? branch? base_ref?"),
-    **dict.fromkeys(("status", "handoff", "remove"), "group? lane? branch?"),
-}
 
 
 class _Target(NamedTuple):
@@ -58,7 +51,6 @@ def branch_switch_guard(services: Services, call: Call, params: SwitchParams) ->
 
 
 def worktree_manage(services: Services, call: Call, params: WorktreeParams) -> Result:
-    check_takes(params, params.action, _TAKES)
     lanes, git = services.lanes, services.lanes.git(call)
     if params.action == "list":
         return _listing(worktrees_of(git))

@@ -15,13 +15,9 @@ from ._services import Result, Services
 from ._wording import counted
 from .tools._learning import EvolverParams
 
-_TAKE_AN_ARGUMENT = ("tail", "promote", "personality", "strategy", "import")
-
 
 def evolver(services: Services, call: Call, params: EvolverParams) -> Result:
     action, argument, its = params.action, params.argument, services.recorder.evolver
-    if argument is not None and action not in _TAKE_AN_ARGUMENT:
-        raise InvalidParams(f"{action} takes no `argument`")
     try:
         # What ended before this call belongs to its answer, and to the time before a switch.
         services.recorder.record()

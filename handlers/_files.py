@@ -3,8 +3,8 @@
 from ..workspace import _editing, _reading, _writing
 from ..workspace._call import Call
 from ._outcome import outcome_result
-from ._outline import symbol_span
 from ._services import Result, Services
+from ._symbols import symbol_span
 from ._wording import counted
 from .tools._files import ApplyParams, EditParams, ReadParams, RestoreParams, WriteParams
 

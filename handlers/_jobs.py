@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from ..hashline._document import printable
-from ..hashline._refusal import InvalidParams, Refusal
+from ..hashline._refusal import Refusal
 from ..workflow.lanes.jobs._absorbing import absorb
 from ..workflow.lanes.jobs._cleaning import clean, is_absorbed, left_by_children, prune
 from ..workflow.lanes.jobs._job import ChangedFile, Job, Order, Parent
@@ -15,17 +15,9 @@ from ..workspace._call import Call, Cancelled
 from ..workspace._texts import listed, one_line
 from ._outcome import outcome_result
 from ._services import Result, Services
-from ._takes import check_takes
 from ._wording import counted
 from .tools._jobs import JobsParams, ParentParams, QueryParams, SubagentParams
 
-_TAKES = {
-    "list": "",
-    "cost": "id?",
-    **dict.fromkeys(("show", "grep", "cancel", "absorb"), "id"),
-    "wait": "id seconds?",
-    "clean": "id?",
-}
 _MOST_FILES = 20
 _PROMPT_WIDTH = 60
 _AROUND_A_MATCH = 80
@@ -43,9 +35,6 @@ def subagent(services: Services, call: Call, params: SubagentParams) -> Result:
 
 
 def jobs(services: Services, call: Call, params: JobsParams) -> Result:
-    check_takes(params, params.action, _TAKES)
-    if params.dry_run and params.action not in ("absorb", "clean"):
-        raise InvalidParams("`dryRun` is for absorb and clean")
     table, given = services.jobs, params.id or ""
     match params.action:
         case "list":
@@ -57,7 +46,7 @@ def jobs(services: Services, call: Call, params: JobsParams) -> Result:
         case "wait":
             return _result(table, table.wait(call, given, float("inf") if params.seconds is None else params.seconds))
         case "grep":
-            return _grep(table.all(), given, params.limit)
+            return _grep(table.all(), params.text or "", params.limit)
         case "cancel":
             return _result(table, table.cancel(call, given)) | {"failed": False}
         case "absorb":

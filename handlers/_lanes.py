@@ -20,19 +20,9 @@ from ..workspace._paths import escaped
 from ..workspace._texts import listed, one_line, within
 from ._jobs import parent_of
 from ._services import Result, Services
-from ._takes import check_takes
 from ._wording import counted
 from .tools._lanes import IntegrationParams, ItemParams, OrchestratorParams, PlanParams
 
-_TAKES = {
-    "summarize": "group? lane?",
-    "start": "group? objective? items? base_ref?",
-    "dispatch": "group? lane? note? model?",
-    "update": "group? lane? status? note? files?",
-    "activate_lane": "group? lane?",
-    "deactivate_lane": "",
-    "close": "group? note?",
-}
 _MOST_CONFLICTS = 10
 _LONGEST_REPORT = 600
 
@@ -61,7 +51,6 @@ def parallel_work_plan(services: Services, call: Call, params: PlanParams) -> Re
 
 
 def agent_orchestrator(services: Services, call: Call, params: OrchestratorParams) -> Result:
-    check_takes(params, params.action, _TAKES)
     lanes = services.lanes
     if params.action == "deactivate_lane":
         held = _groups.deactivate(lanes, call)

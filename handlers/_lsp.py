@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ..hashline._document import Document, printable
 from ..hashline._refusal import InvalidParams
 from ..proxy import _actions
+from ..proxy._formatting import format_file
 from ..proxy._navigation import Answer, navigate
 from ..proxy._rename import Renamed, rename
 from ..proxy._report import Report, diagnose
@@ -180,7 +181,7 @@ def _leftover_rows(call: Call, renamed: Renamed, name: str, limit: int) -> list[
 
 
 def _format(services: Services, call: Call, params: LspParams) -> Result:
-    outcome = _actions.format_file(services.proxy, call, _text_file(call, params.path), dry_run=params.dry_run)
+    outcome = format_file(services.proxy, call, _text_file(call, params.path), dry_run=params.dry_run)
     return outcome_result(services, call, outcome)
 
 

@@ -6,18 +6,14 @@ from ..workflow.memory._ledger import Entry, Page, Verification
 from ..workspace._call import Call
 from ..workspace._texts import timestamp
 from ._services import Result, Services
-from ._takes import check_takes
 from ._wording import counted
 from .tools._memory import LedgerParams, MemoryParams
 
-_LEDGER_TAKES = {"list": "", "add": "kind text", "remove": "id", "clear": ""}
-_MEMORY_TAKES = {"list": "text?", "save": "text", "forget": "id"}
 _MOST_NAMED = 50
 _ECHO_WIDTH = 100
 
 
 def ledger(services: Services, call: Call, params: LedgerParams) -> Result:
-    check_takes(params, params.action, _LEDGER_TAKES)
     book = services.memory.ledger
     match params.action:
         case "list":
@@ -34,7 +30,6 @@ def ledger(services: Services, call: Call, params: LedgerParams) -> Result:
 
 
 def memory(services: Services, _call: Call, params: MemoryParams) -> Result:
-    check_takes(params, params.action, _MEMORY_TAKES)
     facts = services.memory.facts
     match params.action:
         case "save":

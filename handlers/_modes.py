@@ -7,23 +7,18 @@ from ..workflow.memory._todos import Scope, brief_of
 from ..workspace._call import Call
 from ._outcome import outcome_result
 from ._services import Result, Services
-from ._takes import check_takes
 from ._todos import todo_fields
 from .tools._modes import ModeParams, ModeScaffoldParams
 from .tools._tool import Params
 
-_TAKES = {"status": "", "list": "", "set": "name? intensity?", "overlay": "name"}
 _SCOPES: tuple[Scope, ...] = "session", "project"
 
 
 def mode(services: Services, call: Call, params: ModeParams) -> Result:
-    check_takes(params, params.action, _TAKES)
     if params.action == "set":
         if (params.name, params.intensity) == (None, None):
             raise InvalidParams("set needs `name` or `intensity`")
         services.modes.choose(call, params.name, params.intensity, for_project=params.scope == "project")
-    elif params.scope == "project":
-        raise InvalidParams(f"`scope` is not for the action {params.action}, but for set")
     elif params.action == "overlay":
         services.modes.overlay(call, params.name or "")
     choice = services.modes.of(call.session.name)

@@ -14,9 +14,12 @@ _CONVERTER = StrictConverter(camel_case)
 
 def parse_params(tool: Tool, raw: object) -> Params:
     try:
-        return _CONVERTER.structure({} if raw is None else raw, tool.params)
+        params = _CONVERTER.structure({} if raw is None else raw, tool.params)
     except StructureError as error:
         raise InvalidParams(str(error)) from None
+    if tool.takes:
+        _check_action(tool, vars(params))
+    return params
 
 
 def define_params() -> None:
@@ -24,6 +27,19 @@ def define_params() -> None:
     for cls, declared in DECLARED.items():
         fields = {name: _field(declared[name]) for name in cls.__annotations__}
         attrs.define(cls, these=fields, kw_only=True, slots=False, frozen=True)
+
+
+def _check_action(tool: Tool, values: dict[str, Any]) -> None:
+    """A param that the action would ignore is a mistake that the caller must hear of."""
+    action = values["action"]
+    for name, is_required, _ in tool.taken_by(action):
+        if is_required and values[name] is None:
+            raise InvalidParams(f"`{camel_case(name)}` is required for {action}")
+    for name, field in DECLARED[tool.params].items():
+        if values[name] not in (field.default, "", []):
+            takers = [each for each in tool.takes if any(name == taken.name for taken in tool.taken_by(each))]
+            if takers and action not in takers:
+                raise InvalidParams(f"`{camel_case(name)}` is not for the action {action}, but for {', '.join(takers)}")
 
 
 def _field(param: Param) -> Any:

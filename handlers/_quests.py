@@ -2,7 +2,7 @@
 
 import shlex
 
-from ..hashline._refusal import InvalidParams, Refusal
+from ..hashline._refusal import Refusal
 from ..workflow.learning._pack import Pack, Quest
 from ..workflow.learning._packs import PACKS_FOLDER, commands_of, pack_names
 from ..workflow.learning._progress import Progress
@@ -17,10 +17,6 @@ _MARKS = {"done": "[x]", "active": "[ ]", "locked": " - "}
 
 def quests(services: Services, call: Call, params: QuestsParams) -> Result:
     engine, action = services.quests, params.action
-    if params.id is not None and action in ("status", "stop"):
-        raise InvalidParams(f"{action} takes no `id`")
-    if params.reset and action != "start":
-        raise InvalidParams("`reset` is only for start")
     if action == "validate":
         return _validate(services, call, params.id)
     if action == "start":

@@ -7,17 +7,9 @@ from ..workflow.memory._sources import Source, Sources
 from ..workspace._call import Call
 from ..workspace._texts import one_line, timestamp
 from ._services import Result, Services
-from ._takes import check_takes
 from .tools._memory import SourceParams
 
 _DECISIONS = {"watch": "watching", "adopt": "adopted", "reject": "rejected"}
-_TAKES = {
-    **dict.fromkeys(("list", "due", "changed"), ""),
-    **dict.fromkeys(_DECISIONS, "id note?"),
-    "add": "url note? kind? ref?",
-    "check": "id? revision?",
-    "remove": "id",
-}
 _NONE = {
     "due": "No source is due.",
     "changed": "No check has found a change.",
@@ -27,13 +19,14 @@ _AT_ONCE = 4
 
 
 def source_registry(services: Services, call: Call, params: SourceParams) -> Result:
-    check_takes(params, params.action, _TAKES)
     sources = _act(services.memory.sources, call, params)
     rows = [f"{'Removed ' * (params.action == 'remove')}{_row(source)}" for source in sources]
+    unreached = [source.id for source in sources if source.problem and params.action == "check"]
     return {
         "text": "\n".join(rows) or _NONE.get(params.action, "There are no sources."),
         "sources": list(map(_fields, sources)),
-        "failed": [source.id for source in sources if source.problem and params.action == "check"],
+        "unreached": unreached,
+        "failed": bool(unreached),
     }
 
 

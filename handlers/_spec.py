@@ -22,15 +22,11 @@ from .tools._gates import ResearchParams, SpecParams, TransitionParams
 from .tools._tool import Params
 
 _LONGEST_PARAMS = 64 * 1024
-_ADDITIONS = "scope", "acceptance_criteria", "test_strategy", "risks"
-_TAKEN = {"start": ("objective", *_ADDITIONS), "delta": ("delta", "delta_handling", "drop", *_ADDITIONS)}
 
 
 def spec_gate(services: Services, call: Call, params: SpecParams) -> Result:
     gates = services.gates
-    taken = {"action", *map(camel_case, _TAKEN.get(params.action, ()))}
-    if unused := [name for name, value in _given(params).items() if value and name not in taken]:
-        raise InvalidParams(f"`{unused[0]}` does not go with the action {params.action}")
+    _check_size(params)
     match params.action:
         case "start":
             task = _spec.start(gates, call, _spec_in(services, call, params, _needed(params.objective, "objective")))
@@ -86,16 +82,20 @@ def _needed(text: str | None, field: str) -> str:
     return text.strip()
 
 
+def _spelled(params: Any) -> dict[str, Any]:
+    return {camel_case(name): value for name, value in attrs.asdict(params, recurse=False).items() if value}
+
+
+def _check_size(params: Params) -> None:
+    if len(json.dumps(params, default=_spelled)) > _LONGEST_PARAMS:
+        raise Refusal("too_large", f"A gate records up to {_LONGEST_PARAMS >> 10} KiB a call. Say it more briefly.")
+
+
 def _given(params: Params) -> dict[str, Any]:
     """The params as the wire spells them, to be recorded."""
-
-    def spelled(each: Any) -> dict[str, Any]:
-        return {camel_case(name): value for name, value in attrs.asdict(each, recurse=False).items() if value}
-
-    given = json.dumps(params, default=spelled)
-    if len(given) > _LONGEST_PARAMS:
-        raise Refusal("too_large", f"A gate records up to {_LONGEST_PARAMS >> 10} KiB a call. Say it more briefly.")
-    return {name: value for name, value in json.loads(given).items() if name not in ("session", "housekeeping")}
+    _check_size(params)
+    given = json.loads(json.dumps(params, default=_spelled))
+    return {name: value for name, value in given.items() if name not in ("session", "housekeeping")}
 
 
 def _spec_in(services: Services, call: Call, params: SpecParams, objective: str) -> Spec:

@@ -10,22 +10,11 @@ from ..workspace._call import Call
 from ..workspace._limits import REPLY_BYTES
 from ..workspace._texts import within
 from ._services import Result, Services
-from ._takes import check_takes
 from ._wording import counted
 from .tools._memory import TodoParams
 
-_TAKES = {
-    "list": "status?",
-    "add": "text status? check?",
-    "set_status": "id status",
-    "update": "id text? status? check?",
-    "remove": "id",
-    "clear": "status?",
-}
-
 
 def todo(services: Services, call: Call, params: TodoParams) -> Result:
-    check_takes(params, params.action, _TAKES)
     todos, scope, number = services.memory.todos, params.scope, params.id or 0
     match params.action:
         case "list":

@@ -5,14 +5,10 @@ from ..workspace._call import Call
 from ..workspace._texts import listed
 from ._check import receipt_result
 from ._services import Result, Services
-from ._takes import check_takes
 from .tools._modes import UlwParams
-
-_TAKES = {"status": "", "start": "objective success_criteria? plan?", "record": "text evidence?", "tmux-test": "name"}
 
 
 def ulw_harness(services: Services, call: Call, params: UlwParams) -> Result:
-    check_takes(params, params.action, _TAKES)
     harness = Harness(call)
     folder, kept = call.paths.name(harness.folder), None
     result: Result

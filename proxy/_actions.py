@@ -1,12 +1,10 @@
-"""Formatting, and code actions with the commands that they run."""
+"""Code actions, with the commands that they run."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import pairwise
 from typing import NamedTuple
 
-from ..hashline._document import Document
 from ..hashline._refusal import Refusal
 from ..workspace._call import Call
 from ..workspace._positions import column_of
@@ -24,27 +22,6 @@ class Offer(NamedTuple):
     title: str
     kind: str
     raw: Json
-
-
-def format_file(proxy: Proxy, call: Call, path: str, *, dry_run: bool) -> Outcome:
-    patience = patience_of(call)
-    with proxy.server_for(call, path) as server:
-        server.await_ready(path, patience, indexed=False)
-        with server.turn(patience):
-            identifier = server.documents.identifier(path)
-            params = {"textDocument": identifier, "options": _indentation(shown_document(server, call, path))}
-            try:
-                edits = server.ask("textDocument/formatting", params, patience)
-            except Unsupported:
-                raise Unsupported(f"{server.name} does not format. Run the project's own formatter.") from None
-            plan = EditPlan(proxy, call, server)
-            plan.add({"changes": {identifier["uri"]: edits or []}})
-            plan.verify()
-    if not plan.changes:
-        # Servers answer alike for a tidy file, one that does not parse, and a formatter that is not installed.
-        reasons = "It is formatted already, or does not parse, or the server has no formatter"
-        raise Refusal("no_op", f"{server.name} proposes no change to {call.paths.name(path)}. {reasons}.")
-    return plan.commit(dry_run=dry_run)
 
 
 def list_actions(proxy: Proxy, call: Call, path: str, line: int | None, target: Target | None) -> list[Offer]:
@@ -177,13 +154,3 @@ def _chosen(offers: Sequence[Offer], title: str) -> Offer:
     problem = f"{len(matching)} code actions match {title!r}" if matching else f"No code action there matches {title!r}"
     advice = "Send one of these titles:" if listed else "The server offers none."
     raise Refusal("ambiguous" if matching else "not_found", "\n".join([f"{problem}. {advice}", *listed]))
-
-
-def _indentation(document: Document) -> Json:
-    """The file's own, for formatters that find no configuration."""
-    lines = [line for line in document.lines if line.strip() and not line.lstrip().startswith("*")]
-    tabs = sum(line.startswith("\t") for line in lines)
-    depths = [len(line) - len(line.lstrip(" ")) for line in lines]
-    steps = Counter(after - before for before, after in pairwise(depths) if after - before > 1)
-    size = min(steps.most_common(1)[0][0], 8) if steps else 4
-    return {"tabSize": size, "insertSpaces": tabs <= sum(map(bool, depths))}

@@ -10,6 +10,7 @@ from functools import cached_property
 from ..hashline._document import Document
 from ..hashline._refusal import Refusal
 from ..workspace._call import Call
+from ..workspace._texts import listed
 from ._candidates import Candidates, find_candidates
 from ._index import Read
 from ._locations import Location
@@ -75,18 +76,18 @@ class CrossCheck:
         others = [path for path in unreached if path.endswith(embedding) or "." not in os.path.basename(path)]
         files = [*self._own_unreached(found), *others, *_unreached(list(self._ignored_holding()), found)]
         if places := [*map(name, files), *(f"{name(path)}:{line}" for path, line in self._unlisted_lines(found))]:
-            self._call.note(f"Text search also finds `{self._name}` where the server lists nothing: {_some(places)}.")
+            self._call.note(f"Text search also finds `{self._name}` where the server lists nothing: {listed(places)}.")
 
     def _own_unreached(self, found: Sequence[Location]) -> list[str]:
         return list(filter(self._server.owns, _unreached(self.candidates.sources, found)))
 
     def _unlisted_lines(self, found: Sequence[Location]) -> Iterator[tuple[str, int]]:
         """In the files that the answer does reach."""
-        listed, reached = {(each.path, each.line) for each in found}, {each.path for each in found}
+        in_answer, reached = {(each.path, each.line) for each in found}, {each.path for each in found}
         for path in filter(reached.__contains__, self.candidates.sources):
             if (read := self.candidates.read.get(path)) is None and (document := self._load(path)):
                 read = Read(document, lines_naming(document, self._name))
-            yield from ((path, line) for line in (read.lines if read else ()) if (path, line) not in listed)
+            yield from ((path, line) for line in (read.lines if read else ()) if (path, line) not in in_answer)
 
     def _ignored_holding(self) -> Iterator[str]:
         sizes = self._server.ignored.sizes
@@ -110,11 +111,7 @@ class CrossCheck:
         return self._proxy.index.document_if_any(self._call, path)
 
     def _listed(self, paths: Sequence[str]) -> str:
-        return _some([self._call.paths.name(path) for path in paths])
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:5]) + f" and {len(names) - 5} more" * (len(names) > 5)
+        return listed([self._call.paths.name(path) for path in paths])
 
 
 def _unreached(paths: Sequence[str], found: Sequence[Location]) -> list[str]:

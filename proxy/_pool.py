@@ -2,11 +2,11 @@
 
 import threading
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 
 from attrs import Factory, define
+from cachetools import FIFOCache
 
 from ..hashline._refusal import Refusal
 from ..workspace._call import Cancelled
@@ -54,7 +54,7 @@ class Pool:
         self._settings = settings
         self._changed = threading.Condition()
         self._slots: list[_Slot] = []
-        self._failures: OrderedDict[object, Failures] = OrderedDict()
+        self._failures = FIFOCache[object, Failures](_MOST_RECORDS)
         self._closed = False
         self._is_tended = False
 
@@ -209,8 +209,6 @@ class Pool:
     def _count_failure(self, launch: Launch, cause: str, at_start: bool) -> None:
         record = self._failures[launch.key] = self._record(launch) or Failures(launch, signature(launch.executable))
         record.times, record.cause, record.at_start = [*record.recent, time.monotonic()], cause, at_start
-        if len(self._failures) > _MOST_RECORDS:
-            self._failures.popitem(last=False)
 
     def _tend(self) -> None:
         with self._changed:

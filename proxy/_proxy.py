@@ -1,9 +1,10 @@
 """The way in: from a file to a running server for it."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Generator, Mapping
 from contextlib import AbstractContextManager, contextmanager
+
+from cachetools import FIFOCache
 
 from ..workspace._call import Call
 from ..workspace._change import Commit
@@ -30,8 +31,8 @@ class Proxy:
         self.change_listeners: list[Callable[[str], None]] = []
         self._trust = trust
         self._lock = threading.Lock()
-        self._told: OrderedDict[object, None] = OrderedDict()
-        self._pointed_from: OrderedDict[str, str] = OrderedDict()
+        self._told = FIFOCache[tuple[str, str], None](_MOST_REMEMBERED)
+        self._pointed_from = FIFOCache[str, str](_MOST_REMEMBERED)
         workspace.commit_listeners.append(self._note_commit)
         workspace.view.buffers.listeners.append(lambda path: self.note(path, Event.BUFFER))
 
@@ -47,7 +48,9 @@ class Proxy:
     def detect(self, call: Call, path: str, detector: Detector | None = None) -> Detection:
         """A file outside the workspace belongs to the server that pointed at it."""
         detector = detector or self.detector(call.environment)
-        detection = detector.detect(self._pointed_from.get(path, path))
+        with self._lock:
+            path = self._pointed_from.get(path, path)
+        detection = detector.detect(path)
         if not detection.off:
             for problem in detector.catalogue.problems:
                 self.tell_once(call, problem)
@@ -60,16 +63,12 @@ class Proxy:
             if (call.session.name, notice) not in self._told:
                 self._told[call.session.name, notice] = None
                 call.note(notice)
-                if len(self._told) > _MOST_REMEMBERED:
-                    self._told.popitem(last=False)
 
     def admit(self, outside: str, asked_about: str) -> None:
         """A server pointed at this file while answering about that one."""
         self.workspace.allow_reading(outside)
         with self._lock:
             self._pointed_from[outside] = self._pointed_from.get(asked_about, asked_about)
-            if len(self._pointed_from) > _MOST_REMEMBERED:
-                self._pointed_from.popitem(last=False)
 
     def lease(self, call: Call, detection: Detection, patience: Patience) -> AbstractContextManager[Server]:
         def start(launch: Launch) -> Server:

@@ -2,9 +2,10 @@
 
 import os
 import threading
-from collections import OrderedDict
 from contextlib import suppress
 from typing import NamedTuple
+
+from cachetools import LRUCache
 
 from ..hashline._document import Document
 from ..indexers._stamps import is_unsettled, stamp_of
@@ -23,30 +24,26 @@ class Stamped(NamedTuple):
 class RecentDocuments:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        # With the codec that the settings gave the file.
-        self._by_path: OrderedDict[str, tuple[Stamped, str]] = OrderedDict()
+        # By path, and the codec that the settings give it.
+        self._kept = LRUCache[tuple[str, str], Stamped](_MOST_BYTES, _cost)
 
     def load(self, call: Call, path: str) -> Stamped:
         """As the view has it now."""
-        stamp, codec = _settled_stamp(call, path), call.settings.codec_for(path)
+        stamp = _settled_stamp(call, path)
         with self._lock:
-            if (kept := self._by_path.get(path)) and (kept[0].stamp, kept[1]) == (stamp, codec):
-                self._by_path.move_to_end(path)
-                return kept[0]
+            if (kept := self._kept.get((path, call.settings.codec_for(path)))) and kept.stamp == stamp:
+                return kept
         snapshot = call.load(path)
-        is_as_stamped = snapshot.disk and not snapshot.drafts and stamp_of(snapshot.disk.status) == stamp
-        loaded = Stamped(snapshot.document, stamp if is_as_stamped else None)
-        if is_as_stamped and len(loaded.document.data) <= _MOST_BYTES:
-            self._keep(path, loaded, snapshot.codec)
+        if not snapshot.disk or snapshot.drafts or stamp_of(snapshot.disk.status) != stamp:
+            return Stamped(snapshot.document, None)
+        if _cost(loaded := Stamped(snapshot.document, stamp)) <= _MOST_BYTES:
+            with self._lock:
+                self._kept[path, snapshot.codec] = loaded
         return loaded
 
-    def _keep(self, path: str, loaded: Stamped, codec: str) -> None:
-        with self._lock:
-            self._by_path[path] = loaded, codec
-            self._by_path.move_to_end(path)
-            size = sum(len(each.document.data) for each, _ in self._by_path.values())
-            while size > _MOST_BYTES or len(self._by_path) > _MOST_FILES:
-                size -= len(self._by_path.popitem(last=False)[1][0].document.data)
+
+def _cost(stamped: Stamped) -> int:
+    return max(len(stamped.document.data), _MOST_BYTES // _MOST_FILES)
 
 
 def _settled_stamp(call: Call, path: str) -> int | None:

@@ -13,6 +13,7 @@ from ..hashline._refusal import InvalidParams, Refusal
 from ..hashline._spans import TextSpan
 from ..workspace._call import Call
 from ..workspace._positions import index_of
+from ..workspace._texts import listed
 from ..workspace._transaction import Outcome
 from ._candidates import Candidates, await_compiled, find_candidates
 from ._detection import Launch
@@ -179,7 +180,7 @@ def _collisions(plan: EditPlan, new_name: str) -> Iterator[str]:
     pattern = word_pattern(new_name)
     taken = [each.before.name for each in plan.changes if each.before.text and pattern.search(each.before.text.text)]
     if taken:
-        yield f"`{new_name}` was already in use in {', '.join(taken[:5])}{' and more' * (len(taken) > 5)}"
+        yield f"`{new_name}` was already in use in {listed(taken)}"
 
 
 def _leftovers(call: Call, plan: EditPlan, suspects: list[str], old_name: str) -> Iterator[Leftover]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from pillion.handlers.tools._schema import schema_of
 from pillion.handlers.tools._table import TOOLS
-from pillion.handlers.tools._tool import DECLARED, REQUIRED, Params
+from pillion.handlers.tools._tool import DECLARED, REQUIRED, Params, Tool
 from pillion.server.cli._aliases import query_parser
 from pillion.server.cli._main import whole_parser
 from pillion.workspace._spelling import camel_case
@@ -32,6 +32,8 @@ def promises() -> set[str]:
             if field.minimum is not None:
                 found.add(f"{name} {field.minimum} or more is required")
             found.add(name + (_DEMAND if field.default is REQUIRED else f" defaults to {json.dumps(field.default)}"))
+        for action in tool.takes:
+            found.update(_action(tool, action))
         words = re.findall(r"\w+", " ".join(re.findall("`([^`]*)`", tool.result)))
         found |= {f"{tool.method} result has {word}" for word in words}
     commands = {f"pillion {name}": parser for name, parser in whole_parser()[1].items()}
@@ -48,6 +50,17 @@ def broken(pinned: set[str], present: set[str]) -> list[str]:
 
     lost = [f"no longer: {each}" for each in pinned - present if not each.endswith(_DEMAND)]
     return sorted(lost + [f"now: {each}" for each in present - pinned if each.endswith(_DEMAND) and was_there(each)])
+
+
+def _action(tool: Tool, action: str) -> Iterator[str]:
+    owner, taken = f"{tool.method} {action}", tool.taken_by(action)
+    yield f"{owner} exists"
+    for name, is_required, _ in taken:
+        yield f"{owner} takes {camel_case(name)}"
+        if is_required:
+            yield f"{owner} {camel_case(name)}{_DEMAND}"
+    for position, each in enumerate((each for each in taken if each.is_positional), 1):
+        yield f"pillion {tool.command} {action} word-{position} sets {each.name}"
 
 
 def _values(name: str, schema: dict[str, Any]) -> Iterator[str]:

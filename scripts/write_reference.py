@@ -36,6 +36,12 @@ def section(tool: Tool) -> Iterator[str]:
             meaning = field.get("description", "").replace("|", r"\|")
             yield f"| `{name}` | {type_of(field)} | {default} | {meaning} |"
         yield ""
+    if actions := [action for action in tool.takes if tool.takes[action]]:
+        yield "| Action | Its own params (optional ones in brackets) |\n|---|---|"
+        for action in actions:
+            names = ((f"`{camel_case(name)}`", is_required) for name, is_required, _ in tool.taken_by(action))
+            yield f"| `{action}` | {', '.join(name if is_required else f'[{name}]' for name, is_required in names)} |"
+        yield ""
     own = (each for each in DECLARED[tool.params].values() if each.name not in DECLARED[Params])
     if for_clients := [f"`{camel_case(each.name)}`: {each.description}" for each in own if each.for_clients]:
         yield f"For a client's own code, and in no schema. {' '.join(for_clients)}\n"

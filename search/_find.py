@@ -7,6 +7,8 @@ import threading
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
+from cachetools import FIFOCache
+
 from ..indexers._content_index import Part, without
 from ..indexers._file_list import FileEvent, FileList
 from ._constraints import Constraints
@@ -42,7 +44,7 @@ class Finder:
         self._changes = 0
         self._lock = threading.Lock()
         self._shelves: dict[Hashable, Shelf] = {}
-        self._pages: dict[str, frozenset[str]] = {}
+        self._pages = FIFOCache[str, frozenset[str]](_MOST_PAGES)
         self._page_numbers = itertools.count(secrets.randbits(20))
         files.listeners.append(self._take)
 
@@ -63,15 +65,14 @@ class Finder:
     ) -> tuple[list[str], Cursor | None]:
         """Reading a file moves it in the ranking, so the earlier pages are remembered and left out by name."""
         ranked = self._ranked(scope, prefix, wanted, favourites, start.after + limit + 1)
-        earlier = self._pages.get(start.tag, frozenset(ranked[: start.after]))
+        with self._lock:
+            earlier = self._pages.get(start.tag, frozenset(ranked[: start.after]))
         rest = [path for path in ranked if path not in earlier]
         if len(rest) <= limit:
             return rest, None
         cursor = Cursor(after=start.after + limit, tag=f"{next(self._page_numbers):X}")
         with self._lock:
             self._pages[cursor.tag] = earlier.union(rest[:limit])
-            if len(self._pages) > _MOST_PAGES:
-                del self._pages[next(iter(self._pages))]
         return rest[:limit], cursor
 
     def _ranked(self, scope: Scope, prefix: str, wanted: Wanted, favourites: Favourites, count: int) -> list[str]:

@@ -59,7 +59,7 @@ class Shelf:
             relative = text.split("\0")
             self._whole.extend(relative)
             self._names.extend([path.rpartition("/")[2] for path in relative])
-            split = [path.rpartition("/") for path in _squeezed(text.lower()).split("\0")]
+            split = [path.rpartition("/") for path in squeezed(text).split("\0")]
             folders = [folder.rpartition("/")[2] for folder, _, _ in split]
             names = [name for _, _, name in split]
             stems = list(map(_stem, names))
@@ -83,7 +83,7 @@ class Shelf:
         """The name or the stem is the query's last word. Better if the path ends as typed, and best if it is that."""
         ending = "/".join(["", *wanted.folders, wanted.name])
         found: Scored = []
-        for position in self._within(wanted.folders, self._with_keys([_squeezed(wanted.name)]), len(self.paths)):
+        for position in self._within(wanted.folders, self._with_keys([squeezed(wanted.name)]), len(self.paths)):
             typed_path = "/" + self._relative(position)
             path = typed_path.lower()
             folder, _, name = path.rpartition("/")
@@ -103,7 +103,7 @@ class Shelf:
         pieces = [*wanted.folders, wanted.name]
         found: Scored = []
         for count in range(1, min(4, len(pieces)) + 1):
-            positions = self._with_keys([_squeezed("".join(pieces[-count:]))])
+            positions = self._with_keys([squeezed("".join(pieces[-count:]))])
             found += [(position, 1000 * count) for position in self._within(pieces[:-count], positions, most)]
         return found
 
@@ -116,7 +116,7 @@ class Shelf:
         pieces = [*wanted.folders, wanted.name]
         found: Scored = []
         for count in range(1, min(2, len(pieces)) + 1):
-            text = _squeezed("".join(pieces[-count:]))
+            text = squeezed("".join(pieces[-count:]))
             if _SHORTEST_WITH_TYPO <= len(text) <= _LONGEST_WITH_TYPO:
                 for score, variants in enumerate(_typos_of(text)):
                     positions = self._within(pieces[:-count], self._with_keys(variants), most)
@@ -172,8 +172,9 @@ def _stem(name: str) -> str:
     return name.rpartition(".")[0] or name
 
 
-def _squeezed(text: str) -> str:
-    return text.replace("_", "").replace("-", "").replace(" ", "")
+def squeezed(text: str) -> str:
+    """`getUser`, `get_user` and `get user` are alike."""
+    return text.lower().replace("_", "").replace("-", "").replace(" ", "")
 
 
 def _in_order(pieces: list[str], folder: str) -> bool:

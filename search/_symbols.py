@@ -19,6 +19,8 @@ from ..workspace._view import Snapshot
 from ._query import Case
 from ._regex_syntax import quote
 from ._search import Search
+from ._shelf import squeezed
+from ._symbol_patterns import LONGEST_SPELLED_OUT, declaring_member, defining, in_any_style, with_a_typo
 
 # Processor time for parsing, so that the answer does not depend on the machine's load.
 _SECONDS = 1.0
@@ -32,24 +34,8 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W_]+")
 _SHORTEST_WITH_TYPO = 5
 # From this length, a typo leaves four letters in a row for the index.
 _SHORTEST_INDEXED_TYPO = 10
-_LONGEST_SPELLED_OUT = 20
 _LEAST_SCORE_PER_LETTER = 8
 
-# Lines that look as if they define NAME, in any of the languages. They only decide what is parsed first.
-_DEFINITION = "|".join(
-    (
-        r"\b(?:def|class|fn|func|function|interface|trait|type|mod|module|namespace|const|let|var|local|define"
-        r"|record|concept|using|macro_rules!)[ \t*]+(?:\([^)\n]*\) *)?(?:[\w.]+[.:])?NAME\b",
-        r"\b(?:struct|union|enum)[ \t]+NAME[ \t]*(?:[{:<(;]|$|where|implements|final)",
-        r"^(?:[A-Za-z_}][^=(\n]*[ \t*&:.(])?NAME[ \t]*[(=;\[,:)]",
-        # A method with its type in front. The first word is not `return`.
-        r"^[ \t]+(?:[a-qs-zA-QS-Z_@]|r[^e]|re[^t])[\w:<>,.\[\]?*& ]*[ *&]NAME\([^;\n]*$",
-        r"^[ \t]+NAME(?:<.*>)?\(.*\).*\{[ \t}]*$",
-        r"NAME[ \t]*[:=][ \t]*(?:async\b|function\b|\(.*=>)",
-        r"^#{1,6} .*NAME",
-    )
-)
-_MEMBER = r"^[ \t]+(?:[\w:<>,.\[\]*& \t]*[ \t*&(])?NAME\??[ \t]*(?:[,;:=(\[)]|$)|^[ \t]*\"NAME\"[ \t]*:"
 
 # How well a name matches, best first.
 _EXACT, _OTHER_CASE, _PREFIX, _PART, _FUZZY = range(5)
@@ -99,7 +85,7 @@ def search_symbols(
     parts = parts_of(query)
     name, words = parts[-1], [quote(word) for word in _WORD.findall(parts[-1])]
     letters = [quote(letter) for letter in name if letter.isalnum()]
-    spellings = _spellings(name, words)
+    spellings = in_any_style(name, words)
     scan = _Scan(search, syntax, call, constraints, name, lambda symbols: ranked(symbols, query))
     scan.exactly(spellings, parts, "insensitive", enough=limit)
     scan.mentions(parts, "insensitive")
@@ -110,8 +96,8 @@ def search_symbols(
         scan.loosely(r"\w*".join(["", *words, ""]), parts, limit)
     # These patterns give the index little to go by, so they come last.
     if not scan.count(_PART) and len(letters) >= _SHORTEST_WITH_TYPO:
-        scan.loosely(rf"\w*{_with_a_typo(name)}\w*", parts, limit, reads_all=len(name) < _SHORTEST_INDEXED_TYPO)
-    if not scan.count(_FUZZY) and 1 < len(letters) <= _LONGEST_SPELLED_OUT:
+        scan.loosely(rf"\w*{with_a_typo(name)}\w*", parts, limit, reads_all=len(name) < _SHORTEST_INDEXED_TYPO)
+    if not scan.count(_FUZZY) and 1 < len(letters) <= LONGEST_SPELLED_OUT:
         scan.loosely(r"\w*".join(["", *letters, ""]), parts, limit, reads_all=True)
     return scan.result()
 
@@ -119,13 +105,13 @@ def search_symbols(
 def ranked(symbols: Sequence[Symbol], query: str) -> list[tuple[_Rank, Symbol]]:
     """Those that match, each with a key that sorts the better first."""
     *qualifiers, last = parts_of(query)
-    needle = _squeezed(last) or last
+    needle = squeezed(last) or last
     typos = (len(needle) >= _SHORTEST_WITH_TYPO) + (len(needle) >= 4 * _SHORTEST_WITH_TYPO)
     matches = Matcher(needle, max_typos=typos, casing="ignore").match_list([symbol.name for symbol in symbols])
     found: list[tuple[_Rank, Symbol]] = []
     for match in matches:
         symbol = symbols[match.index]
-        name, scope = _squeezed(symbol.name), symbol.qualified.lower()
+        name, scope = squeezed(symbol.name), symbol.qualified.lower()
         if not all(qualifier.lower() in scope for qualifier in qualifiers):
             continue
         if named([symbol], query):
@@ -138,34 +124,6 @@ def ranked(symbols: Sequence[Symbol], query: str) -> list[tuple[_Rank, Symbol]]:
         if tier < _FUZZY or match.score >= _LEAST_SCORE_PER_LETTER * len(needle):
             found.append(((tier, symbol.kind in LESSER_KINDS, -match.score, len(symbol.name)), symbol))
     return found
-
-
-def _squeezed(name: str) -> str:
-    """`getUser`, `get_user` and `get user` are alike."""
-    return name.lower().replace("_", "").replace(" ", "").replace("-", "")
-
-
-def _spellings(name: str, words: Sequence[str]) -> str:
-    """A pattern for the name in any style: `getUser` and `getuser` also stand for `get_user`."""
-    others: list[str] = []
-    if len(words) > 1:
-        others = [joint.join(words) for joint in ("", "_", " " * (" " in name))]
-    elif len(name) <= _LONGEST_SPELLED_OUT:
-        others = [quote(f"{name[:at]}_{name[at:]}") for at in range(2, len(name) - 1)]
-    return f"(?:{'|'.join(dict.fromkeys([quote(name), *others]))})"
-
-
-def _with_a_typo(name: str) -> str:
-    """One letter wrong, missing or added, or two swapped."""
-    if len(name) > _LONGEST_SPELLED_OUT:
-        half = len(name) // 2
-        return f"(?:{quote(name[:half])}|{quote(name[half + 1 :])})"
-    variants = (rf"{quote(name[:at])}\w{{0,3}}{quote(name[at + 2 :])}" for at in range(len(name) - 1))
-    return f"(?:{'|'.join(variants)})"
-
-
-def _defining(name: str) -> str:
-    return _DEFINITION.replace("NAME", name)
 
 
 class _Scan:
@@ -203,8 +161,8 @@ class _Scan:
 
         if len(parts) > 1:
             # A member is likeliest to stand where its owner is defined.
-            self._parse(self._nominate(_defining(quote(parts[-2])), parts[::-1], case), is_enough)
-        self._parse(self._nominate(_defining(name), parts, case), is_enough)
+            self._parse(self._nominate(defining(quote(parts[-2])), parts[::-1], case), is_enough)
+        self._parse(self._nominate(defining(name), parts, case), is_enough)
 
     def mentions(self, parts: Sequence[str], case: Case) -> None:
         """Definitions can look like anything, so the other files with the name get their turn too."""
@@ -216,7 +174,7 @@ class _Scan:
             self._parse(paths, lambda: False)
             return
         if not self.count(_EXACT, lesser=len(parts) > 1):
-            self._parse(self._nominate(_MEMBER.replace("NAME", name), parts, case), lambda: False)
+            self._parse(self._nominate(declaring_member(name), parts, case), lambda: False)
         self._unlikely.update(paths)
 
     def loosely(
@@ -227,7 +185,7 @@ class _Scan:
         if is_late or self.count(_PREFIX) >= enough or (reads_all and self._searched > _MOST_FILES_TO_READ):
             self._found.stopped_early = True
             return
-        paths, before = self._nominate(_defining(name), parts, "insensitive"), self._found.parsed
+        paths, before = self._nominate(defining(name), parts, "insensitive"), self._found.parsed
         self._parse(paths, lambda: self._found.parsed - before >= _FEW_FILES and self.count(_PART) >= enough)
         if mention and not self._unreached and not self._unlikely and self.count(_PART) < enough:
             others = self._nominate(mention, parts, "insensitive")
@@ -246,10 +204,10 @@ class _Scan:
         paths = self._matching(pattern, case) - self._done
         if len(paths) > _FEW_FILES and len(parts) > 1:
             paths &= self._matching(quote(parts[-2]), case)
-        wanted = _squeezed("".join(parts))
+        wanted = squeezed("".join(parts))
 
         def order(path: str) -> tuple[bool, bool, int, str]:
-            stem = _squeezed(os.path.basename(path).partition(".")[0])
+            stem = squeezed(os.path.basename(path).partition(".")[0])
             return _ASIDE.search(path) is not None, len(stem) < 3 or stem not in wanted, path.count("/"), path
 
         return sorted(paths, key=order)

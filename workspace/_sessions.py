@@ -15,7 +15,6 @@ from ..hashline._ranges import Ranges
 from ..hashline._splice import LineMap
 from ._store import Store
 
-SHARED_CLI_SESSION = "cli"
 MOST_FILES = 10_000
 MOST_SESSIONS = 256
 _MOST_TAGS = 8

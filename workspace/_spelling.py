@@ -1,5 +1,8 @@
 """How names are spelled for the outside. Front ends import this, so it needs nothing."""
 
+# The session of every shell that names none.
+SHARED_SESSION = "cli"
+
 
 def camel_case(name: str) -> str:
     first, *rest = name.split("_")

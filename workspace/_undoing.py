@@ -10,7 +10,7 @@ from ._change import Change
 from ._file_steps import remove_empty_folders
 from ._journal import Entry, FileEntry
 from ._lineage import blame, trace
-from ._sessions import SHARED_CLI_SESSION
+from ._spelling import SHARED_SESSION
 from ._transaction import Outcome, Transaction, naming, transaction
 from ._view import Snapshot
 
@@ -28,7 +28,7 @@ def undo(call: Call, number: int | None, *, dry_run: bool) -> tuple[Entry, Outco
 def _entry_to_undo(call: Call, number: int | None) -> Entry:
     journal = call.workspace.journal
     if number is None:
-        if call.session.name == SHARED_CLI_SESSION:
+        if call.session.name == SHARED_SESSION:
             raise Refusal(
                 "ambiguous",
                 "Every shell shares the `cli` session, so its last commit may be somebody else's. "

@@ -3,9 +3,11 @@
 import logging
 import os
 import threading
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
+
+from cachetools import FIFOCache
 
 from ._change import Change, Commit
 from ._commit_lock import CommitLock
@@ -51,7 +53,7 @@ class Workspace:
         self.announcements: deque[str] = deque(maxlen=20)
         self._untold: deque[str] = deque(maxlen=20)
         self._lock = threading.Lock()
-        self._pointed_at: OrderedDict[str, None] = OrderedDict()
+        self._pointed_at = FIFOCache[str, None](_MOST_POINTED_AT)
         if self.store.notice:
             self.announce(self.store.notice)
 
@@ -73,9 +75,6 @@ class Workspace:
         """For a file outside the workspace that a language server pointed at."""
         with self._lock:
             self._pointed_at[absolute] = None
-            self._pointed_at.move_to_end(absolute)
-            if len(self._pointed_at) > _MOST_POINTED_AT:
-                self._pointed_at.popitem(last=False)
 
     def may_read_outside(self, absolute: str) -> bool:
         folders = (os.path.expanduser(folder) for folder in self.settings.current.read.folders)

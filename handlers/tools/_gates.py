@@ -18,6 +18,7 @@ Kind = Literal[
     "approval-boundary",
 ]
 Handling = Literal["in-scope", "deferred", "new-steering", "new-loop", "approval-boundary"]
+_ADDITIONS = "scope? acceptance_criteria? test_strategy? risks?"
 
 
 @params
@@ -113,12 +114,17 @@ TOOLS = (
         "_spec:spec_gate",
         result="`spec: {objective, scope, acceptanceCriteria: [{text, check}], testStrategy, risks}` or null, "
         "`dropped: [{text, why}]`, `records`",
-        example="pillion spec-gate start --objective 'Parse dates' --scope src/ "
+        example="pillion spec-gate start 'Parse dates' --scope src/ "
         """--acceptance-criteria '[{"text": "The tests pass", "check": "test"}]'""",
         group="gates",
         changes_state=True,
         read_only_actions=("list",),
         positional=("action",),
+        takes={
+            "start": f"OBJECTIVE {_ADDITIONS}",
+            "delta": f"DELTA delta_handling drop? {_ADDITIONS}",
+            **dict.fromkeys(("snapshot", "list", "clear"), ""),
+        },
     ),
     Tool(
         "structural_gate",

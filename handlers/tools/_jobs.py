@@ -50,7 +50,8 @@ class JobsParams(Params):
     action: Literal["list", "cost", "show", "wait", "grep", "cancel", "absorb", "clean"] = param(
         "`absorb` commits a child's changes here. `clean` deletes ended jobs.", default="list"
     )
-    id: str | None = param("A job's id. For grep, the text to look for in reports and transcripts.", default=None)
+    id: str | None = param("A job's id.", default=None)
+    text: str | None = param("For grep: what to look for in reports and transcripts.", default=None)
     seconds: float | None = param("For wait: answer after this long at the latest.", default=None, minimum=0)
     limit: int = param("For list and grep: most rows.", default=30, minimum=1)
     dry_run: bool = param("For absorb and clean: only say what would happen.", default=False)
@@ -97,7 +98,17 @@ TOOLS = (
         changes_files=True,
         read_only_actions=("list", "cost", "show", "wait", "grep"),
         ordered=False,
-        positional=("action", "id"),
+        positional=("action",),
+        takes={
+            "list": "",
+            "cost": "ID?",
+            "show": "ID",
+            "wait": "ID seconds?",
+            "grep": "TEXT",
+            "cancel": "ID",
+            "absorb": "ID dry_run?",
+            "clean": "ID? dry_run?",
+        },
         found_nothing=has_failures,
     ),
 )

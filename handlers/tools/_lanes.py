@@ -109,7 +109,12 @@ TOOLS = (
         changes_state=True,
         read_only_actions=("list", "plan", "status", "handoff", "merge_ready"),
         ordered=False,
-        positional=("action", "lane"),
+        positional=("action",),
+        takes={
+            "list": "",
+            **dict.fromkeys(("plan", "create", "merge_ready"), "LANE? group? branch? base_ref?"),
+            **dict.fromkeys(("status", "handoff", "remove"), "LANE? group? branch?"),
+        },
         found_nothing=has_failures,
     ),
     Tool(
@@ -124,7 +129,16 @@ TOOLS = (
         changes_state=True,
         read_only_actions=("summarize",),
         ordered=False,
-        positional=("action", "lane"),
+        positional=("action",),
+        takes={
+            "summarize": "LANE? group?",
+            "start": "group? objective? items? base_ref?",
+            "dispatch": "LANE? group? note? model?",
+            "update": "LANE? group? status? note? files?",
+            "activate_lane": "LANE? group?",
+            "deactivate_lane": "",
+            "close": "group? note?",
+        },
     ),
     Tool(
         "integration_verifier",

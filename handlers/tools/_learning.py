@@ -42,7 +42,8 @@ TOOLS = (
         read_only_actions=("status", "hint", "validate"),
         ordered=False,
         is_logged=False,
-        positional=("action", "id"),
+        positional=("action",),
+        takes={"status": "", "start": "ID? reset?", "hint": "ID?", "stop": "", "validate": "ID?"},
     ),
     Tool(
         "evolver",
@@ -58,6 +59,10 @@ TOOLS = (
         ordered=False,
         for_models=False,
         is_logged=False,
-        positional=("action", "argument"),
+        positional=("action",),
+        takes={
+            **dict.fromkeys(("status", "show-digest", "run", "disable", "enable"), ""),
+            **dict.fromkeys(("tail", "promote", "personality", "strategy", "import"), "ARGUMENT?"),
+        },
     ),
 )

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from ._evidence import has_failed_receipt
+from ._files import DRY_RUN
 from ._tool import Params, Tool, param, params
 
 
@@ -25,7 +26,7 @@ class ModeScaffoldParams(Params):
     name: str = param("Lower-case letters, digits and dashes.")
     description: str = param("One line on what it is for.")
     policy: str = param("What an agent in this mode should do.")
-    dry_run: bool = param("Return the diff and change nothing.", default=False)
+    dry_run: bool = param(DRY_RUN, default=False)
 
 
 @params
@@ -50,7 +51,9 @@ TOOLS = (
         example="pillion mode set report --intensity deep --scope project",
         group="gates",
         changes_state=True,
-        positional=("action", "name"),
+        positional=("action",),
+        takes={"status": "", "list": "", "set": "NAME? intensity? scope?", "overlay": "NAME"},
+        read_only_actions=("status", "list"),
     ),
     Tool(
         "mode_scaffold",
@@ -82,11 +85,18 @@ TOOLS = (
         "Keep a long task's context, progress and evidence in files. tmux-test runs a check in a real terminal.",
         "_ulw:ulw_harness",
         result="`started`, `folder`, `evidence` (paths); `path` of new evidence; for tmux-test `receipt`, `output`",
-        example="pillion ulw-harness tmux-test --name test",
+        example="pillion ulw-harness tmux-test test",
         group="gates",
         changes_state=True,
         ordered=False,
         positional=("action",),
+        takes={
+            "status": "",
+            "start": "OBJECTIVE success_criteria? plan?",
+            "record": "TEXT evidence?",
+            "tmux-test": "NAME",
+        },
+        read_only_actions=("status",),
         found_nothing=has_failed_receipt,
     ),
 )

@@ -1,6 +1,6 @@
 """What a tool is. Its LSP method, its command, its schema and its reference page all derive from this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar, dataclass_transform
 
 from ...workspace._spelling import camel_case
@@ -48,6 +48,12 @@ class Params:
     )
 
 
+class Taken(NamedTuple):
+    name: str
+    is_required: bool
+    is_positional: bool
+
+
 class Tool(NamedTuple):
     name: str
     params: type[Params]
@@ -70,6 +76,9 @@ class Tool(NamedTuple):
     # A client's housekeeping is no part of what its session did.
     is_logged: bool = True
     positional: tuple[str, ...] = ()
+    # The params of each action, as "ID text?". `?` marks an optional one, and capitals one that the command takes
+    # without its flag. A param that is named for no action goes with all.
+    takes: Mapping[str, str] = {}
     # The param that the command reads from standard input when it is not given.
     from_stdin: str | None = None
     # Whether a result makes the command exit with 1.
@@ -82,3 +91,7 @@ class Tool(NamedTuple):
     @property
     def command(self) -> str:
         return self.name.replace("_", "-")
+
+    def taken_by(self, action: str) -> list[Taken]:
+        words = self.takes[action].split()
+        return [Taken(word.rstrip("?").lower(), not word.endswith("?"), word.isupper()) for word in words]

@@ -1,4 +1,4 @@
-"""The trees and symbols of recent revisions, and the thread that parses ahead of an edit."""
+"""The trees of recent revisions, and the thread that parses ahead of an edit."""
 
 import threading
 from collections import OrderedDict, deque
@@ -10,7 +10,6 @@ from weakref import WeakKeyDictionary
 from ...hashline._document import Document
 from ._grammars import MARKDOWN, Grammar, grammar_for
 from ._parsed import Parsed, Unparsed, parse
-from ._symbol import Outline
 
 _Key = tuple[str, Grammar]
 _MOST_WAITING = 4
@@ -113,27 +112,3 @@ class TreeCache:
                 with suppress(Unparsed):
                     self.get(grammar, document)
             del document
-
-
-class SymbolCache:
-    # About 4 MiB.
-    MOST_SYMBOLS = 12_000
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._outlines: OrderedDict[_Key, Outline] = OrderedDict()
-        self.count = 0
-
-    def get(self, tag: str, grammar: Grammar) -> Outline | None:
-        with self._lock:
-            if outline := self._outlines.get((tag, grammar)):
-                self._outlines.move_to_end((tag, grammar))
-            return outline
-
-    def keep(self, tag: str, grammar: Grammar, outline: Outline) -> None:
-        with self._lock:
-            if (tag, grammar) not in self._outlines and len(outline.symbols) < self.MOST_SYMBOLS:
-                self._outlines[tag, grammar] = outline
-                self.count += len(outline.symbols) + 1
-            while self.count > self.MOST_SYMBOLS:
-                self.count -= len(self._outlines.popitem(last=False)[1].symbols) + 1

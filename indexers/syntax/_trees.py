@@ -1,8 +1,11 @@
 """What the rest of Pillion asks about syntax. Safe to call from any thread."""
 
+import threading
 from bisect import bisect_right
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
+
+from cachetools import LRUCache
 
 from ...hashline._document import Document
 from ...hashline._plan import Block
@@ -11,7 +14,7 @@ from ...hashline._refusal import Refusal
 from ...hashline._splice import LineMap, Splice
 from ...workspace._syntax import SyntaxFault
 from ._blocks import block_at
-from ._cache import SymbolCache, TreeCache
+from ._cache import TreeCache
 from ._definitions import symbols_of, symbols_of_sections
 from ._faults import grave_errors, is_clean, new_faults
 from ._grammars import CPP, JSON, JSONC, MARKDOWN, PYTHON, C, Grammar, grammar_by_name, grammar_for
@@ -21,11 +24,15 @@ from ._parsed import Parsed, Unparsed, parse, reparse
 from ._python import pythons_verdict
 from ._symbol import Outline, Symbol
 
+# About 4 MiB.
+_MOST_SYMBOLS = 12_000
+
 
 class SyntaxTrees:
     def __init__(self) -> None:
         self.cache = TreeCache()
-        self._symbols = SymbolCache()
+        self._outlines = LRUCache[tuple[str, Grammar], Outline](_MOST_SYMBOLS, lambda each: len(each.symbols) + 1)
+        self._outlines_lock = threading.Lock()
         # So that a patch of many hunks scans its document once.
         self._sections: WeakKeyDictionary[Document, list[Section]] = WeakKeyDictionary()
 
@@ -73,11 +80,15 @@ class SyntaxTrees:
             return None
         if grammar is MARKDOWN:
             return Outline(symbols_of_sections(sections(document.lines), document.lines), Ranges())
-        if (outline := self._symbols.get(document.tag, grammar)) is None:
+        with self._outlines_lock:
+            outline = self._outlines.get((document.tag, grammar))
+        if outline is None:
             parsed = self.cache.get(grammar, document) if keep_tree else self.cache.peek(grammar, document)
             parsed = parsed or parse(grammar, document)
             outline = Outline(symbols_of(parsed), grave_errors(parsed))
-            self._symbols.keep(document.tag, grammar, outline)
+            if len(outline.symbols) < _MOST_SYMBOLS:
+                with self._outlines_lock:
+                    self._outlines[document.tag, grammar] = outline
         return outline
 
     def symbols(self, path: str, document: Document) -> Sequence[Symbol] | None:

@@ -7,10 +7,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from ...workspace._spelling import SHARED_SESSION
 from .._link import LOST_IN_FLIGHT, Link, Unavailable, connect, real_folder
 from .._wire import INVALID_PARAMS, Message
-
-SHARED_SESSION = "cli"
 
 
 def add_session(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ import shtab
 
 from ._main import whole_parser
 
-_EXISTING_FILES = ("positional_path", "path", "files", "file", "folder")
+_EXISTING_FILES = ("positional_path", "path", "files", "patches", "file", "folder")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,16 +7,18 @@ import sys
 from typing import Any, Literal, get_args, get_origin
 
 from ...handlers.tools._schema import alternatives
-from ...handlers.tools._tool import REQUIRED, Param, Tool, public_params
-from ...workspace._spelling import camel_case
+from ...handlers.tools._tool import DECLARED, REQUIRED, Param, Taken, Tool, public_params
+from ...workspace._spelling import SHARED_SESSION, camel_case
 from .._wire import Message
 from . import _search_output
-from ._calling import SHARED_SESSION, add_json, add_session, call, print_text, report_error, text_chunks
+from ._calling import add_json, add_session, call, print_text, report_error, text_chunks
 
 
 def run(tool: Tool, parser: argparse.ArgumentParser, words: list[str]) -> int:
     add_arguments(tool, parser)
     arguments = _parse(parser, words)
+    if tool.takes:
+        _name_the_words(tool, parser, arguments)
     if getattr(arguments, "hook", False):
         from . import _hook
 
@@ -54,6 +56,8 @@ def add_arguments(tool: Tool, parser: argparse.ArgumentParser) -> None:
         nargs = "*" if options.pop("action", None) else "?"
         options["help"] += " Default, or `-`: standard input." * (name == tool.from_stdin)
         parser.add_argument(f"positional_{name}", nargs=nargs, metavar=name.upper(), **options)
+    if forms := [_form(tool, action) for action in tool.takes if _bare_params(tool, action)]:
+        parser.add_argument("words", nargs="*", metavar="WORD", help=f"In place of flags: {'; '.join(forms)}.")
     for name, field in fields.items():
         options = _options(field)
         if name in tool.positional:
@@ -65,6 +69,27 @@ def add_arguments(tool: Tool, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("--hook", action="store_true", help=explanation)
     add_session(parser)
     add_json(parser)
+
+
+def _bare_params(tool: Tool, action: str) -> list[Taken]:
+    return [each for each in tool.taken_by(action) if each.is_positional]
+
+
+def _form(tool: Tool, action: str) -> str:
+    names = (
+        name.upper() if is_required else f"[{name.upper()}]" for name, is_required, _ in _bare_params(tool, action)
+    )
+    return " ".join([action, *names])
+
+
+def _name_the_words(tool: Tool, parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    """What the words after the action mean depends on it."""
+    action = arguments.positional_action or arguments.action or DECLARED[tool.params]["action"].default
+    if len(arguments.words) > len(bare := _bare_params(tool, action)):
+        parser.error(f"there are too many words for `{_form(tool, action)}`. Quote a text that has spaces")
+    for (name, _, _), word in zip(bare, arguments.words, strict=False):
+        as_flag = parser.parse_args([f"{_flag(name)}={word}"])
+        setattr(arguments, f"positional_{name}", getattr(as_flag, name))
 
 
 def _flag(name: str) -> str:

@@ -1,9 +1,10 @@
 """One agent's session, which outlives any daemon."""
 
 import asyncio
-from collections import OrderedDict
 from contextlib import suppress
 from typing import Any
+
+from cachetools import FIFOCache
 
 from ...hashline._ranges import Ranges
 from .._link import Unavailable, connect
@@ -33,7 +34,7 @@ class Session:
         self._declarations: list[Declaration] = []
         self._has_started = False
         # The daemon stores sessions behind the requests, so one that is killed forgets its last moments.
-        self._shown: OrderedDict[tuple[str, str], Ranges] = OrderedDict()
+        self._shown = FIFOCache[tuple[str, str], Ranges](_MOST_REVISIONS)
 
     async def declarations(self) -> list[Declaration]:
         await self._open_channel()
@@ -68,8 +69,6 @@ class Session:
         for entry in fields.get("shown", ()):
             key = entry["path"], entry["tag"]
             self._shown[key] = self._shown.pop(key, Ranges()) | Ranges(map(tuple[int, int], entry["ranges"]))
-            if len(self._shown) > _MOST_REVISIONS:
-                self._shown.popitem(last=False)
         return response
 
     async def _open_channel(self) -> Channel:

@@ -166,3 +166,18 @@ def test_blame_reaches_through_long_histories_and_moves(folder, agent):
     other.edit("other.txt", "MOVE f.txt")
     refusal = agent.refusal("edit", input=patch)
     assert (refusal.data["changedBy"], "retry" in refusal.data) == ("session", False)
+
+
+def test_a_busy_file_neither_fills_the_memory_nor_loses_its_old_revisions(project):
+    def kept_after(edits):
+        for count in edits:
+            busy.edit("f.py", "SWAP 2:", f"+b = {count}")
+        usage = busy.call("status")["usage"]
+        return usage["revisionBytes"]["used"], usage["syntaxTreeBytes"]["used"]
+
+    project.write({"f.py": "a = 0\nb = 0\n"})
+    busy, patient = project.client(), project.client()
+    patch = patient.patch("f.py", "SWAP 1:", "+a = 1")
+    assert kept_after(range(100, 170)) == kept_after(range(170, 190))
+    patient.call("edit", input=patch, rebase=True)
+    assert project.text("f.py") == "a = 1\nb = 189\n"

@@ -1,6 +1,8 @@
 """Targets, answers and edits of the `lsp` tool."""
 
 import json
+import os
+import re
 
 import pytest
 from hypothesis import given
@@ -11,6 +13,7 @@ from pillion.handlers.tools._schema import schema_of
 from pillion.hashline._document import Document
 from pillion.hashline._spans import replace_spans
 from pillion.proxy._edit_plan import spans_of
+from pillion.proxy._words import lines_naming, word_pattern
 from support.client import wait_until
 
 SHAPES = '''class Shape:
@@ -367,3 +370,23 @@ def test_text_larger_than_the_servers_pipe_arrives_whole(toys, agent):
     toys.write({"a.toy": (text := "def apple\n" + "é filler\n" * 60_000 + "use apple\n")})
     assert places(agent.call("lsp", action="definition", path="a.toy", line=60_002, symbol="apple")) == [("a.toy", 1)]
     assert toys.script.heard("textDocument/didOpen")[0]["params"]["textDocument"]["text"] == text
+
+
+def test_text_search_numbers_the_lines_of_a_large_file_as_it_is_now(python, agent):
+    def unlisted():
+        agent.call("status", wait=True)
+        texts = {agent.call("lsp", action="references", path="big.py", line=1, symbol="quince")["text"] for _ in "12"}
+        return [re.findall(r"big.py:(\d+)", text.partition("lists nothing")[2]) for text in texts]
+
+    lines = ["quince = 1", *["# é, and a quincey filler that only takes up some room"] * 3000, "print(quince)"]
+    for number in (1500, 2900):
+        python.write({"big.py": "\n".join([*lines[: number - 1], "# quince", *lines[number - 1 :]])})
+        os.utime(python.root / "big.py", (1, 1))
+        assert unlisted() == [[str(number)]]
+
+
+@given(st.text(alphabet="ab$_é .\n\r", max_size=60), st.sampled_from(["a", "ab", "é", "$a", "a.b"]))
+def test_the_lines_that_name_a_word_equal_a_regex_on_each(text, word):
+    document = Document(text.encode())
+    expected = [number for number, line in enumerate(document.lines, 1) if word_pattern(word).search(line)]
+    assert lines_naming(document, word) == expected

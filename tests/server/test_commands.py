@@ -8,10 +8,12 @@ import struct
 import subprocess
 import termios
 from contextlib import suppress
+from typing import get_args
 
 import pytest
 
 from pillion.handlers.tools._table import TOOLS
+from pillion.handlers.tools._tool import DECLARED
 from pillion.server.cli._main import COMMANDS
 from support.client import PILLION
 
@@ -141,3 +143,28 @@ def test_new_files_and_folders_take_the_clients_umask(folder):
 def test_batch_takes_any_line_end_and_names_a_line_that_is_not_utf_8(folder):
     replies = folder.run("batch", input=b'{"method": "tools"}\r"caf\xe9"\r{"method": "tools"}').stdout.splitlines()
     assert ["Line 2 is not UTF-8" in reply for reply in replies] == [False, True, False]
+
+
+def test_the_words_after_an_action_stand_for_its_own_params(folder):
+    for words in (["add", "first"], ["add", "--", "--second"], ["update", "1", "7"], ["set_status", "1", "done"]):
+        assert folder.run("todo", *words).returncode == 0
+    todos = json.loads(folder.run("todo", "--json").stdout)["todos"]
+    assert [(each["text"], each["status"]) for each in todos] == [("7", "done"), ("--second", "pending")]
+    for words, cause in (
+        (["add", "two", "words"], "too many words for `add TEXT`"),
+        (["remove", "first"], "invalid int value"),
+        (["set_status", "1", "over"], "invalid choice"),
+        (["remove", "1", "--id", "2"], "given twice"),
+        (["remove"], "`id` is required for remove"),
+        (["list", "--text", "first"], "`text` is not for the action list, but for add, update"),
+    ):
+        refused = folder.run("todo", *words)
+        assert (refused.returncode, cause in refused.stderr) == (2, True), refused.stderr
+    assert "Removed" in folder.run("todo", "remove", "1").stdout
+
+
+@pytest.mark.parametrize("tool", [tool for tool in TOOLS if tool.takes], ids=lambda tool: tool.name)
+def test_a_table_of_actions_names_every_action_and_only_real_params(tool):
+    fields = DECLARED[tool.params]
+    assert set(tool.takes) == set(get_args(fields["action"].type)) >= set(tool.read_only_actions)
+    assert {each.name for action in tool.takes for each in tool.taken_by(action)} <= fields.keys()

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ....hashline._refusal import Refusal
 from ....workspace._homes import folder_for
-from ....workspace._sessions import SHARED_CLI_SESSION
+from ....workspace._spelling import SHARED_SESSION
 from ....workspace._store import Store
 from ._job import ChangedFile, Job, Measure
 from ._limits import Limits
@@ -124,7 +124,7 @@ def _tree_of(database: sqlite3.Connection, job: Job) -> Tree:
         found = database.execute(f"{_TREE} WHERE name = ?", (job.tree,)).fetchone()
     else:
         # Every shell shares one session, and tomorrow's call is no sibling of today's.
-        is_live = "AND name IN (SELECT tree FROM jobs WHERE running)" * (job.session == SHARED_CLI_SESSION)
+        is_live = "AND name IN (SELECT tree FROM jobs WHERE running)" * (job.session == SHARED_SESSION)
         found = database.execute(
             f"{_TREE} WHERE session = ? AND limits = ? {is_live}", (job.session, limits)
         ).fetchone()
