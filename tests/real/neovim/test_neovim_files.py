@@ -164,6 +164,17 @@ def test_news_never_raises_a_prompt_that_would_swallow_a_key(folder, agent, neov
     assert neovim.lines() == ["a b"]
 
 
+def test_a_commit_reaches_autocommands_with_nil_for_what_it_lacks(folder, agent, neovim):
+    folder.write({"a.txt": "a\n"})
+    neovim.open("a.txt")
+    neovim.lua("""vim.api.nvim_create_autocmd("User", { pattern = "PillionCommit", callback = function(event)
+      local file = event.data.files[1]
+      heard = { event.data.tool, file.kind, type(file.movedFrom) }
+    end })""")
+    agent.edit("a.txt", "SWAP 1:", "+A")
+    assert neovim.until("heard") == ["edit", "changed", "nil"]
+
+
 def test_a_moved_file_takes_its_buffer_along(folder, agent, neovim):
     folder.write({"a.txt": "a\n"})
     neovim.open("a.txt")

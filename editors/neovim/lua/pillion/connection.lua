@@ -9,7 +9,20 @@ local MOST_RESTARTS = 4
 local FIRST_RESTART_MS = 50
 -- A server that lived this long was not crashing in a loop.
 local STABLE_MS = 30000
+local STOPPED = "The server was stopped."
 local EVENTS = { "quest", "verdict", "todo", "route", "commit", "save", "agent_end" }
+
+--- Neovim 0.11 decodes a null field as nil, and 0.12 as `vim.NIL`, which is true.
+local function without_nulls(value)
+  if type(value) == "table" then
+    for key, each in pairs(value) do
+      value[key] = without_nulls(each)
+    end
+  elseif value == vim.NIL then
+    return nil
+  end
+  return value
+end
 
 ---@class pillion.Connection
 ---@field root string
@@ -37,7 +50,7 @@ end
 function Connection:stop(problem)
   self:_end_process()
   self:_enter("stopped", problem)
-  self:_fail_requests(problem or "The server was stopped.")
+  self:_fail_requests(problem or STOPPED)
 end
 
 --- Dropped unless the server is ready. The `ready` handler tells a new server everything.
@@ -52,7 +65,7 @@ end
 ---@return fun() cancel
 function Connection:request(method, params, callback)
   if self.state == "stopped" then
-    callback(self.problem or "The server was stopped.")
+    callback(self.problem or STOPPED)
     return function() end
   end
   local request = { method = method, params = params, callback = callback }
@@ -76,7 +89,7 @@ function Connection:_send(request)
   local _, id = self._rpc.request(request.method, request.params, function(failure, result)
     if self._requests[request] then
       self._requests[request] = nil
-      request.callback(failure and failure.message, result)
+      request.callback(failure and failure.message, without_nulls(result))
     end
   end)
   request.id = id
@@ -118,7 +131,7 @@ function Connection:_start()
     if not handler then
       return nil, vim.lsp.rpc.rpc_response_error(vim.lsp.protocol.ErrorCodes.MethodNotFound)
     end
-    return handler(self, params)
+    return handler(self, without_nulls(params))
   end
   local started, rpc = pcall(vim.lsp.rpc.start, settings.command("serve"), {
     notification = dispatch,

@@ -8,16 +8,12 @@ local M = {}
 local MOST_COMMITS = 500
 local WIDEST_SESSION = 20
 
-local function given(value)
-  return value ~= vim.NIL and value or nil
-end
-
 local function item_of(commit, widths)
   local date, time = commit.time:match("^(.-)T(%d+:%d+:%d+)")
   local names = vim.tbl_map(function(file)
     return file.path .. (file.kind == "changed" and "" or (" (%s)"):format(file.kind))
   end, commit.files)
-  local undone = given(commit.undoneBy)
+  local undone = commit.undoneBy
   return {
     key = commit.id,
     files = commit.files,
@@ -36,7 +32,7 @@ end
 local function items_matching(commits, query)
   local widths = { id = commits[1] and #tostring(commits[1].id), session = 0, action = 0 }
   for _, commit in ipairs(commits) do
-    commit.action = given(commit.undoes) and "undo of " .. commit.undoes or commit.tool
+    commit.action = commit.undoes and "undo of " .. commit.undoes or commit.tool
     widths.session = math.min(math.max(widths.session, vim.fn.strwidth(commit.session)), WIDEST_SESSION)
     widths.action = math.max(widths.action, #commit.action)
   end
@@ -130,7 +126,7 @@ function M.undo(argument)
   end
   local problem, result = sharing.ask(root, "history", { limit = MOST_COMMITS })
   local latest = result and vim.iter(result.commits):find(function(commit)
-    return not given(commit.undoneBy) and not given(commit.undoes)
+    return not commit.undoneBy and not commit.undoes
   end)
   if not latest then
     return report.warn(problem or "There is no commit left to undo.")

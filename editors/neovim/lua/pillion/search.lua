@@ -60,10 +60,6 @@ end
 ---@field items fun(root: string, result: table): pillion.Place[]
 ---@field advice? string Shown while there are no params.
 
-local function cursor_of(result)
-  return result.cursor ~= vim.NIL and result.cursor or nil
-end
-
 --- Nobody expects hits in binary files or through symlinks. Other gaps are worth a word.
 local function caveat_of(result)
   local gaps = {}
@@ -88,7 +84,7 @@ local function fill_quickfix(root, search, query, params)
     for _, place in ipairs(search.items(root, result)) do
       table.insert(entries, { filename = place.path, lnum = place.line or 1, col = place.column, text = place.text })
     end
-    params.cursor = cursor_of(result)
+    params.cursor = result.cursor
   until not params.cursor or #entries >= MOST_IN_QUICKFIX
   vim.fn.setqflist({}, " ", { title = ("Pillion %s %s"):format(search.tool, query), items = entries })
   vim.cmd("botright copen")
@@ -117,7 +113,7 @@ local function pick(search, source, query)
     return sharing.call(root, search.tool, params, function(problem, result)
       done(problem, result and {
         items = search.items(root, result),
-        cursor = cursor_of(result),
+        cursor = result.cursor,
         note = result.text:gsub("`includeIgnored`", "^G"),
         caveat = caveat_of(result),
       })

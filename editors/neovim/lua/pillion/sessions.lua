@@ -8,14 +8,10 @@ local ASKING = { housekeeping = true }
 ---@type table<pillion.Connection, { summary?: string, is_due?: boolean }>
 local known = setmetatable({}, { __mode = "k" })
 
-local function todos_of(session)
-  return session.todos ~= vim.NIL and session.todos or {}
-end
-
 --- Empty for a session that has neither a verdict nor todos.
 local function summary_of(session)
-  local parts, todos = {}, todos_of(session)
-  if session.verdict ~= vim.NIL then
+  local parts, todos = {}, session.todos or {}
+  if session.verdict then
     table.insert(parts, #session.revoked > 0 and "pass revoked" or session.verdict)
   end
   if #todos > 0 then
@@ -41,7 +37,7 @@ local function lines_of(session)
   for _, doubt in ipairs(session.doubts) do
     add("Not proved: %s", doubt)
   end
-  for _, todo in ipairs(todos_of(session)) do
+  for _, todo in ipairs(session.todos or {}) do
     add("%s %d. %s", MARKS[todo.status], todo.id, todo.text)
   end
   return lines
