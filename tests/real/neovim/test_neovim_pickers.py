@@ -132,6 +132,19 @@ def test_a_match_far_into_a_long_line_is_shown_and_reached(neovim):
     assert neovim.listed()[0].index("needle") < 60
     neovim.keys("<CR>")
     assert place(neovim) == ("wide.txt", (1, 6000), "n")
+    neovim.keys("0:Pillion grep needle<CR><C-q><CR>")
+    assert place(neovim) == ("wide.txt", (1, 6000), "n")
+
+
+def test_a_search_that_ran_out_of_time_says_so_and_goes_on(project, start_neovim):
+    project.write({"first.txt": "a1b2\n", "last.txt": "a1b2c3\n"})
+    project.configure("[search]\ntime_limit_seconds = 0.000001")
+    neovim = start_neovim(project)
+    neovim.keys(r":Pillion grep<CR><S-Tab>^(\pL\d){3}")
+    wait_until(lambda: neovim.picker()[0]["footer"] == "out of time · 0+")
+    assert neovim.listed() == ["No matches so far. ^N searches on."]
+    neovim.keys("<C-n>")
+    assert (neovim.picker()[0]["footer"], neovim.listed()) == ("1/1", ["last.txt:1  a1b2c3"])
 
 
 def test_a_file_that_was_not_searched_is_counted(folder, neovim):
@@ -141,6 +154,8 @@ def test_a_file_that_was_not_searched_is_counted(folder, neovim):
     try:
         neovim.keys(":Pillion grep espresso<CR>")
         assert neovim.picker()[0]["footer"] == "skipped 1 too large · 1/1"
+        neovim.keys("<C-q>")
+        assert neovim.value("vim.w.quickfix_title") == "Pillion grep espresso (skipped 1 too large)"
     finally:
         os.unlink(huge.name)
 

@@ -6,7 +6,7 @@ local sharing = require("pillion.sharing")
 local api = vim.api
 
 ---@class pillion.Page
----@field items { chunks: pillion.Chunk[] }[]
+---@field items { key: any, chunks: pillion.Chunk[] }[]
 ---@field cursor? string Set if more follow.
 ---@field note? string Shown in place of an empty list.
 ---@field caveat? string Shown beside the count.
@@ -17,7 +17,7 @@ local api = vim.api
 ---@field fetch fun(query: string, cursor: string?, done: fun(problem: string?, page: pillion.Page?)): fun()?
 ---@field preview fun(item: table, show: fun(preview: pillion.Preview))
 ---@field open fun(item: table, split: string?)
----@field keys table<string, fun(picker: pillion.Picker)>
+---@field keys? table<string, fun(picker: pillion.Picker)>
 
 ---@class pillion.Picker
 ---@field items table[]
@@ -147,17 +147,22 @@ function Picker:_cancel()
 end
 
 --- A quick typist's keys act on the answer to what was typed, and not on an earlier one.
----@return table?
-function Picker:selected()
+---@return boolean
+function Picker:_await_answer()
   self:_follow_prompt()
   local answered = vim.wait(sharing.PATIENCE_MS, function()
     return not self._fetching
   end, 1)
-  return answered and not self._closed and self.items[self.index] or nil
+  return answered and not self._closed
+end
+
+---@return table?
+function Picker:selected()
+  return self:_await_answer() and self.items[self.index] or nil
 end
 
 function Picker:_draw_title()
-  local count = #self.items > 0 and ("%d/%d%s"):format(self.index, #self.items, self._cursor and "+" or "") or "0"
+  local count = (#self.items > 0 and self.index .. "/" or "") .. #self.items .. (self._cursor and "+" or "")
   local caveat = self._caveat and self._caveat .. " · " or ""
   self._panes:label("prompt", self._source.title(), self._fetching and "…" or caveat .. count)
 end
@@ -188,14 +193,15 @@ function Picker:_draw_selection()
 end
 
 function Picker:_move(step)
-  if not self:selected() then
+  if not self:_await_answer() then
     return
   elseif self.items[self.index + step] then
     self.index = self.index + step
     self:_draw_selection()
   elseif step > 0 and self._cursor then
     self:_fetch(self._cursor, function(items)
-      self.index = math.min(self.index + 1, #vim.list_extend(self.items, items))
+      self.index = #items > 0 and #self.items + 1 or self.index
+      vim.list_extend(self.items, items)
     end)
   end
 end

@@ -61,7 +61,7 @@ end
 ---@field advice? string Shown while there are no params.
 
 --- Nobody expects hits in binary files or through symlinks. Other gaps are worth a word.
-local function caveat_of(result)
+local function skipped_in(result)
   local gaps = {}
   for reason, count in vim.spairs(result.skipped or {}) do
     if reason ~= "binary" and reason ~= "symlink" then
@@ -71,10 +71,22 @@ local function caveat_of(result)
   return #gaps > 0 and "skipped " .. table.concat(gaps, ", ") or nil
 end
 
+local function page_of(items, result)
+  local page = { items = items, cursor = result.cursor, caveat = skipped_in(result) }
+  -- The server's words are for an agent: they name params, where a person needs keys.
+  if result.partial then
+    page.note = "No matches so far. ^N searches on."
+    page.caveat = page.caveat and page.caveat .. " · out of time" or "out of time"
+  else
+    page.note = result.text:gsub("`includeIgnored`", "^G")
+  end
+  return page
+end
+
 --- Every page, and not only those that the list has shown.
 ---@param search pillion.Search
 local function fill_quickfix(root, search, query, params)
-  local entries = {}
+  local entries, skipped = {}, nil
   params.limit = QUICKFIX_PAGE
   repeat
     local problem, result = sharing.ask(root, search.tool, params)
@@ -84,9 +96,10 @@ local function fill_quickfix(root, search, query, params)
     for _, place in ipairs(search.items(root, result)) do
       table.insert(entries, { filename = place.path, lnum = place.line or 1, col = place.column, text = place.text })
     end
-    params.cursor = result.cursor
+    params.cursor, skipped = result.cursor, skipped_in(result) or skipped
   until not params.cursor or #entries >= MOST_IN_QUICKFIX
-  vim.fn.setqflist({}, " ", { title = ("Pillion %s %s"):format(search.tool, query), items = entries })
+  local title = ("Pillion %s %s%s"):format(search.tool, query, skipped and (" (%s)"):format(skipped) or "")
+  vim.fn.setqflist({}, " ", { title = title, items = entries })
   vim.cmd("botright copen")
   if params.cursor then
     report.warn(("The quickfix list holds only the first %d."):format(#entries))
@@ -111,12 +124,7 @@ local function pick(search, source, query)
     end
     params.cursor, params.limit = cursor, PAGE
     return sharing.call(root, search.tool, params, function(problem, result)
-      done(problem, result and {
-        items = search.items(root, result),
-        cursor = result.cursor,
-        note = result.text:gsub("`includeIgnored`", "^G"),
-        caveat = caveat_of(result),
-      })
+      done(problem, result and page_of(search.items(root, result), result))
     end)
   end
   source.preview = function(place, show)
@@ -172,7 +180,7 @@ local function matches_of(root, result)
   return vim.tbl_map(function(match)
     local key, offset, first = ("%s:%d"):format(match.path, match.line), match.offset or 0, match.ranges[1]
     local chunks = lit(match.text, match.ranges, offset)
-    local column = first and offset + #chunks[1][1] + 1
+    local column = first and (match.byteOffset or 0) + #chunks[1][1] + 1
     chunks[1][1] = first and lead_in(chunks[1][1], key) or chunks[1][1]
     local label = { { match.path, "PillionPath" }, { (":%d  "):format(match.line), "PillionDetail" } }
     return {
