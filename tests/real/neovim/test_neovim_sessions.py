@@ -18,7 +18,8 @@ def test_the_verdict_the_todos_and_a_quest_are_shown(project, start_neovim):
     neovim.keys(":Pillion sessions<CR>")
     wait_until(lambda: neovim.picker()[2]["lines"][-1] == "[ ] 1. Feed the %s seals")
     assert neovim.listed()[0].split()[:2] == ["walrus", "failed"]
-    neovim.keys("<Esc>")
+    neovim.keys("<CR>")
+    assert neovim.wait_notice("walrus\n").endswith("\n[ ] 1. Feed the %s seals")
 
     agent.call("todo", action="set_status", id=1, status="done")
     agent.call("structuralGate")

@@ -14,7 +14,7 @@ function M.status(buf)
   if not connection then
     return ""
   end
-  local news = connection.state ~= "ready" and connection.state or require("pillion.sessions").summary(connection)
+  local news = connection.state ~= "ready" and connection.state or require("pillion.summary").latest(connection)
   return news and "pillion: " .. news or "pillion"
 end
 

@@ -1,27 +1,11 @@
--- What agents have proved, and have left to do.
+-- The picker of what agents have proved, and have left to do.
+local Picker = require("pillion.picker")
+local sharing = require("pillion.sharing")
+local summary = require("pillion.summary")
+
 local M = {}
 
-local PAUSE_MS = 300
 local MARKS = { pending = "[ ]", in_progress = "[>]", done = "[x]", blocked = "[!]" }
-local ASKING = { housekeeping = true }
-
----@type table<pillion.Connection, { summary?: string, is_due?: boolean }>
-local known = setmetatable({}, { __mode = "k" })
-
---- Empty for a session that has neither a verdict nor todos.
-local function summary_of(session)
-  local parts, todos = {}, session.todos or {}
-  if session.verdict then
-    table.insert(parts, #session.revoked > 0 and "pass revoked" or session.verdict)
-  end
-  if #todos > 0 then
-    local done = vim.tbl_filter(function(todo)
-      return todo.status == "done"
-    end, todos)
-    table.insert(parts, ("%d/%d todos"):format(#done, #todos))
-  end
-  return table.concat(parts, " · ")
-end
 
 local function lines_of(session)
   local lines = { session.todosProblem }
@@ -43,65 +27,36 @@ local function lines_of(session)
   return lines
 end
 
-local function with_news(sessions)
-  return vim.tbl_filter(function(session)
-    return summary_of(session) ~= ""
-  end, sessions)
-end
-
---- That of the session that was active last.
----@return string?
-function M.summary(connection)
-  return known[connection] and known[connection].summary
-end
-
---- A change matters only once there is a verdict that it could revoke.
-function M.take_event(connection, name)
-  if not known[connection] and name ~= "verdict" and name ~= "todo" then
-    return
+local function items_matching(sessions, query)
+  local items = {}
+  for _, session in ipairs(sessions) do
+    local words = summary.of(session)
+    if words and session.name:find(query, 1, true) then
+      local chunks = { { session.name .. "  ", "PillionPath" }, { words } }
+      table.insert(items, { key = session.name, chunks = chunks, lines = lines_of(session) })
+    end
   end
-  local state = known[connection] or {}
-  known[connection] = state
-  if state.is_due then
-    return
-  end
-  state.is_due = true
-  vim.defer_fn(function()
-    state.is_due = false
-    connection:request("pillion/sessions", ASKING, function(_, result)
-      local latest = result and with_news(result.sessions)[1]
-      state.summary = latest and summary_of(latest)
-      vim.cmd.redrawstatus({ bang = true })
-    end)
-  end, PAUSE_MS)
+  return items
 end
 
 function M.show(query)
-  local sharing = require("pillion.sharing")
   local root = sharing.current_root()
-  require("pillion.picker").open({
+  Picker.open({
     title = function()
       return "Sessions"
     end,
     hint = "Enter print · ^F ^B scroll",
     fetch = function(typed, _, done)
-      return sharing.call(root, "sessions", ASKING, function(problem, result)
-        if problem then
-          return done(problem)
-        end
-        local items = vim.iter(with_news(result.sessions)):map(function(session)
-          local chunks = { { session.name .. "  ", "PillionPath" }, { summary_of(session) } }
-          return session.name:find(typed, 1, true) and { key = session.name, chunks = chunks, lines = lines_of(session) }
-            or nil
-        end)
-        done(nil, { items = items:totable(), note = "No such session has a verdict or todos." })
+      return sharing.call(root, "sessions", { housekeeping = true }, function(problem, result)
+        local note = "No such recent session has a verdict or todos."
+        done(problem, result and { items = items_matching(result.sessions, typed), note = note })
       end)
     end,
     preview = function(item, show)
       show({ title = item.key, lines = item.lines })
     end,
     open = function(item)
-      vim.notify(table.concat({ item.key, unpack(item.lines, 1, math.min(#item.lines, 1000)) }, "\n"))
+      vim.notify(table.concat(vim.list_extend({ item.key }, item.lines), "\n"))
     end,
   }, query)
 end

@@ -25,7 +25,11 @@ local function installed_command()
 end
 
 local SETTINGS = {
-  command = { default = installed_command() or "pillion", wanted = "a program, or a list of words", accepts = is_command },
+  command = {
+    default = installed_command() or "pillion",
+    wanted = "a program, or a list of words",
+    accepts = is_command,
+  },
   highlight_ms = {
     default = 2000,
     wanted = "a whole number from 0",

@@ -4,8 +4,8 @@ local buffers = require("pillion.buffers")
 local changes = require("pillion.changes")
 local paths = require("pillion.paths")
 local report = require("pillion.report")
-local sessions = require("pillion.sessions")
 local settings = require("pillion.settings")
+local summary = require("pillion.summary")
 
 local api = vim.api
 
@@ -52,7 +52,7 @@ local handlers = {
     if event.name == "quest" then
       return report.aside(event.data.message, vim.log.levels.INFO)
     end
-    sessions.take_event(connection, event.name)
+    summary.take_event(connection, event.name)
   end,
   ["window/showMessage"] = function(_, params)
     report.aside(params.message)
