@@ -6,7 +6,7 @@ import type { Pages } from "./pages";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
 import type { Servers } from "./servers";
-import { counted, withoutIcons } from "./text";
+import { nameOrCount, withoutIcons } from "./text";
 
 const MOST_COMMITS = 200;
 const REFRESH_PAUSE_MS = 100;
@@ -142,8 +142,7 @@ export class Commits implements vscode.TreeDataProvider<CommitNode>, vscode.Disp
 }
 
 function subject({ id, files }: protocol.HistoryEntry): string {
-  const [only, ...others] = files;
-  return `#${id} ${only && !others.length ? path.basename(only.path) : counted(files.length, "file")}`;
+  return `#${id} ${nameOrCount(files.map((file) => file.path))}`;
 }
 
 function fate({ kind, movedFrom }: protocol.HistoryFile): string {

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { type CommitNode, Commits } from "./commits";
 import { healthReport } from "./health";
-import { Highlights } from "./highlight";
+import { Highlights } from "./highlights";
 import { followMoves } from "./moves";
 import { Pages } from "./pages";
 import { pickFile, pickLine } from "./pickers";
@@ -20,10 +20,14 @@ export function activate({ subscriptions, extension, extensionUri }: vscode.Exte
   const commits = new Commits(servers, pages);
   const highlights = new Highlights();
   const results = new Results();
-  subscriptions.push(servers, pages, commits, highlights, results, new Status(servers), watchOpenFiles());
-  subscriptions.push(new Sessions(servers));
-  subscriptions.push(servers.onDidCommit((commit) => highlights.show(commit)));
-  subscriptions.push(servers.onDidCommit((commit) => followMoves(commit).catch(showError)));
+  subscriptions.push(servers, pages, commits, highlights, results);
+  subscriptions.push(
+    new Status(servers),
+    new Sessions(servers),
+    watchOpenFiles(),
+    servers.onDidCommit((commit) => highlights.show(commit)),
+    servers.onDidCommit((commit) => followMoves(commit).catch(showError)),
+  );
 
   const commands: Record<string, (item: never) => unknown> = {
     find: () => pickFile(servers, results),

@@ -116,7 +116,9 @@ export class Server implements vscode.Disposable {
   private async handshake(wire: lsp.ProtocolConnection): Promise<string> {
     wire.onNotification(protocol.didCommit, (commit) => this.listener.committed(this, commit));
     wire.onNotification(protocol.didLog, (event) => this.listener.logged(this, event));
-    wire.onNotification(lsp.ShowMessageNotification.type, ({ message }) => showWarning(message));
+    wire.onNotification(lsp.ShowMessageNotification.type, ({ message }) => {
+      void vscode.window.showWarningMessage(withoutLinks(message));
+    });
     wire.onRequest(lsp.WorkDoneProgressCreateRequest.type, ({ token }) => this.follow(wire, token));
     wire.listen();
     await wire.sendRequest(lsp.InitializeRequest.type, {
@@ -174,10 +176,6 @@ export class Server implements vscode.Disposable {
     this.state = state;
     this.listener.changed(this);
   }
-}
-
-function showWarning(message: string): void {
-  void vscode.window.showWarningMessage(withoutLinks(message));
 }
 
 export function configuredProgram(folder: string): string {

@@ -19,7 +19,7 @@ export class Sessions implements vscode.TreeDataProvider<Row>, vscode.Disposable
   private readonly item = vscode.window.createStatusBarItem("verdict", vscode.StatusBarAlignment.Left);
   private readonly owned: vscode.Disposable[];
   private sessions: protocol.Session[] = [];
-  private timer?: NodeJS.Timeout;
+  private refreshTimer?: NodeJS.Timeout;
 
   constructor(private readonly servers: Servers) {
     this.item.name = "Pillion Verdict";
@@ -41,7 +41,7 @@ export class Sessions implements vscode.TreeDataProvider<Row>, vscode.Disposable
   }
 
   dispose(): void {
-    clearTimeout(this.timer);
+    clearTimeout(this.refreshTimer);
     for (const each of this.owned) each.dispose();
   }
 
@@ -49,11 +49,11 @@ export class Sessions implements vscode.TreeDataProvider<Row>, vscode.Disposable
     if (name === "quest") return void vscode.window.showInformationMessage(withoutLinks(String(data.message)));
     // A change matters only once there is a verdict that it could revoke.
     if (!this.sessions.length && name !== "verdict" && name !== "todo") return;
-    this.timer ??= setTimeout(() => void this.refresh(), REFRESH_PAUSE_MS);
+    this.refreshTimer ??= setTimeout(() => void this.refresh(), REFRESH_PAUSE_MS);
   }
 
   private async refresh(): Promise<void> {
-    this.timer = undefined;
+    this.refreshTimer = undefined;
     const asked = this.servers.leaders.map((server) => server.call(protocol.sessions, { housekeeping: true }));
     this.sessions = (await Promise.allSettled(asked))
       .flatMap((answer) => (answer.status === "fulfilled" ? answer.value.sessions : []))

@@ -1,10 +1,9 @@
 /** The status item, and the one notification that a problem gets. */
 
-import * as path from "node:path";
 import * as vscode from "vscode";
 import type { CommitNotice } from "./protocol";
 import { NO_FOLDER, type Servers, UNTRUSTED, unservedAdvice } from "./servers";
-import { counted, withoutIcons, withoutLinks } from "./text";
+import { nameOrCount, withoutIcons, withoutLinks } from "./text";
 
 const COMMIT_SHOWN_MS = 8000;
 const REMEDIES = {
@@ -38,9 +37,7 @@ export class Status implements vscode.Disposable {
   }
 
   private tell({ session, tool, files }: CommitNotice): void {
-    const [only, ...others] = files;
-    const what =
-      only && !others.length ? path.basename(vscode.Uri.parse(only.uri).path) : counted(files.length, "file");
+    const what = nameOrCount(files.map(({ uri }) => vscode.Uri.parse(uri).path));
     clearTimeout(this.latestCommit?.timer);
     const timer = setTimeout(() => {
       this.latestCommit = undefined;

@@ -1,5 +1,6 @@
-/** Code, file names and session names stay text in widgets that would read them as markup. */
+/** Wording. Code, file names and session names stay text in widgets that would read them as markup. */
 
+import * as path from "node:path";
 import * as vscode from "vscode";
 
 /** For labels, where `$(name)` would become an icon. */
@@ -18,6 +19,11 @@ export function messageOf(error: unknown): string {
 
 export function showError(error: unknown): void {
   void vscode.window.showErrorMessage(withoutLinks(messageOf(error)));
+}
+
+export function nameOrCount(files: string[]): string {
+  const [only, ...others] = files;
+  return only && !others.length ? path.basename(only) : counted(files.length, "file");
 }
 
 export function counted(count: number, noun: string): string {
