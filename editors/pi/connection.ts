@@ -10,7 +10,9 @@ export class Lost extends Refusal {
   }
 }
 
-interface Response {
+export const CANCELLED_UNSENT = "The request was cancelled. Nothing was changed.";
+
+interface Message {
   id: number;
   method?: string;
   params?: unknown;
@@ -27,7 +29,7 @@ export class Connection {
   /** Resolves when the process is gone. */
   readonly ended: Promise<void>;
   private readonly child: ChildProcessWithoutNullStreams;
-  private readonly waiting = new Map<number, (outcome: Response | Lost) => void>();
+  private readonly waiting = new Map<number, (outcome: Message | Lost) => void>();
   private readonly notified: (method: string, params: unknown) => void;
   private lost: Lost | undefined;
   private lastId = 0;
@@ -67,7 +69,7 @@ export class Connection {
 
   async request<T>(method: string, params: Params, signal?: AbortSignal): Promise<T> {
     if (this.lost) throw this.lost;
-    if (signal?.aborted) throw new Refusal("The request was cancelled. Nothing was changed.");
+    if (signal?.aborted) throw new Refusal(CANCELLED_UNSENT);
     const id = ++this.lastId;
     let timer: NodeJS.Timeout | undefined;
     const cancel = () => {
@@ -75,7 +77,7 @@ export class Connection {
       timer = setTimeout(() => this.waiting.get(id)?.(new Lost("The request was cancelled.")), CANCEL_GRACE_MS);
     };
     signal?.addEventListener("abort", cancel);
-    const outcome = await new Promise<Response | Lost>((resolve) => {
+    const outcome = await new Promise<Message | Lost>((resolve) => {
       this.waiting.set(id, resolve);
       this.send({ id, method, params });
     });
@@ -119,7 +121,7 @@ export class Connection {
     this.buffered = rest.length;
   }
 
-  private take(message: Response): void {
+  private take(message: Message): void {
     // This is the relay's answer for a daemon that died. It is about to exit itself.
     if (message.error?.message.startsWith(WENT_AWAY)) this.close(`${WENT_AWAY}.`);
     else if (message.method) this.notified(message.method, message.params);

@@ -1,8 +1,18 @@
+/** Which copy of the extension this is. */
+
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
+import { fileURLToPath } from "node:url";
+
 /** What `pillion setup pi` left beside this file. A checkout has nothing there. */
-
-import { existsSync, readFileSync } from "node:fs";
-
 export function installation(): { command: string; version?: string } {
   const record = new URL("installed.json", import.meta.url);
   return { command: "pillion", ...(existsSync(record) ? JSON.parse(readFileSync(record, "utf8")) : {}) };
+}
+
+/** A job's Pi is given the server's own copy of this extension, and may find an installed one too. */
+export function isSpareCopy(): boolean {
+  const given = process.env.PILLION_JOB_EXTENSION;
+  if (!given || !process.argv.includes(given) || !existsSync(given)) return false;
+  return realpathSync(given) !== realpathSync(dirname(fileURLToPath(import.meta.url)));
 }

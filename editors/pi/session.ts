@@ -2,7 +2,7 @@
 
 import { EventEmitter, once } from "node:events";
 import { pathToFileURL } from "node:url";
-import { Connection, Lost } from "./connection.ts";
+import { CANCELLED_UNSENT, Connection, Lost } from "./connection.ts";
 import { type Declaration, type Logged, type Params, Refusal, type Result, type Shown } from "./protocol.ts";
 import { Seen } from "./seen.ts";
 
@@ -41,6 +41,16 @@ export class Session extends EventEmitter<{ connected: []; disconnected: []; log
     }
   }
 
+  /** For requests that must not be sent twice. */
+  async change<T = Result>(method: string, params: Params, signal?: AbortSignal): Promise<T> {
+    const connection = await this.connected(signal);
+    try {
+      return await connection.request<T>(method, params, signal);
+    } catch (error) {
+      throw error instanceof Lost ? new Lost(`${error.message} ${MAYBE_CHANGED}`) : error;
+    }
+  }
+
   /** The extension's own question, which is not logged as the agent's and is not worth starting a server for. */
   async peek<T>(method: string, params: Params = {}): Promise<T> {
     if (!this.connection) throw new Lost("The server has not been started.");
@@ -76,23 +86,13 @@ export class Session extends EventEmitter<{ connected: []; disconnected: []; log
     this.connection?.close("The session has ended.");
   }
 
-  /** For requests that must not be sent twice. */
-  async change<T = Result>(method: string, params: Params, signal?: AbortSignal): Promise<T> {
-    const connection = await this.connected(signal);
-    try {
-      return await connection.request<T>(method, params, signal);
-    } catch (error) {
-      throw error instanceof Lost ? new Lost(`${error.message} ${MAYBE_CHANGED}`) : error;
-    }
-  }
-
   private async connected(signal?: AbortSignal): Promise<Connection> {
     if (this.isClosed) throw new Refusal("The session has ended.");
     if (!this.opening && this.connection?.isOpen) return this.connection;
     this.opening ??= this.open().finally(() => (this.opening = undefined));
     if (!signal) return this.opening;
     const cancelled = once(signal, "abort").then(() => {
-      throw new Refusal("The request was cancelled. Nothing was changed.");
+      throw new Refusal(CANCELLED_UNSENT);
     });
     return Promise.race([this.opening, cancelled]);
   }
