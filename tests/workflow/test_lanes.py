@@ -281,3 +281,10 @@ def test_outside_git_it_says_what_is_missing(own_gated):
     assert "git init" in agent.refusal("agentOrchestrator", action="start", items=ITEMS).message
     assert agent.call("structuralGate")["verdict"] == "passed"
     assert agent.call("sessions")["worktrees"] == []
+
+
+def test_a_manifest_is_not_written_through_a_link(own_gated, lead):
+    own_gated.write({"src/lib.py": "", ".pi/settings.json": "{}"})
+    (own_gated.root / ".pi/agent-runs").symlink_to("../src")
+    assert lead.refusal("agentOrchestrator", action="start", items=ITEMS).reason == "outside_workspace"
+    assert [path.name for path in (own_gated.root / "src").iterdir()] == ["lib.py"]

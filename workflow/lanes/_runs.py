@@ -11,11 +11,10 @@ import attrs
 
 from ...hashline._document import Document
 from ...hashline._refusal import Refusal
-from ...workspace._atomic import sync
 from ...workspace._disk import read_file
 from ...workspace._file_lock import locked
 from ...workspace._homes import folder_for
-from ...workspace._root import is_within
+from ...workspace._side_files import refuse_links, replace_whole
 from ...workspace._spelling import camel_case
 from ...workspace._store import Store
 from ...workspace._structuring import StrictConverter, StructureError
@@ -112,18 +111,12 @@ class Runs:
     def save(self, manifest: Manifest) -> None:
         manifest.updated_at = now()
         path = self.path(manifest.group)
-        if not is_within(os.path.realpath(os.path.dirname(path)), self.repository):
-            raise Refusal("outside_workspace", f"{path} leads outside the repository, so it was not written.")
+        refuse_links(path, path)
         try:
             os.makedirs(os.path.dirname(path), exist_ok=True)
             with suppress(FileExistsError), open(os.path.join(self._folder, ".gitignore"), "x") as ignore_file:
                 ignore_file.write("*\n")
-            with suppress(FileNotFoundError):
-                os.unlink(f"{path}.new")
-            with open(f"{path}.new", "x") as file:
-                file.write(json.dumps(_plain(manifest), indent=2) + "\n")
-            sync(f"{path}.new")
-            os.replace(f"{path}.new", path)
+            replace_whole(path, f"{json.dumps(_plain(manifest), indent=2)}\n".encode(), None)
         except OSError as error:
             raise Refusal("io", f"Cannot write {path}: {error.strerror}.") from None
 

@@ -14,6 +14,7 @@ from ...hashline._refusal import Refusal
 from ...workspace._disk import read_file
 from ...workspace._file_lock import locked
 from ...workspace._homes import home
+from ...workspace._side_files import replace_whole
 from ...workspace._texts import timestamp
 from ._analysis import DEFAULT_TRAITS, bounded
 from ._record import Record, from_line
@@ -29,6 +30,7 @@ EVENTS, PERSONALITY, DIGEST, STRATEGY, DISABLED, LOG = (
 # A file that grows past its size keeps this many lines.
 _BOUNDS = {EVENTS: (8 * 2**20, 5000), LOG: (2**20, 2000)}
 _LOCK_SECONDS = 5
+_PRIVATE = 0o600
 
 
 class History(NamedTuple):
@@ -109,12 +111,7 @@ class EvolverFiles:
             self.write(name, self.lines(name)[-kept_lines:])
 
     def write(self, name: str, lines: Iterable[str]) -> None:
-        with open(staged := self._path(".staged"), "wb", opener=_privately) as file:
-            file.write(_encoded(lines))
-            if name == EVENTS:
-                file.flush()
-                os.fsync(file.fileno())
-        os.replace(staged, self._path(name))
+        replace_whole(self._path(name), _encoded(lines), _PRIVATE)
 
     def remove(self, name: str) -> None:
         with suppress(FileNotFoundError):
@@ -129,4 +126,4 @@ def _encoded(lines: Iterable[str]) -> bytes:
 
 
 def _privately(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
+    return os.open(path, flags, _PRIVATE)

@@ -3,15 +3,11 @@
 import hashlib
 import os
 import re
-import secrets
-import stat
-from contextlib import suppress
 
 from ...hashline._refusal import Refusal
-from ...workspace._atomic import sync
 from ...workspace._call import Call
 from ...workspace._disk import DiskFile, read_file
-from ...workspace._paths import staged_name
+from ...workspace._side_files import refuse_links, replace_whole
 
 _SAFE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
 
@@ -32,28 +28,17 @@ def read_own(call: Call, path: str) -> DiskFile | None:
 def write_own(call: Call, path: str, data: bytes, before: DiskFile | None) -> None:
     """All or nothing, and only over `before`. The caller holds the commit lock, which people's editors do not take."""
     absolute, name = _unlinked(call, path), call.paths.name(path)
-    folder = os.path.dirname(absolute)
-    staged = os.path.join(folder, staged_name(secrets.token_hex(6), 0))
-    try:
-        _make_folders(call, path)
-        with open(staged, "xb") as file:
-            if before:
-                os.fchmod(file.fileno(), stat.S_IMODE(before.status.st_mode))
-            elif call.umask is not None:
-                os.fchmod(file.fileno(), 0o666 & ~call.umask)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+
+    def require_unchanged() -> None:
         now = read_file(absolute, name)
         if (now and now.data) != (before and before.data):
             raise Refusal("conflict", f"Another program has just changed {name}, so it was left alone. Try again.")
-        os.replace(staged, absolute)
-        sync(folder)
+
+    try:
+        _make_folders(call, path)
+        replace_whole(absolute, data, None if call.umask is None else 0o666 & ~call.umask, require_unchanged)
     except OSError as error:
         raise Refusal("io", f"Cannot write {name}: {error.strerror}.") from None
-    finally:
-        with suppress(OSError):
-            os.unlink(staged)
 
 
 def _make_folders(call: Call, path: str) -> None:
@@ -67,12 +52,5 @@ def _make_folders(call: Call, path: str) -> None:
 
 
 def _unlinked(call: Call, path: str) -> str:
-    """A cloned repository could aim a link at any file."""
-    absolute = os.path.join(call.workspace.root, path)
-    if (real := os.path.realpath(absolute)) != absolute:
-        raise Refusal(
-            "outside_workspace",
-            f"{call.paths.name(path)} leads through a symlink to {real}, and Pillion follows none to its own files. "
-            "Replace the link with a real file or folder.",
-        )
+    refuse_links(absolute := os.path.join(call.workspace.root, path), call.paths.name(path))
     return absolute
