@@ -126,6 +126,8 @@ DATA = {"name": "demo", "tags": ["a", "b"], "empty": [], "n": 3}
         ({"type": "grep", "pattern": "double", "present": False, "constraints": "*.zig"}, False),
         ({"type": "symbol", "name": "double"}, True),
         ({"type": "symbol", "name": "double", "present": False}, False),
+        ({"type": "symbol", "name": "triple", "present": False, "constraints": "*.py"}, True),
+        ({"type": "symbol", "name": "double", "present": False, "constraints": "*.zig"}, False),
         ({"type": "diagnostics", "path": "app.py"}, False),
     ],
 )
@@ -137,6 +139,13 @@ def test_each_type_of_check(gated, agent, check, holds):
     agent.call("specGate", objective="Try it", acceptanceCriteria=[{"text": "It", "check": check}])
     verdict = agent.call("structuralGate")
     assert verdict["verdict"] == ("passed" if holds else "failed"), verdict["text"]
+
+
+def test_a_definition_that_a_syntax_error_hides_is_not_absent(gated, agent):
+    gated.write({"old.py": "x = [(\ndef legacy(n:\n    return n\n"})
+    check = {"type": "symbol", "name": "legacy", "present": False}
+    agent.call("specGate", objective="Remove it", acceptanceCriteria=[{"text": "It is gone", "check": check}])
+    assert "within a syntax error in old.py" in agent.call("structuralGate")["text"]
 
 
 def test_diagnostics_pass_only_when_fresh_and_clean(own_gated):

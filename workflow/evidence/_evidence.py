@@ -159,7 +159,7 @@ class Evidence:
         if unread := [path for path, why in found.skipped.items() if why in ("too_large", "unreadable")]:
             return Finding("pending", f"{listed(unread)} could not be searched for {check.pattern!r}")
         if not found.searched:
-            return Finding("fail", f"the constraints {check.constraints!r} leave no file to search")
+            return _nothing_to_search(check.constraints)
         return Finding.of(not check.present, f"{check.pattern!r} is in none of {found.searched:,} files")
 
     def _symbol(self, call: Call, check: SymbolCheck) -> Finding:
@@ -170,6 +170,14 @@ class Evidence:
             return Finding.of(check.present, f"{check.name} is defined at {places}")
         if found.unreached or found.failed:
             return Finding("pending", f"some files that name {check.name} were not parsed", "Narrow `constraints`")
+        if found.doubtful:
+            where = listed(sorted(found.doubtful))
+            return Finding("pending", f"{check.name} is named within a syntax error in {where}", "Mend the syntax")
+        if (
+            not check.present
+            and not self.search.matching_files(call, check.name, constraints=check.constraints).searched
+        ):
+            return _nothing_to_search(check.constraints)
         return Finding.of(not check.present, f"{check.name} is not defined")
 
     def _diagnostics(self, call: Call, check: DiagnosticsCheck, asking: Asking) -> Finding:
@@ -187,3 +195,7 @@ class Evidence:
         if report.state != "fresh":
             return Finding("pending", f"diagnostics are {report.state}: {'; '.join(report.reasons)}")
         return Finding("pass", f"fresh diagnostics show no error in {listed(map(call.paths.name, paths))}")
+
+
+def _nothing_to_search(constraints: str) -> Finding:
+    return Finding("fail", f"the constraints {constraints!r} leave no file to search")
