@@ -95,10 +95,7 @@ def activate(lanes: Lanes, call: Call, group: str, name: str) -> Manifest:
 def deactivate(lanes: Lanes, call: Call) -> Held | None:
     """What the lane did outside its files stays on its record."""
     if held := lanes.runs.lane_of(call.session.name, call.workspace.root):
-        try:
-            lanes.refreshed(call, held.group, [held.lane])
-        except Refusal as refusal:
-            call.note(refusal.message)
+        _refresh_if_possible(lanes, call, held.group, [held.lane])
     lanes.runs.release(call.session.name, is_worktree=False)
     return held
 
@@ -134,12 +131,20 @@ def close(lanes: Lanes, call: Call, group: str, note: str | None) -> Manifest:
         raise _not_for_a_child(own)
     for lane in manifest.lanes:
         _stop_child(lanes, call, lane)
-    lanes.refreshed(call, group)
+    _refresh_if_possible(lanes, call, group)
     with lanes.runs.editing(group) as manifest:
         if manifest.status == "open":
             manifest.status, manifest.note = "closed" if manifest.is_integrated else "abandoned", note
     lanes.runs.release_all(group)
     return manifest
+
+
+def _refresh_if_possible(lanes: Lanes, call: Call, group: str, only: Sequence[str] | None = None) -> None:
+    """Leaving is the way out of a lane that cannot be examined."""
+    try:
+        lanes.refreshed(call, group, only)
+    except Refusal as refusal:
+        call.note(refusal.message)
 
 
 def _lane_of_child(lanes: Lanes, call: Call, manifest: Manifest) -> Lane | None:

@@ -115,7 +115,13 @@ class Lanes:
             if manifest.status != "open" or not (is_held or is_owner):
                 continue
             mine = None if is_owner or held is None else [held.lane]
-            manifest, _ = self.refreshed(call, group, mine)
+            give_up = call_text("agent_orchestrator", action="close", group=group)
+            try:
+                manifest, _ = self.refreshed(call, group, mine)
+            except Refusal as refusal:
+                what = f"the lanes of {group} cannot be examined: {refusal.message.removesuffix('.')}"
+                yield Unmet(what, f"Mend that, or call {give_up}" if is_owner else "Mend that, or report it")
+                continue
             for lane in (each for each in manifest.lanes if each.violations and (mine is None or each.id in mine)):
                 yield Unmet(
                     f"{lane.id} of {group} changed {listed(lane.violations)}, outside its files",
@@ -123,7 +129,6 @@ class Lanes:
                     + call_text("agent_orchestrator", action="update", group=group, lane=lane.id, files=["..."]),
                 )
             if is_owner and not manifest.is_integrated:
-                give_up = call_text("agent_orchestrator", action="close", group=group)
                 yield Unmet(f"{manifest.headline}, and not integrated", f"{self.next_step(manifest)}, or {give_up}")
 
     def next_step(self, manifest: Manifest) -> str:
