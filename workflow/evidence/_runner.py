@@ -128,7 +128,7 @@ def _has_members(group: int) -> bool:
     except OSError:
         return False
     # Where nothing reaps orphans, as in many containers, the dead still take signals.
-    return bool(_living(lambda process: os.getpgid(process.pid) == group))
+    return bool(living(lambda process: os.getpgid(process.pid) == group))
 
 
 def _kill_all(child: subprocess.Popen[bytes], mark: str) -> None:
@@ -139,13 +139,13 @@ def _kill_all(child: subprocess.Popen[bytes], mark: str) -> None:
         os.killpg(child.pid, signal.SIGKILL)
     child.kill()
     deadline = time.monotonic() + _GRACE_SECONDS
-    while time.monotonic() < deadline and (left := _living(lambda process: process.environ().get(_MARK) == mark)):
+    while time.monotonic() < deadline and (left := living(lambda process: process.environ().get(_MARK) == mark)):
         for process in left:
             with suppress(psutil.Error):
                 process.kill()
 
 
-def _living(is_wanted: Callable[["Process"], bool]) -> list["Process"]:
+def living(is_wanted: Callable[["Process"], bool]) -> list["Process"]:
     import psutil
 
     found: list[Process] = []

@@ -19,7 +19,7 @@ import psutil
 
 from ...hashline._refusal import Refusal
 from ...workspace._call import Cancelled
-from ..evidence._runner import MOST_OUTPUT_BYTES, Run, run_command
+from ..evidence._runner import MOST_OUTPUT_BYTES, Run, living, run_command
 from . import _tmux_pane
 
 _COLUMNS, _ROWS, _HISTORY_ROWS = 200, 50, 10_000
@@ -149,14 +149,10 @@ class _Server:
 
     def _left(self) -> list[psutil.Process]:
         """What the check has started: in the pane's session, or known by its environment."""
-        return [each for each in psutil.process_iter() if each.pid != self._pane_pid and self._owns(each)]
+        return living(lambda process: process.pid != self._pane_pid and self._owns(process))
 
     def _owns(self, process: psutil.Process) -> bool:
-        try:
-            is_ours = os.getsid(process.pid) == self._pane_pid or process.environ().get(_MARK) == str(self._scratch)
-            return is_ours and process.status() != psutil.STATUS_ZOMBIE
-        except (psutil.Error, OSError):
-            return False
+        return os.getsid(process.pid) == self._pane_pid or process.environ().get(_MARK) == str(self._scratch)
 
     def _wait(self, condition: Callable[[], bool], seconds: float) -> bool:
         deadline = time.monotonic() + seconds

@@ -18,7 +18,7 @@ _PATIENCE_SECONDS = 600
 _SETTINGS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=")
 # The others point git at some other repository or index, as when the client itself runs in a hook.
 _KEPT = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_", "GIT_LFS_")
-_NOBODY = ("-c", "user.name=Pillion", "-c", "user.email=pillion@localhost")
+NOBODY = ("-c", "user.name=Pillion", "-c", "user.email=pillion@localhost")
 _UNFINISHED = {
     "MERGE_HEAD": "a merge",
     "rebase-merge": "a rebase",
@@ -163,7 +163,7 @@ class Git:
         is_known = not any(self.attempt("var", f"GIT_{role}_IDENT").returncode for role in ("AUTHOR", "COMMITTER"))
         options = [word for parent in parents for word in ("-p", parent)]
         text = f"{message}\n".replace("\0", "").encode(errors="replace")
-        return self.run(*(() if is_known else _NOBODY), "commit-tree", *options, tree, given=text)
+        return self.run(*(() if is_known else NOBODY), "commit-tree", *options, tree, given=text)
 
     def joined(self, ours: str, theirs: str, message: str) -> str | list[str]:
         """A commit that holds both, or the paths that conflict."""

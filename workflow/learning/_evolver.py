@@ -61,9 +61,7 @@ class Evolver:
         return self.files.has(DISABLED)
 
     def report(self) -> Report:
-        records, corrupt = self.files.history(WINDOW)
-        chosen = next((name for name in self.files.lines(STRATEGY) if name in STRATEGIES), None)
-        return Report(Analysis(records, chosen), self.files.personality().traits, corrupt)
+        return self._report(self.files.personality().traits)
 
     def run(self) -> Report:
         with self.files.changing():
@@ -116,8 +114,8 @@ class Evolver:
     def reset_personality(self) -> None:
         with self.files.changing():
             seen = [record.key for record in self.files.history(WINDOW).records]
-            self._move_to(Personality(dict(DEFAULT_TRAITS), seen), "reset by hand")
-            self._refresh()
+            self._move(self.files.personality().traits, Personality(dict(DEFAULT_TRAITS), seen), "reset by hand")
+            self._write_digest(self.report())
 
     def choose(self, strategy: str) -> None:
         if strategy not in (*STRATEGIES, "auto"):
@@ -125,7 +123,7 @@ class Evolver:
         with self.files.changing():
             self.files.write(STRATEGY, [strategy])
             self.files.log(f"strategy set to {strategy}")
-            self._refresh()
+            self._write_digest(self.report())
 
     def switch(self, *, on: bool) -> None:
         with self.files.changing():
@@ -135,26 +133,31 @@ class Evolver:
                 self.files.write(DISABLED, [])
             self.files.log("enabled" if on else "disabled")
 
+    def _report(self, traits: dict[str, float]) -> Report:
+        records, corrupt = self.files.history(WINDOW)
+        chosen = next((name for name in self.files.lines(STRATEGY) if name in STRATEGIES), None)
+        return Report(Analysis(records, chosen), traits, corrupt)
+
     def _run(self) -> Report:
-        report, seen = self.report(), set(self.files.personality().seen)
+        personality = self.files.personality()
+        report, seen = self._report(personality.traits), set(personality.seen)
         keys = [record.key for record in report.analysis.records]
         # Old lines come into the window when others are deleted, and are no news.
         if not seen.issuperset(keys[-RECENT:]):
             traits = report.analysis.moved(report.traits, len(set(keys) - seen))
-            self._move_to(Personality(traits, keys), f"strategy {report.analysis.strategy}")
+            self._move(report.traits, Personality(traits, keys), f"strategy {report.analysis.strategy}")
             report = report._replace(traits=traits)
-        return self._refresh(report)
+        self._write_digest(report)
+        return report
 
-    def _move_to(self, personality: Personality, why: str) -> None:
-        old, new = self.files.personality().traits, personality.traits
+    def _move(self, old: Mapping[str, float], personality: Personality, why: str) -> None:
+        new = personality.traits
         self.files.keep(personality)
         if moves := [f"{name} {old[name]:g} -> {new[name]:g}" for name in new if new[name] != old[name]]:
             self.files.log(f"personality: {', '.join(moves)} ({why})")
 
-    def _refresh(self, report: Report | None = None) -> Report:
-        report = report or self.report()
+    def _write_digest(self, report: Report) -> None:
         self.files.write(DIGEST, report.digest.splitlines())
-        return report
 
 
 def _skill(candidate: Candidate, records: Sequence[Record]) -> str:

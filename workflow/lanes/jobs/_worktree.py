@@ -15,10 +15,10 @@ from ....workspace._call import Call
 from ....workspace._homes import folder_for
 from ....workspace._root import REPOSITORY_MARKERS
 from ...evidence._listing import unignored
+from .._git import NOBODY
 from ._job import Access, Job
 
 _PATIENCE_SECONDS = 600
-_IDENTITY = ("-c", "user.name=Pillion", "-c", "user.email=pillion@localhost")
 
 
 def access_for_writer(root: str, environment: Mapping[str, str]) -> Access:
@@ -85,7 +85,7 @@ def _head(root: str) -> str:
         return run_git(root, "rev-parse", "--verify", "HEAD^{commit}").decode().strip()
     # A worktree needs a commit, and a new repository has none.
     empty = run_git(root, "mktree").decode().strip()
-    return run_git(root, *_IDENTITY, "commit-tree", "--no-gpg-sign", "-m", "Start", empty).decode().strip()
+    return run_git(root, *NOBODY, "commit-tree", "--no-gpg-sign", "-m", "Start", empty).decode().strip()
 
 
 def _mirror(source: str, target: str, call: Call) -> None:
