@@ -195,6 +195,19 @@ def test_a_change_outside_the_scope_fails(gated, agent, by):
     assert (verdict["verdict"], "extended by notes.md" in verdict["text"]) == ("passed", True)
 
 
+def test_work_that_comes_back_from_a_remote_is_still_the_sessions(own_gated, tmp_path):
+    own_gated.git("clone", "--quiet", "--bare", ".", remote := str(tmp_path / "remote.git"))
+    own_gated.git("remote", "add", "origin", remote)
+    agent = own_gated.client(session="pulls")
+    agent.call("specGate", objective="Mend", scope=["app.py"])
+    own_gated.write({"notes.md": "two\n"})
+    own_gated.commit()
+    own_gated.git("push", "--quiet", "origin", "main")
+    own_gated.git("reset", "--quiet", "--hard", "HEAD~")
+    own_gated.git("pull", "--quiet", "origin", "main")
+    assert "notes.md changed outside the scope" in unmet(gate(agent))
+
+
 def test_changes_by_editors_and_other_sessions_are_listed_and_not_blamed(gated, agent):
     agent.call("specGate", objective="Mend", scope=["app.py"])
     gated.client(session="other").call("write", path="theirs.txt", content="x\n")

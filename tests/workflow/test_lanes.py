@@ -59,6 +59,18 @@ def test_a_switch_counts_only_when_it_is_real_and_its_files_are_not_blamed(own_g
     assert own_gated.run("branch-switch-guard", "main", "--dry-run").stdout.startswith("Dry run")
 
 
+def test_a_switch_away_and_back_does_not_disown_committed_work(own_gated, lead):
+    lead.call("specGate", objective="Mend", scope=["app.py"])
+    lead.call("branchSwitchGuard", targetBranch="work", createIfMissing=True)
+    own_gated.write({"notes.md": "two\n", "stray.txt": "x\n"})
+    own_gated.commit()
+    for branch, changed in [("main", []), ("work", ["notes.md", "stray.txt"])] * 2:
+        lead.call("branchSwitchGuard", targetBranch=branch)
+        verdict = lead.call("structuralGate")
+        assert (verdict["changed"], verdict["changedByOthers"]) == (changed, [])
+        assert ("outside the scope" in unmet(verdict)) == bool(changed)
+
+
 def test_a_switch_never_forces(own_gated, lead, tmp_path):
     def obstacle(target, **params):
         refusal = lead.refusal("branchSwitchGuard", targetBranch=target, createIfMissing=True, **params)
@@ -273,6 +285,17 @@ def test_bad_groups_and_a_damaged_manifest(own_gated, lead):
     own_gated.write({(path := ".pi/agent-runs/g/manifest.json"): "{"})
     assert lead.refusal("agentOrchestrator", action="close").reason == "malformed"
     assert (own_gated.text(path), "cannot be used" in lead.call("sessions")["text"]) == ("{", True)
+
+
+def test_a_lane_that_cannot_be_examined_fails_the_gate_and_traps_nobody(own_gated, lead):
+    lanes(lead, "start", items=ITEMS[:1])
+    folder = worktree(lead, "app")
+    (Path((folder / ".git").read_text().removeprefix("gitdir: ").strip()) / "index").write_text("damaged")
+    assert "the lanes of run-1 cannot be examined" in unmet(lead.call("structuralGate"))
+    assert lead.call("structuralGate", outcome="blocked", reason="Git is broken")["mayStop"]
+    assert "Git failed" in lead.call("agentOrchestrator", action="close")["text"]
+    assert json.loads(own_gated.text(".pi/agent-runs/run-1/manifest.json"))["status"] == "abandoned"
+    assert lead.call("structuralGate")["verdict"] == "passed"
 
 
 def test_outside_git_it_says_what_is_missing(own_gated):

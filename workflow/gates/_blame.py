@@ -144,7 +144,7 @@ class Blame:
 
     def _author(self, path: str, digest: bytes | None) -> str | None:
         excused = self._task.excused.get(path)
-        if excused and excused[0] == (digest or b"").hex():
+        if excused and excused[1] and excused[0] == (digest or b"").hex():
             return excused[1]
         if path not in self._saves and next(self._journal.touching(path), None) is None:
             return None

@@ -12,6 +12,7 @@ from ...workspace._call import Call, Cancelled
 from ...workspace._events import Event, Fold, State
 from ..evidence._activity import activity_of
 from ..evidence._evidence import Evidence
+from ..evidence._globs import Globs
 from ._blame import SAVES, Blame
 from ._old_texts import OldTexts
 from ._task import MOST_TASKS, Mark, Task, Tasks
@@ -95,6 +96,13 @@ class Gates:
         began, latest = time.time(), self.workspace.journal.latest(1)
         return Mark(self.receipts.contents.look(check_cancelled), latest[0].id if latest else 0, began)
 
+    def changed_since(self, mark: Mark) -> list[str]:
+        """As of the last look, less the checks' outputs."""
+        if (changed := self.receipts.contents.changed_since(mark.version)) is None:
+            return ["too much"]
+        outputs = Globs(self.receipts.outputs())
+        return [path for path in changed if path not in outputs]
+
     def blame(self, call: Call, task: Task, since: Mark | None = None) -> Blame:
         activity = activity_of(self.workspace, call.session.name)
         return Blame(call, self.receipts, task, activity, since or task.baseline, self._old_texts)
@@ -123,10 +131,13 @@ class Gates:
         with self.changing(call) as task:
             in_task = contents.changed_since(task.baseline.version) or {}
             for path, (then, now) in changed.items():
-                was_left = path in task.excused and task.excused[path][0] == (then or b"").hex()
-                was_untouched = path in in_task and in_task[path].then == then
-                if (was_left or was_untouched) and path not in committed and len(task.excused) < _MOST_EXCUSED:
-                    task.excused[path] = (now or b"").hex(), author
+                if path in committed or (path not in task.excused and len(task.excused) >= _MOST_EXCUSED):
+                    continue
+                at_baseline = _spelled(in_task[path].then if path in in_task else now)
+                left, by = task.excused.get(path, (at_baseline, author))
+                # Remembered, or a switch away from the session's commits and back would disown them.
+                is_own = not by or _spelled(then) not in (left, at_baseline)
+                task.excused[path] = (left, "") if is_own else (_spelled(now), author)
             task.paused = None
 
     def _attend(self, session: str) -> None:
@@ -148,3 +159,7 @@ class Gates:
             self._old_texts.keep_present()
             self._kept_version = now.version
         return Task(now, {name: each.definition for name, each in self.receipts.checks().items()})
+
+
+def _spelled(digest: bytes | None) -> str:
+    return (digest or b"").hex()

@@ -63,9 +63,7 @@ class Inquiry:
         if self._asking.runs_checks:
             self._compare_code()
             self._before_baseline()
-        outputs = Globs(self._receipts.outputs())
-        moved = [path for path in self._receipts.contents.changed_since(now.version) or () if path not in outputs]
-        if moved and not self.unmet:
+        if not self.unmet and (moved := self._gates.changed_since(now)):
             self._fail("moved", f"{self._names(moved)} changed while the gate was judging", f"Call {GATE} again")
         return self
 
@@ -107,7 +105,8 @@ class Inquiry:
         if task.spec and (outside := _outside(own, task.spec.scope)):
             delta = {"action": "delta", "delta": "WHY", "deltaHandling": "in-scope", "scope": ["PATH"]}
             what = f"{self._names(outside)} changed outside the scope ({listed(task.spec.scope)})"
-            self._fail("scope", what, f"Undo that, or if the task needs it, call spec_gate {json.dumps(delta)}")
+            advice = f"Undo that, or if the task needs it or a pull brought it, call spec_gate {json.dumps(delta)}"
+            self._fail("scope", what, advice)
         elif outside := _outside(own, task.former_scope):
             self.doubts.append(f"{self._names(outside)} changed outside an earlier scope, {listed(task.former_scope)}")
 

@@ -97,6 +97,7 @@ class Task:
     # When the agent stopped, until its next prompt.
     paused: Mark | None = None
     # For files that changed while it had: the digest that they were left with, and who did it.
+    # With no name, the session has changed the file since it had that digest.
     excused: dict[str, tuple[str, str]] = Factory(dict[str, tuple[str, str]])
     standing: Standing | None = None
     # The doubts of the task before, where only a new spec ended it. They hold until this one changes something.

@@ -11,7 +11,7 @@ from ._blame import Blame
 from ._gates import Gates
 from ._inquiry import Inquiry
 from ._spec import record
-from ._task import NOTHING_PROVED, Mark, Standing, Task
+from ._task import NOTHING_PROVED, Standing, Task
 
 _MOST_REPEATS = 3
 # Something that keeps changing, such as a log, must not hold an agent for ever either.
@@ -26,7 +26,7 @@ def judge(gates: Gates, call: Call, outcome: str, reason: str, review: Mapping[s
     now = gates.mark(call.check_cancelled)
     unsaved = {each.path: each.text.tag if each.text else "" for each in call.workspace.view.unsaved()}
     last = task.standing
-    is_unchanged = bool(last and last.unsaved == unsaved and not changed_since(gates, last.mark))
+    is_unchanged = bool(last and last.unsaved == unsaved and not gates.changed_since(last.mark))
     blame = gates.blame(call, task)
     if reuse and outcome == "complete":
         if _has_nothing_to_judge(gates, call, task, blame):
@@ -60,14 +60,6 @@ def judge(gates: Gates, call: Call, outcome: str, reason: str, review: Mapping[s
     return result
 
 
-def changed_since(gates: Gates, mark: Mark) -> list[str]:
-    """As of the last look."""
-    if (changed := gates.receipts.contents.changed_since(mark.version)) is None:
-        return ["too much"]
-    outputs = Globs(gates.receipts.outputs())
-    return [path for path in changed if path not in outputs]
-
-
 def revoked_by(gates: Gates, task: Task) -> list[str]:
     """The files whose change has undone a pass, as of the last look."""
     standing = task.standing
@@ -79,7 +71,7 @@ def revoked_by(gates: Gates, task: Task) -> list[str]:
         for path in (each.path for each in gates.workspace.view.unsaved())
         if path in scope or any(entry.id > task.baseline.commit for entry, _ in journal.touching(path))
     )
-    return list(dict.fromkeys([*changed_since(gates, standing.mark), *unsaved]))
+    return list(dict.fromkeys([*gates.changed_since(standing.mark), *unsaved]))
 
 
 def _has_nothing_to_judge(gates: Gates, call: Call, task: Task, blame: Blame) -> bool:
