@@ -37,7 +37,7 @@ def route(services: Services, call: Call, params: RouteParams) -> Result:
 
 
 def boundary(services: Services, call: Call, params: BoundaryParams) -> Result:
-    found, task = boundary_of_command(params.command), services.gates.tasks.get(call.session.name)
+    found, task = boundary_of_command(params.command, call.paths), services.gates.tasks.get(call.session.name)
     is_confirmed = bool(found and task and task.is_confirmed and task.boundary == found)
     standing = "which the person has confirmed" if is_confirmed else "so the person must confirm it first"
     text = f"This crosses the approval boundary `{found}`, {standing}." if found else "This crosses no known boundary."

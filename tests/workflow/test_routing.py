@@ -24,6 +24,11 @@ PROMPTS = {
         "Research shows this is slow, is that right?",
         "List the steps to build, test and deploy",
         "Stop",
+        "Upload size limit should be 10 MB",
+        "Read the API key from the environment",
+        "On click, publish the draft",
+        "When the form is submitted, upload the photo to S3",
+        "Feature: upload an avatar from the profile page",
         "Don't change anything, just tell me what fails",
     ],
     "micro-coding": [
@@ -70,6 +75,10 @@ PROMPTS = {
         "Fix the race when two workers write concurrently",
         "Implement fetching the pages in parallel",
         "Create a branch selector dropdown",
+        "Add buttons to edit, publish and delete a post",
+        "Allow editors to schedule and publish articles",
+        "Implement the delete-account endpoint",
+        "Implement the spec\nPublish a post with one click",
         "We need a cache for the parser",
         "I need you to speed up the importer",
     ],
@@ -110,6 +119,11 @@ PROMPTS = {
         "Deploy what is on main",
         "Run the tests, then push to origin",
         "Can you cut a release?",
+        "Ship it to staging once CI is green",
+        "Update the README\nThen deploy to production",
+        "Add a publish button and deploy it",
+        "Enable metrics logging and deploy",
+        "Read the credentials from .env",
     ],
 }
 COMMANDS = {
@@ -148,6 +162,23 @@ def test_prompts_route_as_a_person_would_expect():
 def test_commands_that_cross_a_boundary_are_told_from_those_that_name_one():
     expected = {command: boundary for boundary, commands in COMMANDS.items() for command in commands}
     assert {command: boundary_of_command(command) for command in expected} == expected
+
+
+def test_a_removal_is_judged_by_its_place_and_not_its_spelling(gated, agent):
+    harmless = ["build", "{}/build", "'{}/a b/'", "{0}/dist {0}/src/*.pyc"]
+    harmful = ["{}", "{}/", "{}/*", "./*", "{}/.git", "./.git/objects", "build/../..", "/tmp/../srv", "{}/build /srv"]
+    found = {
+        place: agent.call("boundary", command=f"rm -rf {place.format(gated.root)}")["boundary"]
+        for place in harmless + harmful
+    }
+    assert found == dict.fromkeys(harmless) | dict.fromkeys(harmful, "destroy")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "boundary"), [("Update the README\nThen deploy it", "deploy"), ("Let editors draft and publish", None)]
+)
+def test_a_boundary_that_is_asked_for_is_told_from_one_that_is_described(agent, prompt, boundary):
+    assert agent.call("route", prompt=prompt)["boundary"] == boundary
 
 
 @pytest.mark.parametrize("prompt", ["", "\0", "a " * 500_000, "fix " * 200_000, "`" * 100_000, "(" * 100_000], ids=len)

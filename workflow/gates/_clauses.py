@@ -26,6 +26,9 @@ _DESCRIBING = re.compile(
     r"\b(?:an?|steps|how) .{0,80}\b(?:to|that|which) \w+(?: it| them| in| up| out)?$|\b(?:that|which) (?:can|will) "
     r"|^(?:i|we)(?:'ll| will) |^(?:users?|people|(?:the|an?|each) \w+) (?:should|must|can|will) "
     r"|^(?:when|whenever|if|after|once) (?:an?|the user|users|someone) "
+    r"|^(?:when|whenever|after|once) .{0,80} (?:clicked|pressed|tapped|submitted|selected)$"
+    r"|^on (?:click|tap|submit|save)$|^(?:allow|enable) \w+ to \w+$|^let (?:people|\w+(?:er|or|min)s) \w+$"
+    r"|\b(?:buttons|endpoints|commands|options|actions|ways|ability) to \w+$"
 )
 
 

@@ -8,6 +8,9 @@ from collections.abc import Iterator
 import tree_sitter
 import tree_sitter_bash
 
+from ...workspace._paths import Paths
+from ...workspace._root import is_home_or_filesystem_root, is_within
+
 _MOST_NESTING = 3
 _WRAPPERS = {
     "sudo",
@@ -32,7 +35,8 @@ _END = r"(?: |$)"
 _RULES = {
     "destroy": rf"{_GIT} (?:push\b.* (?:-f|--force\S*|--delete|--mirror|[+:]\S+)|reset\b.* --hard|clean\b.* -\w*f\w*"
     rf"|branch\b.* -D|stash clear){_END}"
-    rf"|rm(?=.* (?:-\w*[rR]\w*|--recursive){_END}).* (?:/(?!tmp/)\S*|~\S*|\$\{{?HOME\S*|\.\.\S*|\./?|\*|\.git/?){_END}"
+    rf"|rm(?=.* (?:-\w*[rR]\w*|--recursive){_END}).* (?:/(?!tmp/)\S*|~\S*|\$\{{?HOME\S*|\.\.\S*|\.|\*|\.git(?:/\S*)?)"
+    rf"{_END}"
     r"|(?:terraform|tofu|pulumi|cdk)\b.* -?destroy\b|kubectl\b.* delete |helm uninstall|dropdb"
     r"|mkfs|dd\b.* of=/dev/(?!null)"
     r"|aws s3 r[mb] |gh repo delete|(?:psql|mysql)\b.*(?i:drop (?:database|table|schema)|truncate )",
@@ -53,14 +57,15 @@ _RULES = {
     rf"{_END}",
 }
 _LONGEST_COMMAND = 4000
+_EXPANDED = re.compile(r"^~|[$`{\0]")
 
 
-def boundary_of_command(script: str) -> str | None:
-    commands = [command for command in _commands_in(script, _MOST_NESTING) if not _HARMLESS.match(command)]
+def boundary_of_command(script: str, paths: Paths | None = None) -> str | None:
+    commands = [command for command in _commands_in(script, paths, _MOST_NESTING) if not _HARMLESS.match(command)]
     return next((name for name, rule in _RULES.items() if any(re.match(rule, each) for each in commands)), None)
 
 
-def _commands_in(script: str, nesting: int) -> Iterator[str]:
+def _commands_in(script: str, paths: Paths | None, nesting: int) -> Iterator[str]:
     """Each with its program's bare name first, and without its quotes."""
     parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
     nodes = [parser.parse(script.encode(errors="replace")).root_node]
@@ -68,10 +73,22 @@ def _commands_in(script: str, nesting: int) -> Iterator[str]:
         nodes += (node := nodes.pop()).named_children
         if node.type == "command" and (words := _unwrapped(_words_of(node))):
             program = os.path.basename(words[0])
-            yield " ".join([program, *words[1:]])[:_LONGEST_COMMAND]
+            arguments = [_plain_path(word, paths) for word in words[1:]] if program == "rm" else words[1:]
+            yield " ".join([program, *arguments])[:_LONGEST_COMMAND]
             runs_text = program == "eval" or (program in _SHELLS and re.fullmatch(r"-\w*c", words[-2:][0]))
             if runs_text and nesting:
-                yield from _commands_in(words[-1], nesting - 1)
+                yield from _commands_in(words[-1], paths, nesting - 1)
+
+
+def _plain_path(word: str, paths: Paths | None) -> str:
+    """One spelling for each place: within the workspace, the relative one. What the shell will expand is left alone."""
+    if not word or _EXPANDED.search(word):
+        return word
+    if paths and os.path.isabs(word) and not is_home_or_filesystem_root(paths.root):
+        real = os.path.realpath(word)
+        if is_within(real, paths.root):
+            return os.path.relpath(real, paths.folder)
+    return os.path.normpath(word)
 
 
 def _words_of(command: tree_sitter.Node) -> list[str]:

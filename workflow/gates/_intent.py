@@ -13,7 +13,7 @@ _NOT_AS_NOUN = (
     r"\b(?![-_./]\w| (?:scripts?|steps?|jobs?|pipelines?|workflows?|config\w*|commands?|buttons?|functions?|methods?"
     r"|endpoints?|handlers?|logic|notes|process|flows?|forms?|tests?)\b"
     r"|(?: (?!(?:the|it|this|my|our|all|\w+thing|what\w*|when|if|once|after|as|to)\b)\w+){0,2}"
-    r" (?:is|are|was|has|does|isn't|doesn't|fails?|failed|keeps|shows)\b)"
+    r" (?:is|are|was|has|does|isn't|doesn't|fails?|failed|keeps|shows|should|must|needs)\b)"
 )
 _LIVE = r"(?:prod|production|staging|live)"
 _REGISTRY = r"(?:npm|pypi|crates\.io|docker ?hub|the (?:registry|marketplace|app store))"
@@ -21,8 +21,9 @@ _SECRET = r"(?:secrets?|credentials?|passwords?|(?:api|access|private|ssh|signin
 # Up to a few words, none of which starts a remark on the object.
 _FEW = r"(?: (?!(?:that|which|for|in|from|about|to|on|of)\b)\S+){0,4}"
 _LAST = r"(?=$| (?:for|in|from|to|on|of|with|now)\b)"
+_TO_LIVE = rf" to {_LIVE}(?:{_LAST}|(?= (?:once|when|after|if|as|today|please)\b))"
 _BOUNDARIES = {
-    "deploy": rf"(?:re)?deploy{_NOT_AS_NOUN}|(?:ship|roll|push|promote|release|apply)\b.* to {_LIVE}{_LAST}|go live"
+    "deploy": rf"(?:re)?deploy{_NOT_AS_NOUN}|(?:ship|roll|push|promote|release|apply)\b.*{_TO_LIVE}|go live"
     rf"|roll out\b|run (?:the )?(?:deploy\w*|terraform apply)\b|run\b.* (?:on|against|in) (?:the )?prod(?:uction)?\b"
     r"(?! (?:config\w*|mode|build|settings))",
     "destroy": rf"(?:drop|wipe|truncate|erase|purge|destroy|delete|nuke){_FEW} (?:databases?|db|buckets?|clusters?"
@@ -35,7 +36,9 @@ _BOUNDARIES = {
     r"(?: up)?(?:$| to (?:origin|main|master|github|(?:the )?remote))",
     "payment": rf"(?:pay(?! attention| down| off)|buy|purchase|refund){_NOT_AS_NOUN}|charge{_FEW} (?:card|customers?)"
     rf"|(?:transfer|send|wire){_FEW} (?:money|funds|[$€£]\d)",
-    "secrets": rf"(?:rotate|revoke|regenerate|reset|change|print|reveal|show|read|share|send){_FEW} {_SECRET}{_LAST}",
+    "secrets": rf"(?:rotate|revoke|regenerate|reset|change|print|reveal|show|read|share|send){_FEW} {_SECRET}{_LAST}"
+    # That says where the program is to get it.
+    r"(?! from (?:the |an? )?(?:env|config|settings))",
     "upload": rf"upload{_NOT_AS_NOUN}|(?:send|post|e-?mail|copy|sync)\b.* to (?:s3|pastebin|a gist|the vendor|\S+@\w)",
 }
 _WORK = (
@@ -88,7 +91,12 @@ _ONLY_GOING_ON = re.compile(
     rf"(?:(?:{_AGREEING}|{_GOING_ON}|please|now|and|thanks|(?:looks|sounds) good(?=\W+\w))\b\W*)+"
 )
 # What follows such a lead is the document's own text: "Implement this PRD: ... publish a post".
-_DOCUMENT = re.compile(r"(?i)[^:\n]*\b(?:prd|spec|specification|requirements|stories|readme|guide|runbook)\b[^:\n]*")
+# A first line that only names one, as in "Update the README", is no lead.
+_DOCUMENT = re.compile(
+    r"(?i)(?=[^:\n]*(?::|\b(?:this|these|following|below)\b)|\W*\w+\s*\n|#|implement\b)"
+    r"[^:\n]*\b(?:prd|spec|specification|requirements|stories|readme|guide|runbook)\b[^:\n]*"
+    r"|(?:new )?(?:feature|feature request|user story)(?=:)"
+)
 
 
 class Intent(NamedTuple):
