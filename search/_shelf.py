@@ -2,6 +2,7 @@
 
 import string
 from collections.abc import Callable
+from functools import partial
 from operator import add, methodcaller
 from typing import NamedTuple
 
@@ -9,16 +10,13 @@ import frizbee
 import numpy as np
 
 from ..hashline._document import printable
+from ._haystack import Haystack, Scored
 
 _TYPED = string.ascii_lowercase + string.digits + "."
 _SHORTEST_WITH_TYPO = 4
 _LONGEST_WITH_TYPO = 64
 _MOST_COMPARED = 100
 _PATHS_AT_ONCE = 4096
-_PARALLEL_FROM = 20_000
-
-# A position on the shelf, and how well it matches within its tier.
-Scored = list[tuple[int, int]]
 
 
 class Wanted(NamedTuple):
@@ -46,11 +44,13 @@ class Shelf:
     """Takes sorted paths and keeps them by `standing`, so that a matcher's best few have our order of ties."""
 
     def __init__(self, paths: list[str], prefix: str) -> None:
-        self._prefix = prefix
         lengths = [len(_stem(path.rpartition("/")[2])) for path in paths]
         order = np.lexsort((list(map(methodcaller("count", "/"), paths)), lengths))
         self.paths: list[str] = list(map(paths.__getitem__, order.tolist()))
-        self._whole, self._names = frizbee.Haystacks(), frizbee.Haystacks()
+        # No method, whose cycle would keep a replaced shelf's memory until a full collection.
+        self._relative = relative_at = partial(_relative, self.paths, prefix)
+        self._whole = Haystack(len(paths), relative_at)
+        self._names = Haystack(len(paths), lambda position: relative_at(position).rpartition("/")[2])
         # The hashes of each squeezed name and stem, alone and after its folder.
         hashes = np.empty((len(paths), 4), np.int64)
         for start in range(0, len(paths), _PATHS_AT_ONCE):
@@ -109,8 +109,8 @@ class Shelf:
 
     def _containing(self, wanted: Wanted, most: int) -> Scored:
         if not wanted.folders:
-            return self._match(self._names, [frizbee.Pattern(wanted.name, matching="substring")], most)
-        return self._match(self._whole, [frizbee.Pattern(word, matching="substring") for word in wanted.words], most)
+            return self._names.match([frizbee.Pattern(wanted.name, matching="substring")], most)
+        return self._whole.match([frizbee.Pattern(word, matching="substring") for word in wanted.words], most)
 
     def _one_typo(self, wanted: Wanted, most: int) -> Scored:
         pieces = [*wanted.folders, wanted.name]
@@ -124,12 +124,7 @@ class Shelf:
         return found
 
     def _scattered(self, wanted: Wanted, most: int, typos: Callable[[str], int]) -> Scored:
-        return self._match(self._whole, [frizbee.Pattern(word, max_typos=typos(word)) for word in wanted.words], most)
-
-    def _match(self, haystacks: frizbee.Haystacks, patterns: list[frizbee.Pattern], most: int) -> Scored:
-        matcher = frizbee.Matcher.from_patterns(patterns, max_items=most, casing="ignore")
-        matches = matcher.match_list_parallel(haystacks, 2 if len(self.paths) >= _PARALLEL_FROM else 1)
-        return [(match.index, match.score) for match in matches]
+        return self._whole.match([frizbee.Pattern(word, max_typos=typos(word)) for word in wanted.words], most)
 
     def _within(self, folders: list[str], positions: list[int], most: int) -> list[int]:
         if not folders:
@@ -149,8 +144,9 @@ class Shelf:
         runs = zip(starts[hit].tolist(), hashes.searchsorted(wanted[hit], "right").tolist(), strict=True)
         return sorted({position for start, end in runs for position in positions[start:end].tolist()})
 
-    def _relative(self, position: int) -> str:
-        return printable(self.paths[position].removeprefix(self._prefix))
+
+def _relative(paths: list[str], prefix: str, position: int) -> str:
+    return printable(paths[position].removeprefix(prefix))
 
 
 def positions_in(names: list[str], wanted: Wanted) -> list[list[int]]:
