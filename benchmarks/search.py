@@ -134,7 +134,7 @@ def finds(report: Report, pillion: Pillion, fff: Fff, paths: list[str]) -> None:
         *(each for results in by_kind.values() for each in results), strict=True
     )
     ratio = geometric_mean(theirs) / geometric_mean(ours)
-    report.target("find", "1.5 times FFF's speed", f"{ratio:.1f} times (geometric mean)", ratio >= 1.5)
+    report.target("find", "1.5 times FFF's speed", f"{ratio:.2f} times (geometric mean)", ratio >= 1.5)
     measured = f"{sum(our_firsts)} of 200; FFF {sum(their_firsts)}"
     report.target("find, intended file first", "as often as FFF", measured, sum(our_firsts) >= sum(their_firsts))
     report.section("Find", ("Query", "Pillion, ms", "FFF, ms", "Intended file first: Pillion", "FFF"), rows)

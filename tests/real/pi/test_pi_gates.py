@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from real.pi.driver import PiHome
 from support.client import wait_until
 from support.gated import BAD, GOOD, Gated
 
@@ -19,10 +18,9 @@ def gated(tmp_path):
 
 
 @pytest.fixture
-def home(tmp_path, gated, model, installed_pi):
-    home = PiHome(tmp_path, gated, model, installed_pi)
-    yield home
-    home.close()
+def folder(gated):
+    """Where `home` runs Pi."""
+    return gated
 
 
 def offered(pi):
