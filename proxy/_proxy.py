@@ -13,6 +13,7 @@ from ..workspace._workspace import Workspace
 from ._detection import Detection, Detector, Launch
 from ._documents import Event
 from ._handshake import Handshake
+from ._held_back import OldWarnings
 from ._index import Index
 from ._patience import Patience
 from ._pool import Pool
@@ -26,6 +27,7 @@ class Proxy:
         self.workspace = workspace
         self.index = index
         self.pool = Pool(workspace.settings)
+        self.old_warnings = OldWarnings()
         # Called when a server has pushed diagnostics, and with a path when a file has changed. They must not block.
         self.push_listeners: list[Callable[[Server], None]] = []
         self.change_listeners: list[Callable[[str], None]] = []

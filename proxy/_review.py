@@ -3,8 +3,9 @@
 import logging
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from attrs import evolve
 
@@ -15,6 +16,7 @@ from ..workspace._call import Call, Cancelled
 from ..workspace._view import Snapshot
 from ._compiler import can_compile, unless_stopped_short, with_compiler
 from ._detection import Detection
+from ._held_back import with_caveat
 from ._inactive import inactive_lines
 from ._novelty import introduced, is_on_changed_line, line_map_between
 from ._patience import Patience
@@ -30,6 +32,17 @@ _MOST_FILES_TO_COMPILE = 16
 _FEW_USERS = 8
 # Nobody waits for a review, so loading and compiling may take this many times the usual limit.
 _LONG_WAIT = 10
+
+
+class _Findings(NamedTuple):
+    """One file's, before the change and after it."""
+
+    path: str
+    was_at: str
+    old_text: Document | None
+    now: Document
+    old: list[Diagnostic]
+    new: list[Diagnostic]
 
 
 class Review:
@@ -141,7 +154,7 @@ class Review:
                 f"{left_out} changed files were not checked; `lsp` `diagnostics` checks them all"
             )
         self._verdict, self._epoch = verdict, server.documents.epoch
-        self.report = self._compare(server, verdict.doubting(self._doubt))
+        self.report = self._compare(server, verdict.doubting(self._doubt), is_final=True)
 
     def _switched_off(self, server: Server, verdict: Verdict, changed: list[str], patience: Patience) -> str | None:
         for path in filter(verdict.documents.__contains__, changed):
@@ -177,33 +190,47 @@ class Review:
             raw, document = verdict.raw.get(was_at[path], ()), verdict.documents.get(was_at[path])
             self._old[path] = diagnostics_of(server, path, raw, document)
 
-    def _compare(self, server: Server, verdict: Verdict) -> Report:
-        items: list[Diagnostic] = []
-        documents, mended = dict(verdict.documents), 0
-        for path in dict.fromkeys([*verdict.documents, *verdict.compiled]):
-            if (now := documents.get(path) or self._current(path)) is None:
+    def _findings(self, server: Server, verdict: Verdict) -> Iterator[_Findings]:
+        compiled_before = self._compiled_before or {}
+        for path in dict.fromkeys([*verdict.documents, *verdict.compiled, *compiled_before]):
+            if (now := verdict.documents.get(path) or self._current(path)) is None:
                 continue
             before = self.before.get(path)
-            old_text = before.text if before else now
+            was_at, old_text = (before.path, before.text) if before else (path, now)
             with server.reading("diagnostics"):
                 raw = merged(verdict.raw.get(path, ()), verdict.compiled.get(path, ()))
             new = [item for item in diagnostics_of(server, path, raw, now) if item.severity != "information"]
-            mended += _error_count(self._old.get(path, ())) - _error_count(new)
-            if not new:
-                continue
-            was_at = path if before is None else before.path
-            compiled = self._compiled_before.get(was_at, []) if self._compiled_before else []
-            old = (self._old.get(path) or []) + diagnostics_of(server, path, compiled, old_text)
-            line_map = line_map_between(old_text, now)
-            items += (found := introduced(old, new, line_map))
-            documents |= {path: now} if found else {}
-            unsure = verdict.compiled.get(path) and self._compiled_before is None
-            if unsure and not all(is_on_changed_line(item, line_map) for item in found):
-                self._lacks_old_compile = True
-                verdict = verdict.doubting(f"{server.name} had not compiled the earlier text, so some may be older")
+            old = self._old.get(path, []) + diagnostics_of(server, path, compiled_before.get(was_at, ()), old_text)
+            yield _Findings(path, was_at, old_text, now, old, new)
+
+    def _compare(self, server: Server, verdict: Verdict, *, is_final: bool = False) -> Report:
+        files, documents = list(self._findings(server, verdict)), dict(verdict.documents)
+        old_errors = sum(_error_count(each.old) for each in files)
+        new_errors = sum(_error_count(each.new) for each in files)
+        holds_back, old_warnings = server.launch.kind.holds_back_warnings, self._proxy.old_warnings
+        items: list[Diagnostic] = []
+        for path, was_at, old_text, now, old, new in files:
+            found: list[Diagnostic] = []
+            if new:
+                line_map = line_map_between(old_text, now)
+                found = introduced(old, new, line_map)
+                if holds_back and old_errors:
+                    found = list(filter(set(old_warnings.besides(was_at, now, new)).__contains__, found))
+                items += (with_caveat(item, line_map) if holds_back and old_errors else item for item in found)
+                documents |= {path: now} if found else {}
+                unsure = verdict.compiled.get(path) and self._compiled_before is None
+                if unsure and not all(is_on_changed_line(item, line_map) for item in found):
+                    self._lacks_old_compile = True
+                    verdict = verdict.doubting(f"{server.name} had not compiled the earlier text, so some may be older")
+            # What was found here is left out: if a later review takes this one over, it must find it again.
+            if holds_back and is_final and not new_errors:
+                old_warnings.keep(path, now, [item for item in new if item not in found])
+            elif holds_back and is_final and not old_errors:
+                old_warnings.keep(path, old_text, old)
         report = Report.of(server, unless_stopped_short(server, verdict, items), items)
-        # A compiler's earlier findings are not among the old ones, so with one the count would be wrong.
-        return evolve(report, documents=documents, mended=0 if server.launch.kind.compiler else max(mended, 0))
+        # A server and its compiler may both have found an old error, so with one the count would be wrong.
+        mended = 0 if server.launch.kind.compiler else max(old_errors - new_errors, 0)
+        return evolve(report, documents=documents, mended=mended)
 
     def _current(self, path: str) -> Document | None:
         try:

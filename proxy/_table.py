@@ -84,6 +84,8 @@ class ServerKind:
     needs_folder_events: bool = False
     # It infers what a function returns, so a change in the body can break a caller.
     infers_returns: bool = False
+    # It gives some warnings only for code with no errors.
+    holds_back_warnings: bool = False
     # It answers that a file which its configuration excludes is clean.
     skips_silently: bool = False
     # A regex over a file's path, a newline and its text, for files that only some builds include.
@@ -211,6 +213,7 @@ SERVERS = (
         # A save would cancel the check that is running, and that of a program or a test checks nothing else.
         options={"checkOnSave": False},
         compiler=Compiler("rust-analyzer/runFlycheck", "rust-analyzer/flycheck"),
+        holds_back_warnings=True,
         skipped_code="unlinked-file",
         inactive_code="inactive-code",
         # Offline, it cannot fetch what the standard library depends on, and does without.
@@ -245,6 +248,7 @@ SERVERS = (
         ("gopls",),
         "go install golang.org/x/tools/gopls@latest",
         options={"pullDiagnostics": True},
+        holds_back_warnings=True,
         skipped_error=("no package metadata", "`[lsp.servers.gopls] options.buildFlags` can name its tags"),
         conditional=r"(?m)^//go:build |\A.*_(?:darwin|windows|linux|\w+bsd|js|wasm|amd64|arm|arm64|386)(?:_test)?\.go$",
         knows_project=True,

@@ -24,7 +24,8 @@ _SETTLE_SECONDS = 0.25
 _TSSERVER_SEVERITIES = {"error": 1, "warning": 2, "message": 3, "suggestion": 4}
 _SEVERITIES = {1: "error", 2: "warning", 3: "information"}
 # ty draws the steps by which it found two types to differ, at several times the length of the finding.
-_DERIVATION = re.compile(r"(?m)^info: +[└├│].*")
+# rustc says why a lint is on with its first finding only, so that remark wanders from one to another.
+_ASIDE = re.compile(r"(?m)^info: +[└├│].*|^`#\[(?:warn|deny|forbid)\(.*")
 _PLANTED = "\n)(\n"
 _LONGEST_MESSAGE = 600
 
@@ -134,7 +135,7 @@ def diagnostics_of(server: Server, path: str, raw: Sequence[Json], document: Doc
             if severity := _SEVERITIES.get(item.get("severity") or 1):
                 line = max(1, int(item["range"]["start"]["line"]) + 1)
                 line = min(line, max(len(lines), 1)) if document else line
-                message = " ".join(_DERIVATION.sub("", item["message"]).split())[:_LONGEST_MESSAGE]
+                message = " ".join(_ASIDE.sub("", item["message"]).split())[:_LONGEST_MESSAGE]
                 text = "".join(lines[line - 1 : line]).strip()
                 found.append(Diagnostic(path, line, severity, message, str(item.get("code") or ""), text))
     return sorted(found)

@@ -226,6 +226,48 @@ def test_changed_signature_reports_the_unopened_callers(project, server):
     assert language.user_path.format(n=1) in {item["path"] for item in diagnostics["items"]}
 
 
+# A module, and two lines that each draw a warning.
+WARNED = {
+    "gopls": (
+        'package m\n\nimport "fmt"\n\nfunc One() int { return 1 }\n',
+        'func Old() { fmt.Printf("%d", "old") }\n',
+        'func New() { fmt.Printf("%d", "new") }\n',
+    ),
+    "rust-analyzer": (
+        "pub fn one() -> i32 { return 1 }\n",
+        "fn old() {}\n",
+        "fn new() {}\n",
+    ),
+}
+
+
+@pytest.mark.parametrize("server", WARNED)
+def test_warnings_that_errors_hid_do_not_come_back_as_new(project, server):
+    language, install = SERVERS[server]
+    (module, old, new), sound, broken = WARNED[server], "return 1", "return absent"
+    agent = set_up(project, server, language, install, users=0)
+    old_line = module.count("\n") + 1
+
+    def change(text):
+        items = settled(agent, agent.call("write", path=language.library, content=text, force=True))["items"]
+        return [(item["line"], "perhaps older" in item["message"]) for item in items if item["severity"] == "warning"]
+
+    project.write({language.library: (module + old).replace(sound, broken)})
+    agent.call("lsp", action="diagnostics", path=language.library)
+    # Nobody has seen this file without its error.
+    assert change(module + old) == [(old_line, True)]
+    assert change((module + old).replace(sound, broken)) == []
+    assert change("\n" + (module + old).replace(sound, broken)) == []
+    assert change(module + old) == []
+    # One that came in with the error has not been told yet.
+    assert change((module + old + new).replace(sound, broken)) == []
+    assert change(module + old + new) == [(old_line + 1, True)]
+    # One that was mended excuses nothing.
+    assert change(module + new) == []
+    assert change((module + new).replace(sound, broken)) == []
+    assert change(module + new + old) == [(old_line + 1, False)]
+
+
 def test_gopls_is_not_believed_about_files_of_other_builds(project):
     tagged = "//go:build integration\n\npackage m\n\nvar tagged = total(1)\n"
     project.write({"tagged.go": tagged, "only_windows.go": "package m\n\nvar other = total(2)\n"})
