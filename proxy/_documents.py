@@ -20,6 +20,7 @@ from ..workspace._root import is_within
 from ..workspace._uris import uri_from_path
 from ..workspace._view import View
 from ._detection import Launch
+from ._links import Links
 
 MOST_OPEN = 64
 # A server reads changed files in its own time. Opening them puts their text ahead of the next question.
@@ -70,6 +71,7 @@ class Documents:
         self._versions = itertools.count(1)
         self._lock = threading.Lock()
         self._noted = dict.fromkeys(filter(self.is_source, view.buffers.paths()), Event.BUFFER)
+        self._links = Links(root)
         self.opened: OrderedDict[str, Opened] = OrderedDict()
         # Rises with every change that the server is told of. While it stands, so do the server's answers.
         self.epoch = 0
@@ -102,6 +104,12 @@ class Documents:
                 elif self._noted.get(path, Event.BUFFER) is Event.BUFFER or event is Event.CREATED:
                     self._noted[path] = event
 
+    def note_link(self, path: str, changed_at: int) -> None:
+        """One to a folder has no name that `note` would heed."""
+        if self._links.add(path) and changed_at > self.born:
+            with self._lock:
+                self._noted[path] = Event.CREATED
+
     def has_noted(self, path: str) -> bool:
         return path in self._noted
 
@@ -122,10 +130,14 @@ class Documents:
         `instead` stands in for the view until the next call, to learn what was true before a commit.
         `just_read` is a text that the request has loaded. If that is open, only a known change loads it again.
         """
-        wanted, instead = dict.fromkeys(paths), instead or {}
+        wanted, instead = dict.fromkeys(paths), self._links.spread(instead or {})
         with self._lock:
             noted = {path: event for path, event in self._noted.items() if path not in instead}
             self._noted = {path: self._noted.get(path, Event.BUFFER) for path in instead}
+        for path, event in noted.items():
+            if event is not Event.BUFFER and os.path.islink(self.absolute(path)):
+                self._links.add(path)
+        noted = self._links.spread(noted)
         on_disk = {path: event for path, event in noted.items() if event is not Event.BUFFER}
         self._tell_of_disk(on_disk)
         few = len(on_disk) <= _MOST_OPENED_FOR_CHANGING
@@ -136,7 +148,7 @@ class Documents:
                 continue
             if path in wanted or path in self.opened or (few and path in on_disk and self._is_ours(path)):
                 self._follow(path, only_if_unsaved=False)
-            elif self._view.buffers.has(path) and self._may_import(path):
+            elif self._view.buffers.has(self._links.real(path)) and self._may_import(path):
                 self._follow(path, only_if_unsaved=True)
         for path, document in instead.items():
             if document and self.is_source(path):
@@ -209,7 +221,7 @@ class Documents:
     def _follow(self, path: str, only_if_unsaved: bool) -> None:
         disk = signature(self.absolute(path))
         try:
-            snapshot = self._view.load(path)
+            snapshot = self._view.load(self._links.real(path))
         except Refusal:
             snapshot = None
         if path in self.opened and self.opened[path].disk != disk:

@@ -14,6 +14,7 @@ from ..hashline._splice import splices_between
 from ..workspace._call import Call
 from ..workspace._change import Change
 from ..workspace._file_steps import remove_empty_folders
+from ..workspace._paths import path_in
 from ..workspace._positions import PositionEncoding, index_of
 from ..workspace._transaction import Outcome, naming, transaction
 from ..workspace._uris import path_from_uri
@@ -96,8 +97,9 @@ class EditPlan:
         first = self._first_edits.setdefault(path, step)
         if first["textDocument"]["uri"] != step["textDocument"]["uri"] and first["edits"] == step["edits"]:
             return
-        change, opened = self._file(path), self._server.documents.opened.get(path)
-        name = self._call.paths.name(path)
+        change, name = self._file(path), self._call.paths.name(path)
+        spelled = path_in(self._server.root, path_from_uri(step["textDocument"]["uri"]) or "")
+        opened = self._server.documents.opened.get(spelled)
         if opened and version and version != opened.version:
             raise ServerFailed(f"{self._server.name} sent an edit for another version of {name}. Nothing was changed.")
         document = change.document or change.before.document

@@ -69,6 +69,9 @@ class IgnoredSources:
                 for entry in entries:
                     count += 1
                     path = prefix + entry.name
+                    # This is the one walk over the project, so it also finds the links.
+                    if entry.is_symlink():
+                        self._documents.note_link(path, entry.stat(follow_symlinks=False).st_ctime_ns)
                     if not entry.is_dir(follow_symlinks=False):
                         if not is_listed(path) and self._documents.is_source(path):
                             self._files.setdefault(path, None)

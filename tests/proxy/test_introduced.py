@@ -252,6 +252,34 @@ def test_edit_is_judged_against_ignored_sources_as_they_are_now(python, agent, g
     assert found(agent.edit("cli.py", "INS.TAIL:", "+fresh()")["diagnostics"]) == [("cli.py", 3)]
 
 
+@pytest.mark.parametrize(
+    ("link", "target", "module"),
+    [("alias.py", "deep/real.py", "alias"), ("alias", "deep", "alias.real")],
+    ids=["file", "folder"],
+)
+@pytest.mark.parametrize("is_late", [False, True], ids=["there", "made later"])
+def test_file_that_the_server_knows_through_a_link_is_followed(python, agent, link, target, module, is_late):
+    def defined_at():
+        found = agent.call("lsp", action="definition", path="user.py", line=2, symbol="quince")["locations"]
+        return [(each["path"], each["line"]) for each in found]
+
+    python.write({"deep/real.py": "def quince(): ...\n", "user.py": f"from {module} import quince\nquince()\n"})
+    if is_late:
+        assert python.warm(agent, "user.py")["items"]
+    (python.root / link).symlink_to(target)
+    assert python.warm(agent, "user.py") == {"state": "fresh", "items": []}
+    python.write({"deep/real.py": "\ndef quince(): ...\n"})
+    assert defined_at() == [("deep/real.py", 2)]
+    broken = agent.call("replace", path="deep/real.py", old="()", new="(size)")["diagnostics"]
+    assert [(item["path"], item["line"]) for item in broken["items"]] == [("user.py", 2)]
+    editor = python.editor()
+    editor.open("deep/real.py")
+    editor.type("deep/real.py", "def", "\ndef")
+    assert defined_at() == [("deep/real.py", 3)]
+    agent.call("lsp", action="rename", path="user.py", line=2, symbol="quince", newName="medlar")
+    assert editor.texts["deep/real.py"] == "\n\ndef medlar(size): ...\n" and "medlar()" in python.text("user.py")
+
+
 def test_a_compilers_silence_does_not_clear_text_that_was_written_while_it_ran(toys, agent):
     toys.settings(f"[lsp.servers.rust-analyzer]\ncommand = {json.dumps(SCRIPTED)}\n")
     toys.write({"Cargo.toml": "", "a.rs": "def apple\n"})
