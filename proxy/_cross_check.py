@@ -20,6 +20,7 @@ from ._verdicts import skipped_among
 from ._words import lines_naming
 
 _MOST_SUSPECTS = 24
+_MOST_KEPT_BYTES = 16 * 2**20
 _MOST_IGNORED_FILES, _MOST_IGNORED_BYTES = 200, 4 * 2**20
 
 
@@ -28,10 +29,15 @@ class CrossCheck:
 
     def __init__(self, proxy: Proxy, call: Call, server: Server, name: str) -> None:
         self._proxy, self._call, self._server, self._name = proxy, call, server, name
+        # By path: what has been read for this question, so that the reply need not read it again.
+        self.documents: dict[str, Document] = {}
+        self._room = _MOST_KEPT_BYTES
 
     @cached_property
     def candidates(self) -> Candidates:
-        return find_candidates(self._proxy, self._call, self._server, self._name, for_change=False)
+        found = find_candidates(self._proxy, self._call, self._server, self._name, for_change=False)
+        self.documents |= {path: each.document for path, each in found.read.items()}
+        return found
 
     def has_unopened(self, paths: Sequence[str]) -> bool:
         return any(path not in self._server.documents.opened for path in paths)
@@ -44,6 +50,25 @@ class CrossCheck:
             return []
         others = (path for path in self.candidates.sources if path in unread and self._server.owns(path))
         return list(dict.fromkeys([*outdated, *others]))[:_MOST_SUSPECTS]
+
+    def miscounted(self, found: Sequence[Location]) -> list[str]:
+        """The files to show first, as the answer's line numbers in them are not ours."""
+        server, kind = self._server, self._server.launch.kind
+        if not (kind.ignores_lone_cr or kind.false_line_ends):
+            return []
+        unopened = dict.fromkeys(
+            each.path for each in found if each.is_file and each.path not in server.documents.opened
+        )
+        odd = (path for path in unopened if (text := self._load(path)) and server.documents.is_miscounted(text))
+        return list(filter(server.owns, odd))
+
+    def unsaved_unseen(self, asked_about: str) -> str | None:
+        if not self._server.launch.kind.searches_disk:
+            return None
+        opened = self._server.documents.opened.items()
+        unsaved = ((path, each.document) for path, each in opened if each.unsaved and path != asked_about)
+        paths = [path for path, document in unsaved if lines_naming(document, self._name)]
+        return f"{self._server.name} does not see the unsaved changes in {self._listed(paths)}" if paths else None
 
     def suspects(self, found: Sequence[Location]) -> list[str]:
         """A file that holds the name and is not in the answer may be one that the server could not read, or skips."""
@@ -108,7 +133,12 @@ class CrossCheck:
         ]
 
     def _load(self, path: str) -> Document | None:
-        return self._proxy.index.document_if_any(self._call, path)
+        if (document := self.documents.get(path)) is None:
+            document = self._proxy.index.document_if_any(self._call, path)
+            if document and len(document.data) <= self._room:
+                self.documents[path] = document
+                self._room -= len(document.data)
+        return document
 
     def _listed(self, paths: Sequence[str]) -> str:
         return listed([self._call.paths.name(path) for path in paths])

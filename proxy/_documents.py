@@ -62,6 +62,7 @@ class Documents:
         self._root, self._view, self._language = root, view, language
         self._project_root = launch.project.root
         self._false_line_ends = launch.kind.false_line_ends
+        self._ignores_lone_cr = launch.kind.ignores_lone_cr
         self._needs_folder_events = launch.kind.needs_folder_events
         self._folders_told: set[str] = set()
         # On the file system's clock, which may lag.
@@ -79,6 +80,7 @@ class Documents:
         self.saved_at = time.monotonic()
         # Changed on disk, and not opened since: the server's index may still have their old text.
         self.unread: set[str] = set()
+        self._deleted: set[str] = set()
         # By path, once it is known: whether the server's configuration lets it look at the file.
         self.is_analysed: dict[str, bool] = {}
         # More has changed than is worth telling. A new server is cheaper.
@@ -99,7 +101,7 @@ class Documents:
     def note(self, path: str, event: Event) -> None:
         if self.is_relevant(path):
             with self._lock:
-                if len(self._noted) + len(self.unread) >= _MOST_NOTED:
+                if len(self._noted) + len(self.unread) + len(self._deleted) >= _MOST_NOTED:
                     self.overwhelmed = True
                 elif self._noted.get(path, Event.BUFFER) is Event.BUFFER or event is Event.CREATED:
                     self._noted[path] = event
@@ -112,6 +114,16 @@ class Documents:
 
     def has_noted(self, path: str) -> bool:
         return path in self._noted
+
+    def is_gone(self, path: str) -> bool:
+        """A server forgets a deleted file in its own time."""
+        return path in self._deleted and path not in self.opened and not os.path.exists(self.absolute(path))
+
+    def is_miscounted(self, document: Document) -> bool:
+        """Whether the server numbers the lines otherwise than we do, if it reads this text from disk."""
+        text = document.text
+        has_lone_cr = self._ignores_lone_cr and "\r" in text and text.count("\r") > text.count("\r\n")
+        return has_lone_cr or any(character in text for character in self._false_line_ends)
 
     @property
     def is_behind(self) -> bool:
@@ -192,6 +204,7 @@ class Documents:
                 came_or_went.append(path)
             if event is Event.DELETED:
                 self.unread.discard(path)
+                self._deleted.add(path)
             elif path not in self.opened and self.is_source(path):
                 self.unread.add(path)
             changes.append({**self.identifier(path), "type": int(event)})

@@ -85,18 +85,22 @@ _QUESTIONS = {
 def navigate(proxy: Proxy, call: Call, action: str, target: Target) -> Answer:
     question, patience = _QUESTIONS[action], patience_of(call)
     with proxy.server_for(call, target.path) as server:
+        check = CrossCheck(proxy, call, server, target.name)
 
         def ask(to_open: Sequence[str] = (), meanwhile: Meanwhile = None) -> tuple[Spot, Found]:
             spot = locate(server, call, target, to_open)
             if action != "hover":
                 await_compiled(server, call)
             try:
-                return spot, question.ask(server, call, question.method, spot.params(server), meanwhile)
+                found = question.ask(server, call, question.method, spot.params(server), meanwhile)
             except Unsupported:
                 raise Unsupported(f"{server.name} does not offer `{action}`. `grep` finds the name as text.") from None
+            locations = [each for each in found.locations if not server.documents.is_gone(each.path)]
+            if odd := [path for path in check.miscounted(locations) if path not in to_open]:
+                return ask([*to_open, *odd])
+            return spot, found._replace(locations=locations)
 
         busy = server.await_ready(target.path, patience, indexed=action != "hover")
-        check = CrossCheck(proxy, call, server, target.name)
         if question.searches:
             server.ignored.catch_up(proxy.index.is_listed, "changed")
             answer = _searched(check, server, call, ask, action)
@@ -105,7 +109,8 @@ def navigate(proxy: Proxy, call: Call, action: str, target: Target) -> Answer:
                 spot, found = ask()
                 if action != "hover" and (unread := check.unread_behind(found.locations)):
                     spot, found = ask(unread)
-            answer = Answer(server.launch, spot, found)
+                unseen = check.unsaved_unseen(spot.path)
+            answer = Answer(server.launch, spot, found, [unseen] if unseen else [], check.documents)
     if busy and not any(answer.found):
         raise ServerFailed(f"{busy}, so its empty answer means nothing. Ask again later.")
     complaint = server.signals.complaint
@@ -128,10 +133,9 @@ def _searched(
         suspects = check.suspects(found.locations)
         if check.has_unopened(suspects):
             spot, found = ask([*check.candidates.to_open, *suspects])
-        doubts = check.doubts(found.locations, suspects)
+        doubts = [*check.doubts(found.locations, suspects), *filter(None, [check.unsaved_unseen(spot.path)])]
     if action == "references":
         check.note_unlisted(found.locations)
         if not found.locations:
             doubts.append(f"{server.name} does not list even this occurrence, so it does not take it for a name")
-    documents = {path: each.document for path, each in check.candidates.read.items()}
-    return Answer(server.launch, spot, found, doubts, documents)
+    return Answer(server.launch, spot, found, doubts, check.documents)

@@ -91,6 +91,7 @@ class Pool:
                 except ServerFailed as failure:
                     causes.append(failure.message)
                     continue
+                slot.server.forget_places()
                 yield slot.server
                 return
             finally:

@@ -124,7 +124,8 @@ def _oddly_encoded(call: Call, server: Server, candidates: Candidates) -> Iterat
     for path in sorted(set(candidates.sources) - set(candidates.to_open)):
         if server.owns(path):
             with suppress(Refusal):
-                if (text := call.load(path).document).has_bom or text.codec != "utf-8":
+                text = call.load(path).document
+                if text.has_bom or text.codec != "utf-8" or server.documents.is_miscounted(text):
                     yield path
 
 

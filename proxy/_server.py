@@ -65,7 +65,7 @@ class Server:
         self._registered: set[str] = set()
         self._turn = threading.Lock()
         self._timeouts = 0
-        # These last for one turn.
+        # These last until the next lease or turn.
         self._paths: dict[str, str | None] = {}
         self._owned: dict[str, bool] = {}
         try:
@@ -112,10 +112,14 @@ class Server:
 
     def path_of(self, uri: str) -> str | None:
         """None for what is not a file. A file outside the workspace has its absolute path."""
-        if uri not in self._paths:
+        if uri not in (paths := self._paths):
             absolute = path_from_uri(uri)
-            self._paths[uri] = absolute and path_in(self.root, resolved(self.root, absolute))
-        return self._paths[uri]
+            paths[uri] = absolute and path_in(self.root, resolved(self.root, absolute))
+        return paths[uri]
+
+    def forget_places(self) -> None:
+        """Links and markers come and go between requests."""
+        self._paths, self._owned = {}, {}
 
     def await_start(self, patience: Patience) -> None:
         left = self._spawned + patience.seconds - time.monotonic()
@@ -153,7 +157,7 @@ class Server:
         if not patience.until(lambda seconds: self._turn.acquire(timeout=seconds)):
             raise ServerFailed(f"{self.name} has been busy with another request for {patience.seconds:g} s.")
         try:
-            self._paths, self._owned = {}, {}
+            self.forget_places()
             yield
         finally:
             self._turn.release()

@@ -92,6 +92,10 @@ class ServerKind:
     conditional: str | None = None
     # It ends lines at these characters too, so it is sent spaces in their place.
     false_line_ends: str = ""
+    # It does not end a line at a CR that no LF follows.
+    ignores_lone_cr: bool = False
+    # Apart from the file that is asked about, it searches the text on disk.
+    searches_disk: bool = False
     # What it may complain of in `experimental/serverStatus` while its answers stay whole.
     harmless_complaint: str = ""
 
@@ -214,6 +218,7 @@ SERVERS = (
         options={"checkOnSave": False},
         compiler=Compiler("rust-analyzer/runFlycheck", "rust-analyzer/flycheck"),
         holds_back_warnings=True,
+        ignores_lone_cr=True,
         skipped_code="unlinked-file",
         inactive_code="inactive-code",
         # Offline, it cannot fetch what the standard library depends on, and does without.
@@ -249,6 +254,7 @@ SERVERS = (
         "go install golang.org/x/tools/gopls@latest",
         options={"pullDiagnostics": True},
         holds_back_warnings=True,
+        ignores_lone_cr=True,
         skipped_error=("no package metadata", "`[lsp.servers.gopls] options.buildFlags` can name its tags"),
         conditional=r"(?m)^//go:build |\A.*_(?:darwin|windows|linux|\w+bsd|js|wasm|amd64|arm|arm64|386)(?:_test)?\.go$",
         knows_project=True,
@@ -277,6 +283,7 @@ SERVERS = (
         settings={"pylsp": {"plugins": {"jedi": {"environment": "{interpreter}"}}}},
         diagnostics="versioned",
         linter="pyflakes",
+        searches_disk=True,
         most_files=30,
     ),
     ServerKind("zls", ZIG, ("zls",), "brew install zls"),
@@ -290,6 +297,7 @@ SERVERS = (
         knows_project=True,
         needs_marker=True,
         compiles_on_open=True,
+        ignores_lone_cr=True,
         inactive_token="comment",
         marker_argument="--compile-commands-dir={cache}",
     ),

@@ -366,6 +366,26 @@ def test_references_follow_more_changes_on_disk_than_are_opened_for_the_server(t
     assert "1:from lib import spoke  # New" in reply["text"]
 
 
+def test_file_that_was_deleted_is_left_out_while_the_server_still_lists_it(toys, agent):
+    toys.write({"b.toy": "use apple\n"})
+    stale = [{"uri": f"ROOT/{name}", "range": edit(0, 4, 9, "")["range"]} for name in ("a.toy", "b.toy")]
+    toys.script.set(answers={"textDocument/references": stale})
+    question = {"action": "references", "path": "a.toy", "line": 1, "symbol": "apple"}
+    assert places(agent.call("lsp", **question)) == [("a.toy", 1), ("b.toy", 1)]
+    (toys.root / "b.toy").unlink()
+    assert places(agent.call("lsp", **question)) == [("a.toy", 1)]
+    toys.write({"b.toy": "use apple\n"})
+    assert places(agent.call("lsp", **question)) == [("a.toy", 1), ("b.toy", 1)]
+
+
+def test_project_that_has_just_joined_another_is_renamed_with_it(toys, agent):
+    toys.write({"inner/toy.project": "", "inner/b.toy": "use apple\n"})
+    assert not agent.call("lsp", action="references", path="a.toy", line=1, symbol="apple")["complete"]
+    (toys.root / "inner/toy.project").unlink()
+    assert agent.call("lsp", **RENAME)["leftovers"] == []
+    assert toys.text("inner/b.toy") == "use pear\n"
+
+
 def test_text_larger_than_the_servers_pipe_arrives_whole(toys, agent):
     toys.write({"a.toy": (text := "def apple\n" + "é filler\n" * 60_000 + "use apple\n")})
     assert places(agent.call("lsp", action="definition", path="a.toy", line=60_002, symbol="apple")) == [("a.toy", 1)]

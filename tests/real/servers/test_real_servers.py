@@ -380,6 +380,43 @@ def test_pylsp_is_not_believed_past_the_30_files_that_it_searches(project):
     assert (diagnostics["state"], [item["line"] for item in diagnostics["items"]]) == ("fresh", [3])
 
 
+def test_pylsp_is_not_believed_about_other_unsaved_files(project):
+    agent = set_up(project, "pylsp", PYTHON, install_servers.pylsp, users=1)
+    editor = project.editor()
+    editor.open("lib.py")
+    editor.type("lib.py", "def", "\n\ndef")
+    for action in ("definition", "references"):
+        answer = agent.call("lsp", action=action, path="use_0.py", line=3, symbol="total")
+        assert not answer["complete"] and "unsaved changes in lib.py" in answer["text"]
+    editor.save("lib.py")
+    saved = agent.call("lsp", action="definition", path="use_0.py", line=3, symbol="total")
+    assert (saved["complete"], places(saved)) == (True, {("lib.py", 3)})
+
+
+@pytest.mark.parametrize(
+    ("server", "head", "lines"),
+    [
+        ("gopls", "// a\r\r\n", 2),
+        ("rust-analyzer", "// a\r\r\n", 2),
+        ("clangd", "// a\r\r\n", 2),
+        ("typescript-language-server", "/* a\u2028b */\n", 1),
+    ],
+    ids=["gopls", "rust-analyzer", "clangd", "typescript-language-server"],
+)
+def test_lines_that_the_server_counts_otherwise_in_unopened_files(project, server, head, lines):
+    language, install = SERVERS[server]
+    agent = set_up(project, server, language, install, users=USERS if language in (C, RUST) else 2)
+    asker, other = (language.user_path.format(n=n) for n in (0, 1))
+    project.write({path: head + project.text(path) for path in (language.library, other)})
+    before = project.tree()
+    user = {"path": asker, "line": language.user_lines[-1], "symbol": "total"}
+    assert places(agent.call("lsp", action="definition", **user)) == {(language.library, language.line + lines)}
+    references = places(agent.call("lsp", action="references", **user))
+    assert {line - lines for path, line in references if path == other} == set(language.user_lines)
+    agent.call("lsp", action="rename", newName="grand_sum", **user)
+    assert project.bytes(other) == before[other].replace(b"total", b"grand_sum")
+
+
 def test_rust_module_rename_moves_its_files_and_undo_brings_them_back(project):
     agent = set_up(project, "rust-analyzer", RUST, install_servers.rust, users=0)
     project.write(
