@@ -116,7 +116,9 @@ def _check_name(language: Language, old_name: str, new_name: str) -> None:
         raise Refusal("no_op", f"It is called `{old_name}` already.")
     if new_name in language.keywords.split():
         raise Refusal("malformed", f"`{new_name}` is a keyword in {language.name}. Nothing was changed.")
-    if not re.fullmatch(language.identifier, new_name):
+    # `\w` also takes in such signs as ² and ½.
+    is_lettered = all(each.isascii() or f"a{each}".isidentifier() for each in new_name)
+    if not (is_lettered and re.fullmatch(language.identifier, new_name)):
         raise Refusal("malformed", f"{new_name!r} is not a valid name in {language.name}. Nothing was changed.")
 
 

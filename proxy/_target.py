@@ -64,7 +64,8 @@ def find_target(index: Index, call: Call, name: str | None, line: int | None, sy
         hits = [(hit.snapshot.path, hit.symbol) for hit in found.hits if hit.symbol.kind not in ("key", "heading")]
         if not hits:
             advice = "Give the `path` and `line` of a use, which `grep` finds."
-            raise Refusal("not_found", f"No definition of `{symbol}` was found in the workspace. {advice}")
+            where = "this folder; the rest of the workspace was not searched" if call.paths.prefix else "the workspace"
+            raise Refusal("not_found", f"No definition of `{symbol}` was found in {where}. {advice}")
         return _only(call, target, hits, unsearched=found.unreached + len(found.failed))
     path = call.paths.for_reading(name)
     target = target._replace(path=path, document=(document := index.document(call, path)))

@@ -136,6 +136,12 @@ def test_wrong_params_name_the_field(agent, params, field):
     assert refusal.code == -32602 and f"`{field}`" in refusal.message
 
 
+def test_name_that_is_defined_above_the_clients_folder_is_not_called_absent(python):
+    python.write({"inner/other.py": ""})
+    refusal = python.client(folder="inner").refusal("lsp", action="definition", symbol="make_square")
+    assert "the rest of the workspace was not searched" in refusal.message
+
+
 def test_rename_keeps_every_other_byte_and_has_dry_run_and_undo(python, agent):
     files = {
         "bom.py": "\ufefffrom shapes import make_square\r\nprint('😀', make_square())".encode(),
@@ -164,7 +170,7 @@ def test_rename_reaches_an_unsaved_buffer_and_leaves_it_unsaved(python, agent):
 
 
 def test_invalid_new_names_are_refused(python, agent):
-    for name in ("", "two words", "9lives", "class", "a.b", "x\ny", "a\n"):
+    for name in ("", "two words", "9lives", "class", "a.b", "x\ny", "a\n", "x²"):
         assert agent.refusal("lsp", action="rename", symbol="show", newName=name).reason == "malformed"
     assert agent.refusal("lsp", action="rename", symbol="show", newName="show").reason == "no_op"
     assert "already in use" in agent.call("lsp", action="rename", symbol="show", newName="json", dryRun=True)["text"]
