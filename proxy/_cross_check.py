@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 
 from ..hashline._document import Document
 from ..hashline._refusal import Refusal
@@ -16,10 +17,13 @@ from ._index import Read
 from ._locations import Location
 from ._proxy import Proxy, patience_of
 from ._server import Server
+from ._target import Spot
 from ._verdicts import skipped_among
 from ._words import lines_naming
 
 _MOST_SUSPECTS = 24
+_MOST_LOOKED_AT = 200
+_IMPORT = re.compile(r"\s*(?:import|from)\b")
 _MOST_KEPT_BYTES = 16 * 2**20
 _MOST_IGNORED_FILES, _MOST_IGNORED_BYTES = 200, 4 * 2**20
 
@@ -50,6 +54,15 @@ class CrossCheck:
             return []
         others = (path for path in self.candidates.sources if path in unread and self._server.owns(path))
         return list(dict.fromkeys([*outdated, *others]))[:_MOST_SUSPECTS]
+
+    def undecoded_behind(self, spot: Spot, found: Sequence[Location]) -> list[str]:
+        """The files to show first, if a definition may be missing because the server cannot decode it on disk."""
+        if not all(each.path == spot.path and _is_in_import(spot.document, each.line) for each in found):
+            return []
+        unopened = (path for path in self.candidates.sources if path not in self._server.documents.opened)
+        own = islice(filter(self._server.owns, unopened), _MOST_LOOKED_AT)
+        odd = (path for path in own if (text := self._load(path)) and not _is_utf8(text))
+        return list(islice(odd, _MOST_SUSPECTS))
 
     def miscounted(self, found: Sequence[Location]) -> list[str]:
         """The files to show first, as the answer's line numbers in them are not ours."""
@@ -90,6 +103,8 @@ class CrossCheck:
             doubts.append(f"{server.name} is set up to skip files that hold `{name}`: {self._listed(skipped)}")
         if unseen := [path for path in _unreached(candidates.sources, found) if not server.owns(path)]:
             doubts.append(f"other projects, with their own servers, also hold `{name}`: {self._listed(unseen)}")
+        if wide := self._wide_unreached(found):
+            doubts.append(f"{server.name} cannot search files in UTF-16, and these hold `{name}`: {self._listed(wide)}")
         if unread := _unreached(candidates.unread, found):
             doubts.append(f"text search could not read {self._listed(unread)}")
         return doubts
@@ -105,6 +120,12 @@ class CrossCheck:
 
     def _own_unreached(self, found: Sequence[Location]) -> list[str]:
         return list(filter(self._server.owns, _unreached(self.candidates.sources, found)))
+
+    def _wide_unreached(self, found: Sequence[Location]) -> list[str]:
+        """Other servers read a file once it is open."""
+        kind = self._server.launch.kind
+        paths = self._own_unreached(found)[:_MOST_LOOKED_AT] if kind.searches_disk or kind.compiles_on_open else []
+        return [path for path in paths if (text := self._load(path)) and text.codec.startswith("utf-16")]
 
     def _unlisted_lines(self, found: Sequence[Location]) -> Iterator[tuple[str, int]]:
         """In the files that the answer does reach."""
@@ -147,3 +168,14 @@ class CrossCheck:
 def _unreached(paths: Sequence[str], found: Sequence[Location]) -> list[str]:
     reached = {location.path for location in found}
     return [path for path in paths if path not in reached]
+
+
+def _is_utf8(document: Document) -> bool:
+    return document.codec == "utf-8" and not document.has_undecodable_bytes
+
+
+def _is_in_import(document: Document, line: int) -> bool:
+    """Where a server stops when it cannot read the module. A list of names is indented below its opening."""
+    lines = document.lines[:line]
+    opening = next((each for each in reversed(lines) if each[:1].strip()), "")
+    return any(map(_IMPORT.match, [*lines[-1:], opening]))

@@ -109,6 +109,8 @@ def navigate(proxy: Proxy, call: Call, action: str, target: Target) -> Answer:
                 spot, found = ask()
                 if action != "hover" and (unread := check.unread_behind(found.locations)):
                     spot, found = ask(unread)
+                if action == "definition" and (undecoded := check.undecoded_behind(spot, found.locations)):
+                    spot, found = ask(undecoded)
                 unseen = check.unsaved_unseen(spot.path)
             answer = Answer(server.launch, spot, found, [unseen] if unseen else [], check.documents)
     if busy and not any(answer.found):

@@ -501,3 +501,25 @@ def test_line_separator_in_a_comment_does_not_shift_tsservers_edits(project):
     project.write({"u.ts": text})
     agent.call("lsp", action="format", path="u.ts")
     assert project.text("u.ts") == text.replace("const  y   =  ", "const y = ")
+
+
+@pytest.mark.parametrize(
+    ("server", "codec"), [("ty", "latin-1"), ("ty", "utf-16"), ("pyright", "utf-16"), ("gopls", "latin-1")]
+)
+def test_a_definition_in_an_unopened_file_that_the_server_cannot_decode(project, server, codec):
+    language, install = SERVERS[server]
+    comment = "// é\n" if language is GO else "# é\n"
+    files = language.files("")
+    saved = files | {language.library: (comment + files[language.library]).encode(codec)}
+    agent = set_up(project, server, language._replace(files=lambda _: saved), install, users=1)
+    user = {"path": language.user_path.format(n=0), "line": language.user_lines[-1], "symbol": "total"}
+    assert places(agent.call("lsp", action="definition", **user)) == {(language.library, language.line + 1)}
+
+
+@pytest.mark.parametrize(("server", "language"), [("pylsp", PYTHON), ("clangd", C)], ids=["pylsp", "clangd"])
+def test_references_are_incomplete_without_a_user_in_utf16(project, server, language):
+    agent = set_up(project, server, language, getattr(install_servers, server), users=USERS if language is C else 2)
+    wide = language.user_path.format(n=1)
+    project.write({wide: project.text(wide).encode("utf-16")})
+    answer = agent.call("lsp", action="references", path=language.library, line=language.line, symbol="total")
+    assert not answer["complete"] and f"UTF-16, and these hold `total`: {wide}" in answer["text"]
