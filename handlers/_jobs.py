@@ -171,7 +171,8 @@ def _clean(jobs: Jobs, call: Call, params: JobsParams) -> Result:
         raise Refusal("blocked", "A child agent may not delete work by force. Leave that to the person.")
     removed: list[str] = []
     kept: dict[str, str] = {}
-    for job in [jobs.get(params.id)] if params.id else jobs.all():
+    # A blank id, as from an unset shell variable, must not come to mean every job.
+    for job in [jobs.get(params.id)] if params.id is not None else jobs.all():
         call.check_cancelled()
         if why := clean(jobs.table, job, call.environment, force=params.force, dry_run=params.dry_run):
             kept[job.id] = why

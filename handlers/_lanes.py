@@ -73,7 +73,7 @@ def agent_orchestrator(services: Services, call: Call, params: OrchestratorParam
             pass
     if params.action in ("start", "dispatch", "activate_lane"):
         note_effect(call, call.tool)
-    chosen = params.lane and manifest.lane(params.lane).id
+    chosen = None if params.lane is None else manifest.lane(params.lane).id
     for lane in lanes.runs.load(manifest.group).lanes if params.wait else ():
         if chosen in (None, lane.id) and (job := lanes.job_of(lane)):
             lanes.jobs.wait(call, job.id)

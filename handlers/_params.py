@@ -17,9 +17,7 @@ def parse_params(tool: Tool, raw: object) -> Params:
         params = _CONVERTER.structure({} if raw is None else raw, tool.params)
     except StructureError as error:
         raise InvalidParams(str(error)) from None
-    if tool.takes:
-        _check_action(tool, vars(params))
-    return params
+    return _for_its_action(tool, params) if tool.takes else params
 
 
 def define_params() -> None:
@@ -29,17 +27,21 @@ def define_params() -> None:
         attrs.define(cls, these=fields, kw_only=True, slots=False, frozen=True)
 
 
-def _check_action(tool: Tool, values: dict[str, Any]) -> None:
+def _for_its_action(tool: Tool, params: Params) -> Params:
     """A param that the action would ignore is a mistake that the caller must hear of."""
+    values: dict[str, Any] = vars(params)
     action = values["action"]
     for name, is_required, _ in tool.taken_by(action):
         if is_required and values[name] is None:
             raise InvalidParams(f"`{camel_case(name)}` is required for {action}")
+    blanks: dict[str, Any] = {}
     for name, field in DECLARED[tool.params].items():
-        if values[name] not in (field.default, "", []):
-            takers = [each for each in tool.takes if any(name == taken.name for taken in tool.taken_by(each))]
-            if takers and action not in takers:
+        if values[name] != field.default and action not in (takers := tool.takers_of(name)):
+            # Some models fill in every param, with blanks for those that they mean to leave out.
+            if values[name] not in ("", []):
                 raise InvalidParams(f"`{camel_case(name)}` is not for the action {action}, but for {', '.join(takers)}")
+            blanks[name] = field.default
+    return attrs.evolve(params, **blanks) if blanks else params
 
 
 def _field(param: Param) -> Any:

@@ -232,15 +232,15 @@ class Connection(asyncio.Protocol):
         token = raw.pop("workDoneToken", None) if hasattr(raw, "keys") else None
         reporter = ProgressReporter(token, self._editor.notify) if isinstance(token, int | str) else None
         progress = reporter.report if reporter else no_progress
-        session = None
         try:
             params = parse_params(tool, raw)
             call = self._call(tool.name, params.session, cancelled, progress)
-            session = params.session
-            if (tool.is_logged or tool.name == "event") and session is None and self._is_agent:
+            if (tool.is_logged or tool.name == "event") and params.session is None and self._is_agent:
                 self._host.services.recorder.hold(self, call.session.name, self._environment)
             return _dispatch.run(self._host.services, tool, call, params)
         except InvalidParams as invalid:
+            named: Any = raw.get("session") if hasattr(raw, "keys") else None
+            session = None if _problem_with_session(named) else named
             log_result(self._call(tool.name, session, cancelled, progress), tool, None, (), ("params", str(invalid)))
             raise
         finally:

@@ -49,7 +49,7 @@ class SpecParams(Params):
     acceptance_criteria: list[str | CriterionParams] | None = param(
         "Give each a check where you can: one without is only asserted.", default=None
     )
-    test_strategy: str | list[str] | None = param("How the work will be tested.", default=None)
+    test_strategy: list[str] | str | None = param("How the work will be tested.", default=None)
     risks: list[str] | str | None = param("What could go wrong.", default=None)
     delta: str | None = param("For `delta`: what has changed, and why.", default=None)
     delta_handling: Handling | None = param("For `delta`. Only in-scope adds the scope and criteria.", default=None)

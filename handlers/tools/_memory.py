@@ -67,9 +67,9 @@ TOOLS = (
             "list": "STATUS?",
             "add": "TEXT status? check?",
             "set_status": "ID STATUS",
-            "update": "ID TEXT? status? check?",
-            "remove": "ID",
-            "clear": "STATUS?",
+            "update": "ID TEXT? status? check? force?",
+            "remove": "ID force?",
+            "clear": "STATUS? force?",
         },
     ),
     Tool(
@@ -97,7 +97,7 @@ TOOLS = (
         changes_state=True,
         read_only_actions=("list",),
         positional=("action",),
-        takes={"list": "TEXT?", "save": "TEXT", "forget": "ID"},
+        takes={"list": "TEXT? limit?", "save": "TEXT", "forget": "ID"},
     ),
     Tool(
         "source_registry",

@@ -95,3 +95,8 @@ class Tool(NamedTuple):
     def taken_by(self, action: str) -> list[Taken]:
         words = self.takes[action].split()
         return [Taken(word.rstrip("?").lower(), not word.endswith("?"), word.isupper()) for word in words]
+
+    def takers_of(self, name: str) -> list[str]:
+        """The actions that take this param."""
+        named = [action for action in self.takes if any(each.name == name for each in self.taken_by(action))]
+        return named or list(self.takes)
