@@ -311,3 +311,16 @@ def test_a_manifest_is_not_written_through_a_link(own_gated, lead):
     (own_gated.root / ".pi/agent-runs").symlink_to("../src")
     assert lead.refusal("agentOrchestrator", action="start", items=ITEMS).reason == "outside_workspace"
     assert [path.name for path in (own_gated.root / "src").iterdir()] == ["lib.py"]
+
+
+def test_a_lane_whose_worktree_was_removed_is_activated_in_a_new_one(own_gated, lead):
+    own_gated.run("agent-orchestrator", "start", "Write it down", "--items", json.dumps(ITEMS[1:2]))
+    worktree(lead, "docs")
+    lead.call("worktreeManage", action="remove", lane="docs")
+    reply = lead.call("agentOrchestrator", action="activate_lane", lane="docs")
+    folder = reply["lanes"][0]["worktree"]
+    assert f"you may change only its files, in {folder}." in reply["text"]
+    (Path(folder) / "notes.md").write_text("two\n")
+    assert "verified; changed notes.md" in own_gated.run("agent-orchestrator", "update", "docs", "verified").stdout
+    assert lead.refusal("agentOrchestrator", lane="").reason == "not_found"
+    assert "run-1 (abandoned)" in own_gated.run("agent-orchestrator", "close", "run-1").stdout

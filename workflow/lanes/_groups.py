@@ -1,6 +1,7 @@
 """Starting and closing a group, and moving its lanes along."""
 
 import itertools
+import os
 from collections.abc import Sequence
 
 from attrs import evolve
@@ -70,6 +71,10 @@ def activate(lanes: Lanes, call: Call, group: str, name: str) -> Manifest:
     held = lanes.runs.lane_of(call.session.name, root)
     if held and held.is_by_worktree and (held.group, held.lane) != (group, lane.id):
         raise Refusal("blocked", f"This is the worktree of {held.lane} of {held.group}, and of no other lane.")
+    if lane.base and not (lane.in_place or (lane.worktree and os.path.isdir(lane.worktree))):
+        # Its work is what is on its branch, so changes made here would be left out of it.
+        with lanes.turn_of(call, manifest, lane):
+            lane = create_worktree(lanes, call, group, lane.id)
     in_place = lane.in_place
     if lane.base is None:
         advice = "Make its worktree with `worktree_manage`, and work there"
