@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from collections.abc import Iterable
 from typing import Any
@@ -30,11 +31,17 @@ def extra_params(tool: Tool, arguments: argparse.Namespace) -> dict[str, Any]:
     if tool.name in _GREPS and arguments.vimgrep and arguments.limit is None:
         params["limit"] = _VIMGREP_LIMIT
     # Several words, as a shell gives them for `*.py`.
-    if tool.name in ("grep", "find") and arguments.more:
-        first = arguments.positional_constraints if tool.name == "grep" else arguments.positional_query
-        words = [word.removeprefix("\0") for word in (first, *arguments.more)]
-        params |= {"constraints": words} if tool.name == "grep" else {"query": " ".join(words)}
+    more = [word.removeprefix("\0") for word in getattr(arguments, "more", ())]
+    if tool.name == "grep" and arguments.positional_constraints is not None:
+        params["constraints"] = [term for word in (arguments.positional_constraints, *more) for term in _terms(word)]
+    elif more:
+        params["query"] = " ".join([arguments.positional_query, *more])
     return params
+
+
+def _terms(word: str) -> list[str]:
+    """Spaces part a word as they do the param's string, unless it is a path."""
+    return [word] if os.path.lexists(word.removeprefix("!")) else re.findall(r"(?s)(?:\\.|\S)+", word)
 
 
 def text_of(tool: Tool, arguments: argparse.Namespace, result: dict[str, Any]) -> str:

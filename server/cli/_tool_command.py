@@ -6,7 +6,7 @@ import os
 import sys
 from typing import Any, Literal, get_args, get_origin
 
-from ...handlers.tools._schema import alternatives
+from ...handlers.tools._schema import alternatives, schema_of
 from ...handlers.tools._tool import DECLARED, REQUIRED, Param, Taken, Tool, public_params
 from ...workspace._spelling import SHARED_SESSION, camel_case
 from .._wire import Message
@@ -36,8 +36,8 @@ def present(tool: Tool, arguments: argparse.Namespace, response: Message) -> int
         print(json.dumps(result))
     elif getattr(arguments, "dry_run", False) and "diff" in result:
         _print_diff(result)
-    else:
-        print_text(_search_output.text_of(tool, arguments, result))
+    elif text := _search_output.text_of(tool, arguments, result):
+        print_text(text)
     return int(tool.found_nothing(result))
 
 
@@ -53,7 +53,7 @@ def add_arguments(tool: Tool, parser: argparse.ArgumentParser) -> None:
     fields = {field.name: field for field in public_params(tool.params)}
     for name in tool.positional:
         options = _options(fields[name])
-        nargs = "*" if options.pop("action", None) else "?"
+        nargs = "*" if options.pop("action") == "append" else "?"
         options["help"] += " Default, or `-`: standard input." * (name == tool.from_stdin)
         parser.add_argument(f"positional_{name}", nargs=nargs, metavar=name.upper(), **options)
     if forms := [_form(tool, action) for action in tool.takes if _bare_params(tool, action)]:
@@ -86,7 +86,8 @@ def _name_the_words(tool: Tool, parser: argparse.ArgumentParser, arguments: argp
     """What the words after the action mean depends on it."""
     action = arguments.positional_action or arguments.action or DECLARED[tool.params]["action"].default
     if len(arguments.words) > len(bare := _bare_params(tool, action)):
-        parser.error(f"there are too many words for `{_form(tool, action)}`. Quote a text that has spaces")
+        advice = "Quote a text that has spaces, and give other params as flags" if bare else "Give params as flags"
+        parser.error(f"there are too many words for `{_form(tool, action)}`. {advice}")
     for (name, _, _), word in zip(bare, arguments.words, strict=False):
         as_flag = parser.parse_args([f"{_flag(name)}={word}"])
         setattr(arguments, f"positional_{name}", getattr(as_flag, name))
@@ -110,18 +111,52 @@ def _options(field: Param) -> dict[str, Any]:
     explanation: str = field.description.replace("%", "%%")
     if field.default not in (REQUIRED, None, False, ""):
         explanation += f" Default: {field.default}."
-    options: dict[str, Any] = {"help": explanation}
+    options: dict[str, Any] = {"help": explanation, "action": _Once}
     if kind is bool:
         return options | {"action": "store_true"}
     if get_origin(kind) is Literal:
         return options | {"choices": get_args(kind)}
     if kind == list[str]:
         return options | {"action": "append", "type": _text}
-    return options | {"type": _text if kind is str else kind if kind in (int, float) else json.loads}
+    if kind is str:
+        return options | {"type": _text_or_object if dict[str, Any] in alternatives(field.type) else _text}
+    if kind in (int, float):
+        return options | {"type": kind}
+    return options | {"type": _json, "help": f"{explanation} As JSON: {_shape(schema_of(kind))}."}
+
+
+class _Once(argparse.Action):
+    """Left to argparse, a second `--constraints` would silently take the place of the first."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: Any, option_string: Any = None
+    ) -> None:
+        if getattr(namespace, self.dest) not in (None, values):
+            parser.error(f"{option_string} is given twice, and takes one value")
+        setattr(namespace, self.dest, values)
 
 
 def _text(word: str) -> str:
     return word.removeprefix("\0")
+
+
+def _text_or_object(word: str) -> Any:
+    return _json(word) if word.lstrip().startswith("{") else _text(word)
+
+
+def _json(word: str) -> Any:
+    try:
+        return json.loads(_text(word))
+    except (ValueError, RecursionError) as error:
+        raise argparse.ArgumentTypeError(f"it is not valid JSON ({error}). `--help` shows its shape") from None
+
+
+def _shape(schema: dict[str, Any]) -> str:
+    if "anyOf" in schema:
+        return " or ".join(map(_shape, schema["anyOf"]))
+    if "items" in schema:
+        return f"[{_shape(schema['items'])}, ...]"
+    return f"{{{', '.join(schema['properties'])}}}" if "properties" in schema else schema["type"]
 
 
 def _from_stdin(field: Param, parser: argparse.ArgumentParser) -> Any:
@@ -130,15 +165,17 @@ def _from_stdin(field: Param, parser: argparse.ArgumentParser) -> Any:
         parser.error(f"{field.name.upper()} is required, and standard input is empty. For no text at all, pass ''")
     try:
         return _options(field)["type"](text)
-    except ValueError as error:
-        parser.error(f"standard input is not valid JSON: {error}")
+    except argparse.ArgumentTypeError as error:
+        parser.error(f"standard input: {error}")
 
 
 def _params(tool: Tool, parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> Message:
     params: Message = {"session": arguments.session}
     for field in public_params(tool.params):
         forms = getattr(arguments, f"positional_{field.name}", None), getattr(arguments, field.name)
-        given = [value for value in forms if value not in (None, [])]
+        # An empty list is no words at all, unless it was written as JSON.
+        is_repeatable = alternatives(field.type)[0] == list[str]
+        given = [value for value in forms if value is not None and (value or not is_repeatable)]
         if len(given) > 1:
             parser.error(f"{field.name.upper()} is given twice")
         if field.name == tool.from_stdin and (given == ["-"] or not (given or os.isatty(0))):

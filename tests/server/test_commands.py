@@ -168,3 +168,31 @@ def test_a_table_of_actions_names_every_action_and_only_real_params(tool):
     fields = DECLARED[tool.params]
     assert set(tool.takes) == set(get_args(fields["action"].type)) >= set(tool.read_only_actions)
     assert {each.name for action in tool.takes for each in tool.taken_by(action)} <= fields.keys()
+
+
+def test_a_flag_that_takes_one_value_is_not_given_two(folder):
+    folder.write({"a.txt": "old\n", "b.txt": "old\n"})
+    refused = folder.run("replace", "old", "new", "--all", "--constraints", "a.txt", "--constraints", "*.txt")
+    assert (refused.returncode, "--constraints is given twice" in refused.stderr) == (2, True)
+    assert folder.text("b.txt") == "old\n"
+
+
+def test_flags_take_lists_and_objects(folder):
+    def result(*words):
+        return json.loads(folder.run(*words, "--json", "--session", folder.root.name).stdout)
+
+    check = {"type": "file_exists", "path": "a.txt"}
+    assert result("todo", "add", "Make it", "--check", json.dumps(check))["todo"]["check"] == check
+    spec = result("spec-gate", "start", "Make it", "--test-strategy", "unit", "--test-strategy", "by hand")["spec"]
+    assert spec["testStrategy"] == ["unit", "by hand"]
+    assert result("restore", "[]")["restored"] == 0
+    assert "is not valid JSON" in folder.run("spec-gate", "start", "x", "--acceptance-criteria", "It works").stderr
+    assert "[string or {text, check}, ...]" in " ".join(folder.run("spec-gate", "--help").stdout.split())
+
+
+def test_greps_words_are_constraints_or_the_names_that_a_shell_expanded(folder):
+    folder.write(dict.fromkeys(["src/a.py", "src/b.py", "src/c.py", "my notes.txt"], "needle\n"))
+    assert folder.run("grep", "needle", "!a.py !b.py", "src/", "--output=files").stdout == "src/c.py\n"
+    assert folder.run("grep", "needle", "my notes.txt", "--output=files").stdout == "my notes.txt\n"
+    # A blank row would be an entry of the quickfix list.
+    assert folder.run("grep", "absent", "--vimgrep").stdout == ""
