@@ -6,7 +6,7 @@ import shtab
 
 from ._main import whole_parser
 
-_EXISTING_FILES = ("positional_path", "path", "files", "patches", "file", "folder")
+_EXISTING_FILES = ("path", "constraints", "files", "patches", "file", "folder")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,7 @@ def run(arguments: argparse.Namespace) -> int:
     parser, commands = whole_parser()
     for command in commands.values():
         for action in command._actions:  # pyright: ignore[reportPrivateUsage]
-            if action.dest in _EXISTING_FILES:
+            if action.dest.removeprefix("positional_") in _EXISTING_FILES:
                 vars(action)["complete"] = shtab.FILE
     print(shtab.complete(parser, arguments.shell))
     return 0
