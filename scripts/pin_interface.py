@@ -1,44 +1,45 @@
-"""Records what programs may rely on: methods, params, result fields, commands and flags. It only ever adds."""
+"""Records what programs may rely on: methods, params, results, commands, flags and settings. It only ever adds."""
 
 import argparse
 import json
 import re
 import sys
-from collections.abc import Iterator
+import tomllib
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
-from pillion.handlers.tools._schema import schema_of
+import attrs
+
+from pillion.handlers.tools._schema import alternatives, schema_of
 from pillion.handlers.tools._table import TOOLS
 from pillion.handlers.tools._tool import DECLARED, REQUIRED, Params, Tool
+from pillion.hashline._refusal import Reason
 from pillion.server.cli._aliases import query_parser
 from pillion.server.cli._main import whole_parser
+from pillion.workflow.evidence._check import _TYPES
+from pillion.workspace._settings import Settings
 from pillion.workspace._spelling import camel_case
 
-PINNED = Path(__file__).resolve().parent.parent / "tests" / "data" / "interface.txt"
+CHECKOUT = Path(__file__).resolve().parent.parent
+PINNED = CHECKOUT / "tests" / "data" / "interface.txt"
 # A promise that ends so takes something away from callers, if what it is about was there before.
 _DEMAND = " is required"
 
 
 def promises() -> set[str]:
     """One sentence each, so that to take a promise back is to lose a line."""
-    found: set[str] = set()
+    found = {f"a refusal may be {reason}" for reason in get_args(Reason)}
+    scripts = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["scripts"]
+    found |= {f"the program {name} is installed" for name in scripts}
     for tool in TOOLS:
-        found |= {f"{tool.method} exists", f"{tool.method} is the tool {tool.name} of the group {tool.group}"}
-        for field in DECLARED[tool.params].values():
-            owner = "every method" if field.name in DECLARED[Params] else tool.method
-            name = f"{owner} {camel_case(field.name)}"
-            found.update(_values(name, schema_of(field.type)))
-            if field.minimum is not None:
-                found.add(f"{name} {field.minimum} or more is required")
-            found.add(name + (_DEMAND if field.default is REQUIRED else f" defaults to {json.dumps(field.default)}"))
-        for action in tool.takes:
-            found.update(_action(tool, action))
-        words = re.findall(r"\w+", " ".join(re.findall("`([^`]*)`", tool.result)))
-        found |= {f"{tool.method} result has {word}" for word in words}
+        found.update(_tool(tool))
     commands = {f"pillion {name}": parser for name, parser in whole_parser()[1].items()}
     for name, parser in (commands | {"rlm_query": query_parser()}).items():
         found.update(_arguments(name, parser))
+    found.update(_keys("settings", Settings, str))
+    for name, check in _TYPES.items():
+        found.update(_keys(f"check {name}", check, camel_case))
     return found
 
 
@@ -52,15 +53,58 @@ def broken(pinned: set[str], present: set[str]) -> list[str]:
     return sorted(lost + [f"now: {each}" for each in present - pinned if each.endswith(_DEMAND) and was_there(each)])
 
 
+def _tool(tool: Tool) -> Iterator[str]:
+    yield from (f"{tool.method} exists", f"{tool.method} is the tool {tool.name} of the group {tool.group}")
+    yield f"{tool.method} is {'for models' if tool.for_models else 'never offered to a model'}"
+    # Clients send these again when a reply is lost.
+    if not (tool.changes_files or tool.changes_state):
+        yield f"{tool.method} changes nothing"
+    yield from (f"{tool.method} {action} changes nothing" for action in tool.read_only_actions)
+    if tool.from_stdin:
+        yield f"pillion {tool.command} reads {tool.from_stdin} from standard input"
+    for field in DECLARED[tool.params].values():
+        owner = "every method" if field.name in DECLARED[Params] else tool.method
+        name = f"{owner} {camel_case(field.name)}"
+        yield from _values(name, schema_of(field.type))
+        if field.minimum is not None:
+            yield f"{name} {field.minimum} or more is required"
+        yield name + (_DEMAND if field.default is REQUIRED else f" defaults to {json.dumps(field.default)}")
+    for action in tool.takes:
+        yield from _action(tool, action)
+    words = re.findall(r"\w+", " ".join(re.findall("`([^`]*)`", re.sub(r"\bas (in )?`\w+`", "", tool.result))))
+    yield from (f"{tool.method} result has {word}" for word in words)
+
+
 def _action(tool: Tool, action: str) -> Iterator[str]:
     owner, taken = f"{tool.method} {action}", tool.taken_by(action)
     yield f"{owner} exists"
-    for name, is_required, _ in taken:
-        yield f"{owner} takes {camel_case(name)}"
-        if is_required:
-            yield f"{owner} {camel_case(name)}{_DEMAND}"
+    for name in DECLARED[tool.params].keys() - {"action", *DECLARED[Params]}:
+        if action in tool.takers_of(name):
+            yield f"{owner} takes {camel_case(name)}"
+    yield from (f"{owner} {camel_case(each.name)}{_DEMAND}" for each in taken if each.is_required)
     for position, each in enumerate((each for each in taken if each.is_positional), 1):
         yield f"pillion {tool.command} {action} word-{position} sets {each.name}"
+
+
+def _keys(name: str, kind: Any, spell: Callable[[str], str]) -> Iterator[str]:
+    """Of what people write in settings, quests and todo files."""
+    for option in alternatives(kind):
+        origin, arguments = get_origin(option), get_args(option)
+        if origin is Literal:
+            yield from (f"{name} takes {json.dumps(each)}" for each in arguments)
+        elif origin in (list, dict):
+            yield from _keys(name + ("[]" if origin is list else ".*"), arguments[-1], spell)
+        elif not attrs.has(option):
+            yield f"{name} takes {option.__name__}"
+        else:
+            yield f"{name} exists"
+            for field in attrs.fields(option):
+                key = f"{name}.{spell(field.name)}"
+                yield from _keys(key, field.type, spell)
+                if field.default is attrs.NOTHING:
+                    yield key + _DEMAND
+                elif isinstance(field.default, str | int | float):
+                    yield f"{key} defaults to {json.dumps(field.default)}"
 
 
 def _values(name: str, schema: dict[str, Any]) -> Iterator[str]:
@@ -85,6 +129,11 @@ def _arguments(command: str, parser: argparse.ArgumentParser) -> Iterator[str]:
             meaning = action.dest.removeprefix("positional_")
             yield f"{command} {name} {'switches' if action.nargs == 0 else 'sets'} {meaning}"
             yield from (f"{command} {name} takes {json.dumps(choice)}" for choice in action.choices or ())
+            if action.nargs in ("*", "+") or isinstance(action, argparse._AppendAction):
+                yield f"{command} {name} may be repeated"
+            # The session's default is the caller's environment.
+            if action.default and action.dest != "session":
+                yield f"{command} {name} defaults to {json.dumps(action.default)}"
             if action.required and action.nargs != "*":
                 yield f"{command} {name}{_DEMAND}"
 

@@ -1,0 +1,165 @@
+"""The pin takes a result's fields from the tool's declaration. Here they are held to what the tools really answer."""
+
+import re
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from pillion.handlers.tools._table import TOOLS
+from pin_interface import read_pinned
+from support.gated import BAD, GOOD, Gated
+from support.servers import switch_on
+
+HISTORY = Path(__file__).parents[1] / "data" / "format-1" / "evolver" / "events.jsonl"
+# Other values of a choice, and what only a fault, a conflict or a recurring error brings.
+NOT_MET = {
+    "boundary": "deploy destroy payment secrets upload",
+    "briefing": "todosProblem",
+    "evolver": "count errsig id path",
+    "grep": "reason",
+    "integrationVerifier": "against conflict failed paths source",
+    "lsp": "title",
+    "multiGrep": "reason",
+    "quests": "paused",
+    "structuralGate": "blocked deferred unverified",
+}
+
+
+def words_in(value):
+    """Keys and texts, at any depth."""
+    if isinstance(value, dict):
+        return {*value, *words_in(list(value.values()))}
+    if isinstance(value, list):
+        return {word for each in value for word in words_in(each)}
+    return {value} if isinstance(value, str) else set()
+
+
+def files_and_search(project, call):
+    call("find", query="app:2", limit=1)
+    for tool, wanted in (("grep", {"pattern": "double"}), ("multiGrep", {"patterns": ["double"]})):
+        call(tool, **wanted)
+        call(tool, **wanted, output="count")
+    call("grep", pattern="doubel")
+    call("multiGrep", patterns=["doubel"])
+    call("outline", path="app.py")
+    for action in ("diagnostics", "references", "hover", "codeAction"):
+        call("lsp", action=action, path="app.py", line=1, symbol="double")
+    call("undo", id=call("lsp", action="rename", symbol="double", newName="twice")["commit"])
+    tag = call("write", path="a.txt", content="one\ntwo\nthree\n")["files"][0]["tag"]
+    for tool in ("edit", "apply"):
+        tag = call(tool, input=f"[a.txt#{tag}]\nCUT 1")["files"][0]["tag"]
+    commit = call("replace", path="a.txt", old="three", new="four")["commit"]
+    call("history", id=commit)
+    call("history", id=commit, path="a.txt")
+    call("restore", shown=call("read", path="a.txt")["shown"])
+    for tool in ("rescan", "status", "tools"):
+        call(tool)
+
+
+def gates(project, call):
+    call("route", prompt="Fix the doubling")
+    for command in ("npm publish", "ls"):
+        call("boundary", command=command)
+    call("event", name="turn_start")
+    call("specGate", action="start", objective="Double", acceptanceCriteria=["It reads well", "It is short"])
+    call("specGate", action="delta", delta="Less", deltaHandling="in-scope", drop=["2"])
+    for action in ("snapshot", "list", "clear"):
+        call("specGate", action=action)
+    call("loopTransition", currentStep="code", nextStep="test")
+    call("reportResearchGate", objective="Survey")
+    call("check", name="test")
+    call("check")
+    project.client(session="other").call("write", path="b.txt", content="")
+    project.write({"app.py": BAD})
+    call("structuralGate")
+    project.write({"app.py": GOOD})
+    call("sessions")
+    call("modeScaffold", name="review", description="Reviewing", policy="Change nothing.")
+    for action, params in {"status": {}, "list": {}, "overlay": {"name": "review"}, "set": {"name": "coding"}}.items():
+        call("mode", action=action, **params)
+    call("ulwHarness", action="start", objective="Port")
+    call("ulwHarness", action="record", text="Begun", evidence="Output")
+    call("ulwHarness", action="tmux-test", name="test")
+    call("ulwHarness", action="status")
+
+
+def memory(project, call):
+    call("todo", action="add", text="Test", check="test")
+    call("todo", action="update", id=1, text="Test it")
+    call("todo", action="set_status", id=1, status="done")
+    call("briefing")
+    call("ledger", action="add", kind="risk", text="Overflow")
+    call("memory", action="save", text="Two is even")
+    call("sourceRegistry", action="add", url=str(project.root))
+    for action in ("check", "watch", "adopt", "reject"):
+        call("sourceRegistry", action=action, id=1)
+    for action in ("due", "changed"):
+        call("sourceRegistry", action=action)
+    for tool in ("todo", "ledger", "memory", "sourceRegistry"):
+        call(tool, action="list")
+        call(tool, action="forget" if tool == "memory" else "remove", id=1)
+    for tool in ("todo", "ledger"):
+        call(tool, action="clear")
+
+
+def lanes_and_jobs(project, call):
+    project.commit()
+    call("branchSwitchGuard", targetBranch="work", createIfMissing=True)
+    owners = {"app": "app.py", "docs": "*.md", "notes": "notes.md"}
+    call("parallelWorkPlan", items=[{"id": name, "files": [files]} for name, files in owners.items()])
+    call("agentOrchestrator", action="start")
+    call("worktreeManage", action="list")
+    for action in ("plan", "create", "status", "handoff", "merge_ready", "remove"):
+        call("worktreeManage", action=action, lane="app")
+    call("agentOrchestrator", action="dispatch", lane="docs", wait=True)
+    call("agentOrchestrator", action="activate_lane", lane="app")
+    call("agentOrchestrator", action="update", status="verified")
+    call("agentOrchestrator", action="deactivate_lane")
+    call("integrationVerifier")
+    for action in ("summarize", "close"):
+        call("agentOrchestrator", action=action)
+    call("subagent", task="Count", write=True)
+    job = call("rlmQuery", prompt="Count")["job"]["id"]
+    call("jobs", action="list")
+    call("jobs", action="grep", text="pi")
+    for action in ("cost", "show", "wait", "cancel", "absorb", "clean"):
+        call("jobs", action=action, id=job)
+
+
+def learning(project, call):
+    for action in ("validate", "start", "status", "hint", "stop"):
+        call("quests", action=action)
+    call("event", name="session_end")
+    call("evolver", action="import", argument=str(HISTORY))
+    for action in ("status", "show-digest", "run", "tail", "personality", "strategy", "disable", "enable"):
+        call("evolver", action=action)
+
+
+def test_every_action_answers_with_the_fields_that_were_promised(tmp_path):
+    project, met, tried = Gated(tmp_path), defaultdict(set), set()
+    # In the place of a child agent: it leaves one file, and fails for want of a report.
+    (tmp_path / "pi").write_text("#!/bin/sh\necho made > made.md\n")
+    (tmp_path / "pi").chmod(0o755)
+    switch_on(project, tmp_path, Path(sys.executable).parent)
+    project.env |= {"HOME": str(tmp_path)}
+    agent = project.client(session="tour")
+
+    def call(tool, /, **params):
+        result = agent.call(tool, **params)
+        met[tool] |= words_in(result)
+        tried.add((f"pillion/{tool}", params.get("action")))
+        return result
+
+    try:
+        for part in (files_and_search, gates, memory, lanes_and_jobs, learning):
+            part(project, call)
+    finally:
+        project.close()
+    untried = {(tool.method, action) for tool in TOOLS for action in tool.takes} - tried
+    assert untried == {("pillion/evolver", "promote")}
+    promised = re.findall(r"(?m)^pillion/(\w+) result has (\w+)$", "\n".join(sorted(read_pinned())))
+    missing = defaultdict(list)
+    for tool, word in promised:
+        if word not in met[tool]:
+            missing[tool].append(word)
+    assert {tool: " ".join(words) for tool, words in missing.items()} == NOT_MET
