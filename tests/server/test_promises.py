@@ -42,22 +42,32 @@ def test_the_comparison_tells_a_break_from_an_addition(removed, added, breaks):
     assert bool(broken(pinned, pinned - {removed} | ({added} - {None}))) == breaks
 
 
-def install_state(project, version):
-    """The stored workspace, in the place of the project's."""
+def new_state(project):
     project.run("status")
     project.stop()
     (state,) = project.home.glob("state/*/state.sqlite3")
+    return state
+
+
+def columns_of(state):
+    query = "SELECT m.name, c.name, c.type FROM sqlite_master m, pragma_table_info(m.name) c WHERE m.type = 'table'"
+    with closing(sqlite3.connect(state)) as database:
+        return set(database.execute(query))
+
+
+def install_state(project, state, version):
+    """The stored workspace, in the place of the project's."""
     for file in state.parent.glob("state.sqlite3*"):
         file.unlink()
     with closing(sqlite3.connect(state)) as database:
         database.executescript(f"{(FORMAT_1 / 'state.sql').read_text()}PRAGMA user_version = {version};")
     shutil.copytree(FORMAT_1 / "workspace", project.root, dirs_exist_ok=True)
     shutil.copytree(FORMAT_1 / "evolver", project.home / "evolver", dirs_exist_ok=True)
-    return state
 
 
 def test_state_of_format_1_opens_whole(project):
-    install_state(project, 1)
+    columns = columns_of(state := new_state(project))
+    install_state(project, state, 1)
     agent = project.client(session="kept")
     assert [each["tool"] for each in agent.call("history")["commits"]] == ["edit", "write"]
     assert agent.call("specGate", action="list")["spec"]["objective"] == "Count to two"
@@ -82,10 +92,12 @@ def test_state_of_format_1_opens_whole(project):
     agent.call("edit", input="[a.txt#C3F9C8C283A2B1F2]\nCUT 2", dryRun=True)
     agent.call("undo")
     assert project.text("a.txt") == "one\n"
+    # Tables are made only if they are absent, so a change to one needs a migration.
+    assert columns_of(state) == columns
 
 
 def test_a_newer_format_is_refused_and_left_intact(project):
-    state = install_state(project, 2)
+    install_state(project, state := new_state(project), 2)
     before = state.read_bytes()
     for command in ("status", "trust"):
         done = project.run(command)
