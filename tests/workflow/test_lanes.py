@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.gated import BAD, RUN_TEST, checks, python, unmet
+from support.gated import BAD, GOOD, RUN_TEST, checks, python, unmet
 
 ITEMS = [
     {"id": "app", "files": ["app.py"]},
@@ -324,3 +324,13 @@ def test_a_lane_whose_worktree_was_removed_is_activated_in_a_new_one(own_gated, 
     assert "verified; changed notes.md" in own_gated.run("agent-orchestrator", "update", "docs", "verified").stdout
     assert lead.refusal("agentOrchestrator", lane="").reason == "not_found"
     assert "run-1 (abandoned)" in own_gated.run("agent-orchestrator", "close", "run-1").stdout
+
+
+def test_a_lane_that_failed_in_place_is_advised_a_call_that_works(own_gated, lead):
+    lanes(lead, "start", items=ITEMS[:1])
+    lanes(lead, "activate_lane")
+    own_gated.write({"app.py": BAD})
+    lead.refusal("agentOrchestrator", action="update", status="verified")
+    advised = json.loads(lead.call("agentOrchestrator")["next"].removeprefix("agent_orchestrator "))
+    own_gated.write({"app.py": f"{GOOD}# Mended.\n"})
+    assert lanes(lead, **advised)["app"]["status"] == "verified"
