@@ -35,10 +35,8 @@ def _listed(tool: Declaration, described: set[tuple[str, str]]) -> types.Tool:
 
 
 def _essentials(schema: Message) -> Message:
-    """Of several spellings of one value, the first is enough."""
-    whole: Message = schema.get("anyOf", [{}])[0] | schema
-    return {
-        key: value
-        for key, value in whole.items()
-        if key not in ("anyOf", *_LEFT_TO_THE_SERVER) and value not in ("", [])
-    }
+    """Of several spellings of one value, the first is enough. An object says what no other spelling can."""
+    whole = dict(schema)
+    if all(each["type"] != "object" for each in whole.get("anyOf", ())):
+        whole = whole.pop("anyOf", [{}])[0] | whole
+    return {key: value for key, value in whole.items() if key not in _LEFT_TO_THE_SERVER and value not in ("", [])}
