@@ -33,27 +33,11 @@ _MOST_IN_FIELD = 20_000
 
 
 def lsp(services: Services, call: Call, params: LspParams) -> Result:
-    _check_params(params)
     # Even an action that ends in a commit starts by reading.
     recover_if_abandoned(call.workspace)
     call.catch_up_with_editors()
     handlers = {"diagnostics": _diagnostics, "rename": _rename, "codeAction": _code_action, "format": _format}
     return handlers.get(params.action, _navigate)(services, call, params)
-
-
-def _check_params(params: LspParams) -> None:
-    """A param that would be ignored usually means that another action was intended."""
-    action = params.action
-    if params.new_name and action != "rename":
-        raise InvalidParams(f"`newName` belongs to the action `rename`, not `{action}`")
-    if params.title and action != "codeAction":
-        raise InvalidParams(f"`title` belongs to the action `codeAction`, not `{action}`")
-    if params.dry_run and not (action in ("rename", "format") or params.title):
-        raise InvalidParams("`dryRun` belongs to `rename`, `format`, and `codeAction` with a `title`")
-    if params.path is None and (action == "format" or (action == "codeAction" and not params.symbol)):
-        raise InvalidParams(f"`path` is required for `{action}`")
-    if params.path is None and params.symbol and action == "diagnostics":
-        raise InvalidParams("`symbol` needs an `action` such as `definition` or `references`")
 
 
 def _target(services: Services, call: Call, params: LspParams) -> Target:
@@ -136,7 +120,7 @@ def _places_field(call: Call, places: Sequence[tuple[str, int]]) -> list[Result]
 
 def _rename(services: Services, call: Call, params: LspParams) -> Result:
     target = _target(services, call, params)
-    renamed = rename(services.proxy, call, target, params.new_name, dry_run=params.dry_run)
+    renamed = rename(services.proxy, call, target, params.new_name or "", dry_run=params.dry_run)
     changes = renamed.outcome.changes
     summary = f"`{target.name}` to `{params.new_name}` in {counted(len(changes), 'file')}"
     leftovers = _leftover_rows(call, renamed, target.name, params.limit)
@@ -186,6 +170,10 @@ def _format(services: Services, call: Call, params: LspParams) -> Result:
 
 
 def _code_action(services: Services, call: Call, params: LspParams) -> Result:
+    if params.path is None and not params.symbol:
+        raise InvalidParams("`path` or `symbol` is required for codeAction")
+    if params.dry_run and not params.title:
+        raise InvalidParams("`dryRun` needs the `title` of the code action to try")
     target = _target(services, call, params) if params.symbol else None
     place = services.proxy, call, target.path if target else _text_file(call, params.path), params.line, target
     if params.title:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from attrs import frozen
 
 from ..hashline._document import Document, printable
-from ..hashline._refusal import InvalidParams, Refusal
+from ..hashline._refusal import Refusal
 from ..hashline._spans import TextSpan
 from ..workspace._call import Call
 from ..workspace._positions import index_of
@@ -54,9 +54,7 @@ class Proposal(NamedTuple):
     suspects: list[str]
 
 
-def rename(proxy: Proxy, call: Call, target: Target, new_name: str | None, *, dry_run: bool) -> Renamed:
-    if new_name is None:
-        raise InvalidParams("`newName` is required for `rename`")
+def rename(proxy: Proxy, call: Call, target: Target, new_name: str, *, dry_run: bool) -> Renamed:
     with proxy.server_for(call, target.path, by_stat=True) as server:
         _, plan, suspects = propose_rename(proxy, call, server, target, new_name)
     outcome = plan.commit(dry_run=dry_run, warnings=list(_collisions(plan, new_name)))

@@ -18,6 +18,7 @@ Action = Literal[
     "codeAction",
     "format",
 ]
+_ABOUT_A_NAME = [each for each in get_args(Action) if each not in ("diagnostics", "rename", "codeAction", "format")]
 
 
 @params
@@ -47,12 +48,19 @@ TOOLS = (
         "_lsp:lsp",
         result="`locations: [{path, line}]`, `complete`, `server`; or `hover`; or `diagnostics`; "
         "or `actions: [{title, kind}]`; or as edit, and after a rename `leftovers: [{path, line}]`",
-        example="pillion lsp rename --symbol parse_row --new-name read_row",
+        example="pillion lsp rename parse_row read_row",
         changes_files=True,
-        read_only_actions=tuple(each for each in get_args(Action) if each not in ("rename", "codeAction", "format")),
+        read_only_actions=("diagnostics", *_ABOUT_A_NAME),
         # A server may be slow, and the connection's reads and edits must not wait for it.
         ordered=False,
-        positional=("action", "path"),
+        positional=("action",),
+        takes={
+            "diagnostics": "PATH?",
+            **dict.fromkeys(_ABOUT_A_NAME, "SYMBOL PATH? line?"),
+            "rename": "SYMBOL NEW_NAME PATH? line? dry_run?",
+            "codeAction": "PATH? line? symbol? title? dry_run?",
+            "format": "PATH dry_run?",
+        },
         found_nothing=_found_nothing,
     ),
 )

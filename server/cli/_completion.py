@@ -15,9 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     parser, commands = whole_parser()
-    for command in commands.values():
+    for name, command in commands.items():
         for action in command._actions:  # pyright: ignore[reportPrivateUsage]
-            if action.dest.removeprefix("positional_") in _EXISTING_FILES:
+            if action.dest.removeprefix("positional_") in _EXISTING_FILES or (name, action.dest) == ("lsp", "words"):
                 vars(action)["complete"] = shtab.FILE
     print(shtab.complete(parser, arguments.shell))
     return 0

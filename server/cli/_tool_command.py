@@ -83,11 +83,14 @@ def _form(tool: Tool, action: str) -> str:
 
 
 def _name_the_words(tool: Tool, parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
-    """What the words after the action mean depends on it."""
+    """What the words after the action mean depends on it. They stand for the params that no flag has given."""
     action = arguments.positional_action or arguments.action or DECLARED[tool.params]["action"].default
-    if len(arguments.words) > len(bare := _bare_params(tool, action)):
+    bare = [each for each in _bare_params(tool, action) if getattr(arguments, each.name) is None]
+    if len(arguments.words) > len(bare):
         advice = "Quote a text that has spaces, and give other params as flags" if bare else "Give params as flags"
-        parser.error(f"there are too many words for `{_form(tool, action)}`. {advice}")
+        flagged = [each.name.upper() for each in _bare_params(tool, action) if each not in bare]
+        ending = f", as a flag gives {' and '.join(flagged)}" if flagged else f". {advice}"
+        parser.error(f"there are too many words for `{_form(tool, action)}`{ending}")
     for (name, _, _), word in zip(bare, arguments.words, strict=False):
         as_flag = parser.parse_args([f"{_flag(name)}={word}"])
         setattr(arguments, f"positional_{name}", getattr(as_flag, name))

@@ -291,9 +291,9 @@ def test_formatter_that_replaces_the_whole_file_leaves_the_same_lines_untouched(
 
 def test_command_line(python):
     assert [python.run("lsp", "diagnostics", path).returncode for path in ("a.toy", "toy.project")] == [0, 1]
-    assert python.run("lsp", "references", "--symbol", "make_square").stdout.startswith("3 references")
+    assert python.run("lsp", "references", "make_square").stdout.startswith("3 references")
     assert python.run("lsp", "hover", "a.toy", "--symbol", "use").returncode == 1
-    assert python.run("lsp", "rename", "--symbol", "show", "--new-name", "tell", "--dry-run").stdout.startswith("diff")
+    assert python.run("lsp", "rename", "show", "tell", "--dry-run").stdout.startswith("diff")
 
 
 @given(st.text("ab😀é\n", max_size=12), st.sampled_from(["utf-8", "utf-16", "utf-32"]), st.data())

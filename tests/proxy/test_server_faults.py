@@ -118,7 +118,8 @@ def test_content_modified_is_asked_again(toys, agent):
 
 
 def test_answers_of_the_wrong_shape_are_blamed_on_the_server(toys, agent):
-    methods = {"references": {}, "hover": {}, "rename": {"newName": "b"}, "codeAction": {}, "format": {}}
+    methods = {"references": {}, "hover": {}, "rename": {"newName": "b"}, "codeAction": {}}
+    methods["format"] = {"line": None, "symbol": None}
     for nonsense in (7, "text", [7], [{"uri": 3, "range": None}], {"changes": {"ROOT/a.toy": [{}]}, "contents": 4}):
         names = [*methods, "formatting", "diagnostic"]
         toys.script.set(answers={f"textDocument/{name}": nonsense for name in names})

@@ -21,6 +21,7 @@ COMPLETED = {
     "todo set": "set_status",
     "read --limit 3 no": "notes.txt",
     "grep a no": "notes.txt",
+    "lsp format no": "notes.txt",
     "apply no": "notes.txt",
 }
 

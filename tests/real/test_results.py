@@ -42,7 +42,8 @@ def files_and_search(project, call):
     call("grep", pattern="doubel")
     call("multiGrep", patterns=["doubel"])
     call("outline", path="app.py")
-    for action in ("diagnostics", "references", "hover", "codeAction"):
+    call("lsp", action="diagnostics", path="app.py")
+    for action in ("references", "hover", "codeAction"):
         call("lsp", action=action, path="app.py", line=1, symbol="double")
     call("undo", id=call("lsp", action="rename", symbol="double", newName="twice")["commit"])
     tag = call("write", path="a.txt", content="one\ntwo\nthree\n")["files"][0]["tag"]

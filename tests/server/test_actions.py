@@ -11,6 +11,7 @@ from support.client import wait_until
         ("jobs", {"action": "absorb", "id": "1", "force": True}, "clean"),
         ("jobs", {"action": "show", "id": "1", "limit": 5}, "list, grep"),
         ("todo", {"action": "set_status", "id": 1, "status": "done", "force": True}, "update, remove, clear"),
+        ("lsp", {"action": "hover", "symbol": "a", "dryRun": True}, "rename, codeAction, format"),
         ("memory", {"action": "forget", "id": 1, "limit": 5}, "list"),
         ("worktreeManage", {"action": "create", "branch": "b", "force": True}, "remove"),
         ("agentOrchestrator", {"action": "deactivate_lane", "wait": True}, "summarize, dispatch"),

@@ -146,7 +146,12 @@ def test_batch_takes_any_line_end_and_names_a_line_that_is_not_utf_8(folder):
 
 
 def test_the_words_after_an_action_stand_for_its_own_params(folder):
-    for words in (["add", "first"], ["add", "--", "--second"], ["update", "1", "7"], ["set_status", "1", "done"]):
+    for words in (
+        ["add", "first"],
+        ["add", "--", "--second"],
+        ["update", "1", "7"],
+        ["set_status", "--id", "1", "done"],
+    ):
         assert folder.run("todo", *words).returncode == 0
     todos = json.loads(folder.run("todo", "--json").stdout)["todos"]
     assert [(each["text"], each["status"]) for each in todos] == [("7", "done"), ("--second", "pending")]
@@ -154,7 +159,7 @@ def test_the_words_after_an_action_stand_for_its_own_params(folder):
         (["add", "two", "words"], "too many words for `add TEXT`"),
         (["remove", "first"], "invalid int value"),
         (["set_status", "1", "over"], "invalid choice"),
-        (["remove", "1", "--id", "2"], "given twice"),
+        (["remove", "1", "--id", "2"], "as a flag gives ID"),
         (["remove"], "`id` is required for remove"),
         (["list", "--text", "first"], "`text` is not for the action list, but for add, update"),
     ):

@@ -83,6 +83,7 @@ def test_state_of_format_1_opens_whole(project):
     assert [each["text"] for each in agent.call("ledger")["entries"]] == ["Count to two", "Use words"]
     assert agent.call("memory")["text"] == "1. Numbers are words here"
     assert agent.call("sourceRegistry")["sources"][0]["url"] == "https://a.example/numbers"
+    assert agent.call("todo", action="add", text="Its id was never a removed todo's")["todo"]["id"] == 3
     assert agent.call("mode")["mode"] == "design"
     assert agent.call("quests")["xp"] == 20
     assert [each["outcome"] for each in agent.call("evolver", action="tail")["sessions"]] == ["partial"]
