@@ -43,7 +43,8 @@ def files_and_search(project, call):
     call("multiGrep", patterns=["doubel"])
     call("outline", path="app.py")
     call("lsp", action="diagnostics", path="app.py")
-    for action in ("references", "hover", "codeAction"):
+    about_a_name = ("definition", "typeDefinition", "implementation", "references", "incomingCalls", "outgoingCalls")
+    for action in (*about_a_name, "hover", "codeAction"):
         call("lsp", action=action, path="app.py", line=1, symbol="double")
     call("undo", id=call("lsp", action="rename", symbol="double", newName="twice")["commit"])
     tag = call("write", path="a.txt", content="one\ntwo\nthree\n")["files"][0]["tag"]
@@ -157,7 +158,8 @@ def test_every_action_answers_with_the_fields_that_were_promised(tmp_path):
     finally:
         project.close()
     untried = {(tool.method, action) for tool in TOOLS for action in tool.takes} - tried
-    assert untried == {("pillion/evolver", "promote")}
+    # ty does not format.
+    assert untried == {("pillion/evolver", "promote"), ("pillion/lsp", "format")}
     promised = re.findall(r"(?m)^pillion/(\w+) result has (\w+)$", "\n".join(sorted(read_pinned())))
     missing = defaultdict(list)
     for tool, word in promised:
