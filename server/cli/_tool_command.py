@@ -19,6 +19,8 @@ def run(tool: Tool, parser: argparse.ArgumentParser, words: list[str]) -> int:
     arguments = _parse(parser, words)
     if tool.takes:
         _name_the_words(tool, parser, arguments)
+    elif len(tool.positional) > 1:
+        _pass_over_flagged(tool, arguments)
     if getattr(arguments, "hook", False):
         from . import _hook
 
@@ -94,6 +96,15 @@ def _name_the_words(tool: Tool, parser: argparse.ArgumentParser, arguments: argp
     for (name, _, _), word in zip(bare, arguments.words, strict=False):
         as_flag = parser.parse_args([f"{_flag(name)}={word}"])
         setattr(arguments, f"positional_{name}", getattr(as_flag, name))
+
+
+def _pass_over_flagged(tool: Tool, arguments: argparse.Namespace) -> None:
+    """In `replace FILE --old a --new b` the word is the path. If no param is left for one, it counts as given twice."""
+    words = [word for name in tool.positional if (word := getattr(arguments, f"positional_{name}")) is not None]
+    free = [name for name in tool.positional if getattr(arguments, name) is None]
+    if len(words) <= len(free):
+        named = dict.fromkeys(tool.positional) | dict(zip(free, words, strict=False))
+        vars(arguments).update((f"positional_{name}", word) for name, word in named.items())
 
 
 def _flag(name: str) -> str:

@@ -145,6 +145,15 @@ def test_batch_takes_any_line_end_and_names_a_line_that_is_not_utf_8(folder):
     assert ["Line 2 is not UTF-8" in reply for reply in replies] == [False, True, False]
 
 
+def test_words_stand_for_the_params_that_no_flag_gives(folder):
+    assert folder.run("write", "--path", "a.txt", "one two\n").returncode == 0
+    assert folder.run("replace", "a.txt", "--old", "one", "--new", "1").returncode == 0
+    assert folder.run("replace", "--old", "two", "", "a.txt").returncode == 0
+    refused = folder.run("replace", "1", "2", "a.txt", "--old", "1")
+    assert (refused.returncode, "OLD is given twice" in refused.stderr, folder.text("a.txt")) == (2, True, "1 \n")
+    assert folder.run("grep", "--pattern", "1", "a.txt").stdout.endswith("1:1 \n")
+
+
 def test_the_words_after_an_action_stand_for_its_own_params(folder):
     for words in (
         ["add", "first"],
