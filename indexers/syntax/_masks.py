@@ -46,6 +46,8 @@ _LONE_MACRO: _Mask = (
     rb"(?:Q_OBJECT|Q_GADGET|\w*(?:(?:BEGIN|END)_(?:NAMESPACE|DECLS)|NAMESPACE_(?:BEGIN|END))\w*)",
     lambda found: b"\n".ljust(len(found[0])),
 )
+# tree-sitter-bash 0.25 hands what follows `{` or `{1..` to C's `isdigit`, which can crash the process beyond ASCII.
+_WIDE_IN_BRACES: _Mask = (rb"(\{(?:\d*+\.\.)?\d*+)([\x80-\xff]+)", lambda found: found[1] + b"_" * len(found[2]))
 _MASKS: dict[str, list[_Mask]] = {
     "c": [_LONE_MACRO],
     "cpp": [_LONE_MACRO, (rb"(public|private|protected) slots:", rb"\1:      "), (rb"\nsignals:", b"\npublic: ")],
@@ -60,7 +62,7 @@ _MASKS: dict[str, list[_Mask]] = {
     ],
     # The clobbers of `asm`, which used to be strings.
     "zig": [(rb": \.\{[\s\w.=,]*+\}(?=\s*\))", lambda found: b': ""' + re.sub(rb".", b" ", found[0][4:]))],
-    "bash": [(rb"10#(?=\$)", _blank), (rb"<>", b"> ")],
+    "bash": [(rb"10#(?=\$)", _blank), (rb"<>", b"> "), _WIDE_IN_BRACES],
     "json": [_EXPONENT_SIGN],
     "jsonc": [_EXPONENT_SIGN],
 }

@@ -236,3 +236,11 @@ def test_a_syntax_error_that_swallows_a_symbol_is_named_on_every_road(folder, ag
     for where, said in (({"path": "a.py"}, "does not parse"), ({}, "may hide it in: a.py")):
         result = agent.call("outline", query="g", **where)
         assert (said in result["text"], result["complete"]) == (True, False)
+
+
+def test_a_brace_before_any_character_does_not_end_the_server(project):
+    script = "".join(f"echo {start}{wide}}}\n" for start in ("{", "{1", "a{1..") for wide in "é😀\U000f0000\U0010fff0")
+    project.write({"a.sh": f"{script}last() {{ :; }}\n"})
+    agent = project.client()
+    assert [(each["name"], each["line"]) for each in agent.call("outline", path="a.sh")["symbols"]] == [("last", 13)]
+    assert agent.call("boundary", command=f"{script}git push")["boundary"] == "publish"

@@ -6,8 +6,9 @@ import shlex
 from collections.abc import Iterator
 
 import tree_sitter
-import tree_sitter_bash
 
+from ...indexers.syntax._grammars import BASH, language_of
+from ...indexers.syntax._masks import masked
 from ...workspace._paths import Paths
 from ...workspace._root import is_home_or_filesystem_root, is_within
 
@@ -67,8 +68,8 @@ def boundary_of_command(script: str, paths: Paths | None = None) -> str | None:
 
 def _commands_in(script: str, paths: Paths | None, nesting: int) -> Iterator[str]:
     """Each with its program's bare name first, and without its quotes."""
-    parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
-    nodes = [parser.parse(script.encode(errors="replace")).root_node]
+    parser = tree_sitter.Parser(language_of(BASH))
+    nodes = [parser.parse(masked(BASH, script.encode(errors="replace"))).root_node]
     while nodes:
         nodes += (node := nodes.pop()).named_children
         if node.type == "command" and (words := _unwrapped(_words_of(node))):
