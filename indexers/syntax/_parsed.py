@@ -12,7 +12,7 @@ from tree_sitter import Node, Parser, Point, Tree
 
 from ...hashline._document import Document
 from ...hashline._splice import LineMap, Splice
-from ._grammars import Grammar, language_of
+from ._grammars import PYTHON, Grammar, language_of
 from ._masks import masked
 
 T = TypeVar("T")
@@ -22,6 +22,7 @@ MOST_BYTES = 4 * 2**20
 MOST_SECONDS = 3.0
 _CHUNK_BYTES = 4096
 # Past this many changed places, a fresh parse is no slower.
+_MOST_INDENTS = 350
 _MOST_EDITS = 500
 _MOST_ERRORS = 20_000
 _BYTES_PER_NODE = 120
@@ -200,7 +201,15 @@ def _starts(source: bytes) -> Sequence[int]:
     return array("I", accumulate(map(len, source.splitlines(keepends=True)), initial=0))
 
 
+def _has_too_many_indents(source: bytes) -> bool:
+    """tree-sitter-python overruns a buffer at about 500 open blocks, or fewer in nested strings. Python allows 100."""
+    # A tab counts as eight columns, so that many widths need an indentation this long.
+    return bool(re.search(rb"\n[ \t]{40}", source)) and len(set(re.findall(rb"\n[ \t]*", source))) > _MOST_INDENTS
+
+
 def _parse(grammar: Grammar, written: bytes, source: bytes, old: Tree | None) -> Parsed:
+    if grammar is PYTHON and _has_too_many_indents(source):
+        raise Unparsed(f"it has over {_MOST_INDENTS} different indentations")
     deadline = time.thread_time() + MOST_SECONDS
 
     # Ending the input stops a slow parse. A progress callback would take the interpreter's lock far more often.
