@@ -1,6 +1,7 @@
 """What a tool is. Its LSP method, its command, its schema and its reference page all derive from this."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import cache
 from typing import Any, NamedTuple, TypeVar, dataclass_transform
 
 from ...workspace._spelling import camel_case
@@ -92,11 +93,16 @@ class Tool(NamedTuple):
     def command(self) -> str:
         return self.name.replace("_", "-")
 
-    def taken_by(self, action: str) -> list[Taken]:
-        words = self.takes[action].split()
-        return [Taken(word.rstrip("?").lower(), not word.endswith("?"), word.isupper()) for word in words]
+    def taken_by(self, action: str) -> Collection[Taken]:
+        return _taken_in(self.takes[action]).values()
 
     def takers_of(self, name: str) -> list[str]:
         """The actions that take this param."""
-        named = [action for action in self.takes if any(each.name == name for each in self.taken_by(action))]
-        return named or list(self.takes)
+        return [action for action, words in self.takes.items() if name in _taken_in(words)] or list(self.takes)
+
+
+@cache
+def _taken_in(words: str) -> Mapping[str, Taken]:
+    """By name. Every request with an action is checked against these."""
+    taken = (Taken(word.rstrip("?").lower(), not word.endswith("?"), word.isupper()) for word in words.split())
+    return {each.name: each for each in taken}
