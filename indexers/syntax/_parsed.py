@@ -21,8 +21,8 @@ MOST_BYTES = 4 * 2**20
 # Processor time, so that a loaded machine does not make a file unparsable.
 MOST_SECONDS = 3.0
 _CHUNK_BYTES = 4096
-# Past this many changed places, a fresh parse is no slower.
 _MOST_INDENTS = 350
+# Past this many changed places, a fresh parse is no slower.
 _MOST_EDITS = 500
 _MOST_ERRORS = 20_000
 _BYTES_PER_NODE = 120

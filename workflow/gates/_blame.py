@@ -144,7 +144,7 @@ class Blame:
 
     def _author(self, path: str, digest: bytes | None) -> str | None:
         excused = self._task.excused.get(path)
-        if excused and excused[1] and excused[0] == (digest or b"").hex():
+        if excused and excused[1] and excused[0] == spelled(digest):
             return excused[1]
         if path not in self._saves and next(self._journal.touching(path), None) is None:
             return None
@@ -173,3 +173,8 @@ def _document(data: bytes | None, codec: str) -> Document | None:
         return None if data is None else Document(data, codec)
     except Refusal:
         return None
+
+
+def spelled(digest: bytes | None) -> str:
+    """As `Task.excused` stores it."""
+    return (digest or b"").hex()

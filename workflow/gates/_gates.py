@@ -13,7 +13,7 @@ from ...workspace._events import Event, Fold, State
 from ..evidence._activity import activity_of
 from ..evidence._evidence import Evidence
 from ..evidence._globs import Globs
-from ._blame import SAVES, Blame
+from ._blame import SAVES, Blame, spelled
 from ._old_texts import OldTexts
 from ._task import MOST_TASKS, Mark, Task, Tasks
 
@@ -133,11 +133,11 @@ class Gates:
             for path, (then, now) in changed.items():
                 if path in committed or (path not in task.excused and len(task.excused) >= _MOST_EXCUSED):
                     continue
-                at_baseline = _spelled(in_task[path].then if path in in_task else now)
+                at_baseline = spelled(in_task[path].then if path in in_task else now)
                 left, by = task.excused.get(path, (at_baseline, author))
                 # Remembered, or a switch away from the session's commits and back would disown them.
-                is_own = not by or _spelled(then) not in (left, at_baseline)
-                task.excused[path] = (left, "") if is_own else (_spelled(now), author)
+                is_own = not by or spelled(then) not in (left, at_baseline)
+                task.excused[path] = (left, "") if is_own else (spelled(now), author)
             task.paused = None
 
     def _attend(self, session: str) -> None:
@@ -159,7 +159,3 @@ class Gates:
             self._old_texts.keep_present()
             self._kept_version = now.version
         return Task(now, {name: each.definition for name, each in self.receipts.checks().items()})
-
-
-def _spelled(digest: bytes | None) -> str:
-    return (digest or b"").hex()
