@@ -1,6 +1,5 @@
 """What the proxy knows of the workspace without asking a server: text search and syntax."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -10,7 +9,6 @@ from ..hashline._document import Document
 from ..hashline._refusal import Refusal
 from ..indexers._stamps import SIZE_MASK
 from ..indexers._text import Skip
-from ..indexers.syntax._grammars import grammar_by_name
 from ..indexers.syntax._parsed import Unparsed
 from ..indexers.syntax._symbol import Symbol
 from ..indexers.syntax._trees import SyntaxTrees
@@ -23,7 +21,6 @@ from ..workspace._call import Call
 from ._recent import RecentDocuments
 from ._words import lines_naming
 
-_FUNCTION = re.compile("function|method")
 _FEW_FILES, _FEW_BYTES = 16, 2**20
 
 
@@ -102,18 +99,7 @@ class Index:
 
     def is_in_function_body(self, path: str, document: Document, first: int, last: int) -> bool:
         """False if that is not known. It is far cheaper than the file's definitions."""
-        grammar = grammar_by_name(path)
-        parsed = grammar and self._syntax.cache.peek(grammar, document)
-        if not parsed or (node := parsed.first_token(first - 1)) is None:
-            return False
-        while parent := node.parent:
-            is_body = _FUNCTION.search(parent.type) and parent.child_by_field_name("body") == node
-            if is_body and parsed.last_row(node) >= last - 1:
-                # On the row that opens the body stands the end of the signature.
-                opening = node.prev_sibling
-                return opening is not None and opening.end_point[0] < first - 1
-            node = parent
-        return False
+        return self._syntax.is_in_function_body(path, document, first, last)
 
     def definitions_of(self, call: Call, name: str) -> _symbols.Found:
         return _symbols.definitions(self._search, self._syntax, call, name)

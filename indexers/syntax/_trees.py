@@ -1,5 +1,6 @@
 """What the rest of Pillion asks about syntax. Safe to call from any thread."""
 
+import re
 import threading
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -26,6 +27,7 @@ from ._symbol import Outline, Symbol
 
 # About 4 MiB.
 _MOST_SYMBOLS = 12_000
+_FUNCTION = re.compile("function|method")
 
 
 class SyntaxTrees:
@@ -94,6 +96,21 @@ class SyntaxTrees:
     def symbols(self, path: str, document: Document) -> Sequence[Symbol] | None:
         outline = self.outline(path, document)
         return outline and outline.symbols
+
+    def is_in_function_body(self, path: str, document: Document, first: int, last: int) -> bool:
+        """False if that is not known. It is far cheaper than the file's definitions."""
+        grammar = grammar_by_name(path)
+        parsed = grammar and self.cache.peek(grammar, document)
+        if not parsed or (node := parsed.first_token(first - 1)) is None:
+            return False
+        while parent := node.parent:
+            is_body = _FUNCTION.search(parent.type) and parent.child_by_field_name("body") == node
+            if is_body and parsed.last_row(node) >= last - 1:
+                # On the row that opens the body stands the end of the signature.
+                opening = node.prev_sibling
+                return opening is not None and opening.end_point[0] < first - 1
+            node = parent
+        return False
 
     def _new_faults(
         self, grammar: Grammar, before: Document | None, after: Document, splices: Sequence[Splice]
