@@ -3,10 +3,10 @@
 from ..hashline._refusal import InvalidParams, Refusal
 from ..search import _replace
 from ..search._constraints import words_of
+from ..search._skipped import Skipped
 from ..search._substitution import LiteralSubstitution, RegexSubstitution
 from ..workspace._call import Call
 from ._outcome import outcome_result
-from ._search_gaps import skipped_sentence
 from ._services import Result, Services
 from ._wording import counted
 from .tools._files import ReplaceParams
@@ -20,14 +20,14 @@ def replace(services: Services, call: Call, params: ReplaceParams) -> Result:
     substitution = (RegexSubstitution if params.regex else LiteralSubstitution)(params.old, params.new)
     if params.path:
         paths = [call.paths.for_changing(params.path)]
-        searched = call.paths.name(paths[0])
+        searched, skipped = call.paths.name(paths[0]), Skipped()
     else:
         call.catch_up_with_editors()
         paths, count, skipped = services.search.matching_files(
             call, substitution.clue, regex=params.regex, constraints=constraints, by_stat=True
         )
         searched = f"the {counted(count, 'file')} that the constraints leave"
-        if gaps := skipped_sentence(call, skipped, all_reasons=not paths):
+        if gaps := skipped.sentence(call.paths, found_nothing=not paths):
             call.note(gaps)
 
     replaced = _replace.replace(call, paths, substitution, params.new, every=params.all, dry_run=params.dry_run)
@@ -39,4 +39,4 @@ def replace(services: Services, call: Call, params: ReplaceParams) -> Result:
         call.note(f"`{text}` in `new` stands for no group, so it is plain text. Groups are \\0, \\1 and \\g<name>.")
     if places > 1:
         call.note(f"{counted(places, 'place')} in {counted(len(outcome.changes), 'file')}.")
-    return outcome_result(services, call, outcome) | {"replacements": places}
+    return outcome_result(services, call, outcome) | {"replacements": places} | skipped.fields(call.paths)

@@ -7,9 +7,10 @@ from ..hashline._refusal import Refusal
 from ..search._constraints import looks_like_constraint, parse_constraints, words_of
 from ..search._cursor import decoded
 from ..search._shelf import Wanted, positions_in
+from ..search._skipped import Skipped
 from ..workspace._call import Call
 from ..workspace._paths import Paths
-from ._search_gaps import empty_scope_sentence, skipped_sentence
+from ._search_gaps import empty_scope_sentence
 from ._services import Result, Services
 from ._wording import counted
 from .tools._search import FindParams
@@ -52,7 +53,7 @@ def find(services: Services, call: Call, params: FindParams) -> Result:
         rows.append(empty_scope_sentence(scope, params.include_ignored))
     elif not names:
         rows.append(f"No {'more files match' if start.after else 'file matches'} among {counted(scope.count, 'file')}.")
-    if gaps := skipped_sentence(call, scope.unreadable_folders if names else scope.closed, all_reasons=True):
+    if gaps := Skipped(scope.unreadable_folders if names else scope.closed).sentence(paths):
         call.note(gaps)
     at_line = {} if line is None else {"line": line}
     files = [

@@ -17,7 +17,7 @@ from ..search._suggestions import matches_as_regex, near_matches
 from ..workspace._call import Call
 from ..workspace._reading import note_state
 from ..workspace._settings import WORKSPACE_SETTINGS
-from ._search_gaps import empty_scope_sentence, skipped_counts, skipped_sentence
+from ._search_gaps import empty_scope_sentence
 from ._services import Result, Services
 from ._wording import counted
 from .tools._search import GrepOptions, GrepParams, MultiGrepParams
@@ -53,10 +53,9 @@ def _search(services: Services, call: Call, patterns: list[str], field: str, par
         search.files(tiers[-1], count=params.output == "count")
         rows, result = _files(call, scope, page, count=params.output == "count", is_first=not params.cursor)
 
-    skipped = page.skipped | scope.closed
-    searched = scope.count - len(page.skipped)
+    searched = scope.count - page.skipped.unsearched_files
     cursor = page.cursor and page.cursor.encoded(identity)
-    gaps = skipped_sentence(call, skipped, all_reasons=not rows)
+    gaps = page.skipped.sentence(call.paths, found_nothing=not rows)
     if not rows and not cursor and not params.cursor:
         summary = (
             f"No matches in {counted(searched, 'file')}."
@@ -91,7 +90,7 @@ def _search(services: Services, call: Call, patterns: list[str], field: str, par
         "cursor": cursor,
         "partial": page.timed_out,
         "searched": searched,
-        "skipped": skipped_counts(skipped),
+        **page.skipped.fields(call.paths),
     }
 
 
@@ -99,10 +98,13 @@ def _tiers(patterns: list[str], field: str, params: GrepOptions) -> list[Query]:
     check_patterns(patterns, field)
     if params.mode != "fuzzy":
         return [compile_query(patterns, field, regex=params.mode == "regex", case=params.case, word=params.word)]
-    tiers = list(fuzzy_tiers(patterns, case=params.case, word=params.word))
+    beyond_ascii = not all(map(str.isascii, patterns))
+    tiers = [
+        tier._replace(beyond_ascii=beyond_ascii) for tier in fuzzy_tiers(patterns, case=params.case, word=params.word)
+    ]
     if params.output == "lines":
         return tiers
-    return [Query(Matcher(tiers[-1].matcher.expression._replace(unless=None)), tiers[-1].need)]
+    return [tiers[-1]._replace(matcher=Matcher(tiers[-1].matcher.expression._replace(unless=None)))]
 
 
 def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[str], Result]:

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from ..hashline._document import tag_of
 from ._signatures import Signatures, Signer
 from ._stamps import is_unsettled, stamp_of
-from ._text import OPEN_FLAGS, Skip, Span, read_all, searchable, skip_for
+from ._text import OPEN_FLAGS, Skip, Span, has_undecodable_bytes, read_all, searchable, skip_for, why_not_text
 
 BLOCK_BYTES = 26 * 2**10
 
-# A file's kind is its position here. Blocks of `decoded` files do not line up with the bytes on disk.
-KINDS = ("plain", "decoded", "binary", "too_large", "symlink")
-PLAIN, DECODED = 0, 1
+# A file's kind is its position here. The first three have blocks; only a plain file's line up with the bytes on disk.
+KINDS = ("plain", "decoded", "undecodable", "binary", "nul_bytes", "too_large", "symlink")
+PLAIN, DECODED, UNDECODABLE = 0, 1, 2
 FILE = np.dtype([("stamp", "<i8"), ("tag", "<u8"), ("kind", "u1"), ("blocks", "<u4")])
 
 
@@ -43,10 +43,10 @@ def index_files(root: str, paths: Sequence[str], codecs: dict[str, str]) -> Batc
         if data is None:
             unsettled = True
             continue
-        text = searchable(data, codecs.get(path, "utf-8")) if isinstance(data, bytes) else None
+        codec = codecs.get(path, "utf-8")
         kept.append(path)
-        if text is None:
-            files.append((stamp_of(status), 0, KINDS.index(data if isinstance(data, str) else "binary"), 0))
+        if isinstance(data, str) or (text := searchable(data, codec)) is None:
+            files.append((stamp_of(status), 0, KINDS.index(data if isinstance(data, str) else why_not_text(data)), 0))
             continue
         before, line = len(blocks), 1
         for start, end in _cuts(text):
@@ -56,6 +56,8 @@ def index_files(root: str, paths: Sequence[str], codecs: dict[str, str]) -> Batc
             if end < len(text):
                 line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))
         tag, kind = (int(tag_of(text), 16), PLAIN) if text is data else (0, DECODED)
+        if has_undecodable_bytes(data, codec, text):
+            kind = UNDECODABLE
         files.append((stamp_of(status), tag, kind, len(blocks) - before))
     return Batch(kept, np.array(files, FILE), np.array(blocks, np.uint32).reshape(-1, 3), signer.finish(), unsettled)
 

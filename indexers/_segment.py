@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._array_file import ArrayFile, ArrayWriter
-from ._batches import DECODED, FILE, KINDS, Batch
+from ._batches import DECODED, FILE, KINDS, UNDECODABLE, Batch
 from ._needs import Group, Need
 from ._path_table import Mask, PathTable
 from ._signatures import SUMMARY_BYTES, signature_bits, summary_bits
@@ -61,7 +61,7 @@ class Segment:
         """In path order, from `start`. Unless a match lies within a line, it may take in several blocks."""
         first = bisect_left(self.table.paths, start)
         if need is None or not self._matrices:
-            return self._whole(files & (self._kinds <= DECODED), first)
+            return self._whole(files & (self._kinds <= UNDECODABLE), first)
         if not within_lines:
             return self._whole(files & _evaluate(need, self._files_holding, {}), first)
         return self._in_part(self._blocks(need, first), files)

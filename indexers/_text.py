@@ -9,13 +9,19 @@ from ..hashline._document import Document, printable
 from ..hashline._refusal import Refusal
 from ..workspace._limits import FILE_BYTES
 
-Skip = Literal["binary", "too_large", "symlink", "unreadable"]
+# Why a path was not searched. `nul_bytes` is text but for those. `undecodable` is searched, but with U+FFFD for the
+# bytes that its codec does not know.
+Skip = Literal[
+    "binary", "nul_bytes", "undecodable", "too_large", "symlink", "unreadable", "nested_repository", "unparsed"
+]
 # Where a run of whole lines starts and ends, and the number of its first line.
 Span = tuple[int, int, int]
 
 # Should a FIFO or a link have taken the file's place, opening it must neither wait nor leave the workspace.
 OPEN_FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW
 _BOM_STARTS = (b"\xef", b"\xff", b"\xfe")
+_SAMPLE_BYTES = 4096
+_CONTROLS = bytes(set(range(1, 32)) - set(b"\t\n\v\f\r\x1b"))
 
 
 class Candidate(NamedTuple):
@@ -57,6 +63,20 @@ def searchable(data: bytes, codec: str) -> bytes | None:
         return printable(Document(data, codec).normalised).encode()
     except (Refusal, UnicodeError):
         return None
+
+
+def has_undecodable_bytes(data: bytes, codec: str, utf8: bytes) -> bool:
+    """`utf8` is what `searchable` made of the data."""
+    return utf8 is not data and "\ufffd".encode() in utf8 and Document(data, codec).has_undecodable_bytes
+
+
+def why_not_text(data: bytes) -> Skip:
+    """Tells source code with a stray NUL, or UTF-16 with no BOM, from an image, which is full of control bytes."""
+    sample = data[:_SAMPLE_BYTES]
+    filled = sample.replace(b"\0", b"")
+    controls = len(filled) - len(filled.translate(None, _CONTROLS))
+    allowed = len(filled) // 20 if _is_utf8(filled) else len(filled) // 500
+    return "nul_bytes" if controls <= allowed and 3 * len(filled) > len(sample) else "binary"
 
 
 def _is_utf8(data: bytes) -> bool:

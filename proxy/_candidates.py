@@ -1,11 +1,12 @@
 """The files that text search says may use a name, against which a server's answer is prepared and judged."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from attrs import Factory, frozen
 
 from ..hashline._refusal import Refusal
+from ..search._skipped import Skipped
 from ..workspace._call import Call
 from ._index import Read
 from ._proxy import Proxy, patience_of
@@ -25,8 +26,12 @@ class Candidates:
     # Why the server's answer cannot be complete even so.
     shortfall: str | None
     # Source files and folders that text search could not read.
-    unread: Sequence[str] = ()
+    skipped: Skipped = Factory(Skipped)
     read: Mapping[str, Read] = Factory(dict[str, Read])
+
+    @property
+    def unread(self) -> list[str]:
+        return [path for path in self.skipped.gaps if self.skipped[path] != "nested_repository"]
 
 
 def find_candidates(proxy: Proxy, call: Call, server: Server, name: str, *, for_change: bool) -> Candidates:
@@ -35,9 +40,9 @@ def find_candidates(proxy: Proxy, call: Call, server: Server, name: str, *, for_
         everywhere, skipped, read = proxy.index.files_naming(call, name, for_change)
     except Refusal as refusal:
         return Candidates([], [], [], f"text search cannot check the answer ({refusal.message.removesuffix('.')})")
-    unread = [
-        path for path, why in skipped.items() if why != "symlink" and (path[-1] == "/" or documents.is_source(path))
-    ]
+    # A source file is no image, whatever it holds.
+    unread = Skipped(skipped).among(documents.is_source)
+    unread.update({path: "nul_bytes" for path, reason in unread.items() if reason == "binary"})
     sources = [path for path in everywhere if documents.is_source(path)]
     knows_project = _knows_project(server)
     # Before a change every candidate is opened, so that the server's columns are those of our text.

@@ -11,6 +11,7 @@ from attrs import frozen
 from ..hashline._document import Document, printable
 from ..hashline._refusal import Refusal
 from ..hashline._spans import TextSpan
+from ..search._skipped import Skipped
 from ..workspace._call import Call
 from ..workspace._positions import index_of
 from ..workspace._texts import listed
@@ -45,6 +46,7 @@ class Renamed:
     launch: Launch
     outcome: Outcome
     leftovers: Sequence[Leftover]
+    skipped: Skipped
 
 
 class Proposal(NamedTuple):
@@ -52,17 +54,18 @@ class Proposal(NamedTuple):
     plan: EditPlan
     # The files in which the old name may be left.
     suspects: list[str]
+    skipped: Skipped
 
 
 def rename(proxy: Proxy, call: Call, target: Target, new_name: str, *, dry_run: bool) -> Renamed:
     with proxy.server_for(call, target.path, by_stat=True) as server:
-        _, plan, suspects = propose_rename(proxy, call, server, target, new_name)
+        _, plan, suspects, skipped = propose_rename(proxy, call, server, target, new_name)
     outcome = plan.commit(dry_run=dry_run, warnings=list(_collisions(plan, new_name)))
     if (unread := len(suspects) - _MOST_LEFTOVER_FILES) > 0:
         call.note(
             f"{unread} more files may hold `{target.name}` and were not searched for leftovers. `grep` lists them."
         )
-    return Renamed(server.launch, outcome, list(_leftovers(call, plan, suspects, target.name)))
+    return Renamed(server.launch, outcome, list(_leftovers(call, plan, suspects, target.name)), skipped)
 
 
 def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new_name: str) -> Proposal:
@@ -74,8 +77,8 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
     candidates = find_candidates(proxy, call, server, old_name, for_change=True)
     if candidates.shortfall:
         raise Refusal("limit", f"{candidates.shortfall}, so a rename would miss uses. Nothing was changed.")
-    if unread := candidates.unread:
-        call.note(f"Text search could not read {len(unread)} files or folders, such as {call.paths.name(unread[0])}.")
+    if gaps := candidates.skipped.sentence(call.paths):
+        call.note(gaps)
 
     def attempt(to_open: Sequence[str]) -> Proposal:
         spot = locate(server, call, target, to_open)
@@ -92,7 +95,7 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
         plan.add(edit)
         plan.verify()
         likeliest_first = [*filter(server.owns, candidates.sources), *candidates.sources, *candidates.everywhere]
-        return Proposal(edit, plan, [*dict.fromkeys(likeliest_first), *server.ignored.sizes])
+        return Proposal(edit, plan, [*dict.fromkeys(likeliest_first), *server.ignored.sizes], candidates.skipped)
 
     with server.turn(patience):
         try:

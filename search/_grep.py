@@ -8,7 +8,7 @@ from typing import NamedTuple
 from attrs import Factory, define
 
 from ..hashline._document import Document, tag_of
-from ..indexers._text import Skip, Span
+from ..indexers._text import Span
 from ..indexers._workers import Workers
 from ..workspace._call import Call
 from ..workspace._limits import REPLY_BYTES
@@ -16,6 +16,7 @@ from ._cursor import Cursor
 from ._query import Query
 from ._scan import Text, numbered_lines
 from ._scope import Scope
+from ._skipped import Skipped
 from ._sweep import Sweep
 
 # A longer row is clipped around its match.
@@ -43,7 +44,7 @@ class FileHits(NamedTuple):
 class Page:
     """Filled in as the search goes."""
 
-    skipped: dict[str, Skip]
+    skipped: Skipped = Factory(Skipped)
     cursor: Cursor | None = None
     timed_out: bool = False
     counts: list[tuple[str, int]] = Factory(list[tuple[str, int]])
@@ -54,7 +55,7 @@ class Page:
 
 class Grep:
     def __init__(self, call: Call, workers: Workers, scope: Scope, start: Cursor, limit: int) -> None:
-        self.page = Page(scope.skipped())
+        self.page = Page()
         self._call = call
         self._workers = workers
         self._scope = scope

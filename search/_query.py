@@ -1,5 +1,6 @@
 """Patterns into a matcher, and what the index should look for."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -14,11 +15,14 @@ from ._regex_syntax import Characters, Choice, Node, parse, quote
 from ._sieve_plan import sieve_for
 
 Case = Literal["smart", "sensitive", "insensitive"]
+_ESCAPE_BEYOND_ASCII = re.compile(r"\\(?:[pP23]|x[{89a-fA-F])")
 
 
 class Query(NamedTuple):
     matcher: Matcher
     need: Need
+    # Whether it looks for a character that is not ASCII.
+    beyond_ascii: bool = False
 
 
 def check_patterns(patterns: Sequence[str], field: str, *, within_lines: bool = True) -> None:
@@ -60,7 +64,10 @@ def compile_query(
             matcher.compile()
     except RegexError as error:
         raise Refusal("too_large", f"The patterns cannot be compiled together ({error}). Send fewer.") from None
-    return Query(matcher, any_of(need_of(tree, within_lines=within_lines) for tree in trees))
+    beyond_ascii = any(
+        not pattern.isascii() or (regex and _ESCAPE_BEYOND_ASCII.search(pattern)) for pattern in patterns
+    )
+    return Query(matcher, any_of(need_of(tree, within_lines=within_lines) for tree in trees), beyond_ascii)
 
 
 def _has_upper(pattern: str, field: str, regex: bool) -> bool:

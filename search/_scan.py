@@ -7,7 +7,17 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..indexers._stamps import SIZE_MASK, stamp_of
-from ..indexers._text import OPEN_FLAGS, Candidate, Skip, Span, read_all, searchable, skip_for
+from ..indexers._text import (
+    OPEN_FLAGS,
+    Candidate,
+    Skip,
+    Span,
+    has_undecodable_bytes,
+    read_all,
+    searchable,
+    skip_for,
+    why_not_text,
+)
 from ._matcher import Expression, Matcher
 
 # A search can be cancelled between slices.
@@ -23,10 +33,14 @@ class Text(NamedTuple):
     spans: Sequence[Span]
     tag: int = 0
 
+    @property
+    def is_undecodable(self) -> bool:
+        return has_undecodable_bytes(self.data, self.codec, self.utf8)
+
 
 def text_of(data: bytes, codec: str) -> Text | Skip:
     utf8 = searchable(data, codec)
-    return "binary" if utf8 is None else Text(data, codec, utf8, [(0, len(utf8), 1)])
+    return why_not_text(data) if utf8 is None else Text(data, codec, utf8, [(0, len(utf8), 1)])
 
 
 def load(root: str, candidate: Candidate, codec: str, matcher: Matcher) -> Text | Skip | None:
@@ -110,15 +124,21 @@ def sift(
     candidates: Sequence[tuple[str, int, int, list[Span] | None]],
     codecs: dict[str, str],
     most: int | None,
-) -> dict[str, int | Skip]:
-    """A worker's job: the count of matching lines in each file that has any, or why it was skipped."""
+) -> tuple[dict[str, int], dict[str, Skip]]:
+    """A worker's job: the count of matching lines in each file that has any, and what was skipped."""
     matcher = _matcher(expression, threading.get_ident())
-    found: dict[str, int | Skip] = {}
+    found: dict[str, int] = {}
+    skipped: dict[str, Skip] = {}
     for candidate in map(Candidate._make, candidates):
         text = load(root, candidate, codecs.get(candidate.path, "utf-8"), matcher)
-        if result := count_lines(text, matcher, most, _go_on) if isinstance(text, Text) else text:
-            found[candidate.path] = result
-    return found
+        if isinstance(text, str):
+            skipped[candidate.path] = text
+        elif text:
+            if text.is_undecodable:
+                skipped[candidate.path] = "undecodable"
+            if count := count_lines(text, matcher, most, _go_on):
+                found[candidate.path] = count
+    return found, skipped
 
 
 @lru_cache(maxsize=2)

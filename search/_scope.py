@@ -19,6 +19,7 @@ from ..workspace._call import Call
 from ..workspace._limits import WORKSPACE_FILES
 from ..workspace._view import Snapshot
 from ._constraints import Constraints
+from ._skipped import Skipped
 
 _POLLING_SECONDS = 0.05
 
@@ -37,7 +38,9 @@ class Scope:
         self, call: Call, parts: list[Part], extras: Extras, constraints: Constraints, states: Mapping[str, str]
     ) -> None:
         self.unsaved = extras.unsaved
-        self.closed = {folder: why for folder, why in extras.closed.items() if constraints.may_reach(folder)}
+        self.closed: dict[str, Skip] = {
+            folder: why for folder, why in extras.closed.items() if constraints.may_reach(folder)
+        }
         self.constraints = constraints
         self._prefix = call.paths.prefix
         if extras.paths or extras.unsaved:
@@ -65,9 +68,15 @@ class Scope:
     def holds(self, path: str) -> bool:
         return any((position := table.position(path)) is not None and live[position] for table, live, _ in self.parts)
 
-    def skipped(self) -> dict[str, Skip]:
-        """The files that the index knows not to be searchable."""
-        return {path: why for _, live, segment in self.parts if segment for path, why in segment.skipped(live)}
+    def skipped(self, met: Mapping[str, Skip] | None = None, *, beyond_ascii: bool = False) -> Skipped:
+        """The closed folders, the files that the index knows not to be searchable, and those that a search has `met`.
+
+        Undecodable bytes can hide a match only from a query that looks for something `beyond_ascii`.
+        """
+        skipped = Skipped(each for _, live, segment in self.parts if segment for each in segment.skipped(live))
+        skipped.update(met or {})
+        skipped.update(self.closed)
+        return skipped if beyond_ascii else skipped.among(lambda path: skipped[path] != "undecodable")
 
     def candidates(self, need: Need, start: str = "", *, within_lines: bool = True) -> Iterator[Candidate]:
         """In path order."""

@@ -8,7 +8,6 @@ from ..hashline._refusal import Refusal
 from ..indexers._content_index import TITLE, ContentIndex
 from ..indexers._file_list import FileList
 from ..indexers._heap import keep_heap_small, return_free_memory
-from ..indexers._text import Skip
 from ..indexers._workers import Workers
 from ..workspace._call import Call, Progress
 from ..workspace._change import Commit
@@ -19,6 +18,7 @@ from ._frecency import Frecency
 from ._git_state import GitState
 from ._query import Case, check_patterns, compile_query
 from ._scope import Scope, extras_of, wait_for
+from ._skipped import Skipped
 from ._sweep import Sweep
 
 _POLLING_SECONDS = 0.05
@@ -30,8 +30,7 @@ class Matching(NamedTuple):
     # Sorted, and relative to the root.
     paths: list[str]
     searched: int
-    # By path: "binary", "too_large", "symlink" or "unreadable". An unreadable folder ends in a slash.
-    skipped: dict[str, Skip]
+    skipped: Skipped
 
 
 class Search:
@@ -84,8 +83,8 @@ class Search:
         scope = self.scope(call, parsed, by_stat=by_stat)
         sweep = Sweep(call, self.workers, scope, query)
         paths = [path for path, _ in sweep.counts(1)]
-        skipped = scope.skipped() | sweep.skipped
-        return Matching(paths, scope.count - len(skipped), skipped | scope.unreadable_folders)
+        skipped = sweep.skipped
+        return Matching(paths, scope.count - skipped.unsearched_files, skipped)
 
     def scope(
         self,

@@ -15,6 +15,7 @@ from ..workspace._call import Call
 from ._query import Query
 from ._scan import Text, count_lines, load, sift, text_of
 from ._scope import Scope
+from ._skipped import Skipped
 
 # Handing over costs a few milliseconds, and starting the workers a tenth of a second.
 _HAND_OVER_SECONDS, _WARM_UP_SECONDS = 0.02, 0.04
@@ -42,7 +43,8 @@ class Sweep:
         deadline: float = math.inf,
         most_files: float = math.inf,
     ) -> None:
-        self.skipped: dict[str, Skip] = {}
+        self._skipped: dict[str, Skip] = {}
+        self._beyond_ascii = query.beyond_ascii
         self.resume_at: str | None = None
         self.files_left = most_files
         self.matcher = query.matcher
@@ -55,6 +57,11 @@ class Sweep:
         self._started = time.monotonic()
         self._batched = 0
         self._candidates = scope.candidates(query.need, start, within_lines=query.matcher.expression.within_lines)
+
+    @property
+    def skipped(self) -> Skipped:
+        """What the index knows of the whole scope, and what this pass has met so far."""
+        return self._scope.skipped(self._skipped, beyond_ascii=self._beyond_ascii)
 
     def texts(self) -> Generator[tuple[str, Text]]:
         """The files that may match."""
@@ -74,14 +81,16 @@ class Sweep:
         path = candidate.path
         if snapshot := self._scope.unsaved.get(path):
             document = snapshot.text
-            text = text_of(document.data, document.codec) if document else "binary"
+            text = text_of(document.data, document.codec) if document else "nul_bytes"
         else:
             settings = self._call.settings
             codec = settings.codec_for(path) if settings.encoding else "utf-8"
             text = load(self._call.workspace.root, candidate, codec, self.matcher)
         if isinstance(text, str):
-            self.skipped[path] = text
+            self._skipped[path] = text
             return None
+        if text and text.is_undecodable:
+            self._skipped[path] = "undecodable"
         return text
 
     def _sifted(self, most: int | None) -> Iterator[tuple[Candidate, int]]:
@@ -107,14 +116,13 @@ class Sweep:
         unsaved = self._scope.unsaved
         try:
             with closing(self._workers.map(sift, self._batches(most, waiting), self._check)) as results:
-                for arguments, found in results:
+                for arguments, (found, skipped) in results:
+                    self._skipped.update(each for each in skipped.items() if each[0] not in unsaved)
                     for candidate in arguments[2] if found or unsaved else ():
                         if (path := candidate[0]) in unsaved:
                             yield Candidate(path), 0
-                        elif isinstance(result := found.get(path), str):
-                            self.skipped[path] = result
-                        elif result:
-                            yield Candidate._make(candidate), result
+                        elif path in found:
+                            yield Candidate._make(candidate), found[path]
                     del waiting[0]
                     if waiting and self.files_left != math.inf:
                         raise _OutOfTime

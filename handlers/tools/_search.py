@@ -8,7 +8,8 @@ _CURSOR = "Next page."
 _IGNORED = "Also ignored files."
 _AS_GREP = (
     "`matches: [{path, line, text, ranges, definition}]`, or `files: [{path, count}]` and `total`; `cursor`, "
-    "`partial`, `searched`, `skipped: {reason: count}`, `near: [{name, path, line}]`, `shown`"
+    "`partial`, `searched`, `skipped: {reason: count}`, `skippedPaths: [{path, reason}]`, "
+    "`near: [{name, path, line}]`, `shown`"
 )
 
 

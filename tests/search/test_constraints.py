@@ -83,7 +83,7 @@ def test_symlinks_lead_nowhere_outside(folder, agent, tmp_path):
 
 
 def test_a_path_that_exists_means_only_itself_and_is_never_skipped_in_silence(folder, agent):
-    folder.write({"src/a.py": "hit\n", "vendor/src/a.py": "hit\n", "late.log": "hit\n\0"})
+    folder.write({"src/a.py": "hit\n", "vendor/src/a.py": "hit\n", "late.log": "hit\n\0\1\2"})
     result = agent.call("grep", pattern="hit", constraints="src/a.py late.log", output="files")
     assert result["text"] == "src/a.py\n[Note: late.log was skipped: it is not a text file.]"
 

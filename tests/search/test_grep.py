@@ -136,7 +136,7 @@ def test_a_huge_line_is_clipped_around_its_match_and_stays_unseen(folder, agent,
 
 
 def test_an_empty_answer_says_what_was_searched_and_skipped(folder, agent, settle):
-    folder.write({"a.txt": "text\n", "b.bin": b"needle\0"})
+    folder.write({"a.txt": "text\n", "b.bin": b"\x7fELF\2\1needle\0"})
     (folder.root / "link").symlink_to("/etc/passwd")
     os.mkfifo(folder.root / "pipe")
     with open(folder.root / "huge.log", "wb") as huge:
@@ -144,7 +144,7 @@ def test_an_empty_answer_says_what_was_searched_and_skipped(folder, agent, settl
     settle()
     result = agent.call("multiGrep", patterns=["needle", "root"])
     assert result["skipped"] == {"binary": 1, "symlink": 1, "too_large": 1}
-    assert result["text"] == "No matches in 1 file. Skipped: 1 binary; 1 over 64 MiB (huge.log); 1 symlinked."
+    assert result["text"] == "No matches in 1 file. Skipped: 1 over 64 MiB (huge.log); 1 binary; 1 symlinked."
     assert agent.call("grep", pattern="text")["text"].endswith("[Note: Skipped: 1 over 64 MiB (huge.log).]")
 
 

@@ -200,7 +200,7 @@ def test_matching_files_takes_matches_across_lines_and_blocks(tmp_path, monkeypa
             return Call(workspace, "replace", private_session(), paths, {}, threading.Event(), print)
 
         search.wait_until_ready(call())
-        assert search.matching_files(call(), "first line", word=True) == (["a.txt"], 2, {"c.bin": "binary"})
+        assert search.matching_files(call(), "first line", word=True) == (["a.txt"], 2, {"c.bin": "nul_bytes"})
         assert search.matching_files(call(), "lines\r\nlast", by_stat=True).paths == ["sub/b.txt"]
         assert search.matching_files(call(), r"^first line\s-+\nlast line$", regex=True).paths == ["a.txt"]
         assert search.matching_files(call(root / "sub"), "last").paths == ["sub/b.txt"]

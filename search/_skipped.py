@@ -1,0 +1,67 @@
+"""The account of what a search did not cover. Every tool that searches gives it in these words and fields."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from ..indexers._text import Skip
+from ..workspace._limits import FILE_BYTES
+from ..workspace._paths import Paths
+from ..workspace._settings import WORKSPACE_SETTINGS
+from ..workspace._texts import listed
+
+_LABELS: dict[Skip, str] = {
+    "unparsed": "unparsed",
+    "undecodable": "not fully decoded",
+    "nul_bytes": "with NUL bytes",
+    "too_large": f"over {FILE_BYTES >> 20} MiB",
+    "unreadable": "unreadable",
+    "nested_repository": "nested repository",
+    "binary": "binary",
+    "symlink": "symlinked",
+}
+# Nobody expects a hit in an image, and a link's target is searched under its own name.
+_EXPECTED = ("binary", "symlink")
+_MAX_PATHS_IN_RESULT = 100
+
+
+class Skipped(dict[str, Skip]):
+    """Why each path was not searched, or not all of it. Paths are relative to the root; a folder ends in a slash."""
+
+    @property
+    def gaps(self) -> list[str]:
+        """The paths that may well hold a hit. An answer is complete only if there are none."""
+        return sorted(path for path, reason in self.items() if reason not in _EXPECTED)
+
+    @property
+    def unsearched_files(self) -> int:
+        """A file that is not fully decoded was searched as far as it goes."""
+        return sum(reason != "undecodable" and path[-1:] not in ("", "/") for path, reason in self.items())
+
+    def among(self, matters: Callable[[str], object]) -> "Skipped":
+        """Only the files that matter to a question. Folders stay, since they may hold any file."""
+        return Skipped({path: reason for path, reason in self.items() if path[-1:] in ("", "/") or matters(path)})
+
+    def sentence(self, paths: Paths, *, found_nothing: bool = False) -> str:
+        """Names the gaps. The other files are counted only where they may explain an empty answer."""
+        counts, gaps = Counter(self.values()), self.gaps
+        parts: list[str] = []
+        for reason, label in _LABELS.items():
+            if counts[reason] > 1:
+                label = label.replace("repository", "repositories")
+            if names := [paths.name(path) or "." for path in gaps if self[path] == reason]:
+                parts.append(f"{len(names):,} {label} ({listed(names)})")
+            elif counts[reason] and found_nothing:
+                parts.append(f"{counts[reason]:,} {label}")
+        if not parts:
+            return ""
+        advice = f" Name the codec in the `encoding` setting of {WORKSPACE_SETTINGS}." if counts["undecodable"] else ""
+        return f"Skipped: {'; '.join(parts)}.{advice}"
+
+    def fields(self, paths: Paths) -> dict[str, Any]:
+        """For a tool's result."""
+        gaps = self.gaps[:_MAX_PATHS_IN_RESULT]
+        return {
+            "skipped": dict(Counter(self.values())),
+            "skippedPaths": [{"path": paths.name(path) or ".", "reason": self[path]} for path in gaps],
+        }
