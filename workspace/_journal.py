@@ -43,6 +43,7 @@ CREATE TABLE IF NOT EXISTS changes (
     exact INTEGER NOT NULL,
     old BLOB,
     new BLOB,
+    new_mode INTEGER,
     PRIMARY KEY (commit_id, position)
 );
 CREATE INDEX IF NOT EXISTS changes_by_path ON changes (path, commit_id);

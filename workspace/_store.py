@@ -9,8 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ..hashline._refusal import InvalidParams, Refusal
-
-FORMAT = 1
+from ._migrations import FORMAT, format_of, migrate
 
 
 class Store:
@@ -55,21 +54,28 @@ class Store:
         with suppress(FileExistsError):
             os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
         connection = sqlite3.connect(self.path, timeout=30, isolation_level=None, check_same_thread=False)
-        (found,) = connection.execute("PRAGMA user_version").fetchone()
-        if found > FORMAT:
+        try:
+            self._refuse_newer(connection)
+            _use_write_ahead_log(connection)
+            connection.execute(f"PRAGMA journal_size_limit = {16 * 2**20}")
+            connection.execute("PRAGMA secure_delete = OFF")
+            # On macOS a plain sync stops at the drive's cache.
+            connection.execute("PRAGMA fullfsync = ON")
+            migrate(connection)
+            self._refuse_newer(connection)
+            connection.execute("PRAGMA foreign_keys = ON")
+        except BaseException:
             connection.close()
+            raise
+        return connection
+
+    def _refuse_newer(self, connection: sqlite3.Connection) -> None:
+        if (found := format_of(connection)) > FORMAT:
             raise Refusal(
                 "blocked",
                 f"{self.path} has format {found}, and this Pillion knows only up to {FORMAT}. "
                 "It was left as it is. Upgrade Pillion.",
             )
-        _use_write_ahead_log(connection)
-        connection.execute(f"PRAGMA journal_size_limit = {16 * 2**20}")
-        connection.execute("PRAGMA secure_delete = OFF")
-        connection.execute("PRAGMA foreign_keys = ON")
-        if found < FORMAT:
-            connection.execute(f"PRAGMA user_version = {FORMAT}")
-        return connection
 
     def _set_aside(self, error: sqlite3.Error) -> None:
         kept = f"{self.path}.damaged-{time.time_ns()}"

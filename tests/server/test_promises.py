@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from pillion.workspace._migrations import FORMAT
 from pin_interface import broken, promises, read_pinned
 
 FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1"
@@ -97,12 +98,36 @@ def test_state_of_format_1_opens_whole(project):
     assert columns_of(state) == columns
 
 
+def test_a_commit_that_crashed_under_format_1_is_rolled_back(project):
+    install_state(project, state := new_state(project), 1)
+    with closing(sqlite3.connect(state)) as database, database:
+        database.execute(
+            """INSERT INTO commits VALUES (3, 'kept', 'edit', 0, NULL, NULL, ?, '["d"]', 40, 1)""", ["a" * 12]
+        )
+        database.executemany(
+            "INSERT INTO changes VALUES (3, ?, ?, NULL, ?, NULL, NULL, 'utf-8', ?, 0, '[]', 1, ?, ?)",
+            [
+                (0, b"a.txt", "changed", 0o644, b"one\ntwo\n", b"new\n"),
+                (1, b"run.sh", "removed", 0o755, b"true\n", None),
+                (2, b"d/made", "created", None, None, b"made\n"),
+                (3, b"d/late", "created", None, None, b"late\n"),
+            ],
+        )
+    before = project.tree() | {"run.sh": b"true\n"}
+    project.write({"a.txt": "new\n", "d/made": "made\n"})
+    project.write({f".pillion-{'a' * 12}-0.tmp": "one\ntwo\n", f"d/.pillion-{'a' * 12}-3.tmp": "late\n"})
+    assert [each["id"] for each in project.client().call("history")["commits"]] == [2, 1]
+    assert (project.tree(), (project.root / "d").exists()) == (before, False)
+    assert (project.root / "run.sh").stat().st_mode & 0o777 == 0o755
+
+
 def test_a_newer_format_is_refused_and_left_intact(project):
-    install_state(project, state := new_state(project), 2)
+    install_state(project, state := new_state(project), FORMAT + 1)
     before = state.read_bytes()
     for command in ("status", "trust"):
         done = project.run(command)
-        assert (done.returncode, "has format 2" in done.stderr, "Upgrade Pillion" in done.stderr) == (1, True, True)
+        assert (done.returncode, "Upgrade Pillion" in done.stderr) == (1, True)
+        assert f"has format {FORMAT + 1}" in done.stderr
     assert [file.read_bytes() for file in state.parent.glob("state.sqlite3*")] == [before]
 
 
