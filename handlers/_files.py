@@ -1,5 +1,6 @@
 """read, edit, write, apply and restore."""
 
+from ..hashline._refusal import Refusal
 from ..workspace import _editing, _reading, _writing
 from ..workspace._call import Call
 from ._outcome import outcome_result
@@ -12,9 +13,17 @@ from .tools._files import ApplyParams, EditParams, ReadParams, RestoreParams, Wr
 def read(services: Services, call: Call, params: ReadParams) -> Result:
     snapshot = call.load(call.paths.for_reading(params.path))
     document = snapshot.document
-    start, end = (
-        (1, None) if params.symbol is None else symbol_span(services, call, snapshot, params.symbol, params.offset)
-    )
+    lines = call.paths.plain(params.path).lines
+    if lines and (lines.first < 1 or (lines.last is not None and lines.last < lines.first)):
+        raise Refusal("bad_range", f"{params.path} names no lines: they count from 1, and the first comes first.")
+    if params.symbol is None:
+        start, end = lines or (1, None)
+    else:
+        start, end = symbol_span(services, call, snapshot, params.symbol, params.offset or (lines and lines.first))
+    if lines and end is not None:
+        if (params.offset or start) > end:
+            raise Refusal("bad_range", f"offset {params.offset} is past the lines that {params.path} names.")
+        end = min(end, len(document.lines))
     first = params.offset or start
     last = min(filter(None, (end, params.limit and first + params.limit - 1)), default=None)
     text = _reading.show(call, snapshot, first, last, end)

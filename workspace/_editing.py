@@ -77,7 +77,10 @@ def _joined(sections: Sequence[Section]) -> list[Section]:
 
 
 def _load(call: Call, open_transaction: Transaction, section: Section) -> Snapshot:
-    snapshot = open_transaction.load(section.path)
+    # Hunks have their own line numbers, so any in the header add nothing. To REMOVE or MOVE they might.
+    plain = call.paths.plain(section.path)
+    has_idle_lines = plain.lines and not (section.remove or section.move_to)
+    snapshot = open_transaction.load(plain.name if has_idle_lines else section.path)
     if not snapshot.exists and (gone := fate(call, snapshot.path)):
         call.note(gone[1])
     _ = snapshot.document

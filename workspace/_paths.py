@@ -9,7 +9,9 @@ import re
 from collections.abc import Callable
 
 from ..hashline._refusal import InvalidParams, Refusal
+from ._path_forms import PlainName, plain_name
 from ._root import REPOSITORY_MARKERS, is_within
+from ._same_names import equivalents, stored_name
 
 # What would break a row, or strict JSON parsers: control characters and bytes that are not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\udc80-\udcff]")
@@ -38,15 +40,27 @@ def path_in(root: str, absolute: str) -> str:
 
 
 def resolved(root: str, absolute: str) -> str:
-    """As `realpath`, and several times faster for a plain path below the root, which itself has no links."""
-    if absolute.startswith(f"{root}/"):
-        place = root
-        for part in absolute[len(root) + 1 :].split("/"):
-            if part in ("", ".", "..") or os.path.islink(place := f"{place}/{part}"):
-                break
-        else:
-            return absolute
-    return os.path.realpath(absolute)
+    """As `realpath`, with each name as its folder holds it. The root is resolved already."""
+    place, rest = (root, absolute[len(root) :]) if absolute.startswith(f"{root}/") else ("", absolute)
+    for part in rest.split("/"):
+        if part == "..":
+            place = place.rpartition("/")[0]
+        elif part not in ("", "."):
+            place = f"{place}/{stored_name(place, part)}"
+            if os.path.islink(place):
+                place = _followed(place)
+    return place or "/"
+
+
+def _followed(link: str) -> str:
+    """More than one round, as `realpath` leaves links in what follows a loop, and a stored name may be a link."""
+    place, earlier = link, set[str]()
+    while place and place not in earlier:
+        earlier.add(place)
+        real, place = os.path.realpath(place), ""
+        for part in filter(None, real.split("/")):
+            place = f"{place}/{stored_name(place, part)}"
+    return place
 
 
 class Paths:
@@ -64,27 +78,54 @@ class Paths:
             return escaped(path.removeprefix(self.prefix))
         return escaped(os.path.relpath(os.path.join(self.root, path), self.folder))
 
-    def absolute(self, name: str) -> str:
-        """Symlinks are left in it."""
+    def plain(self, name: str) -> PlainName:
+        """Without a form such as `@a.py`, `a.py:1-20` or `file:///a.py`, unless a file has that very name."""
         try:
             if not name or b"\0" in os.fsencode(name):
                 raise InvalidParams(f"`path` must name a file, not {name!a}")
         except UnicodeEncodeError:
             raise InvalidParams(f"`path` holds a lone surrogate: {name!a}") from None
-        spelled = os.path.join(self.folder, name)
-        if ("\\x" in name or name.startswith("~/")) and not os.path.lexists(spelled):
-            raw = _ESCAPE.sub(lambda found: os.fsdecode(bytes.fromhex(found[1])).strip("\0"), name)
-            return os.path.join(self.folder, os.path.expanduser(raw))
-        return spelled
+        return plain_name(name, self._place_of)
+
+    def absolute(self, name: str) -> str:
+        """A final symlink is left in it. So are line numbers, which the caller would not heed."""
+        plain = self.plain(name)
+        return self._place_of(name if plain.lines else plain.name)
 
     def for_reading(self, name: str) -> str:
-        real = resolved(self.root, self.absolute(name))
+        """The whole file, even if the name has line numbers. `plain` gives those."""
+        real = resolved(self.root, self._place_of(self.plain(name).name))
         if not is_within(real, self.root) and self._readable(real):
             return real
         return self._confined(name, real, "To read there, add it to `[read] folders` in the user's config.toml.")
 
     def for_changing(self, name: str) -> str:
-        return self._confined(name, resolved(self.root, self.absolute(name)), "Nothing was changed.")
+        plain = self.plain(name)
+        if plain.lines:
+            raise Refusal(
+                "ambiguous",
+                f"{name} names lines of {plain.name}, and this would act on the whole file. Nothing was changed. "
+                "Give the path alone, or use edit for those lines.",
+            )
+        real = resolved(self.root, self._place_of(plain.name))
+        if doubt := plain.doubt or _doubt_between_twins(real):
+            raise Refusal("ambiguous", f"There is no {name}, and {doubt}. Nothing was changed.")
+        return self.changeable(real, name)
+
+    def changeable(self, absolute: str, name: str) -> str:
+        """The path of `absolute`, taken as it stands."""
+        return self._confined(name, absolute, "Nothing was changed.")
+
+    def _place_of(self, name: str) -> str:
+        place = os.path.join(self.folder, name)
+        if ("\\x" in name or name.startswith("~/")) and not os.path.lexists(place):
+            raw = _ESCAPE.sub(lambda found: os.fsdecode(bytes.fromhex(found[1])).strip("\0"), name)
+            place = os.path.join(self.folder, os.path.expanduser(raw))
+        if name.isascii() or os.path.lexists(place):
+            return place
+        folder, last = os.path.split(place)
+        folder = resolved(self.root, folder)
+        return os.path.join(folder, stored_name(folder, last))
 
     def _confined(self, name: str, real: str, advice: str) -> str:
         if not is_within(real, self.root):
@@ -95,3 +136,11 @@ class Paths:
         if any(part in REPOSITORY_MARKERS for part in path.lower().split("/")):
             raise Refusal("outside_workspace", f"{name} is version control's own data. Use git or jj for it.")
         return path
+
+
+def _doubt_between_twins(real: str) -> str | None:
+    while not real.isascii() and not os.path.lexists(real):
+        real, name = os.path.split(real)
+        if len(twins := equivalents(real, name)) > 1:
+            return f"it looks like each of {', '.join(map(ascii, twins))}. Give one of those exactly"
+    return None

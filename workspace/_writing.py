@@ -14,7 +14,7 @@ from ._view import Snapshot
 
 
 def write(call: Call, name: str, content: str, *, force: bool) -> Outcome:
-    if name.endswith(("/", "/.", "/..")):
+    if call.paths.plain(name).name.endswith(("/", "/.", "/..")):
         raise InvalidParams(f"`path` must name a file, and {name!r} is a folder")
     copied = parse_copied_read(content)
     with transaction(call) as open_transaction:
