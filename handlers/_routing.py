@@ -2,7 +2,7 @@
 
 from ..hashline._refusal import InvalidParams
 from ..workflow.gates import _routing
-from ..workflow.gates._commands import boundary_of_command
+from ..workflow.gates._commands import find_boundary
 from ..workflow.gates._intent import Intent, intent_of
 from ..workflow.gates._protocols import PROTOCOLS
 from ..workspace._call import Call
@@ -37,7 +37,8 @@ def route(services: Services, call: Call, params: RouteParams) -> Result:
 
 
 def boundary(services: Services, call: Call, params: BoundaryParams) -> Result:
-    found, task = boundary_of_command(params.command, call.paths), services.gates.tasks.get(call.session.name)
+    found = find_boundary(services.syntax.parsers, params.command, call.paths)
+    task = services.gates.tasks.get(call.session.name)
     is_confirmed = bool(found and task and task.is_confirmed and task.boundary == found)
     standing = "which the person has confirmed" if is_confirmed else "so the person must confirm it first"
     text = f"This crosses the approval boundary `{found}`, {standing}." if found else "This crosses no known boundary."

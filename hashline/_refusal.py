@@ -36,6 +36,10 @@ class Refusal(Exception):
         self.message = message
         self.data = data
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that a worker process can raise one."""
+        return Refusal, (self.reason, self.message), self.__dict__
+
 
 class InvalidParams(Exception):
     """The request itself is wrong. The message names the field."""

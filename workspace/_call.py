@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from ._paths import Paths
 from ._rows import Rows
 from ._sessions import Session, Shown
+from ._syntax import OnSlow, carry_on
 from ._view import Snapshot
 from ._workspace import Workspace
 
@@ -45,6 +46,8 @@ class Call:
         self.rows = Rows(paths, workspace.view.revisions)
         # The client's, where it differs from the server's own.
         self.umask: int | None = None
+        # For a slow parse. In a transaction it lets other commits go first.
+        self.step_aside: OnSlow = carry_on
         self._notes: list[str] = []
 
     def load(self, path: str) -> Snapshot:

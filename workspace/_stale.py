@@ -6,7 +6,7 @@ from attrs import evolve, frozen
 
 from ..hashline._document import Document
 from ..hashline._patch import Hunk, Section, format_patch
-from ..hashline._plan import Placed, check_overlap, place, unseen_lines
+from ..hashline._plan import Block, Placed, check_overlap, place, unseen_lines
 from ..hashline._ranges import Ranges, Span
 from ..hashline._rebase import by_unique_text, renumber, through_commits
 from ..hashline._refusal import Refusal
@@ -33,7 +33,11 @@ class Stale:
 def place_hunks(call: Call, path: str, document: Document, hunks: Sequence[Hunk]) -> list[Placed]:
     count = len(document.lines)
     anchors = {hunk.first for hunk in hunks if hunk.operation.endswith(".BLOCK") and 1 <= hunk.first <= count}
-    return place(hunks, count, {line: call.workspace.syntax.block_at(path, document, line) for line in anchors})
+    blocks: dict[int, Block | None] = {}
+    for line in anchors:
+        call.step_aside()
+        blocks[line] = call.workspace.syntax.block_at(path, document, line, call.step_aside)
+    return place(hunks, count, blocks)
 
 
 def examine(call: Call, section: Section, snapshot: Snapshot) -> Stale:

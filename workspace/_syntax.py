@@ -1,11 +1,18 @@
 """What edits need to know about syntax. The server supplies it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from ..hashline._document import Document
 from ..hashline._plan import Block
 from ..hashline._splice import Splice
+
+# Called now and then while the answer is slow in coming.
+OnSlow = Callable[[], None]
+
+
+def carry_on() -> None:
+    """The `OnSlow` of a caller that keeps nobody waiting."""
 
 
 class SyntaxFault(NamedTuple):
@@ -20,12 +27,12 @@ class SyntaxFault(NamedTuple):
 
 
 class Syntax(Protocol):
-    def block_at(self, path: str, document: Document, line: int) -> Block | None:
+    def block_at(self, path: str, document: Document, line: int, on_slow: OnSlow = carry_on) -> Block | None:
         """The block that opens on the line, else the innermost one around it. Refuses without a grammar."""
         ...
 
     def new_faults(
-        self, path: str, before: Document | None, after: Document, splices: Sequence[Splice]
+        self, path: str, before: Document | None, after: Document, splices: Sequence[Splice], on_slow: OnSlow = carry_on
     ) -> Sequence[SyntaxFault]:
         """Syntax errors that the change brought in, old ones aside. Empty for a language without a grammar."""
         ...

@@ -1,1 +1,1 @@
-"""Syntax trees: blocks, new errors and symbols."""
+"""Syntax trees: blocks, new errors and symbols. The server asks `SyntaxTrees`, and only workers load tree-sitter."""

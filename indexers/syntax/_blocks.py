@@ -1,17 +1,20 @@
 """The block that opens on a line: a member of a list, such as a statement, a method or an element."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
-
-from tree_sitter import Node
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...hashline._plan import Block
 from ...hashline._refusal import Refusal
 from ._brackets import OPENERS, unmatched
 from ._grammars import PYTHON
 from ._macros import macro_body
-from ._parsed import Parsed, Unparsed, comment_around, is_comment
+from ._parsed import Parsed, comment_around, is_comment
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 
 def _types(names: str) -> frozenset[str]:
@@ -46,8 +49,6 @@ _CONTINUES_BLOCK = re.compile(
 )
 _CLOSES_BLOCK = re.compile(rb"[)\]}]|(?:end|fi|done|esac)\b")
 _LONE_MACRO = re.compile(rb"\s*[A-Z_][A-Z0-9_]+(?:\(.*\))?\s*(?:/[/*].*)?")
-# Finding the parent of a node takes a walk from the root.
-_MOST_DEPTH = 1000
 # Between an attribute and its item. Each step back costs as much as the run is long.
 _MOST_COMMENTS = 1000
 
@@ -114,8 +115,6 @@ def _extents_around(parsed: Parsed, token: Node) -> Iterator[Extent]:
     chain = [parsed.root]
     while chain[-1] != token and (child := chain[-1].child_with_descendant(token)):
         chain.append(child)
-    if len(chain) > _MOST_DEPTH:
-        raise Unparsed("it is nested too deeply")
     for index in range(len(chain) - 1, 0, -1):
         node, parent = chain[index], chain[index - 1]
         if not node.is_named or not (index == 1 or _is_member(parsed, node, parent)):

@@ -1,11 +1,15 @@
 """Counting brackets, which stays reliable where a tree is full of errors."""
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
 
-from tree_sitter import Node
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from ._grammars import BASH
 from ._parsed import Parsed
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 OPENERS = {")": "(", "]": "[", "}": "{"}
 

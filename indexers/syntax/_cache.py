@@ -1,114 +1,75 @@
-"""The trees of recent revisions, and the thread that parses ahead of an edit."""
+"""The server's record of the trees that each worker holds. A worker keeps a tree until it is told to drop it."""
 
 import threading
-from collections import OrderedDict, deque
-from collections.abc import Callable
-from concurrent.futures import Future
-from contextlib import suppress
-from weakref import WeakKeyDictionary
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+from weakref import WeakKeyDictionary, ref
 
 from ...hashline._document import Document
-from ._grammars import MARKDOWN, Grammar, grammar_for
-from ._parsed import Parsed, Unparsed, parse
+from .._worker import Worker
+from ._questions import Key, TreeFacts
 
-_Key = tuple[str, Grammar]
-_MOST_WAITING = 4
 # Every edit leaves a tree behind. Those of small files would pile up, and are quick to make again.
-_MOST_TREES = 64
-# A larger file's tree would push most others out, for an edit that may never come.
-_MOST_BYTES_AHEAD = 400_000
-_IDLE_SECONDS = 30
+_MAX_TREES = 64
+
+
+class _Held(NamedTuple):
+    facts: TreeFacts
+    document: ref[Document]
 
 
 class TreeCache:
-    MOST_BYTES = 16 * 2**20
+    """Safe to call from any thread."""
 
-    def __init__(self) -> None:
-        # Guards every field. It is never held during a parse.
+    def __init__(self, living: Callable[[], list[Worker]], max_workers: int) -> None:
+        self.max_bytes_each = 16 * 2**20
+        self.MOST_BYTES = max_workers * self.max_bytes_each
+        self._living = living
         self._lock = threading.Lock()
-        self._trees: OrderedDict[_Key, Parsed] = OrderedDict()
-        self.size = 0
-        # A tree that is too large to keep, or a failure, lasts as long as the request's document does.
-        self._in_use: WeakKeyDictionary[Document, dict[Grammar, Future[Parsed]]] = WeakKeyDictionary()
-        self._under_way: dict[_Key, Future[Parsed]] = {}
-        self._waiting: deque[tuple[str, Document]] = deque(maxlen=_MOST_WAITING)
-        self._has_work = threading.Condition(self._lock)
-        self._working = False
+        # The tree that was used last comes last.
+        self._held: WeakKeyDictionary[Worker, dict[Key, _Held]] = WeakKeyDictionary()
 
-    def get(self, grammar: Grammar, document: Document, make: Callable[[], Parsed] | None = None) -> Parsed:
-        """Threads that want the same tree share one parse. Raises `Unparsed`."""
-        key = document.tag, grammar
+    @property
+    def size(self) -> int:
+        workers = self._living()
         with self._lock:
-            if parsed := self._trees.get(key):
-                self._trees.move_to_end(key)
-                return parsed
-            shared = self._in_use.get(document, {}).get(grammar) or self._under_way.get(key)
-            future = shared or self._under_way.setdefault(key, Future())
-            self._in_use.setdefault(document, {})[grammar] = future
-        if not shared:
-            self._fill(key, future, make or (lambda: parse(grammar, document)))
-        if error := future.exception():
-            # A new exception, because the traceback of a kept one would keep the document alive.
-            raise Unparsed(str(error))
-        return future.result()
+            return sum(held.facts.size for worker in workers for held in self._held.get(worker, {}).values())
 
-    def peek(self, grammar: Grammar, document: Document) -> Parsed | None:
-        return self._trees.get((document.tag, grammar))
+    def is_held(self, key: Key) -> bool:
+        return any(self.holds(worker, key) for worker in self._living())
 
-    def if_started(self, grammar: Grammar, document: Document) -> Parsed | None:
-        """The tree, unless that would take a parse of its own."""
-        key = document.tag, grammar
+    def holds(self, worker: Worker, key: Key) -> bool:
         with self._lock:
-            started = key in self._trees or key in self._under_way or grammar in self._in_use.get(document, ())
-        return self.get(grammar, document) if started else None
+            return key in self._held.get(worker, ())
 
-    def keep(self, tag: str, parsed: Parsed) -> None:
-        key = tag, parsed.grammar
-        # Freeing a tree takes a while, so that happens after the lock is released.
-        dropped: list[Parsed] = []
+    def use(self, worker: Worker, key: Key, document: Document, new: TreeFacts | None = None) -> TreeFacts | None:
+        """Marks a tree, which may be `new`, as the latest. None if the worker lacks it."""
         with self._lock:
-            if key in self._trees:
-                dropped.append(self._trees.pop(key))
-                self.size -= dropped[-1].size
-            if parsed.size <= self.MOST_BYTES:
-                self._trees[key] = parsed
-                self.size += parsed.size
-            while self.size > self.MOST_BYTES or len(self._trees) > _MOST_TREES:
-                dropped.append(self._trees.popitem(last=False)[1])
-                self.size -= dropped[-1].size
+            trees = self._held.setdefault(worker, {})
+            old = trees.pop(key, None)
+            if facts := new or (old and old.facts):
+                trees[key] = _Held(facts, ref(document))
+            return facts
 
-    def parse_ahead(self, path: str, document: Document) -> None:
-        if len(document.data) > _MOST_BYTES_AHEAD:
-            return
+    def forget(self, worker: Worker, key: Key) -> None:
         with self._lock:
-            self._waiting.append((path, document))
-            self._has_work.notify()
-            if not self._working:
-                threading.Thread(target=self._work, name="parse ahead", daemon=True).start()
-                self._working = True
+            self._held[worker].pop(key, None)
 
-    def _fill(self, key: _Key, future: Future[Parsed], make: Callable[[], Parsed]) -> None:
-        problem = "the parser failed"
-        try:
-            parsed = make()
-            self.keep(key[0], parsed)
-            future.set_result(parsed)
-        except Unparsed as error:
-            problem = str(error)
-        finally:
-            if not future.done():
-                future.set_exception(Unparsed(problem))
-            with self._lock:
-                del self._under_way[key]
-
-    def _work(self) -> None:
-        while True:
-            with self._lock:
-                if not self._has_work.wait_for(lambda: self._waiting, _IDLE_SECONDS):
-                    self._working = False
-                    return
-                path, document = self._waiting.pop()
-            if (grammar := grammar_for(path, document)) and grammar is not MARKDOWN:
-                with suppress(Unparsed):
-                    self.get(grammar, document)
-            del document
+    def take_surplus(self, worker: Worker, needed: Collection[Key]) -> list[Key]:
+        """Forgets, and returns, the trees that the worker should drop before it makes another."""
+        surplus: list[Key] = []
+        with self._lock:
+            trees = self._held.setdefault(worker, {})
+            room = self.max_bytes_each
+            for count, (key, held) in enumerate(reversed(trees.items()), 1):
+                if held.facts.size > self.max_bytes_each:
+                    # Too large to keep, but a patch of many hunks should not parse it for each.
+                    is_kept = held.document() is not None
+                else:
+                    room -= held.facts.size
+                    is_kept = room >= 0 and count < _MAX_TREES
+                if not is_kept and key not in needed:
+                    surplus.append(key)
+            for key in surplus:
+                del trees[key]
+        return surplus

@@ -1,29 +1,28 @@
 """From a tree to its symbols, in the order of the text."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
-from typing import NamedTuple
-
-from tree_sitter import Node, Query, QueryCursor
+from typing import TYPE_CHECKING, NamedTuple
 
 from ._blocks import extent_of, last_row_of
-from ._grammars import JSON, JSONC, MARKDOWN, Grammar, language_of
+from ._grammars import MARKDOWN
 from ._macros import macro_body
 from ._markdown import Section
-from ._parsed import Parsed, Unparsed, in_time
-from ._queries import QUERIES
+from ._parsed import Parsed, Unparsed
 from ._symbol import Symbol
+from ._tree_sitter import definition_matches
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _PARTS = frozenset(("name", "declarator", "owner", "callee"))
 _DATA = frozenset(("variable", "constant", "field", "key", "declaration"))
 _CODE = frozenset(("function", "method", "constructor", "test", "scope", "expression"))
 _TYPES = frozenset(("class", "struct", "union", "enum", "interface", "trait", "impl"))
-_MOST_DEPTH = 100
-# Three levels of keys.
-_MOST_JSON_DEPTH = 6
-# A query takes quadratic time over the children of an error node, and cannot be interrupted.
-_MOST_LOOSE_TOKENS = 20_000
+# Each symbol's qualified name repeats those around it.
+_MAX_NESTING = 100
 _MOST_NAME_CHARACTERS = 200
 _ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]")
 _LAST_PART = re.compile(r"(?:operator\b.*|[^.:]+)$")
@@ -48,7 +47,7 @@ class _Open(NamedTuple):
 def symbols_of(parsed: Parsed) -> list[Symbol]:
     symbols: list[Symbol] = []
     stack = [_Open(parsed.root, "file", "", 0)]
-    for found in in_time(_found(parsed)):
+    for found in _found(parsed):
         while len(stack) > 1 and not _encloses(stack[-1], found):
             stack.pop()
         outer = stack[-1]
@@ -56,6 +55,8 @@ def symbols_of(parsed: Parsed) -> list[Symbol]:
             # The function that is a definition's value adds no level of its own.
             stack.append(outer._replace(node=found.node, kind="scope"))
             continue
+        if outer.depth > _MAX_NESTING:
+            raise Unparsed(f"its definitions are nested over {_MAX_NESTING} deep")
         symbol, prefix = _symbol(parsed, found, found.name, outer)
         symbols.append(symbol)
         stack.append(_Open(found.node, symbol.kind, prefix + parsed.grammar.separator, outer.depth + 1))
@@ -79,19 +80,10 @@ def symbols_of_sections(sections: Sequence[Section], lines: Sequence[str]) -> li
     return symbols
 
 
-@cache
-def _query(grammar: Grammar) -> Query:
-    return Query(language_of(grammar), QUERIES[grammar.name])
-
-
 def _found(parsed: Parsed) -> Iterator[_Found]:
     """Outer before inner, and each name once."""
-    if any(error.child_count > _MOST_LOOSE_TOKENS for error in parsed.errors):
-        raise Unparsed("too much of it does not parse")
-    cursor = QueryCursor(_query(parsed.grammar))
-    cursor.set_max_start_depth(_MOST_JSON_DEPTH if parsed.grammar in (JSON, JSONC) else _MOST_DEPTH)
     by_place: dict[tuple[int, bool], _Found] = {}
-    for _, captures in in_time(sorted(cursor.matches(parsed.root), key=lambda match: match[0])):
+    for _, captures in sorted(definition_matches(parsed.grammar, parsed.root), key=lambda match: match[0]):
         if found := _interpret(parsed, {part: nodes[0] for part, nodes in captures.items()}):
             by_place.setdefault(((found.name or found.node).id, found.name is None), found)
     defined = {found.node.id for found in by_place.values() if found.name}

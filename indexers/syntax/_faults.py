@@ -1,20 +1,24 @@
 """The syntax errors that a change brought in. Many valid files have error nodes, so only new ones count."""
 
+from __future__ import annotations
+
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
-
-from tree_sitter import Node
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...hashline._ranges import Ranges
 from ...hashline._splice import LineMap
+from ...workspace._syntax import SyntaxFault
 from ._brackets import OPENERS, unmatched
 from ._grammars import BASH, JSON, JSONC, PYTHON
 from ._macros import is_macro_use, unmatched_conditionals
-from ._parsed import Parsed, in_time, is_comment
+from ._parsed import Parsed, is_comment
 from ._python import layout_faults
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _MOST_REPORTED = 20
 _EXCERPT_CHARACTERS = 40
@@ -32,7 +36,12 @@ def is_clean(parsed: Parsed, line_map: LineMap) -> bool:
     return not parsed.root.has_error and not _beyond_grammar(parsed, line_map)
 
 
-def new_faults(old: Parsed | None, new: Parsed, line_map: LineMap) -> list[Fault]:
+def all_faults(new: Parsed, line_map: LineMap) -> list[SyntaxFault]:
+    """For a text that replaces none."""
+    return new_faults(None, new, line_map)
+
+
+def new_faults(old: Parsed | None, new: Parsed, line_map: LineMap) -> list[SyntaxFault]:
     # In a shell a brace after an error turns into a word, so counting would blame the wrong line.
     if new.grammar is not BASH and (brackets := _new_unmatched(old, new, line_map)):
         return brackets
@@ -40,11 +49,11 @@ def new_faults(old: Parsed | None, new: Parsed, line_map: LineMap) -> list[Fault
     if old and (old_faults := _faults(old, line_map.inverse())):
         faults = _without_old(faults, old_faults, new, line_map)
     if new.grammar.has_macros:
-        faults = (fault for fault in in_time(faults) if not (fault.node and is_macro_use(new, fault.node)))
-    by_row: dict[int, Fault] = {}
+        faults = (fault for fault in faults if not (fault.node and is_macro_use(new, fault.node)))
+    by_row: dict[int, SyntaxFault] = {}
     for fault in islice(faults, _MOST_REPORTED):
         row = _likeliest_row(fault, line_map)
-        by_row.setdefault(row, Fault(row, row, fault.message or _describe(new, fault)))
+        by_row.setdefault(row, SyntaxFault(row + 1, fault.message or _describe(new, fault)))
     return list(by_row.values())
 
 
@@ -87,7 +96,7 @@ def _near_changes(parsed: Parsed, line_map: LineMap) -> Ranges:
     return Ranges(spans)
 
 
-def _new_unmatched(old: Parsed | None, new: Parsed, line_map: LineMap) -> list[Fault]:
+def _new_unmatched(old: Parsed | None, new: Parsed, line_map: LineMap) -> list[SyntaxFault]:
     if not new.root.has_error or new.balance == (old.balance if old else [0, 0, 0]):
         return []
     now = unmatched(new, new.root)
@@ -98,7 +107,7 @@ def _new_unmatched(old: Parsed | None, new: Parsed, line_map: LineMap) -> list[F
     for token in now:
         if added[token.type]:
             row, problem = token.start_point[0], "closes nothing" if token.type[0] in OPENERS else "is never closed"
-            return [Fault(row, row, f"`{token.type}` {problem}")]
+            return [SyntaxFault(row + 1, f"`{token.type}` {problem}")]
     return []
 
 

@@ -1,13 +1,9 @@
 """Which grammar reads which file. Each is loaded when it is first needed."""
 
-import importlib
 import os
 import re
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
-
-from tree_sitter import Language
 
 from ...hashline._document import Document
 
@@ -22,6 +18,12 @@ class Grammar(NamedTuple):
     # Between the parts of a qualified name.
     separator: str = "."
     has_macros: bool = False
+    # Of the nodes that may define a symbol. 0 is any depth.
+    max_definition_depth: int = 0
+
+    def __reduce__(self) -> tuple[Callable[[str], "Grammar"], tuple[str]]:
+        """Grammars are compared by identity, which must survive the trip to a worker."""
+        return _grammar_called, (self.name,)
 
 
 PYTHON = Grammar("python", "tree_sitter_python:language", ".py .pyi .pyw", "python pypy")
@@ -34,8 +36,9 @@ CPP = Grammar(
     has_macros=True,
 )
 BASH = Grammar("bash", "tree_sitter_bash:language", ".sh .bash .bashrc .bash_profile .profile", "sh bash dash")
-JSON = Grammar("json", "tree_sitter_json:language", ".json .webmanifest")
-JSONC = Grammar("jsonc", "tree_sitter_json:language", ".jsonc .code-workspace .code-snippets .eslintrc .babelrc")
+# Three levels of keys.
+JSON = Grammar("json", "tree_sitter_json:language", ".json .webmanifest", max_definition_depth=6)
+JSONC = JSON._replace(name="jsonc", suffixes=".jsonc .code-workspace .code-snippets .eslintrc .babelrc")
 # Headings need no parser.
 MARKDOWN = Grammar("markdown", "", ".md .markdown .mdx", separator=" > ")
 
@@ -57,13 +60,14 @@ GRAMMARS = (
     MARKDOWN,
 )
 
+_BY_NAME = {grammar.name: grammar for grammar in GRAMMARS}
 _BY_SUFFIX = {suffix: grammar for grammar in GRAMMARS for suffix in grammar.suffixes.split()}
 _BY_INTERPRETER = {program: grammar for grammar in GRAMMARS for program in grammar.interpreters.split()}
 _SHEBANG = re.compile(r"#! *\S*/(?:env +(?:-\S+ +)*)?([a-z]+)[\d.]*(?:\s|$)")
 # The programs that read these allow trailing commas.
 _LENIENT_JSON = re.compile(r"(?:^|/)(?:(?:[tj]sconfig|\.?devcontainer|\.eslintrc)[^/]*|\.(?:vscode|zed)/[^/]*)$")
 _ONLY_IN_CPP = re.compile(
-    r"\n[ \t]*+(?:template ?<|namespace(?: [\w:]+)?\s*\{|class \w[\w ]*\s*[:{;]|using [\w: ]+[=;]"
+    r"\n[ \t]*+(?:template ?<|namespace(?: [\w:]+)?\s*\{|class \w[\w ]*+\s*[:{;]|using [\w: ]+[=;]"
     r"|(?:public|private|protected):|#include <[a-z_]+>)"
 )
 
@@ -87,8 +91,5 @@ def grammar_for(path: str, document: Document) -> Grammar | None:
     return grammar
 
 
-@cache
-def language_of(grammar: Grammar) -> Language:
-    module, function = grammar.loader.split(":")
-    load: Callable[[], object] = getattr(importlib.import_module(module), function)
-    return Language(load())
+def _grammar_called(name: str) -> Grammar:
+    return _BY_NAME[name]

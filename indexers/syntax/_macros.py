@@ -1,12 +1,16 @@
 """C and C++ are parsed without their preprocessor, so the everyday uses of macros look like errors."""
 
+from __future__ import annotations
+
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-
-from tree_sitter import Node
+from typing import TYPE_CHECKING
 
 from ._parsed import Parsed, is_comment
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 # Such as `__init`, `API_EXPORT` or `_Nullable`.
 _MACRO_NAME = re.compile(rb"\b(?:_\w+|[A-Z][A-Z0-9_]{2,}|asmlinkage|noinline\w*|notrace)\b")

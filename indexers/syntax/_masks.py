@@ -46,7 +46,7 @@ _LONE_MACRO: _Mask = (
     rb"(?:Q_OBJECT|Q_GADGET|\w*(?:(?:BEGIN|END)_(?:NAMESPACE|DECLS)|NAMESPACE_(?:BEGIN|END))\w*)",
     lambda found: b"\n".ljust(len(found[0])),
 )
-# tree-sitter-bash 0.25 hands what follows `{` or `{1..` to C's `isdigit`, which can crash the process beyond ASCII.
+# `echo {é,ü}` is valid, but tree-sitter-bash 0.25 hands what follows `{` or `{1..` to C's `isdigit`, and may crash.
 _WIDE_IN_BRACES: _Mask = (rb"(\{(?:\d*+\.\.)?\d*+)([\x80-\xff]+)", lambda found: found[1] + b"_" * len(found[2]))
 _MASKS: dict[str, list[_Mask]] = {
     "c": [_LONE_MACRO],

@@ -1,30 +1,24 @@
 """One text with its tree. Rows count from 0 here, as they do in tree-sitter."""
 
+from __future__ import annotations
+
 import re
-import time
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import TypeVar
+from typing import TYPE_CHECKING
 
-from tree_sitter import Node, Parser, Point, Tree
-
-from ...hashline._document import Document
-from ...hashline._splice import LineMap, Splice
-from ._grammars import PYTHON, Grammar, language_of
+from ...hashline._splice import LineMap
+from ._grammars import Grammar
 from ._masks import masked
+from ._tree_sitter import tree_of
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from tree_sitter import Node, Tree
 
-MOST_BYTES = 4 * 2**20
-# Processor time, so that a loaded machine does not make a file unparsable.
-MOST_SECONDS = 3.0
-_CHUNK_BYTES = 4096
-_MOST_INDENTS = 350
 # Past this many changed places, a fresh parse is no slower.
 _MOST_EDITS = 500
-_MOST_ERRORS = 20_000
 _BYTES_PER_NODE = 120
 
 _INDENT = re.compile(rb"[ \t\f]*")
@@ -32,15 +26,6 @@ _INDENT = re.compile(rb"[ \t\f]*")
 
 class Unparsed(Exception):
     """The file is beyond the limits. The message says which."""
-
-
-def in_time(items: Iterable[T]) -> Iterator[T]:
-    """For work on a tree whose cost an odd shape could blow up."""
-    deadline = time.thread_time() + MOST_SECONDS
-    for item in items:
-        if time.thread_time() > deadline:
-            raise Unparsed(f"examining it takes over {MOST_SECONDS:g} s")
-        yield item
 
 
 class Parsed:
@@ -76,8 +61,6 @@ class Parsed:
             # A node with no faulty child lacks a token that the grammar hides.
             if node.is_error or not (inner or _fills_empty_container(node)):
                 errors.append(node)
-            if len(errors) > _MOST_ERRORS:
-                raise Unparsed(f"it has over {_MOST_ERRORS:,} syntax errors")
         return errors
 
     @property
@@ -158,17 +141,18 @@ def comment_around(token: Node) -> Node | None:
     return token if is_comment(token) else None
 
 
-def parse(grammar: Grammar, document: Document) -> Parsed:
-    written = _written(document)
-    return _parse(grammar, written, masked(grammar, written), None)
+def parse(grammar: Grammar, written: bytes) -> Parsed:
+    """The text is UTF-8, and each of its rows ends in LF."""
+    source = masked(grammar, written)
+    return Parsed(grammar, written, source, tree_of(grammar, source), is_incremental=False)
 
 
-def reparse(old: Parsed, document: Document, splices: Sequence[Splice]) -> Parsed:
-    """Reuses the parts of the old tree that the splices leave alone."""
-    written = _written(document)
+def reparse(old: Parsed, written: bytes, line_map: LineMap) -> Parsed:
+    """Reuses the parts of the old tree that the change leaves alone."""
     source = masked(old.grammar, written)
     starts = _starts(source)
-    parsed = _parse(old.grammar, written, source, _edited(old, source, starts, LineMap.of(splices)))
+    edited = _edited(old, source, starts, line_map)
+    parsed = Parsed(old.grammar, written, source, tree_of(old.grammar, source, edited), edited is not None)
     parsed.starts = starts
     return parsed
 
@@ -177,7 +161,7 @@ def _edited(old: Parsed, source: bytes, starts: Sequence[int], line_map: LineMap
     kept = list(line_map.kept(old.row_count))
     if len(kept) > _MOST_EDITS or kept[-1][2] < 0 or kept[-1][1] + kept[-1][2] != len(starts) - 1:
         return None
-    # An edit that tree-sitter is not told of would corrupt the tree, so the splices are not taken on trust.
+    # An edit that tree-sitter is not told of would corrupt the tree, so the map is not taken on trust.
     for was, now, count in kept:
         if old.source[old.starts[was] : old.starts[was + count]] != source[starts[now] : starts[now + count]]:
             return None
@@ -189,35 +173,5 @@ def _edited(old: Parsed, source: bytes, starts: Sequence[int], line_map: LineMap
     return tree
 
 
-def _written(document: Document) -> bytes:
-    source = document.utf8
-    if len(source) > MOST_BYTES:
-        raise Unparsed(f"it is over {MOST_BYTES // 2**20} MiB")
-    # Several grammars need the final newline, and with it all rows are alike.
-    return source if document.has_final_newline else source + b"\n"
-
-
 def _starts(source: bytes) -> Sequence[int]:
     return array("I", accumulate(map(len, source.splitlines(keepends=True)), initial=0))
-
-
-def _has_too_many_indents(source: bytes) -> bool:
-    """tree-sitter-python overruns a buffer at about 500 open blocks, or fewer in nested strings. Python allows 100."""
-    # A tab counts as eight columns, so that many widths need an indentation this long.
-    return bool(re.search(rb"\n[ \t]{40}", source)) and len(set(re.findall(rb"\n[ \t]*", source))) > _MOST_INDENTS
-
-
-def _parse(grammar: Grammar, written: bytes, source: bytes, old: Tree | None) -> Parsed:
-    if grammar is PYTHON and _has_too_many_indents(source):
-        raise Unparsed(f"it has over {_MOST_INDENTS} different indentations")
-    deadline = time.thread_time() + MOST_SECONDS
-
-    # Ending the input stops a slow parse. A progress callback would take the interpreter's lock far more often.
-    def read(byte: int, _: Point) -> bytes:
-        return source[byte : byte + _CHUNK_BYTES] if time.thread_time() < deadline else b""
-
-    parser = Parser(language_of(grammar))
-    tree = parser.parse(read, old) if old else parser.parse(read)
-    if time.thread_time() >= deadline:
-        raise Unparsed(f"parsing it takes over {MOST_SECONDS:g} s")
-    return Parsed(grammar, written, source, tree, old is not None)

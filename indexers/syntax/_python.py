@@ -5,16 +5,19 @@ Python's own parser is exact, but too slow for every edit and blind to syntax ne
 only gets the last word on what is found here.
 """
 
+from __future__ import annotations
+
 import symtable
 import warnings
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from tree_sitter import Node
-
-from ...hashline._document import Document
 from ._brackets import OPENERS
 from ._parsed import Parsed, is_comment
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _ALIGNED_WITH_PARENT = frozenset(
     (
@@ -27,8 +30,6 @@ _ALIGNED_WITH_PARENT = frozenset(
         "class_definition",
     )
 )
-# Python's parser holds the interpreter's lock, which stalls every other request.
-_MOST_BYTES_TO_COMPILE = 500_000
 _FILE_NAME = "<edited>"
 
 warnings.filterwarnings("ignore", module=_FILE_NAME)
@@ -47,14 +48,12 @@ def layout_faults(parsed: Parsed, windows: Sequence[tuple[int, int]]) -> Iterato
             yield from _broken_apart(parsed, node, waiting)
 
 
-def pythons_verdict(document: Document) -> tuple[int, str] | bool | None:
+def pythons_verdict(text: bytes) -> tuple[int, str] | bool | None:
     """True if Python parses the text, else the first error's line and message. None if it cannot tell."""
-    if len(document.data) > _MOST_BYTES_TO_COMPILE:
-        return None
     try:
-        symtable.symtable(document.normalised, _FILE_NAME, "exec")
+        symtable.symtable(text.decode(), _FILE_NAME, "exec")
     except SyntaxError as error:
-        return min(error.lineno or 1, len(document.lines)), error.msg
+        return min(error.lineno or 1, len(text.splitlines())), error.msg
     except (ValueError, RecursionError, MemoryError):
         return None
     return True

@@ -1,9 +1,9 @@
-"""What the rest of Pillion asks about syntax. Safe to call from any thread."""
+"""What the rest of Pillion asks about syntax. Safe to call from any thread, and answered by worker processes."""
 
-import re
 import threading
 from bisect import bisect_right
 from collections.abc import Sequence
+from contextlib import suppress
 from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
@@ -13,32 +13,42 @@ from ...hashline._plan import Block
 from ...hashline._ranges import Ranges
 from ...hashline._refusal import Refusal
 from ...hashline._splice import LineMap, Splice
-from ...workspace._syntax import SyntaxFault
+from ...workspace._syntax import OnSlow, SyntaxFault, carry_on
+from . import _questions
+from ._ahead import ParseAhead
 from ._blocks import block_at
-from ._cache import TreeCache
-from ._definitions import symbols_of, symbols_of_sections
-from ._faults import grave_errors, is_clean, new_faults
-from ._grammars import CPP, JSON, JSONC, MARKDOWN, PYTHON, C, Grammar, grammar_by_name, grammar_for
+from ._definitions import symbols_of_sections
+from ._faults import all_faults, is_clean, new_faults
+from ._grammars import CPP, JSON, JSONC, MARKDOWN, PYTHON, C, grammar_by_name, grammar_for
 from ._markdown import Section, sections
-from ._masks import masked
-from ._parsed import Parsed, Unparsed, parse, reparse
+from ._parsed import Unparsed
+from ._parsers import Origin, Parsers, Text
 from ._python import pythons_verdict
+from ._questions import Key, has_error, is_lenient_json
 from ._symbol import Outline, Symbol
 
 # About 4 MiB.
 _MOST_SYMBOLS = 12_000
-_FUNCTION = re.compile("function|method")
 
 
 class SyntaxTrees:
-    def __init__(self) -> None:
-        self.cache = TreeCache()
-        self._outlines = LRUCache[tuple[str, Grammar], Outline](_MOST_SYMBOLS, lambda each: len(each.symbols) + 1)
+    """Its workers import nothing from within `root`."""
+
+    def __init__(self, root: str = "/") -> None:
+        self.parsers = Parsers(root)
+        self.cache = self.parsers.cache
+        self._ahead = ParseAhead(self.parsers)
+        self._outlines = LRUCache[Key, Outline](_MOST_SYMBOLS, lambda each: len(each.symbols) + 1)
         self._outlines_lock = threading.Lock()
         # So that a patch of many hunks scans its document once.
         self._sections: WeakKeyDictionary[Document, list[Section]] = WeakKeyDictionary()
+        # It loads while the server does, so that the first edit finds it ready.
+        self.parsers.pool.start_one()
 
-    def block_at(self, path: str, document: Document, line: int) -> Block | None:
+    def close(self) -> None:
+        self.parsers.pool.close()
+
+    def block_at(self, path: str, document: Document, line: int, on_slow: OnSlow = carry_on) -> Block | None:
         grammar = grammar_for(path, document)
         if grammar is None:
             raise Refusal(
@@ -47,30 +57,30 @@ class SyntaxTrees:
         if grammar is MARKDOWN:
             return self._section_at(document, line)
         try:
-            return block_at(self.cache.get(grammar, document), line)
+            return self.parsers.ask(block_at, [Text(document, grammar)], line, on_slow=on_slow)
         except Unparsed as problem:
             raise Refusal("bad_range", f"its blocks are not known, because {problem}. Name the lines instead") from None
 
     def new_faults(
-        self, path: str, before: Document | None, after: Document, splices: Sequence[Splice]
+        self, path: str, before: Document | None, after: Document, splices: Sequence[Splice], on_slow: OnSlow = carry_on
     ) -> Sequence[SyntaxFault]:
         """A fault on line 0 says why the file could not be checked."""
         grammar = grammar_for(path, after)
-        if grammar is None or grammar is MARKDOWN or not after.lines:
+        if grammar is None or grammar is MARKDOWN or not after.text:
             return []
-        before = before if before and before.lines else None
+        old, new = Text(before, grammar) if before and before.text else None, Text(after, grammar)
         try:
-            faults = self._new_faults(grammar, before, after, splices)
-            if faults and self._is_valid_otherwise(path, grammar, before, after):
+            faults = self._new_faults(old, new, LineMap.of(splices), on_slow)
+            if faults and self._is_valid_otherwise(path, old, new, on_slow):
                 return []
         except Unparsed as problem:
             return [SyntaxFault(0, str(problem))]
-        return _confirmed_by_python(before, after, faults) if faults and grammar is PYTHON else faults
+        return self._confirmed_by_python(old, new, faults, on_slow) if faults and grammar is PYTHON else faults
 
     def expect_edit(self, path: str, document: Document) -> None:
         grammar = grammar_by_name(path)
-        if not (grammar and self.cache.peek(grammar, document)):
-            self.cache.parse_ahead(path, document)
+        if not (grammar and self.cache.is_held(Key(document.tag, grammar))):
+            self._ahead.add(path, document)
 
     def outline(self, path: str, document: Document, *, keep_tree: bool = True) -> Outline | None:
         """In the order of the text. None without a grammar; raises `Unparsed` for a file beyond the limits.
@@ -82,15 +92,14 @@ class SyntaxTrees:
             return None
         if grammar is MARKDOWN:
             return Outline(symbols_of_sections(sections(document.lines), document.lines), Ranges())
+        text = Text(document, grammar)
         with self._outlines_lock:
-            outline = self._outlines.get((document.tag, grammar))
+            outline = self._outlines.get(text.key)
         if outline is None:
-            parsed = self.cache.get(grammar, document) if keep_tree else self.cache.peek(grammar, document)
-            parsed = parsed or parse(grammar, document)
-            outline = Outline(symbols_of(parsed), grave_errors(parsed))
+            outline = self.parsers.ask(_questions.outline, [text], keep_trees=keep_tree)
             if len(outline.symbols) < _MOST_SYMBOLS:
                 with self._outlines_lock:
-                    self._outlines[document.tag, grammar] = outline
+                    self._outlines[text.key] = outline
         return outline
 
     def symbols(self, path: str, document: Document) -> Sequence[Symbol] | None:
@@ -100,46 +109,49 @@ class SyntaxTrees:
     def is_in_function_body(self, path: str, document: Document, first: int, last: int) -> bool:
         """False if that is not known. It is far cheaper than the file's definitions."""
         grammar = grammar_by_name(path)
-        parsed = grammar and self.cache.peek(grammar, document)
-        if not parsed or (node := parsed.first_token(first - 1)) is None:
-            return False
-        while parent := node.parent:
-            is_body = _FUNCTION.search(parent.type) and parent.child_by_field_name("body") == node
-            if is_body and parsed.last_row(node) >= last - 1:
-                # On the row that opens the body stands the end of the signature.
-                opening = node.prev_sibling
-                return opening is not None and opening.end_point[0] < first - 1
-            node = parent
+        if grammar and self.cache.is_held(Key(document.tag, grammar)):
+            with suppress(Unparsed):
+                return self.parsers.ask(_questions.is_in_function_body, [Text(document, grammar)], first, last)
         return False
 
-    def _new_faults(
-        self, grammar: Grammar, before: Document | None, after: Document, splices: Sequence[Splice]
-    ) -> list[SyntaxFault]:
-        line_map = LineMap.of(splices)
-        old = before and self.cache.if_started(grammar, before)
-        new = self.cache.get(grammar, after, old and (lambda: reparse(old, after, splices)))
-        if is_clean(new, line_map):
+    def _new_faults(self, old: Text | None, new: Text, line_map: LineMap, on_slow: OnSlow) -> list[SyntaxFault]:
+        ask = self.parsers.ask
+        if ask(is_clean, [new], line_map, origin=old and Origin(old, line_map), on_slow=on_slow):
             return []
-        faults = new_faults(old or (before and self.cache.get(grammar, before)), new, line_map)
-        if faults and old and before:
-            # Recovery from an error depends on which subtrees were reused, and a warning should not.
-            faults = new_faults(self._afresh(old, before), self._afresh(new, after), line_map)
-        return [SyntaxFault(fault.row + 1, fault.message) for fault in faults]
+        if old is None:
+            return ask(all_faults, [new], line_map, afresh=True, on_slow=on_slow)
+        if not ask(new_faults, [old, new], line_map, on_slow=on_slow):
+            return []
+        # A warning should not depend on which subtrees were reused.
+        return ask(new_faults, [old, new], line_map, afresh=True, on_slow=on_slow)
 
-    def _afresh(self, parsed: Parsed, document: Document) -> Parsed:
-        if parsed.is_incremental and parsed.root.has_error:
-            parsed = parse(parsed.grammar, document)
-            self.cache.keep(document.tag, parsed)
-        return parsed
-
-    def _is_valid_otherwise(self, path: str, grammar: Grammar, before: Document | None, after: Document) -> bool:
+    def _is_valid_otherwise(self, path: str, old: Text | None, new: Text, on_slow: OnSlow) -> bool:
         """A header may be C or C++, and JSON that already has comments or trailing commas may have more."""
         if path.endswith(".h"):
-            return not self.cache.get(CPP if grammar is C else C, after).root.has_error
-        if grammar is not JSON or before is None or self.cache.get(JSONC, after).root.has_error:
+            other = CPP if new.grammar is C else C
+        elif new.grammar is JSON and old:
+            if not self.parsers.run(is_lenient_json, old.document.tag, old.document.utf8, on_slow=on_slow):
+                return False
+            other = JSONC
+        else:
             return False
-        has_comments = any(row.lstrip().startswith(("//", "/*")) for row in before.lines)
-        return has_comments or masked(JSONC, before.utf8) != masked(JSON, before.utf8)
+        return not self.parsers.ask(has_error, [Text(new.document, other)], on_slow=on_slow)
+
+    def _confirmed_by_python(
+        self, old: Text | None, new: Text, faults: list[SyntaxFault], on_slow: OnSlow
+    ) -> list[SyntaxFault]:
+        def verdict_on(text: Text) -> tuple[int, str] | bool | None:
+            with suppress(Unparsed):
+                return self.parsers.run(pythons_verdict, text.document.tag, text.document.utf8, on_slow=on_slow)
+            return None
+
+        verdict = verdict_on(new)
+        if verdict is True:
+            return []
+        # If Python rejects the old text too, its first error may be an old one, or syntax newer than itself.
+        if verdict and (old is None or verdict_on(old) is True):
+            return [SyntaxFault(*verdict)]
+        return faults
 
     def _section_at(self, document: Document, line: int) -> Block | None:
         if (found := self._sections.get(document)) is None:
@@ -148,13 +160,3 @@ class SyntaxTrees:
             if line <= (section := found[index]).last:
                 return Block(section.first, section.head, section.last)
         return None
-
-
-def _confirmed_by_python(before: Document | None, after: Document, faults: list[SyntaxFault]) -> list[SyntaxFault]:
-    verdict = pythons_verdict(after)
-    if verdict is True:
-        return []
-    # If Python rejects the old text too, its first error may be an old one, or syntax newer than itself.
-    if verdict and (before is None or pythons_verdict(before) is True):
-        return [SyntaxFault(*verdict)]
-    return faults

@@ -249,6 +249,6 @@ def test_a_brace_before_any_character_does_not_end_the_server(project):
 def test_python_nested_beyond_its_parser_is_refused_and_can_still_be_edited(project):
     project.write({"a.py": "".join(f"{' ' * depth}if x:\n" for depth in range(600)) + f"{' ' * 600}'text'\n"})
     agent = project.client()
-    assert "different indentations" in agent.refusal("outline", path="a.py").message
+    assert agent.refusal("outline", path="a.py").reason == "too_large"
     agent.edit("a.py", "SWAP 1:", "+if y:")
     assert project.text("a.py").startswith("if y:\n")

@@ -1,20 +1,20 @@
 """The fast paths against slow oracles: a fresh parse, and Python's own parser."""
 
 import ast
-import gc
 import inspect
 import random
 import textwrap
-import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from operator import attrgetter
 
 import pytest
 
 from pillion.hashline._document import Document
-from pillion.hashline._splice import Splice
-from pillion.indexers.syntax import _parsed
+from pillion.hashline._splice import LineMap, Splice
 from pillion.indexers.syntax._grammars import PYTHON, grammar_by_name
 from pillion.indexers.syntax._parsed import parse, reparse
+from pillion.indexers.syntax._parsers import Text
 from pillion.indexers.syntax._trees import SyntaxTrees
 from support.client import wait_until
 
@@ -32,6 +32,12 @@ UNITS = {
     "a.zig": ['fn f() void {\n    g("é");\n}', "const a = 1;", ""],
     "a.sh": ["f() {\n  echo é\n}", "cat <<E\nx\nE", ""],
 }
+
+
+@pytest.fixture
+def trees(tmp_path):
+    with closing(SyntaxTrees(str(tmp_path))) as trees:
+        yield trees
 
 
 def nodes(parsed):
@@ -52,7 +58,7 @@ def test_incremental_reparsing_equals_a_fresh_parse(name):
     chance, grammar = random.Random(name), grammar_by_name(name)
     units = chance.choices(UNITS[name], k=12)
     document = Document("".join(f"{line}\r\n" for line in lines_of(units)).encode())
-    parsed = parse(grammar, document)
+    parsed = parse(grammar, document.utf8)
     for _ in range(40):
         places = sorted(chance.sample(range(len(units) + 1), min(3, len(units) + 1)))
         changes = [(at, chance.randint(0, 1), chance.choices(UNITS[name], k=chance.randint(0, 2))) for at in places]
@@ -63,19 +69,19 @@ def test_incremental_reparsing_equals_a_fresh_parse(name):
         for at, gone, new in reversed(changes):
             units[at : at + gone] = new
         document = document.spliced(splices)
-        parsed = reparse(parsed, document, splices)
+        parsed = reparse(parsed, document.utf8, LineMap.of(splices))
         assert parsed.is_incremental
-        assert nodes(parsed) == nodes(parse(grammar, document))
+        assert nodes(parsed) == nodes(parse(grammar, document.utf8))
 
 
 def test_splices_that_do_not_fit_are_not_trusted():
-    after = Document(b"a = 1\nclass B: ...\n")
-    parsed = reparse(parse(PYTHON, Document(b"a = 0\nb = 2 + 3456\n")), after, [Splice(0, 1, ["a = 1"])])
+    after = b"a = 1\nclass B: ...\n"
+    parsed = reparse(parse(PYTHON, b"a = 0\nb = 2 + 3456\n"), after, LineMap.of([Splice(0, 1, ["a = 1"])]))
     assert nodes(parsed) == nodes(parse(PYTHON, after))
 
 
-def test_warnings_about_indentation_agree_with_python():
-    chance, trees = random.Random(1), SyntaxTrees()
+def test_warnings_about_indentation_agree_with_python(trees):
+    chance = random.Random(1)
     before = Document(inspect.getsource(textwrap).encode())
     trees.block_at("a.py", before, 1)
     outcomes = set()
@@ -93,45 +99,46 @@ def test_warnings_about_indentation_agree_with_python():
     assert outcomes == {True, False}
 
 
-def test_a_read_parses_ahead_and_the_edit_builds_on_it():
-    trees, before, splices = SyntaxTrees(), Document(b"a = 1\n"), [Splice(1, 0, ["b = 2"])]
+def test_a_read_parses_ahead_and_the_edit_builds_on_it(trees):
+    before, splices = Document(b"a = 1\n"), [Splice(1, 0, ["b = 2"])]
     trees.expect_edit("a.py", before)
-    wait_until(lambda: trees.cache.peek(PYTHON, before))
+    wait_until(lambda: trees.cache.is_held(Text(before, PYTHON).key))
     after = before.spliced(splices)
     assert trees.new_faults("a.py", before, after, splices) == []
-    assert trees.cache.peek(PYTHON, after).is_incremental
+    assert trees.parsers.ask(attrgetter("is_incremental"), [Text(after, PYTHON)])
 
 
-def test_the_cache_is_bounded_under_threads():
-    trees = SyntaxTrees()
-    trees.cache.MOST_BYTES = 200_000
+def test_trees_and_workers_are_bounded_under_threads(trees):
+    trees.cache.max_bytes_each = 100_000
 
     def last_line(count):
         return trees.block_at("a.py", Document(b"def f():\n" + b"    g(1)\n" * count), 1).last
 
     counts = [*range(1, 60)] * 3
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(12) as pool:
         assert list(pool.map(last_line, counts)) == [count + 1 for count in counts]
-    assert 0 < trees.cache.size <= 200_000
+    assert len(trees.parsers.pool) <= trees.parsers.pool.most
+    # A worker makes room before each parse, so its latest tree comes on top.
+    assert 0 < trees.cache.size <= len(trees.parsers.pool) * 150_000
 
 
-def test_a_tree_too_large_to_keep_lasts_as_long_as_its_document():
-    trees, document = SyntaxTrees(), Document(b"a = 1\n")
-    trees.cache.MOST_BYTES = 10
-    tree = weakref.ref(trees.cache.get(PYTHON, document))
-    assert trees.cache.get(PYTHON, document) is tree()
+def test_a_tree_too_large_to_keep_lasts_as_long_as_its_document(trees):
+    trees.cache.max_bytes_each = 10
+    document = Document(b"a = 1\n")
+    key = Text(document, PYTHON).key
+    trees.block_at("a.py", document, 1)
+    trees.block_at("a.py", Document(b"b = 1\n"), 1)
+    assert trees.cache.is_held(key)
     del document
-    gc.collect()
-    assert tree() is None
+    trees.block_at("a.py", Document(b"c = 1\n"), 1)
+    assert not trees.cache.is_held(key)
 
 
-def test_a_parse_that_runs_out_of_time_is_reported(monkeypatch):
-    monkeypatch.setattr(_parsed, "MOST_SECONDS", 0)
-    ((line, message),) = SyntaxTrees().new_faults("a.py", None, Document(b"a = 1\n"), [Splice(0, 0, ["a = 1"])])
-    assert line == 0
-    assert "takes over" in message
+def test_a_search_leaves_no_tree_behind(trees):
+    assert trees.outline("a.py", Document(b"a = 1\n"), keep_tree=False).symbols
+    assert trees.cache.size == 0
 
 
-def test_a_names_column_counts_code_points():
-    symbols = SyntaxTrees().symbols("a.lua", Document("--[[é😀]] function M.sub:go() end\n".encode()))
+def test_a_names_column_counts_code_points(trees):
+    symbols = trees.symbols("a.lua", Document("--[[é😀]] function M.sub:go() end\n".encode()))
     assert [(each.name, each.qualified, each.line, each.column) for each in symbols] == [("go", "M.sub:go", 1, 24)]

@@ -2,17 +2,17 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterator
+from typing import NamedTuple
 
-import tree_sitter
-
-from ...indexers.syntax._grammars import BASH, language_of
-from ...indexers.syntax._masks import masked
+from ...hashline._document import tag_of
+from ...hashline._refusal import Refusal
+from ...indexers.syntax._parsed import Unparsed
+from ...indexers.syntax._parsers import Parsers
+from ...indexers.syntax._shell import commands_in
 from ...workspace._paths import Paths
 from ...workspace._root import is_home_or_filesystem_root, is_within
 
-_MOST_NESTING = 3
 _WRAPPERS = {
     "sudo",
     "doas",
@@ -57,50 +57,64 @@ _RULES = {
     r"|curl(?!.*//(?:localhost|127\.0\.0\.1)\b).* (?:-T|--upload-file|(?:-F|--form) \S*@\S+|(?:-d|--data\S*) @\S+)"
     rf"{_END}",
 }
-_LONGEST_COMMAND = 4000
 _EXPANDED = re.compile(r"^~|[$`{\0]")
 
 
-def boundary_of_command(script: str, paths: Paths | None = None) -> str | None:
-    commands = [command for command in _commands_in(script, paths, _MOST_NESTING) if not _HARMLESS.match(command)]
+class _Place(NamedTuple):
+    """Where a command runs."""
+
+    root: str
+    folder: str
+
+
+def find_boundary(parsers: Parsers, script: str, paths: Paths) -> str | None:
+    """Refuses a script that cannot be judged, so that no client takes it for harmless."""
+    tag = tag_of(script.encode(errors="replace"))
+    try:
+        return parsers.run(boundary_of_command, tag, script, _Place(paths.root, paths.folder))
+    except Unparsed as problem:
+        message = f"This command cannot be judged: {problem}. Do not run it. Split it into simpler commands."
+        raise Refusal("too_large", message) from None
+
+
+def boundary_of_command(script: str, place: _Place | None = None) -> str | None:
+    """This runs in a worker."""
+    commands = [command for command in _commands_in(script, place) if not _HARMLESS.match(command)]
     return next((name for name, rule in _RULES.items() if any(re.match(rule, each) for each in commands)), None)
 
 
-def _commands_in(script: str, paths: Paths | None, nesting: int) -> Iterator[str]:
+def _commands_in(script: str, place: _Place | None) -> Iterator[str]:
     """Each with its program's bare name first, and without its quotes."""
-    parser = tree_sitter.Parser(language_of(BASH))
-    nodes = [parser.parse(masked(BASH, script.encode(errors="replace"))).root_node]
-    while nodes:
-        nodes += (node := nodes.pop()).named_children
-        if node.type == "command" and (words := _unwrapped(_words_of(node))):
+    waiting, seen = [script], {script}
+    while waiting:
+        for words in filter(None, map(_unwrapped, commands_in(waiting.pop()))):
             program = os.path.basename(words[0])
-            arguments = [_plain_path(word, paths) for word in words[1:]] if program == "rm" else words[1:]
-            yield " ".join([program, *arguments])[:_LONGEST_COMMAND]
-            runs_text = program == "eval" or (program in _SHELLS and re.fullmatch(r"-\w*c", words[-2:][0]))
-            if runs_text and nesting:
-                yield from _commands_in(words[-1], paths, nesting - 1)
+            arguments = [_plain_path(word, place) for word in words[1:]] if program == "rm" else words[1:]
+            yield " ".join([program, *arguments])
+            if (inner := _script_run_by(program, arguments)) and inner not in seen:
+                seen.add(inner)
+                waiting.append(inner)
 
 
-def _plain_path(word: str, paths: Paths | None) -> str:
+def _script_run_by(program: str, arguments: list[str]) -> str | None:
+    if program == "eval":
+        return " ".join(arguments)
+    if program in _SHELLS:
+        for index, option in enumerate(arguments):
+            if re.fullmatch(r"-\w*c\w*", option):
+                return next((each for each in arguments[index:] if not each.startswith("-")), None)
+    return None
+
+
+def _plain_path(word: str, place: _Place | None) -> str:
     """One spelling for each place: within the workspace, the relative one. What the shell will expand is left alone."""
     if not word or _EXPANDED.search(word):
         return word
-    if paths and os.path.isabs(word) and not is_home_or_filesystem_root(paths.root):
+    if place and os.path.isabs(word) and not is_home_or_filesystem_root(place.root):
         real = os.path.realpath(word)
-        if is_within(real, paths.root):
-            return os.path.relpath(real, paths.folder)
+        if is_within(real, place.root):
+            return os.path.relpath(real, place.folder)
     return os.path.normpath(word)
-
-
-def _words_of(command: tree_sitter.Node) -> list[str]:
-    words: list[str] = []
-    for part in (*command.children_by_field_name("name"), *command.children_by_field_name("argument")):
-        text = (part.text or b"").decode(errors="replace")
-        try:
-            words.append(" ".join(shlex.split(text[:_LONGEST_COMMAND])))
-        except ValueError:
-            words.append(text)
-    return words
 
 
 def _unwrapped(words: list[str]) -> list[str]:
