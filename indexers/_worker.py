@@ -2,8 +2,8 @@
 
 import os
 import pickle
+import select
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -16,7 +16,8 @@ from ._worker_main import HEADER, OUT_OF_MEMORY
 T = TypeVar("T")
 Cause = Literal["time", "memory", "crash", "outside"]
 
-_POLLING_SECONDS = 0.05
+_POLLING_MILLISECONDS = 50
+_PIPE_BYTES = 2**16
 # A worker that is suspended uses no processor time, so it is also given up after this many times its limit.
 _STALL_FACTOR = 20
 _CAUSES: dict[int, Cause] = {
@@ -51,21 +52,25 @@ class Worker:
     def __init__(self, root: str, setup: Setup) -> None:
         self.has_answered = False
         self._max_seconds = setup.max_seconds
-        arguments = map(str, (setup.max_seconds, setup.max_bytes, setup.niceness, *setup.modules))
-        self._socket, theirs = socket.socketpair()
-        with theirs:
-            try:
-                self._process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", f"{__package__}._worker_main", *arguments],
-                    cwd="/",
-                    env=dict(os.environ, PYTHONPATH=import_path_outside(root), OPENBLAS_NUM_THREADS="1"),
-                    stdin=subprocess.PIPE,
-                    stdout=theirs.fileno(),
-                )
-            except OSError:
-                self._socket.close()
-                raise
-        self._socket.settimeout(_POLLING_SECONDS)
+        theirs, self._lifeline = os.pipe()
+        arguments = map(str, (theirs, setup.max_seconds, setup.max_bytes, setup.niceness, *setup.modules))
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", f"{__package__}._worker_main", *arguments],
+                cwd="/",
+                env=dict(os.environ, PYTHONPATH=import_path_outside(root), OPENBLAS_NUM_THREADS="1"),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                pass_fds=[theirs],
+            )
+        except OSError:
+            os.close(self._lifeline)
+            raise
+        finally:
+            os.close(theirs)
+        assert self._process.stdin and self._process.stdout
+        self._calls, self._replies = self._process.stdin.fileno(), self._process.stdout.fileno()
+        os.set_blocking(self._calls, False)
 
     @property
     def is_alive(self) -> bool:
@@ -85,10 +90,9 @@ class Worker:
             waiting()
 
         try:
-            self._transfer(self._socket.send, HEADER.pack(len(request)) + request, still_waiting)
-            (size,) = HEADER.unpack(self._receive(HEADER.size, still_waiting))
-            reply = self._receive(size, still_waiting)
-        except ConnectionError:
+            self._send(request, still_waiting)
+            reply = self._receive(still_waiting)
+        except (BrokenPipeError, EOFError):
             status = self._process.wait()
             raise WorkerFailed(_CAUSES.get(status, "outside"), f"it ended with status {status}") from None
         except BaseException:
@@ -108,24 +112,30 @@ class Worker:
         self._process.wait()
 
     def close(self) -> None:
-        with self._process, self._socket:
+        with self._process:
             self._process.kill()
+        os.close(self._lifeline)
 
-    def _receive(self, size: int, waiting: Callable[[], None]) -> bytearray:
-        data = bytearray(size)
-        self._transfer(self._socket.recv_into, data, waiting)
-        return data
-
-    def _transfer(
-        self, move: Callable[[memoryview], int], data: bytes | bytearray, waiting: Callable[[], None]
-    ) -> None:
-        left = memoryview(data)
+    def _send(self, message: bytes, waiting: Callable[[], None]) -> None:
+        left = memoryview(message)
         while left:
             try:
-                count = move(left)
-            except TimeoutError:
-                waiting()
-                continue
-            if not count:
-                raise ConnectionResetError
-            left = left[count:]
+                left = left[os.write(self._calls, left) :]
+            except BlockingIOError:
+                _wait_for(self._calls, select.POLLOUT, waiting)
+
+    def _receive(self, waiting: Callable[[], None]) -> memoryview:
+        message = bytearray()
+        while len(message) < HEADER.size or len(message) < HEADER.size + HEADER.unpack_from(message)[0]:
+            _wait_for(self._replies, select.POLLIN, waiting)
+            if not (more := os.read(self._replies, _PIPE_BYTES)):
+                raise EOFError
+            message += more
+        return memoryview(message)[HEADER.size :]
+
+
+def _wait_for(descriptor: int, event: int, waiting: Callable[[], None]) -> None:
+    poll = select.poll()
+    poll.register(descriptor, event)
+    while not poll.poll(_POLLING_MILLISECONDS):
+        waiting()

@@ -1,6 +1,6 @@
-"""A worker process. It answers calls on the socket that is its standard output, and dies when its input closes.
+"""A worker process. It answers the calls on its input, and dies when the server's end of its lifeline closes.
 
-Its arguments are the fields of `Setup`. The kernel enforces the limits, since a call may be stuck in C.
+Its arguments are that pipe and the fields of `Setup`. The kernel enforces the limits, since a call may be stuck in C.
 """
 
 import fcntl
@@ -8,27 +8,28 @@ import importlib
 import os
 import pickle
 import resource
-import select
 import signal
 import struct
 import sys
 import traceback
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import BinaryIO
 
 from ._heap import keep_heap_small
 
-# The length of the message that follows.
+# The length of the reply that follows.
 HEADER = struct.Struct("Q")
 OUT_OF_MEMORY = 3
 
 
-def _main(max_seconds: float, max_bytes: int, niceness: int, modules: list[str]) -> None:
+def _main(lifeline: int, max_seconds: float, max_bytes: int, niceness: int, modules: list[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     fatal = signal.SIGPIPE, signal.SIGPROF, signal.SIGIO
     for number in fatal:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, fatal)
-    _die_with_the_server()
+    _die_with_the_server(lifeline)
     os.nice(niceness)
     _lower_limit(resource.RLIMIT_CORE, 0)
     if max_bytes:
@@ -39,17 +40,20 @@ def _main(max_seconds: float, max_bytes: int, niceness: int, modules: list[str])
     os.dup2(2, 1)
     for module in modules:
         importlib.import_module(module)
-    with open(channel, "rb", closefd=False) as calls, open(channel, "wb", closefd=False) as replies:
-        while header := calls.read(HEADER.size):
-            _answer(calls.read(*HEADER.unpack(header)), replies, max_seconds)
+    with open(0, "rb") as calls, open(channel, "wb") as replies:
+        while calls.peek(1):
+            function, arguments = pickle.load(calls)
+            _answer(function, arguments, replies, max_seconds)
+            del arguments
 
 
-def _die_with_the_server() -> None:
-    """Nothing is ever written to standard input, so it raises SIGIO only when the server's end closes."""
-    fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
-    if select.select([0], [], [], 0)[0]:
-        sys.exit()
+def _die_with_the_server(lifeline: int) -> None:
+    """Nothing is ever written to the lifeline, so it raises SIGIO only when the server's end closes."""
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC | os.O_NONBLOCK)
+    with suppress(BlockingIOError):
+        os.read(lifeline, 1)
+        sys.exit()  # It has closed already.
 
 
 def _lower_limit(kind: int, value: int) -> None:
@@ -58,8 +62,9 @@ def _lower_limit(kind: int, value: int) -> None:
         resource.setrlimit(kind, (value, hard))
 
 
-def _answer(request: bytes, replies: BinaryIO, max_seconds: float) -> None:
-    function, arguments = pickle.loads(request)
+def _answer(
+    function: Callable[..., object], arguments: Sequence[object], replies: BinaryIO, max_seconds: float
+) -> None:
     signal.setitimer(signal.ITIMER_PROF, max_seconds)
     try:
         reply = pickle.dumps((None, function(*arguments)), pickle.HIGHEST_PROTOCOL)
@@ -75,8 +80,6 @@ def _answer(request: bytes, replies: BinaryIO, max_seconds: float) -> None:
 
 if __name__ == "__main__":
     try:
-        _main(float(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), sys.argv[4:])
+        _main(int(sys.argv[1]), float(sys.argv[2]), int(sys.argv[3]), int(sys.argv[4]), sys.argv[5:])
     except MemoryError:
         os._exit(OUT_OF_MEMORY)  # pyright: ignore[reportPrivateUsage]
-    except ConnectionError:
-        pass  # The server has gone.
