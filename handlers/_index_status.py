@@ -29,6 +29,11 @@ def index_status(services: Services, call: Call, *, wait: bool) -> IndexStatus:
     )
     if inexact:
         text += f" (every search checks every file, because {inexact})"
+    elif files.lacks_file_watches:
+        text += (
+            " (some files have no watch of their own, so a write through a new hard link shows late;"
+            " raise fs.inotify.max_user_watches or `[search] max_watches`)"
+        )
     problem = refusal.message if refusal else index.problem
     fields: Result = {
         "state": "off" if refusal else state,

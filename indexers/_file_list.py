@@ -10,13 +10,19 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from ..hashline._refusal import Refusal
+from ..workspace._paths import path_in
 from ..workspace._root import is_home_or_filesystem_root
 from ..workspace._search_settings import SearchSettings
-from ._inotify import Inotify, OutOfWatches, remote_mount
+from ._inotify import OutOfWatches, remote_mount
+from ._memory_maps import mapped_files
+from ._mounts import MountWatch
 from ._tree import Tree
+from ._watcher import Watcher
 
 # Events are gathered this long, unless a search asks first.
 _GATHERING_SECONDS = 0.03
+# Where some files have no watch of their own, all are checked in turn, this many each second.
+_FILES_PER_TURN = 1000
 
 
 class FileEvent(NamedTuple):
@@ -35,7 +41,7 @@ class FileList:
         self.listeners: list[Callable[[Sequence[FileEvent]], None]] = []
         # Guards the tree, and whatever listeners derive from it.
         self.lock = threading.RLock()
-        self.tree = Tree(root, self._enter, self._leave)
+        self.tree = Tree(root, self._enter, self._leave, self._found)
         self.listed = threading.Event()
         # Why nothing is listed.
         self.refusal: Refusal | None = None
@@ -45,7 +51,9 @@ class FileList:
         self.generation = 0
         self._current_settings = settings
         self._settings: SearchSettings | None = None
-        self._inotify: Inotify | None = None
+        self._watcher: Watcher | None = None
+        self._mounts = MountWatch(root)
+        self._awaiting_turn: list[str] = []
         self._hints: threading.Thread | None = None
         self._interrupted = False
         self._closing = threading.Event()
@@ -57,7 +65,11 @@ class FileList:
 
     @property
     def watches(self) -> int:
-        return len(self._inotify or ())
+        return len(self._watcher or ())
+
+    @property
+    def lacks_file_watches(self) -> bool:
+        return self._watcher is not None and self._watcher.is_partial and not self.inexact_because
 
     @property
     def has_hints(self) -> bool:
@@ -70,7 +82,10 @@ class FileList:
             return sorted(self.tree.stamps())
 
     def catch_up(self, by_stat: bool = False) -> None:
-        """On return, listeners have heard of every change that was finished before the call."""
+        """On return, listeners have heard of every change that was finished before the call.
+
+        `by_stat` does not rely on the watcher, and also covers memory maps that are still open.
+        """
         self.listed.wait()
         self._update(by_stat)
 
@@ -87,13 +102,14 @@ class FileList:
         for thread in filter(None, (self._thread, self._hints)):
             thread.join()
         with self.lock:
-            if self._inotify is not None:
-                self._inotify.close()
-            self._inotify = None
+            if self._watcher is not None:
+                self._watcher.close()
+            self._watcher = None
+            self._mounts.close()
         os.close(self._wake_reader)
         os.close(self._wake_writer)
 
-    def _update(self, by_stat: bool) -> int:
+    def _update(self, by_stat: bool, doubtful: Sequence[str] = ()) -> int:
         with self.lock:
             if self._closing.is_set():
                 return 0
@@ -101,6 +117,8 @@ class FileList:
             lost, self._interrupted = self._interrupted, True
             try:
                 self._look(by_stat, lost)
+                if doubtful:
+                    self.tree.recheck(doubtful)
             except Refusal as refusal:
                 self.refusal = refusal
                 self.tree.drop()
@@ -112,13 +130,19 @@ class FileList:
     def _look(self, by_stat: bool, lost: bool) -> None:
         tree, settings = self.tree, self._current_settings()
         now = time.monotonic()
-        written = set[str]() if self._inotify is None else self._inotify.drain()
-        if reconfigured := settings is not self._settings and settings != self._settings:
+        written = set[str]() if self._watcher is None else self._watcher.drain()
+        # A mount may be a network's, so it counts as a change of settings.
+        reconfigured = self._mounts.has_changed() or (settings is not self._settings and settings != self._settings)
+        if reconfigured:
             self._configure(settings)
         if self.refusal:
             return
+        watcher = None if self.inexact_because else self._watcher
+        if watcher is not None and (reconfigured or watcher.needs_renewal(tree.count)):
+            watcher.renew_files(tree.stamps())
+            lost = True
         lost = lost or written is None or self.inexact_because is not None
-        lost = lost or (self._inotify is not None and not self._inotify.watches_root)
+        lost = lost or (watcher is not None and not watcher.watches_root)
         tree.review_markers()
         for prefix, repository in list(tree.repositories.items()):
             if new_rules := repository.rules_changed:
@@ -136,13 +160,19 @@ class FileList:
         linked = set(tree.hard_linked)
         if written:
             tree.refresh(written, written=True)
-        if lost or reconfigured:
+        if by_stat:
+            tree.refresh(self._mapped_paths(), written=True)
+        if lost:
             tree.scan()
-        # A new hard link may be to a file that is listed already, and nothing announces that.
+        # A new hard link may be to a listed file that has no watch of its own.
         elif by_stat or not tree.hard_linked <= linked:
             tree.restat()
         elif linked:
-            tree.refresh(linked, written=False)
+            tree.recheck(linked)
+
+    def _mapped_paths(self) -> list[str]:
+        paths = (path_in(self.root, absolute) for absolute in mapped_files())
+        return [path for path in paths if self.tree.stamp(path) is not None]
 
     def _configure(self, settings: SearchSettings) -> None:
         self._settings, self.refusal, self.inexact_because = settings, None, None
@@ -157,35 +187,41 @@ class FileList:
             self._stop_watching(f'`[search] watcher` is "{settings.watcher}"')
         elif kind := remote_mount(self.root):
             self._stop_watching(f"files are on a network mount ({kind})")
-        elif self._inotify is None:
+        elif self._watcher is None:
             try:
-                self._inotify = Inotify()
+                self._watcher = Watcher(self.root)
                 os.write(self._wake_writer, b"!")
             except OSError as error:
                 self.inexact_because = error.strerror
                 if error.errno == errno.ENOSYS:
                     self._start_hints()
+        if self._watcher is not None:
+            self._watcher.max_watches = settings.max_watches
         if settings.watcher == "watchfiles":
             self._start_hints()
 
     def _stop_watching(self, reason: str) -> None:
         """Some watches are no better than none, and other programs need them."""
         self.inexact_because = reason
-        if self._inotify is not None:
-            self._inotify.unwatch_all()
+        if self._watcher is not None:
+            self._watcher.unwatch_all()
 
     def _enter(self, prefix: str) -> None:
         if self._closing.is_set():
             raise _Closing
-        if self._inotify is not None and self._settings and not self.inexact_because:
+        if self._watcher is not None and not self.inexact_because:
             try:
-                self._inotify.watch(prefix, os.path.join(self.root, prefix[:-1]), self._settings.max_watches)
+                self._watcher.watch_folder(prefix)
             except OutOfWatches as error:
                 self._stop_watching(str(error))
 
     def _leave(self, prefix: str) -> None:
-        if self._inotify is not None:
-            self._inotify.unwatch(prefix)
+        if self._watcher is not None:
+            self._watcher.unwatch_folder(prefix)
+
+    def _found(self, path: str) -> None:
+        if self._watcher is not None and not self.inexact_because:
+            self._watcher.watch_file(path)
 
     def _tell(self) -> int:
         changes, self.tree.changes = self.tree.changes, {}
@@ -209,15 +245,26 @@ class FileList:
             self._update(False)
         finally:
             self.listed.set()
+        last_turn = time.monotonic()
         while not self._closing.is_set():
             poll = select.poll()
             poll.register(self._wake_reader, select.POLLIN)
-            if self._inotify is not None:
-                poll.register(self._inotify.descriptor, select.POLLIN)
-            if self._wake_reader in dict(poll.poll()):
+            if self._watcher is not None:
+                poll.register(self._watcher.descriptor, select.POLLIN)
+            ready = dict(poll.poll(1000))
+            if self._wake_reader in ready:
                 os.read(self._wake_reader, 64)
-            elif not self._closing.wait(_GATHERING_SECONDS):
+            elif ready and not self._closing.wait(_GATHERING_SECONDS):
                 self._update(False)
+            if self.lacks_file_watches and time.monotonic() > last_turn + 1:
+                self._check_next_files()
+                last_turn = time.monotonic()
+
+    def _check_next_files(self) -> None:
+        with self.lock:
+            waiting = self._awaiting_turn or list(self.tree.stamps())
+            self._awaiting_turn, due = waiting[:-_FILES_PER_TURN], waiting[-_FILES_PER_TURN:]
+            self._update(False, due)
 
     def _start_hints(self) -> None:
         if not self.has_hints:

@@ -6,18 +6,22 @@ import os
 import re
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
-from ..workspace._root import is_within
+from ._mounts import TABLE, mounts_of
 
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED_FROM, _MOVED_TO, _CREATE, _DELETE = 0x2, 0x4, 0x8, 0x40, 0x80, 0x100, 0x200
-_DELETE_SELF, _MOVE_SELF, _UNMOUNT, _OVERFLOW = 0x400, 0x800, 0x2000, 0x4000
+_DELETE_SELF, _MOVE_SELF, _UNMOUNT, _OVERFLOW, _IGNORED = 0x400, 0x800, 0x2000, 0x4000, 0x8000
 _ONLYDIR, _DONT_FOLLOW, _EXCL_UNLINK = 0x1000000, 0x2000000, 0x4000000
 _WANTED = _MODIFY | _ATTRIB | _CLOSE_WRITE | _MOVED_FROM | _MOVED_TO | _CREATE | _DELETE
+_WANTED_OF_FILES = _MODIFY | _ATTRIB | _CLOSE_WRITE | _DONT_FOLLOW
 _EVENT = struct.Struct("iIII")
 _LONGEST_EVENT = _EVENT.size + 4096
 _READ_BYTES = 2**16
 # Twice the kernel's usual queue. A writer that outruns the reader must not hold up a search for ever.
-_MOST_EVENTS = 2**15
+_MAX_EVENTS = 2**15
+_OLD_KERNELS_LIMIT = 8192
 # Other machines write to these, and the kernel here hears nothing of it.
 _REMOTE = re.compile(
     r"nfs.*|cifs|smb.*|9p|v9fs|fuse(\..*)?|virtiofs|vboxsf|prl_fs|afs|ceph|lustre|gfs2|ocfs2|drvfs|gpfs"
@@ -28,8 +32,8 @@ class OutOfWatches(Exception):
     pass
 
 
-class Inotify:
-    """Raises OSError where there is none to be had."""
+class _Inotify:
+    """One queue of events. Raises OSError where there is none to be had."""
 
     def __init__(self) -> None:
         self._libc = ctypes.CDLL(None, use_errno=True)
@@ -38,55 +42,33 @@ class Inotify:
         self.descriptor: int = self._libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
         if self.descriptor < 0:
             raise OSError(ctypes.get_errno(), f"inotify failed: {os.strerror(ctypes.get_errno())}")
-        self._folders: dict[int, str] = {}
-        self._watches: dict[str, int] = {}
-
-    def __len__(self) -> int:
-        return len(self._folders)
-
-    @property
-    def watches_root(self) -> bool:
-        """No parent announces a root that is removed and made again."""
-        return "" in self._watches
-
-    def watch(self, folder: str, absolute: str, most: int) -> None:
-        """A watch stays with its inode, so a folder that was moved here brings its own."""
-        mask = _WANTED | _ONLYDIR | _DONT_FOLLOW | _EXCL_UNLINK | (0 if folder else _DELETE_SELF | _MOVE_SELF)
-        watch: int = self._libc.inotify_add_watch(self.descriptor, os.fsencode(absolute), mask)
-        if watch < 0 and ctypes.get_errno() in (errno.ENOSPC, errno.ENOMEM):
-            raise OutOfWatches("no inotify watches are left; raise fs.inotify.max_user_watches")
-        if self._watches.get(folder) != watch:
-            self.unwatch(folder)
-        if watch >= 0:
-            self._folders[watch], self._watches[folder] = folder, watch
-        if len(self._folders) > most:
-            raise OutOfWatches(f"more than {most:,} folders need a watch; raise `[search] max_watches`")
-
-    def unwatch(self, folder: str) -> None:
-        watch = self._watches.pop(folder, -1)
-        if self._folders.get(watch) == folder:
-            del self._folders[watch]
-            self._libc.inotify_rm_watch(self.descriptor, watch)
-
-    def unwatch_all(self) -> None:
-        for folder in list(self._watches):
-            self.unwatch(folder)
 
     def drain(self) -> set[str] | None:
         """The paths that something happened to. None if events were lost."""
         paths: set[str] = set()
         lost = False
         for count, (watch, mask, name) in enumerate(self._events()):
-            if count > _MOST_EVENTS:
+            if count > _MAX_EVENTS:
                 return None
             if mask & (_OVERFLOW | _UNMOUNT | _DELETE_SELF | _MOVE_SELF):
                 lost = True
-            elif name and (folder := self._folders.get(watch)) is not None:
-                paths.add(folder + os.fsdecode(name))
+            else:
+                paths.update(self._take(watch, mask, name))
         return None if lost else paths
 
     def close(self) -> None:
         os.close(self.descriptor)
+
+    def _take(self, watch: int, mask: int, name: bytes) -> list[str]:
+        """The paths that an event is about."""
+        raise NotImplementedError
+
+    def _add(self, absolute: str, mask: int) -> int:
+        """The inode's watch, or -1 if the path is gone or cannot be read."""
+        watch: int = self._libc.inotify_add_watch(self.descriptor, os.fsencode(absolute), mask)
+        if watch < 0 and ctypes.get_errno() in (errno.ENOSPC, errno.ENOMEM):
+            raise OutOfWatches("no inotify watches are left; raise fs.inotify.max_user_watches")
+        return watch
 
     def _events(self) -> Iterator[tuple[int, int, bytes]]:
         while True:
@@ -103,14 +85,96 @@ class Inotify:
                 return
 
 
-def remote_mount(root: str, table: str = "/proc/self/mounts") -> str | None:
+class FolderWatches(_Inotify):
+    """Hears of what is done to the entries of folders, under those names."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # A folder that is mounted in a second place has one watch and two names.
+        self._folders: dict[int, tuple[str, ...]] = {}
+        self._watches: dict[str, int] = {}
+
+    def __len__(self) -> int:
+        return len(self._folders)
+
+    @property
+    def watches_root(self) -> bool:
+        """No parent announces a root that is removed and made again."""
+        return "" in self._watches
+
+    def watch(self, folder: str, absolute: str, most: int) -> None:
+        """A watch stays with its inode, so a folder that was moved here brings its own."""
+        mask = _WANTED | _ONLYDIR | _DONT_FOLLOW | _EXCL_UNLINK | (0 if folder else _DELETE_SELF | _MOVE_SELF)
+        watch = self._add(absolute, mask)
+        if self._watches.get(folder) != watch:
+            self.unwatch(folder)
+            if watch >= 0:
+                self._folders[watch], self._watches[folder] = (*self._folders.get(watch, ()), folder), watch
+        if len(self._folders) > most:
+            raise OutOfWatches(f"more than {most:,} folders need a watch; raise `[search] max_watches`")
+
+    def unwatch(self, folder: str) -> None:
+        if (watch := self._watches.pop(folder, None)) is None:
+            return
+        if others := tuple(each for each in self._folders.pop(watch) if each != folder):
+            self._folders[watch] = others
+        else:
+            self._libc.inotify_rm_watch(self.descriptor, watch)
+
+    def unwatch_all(self) -> None:
+        for folder in list(self._watches):
+            self.unwatch(folder)
+
+    def _take(self, watch: int, mask: int, name: bytes) -> list[str]:
+        return [folder + os.fsdecode(name) for folder in self._folders.get(watch, ()) if name]
+
+
+class FileWatches(_Inotify):
+    """Hears of what is done to files under any name, such as a hard link that lies elsewhere.
+
+    It has a queue of its own because the kernel merges only like events that follow one another: in the folders'
+    queue each write to a log would add two.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        # By watch, which the kernel counts up from 1. There is one for each file, so a dict would be too large.
+        self._paths: list[str | None] = []
+        self._count = 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def issued(self) -> int:
+        """How many watches there have been. That of a file which is no longer listed lasts until it is deleted."""
+        return len(self._paths)
+
+    def watch(self, path: str, absolute: str) -> None:
+        """Of several names for one file, the last is kept."""
+        if (watch := self._add(absolute, _WANTED_OF_FILES)) < 0:
+            return
+        while len(self._paths) <= watch:
+            self._paths.append(None)
+        self._count += self._paths[watch] is None
+        self._paths[watch] = path
+
+    def _take(self, watch: int, mask: int, name: bytes) -> list[str]:
+        if (path := self._paths[watch]) is None:
+            return []
+        if mask & _IGNORED:
+            self._paths[watch] = None
+            self._count -= 1
+        return [path]
+
+
+def user_watch_limit() -> int:
+    """What all of the user's programs share."""
+    with suppress(OSError, ValueError):
+        return int(Path("/proc/sys/fs/inotify/max_user_watches").read_text())
+    return _OLD_KERNELS_LIMIT
+
+
+def remote_mount(root: str, table: str = TABLE) -> str | None:
     """The type of a network file system that holds the root or lies below it."""
-    try:
-        with open(table, encoding="utf-8", errors="surrogateescape") as file:
-            rows = [line.split(" ") for line in file]
-    except OSError:
-        return None
-    kinds = {re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), row[1]): row[2] for row in rows}
-    holder = max((point for point in kinds if is_within(root, point)), key=len, default=None)
-    relevant = (kind for point, kind in kinds.items() if point == holder or is_within(point, root))
-    return next(filter(_REMOTE.fullmatch, relevant), None)
+    return next((kind for _, kind in mounts_of(root, table) if _REMOTE.fullmatch(kind)), None)

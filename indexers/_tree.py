@@ -47,12 +47,19 @@ def is_hidden(name: str) -> bool:
 
 
 class Tree:
-    """`enter` is called before a folder is read, so that no change falls between the reading and the watch."""
+    """The listed files and their stamps.
 
-    def __init__(self, root: str, enter: Callable[[str], None], leave: Callable[[str], None]) -> None:
+    `enter` is called before a folder is read, so that no change falls between the reading and the watch. `found` is
+    called for each file that is new or has changed.
+    """
+
+    def __init__(
+        self, root: str, enter: Callable[[str], None], leave: Callable[[str], None], found: Callable[[str], None]
+    ) -> None:
         self._root = os.path.join(root, "")
         self._enter = enter
         self._leave = leave
+        self._found = found
         self._folders: dict[str, _Folder] = {}
         # Folders with a `.git` that is no repository, or not yet one.
         self._false_markers: set[str] = set()
@@ -61,7 +68,7 @@ class Tree:
         self.repositories: dict[str, Repository] = {}
         # Folders whose files are not listed though no rule ignores them, and why.
         self.closed: dict[str, Closed] = {}
-        # A write through another name raises no event here.
+        # A write through another name raises no event under this one.
         self.hard_linked: set[str] = set()
         # Their stamps were taken so soon after a write that they may hide the next.
         self.unsettled: set[str] = set()
@@ -132,6 +139,10 @@ class Tree:
             if written and path in folder.files:
                 self.changes.setdefault(path, True)
 
+    def recheck(self, paths: Iterable[str]) -> None:
+        """As `refresh`, and cheaper for listed files that have not changed."""
+        self.refresh([path for path in paths if self._stamp_on_disk(path) != self.stamp(path)], written=False)
+
     def review_markers(self) -> None:
         """Nothing inside `.git` is watched."""
         for prefix in [prefix for prefix in self._false_markers if is_repository(self._root + prefix)]:
@@ -153,6 +164,12 @@ class Tree:
                 waiting += folder.folders
                 for path in list(folder.files):
                     self._remove(folder, path)
+
+    def _stamp_on_disk(self, path: str) -> int | None:
+        try:
+            return stamp_of(os.lstat(self._root + path))
+        except OSError:
+            return None
 
     def _nearest(self, path: str) -> str:
         prefix = folder_of(path)
@@ -280,6 +297,7 @@ class Tree:
         if stamp == before:
             return
         folder.files[path] = stamp
+        self._found(path)
         self.changes.setdefault(path, before is not None)
         if status.st_nlink > 1:
             self.hard_linked.add(path)

@@ -108,26 +108,18 @@ def test_the_index_gets_ready_while_a_file_keeps_changing(folder, agent):
     assert waiting.result()["index"]["state"] == "ready"
 
 
-def test_rescan_finds_a_write_that_raised_no_event(folder, agent, tmp_path):
-    folder.write({"a.txt": "alpha\n"})
-    ready(agent)
-    os.link(folder.root / "a.txt", tmp_path / "outside")
-    (tmp_path / "outside").write_text("omega\n")
-    assert folder.run("rescan").stdout.startswith("Rescanned: 1 file had changed unnoticed.")
-    assert holding(agent, "omega") == ["a.txt"]
-    (tmp_path / "outside").write_text("sigma, now that the link is known\n")
-    assert holding(agent, "sigma") == ["a.txt"]
-
-
 def test_no_watch_is_spent_on_an_ignored_folder(project):
     project.write({".gitignore": "build/\n", "src/a.txt": ""})
     for n in range(5000):
         (project.root / f"build/{n // 100}/{n}").mkdir(parents=True)
     agent = project.client()
     status = ready(agent)
-    assert watched(status["pid"]) == status["usage"]["watches"]["used"] == 2
+    assert watched(status["pid"]) == status["usage"]["watches"]["used"] == 2 + 2
     project.write({".gitignore": "build/\nsrc/\n"})
-    assert watched(ready(agent)["pid"]) == 1
+    ready(agent)
+    project.write({"src/new.txt": ""})
+    # The file that was listed before keeps its own.
+    assert watched(ready(agent)["pid"]) == 1 + 2
 
 
 def test_three_clients_in_the_home_folder(tmp_path):

@@ -1,16 +1,18 @@
 """The fingerprint of a workspace: a digest of each file, and what they were at each earlier version.
 
-A version is a number that goes up whenever a look at the disk finds something touched. Only touched files are
-hashed again. Several processes may share the record.
+A version is a number that goes up whenever a look at the disk finds something touched. Only files whose stamp
+has changed, or could hide a write, are hashed again. Several processes may share the record.
 """
 
 import os
 import stat
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import NamedTuple
 
+from ...indexers._memory_maps import devices_in_memory, mapped_files
 from ...indexers._stamps import is_unsettled, stamp_of
 from ...workspace._store import Store
 from ._listing import digest_on_disk, unignored
@@ -40,7 +42,7 @@ class Contents:
         self._store = store
         self._lock = threading.Lock()
         self._version = -1
-        # A stamp that is too young to be relied on is kept inverted, so that it matches no file.
+        # A stamp that cannot be relied on is kept inverted, so that it matches no file.
         self._stamps: dict[str, int] = {}
 
     @property
@@ -88,13 +90,17 @@ class Contents:
             listing = threads.submit(unignored, self.root)
             self._load()
             # While git lists the files, those that it listed last time are looked at.
-            found, folders = _stamps(self.root, self._stamps, {})
-            found, folders = _stamps(self.root, listing.result(), found)
+            in_memory = devices_in_memory(self.root)
+            found, folders = _stamps(self.root, self._stamps, {}, in_memory)
+            found, folders = _stamps(self.root, listing.result(), found, in_memory)
             while folders:
-                inner, deeper = _stamps(self.root, unignored(self.root, f"{folders.pop()}/"), {})
+                inner, deeper = _stamps(self.root, unignored(self.root, f"{folders.pop()}/"), {}, in_memory)
                 found, folders = found | inner, folders + deeper
             known = self._stamps
             doubtful = [path for path, stamp in found.items() if stamp < 0 or known.get(path) != stamp]
+            # Between the stamps and the digests: a map that is opened later changes the stamp when it is first
+            # written, and one that is closed by now has its writes in the digest.
+            found |= {path: ~_plain(found[path]) for path in _mapped(self.root, doubtful)}
 
             def digests(start: int) -> list[bytes]:
                 check_cancelled()
@@ -144,7 +150,18 @@ def _plain(stamp: int) -> int:
     return ~stamp if stamp < 0 else stamp
 
 
-def _stamps(root: str, paths: Iterable[str], taken: dict[str, int]) -> tuple[dict[str, int], list[str]]:
+def _mapped(root: str, paths: list[str]) -> Iterator[str]:
+    """Those that some process may write through a memory map. By inode, as it may know the file by another name."""
+    inodes = set(mapped_files().values()) if paths else ()
+    for path in paths if inodes else ():
+        with suppress(OSError):
+            if os.lstat(f"{root}/{path}").st_ino in inodes:
+                yield path
+
+
+def _stamps(
+    root: str, paths: Iterable[str], taken: dict[str, int], in_memory: set[int]
+) -> tuple[dict[str, int], list[str]]:
     """The stamps of those that are files, and those that are folders with files of their own."""
     stamps: dict[str, int] = {}
     folders: list[str] = []
@@ -159,5 +176,6 @@ def _stamps(root: str, paths: Iterable[str], taken: dict[str, int]) -> tuple[dic
         if stat.S_ISDIR(status.st_mode):
             folders += [path] if os.path.lexists(f"{root}/{path}/.git") else []
         else:
-            stamps[path] = ~stamp_of(status) if is_unsettled(status) else stamp_of(status)
+            is_reliable = not is_unsettled(status) and status.st_dev not in in_memory
+            stamps[path] = stamp_of(status) if is_reliable else ~stamp_of(status)
     return stamps, folders
