@@ -22,12 +22,13 @@ from ..workspace._call import Call, Progress, no_progress
 from ..workspace._change import Commit
 from ..workspace._events import Event
 from ..workspace._paths import Paths
+from ..workspace._positions import chosen_encoding
 from ..workspace._sessions import Session, private_session
 from . import _wire
 from ._forwarding import Forwarder, add_capabilities
 from ._host import Host
 from ._link import UMASK
-from ._lsp import BufferSync, LspServer, position_encoding, server_capabilities, used_initialize_params
+from ._lsp import BufferSync, LspServer, server_capabilities, used_initialize_params
 from ._progress import ProgressReporter
 from ._remote_editor import DID_CHANGE_MODIFIED, RemoteEditor
 from ._requests import Requests
@@ -157,6 +158,7 @@ class Connection(asyncio.Protocol):
             params = message.get("params") or dict[str, Any]()
             if self._is_initialized or not hasattr(params, "keys"):
                 raise WireError(_wire.INVALID_REQUEST, "`initialize` comes once, with an object.", message["id"])
+            self._editor.encoding = chosen_encoding(params.get("capabilities"))
             self._pass_to_pygls(message | {"params": used_initialize_params(params)})
         else:
             problem = f"There is no method {method!r}. `pillion/tools` lists the tools."
@@ -214,7 +216,7 @@ class Connection(asyncio.Protocol):
         self._wanted_events = cast(list[object], events)
         editor, window = self._editor, params.capabilities.window
         editor.name = params.client_info.name if params.client_info else editor.name
-        editor.encoding = position_encoding(params.capabilities)
+        editor.applies_edits = bool(params.capabilities.workspace and params.capabilities.workspace.apply_edit)
         editor.is_plugin = options.get("editor") is True
         editor.shows_progress = bool(window and window.work_done_progress)
         capabilities = server_capabilities(editor.encoding)

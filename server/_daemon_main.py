@@ -4,10 +4,13 @@ import gc
 import os
 import sys
 
+from ._suspension import record_pid
+
 if __name__ == "__main__":
     # Forking once more leaves the starter's process tree, which editors kill as a whole.
     if os.fork():
         os._exit(0)  # pyright: ignore[reportPrivateUsage]
+    record_pid(int(sys.argv[2]))
     # Nothing here multiplies matrices, and numpy would start a thread on each core for that.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and little garbage. The host turns the collector on again.

@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from ..workspace._root import find_root
 from ._address import Address
+from ._suspension import LOOK_SECONDS, Suspension
 from ._version import VERSION, is_newer
 from ._wire import ATTACH, Frames, Message, WireError, encode
 
@@ -27,35 +28,80 @@ class Unavailable(Exception):
     """There is no server to talk to. The message says why."""
 
 
+class Suspended(Unavailable):
+    """The daemon is there, but cannot answer until it is resumed."""
+
+    def __init__(self, pid: int) -> None:
+        super().__init__(
+            f"The Pillion daemon (pid {pid}) is suspended. `kill -CONT {pid}` resumes it, and `pillion stop` ends it."
+        )
+        self.pid = pid
+
+    @property
+    def in_flight(self) -> str:
+        """The message for a request that has been sent."""
+        return f"{self} A change that was sent may still be made: check `history` before you repeat it."
+
+
 class Link:
-    def __init__(self, connection: socket.socket) -> None:
+    """While it waits for the daemon at `address`, it raises Suspended if that is why there is no answer."""
+
+    def __init__(self, connection: socket.socket, address: Address | None = None) -> None:
         self.socket = connection
+        self.socket.settimeout(LOOK_SECONDS)
+        self._suspension = address and Suspension(address.lock)
         self._frames = Frames()
         self._received: deque[bytes] = deque()
         self._next_id = 0
 
-    def receive(self) -> bytes:
-        """The next message's body. Raises ConnectionError at the end."""
+    def check_suspension(self) -> None:
+        """To be called after each `LOOK_SECONDS` of silence."""
+        if self._suspension and (daemon := self._suspension.look()):
+            raise Suspended(daemon.pid)
+
+    def send(self, data: bytes) -> None:
+        rest = memoryview(data)
+        while rest:
+            try:
+                rest = rest[self.socket.send(rest) :]
+            except TimeoutError:
+                self.check_suspension()
+
+    def receive(self, deadline: float = float("inf"), is_waiting: Callable[[], object] = lambda: True) -> bytes:
+        """The next message's body. Raises ConnectionError at the end, and TimeoutError past the monotonic deadline."""
         while not self._received:
-            if not (data := self.socket.recv(1 << 18)):
+            try:
+                data = self.socket.recv(1 << 18)
+            except TimeoutError:
+                if is_waiting():
+                    self.check_suspension()
+                if time.monotonic() > deadline:
+                    raise
+                continue
+            if not data:
                 raise ConnectionResetError
             self._received.extend(body for body in self._frames.feed(data) if not isinstance(body, WireError))
         return self._received.popleft()
 
-    def request(self, method: str, params: object, notified: Callable[[Message], None] | None = None) -> Message:
+    def request(
+        self,
+        method: str,
+        params: object,
+        notified: Callable[[Message], None] | None = None,
+        seconds: float = float("inf"),
+    ) -> Message:
         """The whole response, with its `result` or `error`."""
         self._next_id += 1
-        self.socket.sendall(encode({"jsonrpc": "2.0", "id": self._next_id, "method": method, "params": params}))
-        while "method" in (message := json.loads(self.receive())):
+        deadline = time.monotonic() + seconds
+        self.send(encode({"jsonrpc": "2.0", "id": self._next_id, "method": method, "params": params}))
+        while "method" in (message := json.loads(self.receive(deadline))):
             if notified:
                 notified(message)
         return message
 
     def attach(self, folder: str, name: str) -> Message:
-        self.socket.settimeout(_CONNECT_SECONDS)
         hello = {"version": VERSION, "folder": folder, "name": name, "environment": dict(os.environ), "umask": UMASK}
-        response = self.request(ATTACH, hello)
-        self.socket.settimeout(None)
+        response = self.request(ATTACH, hello, seconds=_CONNECT_SECONDS)
         if "error" in response:
             raise Unavailable(response["error"]["message"])
         return response["result"]
@@ -78,7 +124,7 @@ def dial(address: Address) -> Link | None:
     except (FileNotFoundError, ConnectionError):
         connection.close()
         return None
-    return Link(connection)
+    return Link(connection, address)
 
 
 def connect(folder: str, name: str) -> Link:
@@ -92,6 +138,7 @@ def connect(folder: str, name: str) -> Link:
 def _connect(address: Address, folder: str, name: str) -> Link:
     deadline = time.monotonic() + _CONNECT_SECONDS
     log_start: int | None = None
+    suspension, next_look = Suspension(address.lock), time.monotonic() + LOOK_SECONDS
     while time.monotonic() < deadline:
         if link := dial(address):
             if _attach(link, folder, name):
@@ -107,6 +154,11 @@ def _connect(address: Address, folder: str, name: str) -> Link:
             finally:
                 os.close(lock)
             continue
+        elif time.monotonic() > next_look:
+            # It has closed its socket, and may have been suspended on its way out.
+            if daemon := suspension.look():
+                raise Suspended(daemon.pid)
+            next_look = time.monotonic() + LOOK_SECONDS
         time.sleep(0.005)
     raise Unavailable(f"The Pillion daemon does not answer. Its log is {address.log}.")
 
@@ -117,6 +169,9 @@ def _attach(link: Link, folder: str, name: str) -> bool:
         daemon = link.attach(folder, name)
     except ConnectionError:
         return False
+    except Suspended:
+        link.socket.close()
+        raise
     if not daemon["retiring"] and is_newer(VERSION, daemon["version"]):
         print(
             f"pillion: using the running {daemon['version']} daemon, as it has other clients. "

@@ -23,6 +23,7 @@ from ..workspace._workspace import Workspace
 from ._version import VERSION
 
 _shared_converter = cache(default_converter)
+_USED_CAPABILITIES = ("general", "positionEncodings"), ("window", "workDoneProgress"), ("workspace", "applyEdit")
 
 
 class RawRepliesProtocol(LanguageServerProtocol):
@@ -65,22 +66,20 @@ def used_initialize_params(params: dict[str, Any]) -> dict[str, Any]:
     with suppress(AttributeError):  # Then it is no object, and pygls says so.
         capabilities = {
             group: {name: capabilities[group][name]}
-            for group, name in (("general", "positionEncodings"), ("window", "workDoneProgress"))
+            for group, name in _USED_CAPABILITIES
             if capabilities.get(group) and capabilities[group].get(name) is not None
         }
     used = {name: params[name] for name in ("clientInfo", "initializationOptions") if name in params}
     return used | {"capabilities": capabilities}
 
 
-def position_encoding(capabilities: types.ClientCapabilities) -> PositionEncoding:
-    offered = capabilities.general.position_encodings if capabilities.general else None
-    names = [getattr(each, "value", each) for each in offered or ()]
-    return cast(PositionEncoding, next((name for name in names if name in ("utf-8", "utf-16", "utf-32")), "utf-16"))
-
-
 def server_capabilities(encoding: PositionEncoding) -> types.ServerCapabilities:
     sync = types.TextDocumentSyncOptions(open_close=True, change=types.TextDocumentSyncKind.Incremental, save=True)
-    return types.ServerCapabilities(position_encoding=encoding, text_document_sync=sync)
+    # The relay serves the further folders, each from its own daemon.
+    folders = types.WorkspaceFoldersServerCapabilities(supported=True, change_notifications=True)
+    return types.ServerCapabilities(
+        position_encoding=encoding, text_document_sync=sync, workspace=types.WorkspaceOptions(folders)
+    )
 
 
 class BufferSync:

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from ..hashline._refusal import Refusal
 from ._address import Address
-from ._link import dial
+from ._link import Suspended, dial
 
 _PATIENCE_SECONDS = 30
 
@@ -14,9 +14,10 @@ def unsaved_in(root: str) -> list[str]:
         if (link := dial(Address(root))) is None:
             return []
         with closing(link.socket):
-            link.socket.settimeout(_PATIENCE_SECONDS)
-            return link.request("pillion/status", {})["result"]["unsaved"]
+            return link.request("pillion/status", {}, seconds=_PATIENCE_SECONDS)["result"]["unsaved"]
     except ConnectionError:
         return []  # It was on its way out, and its editors have left.
+    except Suspended as error:
+        raise Refusal("io", f"{root} may have unsaved text. {error}") from None
     except (OSError, KeyError) as error:
         raise Refusal("io", f"The daemon of {root} does not say whether it has unsaved text: {error!r}.") from None

@@ -1,37 +1,45 @@
-"""`pillion serve`: LSP on standard input and output, passed to and from the workspace's server."""
+"""`pillion serve`: LSP on standard input and output, passed to and from the server of each workspace folder."""
 
 import json
-import os
 import re
-import select
 import socket
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from typing import Any
 
-from ..workspace._uris import path_from_uri
-from ._link import LOST_IN_FLIGHT, Link, Unavailable, real_folder
-from ._wire import INVALID_PARAMS, NOT_INITIALIZED, Frames, Message, WireError, decode, encode, frame, server_failed
+from ..workspace._positions import chosen_encoding
+from ._folders import DID_CHANGE_FOLDERS, Folders, client_folder, handshake_for, local_folders, merged
+from ._link import LOST_IN_FLIGHT, Link, Suspended, Unavailable, real_folder
+from ._open_documents import OpenDocuments
+from ._stdio import Stdio
+from ._wire import NOT_INITIALIZED, Message, WireError, encode, frame, server_failed
 
-_STDIN, _STDOUT = 0, 1
 _RESULT_HEAD = re.compile(rb'(\{"jsonrpc": "2\.0", "id": \d+), "result"')
+# The id of the relay's own `shutdown`, for the daemon of a folder that was removed.
+_LEAVING = "pillion/leaving"
+_WARNING = 2
 
 
 class Relay:
-    """One thread runs each way, so a client that stops reading still has its messages delivered."""
+    """One thread reads the client and one each server, so a client that stops reading is still heard."""
 
     def __init__(self, connect: Callable[[str, str], Link]) -> None:
         self._connect = connect
-        self._writing = threading.Lock()
-        # Guards the two fields below it.
+        self._client = Stdio()
+        # The exit code, or why a server is lost.
+        self._end = Future[int]()
+        # Guards the three fields below it.
         self._answered = threading.Condition()
-        self._pending: set[object] = set()
-        self._exit_code: int | None = None
-        self._was_shut_down = False
+        # The client's requests, and the servers that have yet to answer each.
+        self._pending: dict[object, set[Link]] = {}
+        # The answers so far, for requests that went to several servers.
+        self._gathered: dict[object, list[Message]] = {}
+        # The servers' requests, and whose each is. Their ids are random.
+        self._askers: dict[object, Link] = {}
 
     def run(self) -> int:
-        messages = self._from_client()
+        messages = self._client.messages()
         for message, body in messages:
             method, request_id = message.get("method"), message.get("id")
             if method == "exit":
@@ -39,115 +47,154 @@ class Relay:
             if method is None or request_id is None:
                 continue
             if method != "initialize":
-                self._fail(WireError(NOT_INITIALIZED, "Send `initialize` first.", request_id))
+                self._client.fail(WireError(NOT_INITIALIZED, "Send `initialize` first.", request_id))
                 continue
             try:
-                link = self._connect(real_folder(_client_folder(message)), "lsp")
+                folder = real_folder(client_folder(message))
+                link = self._connect(folder, "lsp")
             except WireError as error:
-                self._fail(error)
+                self._client.fail(error)
                 continue
             except Unavailable as error:
-                self._fail(server_failed(str(error), request_id))
+                self._client.fail(server_failed(str(error), request_id))
                 raise
-            self._forward(link, message, body)
-            threading.Thread(target=self._to_server, args=(link, messages), daemon=True).start()
-            return self._to_client(link)
+            self._start(self._to_client, link)
+            self._forward([link], message, body)
+            self._start(self._to_servers, Folders(folder, link), message.get("params") or {}, messages)
+            return self._await_end()
         return 0
 
-    def _from_client(self) -> Iterator[tuple[Message, bytes]]:
-        frames = Frames()
-        while data := _read():
-            for body in frames.feed(data):
-                try:
-                    if isinstance(body, WireError):
-                        raise body
-                    yield decode(body), body
-                except WireError as error:
-                    self._fail(error)
+    def _start(self, work: Callable[..., None], *arguments: object) -> None:
+        def run() -> None:
+            try:
+                work(*arguments)
+            except Exception as error:  # The main thread reports it.
+                with suppress(InvalidStateError):
+                    self._end.set_exception(error)
 
-    def _to_server(self, link: Link, messages: Iterator[tuple[Message, bytes]]) -> None:
-        code = 0
+        threading.Thread(target=run, daemon=True).start()
+
+    def _finish(self, exit_code: int) -> None:
+        with suppress(InvalidStateError):
+            self._end.set_result(exit_code)
+
+    def _await_end(self) -> int:
+        try:
+            return self._end.result()
+        except Suspended as error:
+            self._fail_pending(error.in_flight)
+            raise
+        except OSError:
+            self._fail_pending(LOST_IN_FLIGHT)
+            raise Unavailable("The Pillion daemon has gone away. Start `pillion serve` again.") from None
+
+    def _fail_pending(self, reason: str) -> None:
+        with self._answered:
+            for request_id in self._pending:
+                self._client.fail(server_failed(reason, request_id))
+
+    def _to_servers(self, folders: Folders, handshake: Message, messages: Iterator[tuple[Message, bytes]]) -> None:
+        documents = OpenDocuments(chosen_encoding(handshake.get("capabilities")))
+        # They are joined at the next message: before `initialized`, a server may send the client no request.
+        unjoined = list(local_folders(handshake, "workspaceFolders"))
+        was_shut_down, exit_code = False, 0
         for message, body in messages:
-            if message.get("method") == "exit":
-                code = 0 if self._was_shut_down else 1
+            method, params = message.get("method"), message.get("params")
+            if method == "exit":
+                exit_code = 0 if was_shut_down else 1
                 break
-            self._was_shut_down |= message.get("method") == "shutdown"
-            self._forward(link, message, body)
+            self._join(folders, unjoined, handshake, documents)
+            unjoined.clear()
+            if method is None:
+                with self._answered:
+                    asker = self._askers.pop(message["id"], None)
+                self._forward([asker] if asker else [], message, body)
+            elif method == DID_CHANGE_FOLDERS and "id" not in message:
+                self._leave(folders, local_folders(params, "event", "removed"))
+                self._join(folders, local_folders(params, "event", "added"), handshake, documents)
+            else:
+                was_shut_down |= method == "shutdown"
+                self._forward(folders.recipients(message), message, body)
+                documents.follow(method, params)
         # A script may close our input and still wait for its answers.
         with self._answered:
-            while self._pending and not _client_is_gone():
+            while self._pending and not self._client.is_abandoned:
                 self._answered.wait(0.05)
-            self._exit_code = code
-        with suppress(OSError):
-            link.socket.shutdown(socket.SHUT_RDWR)
+        self._finish(exit_code)
+        for link in folders.links.values():
+            with suppress(OSError):
+                link.socket.shutdown(socket.SHUT_RDWR)
 
-    def _forward(self, link: Link, message: Message, body: bytes) -> None:
+    def _join(self, folders: Folders, added: Iterable[str], handshake: Message, documents: OpenDocuments) -> None:
+        for folder in added:
+            try:
+                if root := folders.add(folder):
+                    folders.links[root] = link = self._initialized(real_folder(folder), handshake)
+                    self._start(self._to_client, link)
+                    for opening in documents.reopenings():
+                        link.send(encode(opening))
+            except (Unavailable, OSError) as error:
+                params = {"type": _WARNING, "message": f"Agents in {folder} do not see your unsaved text. {error}"}
+                self._client.write(encode({"jsonrpc": "2.0", "method": "window/showMessage", "params": params}))
+
+    def _initialized(self, folder: str, handshake: Message) -> Link:
+        link = self._connect(folder, "lsp")
+        if error := link.request("initialize", handshake_for(folder, handshake)).get("error"):
+            link.socket.close()
+            raise Unavailable(error["message"])
+        return link
+
+    def _leave(self, folders: Folders, removed: Iterable[str]) -> None:
+        """The daemon answers what it has been asked, and then releases the buffers."""
+        for link in filter(None, map(folders.remove, removed)):
+            with suppress(OSError):
+                link.send(encode({"jsonrpc": "2.0", "id": _LEAVING, "method": "shutdown"}))
+
+    def _forward(self, links: list[Link], message: Message, body: bytes) -> None:
         if "id" in message and "method" in message:
             with self._answered:
-                self._pending.add(message["id"])
-        # If the server is gone, the other thread notices and answers for it.
-        with suppress(OSError):
-            link.socket.sendall(frame(body))
+                self._pending[message["id"]] = set(links)
+                if len(links) > 1:
+                    self._gathered[message["id"]] = []
+        for link in links:
+            # If the server is gone, its own thread notices.
+            with suppress(OSError):
+                link.send(frame(body))
 
-    def _to_client(self, link: Link) -> int:
-        with suppress(OSError):
-            while self._write(frame(body := link.receive())):
-                # A long result is not parsed just for its id: the client wants the processor now.
-                head = _RESULT_HEAD.match(body)
-                if "method" not in (message := json.loads(head[1] + b"}" if head else body)):
+    def _to_client(self, link: Link) -> None:
+        def is_waiting() -> bool:
+            with self._answered:
+                return any(link in links for links in self._pending.values())
+
+        while True:
+            body = link.receive(is_waiting=is_waiting)
+            # A long result is not parsed just for its id: the client wants the processor now.
+            head = _RESULT_HEAD.match(body)
+            message = json.loads(head[1] + b"}" if head else body)
+            if "method" in message:
+                if "id" in message:
                     with self._answered:
-                        self._pending.discard(message.get("id"))
-                        self._answered.notify()
-            return 1
+                        self._askers[message["id"]] = link
+                self._tell(frame(body))
+            elif message["id"] == _LEAVING:
+                link.socket.close()
+                return
+            else:
+                self._answer(link, message["id"], body)
+
+    def _answer(self, link: Link, request_id: object, body: bytes) -> None:
         with self._answered:
-            if self._exit_code is not None:
-                return self._exit_code
-            for request_id in self._pending:
-                self._fail(server_failed(LOST_IN_FLIGHT, request_id))
-        raise Unavailable("The Pillion daemon has gone away. Start `pillion serve` again.")
+            if (responses := self._gathered.get(request_id)) is not None:
+                responses.append(json.loads(body))
+                if len(awaited := self._pending[request_id]) > 1:
+                    awaited.discard(link)
+                    return
+                body = json.dumps(merged(self._gathered.pop(request_id))).encode()
+        self._tell(frame(body))
+        with self._answered:
+            self._pending.pop(request_id, None)
+            self._answered.notify()
 
-    def _fail(self, error: WireError) -> None:
-        self._write(encode(error.reply))
-
-    def _write(self, data: bytes) -> bool:
-        """False once the client has stopped listening for good."""
-        rest = memoryview(data)
-        with self._writing:
-            while rest:
-                try:
-                    rest = rest[os.write(_STDOUT, rest) :]
-                except BlockingIOError:
-                    select.select([], [_STDOUT], [])
-                except OSError:
-                    return False
-        return True
-
-
-def _read() -> bytes:
-    while True:
-        try:
-            return os.read(_STDIN, 1 << 16)
-        except BlockingIOError:
-            select.select([_STDIN], [], [])
-        except OSError:
-            return b""
-
-
-def _client_is_gone() -> bool:
-    poll = select.poll()
-    poll.register(_STDOUT, select.POLLERR | select.POLLHUP)
-    return bool(poll.poll(0))
-
-
-def _client_folder(initialize: Message) -> str | None:
-    params: Any = initialize.get("params") or {}
-    try:
-        folders: Any = params.get("workspaceFolders") or [{}]
-        uri = params.get("rootUri") or folders[0].get("uri")
-        folder = path_from_uri(uri) if uri else params.get("rootPath") or None
-        if (uri and folder is None) or not isinstance(folder, str | None):
-            raise ValueError
-    except (AttributeError, LookupError, TypeError, ValueError):
-        problem = "`rootUri` and `workspaceFolders` must give file: URIs of folders on this machine."
-        raise WireError(INVALID_PARAMS, problem, initialize["id"]) from None
-    return folder
+    def _tell(self, data: bytes) -> None:
+        if not self._client.write(data):
+            self._finish(1)

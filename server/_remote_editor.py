@@ -31,6 +31,7 @@ class RemoteEditor:
     def __init__(self, workspace: Workspace, wire: RawRepliesProtocol, loop: asyncio.AbstractEventLoop) -> None:
         self.name = "client"
         self.encoding: PositionEncoding = "utf-16"
+        self.applies_edits = False
         # Whether it speaks Pillion's own editor messages.
         self.is_plugin = False
         self.shows_progress = False

@@ -14,15 +14,16 @@ from ._link import Link, Unavailable
 
 class Standalone:
     def __init__(self) -> None:
-        self._started: Future[Host] = Future()
-        self._thread: threading.Thread | None = None
+        self._running: list[tuple[Host, threading.Thread]] = []
 
     def connect(self, folder: str, name: str) -> Link:
+        """Starts a server for the folder's workspace."""
         ours, theirs = socket.socketpair()
-        self._thread = threading.Thread(target=lambda: asyncio.run(self._serve(find_root(folder), theirs)))
-        self._thread.start()
+        started = Future[Host]()
+        thread = threading.Thread(target=lambda: asyncio.run(_serve(find_root(folder), theirs, started)))
+        thread.start()
         try:
-            self._started.result()
+            self._running.append((started.result(), thread))
         except (Refusal, OSError) as error:
             raise Unavailable(f"The Pillion server could not start: {error}") from None
         link = Link(ours)
@@ -30,19 +31,20 @@ class Standalone:
         return link
 
     def close(self) -> None:
-        if self._thread and self._thread.is_alive() and not self._started.exception():
-            host = self._started.result()
-            host.loop.call_soon_threadsafe(host.stopping.set)
-            self._thread.join()
+        for host, thread in self._running:
+            if thread.is_alive():
+                host.loop.call_soon_threadsafe(host.stopping.set)
+                thread.join()
 
-    async def _serve(self, root: str, connection: socket.socket) -> None:
-        try:
-            host = Host(root)
-            host.finish_loading()
-        except Exception as error:  # `connect` raises it in the thread that can report it.
-            self._started.set_exception(error)
-            return
-        self._started.set_result(host)
-        await host.loop.connect_accepted_socket(lambda: Connection(host), connection)
-        await host.stopping.wait()
-        await host.close()
+
+async def _serve(root: str, connection: socket.socket, started: Future[Host]) -> None:
+    try:
+        host = Host(root)
+        host.finish_loading()
+    except Exception as error:  # `connect` raises it in the thread that can report it.
+        started.set_exception(error)
+        return
+    started.set_result(host)
+    await host.loop.connect_accepted_socket(lambda: Connection(host), connection)
+    await host.stopping.wait()
+    await host.close()

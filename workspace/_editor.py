@@ -20,6 +20,11 @@ class Editor(Protocol):
     @property
     def encoding(self) -> PositionEncoding: ...
 
+    @property
+    def applies_edits(self) -> bool:
+        """Whether it has declared that it takes edits to its buffers."""
+        ...
+
     def flush(self) -> Future[None] | None:
         """Ask for pending changes and modified flags. None if this editor cannot be asked."""
         ...

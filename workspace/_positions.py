@@ -1,6 +1,7 @@
 """The only place where LSP columns, in any encoding, meet Python's code point indexes."""
 
-from typing import Literal, NamedTuple
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple
 
 PositionEncoding = Literal["utf-8", "utf-16", "utf-32"]
 
@@ -37,3 +38,12 @@ def index_of(line: str, column: int, encoding: PositionEncoding) -> int:
         else:
             high = middle - 1
     return low
+
+
+def chosen_encoding(capabilities: Any) -> PositionEncoding:
+    """The first that an LSP client offers, of those that Pillion knows."""
+    with suppress(LookupError, TypeError):
+        for name in capabilities["general"]["positionEncodings"]:
+            if name in _UNITS:
+                return name
+    return "utf-16"

@@ -56,6 +56,9 @@ class Snapshot:
                 return f"{self.editor} and {draft.buffer.editor.name} hold different unsaved text for {self.name}"
         if any(draft.diverged for draft in self.drafts):
             return f"{self.name} has unsaved changes in {self.editor} and has also changed on disk"
+        for editor in (draft.buffer.editor for draft in self.drafts):
+            if not editor.applies_edits:
+                return f"{self.name} has unsaved changes in {editor.name}, which takes no edits (LSP's `applyEdit`)"
         return None
 
 

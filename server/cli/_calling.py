@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...workspace._spelling import SHARED_SESSION
-from .._link import LOST_IN_FLIGHT, Link, Unavailable, connect, real_folder
+from .._link import LOST_IN_FLIGHT, Link, Suspended, Unavailable, connect, real_folder
 from .._wire import INVALID_PARAMS, Message
 
 
@@ -29,6 +29,8 @@ def open_link() -> Link:
 def send(link: Link, method: str, params: object, bar: "ProgressBar | None" = None) -> Message:
     try:
         return link.request(method, params, bar and bar.take_notification)
+    except Suspended as error:
+        raise Unavailable(error.in_flight) from None
     except OSError:
         raise Unavailable(LOST_IN_FLIGHT) from None
 

@@ -5,7 +5,8 @@ import itertools
 import json
 from contextlib import suppress
 
-from .._link import Link
+from .._link import Link, Suspended
+from .._suspension import LOOK_SECONDS
 from .._wire import Frames, Message, WireError, encode
 
 
@@ -14,7 +15,8 @@ class Lost(Exception):
 
 
 class Channel:
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    def __init__(self, link: Link, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._link = link
         self._writer = writer
         self._ids = itertools.count(1)
         self._waiting: dict[int, asyncio.Future[Message | None]] = {}
@@ -22,22 +24,25 @@ class Channel:
 
     @classmethod
     async def over(cls, link: Link) -> "Channel":
-        return cls(*await asyncio.open_unix_connection(sock=link.socket))
+        return cls(link, *await asyncio.open_unix_connection(sock=link.socket))
 
     @property
     def is_open(self) -> bool:
         return not self._reading.done()
 
     async def request(self, method: str, params: object) -> Message:
-        """The whole response. To cancel this coroutine cancels the request."""
+        """The whole response. The request is cancelled with this coroutine, and if that raises Suspended."""
         if not self.is_open:
             raise Lost
         request_id = next(self._ids)
         answered = self._waiting[request_id] = asyncio.get_running_loop().create_future()
         self._send({"id": request_id, "method": method, "params": params})
         try:
-            response = await answered
-        except asyncio.CancelledError:
+            while not answered.done():
+                if not (await asyncio.wait([answered], timeout=LOOK_SECONDS))[0]:
+                    self._link.check_suspension()
+            response = answered.result()
+        except (asyncio.CancelledError, Suspended):
             self._send({"method": "$/cancelRequest", "params": {"id": request_id}})
             raise
         finally:

@@ -10,7 +10,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from ...hashline._document import printable
-from .._link import Unavailable
+from .._link import Suspended, Unavailable
 from .._version import VERSION
 from .._wire import INTERNAL_ERROR, INVALID_PARAMS, Message
 from ._channel import Lost
@@ -115,6 +115,8 @@ class _Tools:
             response = await self._session.call(tool, given)
         except Lost:
             return _reply(_LOST_TWICE if only_reads(tool, given) else _LOST_CHANGE, failed=True)
+        except Suspended as error:
+            return _reply(f"server_failed: {error if only_reads(tool, given) else error.in_flight}", failed=True)
         if "error" in response:
             return _reply(_explained(tool, response["error"]), failed=True)
         return _reply(response["result"]["text"], failed=False)

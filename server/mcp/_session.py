@@ -7,7 +7,7 @@ from typing import Any
 from cachetools import FIFOCache
 
 from ...hashline._ranges import Ranges
-from .._link import Unavailable, connect
+from .._link import Suspended, Unavailable, connect
 from .._wire import Message
 from ._channel import Channel, Lost
 
@@ -51,7 +51,7 @@ class Session:
         """No daemon is started for this."""
         if self._channel and self._has_started:
             self._has_started = False
-            with suppress(Lost, TimeoutError):
+            with suppress(Lost, Suspended, TimeoutError):
                 await asyncio.wait_for(_report(self._channel, "session_end"), _LAST_REPORT_SECONDS)
 
     async def call(self, tool: Declaration, params: Message) -> Message:

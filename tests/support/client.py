@@ -36,7 +36,7 @@ class Failure(Exception):
 
 
 class Client:
-    def __init__(self, folder, env, *flags, initialize=True, options=None, capabilities=None, name="agent"):
+    def __init__(self, folder, env, *flags, initialize=True, options=None, capabilities=None, name="agent", folders=()):
         self.folder = Path(folder)
         self.process = subprocess.Popen(
             [PILLION, "serve", *flags], cwd=folder, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
@@ -54,6 +54,7 @@ class Client:
             params = {
                 "processId": os.getpid(),
                 "rootUri": self.folder.as_uri(),
+                "workspaceFolders": [{"uri": each.as_uri(), "name": each.name} for each in folders] or None,
                 "capabilities": capabilities or {},
                 "clientInfo": {"name": name},
                 "initializationOptions": options,

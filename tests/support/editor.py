@@ -9,12 +9,12 @@ _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32
 
 
 class Editor(Client):
-    def __init__(self, folder, env, *flags, encoding="utf-16", plugin=False, name="Scribe"):
+    def __init__(self, folder, env, *flags, encoding="utf-16", plugin=False, name="Scribe", applies_edits=True, **more):
         capabilities = {
             "general": {"positionEncodings": [encoding]},
-            "workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}},
+            "workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}} if applies_edits else {},
         }
-        super().__init__(folder, env, *flags, capabilities=capabilities, options={"editor": plugin}, name=name)
+        super().__init__(folder, env, *flags, capabilities=capabilities, options={"editor": plugin}, name=name, **more)
         self.codec, self.unit = _CODECS[encoding]
         self.texts, self.versions, self.modified = {}, {}, {}
         self.lock = threading.RLock()
