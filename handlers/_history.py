@@ -92,4 +92,4 @@ def _commit_field(call: Call, entry: Entry, files: list[FileEntry]) -> Result:
 
 
 def _diff(file: FileEntry, old: bytes | None, new: bytes | None) -> str:
-    return file_diff((file.path, old), (file.final_path, new), file.mode, file.line_map)
+    return file_diff((file.path, old), (file.final_path, new), file.mode, file.line_map, file.new_mode)

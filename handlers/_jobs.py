@@ -157,13 +157,9 @@ def _matches(job: Job, text: str) -> Iterator[Result]:
 
 
 def _absorb(services: Services, call: Call, job: Job, *, dry_run: bool) -> Result:
-    outcome, left = absorb(services.jobs.table, call, job, dry_run=dry_run)
-    if left:
-        limit = "A commit carries no link, submodule or change of mode, and cannot swap a file with a folder"
-        call.note(f"{limit}. Take {listed(left)} from {job.root} by hand.")
-    nothing = "Nothing was changed." if left else f"This workspace has the changes of job {job.id} already."
-    rows = None if outcome.changes else [nothing]
-    return outcome_result(services, call, outcome, rows) | {"left": left}
+    outcome = absorb(services.jobs.table, call, job, dry_run=dry_run)
+    rows = None if outcome.changes else [f"This workspace has the changes of job {job.id} already."]
+    return outcome_result(services, call, outcome, rows) | {"left": list[str]()}
 
 
 def _clean(jobs: Jobs, call: Call, params: JobsParams) -> Result:

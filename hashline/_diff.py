@@ -3,12 +3,14 @@
 import base64
 import hashlib
 import re
+import stat
 import zlib
 from typing import NamedTuple
 
 from ._splice import LineMap, Region, splices_between
 
 _CONTEXT = 3
+_GIT_LINK = "120000"
 _GIT_LINE = re.compile(rb"[^\n]*\n|[^\n]+")
 
 
@@ -19,16 +21,29 @@ class _Side(NamedTuple):
     data: bytes
 
 
-def file_diff(was: tuple[str, bytes | None], now: tuple[str, bytes | None], mode: int | None, line_map: LineMap) -> str:
+def file_diff(
+    was: tuple[str, bytes | None],
+    now: tuple[str, bytes | None],
+    mode: int | None,
+    line_map: LineMap,
+    new_mode: int | None = None,
+) -> str:
     """Each side is a path, and its bytes if the file exists. `line_map` saves aligning them."""
+    modes = _git_mode(mode), _git_mode(mode if new_mode is None else new_mode)
+    if _GIT_LINK in modes and was[1] is not None and now[1] is not None:
+        # Git has no other form for a file that trades places with a symlink.
+        removal = file_diff(was, (was[0], None), mode, LineMap([]))
+        return removal + file_diff((now[0], None), now, mode if new_mode is None else new_mode, LineMap([]))
     old, new = (None if data is None else _Side(path, data) for path, data in (was, now))
     source, target = old or new, new or old
     assert source and target
     old_name, new_name = _quoted("a/" + source.path), _quoted("b/" + target.path)
     head = f"diff --git {old_name} {new_name}\n"
     if not (old and new):
-        head += f"{'deleted' if old else 'new'} file mode {'100755' if (mode or 0) & 0o100 else '100644'}\n"
-    elif old.path != new.path:
+        head += f"{'deleted' if old else 'new'} file mode {modes[0]}\n"
+    elif modes[0] != modes[1]:
+        head += f"old mode {modes[0]}\nnew mode {modes[1]}\n"
+    if old and new and old.path != new.path:
         head += f"rename from {_quoted(old.path)}\nrename to {_quoted(new.path)}\n"
     before, after = old.data if old else b"", new.data if new else b""
     if before == after:
@@ -40,6 +55,12 @@ def file_diff(was: tuple[str, bytes | None], now: tuple[str, bytes | None], mode
     old_label = old_name + "\t" * (" " in old_name) if old else "/dev/null"
     new_label = new_name + "\t" * (" " in new_name) if new else "/dev/null"
     return f"{head}--- {old_label}\n+++ {new_label}\n{text}"
+
+
+def _git_mode(mode: int | None) -> str:
+    if mode is not None and stat.S_ISLNK(mode):
+        return _GIT_LINK
+    return "100755" if mode is not None and mode & stat.S_IXUSR else "100644"
 
 
 def _hunks(before: bytes, after: bytes, line_map: LineMap) -> bytes:

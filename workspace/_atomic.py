@@ -4,51 +4,99 @@ import ctypes
 import errno
 import fcntl
 import os
-import shutil
 import signal
 import sys
 import time
+from contextlib import suppress
+from typing import Literal
 
 _AT_FDCWD = -100
-_NO_REPLACE, _EXCHANGE = 1, 2
+_LINUX_FLAGS = {"no_replace": 1, "exchange": 2}
+# RENAME_EXCL and RENAME_SWAP.
+_MACOS_FLAGS = {"no_replace": 4, "exchange": 2}
+_UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP)
 _WRITER_WAIT_SECONDS = 0.05
-_renameat2 = getattr(ctypes.CDLL(None, use_errno=True), "renameat2", None)
+_libc = ctypes.CDLL(None, use_errno=True)
+_renameat2 = getattr(_libc, "renameat2", None)
+_renamex_np = getattr(_libc, "renamex_np", None)
 
 
 def exchange(staged: str, target: str) -> None:
-    """Put `staged` in `target`'s place, and what stood there in its own."""
+    """Put `staged` in `target`'s place, and what stood there in its own.
+
+    Where the file system cannot swap, the target is first moved to a spare name, so that nothing is ever renamed
+    over a file that somebody has just saved. If one appears in the gap, FileExistsError leaves the spare behind.
+    """
     # In the other order, inotify's last event for the target is "moved away", and editors do not reload.
-    if not _rename(target, staged, _EXCHANGE):
-        spare = spare_for(staged)
-        try:
-            os.link(target, spare)
-        except OSError:
-            shutil.copy2(target, spare)
-        os.replace(staged, target)
-        try:
-            os.replace(spare, staged)
-        except OSError:
-            os.replace(spare, target)
-            raise
+    if _rename(target, staged, "exchange"):
+        return
+    spare = spare_for(staged)
+    os.rename(target, spare)
+    try:
+        rename_without_replacing(staged, target)
+    except OSError:
+        rename_without_replacing(spare, target)
+        raise
+    try:
+        os.rename(spare, staged)
+    except OSError:
+        os.rename(target, staged)
+        rename_without_replacing(spare, target)
+        raise
+
+
+def move(source: str, target: str, staged: str) -> None:
+    """As `rename_without_replacing`, for a source that another program may save at any moment."""
+    if _rename(source, target, "no_replace"):
+        return
+    spare = spare_for(staged)
+    os.rename(source, spare)
+    try:
+        rename_without_replacing(spare, target)
+    except OSError:
+        rename_without_replacing(spare, source)
+        raise
 
 
 def spare_for(staged: str) -> str:
-    """A second name that `exchange` uses where the system cannot swap two files."""
+    """Where a file waits while `exchange` or `move` does in several steps what the system cannot do in one."""
     head, _, position = staged.rpartition("-")
     return f"{head}-0{position}"
 
 
 def rename_without_replacing(source: str, target: str) -> None:
-    if not _rename(source, target, _NO_REPLACE):
-        if os.path.lexists(target):
-            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target)
-        os.rename(source, target)
-
-
-def sync(path: str) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
+    """`source` is a name that only we use."""
+    if _rename(source, target, "no_replace"):
+        return
     try:
-        os.fsync(descriptor)
+        os.link(source, target, follow_symlinks=False)
+    except OSError as error:
+        if error.errno not in (errno.EPERM, errno.EMLINK, *_UNSUPPORTED):
+            raise
+        if os.path.lexists(target):
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target) from None
+        os.rename(source, target)
+    else:
+        with suppress(OSError):
+            os.unlink(source)
+
+
+def sync_file(descriptor: int) -> None:
+    # On macOS `fsync` stops at the drive's cache. Not every file system there has the full one.
+    if (full_sync := getattr(fcntl, "F_FULLFSYNC", None)) is not None:
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+            return
+        except OSError as error:
+            if error.errno not in (errno.ENOTTY, *_UNSUPPORTED):
+                raise
+    os.fsync(descriptor)
+
+
+def sync_folder(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        sync_file(descriptor)
     except OSError as error:
         # Some network file systems cannot sync a folder.
         if error.errno != errno.EINVAL:
@@ -66,25 +114,25 @@ class WriterWatch:
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
-        self._leased = False
+        self.is_leased = False
         self.held_by_writer = False
         if sys.platform == "linux":
             self._take_lease()
 
     def writer_is_waiting(self) -> bool:
-        if sys.platform != "linux" or not self._leased:
+        if sys.platform != "linux" or not self.is_leased:
             return False
         return fcntl.fcntl(self._descriptor, fcntl.F_GETLEASE) != fcntl.F_RDLCK
 
     def _take_lease(self) -> None:
         assert sys.platform == "linux"
         deadline = time.monotonic() + _WRITER_WAIT_SECONDS
-        while not self._leased and not self.held_by_writer:
+        while not self.is_leased and not self.held_by_writer:
             try:
                 # The default, SIGIO, would end this process. SIGURG is ignored.
                 fcntl.fcntl(self._descriptor, fcntl.F_SETSIG, signal.SIGURG)
                 fcntl.fcntl(self._descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-                self._leased = True
+                self.is_leased = True
             except BlockingIOError:
                 self.held_by_writer = time.monotonic() > deadline
                 time.sleep(0.001)
@@ -92,13 +140,15 @@ class WriterWatch:
                 return
 
 
-def _rename(source: str, target: str, flags: int) -> bool:
+def _rename(source: str, target: str, how: Literal["no_replace", "exchange"]) -> bool:
     """False if this system or file system lacks the call."""
-    if _renameat2 is None:
+    old, new = os.fsencode(source), os.fsencode(target)
+    if _renameat2 is not None:
+        failed = _renameat2(_AT_FDCWD, old, _AT_FDCWD, new, _LINUX_FLAGS[how])
+    elif _renamex_np is not None:
+        failed = _renamex_np(old, new, _MACOS_FLAGS[how])
+    else:
         return False
-    if _renameat2(_AT_FDCWD, os.fsencode(source), _AT_FDCWD, os.fsencode(target), flags) == 0:
-        return True
-    number = ctypes.get_errno()
-    if number in (errno.EINVAL, errno.ENOSYS, errno.EOPNOTSUPP):
-        return False
-    raise OSError(number, os.strerror(number), target)
+    if failed and (number := ctypes.get_errno()) not in _UNSUPPORTED:
+        raise OSError(number, os.strerror(number), target)
+    return not failed

@@ -1,6 +1,5 @@
 """All or nothing: journal, stage files, apply buffers, publish files; on any failure, take it all back."""
 
-import errno
 import logging
 import os
 import stat
@@ -10,14 +9,30 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple, TypeVar
 
 from ..hashline._refusal import Refusal
-from ._atomic import sync
+from ._atomic import sync_folder
 from ._buffer import DiskText
 from ._buffer_step import BufferEdit, Declined
 from ._call import Call
 from ._change import Change, Commit
-from ._file_steps import ChangedMeanwhile, Create, Move, Remove, Replace, Step, Uncertain, remove_empty_folders
+from ._disk import LINK_MODE, entry_status, folders_above
+from ._file_steps import (
+    ChangedMeanwhile,
+    Content,
+    Create,
+    MakeFolder,
+    Move,
+    Remove,
+    RemoveFolder,
+    Step,
+    Uncertain,
+    remove_empty_folders,
+)
+from ._folder_plan import FolderPlan, plan_folders
+from ._hard_links import Inode, inode_of, linked_outside
 from ._journal import Entry
-from ._recovery import keep_versions, staged_path, sweep
+from ._leftovers import keep_displaced, keep_versions, put_spare_back, staged_paths, sweep
+from ._replace_step import Replace
+from ._texts import listed
 
 T = TypeVar("T")
 
@@ -25,17 +40,37 @@ T = TypeVar("T")
 _SYNC_THREADS = 8
 
 
+class DiskPlan(NamedTuple):
+    """What a commit must know of the disk besides its files."""
+
+    folders: FolderPlan
+    # The files that get a copy of their own, because they have a hard link outside the workspace.
+    detached: set[Inode]
+
+    @classmethod
+    def of(cls, call: Call, changes: Sequence[Change]) -> "DiskPlan":
+        return cls(plan_folders(call, changes), linked_outside(call.workspace.root, changes))
+
+    def detaches(self, change: Change) -> bool:
+        return (
+            change.rewrites and change.before.disk is not None and inode_of(change.before.disk.status) in self.detached
+        )
+
+
 class _Task(NamedTuple):
-    change: Change
+    """A step, and the name to blame if it fails. One for a folder has no change."""
+
+    name: str
     step: Step
+    change: Change | None = None
 
 
-def commit(call: Call, changes: Sequence[Change], undoes: int | None = None) -> Commit:
+def commit(call: Call, changes: Sequence[Change], plan: DiskPlan, undoes: int | None = None) -> Commit:
     """The caller holds the commit lock, and loaded every `before` under it."""
     workspace = call.workspace
-    folders = _missing_folders(workspace.root, changes)
-    entry = workspace.journal.begin(call.session.name, call.tool, changes, folders, undoes)
-    _Attempt(call, entry, changes).run()
+    entry = workspace.journal.begin(call.session.name, call.tool, changes, plan.folders.to_make, undoes)
+    _Attempt(call, entry, changes, plan).run()
+    _note_what_rows_do_not_show(call, changes, plan)
     done = Commit(entry.id, entry.session, entry.tool, changes)
     for change in changes:
         if change.document and not change.in_buffer:
@@ -48,12 +83,27 @@ def commit(call: Call, changes: Sequence[Change], undoes: int | None = None) -> 
     return done
 
 
+def _note_what_rows_do_not_show(call: Call, changes: Sequence[Change], plan: DiskPlan) -> None:
+    groups = {
+        "Now a symlink": [each for each in changes if each.mode == LINK_MODE and each.after is not None],
+        "Given another mode": [each for each in changes if each.new_mode not in (None, LINK_MODE)],
+        "Now a copy, as the hard link outside the workspace must not change": list(filter(plan.detaches, changes)),
+    }
+    for title, group in groups.items():
+        if group:
+            call.note(f"{title}: {listed(call.paths.name(change.path) for change in group)}.")
+
+
 class _Attempt:
-    def __init__(self, call: Call, entry: Entry, changes: Sequence[Change]) -> None:
+    def __init__(self, call: Call, entry: Entry, changes: Sequence[Change], plan: DiskPlan) -> None:
         self._call = call
         self._workspace = call.workspace
+        self._root = call.workspace.root
         self._entry = entry
         self._changes = changes
+        self._plan = plan
+        paths = [change.before.path for change in changes]
+        self._staged = dict(zip(paths, staged_paths(entry, paths), strict=True))
         self._published: list[_Task] = []
         self._uncertain: list[Change] = []
 
@@ -67,81 +117,112 @@ class _Attempt:
             if isinstance(failure, Refusal):
                 raise Refusal(failure.reason, f"{failure.message} Nothing was changed.", **failure.data) from None
             raise
-        self._remove_staged()
+        with suppress(OSError):
+            for change in self._written_after_the_swap():
+                self._keep_displaced(change, is_whole=True)
+        sweep(self._workspace, self._entry, self._staged.values())
 
     def _carry_out(self) -> None:
-        tasks = sorted(self._tasks(), key=lambda task: not task.change.in_buffer)
-        for folder in self._entry.folders:
-            with self._blaming(self._call.paths.name(folder)):
-                self._make_folder(os.path.join(self._workspace.root, folder))
+        folders = self._plan.folders
+        late = [path for path in folders.to_make if not folders.in_the_way.isdisjoint([*folders_above(path), path])]
+        for task in (self._making(folder) for folder in folders.to_make if folder not in late):
+            with self._blaming(task.name):
+                task.step.publish()
+        first: list[_Task] = []
+        rest: list[_Task] = []
+        for change in sorted(self._changes, key=lambda change: not change.in_buffer):
+            group = first if change.in_buffer or change.before.path in folders.in_the_way else rest
+            group += (_Task(change.before.name, step, change) for step in self._steps(change))
+        tasks = [*first, *map(self._removing, folders.to_remove), *map(self._making, late), *rest]
         _in_parallel(self._stage, tasks)
         for count, task in enumerate(tasks, 1):
-            with self._blaming(task.change.before.name):
-                try:
-                    task.step.publish()
-                except Uncertain:
-                    self._uncertain.append(task.change)
-                    raise
-            self._published.append(task)
+            self._publish(task)
             self._call.progress("Writing", count, len(tasks))
         with self._blaming("the workspace's folders"):
             self._sync_folders()
+            overtaken = next(self._written_after_the_swap(), None)
+        if overtaken:
+            raise _changed_meanwhile(overtaken.before.name)
         self._workspace.journal.finish(self._entry)
 
-    def _make_folder(self, folder: str) -> None:
-        if os.path.isfile(folder):
-            raise NotADirectoryError(errno.ENOTDIR, "it is a file, and a folder is needed there")
-        os.makedirs(folder, exist_ok=True)
-        if self._call.umask is not None:
-            os.chmod(folder, os.stat(folder).st_mode & stat.S_ISGID | 0o777 & ~self._call.umask)
+    def _making(self, folder: str) -> _Task:
+        return _Task(self._call.paths.name(folder), MakeFolder(os.path.join(self._root, folder), self._call.umask))
 
-    def _tasks(self) -> Iterator[_Task]:
-        root, view = self._workspace.root, self._workspace.view
-        for position, change in enumerate(self._changes):
-            before, new = change.before, change.data
-            target = os.path.join(root, before.path)
-            staged = staged_path(root, before.path, self._entry, position)
-            if change.in_buffer:
-                label = f"Pillion {self._entry.tool} by {self._entry.session}"
-                yield from (_Task(change, BufferEdit(view.buffers, each, change, label)) for each in before.drafts)
-            elif before.disk is None:
-                umask = self._call.umask
-                mode = 0o666 & ~umask if change.mode is None and umask is not None else change.mode
-                yield _Task(change, Create(target, staged, new or b"", mode))
-            elif new is None:
-                yield _Task(change, Remove(target, staged, before.disk.data))
-            elif new != before.disk.data:
-                yield _Task(change, Replace(target, staged, before.disk.data, new, view.rewriting))
-            if change.moved_to is not None:
-                yield _Task(change, Move(target, os.path.join(root, change.moved_to)))
+    def _removing(self, folder: str) -> _Task:
+        return _Task(self._call.paths.name(folder), RemoveFolder(os.path.join(self._root, folder)))
+
+    def _steps(self, change: Change) -> Iterator[Step]:
+        view, umask = self._workspace.view, self._call.umask
+        before, data = change.before, change.data
+        target, staged = os.path.join(self._root, before.path), os.path.join(self._root, self._staged[before.path])
+        old = before.disk and Content(before.disk.data, before.disk.mode)
+        if change.in_buffer:
+            label = f"Pillion {self._entry.tool} by {self._entry.session}"
+            yield from (BufferEdit(view.buffers, each, change, label) for each in before.drafts)
+        elif old is None:
+            mode = 0o666 & ~umask if change.mode is None and umask is not None else change.mode
+            yield Create(target, staged, Content(data or b"", mode))
+        elif data is None:
+            yield Remove(target, staged, old)
+        elif change.rewrites:
+            new = Content(data, old.mode if change.mode is None else change.mode)
+            yield Replace(target, staged, old, new, view.rewriting, detach=self._plan.detaches(change))
+        if change.moved_to is not None:
+            yield Move(target, os.path.join(self._root, change.moved_to), staged)
 
     def _stage(self, task: _Task) -> None:
-        with self._blaming(task.change.before.name):
+        with self._blaming(task.name):
             task.step.stage()
+
+    def _publish(self, task: _Task) -> None:
+        with self._blaming(task.name):
+            try:
+                task.step.publish()
+            except Uncertain:
+                self._uncertain += filter(None, [task.change])
+                raise
+        self._published.append(task)
+
+    def _written_after_the_swap(self) -> Iterator[Change]:
+        """Without a lease, a program that had opened a file just before it was swapped out shows only by its write."""
+        for _, step, change in self._published:
+            if change and isinstance(step, Remove | Replace) and step.missed_a_write():
+                yield change
 
     def _sync_folders(self) -> None:
         on_disk = [change for change in self._changes if not change.in_buffer]
         paths = [path for change in on_disk for path in (change.before.path, change.path)] + self._entry.folders
-        _in_parallel(sync, list({os.path.dirname(os.path.join(self._workspace.root, path)) for path in paths}))
+        folders = set(map(os.path.dirname, paths + self._plan.folders.to_remove))
+        if self._plan.folders.in_the_way:
+            folders = {
+                path for path in folders if (now := entry_status(self._root, path)) and stat.S_ISDIR(now.st_mode)
+            }
+        _in_parallel(sync_folder, [os.path.join(self._root, folder) for folder in folders])
 
     def _take_back(self) -> None:
-        for change, step in reversed(self._published):
+        for _, step, change in reversed(self._published):
             try:
                 step.revert()
             except (OSError, ChangedMeanwhile, Declined, Uncertain):
-                self._uncertain.append(change)
+                # If a folder's step matters, that of the file in its place fails too.
+                self._uncertain += filter(None, [change])
         with suppress(OSError):
             self._sync_folders()
         # Should any of this fail, the entry stays pending and recovery does it before the next commit.
         with suppress(OSError, Refusal):
+            for change in self._changes:
+                if not put_spare_back(self._root, change.before.path, change.path, self._staged[change.before.path]):
+                    self._uncertain.append(change)
+                self._keep_displaced(change, is_whole=False)
             for change in self._uncertain:
                 keep_versions(self._workspace, self._entry, change.before.path, change.before.data, change.data)
-            self._remove_staged()
-            remove_empty_folders(self._workspace.root, self._entry.folders)
+            sweep(self._workspace, self._entry, self._staged.values())
+            remove_empty_folders(self._root, self._entry.folders)
             self._workspace.journal.discard(self._entry)
 
-    def _remove_staged(self) -> None:
-        sweep(self._workspace, self._entry, (change.before.path for change in self._changes))
+    def _keep_displaced(self, change: Change, *, is_whole: bool) -> None:
+        path, versions = change.before.path, (change.before.data, change.data)
+        keep_displaced(self._workspace, self._entry, path, self._staged[path], versions, is_whole=is_whole)
 
     def _uncertainty(self, failure: Exception) -> Refusal:
         names = sorted({change.before.name for change in self._uncertain})
@@ -157,23 +238,16 @@ class _Attempt:
         try:
             yield
         except (ChangedMeanwhile, FileNotFoundError):
-            message = f"Something on disk changed {name} while this commit was being written. Read it again."
-            raise Refusal("stale", message, path=name, changedBy="disk") from None
+            raise _changed_meanwhile(name) from None
         except OSError as error:
             raise Refusal("io", f"Cannot write {name}: {error.strerror}.") from None
         except (Declined, Uncertain) as error:
             raise Refusal("conflict", f"Cannot change {name}: {error}.") from None
 
 
-def _missing_folders(root: str, changes: Sequence[Change]) -> list[str]:
-    missing: set[str] = set()
-    for change in changes:
-        if not change.in_buffer and (change.before.disk is None or change.moved_to is not None):
-            folder = os.path.dirname(change.path)
-            while folder and folder not in missing and not os.path.isdir(os.path.join(root, folder)):
-                missing.add(folder)
-                folder = os.path.dirname(folder)
-    return sorted(missing)
+def _changed_meanwhile(name: str) -> Refusal:
+    message = f"Something on disk changed {name} while this commit was being written. Read it again."
+    return Refusal("stale", message, path=name, changedBy="disk")
 
 
 def _in_parallel(action: Callable[[T], None], items: Sequence[T]) -> None:

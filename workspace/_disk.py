@@ -3,11 +3,14 @@
 import errno
 import os
 import stat
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..hashline._refusal import Refusal
 from ._limits import FILE_BYTES
 
+# Stands where a file's permissions would, for a symlink.
+LINK_MODE = stat.S_IFLNK
 _NOT_FILES = {
     stat.S_IFDIR: "a folder; `find` lists the files in it",
     stat.S_IFIFO: "a FIFO",
@@ -18,8 +21,14 @@ _NOT_FILES = {
 
 
 class DiskFile(NamedTuple):
+    """A file's bytes, or a symlink's target."""
+
     data: bytes
     status: os.stat_result
+
+    @property
+    def mode(self) -> int:
+        return LINK_MODE if stat.S_ISLNK(self.status.st_mode) else stat.S_IMODE(self.status.st_mode)
 
 
 def read_file(path: str, name: str) -> DiskFile | None:
@@ -35,6 +44,39 @@ def read_file(path: str, name: str) -> DiskFile | None:
         if error.errno in (errno.ENOENT, errno.ENOTDIR):
             return None
         raise Refusal("io", f"Cannot read {name}: {error.strerror}.") from None
+
+
+def read_entry(root: str, path: str, name: str) -> DiskFile | None:
+    """The file or symlink at that very path. None for a folder, and for what lies behind a symlink."""
+    status, absolute = entry_status(root, path), os.path.join(root, path)
+    if status is None or stat.S_ISDIR(status.st_mode):
+        return None
+    if not stat.S_ISLNK(status.st_mode):
+        return read_file(absolute, name)
+    try:
+        return DiskFile(os.readlink(os.fsencode(absolute)), status)
+    except OSError as error:
+        raise Refusal("io", f"Cannot read {name}: {error.strerror}.") from None
+
+
+def entry_status(root: str, path: str) -> os.stat_result | None:
+    """As `lstat`, but no symlink above the path is followed either."""
+    try:
+        status = os.lstat(os.path.join(root, path))
+    except OSError:
+        return None
+    return None if is_behind_link(root, path) else status
+
+
+def is_behind_link(root: str, path: str) -> bool:
+    return any(os.path.islink(os.path.join(root, folder)) for folder in folders_above(path))
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """Outermost first."""
+    end = 0
+    while (end := path.find("/", end + 1)) > 0:
+        yield path[:end]
 
 
 def signature(path: str) -> tuple[int, int, int, int] | None:

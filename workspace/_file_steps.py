@@ -6,13 +6,13 @@ raises with the target as it was. `revert` takes a published step back.
 
 import errno
 import os
-import shutil
-import threading
+import stat
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from ._atomic import WriterWatch, exchange, rename_without_replacing, spare_for
+from ._atomic import move, rename_without_replacing, sync_file
+from ._disk import LINK_MODE, entry_status
 
 
 class ChangedMeanwhile(Exception):
@@ -29,12 +29,33 @@ class Step(Protocol):
     def revert(self) -> None: ...
 
 
+class Content(NamedTuple):
+    """A file's bytes and permissions, or a symlink's target and `LINK_MODE`. With no mode, the umask decides."""
+
+    data: bytes
+    mode: int | None
+
+    @property
+    def is_link(self) -> bool:
+        return self.mode == LINK_MODE
+
+    def is_at(self, path: str) -> bool:
+        """Whatever the permissions are."""
+        kind = stat.S_IFMT(os.lstat(path).st_mode)
+        if self.is_link:
+            return kind == stat.S_IFLNK and os.readlink(os.fsencode(path)) == self.data
+        if kind != stat.S_IFREG:
+            return False
+        with open(path, "rb", buffering=0) as file:
+            return file.readall() == self.data
+
+
 class Create:
-    def __init__(self, target: str, staged: str, data: bytes, mode: int | None) -> None:
-        self._target, self._staged, self._data, self._mode = target, staged, data, mode
+    def __init__(self, target: str, staged: str, content: Content) -> None:
+        self._target, self._staged, self._content = target, staged, content
 
     def stage(self) -> None:
-        _write_staged(self._staged, self._data, 0o666 if self._mode is None else 0o600, self._set_mode)
+        write_staged(self._staged, self._content)
 
     def publish(self) -> None:
         try:
@@ -43,137 +64,102 @@ class Create:
             raise ChangedMeanwhile from None
 
     def revert(self) -> None:
-        Remove(self._target, self._staged, self._data).publish()
-
-    def _set_mode(self) -> None:
-        if self._mode is not None:
-            os.chmod(self._staged, self._mode)
+        Remove(self._target, self._staged, self._content).publish()
 
 
 class Remove:
-    def __init__(self, target: str, staged: str, data: bytes) -> None:
-        self._target, self._staged, self._data = target, staged, data
+    def __init__(self, target: str, staged: str, content: Content) -> None:
+        self._target, self._staged, self._content = target, staged, content
 
     def stage(self) -> None:
         pass
 
     def publish(self) -> None:
         os.rename(self._target, self._staged)
-        if _content(self._staged) != self._data:
+        if self.missed_a_write():
             self.revert()
             raise ChangedMeanwhile
 
     def revert(self) -> None:
         rename_without_replacing(self._staged, self._target)
 
+    def missed_a_write(self) -> bool:
+        """Whether another program has written to the file that was taken away."""
+        return not self._content.is_at(self._staged)
+
 
 class Move:
-    def __init__(self, source: str, target: str) -> None:
-        self._source, self._target = source, target
+    def __init__(self, source: str, target: str, staged: str) -> None:
+        self._source, self._target, self._staged = source, target, staged
 
     def stage(self) -> None:
         pass
 
     def publish(self) -> None:
-        rename_without_replacing(self._source, self._target)
+        move(self._source, self._target, self._staged)
 
     def revert(self) -> None:
-        rename_without_replacing(self._target, self._source)
+        move(self._target, self._source, self._staged)
 
 
-class Replace:
-    """Swaps in a staged copy, unless a copy cannot stand for the file: then it writes in place.
-
-    That is so for hard links, an owner that we may not give, a folder that we may not write, and a
-    file that another program keeps open for writing.
-    """
-
-    def __init__(self, target: str, staged: str, old: bytes, new: bytes, rewriting: threading.Lock) -> None:
-        self._target, self._staged, self._old, self._new = target, staged, old, new
-        self._rewriting = rewriting
-        self._in_place = False
+class MakeFolder:
+    def __init__(self, folder: str, umask: int | None) -> None:
+        self._folder, self._umask = folder, umask
 
     def stage(self) -> None:
-        if not os.access(self._target, os.W_OK):
-            raise PermissionError(errno.EACCES, "it is read-only", self._target)
-        self._in_place = os.stat(self._target).st_nlink > 1 or os.path.ismount(self._target)
-        if not self._in_place:
-            try:
-                _write_staged(self._staged, self._new, 0o600, self._copy_attributes)
-            except PermissionError:
-                self._in_place = True
+        pass
 
     def publish(self) -> None:
-        self._turn(self._old, self._new)
+        if os.path.islink(self._folder) or os.path.isfile(self._folder):
+            raise NotADirectoryError(errno.ENOTDIR, "it is a file, and a folder is needed there")
+        os.makedirs(self._folder, exist_ok=True)
+        if self._umask is not None:
+            os.chmod(self._folder, os.stat(self._folder).st_mode & stat.S_ISGID | 0o777 & ~self._umask)
 
     def revert(self) -> None:
-        self._turn(self._new, self._old)
-
-    def _copy_attributes(self) -> None:
-        status = os.stat(self._target)
-        os.chown(self._staged, status.st_uid, status.st_gid)
-        shutil.copystat(self._target, self._staged)
-        os.utime(self._staged)
-
-    def _turn(self, expected: bytes, wanted: bytes) -> None:
-        if not self._in_place and self._swap(expected):
-            return
-        self._in_place = True
-        with open(self._target, "r+b", buffering=0) as file, self._rewriting:
-            if file.readall() != expected:
-                raise ChangedMeanwhile
-            try:
-                _overwrite(file.fileno(), wanted)
-            except OSError as error:
-                try:
-                    _overwrite(file.fileno(), expected)
-                except OSError:
-                    raise Uncertain(f"{error.strerror}, and its old bytes could not be put back") from None
-                raise
-
-    def _swap(self, expected: bytes) -> bool:
-        with open(self._target, "rb", buffering=0) as file:
-            watch = WriterWatch(file.fileno())
-            if watch.held_by_writer:
-                return False
-            if file.readall() != expected:
-                raise ChangedMeanwhile
-            exchange(self._staged, self._target)
-            if _content(self._staged) != expected or watch.writer_is_waiting():
-                exchange(self._staged, self._target)
-                raise ChangedMeanwhile
-        return True
+        os.rmdir(self._folder)
 
 
-def remove_staged(staged: str) -> None:
-    for leftover in (staged, spare_for(staged)):
-        with suppress(FileNotFoundError, NotADirectoryError):
-            os.unlink(leftover)
+class RemoveFolder:
+    """Removes one folder, which earlier steps have emptied."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._mode = 0o700
+
+    def stage(self) -> None:
+        self._mode = stat.S_IMODE(os.lstat(self._folder).st_mode)
+
+    def publish(self) -> None:
+        try:
+            os.rmdir(self._folder)
+        except OSError as error:
+            if error.errno in (errno.ENOTEMPTY, errno.EEXIST):
+                raise ChangedMeanwhile from None
+            raise
+
+    def revert(self) -> None:
+        os.mkdir(self._folder, 0o700)
+        os.chmod(self._folder, self._mode)
 
 
 def remove_empty_folders(root: str, folders: list[str]) -> None:
     """`folders` lists parents before their children."""
     for folder in reversed(folders):
         with suppress(OSError):
-            os.rmdir(os.path.join(root, folder))
+            if entry_status(root, folder):
+                os.rmdir(os.path.join(root, folder))
 
 
-def _write_staged(staged: str, data: bytes, mode: int, set_attributes: Callable[[], None]) -> None:
-    with open(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-        file.write(data)
+def write_staged(staged: str, content: Content, set_attributes: Callable[[], None] = lambda: None) -> None:
+    if content.is_link:
+        os.symlink(content.data, os.fsencode(staged))
+        return
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+    with open(os.open(staged, flags, 0o666 if content.mode is None else 0o600), "wb") as file:
+        file.write(content.data)
         file.flush()
+        if content.mode is not None:
+            os.fchmod(file.fileno(), content.mode)
         set_attributes()
-        os.fsync(file.fileno())
-
-
-def _overwrite(descriptor: int, data: bytes) -> None:
-    written = 0
-    while written < len(data):
-        written += os.pwrite(descriptor, memoryview(data)[written:], written)
-    os.ftruncate(descriptor, len(data))
-    os.fsync(descriptor)
-
-
-def _content(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.readall()
+        sync_file(file.fileno())

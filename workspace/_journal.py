@@ -50,7 +50,7 @@ CREATE INDEX IF NOT EXISTS changes_by_path ON changes (path, commit_id);
 CREATE INDEX IF NOT EXISTS changes_by_destination ON changes (moved_to) WHERE moved_to IS NOT NULL;
 """
 _ENTRY = "id, session, tool, time, undoes, undone_by, nonce, folders"
-_FILE = "position, path, moved_to, kind, old_tag, new_tag, codec, mode, in_buffer, regions, exact"
+_FILE = "position, path, moved_to, kind, old_tag, new_tag, codec, mode, in_buffer, regions, exact, new_mode"
 
 
 class Entry(NamedTuple):
@@ -67,6 +67,8 @@ class Entry(NamedTuple):
 
 
 class FileEntry(NamedTuple):
+    """One file's part in a commit. `mode` and `new_mode` are as `Change.file_mode` and `Change.new_mode`."""
+
     position: int
     path: str
     moved_to: str | None
@@ -78,6 +80,11 @@ class FileEntry(NamedTuple):
     in_buffer: bool
     line_map: LineMap
     exact: bool
+    new_mode: int | None
+
+    @property
+    def final_mode(self) -> int | None:
+        return self.mode if self.new_mode is None else self.new_mode
 
     @property
     def final_path(self) -> str:
@@ -109,7 +116,7 @@ class Journal:
                 (session, tool, now, undoes, nonce, json.dumps(folders), size),
             ).fetchone()
             database.executemany(
-                f"INSERT INTO changes (commit_id, {_FILE}, old, new) VALUES ({', '.join('?' * 14)})",
+                f"INSERT INTO changes (commit_id, {_FILE}, old, new) VALUES ({', '.join('?' * 15)})",
                 ((number, position, *_as_row(change)) for position, change in enumerate(changes)),
             )
         return Entry(number, session, tool, now, undoes, None, nonce, folders)
@@ -193,6 +200,7 @@ def _as_row(change: Change) -> tuple[object, ...]:
         change.in_buffer,
         json.dumps(change.line_map.regions),
         change.exact,
+        change.new_mode,
         before.data,
         change.data,
     )
@@ -203,7 +211,7 @@ def _entry(row: Any) -> Entry:
 
 
 def _file_entry(row: Any) -> FileEntry:
-    position, path, moved_to, *middle, in_buffer, regions, exact = row
+    position, path, moved_to, *middle, in_buffer, regions, exact, new_mode = row
     line_map = LineMap([Region(*region) for region in json.loads(regions)])
     paths = os.fsdecode(path), moved_to and os.fsdecode(moved_to)
-    return FileEntry._make((position, *paths, *middle, bool(in_buffer), line_map, bool(exact)))
+    return FileEntry._make((position, *paths, *middle, bool(in_buffer), line_map, bool(exact), new_mode))

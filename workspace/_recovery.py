@@ -5,69 +5,58 @@ neither version: somebody has worked on those since, so they are left alone and 
 """
 
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+import stat
 from typing import Literal, NamedTuple
 
 from ..hashline._refusal import Refusal
-from ._atomic import sync
-from ._disk import read_file, signature
-from ._file_steps import (
-    ChangedMeanwhile,
-    Create,
-    Move,
-    Remove,
-    Replace,
-    Step,
-    Uncertain,
-    remove_empty_folders,
-    remove_staged,
-)
+from ._atomic import sync_folder
+from ._disk import entry_status, folders_above, read_entry, signature
+from ._file_steps import ChangedMeanwhile, Content, Create, Move, Remove, Step, Uncertain, remove_empty_folders
 from ._journal import Entry, FileEntry
-from ._paths import escaped, staged_name
+from ._leftovers import keep_displaced, keep_versions, put_spare_back, remove_staged, staged_paths, sweep
+from ._paths import escaped
+from ._replace_step import Replace
 from ._workspace import Workspace
 
 _PAGE = 4096
-_UNREADABLE = b"\0unreadable"
+_UNREADABLE = Content(b"\0unreadable", None)
 
 
 class _Found(NamedTuple):
+    """One file of an interrupted commit: its two versions, and where and how it is now."""
+
     file: FileEntry
-    old: bytes | None
-    new: bytes | None
+    staged: str
+    old: Content | None
+    new: Content | None
     at: str
-    data: bytes | None
+    now: Content | None
 
     @property
     def state(self) -> Literal["old", "new", "between", "foreign"]:
-        if (self.at, self.data) == (self.file.final_path, self.new):
+        if self.at == self.file.final_path and self.has(self.new):
             return "new"
-        if (self.at, self.data) == (self.file.path, self.old):
+        if self.at == self.file.path and self.has(self.old):
             return "old"
-        return "between" if self.data in (self.old, self.new) or self._is_torn() else "foreign"
+        is_either = _are_alike(self.now, self.old) or _are_alike(self.now, self.new)
+        return "between" if is_either or self._is_torn() else "foreign"
+
+    def has(self, version: Content | None) -> bool:
+        """Permissions count only where the commit changes them."""
+        return _are_alike(self.now, version) if self.file.new_mode is None else self.now == version
 
     def _is_torn(self) -> bool:
         """A write in place that stopped after some pages, or before it could shorten the file."""
-        old, new, data = self.old, self.new, self.data
-        if old is None or new is None or data is None:
+        old, new, now = self.old, self.new, self.now
+        if old is None or new is None or now is None or old.is_link or new.is_link or now.is_link:
             return False
-        for first, rest in ((new, old), (old, new)):
+        for first, rest in ((new.data, old.data), (old.data, new.data)):
             cut = 0
-            while cut < len(first) and data.startswith(page := first[cut : cut + _PAGE], cut):
+            while cut < len(first) and now.data.startswith(page := first[cut : cut + _PAGE], cut):
                 cut += len(page)
-            if cut and data[cut:] == rest[cut:]:
+            if cut and now.data[cut:] == rest[cut:]:
                 return True
         return False
-
-
-def staged_path(root: str, path: str, entry: Entry, position: int) -> str:
-    return os.path.join(root, os.path.dirname(path), staged_name(entry.nonce, position))
-
-
-def keep_versions(workspace: Workspace, entry: Entry, path: str, old: bytes | None, new: bytes | None) -> None:
-    for version, data in (("old", old), ("new", new)):
-        if data is not None:
-            _keep(workspace, entry, version, path, data)
 
 
 def recover(workspace: Workspace) -> None:
@@ -84,7 +73,7 @@ def recover(workspace: Workspace) -> None:
     # A crash just after a commit was finished leaves its staged files. Only the latest can have any.
     for entry in workspace.journal.latest(1):
         if entry.id != workspace.last_swept:
-            sweep(workspace, entry, (file.path for file in workspace.journal.files(entry)))
+            sweep(workspace, entry, staged_paths(entry, [file.path for file in workspace.journal.files(entry)]))
 
 
 def recover_if_abandoned(workspace: Workspace, *, starting: bool = False) -> None:
@@ -98,14 +87,6 @@ def recover_if_abandoned(workspace: Workspace, *, starting: bool = False) -> Non
             workspace.announce(refusal.message)
 
 
-def sweep(workspace: Workspace, entry: Entry, paths: Iterable[str]) -> None:
-    """Remove a commit's staged files. One that will not go is no reason to fail."""
-    for position, path in enumerate(paths):
-        with suppress(OSError):
-            remove_staged(staged_path(workspace.root, path, entry, position))
-    workspace.last_swept = entry.id
-
-
 def kept_sizes(workspace: Workspace) -> list[int]:
     """Of each version that was ever kept, and is still there."""
     copies = (os.path.join(folder, name) for folder, _, names in os.walk(workspace.recovered_folder) for name in names)
@@ -114,22 +95,27 @@ def kept_sizes(workspace: Workspace) -> list[int]:
 
 def _settle(workspace: Workspace, entry: Entry) -> None:
     files = workspace.journal.files(entry)
-    found = [_find(workspace, entry, file) for file in files if not file.in_buffer]
-    complete = bool(found) and all(each.state == "new" for each in found)
+    staged = staged_paths(entry, [file.path for file in files])
+    found = [_find(workspace, entry, file, staged[file.position]) for file in files if not file.in_buffer]
     for each in found:
-        staged = staged_path(workspace.root, each.file.path, entry, each.file.position)
-        _keep_displaced(workspace, entry, each, staged)
-        if not complete and each.state in ("new", "between"):
-            _roll_back(workspace, each, staged)
-        remove_staged(staged)
+        versions = [version.data for version in (each.old, each.new) if version]
+        keep_displaced(workspace, entry, each.file.path, each.staged, versions, is_whole=each.state == "new")
     story = f"Commit {entry.id} ({entry.tool} by session {entry.session}) was interrupted by a crash"
-    if complete:
+    if found and all(each.state == "new" for each in found):
         workspace.journal.finish(entry)
+        sweep(workspace, entry, staged)
         workspace.announce(f"{story}, after it had changed every file. It stands.")
         return
     doubtful = [each.file for each in found if each.state == "foreign"] + [file for file in files if file.in_buffer]
+    changed = [each for each in found if each.state in ("new", "between")]
+    # What was removed comes back last, since a new file or folder may have its place.
+    doubtful += [each.file for each in changed if each.new and not _roll_back(workspace, each)]
+    remove_empty_folders(workspace.root, entry.folders)
+    doubtful += [each.file for each in changed if not each.new and not _roll_back(workspace, each)]
     for file in doubtful:
         keep_versions(workspace, entry, file.path, *workspace.journal.contents(entry, file))
+    for each in found:
+        remove_staged(os.path.join(workspace.root, each.staged))
     remove_empty_folders(workspace.root, entry.folders)
     workspace.journal.discard(entry)
     left = ""
@@ -141,60 +127,60 @@ def _settle(workspace: Workspace, entry: Entry) -> None:
     workspace.announce(f"{story} and has been rolled back.{left}")
 
 
-def _find(workspace: Workspace, entry: Entry, file: FileEntry) -> _Found:
-    old, new = workspace.journal.contents(entry, file)
-    at = file.path if os.path.lexists(os.path.join(workspace.root, file.path)) else file.final_path
-    return _Found(file, old, new, at, _read(os.path.join(workspace.root, at)))
+def _find(workspace: Workspace, entry: Entry, file: FileEntry, staged: str) -> _Found:
+    root = workspace.root
+    put_spare_back(root, file.path, file.final_path, staged)
+    old, new = (
+        None if data is None else Content(data, mode)
+        for data, mode in zip(workspace.journal.contents(entry, file), (file.mode, file.final_mode), strict=True)
+    )
+    at = file.path if entry_status(root, file.path) else file.final_path
+    return _Found(file, staged, old, new, at, _read(root, at))
 
 
-def _keep_displaced(workspace: Workspace, entry: Entry, found: _Found, staged: str) -> None:
-    """The crash may have come just as another program's write was swapped out."""
-    data = _read(staged)
-    if data and found.state == "new" and data not in (found.old, found.new):
-        _keep(workspace, entry, "displaced", found.file.path, data)
-        workspace.announce(
-            f"Another program wrote {escaped(found.file.path)} during a crash. "
-            f"Its version is in {workspace.kept_versions(entry.id)}."
-        )
-
-
-def _roll_back(workspace: Workspace, found: _Found, staged: str) -> None:
-    target = os.path.join(workspace.root, found.file.path)
+def _roll_back(workspace: Workspace, found: _Found) -> bool:
+    """False if something else has the file's old place."""
+    root, old, now = workspace.root, found.old, found.now
+    target, staged = os.path.join(root, found.file.path), os.path.join(root, found.staged)
+    if (now is None or found.at != found.file.path) and not _is_free(root, found.file.path):
+        return False
     steps: list[Step] = []
     if found.at != found.file.path:
-        steps.append(Move(os.path.join(workspace.root, found.at), target))
-    if found.data is None and _read(staged) == found.old:
-        steps.append(Move(staged, target))
+        steps.append(Move(os.path.join(root, found.at), target, staged))
+    if now is None and _are_alike(_read(root, found.staged), old):
+        steps.append(Move(staged, target, staged))
     else:
         remove_staged(staged)
-        if found.data is None:
-            steps.append(Create(target, staged, found.old or b"", found.file.mode))
-        elif found.old is None:
-            steps.append(Remove(target, staged, found.data))
-        elif found.data != found.old:
-            steps.append(Replace(target, staged, found.data, found.old, workspace.view.rewriting))
+        if now is None and old:
+            steps.append(Create(target, staged, old))
+        elif now and old is None:
+            steps.append(Remove(target, staged, now))
+        elif now and old and not found.has(old):
+            wanted = now._replace(data=old.data) if found.file.new_mode is None else old
+            steps.append(Replace(target, staged, now, wanted, workspace.view.rewriting))
     os.makedirs(os.path.dirname(target), exist_ok=True)
     for step in steps:
         step.stage()
         step.publish()
-    sync(os.path.dirname(target))
+    sync_folder(os.path.dirname(target))
+    if old is None:
+        remove_staged(staged)
+    return True
 
 
-def _read(path: str) -> bytes | None:
+def _is_free(root: str, path: str) -> bool:
+    above = (entry_status(root, folder) for folder in folders_above(path))
+    return all(status is None or stat.S_ISDIR(status.st_mode) for status in above) and not entry_status(root, path)
+
+
+def _are_alike(one: Content | None, other: Content | None) -> bool:
+    """Permissions aside."""
+    return (one and (one.data, one.is_link)) == (other and (other.data, other.is_link))
+
+
+def _read(root: str, path: str) -> Content | None:
     try:
-        file = read_file(path, path)
+        file = read_entry(root, path, path)
     except Refusal:
         return _UNREADABLE
-    return file and file.data
-
-
-def _keep(workspace: Workspace, entry: Entry, version: str, path: str, data: bytes) -> None:
-    copy = os.path.join(workspace.kept_versions(entry.id), version, path)
-    os.makedirs(os.path.dirname(copy), exist_ok=True)
-    # Ids start again with a new state file. Only an interrupted copy of the same bytes may be written over.
-    while os.path.lexists(copy) and not data.startswith(_read(copy) or b""):
-        copy += "~"
-    with open(copy, "wb") as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
+    return file and Content(file.data, file.mode)

@@ -11,8 +11,10 @@ from attrs import frozen
 from ..hashline._refusal import Refusal
 from ._call import Call
 from ._change import Change, Commit
-from ._commit import commit
-from ._disk import check_size
+from ._commit import DiskPlan, commit
+from ._disk import check_size, is_behind_link, read_entry
+from ._hard_links import Inode, inode_of
+from ._paths import resolved
 from ._recovery import recover
 from ._seen_after import carry_over
 from ._view import Snapshot
@@ -57,7 +59,21 @@ class Transaction:
 
     def load(self, name: str) -> Snapshot:
         """By the client's name for the file, or its absolute path."""
-        path = self._call.paths.for_changing(name)
+        return self._load(self._call.paths.for_changing(name))
+
+    def load_entry(self, path: str) -> Snapshot:
+        """What is at that very path: a symlink is itself, and a folder or what lies behind a symlink is missing."""
+        root, name = self._call.workspace.root, self._call.paths.name(path)
+        absolute = os.path.join(root, path)
+        self._call.paths.changeable(absolute, name)
+        if os.path.islink(absolute) or os.path.isdir(absolute) or is_behind_link(root, path):
+            entry = Snapshot(path, name, "utf-8", read_entry(root, path, name), None, not_text="it is a symlink")
+            return self._loaded.setdefault(path, entry)
+        if os.path.exists(absolute) and (stored := resolved(root, absolute)) != absolute:
+            raise Refusal("conflict", f"On this volume {name} is the same file as {stored}. Nothing was changed.")
+        return self._load(path)
+
+    def _load(self, path: str) -> Snapshot:
         if path not in self._loaded:
             snapshot = self._call.load(path)
             if conflict := snapshot.conflict:
@@ -76,7 +92,7 @@ class Transaction:
         warnings: Sequence[str] = (),
         undoes: int | None = None,
     ) -> Outcome:
-        self._validate(changes)
+        plan = self._validate(changes)
         for guard in self._call.workspace.guards:
             guard(self._call, changes)
         warnings = [*warnings, *(self._broken_syntax(changes, strict) if undoes is None else ())]
@@ -86,36 +102,38 @@ class Transaction:
         self._call.check_cancelled()
         if dry_run:
             return Outcome(changes, None, warnings)
-        done = commit(self._call, changes, undoes)
+        done = commit(self._call, changes, plan, undoes)
         for change in changes:
             carry_over(self._call, change)
         return Outcome(changes, done, warnings)
 
-    def _validate(self, changes: Sequence[Change]) -> None:
+    def _validate(self, changes: Sequence[Change]) -> DiskPlan:
         for change in changes:
             before = change.before
             assert self._loaded[before.path] is before
             check_size(len(change.data or b""), f"After this change {before.name}")
-            if change.in_buffer and (change.moved_to is not None or change.document is None):
+            if change.in_buffer and (change.moved_to is not None or change.document is None or change.new_mode):
                 raise Refusal(
                     "conflict",
-                    f"{before.name} has unsaved changes in {before.editor}, so it cannot be removed or moved. "
-                    "Nothing was changed. Ask the person to save it first.",
+                    f"{before.name} has unsaved changes in {before.editor}, so it cannot be removed, moved or given "
+                    "another mode. Nothing was changed. Ask the person to save it first.",
                 )
             if change.moved_to is not None:
                 self._check_free(change.moved_to)
-        self._check_distinct_files(changes)
         claims = Counter(path for change in changes for path in {change.before.path, change.path})
         for path in (path for path, count in claims.items() if count > 1):
             name = self._call.paths.name(path)
             raise Refusal("overlap", f"Two parts of this change both lead to {name}. Nothing was changed.")
+        plan = DiskPlan.of(self._call, changes)
+        self._check_distinct_files([change for change in changes if change.rewrites and not plan.detaches(change)])
+        return plan
 
     def _check_distinct_files(self, changes: Sequence[Change]) -> None:
-        names: dict[tuple[int, int], str] = {}
+        names: dict[Inode, str] = {}
         for change in changes:
             before = change.before
-            if before.disk and not change.in_buffer and change.data not in (None, before.data):
-                other = names.setdefault((before.disk.status.st_dev, before.disk.status.st_ino), before.name)
+            if before.disk:
+                other = names.setdefault(inode_of(before.disk.status), before.name)
                 if other != before.name:
                     problem = f"{other} and {before.name} are hard links to one file"
                     raise Refusal("overlap", f"{problem}. Nothing was changed. Change only one of them.")

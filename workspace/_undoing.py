@@ -1,12 +1,11 @@
 """Taking a commit back, as a new commit."""
 
-import os
-
 from ..hashline._document import Document
 from ..hashline._refusal import Refusal
 from ..hashline._splice import Splice
 from ._call import Call
 from ._change import Change
+from ._disk import LINK_MODE
 from ._file_steps import remove_empty_folders
 from ._journal import Entry, FileEntry
 from ._lineage import blame, trace
@@ -47,21 +46,21 @@ def _entry_to_undo(call: Call, number: int | None) -> Entry:
 
 def _inverse(call: Call, open_transaction: Transaction, entry: Entry, file: FileEntry) -> Change:
     old, new = call.workspace.journal.contents(entry, file)
-    root = call.workspace.root
-    now = open_transaction.load(os.path.join(root, file.final_path))
+    now = open_transaction.load_entry(file.final_path)
     same_text = now.text is not None and now.text.tag == file.new_tag
-    if now.path != file.final_path or not (same_text or now.data == new):
-        raise _later_work(call, entry, file.new_tag, now)
+    if not (same_text or now.data == new) or _has_another_mode(now, file):
+        raise _later_work(call, entry, None if same_text else file.new_tag, now)
     if old is None:
         return Change(now, None)
-    back = None if file.moved_to is None else call.paths.for_changing(os.path.join(root, file.path))
-    if back is not None and (taken := call.load(back)).exists:
+    back = None if file.moved_to is None else file.path
+    if back is not None and (taken := open_transaction.load_entry(back)).exists:
         raise _later_work(call, entry, None, taken)
+    mode = file.mode if new is None or file.new_mode is not None else None
     if file.old_tag is None:
-        return Change(now, old, exact=False, moved_to=back, mode=file.mode)
+        return Change(now, old, exact=False, moved_to=back, mode=mode)
     before = Document(old, file.codec)
     if now.text is None:
-        return Change(now, before, exact=False, moved_to=back, mode=file.mode)
+        return Change(now, before, exact=False, moved_to=back, mode=mode)
     splices = [
         Splice(new_start, new_end - new_start, before.lines[old_start:old_end])
         for old_start, old_end, new_start, new_end in file.line_map.regions
@@ -70,7 +69,16 @@ def _inverse(call: Call, open_transaction: Transaction, entry: Entry, file: File
         # The same text was since saved, or given other line ends; those stay.
         with naming(now.name):
             before = now.text.spliced(splices, before.has_final_newline)
-    return Change(now, before, splices, file.exact, back)
+    return Change(now, before, splices, file.exact, back, mode)
+
+
+def _has_another_mode(now: Snapshot, file: FileEntry) -> bool:
+    """Permissions count only where the commit changed them."""
+    if now.disk is None:
+        return False
+    if (now.disk.mode == LINK_MODE) != (file.final_mode == LINK_MODE):
+        return True
+    return file.new_mode is not None and now.disk.mode not in (file.mode, file.new_mode)
 
 
 def _later_work(call: Call, entry: Entry, left_tag: str | None, now: Snapshot) -> Refusal:
@@ -78,7 +86,7 @@ def _later_work(call: Call, entry: Entry, left_tag: str | None, now: Snapshot) -
         kind, who = blame(call, now, trace(call, now, left_tag))
         fate = f"was changed by {who}"
     else:
-        kind, fate = "disk", "was written anew" if now.exists else "was removed or moved"
+        kind, fate = "disk", "was written anew or given another mode" if now.exists else "was removed or moved"
     return Refusal(
         "stale",
         f"Cannot undo commit {entry.id}: since then {now.name} {fate}, and undo never discards later work. "

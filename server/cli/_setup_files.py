@@ -2,10 +2,9 @@
 
 import errno
 import os
-import stat
-import tempfile
-from contextlib import suppress
 from pathlib import Path
+
+from ...workspace._side_files import replace_whole
 
 
 class SetupError(Exception):
@@ -28,18 +27,19 @@ def replace_content(path: Path, data: bytes) -> None:
     if before and not os.access(real, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     if before and before.st_nlink > 1:
-        real.write_bytes(data)
-        return
-    descriptor, staged = tempfile.mkstemp(dir=real.parent, prefix=f".{real.name}.")
+        _rewrite(real, data, before.st_size)
+    else:
+        replace_whole(str(real), data, 0o600)
+
+
+def _rewrite(path: Path, data: bytes, old_size: int) -> None:
+    """In place, which keeps hard links. What makes the file longer goes first, so a full disk leaves it as it was."""
     try:
-        with open(descriptor, "wb") as file:
-            file.write(data)
-            if before:
-                with suppress(PermissionError):
-                    os.fchown(descriptor, before.st_uid, before.st_gid)
-                os.fchmod(descriptor, stat.S_IMODE(before.st_mode))
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(staged, real)
-    finally:
-        Path(staged).unlink(missing_ok=True)
+        with open(path, "ab") as file:
+            file.write(data[old_size:])
+    except OSError:
+        os.truncate(path, old_size)
+        raise
+    with open(path, "r+b") as file:
+        file.write(data)
+        file.truncate()

@@ -67,7 +67,7 @@ def test_move_never_overwrites(folder, agent):
     both = agent.patch("a.txt", "MOVE x") + "\n" + agent.patch("run.sh", "MOVE x")
     assert agent.refusal("edit", input=both).reason == "overlap"
     nested = agent.patch("a.txt", "MOVE x") + "\n" + agent.patch("run.sh", "MOVE x/y")
-    assert agent.refusal("edit", input=nested).reason == "io"
+    assert agent.refusal("edit", input=nested).reason == "overlap"
     assert (folder.tree(), (folder.root / "x").exists()) == (BEFORE, False)
 
 

@@ -18,6 +18,7 @@ class Commit:
         self.hunks |= {"d1/f10": "REMOVE", "d2/f20": "MOVE made/a", "d0/f30": "MOVE made/deep/b\nSWAP 1:\n+new"}
         self.new = {path: b"new\n" for path, hunk in self.hunks.items() if hunk.startswith("SWAP")}
         self.new |= {"made/a": self.old["d2/f20"], "made/deep/b": b"new\n"}
+        self.old["link"], self.new["link"] = self.old["d1/f40"], b"new\n"
         self.reset()
         self.agent = project.client()
         self.patch = "\n".join(self.agent.patch(path, hunk) for path, hunk in self.hunks.items())
@@ -25,9 +26,9 @@ class Commit:
     def reset(self):
         shutil.rmtree(self.project.root / "made", ignore_errors=True)
         self.project.write(self.old)
-        link = self.project.home.parent / "link"
-        link.unlink(missing_ok=True)
-        os.link(self.project.root / "d1/f40", link)
+        for path, link in {"d1/f40": self.project.root / "link", "d2/f41": self.project.home.parent / "link"}.items():
+            link.unlink(missing_ok=True)
+            os.link(self.project.root / path, link)
 
     def attempt(self, at, fault):
         self.plan.write_text(json.dumps({"at": at, "fault": fault}))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...hashline._refusal import InvalidParams, Refusal
 from ...workspace._paths import escaped
+from ...workspace._side_files import create_whole
 from ._analysis import DEFAULT_TRAITS, RECENT, STRATEGIES, WINDOW, Analysis, Candidate
 from ._evolver_files import DIGEST, DISABLED, EVENTS, STRATEGY, EvolverFiles, History, Personality, lines_of
 from ._record import Record
@@ -104,8 +105,8 @@ class Evolver:
         with self.files.changing():
             os.makedirs(os.path.dirname(path), exist_ok=True)
             try:
-                with open(path, "x", encoding="utf-8", errors="backslashreplace") as file:
-                    file.write(_skill(candidates[candidate_id], analysis.records))
+                skill = _skill(candidates[candidate_id], analysis.records)
+                create_whole(path, skill.encode(errors="backslashreplace"), None)
             except FileExistsError:
                 raise Refusal("conflict", f"{path} exists, and was left as it is.") from None
             self.files.log(f"promoted {candidate_id}")

@@ -7,7 +7,7 @@ import re
 from ...hashline._refusal import Refusal
 from ...workspace._call import Call
 from ...workspace._disk import DiskFile, read_file
-from ...workspace._side_files import refuse_links, replace_whole
+from ...workspace._side_files import make_ignored_folder, refuse_links, replace_whole
 
 _SAFE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
 
@@ -43,12 +43,9 @@ def write_own(call: Call, path: str, data: bytes, before: DiskFile | None) -> No
 
 def _make_folders(call: Call, path: str) -> None:
     """Sessions' files are kept out of git. `.pi/todos.json` is the project's to commit."""
-    top = os.path.join(call.workspace.root, *path.split("/")[:2])
-    is_new = path.count("/") > 1 and not os.path.lexists(top)
+    if path.count("/") > 1:
+        make_ignored_folder(os.path.join(call.workspace.root, *path.split("/")[:2]))
     os.makedirs(os.path.dirname(os.path.join(call.workspace.root, path)), exist_ok=True)
-    if is_new:
-        with open(os.path.join(top, ".gitignore"), "x") as file:
-            file.write("*\n")
 
 
 def _unlinked(call: Call, path: str) -> str:

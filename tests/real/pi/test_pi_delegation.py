@@ -325,20 +325,6 @@ def test_cleaning_up_under_jj_abandons_only_the_childs_own_commit(repo, children
     assert jj("log") == before
 
 
-def test_what_a_commit_cannot_carry_is_named_and_kept_until_forced(repo, children):
-    @children.script
-    def linker(_):
-        yield "bash", {"command": "ln -s app.py link; echo two > notes.md; rm -r a b; mkdir a; touch a/1 b"}
-
-    repo.write({"a": "a file\n", "b/1": "in a folder\n"})
-    agent = repo.client()
-    job = agent.call("rlmQuery", prompt="play:linker")["job"]
-    assert agent.call("jobs", action="absorb", id=job["id"])["left"] == ["a", "a/1", "b", "b/1", "link"]
-    assert [repo.text(path) for path in ("notes.md", "a", "b/1")] == ["two\n", "a file\n", "in a folder\n"]
-    assert repo.run("jobs", "clean", job["id"]).returncode == 1
-    assert "Removed 1 job" in rlm(repo, "--force", command="rlm_cleanup").stdout
-
-
 def test_ignored_files_and_a_grandchilds_work_are_named_and_kept(repo, children):
     repo.write({".gitignore": "out/\n*.env\n__pycache__\n", "sub/keep": ""})
 

@@ -1,11 +1,10 @@
 """Bringing a child's changes into this workspace, as one commit."""
 
-import os
 import subprocess
 import tempfile
 from contextlib import suppress
-from pathlib import Path, PurePath
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import Literal
 
 from attrs import evolve
 
@@ -13,24 +12,18 @@ from ....hashline._document import Document
 from ....hashline._refusal import Refusal
 from ....workspace._call import Call
 from ....workspace._change import Change
+from ....workspace._disk import LINK_MODE, entry_status, folders_above
+from ....workspace._file_steps import remove_empty_folders
 from ....workspace._texts import listed
 from ....workspace._transaction import Outcome, transaction
 from ....workspace._view import Snapshot
 from ._job import Job
 from ._settling import lock_of
 from ._table import JobTable
-from ._work import ABSENT, EXECUTABLE, PLAIN, Difference, Work
-
-_FILES = (ABSENT, PLAIN, EXECUTABLE)
+from ._work import ABSENT, EXECUTABLE, LINK, PLAIN, Difference, Work
 
 
-class Absorbed(NamedTuple):
-    outcome: Outcome
-    # What a commit cannot carry: links, submodules, changes of mode, and a file that trades places with a folder.
-    left: list[str]
-
-
-def absorb(table: JobTable, call: Call, job: Job, *, dry_run: bool) -> Absorbed:
+def absorb(table: JobTable, call: Call, job: Job, *, dry_run: bool) -> Outcome:
     if job.is_running:
         raise Refusal("blocked", f"Job {job.id} is still running. Wait for it, or cancel it.")
     with lock_of(job.folder, wait=True):
@@ -39,19 +32,15 @@ def absorb(table: JobTable, call: Call, job: Job, *, dry_run: bool) -> Absorbed:
         work = Work(job)
         if not (differences := work.differences(content := work.record())):
             raise Refusal("no_op", f"Job {job.id} has no changes to absorb. Files that git ignores are in {job.root}.")
-        swapped = _swapped({each.path for each in differences})
-        left = [each.path for each in differences if each.path in swapped or not _is_carried_whole(each)]
-        carried = [each for each in differences if each.path not in swapped]
         with transaction(call) as open_transaction:
             changes: list[Change] = []
             conflicts: list[str] = []
-            for each in (each for each in carried if each.old_mode in _FILES and each.new_mode in _FILES):
-                now = open_transaction.load(os.path.join(call.workspace.root, each.path))
-                wanted = _wanted(now.data, work.blob(each.old_mode, each.old_id), work.blob(each.new_mode, each.new_id))
-                if wanted is False:
+            for each in differences:
+                now = open_transaction.load_entry(each.path)
+                if (change := _merged(call, work, now, each)) is None:
                     conflicts.append(now.name)
-                elif wanted != now.data:
-                    changes.append(_change(call, now, wanted, each))
+                elif change.differs:
+                    changes.append(change)
             if conflicts:
                 raise Refusal(
                     "conflict",
@@ -60,22 +49,55 @@ def absorb(table: JobTable, call: Call, job: Job, *, dry_run: bool) -> Absorbed:
                     paths=conflicts,
                 )
             outcome = open_transaction.finish(changes, dry_run=dry_run) if changes else Outcome([], None)
-        if not dry_run and not left:
+            if outcome.commit:
+                above = {folder for each in changes if each.after is None for folder in folders_above(each.path)}
+                gone = sorted(folder for folder in above if not entry_status(job.root, folder))
+                remove_empty_folders(call.workspace.root, gone)
+        if not dry_run:
             commit = outcome.commit and outcome.commit.id
             if commit or job.absorbed != content:
                 table.update(job.id, absorbed=content, absorbed_into=call.workspace.root, absorbed_commit=commit)
-    return Absorbed(outcome, left)
+    return outcome
 
 
-def _swapped(paths: set[str]) -> set[str]:
-    """Those that are a file on one side and a folder on the other, with all below them."""
-    pairs = ((path, str(folder)) for path in paths for folder in PurePath(path).parents)
-    return {each for pair in pairs if pair[1] in paths for each in pair}
+def _merged(call: Call, work: Work, now: Snapshot, difference: Difference) -> Change | None:
+    """None for a conflict."""
+    base = difference.old_mode, work.blob(difference.old_mode, difference.old_id)
+    theirs = difference.new_mode, work.blob(difference.new_mode, difference.new_id)
+    ours = _git_mode(now), now.data
+    modes = {ours[0], base[0], theirs[0]}
+    if ours in (base, theirs):
+        git_mode, data = theirs
+    elif LINK in modes or (ours[0] != base[0] and theirs[0] not in (ours[0], base[0])):
+        return None
+    else:
+        git_mode, data = ours[0] if theirs[0] == base[0] else theirs[0], _wanted(ours[1], base[1], theirs[1])
+    if data is False:
+        return None
+    mode = _mode_for(call, now, git_mode)
+    with suppress(Refusal):
+        if data is not None and git_mode != LINK and (now.text or now.disk is None or now.disk.mode == LINK_MODE):
+            return evolve(Change.rewriting(now, Document(data, now.codec)), mode=mode)
+    return Change(now, data, exact=False, mode=mode)
 
 
-def _is_carried_whole(difference: Difference) -> bool:
-    modes = {difference.old_mode, difference.new_mode}
-    return modes.issubset(_FILES) and len(modes - {ABSENT}) == 1
+def _git_mode(now: Snapshot) -> str:
+    if now.disk is None:
+        return PLAIN if now.exists else ABSENT
+    if now.disk.mode == LINK_MODE:
+        return LINK
+    return EXECUTABLE if now.disk.mode & 0o100 else PLAIN
+
+
+def _mode_for(call: Call, now: Snapshot, git_mode: str) -> int | None:
+    """Git knows only whether a file is executable. The other permissions stay as they are here."""
+    if git_mode == LINK:
+        return LINK_MODE
+    if git_mode in (ABSENT, _git_mode(now)) or (git_mode == PLAIN and not now.exists):
+        return None
+    is_file = now.disk is not None and now.disk.mode != LINK_MODE
+    mode = now.disk.mode if now.disk and is_file else 0o666 & ~(0o022 if call.umask is None else call.umask)
+    return mode | 0o100 | (mode & 0o044) >> 2 if git_mode == EXECUTABLE else mode & ~0o111
 
 
 def _wanted(ours: bytes | None, base: bytes | None, theirs: bytes | None) -> bytes | Literal[False] | None:
@@ -92,11 +114,3 @@ def _wanted(ours: bytes | None, base: bytes | None, theirs: bytes | None) -> byt
         command = "git", "merge-file", "--stdout", "ours", "base", "theirs"
         merged = subprocess.run(command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True)
     return False if merged.returncode else merged.stdout
-
-
-def _change(call: Call, now: Snapshot, data: bytes | None, difference: Difference) -> Change:
-    mode = 0o777 & ~(0o022 if call.umask is None else call.umask) if difference.new_mode == EXECUTABLE else None
-    with suppress(Refusal):
-        if data is not None and (now.text or not now.exists):
-            return evolve(Change.rewriting(now, Document(data, now.codec)), mode=mode)
-    return Change(now, data, exact=False, mode=mode)

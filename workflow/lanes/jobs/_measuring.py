@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from pathlib import Path
 
 from ....workspace._homes import folder_for
 from ....workspace._journal import MOST_COMMITS, Journal
 from ....workspace._settings import SettingsFiles
+from ....workspace._side_files import replace_whole
 from ....workspace._store import Store
 from ....workspace._trust import Trust
 from ...evidence._globs import Globs
@@ -30,7 +30,7 @@ def measured(job: Job) -> Job:
         edited = {file.final_path for entry in journal.latest(MOST_COMMITS) for file in journal.files(entry)}
     work = Work(job := job._replace(edited=tuple(sorted(edited))))
     if (content := work.record()) != job.base:
-        Path(job.diff).write_bytes(work.diff(content))
+        replace_whole(job.diff, work.diff(content), None)
     return job._replace(files=tuple(work.files(content)), ignored=tuple(work.ignored(Globs(outputs))))
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ....hashline._refusal import Refusal
 from ....workspace._limits import REPLY_BYTES, REPLY_ROWS
+from ....workspace._side_files import replace_whole
 from ._job import Job, State
 from ._processes import end_processes
 from ._table import JobTable
@@ -59,7 +60,7 @@ def settle(
     # With a full disk, the table still holds the start of the report.
     with suppress(OSError):
         ending = [] if state == "done" else [f"[{job.outcome}]".encode(errors="replace")]
-        Path(job.output).write_bytes(b"\n".join([*filter(None, [whole]), *ending]) + b"\n")
+        replace_whole(job.output, b"\n".join([*filter(None, [whole]), *ending]) + b"\n", None)
     job = table.update(
         job.id,
         state=state,
@@ -109,9 +110,8 @@ def _cut(whole: bytes, path: str) -> str:
 
 
 def _write_sentinel(job: Job) -> None:
-    """It holds the exit code, and appears whole."""
-    staged = Path(job.sentinel + ".new")
-    staged.touch()
-    with suppress(OSError):
-        staged.write_text(f"{job.exit_code}\n")
-    staged.replace(job.sentinel)
+    """It holds the exit code. On a full disk it is empty, since those who wait for it must not wait for ever."""
+    try:
+        replace_whole(job.sentinel, f"{job.exit_code}\n".encode(), None)
+    except OSError:
+        Path(job.sentinel).touch()

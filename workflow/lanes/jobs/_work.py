@@ -20,7 +20,7 @@ _RAW = "* -text -filter -ident -working-tree-encoding !eol !diff\n"
 _SETTINGS = "[core]\nautocrlf = false\nfilemode = true\nsymlinks = true\nignorecase = false\nlooseCompression = 1\n"
 _PATHS_AT_ONCE = 500
 _COMPARING = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")
-ABSENT, PLAIN, EXECUTABLE = "000000", "100644", "100755"
+ABSENT, PLAIN, EXECUTABLE, LINK, _SUBMODULE = "000000", "100644", "100755", "120000", "160000"
 
 
 class Difference(NamedTuple):
@@ -59,6 +59,10 @@ class Work:
     def record(self) -> str:
         """The id of the content as it is now."""
         self._git("add", "--update")
+        # Where a repository has taken a file's place, git would record it as a submodule, without its files.
+        for entry in os.fsdecode(self._git("ls-files", "-z", "--stage")).split("\0"):
+            if entry.startswith(_SUBMODULE):
+                self._git("update-index", "--force-remove", "--", entry.partition("\t")[2])
         listing = self._git("ls-files", "-z", "--others", "--exclude-standard", "--exclude=.jj/")
         paths = [*os.fsdecode(listing).split("\0")[:-1], *self._job.edited]
         for path in [path for path in paths if path.endswith("/")]:

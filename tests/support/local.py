@@ -1,0 +1,106 @@
+"""A workspace in the test's own process, so that something can happen between any two system calls of a commit."""
+
+import itertools
+import os
+import shutil
+import stat
+import threading
+from types import SimpleNamespace
+
+from pillion.workspace import _atomic
+from pillion.workspace._call import Call, no_progress
+from pillion.workspace._change import Change
+from pillion.workspace._disk import LINK_MODE
+from pillion.workspace._paths import Paths
+from pillion.workspace._sessions import Session
+from pillion.workspace._transaction import transaction
+from pillion.workspace._workspace import Workspace
+
+SYSTEMS = ["linux", "macos", "no swap"]
+
+
+def tree_of(root):
+    """By path, a file's bytes and permissions, a symlink's target and LINK_MODE, or None for an empty folder."""
+    tree = {}
+    for folder, folders, files in os.walk(root):
+        folders[:] = [name for name in folders if name != ".git"]
+        if not (folders or files) and folder != str(root):
+            tree[os.path.relpath(folder, root)] = None
+        for path in (os.path.join(folder, name) for name in folders + files):
+            if os.path.islink(path):
+                tree[os.path.relpath(path, root)] = os.readlink(os.fsencode(path)), LINK_MODE
+            elif os.path.isfile(path):
+                with open(path, "rb") as file:
+                    tree[os.path.relpath(path, root)] = file.read(), stat.S_IMODE(os.stat(path).st_mode)
+    return tree
+
+
+def lay_out(root, tree):
+    shutil.rmtree(root, ignore_errors=True)
+    root.mkdir()
+    for path, (data, mode) in tree.items():
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        if mode == LINK_MODE:
+            (root / path).symlink_to(os.fsdecode(data))
+        else:
+            (root / path).write_bytes(data)
+            (root / path).chmod(mode)
+
+
+class Local:
+    def __init__(self, base, monkeypatch, system="linux"):
+        monkeypatch.setenv("PILLION_HOME", str(base / "home"))
+        self.root = base.resolve() / "work"
+        self.root.mkdir()
+        self.workspace = Workspace(str(self.root), SimpleNamespace())
+        self._due = None
+        _simulate(system, monkeypatch)
+        for name in ("fsync", "mkdir", "rmdir", "rename", "link", "symlink", "unlink", "pwrite"):
+            monkeypatch.setattr(os, name, self._as_step(getattr(os, name)))
+        monkeypatch.setattr(_atomic, "_rename", self._as_step(_atomic._rename))
+
+    def call(self):
+        paths = Paths(str(self.root), str(self.root), lambda _: False)
+        return Call(self.workspace, "test", Session("test"), paths, {}, threading.Event(), no_progress)
+
+    def turn(self, old, new, moves=(), **options):
+        """Commit the difference between two trees."""
+        with transaction(self.call()) as open_transaction:
+            changes = []
+            for path in sorted((old.keys() | new.keys()) - set(dict(moves).values())):
+                destination = dict(moves).get(path)
+                data, mode = new.get(destination or path, (None, None))
+                change = Change(open_transaction.load_entry(path), data, exact=False, moved_to=destination, mode=mode)
+                changes += [change] * change.differs
+            return open_transaction.finish(changes, **options)
+
+    def before_step(self, number, action):
+        """Counted from now."""
+        self._due = itertools.count(1), number, action
+
+    def was_reached(self):
+        due, self._due = self._due, None
+        return due is None
+
+    def _as_step(self, original):
+        def step(*arguments, **options):
+            if (due := self._due) and next(due[0]) == due[1]:
+                self._due = None
+                due[2]()
+            return original(*arguments, **options)
+
+        return step
+
+
+def _simulate(system, monkeypatch):
+    if system == "linux":
+        return
+    renameat2 = _atomic._renameat2
+
+    def renamex_np(old, new, flags):
+        # RENAME_SWAP and RENAME_EXCL, as macOS numbers them.
+        return renameat2(-100, old, -100, new, {2: 2, 4: 1}[flags])
+
+    monkeypatch.setattr(_atomic, "_renameat2", None)
+    monkeypatch.setattr(_atomic, "_renamex_np", renamex_np if system == "macos" else None)
+    monkeypatch.setattr(_atomic, "sys", SimpleNamespace(platform="darwin"))
