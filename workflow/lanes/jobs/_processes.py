@@ -50,7 +50,7 @@ def _members(job: Job) -> set[psutil.Process]:
 
 def _is_shared_daemon(process: psutil.Process, job: Job) -> bool:
     match process.cmdline():
-        case [_, "-P", "-m", module, root, *_] if module.endswith(_DAEMON):
+        case [*_, "-m", module, root, _, _] if module.endswith(_DAEMON):
             return root == job.origin or root != job.root
         case _:
             return False
