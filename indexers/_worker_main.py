@@ -23,6 +23,12 @@ HEADER = struct.Struct("Q")
 OUT_OF_MEMORY = 3
 
 
+def restart_clock() -> None:
+    """Gives the next step of the current call the whole limit."""
+    _, limit = signal.getitimer(signal.ITIMER_PROF)
+    signal.setitimer(signal.ITIMER_PROF, limit, limit)
+
+
 def _main(lifeline: int, max_seconds: float, max_bytes: int, niceness: int, modules: list[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     fatal = signal.SIGPIPE, signal.SIGPROF, signal.SIGIO
@@ -65,7 +71,7 @@ def _lower_limit(kind: int, value: int) -> None:
 def _answer(
     function: Callable[..., object], arguments: Sequence[object], replies: BinaryIO, max_seconds: float
 ) -> None:
-    signal.setitimer(signal.ITIMER_PROF, max_seconds)
+    signal.setitimer(signal.ITIMER_PROF, max_seconds, max_seconds)
     try:
         reply = pickle.dumps((None, function(*arguments)), pickle.HIGHEST_PROTOCOL)
     except MemoryError:

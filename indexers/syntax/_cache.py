@@ -51,10 +51,6 @@ class TreeCache:
                 trees[key] = _Held(facts, ref(document))
             return facts
 
-    def forget(self, worker: Worker, key: Key) -> None:
-        with self._lock:
-            self._held[worker].pop(key, None)
-
     def take_surplus(self, worker: Worker, needed: Collection[Key]) -> list[Key]:
         """Forgets, and returns, the trees that the worker should drop before it makes another."""
         surplus: list[Key] = []

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
+import zlib
 from array import array
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
-from typing import TYPE_CHECKING
+from itertools import accumulate, islice
+from typing import TYPE_CHECKING, NamedTuple
 
-from ...hashline._splice import LineMap
 from ._grammars import Grammar
 from ._masks import masked
 from ._tree_sitter import tree_of
@@ -28,10 +28,18 @@ class Unparsed(Exception):
     """The file is beyond the limits. The message says which."""
 
 
+class Patch(NamedTuple):
+    """What makes one text of another. Each splice is a first row, a count of rows, and the rows that replace them."""
+
+    splices: Sequence[tuple[int, int, bytes]]
+    # The CRC-32 of the result.
+    checksum: int
+
+
 class Parsed:
     def __init__(self, grammar: Grammar, written: bytes, source: bytes, tree: Tree, is_incremental: bool) -> None:
         self.grammar = grammar
-        self._written = written
+        self.written = written
         # What the parser saw: the written text, masked.
         self.source = source
         self.tree = tree
@@ -68,7 +76,7 @@ class Parsed:
         return len(self.starts) - 1
 
     def text(self, node: Node) -> str:
-        return self._written[node.start_byte : node.end_byte].decode(errors="replace")
+        return self.written[node.start_byte : node.end_byte].decode(errors="replace")
 
     def row(self, row: int) -> bytes:
         return self.source[self.starts[row] : self.starts[row + 1] - 1]
@@ -84,7 +92,7 @@ class Parsed:
     def column(self, node: Node) -> int:
         """In code points."""
         start, byte = node.start_byte, node.start_point[1]
-        return byte if self._is_ascii else len(self._written[start - byte : start].decode(errors="surrogateescape"))
+        return byte if self._is_ascii else len(self.written[start - byte : start].decode(errors="surrogateescape"))
 
     def starts_row(self, node: Node) -> bool:
         row, column = node.start_point
@@ -147,30 +155,38 @@ def parse(grammar: Grammar, written: bytes) -> Parsed:
     return Parsed(grammar, written, source, tree_of(grammar, source), is_incremental=False)
 
 
-def reparse(old: Parsed, written: bytes, line_map: LineMap) -> Parsed:
-    """Reuses the parts of the old tree that the change leaves alone."""
-    source = masked(old.grammar, written)
-    starts = _starts(source)
-    edited = _edited(old, source, starts, line_map)
-    parsed = Parsed(old.grammar, written, source, tree_of(old.grammar, source, edited), edited is not None)
+def reparse(old: Parsed, patch: Patch) -> Parsed | None:
+    """Reuses the parts of the old tree that the patch leaves alone. None if it does not give the promised text."""
+    written, starts, tree = bytearray(), array("I", [0]), old.tree.copy()
+    # The unchanged runs: where each began, where it now begins, and its length.
+    kept: list[tuple[int, int, int]] = []
+    row = 0
+    for first, removed, body in (*patch.splices, (old.row_count, 0, b"")):
+        if not row <= first <= old.row_count - removed:
+            return None
+        was, shift = old.starts[row], len(written) - old.starts[row]
+        kept.append((was, was + shift, old.starts[first] - was))
+        written += old.written[was : old.starts[first]]
+        unchanged = old.starts[row + 1 : first + 1]
+        starts.extend([start + shift for start in unchanged] if shift else unchanged)
+        byte, new_row, row = len(written), len(starts) - 1, first + removed
+        written += body
+        starts.extend(byte + start for start in islice(_starts(body), 1, None))
+        if (removed or body) and len(patch.splices) <= _MOST_EDITS:
+            old_end = byte + old.starts[row] - old.starts[first]
+            tree.edit(byte, old_end, len(written), (new_row, 0), (new_row + removed, 0), (len(starts) - 1, 0))
+    if zlib.crc32(text := bytes(written)) != patch.checksum:
+        return None
+    source = masked(old.grammar, text)
+    # A mask may reach beyond the changed rows, and a change that tree-sitter is not told of would corrupt the tree.
+    is_incremental = len(patch.splices) <= _MOST_EDITS and all(
+        source.startswith(old.source[was : was + length], now) for was, now, length in kept
+    )
+    parsed = Parsed(
+        old.grammar, text, source, tree_of(old.grammar, source, tree if is_incremental else None), is_incremental
+    )
     parsed.starts = starts
     return parsed
-
-
-def _edited(old: Parsed, source: bytes, starts: Sequence[int], line_map: LineMap) -> Tree | None:
-    kept = list(line_map.kept(old.row_count))
-    if len(kept) > _MOST_EDITS or kept[-1][2] < 0 or kept[-1][1] + kept[-1][2] != len(starts) - 1:
-        return None
-    # An edit that tree-sitter is not told of would corrupt the tree, so the map is not taken on trust.
-    for was, now, count in kept:
-        if old.source[old.starts[was] : old.starts[was + count]] != source[starts[now] : starts[now + count]]:
-            return None
-    tree = old.tree.copy()
-    for old_start, old_end, new_start, new_end in line_map.regions:
-        start, removed = starts[new_start], old.starts[old_end] - old.starts[old_start]
-        old_end_row = new_start + old_end - old_start
-        tree.edit(start, start + removed, starts[new_end], (new_start, 0), (old_end_row, 0), (new_end, 0))
-    return tree
 
 
 def _starts(source: bytes) -> Sequence[int]:

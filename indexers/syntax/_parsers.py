@@ -2,23 +2,23 @@
 
 import logging
 import threading
+import zlib
 from collections.abc import Callable, Generator, Hashable, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from cachetools import LRUCache
 
 from ...hashline._document import Document
-from ...hashline._refusal import Refusal
-from ...hashline._splice import LineMap
+from ...hashline._splice import Splice
 from ...workspace._syntax import OnSlow, carry_on
 from .._worker import Setup, Worker, WorkerFailed
 from .._worker_pool import WorkerPool
 from . import _questions
 from ._cache import TreeCache
 from ._grammars import Grammar
-from ._parsed import Unparsed
-from ._questions import Key
+from ._parsed import Patch, Unparsed
+from ._questions import Key, has_error
 
 T = TypeVar("T")
 
@@ -47,7 +47,17 @@ class Origin(NamedTuple):
     """The text that another was edited from, and how."""
 
     text: Text
-    line_map: LineMap
+    splices: Sequence[Splice]
+
+
+class _Call(NamedTuple):
+    question: Callable[..., object]
+    keys: tuple[Key, ...]
+    arguments: Sequence[object]
+    # The trees that must not be dropped to make room.
+    needed: Sequence[Key]
+    on_slow: OnSlow
+    keep_trees: bool = True
 
 
 class Parsers:
@@ -60,14 +70,14 @@ class Parsers:
         self.pool = WorkerPool(root, setup, most=MAX_WORKERS, idle_seconds=_IDLE_SECONDS, patience=_PATIENCE_SECONDS)
         self.cache = TreeCache(lambda: self.pool.workers, MAX_WORKERS)
         self._problems = {
-            "time": f"takes over {setup.max_seconds:g} s",
-            "memory": f"needs over {setup.max_bytes >> 20:,} MiB",
-            "crash": "crashes the parser, or exhausts its memory",
+            "time": f"parsing it takes over {setup.max_seconds:g} s",
+            "memory": f"parsing it needs over {setup.max_bytes >> 20:,} MiB",
+            "crash": "it crashes the parser, or exhausts its memory",
         }
         # Guards the two below.
         self._changed = threading.Condition(threading.Lock())
         self._under_way: set[Hashable] = set()
-        # What ended a worker: a text's key if it was the parse, or else the question with its keys.
+        # Why a text, a pair of them or one question about them was too much for a worker.
         self._failures = LRUCache[Hashable, str](_MAX_FAILURES)
 
     def ask(
@@ -85,27 +95,21 @@ class Parsers:
         A lone text may have an `origin`, whose tree is reused if it is at hand. `afresh` asks for exactly the
         trees that a parse from nothing would give.
         """
-        keys = [text.key for text in texts]
-        needed = [*keys, origin.text.key] if origin else keys
-        subject = question, *keys
-
-        def work(worker: Worker) -> T:
-            made: list[Key] = []
-            for text, key in zip(texts, keys, strict=True):
-                facts = self.cache.use(worker, key, text.document)
-                if facts is None or (afresh and facts.depends_on_history):
-                    self._parse(worker, text, origin, needed, on_slow)
-                    made.append(key)
-            drop = [] if keep_trees else made
-            for key in drop:
-                self.cache.forget(worker, key)
-            with self._blaming(subject, "examining it"):
-                return worker.call(_questions.answer, (question, keys, arguments, drop), on_slow)
-
         for text in texts:
             _check_size(text.document)
+        keys = tuple(text.key for text in texts)
+        needed = (*keys, origin.text.key) if origin else keys
+
+        def work(worker: Worker) -> T:
+            lacking = [text for text in texts if not self._has_tree(worker, text, afresh)]
+            # A failure is blamed on the right text only if each is parsed in a call of its own.
+            for text in lacking if len(texts) > 1 else ():
+                self._call(worker, _Call(has_error, (text.key,), (), needed, on_slow), text)
+            call = _Call(question, keys, arguments, needed, on_slow, keep_trees)
+            return self._call(worker, call, texts[0] if lacking and len(texts) == 1 else None, origin)
+
         with self._turn(keys, needed, on_slow):
-            self._raise_if_failed(subject, *keys)
+            self._raise_if_failed(keys, (question, keys), *((key,) for key in keys))
             return self._in_worker(work, needed, on_slow)
 
     def run(self, function: Callable[..., T], tag: str, *arguments: object, on_slow: OnSlow = carry_on) -> T:
@@ -113,22 +117,36 @@ class Parsers:
         subject = function, tag
 
         def work(worker: Worker) -> T:
-            with self._blaming(subject, "parsing it"):
+            with self._blaming(subject, worker):
                 return worker.call(function, arguments, on_slow)
 
         with self._turn([subject], [subject], on_slow):
             self._raise_if_failed(subject)
             return self._in_worker(work, [], on_slow)
 
-    def _parse(self, worker: Worker, text: Text, origin: Origin | None, needed: Sequence[Key], on_slow: OnSlow) -> None:
-        document = text.document
-        # Several grammars need the final newline, and with it all rows are alike.
-        source = document.utf8 if document.has_final_newline else document.utf8 + b"\n"
-        change = (origin.text.key, origin.line_map) if origin and self.cache.holds(worker, origin.text.key) else None
-        surplus = self.cache.take_surplus(worker, needed)
-        with self._blaming(text.key, "parsing it"):
-            facts = worker.call(_questions.make_tree, (text.key, source, change, surplus), on_slow)
-        self.cache.use(worker, text.key, document, facts)
+    def _has_tree(self, worker: Worker, text: Text, afresh: bool) -> bool:
+        facts = self.cache.use(worker, text.key, text.document)
+        return facts is not None and not (afresh and facts.depends_on_history)
+
+    def _call(self, worker: Worker, call: _Call, unparsed: Text | None, origin: Origin | None = None) -> Any:
+        """One exchange with a worker, which first parses the text that it lacks."""
+        source, surplus = None, []
+        if unparsed:
+            source, surplus = _rows(unparsed.document), self.cache.take_surplus(worker, call.needed)
+            if origin and self.cache.holds(worker, origin.text.key):
+                source = origin.text.key, patch_of(origin.splices, source)
+        with self._blaming(call.keys, worker):
+            request = call.question, call.keys, call.arguments, source, call.keep_trees, surplus
+            answer = worker.call(_questions.answer, request, call.on_slow)
+        if answer is None:
+            return self._call(worker, call, unparsed)
+        if unparsed and answer.made:
+            self.cache.use(worker, unparsed.key, unparsed.document, answer.made)
+        if isinstance(answer.refusal, Unparsed):
+            raise self._remembered((call.question, call.keys), str(answer.refusal))
+        if answer.refusal:
+            raise answer.refusal
+        return answer.result
 
     def _in_worker(self, work: Callable[[Worker], T], needed: Sequence[Key], on_slow: OnSlow) -> T:
         """A worker that somebody else ended says nothing about the text, so another gets a try."""
@@ -142,25 +160,28 @@ class Parsers:
         raise Unparsed(problem)
 
     @contextmanager
-    def _blaming(self, subject: Hashable, activity: str) -> Generator[None]:
+    def _blaming(self, subject: Hashable, worker: Worker) -> Generator[None]:
         """Remembers a failure of the call within as the subject's."""
         try:
             yield
-            return
         except WorkerFailed as failure:
             if failure.cause == "outside":
                 raise
-            problem = f"{activity} {self._problems[failure.cause]}"
-        except RecursionError:
-            problem = "it is nested too deeply"
-        except (Unparsed, Refusal, MemoryError):
+            raise self._remembered(subject, self._problems[failure.cause]) from None
+        except MemoryError:
             raise
         except Exception as bug:  # A check of syntax may follow a commit, whose author must still get a reply.
+            # It is no longer known which trees the worker holds.
+            worker.kill()
+            if isinstance(bug, RecursionError):
+                raise self._remembered(subject, "it is nested too deeply") from None
             logging.exception("A parser failed")
-            problem = f"Pillion has a bug: {activity} raised {bug!r}"
+            raise self._remembered(subject, f"Pillion has a bug, and parsing it raised {bug!r}") from None
+
+    def _remembered(self, subject: Hashable, problem: str) -> Unparsed:
         with self._changed:
             self._failures[subject] = problem
-        raise Unparsed(problem)
+        return Unparsed(problem)
 
     def _raise_if_failed(self, *subjects: Hashable) -> None:
         with self._changed:
@@ -188,3 +209,15 @@ class Parsers:
 def _check_size(document: Document) -> None:
     if len(document.utf8) > MAX_TEXT_BYTES:
         raise Unparsed(f"it is over {MAX_TEXT_BYTES >> 20} MiB")
+
+
+def _rows(document: Document) -> bytes:
+    """Several grammars need the final newline, and with it all rows are alike."""
+    return document.utf8 if document.has_final_newline else document.utf8 + b"\n"
+
+
+def patch_of(splices: Sequence[Splice], result: bytes) -> Patch:
+    bodies = ("".join(f"{line}\n" for line in each.lines).encode(errors="surrogateescape") for each in splices)
+    return Patch(
+        [(each.start, each.removed, body) for each, body in zip(splices, bodies, strict=True)], zlib.crc32(result)
+    )

@@ -63,17 +63,19 @@ def _near(block: Node, windows: Sequence[tuple[int, int]]) -> list[Node]:
     """The statements that touch a window, and the next one, where a block that ends early leaves its rest."""
     first = bisect_left(windows, block.start_byte, key=lambda window: window[1])
     last = bisect_right(windows, block.end_byte, key=lambda window: window[0])
-    children = block.named_children if first < last else []
     near: list[Node] = []
-    index = 0
+    # A cursor, because a list of a long file's statements would cost more than the rest of the check.
+    cursor, reached = block.walk(), -1
     for start, end in windows[first:last]:
-        index = bisect_left(children, start, lo=index, key=lambda child: child.end_byte)
-        while index < len(children):
-            child, index = children[index], index + 1
-            if not is_comment(child) and not child.is_error:
+        cursor.reset(block)
+        has_child = cursor.goto_first_child_for_byte(max(start - 1, reached, 0)) is not None
+        while has_child and (child := cursor.node):
+            if child.is_named and not is_comment(child) and not child.is_error and child.start_byte >= reached:
                 near.append(child)
+                reached = child.end_byte
                 if child.start_byte >= end:
                     break
+            has_child = cursor.goto_next_sibling()
     return near
 
 

@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
-from ...hashline._splice import LineMap
+from ...hashline._refusal import Refusal
+from .._worker_main import restart_clock
 from ._definitions import symbols_of
 from ._faults import grave_errors
 from ._grammars import JSON, JSONC, Grammar
 from ._masks import masked
-from ._parsed import Parsed, parse, reparse
+from ._parsed import Parsed, Patch, Unparsed, parse, reparse
 from ._symbol import Outline
-
-T = TypeVar("T")
 
 _FUNCTION = re.compile("function|method")
 
@@ -28,23 +27,46 @@ class TreeFacts(NamedTuple):
     depends_on_history: bool
 
 
+class Answer(NamedTuple):
+    """`made` describes the new tree, if one was made and kept."""
+
+    made: TreeFacts | None
+    result: Any = None
+    refusal: Refusal | Unparsed | None = None
+
+
 _trees: dict[Key, Parsed] = {}
 
 
-def make_tree(key: Key, text: bytes, change: tuple[Key, LineMap] | None, surplus: Sequence[Key]) -> TreeFacts:
-    """`change` leads to the text from one whose tree is here."""
-    for each in surplus:
-        del _trees[each]
-    parsed = _trees[key] = reparse(_trees[change[0]], text, change[1]) if change else parse(key.grammar, text)
-    return TreeFacts(parsed.size, parsed.is_incremental and parsed.root.has_error)
+def answer(
+    question: Callable[..., object],
+    keys: Sequence[Key],
+    arguments: Sequence[object],
+    source: bytes | tuple[Key, Patch] | None,
+    keep: bool,
+    surplus: Sequence[Key],
+) -> Answer | None:
+    """Calls `question` with the trees, and then the arguments.
 
-
-def answer(question: Callable[..., T], keys: Sequence[Key], arguments: Sequence[object], drop: Sequence[Key]) -> T:
-    """Calls `question` with the trees, and then the arguments."""
-    trees = [_trees[key] for key in keys]
-    for key in drop:
+    The last tree is first made from `source`, which is its text or a patch to another. None if that does not fit.
+    """
+    for key in surplus:
         del _trees[key]
-    return question(*trees, *arguments)
+    made = None
+    if source is None:
+        last = _trees[keys[-1]]
+    else:
+        last = parse(keys[-1].grammar, source) if isinstance(source, bytes) else reparse(_trees[source[0]], source[1])
+        if last is None:
+            return None
+        restart_clock()
+        if keep:
+            _trees[keys[-1]] = last
+            made = TreeFacts(last.size, last.is_incremental and last.root.has_error)
+    try:
+        return Answer(made, question(*(_trees[key] for key in keys[:-1]), last, *arguments))
+    except (Refusal, Unparsed) as refusal:
+        return Answer(made, refusal=refusal)
 
 
 def outline(parsed: Parsed) -> Outline:

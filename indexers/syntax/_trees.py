@@ -70,7 +70,7 @@ class SyntaxTrees:
             return []
         old, new = Text(before, grammar) if before and before.text else None, Text(after, grammar)
         try:
-            faults = self._new_faults(old, new, LineMap.of(splices), on_slow)
+            faults = self._new_faults(old, new, splices, on_slow)
             if faults and self._is_valid_otherwise(path, old, new, on_slow):
                 return []
         except Unparsed as problem:
@@ -114,9 +114,9 @@ class SyntaxTrees:
                 return self.parsers.ask(_questions.is_in_function_body, [Text(document, grammar)], first, last)
         return False
 
-    def _new_faults(self, old: Text | None, new: Text, line_map: LineMap, on_slow: OnSlow) -> list[SyntaxFault]:
-        ask = self.parsers.ask
-        if ask(is_clean, [new], line_map, origin=old and Origin(old, line_map), on_slow=on_slow):
+    def _new_faults(self, old: Text | None, new: Text, splices: Sequence[Splice], on_slow: OnSlow) -> list[SyntaxFault]:
+        ask, line_map = self.parsers.ask, LineMap.of(splices)
+        if ask(is_clean, [new], line_map, origin=old and Origin(old, splices), on_slow=on_slow):
             return []
         if old is None:
             return ask(all_faults, [new], line_map, afresh=True, on_slow=on_slow)

@@ -11,10 +11,10 @@ from operator import attrgetter
 import pytest
 
 from pillion.hashline._document import Document
-from pillion.hashline._splice import LineMap, Splice
+from pillion.hashline._splice import Splice
 from pillion.indexers.syntax._grammars import PYTHON, grammar_by_name
 from pillion.indexers.syntax._parsed import parse, reparse
-from pillion.indexers.syntax._parsers import Text
+from pillion.indexers.syntax._parsers import Text, patch_of
 from pillion.indexers.syntax._trees import SyntaxTrees
 from support.client import wait_until
 
@@ -69,15 +69,18 @@ def test_incremental_reparsing_equals_a_fresh_parse(name):
         for at, gone, new in reversed(changes):
             units[at : at + gone] = new
         document = document.spliced(splices)
-        parsed = reparse(parsed, document.utf8, LineMap.of(splices))
+        parsed = reparse(parsed, patch_of(splices, document.utf8))
         assert parsed.is_incremental
-        assert nodes(parsed) == nodes(parse(grammar, document.utf8))
+        fresh = parse(grammar, document.utf8)
+        assert (nodes(parsed), parsed.starts) == (nodes(fresh), fresh.starts)
 
 
-def test_splices_that_do_not_fit_are_not_trusted():
-    after = b"a = 1\nclass B: ...\n"
-    parsed = reparse(parse(PYTHON, b"a = 0\nb = 2 + 3456\n"), after, LineMap.of([Splice(0, 1, ["a = 1"])]))
-    assert nodes(parsed) == nodes(parse(PYTHON, after))
+@pytest.mark.parametrize("splice", [Splice(0, 1, ["a = 1"]), Splice(5, 1, ["a = 1"])])
+def test_splices_that_do_not_fit_are_not_trusted(trees, splice):
+    before, after = Document(b"a = 0\nb = 2 + 3456\n"), Document(b"a = 1\nclass B: ...\n")
+    trees.block_at("a.py", before, 1)
+    assert trees.new_faults("a.py", before, after, [splice]) == []
+    assert [each.name for each in trees.symbols("a.py", after)] == ["a", "B"]
 
 
 def test_warnings_about_indentation_agree_with_python(trees):
