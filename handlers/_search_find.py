@@ -65,10 +65,11 @@ def find(services: Services, call: Call, params: FindParams) -> Result:
 
 def _file_named(paths: Paths, word: str) -> str | None:
     """A path that is typed out is found even if it is ignored, or outside the client's folder."""
-    absolute = os.path.join(paths.folder, word)
+    name = paths.plain(word).name
+    absolute = paths.absolute(name)
     if not os.path.isfile(absolute) or os.path.islink(absolute):
         return None
     try:
-        return paths.for_changing(word)
+        return paths.for_changing(name)
     except Refusal:
         return None

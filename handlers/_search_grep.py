@@ -98,10 +98,7 @@ def _tiers(patterns: list[str], field: str, params: GrepOptions) -> list[Query]:
     check_patterns(patterns, field)
     if params.mode != "fuzzy":
         return [compile_query(patterns, field, regex=params.mode == "regex", case=params.case, word=params.word)]
-    beyond_ascii = not all(map(str.isascii, patterns))
-    tiers = [
-        tier._replace(beyond_ascii=beyond_ascii) for tier in fuzzy_tiers(patterns, case=params.case, word=params.word)
-    ]
+    tiers = list(fuzzy_tiers(patterns, case=params.case, word=params.word))
     if params.output == "lines":
         return tiers
     return [tiers[-1]._replace(matcher=Matcher(tiers[-1].matcher.expression._replace(unless=None)))]

@@ -27,7 +27,7 @@ from ._segment import FILE_WEIGHT, Segment, weight_of, write_segment
 from ._stamps import SETTLING_SECONDS, SIZE_MASK
 from ._workers import Workers
 
-_FORMAT = 8
+_FORMAT = 9
 _SUFFIX = ".segment"
 _QUIET_SECONDS, _LONGEST_WAIT_SECONDS, _RETRY_SECONDS = 0.5, 5, 60
 _POLLING_SECONDS = 0.05

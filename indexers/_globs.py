@@ -4,6 +4,7 @@ pathspec's expressions also match whatever lies below a match, raise on lines th
 backtrack. These judge one path, as git's wildmatch does.
 """
 
+import os
 import re
 
 _TOKEN = re.compile(
@@ -48,6 +49,31 @@ def glob_source(glob: bytes) -> bytes | None:
         else:
             pieces.append(b"[%b]" % quoted(members))
     return b"".join(pieces)
+
+
+def typed_glob_source(glob: str) -> str:
+    """For a glob that somebody typed. Unlike git's it counts characters, and its brackets also stand for themselves."""
+    pieces: list[str] = []
+    for token in re.finditer(_TOKEN.pattern.decode(), glob, _TOKEN.flags):
+        if token["folders"] or token["star"] or token["one"]:
+            pieces.append((glob_source(b"*" if token["star"] else token[0].encode()) or b"").decode())
+        elif token["members"] is None:
+            pieces.append(spelled(token[0][-1]))
+        else:
+            listed = token["members"]
+            narrow = bytes(byte for byte in _members(os.fsencode(listed), False) if byte < 0x80).decode()
+            ranges = re.findall(r"(.)-([^\0-\x7f])", listed)
+            members = spelled(narrow + "".join(each for each in listed if not each.isascii()))
+            members += "".join(
+                f"{spelled(max(first, chr(0x80)))}-{spelled(last)}" for first, last in ranges if first < last
+            )
+            one_of = f"|[^/{members}]" if token["negated"] else f"|[{members}]" if members else ""
+            pieces.append(f"(?:{spelled(token[0])}{one_of})")
+    return "".join(pieces)
+
+
+def spelled(text: str) -> str:
+    return "".join(f"\\x{{{ord(character):x}}}" for character in text)
 
 
 def quoted(text: bytes) -> bytes:

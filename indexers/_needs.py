@@ -1,12 +1,18 @@
 """What a text must contain in order to match: the one thing that the index is told about a query."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
+
+from ._re2 import Searcher, searcher
+from ._unicode import DIGIT, SPACE, composed, has_clusters, members, unicode_pattern
 
 SHORTEST_LITERAL = 3
 _FOLDING = bytes.maketrans(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ\t\v\f\r", b"abcdefghijklmnopqrstuvwxyz    ")
 # The Kelvin sign and the long s are the only other characters that match ASCII letters when case is ignored.
 KELVIN, LONG_S = "\u212a".encode(), "\u017f".encode()
+_ASCII = bytes(range(128))
+_OTHER_DIGIT, _OTHER_SPACE = rf"[{DIGIT}--\p{{ASCII}}]", rf"[{SPACE}--\p{{ASCII}}]"
 
 
 class Group(NamedTuple):
@@ -24,7 +30,28 @@ def fold(text: bytes) -> bytes:
 
 
 def with_ascii_twins(text: bytes) -> bytes:
-    return text if text.isascii() else text.replace(KELVIN, b"k").replace(LONG_S, b"s")
+    r"""Other scripts' digits and spaces are among them, so that `\d` and `\s` stand for a few ASCII characters."""
+    if text.isascii():
+        return text
+    text = text.replace(KELVIN, b"k").replace(LONG_S, b"s")
+    rest = text.translate(None, _ASCII)
+    if _twins_searcher()(rest, 0, len(rest))[0][0] < 0:
+        return text
+    return unicode_pattern(_OTHER_SPACE).sub(" ", unicode_pattern(_OTHER_DIGIT).sub("0", text.decode())).encode()
+
+
+@cache
+def _twins_searcher() -> Searcher:
+    return searcher(f"[{members(_OTHER_DIGIT)}{members(_OTHER_SPACE)}]")
+
+
+def indexed_text(block: bytes) -> bytes:
+    """What the index keeps of a block: its text as it is stored and, if that differs, as it is composed."""
+    if block.isascii():
+        return block
+    if has_clusters(block.translate(None, _ASCII)) and (other := composed(block.decode()).encode()) != block:
+        block += b"\n" + other
+    return with_ascii_twins(block)
 
 
 def literal(folded: bytes) -> Need:

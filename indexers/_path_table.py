@@ -8,6 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ._unicode import composed
+
 Mask = NDArray[np.bool_]
 
 _MOST_MASKS = 32
@@ -40,6 +42,7 @@ class PathTable:
         return list(map(self.paths.__getitem__, np.flatnonzero(mask).tolist()))
 
     def ending_in(self, suffix: bytes) -> Mask:
+        """The paths that do when they are composed."""
         text, ends = self._text
         positions = np.arange(len(self.paths))
         for distance, byte in enumerate(reversed(suffix), 1):
@@ -48,7 +51,7 @@ class PathTable:
         mask[positions] = True
         return mask
 
-    def in_folders(self, accepts: Callable[[bytes], object]) -> Mask:
+    def in_folders(self, accepts: Callable[[str], object]) -> Mask:
         """`accepts` is given each folder's prefix."""
         folders, positions = self._folders
         return np.array([bool(accepts(folder)) for folder in folders], np.bool_)[positions]
@@ -66,11 +69,11 @@ class PathTable:
 
     @cached_property
     def _text(self) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
-        text = np.frombuffer(os.fsencode("\0".join([*self.paths, ""])), np.uint8)
+        text = np.frombuffer(os.fsencode(composed("\0".join([*self.paths, ""]))), np.uint8)
         return text, np.flatnonzero(text == 0)
 
     @cached_property
-    def _folders(self) -> tuple[list[bytes], NDArray[np.intp]]:
+    def _folders(self) -> tuple[list[str], NDArray[np.intp]]:
         numbers: dict[str, int] = {}
         positions = [numbers.setdefault(path[: path.rfind("/") + 1], len(numbers)) for path in self.paths]
-        return list(map(os.fsencode, numbers)), np.array(positions, np.intp)
+        return list(numbers), np.array(positions, np.intp)

@@ -22,13 +22,21 @@ class RegexError(Exception):
     pass
 
 
-def searcher(source: str, *, within_lines: bool = False) -> Searcher:
-    return partial(_compile(source, within_lines).Match, _Anchor.UNANCHORED)
+def searcher(source: str, *, within_lines: bool = False, groups: bool = False) -> Searcher:
+    """With `groups`, those that have no name are captured too."""
+    return partial(_compile(source, within_lines, groups).Match, _Anchor.UNANCHORED)
+
+
+def group_numbers(source: str) -> dict[str, int]:
+    """Each group's number, by that number and by its name."""
+    compiled = _compile(source, groups=True)
+    numbers = {str(number): number for number in range(compiled.NumberOfCapturingGroups() + 1)}
+    return numbers | {name.decode(): number for name, number in compiled.NamedCapturingGroups()}
 
 
 def greatest_match(source: str) -> bytes | None:
     """No match of the expression sorts after this. None if RE2 cannot tell."""
-    known, _, greatest = _compile(source, False).PossibleMatchRange(8)
+    known, _, greatest = _compile(source).PossibleMatchRange(8)
     return greatest if known else None
 
 
@@ -43,8 +51,9 @@ def whole_matcher(sources: Sequence[bytes]) -> Callable[[bytes], list[int]]:
     return expressions.Match
 
 
-def _compile(source: str, within_lines: bool) -> Any:
+def _compile(source: str, within_lines: bool = False, groups: bool = False) -> Any:
     options = _options()
+    options.never_capture = not groups
     options.never_nl = within_lines
     compiled = _extension.RE2(source.encode(), options)
     if not compiled.ok():

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._needs import with_ascii_twins
+from ._needs import indexed_text
 
 _WIDEST, _NARROWEST = 2**16, 2**9
 SUMMARY_BYTES = _WIDEST // 8
@@ -81,7 +81,7 @@ class Signer:
         self._by_width: dict[int, list[Words]] = {}
 
     def add(self, block: bytes) -> None:
-        block = with_ascii_twins(block)
+        block = indexed_text(block)
         if self._waiting_bytes + len(block) > _PIECE_BYTES:
             self._sign_waiting()
         self._waiting.append(block)

@@ -11,6 +11,7 @@ from attrs import frozen
 from ..hashline._document import Document, printable
 from ..hashline._refusal import Refusal
 from ..hashline._spans import TextSpan
+from ..indexers._unicode import composed, unicode_pattern
 from ..search._skipped import Skipped
 from ..workspace._call import Call
 from ..workspace._positions import index_of
@@ -25,10 +26,8 @@ from ._proxy import Proxy, patience_of
 from ._server import Server, Unsupported
 from ._table import Language
 from ._target import Spot, Target, locate
-from ._words import lines_naming, word_pattern
+from ._words import WORD_CHARACTER, lines_naming, word_pattern
 
-_TOKEN = re.compile(r"[\w$]+|\S")
-_WORD_CHARACTER = re.compile(r"[\w$]")
 # Shorthand grows or shrinks in a rename: `{old}` to `{old: new}`, `import old` to `import new as old`.
 _GLUE = ("as", ":", "r", "#", "'")
 _INSTALLED = {"node_modules", "site-packages"}
@@ -154,17 +153,17 @@ def _check_spans(
     server: str, old_name: str, new_name: str, name: str, document: Document, spans: Sequence[TextSpan]
 ) -> None:
     """Each span, widened to whole words, holds the old name, and nothing else in it changes."""
-    source = printable(document.normalised)
-    old_words, new_words = _TOKEN.findall(old_name), _TOKEN.findall(new_name)
+    source, word_character = printable(document.normalised), unicode_pattern(WORD_CHARACTER)
+    old_words, new_words = _tokens(old_name), _tokens(new_name)
     free = {*old_words, *new_words, *_GLUE}
     for span in spans:
         start, end = span.start, span.end
-        while start and _WORD_CHARACTER.match(source, start - 1):
+        while start and word_character.match(source, start - 1):
             start -= 1
-        while _WORD_CHARACTER.match(source, end):
+        while word_character.match(source, end):
             end += 1
-        before = _TOKEN.findall(source[start:end])
-        after = _TOKEN.findall(source[start : span.start] + span.text + source[span.end : end])
+        before = _tokens(source[start:end])
+        after = _tokens(source[start : span.start] + span.text + source[span.end : end])
         renames = new_words[-1] in after and (old_words[-1] in before or new_words[-1] in before)
         if before == after or (renames and _besides(before, free) == _besides(after, free)):
             continue
@@ -174,6 +173,10 @@ def _check_spans(
             f"{server} wants to replace {replaced[:60]!r} with {span.text[:60]!r} at {name}:{line}, "
             f"which is not a renaming of `{old_name}`. Nothing was changed."
         )
+
+
+def _tokens(text: str) -> list[str]:
+    return unicode_pattern(rf"{WORD_CHARACTER}+|\S").findall(composed(text))
 
 
 def _besides(tokens: list[str], free: set[str]) -> list[str]:

@@ -6,17 +6,25 @@ from functools import lru_cache
 
 from ..hashline._document import Document
 from ..indexers._text import Span
+from ..indexers._unicode import composed, unicode_pattern
+
+# For `unicode_pattern`, in which it takes in accents.
+WORD_CHARACTER = r"[\w$]"
 
 
 @lru_cache(maxsize=16)
 def word_pattern(word: str) -> re.Pattern[str]:
-    head, tail = (re.match(r"[\w$]", character) for character in (word[0], word[-1]))
-    return re.compile(r"(?<![\w$])" * bool(head) + re.escape(word) + r"(?![\w$])" * bool(tail))
+    head, tail = (unicode_pattern(WORD_CHARACTER).match(character) for character in (word[0], word[-1]))
+    before, after = f"(?<!{WORD_CHARACTER})" if head else "", f"(?!{WORD_CHARACTER})" if tail else ""
+    return unicode_pattern(before + re.escape(word) + after)
 
 
 def lines_naming(document: Document, word: str, blocks: Sequence[Span] | None = None) -> list[int]:
     """Only in `blocks`, if the index gave some. `find` is many times faster than a regex that looks behind."""
-    text, needle, pattern = document.utf8, word.encode(errors="surrogatepass"), word_pattern(word)
+    text = document.utf8
+    if not word.isascii():
+        word, text, blocks = composed(word), composed(document.normalised).encode(errors="surrogateescape"), None
+    needle, pattern = word.encode(errors="surrogatepass"), word_pattern(word)
     lines: list[int] = []
     for start, end, number in blocks or [(0, len(text), 1)]:
         while (found := text.find(needle, start, end)) >= 0:

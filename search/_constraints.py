@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ..hashline._refusal import InvalidParams, Refusal
-from ..indexers._globs import ANY_FOLDERS, glob_source, quoted
+from ..indexers._globs import ANY_FOLDERS, glob_source, spelled, typed_glob_source
 from ..indexers._path_table import Mask, PathTable
-from ..indexers._re2 import RegexError, whole_matcher
+from ..indexers._re2 import RegexError, searcher
+from ..indexers._unicode import composed
 from ..workspace._limits import PATTERN_BYTES, PATTERNS
 from ..workspace._paths import Paths
 from ..workspace._root import is_within
@@ -25,8 +27,9 @@ GIT_STATES: dict[str, Callable[[str], bool]] = {
 _WORD = re.compile(r"(?:\\.|\S)+", re.DOTALL)
 _WILD = re.compile(r"[*?\[]|\{[^{}]+\}")
 _BRACES = re.compile(r"(?<!\\)\{([^{}]+)\}")
-_PLAIN_END = re.compile(rb"[^*?\]\\/]*\Z")
+_PLAIN_END = re.compile(r"[^*?\]\\/]*\Z")
 _SEGMENT = re.compile(r"/[^/]+/")
+_SCOPE_FOLDER = re.compile(r"@[^/]+/")
 _MOST_SPELLINGS = 256
 
 
@@ -125,15 +128,49 @@ def spellings_of(glob: str, field: str) -> list[str]:
 
 
 def _path_terms(text: str, negated: bool, paths: Paths, field: str, named: list[str]) -> Iterator[Term]:
-    name = text.replace("\\ ", " ")
-    exists = os.path.lexists(paths.absolute(name))
-    if not exists and _WILD.search(text):
+    name = _plain_name(text.replace("\\ ", " "), paths, field)
+    if _WILD.search(text) and not os.path.lexists(_place(paths, name)):
         spellings = spellings_of(text, field)
-        if spellings == [text]:
+        for spelling in filter(None, spellings) if spellings != [text] else ():
+            yield from _path_terms(spelling, negated, paths, field, named)
+        if "," in text and spellings != [text]:
+            return
+        # Brackets, and braces with no comma, may be part of a real name: `[id].tsx`, `{{project}}/`.
+        with _unless_excluding(negated):
             yield _glob_term(text, negated, paths, field, named)
-        for spelling in spellings if spellings != [text] else ():
-            yield from _path_terms(spelling, negated, paths, field, named) if spelling else ()
-        return
+        if re.search(r"[*?\\]", name):
+            return
+    with _unless_excluding(negated):
+        yield from _name_terms(text, name, negated, paths, field, named)
+
+
+@contextmanager
+def _unless_excluding(negated: bool) -> Generator[None]:
+    """What lies outside the workspace, or in `.git`, is never searched, so to exclude it is to ask for nothing."""
+    try:
+        yield
+    except Refusal as refusal:
+        if not negated or refusal.reason != "outside_workspace":
+            raise
+
+
+def _plain_name(name: str, paths: Paths, field: str) -> str:
+    """The file that `@a.py` or `file:///a.py` stands for, if it exists."""
+    plain = paths.plain(name)
+    if plain.name == name or _SCOPE_FOLDER.fullmatch(name) or not os.path.lexists(paths.absolute(plain.name)):
+        return name
+    if plain.lines:
+        raise Refusal("ambiguous", f"`{field}` has {name}, and chooses whole files, not lines. Give {plain.name}.")
+    return plain.name
+
+
+def _place(paths: Paths, name: str) -> str:
+    """`@types/` is a folder's name at any depth, and no mention of `types/`."""
+    return paths.absolute(f"./{name}" if _SCOPE_FOLDER.fullmatch(name) else name)
+
+
+def _name_terms(text: str, name: str, negated: bool, paths: Paths, field: str, named: list[str]) -> Iterator[Term]:
+    exists = os.path.lexists(_place(paths, name))
     # FFF writes a folder at any depth as /src/ too.
     if name.startswith("/") and not name.startswith(paths.root + "/") and (not exists or _SEGMENT.fullmatch(name)):
         yield from _path_terms(text.lstrip("/"), negated, paths, field, named)
@@ -213,16 +250,22 @@ def _term_mask(table: PathTable, term: Term, states: Mapping[str, str]) -> Mask:
 
 
 def _glob_mask(table: PathTable, term: Term) -> Mask:
-    glob = os.fsencode(term.text)
-    start = quoted(os.fsencode(term.prefix)) + ANY_FOLDERS * term.any_depth
+    """Names are compared as composed, so that it makes no difference how a file system stores an accent."""
+    glob = composed(term.text)
+    start = spelled(composed(term.prefix)) + ANY_FOLDERS.decode() * term.any_depth
     try:
-        matches = whole_matcher([start + (glob_source(glob) or b"") + b".*" * glob.endswith(b"/")])
+        search = searcher(rf"(?s)\A{start}{typed_glob_source(glob)}" + ("" if glob.endswith("/") else r"\z"))
     except RegexError:
         raise Refusal("too_large", "A glob is too large to compile.") from None
-    if glob.endswith(b"/"):
-        return table.in_folders(matches)
+
+    def matches(path: str) -> bool:
+        data = composed(path).encode(errors="surrogatepass")
+        return search(data, 0, len(data))[0][0] == 0
+
+    if glob.endswith("/"):
+        return table.under(term.prefix) & table.in_folders(matches)
     suffix = next(_PLAIN_END.finditer(glob))[0]
-    mask = table.under(term.prefix) & table.ending_in(suffix)
-    if glob != (b"*" if term.any_depth else b"**/*") + suffix:
-        mask[mask] = [bool(matches(os.fsencode(path))) for path in table.chosen(mask)]
+    mask = table.under(term.prefix) & table.ending_in(os.fsencode(suffix))
+    if glob != ("*" if term.any_depth else "**/*") + suffix:
+        mask[mask] = list(map(matches, table.chosen(mask)))
     return mask

@@ -13,7 +13,7 @@ from ..hashline._refusal import Refusal
 from ..indexers._needs import all_of, any_of
 from ._matcher import Expression, Matcher
 from ._planner import need_of
-from ._query import Case, Query, compile_query
+from ._query import Case, Query, compile_query, spelled_for_matching
 from ._regex_syntax import Characters, quote
 
 LONGEST = 64
@@ -29,6 +29,7 @@ def fuzzy_tiers(patterns: Sequence[str], *, case: Case, word: bool) -> Iterator[
 
     Under smart case, capitals count only for coming first: `userId` is still meant to find `user_id`.
     """
+    patterns, as_stored = spelled_for_matching(patterns, regex=False)
     if max(map(len, patterns)) > LONGEST or sum(map(len, patterns)) > _MOST_CHARACTERS:
         raise Refusal(
             "too_large", f"A fuzzy pattern has at most {LONGEST} characters, and all together {_MOST_CHARACTERS}."
@@ -48,7 +49,7 @@ def fuzzy_tiers(patterns: Sequence[str], *, case: Case, word: bool) -> Iterator[
         need = any_of(all_of(need_of(Characters(each, True), within_lines=True) for each in pieces) for pieces in ways)
         # The whole regex takes milliseconds to compile, and with a clue it often need not be.
         clue = f"(?i:{'|'.join('.*'.join(map(quote, pieces)) for pieces in ways)})" if tier and is_long else None
-        yield Query(Matcher(Expression(source, word, earlier, clue)), need)
+        yield Query(Matcher(Expression(source, word, earlier, clue, as_stored=as_stored)), need)
         earlier = source
 
 

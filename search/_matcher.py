@@ -1,11 +1,16 @@
 """The matcher, which decides. Worker processes import this."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from ..indexers._re2 import Searcher, searcher
+from ..indexers._unicode import has_clusters
+from ._regex_syntax import ascii_source
 from ._sieve import Finder, Sieve
+from ._unicode_regex import UnicodeRegex, has_shorthands, loose_source
 
 _MOST_RANGES = 20
 _EXACT_AT_ONCE = 32
@@ -13,6 +18,9 @@ _EXACT_AT_ONCE = 32
 _SHORT_SKIP_BYTES = 250
 # RE2 cannot be interrupted, and at its slowest takes a second or two for this much.
 _LONG_BYTES = 2**19
+# No accent starts with a lower byte.
+_FIRST_ACCENT_BYTE = b"\xcc"
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f]|(?<!\\)\\(?:[pP23]|x[89a-fA-F]|x\{0*(?:[89a-fA-F]\w|[1-9a-fA-F]\w\w))")
 
 Lines = Iterator[tuple[int, int]]
 _NO_LINES: Lines = iter(())
@@ -30,10 +38,15 @@ class Expression(NamedTuple):
     # If the source is one ASCII literal: that, and whether case is ignored, in which case it is in lower case.
     literal: tuple[bytes, bool] | None = None
     sieve: Sieve | None = None
+    # The text is matched as it is stored. Otherwise it is matched as composed, which the source is already.
+    as_stored: bool = False
 
 
 class Matcher:
-    """Texts are valid UTF-8 with LF line ends. Nothing is compiled until it is needed."""
+    """Finds an expression in texts that are valid UTF-8 with LF line ends. Nothing is compiled until it is needed.
+
+    RE2 alone decides about ASCII. In other text a looser regex finds the lines that are worth a closer look.
+    """
 
     def __init__(self, expression: Expression) -> None:
         self.expression = expression
@@ -72,9 +85,8 @@ class Matcher:
                 if (found := found + before) >= position:
                     start = text.rfind(b"\n", position, found) + 1 or position
                     position = text.find(b"\n", found, end) + 1 or end + 1
-                    if text[found] > 127 or self._confirms:
-                        yield from self._lines(text, start, position - 1)
-                    else:
+                    is_sure = text[found] < 128 and text[found + 1 : found + 2] < _FIRST_ACCENT_BYTE
+                    if (is_sure and not self._confirms) or self._confirm(text[start : position - 1]):
                         yield start, position - 1
             ends = find(memoryview(text)[position:end]) if len(ends) >= _EXACT_AT_ONCE and position < end else []
 
@@ -92,7 +104,9 @@ class Matcher:
     def _lines(self, text: bytes, position: int, end: int) -> Lines:
         if position >= end:
             return
-        last, search = end - (text[end - 1] == 10), self._first_search
+        last, is_ascii = end - (text[end - 1] == 10), text[position:end].isascii()
+        search = self._first_search if is_ascii else self._loose_search
+        confirms = self._confirms or not is_ascii
         while position <= last:
             found = search(text, position, last)[0][0]
             if found < 0:
@@ -100,16 +114,33 @@ class Matcher:
             start = text.rfind(b"\n", position, found) + 1 or position
             stop = text.find(b"\n", found, last)
             position = (last if stop < 0 else stop) + 1
-            if not self._confirms or self._confirm(text[start : position - 1]):
+            if not confirms or self._confirm(text[start : position - 1]):
                 yield start, position - 1
 
     def occurs_in(self, text: bytes) -> bool:
         """For a match that may span lines."""
         if len(text) > _LONG_BYTES and self.call_elsewhere:
             return self.call_elsewhere(Matcher.occurs_in, Matcher(self.expression), text)
-        if self._search(text, 0, len(text))[0][0] < 0:
+        start, end = self._search(text, 0, len(text))[0]
+        if start >= 0 and self.expression.word:
+            start, end = self._word_span(text, 0)
+        if start >= 0 and text[max(0, start - 1) : end + 1].isascii():
+            return True
+        if text.isascii() or self._loose_search(text, 0, len(text))[0][0] < 0:
             return False
-        return not self.expression.word or self._word_span(text, 0)[0] >= 0
+        return any(self._unicode.matches(text.decode())) if self._needs_unicode(text) else start >= 0
+
+    @cached_property
+    def looks_beyond_ascii(self) -> bool:
+        """Whether it names a character that is not ASCII."""
+        return bool(_BEYOND_ASCII.search(self.expression.source))
+
+    def may_miss_in(self, text: bytes) -> bool:
+        """Whether the answer may depend on the bytes that this text shows as U+FFFD."""
+        if self.looks_beyond_ascii or not self._has_shorthands:
+            return self.looks_beyond_ascii
+        lines = b"\n".join(line for line in text.split(b"\n") if "\ufffd".encode() in line)
+        return self._loose_search(lines, 0, len(lines))[0][0] >= 0
 
     def ranges(self, line: bytes) -> list[tuple[int, int]]:
         """The first few matches in a matching line, in characters."""
@@ -123,6 +154,9 @@ class Matcher:
             while (start := line.find(literal, end)) >= 0 and len(ranges) < _MOST_RANGES:
                 ranges.append((start, end := start + len(literal)))
             return ranges
+        if not is_ascii and self._needs_unicode(line):
+            found = [spans[0] for spans in islice(self._unicode.matches(line.decode()), _MOST_RANGES)]
+            return found[:1] + [(start, end) for start, end in found[1:] if start < end]
         position, length = 0, len(line)
         while position <= length and len(ranges) < _MOST_RANGES:
             start, end = self._word_span(line, position) if word else self._search(line, position, length)[0]
@@ -133,14 +167,35 @@ class Matcher:
         return ranges if is_ascii else [(_characters(line[:start]), _characters(line[:end])) for start, end in ranges]
 
     def _confirm(self, line: bytes) -> bool:
-        if self.expression.word:
+        if not line.isascii() and self._needs_unicode(line):
+            matches = any(self._unicode.matches(line.decode()))
+        elif self.expression.word:
             matches = self._word_span(line, 0)[0] >= 0
         else:
-            matches = not self.expression.clue or self._search(line, 0, len(line))[0][0] >= 0
+            matches = self._search(line, 0, len(line))[0][0] >= 0
         return matches and not (self._unless and any(self._unless.lines(line, 0, len(line))))
 
+    def _needs_unicode(self, text: bytes) -> bool:
+        """For text that is not ASCII."""
+        return self._has_shorthands or self.expression.word or has_clusters(text)
+
     def _word_span(self, text: bytes, position: int) -> tuple[int, int]:
-        return (self._ascii_word if text.isascii() else self._unicode_word)(text, position, len(text))[1]
+        # The last character of the match before may be this one's border.
+        if position and not text[position - 1 : position].isalnum():
+            return self._later_word(text, position - 1, len(text))[1]
+        return self._ascii_word(text, position, len(text))[1]
+
+    @cached_property
+    def _has_shorthands(self) -> bool:
+        return has_shorthands(self.expression.source)
+
+    @cached_property
+    def _unicode(self) -> UnicodeRegex:
+        return UnicodeRegex(self.expression.source, as_stored=self.expression.as_stored, word=self.expression.word)
+
+    @cached_property
+    def _loose_search(self) -> Searcher:
+        return self._compiled(loose_source(self.expression.clue or self.expression.source))
 
     @cached_property
     def _search(self) -> Searcher:
@@ -152,22 +207,19 @@ class Matcher:
 
     @cached_property
     def _unless(self) -> "Matcher | None":
-        return Matcher(Expression(self.expression.unless, self.expression.word)) if self.expression.unless else None
+        own = self.expression
+        return Matcher(Expression(own.unless, own.word, as_stored=own.as_stored)) if own.unless else None
 
     @cached_property
     def _ascii_word(self) -> Searcher:
-        return self._between(r"\W")
+        return self._compiled(rf"(?:^|\W)(?P<word>{self.expression.source})(?:\W|$)")
 
     @cached_property
-    def _unicode_word(self) -> Searcher:
-        """RE2's own word characters are ASCII, and these take a millisecond or two to compile."""
-        return self._between(r"[^\pL\pN\pM_]")
-
-    def _between(self, border: str) -> Searcher:
-        return self._compiled(f"(?:^|{border})(?P<word>{self.expression.source})(?:{border}|$)")
+    def _later_word(self) -> Searcher:
+        return self._compiled(rf"\W(?P<word>{self.expression.source})(?:\W|$)")
 
     def _compiled(self, source: str) -> Searcher:
-        return searcher(source, within_lines=self.expression.within_lines)
+        return searcher(ascii_source(source), within_lines=self.expression.within_lines)
 
 
 def _all_lines(expression: Expression, text: bytes) -> list[tuple[int, int]]:

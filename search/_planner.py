@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..indexers._needs import Need, all_of, any_of, fold, literal
 from ..indexers._re2 import greatest_match, searcher
-from ._regex_syntax import Characters, Choice, Node, OneOf, Repeat, quote
+from ._regex_syntax import Characters, Choice, Node, OneOf, Repeat, ascii_source, has_few_members, quote
 
 _MOST_SPELLINGS = 16
 _MOST_MEMBERS = 10
@@ -49,7 +49,7 @@ def _facts(node: Node, within_lines: bool) -> _Facts:
                 return _exactly(frozenset([fold(text.encode())]))
             return reduce(_joined, (_character(each, ignore_case, within_lines) for each in text))
         case OneOf(source, ignore_case):
-            return _class(source, ignore_case, within_lines)
+            return _class(ascii_source(source), ignore_case, within_lines) if has_few_members(source) else _ANYTHING
         case Repeat(inner, least, most):
             return _repeated(_facts(inner, within_lines), least, most)
         case Choice(branches):

@@ -1,6 +1,5 @@
 """Patterns into a matcher, and what the index should look for."""
 
-import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -8,21 +7,19 @@ from ..hashline._document import printable, with_lf
 from ..hashline._refusal import InvalidParams, Refusal
 from ..indexers._needs import Need, any_of
 from ..indexers._re2 import RegexError, searcher
+from ..indexers._unicode import composed
 from ..workspace._limits import PATTERN_BYTES, PATTERNS
 from ._matcher import Expression, Matcher
 from ._planner import need_of
-from ._regex_syntax import Characters, Choice, Node, parse, quote
+from ._regex_syntax import Characters, Choice, Node, asks_for_marks, parse, quote
 from ._sieve_plan import sieve_for
 
 Case = Literal["smart", "sensitive", "insensitive"]
-_ESCAPE_BEYOND_ASCII = re.compile(r"\\(?:[pP23]|x[{89a-fA-F])")
 
 
 class Query(NamedTuple):
     matcher: Matcher
     need: Need
-    # Whether it looks for a character that is not ASCII.
-    beyond_ascii: bool = False
 
 
 def check_patterns(patterns: Sequence[str], field: str, *, within_lines: bool = True) -> None:
@@ -45,6 +42,7 @@ def compile_query(
     patterns: Sequence[str], field: str, *, regex: bool, case: Case, word: bool, within_lines: bool = True
 ) -> Query:
     """The patterns have passed `check_patterns`."""
+    patterns, as_stored = spelled_for_matching(patterns, regex=regex)
     ignore_case = case == "insensitive" or (case == "smart" and not any(_has_upper(p, field, regex) for p in patterns))
     if regex:
         parsed = [_parse(pattern, field, ignore_case, within_lines) for pattern in patterns]
@@ -58,16 +56,28 @@ def compile_query(
     sieve = sieve_for(trees) if within_lines else None
     is_simple = not regex and len(patterns) == 1 and patterns[0].isascii()
     literal = ((patterns[0].lower() if ignore_case else patterns[0]).encode(), ignore_case) if is_simple else None
-    matcher = Matcher(Expression(f"(?m{'i' * ignore_case}:{source})", word, None, None, within_lines, literal, sieve))
+    source = f"(?m{'i' * ignore_case}:{source})"
+    matcher = Matcher(Expression(source, word, None, None, within_lines, literal, sieve, as_stored))
     try:
         if not literal:
             matcher.compile()
     except RegexError as error:
         raise Refusal("too_large", f"The patterns cannot be compiled together ({error}). Send fewer.") from None
-    beyond_ascii = any(
-        not pattern.isascii() or (regex and _ESCAPE_BEYOND_ASCII.search(pattern)) for pattern in patterns
-    )
-    return Query(matcher, any_of(need_of(tree, within_lines=within_lines) for tree in trees), beyond_ascii)
+    return Query(matcher, any_of(need_of(tree, within_lines=within_lines) for tree in trees))
+
+
+def spelled_for_matching(patterns: Sequence[str], *, regex: bool) -> tuple[Sequence[str], bool]:
+    """The patterns composed, unless they are for text as it is stored; and whether they are."""
+    if any(asks_for_marks(pattern, regex=regex) for pattern in patterns):
+        return patterns, True
+    return list(map(composed, patterns)), False
+
+
+def has_match(regex: str, text: str) -> bool:
+    """For a regex that RE2 has accepted. `^` and `$` match at each line."""
+    (source,), as_stored = spelled_for_matching([regex], regex=True)
+    expression = Expression(f"(?m){source}", within_lines=False, as_stored=as_stored)
+    return Matcher(expression).occurs_in(text.encode(errors="replace"))
 
 
 def _has_upper(pattern: str, field: str, regex: bool) -> bool:

@@ -1,13 +1,16 @@
 """The structure of a regex that RE2 has already accepted. What a class holds is left for RE2 to say."""
 
 import re
+import sys
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..indexers._re2 import RegexError
+from ..indexers._unicode import composed, is_tail
 
 _NUMBER = r"(?:0|[1-9][0-9]{0,8})"
 _CLASS_ESCAPE = r"\\[pP](?:\{[^}]*\}|.) | \\[dswDSW]"
-_TOKEN = re.compile(
+TOKEN = re.compile(
     rf"""\\Q (?P<quoted>.*?) (?:\\E|\Z)
        | (?P<anchor> \\[bBAz] | [$^] )
        | (?P<set> \. | {_CLASS_ESCAPE} | \\x(?:\{{[^}}]*\}}|..) | \\[0-7]{{1,3}} | \\[A-Za-z]
@@ -25,6 +28,9 @@ _SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
 _REPEATS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _LINE_ANCHORS = {"^": "(?m:^)", r"\A": "(?m:^)", "$": "(?m:$)", r"\z": "(?m:$)"}
 _LINE_END = re.compile(r"\\(?:[nr]|x0[aAdD])(?![?*])")
+_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_MARK_CLASS = re.compile(r"\\p(?:M|\{(?:M[cen]?|Inherited)\})")
+_CODE_POINT = re.compile(r"\\x\{([0-9A-Fa-f]+)\}")
 _DEEPEST = 100
 
 
@@ -64,12 +70,57 @@ def quote(text: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", text)
 
 
+def shorthands_in(one_of: str) -> set[str]:
+    r"""The letters of each `\d`, `\s` and `\w` in a class, and of their negations."""
+    return set(_ESCAPE.findall(one_of)).intersection("dswDSW")
+
+
+def with_shorthands(one_of: str, members: Mapping[str, str]) -> str:
+    """The class with other members in place of some shorthands, which are given by their letters."""
+    rewritten = _ESCAPE.sub(lambda escape: members.get(escape[1], escape[0]), one_of)
+    return rewritten if rewritten == one_of or one_of.startswith("[") else f"[{rewritten}]"
+
+
+def has_few_members(one_of: str) -> bool:
+    """Whether its shorthands add only digits and spaces to what it holds in ASCII."""
+    shorthands = shorthands_in(one_of)
+    return not shorthands or (shorthands <= {"d", "s"} and not one_of.startswith("[^"))
+
+
+def ascii_source(source: str) -> str:
+    r"""The regex for ASCII text. RE2's `\s` lacks the vertical tab."""
+    if r"\s" not in source and r"\S" not in source:
+        return source
+    spaces = {"s": "[:space:]", "S": "[:^space:]"}
+    return TOKEN.sub(lambda token: with_shorthands(token[0], spaces) if token["set"] else token[0], source)
+
+
+def asks_for_marks(pattern: str, *, regex: bool) -> bool:
+    """Whether it looks for an accent apart from its letter, which only text as it is stored can show."""
+    if not regex or (pattern.isascii() and "\\p" not in pattern and "\\x{" not in pattern):
+        return is_tail(pattern[:1])
+    follows_letter = False
+    for token in TOKEN.finditer(composed(pattern)):
+        text = token["character"] or token["quoted"] or ""
+        if is_tail(text[:1]) and not follows_letter:
+            return True
+        follows_letter = bool(text)
+        if one_of := token["set"]:
+            codes = (int(digits, 16) for digits in _CODE_POINT.findall(one_of))
+            escaped = [chr(code) for code in codes if code <= sys.maxunicode]
+            if _MARK_CLASS.search(one_of) or any(
+                is_tail(each) or composed(each) != each for each in [*one_of, *escaped]
+            ):
+                return True
+    return False
+
+
 def parse(pattern: str, *, ignore_case: bool, within_lines: bool) -> Parsed:
     open_groups: list[tuple[Choice, bool]] = []
     group = Choice([[]])
     pieces: list[str] = []
     has_upper_case = False
-    for token in _TOKEN.finditer(pattern):
+    for token in TOKEN.finditer(pattern):
         piece, sequence = token[0], group.branches[-1]
         if (text := token["character"] or token["quoted"]) is not None:
             sequence += [Characters(character, ignore_case) for character in text]

@@ -33,9 +33,9 @@ class Text(NamedTuple):
     spans: Sequence[Span]
     tag: int = 0
 
-    @property
-    def is_undecodable(self) -> bool:
-        return has_undecodable_bytes(self.data, self.codec, self.utf8)
+    def may_hide(self, matcher: Matcher) -> bool:
+        """Whether it has undecodable bytes that could make a difference."""
+        return has_undecodable_bytes(self.data, self.codec, self.utf8) and matcher.may_miss_in(self.utf8)
 
 
 def text_of(data: bytes, codec: str) -> Text | Skip:
@@ -134,7 +134,7 @@ def sift(
         if isinstance(text, str):
             skipped[candidate.path] = text
         elif text:
-            if text.is_undecodable:
+            if text.may_hide(matcher):
                 skipped[candidate.path] = "undecodable"
             if count := count_lines(text, matcher, most, _go_on):
                 found[candidate.path] = count

@@ -71,12 +71,13 @@ class Scope:
     def skipped(self, met: Mapping[str, Skip] | None = None, *, beyond_ascii: bool = False) -> Skipped:
         """The closed folders, the files that the index knows not to be searchable, and those that a search has `met`.
 
-        Undecodable bytes can hide a match only from a query that looks for something `beyond_ascii`.
+        Every file with undecodable bytes may hide a match from a query that names something `beyond_ascii`.
         """
-        skipped = Skipped(each for _, live, segment in self.parts if segment for each in segment.skipped(live))
+        known = (each for _, live, segment in self.parts if segment for each in segment.skipped(live))
+        skipped = Skipped(each for each in known if beyond_ascii or each[1] != "undecodable")
         skipped.update(met or {})
         skipped.update(self.closed)
-        return skipped if beyond_ascii else skipped.among(lambda path: skipped[path] != "undecodable")
+        return skipped
 
     def candidates(self, need: Need, start: str = "", *, within_lines: bool = True) -> Iterator[Candidate]:
         """In path order."""

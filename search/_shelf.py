@@ -10,6 +10,7 @@ import frizbee
 import numpy as np
 
 from ..hashline._document import printable
+from ..indexers._unicode import Composed, composed
 from ._haystack import Haystack, Scored
 
 _TYPED = string.ascii_lowercase + string.digits + "."
@@ -20,7 +21,7 @@ _PATHS_AT_ONCE = 4096
 
 
 class Wanted(NamedTuple):
-    """A query, lower case. Its last word is for the file's name, and `folders` are the words before that."""
+    """A query, composed and in lower case. Its last word is for the file's name, and those before are `folders`."""
 
     typed: str
     words: list[str]
@@ -29,9 +30,9 @@ class Wanted(NamedTuple):
 
     @classmethod
     def of(cls, typed_words: list[str]) -> "Wanted":
-        words = [printable(word).lower() for word in typed_words]
+        words = [composed(printable(word)).lower() for word in typed_words]
         *folders, name = [piece for word in words for piece in word.split("/") if piece] or [""]
-        return cls("/".join(typed_words), words, folders, name)
+        return cls(composed("/".join(typed_words)), words, folders, name)
 
 
 def standing(path: str) -> tuple[int, int, str]:
@@ -55,7 +56,7 @@ class Shelf:
         hashes = np.empty((len(paths), 4), np.int64)
         for start in range(0, len(paths), _PATHS_AT_ONCE):
             some = self.paths[start : start + _PATHS_AT_ONCE]
-            text = printable("\0".join([path.removeprefix(prefix) for path in some] if prefix else some))
+            text = composed(printable("\0".join([path.removeprefix(prefix) for path in some] if prefix else some)))
             relative = text.split("\0")
             self._whole.extend(relative)
             self._names.extend([path.rpartition("/")[2] for path in relative])
@@ -146,21 +147,27 @@ class Shelf:
 
 
 def _relative(paths: list[str], prefix: str, position: int) -> str:
-    return printable(paths[position].removeprefix(prefix))
+    return composed(printable(paths[position].removeprefix(prefix)))
 
 
 def positions_in(names: list[str], wanted: Wanted) -> list[list[int]]:
     """The characters to highlight in each path as it is printed."""
     positions = [set[int]() for _ in names]
+    wide = {index: Composed(name) for index, name in enumerate(names) if not name.isascii()}
+    spellings = [wide[index].text if index in wide else name for index, name in enumerate(names)]
     for word in wanted.words:
         matcher = frizbee.Matcher(word, max_typos=2, casing="ignore")
-        for name, marked in zip(names, positions, strict=True):
+        for name, marked in zip(spellings, positions, strict=True):
             if name.isascii() and (start := name.lower().rfind(word)) >= 0:
                 marked.update(range(start, start + len(word)))
             elif found := matcher.match_one_indices(name, 0):
                 # frizbee counts bytes.
                 characters = (len(name.encode()[:index].decode(errors="ignore")) for index in found.indices)
                 marked.update(found.indices if name.isascii() else characters)
+    for index, name in wide.items():
+        positions[index] = {
+            at for each in positions[index] for at in range(name.original(each), name.original(each + 1))
+        }
     return list(map(sorted, positions))
 
 

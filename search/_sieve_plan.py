@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from ..indexers._needs import KELVIN, LONG_S
+from ..indexers._unicode import has_one_spelling
 from ._regex_syntax import Characters, Choice, Node, Repeat
 from ._sieve import Needle, Sieve
 
@@ -49,7 +50,10 @@ def _options(sequence: list[Node]) -> Iterator[list[Needle]]:
         if ignore_case is None:
             yield from map(_needles, run)
             continue
-        for piece in _PIECE[ignore_case].findall("".join(node.text for node in run if isinstance(node, Characters))):
+        text = "".join(node.text for node in run if isinstance(node, Characters))
+        if not text.isascii() and not ignore_case:
+            text = "".join(each if has_one_spelling(each) else "\n" for each in text)
+        for piece in _PIECE[ignore_case].findall(text):
             yield [Needle(piece[:_LONGEST_NEEDLE].encode(), ignore_case)]
 
 

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
-
-import re2
 
 from ..hashline._document import Document, with_lf
 from ..hashline._refusal import InvalidParams
 from ..hashline._spans import TextSpan
-from ._query import check_patterns, compile_query
+from ..indexers._re2 import group_numbers, searcher
+from ..indexers._unicode import Composed, is_tail
+from ._query import check_patterns, compile_query, spelled_for_matching
+from ._regex_syntax import ascii_source
+from ._unicode_regex import Spans, UnicodeRegex
 
 _PIECE = re.compile(
     r"\\g<(?P<named>\w+)>|\\(?P<numbered>\d{1,2})|\$(?P<dollar>\d{1,2}|\{\w+\}|<\w+>|&)|\\(?P<escape>[nt\\$])"
@@ -23,15 +24,22 @@ class LiteralSubstitution:
     unexpanded = ()
 
     def __init__(self, old: str, new: str) -> None:
-        self._old, self._new = with_lf(old), new
-        self.clue = self._old[:_LONGEST_CLUE]
+        (self._old,), self._as_stored = spelled_for_matching([with_lf(old)], regex=False)
+        self._new = new
+        cut = _LONGEST_CLUE
+        while cut > 1 and is_tail(self._old[cut : cut + 1]):
+            cut -= 1
+        self.clue = self._old[:cut]
         check_patterns([self.clue], "old", within_lines=False)
 
     def spans(self, document: Document, *, overlapping: bool) -> Iterator[TextSpan]:
-        text, start = document.normalised, 0
-        while (start := text.find(self._old, start)) >= 0:
-            yield TextSpan(start, start + len(self._old), self._new)
-            start += 1 if overlapping else len(self._old)
+        text, start = Composed(document.normalised, as_stored=self._as_stored), 0
+        while (start := text.text.find(self._old, start)) >= 0:
+            end = start + len(self._old)
+            is_whole = not text.units or not (text.splits(start) or text.splits(end))
+            if is_whole:
+                yield TextSpan(text.original(start), text.original(end), self._new)
+            start = end if is_whole and not overlapping else start + 1
 
 
 class RegexSubstitution:
@@ -44,30 +52,36 @@ class RegexSubstitution:
         except InvalidParams as error:
             raise InvalidParams(str(error).replace("use mode `literal`", "leave out `regex`")) from None
         self.clue = old
-        self._pattern: Any = re2.compile(b"(?m)" + old.encode())  # pyright: ignore[reportUnknownMemberType]
-        # The wrapper would keep it, and its megabytes of automaton, alive.
-        re2.purge()
+        (source,), as_stored = spelled_for_matching([f"(?m){old}"], regex=True)
+        self._groups = group_numbers(source)
+        self._search_ascii = searcher(ascii_source(source), groups=True)
+        self._unicode = UnicodeRegex(source, as_stored=as_stored, groups=True)
         # What looks like a reference to a group, and is written as it stands.
         self.unexpanded: list[str] = []
         self._template = list(self._pieces(new))
 
     def spans(self, document: Document, *, overlapping: bool) -> Iterator[TextSpan]:
-        data = document.utf8
-        offset = index = 0
-        previous_end = -1
-        for found in self._pattern.finditer(data):
-            start, end = found.span()
-            if start == end and (start == previous_end or not _is_place_in_a_line(data, start)):
+        text = document.normalised
+        # After the final newline there is no line for an empty match to lie in.
+        previous_end, last_place = -1, len(text) - document.has_final_newline
+        for spans in self._ascii_matches(document.utf8) if text.isascii() else self._unicode.matches(text):
+            start, end = spans[0]
+            if start == end and (start == previous_end or start > last_place):
                 continue
-            first = index + len(_text(data[offset:start]))
-            offset, index, previous_end = end, first + len(_text(data[start:end])), end
-            parts = (part if isinstance(part, str) else _text(found.group(part) or b"") for part in self._template)
-            yield TextSpan(first, index, "".join(parts))
+            previous_end = end
+            parts = (part if isinstance(part, str) else text[slice(*spans[part])] for part in self._template)
+            yield TextSpan(start, end, "".join(parts))
+
+    def _ascii_matches(self, data: bytes) -> Iterator[Spans]:
+        position = 0
+        while position <= len(data) and (spans := self._search_ascii(data, position, len(data)))[0][0] >= 0:
+            yield spans
+            start, end = spans[0]
+            position = end + (start == end)
 
     def _pieces(self, new: str) -> Iterator[str | int]:
         """Text as it stands, and the numbers of groups."""
-        groups = {str(number): number for number in range(self._pattern.groups + 1)}
-        groups |= {name.decode(): number for name, number in self._pattern.groupindex.items()}
+        groups = self._groups
         position = 0
         for found in _PIECE.finditer(new):
             yield new[position : found.start()]
@@ -87,12 +101,3 @@ class RegexSubstitution:
 
 
 Substitution = LiteralSubstitution | RegexSubstitution
-
-
-def _is_place_in_a_line(data: bytes, offset: int) -> bool:
-    """Not within a character, and not after the final newline."""
-    return data[offset] & 0xC0 != 0x80 if offset < len(data) else data[-1:] not in (b"", b"\n")
-
-
-def _text(data: bytes) -> str:
-    return data.decode("utf-8", "surrogateescape")

@@ -44,7 +44,6 @@ class Sweep:
         most_files: float = math.inf,
     ) -> None:
         self._skipped: dict[str, Skip] = {}
-        self._beyond_ascii = query.beyond_ascii
         self.resume_at: str | None = None
         self.files_left = most_files
         self.matcher = query.matcher
@@ -61,7 +60,7 @@ class Sweep:
     @property
     def skipped(self) -> Skipped:
         """What the index knows of the whole scope, and what this pass has met so far."""
-        return self._scope.skipped(self._skipped, beyond_ascii=self._beyond_ascii)
+        return self._scope.skipped(self._skipped, beyond_ascii=self.matcher.looks_beyond_ascii)
 
     def texts(self) -> Generator[tuple[str, Text]]:
         """The files that may match."""
@@ -89,7 +88,7 @@ class Sweep:
         if isinstance(text, str):
             self._skipped[path] = text
             return None
-        if text and text.is_undecodable:
+        if text and text.may_hide(self.matcher):
             self._skipped[path] = "undecodable"
         return text
 

@@ -119,3 +119,34 @@ def test_git_states_and_no_command_from_the_repositorys_config(project):
     assert {constraints: searched(agent, constraints) for constraints in expected} == expected
     assert agent.call("find", query="git:modified edtd")["text"] == "edited"
     assert not marker.exists() and project.bytes(".git/index") == index
+
+
+def test_a_real_name_with_brackets_or_braces_matches_at_any_depth(folder, agent):
+    page, rest, template = "src/app/[locale]/[id].tsx", "src/[[...slug]]/a.ts", "src/{{name}}/b.py"
+    folder.write(dict.fromkeys([page, rest, template, "src/other.tsx"], "hit\n"))
+    for constraint in ("[id].tsx", "**/[id].tsx", "[locale]/", "[locale]", "app/[locale]/[id].tsx", "**/[locale]/*"):
+        assert searched(agent, constraint) == page, constraint
+    assert searched(agent, "[[...slug]]/") == rest
+    assert searched(agent, "{{name}}/") == searched(agent, "**/{{name}}/*.py") == template
+    assert searched(agent, "*.tsx ![id].tsx") == searched(agent, "[mno]ther.tsx") == "src/other.tsx"
+
+
+def test_an_exclusion_is_never_refused(folder, agent, tmp_path):
+    folder.write({"a.js": "hit\n", "node_modules/b.js": "hit\n"})
+    (folder.root / "out").symlink_to(tmp_path)
+    for constraints in ("!.git/**", "!./.git", "!.git/config", "!.jj/*", "!out/**", f"!{tmp_path}", "!../../../x/"):
+        assert searched(agent, constraints) == "a.js node_modules/b.js", constraints
+    assert searched(agent, "!{.git,node_modules}/**") == "a.js"
+    assert agent.refusal("grep", pattern="hit", constraints=".git/**").reason == "outside_workspace"
+
+
+def test_a_file_is_named_as_in_the_other_tools(folder, agent):
+    folder.write(dict.fromkeys(["src/app.py", "lib/src/app.py", "types/a.ts", "lib/@types/b.ts"], "hit\n"))
+    for name in ("@src/app.py", (folder.root / "src/app.py").as_uri()):
+        assert searched(agent, name) == "src/app.py"
+        assert agent.call("find", query=name)["files"][0]["path"] == "src/app.py"
+    assert searched(agent, "@types/") == "lib/@types/b.ts"
+    for where in ({"constraints": "src/app.py:1-20"}, {"path": "src/app.py:1-20"}):
+        assert agent.refusal("replace", old="hit", new="miss", **where).reason == "ambiguous"
+    agent.call("replace", old="hit", new="miss", path="@src/app.py")
+    assert folder.bytes("src/app.py") == b"miss\n"

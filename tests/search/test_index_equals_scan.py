@@ -3,6 +3,7 @@
 import random
 import re
 import threading
+import unicodedata
 from contextlib import closing
 
 import pytest
@@ -94,6 +95,60 @@ def test_grep_equals_a_scan(folder, agent, seed):
             assert [(each["path"], each["line"]) for each in result["matches"]] == expected[:300], (pattern, case)
             assert all(entry["tag"] == documents[entry["path"]].tag for entry in result.get("shown", ()))
             assert agent.call("grep", pattern=pattern, mode=mode, case=case, output="count")["total"] == len(expected)
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_grep_equals_a_scan_of_composed_text(folder, agent, indexed):
+    """Python's `\\w` leaves out marks, and composing leaves none of these."""
+    chance = random.Random(0)
+    words = [
+        "café",
+        "cafe",
+        "naïve",
+        "na",
+        "кот",
+        "который",
+        "йод",
+        "회의록",
+        "회의",
+        "việt",
+        "が",
+        "か",
+        "x_1",
+        "٣٤",
+        "42",
+    ]
+    gaps = [" ", " ", "", "\u00a0", "\u3000", "\v", "—", "."]
+
+    def line():
+        pieces = [chance.choice(words) + chance.choice(gaps) for _ in range(chance.randint(1, 4))]
+        return "".join(unicodedata.normalize(chance.choice(["NFC", "NFD"]), piece) for piece in pieces)
+
+    # A short file is a block of its own, so a signature that lacks a spelling loses it.
+    files = {f"{number:03}.txt": [line() for _ in range(2)] for number in range(100)}
+    folder.write({path: "\n".join(lines) for path, lines in files.items()})
+    agent.call("status", wait=indexed)
+    forms = [r"\b{}\b", r"{}\B", r"{}\s\w", r"{}\s+na", r"\d\d\s{}", r"{}[\d\s]caf", r"{}[^\W\d]", r"\W{}\S", "^.{}"]
+    matched = 0
+    for _ in range(100):
+        word, regex = chance.choice(words), chance.random() < 0.7
+        pattern = chance.choice(forms).format(word) if regex else word + chance.choice(["", *gaps])
+        case, whole = chance.choice(["sensitive", "insensitive"]), chance.random() < 0.2
+        source = pattern if regex else re.escape(pattern)
+        oracle = re.compile(rf"(?<!\w)(?:{source})(?!\w)" if whole else source)
+        expected = [
+            (path, number, found[0])
+            for path, lines in files.items()
+            for number, text in enumerate(lines, 1)
+            if (found := oracle.search(unicodedata.normalize("NFC", text)))
+        ]
+        typed = unicodedata.normalize(chance.choice(["NFC", "NFD"]), pattern)
+        params = {"mode": "regex" if regex else "literal", "case": case, "word": whole, "limit": 500}
+        hits = agent.call("grep", pattern=typed, **params)["matches"]
+        firsts = [unicodedata.normalize("NFC", hit["text"][slice(*hit["ranges"][0])]) for hit in hits]
+        assert [(hit["path"], hit["line"], first) for hit, first in zip(hits, firsts, strict=True)] == expected, pattern
+        matched += bool(expected)
+    assert matched > 50
 
 
 def test_every_line_is_found_on_both_sides_of_each_block_border(folder, agent):

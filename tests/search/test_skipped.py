@@ -48,3 +48,10 @@ def test_a_file_that_cannot_be_decoded_is_named_where_that_could_hide_a_hit(fold
     assert gaps(result) == {"menu.txt": "undecodable"} and result["searched"] == 2
     assert "menu.txt" in result["text"] and "`encoding`" in result["text"]
     assert gaps(agent.call("grep", pattern="soup", mode=mode)) == {}
+
+
+def test_a_word_character_may_be_an_undecodable_byte(folder, agent, settle):
+    folder.write({"menu.txt": "un café\nsoup\n".encode("latin-1")})
+    settle()
+    assert gaps(agent.call("grep", pattern=r"caf\w", mode="regex")) == {"menu.txt": "undecodable"}
+    assert gaps(agent.call("grep", pattern=r"sou\w", mode="regex")) == {}

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from ...hashline._refusal import Refusal
 from ...indexers._git import git_states, is_repository, run_git
-from ...indexers._re2 import searcher
+from ...search._query import has_match
 from ...workspace._call import Call
 from ...workspace._texts import listed
 from ._check import FileCheck, Finding, GitCheck, JsonCheck
@@ -82,11 +82,6 @@ def _holds(check: JsonCheck, value: Any) -> bool:
             return isinstance(value, str) and has_match(check.value, value)
         case _:
             return True
-
-
-def has_match(regex: str, text: str) -> bool:
-    data = text.encode(errors="replace")
-    return searcher(f"(?m){regex}")(data, 0, len(data))[0][0] >= 0
 
 
 def _same(one: Any, other: Any) -> bool:
