@@ -14,9 +14,9 @@ from ._text import OPEN_FLAGS, Skip, Span, has_undecodable_bytes, read_all, sear
 
 BLOCK_BYTES = 26 * 2**10
 
-# A file's kind is its position here. The first three have blocks; only a plain file's line up with the bytes on disk.
-KINDS = ("plain", "decoded", "undecodable", "binary", "nul_bytes", "too_large", "symlink")
-PLAIN, DECODED, UNDECODABLE = 0, 1, 2
+# A file's kind is its position here. The first four have blocks, which in the first two line up with the disk's bytes.
+KINDS = ("ascii", "plain", "decoded", "undecodable", "binary", "nul_bytes", "too_large", "symlink")
+ASCII, PLAIN, DECODED, UNDECODABLE = range(4)
 FILE = np.dtype([("stamp", "<i8"), ("tag", "<u8"), ("kind", "u1"), ("blocks", "<u4")])
 
 
@@ -55,7 +55,7 @@ def index_files(root: str, paths: Sequence[str], codecs: dict[str, str]) -> Batc
             signer.add(block)
             if end < len(text):
                 line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))
-        tag, kind = (int(tag_of(text), 16), PLAIN) if text is data else (0, DECODED)
+        tag, kind = (int(tag_of(text), 16), ASCII if text.isascii() else PLAIN) if text is data else (0, DECODED)
         if has_undecodable_bytes(data, codec, text):
             kind = UNDECODABLE
         files.append((stamp_of(status), tag, kind, len(blocks) - before))

@@ -5,13 +5,12 @@ from functools import cache
 from typing import NamedTuple
 
 from ._re2 import Searcher, searcher
-from ._unicode import DIGIT, SPACE, composed, has_clusters, members, unicode_pattern
+from ._unicode import DIGIT, SPACE, composed, has_clusters, members, unicode_pattern, without_ascii
 
 SHORTEST_LITERAL = 3
 _FOLDING = bytes.maketrans(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ\t\v\f\r", b"abcdefghijklmnopqrstuvwxyz    ")
 # The Kelvin sign and the long s are the only other characters that match ASCII letters when case is ignored.
 KELVIN, LONG_S = "\u212a".encode(), "\u017f".encode()
-_ASCII = bytes(range(128))
 _OTHER_DIGIT, _OTHER_SPACE = rf"[{DIGIT}--\p{{ASCII}}]", rf"[{SPACE}--\p{{ASCII}}]"
 
 
@@ -33,23 +32,23 @@ def with_ascii_twins(text: bytes) -> bytes:
     r"""Other scripts' digits and spaces are among them, so that `\d` and `\s` stand for a few ASCII characters."""
     if text.isascii():
         return text
-    text = text.replace(KELVIN, b"k").replace(LONG_S, b"s")
-    rest = text.translate(None, _ASCII)
+    rest = without_ascii(text)
     if _twins_searcher()(rest, 0, len(rest))[0][0] < 0:
         return text
+    text = text.replace(KELVIN, b"k").replace(LONG_S, b"s")
     return unicode_pattern(_OTHER_SPACE).sub(" ", unicode_pattern(_OTHER_DIGIT).sub("0", text.decode())).encode()
 
 
 @cache
 def _twins_searcher() -> Searcher:
-    return searcher(f"[{members(_OTHER_DIGIT)}{members(_OTHER_SPACE)}]")
+    return searcher(f"[{members(_OTHER_DIGIT)}{members(_OTHER_SPACE)}{(KELVIN + LONG_S).decode()}]")
 
 
 def indexed_text(block: bytes) -> bytes:
     """What the index keeps of a block: its text as it is stored and, if that differs, as it is composed."""
     if block.isascii():
         return block
-    if has_clusters(block.translate(None, _ASCII)) and (other := composed(block.decode()).encode()) != block:
+    if has_clusters(block) and (other := composed(block.decode()).encode()) != block:
         block += b"\n" + other
     return with_ascii_twins(block)
 

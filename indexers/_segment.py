@@ -7,14 +7,14 @@ import os
 import tempfile
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any, BinaryIO, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._array_file import ArrayFile, ArrayWriter
-from ._batches import DECODED, FILE, KINDS, UNDECODABLE, Batch
+from ._batches import ASCII, DECODED, FILE, KINDS, UNDECODABLE, Batch
 from ._needs import Group, Need
 from ._path_table import Mask, PathTable
 from ._signatures import SUMMARY_BYTES, signature_bits, summary_bits
@@ -102,20 +102,22 @@ class Segment:
     def _whole(self, files: Mask, first: int) -> Iterator[Candidate]:
         for chunk in _growing_chunks(np.flatnonzero(files[first:]) + first):
             paths = map(self.table.paths.__getitem__, chunk.tolist())
-            yield from map(Candidate, paths, self.stamps[chunk].tolist(), self._tags[chunk].tolist())
+            stamps, tags, are_ascii = self.stamps[chunk], self._tags[chunk], self._kinds[chunk] == ASCII
+            yield from map(Candidate, paths, stamps.tolist(), tags.tolist(), repeat(None), are_ascii.tolist())
 
     def _in_part(self, runs: Iterable[NDArray[np.intp]], files: Mask) -> Iterator[Candidate]:
         paths, candidate, current = self.table.paths, None, -1
         spans: list[Span] = []
         for chunk in (chunk for run in runs for chunk in _growing_chunks(run[files[self._owners[run]]])):
             owners = self._owners[chunk]
-            columns = owners, self.stamps[owners], self._tags[owners], self._spans[chunk]
-            for owner, stamp, tag, (start, end, line) in zip(*(column.tolist() for column in columns), strict=True):
+            columns = owners, self.stamps[owners], self._tags[owners], self._kinds[owners], self._spans[chunk]
+            rows = zip(*(column.tolist() for column in columns), strict=True)
+            for owner, stamp, tag, kind, (start, end, line) in rows:
                 if owner != current:
                     if candidate:
                         yield candidate
                     spans, current = [], owner
-                    candidate = Candidate(paths[owner], stamp, tag, spans if tag else None)
+                    candidate = Candidate(paths[owner], stamp, tag, spans if tag else None, kind == ASCII)
                 spans.append((start, end, line))
         if candidate:
             yield candidate

@@ -25,12 +25,13 @@ _CONTROLS = bytes(set(range(1, 32)) - set(b"\t\n\v\f\r\x1b"))
 
 
 class Candidate(NamedTuple):
-    """A file that may hold a match. `tag` and `spans` hold while it has this stamp, if it needs no decoding."""
+    """A file that may hold a match. The other fields hold while it has this stamp, if it needs no decoding."""
 
     path: str
     stamp: int = 0
     tag: int = 0
     spans: list[Span] | None = None
+    is_ascii: bool = False
 
 
 def skip_for(error: OSError) -> Skip | None:

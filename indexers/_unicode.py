@@ -15,6 +15,7 @@ from ._re2 import Searcher, searcher
 
 # Every digit, space and mark that matters here lies below this character.
 _ALPHABET_END = 0x20000
+_ASCII = bytes(range(128))
 # Normalisation would turn each of these into a look-alike, such as the Greek question mark into a semicolon.
 # Whoever searches for one means that one.
 _LOOK_ALIKES = (
@@ -59,7 +60,14 @@ def clusters_source() -> str:
 
 
 def has_clusters(utf8: bytes) -> bool:
-    return not utf8.isascii() and _clusters_searcher()(utf8, 0, len(utf8))[0][0] >= 0
+    """If not, composing changes nothing and no letter has an accent of its own."""
+    rest = without_ascii(utf8)
+    return bool(rest) and _clusters_searcher()(rest, 0, len(rest))[0][0] >= 0
+
+
+def without_ascii(utf8: bytes) -> bytes:
+    """In source code little is left, and this is several times faster than a regex's pass over all of it."""
+    return utf8.translate(None, _ASCII)
 
 
 @cache

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ..indexers._re2 import Searcher, searcher
-from ..indexers._unicode import has_clusters
+from ..indexers._unicode import clusters_source, has_clusters
 from ._regex_syntax import ascii_source
 from ._sieve import Finder, Sieve
 from ._unicode_regex import UnicodeRegex, has_shorthands, loose_source
@@ -18,8 +18,6 @@ _EXACT_AT_ONCE = 32
 _SHORT_SKIP_BYTES = 250
 # RE2 cannot be interrupted, and at its slowest takes a second or two for this much.
 _LONG_BYTES = 2**19
-# No accent starts with a lower byte.
-_FIRST_ACCENT_BYTE = b"\xcc"
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f]|(?<!\\)\\(?:[pP23]|x[89a-fA-F]|x\{0*(?:[89a-fA-F]\w|[1-9a-fA-F]\w\w))")
 
 Lines = Iterator[tuple[int, int]]
@@ -61,8 +59,11 @@ class Matcher:
         """Raises `RegexError` now, rather than in the middle of a search."""
         _ = self._search, self._first_search, self.expression.word and self._ascii_word
 
-    def lines(self, text: bytes, position: int, end: int) -> Lines:
-        """Where each matching line starts and ends, without its line end. The range holds whole lines."""
+    def lines(self, text: bytes, position: int, end: int, is_ascii: bool = False) -> Lines:
+        """Where each matching line starts and ends, without its line end. The range holds whole lines.
+
+        `is_ascii` saves a look at a text that is known to be.
+        """
         if end - position > _LONG_BYTES and self.call_elsewhere:
             spans: list[tuple[int, int]] = self.call_elsewhere(_all_lines, self.expression, text[position:end])
             return ((position + start, position + stop) for start, stop in spans)
@@ -72,25 +73,30 @@ class Matcher:
             if self._unsifted_bytes < 0:
                 self._find = sieve.finder(_EXACT_AT_ONCE if sieve.is_exact else 1)
         if not (sieve and (find := self._find)):
-            return self._lines(text, position, end)
+            return self._lines(text, position, end, is_ascii)
         # Most texts have nothing, and need not pay for a generator.
         if not (ends := find(memoryview(text)[position:end])):
             return _NO_LINES
-        return (self._exact_lines if sieve.is_exact else self._sifted_lines)(find, text, position, end, ends)
+        return (self._exact_lines if sieve.is_exact else self._sifted_lines)(find, text, position, end, ends, is_ascii)
 
-    def _exact_lines(self, find: Finder, text: bytes, position: int, end: int, ends: list[int]) -> Lines:
+    def _exact_lines(
+        self, find: Finder, text: bytes, position: int, end: int, ends: list[int], is_ascii: bool
+    ) -> Lines:
         while ends:
             before = position - 1
             for found in ends:
                 if (found := found + before) >= position:
                     start = text.rfind(b"\n", position, found) + 1 or position
                     position = text.find(b"\n", found, end) + 1 or end + 1
-                    is_sure = text[found] < 128 and text[found + 1 : found + 2] < _FIRST_ACCENT_BYTE
+                    # What was found may be a twin of an ASCII letter, or have an accent after it.
+                    is_sure = is_ascii or text[found : found + 2].isascii()
                     if (is_sure and not self._confirms) or self._confirm(text[start : position - 1]):
                         yield start, position - 1
             ends = find(memoryview(text)[position:end]) if len(ends) >= _EXACT_AT_ONCE and position < end else []
 
-    def _sifted_lines(self, find: Finder, text: bytes, position: int, end: int, ends: list[int]) -> Lines:
+    def _sifted_lines(
+        self, find: Finder, text: bytes, position: int, end: int, ends: list[int], is_ascii: bool
+    ) -> Lines:
         """While the sieve skips little, RE2 is given ever more at a time."""
         reach = 0
         while ends:
@@ -98,15 +104,14 @@ class Matcher:
             start = text.rfind(b"\n", position, found) + 1 or position
             reach = 2 * reach + _SHORT_SKIP_BYTES if start - position < _SHORT_SKIP_BYTES else 0
             position = text.find(b"\n", found + reach, end) + 1 or end
-            yield from self._lines(text, start, position)
+            yield from self._lines(text, start, position, is_ascii)
             ends = find(memoryview(text)[position:end]) if position < end else []
 
-    def _lines(self, text: bytes, position: int, end: int) -> Lines:
+    def _lines(self, text: bytes, position: int, end: int, is_ascii: bool) -> Lines:
         if position >= end:
             return
-        last, is_ascii = end - (text[end - 1] == 10), text[position:end].isascii()
-        search = self._first_search if is_ascii else self._loose_search
-        confirms = self._confirms or not is_ascii
+        last, loose = end - (text[end - 1] == 10), None if is_ascii else self._loose_for(text[position:end])
+        search, confirms = loose or self._first_search, loose or self._confirms
         while position <= last:
             found = search(text, position, last)[0][0]
             if found < 0:
@@ -126,7 +131,8 @@ class Matcher:
             start, end = self._word_span(text, 0)
         if start >= 0 and text[max(0, start - 1) : end + 1].isascii():
             return True
-        if text.isascii() or self._loose_search(text, 0, len(text))[0][0] < 0:
+        loose = self._loose_for(text)
+        if text.isascii() or (loose or self._search)(text, 0, len(text))[0][0] < 0:
             return False
         return any(self._unicode.matches(text.decode())) if self._needs_unicode(text) else start >= 0
 
@@ -175,6 +181,14 @@ class Matcher:
             matches = self._search(line, 0, len(line))[0][0] >= 0
         return matches and not (self._unless and any(self._unless.lines(line, 0, len(line))))
 
+    def _loose_for(self, text: bytes) -> Searcher | None:
+        """None where the expression's own source finds every line that may match."""
+        if text.isascii():
+            return None
+        if has_clusters(text):
+            return self._loose_or_cluster_search
+        return self._loose_search if self._has_shorthands else None
+
     def _needs_unicode(self, text: bytes) -> bool:
         """For text that is not ASCII."""
         return self._has_shorthands or self.expression.word or has_clusters(text)
@@ -196,6 +210,10 @@ class Matcher:
     @cached_property
     def _loose_search(self) -> Searcher:
         return self._compiled(loose_source(self.expression.clue or self.expression.source))
+
+    @cached_property
+    def _loose_or_cluster_search(self) -> Searcher:
+        return self._compiled(f"(?:{loose_source(self.expression.clue or self.expression.source)})|{clusters_source()}")
 
     @cached_property
     def _search(self) -> Searcher:

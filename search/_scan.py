@@ -25,13 +25,14 @@ _SLICE_BYTES = 2**17
 
 
 class Text(NamedTuple):
-    """`spans` take in every line that may match. `tag` is 0 unless the index knew it."""
+    """`spans` take in every line that may match. `tag` and `is_ascii` are set only if the index knew them."""
 
     data: bytes
     codec: str
     utf8: bytes
     spans: Sequence[Span]
     tag: int = 0
+    is_ascii: bool = False
 
     def may_hide(self, matcher: Matcher) -> bool:
         """Whether it has undecodable bytes that could make a difference."""
@@ -45,7 +46,7 @@ def text_of(data: bytes, codec: str) -> Text | Skip:
 
 def load(root: str, candidate: Candidate, codec: str, matcher: Matcher) -> Text | Skip | None:
     """None if the file is gone, or if its nominated blocks showed that it has no match."""
-    path, stamp, tag, spans = candidate
+    path, stamp, tag, spans, is_ascii = candidate
     try:
         descriptor = os.open(f"{root}/{path}", OPEN_FLAGS)
         try:
@@ -59,7 +60,7 @@ def load(root: str, candidate: Candidate, codec: str, matcher: Matcher) -> Text 
                     if spans == []:
                         return None
                     if len(data) == size:
-                        return Text(data, codec, data, spans or [(0, size, 1)], tag)
+                        return Text(data, codec, data, spans or [(0, size, 1)], tag, is_ascii)
             data = read_all(descriptor, os.fstat(descriptor))
         finally:
             os.close(descriptor)
@@ -86,7 +87,7 @@ def numbered_lines(text: Text, matcher: Matcher, after: int, check: Callable[[],
                 counted = position
                 if number + utf8.count(b"\n", position, end) <= after:
                     continue
-            for start, stop in matcher.lines(utf8, position, end):
+            for start, stop in matcher.lines(utf8, position, end, text.is_ascii):
                 number += utf8.count(b"\n", counted, start)
                 counted = start
                 if number > after:
@@ -99,7 +100,7 @@ def count_lines(text: Text, matcher: Matcher, most: int | None, check: Callable[
     count = 0
     for span_start, span_end, _ in text.spans:
         for start, end in _slices(text.utf8, span_start, span_end, check):
-            for _ in matcher.lines(text.utf8, start, end):
+            for _ in matcher.lines(text.utf8, start, end, text.is_ascii):
                 count += 1
                 if count == most:
                     return count
@@ -121,7 +122,7 @@ def _long_slices(utf8: bytes, start: int, end: int, check: Callable[[], None]) -
 def sift(
     root: str,
     expression: Expression,
-    candidates: Sequence[tuple[str, int, int, list[Span] | None]],
+    candidates: Sequence[tuple[str, int, int, list[Span] | None, bool]],
     codecs: dict[str, str],
     most: int | None,
 ) -> tuple[dict[str, int], dict[str, Skip]]:

@@ -140,9 +140,9 @@ class Sweep:
 
     def _batch(self, size: int) -> list[tuple[Any, ...]]:
         batch: list[tuple[Any, ...]] = []
-        for path, stamp, tag, spans in self._candidates:
+        for path, stamp, tag, spans, is_ascii in self._candidates:
             # Plain tuples pickle several times faster.
-            batch.append((path, stamp, tag, spans))
+            batch.append((path, stamp, tag, spans, is_ascii))
             size -= _FILE_COST_BYTES + (len(spans) * (spans[0][1] - spans[0][0]) if spans else stamp & SIZE_MASK)
             if size <= 0:
                 break

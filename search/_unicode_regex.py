@@ -18,7 +18,7 @@ from functools import cached_property, lru_cache
 
 from ..hashline._refusal import Refusal
 from ..indexers._re2 import RegexError, Searcher, searcher
-from ..indexers._unicode import DIGIT, SPACE, Composed, clusters_source, is_tail, members, unicode_pattern
+from ..indexers._unicode import DIGIT, SPACE, Composed, is_tail, members, unicode_pattern
 from ._regex_syntax import TOKEN, ascii_source, has_few_members, shorthands_in, with_shorthands
 
 # Where a match and each of its groups start and end, in characters. A group that took no part has (0, 0).
@@ -41,10 +41,8 @@ def has_shorthands(source: str) -> bool:
 
 
 def loose_source(source: str) -> str:
-    """A regex for text as it is stored, which occurs wherever the Unicode one may."""
-    if has_shorthands(source):
-        source = TOKEN.sub(_loose_token, source)
-    return f"(?:{source})|{clusters_source()}"
+    """A regex for RE2 alone, which occurs wherever the Unicode one may in text that has no clusters."""
+    return TOKEN.sub(_loose_token, source) if has_shorthands(source) else source
 
 
 def _loose_token(token: re.Match[str]) -> str:
