@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 
 from attrs import Factory, define, evolve
 
@@ -17,7 +18,7 @@ from ._change import Change
 from ._change_rows import padded
 from ._limits import ROW_CHARACTERS
 from ._lineage import fate
-from ._transaction import Outcome, Transaction, naming, transaction
+from ._transaction import Outcome, Overtaken, Transaction, naming, transaction
 from ._view import Snapshot
 
 
@@ -41,6 +42,12 @@ def edit(
     strict: bool = False,
     check_seen: bool = True,
 ) -> Outcome:
+    while True:
+        with suppress(Overtaken):
+            return _attempt(call, patch, dry_run=dry_run, rebase=rebase, strict=strict, check_seen=check_seen)
+
+
+def _attempt(call: Call, patch: str, *, dry_run: bool, rebase: bool, strict: bool, check_seen: bool) -> Outcome:
     sections = _joined(parse_patch(patch))
     with transaction(call) as open_transaction:
         snapshots: list[Snapshot] = []

@@ -4,7 +4,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Generator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from attrs import frozen
 
@@ -17,10 +17,16 @@ from ._hard_links import Inode, inode_of
 from ._paths import resolved
 from ._recovery import recover
 from ._seen_after import carry_over
+from ._syntax import carry_on
+from ._syntax_check import broken_syntax
 from ._view import Snapshot
 
-# Unless `strict` asks for all of it, a large commit's syntax check stops after this long, and says so.
-_SYNTAX_SECONDS = 2.0
+# A transaction that has held the lock this long gives it up while it parses.
+_MAX_SECONDS_PARSING = 0.05
+
+
+class Overtaken(Refusal):
+    """A file changed while its transaction stood aside. Nothing was committed, so it may be planned again."""
 
 
 @frozen
@@ -34,10 +40,15 @@ class Outcome:
 
 @contextmanager
 def transaction(call: Call) -> Generator["Transaction"]:
-    with call.workspace.commit_lock.held(call.check_cancelled):
-        recover(call.workspace)
-        call.catch_up_with_editors()
-        yield Transaction(call)
+    """Unless it is `strict`, the outcome gets its warnings about syntax on leaving, once the lock is free."""
+    with ExitStack() as lock:
+        open_transaction = Transaction(call, lock)
+        call.step_aside = open_transaction.step_aside
+        try:
+            yield open_transaction
+        finally:
+            call.step_aside = carry_on
+    open_transaction.check_syntax_late()
 
 
 @contextmanager
@@ -51,11 +62,18 @@ def naming(name: str) -> Generator[None]:
 
 
 class Transaction:
-    """Exists only while the commit lock is held. Changes start from the snapshots that it loads."""
+    """Plans and commits under the commit lock. Changes start from the snapshots that it loads.
 
-    def __init__(self, call: Call) -> None:
+    It gives the lock up while it waits for a slow parse, and commits afterwards only if those snapshots still hold.
+    """
+
+    def __init__(self, call: Call, lock: ExitStack) -> None:
         self._call = call
         self._loaded: dict[str, Snapshot] = {}
+        self._lock = lock
+        self._locked_at: float | None = None
+        self._unchecked: list[tuple[Sequence[Change], list[str]]] = []
+        self._take_lock()
 
     def load(self, name: str) -> Snapshot:
         """By the client's name for the file, or its absolute path."""
@@ -66,12 +84,20 @@ class Transaction:
         root, name = self._call.workspace.root, self._call.paths.name(path)
         absolute = os.path.join(root, path)
         self._call.paths.changeable(absolute, name)
-        if os.path.islink(absolute) or os.path.isdir(absolute) or is_behind_link(root, path):
-            entry = Snapshot(path, name, "utf-8", read_entry(root, path, name), None, not_text="it is a symlink")
+        if entry := self._unfollowed(path):
             return self._loaded.setdefault(path, entry)
         if os.path.exists(absolute) and (stored := resolved(root, absolute)) != absolute:
             raise Refusal("conflict", f"On this volume {name} is the same file as {stored}. Nothing was changed.")
         return self._load(path)
+
+    def _unfollowed(self, path: str) -> Snapshot | None:
+        """None where an ordinary load would follow no symlink and meet no folder."""
+        root = self._call.workspace.root
+        absolute = os.path.join(root, path)
+        if not (os.path.islink(absolute) or os.path.isdir(absolute) or is_behind_link(root, path)):
+            return None
+        name = self._call.paths.name(path)
+        return Snapshot(path, name, "utf-8", read_entry(root, path, name), None, not_text="it is a symlink")
 
     def _load(self, path: str) -> Snapshot:
         if path not in self._loaded:
@@ -92,20 +118,51 @@ class Transaction:
         warnings: Sequence[str] = (),
         undoes: int | None = None,
     ) -> Outcome:
-        plan = self._validate(changes)
-        for guard in self._call.workspace.guards:
-            guard(self._call, changes)
-        warnings = [*warnings, *(self._broken_syntax(changes, strict) if undoes is None else ())]
+        plan = self._admit(changes)
+        warnings = list(warnings)
+        if strict:
+            warnings += broken_syntax(self._call, changes, strict=True)
+        elif undoes is None:
+            self._unchecked.append((changes, warnings))
         if strict and warnings:
             listed = "\n".join(f"- {warning}" for warning in warnings)
             raise Refusal("syntax", f"Refused because of `strict`. Nothing was changed.\n{listed}")
         self._call.check_cancelled()
         if dry_run:
             return Outcome(changes, None, warnings)
+        if self._locked_at is None:
+            plan = self._admit(changes)
         done = commit(self._call, changes, plan, undoes)
         for change in changes:
             carry_over(self._call, change)
         return Outcome(changes, done, warnings)
+
+    def step_aside(self) -> None:
+        if self._locked_at is not None and time.monotonic() - self._locked_at >= _MAX_SECONDS_PARSING:
+            self._locked_at = None
+            self._lock.close()
+
+    def check_syntax_late(self) -> None:
+        for changes, warnings in self._unchecked:
+            warnings += broken_syntax(self._call, changes, strict=False)
+
+    def _take_lock(self) -> None:
+        self._lock.enter_context(self._call.workspace.commit_lock.held(self._call.check_cancelled))
+        recover(self._call.workspace)
+        self._call.catch_up_with_editors()
+        self._locked_at = time.monotonic()
+
+    def _admit(self, changes: Sequence[Change]) -> DiskPlan:
+        if self._locked_at is None:
+            self._take_lock()
+            for path, before in self._loaded.items():
+                now = self._unfollowed(path) or self._call.load(path)
+                if (now.data, now.drafts, now.not_text) != (before.data, before.drafts, before.not_text):
+                    raise Overtaken("stale", f"{before.name} changed meanwhile. Nothing was changed.", path=before.name)
+        plan = self._validate(changes)
+        for guard in self._call.workspace.guards:
+            guard(self._call, changes)
+        return plan
 
     def _validate(self, changes: Sequence[Change]) -> DiskPlan:
         for change in changes:
@@ -146,19 +203,3 @@ class Transaction:
                 f"{self._call.paths.name(path) or '.'} already exists, and a move never overwrites. "
                 "Nothing was changed. Name a new file, or remove that one first.",
             )
-
-    def _broken_syntax(self, changes: Sequence[Change], strict: bool) -> list[str]:
-        warnings: list[str] = []
-        deadline = time.monotonic() + _SYNTAX_SECONDS
-        for count, change in enumerate(changes):
-            self._call.check_cancelled()
-            if not strict and time.monotonic() > deadline:
-                self._call.note(f"The syntax of the last {len(changes) - count} files was not checked, for time.")
-                break
-            if change.document and change.splices:
-                syntax = self._call.workspace.syntax
-                faults = syntax.new_faults(change.path, change.before.text, change.document, change.splices)
-                name = self._call.paths.name(change.path)
-                warnings += (f"{name}: {fault}" for fault in faults[:3])
-            self._call.progress("Checking", count + 1, len(changes))
-        return warnings
