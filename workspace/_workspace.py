@@ -44,6 +44,8 @@ class Workspace:
         self.view.buffers.save_listeners.append(self._log_save)
         self.commit_lock = CommitLock(root)
         self.last_swept: int | None = None
+        # A file's bytes as version control could give them back, by its path.
+        self.committed_bytes: Callable[[str], bytes | None] = lambda _: None
         # Each may refuse a change, under the commit lock and before anything is written.
         self.guards: list[Callable[[Call, Sequence[Change]], None]] = []
         # Called under the commit lock, in commit order. They must not block.

@@ -1,0 +1,19 @@
+"""What git could give back if a file were written over."""
+
+import os
+
+from ..hashline._refusal import Refusal
+from ._git import is_repository, run_git
+
+
+def committed_bytes(root: str, path: str) -> bytes | None:
+    """The file in the last commit of the nearest repository. None if it is not there, or git cannot say."""
+    folder = os.path.dirname(path)
+    while not is_repository(repository := os.path.normpath(os.path.join(root, folder))):
+        if not folder:
+            return None
+        folder = os.path.dirname(folder)
+    try:
+        return run_git(repository, "cat-file", "blob", f"HEAD:{path[len(folder) :].lstrip('/')}")
+    except Refusal:
+        return None
