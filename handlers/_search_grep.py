@@ -71,9 +71,6 @@ def _search(services: Services, call: Call, patterns: list[str], field: str, par
             call.note(f"Unsaved text was searched in place of the disk's for {', '.join(unsaved[:_MOST_NAMED])}.")
     elif gaps:
         call.note(gaps)
-    for path in constraints.named if result["matches"] or result.get("files") else ():
-        if page.skipped.get(path) == "binary":
-            call.note(f"{call.paths.name(path)} was skipped: it is not a text file.")
     for path, snapshot in scope.unsaved.items():
         if snapshot.conflict and scope.holds(path):
             note_state(call, snapshot)

@@ -3,7 +3,7 @@
 import heapq
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from ..indexers._content_index import Part, without
 from ..indexers._file_list import FileList
 from ..indexers._needs import Need
 from ..indexers._text import Candidate, Skip
-from ..indexers._tree import Closed, every_file, is_hidden
+from ..indexers._tree import Closed, Tree, every_file, is_hidden
 from ..workspace._call import Call
 from ..workspace._limits import WORKSPACE_FILES
 from ..workspace._view import Snapshot
@@ -77,6 +77,8 @@ class Scope:
         skipped = Skipped(each for each in known if beyond_ascii or each[1] != "undecodable")
         skipped.update(met or {})
         skipped.update(self.closed)
+        # Whoever names a file takes it for text.
+        skipped.update((path, "nul_bytes") for path in self.constraints.named if skipped.get(path) == "binary")
         return skipped
 
     def candidates(self, need: Need, start: str = "", *, within_lines: bool = True) -> Iterator[Candidate]:
@@ -116,12 +118,13 @@ def extras_of(call: Call, files: FileList, constraints: Constraints, include_ign
             for folder, why in tree.closed.items()
             if folder.startswith(prefix) and not folder.startswith(tuple(opened))
         }
+        nested = [folder for folder, why in tree.closed.items() if why == "nested_repository" and not include_ignored]
         for problem in filter(None, (repository.problem for repository in tree.repositories.values())):
             call.note(problem)
     paths = [path for path in named if os.path.isfile(os.path.join(files.root, path)) and not _is_hidden(path)]
     unreadable: list[str] = []
     for top in {place for place in opened if not _is_hidden(place)}:
-        for path in every_file(files.root, top, unreadable):
+        for path in _files_below(call, top, nested, unreadable, closed):
             call.check_cancelled()
             if tree.stamp(path) is None:
                 paths.append(path)
@@ -129,6 +132,26 @@ def extras_of(call: Call, files: FileList, constraints: Constraints, include_ign
                 raise Refusal("too_large", f"There are more than {WORKSPACE_FILES:,} ignored files. Name a folder.")
     closed.update((folder, "unreadable") for folder in unreadable)
     return Extras(paths, unsaved, closed)
+
+
+def _files_below(
+    call: Call, top: str, nested: list[str], unreadable: list[str], closed: dict[str, Closed]
+) -> Iterable[str]:
+    """Of a folder that is not listed. In a nested repository, that repository's own ignore rules apply."""
+    root = call.workspace.root
+    if repository := next(filter(top.startswith, nested), None):
+        tree = Tree(os.path.join(root, repository[:-1]), lambda _: call.check_cancelled(), _ignore, _ignore)
+        tree.most_files = WORKSPACE_FILES
+        tree.scan()
+        inside = top.removeprefix(repository)
+        if tree.covers(inside):
+            closed.update((repository + path, why) for path, why in tree.closed.items() if path.startswith(inside))
+            return [repository + path for path in tree.stamps() if path.startswith(inside)]
+    return every_file(root, top, unreadable)
+
+
+def _ignore(_path: str) -> None:
+    pass
 
 
 def _is_hidden(path: str) -> bool:

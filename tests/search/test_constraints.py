@@ -85,7 +85,7 @@ def test_symlinks_lead_nowhere_outside(folder, agent, tmp_path):
 def test_a_path_that_exists_means_only_itself_and_is_never_skipped_in_silence(folder, agent):
     folder.write({"src/a.py": "hit\n", "vendor/src/a.py": "hit\n", "late.log": "hit\n\0\1\2"})
     result = agent.call("grep", pattern="hit", constraints="src/a.py late.log", output="files")
-    assert result["text"] == "src/a.py\n[Note: late.log was skipped: it is not a text file.]"
+    assert result["text"] == "src/a.py\n[Note: Skipped: 1 with NUL bytes (late.log).]"
 
 
 def test_folders_with_brackets_and_negated_links(folder, agent):
@@ -129,6 +129,19 @@ def test_a_real_name_with_brackets_or_braces_matches_at_any_depth(folder, agent)
     assert searched(agent, "[[...slug]]/") == rest
     assert searched(agent, "{{name}}/") == searched(agent, "**/{{name}}/*.py") == template
     assert searched(agent, "*.tsx ![id].tsx") == searched(agent, "[mno]ther.tsx") == "src/other.tsx"
+
+
+def test_a_nested_repository_that_is_named_keeps_its_ignore_rules(folder, agent):
+    folder.write(dict.fromkeys(["inner/src/a.js", "inner/dist/b.js", "inner/deeper/c.js"], "hit\n"))
+    folder.write({"inner/.gitignore": "dist/\n"})
+    folder.git("init", "inner")
+    folder.git("init", "inner/deeper")
+    assert searched(agent, "inner/") == searched(agent, "inner/src/") == "inner/src/a.js"
+    assert searched(agent, "inner/dist/") == "inner/dist/b.js"
+    assert searched(agent, "inner/", includeIgnored=True) == "inner/deeper/c.js inner/dist/b.js inner/src/a.js"
+    result = agent.call("replace", old="hit", new="miss", constraints="inner/", all=True)
+    assert result["replacements"] == 1
+    assert result["skippedPaths"] == [{"path": "inner/deeper/", "reason": "nested_repository"}]
 
 
 def test_an_exclusion_is_never_refused(folder, agent, tmp_path):

@@ -1,0 +1,15 @@
+import sys
+from pathlib import Path
+
+from support.servers import switch_on
+
+
+def test_rename_names_the_source_files_that_it_could_not_search(project):
+    switch_on(project, Path(sys.executable).parent)
+    project.write(
+        {"pyproject.toml": "", "a.py": "def apple(): ...\n", "b.py": "apple('\0')\n", "c.txt": "apple\0 pie\n"}
+    )
+    project.write({"inner/d.py": "apple()\n"})
+    project.git("init", "inner")
+    reply = project.client().call("lsp", action="rename", path="a.py", line=1, symbol="apple", newName="pear")
+    assert "Skipped: 1 with NUL bytes (b.py); 1 nested repository (inner/)." in reply["text"]
