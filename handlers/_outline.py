@@ -10,6 +10,7 @@ from ..search._symbols import Found, Hit, search_symbols
 from ..workspace._call import Call
 from ..workspace._limits import REPLY_BYTES
 from ..workspace._reading import note_state
+from ..workspace._texts import listed
 from ..workspace._view import Snapshot
 from ._services import Result, Services
 from ._symbols import best_first, checked_name, lines_of, note_doubts, outline_of, spans_of, symbol_fields
@@ -53,22 +54,20 @@ def outline(services: Services, call: Call, params: OutlineParams) -> Result:
 
 
 def _listing(call: Call, snapshot: Snapshot, symbols: Sequence[Symbol], limit: int) -> Result:
-    listed = [symbol for symbol in symbols if symbol.kind not in _UNLISTED]
-    kept = _fitting(sorted(listed, key=lambda symbol: (symbol.depth, symbol.kind in _DATA))[:limit])
+    main = [symbol for symbol in symbols if symbol.kind not in _UNLISTED]
+    kept = _fitting(sorted(main, key=lambda symbol: (symbol.depth, symbol.kind in _DATA))[:limit])
     kept.sort(key=lambda symbol: (symbol.line, symbol.column))
     printed = list(_outline_rows(call, snapshot, kept))
     count = len(snapshot.document.lines)
-    if not listed:
+    if not main:
         printed.append(f"[No definitions in its {count} lines.]")
-    elif len(kept) < len(listed):
-        printed.append(
-            f"[Showing the outermost {len(kept)} of {len(listed)} symbols. Raise `limit`, or add a `query`.]"
-        )
+    elif len(kept) < len(main):
+        printed.append(f"[Showing the outermost {len(kept)} of {len(main)} symbols. Raise `limit`, or add a `query`.]")
     note_state(call, snapshot)
     return {
         "text": "\n".join(printed),
         "symbols": [symbol_fields(snapshot, symbol) for symbol in kept],
-        "complete": len(kept) == len(listed),
+        "complete": len(kept) == len(main),
     }
 
 
@@ -125,15 +124,16 @@ def _matches(call: Call, query: str, found: Found, limit: int) -> Result:
         printed.append(f"[Stopped early: {left}. Narrow it with `constraints` or a longer name.]")
     if found.unlikely:
         printed.append(f"[{_files(found.unlikely)} not parsed that seem only to use the name.]")
-    if found.failed:
-        printed.append(f"[{_files(len(found.failed))} too large or unreadable: {', '.join(sorted(found.failed)[:3])}.]")
+    if skipped := found.skipped.sentence(call.paths, found_nothing=not shown):
+        call.note(skipped)
     if found.doubtful:
-        printed.append(f"[A syntax error may hide it in: {', '.join(sorted(found.doubtful)[:3])}.]")
+        printed.append(f"[A syntax error may hide it in: {listed(sorted(found.doubtful))}.]")
     is_partial = found.doubtful or found.unreached or found.stopped_early or found.unlikely or found.failed
     return {
         "text": "\n".join(printed),
         "symbols": [symbol_fields(*hit) for hit in shown],
         "complete": len(shown) == len(found.hits) and not is_partial,
+        **found.skipped.fields(call.paths),
     }
 
 

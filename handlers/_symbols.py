@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from ..hashline._ranges import Ranges, Span
 from ..hashline._refusal import InvalidParams, Refusal
 from ..indexers.syntax._parsed import Unparsed
-from ..indexers.syntax._symbol import Outline, Symbol, foremost, named, parts_of
+from ..indexers.syntax._symbol import Outline, Symbol, composed, foremost, is_full_name, named, parts_of
 from ..search._symbols import ranked
 from ..workspace._call import Call
 from ..workspace._view import Snapshot
@@ -32,7 +32,7 @@ def symbol_span(services: Services, call: Call, snapshot: Snapshot, name: str, o
             f"offset {offset} is outside {spans_of(candidates)} in {snapshot.name}. It counts the file's lines.",
         )
     candidates = foremost(holding or candidates)
-    candidates = [symbol for symbol in candidates if parts_of(symbol.qualified) == parts_of(name)] or candidates
+    candidates = [symbol for symbol in candidates if is_full_name(symbol, name)] or candidates
     # A typedef and its struct share a name and their lines.
     spans = {(symbol.first_line, symbol.end_line) for symbol in candidates}
     if len(spans) > 1 and not holding:
@@ -50,7 +50,7 @@ def _unknown(snapshot: Snapshot, symbols: Sequence[Symbol], name: str) -> Refusa
     near = _near(symbols, name)
     advice = f"Near names: {spans_of(near)}." if near else "`outline` lists the file's symbols."
     # A local, a deep JSON key or what a macro defines is in the file all the same.
-    last, text = parts_of(name)[-1], snapshot.document.normalised
+    last, text = parts_of(name)[-1], composed(snapshot.document.normalised)
     if not named(symbols, last) and (found := re.search(rf"(?<!\w){re.escape(last)}(?!\w)", text)):
         line = text.count("\n", 0, found.start()) + 1
         advice += f" The word `{last}` first occurs on line {line}."

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from attrs import define, field
 from frizbee import Matcher
 
+from ..hashline._ranges import Ranges
 from ..hashline._refusal import Refusal
-from ..indexers.syntax._grammars import grammar_by_name
+from ..indexers._text import OPEN_FLAGS
+from ..indexers.syntax._grammars import grammar_by_name, is_code_without_grammar
 from ..indexers.syntax._parsed import Unparsed
-from ..indexers.syntax._symbol import LESSER_KINDS, Outline, Symbol, foremost, named, parts_of
+from ..indexers.syntax._symbol import LESSER_KINDS, Outline, Symbol, composed, foremost, named, parts_of
 from ..indexers.syntax._trees import SyntaxTrees
 from ..workspace._call import Call
 from ..workspace._view import Snapshot
@@ -20,10 +22,13 @@ from ._query import Case
 from ._regex_syntax import quote
 from ._search import Search
 from ._shelf import squeezed
+from ._skipped import Skipped
 from ._symbol_patterns import LONGEST_SPELLED_OUT, declaring_member, defining, in_any_style, with_a_typo
 
 # Processor time for parsing, so that the answer does not depend on the machine's load.
 _SECONDS = 1.0
+# What one file can be charged, so that a slow one leaves time for the others.
+_MAX_SECONDS_EACH = 0.4
 # No looser pattern is tried after this long.
 _SECONDS_TO_LOOSEN = 5.0
 _MOST_FILES_TO_READ = 10_000
@@ -55,26 +60,38 @@ class Found:
     parsed: int = 0
     unreached: int = 0
     unlikely: int = 0
-    # Names of the files that could not be read or parsed.
-    failed: set[str] = field(factory=set[str])
-    # Names of the files that gave no hit, and have the name within a syntax error.
+    # Among the files that may hold code.
+    skipped: Skipped = field(factory=Skipped)
+    # Names of the files that have the name within a syntax error, on a line that gave no hit.
     doubtful: set[str] = field(factory=set[str])
     # Whether looser matches were left unsought, for time or because the best ones fill the limit.
     stopped_early: bool = False
+
+    @property
+    def failed(self) -> list[str]:
+        """The paths that may hold a definition, and could not be read or parsed."""
+        return self.skipped.gaps
 
 
 def definitions(search: Search, syntax: SyntaxTrees, call: Call, name: str, constraints: str = "") -> Found:
     """The definitions of an exact name, such as `f`, `Class.method` or `ns::f`. Prototypes give way to bodies.
 
-    One hit is the only one unless `unreached` or `failed` says otherwise.
+    With no hit there is none, unless `unreached`, `failed` or `doubtful` says otherwise.
     """
-    parts = parts_of(name)
+    parts = _parts_to_seek(name)
     scan = _Scan(search, syntax, call, constraints, parts[-1], lambda each: [((_EXACT,), s) for s in named(each, name)])
     scan.exactly(quote(parts[-1]), parts, "sensitive", enough=None)
     scan.mentions(parts, "sensitive")
+    if not scan.count(_EXACT):
+        scan.parse_unlikely()
     found = scan.result()
     kept = set(foremost([hit.symbol for hit in found.hits]))
     found.hits = [hit for hit in found.hits if hit.symbol in kept]
+    if found.hits:
+        # What another repository or language defines does not make this definition ambiguous.
+        for path, reason in list(found.skipped.items()):
+            if reason == "nested_repository" or is_code_without_grammar(path):
+                del found.skipped[path]
     return found
 
 
@@ -82,7 +99,7 @@ def search_symbols(
     search: Search, syntax: SyntaxTrees, call: Call, query: str, constraints: str | Sequence[str], limit: int
 ) -> Found:
     """All hits that were found, best first. `limit` only says when there are enough."""
-    parts = parts_of(query)
+    parts = _parts_to_seek(query)
     name, words = parts[-1], [quote(word) for word in _WORD.findall(parts[-1])]
     letters = [quote(letter) for letter in name if letter.isalnum()]
     spellings = in_any_style(name, words)
@@ -102,27 +119,34 @@ def search_symbols(
     return scan.result()
 
 
+def _parts_to_seek(name: str) -> list[str]:
+    """Those that a defining file must hold. `A.prototype.f` may be written as a method of `class A`."""
+    *qualifiers, last = parts_of(name)
+    return [*(each for each in qualifiers if each != "prototype"), last]
+
+
 def ranked(symbols: Sequence[Symbol], query: str) -> list[tuple[_Rank, Symbol]]:
     """Those that match, each with a key that sorts the better first."""
     *qualifiers, last = parts_of(query)
     needle = squeezed(last) or last
     typos = (len(needle) >= _SHORTEST_WITH_TYPO) + (len(needle) >= 4 * _SHORTEST_WITH_TYPO)
-    matches = Matcher(needle, max_typos=typos, casing="ignore").match_list([symbol.name for symbol in symbols])
+    names = [composed(symbol.name) for symbol in symbols]
+    matches = Matcher(needle, max_typos=typos, casing="ignore").match_list(names)
     found: list[tuple[_Rank, Symbol]] = []
     for match in matches:
         symbol = symbols[match.index]
-        name, scope = squeezed(symbol.name), symbol.qualified.lower()
-        if not all(qualifier.lower() in scope for qualifier in qualifiers):
-            continue
+        name, scope = squeezed(names[match.index]), composed(symbol.qualified).lower()
         if named([symbol], query):
             tier = _EXACT
+        elif not all(qualifier.lower() in scope for qualifier in qualifiers):
+            continue
         elif name == needle:
             tier = _OTHER_CASE
         else:
             tier = _PREFIX if name.startswith(needle) else _PART if needle in name else _FUZZY
         # Letters that are strewn over a long name match nearly anything.
         if tier < _FUZZY or match.score >= _LEAST_SCORE_PER_LETTER * len(needle):
-            found.append(((tier, symbol.kind in LESSER_KINDS, -match.score, len(symbol.name)), symbol))
+            found.append(((tier, symbol.kind in LESSER_KINDS, -match.score, len(names[match.index])), symbol))
     return found
 
 
@@ -141,6 +165,7 @@ class _Scan:
         self._call = call
         self._constraints = constraints
         self._word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
+        self._is_ascii = name.isascii()
         self._select = select
         self._found = Found()
         self._hits: list[tuple[_Rank, Hit]] = []
@@ -176,6 +201,9 @@ class _Scan:
         if not self.count(_EXACT, lesser=len(parts) > 1):
             self._parse(self._nominate(declaring_member(name), parts, case), lambda: False)
         self._unlikely.update(paths)
+
+    def parse_unlikely(self) -> None:
+        self._parse(sorted(self._unlikely - self._done), lambda: False)
 
     def loosely(
         self, name: str, parts: Sequence[str], enough: int, *, mention: str = "", reads_all: bool = False
@@ -216,11 +244,20 @@ class _Scan:
         call = self._call
         matching = self._search.matching_files(call, pattern, regex=True, case=case, constraints=self._constraints)
         self._searched = matching.searched
-        for path, why in matching.skipped.items():
-            if why in ("too_large", "unreadable") and (grammar_by_name(path) or path.endswith("/")):
-                self._found.failed.add(call.paths.name(path))
-        # A file with no suffix may be a script.
-        return {path for path in matching.paths if grammar_by_name(path) or "." not in os.path.basename(path)}
+        skipped = matching.skipped.among(lambda path: grammar_by_name(path) or is_code_without_grammar(path))
+        # Bytes that were not decoded can hide only a name that is not ASCII.
+        self._found.skipped |= skipped.among(lambda path: skipped[path] != "undecodable" or not self._is_ascii)
+        self._found.skipped.update((path, "unparsed") for path in matching.paths if is_code_without_grammar(path))
+        return {path for path in matching.paths if grammar_by_name(path) or self._may_be_script(path)}
+
+    def _may_be_script(self, path: str) -> bool:
+        if "." not in os.path.basename(path):
+            return True
+        try:
+            with open(os.open(os.path.join(self._call.workspace.root, path), OPEN_FLAGS), "rb", buffering=0) as file:
+                return file.read(2) == b"#!"
+        except OSError:
+            return True  # It may be in an editor only.
 
     def _parse(self, paths: Sequence[str], is_enough: Callable[[], bool]) -> None:
         for position, path in enumerate(paths):
@@ -229,20 +266,28 @@ class _Scan:
                 self._unreached.update(paths[position:])
                 return
             self._done.add(path)
-            started = time.thread_time()
-            try:
-                snapshot = self._call.load(path)
-                outline = snapshot.text and self._syntax.outline(path, snapshot.text, keep_tree=False)
-            except (Refusal, Unparsed):
-                self._found.failed.add(self._call.paths.name(path))
-            else:
-                if outline:
-                    self._collect(snapshot, outline)
-            self._seconds_left -= time.thread_time() - started
+            started = self._syntax.parsers.thread_time()
+            self._examine(path)
+            self._seconds_left -= min(self._syntax.parsers.thread_time() - started, _MAX_SECONDS_EACH)
+
+    def _examine(self, path: str) -> None:
+        try:
+            snapshot = self._call.load(path)
+            outline = snapshot.text and self._syntax.outline(path, snapshot.text, keep_tree=False)
+        except Refusal:
+            self._found.skipped[path] = "unreadable"
+        except Unparsed:
+            self._found.skipped[path] = "unparsed"
+        else:
+            if outline:
+                self._collect(snapshot, outline)
+            elif snapshot.text and snapshot.text.text.startswith("#!"):
+                self._found.skipped[path] = "unparsed"
 
     def _collect(self, snapshot: Snapshot, outline: Outline) -> None:
         hits = [(rank, Hit(snapshot, symbol)) for rank, symbol in self._select(outline.symbols)]
         self._found.parsed += 1
         self._hits += hits
-        if not hits and any(self._word.search(snapshot.document.lines[line - 1]) for line in outline.doubts.lines()):
+        doubts = outline.doubts - Ranges((hit.symbol.first_line, hit.symbol.line) for _, hit in hits)
+        if any(self._word.search(composed(snapshot.document.lines[line - 1])) for line in doubts.lines()):
             self._found.doubtful.add(snapshot.name)

@@ -24,7 +24,8 @@ TOOLS = (
         "List a file's definitions and their lines, or find them across the workspace by `query`. "
         "Then `read` one by `symbol`.",
         "_outline:outline",
-        result="`symbols: [{path, name, qualifiedName, kind, line, firstLine, endLine, depth}]`, `complete`, `shown`",
+        result="`symbols: [{path, name, qualifiedName, kind, line, firstLine, endLine, depth}]`, `complete`, `shown`; "
+        "with `query` also `skipped` and `skippedPaths`, as in grep",
         example="pillion outline src/app.py",
         ordered=False,
         positional=("path",),

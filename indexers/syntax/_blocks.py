@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...hashline._plan import Block
 from ...hashline._refusal import Refusal
 from ._brackets import OPENERS, unmatched
-from ._grammars import PYTHON
+from ._grammars import BASH, PYTHON
 from ._macros import macro_body
 from ._parsed import Parsed, comment_around, is_comment
 
@@ -44,10 +44,6 @@ _DEFINITION_OR_CONTROL = re.compile(
     r"|^(?:if|for|for_in|enhanced_for|while|do|repeat|loop|try|with|switch|match|case|elif|else|except|finally|catch)"
     r"_(?:statement|expression|clause|arm|item)$|^(?:pair|object|preproc_def|preproc_function_def)$"
 )
-_CONTINUES_BLOCK = re.compile(
-    rb"[^\w@]|(?:else|elif|elseif|except|finally|catch|case|default|where|then|do|done|fi|esac|end|until)\b|[\w ]+:"
-)
-_CLOSES_BLOCK = re.compile(rb"[)\]}]|(?:end|fi|done|esac)\b")
 _LONE_MACRO = re.compile(rb"\s*[A-Z_][A-Z0-9_]+(?:\(.*\))?\s*(?:/[/*].*)?")
 # Between an attribute and its item. Each step back costs as much as the run is long.
 _MOST_COMMENTS = 1000
@@ -151,7 +147,7 @@ def _is_member(parsed: Parsed, node: Node, parent: Node) -> bool:
         return parent.type != "else_clause" or parsed.starts_row(node)
     if kind in ("statement_list", "enum_body_declarations"):
         return False
-    if parent.type in _LISTS or (parsed.grammar.name == "bash" and parent.type in _SHELL_LISTS):
+    if parent.type in _LISTS or (parsed.grammar is BASH and parent.type in _SHELL_LISTS):
         is_head = node.start_point[0] == parent.start_point[0] and parent.type not in _BODIES
         return not is_head and node != parent.child_by_field_name("condition")
     count = parent.child_count
@@ -294,7 +290,7 @@ def _is_certain(parsed: Parsed, extent: Extent, block: Block) -> bool:
         return False
     if not parsed.root.has_error:
         return True
-    if _CLOSES_BLOCK.match(parsed.row(last_row).lstrip()) and parsed.width(last_row) != width:
+    if _starts_with(parsed, last_row, r"[)\]}]", parsed.grammar.closers) and parsed.width(last_row) != width:
         inner = next(_extents_around(parsed, parsed.first_token(last_row) or node), extent)
         if parsed.width(last_row) < width or parsed.width(last_row) != parsed.width(inner.first.start_point[0]):
             return False
@@ -311,7 +307,7 @@ def _starts_statement(parsed: Parsed, extent: Extent, row: int) -> bool:
     """Between Python's brackets indentation means nothing, and a label or a directive may stand anywhere."""
     if parsed.grammar is PYTHON:
         return extent.node.type.endswith(("_statement", "_definition", "_clause"))
-    return not parsed.row(row).lstrip().startswith(b"#")
+    return not (parsed.grammar.has_macros and parsed.row(row).lstrip().startswith(b"#"))
 
 
 def _ends_in_a_guess(node: Node) -> bool:
@@ -323,4 +319,9 @@ def _ends_in_a_guess(node: Node) -> bool:
 def _leaves_block(parsed: Parsed, row: int, width: int) -> bool:
     if parsed.width(row) > width or not (token := parsed.first_token(row)) or token.start_point[0] != row:
         return False
-    return not _CONTINUES_BLOCK.match(parsed.row(row).lstrip())
+    return not _starts_with(parsed, row, r"[^\w@]", parsed.grammar.continuers)
+
+
+def _starts_with(parsed: Parsed, row: int, sign: str, words: str) -> bool:
+    pattern = rf"{sign}|(?:{words})\b" if words else sign
+    return re.match(pattern, parsed.row(row).lstrip().decode(errors="replace")) is not None

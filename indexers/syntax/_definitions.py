@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from ._blocks import extent_of, last_row_of
-from ._grammars import MARKDOWN
+from ._grammars import MARKDOWN, Grammar
 from ._macros import macro_body
 from ._markdown import Section
 from ._parsed import Parsed, Unparsed
@@ -25,7 +25,10 @@ _TYPES = frozenset(("class", "struct", "union", "enum", "interface", "trait", "i
 _MAX_NESTING = 100
 _MOST_NAME_CHARACTERS = 200
 _ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]")
-_LAST_PART = re.compile(r"(?:operator\b.*|[^.:]+)$")
+_LAST_PART = re.compile(r"[^.:]+$")
+_OPERATOR = re.compile(r"(?<![^\s:])operator(?![\w$\x80-\U0010ffff])")
+# `\w` alone would end a name at an accent that is written as a character of its own.
+_WORD = re.compile(r"[\w\x80-\U0010ffff]+")
 
 
 class _Found(NamedTuple):
@@ -48,10 +51,10 @@ def symbols_of(parsed: Parsed) -> list[Symbol]:
     symbols: list[Symbol] = []
     stack = [_Open(parsed.root, "file", "", 0)]
     for found in _found(parsed):
-        while len(stack) > 1 and not _encloses(stack[-1], found):
+        while len(stack) > 1 and not _encloses(parsed.grammar, stack[-1], found):
             stack.pop()
         outer = stack[-1]
-        if found.name is None or (outer.kind in _CODE and _is_local(found)):
+        if found.name is None or (outer.kind in _CODE and _is_local(parsed.grammar, found)):
             # The function that is a definition's value adds no level of its own.
             stack.append(outer._replace(node=found.node, kind="scope"))
             continue
@@ -63,9 +66,8 @@ def symbols_of(parsed: Parsed) -> list[Symbol]:
     return symbols
 
 
-def _is_local(found: _Found) -> bool:
-    """The struct that a Zig function returns is a generic type, so its members count."""
-    return found.kind in _DATA and (found.node.parent or found.node).type != "struct_declaration"
+def _is_local(grammar: Grammar, found: _Found) -> bool:
+    return found.kind in _DATA and (found.node.parent or found.node).type != grammar.local_type
 
 
 def symbols_of_sections(sections: Sequence[Section], lines: Sequence[str]) -> list[Symbol]:
@@ -76,7 +78,7 @@ def symbols_of_sections(sections: Sequence[Section], lines: Sequence[str]) -> li
         outer = [*(each for each in outer if each.level < level), section]
         qualified = MARKDOWN.separator.join(each.title for each in outer)
         column = max(lines[first - 1].find(title[:1]), 0)
-        symbols.append(Symbol(title, qualified, "heading", first, last, first, column, len(outer) - 1))
+        symbols.append(Symbol(title, qualified, "heading", first, last, first, column, len(outer) - 1, MARKDOWN))
     return symbols
 
 
@@ -151,17 +153,17 @@ def _defined_by_macro(parsed: Parsed, node: Node, macro: Node) -> _Found | None:
     return _Found(node, "function", names[0]) if names and parsed.text(names[0]).isidentifier() else None
 
 
-def _encloses(outer: _Open, found: _Found) -> bool:
+def _encloses(grammar: Grammar, outer: _Open, found: _Found) -> bool:
     if found.node.end_byte > outer.node.end_byte or found.node.id == outer.node.id:
         return False
     # `typedef struct a {...} b` defines two names side by side, and so does `a = b = 1`.
-    is_beside = found.kind in _TYPES or found.node.type == "assignment"
+    is_beside = (grammar.has_macros and found.kind in _TYPES) or found.node.type == grammar.chained_type
     return not (is_beside and outer.kind in ("type", "variable", "field"))
 
 
 def _symbol(parsed: Parsed, found: _Found, name_node: Node, outer: _Open) -> tuple[Symbol, str]:
     """The symbol, and what qualifies those within it."""
-    kind, written = found.kind, " ".join(parsed.text(name_node).split())
+    grammar, kind, written = parsed.grammar, found.kind, " ".join(parsed.text(name_node).split())
     row, column = name_node.start_point[0], parsed.column(name_node)
     if name_node.type in ("string", "template_string"):
         written = name = written[1:-1][:_MOST_NAME_CHARACTERS]
@@ -170,36 +172,39 @@ def _symbol(parsed: Parsed, found: _Found, name_node: Node, outer: _Open) -> tup
         written, trait = _type_name(written), found.node.child_by_field_name("trait")
         name = f"impl {parsed.text(trait).rpartition('::')[2]} for {written}" if trait else f"impl {written}"
     else:
-        raw, written = written, _plain(written)
-        last = _LAST_PART.search(written)
-        name = last[0] if last and not written.endswith("]") else written
+        raw = written
+        written, name = _whole_and_own_name(grammar, raw)
         column += max(raw.rfind(name), 0)
     if found.owner:
-        written = _type_name(parsed.text(found.owner)) + parsed.grammar.separator + written
-    if kind == "function" and (outer.kind in _TYPES or ".prototype." in written):
-        kind = "constructor" if parsed.grammar.has_macros and outer.prefix.split("::")[-2:-1] == [name] else "method"
+        written = _type_name(parsed.text(found.owner)) + grammar.separator + written
+    is_on_prototype = grammar.has_prototypes and ".prototype." in written
+    if kind == "function" and (outer.kind in _TYPES or is_on_prototype):
+        kind = "constructor" if grammar.has_macros and outer.prefix.split("::")[-2:-1] == [name] else "method"
     elif kind == "variable" and outer.kind in _TYPES:
         kind = "field"
     elif kind == "variable" and name.isupper():
         kind = "constant"
     extent = extent_of(parsed, found.node)
     first, last_row = extent.first.start_point[0], last_row_of(parsed, extent)
-    qualified = outer.prefix + written.replace(".prototype.", ".")
+    qualified = outer.prefix + (written.replace(".prototype.", ".") if is_on_prototype else written)
     shown = outer.prefix + name if kind == "impl" else qualified
-    return Symbol(name, shown, kind, first + 1, last_row + 1, row + 1, column, outer.depth), qualified
+    return Symbol(name, shown, kind, first + 1, last_row + 1, row + 1, column, outer.depth, grammar), qualified
 
 
-def _plain(name: str) -> str:
-    """`Box<T>::get` as `Box::get`, and `operator int() const` as `operator int`."""
-    scope, keyword, rest = name.partition("operator")
-    if keyword and not rest[:1].isalnum() and not rest.startswith("_"):
-        return _without_arguments(scope) + keyword + (rest.partition("(")[0].rstrip() or "()")
-    return _without_arguments(name) if "<" in name else name
+def _whole_and_own_name(grammar: Grammar, written: str) -> tuple[str, str]:
+    """`Box<T>::get` gives `Box::get` and `get`. `operator int() const` is named `operator int`."""
+    if grammar.has_operators:
+        if found := _OPERATOR.search(written):
+            name = found[0] + (written[found.end() :].partition("(")[0].rstrip() or "()")
+            return _without_arguments(written[: found.start()]) + name, name
+        written = _without_arguments(written)
+    last = grammar.qualifies_names and not written.endswith("]") and _LAST_PART.search(written)
+    return written, last[0].lstrip() if last else written
 
 
 def _type_name(written: str) -> str:
     """`&mut a::Tree<T>` and `*Tree[T]` as `Tree`."""
-    words = re.findall(r"\w+", _without_arguments(written))
+    words = _WORD.findall(_without_arguments(written))
     return words[-1] if words else written
 
 

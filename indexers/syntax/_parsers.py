@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 import zlib
 from collections.abc import Callable, Generator, Hashable, Sequence
 from contextlib import contextmanager
@@ -60,6 +61,12 @@ class _Call(NamedTuple):
     keep_trees: bool = True
 
 
+class _Spent(threading.local):
+    """The processor time that workers have used for a thread."""
+
+    seconds = 0.0
+
+
 class Parsers:
     """Safe to call from any thread. Every method raises `Unparsed` for what is beyond the limits.
 
@@ -74,11 +81,17 @@ class Parsers:
             "memory": f"parsing it needs over {setup.max_bytes >> 20:,} MiB",
             "crash": "it crashes the parser, or exhausts its memory",
         }
+        self._max_seconds = setup.max_seconds
+        self._spent = _Spent()
         # Guards the two below.
         self._changed = threading.Condition(threading.Lock())
         self._under_way: set[Hashable] = set()
         # Why a text, a pair of them or one question about them was too much for a worker.
         self._failures = LRUCache[Hashable, str](_MAX_FAILURES)
+
+    def thread_time(self) -> float:
+        """As `time.thread_time`, with the work that the thread has handed out. A failure counts as the whole limit."""
+        return time.thread_time() + self._spent.seconds
 
     def ask(
         self,
@@ -140,6 +153,7 @@ class Parsers:
             answer = worker.call(_questions.answer, request, call.on_slow)
         if answer is None:
             return self._call(worker, call, unparsed)
+        self._spent.seconds += answer.seconds
         if unparsed and answer.made:
             self.cache.use(worker, unparsed.key, unparsed.document, answer.made)
         if isinstance(answer.refusal, Unparsed):
@@ -167,6 +181,7 @@ class Parsers:
         except WorkerFailed as failure:
             if failure.cause == "outside":
                 raise
+            self._spent.seconds += self._max_seconds
             raise self._remembered(subject, self._problems[failure.cause]) from None
         except MemoryError:
             raise

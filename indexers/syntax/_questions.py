@@ -1,6 +1,7 @@
 """What runs in a worker: it holds trees by key, and answers questions about them in plain values."""
 
 import re
+import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -28,11 +29,12 @@ class TreeFacts(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """`made` describes the new tree, if one was made and kept."""
+    """`made` describes the new tree, if one was made and kept. `seconds` are processor time."""
 
     made: TreeFacts | None
-    result: Any = None
-    refusal: Refusal | Unparsed | None = None
+    result: Any
+    refusal: Refusal | Unparsed | None
+    seconds: float
 
 
 _trees: dict[Key, Parsed] = {}
@@ -50,9 +52,10 @@ def answer(
 
     The last tree is first made from `source`, which is its text or a patch to another. None if that does not fit.
     """
+    started = time.thread_time()
     for key in surplus:
         del _trees[key]
-    made = None
+    made = result = refusal = None
     if source is None:
         last = _trees[keys[-1]]
     else:
@@ -64,9 +67,10 @@ def answer(
             _trees[keys[-1]] = last
             made = TreeFacts(last.size, last.is_incremental and last.root.has_error)
     try:
-        return Answer(made, question(*(_trees[key] for key in keys[:-1]), last, *arguments))
-    except (Refusal, Unparsed) as refusal:
-        return Answer(made, refusal=refusal)
+        result = question(*(_trees[key] for key in keys[:-1]), last, *arguments)
+    except (Refusal, Unparsed) as error:
+        refusal = error.with_traceback(None)
+    return Answer(made, result, refusal, time.thread_time() - started)
 
 
 def outline(parsed: Parsed) -> Outline:

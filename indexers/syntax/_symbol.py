@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 from ...hashline._ranges import Ranges
+from ._grammars import Grammar
 
-_SEPARATOR = re.compile(r"::|->|\s+>\s+|\.prototype\.|[.:#/]")
+_SEPARATOR = re.compile(r"::|->|\s>\s|[.:#/]")
 # Kinds that give way to a fuller definition of the same name.
 LESSER_KINDS = frozenset(("declaration", "field", "constructor", "key", "heading", "test"))
 
@@ -25,6 +27,7 @@ class Symbol(NamedTuple):
     line: int
     column: int
     depth: int
+    grammar: Grammar
 
 
 class Outline(NamedTuple):
@@ -34,21 +37,49 @@ class Outline(NamedTuple):
     doubts: Ranges
 
 
+def composed(name: str) -> str:
+    """An accent may be part of its letter or follow it, and the name is the same."""
+    return normalize("NFC", name)
+
+
 def parts_of(name: str) -> list[str]:
     """`A.f`, `A::f`, `A:f`, `A#f` and `A/f` all mean the same, and so does `A.f()`."""
-    name = name.strip()
-    name = name if name.endswith("operator()") else name.removesuffix("()")
-    return [part for part in _SEPARATOR.split(name) if part] or [name]
+    name = composed(name.strip())
+    return _split(name.removesuffix("()")) or [name]
 
 
 def named(symbols: Sequence[Symbol], name: str) -> list[Symbol]:
-    """Those whose qualified name is `name`, or ends in it."""
-    wanted = parts_of(name)
-    return [
-        symbol
-        for symbol in symbols
-        if wanted[-1] in symbol.name and (symbol.name == name or parts_of(symbol.qualified)[-len(wanted) :] == wanted)
-    ]
+    """Those whose qualified name is `name`, or ends in it. A name may itself hold a separator, as `operator/` does."""
+    name = composed(name.strip())
+    found = [symbol for symbol in symbols if _qualifiers_left_out(symbol, name) is not None]
+    # Where both exist, `#size` is not `size`.
+    longest = max((len(composed(each.name)) for each in found if composed(each.name) in name), default=0)
+    return [each for each in found if len(composed(each.name)) == longest] or found
+
+
+def is_full_name(symbol: Symbol, name: str) -> bool:
+    return _qualifiers_left_out(symbol, composed(name.strip())) == 0
+
+
+def _qualifiers_left_out(symbol: Symbol, name: str) -> int | None:
+    """None if it is not the symbol's name at all."""
+    own = composed(symbol.name).removeprefix(symbol.grammar.private_mark)
+    if not name.endswith(own):
+        name = name.removesuffix("()")
+    if not own or not name.endswith(own):
+        return None
+    scope = name.removesuffix(own)
+    if _SEPARATOR.split(scope)[-1].strip():
+        return None
+    given, actual = _split(scope), _split(composed(symbol.qualified.removesuffix(symbol.name)))
+    if symbol.grammar.has_prototypes:
+        given, actual = ([part for part in parts if part != "prototype"] for parts in (given, actual))
+    left_out = len(actual) - len(given)
+    return left_out if left_out >= 0 and actual[left_out:] == given else None
+
+
+def _split(name: str) -> list[str]:
+    return [part.strip() for part in _SEPARATOR.split(name) if part.strip()]
 
 
 def foremost(symbols: Sequence[Symbol]) -> list[Symbol]:

@@ -101,7 +101,7 @@ def test_files_that_only_use_a_name_are_not_parsed(folder, agent):
 def test_a_file_too_large_to_parse_is_named(folder, agent):
     folder.write({"big.py": "def hidden_here(): ...\n" + "# padding\n" * 450_000})
     result = agent.call("outline", query="hidden_here")
-    assert "too large or unreadable: big.py" in result["text"]
+    assert result["skippedPaths"] == [{"path": "big.py", "reason": "unparsed"}]
     assert not result["complete"]
 
 

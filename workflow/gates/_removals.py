@@ -25,15 +25,21 @@ def removal_warnings(
     evidence: Evidence, call: Call, changes: Mapping[str, tuple[Snapshot, Document | None]]
 ) -> Iterator[str]:
     """`changes` has each file's earlier state and its text now. What moved to another of them is not removed."""
-    now = {path: _symbols(evidence, path, text) for path, (_, text) in changes.items()}
     moved: set[str] = set()
     gone: list[tuple[str, Symbol, bool]] = []
-    for path, (before, _) in changes.items():
+    unparsed: list[str] = []
+    for path, (before, text) in changes.items():
         call.check_cancelled()
-        old = _symbols(evidence, path, before.text)
-        kept = {each.qualified for each in now[path]}
+        try:
+            old, now = _symbols(evidence, path, before.text), _symbols(evidence, path, text)
+        except Unparsed:
+            unparsed.append(call.paths.name(path))
+            continue
+        kept = {each.qualified for each in now}
         moved |= kept - {each.qualified for each in old}
         gone += ((path, each, _is_test(each, before.document)) for each in old if each.qualified not in kept)
+    if unparsed:
+        yield f"Removed tests and definitions were not looked for in {listed(unparsed)}, which could not be parsed"
     gone = [each for each in gone if each[1].qualified not in moved]
     if tests := [f"{symbol.qualified} ({call.paths.name(path)})" for path, symbol, is_test in gone if is_test]:
         yield f"Tests were removed or renamed: {listed(tests)}"
@@ -49,10 +55,7 @@ def removal_warnings(
 
 
 def _symbols(evidence: Evidence, path: str, text: Document | None) -> Sequence[Symbol]:
-    try:
-        outline = text and evidence.syntax.outline(path, text, keep_tree=False)
-    except Unparsed:
-        return ()
+    outline = text and evidence.syntax.outline(path, text, keep_tree=False)
     return outline.symbols if outline else ()
 
 
