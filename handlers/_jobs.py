@@ -60,7 +60,7 @@ def parent_of(given: ParentParams | None) -> Parent | None:
 
 
 def _run(jobs: Jobs, call: Call, order: Order, params: QueryParams | SubagentParams) -> Result:
-    prune(jobs.table, call.environment)
+    prune(jobs.table, call.safe_environment)
     job = jobs.start(call, order._replace(fork=params.fork, parent=parent_of(params.parent), waiter=params.waiter))
     try:
         return _result(jobs, job if params.async_ else jobs.wait(call, job.id))
@@ -170,7 +170,7 @@ def _clean(jobs: Jobs, call: Call, params: JobsParams) -> Result:
     # A blank id, as from an unset shell variable, must not come to mean every job.
     for job in [jobs.get(params.id)] if params.id is not None else jobs.all():
         call.check_cancelled()
-        if why := clean(jobs.table, job, call.environment, force=params.force, dry_run=params.dry_run):
+        if why := clean(jobs.table, job, call.safe_environment, force=params.force, dry_run=params.dry_run):
             kept[job.id] = why
         else:
             removed.append(job.id)

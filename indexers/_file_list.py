@@ -10,12 +10,13 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from ..hashline._refusal import Refusal
+from ..workspace._mounts import remote_mount
 from ..workspace._paths import path_in
 from ..workspace._root import is_home_or_filesystem_root
 from ..workspace._search_settings import SearchSettings
-from ._inotify import OutOfWatches, remote_mount
+from ._inotify import OutOfWatches
 from ._memory_maps import mapped_files
-from ._mounts import MountWatch
+from ._mount_watch import MountWatch
 from ._tree import Tree
 from ._watcher import Watcher
 

@@ -6,15 +6,22 @@ Git runs under the workspace's own config, so everything there that could start 
 import os
 import subprocess
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ..hashline._refusal import Refusal
 from ..workspace._disk import read_file, signature
 from ._ignore import IgnoreFile, read_rules
 
-_HARMLESS = {"core.fsmonitor": "", "core.hooksPath": os.devnull, "protocol.allow": "never"}
-_KEPT_VARIABLES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+_HARMLESS = {
+    "core.fsmonitor": "",
+    "core.hooksPath": os.devnull,
+    "protocol.allow": "never",
+    "log.showSignature": "false",
+}
+_KEPT_VARIABLES = ("GIT_CONFIG_", "GIT_EXEC_PATH")
 _PATIENCE_SECONDS = 60
+# Those of every client so far. The daemon's own environment is only that of whoever started it.
+_safe_directories: list[str] = []
 
 
 class Repository:
@@ -28,6 +35,7 @@ class Repository:
         self.excludes: list[IgnoreFile] = []
         self.problem: str | None = None
         self._tracked: list[bytes] = []
+        self._safe_count = 0
         self._index = ""
         self._index_signature: object = None
         self._config_files: set[str] = set()
@@ -42,7 +50,8 @@ class Repository:
 
     @property
     def index_changed(self) -> bool:
-        return signature(self._index) != self._index_signature
+        may_work_now = self.problem is not None and self._safe_count != len(_safe_directories)
+        return may_work_now or signature(self._index) != self._index_signature
 
     def tracks(self, relative: bytes) -> bool:
         """With a final slash: whether it tracks anything below."""
@@ -73,7 +82,7 @@ class Repository:
     def update_tracked(self) -> list[str]:
         """Returns the paths that became tracked, or stopped being so."""
         self._index_signature, self.problem = signature(self._index), None
-        before = self._tracked
+        before, self._safe_count = self._tracked, len(_safe_directories)
         try:
             self._tracked = run_git(self._folder, "ls-files", "-z").split(b"\0")[:-1] if self._index_signature else []
         except Refusal as refusal:
@@ -103,11 +112,14 @@ def git_states(folder: str) -> Iterator[tuple[str, str]]:
 def run_git(folder: str, *words: str, emptied: Sequence[str] = ()) -> bytes:
     """For questions only: it runs no hook, and reaches no remote."""
     environment = {
-        name: value for name, value in os.environ.items() if not name.startswith("GIT_") or name in _KEPT_VARIABLES
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(_KEPT_VARIABLES)
     }
     environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "EMPTY": ""}
     environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(os.path.normpath(folder))
     options = [word for key, value in _HARMLESS.items() for word in ("-c", f"{key}={value}")]
+    options += [word for each in _safe_directories for word in ("-c", f"safe.directory={each}")]
     # `-c` would cut a filter's name at an equals sign.
     options += [f"--config-env={key}=EMPTY" for key in emptied]
     try:
@@ -126,6 +138,15 @@ def run_git(folder: str, *words: str, emptied: Sequence[str] = ()) -> bytes:
         command = next(word for word in words if not word.startswith("-"))
         raise Refusal("io", f"`git {command}` failed in {folder}: {cause}.")
     return done.stdout
+
+
+def adopt_safe_directories(environment: Mapping[str, str]) -> None:
+    """Takes on what a client's variables say that git may use, whoever owns it."""
+    for name, key in environment.items():
+        if name.startswith("GIT_CONFIG_KEY_") and key.lower() == "safe.directory":
+            folder = environment.get(name.replace("KEY", "VALUE"), "")
+            if folder and folder not in _safe_directories:
+                _safe_directories.append(folder)
 
 
 def _config(folder: str) -> tuple[list[str], dict[str, str]]:

@@ -3,13 +3,10 @@
 import ctypes
 import errno
 import os
-import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-
-from ._mounts import TABLE, mounts_of
 
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED_FROM, _MOVED_TO, _CREATE, _DELETE = 0x2, 0x4, 0x8, 0x40, 0x80, 0x100, 0x200
 _DELETE_SELF, _MOVE_SELF, _UNMOUNT, _OVERFLOW, _IGNORED = 0x400, 0x800, 0x2000, 0x4000, 0x8000
@@ -22,10 +19,6 @@ _READ_BYTES = 2**16
 # Twice the kernel's usual queue. A writer that outruns the reader must not hold up a search for ever.
 _MAX_EVENTS = 2**15
 _OLD_KERNELS_LIMIT = 8192
-# Other machines write to these, and the kernel here hears nothing of it.
-_REMOTE = re.compile(
-    r"nfs.*|cifs|smb.*|9p|v9fs|fuse(\..*)?|virtiofs|vboxsf|prl_fs|afs|ceph|lustre|gfs2|ocfs2|drvfs|gpfs"
-)
 
 
 class OutOfWatches(Exception):
@@ -173,8 +166,3 @@ def user_watch_limit() -> int:
     with suppress(OSError, ValueError):
         return int(Path("/proc/sys/fs/inotify/max_user_watches").read_text())
     return _OLD_KERNELS_LIMIT
-
-
-def remote_mount(root: str, table: str = TABLE) -> str | None:
-    """The type of a network file system that holds the root or lies below it."""
-    return next((kind for _, kind in mounts_of(root, table) if _REMOTE.fullmatch(kind)), None)

@@ -12,6 +12,8 @@ from ..workspace._settings import WORKSPACE_SETTINGS, SettingsFiles, merged_tabl
 from ..workspace._trust import Supplied, Trust
 from ._table import SERVERS, Language, ServerKind
 
+_UNKNOWN_CODE = "whatever it loads from this repository"
+
 
 class Catalogue:
     def __init__(self, root: str, settings: SettingsFiles, trust: Trust) -> None:
@@ -27,7 +29,9 @@ class Catalogue:
         for name, table in settings.from_workspace.lsp.servers.items():
             if kind := self._extended(name, table):
                 if trust.covers(supplied := supplied_table(root, name, table)):
-                    self._kinds[name] = _pinned(root, kind, supplied)
+                    kind = _pinned(root, kind, supplied)
+                    # The person has agreed to this very command, in this repository.
+                    self._kinds[name] = attrs.evolve(kind, runs=None) if table.command else kind
                     self.vouched_for |= {name} if table.command else set()
                 else:
                     self.withheld.append((kind, supplied))
@@ -41,6 +45,8 @@ class Catalogue:
         commanded = [name for name, table in lsp.servers.items() if table.command]
         order = dict.fromkeys([*lsp.prefer, *commanded, *self._kinds])
         self.kinds = [self._kinds[name] for name in order if name in self._kinds and name not in lsp.disable]
+        # With those that are disabled, which trust in the workspace's settings may bring back.
+        self.every_kind = list(self._kinds.values())
         self.chosen = {*lsp.prefer, *commanded}
 
     def serving(self, path: str) -> list[ServerKind]:
@@ -62,7 +68,10 @@ class Catalogue:
                 "and `extensions` or a built-in `language`."
             )
             return None
-        kind = kind or ServerKind(name, language, ())
+        kind = kind or ServerKind(name, language, (), runs=_UNKNOWN_CODE)
+        if table.needs_trust is not None:
+            runs, downloads = (kind.runs or _UNKNOWN_CODE, kind.downloads) if table.needs_trust else (None, None)
+            kind = attrs.evolve(kind, runs=runs, downloads=downloads)
         return attrs.evolve(
             kind,
             language=language,
@@ -82,6 +91,17 @@ def supplied_table(root: str, name: str, table: ServerSettings) -> Supplied:
     named = (os.path.normpath(os.path.join(root, word)) for word in table.command or ())
     files = tuple(os.path.relpath(file, root) for file in named if is_within(file, root) and os.path.isfile(file))
     return Supplied(f"{WORKSPACE_SETTINGS} [lsp.servers.{name}]: {' '.join(filter(None, parts))}", files)
+
+
+def without_downloads(kind: ServerKind) -> ServerKind:
+    if kind.downloads is None:
+        return kind
+    return attrs.evolve(
+        kind,
+        options=merged_tables(kind.options, kind.downloads.options),
+        settings=merged_tables(kind.settings, kind.downloads.settings),
+        environment={**kind.environment, **kind.downloads.environment},
+    )
 
 
 def _pinned(root: str, kind: ServerKind, supplied: Supplied) -> ServerKind:

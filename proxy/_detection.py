@@ -12,10 +12,11 @@ from attrs import Factory, define, frozen
 from ..hashline._refusal import Refusal
 from ..workspace._disk import read_file, signature
 from ..workspace._paths import escaped, path_in
-from ..workspace._root import is_home_or_filesystem_root, is_within
+from ..workspace._root import is_within
+from ..workspace._search_path import folders_on_path, place_in_workspace
 from ..workspace._settings import SettingsFiles
-from ..workspace._trust import Supplied, Trust
-from ._catalogue import Catalogue
+from ..workspace._trust import Supplied, Trust, trust_notice
+from ._catalogue import Catalogue, without_downloads
 from ._table import Language, ServerKind
 
 
@@ -78,8 +79,7 @@ class Detection:
 
     @property
     def trust_notice(self) -> str:
-        labels = "; ".join(escaped(supplied.label) for supplied in dict.fromkeys(self.untrusted))
-        return f"What the workspace supplies is not used until a person runs `pillion trust`: {labels}"
+        return trust_notice(self.untrusted)
 
 
 class Detector:
@@ -90,7 +90,8 @@ class Detector:
         self.off = switched_off(settings, environment)
         self._root = root
         self._trust = trust
-        self._search_path = [each for each in environment.get("PATH", os.defpath).split(":") if os.path.isabs(each)]
+        self._environment = environment
+        self._search_path = folders_on_path(environment)
         self._projects: dict[tuple[str, tuple[str, ...]], Project] = {}
         self._folders: dict[tuple[str, tuple[str, ...]], list[str]] = {}
         self._detections: dict[object, Detection] = {}
@@ -118,12 +119,14 @@ class Detector:
             self._projects[key] = find_project(self._root, folder, language)
         return self._projects[key]
 
-    def supplied_programs(self, kind: ServerKind, project: Project) -> list[Supplied]:
-        """Each program of the workspace's own that this server would run, given trust."""
-        executables = list(self._executables(kind, project))
-        runs_interpreter = executables and kind.interpreter and kind.interpreter.is_run
+    def supplied_for(self, kind: ServerKind, project: Project) -> list[Supplied]:
+        """All that this server would run or fetch of the workspace's choosing, given trust."""
+        if not (executables := list(self._executables(kind, project))):
+            return []
+        runs_interpreter = kind.interpreter and kind.interpreter.is_run
         programs = executables + (list(self._interpreters(kind, project, executables[0])) if runs_interpreter else [])
-        return [self._as_supplied(program) for program in programs if self._is_supplied(program)]
+        supplied = [self._as_supplied(program) for program in programs if self._is_supplied(program)]
+        return [*supplied, *filter(None, (self._code_run_by(kind), _downloads_of(kind)))]
 
     def _launches(self, kind: ServerKind, project: Project, untrusted: list[Supplied]) -> Iterator[Launch]:
         def allowed(program: str) -> bool:
@@ -132,7 +135,12 @@ class Detector:
                 return False
             return True
 
+        if (downloads := _downloads_of(kind)) and not self._trust.covers(downloads):
+            kind = without_downloads(kind)
         for executable in self._executables(kind, project):
+            if (code := self._code_run_by(kind)) and not self._trust.covers(code):
+                untrusted.append(code)
+                return
             if not (self._is_vouched_for(kind) or allowed(executable)):
                 continue
             found = list(self._interpreters(kind, project, executable))
@@ -141,6 +149,16 @@ class Detector:
             # Told of no interpreter, the server would find the untrusted one by itself.
             if interpreter or not found:
                 yield Launch(kind, project, executable, interpreter)
+
+    def _code_run_by(self, kind: ServerKind) -> Supplied | None:
+        if kind.runs:
+            return Supplied(f"{kind.name}, which runs {kind.runs}")
+        if variable := kind.interpreter and kind.interpreter.import_path:
+            listed = self._environment.get(variable)
+            folders = listed.split(os.pathsep) if listed else []
+            if any(not os.path.isabs(each) or place_in_workspace(self._root, each) for each in folders):
+                return Supplied(f"{kind.name}, which runs this repository's modules on {variable}")
+        return None
 
     def _is_vouched_for(self, kind: ServerKind) -> bool:
         return kind.name in self.catalogue.vouched_for and "/" in kind.command[0]
@@ -181,13 +199,16 @@ class Detector:
 
     def _is_supplied(self, program: str) -> bool:
         """Being on PATH is no excuse, except in a home folder, where users keep their own programs."""
-        if not is_within(program, self._root):
-            return False
-        return os.path.dirname(program) not in self._search_path or not is_home_or_filesystem_root(self._root)
+        if os.path.dirname(program) in self._search_path:
+            return self._trust.program(program) is not None
+        return is_within(program, self._root)
 
     def _as_supplied(self, program: str) -> Supplied:
-        path = path_in(self._root, program)
-        return Supplied(path, (path,))
+        return self._trust.program(program) or Supplied(path_in(self._root, program), (program,))
+
+
+def _downloads_of(kind: ServerKind) -> Supplied | None:
+    return kind.downloads and Supplied(f"{kind.name}, to download {kind.downloads.what}")
 
 
 def find_project(root: str, folder: str, language: Language) -> Project:

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, cast
 
-from ..workspace._homes import digest
-from ..workspace._root import is_home_or_filesystem_root, is_within
+from ..workspace._search_path import path_outside
+from ..workspace._state_folder import digest
 from ..workspace._uris import uri_from_path
 from ._detection import Launch
 from ._table import Json
@@ -120,10 +120,4 @@ def _search_path(launch: Launch, workspace: str, environment: Mapping[str, str])
     """Servers run `node`, `go` or `cargo` from PATH. Of the workspace's folders only a trusted program's stays."""
     is_run = launch.kind.interpreter and launch.kind.interpreter.is_run
     trusted = {os.path.dirname(each) for each in (launch.executable, launch.interpreter if is_run else None) if each}
-    is_home = is_home_or_filesystem_root(workspace)
-    return ":".join(
-        folder
-        for folder in environment.get("PATH", os.defpath).split(":")
-        if os.path.isabs(folder)
-        and (is_home or folder.rstrip("/") in trusted or not is_within(os.path.realpath(folder), workspace))
-    )
+    return path_outside(workspace, environment, trusted)

@@ -52,11 +52,11 @@ def supplied_for_servers(
     tables = settings.from_workspace.lsp.servers
     yield from (supplied_table(root, name, table) for name, table in tables.items())
     detector = Detector(root, settings, trust, environment)
-    kinds = [*(kind for kind, _ in detector.catalogue.withheld), *detector.catalogue.kinds]
+    kinds = [*(kind for kind, _ in detector.catalogue.withheld), *detector.catalogue.every_kind]
     for sample in samples(root, detector, kinds):
         for kind in kinds:
             if kind.language.name == sample.language.name:
-                yield from detector.supplied_programs(kind, detector.project_of(sample.path, kind.language))
+                yield from detector.supplied_for(kind, detector.project_of(sample.path, kind.language))
 
 
 def try_out(root: str, settings: SettingsFiles, launch: Launch, environment: Mapping[str, str]) -> Trial:

@@ -45,6 +45,18 @@ class Interpreter:
     above_server: str | None = None
     # One that is only read needs no trust.
     is_run: bool = True
+    # The variable that names folders from which it imports modules as it starts.
+    import_path: str | None = None
+
+
+@frozen
+class Downloads:
+    """What a server fetches because a project names it, and the values that stop that until it is trusted."""
+
+    what: str
+    options: Json = Factory(Json)
+    settings: Json = Factory(Json)
+    environment: Mapping[str, str] = Factory(dict[str, str])
 
 
 @frozen
@@ -67,6 +79,10 @@ class ServerKind:
     environment: Mapping[str, str] = Factory(dict[str, str])
     # The executable is something else if this file, relative to it, exists and does not match.
     only_if: tuple[str, str] | None = None
+
+    # Which of a project's code it runs. Such a server is not started without trust.
+    runs: str | None = None
+    downloads: Downloads | None = None
 
     # None: `pull` if the server offers it, else `push`.
     diagnostics: DiagnosticsSignal | None = None
@@ -185,8 +201,14 @@ LUA = Language(
 )
 
 _PYTHONS = (".venv/bin/python", "venv/bin/python")
-_RUN_PYTHON = Interpreter(_PYTHONS, on_path=("python3", "python"))
+_RUN_PYTHON = Interpreter(_PYTHONS, on_path=("python3", "python"), import_path="PYTHONPATH")
 _TSSERVER = "node_modules/typescript/lib/tsserver.js"
+# Where typescript-language-server looks by itself, if it is told of none.
+_TSSERVERS = (
+    _TSSERVER,
+    *(f"{each}/typescript/lib/tsserver.js" for each in (".vscode/pnpify", ".yarn/sdks", ".pnpm/sdks")),
+)
+_TYPINGS = "the type packages of this repository's dependencies"
 
 
 def _pyright(name: str, install: str) -> ServerKind:
@@ -213,6 +235,7 @@ SERVERS = (
         RUST,
         ("rust-analyzer",),
         "rustup component add rust-analyzer rust-src",
+        runs="this repository's build scripts, macros and Cargo settings",
         environment={"CARGO_TARGET_DIR": "{cache}"},
         # A save would cancel the check that is running, and that of a program or a test checks nothing else.
         options={"checkOnSave": False},
@@ -233,6 +256,14 @@ SERVERS = (
         ("tsc", "--lsp", "--stdio"),
         "npm install --global typescript@7",
         only_if=("../package.json", r'"version"\s*:\s*"([7-9]|\d\d)'),
+        downloads=Downloads(
+            _TYPINGS,
+            options={"userPreferences": {"disableAutomaticTypeAcquisition": True}},
+            settings={
+                "typescript": {"disableAutomaticTypeAcquisition": True},
+                "js/ts": {"tsserver": {"automaticTypeAcquisition": {"enabled": False}}},
+            },
+        ),
         infers_returns=True,
     ),
     ServerKind(
@@ -240,7 +271,8 @@ SERVERS = (
         TYPESCRIPT,
         ("typescript-language-server", "--stdio"),
         "npm install --global typescript-language-server typescript@6",
-        interpreter=Interpreter((_TSSERVER,), above_server=_TSSERVER),
+        interpreter=Interpreter(_TSSERVERS, above_server=_TSSERVER),
+        downloads=Downloads(_TYPINGS, options={"disableAutomaticTypingAcquisition": True}),
         # The syntax server answers while the project loads, and finds no references. Its own file watcher lags.
         options={"tsserver": {"useSyntaxServer": "never", "useClientFileWatcher": True, "path": "{interpreter}"}},
         diagnostics="tsserver",
@@ -252,6 +284,11 @@ SERVERS = (
         GO,
         ("gopls",),
         "go install golang.org/x/tools/gopls@latest",
+        downloads=Downloads(
+            "the modules and the Go toolchain that this repository names",
+            # Private modules and checksums are fetched past the proxy.
+            environment={"GOTOOLCHAIN": "local", "GOPROXY": "off", "GONOPROXY": "none", "GOSUMDB": "off"},
+        ),
         options={"pullDiagnostics": True},
         holds_back_warnings=True,
         ignores_lone_cr=True,
@@ -279,6 +316,7 @@ SERVERS = (
         PYTHON,
         ("pylsp",),
         "pipx install 'python-lsp-server[pyflakes]'",
+        runs="plugins that can load this repository's code",
         interpreter=_RUN_PYTHON,
         settings={"pylsp": {"plugins": {"jedi": {"environment": "{interpreter}"}}}},
         diagnostics="versioned",
@@ -286,7 +324,7 @@ SERVERS = (
         searches_disk=True,
         most_files=30,
     ),
-    ServerKind("zls", ZIG, ("zls",), "brew install zls"),
+    ServerKind("zls", ZIG, ("zls",), "brew install zls", runs="this repository's build.zig"),
     ServerKind(
         "clangd",
         C,

@@ -18,6 +18,7 @@ from ..handlers._params import parse_params
 from ..handlers.tools._table import TOOLS
 from ..handlers.tools._tool import Tool
 from ..hashline._refusal import InvalidParams
+from ..indexers._git import adopt_safe_directories
 from ..workspace._call import Call, Progress, no_progress
 from ..workspace._change import Commit
 from ..workspace._events import Event
@@ -200,7 +201,9 @@ class Connection(asyncio.Protocol):
         self._environment, self._editor.name = hello["environment"], hello["name"]
         self._umask = None if hello["umask"] == UMASK else hello["umask"]
         self._is_attached = True
-        retiring = is_newer(hello["version"], VERSION) and self._host.clients == [self]
+        adopt_safe_directories(self._environment)
+        is_outdated = is_newer(hello["version"], VERSION) and self._host.clients == [self]
+        retiring = is_outdated or self._workspace.has_left
         if retiring:
             self._host.stopping.set()
         return {"version": VERSION, "retiring": retiring}

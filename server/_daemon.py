@@ -42,7 +42,9 @@ async def _serve(root: str, listener: socket.socket) -> None:
     while not host.stopping.is_set():
         limit = host.services.workspace.settings.refresh().daemon.idle_seconds
         # With its socket, workspace or state gone, it only stands in the way of a new daemon.
-        if list(map(_identity, anchors)) != identity or host.idle_seconds >= limit:
+        if list(map(_identity, anchors)) != identity or host.services.workspace.has_left:
+            break
+        if host.idle_seconds >= limit:
             break
         with suppress(TimeoutError):
             await asyncio.wait_for(host.stopping.wait(), min(_LONGEST_NAP_SECONDS, limit - host.idle_seconds))

@@ -14,8 +14,10 @@ from ..handlers._dispatch import handler_of
 from ..handlers._params import define_params
 from ..handlers.tools._table import TOOLS
 from ..hashline._refusal import Refusal
+from ..workspace._abandoned import remove_stale_caches
 from ..workspace._change import Commit
 from ..workspace._events import Event
+from ..workspace._search_path import leave_workspace_off_path
 from ._wiring import build_services
 
 _STORING_SECONDS = 0.1
@@ -34,6 +36,7 @@ class Client(Protocol):
 class Host:
     def __init__(self, root: str) -> None:
         _tune_process()
+        leave_workspace_off_path(root)
         self.loop = asyncio.get_running_loop()
         self.stopping = asyncio.Event()
         self.clients: list[Client] = []
@@ -55,6 +58,7 @@ class Host:
         # The imports' objects never die, and scanning them would stall a request now and then.
         gc.freeze()
         gc.enable()
+        self.query_threads.submit(remove_stale_caches, self.services.workspace.cache_folder)
         # Loading is not idling: the client that started this server is still in the socket's queue.
         self._last_departure = time.monotonic()
 

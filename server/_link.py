@@ -6,7 +6,7 @@ import socket
 import sys
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from ..workspace._root import find_root
 from ._address import Address
@@ -99,8 +99,8 @@ class Link:
                 notified(message)
         return message
 
-    def attach(self, folder: str, name: str) -> Message:
-        hello = {"version": VERSION, "folder": folder, "name": name, "environment": dict(os.environ), "umask": UMASK}
+    def attach(self, folder: str, name: str, environment: Mapping[str, str] = os.environ) -> Message:
+        hello = {"version": VERSION, "folder": folder, "name": name, "environment": dict(environment), "umask": UMASK}
         response = self.request(ATTACH, hello, seconds=_CONNECT_SECONDS)
         if "error" in response:
             raise Unavailable(response["error"]["message"])

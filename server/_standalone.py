@@ -1,6 +1,7 @@
 """The same server in this process, for one client and with no daemon."""
 
 import asyncio
+import os
 import socket
 import threading
 from concurrent.futures import Future
@@ -15,6 +16,8 @@ from ._link import Link, Unavailable
 class Standalone:
     def __init__(self) -> None:
         self._running: list[tuple[Host, threading.Thread]] = []
+        # A server takes the workspace off this process's PATH, and checks must still get the whole of it.
+        self._environment = dict(os.environ)
 
     def connect(self, folder: str, name: str) -> Link:
         """Starts a server for the folder's workspace."""
@@ -27,7 +30,7 @@ class Standalone:
         except (Refusal, OSError) as error:
             raise Unavailable(f"The Pillion server could not start: {error}") from None
         link = Link(ours)
-        link.attach(folder, name)
+        link.attach(folder, name, self._environment)
         return link
 
     def close(self) -> None:

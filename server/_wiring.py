@@ -17,7 +17,6 @@ from ..workflow.learning._recorder import Recorder
 from ..workflow.memory._memory import Memory
 from ..workspace._call import Progress
 from ..workspace._recovery import recover_if_abandoned
-from ..workspace._trust import Trust
 from ..workspace._workspace import Workspace
 from ._neighbours import unsaved_in
 from ._proxy_wiring import build_proxy
@@ -28,16 +27,15 @@ def build_services(
     root: str, client_names: Callable[[], list[str]], background_progress: Progress, cleanup: ExitStack
 ) -> Services:
     """`background_progress` reaches every editor, from any thread. `cleanup` runs when the server ends."""
-    syntax = SyntaxTrees()
+    syntax = SyntaxTrees(root)
+    cleanup.callback(syntax.close)
     workspace = Workspace(root, syntax)
     cleanup.callback(workspace.close)
     recover_if_abandoned(workspace, starting=True)
     search = Search(workspace, background_progress)
     cleanup.callback(search.close)
-    trust = Trust(root)
-    cleanup.callback(trust.close)
-    proxy, reviews = build_proxy(workspace, search, syntax, trust, cleanup)
-    evidence = Evidence(workspace, search, syntax, proxy, trust)
+    proxy, reviews = build_proxy(workspace, search, syntax, workspace.trust, cleanup)
+    evidence = Evidence(workspace, search, syntax, proxy, workspace.trust)
     jobs = Jobs(root)
     cleanup.callback(jobs.close)
     memory = Memory(evidence)

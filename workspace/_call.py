@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Mapping
+from functools import cached_property
 
 from ._paths import Paths
 from ._rows import Rows
@@ -49,6 +50,11 @@ class Call:
         # For a slow parse. In a transaction it lets other commits go first.
         self.step_aside: OnSlow = carry_on
         self._notes: list[str] = []
+
+    @cached_property
+    def safe_environment(self) -> Mapping[str, str]:
+        """The client's, for git, tmux and child agents. A check that a person has named gets the client's own."""
+        return self.workspace.trust.safe_environment(self.environment)
 
     def load(self, path: str) -> Snapshot:
         return self.workspace.view.load(path, self.paths.name(path) or ".")

@@ -12,7 +12,8 @@ _POLLING_SECONDS = 0.005
 @contextmanager
 def locked(path: str, while_waiting: Callable[[], None]) -> Generator[None]:
     """`while_waiting` raises to give up."""
-    with open(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600)) as file:
+    # NFS locks only a file that is open for writing.
+    with open(os.open(path, os.O_CREAT | os.O_RDWR, 0o600)) as file:
         while True:
             with suppress(BlockingIOError):
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

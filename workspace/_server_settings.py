@@ -15,6 +15,8 @@ class ServerSettings:
     extensions: list[str] | None = None
     markers: list[str] | None = None
     diagnostics: DiagnosticsSignal | None = None
+    # Whether it runs a project's code. A server that the user adds is taken to, unless this says otherwise.
+    needs_trust: bool | None = None
     options: dict[str, Any] = Factory(dict[str, Any])
     settings: dict[str, Any] = Factory(dict[str, Any])
     environment: dict[str, str] = Factory(dict[str, str])

@@ -1,10 +1,14 @@
 """The workspace's `pillion.toml` over the user's `config.toml`, read again whenever either changes."""
 
 import codecs
+import json
 import os
+import threading
 import tomllib
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import pathspec
 from attrs import Factory, field, frozen, validators
@@ -14,14 +18,20 @@ from ..hashline._refusal import Refusal
 from ._check_settings import CheckSettings, GateSettings, LaneSettings
 from ._disk import read_file, signature
 from ._homes import home
+from ._loosening import Loosening, loosenings
 from ._search_settings import SearchSettings
 from ._server_settings import LspSettings
 from ._structuring import StrictConverter, StructureError
+from ._trust import Supplied, Trust, trust_notice
 
 WORKSPACE_SETTINGS = "pillion.toml"
 # A cloned repository must not be able to widen what its readers may see.
 _USER_ONLY = ("read",)
 _CONVERTER = StrictConverter()
+_MAX_BYTES = 2**16
+_MAX_DEPTH = 32
+_MAX_DOTS = 1000
+_ESCAPING_CODECS = ("punycode", "raw-unicode-escape", "unicode-escape")
 
 
 @frozen
@@ -70,51 +80,104 @@ class Settings:
 
 
 def _text_codec(name: str) -> str:
-    try:
-        "a".encode(name)
-    except LookupError:
-        raise ValueError(f"`encoding` names {name!r}, which is not a text codec") from None
-    return codecs.lookup(name).name
+    """Some of Python's codecs are for host names or escapes. They would change a file's other bytes."""
+    with suppress(LookupError, ValueError):
+        "a".encode(name, "surrogateescape")
+        if (known := codecs.lookup(name).name) not in _ESCAPING_CODECS:
+            return known
+    raise ValueError(f"`encoding` names {name!r}, which is not a codec for text files")
 
 
 class SettingsFiles:
-    """A broken file is left out and reported, so that it can still be mended through Pillion."""
+    """The two files of settings. A broken one is left out and reported, so that it can be mended through Pillion."""
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, trust: Trust, announce: Callable[[str], None] = lambda _: None) -> None:
         self.user_path = os.path.join(home("config"), "config.toml")
         self.workspace_path = os.path.join(root, WORKSPACE_SETTINGS)
-        self._signatures: object = None
         self.current = Settings()
         self.problems: list[str] = []
         # What the workspace itself supplies, which is what trust must cover.
         self.from_workspace = Settings()
         self.from_user = Settings()
+        self.loosening: dict[Supplied, Loosening] = {}
+        self._trust = trust
+        self._announce = announce
+        self._lock = threading.Lock()
+        self._signatures: object = None
+        self._tables: tuple[dict[str, Any], dict[str, Any]] = {}, {}
+        self._withheld: list[Supplied] | None = None
         self.refresh()
 
     def refresh(self) -> Settings:
-        signatures = signature(self.user_path), signature(self.workspace_path)
-        if signatures != self._signatures:
-            problems: list[str] = []
-            user = _load(self.user_path, problems)
-            workspace = _load(self.workspace_path, problems, forbidden=_USER_ONLY)
-            self.current = _CONVERTER.structure(merged_tables(user, workspace), Settings)
-            self.from_workspace = _CONVERTER.structure(workspace, Settings)
-            self.from_user = _CONVERTER.structure(user, Settings)
-            self.problems, self._signatures = problems, signatures
-        return self.current
+        with self._lock:
+            signatures = signature(self.user_path), signature(self.workspace_path)
+            if is_changed := signatures != self._signatures:
+                self._read()
+                self._signatures = signatures
+            withheld = [each for each in self.loosening if not self._trust.covers(each)]
+            if is_changed or withheld != self._withheld:
+                self._merge(withheld)
+            return self.current
+
+    def _read(self) -> None:
+        problems: list[str] = []
+        user = _load(self.user_path, problems)
+        workspace = _load(self.workspace_path, problems, forbidden=_USER_ONLY)
+        self.from_workspace = _CONVERTER.structure(workspace, Settings)
+        self.from_user = _CONVERTER.structure(user, Settings)
+        self.loosening = {
+            _supplied(each, workspace[each.table][each.key]): each
+            for each in loosenings(workspace, user, self.from_user)
+        }
+        self.problems, self._tables = problems, (user, workspace)
+
+    def _merge(self, withheld: list[Supplied]) -> None:
+        tables = merged_tables(*self._tables)
+        for table, key, allowed in map(self.loosening.__getitem__, withheld):
+            tables = merged_tables(tables, {table: {key: allowed}})
+        self.current = _CONVERTER.structure(tables, Settings)
+        if withheld and withheld != self._withheld:
+            self._announce(trust_notice(withheld))
+        self._withheld = withheld
+
+
+def _supplied(loosening: Loosening, value: object) -> Supplied:
+    return Supplied(f"{WORKSPACE_SETTINGS} [{loosening.table}]: {loosening.key} = {json.dumps(value)}")
 
 
 def _load(path: str, problems: list[str], forbidden: tuple[str, ...] = ()) -> dict[str, Any]:
     try:
         file = read_file(path, path)
-        table = tomllib.loads(Document(file.data).normalised) if file else {}
+        if file and len(file.data) > _MAX_BYTES:
+            raise StructureError(f"it is larger than {_MAX_BYTES >> 10} KiB")
+        text = Document(file.data).normalised if file else ""
+        # The parser's time and memory grow with the square of a dotted key's length.
+        if any(line.count(".") > _MAX_DOTS for line in text.split("\n")):
+            raise RecursionError
+        table = tomllib.loads(text)
+        _check_depth(table, _MAX_DEPTH)
         _CONVERTER.structure(table, Settings)
         for name in table.keys() & forbidden:
             raise StructureError(f"[{name}] belongs in the user's config.toml")
-    except (Refusal, StructureError, tomllib.TOMLDecodeError) as error:
+    except RecursionError:
+        problems.append(f"{path} is ignored until it is mended: it is nested more than {_MAX_DEPTH} deep")
+    # A number with thousands of digits is a plain ValueError.
+    except (Refusal, StructureError, ValueError) as error:
         problems.append(f"{path} is ignored until it is mended: {error}")
-        return {}
-    return table
+    else:
+        return table
+    return {}
+
+
+def _check_depth(value: object, levels: int) -> None:
+    """A server's options take any shape, and all that handles them later is recursive."""
+    if levels < 0:
+        raise RecursionError
+    if isinstance(value, dict):
+        value = list(cast(dict[str, object], value).values())
+    if isinstance(value, list):
+        for each in cast(list[object], value):
+            _check_depth(each, levels - 1)
 
 
 def merged_tables(base: Any, over: Any) -> Any:

@@ -1,19 +1,23 @@
-"""Which of the things that a repository supplies to run a person has agreed to. Its worktrees share the record.
+"""The trust boundary: which of the things that a repository supplies a person has agreed to.
 
-Any layer may describe a `Supplied` thing and ask about it. Only the `pillion trust` command grants.
+Whatever can run a repository's code, download at its bidding or loosen the user's settings is described as a `Supplied`
+and passes `Trust.covers`. Only the `pillion trust` command grants. A repository's worktrees share the record.
 """
 
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
+from ..hashline._refusal import Refusal
 from ._disk import signature
-from ._homes import folder_for
+from ._homes import state_folder_of
+from ._paths import escaped
+from ._repository import repository_of
+from ._search_path import folders_on_path, path_outside, place_in_workspace
 from ._store import Store
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS trusted (label BLOB NOT NULL, digest TEXT NOT NULL, UNIQUE (label, digest));"
@@ -31,16 +35,42 @@ class Supplied(NamedTuple):
 class Trust:
     def __init__(self, root: str) -> None:
         self._root = root
-        self._store = Store(folder_for("state", repository_of(root)))
+        self._repository = repository_of(root)
+        self._folder = state_folder_of(self._repository)
+        self._store = Store(self._folder.path)
         self._store.ensure(_SCHEMA)
 
     def covers(self, supplied: Supplied) -> bool:
         rows = self._store.query("SELECT digest FROM trusted WHERE label = ?", os.fsencode(supplied.label))
-        return bool(rows) and (self.digest(supplied),) in rows
+        if not rows or (self.digest(supplied),) not in rows:
+            return False
+        # Another repository may have taken this one's place since the record was opened.
+        return not self._folder.has_lost(self._repository)
+
+    def require(self, everything: Iterable[Supplied], consequence: str) -> None:
+        """Refuses unless all of it is trusted."""
+        if untrusted := [each for each in everything if not self.covers(each)]:
+            raise Refusal("untrusted", f"{consequence} {trust_notice(untrusted)}")
+
+    def program_folders(self, environment: Mapping[str, str]) -> dict[str, Supplied]:
+        """The workspace's own folders on that PATH."""
+        places = {folder: self._place_of(folder) for folder in folders_on_path(environment)}
+        return {folder: Supplied(f"the programs in {place}, on PATH") for folder, place in places.items() if place}
+
+    def program(self, absolute: str) -> Supplied | None:
+        """What trust must cover for that program to run, if the workspace supplies it."""
+        if (place := self._place_of(os.path.dirname(absolute))) is None:
+            return None
+        return Supplied(os.path.normpath(os.path.join(place, os.path.basename(absolute))), (absolute,))
+
+    def safe_environment(self, environment: Mapping[str, str]) -> dict[str, str]:
+        """For a program that Pillion starts unasked: its PATH has no folder of the workspace that is not trusted."""
+        trusted = [folder for folder, each in self.program_folders(environment).items() if self.covers(each)]
+        return {**environment, "PATH": path_outside(self._root, environment, trusted)}
 
     def digest(self, supplied: Supplied) -> str:
         files = [os.path.join(self._root, path) for path in supplied.files]
-        return json.dumps([_content_digest(self._root, file, signature(file)) for file in files])
+        return json.dumps([_content_digest((self._root, self._repository), file, signature(file)) for file in files])
 
     def grant(self, digests: Iterable[tuple[Supplied, str]]) -> None:
         """The digests are those taken before the person was asked."""
@@ -56,44 +86,25 @@ class Trust:
     def close(self) -> None:
         self._store.close()
 
-
-def repository_of(root: str) -> str:
-    """The main worktree of a linked one, or of a jj workspace; else the root itself."""
-    link = Path(root, ".git")
-    with suppress(OSError, ValueError):
-        if link.is_file():
-            private = Path(root, _line(link).removeprefix("gitdir: ")).resolve()
-            # Any folder can claim a repository. Only a real worktree is named by it in return.
-            if private.parent.name == "worktrees" and (private / _line(private / "gitdir")).resolve() == link:
-                common = private.parent.parent
-                return str(common.parent if common.name == ".git" else common)
-    return _jj_repository_of(root) or root
+    def _place_of(self, folder: str) -> str | None:
+        return place_in_workspace(self._root, folder) or place_in_workspace(self._repository, folder)
 
 
-def _jj_repository_of(root: str) -> str | None:
-    with suppress(OSError, ValueError):
-        if (link := Path(root, ".jj", "repo")).is_file():
-            shared = (link.parent / _line(link)).resolve()
-            # Since 0.38 jj lists its workspaces' paths there, in protobuf: each stands after its length.
-            listing = (shared / "workspace_store" / "index").read_bytes()
-            for path in map(os.fsencode, (root, os.path.relpath(root, shared))):
-                length = [len(path)] if len(path) < 128 else [len(path) % 128 + 128, len(path) // 128]
-                if bytes(length) + path in listing:
-                    return str(shared.parent.parent)
-    return None
-
-
-def _line(path: Path) -> str:
-    return os.fsdecode(path.read_bytes()).strip()
+def trust_notice(untrusted: Iterable[Supplied]) -> str:
+    labels = "; ".join(escaped(supplied.label) for supplied in dict.fromkeys(untrusted))
+    return f"What the workspace supplies is not used until a person runs `pillion trust`: {labels}"
 
 
 @lru_cache(maxsize=256)
-def _content_digest(root: str, file: str, _signature: object) -> str | None:
+def _content_digest(roots: tuple[str, str], file: str, _signature: object) -> str | None:
     with suppress(OSError):
         if os.path.isfile(file):
             with open(file, "rb") as opened:
                 if os.path.getsize(file) > _LONGEST_SCRIPT:
                     return hashlib.file_digest(opened, "sha256").hexdigest()
                 # A launcher script names its own worktree, and is otherwise the same in each.
-                return hashlib.sha256(opened.read().replace(os.fsencode(root), b"\0")).hexdigest()
+                script = opened.read()
+                for root in roots:
+                    script = script.replace(os.fsencode(root), b"\0")
+                return hashlib.sha256(script).hexdigest()
     return None

@@ -17,8 +17,10 @@ from ._journal import Journal
 from ._root import is_within
 from ._sessions import Sessions
 from ._settings import SettingsFiles
+from ._state_folder import StateFolder
 from ._store import Store
 from ._syntax import Syntax
+from ._trust import Trust
 from ._view import View
 
 if TYPE_CHECKING:
@@ -35,8 +37,11 @@ class Workspace:
         # People's work that a failed commit could not put back. Only they delete it.
         self.recovered_folder = os.path.join(self.state_folder, "recovered")
         self.cache_folder = folder_for("cache", root)
-        self.settings = SettingsFiles(root)
+        self.announcements: deque[str] = deque(maxlen=20)
+        self._untold: deque[str] = deque(maxlen=20)
         self.store = Store(self.state_folder)
+        self.trust = Trust(root)
+        self.settings = SettingsFiles(root, self.trust, self.announce)
         self.sessions = Sessions(self.store)
         self.journal = Journal(self.store)
         self.events = EventLog(self.store)
@@ -52,12 +57,15 @@ class Workspace:
         self.commit_listeners: list[Callable[[Commit], None]] = [self._log_commit]
         # Called with the path of each file that an agent reads or an editor opens. They must not block.
         self.visit_listeners: list[Callable[[str], None]] = []
-        self.announcements: deque[str] = deque(maxlen=20)
-        self._untold: deque[str] = deque(maxlen=20)
         self._lock = threading.Lock()
         self._pointed_at = FIFOCache[str, None](_MOST_POINTED_AT)
         if self.store.notice:
             self.announce(self.store.notice)
+
+    @property
+    def has_left(self) -> bool:
+        """Whether it has been moved, deleted or replaced, so that this object no longer stands for the root."""
+        return StateFolder(self.state_folder).has_lost(self.root)
 
     def announce(self, message: str) -> None:
         """Something that nobody asked about but must know: it joins the next reply, and stays in `status`."""
@@ -98,6 +106,7 @@ class Workspace:
             self.store_behind()
         finally:
             self.store.close()
+            self.trust.close()
 
     def _log_commit(self, commit: Commit) -> None:
         paths = list(dict.fromkeys(path for change in commit.changes for path in (change.before.path, change.path)))

@@ -25,9 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     root = find_root(real_folder())
-    settings = SettingsFiles(root)
     try:
-        detector = Detector(root, settings, Trust(root), os.environ)
+        settings = SettingsFiles(root, trust := Trust(root))
+        detector = Detector(root, settings, trust, os.environ)
         languages = _examine(root, settings, detector)
     except (Refusal, OSError) as error:
         raise Unavailable(str(error)) from None

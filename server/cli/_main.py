@@ -56,6 +56,11 @@ COMMANDS = {
         "Print the script with which a shell completes these commands.",
         "pillion completion bash > ~/.local/share/bash-completion/completions/pillion",
     ),
+    "gc": Command(
+        "_gc",
+        "List the history and other state of workspaces that are gone, and ask whether to remove it.",
+        "pillion gc --dry-run",
+    ),
     "stop": Command("_stop", "Stop this workspace's daemon.", "pillion stop"),
 }
 

@@ -1,22 +1,32 @@
 """`pillion trust`. It is no tool and has no method, so that no agent can be offered it."""
 
 import argparse
-import os
 import sys
 
 from ...hashline._refusal import Refusal
 from ...proxy._survey import supplied_for_servers
 from ...workflow.evidence._configured import supplied_for_checks
+from ...workflow.lanes._git import supplied_for_version_control
 from ...workflow.lanes._worktrees import supplied_for_lanes
+from ...workflow.lanes.jobs._program import supplied_for_children
 from ...workflow.learning._packs import supplied_for_quests
 from ...workspace._root import find_root
+from ...workspace._search_path import leave_workspace_off_path
 from ...workspace._settings import SettingsFiles
 from ...workspace._trust import Trust
 from .._link import Unavailable, real_folder
+from ._asking import agrees
 from ._calling import print_text
 
 # Each lists what the workspace supplies to run for one feature.
-SOURCES = (supplied_for_servers, supplied_for_checks, supplied_for_lanes, supplied_for_quests)
+SOURCES = (
+    supplied_for_servers,
+    supplied_for_checks,
+    supplied_for_lanes,
+    supplied_for_quests,
+    supplied_for_version_control,
+    supplied_for_children,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,8 +48,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _ask(root: str, trust: Trust, yes: bool) -> int:
-    settings = SettingsFiles(root)
-    digests = {each: trust.digest(each) for source in SOURCES for each in source(root, settings, trust, os.environ)}
+    settings, environment = SettingsFiles(root, trust), leave_workspace_off_path(root)
+    supplied = [
+        *settings.loosening,
+        *(each for source in SOURCES for each in source(root, settings, trust, environment)),
+    ]
+    digests = {each: trust.digest(each) for each in supplied}
     for problem in settings.problems:
         print(f"pillion: {problem}", file=sys.stderr)
     if not digests:
@@ -51,19 +65,12 @@ def _ask(root: str, trust: Trust, yes: bool) -> int:
     if not new:
         print("All are trusted already.")
         return 0
-    if not (yes or sys.stdin.isatty()):
-        raise Unavailable("Nothing was trusted, as there is no terminal to ask on. Pass --yes to agree.")
-    if not (yes or _agrees()):
+    if not (yes or agrees("Trust them?", "Nothing was trusted")):
         print("Nothing was trusted.")
         return 1
     trust.grant(digests.items())
     print("Trusted, until they change.")
     return 0
-
-
-def _agrees() -> bool:
-    print("Trust them? [y/N] ", end="", flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def _visible(label: str) -> str:

@@ -23,7 +23,9 @@ class Toys(Project):
     def settings(self, server="", **lsp):
         # Long waits keep the tests true on a loaded machine. Those about a limit set a short one.
         lines = (f"{key} = {json.dumps(value)}\n" for key, value in ({"edit_wait_seconds": 60} | lsp).items())
-        toy = f"command = {json.dumps(SCRIPTED)}\nextensions = ['.toy']\nmarkers = ['toy.project']\n"
+        toy = (
+            f"command = {json.dumps(SCRIPTED)}\nextensions = ['.toy']\nmarkers = ['toy.project']\nneeds_trust = false\n"
+        )
         self.configure(f"[lsp]\n{''.join(lines)}[lsp.servers.toy]\n{toy}{server}")
 
     @property

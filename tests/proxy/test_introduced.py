@@ -281,7 +281,7 @@ def test_file_that_the_server_knows_through_a_link_is_followed(python, agent, li
 
 
 def test_a_compilers_silence_does_not_clear_text_that_was_written_while_it_ran(toys, agent):
-    toys.settings(f"[lsp.servers.rust-analyzer]\ncommand = {json.dumps(SCRIPTED)}\n")
+    toys.settings(f"[lsp.servers.rust-analyzer]\ncommand = {json.dumps(SCRIPTED)}\nneeds_trust = false\n")
     toys.write({"Cargo.toml": "", "a.rs": "def apple\n"})
     toys.script.set(compiler=True).release()
     assert toys.warm(agent, "a.rs")["state"] == "fresh"

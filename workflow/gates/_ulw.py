@@ -77,7 +77,7 @@ class Harness:
         check.require_trust()
         # If the ledger is damaged, say so before a long run.
         self.latest()
-        terminal = Terminal(self._call.environment)
+        terminal = Terminal(self._call.safe_environment)
         receipt = receipts.run(self._call, check, terminal.run)
         pane = f"$ {check.definition}\n{receipt.summary}\n\n{terminal.pane}\n".encode(errors="replace")
         with self._call.workspace.commit_lock.held(self._call.check_cancelled):

@@ -1,21 +1,29 @@
 """Git as the client would run it, with its identity and filters, but with no hook.
 
-A repository can supply hooks, and what it supplies to run needs trust.
+A command that could run or download what the repository's own settings name needs trust.
 """
 
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ...hashline._refusal import Refusal
 from ...indexers._git import is_repository
+from ...workspace._call import Call
 from ...workspace._paths import escaped, is_staged
+from ...workspace._settings import SettingsFiles
+from ...workspace._trust import Supplied, Trust
 from ..evidence._globs import is_own_file
+from ._vcs_trust import LAZY_DOWNLOADS, LFS_DOWNLOADS, supplied_to_git, supplied_to_jj
 
 _PATIENCE_SECONDS = 600
 _SETTINGS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=")
+# These read only refs and commits, so that lanes can be listed without trust.
+_HARMLESS = ("check-ref-format", "for-each-ref", "merge-base", "rev-parse", "symbolic-ref", "var", "worktree list")
+# Should the branch to come be the first with LFS files, their pointers are checked out.
+_NO_DOWNLOADS = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_LFS_SKIP_SMUDGE": "1"}
 # The others point git at some other repository or index, as when the client itself runs in a hook.
 _KEPT = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_", "GIT_LFS_")
 NOBODY = ("-c", "user.name=Pillion", "-c", "user.email=pillion@localhost")
@@ -47,30 +55,30 @@ class Merged(NamedTuple):
 
 
 class Git:
-    def __init__(self, folder: str, environment: Mapping[str, str], index: str | None = None) -> None:
+    def __init__(self, folder: str, environment: Mapping[str, str], trust: Trust, index: str | None = None) -> None:
         self.folder = folder
+        self._trust = trust
+        self._supplied: list[Supplied] | None = None
         self._environment = {
             name: value for name, value in environment.items() if not name.startswith("GIT_") or name.startswith(_KEPT)
         }
         self._environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
-        self._environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(folder)
         self._environment |= {"GIT_INDEX_FILE": index} if index else {}
 
     def at(self, folder: str) -> "Git":
-        return Git(folder, self._environment)
+        return Git(folder, self._environment, self._trust)
+
+    def supplied(self) -> list[Supplied]:
+        if self._supplied is None:
+            self._supplied = list(dict.fromkeys(supplied_to_git(self._ask, self.folder)))
+        return self._supplied
 
     def attempt(self, *words: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        try:
-            return subprocess.run(
-                ["git", "-C", self.folder, *_SETTINGS, *words],
-                cwd="/",
-                env=self._environment,
-                input=given,
-                capture_output=True,
-                timeout=_PATIENCE_SECONDS,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise Refusal("io", f"Cannot run git: {error}.") from None
+        if " ".join(words).startswith(_HARMLESS):
+            return self._start(self.folder, words, given, may_download=False)
+        self._trust.require(self.supplied(), "Git was not run.")
+        may_download = LAZY_DOWNLOADS in self.supplied() or LFS_DOWNLOADS in self.supplied()
+        return self._start(self.folder, words, given, may_download=may_download)
 
     def run(self, *words: str, given: bytes = b"") -> str:
         if (done := self.attempt(*words, given=given)).returncode:
@@ -152,7 +160,7 @@ class Git:
     def tree_with(self, commit: str, paths: Iterable[str]) -> str:
         """The commit's tree with those files as they are on disk. No index and no branch is touched."""
         with tempfile.TemporaryDirectory(prefix="pillion-") as scratch:
-            staging = Git(self.folder, self._environment, os.path.join(scratch, "index"))
+            staging = Git(self.folder, self._environment, self._trust, os.path.join(scratch, "index"))
             staging.run("read-tree", commit)
             given = b"".join(os.fsencode(path) + b"\0" for path in paths)
             staging.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", given=given)
@@ -174,16 +182,48 @@ class Git:
         tree, conflicts = self.merge(ours, theirs)
         return self.commit(tree, [ours, theirs], message) if conflicts is None else conflicts
 
+    def _ask(self, folder: str, words: tuple[str, ...]) -> list[str]:
+        if (done := self._start(folder, words, b"", may_download=False)).returncode:
+            raise self._failure(done)
+        return os.fsdecode(done.stdout).split("\0")[:-1]
+
+    def _start(
+        self, folder: str, words: Sequence[str], given: bytes, *, may_download: bool
+    ) -> subprocess.CompletedProcess[bytes]:
+        environment = self._environment | {"GIT_CEILING_DIRECTORIES": os.path.dirname(folder)}
+        # `core.worktree` could send a checkout to any folder.
+        options = ["-C", folder, "--work-tree=.", *_SETTINGS]
+        if not may_download:
+            environment |= _NO_DOWNLOADS
+        try:
+            return subprocess.run(
+                ["git", *options, *words],
+                cwd="/",
+                env=environment,
+                input=given,
+                capture_output=True,
+                timeout=_PATIENCE_SECONDS,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise Refusal("io", f"Cannot run git: {error}.") from None
+
     def _failure(self, done: subprocess.CompletedProcess[bytes]) -> Refusal:
         cause = " ".join(done.stderr.decode(errors="replace").split())[:600].removesuffix(".")
         return Refusal("io", f"Git failed in {escaped(self.folder)}: {cause}.")
 
 
-def git_in(root: str, environment: Mapping[str, str]) -> Git:
-    if not is_repository(root):
+def git_for(call: Call) -> Git:
+    if not is_repository(root := call.workspace.root):
         advice = "Run `git init`, or for jj `jj git colocation enable`"
         raise Refusal("blocked", f"{escaped(root)} is no git repository, and this needs one. {advice}.")
-    return Git(root, environment)
+    return Git(root, call.safe_environment, call.workspace.trust)
+
+
+def supplied_for_version_control(
+    root: str, _settings: SettingsFiles, trust: Trust, environment: Mapping[str, str]
+) -> Iterator[Supplied]:
+    yield from Git(root, trust.safe_environment(environment), trust).supplied()
+    yield from supplied_to_jj(root)
 
 
 def worktrees_of(git: Git) -> list[Worktree]:

@@ -9,7 +9,7 @@ from ...workspace._call import Call
 from ...workspace._texts import listed
 from ...workspace._workspace import Workspace
 from ..evidence._evidence import Evidence, Unmet
-from ._git import Git, git_in
+from ._git import Git, git_for
 from ._items import Item, Plan
 from ._manifest import Lane, Manifest
 from ._runs import Runs
@@ -33,7 +33,7 @@ class Lanes:
         evidence.objections.append(lambda call: list(self._objections(call)))
 
     def git(self, call: Call) -> Git:
-        return git_in(call.workspace.root, call.environment)
+        return git_for(call)
 
     def plan(self, call: Call, items: Sequence[Item], most_lanes: int | None) -> Plan:
         from ._plan import plan  # networkx is slow to import, and few workspaces ever plan.

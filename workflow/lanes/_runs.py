@@ -14,12 +14,12 @@ from ...hashline._refusal import Refusal
 from ...workspace._disk import read_file
 from ...workspace._file_lock import locked
 from ...workspace._homes import folder_for
+from ...workspace._repository import repository_of
 from ...workspace._side_files import refuse_links, replace_whole
 from ...workspace._spelling import camel_case
 from ...workspace._store import Store
 from ...workspace._structuring import StrictConverter, StructureError
 from ...workspace._texts import listed, timestamp
-from ...workspace._trust import repository_of
 from ._items import Item
 from ._manifest import Manifest, is_name
 

@@ -11,7 +11,7 @@ from ...workspace._texts import listed
 from ..evidence._globs import Globs
 from ..evidence._listing import digest_of
 from ..evidence._receipts import Receipts
-from ._git import Git
+from ._git import git_for
 from ._items import in_batches
 from ._manifest import Lane, Manifest
 from ._runs import Held, Runs
@@ -76,7 +76,7 @@ class ScopeGuard:
         """A lane must be able to take back what a shell command did outside its files."""
         root = call.workspace.root
         if lane.worktree == root and lane.base:
-            git = Git(root, call.environment)
+            git = git_for(call)
             then = git.attempt("cat-file", "--filters", f"{lane.base}:{path}")
             if then.returncode:
                 # An ignored file was never in the commit, and may well have been there.

@@ -8,7 +8,7 @@ from ...workspace._call import Call
 from ...workspace._paths import escaped
 from ...workspace._texts import listed
 from ...workspace._transaction import transaction
-from ._git import Git, git_in, worktrees_of
+from ._git import Git, git_for, worktrees_of
 from ._runs import Runs
 
 
@@ -21,7 +21,7 @@ class Switch(NamedTuple):
 
 
 def switch(call: Call, runs: Runs, target: str, *, create: bool, base: str | None, dry_run: bool) -> Switch:
-    git = git_in(call.workspace.root, call.environment)
+    git = git_for(call)
     git.check_branch_name(target)
     # No commit may fall between the look at the tree and the switch.
     with transaction(call):

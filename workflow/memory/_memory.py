@@ -1,8 +1,8 @@
 """All that is remembered for a workspace."""
 
 from ...workspace._homes import folder_for
+from ...workspace._repository import repository_of
 from ...workspace._store import Store
-from ...workspace._trust import repository_of
 from ..evidence._evidence import Evidence
 from ._facts import Facts
 from ._ledger import Ledger

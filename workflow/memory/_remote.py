@@ -43,7 +43,7 @@ def address_of(call: Call, given: str) -> tuple[str, bool]:
 
 
 def revision_at(call: Call, url: str, ref: str) -> str:
-    inherited = {name: value for name, value in call.environment.items() if name not in _LOCAL_VARIABLES}
+    inherited = {name: value for name, value in call.safe_environment.items() if name not in _LOCAL_VARIABLES}
     environment = inherited | {
         "GIT_DIR": os.devnull,
         "GIT_ALLOW_PROTOCOL": ":".join(_GIT_SCHEMES + _WEB_SCHEMES),

@@ -24,12 +24,6 @@ SETTINGS = """
 prefer = ["{server}"]
 timeout_seconds = 120
 edit_wait_seconds = 30
-[lsp.servers.typescript-language-server]
-options.disableAutomaticTypingAcquisition = true
-[lsp.servers.tsc]
-options.userPreferences.disableAutomaticTypeAcquisition = true
-settings.typescript.disableAutomaticTypeAcquisition = true
-settings."js/ts".tsserver.automaticTypeAcquisition.enabled = false
 """
 
 
@@ -152,6 +146,8 @@ def set_up(project, server, language, install, users=USERS):
     project.configure(SETTINGS.format(server=server))
     project.write(language.files(str(project.root)))
     project.write({language.user_path.format(n=n): language.user.format(n=n) for n in range(users)})
+    if server == "rust-analyzer":
+        project.run("trust", "--yes")
     return project.client()
 
 

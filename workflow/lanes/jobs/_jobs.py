@@ -10,10 +10,13 @@ from collections.abc import Mapping
 
 from ....hashline._refusal import InvalidParams, Refusal
 from ....workspace._call import Call
-from ....workspace._trust import repository_of
+from ....workspace._repository import repository_of
+from .._git import supplied_for_version_control
 from ._command import Command, command_for, parent_in
 from ._job import JOB_VARIABLE, Access, Job, Order
 from ._limits import Limits, number_in
+from ._moving import follow_move
+from ._program import pi_for
 from ._settling import lock_of, settle, settle_if_lost
 from ._supervisor import ENTRY
 from ._table import JobTable
@@ -28,6 +31,7 @@ class Jobs:
     def __init__(self, root: str) -> None:
         self._root = root
         self.table = JobTable(repository_of(root))
+        follow_move(self.table)
 
     def close(self) -> None:
         self.table.close()
@@ -69,7 +73,11 @@ class Jobs:
                 raise Refusal("outside_workspace", f"This child agent may change only {job.root}. Nothing was changed.")
 
     def start(self, call: Call, order: Order) -> Job:
-        job = self._drafted(call, order)
+        job, program = self._drafted(call, order), pi_for(call)
+        if job.owns_worktree:
+            trust = call.workspace.trust
+            supplied = supplied_for_version_control(self._root, call.workspace.settings, trust, call.environment)
+            trust.require(supplied, "No child was started.")
         os.makedirs(job.folder, mode=0o700)
         # Taken before the job is in the table, so that nobody finds it unattended.
         with lock_of(job.folder) as lock:
@@ -80,11 +88,13 @@ class Jobs:
                 shutil.rmtree(job.folder)
                 raise
             try:
-                return self._launch(call, job, order, lock)
+                return self._launch(call, job, order, program, lock)
             except (Refusal, OSError, subprocess.SubprocessError) as error:
-                return settle(self.table, job.id, "failed", f"it could not be started: {error}", "", call.environment)
+                return settle(
+                    self.table, job.id, "failed", f"it could not be started: {error}", "", call.safe_environment
+                )
             except Exception:
-                settle(self.table, job.id, "cancelled", "it was never started", "", call.environment)
+                settle(self.table, job.id, "cancelled", "it was never started", "", call.safe_environment)
                 raise
 
     def wait(self, call: Call, job_id: str, seconds: float = float("inf")) -> Job:
@@ -145,7 +155,7 @@ class Jobs:
         if parent and parent.access == "read":
             call.note("The child is read-only, as you are.")
             return "read"
-        access = "direct" if order.worktree else access_for_writer(self._root, call.environment)
+        access = "direct" if order.worktree else access_for_writer(self._root, call.safe_environment)
         if access == "read":
             call.note(
                 "The child is read-only, since neither jj nor git can give it a worktree here. "
@@ -153,15 +163,15 @@ class Jobs:
             )
         return access
 
-    def _launch(self, call: Call, job: Job, order: Order, lock: int) -> Job:
+    def _launch(self, call: Call, job: Job, order: Order, program: str | None, lock: int) -> Job:
         folder = job.root if order.worktree else os.path.normpath(os.path.join(job.root, call.paths.prefix))
-        command = command_for(job, order, folder, call.environment)
+        command = command_for(job, order, program, folder, call.safe_environment)
         if job.owns_worktree:
             make_worktree(job, call)
             os.makedirs(folder, exist_ok=True)
             self.table.update(job.id, base=Work(job).begin(self.table.repository))
         call.check_cancelled()
-        return self.table.update(job.id, pid=_spawn(self.table.repository, job, command, lock, call.environment))
+        return self.table.update(job.id, pid=_spawn(self.table.repository, job, command, lock, call.safe_environment))
 
 
 def _spawn(repository: str, job: Job, command: Command, lock: int, client: Mapping[str, str]) -> int:

@@ -19,10 +19,8 @@ def measured(job: Job) -> Job:
     outputs: list[str] = []
     with closing(Store(folder_for("state", job.root))) as store:
         if job.has_checks:
-            settings = SettingsFiles(job.origin)
-            settings.refresh()
             with closing(Trust(job.origin)) as trust:
-                receipts = Receipts(job.root, store, settings, trust)
+                receipts = Receipts(job.root, store, SettingsFiles(job.origin, trust), trust)
                 job, outputs = job._replace(checks=tuple(_measures(receipts))), receipts.outputs()
         if not (job.owns_worktree and job.base):
             return job

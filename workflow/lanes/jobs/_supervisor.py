@@ -6,7 +6,6 @@ It holds the job's lock for life, which is how others can tell that the job is s
 import json
 import os
 import select
-import shutil
 import signal
 import subprocess
 import sys
@@ -52,8 +51,7 @@ class _Supervisor:
         self._errors = self._job.file("stderr.txt")
 
     def run(self, command: Command) -> Ending:
-        program = shutil.which("pi", path=command.environment["PATH"])
-        if program is None:
+        if command.program is None:
             return "failed", "there is no `pi` on the caller's PATH. Install the Pi coding agent"
         # On standard input a prompt can be neither an option nor an @file, and has no limit.
         with tempfile.TemporaryFile(dir=self._job.folder) as prompt, open(self._errors, "wb") as errors:
@@ -61,7 +59,7 @@ class _Supervisor:
             prompt.seek(0)
             try:
                 child = subprocess.Popen(
-                    [program, *command.arguments],
+                    [command.program, *command.arguments],
                     cwd=command.folder,
                     env=command.environment,
                     stdin=prompt,

@@ -31,7 +31,7 @@ def access_for_writer(root: str, environment: Mapping[str, str]) -> Access:
 
 def make_worktree(job: Job, call: Call) -> None:
     if job.access == "jj":
-        _jj(job.origin, call.environment, "workspace", "add", f"--name={_name(job)}", "--", job.root)
+        _jj(job.origin, call.safe_environment, "workspace", "add", f"--name={_name(job)}", "--", job.root)
     else:
         run_git(job.origin, "worktree", "add", "--detach", "--no-checkout", "--", job.root, _head(job.origin))
         run_git(job.root, "read-tree", "HEAD")
@@ -45,7 +45,9 @@ def make_worktree(job: Job, call: Call) -> None:
 
 def remove_worktree(job: Job, repository: str, environment: Mapping[str, str]) -> None:
     """With whatever it holds: the caller has made sure that this is no work."""
+    own_folders = [job.file("record.git")]
     if os.path.isdir(job.root):
+        own_folders += folder_for("state", job.root), folder_for("cache", job.root)
         if job.access == "jj":
             _forget(job, repository, environment)
         for folder, _, _ in os.walk(job.root):
@@ -55,7 +57,7 @@ def remove_worktree(job: Job, repository: str, environment: Mapping[str, str]) -
         # It is unknown there if it was never made, or has been pruned.
         with suppress(Refusal):
             run_git(repository, "worktree", "remove", "--force", "--", job.root)
-    for folder in (job.file("record.git"), folder_for("state", job.root), folder_for("cache", job.root)):
+    for folder in own_folders:
         shutil.rmtree(folder, ignore_errors=True)
 
 

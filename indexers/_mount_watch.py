@@ -1,31 +1,12 @@
-"""The file systems that hold a workspace, from Linux's mount table. Elsewhere none are known."""
+"""Noticing mounts."""
 
 import os
-import re
 import select
 from contextlib import suppress
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
+from ..workspace._mounts import unescaped
 from ..workspace._root import is_within
-
-TABLE = "/proc/self/mounts"
-
-
-class Mount(NamedTuple):
-    point: str
-    kind: str
-
-
-def mounts_of(root: str, table: str = TABLE) -> list[Mount]:
-    """The mount that holds the root, and those below it."""
-    try:
-        with open(table, encoding="utf-8", errors="surrogateescape") as file:
-            rows = [line.split(" ") for line in file]
-    except OSError:
-        return []
-    kinds = {_unescaped(row[1]): row[2] for row in rows}
-    holder = max((point for point in kinds if is_within(root, point)), key=len, default=None)
-    return [Mount(point, kind) for point, kind in kinds.items() if point == holder or is_within(point, root)]
 
 
 class MountWatch:
@@ -56,9 +37,5 @@ class MountWatch:
         if self._table is None:
             return []
         self._table.seek(0)
-        points = {row: _unescaped(row.split(" ")[4]) for row in map(os.fsdecode, self._table)}
+        points = {row: unescaped(row.split(" ")[4]) for row in map(os.fsdecode, self._table)}
         return [row for row, point in points.items() if is_within(point, self._root) or is_within(self._root, point)]
-
-
-def _unescaped(point: str) -> str:
-    return re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), point)

@@ -1,0 +1,36 @@
+"""Which of a workspace's settings would loosen the user's. Those wait for trust."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+# For these, more is looser: more runs, for longer, or over more files.
+_LOOSER_WHEN_GREATER = {
+    "daemon": ("idle_seconds",),
+    "lanes": ("setup_timeout_seconds",),
+    "lsp": ("enabled", "forward", "max_servers", "idle_seconds", "timeout_seconds", "edit_wait_seconds"),
+    "search": ("index_home", "max_watches", "max_files", "time_limit_seconds"),
+}
+# Neither way is the tighter one, so a workspace chooses only where the user has not.
+_CHOICES = {"gates": ("enabled",), "lsp": ("prefer",), "search": ("watcher",)}
+
+
+class Loosening(NamedTuple):
+    table: str
+    key: str
+    # What stands in its place without trust.
+    allowed: object
+
+
+def loosenings(workspace: dict[str, Any], user: dict[str, Any], in_force: Any) -> Iterator[Loosening]:
+    """`in_force` is the user's settings with their defaults."""
+    for table, given in workspace.items():
+        for key, value in given.items():
+            if key in _LOOSER_WHEN_GREATER.get(table, ()):
+                if value > (users := getattr(getattr(in_force, table), key)):
+                    yield Loosening(table, key, users)
+            elif key in _CHOICES.get(table, ()) and value != user.get(table, {}).get(key, value):
+                yield Loosening(table, key, user[table][key])
+            elif (table, key) == ("gates", "enabled") and in_force.has_gates and not value:
+                yield Loosening(table, key, True)
+            elif (table, key) == ("lsp", "disable") and not set(in_force.lsp.disable) <= set(value):
+                yield Loosening(table, key, [*in_force.lsp.disable, *value])
