@@ -10,7 +10,7 @@ from pathlib import Path
 LAYERS = ("hashline", "workspace", "indexers", "search", "proxy", "workflow", "handlers", "server")
 WORKFLOW_LEVELS = {"evidence": 0, "memory": 1, "lanes": 1, "gates": 2, "learning": 3}
 FOR_DECLARATIONS = ("handlers.tools.", "workspace._spelling.")
-WIRE = {"pygls", "lsprotocol", "mcp", "argparse", "socket"}
+WIRE = {"pygls", "lsprotocol", "mcp", "argparse"}
 INPUT_AND_OUTPUT = {"os", "io", "pathlib", "shutil", "sqlite3", "subprocess", "sys", "threading", "time"}
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 
 from ..handlers._services import Services
 from ..handlers.tools._table import TOOLS
+from ..indexers._committed import committed_bytes
 from ..indexers.syntax._trees import SyntaxTrees
 from ..search._search import Search
 from ..workflow.evidence._evidence import Evidence
@@ -30,6 +32,7 @@ def build_services(
     syntax = SyntaxTrees(root)
     cleanup.callback(syntax.close)
     workspace = Workspace(root, syntax)
+    workspace.committed_bytes = partial(committed_bytes, root)
     cleanup.callback(workspace.close)
     recover_if_abandoned(workspace, starting=True)
     search = Search(workspace, background_progress)

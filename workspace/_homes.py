@@ -124,9 +124,8 @@ def _unowned(root: str) -> StateFolder:
 
 def _made(folder: str) -> str:
     if not os.path.isdir(folder):
-        os.makedirs(os.path.dirname(folder), mode=0o700, exist_ok=True)
-        os.makedirs(folder, mode=0o700, exist_ok=True)
+        from ._side_files import make_ignored_folder
+
         # A home inside a workspace must be no part of it.
-        with open(os.open(os.path.join(folder, ".gitignore"), os.O_CREAT | os.O_WRONLY, 0o600), "w") as ignore_file:
-            ignore_file.write("*\n")
+        make_ignored_folder(folder, 0o700)
     return folder

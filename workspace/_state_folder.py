@@ -46,12 +46,10 @@ class StateFolder:
         return Owner(root, host, bool(is_remote), Identity(token, born, inode), tuple(former))
 
     def set_owner(self, owner: Owner) -> None:
+        from ._side_files import replace_whole  # Slow to import for a command, which seldom comes here.
+
         fields = owner.root, owner.host, "remote" if owner.is_remote else "", *owner.identity, *owner.former_roots
-        with open(staged := f"{self.record}.new", "wb") as file:
-            file.write(os.fsencode("\0".join(fields)))
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(staged, self.record)
+        replace_whole(self.record, os.fsencode("\0".join(fields)), 0o600)
 
     def has_lost(self, root: str) -> bool:
         """Whether the workspace that it was found for has left that path since."""

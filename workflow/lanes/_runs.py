@@ -15,7 +15,7 @@ from ...workspace._disk import read_file
 from ...workspace._file_lock import locked
 from ...workspace._homes import folder_for
 from ...workspace._repository import repository_of
-from ...workspace._side_files import refuse_links, replace_whole
+from ...workspace._side_files import make_ignored_folder, refuse_links, replace_whole
 from ...workspace._spelling import camel_case
 from ...workspace._store import Store
 from ...workspace._structuring import StrictConverter, StructureError
@@ -113,9 +113,8 @@ class Runs:
         path = self.path(manifest.group)
         refuse_links(path, path)
         try:
+            make_ignored_folder(self._folder)
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            with suppress(FileExistsError), open(os.path.join(self._folder, ".gitignore"), "x") as ignore_file:
-                ignore_file.write("*\n")
             replace_whole(path, f"{json.dumps(_plain(manifest), indent=2)}\n".encode(), None)
         except OSError as error:
             raise Refusal("io", f"Cannot write {path}: {error.strerror}.") from None
