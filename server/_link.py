@@ -15,6 +15,8 @@ from ._version import VERSION, is_newer
 from ._wire import ATTACH, Frames, Message, WireError, encode
 
 _CONNECT_SECONDS = 60
+# A client that is starting the daemon holds the lock too, but only for a moment before the socket is there.
+_MAX_STRANGE_LOOKS = 5
 # It can be read only by setting it, so that is done once, before there are threads.
 os.umask(UMASK := os.umask(0o077))
 
@@ -139,6 +141,7 @@ def _connect(address: Address, folder: str, name: str) -> Link:
     deadline = time.monotonic() + _CONNECT_SECONDS
     log_start: int | None = None
     suspension, next_look = Suspension(address.lock), time.monotonic() + LOOK_SECONDS
+    strange_looks = 0
     while time.monotonic() < deadline:
         if link := dial(address):
             if _attach(link, folder, name):
@@ -158,6 +161,12 @@ def _connect(address: Address, folder: str, name: str) -> Link:
             # It has closed its socket, and may have been suspended on its way out.
             if daemon := suspension.look():
                 raise Suspended(daemon.pid)
+            strange_looks = 0 if suspension.holder() else strange_looks + 1
+            if strange_looks > _MAX_STRANGE_LOOKS:
+                raise Unavailable(
+                    f"{address.lock} is held by a process that cannot be reached from here, as on another host of "
+                    "the same name. Run `pillion stop` there, or set PILLION_HOME to a folder of this host's own."
+                )
             next_look = time.monotonic() + LOOK_SECONDS
         time.sleep(0.005)
     raise Unavailable(f"The Pillion daemon does not answer. Its log is {address.log}.")

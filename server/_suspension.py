@@ -26,17 +26,25 @@ class Suspension:
         # The pid and its processor time, if it was stopped at the last look.
         self._last: tuple[int, float] | None = None
 
-    def look(self) -> "psutil.Process | None":
-        """The daemon, if it is stopped and has not run since the last look. A tracer stops it only for moments."""
+    def holder(self) -> "psutil.Process | None":
+        """The daemon, if it is a process of this system."""
         import psutil  # It is slow to import, and most commands are answered before the first look.
 
-        before, self._last = self._last, None
         with suppress(OSError, ValueError, psutil.Error):
             with open(self._lock_path, "rb") as file:
                 daemon = psutil.Process(int(file.read()))
-            is_stopped = daemon.status() in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
             # The pid may be a dead daemon's, or from another namespace, and mean another process here.
-            if is_stopped and os.path.realpath(self._lock_path) in (each.path for each in daemon.open_files()):
+            if os.path.realpath(self._lock_path) in (each.path for each in daemon.open_files()):
+                return daemon
+        return None
+
+    def look(self) -> "psutil.Process | None":
+        """The daemon, if it is stopped and has not run since the last look. A tracer stops it only for moments."""
+        import psutil
+
+        before, self._last = self._last, None
+        with suppress(OSError, psutil.Error):
+            if (daemon := self.holder()) and daemon.status() in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP):
                 self._last = daemon.pid, sum(daemon.cpu_times()[:2])
                 return daemon if self._last == before else None
         return None

@@ -166,3 +166,10 @@ def test_a_lock_that_another_host_holds_is_not_waited_for(project, folder_on):
     os.close(lock)
     assert json.loads(done.stdout)["root"] == str(project.root)
     assert not {"socket", "state.sqlite3"} & set(os.listdir(theirs.path))
+
+
+def test_a_lock_that_is_held_out_of_reach_under_this_hosts_name_is_named(project, folder_on):
+    lock = folder_on(os.uname().nodename).try_lock()
+    done = project.run("status")
+    os.close(lock)
+    assert (done.returncode, "daemon.lock is held" in done.stderr) == (1, True)
