@@ -29,6 +29,8 @@ _TAIL = rf"[[\P{{ccc=0}}\p{{NFC_QC=M}}[\p{{NFC_QC=N}}&&\p{{M}}]{_ACCENT}]--[{_LO
 # What normalisation always respells.
 _RESPELLED = rf"[\p{{NFC_QC=N}}--[{_LOOK_ALIKES}]]"
 _CLUSTER = rf"[^\n{_LOOK_ALIKES}{_TAIL}]?{_TAIL}+|{_RESPELLED}"
+# No language has more marks on one letter, and Python takes quadratic time to put them in order.
+_MAX_CLUSTER_LENGTH = 32
 
 DIGIT, SPACE = r"\p{Nd}", r"\p{White_Space}"
 
@@ -97,7 +99,11 @@ def composed(text: str) -> str:
     """The text in normal form C, but for look-alikes."""
     if unicodedata.is_normalized("NFC", text):
         return text
-    return unicode_pattern(f"[^{_LOOK_ALIKES}]+").sub(lambda run: unicodedata.normalize("NFC", run[0]), text)
+    return unicode_pattern(_CLUSTER).sub(lambda cluster: _composed_cluster(cluster[0]), text)
+
+
+def _composed_cluster(cluster: str) -> str:
+    return unicodedata.normalize("NFC", cluster) if len(cluster) <= _MAX_CLUSTER_LENGTH else cluster
 
 
 class _Unit(NamedTuple):
@@ -124,7 +130,7 @@ class Composed:
         shift = 0
         for cluster in unicode_pattern(_CLUSTER).finditer(original):
             (start, end), before = cluster.span(), cluster[0]
-            after = unicodedata.normalize("NFC", before)
+            after = _composed_cluster(before)
             is_accented = after[0].isalpha() and unicode_pattern(_ACCENT).search(after, 1)
             kept = 0 if is_accented else _common_length(before, after)
             if kept < len(after):

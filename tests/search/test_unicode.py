@@ -132,6 +132,11 @@ def test_a_glob_matches_a_name_that_is_not_utf_8(folder, agent):
     assert len(agent.call("grep", pattern="hit", constraints="c*f?.txt", output="files")["files"]) == 1
 
 
+def test_a_heap_of_marks_is_left_as_it_is():
+    heap = "a" + "\u0301\u0323" * 100
+    assert composed(decomposed("é ") + heap) == f"é {heap}"
+
+
 def test_a_check_matches_as_grep_does():
     assert has_match(r"^\w+ \d$", "ok\nготово ٣\n") and has_match("café", decomposed("\0 café"))
     assert not has_match(r"\bna\b", "naïve")
@@ -149,6 +154,7 @@ def test_every_character_that_has_another_spelling_is_noticed_and_mapped_back():
         for spelling in (character, decomposed(character)):
             original = f"<{spelling}>"
             text = Composed(original)
+            assert text.text == unicodedata.normalize("NFC", original) or len(spelling) == 1
             assert text.text == composed(original)
             assert text.text == original or has_clusters(original.encode())
             assert (text.original(1), text.original(len(text.text) - 1)) == (1, len(original) - 1)
