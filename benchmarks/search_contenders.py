@@ -102,7 +102,7 @@ class Fff:
 def ripgrep(tree: Path, grep: Grep) -> tuple[float, list[tuple[str, int]]]:
     """Every matching line. It is told to use ASCII classes, as RE2 does, which is also its faster mode."""
     patterns = [grep.query] if isinstance(grep.query, str) else grep.query
-    options = ["--no-config", "--hidden", "--glob=!.git", "--smart-case", "--line-number", "--null", "--no-unicode"]
+    options = ["--no-config", "--hidden", "--glob=!.git", "--smart-case", "--line-number", "--null"]
     options += ["--fixed-strings"] * (grep.kind != "regex") + [f"--regexp={pattern}" for pattern in patterns]
     command = [search_corpus.ripgrep(), *options, "."]
     started = time.perf_counter()
