@@ -100,7 +100,7 @@ class Fff:
 
 
 def ripgrep(tree: Path, grep: Grep) -> tuple[float, list[tuple[str, int]]]:
-    """Every matching line. It is told to use ASCII classes, as RE2 does, which is also its faster mode."""
+    """Every matching line, with Unicode classes as in grep."""
     patterns = [grep.query] if isinstance(grep.query, str) else grep.query
     options = ["--no-config", "--hidden", "--glob=!.git", "--smart-case", "--line-number", "--null"]
     options += ["--fixed-strings"] * (grep.kind != "regex") + [f"--regexp={pattern}" for pattern in patterns]
