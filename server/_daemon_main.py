@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 
+from ..workspace._python import undo_locale_coercion
 from ._suspension import record_pid
 
 if __name__ == "__main__":
@@ -11,6 +12,7 @@ if __name__ == "__main__":
     if os.fork():
         os._exit(0)  # pyright: ignore[reportPrivateUsage]
     record_pid(int(sys.argv[2]))
+    undo_locale_coercion()
     # Nothing here multiplies matrices, and numpy would start a thread on each core for that.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and little garbage. The host turns the collector on again.

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,7 +14,7 @@ from ..proxy._forwarding import METHODS, RUN_COMMAND, EditorBuffer, Forwarding
 from ..proxy._proxy import Proxy
 from ..proxy._server import Server
 from ..workspace._call import Call, Cancelled
-from ..workspace._paths import path_in
+from ..workspace._paths import path_in, resolved
 from ..workspace._uris import path_from_uri
 from ._remote_editor import RemoteEditor
 from ._wire import encode
@@ -72,7 +71,7 @@ class Forwarder:
         document = params["textDocument"]
         if (absolute := path_from_uri(document["uri"])) is None:
             return
-        path = path_in(self._proxy.workspace.root, os.path.realpath(absolute))
+        path = path_in(self._proxy.workspace.root, resolved(self._proxy.workspace.root, absolute))
         with self._changed:
             if method == types.TEXT_DOCUMENT_DID_CLOSE:
                 if self._buffers.pop(path, None) and self._published.pop(path, None):

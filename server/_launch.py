@@ -3,10 +3,10 @@
 import os
 import socket
 import subprocess
-import sys
 from contextlib import suppress
 
 from ..workspace._homes import home
+from ..workspace._python import OWN_PYTHON
 from ..workspace._root import import_path_outside
 from ._address import Address
 
@@ -29,8 +29,7 @@ def launch(address: Address, lock: int) -> int:
         start = log.tell()
         descriptors = lock, listener.fileno()
         subprocess.run(
-            # -P and the working folder keep the workspace's own modules off the import path.
-            [sys.executable, "-P", "-m", f"{__package__}._daemon_main", address.root, *map(str, descriptors)],
+            [*OWN_PYTHON, "-m", f"{__package__}._daemon_main", address.root, *map(str, descriptors)],
             cwd="/",
             env=_environment(address.root),
             stdin=subprocess.DEVNULL,

@@ -16,7 +16,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, default_converter
 
 from ..workspace._editor import Editor
-from ..workspace._paths import path_in
+from ..workspace._paths import path_in, resolved
 from ..workspace._positions import Position, PositionEncoding, TextEdit
 from ..workspace._uris import path_from_uri
 from ..workspace._workspace import Workspace
@@ -98,7 +98,7 @@ class BufferSync:
         document = params.text_document
         if (absolute := path_from_uri(document.uri)) is None:
             return
-        path = path_in(self._workspace.root, os.path.realpath(absolute))
+        path = path_in(self._workspace.root, resolved(self._workspace.root, absolute))
         if not os.path.isabs(path):
             self._buffers.open(self._editor, document.uri, path, document.version, document.text)
             self._workspace.visit(path)

@@ -186,7 +186,7 @@ class Relay:
         with self._answered:
             if (responses := self._gathered.get(request_id)) is not None:
                 responses.append(json.loads(body))
-                if len(awaited := self._pending[request_id]) > 1:
+                if len(awaited := self._pending.get(request_id, set())) > 1:
                     awaited.discard(link)
                     return
                 body = json.dumps(merged(self._gathered.pop(request_id))).encode()

@@ -10,6 +10,7 @@ from typing import Any
 from ...workspace._spelling import SHARED_SESSION
 from .._link import LOST_IN_FLIGHT, Link, Suspended, Unavailable, connect, real_folder
 from .._wire import INVALID_PARAMS, Message
+from ._terminal import painted, print_painted, unguarded_stderr, visible
 
 
 def add_session(parser: argparse.ArgumentParser) -> None:
@@ -54,8 +55,8 @@ def report_error(error: Message, as_json: bool) -> int:
 
 
 def print_text(text: str) -> None:
-    """Always as UTF-8: rows are copied into patches, so the locale must not alter them."""
-    sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace") + b"\n")
+    # With its line end, so that a CR before that is left alone.
+    print_painted(painted(None, f"{text}\n")[:-1])
 
 
 def text_chunks(name: str, errors: str = "strict") -> Iterator[str]:
@@ -85,11 +86,14 @@ class ProgressBar:
     def show(self, title: str, done: int, total: int | None) -> None:
         if not self.is_visible:
             return
+        title = visible(title)
         if self._bar is None or (self._bar.desc, self._bar.total) != (title, total):
             from tqdm import tqdm
 
             self.close()
-            self._bar = tqdm(desc=title, total=total, initial=done, unit="", leave=False, miniters=1)
+            self._bar = tqdm(
+                desc=title, total=total, initial=done, unit="", leave=False, miniters=1, file=unguarded_stderr()
+            )
         self._bar.update(done - self._bar.n)
 
     def clear(self) -> None:

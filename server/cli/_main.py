@@ -8,8 +8,10 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import NamedTuple, NoReturn
 
+from ...workspace._python import restart_in_utf8, undo_locale_coercion
 from .._link import Unavailable
 from .._version import VERSION
+from ._terminal import guard_streams
 
 
 class Command(NamedTuple):
@@ -70,6 +72,9 @@ def main() -> NoReturn:
 
 
 def exit_with(run: Callable[[list[str]], int]) -> NoReturn:
+    undo_locale_coercion()
+    restart_in_utf8()
+    guard_streams()
     try:
         code = run(sys.argv[1:])
         sys.stdout.flush()
@@ -131,13 +136,16 @@ def whole_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
 
 
 def parser_for(program: str, description: str, example: str) -> argparse.ArgumentParser:
-    return argparse.ArgumentParser(
+    parser = argparse.ArgumentParser(
         prog=program,
         description=description,
         epilog=f"example:\n  {example}".replace("%", "%%"),
         formatter_class=_ExampleFormatter,
         allow_abbrev=False,
     )
+    # From Python 3.14 on it would paint its help, and a terminal would be shown the codes.
+    vars(parser)["color"] = False
+    return parser
 
 
 class _ExampleFormatter(argparse.HelpFormatter):

@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...handlers.tools._tool import Tool
+from ._calling import print_text
+from ._terminal import painted, print_painted
 
 _GREPS = ("grep", "multi_grep")
 _PATH, _NUMBER, _MATCH, _REMARK = "35", "32", "1;31", "2"
@@ -44,17 +46,14 @@ def _terms(word: str) -> list[str]:
     return [word] if os.path.lexists(word.removeprefix("!")) else re.findall(r"(?s)(?:\\.|\S)+", word)
 
 
-def text_of(tool: Tool, arguments: argparse.Namespace, result: dict[str, Any]) -> str:
-    if tool.name in _GREPS and arguments.vimgrep and "files" not in result:
-        return _vimgrep(result)
-    if tool.name not in (*_GREPS, "find") or not _wants_colour(arguments.color):
-        return result["text"]
-    rows = result["text"].split("\n")
-    if tool.name != "find":
-        return "\n".join(_grep_rows(rows, result))
-    for index, file in enumerate(result["files"]):
-        rows[index] = _highlighted(rows[index], [(position, position + 1) for position in file["positions"]])
-    return "\n".join(rows)
+def print_result(tool: Tool, arguments: argparse.Namespace, result: dict[str, Any]) -> None:
+    is_vimgrep = tool.name in _GREPS and arguments.vimgrep and "files" not in result
+    if not (text := _vimgrep(result) if is_vimgrep else result["text"]):
+        return
+    if is_vimgrep or tool.name not in (*_GREPS, "find") or not _wants_colour(arguments.color):
+        print_text(text)
+    else:
+        print_painted("\n".join((_find_rows if tool.name == "find" else _grep_rows)(text.split("\n"), result)))
 
 
 def _wants_colour(choice: str) -> bool:
@@ -77,6 +76,12 @@ def _vimgrep(result: dict[str, Any]) -> str:
     return "\n".join(rows)
 
 
+def _find_rows(rows: list[str], result: dict[str, Any]) -> Iterable[str]:
+    for row, file in zip(rows, result["files"], strict=False):
+        yield _highlighted(row, [(position, position + 1) for position in file["positions"]])
+    yield from (painted(None, row) for row in rows[len(result["files"]) :])
+
+
 def _grep_rows(rows: list[str], result: dict[str, Any]) -> Iterable[str]:
     ranges = {(each["path"], str(each["line"])): each["ranges"] for each in result["matches"] if "clipped" not in each}
     headers = {f"[{entry['path']}#{entry['tag']}]": entry["path"] for entry in result.get("shown", ())}
@@ -85,21 +90,17 @@ def _grep_rows(rows: list[str], result: dict[str, Any]) -> Iterable[str]:
         number, _, text = row.partition(":")
         if row in headers:
             path = headers[row]
-            yield _painted(_PATH, row)
+            yield painted(_PATH, row)
         elif path and number.isdigit():
-            yield f"{_painted(_NUMBER, number)}:{_highlighted(text, ranges.get((path, number), ()))}"
+            yield f"{painted(_NUMBER, number)}:{_highlighted(text, ranges.get((path, number), ()))}"
         else:
-            yield _painted(_REMARK, row) if row.startswith("[") else row
+            yield painted(_REMARK if row.startswith("[") else None, row)
 
 
 def _highlighted(text: str, ranges: Iterable[tuple[int, int]]) -> str:
     pieces: list[str] = []
     position = 0
     for start, end in ranges:
-        pieces += text[position:start], _painted(_MATCH, text[start:end])
+        pieces += painted(None, text[position:start]), painted(_MATCH, text[start:end])
         position = end
-    return "".join([*pieces, text[position:]])
-
-
-def _painted(code: str, text: str) -> str:
-    return f"\x1b[{code}m{text}\x1b[0m" if text else ""
+    return "".join([*pieces, painted(None, text[position:])])

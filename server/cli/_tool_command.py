@@ -38,8 +38,8 @@ def present(tool: Tool, arguments: argparse.Namespace, response: Message) -> int
         print(json.dumps(result))
     elif getattr(arguments, "dry_run", False) and "diff" in result:
         _print_diff(result)
-    elif text := _search_output.text_of(tool, arguments, result):
-        print_text(text)
+    else:
+        _search_output.print_result(tool, arguments, result)
     return int(tool.found_nothing(result))
 
 

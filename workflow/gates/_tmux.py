@@ -97,7 +97,7 @@ class _Server:
         (self._scratch / _tmux_pane.JOB).write_text(json.dumps([list(command), folder]))
         self._output.touch()
         size = "-x", str(_COLUMNS), "-y", str(_ROWS)
-        program = sys.executable, "-I", "-S", _tmux_pane.__file__, str(self._scratch)
+        program = sys.executable, "-I", "-S", "-X", "utf8", _tmux_pane.__file__, str(self._scratch)
         # One list of commands, so that the pipe is there before tmux reads the first byte.
         pid = self._ask(
             *("set-option", "-g", "history-limit", str(_HISTORY_ROWS), ";"),

@@ -3,13 +3,13 @@
 import os
 import shlex
 import shutil
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from ....hashline._refusal import Refusal
 from ....workspace._homes import home
+from ....workspace._python import OWN_PYTHON
 from ._job import JOB_VARIABLE, Job, Order, Parent
 
 _EXTENSION = Path(__file__).resolve().parents[3] / "editors" / "pi"
@@ -112,6 +112,6 @@ def _own_commands(job: Job) -> str:
         function = "main" if name == "pillion" else name
         code = f"from {_PACKAGE}.server.cli.{module} import {function}; {function}()"
         script = Path(folder, name)
-        script.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-P", "-c", code])} "$@"\n'))
+        script.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join([*OWN_PYTHON, "-c", code])} "$@"\n'))
         script.chmod(0o700)
     return folder

@@ -8,10 +8,10 @@ import os
 import select
 import signal
 import subprocess
-import sys
 import tempfile
 import time
 
+from ....workspace._python import OWN_PYTHON
 from ....workspace._texts import one_line
 from ._command import Command
 from ._job import Job, State
@@ -25,7 +25,7 @@ _TICK_SECONDS = 0.1
 _LINGERING_SECONDS = 30
 # It waits on a pipe, which closes however the supervisor ends, and a line calls it off.
 _GUARD = ("/bin/sh", "-c", 'read _ || exec "$@"', "guard")
-ENTRY = (sys.executable, "-P", "-m", f"{__package__}._supervisor_main")
+ENTRY = (*OWN_PYTHON, "-m", f"{__package__}._supervisor_main")
 
 Ending = tuple[State, str | None]
 

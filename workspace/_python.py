@@ -1,0 +1,41 @@
+"""How Pillion's own Python processes are started, so that the user's locale changes nothing for them."""
+
+import os
+import sys
+from contextlib import suppress
+
+# -P keeps the working folder off the import path. In UTF-8 mode names and arguments mean the same under every
+# locale, and unlike PYTHONUTF8 the flag does not reach the user's programs.
+OWN_PYTHON = (sys.executable, "-P", "-X", "utf8")
+_COERCED_LOCALES = ("C.UTF-8", "C.utf8", "UTF-8")
+
+
+def restart_in_utf8() -> None:
+    """Replace this process, if its locale made Python take names and arguments for another encoding."""
+    if sys.getfilesystemencoding() == "utf-8":
+        return
+    _, *words = sys.orig_argv
+    own = words[: len(words) - len(sys.argv) + 1]
+    os.execv(sys.executable, [sys.executable, "-X", "utf8", *own, *map(_as_utf8, sys.argv[1:])])
+
+
+def undo_locale_coercion() -> None:
+    """Under the C locale Python sets LC_CTYPE (PEP 538), which the user's programs would inherit."""
+    if os.environ.get("LC_CTYPE") not in _COERCED_LOCALES:
+        return
+    with suppress(OSError), open("/proc/self/environ", "rb") as file:
+        given = [each.partition(b"=")[2] for each in file.read().split(b"\0") if each.startswith(b"LC_CTYPE=")]
+        if given:
+            os.environb[b"LC_CTYPE"] = given[0]
+        else:
+            del os.environ["LC_CTYPE"]
+
+
+def _as_utf8(word: str) -> bytes:
+    """Text that was typed in a locale such as Latin-1 is converted. A file's name, and UTF-8, keep their bytes."""
+    raw = os.fsencode(word)
+    try:
+        raw.decode()
+    except UnicodeDecodeError:
+        return raw if os.path.lexists(raw) else word.encode(errors="surrogateescape")
+    return raw
