@@ -39,6 +39,7 @@ def status(services: Services, call: Call, params: StatusParams) -> Result:
         "pid": os.getpid(),
         "version": services.version,
         "root": root,
+        "readFolders": _read_folders(call),
         "index": index.fields,
         "gates": call.settings.has_gates,
         "clients": len(clients),
@@ -47,6 +48,12 @@ def status(services: Services, call: Call, params: StatusParams) -> Result:
         "usage": {name: {"used": used, "limit": limit} for name, (used, limit) in usage.items()},
         "notices": list(workspace.announcements),
     }
+
+
+def _read_folders(call: Call) -> list[str]:
+    """The folders outside the workspace that `read` may enter, with symlinks resolved."""
+    folders = (os.path.realpath(os.path.expanduser(folder)) for folder in call.settings.read.folders)
+    return [folder for folder in folders if call.workspace.may_read_outside(folder)]
 
 
 def _recovered_lines(workspace: Workspace) -> list[str]:

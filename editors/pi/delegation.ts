@@ -7,7 +7,7 @@ import { type Params, Refusal, type Result } from "./protocol.ts";
 import { fromResult } from "./results.ts";
 import type { Session } from "./session.ts";
 import { piSetting } from "./settings.ts";
-import { counted } from "./wording.ts";
+import { counted, rowsOf } from "./wording.ts";
 
 interface JobResult extends Result {
   job: {
@@ -92,7 +92,7 @@ export function addDelegation(pi: ExtensionAPI, hub: Hub): void {
       if (!question) throw new Error("Say what to ask: /btw QUESTION");
       const task = `Set your task aside, and answer only this question. You can change nothing.\n\n${question}`;
       const fork = existsSync(ctx.sessionManager.getSessionFile() ?? "");
-      const show = (status?: string) => ctx.hasUI && ctx.ui.setWidget("pillion-btw", status?.split("\n"));
+      const show = (status?: string) => ctx.hasUI && ctx.ui.setWidget("pillion-btw", status ? rowsOf(status) : undefined);
       try {
         const { job, report, text } = await follow(METHODS.subagent, { task, fork }, ctx, show);
         return job.state === "done" ? report : text;

@@ -6,6 +6,7 @@ import { guarded, messageOf, warn } from "./guarded.ts";
 import type { Hub } from "./hub.ts";
 import type { Result, Status } from "./protocol.ts";
 import type { Session } from "./session.ts";
+import { rowsOf } from "./wording.ts";
 
 interface Routed extends Result {
   boundary: string | null;
@@ -97,7 +98,7 @@ async function objectionTo(command: string, session: Session, ctx: ExtensionCont
     { command },
   );
   if (!boundary || confirmed) return undefined;
-  if (ctx.hasUI && (await ctx.ui.confirm(`Cross the approval boundary "${boundary}"?`, command))) {
+  if (ctx.hasUI && (await ctx.ui.confirm(`Cross the approval boundary "${boundary}"?`, rowsOf(command).join("\n")))) {
     const task = await session.ask<Routed>("pillion/route");
     if (task.boundary === boundary) await session.ask("pillion/route", { confirmed: true });
     return undefined;

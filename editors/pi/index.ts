@@ -2,6 +2,7 @@
 
 import { createHash } from "node:crypto";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { confineChild } from "./confinement.ts";
 import { followContext } from "./context.ts";
 import { addDelegation } from "./delegation.ts";
 import { isChildAgent } from "./depth.ts";
@@ -66,13 +67,7 @@ export default function pillion(pi: ExtensionAPI): void {
       if (hub.ourTools.includes("edit") && selectedTools.includes("edit")) sections.pillion = guidance();
     }),
   );
-  pi.on(
-    "tool_call",
-    guarded(({ toolName }) => {
-      if (!isChildAgent() || !["edit", "write"].includes(toolName) || hub.ourTools.includes(toolName)) return undefined;
-      return { block: true, reason: "A child agent changes files only through Pillion, whose tool this is not." };
-    }),
-  );
+  confineChild(pi, hub);
   pi.on(
     "turn_end",
     guarded(() => void statusLine?.refresh()),

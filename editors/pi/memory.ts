@@ -94,5 +94,5 @@ async function drawTodos(session: Session, ctx: ExtensionContext): Promise<void>
   const open = Object.keys(MARKS).flatMap((status) => todos?.filter((todo) => todo.status === status) ?? []);
   const rows = open.slice(0, MOST_ROWS).map(({ id, status, text }) => `${MARKS[status]} ${id}. ${rowsOf(text)[0]}`);
   const title = todosProblem ?? (open.length && `Todos: ${todos!.length - open.length} of ${todos!.length} done`);
-  ctx.ui.setWidget("pillion-todos", title ? [ctx.ui.theme.fg("muted", title), ...rows] : undefined);
+  ctx.ui.setWidget("pillion-todos", title ? [ctx.ui.theme.fg("muted", rowsOf(title).join(" ")), ...rows] : undefined);
 }

@@ -7,6 +7,7 @@ import {
   createGrepToolDefinition,
   createWriteToolDefinition,
 } from "@earendil-works/pi-coding-agent";
+import { requireReadable } from "./confinement.ts";
 import { isChildAgent } from "./depth.ts";
 import { absolute, isOutside } from "./paths.ts";
 import { type Params, Refusal } from "./protocol.ts";
@@ -36,12 +37,14 @@ export async function changeOutside(call: Call, refusal: Refusal): Promise<ToolR
 }
 
 /** Undefined unless the search names a path outside the workspace. */
-export function searchOutside({ id, name, params, signal, ctx, root }: Call): Promise<ToolResult> | undefined {
+export function searchOutside(call: Call): Promise<ToolResult> | undefined {
+  const { id, name, params, signal, ctx, root } = call;
   if (!["find", "grep", "multi_grep"].includes(name)) return undefined;
   const given = (name === "find" ? params.query : params.constraints) ?? "";
   const words = Array.isArray(given) ? (given as string[]) : (String(given).match(/(?:\\.|\S)+/g) ?? []);
   const place = words.map((word) => placeOutside(word, ctx.cwd, root)).find(Boolean);
   if (!place) return undefined;
+  requireReadable(place.path, ctx.cwd, call);
   const others = words.filter((word) => word !== place.word);
   const filters = [...place.globs, ...others];
   if (filters.length > 1 || /^(git:|[!~]|\.+$)|\//.test(others[0] ?? "")) {

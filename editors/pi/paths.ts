@@ -3,6 +3,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
 
 /** Models copy the `@` with which a person mentions a file, and Pi's tools drop it. */
 export function withoutMention(name: string, cwd: string): string {
@@ -11,7 +12,21 @@ export function withoutMention(name: string, cwd: string): string {
 }
 
 export function absolute(name: string, cwd: string): string {
-  return resolve(cwd, name.replace(/^~(?=\/|$)/, homedir));
+  return resolve(cwd, name.startsWith("file://") ? fileURLToPath(name) : name.replace(/^~(?=\/|$)/, homedir));
+}
+
+/** The file that one of Pi's own tools takes a name for. */
+export function asPiResolves(name: string, cwd: string): string {
+  return absolute(name.replace(/[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g, " ").replace(/^@/, ""), cwd);
+}
+
+/** For when no server can be asked: the nearest repository below the home folder, else the folder itself. */
+export function workspaceOf(cwd: string): string {
+  const home = real(homedir());
+  for (let folder = real(cwd); folder !== home && folder !== dirname(folder); folder = dirname(folder)) {
+    if ([".git", ".jj"].some((marker) => existsSync(join(folder, marker)))) return folder;
+  }
+  return real(cwd);
 }
 
 export function isOutside(path: string, root: string): boolean {
@@ -19,6 +34,6 @@ export function isOutside(path: string, root: string): boolean {
 }
 
 /** With symlinks resolved as far as the path exists. */
-function real(path: string): string {
+export function real(path: string): string {
   return existsSync(path) ? realpathSync(path) : join(real(dirname(path)), basename(path));
 }

@@ -27,6 +27,7 @@ export interface Result {
 
 export interface Status {
   root: string;
+  readFolders?: string[];
   version: string;
   clients: number;
   gates: boolean;

@@ -5,6 +5,7 @@ import {
   detectSupportedImageMimeTypeFromFile,
   type ExtensionAPI,
 } from "@earendil-works/pi-coding-agent";
+import { requireReadable } from "./confinement.ts";
 import { absolute } from "./paths.ts";
 import { Refusal } from "./protocol.ts";
 import type { ToolResult } from "./results.ts";
@@ -16,6 +17,7 @@ export async function readWithPi(pi: ExtensionAPI, call: Call, refusal: Refusal)
   const { id, params, signal, ctx } = call;
   const path = absolute(String(params.path), ctx.cwd);
   if (!(await isForPi(path, refusal))) return undefined;
+  requireReadable(path, ctx.cwd, call);
   if (params.symbol) throw new Refusal(`${refusal.message} It can be read without \`symbol\`.`, refusal.data);
   const tool = createReadToolDefinition(ctx.cwd, { autoResizeImages: pi.getSettings().images?.autoResize });
   const input = { path, offset: params.offset as number | undefined, limit: params.limit as number | undefined };

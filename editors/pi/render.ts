@@ -1,7 +1,7 @@
 /** How calls and results look in the terminal. Arguments may be half streamed, and results may be Pi's own. */
 
 import { renderDiff, type Theme, type ToolRenderers } from "@earendil-works/pi-coding-agent";
-import { type Component, replaceControlCharacters, Text, truncateToWidth } from "@earendil-works/pi-tui";
+import { type Component, Text, truncateToWidth } from "@earendil-works/pi-tui";
 import type { Params } from "./protocol.ts";
 import { recordOf, textOf, type ToolResult } from "./results.ts";
 import { counted, rowsOf } from "./wording.ts";
@@ -41,7 +41,7 @@ export function renderers(name: string): ToolRenderers {
 function title(name: string, args: Params, theme: Theme): string {
   const plain = (value: unknown) => (typeof value === "object" ? JSON.stringify(value) : `${value}`);
   const spelled = (value: unknown) =>
-    truncateToWidth(replaceControlCharacters([value].flat().map(plain).join(" | ")), LONGEST_ARGUMENT, "…");
+    truncateToWidth(rowsOf([value].flat().map(plain).join(" | ")).join(" "), LONGEST_ARGUMENT, "…");
   const subjects = SUBJECTS.filter((key) => args[key] != null).map((key) => spelled(args[key]));
   if (typeof args.input === "string") {
     const paths = args.input.split("\n").flatMap((row) => HEADER.exec(row)?.[1] ?? []);

@@ -4,7 +4,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { guarded } from "./guarded.ts";
 import type { Status } from "./protocol.ts";
 import type { Session } from "./session.ts";
-import { counted } from "./wording.ts";
+import { counted, rowsOf } from "./wording.ts";
 
 export class StatusLine {
   private readonly ctx: ExtensionContext;
@@ -50,5 +50,5 @@ function describe({ index, servers, clients }: Status): string {
   if (index) parts.push(index.state === "ready" ? counted(index.files, "file") : `index ${index.state}`);
   parts.push(...new Set(servers.map(({ name }) => name)));
   if (clients > 1) parts.push(counted(clients - 1, "other client"));
-  return parts.join(" · ");
+  return rowsOf(parts.join(" · ")).join(" ");
 }

@@ -27,6 +27,7 @@ export interface Call {
   update(text: string): void;
   ctx: ExtensionToolContext;
   root: string;
+  readFolders?: string[];
 }
 
 /** What a feature changes about one of the server's tools. */
@@ -64,7 +65,7 @@ export function registerTools(
 
 function definition(
   pi: ExtensionAPI,
-  { session, status: { root } }: Running,
+  { session, status: { root, readFolders } }: Running,
   tool: Declaration,
   adapter: Adapter | undefined,
   defaultActive: boolean,
@@ -86,7 +87,7 @@ function definition(
         const params = { ...(given as Params) };
         if (typeof params.path === "string") params.path = withoutMention(params.path, ctx.cwd);
         const update = (text: string) => onUpdate?.({ content: [{ type: "text", text }], details: undefined });
-        const call = { id, name, params, signal, update, ctx, root };
+        const call = { id, name, params, signal, update, ctx, root, readFolders };
         const send = (params: Params) => run(pi, session, tool, { ...call, params });
         return await (adapter?.run ? adapter.run(call, send) : send(params));
       } catch (error) {

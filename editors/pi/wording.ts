@@ -1,14 +1,22 @@
 /** Text for a person to read. */
 
-import { replaceControlCharacters } from "@earendil-works/pi-tui";
-
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** A file's text must not reach the terminal as commands. */
+// C0, DEL, C1, and what reorders text for right-to-left scripts.
+const CONTROLS = /[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]/g;
+
+/** With controls spelled out, as the command line has them: a file's text must not reach the terminal as commands. */
+function visible(text: string): string {
+  return text.replace(CONTROLS, (control) => {
+    const hex = control.charCodeAt(0).toString(16).toUpperCase();
+    return control < "\x80" ? `\\x${hex.padStart(2, "0")}` : `\\u${hex.padStart(4, "0")}`;
+  });
+}
+
 export function rowsOf(text: string): string[] {
-  return text.split("\n").map((row) => replaceControlCharacters(row.replaceAll("\t", "   ")));
+  return text.split(/\r?\n/).map((row) => visible(row.replaceAll("\t", "   ")));
 }
 
 /** A command's first word, and the rest as it was typed. */

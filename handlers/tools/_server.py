@@ -14,8 +14,8 @@ TOOLS = (
         StatusParams,
         "Show the server, its index, its clients and how full its bounded stores are.",
         "_status:status",
-        result="`pid`, `version`, `root`, `index: {state, files}`, `gates` (whether they are on), `clients`, "
-        "`unsaved` (paths from the root), `servers: [{name, pid}]`, "
+        result="`pid`, `version`, `root`, `readFolders`, `index: {state, files}`, `gates` (whether they are on), "
+        "`clients`, `unsaved` (paths from the root), `servers: [{name, pid}]`, "
         "`usage: {name: {used, limit}}`, `notices`",
         example="pillion status --wait",
         group="client",

@@ -47,7 +47,7 @@ def terminal(home):
 
 
 def test_results_are_compact_and_diffs_are_coloured(terminal, folder):
-    folder.write({"app.txt": SOURCE, "notes.txt": "draft\n" + "a \x1b[2Jwide row " * 30 + "\n"})
+    folder.write({"app.txt": SOURCE, "notes.txt": "draft\n" + "a \x1b[2J\u202ewide row " * 30 + "\n"})
     editor = folder.editor()
     editor.open("notes.txt")
     editor.type("notes.txt", "draft", "typed")
@@ -80,7 +80,7 @@ def test_results_are_compact_and_diffs_are_coloured(terminal, folder):
         notes.txt
         +1 title
          2 typed
-         3 a  [2Jwide row a  [2Jwide row a  [2Jwide row a  [2Jwide row a  [2Jwide row…
+         3 a \\x1B[2J\\u202Ewide row a \\x1B[2J\\u202Ewide row a \\x1B[2J\\u202Ewide row a …
         [Note: notes.txt was changed in Scribe and is unsaved; the disk is untouched.]
 
         edit app.txt

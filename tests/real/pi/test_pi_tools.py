@@ -120,7 +120,7 @@ def test_a_child_agent_has_no_lsp_and_changes_nothing_outside(home, folder):
     outside = home.folder / "context.txt"
     outside.write_text("given\n")
     (folder.root / "link").symlink_to(outside)
-    pi = home.start(RLM_DEPTH="1", PILLION_SESSION="the-parent")
+    pi = home.start(RLM_DEPTH="1", PILLION_SESSION="the-parent", CONTEXT=str(outside))
     assert "lsp" not in pi.request.tools
     assert pi.call("bash", command="echo $PILLION_SESSION").startswith("pi-")
     assert pi.call("read", path=str(outside)) == "given\n"
@@ -163,7 +163,7 @@ def test_without_pillion_pi_says_so_and_keeps_its_own_tools(home, folder, model)
     assert "pillion is off" in pi.status
     pi.finish()
 
-    # A child without Pillion has nothing to confine it. In print mode the message goes to standard error.
+    # In print mode the message goes to standard error.
     command = ["pi", "--model", "mock/main", "--print", "write"]
     streams = {"stdin": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, cwd=folder.root, env=home.env | {"RLM_DEPTH": "1"}, **streams) as child:
