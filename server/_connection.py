@@ -31,7 +31,7 @@ from ._host import Host
 from ._link import UMASK
 from ._lsp import BufferSync, LspServer, server_capabilities, used_initialize_params
 from ._progress import ProgressReporter
-from ._remote_editor import DID_CHANGE_MODIFIED, RemoteEditor
+from ._remote_editor import DID_CHANGE_MODIFIED, DID_CHANGE_WITHHELD, RemoteEditor
 from ._requests import Requests
 from ._version import VERSION, is_newer
 from ._wire import Message, WireError
@@ -87,7 +87,7 @@ class Connection(asyncio.Protocol):
         self._lsp.wire.fail_requests()
         if self._forwarder:
             self._forwarder.close()
-        self._workspace.view.buffers.release(self._editor)
+        self._editor.release_buffers()
         is_orderly = self._shutting_down is not None or self._host.stopping.is_set()
         self._host.services.recorder.release(self, vanished=not is_orderly)
         self._host.leave(self)
@@ -172,6 +172,8 @@ class Connection(asyncio.Protocol):
                 self._requests.cancel(params["id"])
         elif method == DID_CHANGE_MODIFIED:
             self._editor.take_modified_flag(params)
+        elif method == DID_CHANGE_WITHHELD:
+            self._editor.take_withheld(params)
         elif method != types.INITIALIZE and self._lsp.handles(method):
             try:
                 self._pass_to_pygls(message)
@@ -230,7 +232,7 @@ class Connection(asyncio.Protocol):
 
     async def _shut_down(self, request: Message) -> None:
         await self._requests.finished()
-        self._workspace.view.buffers.release(self._editor)
+        self._editor.release_buffers()
         self._respond(request, None)
 
     def _run(self, tool: Tool, raw: Any, cancelled: threading.Event) -> object:

@@ -16,14 +16,16 @@ from pygls.exceptions import JsonRpcException
 from ..workspace._change import Change, Commit
 from ..workspace._editor import VersionedEdit
 from ..workspace._journal import kind_of
+from ..workspace._paths import path_in, resolved
 from ..workspace._positions import PositionEncoding, TextEdit
-from ..workspace._uris import uri_from_path
+from ..workspace._uris import path_from_uri, uri_from_path
 from ..workspace._workspace import Workspace
 from ._lsp import RawRepliesProtocol
 from ._progress import ProgressReporter
 
 FLUSH = "pillion/flush"
 DID_CHANGE_MODIFIED = "pillion/didChangeModified"
+DID_CHANGE_WITHHELD = "pillion/didChangeWithheld"
 DID_COMMIT = "pillion/didCommit"
 
 
@@ -55,6 +57,16 @@ class RemoteEditor:
         with suppress(KeyError, TypeError):
             if type(state["modified"]) is bool:
                 self._workspace.view.buffers.report_modified(self, state["uri"], state["version"], state["modified"])
+
+    def take_withheld(self, params: Any) -> None:
+        root = self._workspace.root
+        with suppress(AttributeError, KeyError, TypeError, ValueError):
+            files = filter(None, map(path_from_uri, params["uris"]))
+            self._workspace.view.withhold(self, frozenset(path_in(root, resolved(root, each)) for each in files))
+
+    def release_buffers(self) -> None:
+        self._workspace.view.buffers.release(self)
+        self._workspace.view.withhold(self, frozenset())
 
     def tell_commit(self, commit: Commit) -> None:
         if self.is_plugin:

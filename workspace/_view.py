@@ -4,13 +4,14 @@ import os
 import threading
 from collections.abc import Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ..hashline._document import Document, tag_of
 from ..hashline._refusal import Refusal
 from ._buffer import DiskText
 from ._buffers import Buffers, Draft
 from ._disk import DiskFile, read_file
+from ._editor import Editor
 from ._revisions import Revisions
 from ._settings import SettingsFiles
 
@@ -26,6 +27,8 @@ class Snapshot:
     text: Document | None
     drafts: Sequence[Draft] = ()
     not_text: str = ""
+    # The name of an editor that has unsaved changes to the file, and cannot share them.
+    withheld_by: str | None = None
 
     @property
     def exists(self) -> bool:
@@ -51,6 +54,8 @@ class Snapshot:
     @property
     def conflict(self) -> str | None:
         """Why there is no single text to change."""
+        if self.withheld_by:
+            return f"{self.name} has unsaved changes in {self.withheld_by}, which cannot share them"
         for draft in self.drafts[1:]:
             if draft_document(draft).tag != self.document.tag:
                 return f"{self.editor} and {draft.buffer.editor.name} hold different unsaved text for {self.name}"
@@ -72,12 +77,25 @@ class View:
         self._settings = settings
         self.buffers = Buffers(root, self._disk_text)
         self.revisions = Revisions()
+        # It is replaced, never changed, so loads need no lock.
+        self._withheld: dict[Editor, frozenset[str]] = {}
         # Held while a file is rewritten in place, so that no load sees half of it.
         self.rewriting = threading.Lock()
 
     def load(self, path: str, name: str | None = None) -> Snapshot:
         """`name` is what messages call the file."""
-        saved = self._load_saved(path, path if name is None else name)
+        snapshot = self._load_shared(path, path if name is None else name)
+        for editor, paths in self._withheld.items():
+            if path in paths:
+                return evolve(snapshot, withheld_by=editor.name)
+        return snapshot
+
+    def withhold(self, editor: Editor, paths: frozenset[str]) -> None:
+        """Set the files whose unsaved changes this editor cannot share, such as notebooks. For one thread only."""
+        self._withheld = {each: held for each, held in (self._withheld | {editor: paths}).items() if held}
+
+    def _load_shared(self, path: str, name: str) -> Snapshot:
+        saved = self._load_saved(path, name)
         if not self.buffers.has(path) or not (drafts := self.buffers.drafts(path, _as_disk_text(saved))):
             return saved
         try:

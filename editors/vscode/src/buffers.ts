@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import * as lsp from "vscode-languageserver-protocol/node";
 import { applyEdit } from "./edits";
 import * as protocol from "./protocol";
+import { withheldFiles } from "./unsaved";
 
 interface Shared {
   document: vscode.TextDocument;
@@ -14,6 +15,7 @@ interface Shared {
 
 export class Buffers implements vscode.Disposable {
   private readonly shared = new Map<string, Shared>();
+  private sentWithheld = "";
   private listeners: vscode.Disposable[] = [];
 
   constructor(private readonly wire: lsp.ProtocolConnection) {
@@ -32,8 +34,10 @@ export class Buffers implements vscode.Disposable {
       vscode.workspace.onDidChangeTextDocument((event) => this.change(event)),
       vscode.workspace.onDidSaveTextDocument((document) => this.save(document)),
       vscode.workspace.onDidCloseTextDocument((document) => this.close(document)),
+      vscode.window.tabGroups.onDidChangeTabs(() => this.reportWithheld()),
     ];
     for (const document of vscode.workspace.textDocuments) this.open(document);
+    this.reportWithheld();
   }
 
   dispose(): void {
@@ -96,8 +100,17 @@ export class Buffers implements vscode.Disposable {
     entry.settling = settling;
   }
 
+  private reportWithheld(): void {
+    const uris = withheldFiles().map(String);
+    if (uris.join(" ") === this.sentWithheld) return;
+    this.sentWithheld = uris.join(" ");
+    void this.send(protocol.didChangeWithheld.method, { uris });
+  }
+
   private async flush(): Promise<{ buffers: protocol.BufferState[] }> {
     await Promise.all([...this.shared.values()].map((entry) => entry.settling));
+    // A text document's tab may turn dirty before the document does, and has been withheld since.
+    this.reportWithheld();
     return { buffers: [...this.shared.values()].filter((entry) => !entry.settling).map(stateOf) };
   }
 

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
-import { NO_FOLDER, type Servers, UNTRUSTED, unservedAdvice } from "./servers";
+import { NO_FOLDER, type Servers, UNTRUSTED } from "./servers";
 import { messageOf } from "./text";
 
 export async function healthReport(servers: Servers, version: string): Promise<string> {
@@ -9,7 +9,6 @@ export async function healthReport(servers: Servers, version: string): Promise<s
   if (!vscode.workspace.isTrusted) sections.push(`Problem: ${UNTRUSTED}`);
   else if (!servers.all.length) sections.push(`Problem: ${NO_FOLDER}`);
   sections.push(...(await Promise.all(servers.all.map(section))));
-  sections.push(...servers.unserved.map((repository) => `Problem: ${unservedAdvice(repository)}`));
   if (vscode.workspace.getConfiguration("files").get("autoSave") === "afterDelay") {
     sections.push("Note: Auto Save is on, so an agent's edit to your unsaved text is soon saved with it.");
   }

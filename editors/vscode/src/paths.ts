@@ -16,13 +16,14 @@ export function isWithin(file: string, folder: string): boolean {
   return file === folder || file.startsWith(path.join(folder, path.sep));
 }
 
-/** The nearest repository at or above a path. The home folder does not count as one. */
-export function repositoryOf(file: string): string | undefined {
+/** The repositories at or above a path, the nearest first. The home folder does not count as one. */
+export function repositoriesOf(file: string): string[] {
   const home = realPath(os.homedir());
+  const repositories: string[] = [];
   for (let folder = realPath(file); folder !== home && folder !== path.dirname(folder); folder = path.dirname(folder)) {
-    if ([".git", ".jj"].some((marker) => fs.existsSync(path.join(folder, marker)))) return folder;
+    if ([".git", ".jj"].some((marker) => fs.existsSync(path.join(folder, marker)))) repositories.push(folder);
   }
-  return undefined;
+  return repositories;
 }
 
 /** The file that a name in one of Pillion's replies stands for. */

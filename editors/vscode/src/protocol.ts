@@ -83,6 +83,7 @@ function tool<Params, Result>(name: string) {
 
 export const flush = new RequestType<object, { buffers: BufferState[] }, void>("pillion/flush");
 export const didChangeModified = new NotificationType<BufferState>("pillion/didChangeModified");
+export const didChangeWithheld = new NotificationType<{ uris: string[] }>("pillion/didChangeWithheld");
 export const didCommit = new NotificationType<CommitNotice>("pillion/didCommit");
 export const didLog = new NotificationType<Logged>("pillion/didLog");
 

@@ -15,6 +15,8 @@ import { messageOf, withoutLinks } from "./text";
 /** One pause for each restart that is allowed within the window. */
 const RESTART_PAUSES_MS = [0, 250, 500, 1000, 2000];
 const RESTART_WINDOW_MS = 180_000;
+/** After that. To give up would leave agents reading the disk under unsaved text. */
+const RETRY_MS = 30_000;
 const HANDSHAKE_MS = 60_000;
 const KEPT_STDERR_CHARACTERS = 2000;
 
@@ -151,13 +153,16 @@ export class Server implements vscode.Disposable {
     if (this.isDisposed) return;
     const now = Date.now();
     this.deaths = [...this.deaths.filter((time) => now - time < RESTART_WINDOW_MS), now];
-    const pause = RESTART_PAUSES_MS[this.deaths.length - 1];
-    if (pause === undefined) {
-      const problem = `Pillion stopped ${this.deaths.length} times in ${this.name}, and was not started again. ${complaint}`;
-      return this.enter({ kind: "failed", problem });
+    const pause = this.state.kind === "failed" ? undefined : RESTART_PAUSES_MS[this.deaths.length - 1];
+    if (pause !== undefined) {
+      this.enter({ kind: "starting" });
+    } else if (this.state.kind !== "failed") {
+      const count = `${this.deaths.length} times in ${this.name}`;
+      const problem = `Pillion stopped ${count}, and is now tried every ${RETRY_MS / 1000} s. ${complaint}`;
+      this.enter({ kind: "failed", problem });
     }
-    this.enter({ kind: "starting" });
-    this.restartTimer = setTimeout(() => void this.run(), pause);
+    if (pause === undefined) this.deaths = [];
+    this.restartTimer = setTimeout(() => void this.run(), pause ?? RETRY_MS);
   }
 
   private whyNotStarted(error: unknown): State {

@@ -1,30 +1,26 @@
 /**
- * Decides which folders have a server: each workspace folder, and each repository inside one that has an open
- * document, since an agent working there talks to that repository's daemon.
+ * Decides which folders have a server: each workspace folder, and each other repository that holds an open file,
+ * since an agent working there talks to that repository's daemon.
  */
 
 import * as vscode from "vscode";
-import { isWithin, realPath, repositoryOf } from "./paths";
+import { isWithin, realPath, repositoriesOf } from "./paths";
 import type { CommitNotice, Logged } from "./protocol";
 import { configuredProgram, type Listener, Server } from "./server";
+import { unsavedFiles } from "./unsaved";
 
-const MOST_NESTED_REPOSITORIES = 16;
+// Those that have unsaved changes are served however many they are.
+const MAX_VISITED_REPOSITORIES = 16;
 
 export const UNTRUSTED = "Pillion starts nothing in Restricted Mode. Trust this workspace to use it.";
 export const NO_FOLDER = "Pillion has nothing to serve. Open a folder to use it.";
 
-export function unservedAdvice(repository: string): string {
-  return `Agents in ${repository} do not see your unsaved text. Save it, or add that folder to the workspace.`;
-}
-
 export class Servers implements Listener, vscode.Disposable {
   private readonly byFolder = new Map<string, Server>();
-  private readonly repositories = new WeakMap<vscode.TextDocument, string | undefined>();
+  private readonly repositories = new WeakMap<vscode.Uri, string[]>();
   private readonly changes = new vscode.EventEmitter<void>();
   private readonly commits = new vscode.EventEmitter<CommitNotice>();
   private readonly events = new vscode.EventEmitter<Logged>();
-  /** The repositories that have unsaved documents and no server. */
-  unserved: string[] = [];
   readonly onDidChange = this.changes.event;
   readonly onDidCommit = this.commits.event;
   readonly onDidLog = this.events.event;
@@ -39,6 +35,7 @@ export class Servers implements Listener, vscode.Disposable {
     vscode.workspace.onDidCloseTextDocument(({ uri }) => uri.scheme === "file" && this.reconcile()),
     // An event with no changes is the dirty flag's.
     vscode.workspace.onDidChangeTextDocument(({ contentChanges }) => contentChanges.length || this.reconcile()),
+    vscode.window.tabGroups.onDidChangeTabs(() => this.reconcile()),
   ];
 
   get all(): Server[] {
@@ -68,8 +65,8 @@ export class Servers implements Listener, vscode.Disposable {
   }
 
   reconcile(): void {
-    // Even to list files Pillion runs git, which runs what a repository's own configuration names.
-    const wanted = vscode.workspace.isTrusted ? [...workspaceFolders(), ...this.nestedRepositories()] : [];
+    // A workspace's settings name the program, and language servers read its files.
+    const wanted = vscode.workspace.isTrusted ? [...workspaceFolders(), ...this.otherRepositories()] : [];
     for (const [folder, server] of this.byFolder) {
       if (!wanted.includes(folder) || server.program !== configuredProgram(folder)) {
         server.dispose();
@@ -117,24 +114,23 @@ export class Servers implements Listener, vscode.Disposable {
     return servers;
   }
 
-  /** A repository outside the workspace gets no server: nobody has said that they trust it. */
-  private nestedRepositories(): string[] {
+  /** A look at a library's source starts no server: outside the folders, it takes an unsaved change. */
+  private otherRepositories(): string[] {
     const folders = workspaceFolders().map(realPath);
-    const covered = folders.map(repositoryOf);
-    const unsaved = new Set<string>();
-    const open = new Set<string>();
-    for (const document of vscode.workspace.textDocuments) {
-      if (document.uri.scheme !== "file" || document.isClosed) continue;
-      if (!this.repositories.has(document)) this.repositories.set(document, repositoryOf(document.uri.fsPath));
-      const repository = this.repositories.get(document);
-      if (repository !== undefined && !covered.includes(repository))
-        (document.isDirty ? unsaved : open).add(repository);
-    }
-    const nested = [...new Set([...unsaved, ...open])]
-      .filter((repository) => folders.some((folder) => isWithin(repository, folder)))
-      .slice(0, MOST_NESTED_REPOSITORIES);
-    this.unserved = [...unsaved].filter((repository) => !nested.includes(repository));
-    return nested;
+    const covered = folders.map((folder) => repositoriesOf(folder)[0]);
+    const holding = (uris: vscode.Uri[]) =>
+      [...new Set(uris.flatMap((uri) => this.repositoriesOf(uri)))].filter((each) => !covered.includes(each));
+    const open = vscode.workspace.textDocuments.filter(({ uri, isClosed }) => uri.scheme === "file" && !isClosed);
+    // One that is served stays so while a file of its is open, or each save would end its server.
+    const visited = holding(open.map(({ uri }) => uri)).filter(
+      (each) => this.byFolder.has(each) || folders.some((folder) => isWithin(each, folder)),
+    );
+    return [...new Set([...holding(unsavedFiles()), ...visited.slice(0, MAX_VISITED_REPOSITORIES)])];
+  }
+
+  private repositoriesOf(uri: vscode.Uri): string[] {
+    if (!this.repositories.has(uri)) this.repositories.set(uri, repositoriesOf(uri.fsPath));
+    return this.repositories.get(uri) ?? [];
   }
 }
 

@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { CommitNotice } from "./protocol";
-import { NO_FOLDER, type Servers, UNTRUSTED, unservedAdvice } from "./servers";
+import { NO_FOLDER, type Servers, UNTRUSTED } from "./servers";
 import { nameOrCount, withoutIcons, withoutLinks } from "./text";
 
 const COMMIT_SHOWN_MS = 8000;
@@ -65,7 +65,7 @@ export class Status implements vscode.Disposable {
   }
 
   private look(problems: string[]): Look {
-    const { all, unserved } = this.servers;
+    const { all } = this.servers;
     const has = (kind: string) => all.some(({ state }) => state.kind === kind);
     const command = "pillion.checkHealth";
     if (!vscode.workspace.isTrusted) {
@@ -75,9 +75,6 @@ export class Status implements vscode.Disposable {
     if (problems.length) {
       const label = has("missing") ? "not installed" : "stopped";
       return { icon: "warning", label, tooltip: problems.join("\n"), command, isProblem: true };
-    }
-    if (unserved.length) {
-      return { icon: "eye-closed", label: "not shared", tooltip: unserved.map(unservedAdvice).join("\n"), command };
     }
     if (has("starting"))
       return { icon: "sync~spin", label: "starting", tooltip: "Agents do not see your unsaved text yet.", command };

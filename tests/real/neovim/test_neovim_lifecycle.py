@@ -88,6 +88,54 @@ def test_restarts_are_bounded(folder, start_neovim, tmp_path):
     assert len(starts.read_text()) == 5
 
 
+def test_a_server_that_kept_stopping_is_tried_again(folder, agent, start_neovim, tmp_path):
+    folder.write({"a.txt": "a\n"})
+    script = f'test -e {tmp_path}/mended && exec {PILLION} "$@"'
+    init = f"vim.g.pillion = {{command = {{'sh', '-c', '{script}', 'sh'}}}}"
+    neovim = start_neovim(folder, init=init)
+    neovim.lua("require('pillion.connection').RETRY_MS = 50")
+    neovim.keys(":edit a.txt<CR>A1<Esc>")
+    neovim.wait_notice("keeps stopping")
+    (tmp_path / "mended").touch()
+    wait_until(lambda: "1:a1" in agent.call("read", path="a.txt")["text"])
+    assert len(neovim.notices) == 1
+
+
+def test_an_agent_in_the_outer_repository_sees_unsaved_text_of_a_nested_one(folder, agent, neovim):
+    nested = folder.subfolder("vendor")
+    nested.git("init", "--quiet")
+    folder.write({"a.txt": "a\n", "vendor/b.txt": "b\n"})
+    neovim.lua("commits = 0")
+    neovim.command("autocmd User PillionCommit lua commits = commits + 1")
+    try:
+        neovim.open("a.txt")
+        neovim.open("vendor/b.txt")
+        neovim.keys("A1<Esc>")
+        wait_until(lambda: "1:b1" in agent.call("read", path="vendor/b.txt")["text"])
+        agent.edit("vendor/b.txt", "INS.TAIL:", "+outer")
+        nested.client().edit("b.txt", "INS.TAIL:", "+inner")
+        assert (neovim.lines(), nested.text("b.txt")) == (["b1", "outer", "inner"], "b\n")
+        neovim.until("commits >= 2")
+        assert neovim.value("commits") == 2
+    finally:
+        assert not neovim.quit()
+        nested.stop()
+
+
+def test_neovims_own_lsp_client_is_served_in_a_folder_that_it_adds(folder, project, neovim):
+    project.env = folder.env
+    project.write({"b.txt": "b\n"})
+    neovim.lua("require('pillion').setup({root = function() end})")
+    neovim.keys(f":edit {project.root}/b.txt<CR>A1<Esc>")
+    neovim.lua("client = vim.lsp.start({name = 'plain', cmd = {..., 'serve'}, root_dir = vim.fn.getcwd()})", PILLION)
+    neovim.until("#vim.lsp.get_clients({bufnr = 0}) == 1")
+    neovim.lua("vim.lsp.buf.add_workspace_folder(...)", str(project.root))
+    agent = project.client()
+    wait_until(lambda: "1:b1" in agent.call("read", path="b.txt")["text"])
+    agent.edit("b.txt", "INS.HEAD:", "+a")
+    assert (neovim.lines(), project.text("b.txt")) == (["a", "b1"], "b\n")
+
+
 def test_other_language_servers_notice_only_the_changes(folder, agent, neovim):
     folder.write({"a.txt": "a\n"})
     neovim.open("a.txt")

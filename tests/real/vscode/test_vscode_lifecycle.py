@@ -56,6 +56,18 @@ def test_unsaved_text_that_hot_exit_restores_is_shared(window, folder, agent):
     assert folder.text("behind.txt") == "a\n"
 
 
+def test_an_unsaved_notebook_is_not_written_over(window, folder, agent):
+    cell = {"cell_type": "code", "source": ["one"], "metadata": {}, "outputs": [], "execution_count": None}
+    folder.write({"book.ipynb": json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 2})})
+    window.choose_file(folder.root / "book.ipynb")
+    window.page.locator(".notebookOverlay .view-line", has_text="one").click()
+    window.type("x")
+    wait_until(lambda: "unsaved changes in VS Code" in agent.call("read", path="book.ipynb")["text"])
+    assert agent.refusal("write", path="book.ipynb", content="{}").reason == "conflict"
+    window.close_editors()
+    wait_until(lambda: "unsaved" not in agent.call("read", path="book.ipynb")["text"])
+
+
 @pytest.fixture
 def repositories(repository, tmp_path):
     """Four more, under the Pillion home that code-server was started with."""
@@ -113,7 +125,9 @@ def test_a_multi_root_workspace_from_restricted_mode_to_working(open_window, rep
         assert runs.read_text().splitlines().count(str(second.root)) == 6
         window.run("Notifications: Clear All Notifications")
 
+        # It is tried again by itself, though seldom.
         install(f'exec "{PILLION}" "$@"')
+        wait_until(lambda: runs.read_text().splitlines().count(str(second.root)) == 7)
         window.run("Pillion: Restart")
         window.wait_until_connected()
         # Two folders of one repository, a file above both, another repository, and one inside that.
@@ -137,11 +151,11 @@ def test_a_multi_root_workspace_from_restricted_mode_to_working(open_window, rep
         expect(window.choices).to_have_count(3)
         window.press("Escape")
 
-        # Trust does not extend to a repository that is merely visited.
+        # A repository elsewhere is served from the first change on.
         window.open(outside.root / "o.txt")
-        window.type("x")
-        expect(window.status).to_contain_text("not shared")
         assert str(outside.root) not in runs.read_text()
+        window.type("x")
+        wait_for_unsaved(outside.client(session="agent"), "o.txt", "1:xo")
     finally:
         window.page.screenshot(path=tmp_path / "window.png")
         window.close()

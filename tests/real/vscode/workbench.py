@@ -146,8 +146,11 @@ class Window:
         self._choose(f">{title}", self.choices.filter(has=self.page.get_by_text(title, exact=True)))
 
     def open(self, path):
-        self._choose(str(path), self.choices.filter(has_text=path.name))
+        self.choose_file(path)
         self.wait_for_editor(path.name)
+
+    def choose_file(self, path):
+        self._choose(str(path), self.choices.filter(has_text=path.name))
 
     def show_commits(self):
         self.status.click()

@@ -9,6 +9,10 @@ local api = vim.api
 
 local M = {}
 
+local ANNOUNCED_MS = 10000
+---@type table<string, true>
+local announced = {}
+
 local function run_in(buf, ...)
   local commands = { ... }
   api.nvim_buf_call(buf, function()
@@ -148,6 +152,19 @@ local function take_file(buffer, file, label)
   end
 end
 
+--- Once, though a repository's commits also come over the connections of those nested in it.
+local function announce(commit)
+  local key = table.concat({ commit.id, commit.session, commit.files[1].uri, commit.files[1].tag or "" }, " ")
+  if announced[key] then
+    return
+  end
+  announced[key] = true
+  vim.defer_fn(function()
+    announced[key] = nil
+  end, ANNOUNCED_MS)
+  api.nvim_exec_autocmds("User", { pattern = "PillionCommit", modeline = false, data = commit })
+end
+
 function M.take_commit(connection, commit)
   local label, on_disk = ("%s by %s"):format(commit.tool, commit.session), {}
   for _, file in ipairs(commit.files) do
@@ -163,7 +180,7 @@ function M.take_commit(connection, commit)
       take_file(buffer, on_disk[buffer.path], label)
     end
   end
-  api.nvim_exec_autocmds("User", { pattern = "PillionCommit", modeline = false, data = commit })
+  announce(commit)
 end
 
 return M

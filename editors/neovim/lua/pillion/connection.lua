@@ -2,6 +2,7 @@
 --
 -- This uses Neovim's JSON-RPC transport but not its LSP client. That client shares debouncing and
 -- versions between all servers, fires the person's LspAttach hooks, and applies stale edits.
+local paths = require("pillion.paths")
 local report = require("pillion.report")
 local settings = require("pillion.settings")
 
@@ -30,6 +31,8 @@ end
 ---@field problem? string Why it stopped.
 local Connection = {}
 Connection.__index = Connection
+-- The pause once the quick restarts are used up. To give up would leave agents reading the disk under unsaved text.
+Connection.RETRY_MS = 30000
 
 ---@param root string
 ---@param handlers table<string, fun(connection: pillion.Connection, params: table): any> By method, and `ready`.
@@ -42,12 +45,13 @@ end
 
 function Connection:restart()
   self:stop()
-  self._restarts = 0
+  self._restarts, self._has_complained = 0, false
   self:_start()
 end
 
 ---@param problem? string
 function Connection:stop(problem)
+  self._awaiting_retry = nil
   self:_end_process()
   self:_enter("stopped", problem)
   self:_fail_requests(problem or STOPPED)
@@ -156,6 +160,9 @@ function Connection:_initialize(attempt)
     processId = vim.uv.os_getpid(),
     clientInfo = { name = "Neovim", version = tostring(vim.version()) },
     rootUri = vim.uri_from_fname(self.root),
+    workspaceFolders = vim.tbl_map(function(folder)
+      return { uri = vim.uri_from_fname(folder), name = vim.fs.basename(folder) }
+    end, { self.root, unpack(paths.repositories_around(self.root)) }),
     initializationOptions = { editor = true, session = "neovim", events = EVENTS },
     capabilities = {
       general = { positionEncodings = { "utf-8" } },
@@ -177,14 +184,26 @@ function Connection:_initialize(attempt)
   end)
 end
 
+function Connection:_retry_later(attempt)
+  if not self._has_complained then
+    report.aside("The server keeps stopping. See :checkhealth pillion.")
+  end
+  self._has_complained, self._awaiting_retry = true, attempt
+  vim.defer_fn(function()
+    if self._awaiting_retry == attempt then
+      self:_start()
+    end
+  end, Connection.RETRY_MS)
+end
+
 function Connection:_on_exit(attempt, code)
   if vim.uv.now() - attempt.started_at > STABLE_MS then
-    self._restarts = 0
+    self._restarts, self._has_complained = 0, false
   end
   if self._restarts == MOST_RESTARTS then
     local cause = attempt.failure or ("It exited with %d; see %s."):format(code, vim.lsp.log.get_filename())
     self:stop(("The server keeps stopping. %s `:Pillion restart` tries again."):format(cause))
-    return report.aside("The server keeps stopping. See :checkhealth pillion.")
+    return self:_retry_later(attempt)
   end
   self._rpc = nil
   self:_enter("starting")

@@ -7,6 +7,10 @@ local function is_home_or_filesystem_root(folder)
   return folder == "/" or folder == vim.fn.resolve(vim.uv.os_homedir() or "/")
 end
 
+local function is_repository(folder)
+  return vim.uv.fs_lstat(folder .. "/.git") or vim.uv.fs_lstat(folder .. "/.jj")
+end
+
 --- The server settles the workspace itself. This is only the folder to connect from.
 ---@param folder string With symlinks resolved.
 ---@return string root
@@ -17,13 +21,26 @@ function M.root_of(folder)
   end
   local working, fallback = vim.fn.resolve(vim.fn.getcwd()), folder
   while not is_home_or_filesystem_root(folder) do
-    if vim.uv.fs_lstat(folder .. "/.git") or vim.uv.fs_lstat(folder .. "/.jj") then
+    if is_repository(folder) then
       return folder, false
     end
     fallback = folder == working and folder or fallback
     folder = vim.fs.dirname(folder)
   end
   return fallback, fallback ~= working
+end
+
+--- An agent in one of these reaches the files of the workspace too.
+---@return string[]
+function M.repositories_around(root)
+  local found, folder = {}, root
+  while not is_home_or_filesystem_root(folder) do
+    if folder ~= root and is_repository(folder) then
+      table.insert(found, folder)
+    end
+    folder = vim.fs.dirname(folder)
+  end
+  return found
 end
 
 --- Commit messages and the like, which the server refuses to touch.
