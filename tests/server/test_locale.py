@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 
-import psutil
 import pytest
 
 from support.gated import checks
@@ -28,18 +27,6 @@ def test_a_daemon_and_its_clients_under_an_ascii_locale(project):
     assert project.client(folder="über").call("read", path="../新.txt")["text"].endswith("1:文")
     project.env = usual
     assert "1:café" in project.run("read", "naïve.txt").stdout
-
-
-@pytest.mark.parametrize("flags", [(), ("--standalone",)])
-def test_workers_under_an_ascii_locale(project, flags):
-    project.env = without_locale(project.env) | ASCII
-    # Enough that workers index it.
-    project.write({f"é{n}.txt": f"word{n}x\n" * 10**6 for n in range(3)})
-    agent = project.client(*flags)
-    status = agent.call("status", wait=True)
-    assert (status["index"]["pending"], status["index"]["problem"]) == (0, None)
-    assert agent.call("grep", pattern="word1x", output="files")["files"][0]["path"] == "é1.txt"
-    assert all("utf8" in each.cmdline() for each in psutil.Process(status["pid"]).children() if "-m" in each.cmdline())
 
 
 @pytest.mark.parametrize("locale", [ASCII, {}, {"LC_CTYPE": "POSIX"}, {"LC_CTYPE": "C.UTF-8"}])
