@@ -36,7 +36,7 @@ def parse_copied_read(content: str) -> CopiedRead | None:
                 "malformed",
                 f"The content starts with a [path#TAG] header, so it is a copied read, but {row[:60]!r} "
                 f"is not the whole of row {number}. Nothing was changed. "
-                "Send the content without the header and the row numbers, or use edit.",
+                "Send the content without the header and the row numbers, or use edit. `force` writes it as it is.",
             )
         lines.append(row[len(prefix) :])
     return CopiedRead(found[1], found[2].upper(), lines)

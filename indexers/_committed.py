@@ -3,17 +3,16 @@
 import os
 
 from ..hashline._refusal import Refusal
+from ..workspace._disk import folders_above
 from ._git import is_repository, run_git
 
 
 def committed_bytes(root: str, path: str) -> bytes | None:
     """The file in the last commit of the nearest repository. None if it is not there, or git cannot say."""
-    folder = os.path.dirname(path)
-    while not is_repository(repository := os.path.normpath(os.path.join(root, folder))):
-        if not folder:
-            return None
-        folder = os.path.dirname(folder)
-    try:
-        return run_git(repository, "cat-file", "blob", f"HEAD:{path[len(folder) :].lstrip('/')}")
-    except Refusal:
-        return None
+    for folder in reversed(["", *folders_above(path)]):
+        if is_repository(repository := os.path.normpath(os.path.join(root, folder))):
+            try:
+                return run_git(repository, "cat-file", "blob", f"HEAD:{path[len(folder) :].lstrip('/')}")
+            except Refusal:
+                return None
+    return None

@@ -19,6 +19,7 @@ from ._change_rows import padded
 from ._limits import ROW_CHARACTERS
 from ._lineage import fate
 from ._transaction import Outcome, Overtaken, Transaction, naming, transaction
+from ._unseen import irreplaceable_lines
 from ._view import Snapshot
 
 
@@ -147,6 +148,12 @@ def _check_seen(call: Call, targets: Sequence[_Target], vouched: dict[str, Range
         seen = call.session.seen(snapshot.path, snapshot.document.tag) or Ranges()
         if unseen := unseen_lines(target.placed, seen | vouched.get(snapshot.path, Ranges())):
             printed += _explain_unseen(call, snapshot, unseen)
+        is_erased = target.remove and not snapshot.editor
+        if is_erased and (unseen := irreplaceable_lines(call, snapshot, [(1, len(snapshot.document.lines))])):
+            printed.append(
+                f"{snapshot.name}: from line {unseen.spans[0][0]} on, REMOVE would erase text that this session has "
+                "not seen and git cannot give back. Nothing was changed. Read it first, or delete the file in a shell."
+            )
     if printed:
         raise Refusal("unseen", "\n".join(printed))
 

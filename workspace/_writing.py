@@ -1,5 +1,7 @@
 """Writing a whole file, without erasing what its author has not seen."""
 
+from attrs import evolve
+
 from ..hashline._copied_read import CopiedRead, parse_copied_read
 from ..hashline._document import BOM, Document, check_new_text, printable
 from ..hashline._ranges import Ranges
@@ -10,33 +12,32 @@ from ._change import Change
 from ._limits import ROW_CHARACTERS
 from ._lineage import blame, fate, trace
 from ._transaction import Outcome, naming, transaction
+from ._unseen import has_seen_whole, irreplaceable_lines
 from ._view import Snapshot
 
 
 def write(call: Call, name: str, content: str, *, force: bool) -> Outcome:
     if call.paths.plain(name).name.endswith(("/", "/.", "/..")):
         raise InvalidParams(f"`path` must name a file, and {name!r} is a folder")
-    copied = parse_copied_read(content)
+    copied = None if force else parse_copied_read(content)
     with transaction(call) as open_transaction:
         snapshot = open_transaction.load(name)
         if snapshot.exists:
-            _check_nothing_is_lost(call, snapshot, force)
+            _check_not_changed_unseen(call, snapshot, force)
         elif not force:
             _check_not_taken_away(call, snapshot)
         change = _from_copied_read(call, snapshot, copied) if copied else _from_content(snapshot, content, force)
+        if snapshot.exists and not force:
+            _check_erases_nothing_unseen(call, change)
         new = change.document
         assert new
         is_same = new.tag == snapshot.document.tag if change.in_buffer else new.data == snapshot.data
         outcome = Outcome([change], None) if is_same else open_transaction.finish([change])
-    _note_lost_form(call, change)
+    if force:
+        _note_lost_form(call, change)
     call.rows.vouch(change.path, new.tag, Ranges([(1, len(new.lines))]))
     call.session.know(change.path, new.tag)
     return outcome
-
-
-def _has_seen_whole(call: Call, snapshot: Snapshot) -> bool:
-    seen = call.session.seen(snapshot.path, snapshot.document.tag)
-    return seen is not None and seen.covers(1, len(snapshot.document.lines))
 
 
 def _check_not_taken_away(call: Call, snapshot: Snapshot) -> None:
@@ -52,12 +53,10 @@ def _note_lost_form(call: Call, change: Change) -> None:
     if old and new and not change.in_buffer:
         dropped = {"BOM": old.has_bom and not new.has_bom, "CR line ends": "\r" in old.text and "\r" not in new.text}
         if lost := [what for what, is_dropped in dropped.items() if is_dropped]:
-            call.note(
-                f"{change.before.name} lost its {' and '.join(lost)}: write is literal. edit and replace keep them."
-            )
+            call.note(f"{change.before.name} lost its {' and '.join(lost)}: a forced write is literal.")
 
 
-def _check_nothing_is_lost(call: Call, snapshot: Snapshot, force: bool) -> None:
+def _check_not_changed_unseen(call: Call, snapshot: Snapshot, force: bool) -> None:
     if force and not snapshot.editor:
         return
     if snapshot.text is None:
@@ -66,10 +65,9 @@ def _check_nothing_is_lost(call: Call, snapshot: Snapshot, force: bool) -> None:
             f"{snapshot.name} is not a text file: {snapshot.not_text}. Pass `force` to overwrite it.",
         )
     document = snapshot.text
-    if _has_seen_whole(call, snapshot):
+    if has_seen_whole(call, snapshot.path, document):
         return
-    can_be_read = max(map(len, document.lines), default=0) <= ROW_CHARACTERS
-    advice = "Read the whole file first" if can_be_read else "It has a line too long to be read whole. Use `replace`"
+    advice = _how_to_see(document)
     if snapshot.editor:
         raise Refusal(
             "conflict",
@@ -93,15 +91,39 @@ def _check_nothing_is_lost(call: Call, snapshot: Snapshot, force: bool) -> None:
     )
 
 
+def _check_erases_nothing_unseen(call: Call, change: Change) -> None:
+    snapshot = change.before
+    erased = ((start + 1, start + removed) for start, removed, _ in change.splices)
+    if unseen := irreplaceable_lines(call, snapshot, erased):
+        # No rows, as for a stale write.
+        raise Refusal(
+            "unseen",
+            f"{snapshot.name} exists, and from line {unseen.spans[0][0]} on this would erase text that this session "
+            "has not seen and git cannot give back. Nothing was changed. "
+            f"{_how_to_see(snapshot.document)}, or pass `force` to erase it.",
+            path=snapshot.name,
+        )
+
+
+def _how_to_see(document: Document) -> str:
+    can_be_read = max(map(len, document.lines), default=0) <= ROW_CHARACTERS
+    return "Read the whole file first" if can_be_read else "It has a line too long to be read whole. Use `replace`"
+
+
 def _from_content(snapshot: Snapshot, content: str, force: bool) -> Change:
-    old = snapshot.text
+    """Reads show neither a BOM nor line ends. So both stay, unless the content has CRs of its own or is forced."""
+    old = None if force else snapshot.text
     with naming(snapshot.name):
-        check_new_text(content, None if force else old)
-        # UTF-16 cannot be told without its BOM. Otherwise the content is written as given.
-        if old and old.has_bom and old.codec != "utf-8":
-            return Change.rewriting(snapshot, old.with_text(content.removeprefix(BOM)))
-        empty = Document(b"", "utf-8" if snapshot.editor else snapshot.codec)
-        return Change.rewriting(snapshot, empty.with_text(content))
+        check_new_text(content, old)
+        if old and old.has_bom:
+            new = old.with_text(content.removeprefix(BOM))
+        else:
+            new = Document(b"", "utf-8" if snapshot.editor else snapshot.codec).with_text(content)
+        change = Change.rewriting(snapshot, new)
+        if old and "\r" in old.text and "\r" not in content:
+            kept = old.spliced(change.splices, new.has_final_newline)
+            return evolve(change, after=new.with_text(kept.text))
+        return change
 
 
 def _from_copied_read(call: Call, snapshot: Snapshot, copied: CopiedRead) -> Change:
@@ -117,7 +139,7 @@ def _from_copied_read(call: Call, snapshot: Snapshot, copied: CopiedRead) -> Cha
             "stale",
             f"The content is a copied read of {snapshot.name} under the outdated tag {copied.tag}. {advice}",
         )
-    if len(copied.lines) < len(old.lines) and not _has_seen_whole(call, snapshot):
+    if len(copied.lines) < len(old.lines) and not has_seen_whole(call, snapshot.path, old):
         problem = (
             f"The content is a copied read of {len(copied.lines)} of the {len(old.lines)} lines of {snapshot.name}"
         )

@@ -30,7 +30,7 @@ class EditParams(ApplyParams):
 class WriteParams(Params):
     path: str = param("The file. Missing folders are created.")
     content: str = param("The whole text.")
-    force: bool = param("Discard others' unseen changes.", default=False)
+    force: bool = param("Erase unseen text; write bytes as given.", default=False)
 
 
 @params
@@ -97,7 +97,7 @@ TOOLS = (
     Tool(
         "write",
         WriteParams,
-        "Create or overwrite a file. Refuses to erase others' changes.",
+        "Create or overwrite a file. Refuses to erase unseen work.",
         "_files:write",
         result=_AS_EDIT,
         example="echo 'value = 1' | pillion write src/new.py",
@@ -110,7 +110,7 @@ TOOLS = (
         ReplaceParams,
         "Replace text in one file or many. Needs no tag or read.",
         "_replace:replace",
-        result=f"`replacements`, {_AS_EDIT}",
+        result=f"`replacements`, {_AS_EDIT}; `skipped` and `skippedPaths` as in grep",
         example="pillion replace 'retries = 3' 'retries = 5' src/app.py",
         changes_files=True,
         positional=("old", "new", "path"),

@@ -49,6 +49,7 @@ def test_force_overwrites_and_undo_brings_the_bytes_back(folder, agent):
 
 def test_a_utf_16_file_stays_utf_16(folder, agent):
     folder.write({"f.txt": "\ufeffa\r\n".encode("utf-16-le")})
+    agent.call("read", path="f.txt")
     agent.call("write", path="f.txt", content="é\r\n")
     assert folder.bytes("f.txt") == "\ufeffé\r\n".encode("utf-16-le")
 
@@ -74,7 +75,7 @@ def test_any_other_copied_read_is_refused(folder, agent):
         ("new.txt", whole, "malformed"),
         ("wide.txt", agent.call("read", path="wide.txt")["text"], "malformed"),
     ]:
-        assert agent.refusal("write", path=path, content=content, force=True).reason == reason
+        assert agent.refusal("write", path=path, content=content).reason == reason
     assert folder.tree() == files
 
 
@@ -100,6 +101,34 @@ def test_write_stays_stale_after_a_restore_and_after_anothers_move(folder, agent
     assert [agent.refusal("write", path=path, content="x").reason for path in "ab"] == ["stale", "stale"]
 
 
-def test_write_says_when_it_drops_a_bom_or_line_ends(folder, agent):
-    folder.write({"f.txt": "\ufeffa\r\n"})
-    assert "lost its BOM and CR line ends" in agent.call("write", path="f.txt", content="b\n")["text"]
+@pytest.mark.parametrize(
+    ("before", "content", "after"),
+    [
+        ("\ufeffa\r\nb\r\n", "a\nB\nc\n", "\ufeffa\r\nB\r\nc\r\n"),
+        ("\ufeffa\n", "\ufeffb", "\ufeffb"),
+        ("a\r\nb\nc\r\n", "a\nb\nC", "a\r\nb\nC"),
+        ("a\r\n", "\ufeffb\n", "\ufeffb\r\n"),
+        ("a\r\n", "its\nown\r\n", "its\nown\r\n"),
+        ("\ufeffa\r\n", "a\n", "\ufeffa\r\n"),
+        ("a\r\n", "", ""),
+    ],
+)
+def test_read_then_write_keeps_the_bom_and_the_line_ends(folder, agent, before, content, after):
+    folder.write({"f.txt": before})
+    agent.call("read", path="f.txt")
+    agent.call("write", path="f.txt", content=content)
+    assert folder.text("f.txt") == after
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-16-le"])
+def test_force_writes_the_bytes_as_given_and_says_what_that_drops(folder, agent, codec):
+    folder.write({"f.txt": "\ufeffa\r\n".encode(codec)})
+    assert "lost its BOM and CR line ends" in agent.call("write", path="f.txt", content="b\n", force=True)["text"]
+    assert folder.bytes("f.txt") == b"b\n"
+
+
+def test_force_writes_content_that_starts_with_a_header(folder):
+    patch = "[src/app.py#0123456789ABCDEF]\nCUT 1\n"
+    assert folder.run("write", "fix.patch", input=patch).returncode == 1
+    assert folder.run("write", "--force", "fix.patch", input=patch).returncode == 0
+    assert folder.text("fix.patch") == patch
