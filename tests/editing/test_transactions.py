@@ -125,5 +125,5 @@ def test_two_names_of_one_file_in_one_patch_overlap(folder, agent):
 
 def test_a_commit_too_large_for_a_diff_is_still_answered(folder, agent):
     folder.write({"big.txt": ("я" * 99 + "\n") * 100_000})
-    reply = agent.edit("big.txt", "REMOVE")
+    reply = agent.call("apply", input=agent.patch("big.txt", "REMOVE"))
     assert (reply["diff"], "left out" in reply["text"], folder.tree()) == (None, True, {})

@@ -155,7 +155,7 @@ def test_a_lanes_worktree_is_a_workspace_that_guards_its_scope(own_gated, lead):
     assert "notes.md, outside its files" in unmet(worker.call("structuralGate"))
     assert lead.refusal("agentOrchestrator", action="update", lane="app", status="verified").reason == "out_of_scope"
     assert lead.refusal("agentOrchestrator", action="update", lane="app", files=["notes.md"]).reason == "conflict"
-    worker.call("write", path="../notes.md", content="one\n")
+    worker.call("write", path="../notes.md", content="one\n", force=True)
 
     editor = own_gated.editor(folder=folder)
     editor.open("app.py")
