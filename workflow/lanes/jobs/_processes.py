@@ -1,7 +1,10 @@
 """Ending everything that a child started. Pi gives each shell command a group of its own, so groups will not do."""
 
+import ctypes
+import os
+import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 import psutil
@@ -10,6 +13,29 @@ from ._job import JOB_VARIABLE, Job
 
 _GRACE_SECONDS = 3.0
 _DAEMON = "._daemon_main"
+_SUPERVISOR = "._supervisor_main"
+_PR_SET_CHILD_SUBREAPER = 36
+# The job whose orphans become children of this process.
+_adopting: set[str] = set()
+
+
+def adopt_orphans(job: Job) -> None:
+    """On Linux, so that a process which leaves its parent and clears its environment is still found."""
+    flags = map(ctypes.c_ulong, (1, 0, 0, 0))
+    if sys.platform == "linux" and ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *flags) == 0:
+        _adopting.add(job.id)
+
+
+def reap_orphans(child: int) -> None:
+    """Until it is waited for, a process that has ended looks alive to the script that started it.
+
+    `child` is left for its own `wait`.
+    """
+    with suppress(ChildProcessError):
+        while _adopting and (ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)):
+            if ended.si_pid == child:
+                return
+            os.waitpid(ended.si_pid, 0)
 
 
 def is_alive(pid: int) -> bool:
@@ -45,7 +71,19 @@ def _members(job: Job) -> set[psutil.Process]:
         with suppress(psutil.Error, OSError):
             if process.environ().get(JOB_VARIABLE) == job.id and is_alive(process.pid):
                 (spared if _is_shared_daemon(process, job) else members).update([process, *process.children(True)])
+    # What a spared daemon leaves behind for its other clients is adopted too, and cannot be told from the job's.
+    if job.id in _adopting and not spared:
+        members.update(_descendants(psutil.Process()))
     return members - spared
+
+
+def _descendants(parent: psutil.Process) -> Iterator[psutil.Process]:
+    """Other supervisors, and this one's guard, end by themselves."""
+    for process in parent.children():
+        with suppress(psutil.Error):
+            if is_alive(process.pid) and not any(word.endswith(_SUPERVISOR) for word in process.cmdline()):
+                yield process
+                yield from _descendants(process)
 
 
 def _is_shared_daemon(process: psutil.Process, job: Job) -> bool:
