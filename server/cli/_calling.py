@@ -1,10 +1,12 @@
 """What the commands that call tools share: the session, the request, its progress bar and its output."""
 
 import argparse
+import codecs
 import json
 import os
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from ...workspace._spelling import SHARED_SESSION
@@ -59,14 +61,19 @@ def print_text(text: str) -> None:
     print_painted(painted(None, f"{text}\n")[:-1])
 
 
-def text_chunks(name: str, errors: str = "strict") -> Iterator[str]:
-    """The text of a file, or of standard input for `-`, as it arrives."""
+def text_chunks(name: str, errors: str = "strict", *, keeps_bom: bool = False) -> Iterator[str]:
+    """The text of a file, or of standard input for `-`, as it arrives. Only UTF-8's BOM can be kept."""
     import webencodings
 
     try:
         with open(0 if name == "-" else name, "rb", buffering=0, closefd=name != "-") as file:
             chunks = iter(lambda: file.read(1 << 16), b"")
-            yield from map(str, webencodings.iter_decode(chunks, "utf-8", errors=errors)[0])
+            head = b""
+            while keeps_bom and len(head) < len(codecs.BOM_UTF8) and (chunk := next(chunks, b"")):
+                head += chunk
+            if head.startswith(codecs.BOM_UTF8):
+                yield "\ufeff"
+            yield from map(str, webencodings.iter_decode(chain([head], chunks), "utf-8", errors=errors)[0])
     except (OSError, UnicodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8, nor UTF-16 with a BOM"
         raise Unavailable(f"Cannot read {'standard input' if name == '-' else name}: {cause}.") from None

@@ -173,9 +173,9 @@ def _shape(schema: dict[str, Any]) -> str:
     return f"{{{', '.join(schema['properties'])}}}" if "properties" in schema else schema["type"]
 
 
-def _from_stdin(field: Param, parser: argparse.ArgumentParser) -> Any:
+def _from_stdin(field: Param, parser: argparse.ArgumentParser, is_exact: bool) -> Any:
     # An agent's shell has an empty standard input, and a forgotten argument must not empty a file.
-    if not (text := "".join(text_chunks("-"))):
+    if not (text := "".join(text_chunks("-", keeps_bom=is_exact))):
         parser.error(f"{field.name.upper()} is required, and standard input is empty. For no text at all, pass ''")
     try:
         return _options(field)["type"](text)
@@ -193,7 +193,7 @@ def _params(tool: Tool, parser: argparse.ArgumentParser, arguments: argparse.Nam
         if len(given) > 1:
             parser.error(f"{field.name.upper()} is given twice")
         if field.name == tool.from_stdin and (given == ["-"] or not (given or os.isatty(0))):
-            given = [_from_stdin(field, parser)]
+            given = [_from_stdin(field, parser, is_exact=tool.name == "write" and bool(arguments.force))]
         if given:
             params[camel_case(field.name)] = given[0]
         elif field.default is REQUIRED:

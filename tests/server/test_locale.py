@@ -52,3 +52,8 @@ def test_arguments_that_were_typed_in_latin_1(folder, tmp_path):
     assert "1:café" in folder.run("grep", b"caf\xe9").stdout
     assert "1:café" in folder.run("grep", "café").stdout
     assert "1:old name" in folder.run("read", b"caf\xe9.txt").stdout
+
+
+def test_a_forced_write_from_standard_input_keeps_a_bom(folder):
+    assert folder.run("write", "--force", "f", input=b"\xef\xbb\xbfa\r\n").returncode == 0
+    assert folder.bytes("f") == b"\xef\xbb\xbfa\r\n"
