@@ -1,11 +1,14 @@
 """An editor with several workspace folders, and one that takes no edits."""
 
+import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from support.client import wait_until
 from support.project import Project
+from support.servers import switch_on
 
 
 @pytest.fixture(scope="module")
@@ -133,3 +136,24 @@ def test_a_file_whose_unsaved_text_an_editor_cannot_share_is_not_changed_under_i
     withhold({"uris": [editor.uri("book.ipynb")]})
     editor.request("shutdown")
     agent.edit("book.ipynb", "SWAP 1:", "+2")
+
+
+def test_language_features_come_from_the_daemon_of_the_documents_folder(tmp_path):
+    with closing(Project(tmp_path / "one")) as one, closing(Project(tmp_path / "two")) as two:
+        switch_on(one, Path(sys.executable).parent)
+        two.env = one.env
+        one.configure("[lsp]\nforward = true")
+        for project, name in ((one, "area_one"), (two, "area_two")):
+            project.write(
+                {"pyproject.toml": "", "lib.py": f"def {name}(): ...\n", "main.py": f"from lib import {name}\n"}
+            )
+        editor = one.editor(folders=[one.root, two.root])
+        for project in (one, two):
+            editor.open(main := str(project.root / "main.py"))
+            place = {"textDocument": {"uri": editor.uri(main)}, "position": {"line": 0, "character": 18}}
+            assert editor.request("textDocument/definition", place)[0]["uri"] == (project.root / "lib.py").as_uri()
+        assert {each["name"] for each in editor.request("workspace/symbol", {"query": "area"})} == {
+            "area_one",
+            "area_two",
+        }
+        one.close_clients()
