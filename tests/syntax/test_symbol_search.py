@@ -128,3 +128,38 @@ def test_the_definitions_of_an_exact_name(project, monkeypatch):
 def test_a_json_key_is_found_among_many_mentions(folder, agent):
     folder.write({f"m{n}.py": "# See the licence.\n" for n in range(30)} | {"p.json": '{\n  "licence": "MIT"\n}\n'})
     assert search(agent, "licence") == [("p.json", "licence")]
+
+
+def test_what_was_skipped_is_named_if_it_may_hold_code(folder, agent):
+    folder.write(
+        {
+            "nul.js": "function café() {}\n// \0\n",
+            "latin.py": "def café(): ...\n".encode("latin-1"),
+            "inner/a.py": "def café(): ...\n",
+            "lib.rb": "def café\nend\n",
+            "tool": "#!/usr/bin/env ruby\ndef café\nend\n",
+            "other.rb": "def tea\nend\n",
+            "notes.txt": "def café(): \0\n",
+        }
+    )
+    folder.git("init", "--quiet", "inner")
+    result = agent.call("outline", query="café")
+    assert {each["path"]: each["reason"] for each in result["skippedPaths"]} == {
+        "nul.js": "nul_bytes",
+        "latin.py": "undecodable",
+        "inner/": "nested_repository",
+        "lib.rb": "unparsed",
+        "tool": "unparsed",
+    }
+    assert (result["complete"], "lib.rb" in result["text"]) == (False, True)
+
+
+def test_a_script_is_searched_whatever_its_suffix(folder, agent):
+    folder.write({"form.cgi": "#!/usr/bin/python3\ndef submit(): ...\n"})
+    assert search(agent, "submit") == [("form.cgi", "submit")]
+
+
+def test_a_syntax_error_may_hide_a_second_definition(folder, agent):
+    folder.write({"a.py": "def g(): ...\ndef f():\n    a = (1,\n\ndef g():\n    pass\n"})
+    result = agent.call("outline", query="g")
+    assert (len(result["symbols"]), result["complete"]) == (1, False)
