@@ -5,11 +5,11 @@ import pickle
 import select
 import signal
 import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from ..workspace._python import OWN_PYTHON
 from ..workspace._root import import_path_outside
 from ._worker_main import HEADER, OUT_OF_MEMORY
 
@@ -56,7 +56,7 @@ class Worker:
         arguments = map(str, (theirs, setup.max_seconds, setup.max_bytes, setup.niceness, *setup.modules))
         try:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", f"{__package__}._worker_main", *arguments],
+                [*OWN_PYTHON, "-m", f"{__package__}._worker_main", *arguments],
                 cwd="/",
                 env=dict(os.environ, PYTHONPATH=import_path_outside(root), OPENBLAS_NUM_THREADS="1"),
                 stdin=subprocess.PIPE,

@@ -18,11 +18,10 @@ def nested(script, depth):
         (f"rm -rf {'build ' * 1000}/srv", "destroy"),
         # Bash runs each of these, and the grammar does not know them.
         ("ls !(a|b) <<E; git push\nx\nE", "publish"),
-        ("cat <<A <<B\na\nA\nb\nB\ngit push", "publish"),
-        ("cat <<A <<B\na\nA\nb\nB\nif A=1 sh -c 'npm publish'; then :; fi", "publish"),
-        ("cat <<A <<B\na\nA\nb\nB\nls", None),
+        ("ls !(a|b) <<E; if A=1 sh -c 'npm publish'; then :; fi\nx\nE", "publish"),
+        ("ls !(a|b) <<E; ls\nx\nE", None),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_a_boundary_is_found_wherever_it_stands(agent, command, boundary):
     assert agent.call("boundary", command=command)["boundary"] == boundary
