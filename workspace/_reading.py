@@ -35,9 +35,8 @@ def note_state(call: Call, snapshot: Snapshot) -> None:
     """Say how the text shown differs from the plain bytes on disk."""
     name = call.paths.name(snapshot.path)
     if conflict := snapshot.conflict:
-        call.note(
-            f"{conflict}. This is the unsaved text of {snapshot.editor}; edits are a conflict until that is settled."
-        )
+        source = f"unsaved text of {snapshot.editor}" if snapshot.editor else "text on disk"
+        call.note(f"{conflict}. This is the {source}; edits are a conflict until that is settled.")
     elif snapshot.editor:
         call.note(f"{name} is shown with its unsaved changes in {snapshot.editor}.")
     if snapshot.text and snapshot.text.has_undecodable_bytes:

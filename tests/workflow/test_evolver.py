@@ -68,7 +68,7 @@ def test_a_session_gets_one_line_however_it_ends(person, files):
     person.write({"a.txt": "one\n"})
     agent = person.client()
     for number in range(3):
-        agent.call("write", path="a.txt", content=f"{number}\n")
+        agent.call("write", path="a.txt", content=f"{number}\n", force=True)
         agent.call("event", name="tool_result", tool="bash", durationMs=60_000, error=f"/x/{number}.py:{number} broke")
     leave(agent)
     (line,) = recorded(person)
