@@ -159,7 +159,9 @@ def _matches(job: Job, text: str) -> Iterator[Result]:
 def _absorb(services: Services, call: Call, job: Job, *, dry_run: bool) -> Result:
     outcome = absorb(services.jobs.table, call, job, dry_run=dry_run)
     rows = None if outcome.changes else [f"This workspace has the changes of job {job.id} already."]
-    return outcome_result(services, call, outcome, rows) | {"left": list[str]()}
+    if left := job.ignored_files_left():
+        call.note(f"Git ignores {listed(left)}, so that is no part of the changes, and stays in {job.root}.")
+    return outcome_result(services, call, outcome, rows) | {"left": left}
 
 
 def _clean(jobs: Jobs, call: Call, params: JobsParams) -> Result:

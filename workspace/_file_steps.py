@@ -151,7 +151,7 @@ def remove_empty_folders(root: str, folders: list[str]) -> None:
                 os.rmdir(os.path.join(root, folder))
 
 
-def write_staged(staged: str, content: Content, set_attributes: Callable[[], None] = lambda: None) -> None:
+def write_staged(staged: str, content: Content, set_attributes: Callable[[], None] | None = None) -> None:
     if content.is_link:
         os.symlink(content.data, os.fsencode(staged))
         return
@@ -159,7 +159,8 @@ def write_staged(staged: str, content: Content, set_attributes: Callable[[], Non
     with open(os.open(staged, flags, 0o666 if content.mode is None else 0o600), "wb") as file:
         file.write(content.data)
         file.flush()
-        if content.mode is not None:
+        if set_attributes:
+            set_attributes()
+        elif content.mode is not None:
             os.fchmod(file.fileno(), content.mode)
-        set_attributes()
         sync_file(file.fileno())

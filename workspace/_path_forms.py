@@ -6,6 +6,7 @@ A form is taken off only while the name, as it stands, is no file.
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..hashline._patch import HEADER
@@ -58,8 +59,10 @@ def _without_lines(plain: PlainName, place_of: Callable[[str], str]) -> PlainNam
     if not found:
         return plain
     name, first, last = found.groups()
-    if not _EXTENSION.search(name) and not os.path.isfile(place_of(plain_name(name, place_of).name)):
-        return plain
+    if not _EXTENSION.search(name):
+        bare = _from_uri(_without_mention(PlainName(name), place_of), place_of)
+        if not os.path.isfile(place_of(bare.name)):
+            return plain
     return PlainName(name, Lines(int(first), None if last is None else int(last)))
 
 
@@ -74,8 +77,9 @@ def _without_mention(plain: PlainName, place_of: Callable[[str], str]) -> PlainN
 
 
 def _from_uri(plain: PlainName, _: Callable[[str], str]) -> PlainName:
-    if plain.name.startswith("file:/") and (path := path_from_uri(plain.name)):
-        return plain._replace(name=path)
+    with suppress(ValueError):
+        if plain.name.startswith("file:/") and (path := path_from_uri(plain.name)):
+            return plain._replace(name=path)
     if _URL.match(plain.name):
         return plain._replace(doubt="it is a URL, and not that of a local file. Give a path")
     return plain

@@ -108,9 +108,10 @@ class Paths:
                 "Give the path alone, or use edit for those lines.",
             )
         real = resolved(self.root, self._place_of(plain.name))
+        path = self.changeable(real, name)
         if doubt := plain.doubt or _doubt_between_twins(real):
             raise Refusal("ambiguous", f"There is no {name}, and {doubt}. Nothing was changed.")
-        return self.changeable(real, name)
+        return path
 
     def changeable(self, absolute: str, name: str) -> str:
         """The path of `absolute`, taken as it stands."""

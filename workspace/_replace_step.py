@@ -36,7 +36,7 @@ class Replace:
         self._in_place = not self._detach and (os.stat(self._target).st_nlink > 1 or os.path.ismount(self._target))
         if not self._in_place:
             try:
-                write_staged(self._staged, Content(self._new.data, 0o600), self._copy_attributes)
+                write_staged(self._staged, self._new, self._copy_attributes)
             except PermissionError:
                 if self._detach:
                     raise

@@ -56,6 +56,11 @@ def test_a_mode_merges_with_the_parents_text_and_keeps_its_other_permissions(pro
     assert (tree["run.sh"], tree["a"]) == ((b"one\n2\n3\n4\n5\n6\n", 0o750), (b"a file\nmore\n", 0o700))
 
 
+def test_ignored_files_that_stay_behind_are_named(project, delegate):
+    agent, job = delegate("echo report.md > .gitignore; echo found > report.md")
+    assert agent.call("jobs", action="absorb", id=job["id"])["left"] == ["report.md"]
+
+
 def test_what_cannot_be_merged_refuses_the_whole(project, delegate, tmp_path):
     agent, job = delegate("ln -sf run.sh a; rm -r b; echo b > b; mkdir new; echo 1 > new/1")
     (tmp_path / "outside").mkdir()

@@ -77,12 +77,25 @@ def test_nothing_acts_on_a_whole_file_when_lines_are_named(folder, agent):
 
 @pytest.mark.parametrize(
     "name",
-    ["new.py:1-20", "@new.py", "@scope/new.ts", "@/new.ts", "file://src/a.py", "https://a.example/b", "lib\\a.py"],
+    [
+        "new.py:1-20",
+        "@new.py",
+        "@scope/new.ts",
+        "@/new.ts",
+        "file://src/a.py",
+        "file://[",
+        "https://a.example/b",
+        "lib\\a.py",
+    ],
 )
 def test_a_new_name_with_two_meanings_or_none_creates_nothing(folder, agent, name):
     assert agent.refusal("write", path=name, content="x").reason == "ambiguous"
     assert agent.refusal("read", path=name).reason == "not_found"
     assert list(folder.root.iterdir()) == []
+
+
+def test_a_name_of_endless_line_numbers_is_refused(agent):
+    assert agent.refusal("read", path="a" + ":1" * 5000).reason == "io"
 
 
 def test_a_real_name_wins(folder, agent):

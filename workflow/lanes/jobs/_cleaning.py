@@ -46,7 +46,7 @@ def _in_need_of_keeping(job: Job) -> str | None:
     content = job.base and Work(job).record()
     if not content or (content != job.base and not (content == job.absorbed and is_absorbed(job))):
         return "its changes are not absorbed"
-    if ignored := [path for path in job.ignored if os.path.lexists(os.path.join(job.root, path))]:
+    if ignored := job.ignored_files_left():
         return f"it left files that git ignores ({listed(ignored)}) in {job.root}"
     return None
 

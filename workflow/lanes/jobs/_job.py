@@ -140,6 +140,9 @@ class Job(NamedTuple):
     def output(self) -> str:
         return self.file("output.md")
 
+    def ignored_files_left(self) -> list[str]:
+        return [path for path in self.ignored if os.path.lexists(os.path.join(self.root, path))]
+
     @property
     def sentinel(self) -> str:
         return self.file("done")
