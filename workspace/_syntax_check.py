@@ -7,7 +7,7 @@ from ._call import Call
 from ._change import Change
 
 # Unless `strict` asks for all of it, a large commit's check stops after this long, and says so.
-_MAX_SECONDS = 2.0
+_MAX_SECONDS = 5.0
 _MAX_FAULTS_EACH = 3
 
 
