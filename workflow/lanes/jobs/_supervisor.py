@@ -15,7 +15,7 @@ from ....workspace._python import OWN_PYTHON
 from ....workspace._texts import one_line
 from ._command import Command
 from ._job import Job, State
-from ._processes import is_alive
+from ._processes import adopt_orphans, is_alive, reap_orphans
 from ._settling import settle
 from ._stream import Stream
 from ._table import JobTable
@@ -53,6 +53,7 @@ class _Supervisor:
     def run(self, command: Command) -> Ending:
         if command.program is None:
             return "failed", "there is no `pi` on the caller's PATH. Install the Pi coding agent"
+        adopt_orphans(self._job)
         # On standard input a prompt can be neither an option nor an @file, and has no limit.
         with tempfile.TemporaryFile(dir=self._job.folder) as prompt, open(self._errors, "wb") as errors:
             prompt.write(command.prompt.encode(errors="replace"))
@@ -77,6 +78,7 @@ class _Supervisor:
         recorded, last_heard, next_look = self.stream.progress, time.monotonic(), 0.0
         while True:
             code = child.poll()
+            reap_orphans(child.pid)
             if select.select(open_pipes, [], [], _TICK_SECONDS if code is None and open_pipes else 0.01)[0]:
                 chunk, last_heard = os.read(open_pipes[0], 2**16), time.monotonic()
                 self.stream.feed(chunk)
