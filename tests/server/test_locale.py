@@ -29,6 +29,29 @@ def test_a_daemon_and_its_clients_under_an_ascii_locale(project):
     assert "1:café" in project.run("read", "naïve.txt").stdout
 
 
+@pytest.mark.parametrize("flags", [(), ("--standalone",)])
+def test_workers_under_an_ascii_locale(project, flags):
+    project.env = without_locale(project.env) | ASCII
+    # Enough that workers index it.
+    project.write({f"é{n}.txt": f"word{n}x\n" * 10**6 for n in range(3)})
+    agent = project.client(*flags)
+    status = agent.call("status", wait=True)
+    assert (status["index"]["pending"], status["index"]["problem"]) == (0, None)
+    assert agent.call("grep", pattern="word1x", output="files")["files"][0]["path"] == "é1.txt"
+
+
+def test_a_jobs_supervisor_under_an_ascii_locale(project, tmp_path):
+    program = tmp_path / "bin/pi"
+    program.parent.mkdir()
+    program.write_text(f'#!/bin/sh\necho "$PWD $GREETING $PYTHONUTF8" > {tmp_path}/seen\n')
+    program.chmod(0o755)
+    project.env = without_locale(project.env) | ASCII | {"GREETING": "grüß"}
+    project.env["PATH"] = f"{program.parent}{os.pathsep}{project.env['PATH']}"
+    (project.root / "über").mkdir()
+    project.client(folder="über").call("subagent", task="Grüße")
+    assert (tmp_path / "seen").read_text() == f"{project.root}/über grüß 0\n"
+
+
 @pytest.mark.parametrize("locale", [ASCII, {}, {"LC_CTYPE": "POSIX"}, {"LC_CTYPE": "C.UTF-8"}])
 def test_a_check_gets_the_users_own_locale(project, locale):
     project.env = without_locale(project.env) | locale | {"GREETING": "grüß"}
