@@ -240,8 +240,9 @@ def test_a_job_ends_with_its_cause_and_its_sentinel_and_leaves_no_process(repo, 
         wait_until((repo.home / "asleep").exists)
         kill_daemon(repo)
     if fault == "child killed":
-        (pi,) = (each for each in psutil.Process(job["pid"]).children() if "PILLION_JOB" in each.environ())
-        pi.kill()
+        # The supervisor's later children are orphans that it has adopted.
+        members = (each for each in psutil.Process(job["pid"]).children() if "PILLION_JOB" in each.environ())
+        min(members, key=psutil.Process.create_time).kill()
     elif fault == "supervisor killed":
         os.kill(job["pid"], 9)
     elif fault == "cancel":
