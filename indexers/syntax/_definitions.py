@@ -172,9 +172,10 @@ def _symbol(parsed: Parsed, found: _Found, name_node: Node, outer: _Open) -> tup
         written, trait = _type_name(written), found.node.child_by_field_name("trait")
         name = f"impl {parsed.text(trait).rpartition('::')[2]} for {written}" if trait else f"impl {written}"
     else:
-        raw = written
-        written, name = _whole_and_own_name(grammar, raw)
-        column += max(raw.rfind(name), 0)
+        written, name = _whole_and_own_name(grammar, written)
+        # The name may stand on a later row than its qualifiers.
+        *above, before = parsed.text(name_node).rpartition(name or " ")[0].split("\n")
+        row, column = row + len(above), len(before) + (0 if above else column)
     if found.owner:
         written = _type_name(parsed.text(found.owner)) + grammar.separator + written
     is_on_prototype = grammar.has_prototypes and ".prototype." in written

@@ -78,6 +78,12 @@ def test_composed_and_decomposed_names_find_each_other(folder, agent, written, a
     assert agent.call("outline", query=normalize(asked, "RÉSU"))["symbols"][0]["line"] == 2
 
 
+def test_a_name_below_its_qualifier_is_placed_on_its_own_line(folder, agent):
+    folder.write({"a.cpp": "void Heap::\nclear() {}\n"})
+    (symbol,) = agent.call("outline", path="a.cpp")["symbols"]
+    assert (symbol["name"], symbol["firstLine"], symbol["line"]) == ("clear", 1, 2)
+
+
 def test_a_definition_deep_in_an_expression_is_listed(folder, agent):
     folder.write({"a.js": "if (a) {}\n" + "else if (b) {}\n" * 100 + "else { function last() {} }\n"})
     assert names(agent, "a.js") == [("last", "last", "function")]
