@@ -91,6 +91,8 @@ export class Buffers implements vscode.Disposable {
   private reportModified(entry: Shared): void {
     const report = () => void this.send(protocol.didChangeModified.method, stateOf(entry));
     entry.settling = undefined;
+    // Its tab may have turned dirty before it did, and have been reported as withheld.
+    if (this.sentWithheld) this.reportWithheld();
     if (entry.document.isDirty) return report();
     const settling = Promise.allSettled([vscode.commands.executeCommand("noop")]).then(() => {
       if (entry.settling !== settling) return;
@@ -109,7 +111,6 @@ export class Buffers implements vscode.Disposable {
 
   private async flush(): Promise<{ buffers: protocol.BufferState[] }> {
     await Promise.all([...this.shared.values()].map((entry) => entry.settling));
-    // A text document's tab may turn dirty before the document does, and has been withheld since.
     this.reportWithheld();
     return { buffers: [...this.shared.values()].filter((entry) => !entry.settling).map(stateOf) };
   }
