@@ -107,6 +107,8 @@ def test_a_file_too_large_to_parse_is_named(folder, agent):
 
 def test_the_definitions_of_an_exact_name(project, monkeypatch):
     project.write(FILES | {"app/admin.py": "class Admin:\n    def load_user(self): ...\n"})
+    # No line here looks like a definition.
+    project.write({f"use{n}.py": "print(1 + rare)\n" for n in range(30)} | {"own.py": "if a: [rare] = b\n"})
     monkeypatch.setenv("PILLION_HOME", str(project.home))
     root = str(project.root)
     with ExitStack() as cleanup:
@@ -122,6 +124,7 @@ def test_the_definitions_of_an_exact_name(project, monkeypatch):
         assert places("load_user") == [("app/admin.py", 2, 8), ("app/users.py", 2, 8)]
         assert places("Admin.load_user") == [("app/admin.py", 2, 8)]
         assert places("copy_page_range") == [("lib/pages.c", 2, 0)]
+        assert places("rare") == [("own.py", 1, 7)]
         assert places("Load_User") == places("load") == []
 
 
