@@ -10,7 +10,7 @@ from ..hashline._document import Document, tag_of
 from ..hashline._refusal import Refusal
 from ._buffer import DiskText
 from ._buffers import Buffers, Draft
-from ._disk import DiskFile, read_file
+from ._disk import DiskFile, is_behind_link, read_entry, read_file
 from ._editor import Editor
 from ._revisions import Revisions
 from ._settings import SettingsFiles
@@ -115,8 +115,12 @@ class View:
 
     def _load_saved(self, path: str, name: str) -> Snapshot:
         codec = self._settings.current.codec_for(path)
+        absolute = os.path.join(self._root, path)
+        # A path has no symlinks. One from history may have got some since, and they could lead out of the workspace.
+        if path != absolute and (os.path.islink(absolute) or is_behind_link(self._root, path)):
+            return Snapshot(path, name, codec, read_entry(self._root, path, name), None, not_text="it is a symlink")
         with self.rewriting:
-            disk = read_file(os.path.join(self._root, path), name)
+            disk = read_file(absolute, name)
         try:
             return Snapshot(path, name, codec, disk, Document(disk.data, codec) if disk else None)
         except Refusal as refusal:
