@@ -72,7 +72,7 @@ def _usage(services: Services, call: Call) -> dict[str, tuple[int, int]]:
         "sessions": (len(workspace.sessions), _sessions.MOST_SESSIONS),
         "seenFiles": (len(call.session), _sessions.MOST_FILES),
         "revisionBytes": (revisions.size, revisions.MOST_BYTES),
-        "syntaxTreeBytes": (services.syntax.cache.size, services.syntax.cache.MOST_BYTES),
+        "syntaxTreeBytes": (services.syntax.cache.size, services.syntax.cache.max_bytes),
         "syntaxWorkers": (len(services.syntax.parsers.pool), services.syntax.parsers.pool.most),
         "languageServers": (len(services.proxy.pool.servers), call.settings.lsp.max_servers),
         "descriptors": (len(os.listdir("/dev/fd")), resource.getrlimit(resource.RLIMIT_NOFILE)[0]),
