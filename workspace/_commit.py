@@ -14,7 +14,7 @@ from ._buffer import DiskText
 from ._buffer_step import BufferEdit, Declined
 from ._call import Call
 from ._change import Change, Commit
-from ._disk import LINK_MODE, entry_status, folders_above
+from ._disk import LINK_MODE, entry_status, folders_above, is_behind_link
 from ._file_steps import (
     ChangedMeanwhile,
     Content,
@@ -58,9 +58,9 @@ class DiskPlan(NamedTuple):
 
 
 class _Task(NamedTuple):
-    """A step, and the name to blame if it fails. One for a folder has no change."""
+    """A step, and the path that it changes. One for a folder has no change."""
 
-    name: str
+    path: str
     step: Step
     change: Change | None = None
 
@@ -126,13 +126,13 @@ class _Attempt:
         folders = self._plan.folders
         late = [path for path in folders.to_make if not folders.in_the_way.isdisjoint([*folders_above(path), path])]
         for task in (self._making(folder) for folder in folders.to_make if folder not in late):
-            with self._blaming(task.name):
+            with self._blaming(self._call.paths.name(task.path)):
                 task.step.publish()
         first: list[_Task] = []
         rest: list[_Task] = []
         for change in sorted(self._changes, key=lambda change: not change.in_buffer):
             group = first if change.in_buffer or change.before.path in folders.in_the_way else rest
-            group += (_Task(change.before.name, step, change) for step in self._steps(change))
+            group += (_Task(change.before.path, step, change) for step in self._steps(change))
         tasks = [*first, *map(self._removing, folders.to_remove), *map(self._making, late), *rest]
         _in_parallel(self._stage, tasks)
         for count, task in enumerate(tasks, 1):
@@ -146,10 +146,10 @@ class _Attempt:
         self._workspace.journal.finish(self._entry)
 
     def _making(self, folder: str) -> _Task:
-        return _Task(self._call.paths.name(folder), MakeFolder(os.path.join(self._root, folder), self._call.umask))
+        return _Task(folder, MakeFolder(os.path.join(self._root, folder), self._call.umask))
 
     def _removing(self, folder: str) -> _Task:
-        return _Task(self._call.paths.name(folder), RemoveFolder(os.path.join(self._root, folder)))
+        return _Task(folder, RemoveFolder(os.path.join(self._root, folder)))
 
     def _steps(self, change: Change) -> Iterator[Step]:
         view, umask = self._workspace.view, self._call.umask
@@ -171,11 +171,11 @@ class _Attempt:
             yield Move(target, os.path.join(self._root, change.moved_to), staged)
 
     def _stage(self, task: _Task) -> None:
-        with self._blaming(task.name):
+        with self._blaming(self._call.paths.name(task.path)):
             task.step.stage()
 
     def _publish(self, task: _Task) -> None:
-        with self._blaming(task.name):
+        with self._blaming(self._call.paths.name(task.path)):
             try:
                 task.step.publish()
             except Uncertain:
@@ -200,8 +200,10 @@ class _Attempt:
         _in_parallel(sync_folder, [os.path.join(self._root, folder) for folder in folders])
 
     def _take_back(self) -> None:
-        for _, step, change in reversed(self._published):
+        for path, step, change in reversed(self._published):
             try:
+                if is_behind_link(self._root, path):
+                    raise ChangedMeanwhile
                 step.revert()
             except (OSError, ChangedMeanwhile, Declined, Uncertain):
                 # If a folder's step matters, that of the file in its place fails too.

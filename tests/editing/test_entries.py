@@ -152,3 +152,19 @@ def test_undo_keeps_a_later_change_of_mode(tmp_path, monkeypatch, later):
     with pytest.raises(Refusal) as refusal:
         undo(local.call(), commit.id, dry_run=False)
     assert (refusal.value.reason, tree_of(local.root)) == ("stale", {"a": later})
+
+
+def test_a_symlink_that_cannot_be_taken_back_is_not_followed_by_the_rest(tmp_path, monkeypatch, outside):
+    local = Local(tmp_path, monkeypatch)
+    lay_out(local.root, old := {"a/new/z": (b"deep\n", 0o644)})
+
+    def relink_and_fail(_):
+        (local.root / "a").unlink()
+        (local.root / "a").symlink_to(os.fsdecode(outside) + "/")
+        raise Refusal("io", "The disk is full.")
+
+    monkeypatch.setattr(local.workspace.journal, "finish", relink_and_fail)
+    with pytest.raises(Refusal) as refusal:
+        local.turn(old, {"a": (outside, LINK_MODE)})
+    assert refusal.value.data["uncertain"] == ["a", "a/new/z"]
+    assert b"deep\n" in [data for data, _ in tree_of(local.workspace.recovered_folder).values()]
