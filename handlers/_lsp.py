@@ -1,20 +1,23 @@
 """lsp."""
 
+import os
 from collections.abc import Sequence
 
 from ..hashline._document import Document, printable
-from ..hashline._refusal import InvalidParams
+from ..hashline._refusal import InvalidParams, Refusal
 from ..proxy import _actions
+from ..proxy._breakage import assess, checked_endings
 from ..proxy._formatting import format_file
 from ..proxy._navigation import Answer, navigate
 from ..proxy._rename import Renamed, rename
-from ..proxy._report import Report, diagnose
+from ..proxy._report import Report, combined, diagnose, sources_under
 from ..proxy._target import Target, find_target
+from ..workflow.gates._session_changes import baseline_of_session
 from ..workspace._call import Call
-from ..workspace._journal import MOST_COMMITS
 from ..workspace._limits import REPLY_BYTES
 from ..workspace._recovery import recover_if_abandoned
-from ._lsp_rows import diagnostics_field, report_rows, sections
+from ..workspace._texts import listed
+from ._lsp_rows import breakage_rows, diagnostics_field, report_rows, sections
 from ._outcome import fitting, outcome_result
 from ._services import Result, Services
 from ._wording import counted
@@ -51,25 +54,44 @@ def _text_file(call: Call, name: str | None) -> str:
 
 
 def _diagnostics(services: Services, call: Call, params: LspParams) -> Result:
-    paths = _changed_by_session(services, call) if params.path is None else [_text_file(call, params.path)]
-    if not paths:
-        text = "This session has changed no file that still exists, so none was checked. Give a `path`."
-        return {"text": text, "diagnostics": diagnostics_field(call, Report("unconfirmed", reasons=[text]))}
-    report = diagnose(services.proxy, call, paths)
+    if params.path is None:
+        report, rows = _broken_by_session(services, call, params.limit)
+    else:
+        report, rows = _all_diagnostics(services, call, params.path, params.limit)
+    result: Result = {"text": "\n".join(rows), "diagnostics": diagnostics_field(call, report, dated=not params.path)}
+    return result | {"servers": [launch.fields(call.workspace.root) for launch in report.launches]}
+
+
+def _broken_by_session(services: Services, call: Call, limit: int) -> tuple[Report, list[str]]:
+    endings = checked_endings(services.proxy, call)
+    baseline = baseline_of_session(services.gates, call, lambda path: path.endswith(endings))
+    report = assess(services.proxy, call, baseline).report if baseline.texts else None
+    if report is None or not (report.launches or report.reasons):
+        text = "This session has changed no file that a server checks, so none was checked. Give a `path`."
+        return Report("unconfirmed", reasons=[text]), [text]
+    if report.state == "fresh":
+        services.reviews.forget_all(call)
+    return report, breakage_rows(call, report, limit)
+
+
+def _all_diagnostics(services: Services, call: Call, name: str, limit: int) -> tuple[Report, list[str]]:
+    path, proxy = call.paths.for_reading(name), services.proxy
+    if os.path.isdir(os.path.join(call.workspace.root, path)):
+        folder = call.paths.name(path) or "."
+        paths = sources_under(proxy, call, path)
+        if not paths:
+            raise Refusal("no_server", f"{folder} holds no source file for a language server, ignored ones aside.")
+        subject = f"{counted(len(paths), 'file')} in {folder}"
+    else:
+        paths = [_text_file(call, name)]
+        subject = call.paths.name(paths[0])
+    report = diagnose(proxy, call, paths)
+    if unread := [path for path in paths if not proxy.index.document_if_any(call, path)]:
+        reason = f"{listed(map(call.paths.name, unread))} cannot be read as text"
+        report = combined([report, Report("unconfirmed", reasons=[reason])])
     if report.state == "fresh":
         services.reviews.forget(call, paths)
-    checked = list(report.documents) or paths
-    files = call.paths.name(checked[0]) if len(checked) == 1 else f"the {len(checked)} files that this session changed"
-    text = "\n".join(report_rows(call, report, files, params.limit))
-    servers = [launch.fields(call.workspace.root) for launch in report.launches]
-    return {"text": text, "diagnostics": diagnostics_field(call, report), "servers": servers}
-
-
-def _changed_by_session(services: Services, call: Call) -> list[str]:
-    journal = call.workspace.journal
-    entries = (entry for entry in journal.latest(MOST_COMMITS) if entry.session == call.session.name)
-    paths = {file.final_path for entry in entries for file in journal.files(entry)}
-    return [path for path in sorted(paths) if services.proxy.index.document_if_any(call, path)]
+    return report, report_rows(call, report, subject, limit)
 
 
 def _navigate(services: Services, call: Call, params: LspParams) -> Result:
@@ -77,6 +99,8 @@ def _navigate(services: Services, call: Call, params: LspParams) -> Result:
     root, (locations, text), spot = call.workspace.root, answer.found, answer.spot
     subject = f"`{spot.name}` at {call.paths.name(spot.path)}:{spot.line}"
     result: Result = {"server": answer.launch.fields(root), "complete": not answer.doubts}
+    if answer.skipped is not None:
+        result |= answer.skipped.fields(call.paths)
     if params.action == "hover":
         result["hover"] = text = printable(text)
         rows = [text[:REPLY_BYTES] + "…" * (len(text) > REPLY_BYTES)] if text else []
@@ -131,6 +155,7 @@ def _rename(services: Services, call: Call, params: LspParams) -> Result:
         rows.append(fitting("".join(change.diff() for change in changes)))
     places = [(each.path, line) for each in renamed.leftovers for line in each.lines]
     extra = {"leftovers": _places_field(call, places), "server": renamed.launch.fields(call.workspace.root)}
+    extra |= renamed.skipped.fields(call.paths)
     return outcome_result(services, call, renamed.outcome, rows + leftovers) | extra
 
 

@@ -13,6 +13,12 @@ from .tools._tool import Tool
 
 _MOST_INTRODUCED = 20
 _MOST_ITEMS = 2000
+_IS_NEW = {"new": True, "unknown": None, "old": False, None: None}
+_HEADINGS = {
+    "new": "New since this session's changes",
+    "unknown": "Perhaps new",
+    "old": "Older, in the files that this session changed",
+}
 _DOUBTS = {"pending": "Diagnostics are pending", "unconfirmed": "Unconfirmed", "failed": "Diagnostics failed"}
 
 
@@ -27,10 +33,12 @@ def sections(call: Call, places: Sequence[tuple[str, Document, Sequence[int]]], 
     return printed, count
 
 
-def diagnostics_field(call: Call, report: Report) -> Result:
+def diagnostics_field(call: Call, report: Report, *, dated: bool = False) -> Result:
+    """With `dated`, each item says whether it is new."""
     items = [
         {"path": call.paths.name(path), "line": line, "severity": severity, "message": message, "code": code or None}
-        for path, line, severity, message, code, _ in report.items[:_MOST_ITEMS]
+        | ({"new": _IS_NEW[age]} if dated else {})
+        for path, line, severity, message, code, _, age in report.items[:_MOST_ITEMS]
     ]
     field: Result = {"state": report.state, "items": items}
     if len(report.items) > len(items):
@@ -74,6 +82,28 @@ def report_rows(call: Call, report: Report, files: str, limit: int) -> list[str]
     if rows:
         return [*rows, f"Nothing was reported for {files}, which does not show that all is well."]
     return [f"No diagnostics in {files}, from {servers}."]
+
+
+def breakage_rows(call: Call, report: Report, limit: int) -> list[str]:
+    """What the session broke, and then the rest."""
+    if report.state == "no_server":
+        return [f"{'; '.join(report.reasons)}."]
+    servers = ", ".join(launch.describe(call.workspace.root) for launch in report.launches)
+    files = f"{counted(len(report.documents), 'checked file')} that this session changed or that depend on those"
+    rows = [] if report.state == "fresh" else [_doubt(report)]
+    if count := sum(item.age != "old" for item in report.items):
+        rows.append(f"{counted(count, 'diagnostic')} to look at in {files}, from {servers}.")
+    elif rows:
+        rows.append("Nothing new was reported, which does not show that all is well.")
+    else:
+        rows.append(f"No new diagnostics in {files}, from {servers}.")
+    shown = report.items[:limit]
+    for age, heading in _HEADINGS.items():
+        if lines := [_line(call, item) for item in shown if item.age == age]:
+            rows += f"{heading}:", *lines
+    if more := len(report.items) - len(shown):
+        rows.append(f"[{more} more. A higher `limit` lists them.]")
+    return rows + _unshown_rows(call, shown, report.documents)
 
 
 def _introduced_summary(report: Report) -> str:

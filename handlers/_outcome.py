@@ -25,7 +25,7 @@ def outcome_result(services: Services, call: Call, outcome: Outcome, rows: list[
     rows += [f"Warning: {warning}." for warning in outcome.warnings[:_MOST_WARNINGS]]
     if (more := len(outcome.warnings) - _MOST_WARNINGS) > 0:
         rows.append(f"[{more} more warnings.]")
-    report = services.reviews.after(call, outcome.changes, committed=outcome.commit is not None)
+    report = services.reviews.after(call, outcome.changes, outcome.commit and outcome.commit.id)
     if outcome.commit:
         rows += introduced_rows(call, report)
         for change in outcome.changes:

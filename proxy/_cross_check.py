@@ -10,7 +10,9 @@ from itertools import islice
 
 from ..hashline._document import Document
 from ..hashline._refusal import Refusal
+from ..search._skipped import Skipped
 from ..workspace._call import Call
+from ..workspace._positions import index_of
 from ..workspace._texts import listed
 from ._candidates import Candidates, find_candidates
 from ._index import Read
@@ -24,6 +26,9 @@ from ._words import lines_naming
 _MOST_SUSPECTS = 24
 _MOST_LOOKED_AT = 200
 _IMPORT = re.compile(r"\s*(?:import|from)\b")
+_CALL = re.compile(r"[\w$#]+\s*(?:<[^()]*>|\?\.)?\s*[(`]")
+# What makes a call of the name after it: `new`, a decorator, or an element's tag.
+_CALLING = re.compile(r"(?:\bnew\s+|@|(?<![\w$])<)$")
 _MOST_KEPT_BYTES = 16 * 2**20
 _MOST_IGNORED_FILES, _MOST_IGNORED_BYTES = 200, 4 * 2**20
 
@@ -105,9 +110,36 @@ class CrossCheck:
             doubts.append(f"other projects, with their own servers, also hold `{name}`: {self._listed(unseen)}")
         if wide := self._wide_unreached(found):
             doubts.append(f"{server.name} cannot search files in UTF-16, and these hold `{name}`: {self._listed(wide)}")
-        if unread := _unreached(candidates.unread, found):
-            doubts.append(f"text search could not read {self._listed(unread)}")
+        skipped = self.skipped(found)
+        if sentence := skipped.sentence(self._call.paths):
+            # Another repository's files are no part of this project, so they are named and cast no doubt.
+            if any(skipped[path] != "nested_repository" for path in skipped.gaps):
+                doubts.append(f"text search could not check every file. {sentence.removesuffix('.')}")
+            else:
+                self._call.note(sentence)
         return doubts
+
+    def skipped(self, found: Sequence[Location]) -> Skipped:
+        reached = {location.path for location in found}
+        return self.candidates.skipped.among(lambda path: path not in reached)
+
+    def has_unreached(self, found: Sequence[Location]) -> bool:
+        return bool(self._own_unreached(found))
+
+    def calls_among(self, references: Sequence[Location], found: Sequence[Location]) -> list[Location]:
+        """Those that read as calls, in the files that the answer does not reach."""
+        reached, index = {location.path for location in found}, self._proxy.index
+        calls: list[Location] = []
+        for each in references:
+            document = self._load(each.path) if each.is_file and each.path not in reached else None
+            if not document or each.line > len(document.lines):
+                continue
+            line = document.lines[each.line - 1]
+            at = index_of(line, each.column, self._server.encoding)
+            if _CALL.match(line, at) or _CALLING.search(line[:at]):
+                defined = ((symbol.line, symbol.column) for symbol in index.definitions_in(each.path, document))
+                calls += [] if (each.line, at) in defined else [each]
+        return calls
 
     def note_unlisted(self, found: Sequence[Location]) -> None:
         """Uses that the server cannot trace, such as those through a value with no type, look like these."""

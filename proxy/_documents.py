@@ -10,6 +10,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -27,6 +28,8 @@ MOST_OPEN = 64
 _MOST_OPENED_FOR_CHANGING = 16
 _MOST_NOTED = 20_000
 CLOCK_SLACK_NANOSECONDS = 50_000_000
+# A file that is written and then renamed into place has a slightly earlier time too.
+_BACKDATED_NANOSECONDS = 500_000_000
 
 
 class Event(IntEnum):
@@ -64,15 +67,16 @@ class Documents:
         self._false_line_ends = launch.kind.false_line_ends
         self._ignores_lone_cr = launch.kind.ignores_lone_cr
         self._needs_folder_events = launch.kind.needs_folder_events
+        self._trusts_times = launch.kind.cache_by_time is not None
         self._folders_told: set[str] = set()
         # On the file system's clock, which may lag.
         self.born = time.time_ns() - CLOCK_SLACK_NANOSECONDS
         self._is_ours, self._notify = is_ours, notify
-        self._endings = (*language.ids, *language.markers, *language.configuration)
+        self._endings = language.endings
         self._versions = itertools.count(1)
         self._lock = threading.Lock()
         self._noted = dict.fromkeys(filter(self.is_source, view.buffers.paths()), Event.BUFFER)
-        self._links = Links(root)
+        self.links = Links(root)
         self.opened: OrderedDict[str, Opened] = OrderedDict()
         # Rises with every change that the server is told of. While it stands, so do the server's answers.
         self.epoch = 0
@@ -83,7 +87,7 @@ class Documents:
         self._deleted: set[str] = set()
         # By path, once it is known: whether the server's configuration lets it look at the file.
         self.is_analysed: dict[str, bool] = {}
-        # More has changed than is worth telling. A new server is cheaper.
+        # More has changed than is worth telling, or than the server would believe. It must give way to a new one.
         self.overwhelmed = False
 
     def is_source(self, path: str) -> bool:
@@ -100,6 +104,8 @@ class Documents:
 
     def note(self, path: str, event: Event) -> None:
         if self.is_relevant(path):
+            if self._trusts_times and event is not Event.BUFFER and self._is_backdated(path):
+                self.overwhelmed = True
             with self._lock:
                 if len(self._noted) + len(self.unread) + len(self._deleted) >= _MOST_NOTED:
                     self.overwhelmed = True
@@ -108,7 +114,7 @@ class Documents:
 
     def note_link(self, path: str, changed_at: int) -> None:
         """One to a folder has no name that `note` would heed."""
-        if self._links.add(path) and changed_at > self.born:
+        if self.links.add(path) and changed_at > self.born:
             with self._lock:
                 self._noted[path] = Event.CREATED
 
@@ -142,15 +148,19 @@ class Documents:
         `instead` stands in for the view until the next call, to learn what was true before a commit.
         `just_read` is a text that the request has loaded. If that is open, only a known change loads it again.
         """
-        wanted, instead = dict.fromkeys(paths), self._links.spread(instead or {})
+        wanted, instead = dict.fromkeys(paths), self.links.spread(instead or {})
         with self._lock:
             noted = {path: event for path, event in self._noted.items() if path not in instead}
             self._noted = {path: self._noted.get(path, Event.BUFFER) for path in instead}
         for path, event in noted.items():
             if event is not Event.BUFFER and os.path.islink(self.absolute(path)):
-                self._links.add(path)
-        noted = self._links.spread(noted)
+                self.links.add(path)
+        noted = self.links.spread(noted)
         on_disk = {path: event for path, event in noted.items() if event is not Event.BUFFER}
+        # gopls misses the removal of a file that is still open.
+        for path in on_disk.keys() & self.opened.keys():
+            if not os.path.exists(self.absolute(path)):
+                self._follow(path, only_if_unsaved=False)
         self._tell_of_disk(on_disk)
         few = len(on_disk) <= _MOST_OPENED_FOR_CHANGING
         moved_on = [path for path, opened in self.opened.items() if opened.disk != signature(self.absolute(path))]
@@ -160,7 +170,7 @@ class Documents:
                 continue
             if path in wanted or path in self.opened or (few and path in on_disk and self._is_ours(path)):
                 self._follow(path, only_if_unsaved=False)
-            elif self._view.buffers.has(self._links.real(path)) and self._may_import(path):
+            elif self._view.buffers.has(self.links.real(path)) and self._may_import(path):
                 self._follow(path, only_if_unsaved=True)
         for path, document in instead.items():
             if document and self.is_source(path):
@@ -179,6 +189,13 @@ class Documents:
         self._close(path)
         self._open(path, opened.document, opened.unsaved, opened.disk)
         return self.opened[path]
+
+    def _is_backdated(self, path: str) -> bool:
+        """Whether the file has come with a time from before it was put there, as `cp -p` and `mv` leave it."""
+        with suppress(OSError):
+            status = os.stat(self.absolute(path))
+            return status.st_ctime_ns > self.born and status.st_mtime_ns < status.st_ctime_ns - _BACKDATED_NANOSECONDS
+        return False
 
     def _has_open(self, path: str, document: Document) -> bool:
         opened = self.opened.get(path)
@@ -234,7 +251,7 @@ class Documents:
     def _follow(self, path: str, only_if_unsaved: bool) -> None:
         disk = signature(self.absolute(path))
         try:
-            snapshot = self._view.load(self._links.real(path))
+            snapshot = self._view.load(self.links.real(path))
         except Refusal:
             snapshot = None
         if path in self.opened and self.opened[path].disk != disk:

@@ -14,7 +14,7 @@ from ._documents import CLOCK_SLACK_NANOSECONDS, Documents, Event
 
 # Installed and built files belong to no project of the workspace's own.
 NOT_OURS = {"node_modules", "venv", "site-packages", "__pycache__", "target", "zig-out"}
-_MOST_ENTRIES = 30_000
+_MAX_ENTRIES = 500_000
 _MOST_AT_A_GLANCE = 200
 
 # A glance at some of the files that are known; all of those, and the folders that have changed; or every folder.
@@ -32,6 +32,8 @@ class IgnoredSources:
         self._files: dict[str, _Signature | None] = {}
         # Each one's signature, if that is old enough to show the next change, and its number of entries.
         self._folders: dict[str, tuple[_Signature | None, int]] = {}
+        # Why a server's answers may rest on files that have changed unnoticed.
+        self.shortfall: str | None = None
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -43,7 +45,7 @@ class IgnoredSources:
         """Note for the server those that have changed."""
         with self._lock:
             if effort == "all" or not self._folders:
-                self._folders, effort = {}, "all"
+                self._folders, effort, self.shortfall = {}, "all", None
                 self._discover([self._top], is_listed)
             elif effort == "changed":
                 self._discover([each for each, (was, _) in self._folders.items() if self._moved(each, was)], is_listed)
@@ -56,10 +58,11 @@ class IgnoredSources:
     def _discover(self, waiting: list[str], is_listed: Callable[[str], bool]) -> None:
         for prefix in waiting:
             self._folders.pop(prefix, None)
-        room = _MOST_ENTRIES - sum(count for _, count in self._folders.values()) if waiting else 0
+        room = _MAX_ENTRIES - sum(count for _, count in self._folders.values()) if waiting else 0
         # The list grows meanwhile, so the nearest folders come first.
         for prefix in waiting:
             if room <= 0:
+                self.shortfall = f"ignored sources and links are followed among {_MAX_ENTRIES:,} files only"
                 return
             absolute = self._documents.absolute(prefix)
             if (now := signature(absolute)) is None:

@@ -1,5 +1,6 @@
 """What the proxy knows of the workspace without asking a server: text search and syntax."""
 
+import os
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -8,7 +9,6 @@ from typing import NamedTuple
 from ..hashline._document import Document
 from ..hashline._refusal import Refusal
 from ..indexers._stamps import SIZE_MASK
-from ..indexers._text import Skip
 from ..indexers.syntax._parsed import Unparsed
 from ..indexers.syntax._symbol import Symbol
 from ..indexers.syntax._trees import SyntaxTrees
@@ -17,11 +17,13 @@ from ..search._constraints import Constraints
 from ..search._planner import need_of
 from ..search._regex_syntax import Characters, quote
 from ..search._search import Search
+from ..search._skipped import Skipped
 from ..workspace._call import Call
 from ._recent import RecentDocuments
 from ._words import lines_naming
 
 _FEW_FILES, _FEW_BYTES = 16, 2**20
+_MAX_WORDS_AT_ONCE = 200
 
 
 class Read(NamedTuple):
@@ -32,7 +34,7 @@ class Read(NamedTuple):
 
 class Naming(NamedTuple):
     paths: list[str]
-    skipped: Mapping[str, Skip]
+    skipped: Skipped
     # By path: those that the search has read already.
     read: Mapping[str, Read]
 
@@ -79,13 +81,27 @@ class Index:
                 return None
             if lines := lines_naming(document, word, each.spans if stamp == each.stamp else None):
                 read[each.path] = Read(document, lines)
-        return Naming(list(read), scope.skipped() | scope.unreadable_folders, read)
+        return Naming(list(read), scope.skipped(beyond_ascii=not word.isascii()), read)
 
-    def files_naming_any(self, call: Call, words: Collection[str]) -> set[str]:
-        if not words:
-            return set()
-        pattern = "|".join(map(quote, sorted(words)))
-        return set(self._search.matching_files(call, pattern, regex=True, word=True, whole_workspace=True).paths)
+    def files_naming_any(self, call: Call, words: Collection[str]) -> Naming:
+        found, ordered = Naming([], Skipped(), {}), sorted(words)
+        for start in range(0, len(ordered), _MAX_WORDS_AT_ONCE):
+            pattern = "|".join(map(quote, ordered[start : start + _MAX_WORDS_AT_ONCE]))
+            paths, skipped, _ = self.files_matching(call, pattern, word=True)
+            found.paths[:] = sorted({*found.paths, *paths})
+            found.skipped.update(skipped)
+        return found
+
+    def files_matching(self, call: Call, pattern: str, *, word: bool = False) -> Naming:
+        paths, _, skipped = self._search.matching_files(call, pattern, regex=True, word=word, whole_workspace=True)
+        return Naming(paths, skipped, {})
+
+    def listed_under(self, call: Call, folder: str) -> list[str]:
+        """Every file that is not ignored. The root is ""."""
+        self._search.scope(call, Constraints(named=("",)), names_only=True)
+        files, prefix = self._search.files, os.path.join(folder, "")
+        with files.lock:
+            return sorted(path for path in files.tree.stamps() if path.startswith(prefix))
 
     def is_listed(self, path: str) -> bool:
         files = self._search.files
@@ -93,9 +109,12 @@ class Index:
             return files.tree.stamp(path) is not None
 
     def definitions_in(self, path: str, document: Document) -> Sequence[Symbol]:
+        return self.definitions_if_parsed(path, document) or ()
+
+    def definitions_if_parsed(self, path: str, document: Document) -> Sequence[Symbol] | None:
         with suppress(Unparsed):
-            return self._syntax.symbols(path, document) or ()
-        return ()
+            return self._syntax.symbols(path, document)
+        return None
 
     def is_in_function_body(self, path: str, document: Document, first: int, last: int) -> bool:
         """False if that is not known. It is far cheaper than the file's definitions."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, cast
 from attrs import Factory, evolve, frozen
 
 from ..hashline._document import Document
+from ..search._skipped import Skipped
 from ..workspace._call import Call
 from ._candidates import await_compiled, searches_unaided
 from ._cross_check import CrossCheck
@@ -34,6 +35,8 @@ class Answer:
     doubts: Sequence[str] = ()
     # Some of the files that it names, as they were while the server worked.
     documents: Mapping[str, Document] = Factory(dict[str, Document])
+    # What text search could not check, if the answer was held against one.
+    skipped: Skipped | None = None
 
 
 class _Question(NamedTuple):
@@ -135,9 +138,22 @@ def _searched(
         suspects = check.suspects(found.locations)
         if check.has_unopened(suspects):
             spot, found = ask([*check.candidates.to_open, *suspects])
+        if action == "incomingCalls" and check.has_unreached(found.locations):
+            found = _with_calls_among_references(check, server, call, spot, found)
         doubts = [*check.doubts(found.locations, suspects), *filter(None, [check.unsaved_unseen(spot.path)])]
     if action == "references":
         check.note_unlisted(found.locations)
         if not found.locations:
             doubts.append(f"{server.name} does not list even this occurrence, so it does not take it for a name")
-    return Answer(server.launch, spot, found, doubts, check.documents)
+    return Answer(server.launch, spot, found, doubts, check.documents, check.skipped(found.locations))
+
+
+def _with_calls_among_references(check: CrossCheck, server: Server, call: Call, spot: Spot, found: Found) -> Found:
+    """A call hierarchy may stop at the edge of a package, as tsserver's does, where references go on."""
+    try:
+        references = _places(server, call, "textDocument/references", spot.params(server), None).locations
+    except Unsupported:
+        return found
+    added = check.calls_among(references, found.locations)
+    # The names of the callers would now be only some of them.
+    return Found([*found.locations, *added]) if added else found

@@ -1,5 +1,7 @@
 """The way in: from a file to a running server for it."""
 
+import os
+import shutil
 import threading
 from collections.abc import Callable, Generator, Mapping
 from contextlib import AbstractContextManager, contextmanager
@@ -8,6 +10,7 @@ from cachetools import FIFOCache
 
 from ..workspace._call import Call
 from ..workspace._change import Commit
+from ..workspace._root import is_within
 from ..workspace._trust import Trust
 from ..workspace._workspace import Workspace
 from ._detection import Detection, Detector, Launch
@@ -75,6 +78,9 @@ class Proxy:
     def lease(self, call: Call, detection: Detection, patience: Patience) -> AbstractContextManager[Server]:
         def start(launch: Launch) -> Server:
             handshake = Handshake(launch, self.workspace.root, self.workspace.cache_folder, call.environment)
+            cache = handshake.environment.get(launch.kind.cache_by_time or "")
+            if cache and is_within(os.path.normpath(cache), os.path.join(self.workspace.cache_folder, "servers")):
+                shutil.rmtree(cache, ignore_errors=True)
             server = Server(launch, self.workspace.root, self.workspace.view, handshake)
             server.push_listeners = self.push_listeners
             return server

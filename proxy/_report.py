@@ -1,5 +1,6 @@
 """Diagnostics as a reply states them, and asking for all of some files'."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 
 from attrs import Factory, frozen
@@ -14,6 +15,8 @@ from ._proxy import Proxy, patience_of
 from ._server import Server
 from ._verdicts import Diagnostic, State, Verdict, analyse, diagnostics_of, merged
 
+# The files that one call checks with one server.
+MAX_FILES = 5000
 _WORST_FIRST: tuple[State, ...] = ("failed", "pending", "unconfirmed", "fresh", "no_server")
 
 
@@ -61,6 +64,13 @@ def by_server(proxy: Proxy, call: Call, paths: Iterable[str]) -> list[tuple[Dete
     return list(groups.values())
 
 
+def sources_under(proxy: Proxy, call: Call, folder: str) -> list[str]:
+    """Those that are not ignored, in any language that a server is set up for."""
+    unsaved = [each.path for each in call.workspace.view.unsaved() if each.path.startswith(os.path.join(folder, ""))]
+    paths = sorted({*proxy.index.listed_under(call, folder), *unsaved} - set(filter(os.path.isabs, unsaved)))
+    return [path for _, theirs in by_server(proxy, call, paths) for path in theirs]
+
+
 def diagnose(proxy: Proxy, call: Call, paths: Sequence[str]) -> Report:
     """Every diagnostic of these files. One server's failure does not hide another's findings."""
     groups = by_server(proxy, call, paths) or [(proxy.detect(call, path), [path]) for path in paths[:1]]
@@ -70,6 +80,9 @@ def diagnose(proxy: Proxy, call: Call, paths: Sequence[str]) -> Report:
         if not detection.launches:
             reports.append(Report("no_server", reasons=[detection.refusal(call.paths.name(files[0])).message]))
             continue
+        if left_out := len(files[MAX_FILES:]):
+            reports.append(Report("unconfirmed", reasons=[f"{left_out:,} more files were not checked"]))
+            files = files[:MAX_FILES]
         try:
             with proxy.lease(call, detection, patience_of(call)) as server:
                 server.ignored.catch_up(proxy.index.is_listed, "all")

@@ -6,15 +6,18 @@ They go with the change's own reply if they come within the budget, and otherwis
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 from attrs import define, evolve
 
 from ..hashline._refusal import Refusal
 from ..workspace._call import Call
 from ..workspace._change import Change
-from ..workspace._view import Snapshot
+from ..workspace._journal import MOST_COMMITS
+from ._baseline import Baseline
+from ._breakage import checked_endings
 from ._detection import Detection, switched_off
 from ._proxy import Proxy
 from ._report import Report, by_server, combined
@@ -22,8 +25,11 @@ from ._review import Review
 
 _MOST_OWED = 128
 _THREADS = 16
+_EVER = 2**62
 # A server that has been at one review for this many budgets is not waited for again.
 _OVERDUE = 4
+# The first commit of each session whose diagnostics were promised, and have not been given.
+_SCHEMA = "CREATE TABLE IF NOT EXISTS promised_diagnostics (session TEXT PRIMARY KEY, commit_id INTEGER NOT NULL);"
 
 
 @define
@@ -40,15 +46,20 @@ class Reviews:
         # By session and server.
         self._owed: OrderedDict[tuple[str, object], _Owed] = OrderedDict()
         self._threads = ThreadPoolExecutor(_THREADS, "review")
+        self._store = proxy.workspace.store
+        self._store.ensure(_SCHEMA)
+        self._promised: dict[str, int] = dict(self._store.query("SELECT session, commit_id FROM promised_diagnostics"))
 
-    def after(self, call: Call, changes: Sequence[Change], *, committed: bool) -> Report:
-        """What this change introduced, with whatever else the session is owed."""
+    def after(self, call: Call, changes: Sequence[Change], commit: int | None) -> Report:
+        """What this change introduced, with whatever else the session is owed. A dry run has no `commit`."""
         if off := switched_off(self._proxy.workspace.settings, call.environment):
             return Report("no_server", reasons=[f"Language servers are switched off: {off}"])
-        before = {change.path: change.before for change in changes}
+        baseline = Baseline.of_commit(changes)
         reports: list[Report] = []
         try:
-            groups = by_server(self._proxy, call, before)
+            groups = by_server(self._proxy, call, baseline.texts)
+            if commit:
+                self._resume(call, until=commit)
         except Refusal as refusal:
             return Report("failed", reasons=[refusal.message])
         for detection, paths in groups:
@@ -56,20 +67,25 @@ class Reviews:
                 refusal = detection.refusal(call.paths.name(paths[0]))
                 reports.append(Report("no_server", reasons=[refusal.message]))
                 self._proxy.tell_once(call, detection.trust_notice if detection.untrusted else refusal.message)
-            elif committed:
-                self._begin(call, detection, {path: before[path] for path in paths})
+            elif commit:
+                self._begin(call, detection, baseline, paths)
             else:
                 reports.append(Report("unconfirmed", reasons=["nothing was changed, so nothing was checked"]))
-        if committed:
+        if commit:
             self._wait(call)
             reports += self._collect(call, is_late=False)
+            self._record_promise(call, commit)
         return combined(reports)
 
     def late(self, call: Call) -> Report | None:
         """What has come in since the session's last reply."""
-        if not self._of(call) or switched_off(self._proxy.workspace.settings, call.environment):
+        is_owed = self._of(call) or call.session.name in self._promised
+        if not is_owed or switched_off(self._proxy.workspace.settings, call.environment):
             return None
+        with suppress(Refusal):
+            self._resume(call, until=_EVER)
         reports = self._collect(call, is_late=True)
+        self._record_promise(call, None)
         return combined(reports) if any(report.state != "pending" for report in reports) else None
 
     def forget(self, call: Call, paths: Sequence[str]) -> None:
@@ -77,9 +93,20 @@ class Reviews:
         for key, owed in self._of(call):
             review = owed.review
             found = {item.path for item in review.report.items} if review.report else set[str]()
-            if review.done.is_set() and {*review.before, *found} <= set(paths):
+            is_whole = review.done.is_set() and review.report and review.report.state == "fresh"
+            if is_whole and {*review.paths, *found} <= set(paths):
                 with self._lock:
                     self._owed.pop(key, None)
+                self._record_promise(call, None)
+
+    def forget_all(self, call: Call) -> None:
+        """The session has just been told all that it has broken."""
+        for key, owed in self._of(call):
+            if owed.review.began < time.monotonic() - (time.time() - call.began):
+                with self._lock:
+                    self._owed.pop(key, None)
+                owed.review.abandoned.set()
+        self._record_promise(call, None)
 
     def close(self) -> None:
         with self._lock:
@@ -91,13 +118,37 @@ class Reviews:
         with self._lock:
             return [(key, owed) for key, owed in self._owed.items() if key[0] == call.session.name]
 
-    def _begin(self, call: Call, detection: Detection, before: Mapping[str, Snapshot]) -> None:
+    def _resume(self, call: Call, until: int) -> None:
+        """Begin again what was promised by a daemon that has stopped, or was dropped for lack of room."""
+        if (first := self._promised.get(call.session.name)) is None or self._of(call):
+            return
+        endings, journal = checked_endings(self._proxy, call), call.workspace.journal
+        baseline = Baseline.of_session(journal, call.session.name, lambda p: p.endswith(endings), range(first, until))
+        for detection, paths in by_server(self._proxy, call, baseline.texts):
+            if detection.launches:
+                self._begin(call, detection, baseline, paths)
+
+    def _record_promise(self, call: Call, commit: int | None) -> None:
+        session = call.session.name
+        is_owed = any(not owed.told for _, owed in self._of(call))
+        # The commit stands even if the state file cannot be written.
+        with self._lock, suppress(Refusal):
+            if is_owed and commit and session not in self._promised:
+                self._promised[session] = commit
+                with self._store.transaction() as database:
+                    database.execute("INSERT OR IGNORE INTO promised_diagnostics VALUES (?, ?)", (session, commit))
+                    database.execute("DELETE FROM promised_diagnostics WHERE commit_id < ?", (commit - MOST_COMMITS,))
+            elif not is_owed and self._promised.pop(session, None):
+                with self._store.transaction() as database:
+                    database.execute("DELETE FROM promised_diagnostics WHERE session = ?", (session,))
+
+    def _begin(self, call: Call, detection: Detection, baseline: Baseline, paths: list[str]) -> None:
         """An untold earlier review is taken over, so that nothing is reported which this change has mended."""
         key = call.session.name, detection.launches[0].key
         with self._lock:
             owed = self._owed.pop(key, None)
             earlier = owed.review if owed and (not owed.told or owed.review.afterthoughts()) else None
-            review = Review(self._proxy, call, detection, before, earlier)
+            review = Review(self._proxy, call, detection, baseline, paths, earlier)
             if earlier:
                 earlier.abandoned.set()
             self._owed[key] = _Owed(review)
@@ -123,7 +174,7 @@ class Reviews:
     def _collect(self, call: Call, is_late: bool) -> list[Report]:
         outdated = [owed for _, owed in self._of(call) if not owed.told and owed.review.is_outdated(is_late)]
         for owed in outdated:
-            self._begin(call, owed.review.detection, {})
+            self._begin(call, owed.review.detection, Baseline(), [])
         if is_late:
             self._wait(call)
         with self._lock:

@@ -11,6 +11,7 @@ from typing import Any
 from ..workspace._disk import signature
 from ..workspace._paths import path_in, resolved
 from ..workspace._positions import PositionEncoding
+from ..workspace._root import is_within
 from ..workspace._server_settings import DiagnosticsSignal
 from ..workspace._uris import path_from_uri
 from ..workspace._view import View
@@ -91,6 +92,10 @@ class Server:
         return self.documents.overwhelmed or self._packages != self._package_signatures()
 
     @property
+    def package_folders(self) -> list[str]:
+        return self._handshake.package_folders
+
+    @property
     def diagnostics_signal(self) -> DiagnosticsSignal:
         pulls = self.offers("diagnosticProvider") or "textDocument/diagnostic" in self._registered
         return self.launch.kind.diagnostics or ("pull" if pulls else "push")
@@ -102,6 +107,15 @@ class Server:
             project = find_project(self.root, folder, self.launch.kind.language)
             owned = self._owned[folder] = project.root == self.launch.project.root
         return owned and self.documents.is_source(path)
+
+    def is_concerned(self, path: str) -> bool:
+        """Whether it is one of this project's sources, or configuration in the project or above it."""
+        if self.documents.is_source(path):
+            return self.owns(path)
+        folder, root = os.path.dirname(self.documents.absolute(path)), self.launch.project.root
+        if not self.documents.is_relevant(path):
+            return False
+        return is_within(root, folder) or find_project(self.root, folder, self.launch.kind.language).root == root
 
     def offers(self, capability: str) -> bool:
         return self.capabilities.get(capability) not in (None, False)

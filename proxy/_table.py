@@ -4,11 +4,14 @@ In a server's strings `{cache}` is a folder of its own outside the workspace, `{
 project's interpreter and `{venv}` its virtual environment. An entry that names a missing one is dropped.
 """
 
+import os
+import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
 from attrs import Factory, frozen
 
+from ..hashline._document import Document
 from ..workspace._server_settings import DiagnosticsSignal
 
 Json = dict[str, Any]
@@ -33,6 +36,36 @@ class Language:
     package_folders: tuple[str, ...] = ()
     identifier: str = r"[^\W\d]\w*"
     keywords: str = ""
+
+    # A regex over the names of further files that, like the markers, say how the whole project is checked.
+    settings: str | None = None
+    # A regex over a line whose effect on other files cannot be followed by names.
+    opaque: str | None = None
+    # A regex over the text of a file whose names others use without importing it.
+    shared: str | None = ""
+    # An import names a folder, or a file with its extension, rather than a module.
+    imports_folders: bool = False
+    imports_file_names: bool = False
+    # An import may take a module whole, or its default export, under any name.
+    imports_whole: bool = False
+    # What a module imports can be imported from it.
+    exports_imports: bool = False
+    # An attribute's type comes from what methods assign to it.
+    infers_attributes: bool = False
+    # The files that put more folders on the import path, and the variable that does the same.
+    path_files: tuple[str, str] | None = None
+
+    @property
+    def endings(self) -> tuple[str, ...]:
+        """Those of all files that its servers read."""
+        return *self.ids, *self.markers, *self.configuration
+
+    def is_settings(self, path: str) -> bool:
+        name = os.path.basename(path)
+        return name in self.markers or bool(self.settings and re.fullmatch(self.settings, name))
+
+    def shares_names(self, document: Document | None) -> bool:
+        return bool(document and self.shared is not None and re.search(self.shared, document.normalised))
 
 
 @frozen
@@ -98,6 +131,8 @@ class ServerKind:
     inactive_token: str | None = None
     # It remembers that a folder was missing, or there, until it is told of the folder itself.
     needs_folder_events: bool = False
+    # It checks each file by itself, and so never finds what a change in another has broken.
+    checks_files_alone: bool = False
     # It infers what a function returns, so a change in the body can break a caller.
     infers_returns: bool = False
     # It gives some warnings only for code with no errors.
@@ -112,6 +147,8 @@ class ServerKind:
     ignores_lone_cr: bool = False
     # Apart from the file that is asked about, it searches the text on disk.
     searches_disk: bool = False
+    # It takes a file for unchanged unless its time is later, even across starts, by a cache that this variable names.
+    cache_by_time: str | None = None
     # What it may complain of in `experimental/serverStatus` while its answers stay whole.
     harmless_complaint: str = ""
 
@@ -154,6 +191,10 @@ TYPESCRIPT = Language(
     identifier=r"#?(?!\d)[\w$]+",
     keywords="break case catch class const continue debugger default delete do else enum export extends false finally "
     "for function if import in instanceof new null return super switch this throw true try typeof var void while with",
+    settings=r"[tj]sconfig\..+\.json",
+    opaque=r"^\s*export\s+(?:type\s+)?\*\s*from|^\s*declare\s+(?:global|module)\b|^\s*///\s*<reference",
+    shared=r"(?m)^\s*declare\s+(?:global|module)\b|\A(?![\s\S]*(?:^(?:import|export)\b|\brequire\(|\bexports\b))",
+    imports_whole=True,
 )
 GO = Language(
     "Go",
@@ -163,6 +204,8 @@ GO = Language(
     configuration=("go.sum",),
     keywords="break case chan const continue default defer else fallthrough for func go goto if import interface map "
     "package range return select struct switch type var",
+    opaque=r"^//go:build |^package ",
+    imports_folders=True,
 )
 PYTHON = Language(
     "Python",
@@ -174,6 +217,11 @@ PYTHON = Language(
     package_folders=("{venv}/lib/*/site-packages",),
     keywords="False None True and as assert async await break class continue def del elif else except finally for "
     "from global if import in is lambda nonlocal not or pass raise return try while with yield",
+    opaque=r"\bimport\s+\*|^def __getattr__\b",
+    shared=None,
+    exports_imports=True,
+    infers_attributes=True,
+    path_files=("*.pth", "PYTHONPATH"),
 )
 ZIG = Language(
     "Zig",
@@ -191,6 +239,9 @@ C = Language(
     # C++'s further keywords are names in C, and clangd refuses them where they are not.
     keywords="auto break case char const continue default do double else enum extern float for goto if inline int "
     "long register return short signed sizeof static struct switch typedef union unsigned void volatile while",
+    opaque=r"^\s*#\s*(?:include|if|el|endif|undef)",
+    shared=None,
+    imports_file_names=True,
 )
 LUA = Language(
     "Lua",
@@ -321,7 +372,10 @@ SERVERS = (
         settings={"pylsp": {"plugins": {"jedi": {"environment": "{interpreter}"}}}},
         diagnostics="versioned",
         linter="pyflakes",
+        checks_files_alone=True,
         searches_disk=True,
+        environment={"XDG_CACHE_HOME": "{cache}/parsed"},
+        cache_by_time="XDG_CACHE_HOME",
         most_files=30,
     ),
     ServerKind("zls", ZIG, ("zls",), "brew install zls", runs="this repository's build.zig"),

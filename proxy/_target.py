@@ -67,6 +67,8 @@ def find_target(index: Index, call: Call, name: str | None, line: int | None, sy
             where = "this folder; the rest of the workspace was not searched" if call.paths.prefix else "the workspace"
             raise Refusal("not_found", f"No definition of `{symbol}` was found in {where}. {advice}")
         return _only(call, target, hits, unsearched=found.unreached + len(found.failed))
+    if line is None and (lines := call.paths.plain(name).lines):
+        line = lines.first
     path = call.paths.for_reading(name)
     target = target._replace(path=path, document=(document := index.document(call, path)))
     if line is not None:

@@ -18,6 +18,8 @@ from ._table import Json
 
 State = Literal["fresh", "pending", "unconfirmed", "failed", "no_server"]
 
+# The files that a server is shown at once.
+BATCH = 200
 # For a server with no signal: how long its first push may take, and the quiet after which we stop listening.
 _FIRST_PUSH_SECONDS = 3.0
 _SETTLE_SECONDS = 0.25
@@ -26,6 +28,7 @@ _SEVERITIES = {1: "error", 2: "warning", 3: "information"}
 # ty draws the steps by which it found two types to differ, at several times the length of the finding.
 # rustc says why a lint is on with its first finding only, so that remark wanders from one to another.
 _ASIDE = re.compile(r"(?m)^info: +[└├│].*|^`#\[(?:warn|deny|forbid)\(.*")
+_PLACES = re.compile(r"(?i)\bline \d+|:\d+:\d+| info: Searched in .*")
 _PLANTED = "\n)(\n"
 _LONGEST_MESSAGE = 600
 
@@ -38,6 +41,13 @@ class Diagnostic(NamedTuple):
     code: str
     # The line's own text, by which a diagnostic is recognised after it has moved.
     text: str
+    # Set where it has been held against a baseline.
+    age: Literal["new", "unknown", "old"] | None = None
+
+    @property
+    def gist(self) -> tuple[str, str, str]:
+        """What stays the same when it moves, or is found in a copy of the workspace."""
+        return self.severity, self.code, _PLACES.sub("", self.message)
 
 
 @frozen
@@ -53,6 +63,21 @@ class Verdict:
 
     def doubting(self, doubt: str | None, state: State = "unconfirmed") -> "Verdict":
         return evolve(self, state=state, doubt=doubt) if doubt and self.state == "fresh" else self
+
+
+def analyse_all(
+    server: Server, paths: Sequence[str], patience: Patience, instead: Mapping[str, Document | None] | None = None
+) -> Verdict:
+    """As `analyse`, for any number of files. Others have their turn between the batches."""
+    starts = range(0, max(len(paths), 1), BATCH)
+    verdicts = [analyse(server, paths[start : start + BATCH], patience, instead) for start in starts]
+    worst = next((each for each in verdicts if each.state != "fresh"), verdicts[0])
+    return evolve(
+        worst,
+        documents={path: text for each in verdicts for path, text in each.documents.items()},
+        raw={path: items for each in verdicts for path, items in each.raw.items()},
+        versions={path: version for each in verdicts for path, version in each.versions.items()},
+    )
 
 
 def analyse(
@@ -135,7 +160,8 @@ def diagnostics_of(server: Server, path: str, raw: Sequence[Json], document: Doc
             if severity := _SEVERITIES.get(item.get("severity") or 1):
                 line = max(1, int(item["range"]["start"]["line"]) + 1)
                 line = min(line, max(len(lines), 1)) if document else line
-                message = " ".join(_ASIDE.sub("", item["message"]).split())[:_LONGEST_MESSAGE]
+                message = _ASIDE.sub("", item["message"]).replace(os.path.join(server.root, ""), "")
+                message = " ".join(message.split())[:_LONGEST_MESSAGE]
                 text = "".join(lines[line - 1 : line]).strip()
                 found.append(Diagnostic(path, line, severity, message, str(item.get("code") or ""), text))
     return sorted(found)
@@ -240,6 +266,7 @@ def _superseded(server: Server, shown: Mapping[str, Opened]) -> bool:
 def _qualified(server: Server, verdict: Verdict) -> Verdict:
     """The ways in which a final answer can still mean nothing."""
     kind = server.launch.kind
+    verdict = verdict.doubting(server.ignored.shortfall)
     if complaint := server.signals.complaint:
         return verdict.doubting(f"{server.name} reports a problem: {complaint}")
     beside = os.path.dirname(os.path.realpath(server.launch.executable))

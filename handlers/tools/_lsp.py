@@ -24,7 +24,7 @@ _ABOUT_A_NAME = [each for each in get_args(Action) if each not in ("diagnostics"
 @params
 class LspParams(Params):
     action: Action = param("What to ask.", default="diagnostics")
-    path: str | None = param("The file.", default=None)
+    path: str | None = param("The file; for diagnostics, also a folder.", default=None)
     line: int | None = param("The symbol's line.", default=None, minimum=1)
     symbol: str | None = param("The name as written.", default=None)
     new_name: str | None = param("For rename.", default=None)
@@ -44,7 +44,7 @@ TOOLS = (
         "lsp",
         LspParams,
         "Ask the language server. Give `path`, `line` and `symbol`, or a unique `symbol` alone. "
-        "`diagnostics` without `path` covers the files you changed. `rename` is project-wide.",
+        "`diagnostics` without `path` lists all that you broke. `rename` is project-wide.",
         "_lsp:lsp",
         result="`locations: [{path, line}]`, `complete`, `server`; or `hover`; or `diagnostics`; "
         "or `actions: [{title, kind}]`; or as edit, and after a rename `leftovers: [{path, line}]`",

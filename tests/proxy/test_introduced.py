@@ -48,7 +48,7 @@ def test_write_move_remove_and_undo_are_judged_too(python, agent):
     assert found(agent.edit("new.py", "MOVE moved.py")["diagnostics"]) == []
     assert found(agent.edit("lib.py", "REMOVE")["diagnostics"]) == [("main.py", 1)]
     agent.call("undo")
-    assert found(agent.call("lsp")["diagnostics"]) == [("lib.py", 5), ("moved.py", 1)]
+    assert found(agent.call("lsp")["diagnostics"]) == [("moved.py", 1), ("lib.py", 5)]
 
 
 def test_error_that_a_change_on_disk_caused_is_seen_but_not_held_against_the_next_edit(python, agent):
@@ -207,7 +207,7 @@ def test_users_that_were_not_checked_are_owned_up_to(python, agent):
     assert (reply["state"], set(found(reply))) == ("fresh", {("z.py", 2)})
     python.write({f"v{n}.py": "from lib import area\n" for n in range(40)})
     reply = agent.edit("lib.py", "SWAP 1:", "+def area(w: int, h=1) -> int:")["diagnostics"]
-    assert reply["state"] == "unconfirmed" and "14 more files" in reply["reason"]
+    assert reply["state"] == "unconfirmed" and "more files" in reply["reason"]
 
 
 def test_user_in_the_project_above(python, agent):

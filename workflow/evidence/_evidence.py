@@ -156,7 +156,7 @@ class Evidence:
         )
         if found.paths:
             return Finding.of(check.present, f"{check.pattern!r} is in {listed(map(call.paths.name, found.paths))}")
-        if unread := [path for path, why in found.skipped.items() if why in ("too_large", "unreadable")]:
+        if unread := [path for path in found.skipped.gaps if found.skipped[path] != "nested_repository"]:
             return Finding("pending", f"{listed(unread)} could not be searched for {check.pattern!r}")
         if not found.searched:
             return _nothing_to_search(check.constraints)

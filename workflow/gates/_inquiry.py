@@ -2,12 +2,15 @@
 
 import json
 from collections.abc import Iterable
-from itertools import islice
 
 from ...hashline._document import Document
 from ...indexers._git import is_repository
 from ...indexers.syntax._grammars import JSON, JSONC, MARKDOWN, grammar_by_name
-from ...proxy._regressions import regressions
+from ...proxy._baseline import Baseline
+from ...proxy._breakage import assess, checked_endings
+from ...proxy._detection import switched_off
+from ...proxy._report import MAX_FILES
+from ...proxy._verdicts import Diagnostic
 from ...workspace._call import Call
 from ...workspace._texts import listed
 from ...workspace._view import Snapshot
@@ -22,11 +25,12 @@ from ._gates import Gates
 from ._protocols import FIRST_CALLS
 from ._removals import removal_warnings
 from ._routing import escalated, missing_tools
+from ._session_changes import baseline_of_head, baseline_of_task
 from ._task import Criterion, Mark, Task
 
 GATE = "structural_gate"
 STOP_HONESTLY = f'{GATE} {{"outcome": "blocked", "reason": ...}}'
-_MOST_COMPARED = 200
+_MAX_FILES_FOR_REMOVALS = 200
 _MOST_ERRORS = 10
 _LONGEST_OUTPUT = 1500
 
@@ -190,38 +194,58 @@ class Inquiry:
         return bool(self._evidence.proxy.detect(self._call, path).kinds)
 
     def _before_baseline(self) -> None:
-        """A gate that is its session's first request has nothing to compare with."""
-        root = self._call.workspace.root
-        if self._task.baseline.time < self._call.began or not is_repository(root):
+        """A gate that is its session's first request has only git's last commit to compare with."""
+        call, root = self._call, self._call.workspace.root
+        if self._task.baseline.time < call.began or not is_repository(root):
             return
-        if paths := [path for path in dirty_paths(root) if self._is_code(path)]:
-            self.warnings.append(f"The task began only now, so new errors were not looked for in {self._names(paths)}")
+        endings = checked_endings(self._evidence.proxy, call)
+        paths = [path for path in dirty_paths(root) if path.endswith(endings) and path not in self._blame.own]
+        if switched_off(call.workspace.settings, call.environment):
+            if code := list(filter(self._is_code, paths)):
+                self.warnings.append(f"Servers are off, so new errors were not looked for in {self._names(code)}")
+            return
+        errors = self._errors_since(baseline_of_head(call, paths[:MAX_FILES]))
+        if len(paths) > MAX_FILES:
+            self.doubts.append(f"{len(paths) - MAX_FILES:,} uncommitted files were not checked for new errors")
+        if errors:
+            self.doubts.append(f"the task began only now, and uncommitted changes have errors: {self._places(errors)}")
 
     def _compare_code(self) -> None:
-        paths = [path for path in self._blame.own if self._is_code(path)]
-        changes: dict[str, tuple[Snapshot, Document | None]] = {}
-        unknown: list[str] = []
-        for path in islice(paths, _MOST_COMPARED):
-            self._call.check_cancelled()
-            before, now = self._blame.before(path), self._blame.load(path)
-            unknown += [] if before else [path]
-            changes[path] = before or Snapshot(path, path, "utf-8", None, None), now and now.text
-        if len(paths) > _MOST_COMPARED:
-            self.doubts.append(f"{len(paths) - _MOST_COMPARED:,} changed files were not checked for new errors")
-        found = regressions(self._evidence.proxy, self._call, {path: both[0] for path, both in changes.items()})
-        new = [each for each in found.new if each.path not in unknown]
-        unsure = [*found.unsure, *(each for each in found.new if each.path in unknown)]
+        call, endings = self._call, checked_endings(self._evidence.proxy, self._call)
+        baseline = baseline_of_task(call, self._blame, lambda path: path.endswith(endings))
+        errors = self._errors_since(baseline)
+        new = [each for each in errors if each.age == "new"]
         for each in new[:_MOST_ERRORS]:
-            what = f"new error at {self._call.paths.name(each.path)}:{each.line}: {each.message}"
+            what = f"new error at {call.paths.name(each.path)}:{each.line}: {each.message}"
             self._fail(f"error {each.path} {each.message}", what, f"Mend it, then call {GATE}")
         if len(new) > _MOST_ERRORS:
             self._fail("errors", f"{len(new) - _MOST_ERRORS:,} more new errors", "Call lsp for the diagnostics")
-        if unsure:
-            places = listed(f"{self._call.paths.name(each.path)}:{each.line}" for each in unsure)
-            self.doubts.append(f"there are errors that may or may not be older than this task: {places}")
-        self.doubts += (f"new errors cannot be ruled out: {reason}" for reason in found.failures)
-        self.warnings += (f"New errors may have been missed: {reason}" for reason in found.gaps)
-        self.warnings += removal_warnings(self._evidence, self._call, changes)
+        if unsure := [each for each in errors if each.age == "unknown"]:
+            self.doubts.append(f"there are errors that may or may not be older than this task: {self._places(unsure)}")
+        code = [path for path in self._blame.own if self._is_code(path)]
+        if unserved := [path for path in code if not path.endswith(endings)]:
+            self.warnings.append(f"New errors may have been missed: no server is set up for {self._names(unserved)}")
+        changes: dict[str, tuple[Snapshot, Document | None]] = {}
+        for path in code[:_MAX_FILES_FOR_REMOVALS]:
+            call.check_cancelled()
+            text, now = baseline.texts.get(path), self._blame.load(path)
+            before = Snapshot(path, path, "utf-8", None, text) if path in baseline.texts else self._blame.before(path)
+            changes[path] = before or Snapshot(path, path, "utf-8", None, None), now and now.text
+        if left_out := len(code) - len(changes):
+            self.warnings.append(f"{left_out:,} changed files were not checked for removed tests and definitions")
+        self.warnings += removal_warnings(self._evidence, call, changes)
+
+    def _errors_since(self, baseline: Baseline) -> list[Diagnostic]:
+        """Those that are or may be new. Whatever may hide more is noted."""
+        if not baseline.texts:
+            return []
+        found = assess(self._evidence.proxy, self._call, baseline)
+        self.doubts += (f"new errors cannot be ruled out: {reason}" for reason in found.doubts)
+        self.warnings += (f"New errors may have been missed: {reason}" for reason in found.unserved)
+        return [each for each in found.report.items if each.severity == "error" and each.age != "old"]
+
+    def _places(self, errors: Iterable[Diagnostic]) -> str:
+        return listed(f"{self._call.paths.name(each.path)}:{each.line}" for each in errors)
 
 
 def _outside(paths: Iterable[str], scope: list[str]) -> list[str]:

@@ -9,22 +9,10 @@ from typing import NamedTuple
 import pytest
 
 import install_servers
-from support.servers import settled, switch_on
+from support.real_servers import use_server
+from support.servers import settled
 
 USERS = 150
-# None of the servers may go to the network.
-OFFLINE = {
-    "GOPROXY": "off",
-    "GOTOOLCHAIN": "local",
-    "CARGO_NET_OFFLINE": "true",
-    "npm_config_offline": "true",
-}
-SETTINGS = """
-[lsp]
-prefer = ["{server}"]
-timeout_seconds = 120
-edit_wait_seconds = 30
-"""
 
 
 class Language(NamedTuple):
@@ -138,15 +126,10 @@ SERVERS = {
 
 
 def set_up(project, server, language, install, users=USERS):
-    switch_on(project, *install())
-    scratch = {name: str(project.home / name) for name in ("CARGO_HOME", "GOPATH", "XDG_CACHE_HOME", "XDG_CONFIG_HOME")}
-    project.env |= OFFLINE | scratch
-    (telemetry := project.home / "XDG_CONFIG_HOME/go/telemetry").mkdir(parents=True)
-    (telemetry / "mode").write_text("off")
-    project.configure(SETTINGS.format(server=server))
+    use_server(project, server, install)
     project.write(language.files(str(project.root)))
     project.write({language.user_path.format(n=n): language.user.format(n=n) for n in range(users)})
-    if server == "rust-analyzer":
+    if server in ("rust-analyzer", "pylsp"):
         project.run("trust", "--yes")
     return project.client()
 

@@ -1,0 +1,319 @@
+"""The files that a change may have broken.
+
+A change affects some top-level names. A file that has one of them is a dependent, and where it has it outside a
+function's body, the definition around it is affected in turn. So the search reaches files that never name what changed.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from ..hashline._document import Document
+from ..hashline._refusal import Refusal
+from ..search._regex_syntax import quote
+from ..search._skipped import Skipped
+from ..workspace._call import Call
+from ..workspace._texts import listed
+from ._baseline import Baseline, tag_of
+from ._exposure import Exposure, Source, exposure_of
+from ._index import Index
+from ._projects import Projects
+from ._server import Server
+from ._statements import WORD, aliases_on, import_around, imports_on, is_named_by_folder, module_of, source_on
+
+# Ignored folders of these names hold what is built from the sources, and is built again.
+_BUILT = {"dist", "build", "out", "coverage"}
+_MAX_IGNORED_FILES = 2000
+# An import that takes a module whole, or its default export, under a name of the importer's choosing.
+_WHOLE_IMPORT = (
+    r"""(?:\bimport\s+(?:type\s+)?(\w+)\s*(?:,[^;"']*)?\s+from\s*|(?:\*|\bdefault)\s*(?:as\s+(\w+)|[,}])[^;"']*"""
+    r"""|\b(?:require|import)\s*\(\s*)["'](?:(?:[^"'\n]*/)?(?:NAMES)(?:/index)?(?:\.\w+)?|[./]+)["']"""
+)
+
+
+class Dependents(NamedTuple):
+    """The likeliest to have broken come first. They may belong to any project."""
+
+    paths: list[str]
+    # Why there may be more.
+    doubts: list[str]
+
+
+def find_dependents(index: Index, call: Call, server: Server, baseline: Baseline, limit: int) -> Dependents:
+    """Of the baseline's files that the server owns. Past `limit`, only those nearest to the change are given."""
+    # A compiler checks them all, and what a server with no final word says of them would prove nothing.
+    if server.launch.kind.compiler or server.diagnostics_signal == "push":
+        return Dependents([], [])
+    try:
+        return _Search(index, call, server, baseline, limit).run()
+    except Refusal as refusal:
+        return Dependents([], [f"the files that use the changed code were not found ({refusal.message.rstrip('.')})"])
+
+
+class _Search:
+    def __init__(self, index: Index, call: Call, server: Server, baseline: Baseline, limit: int) -> None:
+        self._index, self._call, self._server, self._baseline, self._limit = index, call, server, baseline, limit
+        self._kind = server.launch.kind
+        self._language = self._kind.language
+        self._is_source = server.documents.is_source
+        self._projects = Projects(index, call, self._language, server.documents.links)
+        self._keywords = {*self._language.keywords.split(), "_"}
+        self._sources: dict[str, Source | None] = {}
+        self._origins: list[str] = []
+        self._reachable: set[str] | None = None
+        self._found: dict[str, None] = {}
+        self._embedded: set[str] = set()
+        self._skipped = Skipped()
+        self._doubts: list[str] = []
+        self._ignored: list[str] | None = None
+        # What has been looked for, and what is still to be.
+        self._seen: set[object] = set()
+        self._names: set[str] = set()
+        self._members: set[str] = set()
+        self._modules: set[str] = set()
+        self._imported: dict[str, set[str]] = {}
+
+    def run(self) -> Dependents:
+        came_or_went, is_opaque = self._start()
+        self._follow_paths(came_or_went)
+        self._step()
+        nearest = list(self._found)
+        if is_opaque:
+            everything = (path for path in self._index.listed_under(self._call, "") if self._is_source(path))
+            self._found |= dict.fromkeys(filter(self._is_reachable, everything))
+        while (self._names or self._modules or self._imported) and self._count <= self._limit:
+            self._call.check_cancelled()
+            self._step()
+        paths = self._ranked(nearest)
+        taken = {*paths, *self._baseline.texts}
+        rest = [path for path in self._found if path not in taken]
+        if self._count > self._limit:
+            unchecked = [*paths[self._limit :], *rest]
+            example = self._call.paths.name(unchecked[0])
+            self._doubts.append(f"more files may use the changed code than were checked, such as {example}")
+            paths, rest = paths[: self._limit], []
+        return Dependents(paths + rest, self._doubts + self._gaps())
+
+    @property
+    def _count(self) -> int:
+        return len(self._found.keys() - self._baseline.texts.keys())
+
+    def _start(self) -> tuple[list[str], bool]:
+        came_or_went: list[str] = []
+        is_opaque = False
+        for path, text in self._baseline.texts.items():
+            new = self._source(path)
+            is_known = path not in self._baseline.unknown
+            if not self._server.is_concerned(path) or (is_known and tag_of(text) == tag_of(new and new.document)):
+                continue
+            self._origins.append(path)
+            if self._language.is_settings(path):
+                is_opaque = True
+            elif not self._is_source(path):
+                came_or_went.append(path)
+            else:
+                old = text and Source(self._index, self._kind, path, text)
+                # A package that is a folder does not lose its name or its conditions with one file.
+                opaque = None if self._language.imports_folders and not new else self._language.opaque
+                exposure = exposure_of(old, new, opaque)
+                is_opaque |= exposure.is_opaque and self._is_importable(path)
+                self._members |= exposure.members
+                if new and exposure.imported:
+                    new.expose(_lines_naming(new, exposure.imported - self._keywords), exposure)
+                self._take(path, exposure)
+                if not (old and new):
+                    came_or_went.append(path)
+        return came_or_went, is_opaque
+
+    def _take(self, path: str, exposure: Exposure) -> None:
+        """Queue what is news."""
+        names = exposure.names - self._keywords - self._seen - {"__all__"}
+        imported = {name for name in exposure.imported - self._keywords if (path, name) not in self._seen}
+        is_module = self._language.imports_whole and bool(exposure.is_exported or exposure.names)
+        is_module = is_module and (path,) not in self._seen
+        if not (names or imported or is_module) or not self._is_importable(path):
+            return
+        self._seen.update(names, ((path, name) for name in imported), [(path,)] if is_module else ())
+        self._names |= names
+        self._modules |= {path} if is_module else set()
+        if imported and self._language.exports_imports:
+            self._imported.setdefault(path, set()).update(imported)
+
+    def _step(self) -> None:
+        names, modules, imported = self._names, self._modules, self._imported
+        self._names, self._modules, self._imported = set(), set(), {}
+        visits = [(path, names, False) for path in self._naming(names)]
+        if imported:
+            words = set[str]().union(*imported.values())
+            visits += ((path, words, True) for path in self._taking(words, imported))
+        self._found |= dict.fromkeys(path for path, _, _ in visits)
+        # Past the limit the answer is incomplete whatever else is found.
+        for path, words, is_imported in visits if self._count <= self._limit else ():
+            self._visit(path, words, is_imported)
+        if modules:
+            self._follow_whole_imports(modules)
+
+    def _taking(self, words: set[str], origins: Collection[str]) -> list[str]:
+        """The files that may have these from modules that only import them. Most have them from elsewhere."""
+        modules = self._projects.module_names(origins)
+        naming = self._naming(words)
+        if naming and self._matching(rf"(?:\b(?:{'|'.join(map(quote, modules))})|from \.+) import \*"):
+            return naming
+        importing = set(self._naming(modules)) if naming else set[str]()
+        attribute = re.compile(rf"\.(?:{'|'.join(map(re.escape, words))})\b")
+
+        def takes(source: Source) -> bool:
+            for number in _lines_naming(source, words):
+                if statement := import_around(source.lines, number):
+                    module = (source_on(source.lines[statement[0] - 1]) or "?").rpartition(".")[2]
+                    if module in modules or not module:
+                        return True
+                elif source.path in importing and attribute.search(source.lines[number - 1]):
+                    return True
+            return False
+
+        folders = tuple(os.path.join(os.path.dirname(path), "") for path in origins if is_named_by_folder(path))
+        near = (path for path in naming if path in importing or path.startswith(folders))
+        return [source.path for source in map(self._source, near) if source and takes(source)]
+
+    def _visit(self, path: str, names: set[str], is_imported: bool) -> None:
+        if not (source := self._source(path)):
+            return
+        exposure = Exposure()
+        numbers = _lines_naming(source, names)
+        source.expose(numbers, exposure)
+        for number in numbers:
+            if import_around(source.lines, number):
+                exposure.names |= aliases_on(source.lines[number - 1], names)
+                if is_imported:
+                    exposure.imported |= names.intersection(WORD.findall(source.lines[number - 1]))
+        self._take(path, exposure)
+
+    def _follow_whole_imports(self, modules: set[str]) -> None:
+        names = self._projects.module_names(modules) | self._projects.aliases(modules)
+        pattern = _WHOLE_IMPORT.replace("NAMES", "|".join(map(quote, sorted(names))))
+        if not any(map(is_named_by_folder, modules)):
+            pattern = pattern.replace("|[./]+)", ")")
+        for path in self._matching(pattern):
+            self._found[path] = None
+            if self._count <= self._limit and (source := self._source(path)):
+                exposure, text = Exposure(), source.document.normalised
+                for found in re.finditer(pattern, text):
+                    exposure.names.update(filter(None, found.groups()))
+                    source.expose([text.count("\n", 0, found.start()) + 1], exposure)
+                self._take(path, exposure)
+
+    def _follow_paths(self, paths: list[str]) -> None:
+        """A file that comes or goes changes what its importers get, whichever names they take from it."""
+        if not paths:
+            return
+        names = self._projects.module_names(paths) | self._projects.aliases(paths)
+        pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)")
+        for path in self._naming(names):
+            lines = source.lines if (source := self._source(path)) else []
+            if any(pattern.search(line) and imports_on(lines, number) for number, line in enumerate(lines, 1)):
+                self._found[path] = None
+        # These name it by dots alone, or not at all.
+        if folders := tuple(os.path.join(os.path.dirname(path), "") for path in paths if is_named_by_folder(path)):
+            inside = self._matching(r"""\bfrom\s+\.|\bimport\s*\(?["'][./]+["']|\bfrom\s*["'][./]+["']""")
+            self._found |= dict.fromkeys(path for path in inside if path.startswith(folders))
+
+    def _is_importable(self, path: str) -> bool:
+        """Nothing depends on a test or a script, whose names would only meet others of the same spelling."""
+        source, old = self._source(path), self._baseline.texts.get(path)
+        if is_named_by_folder(path) or self._server.documents.links.other_names(path):
+            return True
+        if any(map(self._language.shares_names, (source and source.document, old))):
+            return True
+        name = os.path.basename(path) if self._language.imports_file_names else module_of(path)
+        naming, skipped, _ = self._index.files_naming_any(self._call, [name])
+        self._skipped |= skipped.among(self._is_source)
+        is_named = any(each != path and self._may_hold_code(each) for each in naming)
+        return is_named or bool(self._in_ignored(re.escape(name)))
+
+    def _may_hold_code(self, path: str) -> bool:
+        return self._server.documents.is_relevant(path) or path.endswith(self._language.embedded_in)
+
+    def _naming(self, names: Collection[str]) -> list[str]:
+        if not names:
+            return []
+        found = self._index.files_naming_any(self._call, names)
+        ignored = self._in_ignored(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)")
+        return self._kept([*found.paths, *ignored], found.skipped)
+
+    def _matching(self, pattern: str) -> list[str]:
+        found = self._index.files_matching(self._call, pattern)
+        return self._kept([*found.paths, *self._in_ignored(pattern)], found.skipped)
+
+    def _kept(self, paths: list[str], skipped: Skipped) -> list[str]:
+        self._skipped |= skipped.among(self._is_source)
+        self._embedded.update(path for path in paths if path.endswith(self._language.embedded_in))
+        return [path for path in paths if self._is_source(path) and self._is_reachable(path)]
+
+    def _in_ignored(self, pattern: str) -> list[str]:
+        """Generated code is checked like any other, but the index does not hold it."""
+        if self._ignored is None:
+            self._ignored = [path for path in self._server.ignored.sizes if _BUILT.isdisjoint(path.split("/"))]
+            if len(self._ignored) > _MAX_IGNORED_FILES:
+                self._doubts.append(f"{len(self._ignored):,} ignored source files are too many to search")
+                self._ignored = []
+        sources = filter(None, map(self._source, self._ignored))
+        return [source.path for source in sources if re.search(pattern, source.document.normalised)]
+
+    def _is_reachable(self, path: str) -> bool:
+        """A project that does not import the changed one has only names of the same spelling."""
+        if self._server.owns(path):
+            return True
+        if self._reachable is None:
+            own = [path for path in (*self._origins, *self._found) if self._server.owns(path)]
+            self._reachable = self._projects.importing(own or self._origins)
+        return self._projects.owner(path) in self._reachable
+
+    def _source(self, path: str) -> Source | None:
+        if path not in self._sources:
+            document: Document | None = self._index.document_if_any(self._call, path)
+            self._sources[path] = document and Source(self._index, self._kind, path, document)
+        return self._sources[path]
+
+    def _ranked(self, paths: Iterable[str]) -> list[str]:
+        paths = [path for path in paths if path not in self._baseline.texts]
+        if self._count <= self._limit:
+            return paths
+        members = {name for name in self._members - self._keywords if not name.startswith("__")}
+        using = set(self._naming(members))
+        importing = set(self._naming(self._projects.module_names(self._origins)))
+
+        def distance(path: str) -> tuple[bool, bool, int, str]:
+            return path not in using, path not in importing, -len(os.path.commonpath([path, self._origins[0]])), path
+
+        # Those that name a touched member mostly have it from an object that they never name.
+        others = (path for path in using if path not in self._baseline.texts and self._server.owns(path))
+        return sorted({*paths, *others}, key=distance)
+
+    def _gaps(self) -> list[str]:
+        gaps = list[str]()
+        unread = Skipped({path: why for path, why in self._skipped.items() if why != "nested_repository"})
+        # A source file is no image, whatever it holds.
+        unread.update({path: "nul_bytes" for path, why in unread.items() if why == "binary"})
+        if sentence := unread.sentence(self._call.paths):
+            gaps.append(f"not every file was searched for uses of the changed code. {sentence.rstrip('.')}")
+        if self._embedded:
+            modules = self._projects.module_names([*self._origins, *self._found])
+            importing = self._embedded.intersection(self._index.files_naming_any(self._call, modules).paths)
+            if unchecked := [path for path in sorted(importing) if self._holds_import(path, modules)]:
+                names = listed(map(self._call.paths.name, unchecked))
+                gaps.append(f"{self._server.name} does not check {names}, which may use the changed code")
+        return gaps
+
+    def _holds_import(self, path: str, modules: set[str]) -> bool:
+        source = self._source(path)
+        lines = (source.lines[number - 1] for number in _lines_naming(source, modules)) if source else ()
+        return any(re.search(r"\b(?:c?import|from)\b", line) and "<span" not in line for line in lines)
+
+
+def _lines_naming(source: Source, names: Collection[str]) -> list[int]:
+    if not (present := [name for name in names if name in source.document.text]):
+        return []
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, present))})(?!\w)")
+    return [number for number, line in enumerate(source.lines, 1) if pattern.search(line)]

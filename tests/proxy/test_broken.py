@@ -1,0 +1,168 @@
+"""What a session has broken, as `lsp diagnostics`, a change's reply and the gate tell it."""
+
+import venv
+
+import pytest
+
+from support.client import wait_until
+from support.gated import checks
+from support.servers import settled
+
+LIBRARY = "def area(width: int) -> int:\n    return width\n\n\nprint(older)\n"
+MAIN = "from lib import area\n\narea(1)\n"
+
+
+def dated(reply):
+    return [(item["path"], item["line"], item["new"]) for item in reply["diagnostics"]["items"]]
+
+
+def found(reply):
+    return reply["diagnostics"]["state"], [(item["path"], item["line"]) for item in reply["diagnostics"]["items"]]
+
+
+@pytest.fixture
+def python(toys, agent):
+    toys.write({"pyproject.toml": "", "lib.py": LIBRARY, "main.py": MAIN})
+    toys.warm(agent, "lib.py")
+    return toys
+
+
+@pytest.fixture
+def gated(own_toys):
+    own_toys.settings(checks(test=["true"]))
+    own_toys.write({"pyproject.toml": "", "lib.py": LIBRARY, "main.py": MAIN})
+    own_toys.git("add", "--all")
+    own_toys.git("commit", "--quiet", "--message", "Start")
+    return own_toys
+
+
+def test_broken_caller_comes_first_and_again_until_it_is_mended(python, agent):
+    python.write({"other.py": f"{MAIN}print(none_of_ours)\n".replace("area(1)", "print(area)")})
+    agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int")
+    for _ in range(2):
+        reply = agent.call("lsp")
+        assert (reply["diagnostics"]["state"], dated(reply)) == ("fresh", [("main.py", 3, True), ("lib.py", 5, False)])
+    assert reply["text"].index("main.py:3") < reply["text"].index("lib.py:5")
+    assert dated(python.client().call("lsp")) == []
+    agent.call("replace", path="main.py", old="(1)", new="(1, 2)")
+    assert dated(agent.call("lsp")) == [("lib.py", 5, False)]
+
+
+@pytest.mark.parametrize("hunk", ["MOVE shapes.py", "REMOVE"])
+def test_import_of_a_module_that_has_gone_is_new(python, agent, hunk):
+    assert found(agent.edit("lib.py", hunk)) == ("fresh", [("main.py", 1)])
+    assert [each for each in dated(agent.call("lsp")) if each[2] is not False] == [("main.py", 1, True)]
+    assert not list(python.home.glob("cache/*/replicas/*"))
+
+
+def test_old_error_in_a_call_stays_old_when_its_module_moves(python, agent):
+    python.write({"main.py": MAIN.replace("(1)", "()")})
+    agent.edit("lib.py", "MOVE shapes.py")
+    agent.call("replace", path="main.py", old="lib", new="shapes")
+    reply = agent.call("lsp")
+    assert reply["diagnostics"]["state"] == "fresh"
+    assert set(dated(reply)) == {("main.py", 3, False), ("shapes.py", 5, False)}
+
+
+def test_module_of_an_editable_install_that_has_gone_is_new(toys, agent):
+    venv.create(toys.root / ".venv", symlinks=True)
+    (next(toys.root.glob(".venv/lib/*/site-packages")) / "kit.pth").write_text(f"{toys.root}/kits/one\n")
+    toys.write({".gitignore": ".venv\n", "pyproject.toml": "", "kits/one/lib.py": LIBRARY, "main.py": MAIN})
+    assert toys.warm(agent, "main.py") == {"state": "fresh", "items": []}
+    assert found(agent.edit("kits/one/lib.py", "REMOVE")) == ("fresh", [("main.py", 1)])
+
+
+def test_new_module_that_hides_another_is_blamed(python, agent):
+    python.write({"deep/__init__.py": "", "tool.py": "import lib\n\nlib.area(1)\n"})
+    reply = agent.call("write", path="lib/__init__.py", content="")
+    assert found(reply) == ("fresh", [("main.py", 1), ("tool.py", 3)])
+
+
+def test_change_of_the_projects_settings_is_judged_against_the_earlier_ones(python, agent):
+    python.write({"typed.py": "import tomllib\n", "pyproject.toml": "[tool.ty.environment]\npython-version = '3.12'\n"})
+    agent.call("replace", path="pyproject.toml", old="3.12", new="3.10")
+    assert dated(agent.call("lsp")) == [("typed.py", 1, True)]
+
+
+def test_error_that_is_renamed_stays_old(python, agent):
+    python.write({"main.py": MAIN.replace("(1)", "()")})
+    assert found(agent.call("lsp", action="rename", symbol="area", newName="surface")) == ("fresh", [])
+    assert set(dated(agent.call("lsp"))) == {("main.py", 3, False), ("lib.py", 5, False)}
+    # One undefined name in the place of another is no rename.
+    assert found(agent.call("replace", path="lib.py", old="older", new="newer")) == ("fresh", [("lib.py", 5)])
+
+
+def test_generated_code_that_git_ignores_is_a_dependent(python, agent):
+    python.write({".gitignore": "gen/\n", "gen/use.py": MAIN, "main.py": ""})
+    reply = agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int")
+    assert found(reply)[0] == "unconfirmed" or found(reply)[1] == [("gen/use.py", 3)]
+
+
+def test_dependent_that_no_server_or_search_can_read_is_owned_up_to(python, agent):
+    python.write({"book.ipynb": '{"source": ["from lib import area\\n"]}', "main.py": ""})
+    reply = agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int")["diagnostics"]
+    assert reply["state"] == "unconfirmed" and "book.ipynb" in reply["reason"]
+    (python.root / "book.ipynb").unlink()
+    python.write({"odd.py": "# \0\n"})
+    reply = agent.call("lsp")["diagnostics"]
+    assert reply["state"] == "unconfirmed" and "odd.py" in reply["reason"]
+    references = agent.call("lsp", action="references", path="lib.py", line=1, symbol="area")
+    assert not references["complete"] and references["skippedPaths"] == [{"path": "odd.py", "reason": "nul_bytes"}]
+
+
+def test_folder(python, agent):
+    python.write({"pkg/a.py": "print(one)\n", "pkg/deep/b.py": "\nprint(two)\n", "pkg/notes.txt": "", "none/x.txt": ""})
+    assert found(agent.call("lsp", path="pkg")) == ("fresh", [("pkg/a.py", 1), ("pkg/deep/b.py", 2)])
+    assert ("lib.py", 5) in found(agent.call("lsp", path="."))[1]
+    assert agent.refusal("lsp", path="none").reason == "no_server"
+    python.write({"pkg/odd.py": "\0"})
+    assert found(agent.call("lsp", path="pkg"))[0] == "unconfirmed"
+
+
+def test_file_behind_two_links_in_a_row_is_followed(python, agent):
+    python.write(
+        {"deep/real.py": "def quince(): ...\n", "near/keep.py": "", "user.py": "import far.alias as a\na.quince()\n"}
+    )
+    (python.root / "near/alias.py").symlink_to("../deep/real.py")
+    (python.root / "far").symlink_to("near")
+    assert python.warm(agent, "user.py") == {"state": "fresh", "items": []}
+    assert found(agent.call("replace", path="deep/real.py", old="()", new="(size)")) == ("fresh", [("user.py", 2)])
+
+
+def test_promised_diagnostics_outlive_the_daemon(own_toys):
+    own_toys.script.set(faults={"initialize": "hold"})
+    assert own_toys.client(session="s").edit("a.toy", "SWAP 2:", "+BAD")["diagnostics"]["state"] == "pending"
+    own_toys.stop()
+    own_toys.script.release()
+    agent = own_toys.client(session="s")
+    late = wait_until(lambda: (reply := agent.call("read", path="a.toy")).get("diagnostics") and reply)
+    assert found(late) == ("fresh", [("a.toy", 2)])
+    assert "diagnostics" not in agent.call("read", path="a.toy")
+
+
+def test_gate_fails_on_a_move_made_before_the_server_ran_and_on_one_by_the_shell(gated):
+    agent = gated.client(session="tool")
+    reply = agent.edit("lib.py", "MOVE shapes.py")
+    assert reply["diagnostics"]["state"] == "pending"
+    assert [item["path"] for item in settled(agent, reply)["items"]] == ["main.py"]
+    assert [each["what"][:22] for each in agent.call("structuralGate")["unmet"]] == ["new error at main.py:1"]
+    agent.call("undo")
+    assert agent.call("structuralGate")["verdict"] == "passed"
+    (gated.root / "lib.py").rename(gated.root / "shapes.py")
+    assert [each["what"][:22] for each in agent.call("structuralGate")["unmet"]] == ["new error at main.py:1"]
+
+
+def test_gate_that_is_the_first_request_compares_with_the_last_commit(gated):
+    gated.write({"lib.py": f"# Remark\n{LIBRARY}"})
+    assert gated.client(session="one").call("structuralGate")["verdict"] == "passed"
+    (gated.root / "lib.py").unlink()
+    verdict = gated.client(session="two").call("structuralGate")
+    assert verdict["verdict"] == "unverified" and "main.py:1" in verdict["doubts"][0]
+
+
+def test_gate_does_not_pass_what_its_server_left_unchecked(gated):
+    gated.write({"pyproject.toml": "[tool.ty.src]\nexclude = ['main.py']\n"})
+    agent = gated.client(session="s")
+    agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int")
+    verdict = agent.call("structuralGate")
+    assert verdict["verdict"] == "unverified" and "main.py" in verdict["doubts"][0]

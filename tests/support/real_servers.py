@@ -1,0 +1,26 @@
+"""Setting a project up for one of the installed language servers."""
+
+from support.servers import switch_on
+
+# None of the servers may go to the network.
+OFFLINE = {
+    "GOPROXY": "off",
+    "GOTOOLCHAIN": "local",
+    "CARGO_NET_OFFLINE": "true",
+    "npm_config_offline": "true",
+}
+SETTINGS = """
+[lsp]
+prefer = ["{server}"]
+timeout_seconds = 120
+edit_wait_seconds = 30
+"""
+
+
+def use_server(project, server, install, settings=""):
+    switch_on(project, *install())
+    scratch = {name: str(project.home / name) for name in ("CARGO_HOME", "GOPATH", "XDG_CACHE_HOME", "XDG_CONFIG_HOME")}
+    project.env |= OFFLINE | scratch
+    (telemetry := project.home / "XDG_CONFIG_HOME/go/telemetry").mkdir(parents=True)
+    (telemetry / "mode").write_text("off")
+    project.configure(SETTINGS.format(server=server) + settings)
