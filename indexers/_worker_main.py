@@ -17,16 +17,11 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from ._heap import keep_heap_small
+from ._worker_call import after_reply
 
 # The length of the reply that follows.
 HEADER = struct.Struct("Q")
 OUT_OF_MEMORY = 3
-
-
-def restart_clock() -> None:
-    """Gives the next step of the current call the whole limit."""
-    _, limit = signal.getitimer(signal.ITIMER_PROF)
-    signal.setitimer(signal.ITIMER_PROF, limit, limit)
 
 
 def _main(lifeline: int, max_seconds: float, max_bytes: int, niceness: int, modules: list[str]) -> None:
@@ -51,6 +46,7 @@ def _main(lifeline: int, max_seconds: float, max_bytes: int, niceness: int, modu
             function, arguments = pickle.load(calls)
             _answer(function, arguments, replies, max_seconds)
             del arguments
+            after_reply()
 
 
 def _die_with_the_server(lifeline: int) -> None:

@@ -23,7 +23,7 @@ class TreeCache:
 
     def __init__(self, living: Callable[[], list[Worker]], max_workers: int) -> None:
         self.max_bytes_each = 16 * 2**20
-        self.MOST_BYTES = self.max_bytes = max_workers * self.max_bytes_each
+        self.max_bytes = max_workers * self.max_bytes_each
         self._living = living
         self._lock = threading.Lock()
         # The tree that was used last comes last.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ...hashline._refusal import Refusal
-from .._worker_main import restart_clock
+from .._worker_call import free_after_reply, restart_clock
 from ._definitions import symbols_of
 from ._faults import grave_errors
 from ._grammars import JSON, JSONC, Grammar
@@ -53,8 +53,7 @@ def answer(
     The last tree is first made from `source`, which is its text or a patch to another. None if that does not fit.
     """
     started = time.thread_time()
-    for key in surplus:
-        del _trees[key]
+    free_after_reply([_trees.pop(key) for key in surplus])
     made = result = refusal = None
     if source is None:
         last = _trees[keys[-1]]
@@ -63,6 +62,7 @@ def answer(
         if last is None:
             return None
         restart_clock()
+        free_after_reply(last)
         if keep:
             _trees[keys[-1]] = last
             made = TreeFacts(last.size, last.is_incremental and last.root.has_error)
