@@ -13,6 +13,7 @@ from ..hashline._document import Document
 from ..hashline._ranges import Ranges
 from ..hashline._refusal import Refusal
 from ..workspace._call import Call
+from ..workspace._paths import resolved
 from ..workspace._texts import listed
 from ._baseline import Baseline, tag_of
 from ._compiler import can_compile, unless_stopped_short, with_compiler
@@ -66,6 +67,8 @@ class Comparison:
             names = listed(map(self._call.paths.name, others))
             doubts.append(f"{server.name} checks each file alone, so it cannot tell what this does to {names}")
             others = []
+        # A link has no text of its own, and what it leads to may lie outside the workspace.
+        changed = [path for path in changed if not _is_through_link(server, path)]
         paths = [*changed, *others]
         is_incomplete = self._lacks_disk(server)
         if len(others) > _MAX_JUDGED_BLINDLY or (is_incomplete and can_replicate(server)):
@@ -267,6 +270,10 @@ class Comparison:
 
 def long(patience: Patience) -> Patience:
     return Patience(patience.seconds * LONG_WAIT, patience.check)
+
+
+def _is_through_link(server: Server, path: str) -> bool:
+    return resolved(server.root, absolute := server.documents.absolute(path)) != absolute
 
 
 def _error_count(items: Iterable[Diagnostic]) -> int:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..hashline._document import Document
 from ..hashline._refusal import Refusal
 from ..indexers._stamps import SIZE_MASK
+from ..indexers._unicode import composed
 from ..indexers.syntax._parsed import Unparsed
 from ..indexers.syntax._symbol import Symbol
 from ..indexers.syntax._trees import SyntaxTrees
@@ -68,7 +69,7 @@ class Index:
     def _few_naming(self, call: Call, word: str) -> Naming | None:
         """When the index nominates only a few files, one look at each serves both the search and the reply."""
         scope = self._search.scope_as_listed(call, Constraints(named=("",)))
-        nominees = list(islice(scope.candidates(need_of(Characters(word, False), within_lines=True)), _FEW_FILES + 1))
+        nominees = list(islice(scope.candidates(need_of(Characters(composed(word), False), within_lines=True)), _FEW_FILES + 1))
         # One with no stamp is not indexed yet, and may be of any size or kind.
         sizes = [each.stamp & SIZE_MASK if each.stamp else _FEW_BYTES for each in nominees]
         if len(nominees) > _FEW_FILES or sum(sizes) >= _FEW_BYTES:

@@ -152,6 +152,14 @@ def test_gate_fails_on_a_move_made_before_the_server_ran_and_on_one_by_the_shell
     assert [each["what"][:22] for each in agent.call("structuralGate")["unmet"]] == ["new error at main.py:1"]
 
 
+def test_new_link_is_not_blamed_for_the_old_errors_of_its_target(gated):
+    agent = gated.client(session="s")
+    agent.call("specGate", objective="Add a name")
+    (gated.root / "alias.py").symlink_to("lib.py")
+    assert dated(agent.call("lsp")) == []
+    assert agent.call("structuralGate")["verdict"] == "passed"
+
+
 def test_gate_that_is_the_first_request_compares_with_the_last_commit(gated):
     gated.write({"lib.py": f"# Remark\n{LIBRARY}"})
     assert gated.client(session="one").call("structuralGate")["verdict"] == "passed"
