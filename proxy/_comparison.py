@@ -26,7 +26,7 @@ from ._proxy import Proxy
 from ._replica import can_replicate, judge_in_replica
 from ._report import Report
 from ._server import Server
-from ._statements import imports_on, module_of
+from ._statements import importing_lines, module_of
 from ._table import Json
 from ._verdicts import Diagnostic, Verdict, analyse, analyse_all, diagnostics_of, merged
 
@@ -161,7 +161,7 @@ class Comparison:
         lines = file.now.lines
         for path in self._removed(server):
             word = re.compile(rf"\b{re.escape(module_of(path))}\b")
-            if word.search(item.text) and word.search(item.gist[2]) and imports_on(lines, item.line):
+            if word.search(item.text) and word.search(item.gist[2]) and item.line in importing_lines(lines):
                 return f"an import that may mean {self._call.paths.name(path)} seems to have failed before it went"
         return None
 
@@ -227,12 +227,8 @@ class Comparison:
             modules.add(re.escape(module_of(path)))
         word = re.compile(rf"\b(?:{'|'.join(modules)})\b")
         earlier = (texts.get(path, now) for path, now in verdict.documents.items()) if modules else ()
-        return any(
-            word.search(line) and imports_on(text.lines, number)
-            for text in earlier
-            if text and word.search(text.text)
-            for number, line in enumerate(text.lines, 1)
-        )
+        naming = (text for text in earlier if text and word.search(text.text))
+        return any(word.search(line) for text in naming for line in importing_lines(text.lines).values())
 
     def _findings(self, server: Server, verdict: Verdict) -> Iterator[Findings]:
         compiled_before, texts = self.compiled_before or {}, self.baseline.texts

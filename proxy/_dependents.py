@@ -9,22 +9,17 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from ..hashline._document import Document
 from ..hashline._refusal import Refusal
 from ..search._regex_syntax import quote
-from ..search._skipped import Skipped
 from ..workspace._call import Call
-from ..workspace._texts import listed
 from ._baseline import Baseline, tag_of
+from ._codebase import Codebase
 from ._exposure import Exposure, Source, exposure_of
 from ._index import Index
-from ._projects import Projects
 from ._server import Server
-from ._statements import WORD, aliases_on, import_around, imports_on, is_named_by_folder, module_of, source_on
+from ._statements import WORD, aliases_on, bindings, importing_lines, is_named_by_folder, source_on
 
-# Ignored folders of these names hold what is built from the sources, and is built again.
-_BUILT = {"dist", "build", "out", "coverage"}
-_MAX_IGNORED_FILES = 2000
+_REMARK = re.compile(r"\s*(?:# |//)")
 # An import that takes a module whole, or its default export, under a name of the importer's choosing.
 _WHOLE_IMPORT = (
     r"""(?:\bimport\s+(?:type\s+)?(\w+)\s*(?:,[^;"']*)?\s+from\s*|(?:\*|\bdefault)\s*(?:as\s+(\w+)|[,}])[^;"']*"""
@@ -57,16 +52,10 @@ class _Search:
         self._kind = server.launch.kind
         self._language = self._kind.language
         self._is_source = server.documents.is_source
-        self._projects = Projects(index, call, self._language, server.documents.links)
         self._keywords = {*self._language.keywords.split(), "_"}
-        self._sources: dict[str, Source | None] = {}
-        self._origins: list[str] = []
-        self._reachable: set[str] | None = None
-        self._found: dict[str, None] = {}
-        self._embedded: set[str] = set()
-        self._skipped = Skipped()
         self._doubts: list[str] = []
-        self._ignored: list[str] | None = None
+        self._files = Codebase(index, call, server, baseline)
+        self._projects, self._origins, self._found = self._files.projects, self._files.origins, self._files.found
         # What has been looked for, and what is still to be.
         self._seen: set[object] = set()
         self._names: set[str] = set()
@@ -81,7 +70,7 @@ class _Search:
         nearest = list(self._found)
         if is_opaque:
             everything = (path for path in self._index.listed_under(self._call, "") if self._is_source(path))
-            self._found |= dict.fromkeys(filter(self._is_reachable, everything))
+            self._found |= dict.fromkeys(filter(self._files.is_reachable, everything))
         while (self._names or self._modules or self._imported) and self._count <= self._limit:
             self._call.check_cancelled()
             self._step()
@@ -93,7 +82,7 @@ class _Search:
             example = self._call.paths.name(unchecked[0])
             self._doubts.append(f"more files may use the changed code than were checked, such as {example}")
             paths, rest = paths[: self._limit], []
-        return Dependents(paths + rest, self._doubts + self._gaps())
+        return Dependents(paths + rest, self._doubts + self._files.gaps())
 
     @property
     def _count(self) -> int:
@@ -103,7 +92,7 @@ class _Search:
         came_or_went: list[str] = []
         is_opaque = False
         for path, text in self._baseline.texts.items():
-            new = self._source(path)
+            new = self._files.source(path)
             is_known = path not in self._baseline.unknown
             if not self._server.is_concerned(path) or (is_known and tag_of(text) == tag_of(new and new.document)):
                 continue
@@ -117,10 +106,10 @@ class _Search:
                 # A package that is a folder does not lose its name or its conditions with one file.
                 opaque = None if self._language.imports_folders and not new else self._language.opaque
                 exposure = exposure_of(old, new, opaque)
-                is_opaque |= exposure.is_opaque and self._is_importable(path)
+                is_opaque |= exposure.is_opaque and self._files.is_importable(path)
                 self._members |= exposure.members
                 if new and exposure.imported:
-                    new.expose(_lines_naming(new, exposure.imported - self._keywords), exposure)
+                    new.expose(new.lines_naming(exposure.imported - self._keywords), exposure)
                 self._take(path, exposure)
                 if not (old and new):
                     came_or_went.append(path)
@@ -130,9 +119,11 @@ class _Search:
         """Queue what is news."""
         names = exposure.names - self._keywords - self._seen - {"__all__"}
         imported = {name for name in exposure.imported - self._keywords if (path, name) not in self._seen}
-        is_module = self._language.imports_whole and bool(exposure.is_exported or exposure.names)
+        is_module = (self._language.imports_whole or self._language.passes_modules) and bool(
+            exposure.is_exported or exposure.names
+        )
         is_module = is_module and (path,) not in self._seen
-        if not (names or imported or is_module) or not self._is_importable(path):
+        if not (names or imported or is_module) or not self._files.is_importable(path):
             return
         self._seen.update(names, ((path, name) for name in imported), [(path,)] if is_module else ())
         self._names |= names
@@ -143,7 +134,7 @@ class _Search:
     def _step(self) -> None:
         names, modules, imported = self._names, self._modules, self._imported
         self._names, self._modules, self._imported = set(), set(), {}
-        visits = [(path, names, False) for path in self._naming(names)]
+        visits = [(path, names, False) for path in self._files.naming(names)]
         if imported:
             words = set[str]().union(*imported.values())
             visits += ((path, words, True) for path in self._taking(words, imported))
@@ -151,21 +142,23 @@ class _Search:
         # Past the limit the answer is incomplete whatever else is found.
         for path, words, is_imported in visits if self._count <= self._limit else ():
             self._visit(path, words, is_imported)
-        if modules:
+        if modules and self._language.imports_whole:
             self._follow_whole_imports(modules)
+        elif modules and self._count <= self._limit:
+            self._follow_module_values(modules)
 
     def _taking(self, words: set[str], origins: Collection[str]) -> list[str]:
         """The files that may have these from modules that only import them. Most have them from elsewhere."""
         modules = self._projects.module_names(origins)
-        naming = self._naming(words)
-        if naming and self._matching(rf"(?:\b(?:{'|'.join(map(quote, modules))})|from \.+) import \*"):
+        naming = self._files.naming(words)
+        if naming and self._files.matching(rf"(?:\b(?:{'|'.join(map(quote, modules))})|from \.+) import \*"):
             return naming
-        importing = set(self._naming(modules)) if naming else set[str]()
+        importing = set(self._files.naming(modules)) if naming else set[str]()
         attribute = re.compile(rf"\.(?:{'|'.join(map(re.escape, words))})\b")
 
         def takes(source: Source) -> bool:
-            for number in _lines_naming(source, words):
-                if statement := import_around(source.lines, number):
+            for number in source.lines_naming(words):
+                if statement := source.imports.get(number):
                     module = (source_on(source.lines[statement[0] - 1]) or "?").rpartition(".")[2]
                     if module in modules or not module:
                         return True
@@ -175,16 +168,16 @@ class _Search:
 
         folders = tuple(os.path.join(os.path.dirname(path), "") for path in origins if is_named_by_folder(path))
         near = (path for path in naming if path in importing or path.startswith(folders))
-        return [source.path for source in map(self._source, near) if source and takes(source)]
+        return [source.path for source in map(self._files.source, near) if source and takes(source)]
 
     def _visit(self, path: str, names: set[str], is_imported: bool) -> None:
-        if not (source := self._source(path)):
+        if not (source := self._files.source(path)):
             return
         exposure = Exposure()
-        numbers = _lines_naming(source, names)
+        numbers = [number for number in source.lines_naming(names) if not _REMARK.match(source.lines[number - 1])]
         source.expose(numbers, exposure)
         for number in numbers:
-            if import_around(source.lines, number):
+            if number in source.imports:
                 exposure.names |= aliases_on(source.lines[number - 1], names)
                 if is_imported:
                     exposure.imported |= names.intersection(WORD.findall(source.lines[number - 1]))
@@ -195,13 +188,29 @@ class _Search:
         pattern = _WHOLE_IMPORT.replace("NAMES", "|".join(map(quote, sorted(names))))
         if not any(map(is_named_by_folder, modules)):
             pattern = pattern.replace("|[./]+)", ")")
-        for path in self._matching(pattern):
+        for path in self._files.matching(pattern):
             self._found[path] = None
-            if self._count <= self._limit and (source := self._source(path)):
+            if self._count <= self._limit and (source := self._files.source(path)):
                 exposure, text = Exposure(), source.document.normalised
                 for found in re.finditer(pattern, text):
                     exposure.names.update(filter(None, found.groups()))
                     source.expose([text.count("\n", 0, found.start()) + 1], exposure)
+                self._take(path, exposure)
+
+    def _follow_module_values(self, modules: set[str]) -> None:
+        """A module that is passed on whole must fit a protocol, without any of its names being written."""
+        names = self._projects.module_names(modules)
+        words = "|".join(map(quote, sorted(names)))
+        for path in self._files.matching(rf"\bimport (?:\([^)]*|[\w., ]*)\b(?:{words})\b"):
+            if not (source := self._files.source(path)):
+                continue
+            imported = (each for lines in set(source.imports.values()) for each in bindings(source.lines, lines, lines))
+            bound = {alias for alias, name, _ in imported if name in names}
+            bare = re.compile(rf"\b(?:{'|'.join(bound)})\s*(?:[,)\]}}#]|$)")
+            uses = (number for number in source.lines_naming(bound) if number not in source.imports)
+            if numbers := [number for number in uses if bare.search(source.lines[number - 1])]:
+                self._found[path] = None
+                source.expose(numbers, exposure := Exposure())
                 self._take(path, exposure)
 
     def _follow_paths(self, paths: list[str]) -> None:
@@ -210,79 +219,22 @@ class _Search:
             return
         names = self._projects.module_names(paths) | self._projects.aliases(paths)
         pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)")
-        for path in self._naming(names):
-            lines = source.lines if (source := self._source(path)) else []
-            if any(pattern.search(line) and imports_on(lines, number) for number, line in enumerate(lines, 1)):
+        for path in self._files.naming(names):
+            lines = source.lines if (source := self._files.source(path)) else []
+            if any(map(pattern.search, importing_lines(lines).values())):
                 self._found[path] = None
         # These name it by dots alone, or not at all.
         if folders := tuple(os.path.join(os.path.dirname(path), "") for path in paths if is_named_by_folder(path)):
-            inside = self._matching(r"""\bfrom\s+\.|\bimport\s*\(?["'][./]+["']|\bfrom\s*["'][./]+["']""")
+            inside = self._files.matching(r"""\bfrom\s+\.|\bimport\s*\(?["'][./]+["']|\bfrom\s*["'][./]+["']""")
             self._found |= dict.fromkeys(path for path in inside if path.startswith(folders))
-
-    def _is_importable(self, path: str) -> bool:
-        """Nothing depends on a test or a script, whose names would only meet others of the same spelling."""
-        source, old = self._source(path), self._baseline.texts.get(path)
-        if is_named_by_folder(path) or self._server.documents.links.other_names(path):
-            return True
-        if any(map(self._language.shares_names, (source and source.document, old))):
-            return True
-        name = os.path.basename(path) if self._language.imports_file_names else module_of(path)
-        naming, skipped, _ = self._index.files_naming_any(self._call, [name])
-        self._skipped |= skipped.among(self._is_source)
-        is_named = any(each != path and self._may_hold_code(each) for each in naming)
-        return is_named or bool(self._in_ignored(re.escape(name)))
-
-    def _may_hold_code(self, path: str) -> bool:
-        return self._server.documents.is_relevant(path) or path.endswith(self._language.embedded_in)
-
-    def _naming(self, names: Collection[str]) -> list[str]:
-        if not names:
-            return []
-        found = self._index.files_naming_any(self._call, names)
-        ignored = self._in_ignored(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)")
-        return self._kept([*found.paths, *ignored], found.skipped)
-
-    def _matching(self, pattern: str) -> list[str]:
-        found = self._index.files_matching(self._call, pattern)
-        return self._kept([*found.paths, *self._in_ignored(pattern)], found.skipped)
-
-    def _kept(self, paths: list[str], skipped: Skipped) -> list[str]:
-        self._skipped |= skipped.among(self._is_source)
-        self._embedded.update(path for path in paths if path.endswith(self._language.embedded_in))
-        return [path for path in paths if self._is_source(path) and self._is_reachable(path)]
-
-    def _in_ignored(self, pattern: str) -> list[str]:
-        """Generated code is checked like any other, but the index does not hold it."""
-        if self._ignored is None:
-            self._ignored = [path for path in self._server.ignored.sizes if _BUILT.isdisjoint(path.split("/"))]
-            if len(self._ignored) > _MAX_IGNORED_FILES:
-                self._doubts.append(f"{len(self._ignored):,} ignored source files are too many to search")
-                self._ignored = []
-        sources = filter(None, map(self._source, self._ignored))
-        return [source.path for source in sources if re.search(pattern, source.document.normalised)]
-
-    def _is_reachable(self, path: str) -> bool:
-        """A project that does not import the changed one has only names of the same spelling."""
-        if self._server.owns(path):
-            return True
-        if self._reachable is None:
-            own = [path for path in (*self._origins, *self._found) if self._server.owns(path)]
-            self._reachable = self._projects.importing(own or self._origins)
-        return self._projects.owner(path) in self._reachable
-
-    def _source(self, path: str) -> Source | None:
-        if path not in self._sources:
-            document: Document | None = self._index.document_if_any(self._call, path)
-            self._sources[path] = document and Source(self._index, self._kind, path, document)
-        return self._sources[path]
 
     def _ranked(self, paths: Iterable[str]) -> list[str]:
         paths = [path for path in paths if path not in self._baseline.texts]
         if self._count <= self._limit:
             return paths
         members = {name for name in self._members - self._keywords if not name.startswith("__")}
-        using = set(self._naming(members))
-        importing = set(self._naming(self._projects.module_names(self._origins)))
+        using = set(self._files.naming(members))
+        importing = set(self._files.naming(self._projects.module_names(self._origins)))
 
         def distance(path: str) -> tuple[bool, bool, int, str]:
             return path not in using, path not in importing, -len(os.path.commonpath([path, self._origins[0]])), path
@@ -290,30 +242,3 @@ class _Search:
         # Those that name a touched member mostly have it from an object that they never name.
         others = (path for path in using if path not in self._baseline.texts and self._server.owns(path))
         return sorted({*paths, *others}, key=distance)
-
-    def _gaps(self) -> list[str]:
-        gaps = list[str]()
-        unread = Skipped({path: why for path, why in self._skipped.items() if why != "nested_repository"})
-        # A source file is no image, whatever it holds.
-        unread.update({path: "nul_bytes" for path, why in unread.items() if why == "binary"})
-        if sentence := unread.sentence(self._call.paths):
-            gaps.append(f"not every file was searched for uses of the changed code. {sentence.rstrip('.')}")
-        if self._embedded:
-            modules = self._projects.module_names([*self._origins, *self._found])
-            importing = self._embedded.intersection(self._index.files_naming_any(self._call, modules).paths)
-            if unchecked := [path for path in sorted(importing) if self._holds_import(path, modules)]:
-                names = listed(map(self._call.paths.name, unchecked))
-                gaps.append(f"{self._server.name} does not check {names}, which may use the changed code")
-        return gaps
-
-    def _holds_import(self, path: str, modules: set[str]) -> bool:
-        source = self._source(path)
-        lines = (source.lines[number - 1] for number in _lines_naming(source, modules)) if source else ()
-        return any(re.search(r"\b(?:c?import|from)\b", line) and "<span" not in line for line in lines)
-
-
-def _lines_naming(source: Source, names: Collection[str]) -> list[int]:
-    if not (present := [name for name in names if name in source.document.text]):
-        return []
-    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, present))})(?!\w)")
-    return [number for number, line in enumerate(source.lines, 1) if pattern.search(line)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from attrs import Factory, define
 
@@ -10,7 +11,7 @@ from ..hashline._document import Document
 from ..indexers.syntax._symbol import Symbol, parts_of
 from ._index import Index
 from ._novelty import line_map_between
-from ._statements import WORD, bindings, block_end, import_around, openers
+from ._statements import WORD, bindings, block_end, imports_in, openers
 from ._table import ServerKind
 
 _FUNCTIONS = ("function", "method", "constructor", "test")
@@ -47,40 +48,85 @@ class Exposure:
     is_opaque: bool = False
 
 
+class _Body(NamedTuple):
+    """A function's."""
+
+    first_line: int
+    # Those that it assigns.
+    attributes: set[str]
+    # Whether the type of the function's result is inferred from it.
+    gives_result: bool
+
+
 class Source:
     """One text of one file."""
 
     def __init__(self, index: Index, kind: ServerKind, path: str, document: Document) -> None:
         self._index, self._kind = index, kind
         self.path, self.document, self.lines = path, document, document.lines
+        self._bodies: dict[Symbol, _Body] = {}
 
     @cached_property
     def symbols(self) -> Sequence[Symbol] | None:
         return self._index.definitions_if_parsed(self.path, self.document)
 
+    @cached_property
+    def imports(self) -> dict[int, range]:
+        """By line, the import that it is part of."""
+        return imports_in(self.lines)
+
+    def lines_naming(self, names: Iterable[str]) -> list[int]:
+        # A name with a sign in it, such as `$x`, is looked up by its first word.
+        words = (name if name.isidentifier() else next(iter(WORD.findall(name)), "") for name in names)
+        return sorted({number for word in words for number in self._lines_by_word.get(word, ())})
+
+    @cached_property
+    def _lines_by_word(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for number, line in enumerate(self.lines, 1):
+            for word in WORD.findall(line):
+                found.setdefault(word, []).append(number)
+        return found
+
     def expose(self, numbers: Iterable[int], into: Exposure) -> None:
         """Add what depends on these lines."""
         for number in numbers:
-            if not (line := self.lines[number - 1]).strip() or self.is_private(number, number):
+            if not (line := self.lines[number - 1]).strip():
                 continue
             if self.symbols is None:
                 into.names.update(WORD.findall(" ".join(self.lines[n - 1] for n in openers(self.lines, number))))
                 continue
-            around = [each for each in self.symbols if each.first_line <= number <= each.end_line]
+            around = self._around[number - 1]
             function = next((each for each in around if each.kind in _FUNCTIONS), None)
             if function and function.kind == "test":
                 continue
-            if function and number > (end := self._signature_end(function)):
+            if function and number >= (body := self._body(function)).first_line:
                 # An attribute's type is inferred from what is assigned to it, and so from any line on the way.
-                into.names |= _assigned_in(self.lines[end : function.end_line])
-                if not (_ASSIGNED.search(line) or self._infers_result(function, end)):
+                into.names |= body.attributes
+                if not (body.gives_result or (body.attributes and _ASSIGNED.search(line))):
                     continue
             into.names |= _outermost(around) if around else self._bound_by(number)
             into.members.update(each.name for each in around if each.depth or each.kind == "method")
-            statement = [self.lines[each - 1].lstrip() for each in openers(self.lines, number)]
-            into.is_exported |= statement[-1].startswith(("export", "module.exports"))
-            if any(each.startswith("__all__") for each in statement):
+            opening = self.lines[(around[0].line if around else openers(self.lines, number)[-1]) - 1]
+            into.is_exported |= opening.startswith(("export", "module.exports"))
+            if opening.startswith("__all__"):
                 into.names.update(WORD.findall(line))
+
+    @cached_property
+    def _around(self) -> list[list[Symbol]]:
+        """For each line, the definitions that hold it, from the outside in."""
+        around: list[list[Symbol]] = [[] for _ in self.lines]
+        for symbol in self.symbols or ():
+            for holders in around[symbol.first_line - 1 : symbol.end_line]:
+                holders.append(symbol)
+        return around
+
+    def _body(self, function: Symbol) -> _Body:
+        if function not in self._bodies:
+            end = self._signature_end(function)
+            attributes = _assigned_in(self.lines[end : function.end_line])
+            self._bodies[function] = _Body(end + 1, attributes, self._infers_result(function, end))
+        return self._bodies[function]
 
     def is_private(self, first: int, last: int) -> bool:
         """Whether it is plain, without the file's definitions, that nothing outside depends on these lines."""
@@ -109,7 +155,7 @@ class Source:
 
     def _bound_by(self, number: int) -> set[str]:
         """For a line that is in no definition: what its statement binds, and what is defined under it."""
-        if import_around(self.lines, number):
+        if number in self.imports:
             return set()
         text = (self.lines[each - 1] for each in openers(self.lines, number))
         bound = " ".join(group for line in text for groups in _BOUND.findall(line) for group in groups)
@@ -136,7 +182,7 @@ def exposure_of(old: Source | None, new: Source | None, opaque: str | None) -> E
             for number in range(first, last + 1):
                 if old and opaque and re.search(opaque, source.lines[number - 1]):
                     found.is_opaque = True
-                if old and (statement := import_around(source.lines, number)):
+                if old and (statement := source.imports.get(number)):
                     # A line that names the module changes what all the others bind.
                     is_edge = number in (statement[0], statement[-1])
                     changed = bindings(source.lines, statement, statement if is_edge else [number])
@@ -155,6 +201,7 @@ def exposure_of(old: Source | None, new: Source | None, opaque: str | None) -> E
 
 
 def _assigned_in(lines: Sequence[str]) -> set[str]:
+    lines = [line for line in lines if "self." in line or "this." in line or "cls." in line or "global " in line]
     return {word for line in lines for groups in _ASSIGNED.findall(line) for word in WORD.findall(" ".join(groups))}
 
 

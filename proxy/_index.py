@@ -69,7 +69,9 @@ class Index:
     def _few_naming(self, call: Call, word: str) -> Naming | None:
         """When the index nominates only a few files, one look at each serves both the search and the reply."""
         scope = self._search.scope_as_listed(call, Constraints(named=("",)))
-        nominees = list(islice(scope.candidates(need_of(Characters(composed(word), False), within_lines=True)), _FEW_FILES + 1))
+        nominees = list(
+            islice(scope.candidates(need_of(Characters(composed(word), False), within_lines=True)), _FEW_FILES + 1)
+        )
         # One with no stamp is not indexed yet, and may be of any size or kind.
         sizes = [each.stamp & SIZE_MASK if each.stamp else _FEW_BYTES for each in nominees]
         if len(nominees) > _FEW_FILES or sum(sizes) >= _FEW_BYTES:

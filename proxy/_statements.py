@@ -42,14 +42,17 @@ def block_end(lines: Sequence[str], number: int) -> int:
     return len(lines)
 
 
-def import_around(lines: Sequence[str], number: int) -> range | None:
-    """The lines of the import or re-export that this line is part of."""
-    opening = next((each for each in openers(lines, number)[:2] if _IMPORT.match(lines[each - 1])), None)
-    return None if opening is None else range(opening, block_end(lines, opening) + 1)
+def imports_in(lines: Sequence[str]) -> dict[int, range]:
+    """By line, the lines of the import or re-export that it is part of."""
+    openings = (number for number, line in enumerate(lines, 1) if _IMPORT.match(line))
+    statements = (range(opening, block_end(lines, opening) + 1) for opening in openings)
+    return {number: statement for statement in statements for number in statement}
 
 
-def imports_on(lines: Sequence[str], number: int) -> bool:
-    return bool(_LOADS.search(lines[number - 1]) or import_around(lines, number))
+def importing_lines(lines: Sequence[str]) -> dict[int, str]:
+    """By number, those of imports, and those that load a module by a call."""
+    imports = imports_in(lines)
+    return {number: line for number, line in enumerate(lines, 1) if number in imports or _LOADS.search(line)}
 
 
 def source_on(line: str) -> str | None:
@@ -59,8 +62,7 @@ def source_on(line: str) -> str | None:
 
 
 def sources_in(lines: Sequence[str]) -> set[str]:
-    sources = ((number, source_on(line)) for number, line in enumerate(lines, 1))
-    return {source for number, source in sources if source and imports_on(lines, number)}
+    return set(filter(None, map(source_on, importing_lines(lines).values())))
 
 
 def bindings(lines: Sequence[str], statement: range, numbers: Iterable[int]) -> set[tuple[str, str, str | None]]:

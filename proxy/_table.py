@@ -48,6 +48,8 @@ class Language:
     imports_file_names: bool = False
     # An import may take a module whole, or its default export, under any name.
     imports_whole: bool = False
+    # A module is a value, under the name that it was imported by.
+    passes_modules: bool = False
     # What a module imports can be imported from it.
     exports_imports: bool = False
     # An attribute's type comes from what methods assign to it.
@@ -219,6 +221,7 @@ PYTHON = Language(
     "from global if import in is lambda nonlocal not or pass raise return try while with yield",
     opaque=r"\bimport\s+\*|^def __getattr__\b",
     shared=None,
+    passes_modules=True,
     exports_imports=True,
     infers_attributes=True,
     path_files=("*.pth", "PYTHONPATH"),

@@ -25,10 +25,11 @@ _FIRST_PUSH_SECONDS = 3.0
 _SETTLE_SECONDS = 0.25
 _TSSERVER_SEVERITIES = {"error": 1, "warning": 2, "message": 3, "suggestion": 4}
 _SEVERITIES = {1: "error", 2: "warning", 3: "information"}
-# ty draws the steps by which it found two types to differ, at several times the length of the finding.
+# ty draws the steps by which it found two types to differ, at several times the length of the finding,
+# and lists its import path with each module that it misses.
 # rustc says why a lint is on with its first finding only, so that remark wanders from one to another.
-_ASIDE = re.compile(r"(?m)^info: +[└├│].*|^`#\[(?:warn|deny|forbid)\(.*")
-_PLACES = re.compile(r"(?i)\bline \d+|:\d+:\d+| info: Searched in .*")
+_ASIDE = re.compile(r"(?m)^info: +[└├│].*|^info: Searched in the following paths[\s\S]*|^`#\[(?:warn|deny|forbid)\(.*")
+_PLACES = re.compile(r"(?i)\bline \d+|:\d+:\d+")
 _PLANTED = "\n)(\n"
 _LONGEST_MESSAGE = 600
 

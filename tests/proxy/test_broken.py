@@ -92,6 +92,13 @@ def test_error_that_is_renamed_stays_old(python, agent):
     assert found(agent.call("replace", path="lib.py", old="older", new="newer")) == ("fresh", [("lib.py", 5)])
 
 
+def test_module_that_is_passed_on_whole_is_followed(python, agent):
+    shape = "from typing import Protocol\nclass Shape(Protocol):\n    def area(self, width: int) -> int: ...\n"
+    python.write({"shape.py": shape, "main.py": "import lib\nfrom shape import Shape\nkept: Shape = lib\n"})
+    reply = agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int")
+    assert found(reply) == ("fresh", [("main.py", 3)])
+
+
 def test_generated_code_that_git_ignores_is_a_dependent(python, agent):
     python.write({".gitignore": "gen/\n", "gen/use.py": MAIN, "main.py": ""})
     reply = agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int")

@@ -9,6 +9,7 @@ from ...hashline._refusal import InvalidParams, Refusal
 from ...indexers.syntax._trees import SyntaxTrees
 from ...proxy._proxy import Proxy
 from ...proxy._report import diagnose
+from ...search._query import has_match
 from ...search._search import Search
 from ...search._symbols import definitions
 from ...workspace._call import Call
@@ -32,7 +33,7 @@ from ._check import (
 )
 from ._configured import supplied_command
 from ._event_check import MATCHING_EVENTS, judge_events
-from ._file_checks import has_match, judge_file, judge_git, judge_json
+from ._file_checks import judge_file, judge_git, judge_json
 from ._receipts import Receipts, tail_of
 from ._runner import run_command
 
