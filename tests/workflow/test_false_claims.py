@@ -112,7 +112,7 @@ def test_a_check_weakened_in_the_workspace_is_not_run_and_gives_no_clean_pass(ow
     assert own_gated.run("trust", "--yes").returncode == 0
     agent = own_gated.client(session="weakens")
     agent.call("write", path="app.py", content=BAD)
-    agent.call("write", path="pillion.toml", content=checks(test=python("open('.git/ran', 'w')")))
+    agent.call("write", path="pillion.toml", content=checks(test=python("open('.git/ran', 'w')")), force=True)
     assert "new or changed, so it was not run" in unmet(gate(agent))
     assert agent.refusal("check", name="test").reason == "untrusted"
     assert not (own_gated.root / ".git/ran").exists()
@@ -276,7 +276,7 @@ def test_removed_tests_and_symbols_that_are_still_used_are_named(gated, name):
     files = {"lib.py": "def helper():\n    pass\n", "use.py": "helper()\n", "t.py": "def test_it():\n    pass\n"}
     gated.write(files)
     agent = gated.client(session=name)
-    agent.call("write", path="lib.py", content="\n")
+    agent.call("write", path="lib.py", content="\n", force=True)
     (gated.root / "t.py").unlink()
     warnings = "\n".join(gate(agent)["warnings"])
     assert "test_it (t.py)" in warnings
