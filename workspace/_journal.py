@@ -175,6 +175,15 @@ class Journal:
             yield from ((_entry(row[:width]), _file_entry(row[width:])) for row in rows)
             before = rows[-1][0]
 
+    def first_changes_after(self, time: float) -> dict[str, tuple[Entry, FileEntry]]:
+        """By path: the first commit since that time that changed it, or moved a file to it."""
+        width, found = len(Entry._fields), dict[str, tuple[Entry, FileEntry]]()
+        sql = f"SELECT {_ENTRY}, {_FILE} FROM commits JOIN changes ON id = commit_id WHERE time > ? AND NOT pending"
+        for row in self._store.query(f"{sql} ORDER BY id DESC", time):
+            entry, file = _entry(row[:width]), _file_entry(row[width:])
+            found[file.path] = found[file.final_path] = entry, file
+        return found
+
     def revision(self, path: str, tag: str) -> tuple[bytes, str] | None:
         """The bytes and codec that the file had under that tag, if a commit recorded them."""
         sql = "SELECT iif(old_tag = ?2, old, new), codec FROM changes WHERE path = ?1 AND ?2 IN (old_tag, new_tag)"

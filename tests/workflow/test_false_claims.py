@@ -67,6 +67,18 @@ def test_declared_outputs_and_ignored_files_are_no_change(gated, name):
     assert (verdict["verdict"], verdict["changed"]) == ("passed", [])
 
 
+def test_an_edit_of_an_ignored_file_lapses_the_receipt_until_it_is_undone(gated, name):
+    gated.write({".gitignore": "app.py\n"})
+    gated.git("rm", "--quiet", "--cached", "app.py")
+    gated.commit()
+    agent = gated.client(session=name)
+    passed = agent.call("structuralGate")
+    agent.edit("app.py", "SWAP 2:", "+    return 3 * n")
+    assert (passed["verdict"], agent.call("structuralGate")["verdict"]) == ("passed", "failed")
+    agent.call("undo")
+    assert agent.call("structuralGate")["receipts"] == passed["receipts"]
+
+
 def test_pythons_cache_is_no_change_even_with_no_gitignore(gated, name):
     gated.configure(checks(test=[sys.executable, "-E", "check_app.py"]))
     verdict = gate(gated.client(session=name))

@@ -6,19 +6,21 @@ import re
 import threading
 import time
 from collections.abc import Generator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
 from ...hashline._refusal import Refusal
 from ...workspace._call import Call
+from ...workspace._disk import read_file
 from ...workspace._homes import folder_for
+from ...workspace._journal import Journal
 from ...workspace._settings import SettingsFiles
 from ...workspace._store import Store
 from ...workspace._texts import listed
 from ...workspace._trust import Trust
 from ._configured import Configured, advice_for_no_checks, configured
 from ._contents import Contents, Touch
-from ._globs import Globs
+from ._globs import Globs, is_own_file
 from ._runner import Runner, run_command
 
 _MOST_RECEIPTS = 1000
@@ -86,6 +88,7 @@ class Receipts:
         self.contents = Contents(root, store)
         self.trust = trust
         self._store = store
+        self._journal = Journal(store)
         self._settings = settings
         self._running = threading.Lock()
 
@@ -135,7 +138,8 @@ class Receipts:
             return "the check's settings have changed"
         if (changed := self.changes_since(receipt)) is None:
             return "too much has changed since"
-        return f"{listed(changed)} changed since" if changed else None
+        paths = changed or self._ignored_changes_since(receipt)
+        return f"{listed(paths)} changed since" if paths else None
 
     def changes_since(self, receipt: Receipt) -> dict[str, Touch] | None:
         changed = self.contents.changed_since(receipt.version)
@@ -153,6 +157,17 @@ class Receipts:
     def run(self, call: Call, check: Configured, runner: Runner = run_command) -> Receipt:
         with self._turn(call):
             return self._run(call, check, self.contents.look(call.check_cancelled), runner)
+
+    def _ignored_changes_since(self, receipt: Receipt) -> list[str]:
+        """An ignored file is mostly a by-product, but not one that somebody has edited through Pillion."""
+        changed: list[str] = []
+        outputs = Globs(receipt.outputs)
+        for path, (entry, file) in self._journal.first_changes_after(receipt.time - receipt.seconds).items():
+            if self.contents.digest(path) is None and path not in outputs and not is_own_file(path):
+                then = self._journal.contents(entry, file)[0] if file.path == path else None
+                if _bytes_at(os.path.join(self.contents.root, path)) != then:
+                    changed.append(path)
+        return changed
 
     @contextmanager
     def _turn(self, call: Call) -> Generator[None]:
@@ -198,6 +213,15 @@ def tail_of(output: str) -> str:
     text = _TERMINAL_CODES.sub("", output[-8 * _TAIL_CHARACTERS :]).rstrip()
     lines = [line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n")]
     return "\n".join(lines[-_TAIL_LINES:])[-_TAIL_CHARACTERS:]
+
+
+def _bytes_at(absolute: str) -> bytes | None:
+    """As the journal keeps them: a link's are its target's name."""
+    with suppress(OSError, Refusal):
+        if os.path.islink(absolute):
+            return os.fsencode(os.readlink(absolute))
+        return (file := read_file(absolute, absolute)) and file.data
+    return None
 
 
 def _without(touches: dict[str, Touch], outputs: Sequence[str]) -> dict[str, Touch]:
