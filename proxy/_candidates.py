@@ -29,10 +29,6 @@ class Candidates:
     skipped: Skipped = Factory(Skipped)
     read: Mapping[str, Read] = Factory(dict[str, Read])
 
-    @property
-    def unread(self) -> list[str]:
-        return [path for path in self.skipped.gaps if self.skipped[path] != "nested_repository"]
-
 
 def find_candidates(proxy: Proxy, call: Call, server: Server, name: str, *, for_change: bool) -> Candidates:
     kind, documents = server.launch.kind, server.documents

@@ -34,7 +34,7 @@ _MOST_SYMBOLS = 12_000
 class SyntaxTrees:
     """Its workers import nothing from within `root`."""
 
-    def __init__(self, root: str = "/") -> None:
+    def __init__(self, root: str) -> None:
         self.parsers = Parsers(root)
         self.cache = self.parsers.cache
         self._ahead = ParseAhead(self.parsers)

@@ -248,7 +248,11 @@ def test_matching_files_takes_matches_across_lines_and_blocks(tmp_path, monkeypa
     (root / "a.txt").write_bytes(b"first line\r\n" + b"-" * 100_000 + b"\r\nlast line\r\n")
     (root / "sub/b.txt").write_text("first lines\nlast line\n")
     (root / "c.bin").write_bytes(b"first line\0")
-    with closing(Workspace(str(root), SyntaxTrees())) as workspace, closing(Search(workspace, print)) as search:
+    with (
+        closing(SyntaxTrees(str(root))) as syntax,
+        closing(Workspace(str(root), syntax)) as workspace,
+        closing(Search(workspace, print)) as search,
+    ):
 
         def call(folder=root):
             paths = Paths(str(root), str(folder), lambda _: False)
