@@ -18,6 +18,7 @@ from ._statements import is_named_by_folder, module_of
 # Ignored folders of these names hold what is built from the sources, and is built again.
 _BUILT = {"dist", "build", "out", "coverage"}
 _MAX_IGNORED_FILES = 2000
+_MAX_FILES_READ_AT_ONCE = 500
 
 
 class Codebase:
@@ -46,17 +47,33 @@ class Codebase:
             self._importable[path] = self._may_be_imported(path)
         return self._importable[path]
 
+    def unimportable_among(self, paths: Collection[str]) -> set[str]:
+        """Those that one search can rule out, which is far quicker than one for each."""
+        naming = self._naming_modules({self._import_name(path) for path in paths})
+        if len(naming) > _MAX_FILES_READ_AT_ONCE:
+            return set()
+        texts = "\n".join(source.document.text for source in map(self.source, naming) if source)
+        return {path for path in paths if not (self._import_name(path) in texts or self._needs_no_name(path))}
+
     def _may_be_imported(self, path: str) -> bool:
-        source, old = self.source(path), self._baseline.texts.get(path)
+        return self._needs_no_name(path) or any(
+            each != path for each in self._naming_modules([self._import_name(path)])
+        )
+
+    def _needs_no_name(self, path: str) -> bool:
+        """Whether others may use it without writing its own name."""
         if is_named_by_folder(path) or self._server.documents.links.other_names(path):
             return True
-        if any(map(self._language.shares_names, (source and source.document, old))):
-            return True
-        name = os.path.basename(path) if self._language.imports_file_names else module_of(path)
-        naming, skipped, _ = self._index.files_naming_any(self._call, [name])
+        source, old = self.source(path), self._baseline.texts.get(path)
+        return any(map(self._language.shares_names, (source and source.document, old)))
+
+    def _import_name(self, path: str) -> str:
+        return os.path.basename(path) if self._language.imports_file_names else module_of(path)
+
+    def _naming_modules(self, names: Collection[str]) -> list[str]:
+        naming, skipped, _ = self._index.files_naming_any(self._call, names)
         self._skipped |= skipped.among(self._is_source)
-        is_named = any(each != path and self._may_hold_code(each) for each in naming)
-        return is_named or bool(self._in_ignored(re.escape(name)))
+        return [*filter(self._may_hold_code, naming), *self._in_ignored("|".join(map(re.escape, names)))]
 
     def _may_hold_code(self, path: str) -> bool:
         return self._server.documents.is_relevant(path) or path.endswith(self._language.embedded_in)

@@ -19,6 +19,7 @@ from ._index import Index
 from ._server import Server
 from ._statements import WORD, aliases_on, bindings, importing_lines, is_named_by_folder, source_on
 
+_FEW_FILES = 4
 _REMARK = re.compile(r"\s*(?:# |//)")
 # An import that takes a module whole, or its default export, under a name of the importer's choosing.
 _WHOLE_IMPORT = (
@@ -91,6 +92,8 @@ class _Search:
     def _start(self) -> tuple[list[str], bool]:
         came_or_went: list[str] = []
         is_opaque = False
+        sources = list(filter(self._is_source, self._baseline.texts))
+        leaves = self._files.unimportable_among(sources) if len(sources) > _FEW_FILES else set[str]()
         for path, text in self._baseline.texts.items():
             new = self._files.source(path)
             is_known = path not in self._baseline.unknown
@@ -101,7 +104,7 @@ class _Search:
                 is_opaque = True
             elif not self._is_source(path):
                 came_or_went.append(path)
-            else:
+            elif path not in leaves:
                 old = text and Source(self._index, self._kind, path, text)
                 # A package that is a folder does not lose its name or its conditions with one file.
                 opaque = None if self._language.imports_folders and not new else self._language.opaque

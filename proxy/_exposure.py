@@ -22,8 +22,8 @@ _DECLARED_RESULT = re.compile(r"\)\s*(?:->|:\s*\S)[^()]*$")
 _OPENS_TYPE = re.compile(r"(?:[:<(,|&=\[]|\bstruct|\binterface)\s*\{$")
 _COMMENT = re.compile(r"\s+(?:#|//).*")
 _ASSIGNED = re.compile(
-    r"\b(?:self|this|cls)\.(\w+)(?=\s*(?::[^=\n]+|,[\w., ]+)?=(?!=)|[\w., ]* in\b)"
-    r"|\bas self\.(\w+)|^\s*global (\w[\w, ]*)"
+    r"\b(?:self|this|cls)\.(\w+)(?=\s*(?::[^=\n]+)?=(?!=)|(?:,[\w.,* ]*)?[)\]]? = )"
+    r"|\b(?:as |for (?:\w+, )*)self\.(\w+)|^\s*global (\w[\w, ]*)"
 )
 _METHOD_OR_TOP = re.compile(r"(?:async )?def |class |\s+(?:async )?def \w+\((?:self|cls)\b")
 _BOUND = re.compile(
