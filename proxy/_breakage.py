@@ -59,7 +59,7 @@ def assess(proxy: Proxy, call: Call, baseline: Baseline) -> Breakage:
     for detection, paths in groups:
         share = share_of(detection)
         share.changed = [path for path in paths if path in baseline.texts]
-        paths, doubts = _dependents(proxy, call, detection, baseline)
+        paths, doubts, _ = _dependents(proxy, call, detection, baseline)
         share.doubts += doubts
         for other, theirs in by_server(proxy, call, paths):
             share_of(other).dependents |= dict.fromkeys(theirs)

@@ -34,6 +34,8 @@ class Dependents(NamedTuple):
     paths: list[str]
     # Why there may be more.
     doubts: list[str]
+    # Whether the limit left some out.
+    is_cut: bool = False
 
 
 def find_dependents(index: Index, call: Call, server: Server, baseline: Baseline, limit: int) -> Dependents:
@@ -57,6 +59,8 @@ class _Search:
         self._doubts: list[str] = []
         self._files = Codebase(index, call, server, baseline)
         self._projects, self._origins, self._found = self._files.projects, self._files.origins, self._files.found
+        # Changed files that are known to have no dependents.
+        self._leaves: set[str] = set()
         # What has been looked for, and what is still to be.
         self._seen: set[object] = set()
         self._names: set[str] = set()
@@ -83,7 +87,7 @@ class _Search:
             example = self._call.paths.name(unchecked[0])
             self._doubts.append(f"more files may use the changed code than were checked, such as {example}")
             paths, rest = paths[: self._limit], []
-        return Dependents(paths + rest, self._doubts + self._files.gaps())
+        return Dependents(paths + rest, self._doubts + self._files.gaps(), self._count > self._limit)
 
     @property
     def _count(self) -> int:
@@ -93,7 +97,8 @@ class _Search:
         came_or_went: list[str] = []
         is_opaque = False
         sources = list(filter(self._is_source, self._baseline.texts))
-        leaves = self._files.unimportable_among(sources) if len(sources) > _FEW_FILES else set[str]()
+        if len(sources) > _FEW_FILES:
+            self._leaves = self._files.unimportable_among(sources)
         for path, text in self._baseline.texts.items():
             new = self._files.source(path)
             is_known = path not in self._baseline.unknown
@@ -104,7 +109,7 @@ class _Search:
                 is_opaque = True
             elif not self._is_source(path):
                 came_or_went.append(path)
-            elif path not in leaves:
+            elif path not in self._leaves:
                 old = text and Source(self._index, self._kind, path, text)
                 # A package that is a folder does not lose its name or its conditions with one file.
                 opaque = None if self._language.imports_folders and not new else self._language.opaque
@@ -114,18 +119,24 @@ class _Search:
                 if new and exposure.imported:
                     new.expose(new.lines_naming(exposure.imported - self._keywords), exposure)
                 self._take(path, exposure)
-                if not (old and new):
+                if not ((old and new) or self._shares_package(path)):
                     came_or_went.append(path)
         return came_or_went, is_opaque
+
+    def _shares_package(self, path: str) -> bool:
+        """Whether imports name its folder, and find other files there before and after."""
+        if not self._language.imports_folders:
+            return False
+        folder, texts = os.path.dirname(path), self._baseline.texts
+        beside = (each for each in self._index.listed_under(self._call, folder) if os.path.dirname(each) == folder)
+        return any(self._is_source(each) and "_test." not in each and texts.get(each, True) for each in beside)
 
     def _take(self, path: str, exposure: Exposure) -> None:
         """Queue what is news."""
         names = exposure.names - self._keywords - self._seen - {"__all__"}
         imported = {name for name in exposure.imported - self._keywords if (path, name) not in self._seen}
-        is_module = (self._language.imports_whole or self._language.passes_modules) and bool(
-            exposure.is_exported or exposure.names
-        )
-        is_module = is_module and (path,) not in self._seen
+        is_whole = self._language.imports_whole or self._language.passes_modules
+        is_module = is_whole and (path,) not in self._seen and bool(exposure.is_exported or exposure.names)
         if not (names or imported or is_module) or not self._files.is_importable(path):
             return
         self._seen.update(names, ((path, name) for name in imported), [(path,)] if is_module else ())
@@ -174,7 +185,7 @@ class _Search:
         return [source.path for source in map(self._files.source, near) if source and takes(source)]
 
     def _visit(self, path: str, names: set[str], is_imported: bool) -> None:
-        if not (source := self._files.source(path)):
+        if path in self._leaves or not (source := self._files.source(path)):
             return
         exposure = Exposure()
         numbers = [number for number in source.lines_naming(names) if not _REMARK.match(source.lines[number - 1])]
@@ -239,8 +250,9 @@ class _Search:
         using = set(self._files.naming(members))
         importing = set(self._files.naming(self._projects.module_names(self._origins)))
 
-        def distance(path: str) -> tuple[bool, bool, int, str]:
-            return path not in using, path not in importing, -len(os.path.commonpath([path, self._origins[0]])), path
+        def distance(path: str) -> tuple[object, ...]:
+            shared = len(os.path.commonpath([path, self._origins[0]]))
+            return not self._server.owns(path), path not in using, path not in importing, -shared, path
 
         # Those that name a touched member mostly have it from an object that they never name.
         others = (path for path in using if path not in self._baseline.texts and self._server.owns(path))

@@ -109,12 +109,12 @@ class Review:
         changed = self.paths[-(_MAX_FILES_TO_COMPILE if server.launch.kind.compiles_on_open else BATCH) :]
         server.await_ready(changed[-1], long(patience), indexed=False)
         limit = _MAX_DEPENDENTS_TO_COMPILE if server.launch.kind.compiles_on_open else _MAX_DEPENDENTS
-        paths, doubts = find_dependents(index, self._call, server, self._comparison.baseline, limit)
+        paths, doubts, is_cut = find_dependents(index, self._call, server, self._comparison.baseline, limit)
         if elsewhere := [self._call.paths.name(path) for path in paths if not server.owns(path)]:
             doubts.append(f"other projects may use the changed code, in {listed(elsewhere)}")
         if left_out := len(self.paths) - len(changed):
             doubts.append(f"{left_out} changed files were not checked")
-        if elsewhere or left_out or (len(paths) == limit and doubts):
+        if elsewhere or left_out or is_cut:
             doubts.append(_ASK_FOR_ALL)
         dependents = Dependents(list(filter(server.owns, paths)), doubts)
         report = self._comparison.run(server, changed, dependents, patience, self._tell_partly)
