@@ -67,6 +67,7 @@ class Documents:
         self._false_line_ends = launch.kind.false_line_ends
         self._ignores_lone_cr = launch.kind.ignores_lone_cr
         self._needs_folder_events = launch.kind.needs_folder_events
+        self._misses_new_packages = launch.kind.misses_new_packages
         self._trusts_times = launch.kind.cache_by_time is not None
         self._folders_told: set[str] = set()
         # On the file system's clock, which may lag.
@@ -105,6 +106,8 @@ class Documents:
     def note(self, path: str, event: Event) -> None:
         if self.is_relevant(path):
             if self._trusts_times and event is not Event.BUFFER and self._is_backdated(path):
+                self.overwhelmed = True
+            if self._misses_new_packages and event is Event.CREATED and self._begins_package(path):
                 self.overwhelmed = True
             with self._lock:
                 if len(self._noted) + len(self.unread) + len(self._deleted) >= _MOST_NOTED:
@@ -195,6 +198,13 @@ class Documents:
         with suppress(OSError):
             status = os.stat(self.absolute(path))
             return status.st_ctime_ns > self.born and status.st_mtime_ns < status.st_ctime_ns - _BACKDATED_NANOSECONDS
+        return False
+
+    def _begins_package(self, path: str) -> bool:
+        """Whether all sources in the file's folder may be younger than the server."""
+        with suppress(OSError), os.scandir(os.path.dirname(self.absolute(path))) as entries:
+            times = [entry.stat().st_ctime_ns for entry in entries if self.is_source(entry.name)]
+            return self.is_source(path) and min(times, default=0) > self.born
         return False
 
     def _has_open(self, path: str, document: Document) -> bool:

@@ -133,6 +133,8 @@ class ServerKind:
     inactive_token: str | None = None
     # It remembers that a folder was missing, or there, until it is told of the folder itself.
     needs_folder_events: bool = False
+    # It may go on missing a package whose folder has since come, so it is started again.
+    misses_new_packages: bool = False
     # It checks each file by itself, and so never finds what a change in another has broken.
     checks_files_alone: bool = False
     # It infers what a function returns, so a change in the body can break a caller.
@@ -344,6 +346,7 @@ SERVERS = (
             environment={"GOTOOLCHAIN": "local", "GOPROXY": "off", "GONOPROXY": "none", "GOSUMDB": "off"},
         ),
         options={"pullDiagnostics": True},
+        misses_new_packages=True,
         holds_back_warnings=True,
         ignores_lone_cr=True,
         skipped_error=("no package metadata", "`[lsp.servers.gopls] options.buildFlags` can name its tags"),

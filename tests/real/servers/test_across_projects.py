@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import pytest
 
@@ -90,3 +91,19 @@ def test_pylsp_is_not_believed_about_dependents_and_sees_a_file_with_an_older_ti
     assert defined_at() == {("lib.py", 3)}
     reply = agent.call("replace", path="lib.py", old="(a)", new="(a, b)")["diagnostics"]
     assert reply["state"] == "unconfirmed" and "use.py" in reply["reason"]
+
+
+def test_gopls_sees_a_package_that_the_shell_removes_and_brings_back(project):
+    use_server(project, "gopls", install_servers.gopls)
+    kit = {"kit/a.go": "package kit\n\nfunc Total(a int) int { return a }\n"}
+    project.write(kit | {"go.mod": "module example.test/m\n\ngo 1.22\n"})
+    project.write({"app/a.go": 'package app\n\nimport "example.test/m/kit"\n\nvar N = kit.Total(1)\n'})
+    agent = project.client()
+    assert agent.call("lsp", path=".")["diagnostics"] == {"state": "fresh", "items": []}
+    (first,) = agent.call("status")["servers"]
+    shutil.rmtree(project.root / "kit")
+    assert places(agent.call("lsp", path="app")["diagnostics"]["items"]) == {("app/a.go", 3)}
+    project.write(kit)
+    assert agent.call("lsp", path="app")["diagnostics"] == {"state": "fresh", "items": []}
+    # The server that was running misses it only now and then, so none may be relied on.
+    assert agent.call("status")["servers"][-1]["pid"] != first["pid"]
