@@ -359,7 +359,7 @@ def test_references_own_up_to_what_only_text_search_finds(toys, agent):
     assert not agent.call("lsp", action="references", path="shapes.py", symbol="obscure")["complete"]
     toys.write({"wide.py": "box.outline_area()\n".encode("utf-16-le")})
     reply = agent.call("lsp", **asked)
-    assert not reply["complete"] and "could not read wide.py" in reply["text"]
+    assert not reply["complete"] and [each["path"] for each in reply["skippedPaths"]] == ["wide.py"]
 
 
 def test_references_follow_more_changes_on_disk_than_are_opened_for_the_server(toys, agent):
