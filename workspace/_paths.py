@@ -94,7 +94,7 @@ class Paths:
 
     def for_reading(self, name: str) -> str:
         """The whole file, even if the name has line numbers. `plain` gives those."""
-        real = resolved(self.root, self._place_of(self.plain(name).name))
+        real = self._real(self.plain(name).name)
         if not is_within(real, self.root) and self._readable(real):
             return real
         return self._confined(name, real, "To read there, add it to `[read] folders` in the user's config.toml.")
@@ -107,7 +107,7 @@ class Paths:
                 f"{name} names lines of {plain.name}, and this would act on the whole file. Nothing was changed. "
                 "Give the path alone, or use edit for those lines.",
             )
-        real = resolved(self.root, self._place_of(plain.name))
+        real = self._real(plain.name)
         path = self.changeable(real, name)
         if doubt := plain.doubt or _doubt_between_twins(real):
             raise Refusal("ambiguous", f"There is no {name}, and {doubt}. Nothing was changed.")
@@ -116,6 +116,11 @@ class Paths:
     def changeable(self, absolute: str, name: str) -> str:
         """The path of `absolute`, taken as it stands."""
         return self._confined(name, absolute, "Nothing was changed.")
+
+    def _real(self, name: str) -> str:
+        if os.path.islink(real := resolved(self.root, self._place_of(name))):
+            raise Refusal("io", f"Cannot read {name}: it leads round a loop of symbolic links.")
+        return real
 
     def _place_of(self, name: str) -> str:
         place = os.path.join(self.folder, name)

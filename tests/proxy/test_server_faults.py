@@ -33,6 +33,8 @@ def test_zls_is_found_by_its_table_row(toys):
     programs = (toys.root / "bin").rename(toys.home.parent / toys.root.name)
     (programs / "zls").chmod(0o755)
     switch_on(toys, programs)
+    assert toys.client().call("lsp", path="app/src/m.zig")["servers"] == []
+    assert "build.zig" in toys.run("trust", "--yes").stdout
     reply = toys.client().call("lsp", path="app/src/m.zig")
     assert [(each["name"], each["root"]) for each in reply["servers"]] == [("zls", f"{toys.root.name}/app")]
     assert reply["diagnostics"]["items"][0]["message"] == "BAD is bad"
@@ -46,7 +48,7 @@ def test_stub_that_fails_at_start_gives_way_to_the_next_server(toys):
     (stubs / "pylsp").write_text("#!/bin/sh\necho 'error: unknown binary' >&2\nexit 1\n")
     (stubs / "pylsp").chmod(0o755)
     toys.env = toys.env | {"PATH": f"{stubs}:{toys.env['PATH']}"}
-    toys.settings(prefer=["pylsp"])
+    toys.settings("[lsp.servers.pylsp]\nneeds_trust = false\n", prefer=["pylsp"])
     toys.write({"pyproject.toml": "", "m.py": "x = 1\n"})
     agent = toys.client()
     assert agent.call("lsp", path="m.py")["servers"][0]["name"] == "ty"
