@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from ..hashline._refusal import InvalidParams, Refusal
+from ..base.errors import InvalidParams, Refusal
+from ..base.file_names import escaped
+from ..base.wording import listed
 from ..workflow.evidence._activity import note_effect
 from ..workflow.lanes._dispatch import brief
 from ..workflow.lanes._git import Git, Worktree, worktrees_of
@@ -11,8 +13,6 @@ from ..workflow.lanes._lanes import Lanes
 from ..workflow.lanes._manifest import Lane, Manifest
 from ..workflow.lanes._switch import switch
 from ..workspace._call import Call
-from ..workspace._paths import escaped
-from ..workspace._texts import listed
 from ._services import Result, Services
 from .tools._lanes import SwitchParams, WorktreeParams
 

@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from ..hashline._refusal import InvalidParams, Refusal
+from ..base.errors import InvalidParams, Refusal
 from ..workspace._call import Call
 from ..workspace._recovery import recover_if_abandoned
 from ..workspace._sessions import Shown

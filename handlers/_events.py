@@ -3,10 +3,10 @@
 import os
 from collections.abc import Sequence
 
+from ..base.file_names import path_in
 from ..workflow.learning._evolver import is_switched_off
 from ..workflow.learning._signature import error_signature
 from ..workspace._call import Call
-from ..workspace._paths import path_in
 from ..workspace._sessions import Shown
 from ._services import Result, Services
 from .tools._evidence import EventParams

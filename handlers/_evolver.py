@@ -4,15 +4,15 @@ import os
 from collections import Counter
 from collections.abc import Callable
 
-from ..hashline._refusal import InvalidParams, Refusal
+from ..base.errors import InvalidParams, Refusal
+from ..base.file_names import escaped
+from ..base.wording import counted
 from ..workflow.learning._analysis import described
 from ..workflow.learning._evolver import OFF_SWITCH, Evolver, Report, is_switched_off
 from ..workflow.learning._tallies import WEEKS
 from ..workspace._call import Call
 from ..workspace._events import State
-from ..workspace._paths import escaped
 from ._services import Result, Services
-from ._wording import counted
 from .tools._learning import EvolverParams
 
 

@@ -1,12 +1,12 @@
 """read, edit, write, apply and restore."""
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
+from ..base.wording import counted
 from ..workspace import _editing, _reading, _writing
 from ..workspace._call import Call
 from ._outcome import outcome_result
 from ._services import Result, Services
 from ._symbols import symbol_span
-from ._wording import counted
 from .tools._files import ApplyParams, EditParams, ReadParams, RestoreParams, WriteParams
 
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from ..base.wording import counted
 from ..search import _frecency
 from ..workspace._call import Call
 from ._services import Result, Services
-from ._wording import counted
 from .tools._tool import Params
 
 

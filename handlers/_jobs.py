@@ -5,17 +5,15 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from ..hashline._document import printable
-from ..hashline._refusal import Refusal
+from ..base.errors import Cancelled, Refusal
+from ..base.wording import counted, listed, one_line, printable
 from ..workflow.lanes.jobs._absorbing import absorb
 from ..workflow.lanes.jobs._cleaning import clean, is_absorbed, left_by_children, prune
 from ..workflow.lanes.jobs._job import ChangedFile, Job, Order, Parent
 from ..workflow.lanes.jobs._jobs import Jobs
-from ..workspace._call import Call, Cancelled
-from ..workspace._texts import listed, one_line
+from ..workspace._call import Call
 from ._outcome import outcome_result
 from ._services import Result, Services
-from ._wording import counted
 from .tools._jobs import JobsParams, ParentParams, QueryParams, SubagentParams
 
 _MOST_FILES = 20

@@ -3,7 +3,10 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from ..hashline._refusal import InvalidParams, Refusal
+from ..base.errors import InvalidParams, Refusal
+from ..base.file_names import escaped
+from ..base.limits import REPLY_BYTES
+from ..base.wording import counted, listed, one_line, within
 from ..workflow.evidence._activity import note_effect
 from ..workflow.lanes import _groups
 from ..workflow.lanes._dispatch import dispatch
@@ -15,12 +18,8 @@ from ..workflow.lanes._verifying import verify
 from ..workflow.lanes._work import Work
 from ..workflow.lanes.jobs._cleaning import left_by_children
 from ..workspace._call import Call
-from ..workspace._limits import REPLY_BYTES
-from ..workspace._paths import escaped
-from ..workspace._texts import listed, one_line, within
 from ._jobs import parent_of
 from ._services import Result, Services
-from ._wording import counted
 from .tools._lanes import IntegrationParams, ItemParams, OrchestratorParams, PlanParams
 
 _MOST_CONFLICTS = 10

@@ -3,8 +3,10 @@
 import os
 from collections.abc import Sequence
 
-from ..hashline._document import Document, printable
-from ..hashline._refusal import InvalidParams, Refusal
+from ..base.errors import InvalidParams, Refusal
+from ..base.limits import REPLY_BYTES
+from ..base.wording import counted, listed, printable
+from ..hashline._document import Document
 from ..proxy import _actions
 from ..proxy._breakage import assess, checked_endings
 from ..proxy._formatting import format_file
@@ -14,13 +16,10 @@ from ..proxy._report import Report, combined, diagnose, sources_under
 from ..proxy._target import Target, find_target
 from ..workflow.gates._session_changes import baseline_of_session
 from ..workspace._call import Call
-from ..workspace._limits import REPLY_BYTES
 from ..workspace._recovery import recover_if_abandoned
-from ..workspace._texts import listed
 from ._lsp_rows import breakage_rows, diagnostics_field, report_rows, sections
 from ._outcome import fitting, outcome_result
 from ._services import Result, Services
-from ._wording import counted
 from .tools._lsp import LspParams
 
 _NOUNS = {

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from ..hashline._document import Document, printable
+from ..base.wording import counted, printable
+from ..hashline._document import Document
 from ..hashline._ranges import Ranges
 from ..proxy._report import Report
 from ..proxy._verdicts import Diagnostic
 from ..workspace._call import Call
 from ._services import Result, Services
-from ._wording import counted
 from .tools._tool import Tool
 
 _MOST_INTRODUCED = 20

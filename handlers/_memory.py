@@ -1,12 +1,11 @@
 """ledger and memory."""
 
+from ..base.wording import counted, timestamp
 from ..workflow.evidence._receipts import Receipts
 from ..workflow.memory._facts import Fact
 from ..workflow.memory._ledger import Entry, Page, Verification
 from ..workspace._call import Call
-from ..workspace._texts import timestamp
 from ._services import Result, Services
-from ._wording import counted
 from .tools._memory import LedgerParams, MemoryParams
 
 _MOST_NAMED = 50

@@ -1,6 +1,6 @@
 """mode, mode_scaffold and briefing."""
 
-from ..hashline._refusal import InvalidParams, Refusal
+from ..base.errors import InvalidParams, Refusal
 from ..workflow.gates._modes import policy_of
 from ..workflow.gates._modes_files import all_modes, scaffold
 from ..workflow.memory._todos import Scope, brief_of

@@ -1,10 +1,10 @@
 """The reply to any change, whichever tool made it."""
 
+from ..base.limits import REPLY_BYTES
 from ..workspace._call import Call
 from ..workspace._change import Change
 from ..workspace._change_rows import change_rows
 from ..workspace._journal import kind_of
-from ..workspace._limits import REPLY_BYTES
 from ..workspace._transaction import Outcome
 from ._lsp_rows import diagnostics_field, introduced_rows
 from ._services import Result, Services

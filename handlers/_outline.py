@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from ..hashline._refusal import InvalidParams, Refusal
+from ..base.errors import InvalidParams, Refusal
+from ..base.limits import REPLY_BYTES
+from ..base.wording import listed
 from ..indexers.syntax._symbol import Symbol
 from ..search._symbols import Found, Hit, search_symbols
 from ..workspace._call import Call
-from ..workspace._limits import REPLY_BYTES
 from ..workspace._reading import note_state
-from ..workspace._texts import listed
 from ..workspace._view import Snapshot
 from ._services import Result, Services
 from ._symbols import best_first, checked_name, lines_of, note_doubts, outline_of, spans_of, symbol_fields

@@ -4,9 +4,9 @@ from typing import Any
 
 import attrs
 
-from ..hashline._refusal import InvalidParams
-from ..workspace._spelling import camel_case
-from ..workspace._structuring import StrictConverter, StructureError
+from ..base.errors import InvalidParams
+from ..base.spelling import camel_case
+from ..base.structuring import StrictConverter, StructureError
 from .tools._tool import DECLARED, REQUIRED, Param, Params, Tool
 
 _CONVERTER = StrictConverter(camel_case)

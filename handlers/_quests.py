@@ -2,14 +2,14 @@
 
 import shlex
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
+from ..base.wording import counted
 from ..workflow.learning._pack import Pack, Quest
 from ..workflow.learning._packs import PACKS_FOLDER, commands_of, pack_names
 from ..workflow.learning._progress import Progress
 from ..workflow.learning._quests import Quests, Standing
 from ..workspace._call import Call
 from ._services import Result, Services
-from ._wording import counted
 from .tools._learning import QuestsParams
 
 _MARKS = {"done": "[x]", "active": "[ ]", "locked": " - "}

@@ -1,14 +1,14 @@
 """replace."""
 
-from ..hashline._refusal import InvalidParams, Refusal
-from ..search import _replace
+from ..base.errors import InvalidParams, Refusal
+from ..base.wording import counted
 from ..search._constraints import words_of
+from ..search._replace import near_miss, replace_in_files
 from ..search._skipped import Skipped
 from ..search._substitution import LiteralSubstitution, RegexSubstitution
 from ..workspace._call import Call
 from ._outcome import outcome_result
 from ._services import Result, Services
-from ._wording import counted
 from .tools._files import ReplaceParams
 
 
@@ -30,9 +30,9 @@ def replace(services: Services, call: Call, params: ReplaceParams) -> Result:
         if gaps := skipped.sentence(call.paths, found_nothing=not paths):
             call.note(gaps)
 
-    replaced = _replace.replace(call, paths, substitution, params.new, every=params.all, dry_run=params.dry_run)
+    replaced = replace_in_files(call, paths, substitution, params.new, every=params.all, dry_run=params.dry_run)
     if replaced is None:
-        hint = _replace.near_miss(call, call.load(paths[0]), params.old, regex=params.regex) if params.path else []
+        hint = near_miss(call, call.load(paths[0]), params.old, regex=params.regex) if params.path else []
         raise Refusal("not_found", "\n".join([f"`old` does not occur in {searched}. Nothing was changed.", *hint]))
     outcome, places = replaced
     for text in substitution.unexpanded[:3]:

@@ -1,6 +1,6 @@
 """route and boundary."""
 
-from ..hashline._refusal import InvalidParams
+from ..base.errors import InvalidParams
 from ..workflow.gates import _routing
 from ..workflow.gates._commands import find_boundary
 from ..workflow.gates._intent import Intent, intent_of

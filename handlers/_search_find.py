@@ -3,7 +3,8 @@
 import os
 import re
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
+from ..base.wording import counted
 from ..search._constraints import looks_like_constraint, parse_constraints, words_of
 from ..search._cursor import decoded
 from ..search._shelf import Wanted, positions_in
@@ -12,7 +13,6 @@ from ..workspace._call import Call
 from ..workspace._paths import Paths
 from ._search_gaps import empty_scope_sentence
 from ._services import Result, Services
-from ._wording import counted
 from .tools._search import FindParams
 
 # As compilers and editors print it: `:12`, `:12:5`, `:12-20`.

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from ..base.errors import InvalidParams
+from ..base.wording import counted
 from ..hashline._document import Document
-from ..hashline._refusal import InvalidParams
 from ..search._constraints import parse_constraints, words_of
 from ..search._cursor import decoded
 from ..search._definitions import is_definition
@@ -19,7 +20,6 @@ from ..workspace._reading import note_state
 from ..workspace._settings import WORKSPACE_SETTINGS
 from ._search_gaps import empty_scope_sentence
 from ._services import Result, Services
-from ._wording import counted
 from .tools._search import GrepOptions, GrepParams, MultiGrepParams
 
 _MOST_CONTEXT = 1000

@@ -2,16 +2,15 @@
 
 from typing import Any
 
-from ..hashline._refusal import Refusal
-from ..indexers._git import is_repository
+from ..base.errors import Refusal
+from ..base.vcs.git import is_repository
+from ..base.wording import counted, listed
 from ..workflow.gates._routing import missing_tools
 from ..workflow.gates._verdict import revoked_by
 from ..workflow.lanes._git import worktrees_of
 from ..workspace._call import Call
-from ..workspace._texts import listed
 from ._services import Result, Services
 from ._todos import todo_fields
-from ._wording import counted
 from .tools._gates import SessionsParams
 
 _MOST_PATHS = 20

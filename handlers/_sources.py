@@ -2,10 +2,10 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from ..hashline._refusal import InvalidParams
+from ..base.errors import InvalidParams
+from ..base.wording import one_line, timestamp
 from ..workflow.memory._sources import Source, Sources
 from ..workspace._call import Call
-from ..workspace._texts import one_line, timestamp
 from ._services import Result, Services
 from .tools._memory import SourceParams
 

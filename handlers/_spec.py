@@ -6,18 +6,18 @@ from typing import Any
 
 import attrs
 
-from ..hashline._refusal import InvalidParams, Refusal
+from ..base.errors import InvalidParams, Refusal
+from ..base.spelling import camel_case
+from ..base.wording import counted
 from ..workflow.evidence._activity import note_effect
 from ..workflow.evidence._globs import rooted
-from ..workflow.gates import _spec
+from ..workflow.gates import _spec as specs
 from ..workflow.gates._inquiry import Inquiry
 from ..workflow.gates._research import Source, shortfall
 from ..workflow.gates._task import Criterion, Spec, Task
 from ..workflow.gates._verdict import revoked_by
 from ..workspace._call import Call
-from ..workspace._spelling import camel_case
 from ._services import Result, Services
-from ._wording import counted
 from .tools._gates import ResearchParams, SpecParams, TransitionParams
 from .tools._tool import Params
 
@@ -29,15 +29,15 @@ def spec_gate(services: Services, call: Call, params: SpecParams) -> Result:
     _check_size(params)
     match params.action:
         case "start":
-            task = _spec.start(gates, call, _spec_in(services, call, params, _needed(params.objective, "objective")))
-            text = _summary(_spec.spec_of(task), task)
+            task = specs.start(gates, call, _spec_in(services, call, params, _needed(params.objective, "objective")))
+            text = _summary(specs.spec_of(task), task)
         case "delta":
             change, handling = _needed(params.delta, "delta"), _needed(params.delta_handling, "deltaHandling")
-            task = _spec.amend(gates, call, change, handling, _spec_in(services, call, params, ""), params.drop or ())
-            effect = _summary(_spec.spec_of(task), task) if handling == "in-scope" else "It does not extend the spec."
+            task = specs.amend(gates, call, change, handling, _spec_in(services, call, params, ""), params.drop or ())
+            effect = _summary(specs.spec_of(task), task) if handling == "in-scope" else "It does not extend the spec."
             text = f"Recorded as {handling}. {effect}"
         case "clear":
-            task = _spec.clear(gates, call)
+            task = specs.clear(gates, call)
             text = "The spec is cleared. The baseline stays, and verdicts still name its criteria."
         case "snapshot":
             task = _snapshot(services, call)
@@ -55,7 +55,7 @@ def loop_transition(services: Services, call: Call, params: TransitionParams) ->
         _needed(params.new_work, "newWork")
         _needed(params.new_work_handling, "newWorkHandling")
     with services.gates.changing(call) as task:
-        entry = _spec.record(task, "transition", **_given(params))
+        entry = specs.record(task, "transition", **_given(params))
     text = f"Recorded: from {step} to {following}."
     if params.new_work_handling == "in-scope" and task.spec:
         text += ' If the new work needs more files or criteria, add them with spec_gate {"action": "delta"}.'
@@ -67,7 +67,7 @@ def report_research_gate(services: Services, call: Call, params: ResearchParams)
     sources = [Source(each.url, each.retrieved_at, each.claims_used, each.confidence) for each in params.sources or ()]
     lack = shortfall(sources, params.no_external_research_reason or "")
     with services.gates.changing(call) as task:
-        _spec.record(task, "research", **_given(params), shortfall=lack)
+        specs.record(task, "research", **_given(params), shortfall=lack)
     note_effect(call, call.tool, holds=lack is None)
     if lack is None:
         return {"text": f"Research recorded, with {counted(len(sources), 'source')}.", "passed": True, "unmet": []}
@@ -102,14 +102,14 @@ def _spec_in(services: Services, call: Call, params: SpecParams, objective: str)
     criteria: list[Criterion] = []
     for number, each in enumerate(params.acceptance_criteria or ()):
         text, check = (each, None) if isinstance(each, str) else (each.text, each.check)
-        criteria.append(_spec.criterion_of(services.gates, call, text, check, f"acceptanceCriteria[{number}]"))
+        criteria.append(specs.criterion_of(services.gates, call, text, check, f"acceptanceCriteria[{number}]"))
     strategy, risks = ([each] if isinstance(each, str) else each or [] for each in (params.test_strategy, params.risks))
     return Spec(objective, rooted(params.scope or (), call.paths, "scope"), criteria, strategy, risks)
 
 
 def _snapshot(services: Services, call: Call) -> Task:
     gates = services.gates
-    spec = _spec.spec_of(task := gates.task(call))
+    spec = specs.spec_of(task := gates.task(call))
     gates.mark(call.check_cancelled)
     inquiry = Inquiry(gates, call, task, gates.blame(call, task), runs_checks=False)
     findings = [(each.text, inquiry.judge(each)) for each in spec.criteria]
@@ -120,7 +120,7 @@ def _snapshot(services: Services, call: Call) -> Task:
         for text, found in findings
     ]
     with gates.changing(call) as task:
-        _spec.record(task, "snapshot", objective=spec.objective, scope=spec.scope, acceptanceCriteria=states)
+        specs.record(task, "snapshot", objective=spec.objective, scope=spec.scope, acceptanceCriteria=states)
     return task
 
 

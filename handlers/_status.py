@@ -3,15 +3,15 @@
 import os
 import resource
 
+from ..base.file_names import escaped
+from ..base.wording import counted
 from ..workspace import _events, _journal, _sessions
 from ..workspace._call import Call
-from ..workspace._paths import escaped
 from ..workspace._recovery import kept_sizes
 from ..workspace._workspace import Workspace
 from ._index_status import index_status
 from ._lsp_status import servers_status
 from ._services import Result, Services
-from ._wording import counted
 from .tools._schema import schema_of
 from .tools._server import StatusParams
 from .tools._table import TOOLS

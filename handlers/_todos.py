@@ -2,15 +2,13 @@
 
 import json
 
-from ..hashline._document import printable
-from ..hashline._refusal import InvalidParams
+from ..base.errors import InvalidParams
+from ..base.limits import REPLY_BYTES
+from ..base.wording import counted, printable, within
 from ..workflow.memory._todo_file import Todo, TodoFile
 from ..workflow.memory._todos import counts_of, row_of
 from ..workspace._call import Call
-from ..workspace._limits import REPLY_BYTES
-from ..workspace._texts import within
 from ._services import Result, Services
-from ._wording import counted
 from .tools._memory import TodoParams
 
 

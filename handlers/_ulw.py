@@ -1,8 +1,8 @@
 """ulw_harness."""
 
+from ..base.wording import listed
 from ..workflow.gates._ulw import Harness
 from ..workspace._call import Call
-from ..workspace._texts import listed
 from ._check import receipt_result
 from ._services import Result, Services
 from .tools._modes import UlwParams

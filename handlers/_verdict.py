@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..hashline._refusal import InvalidParams
+from ..base.errors import InvalidParams
+from ..base.wording import listed
 from ..workflow.gates._inquiry import STOP_HONESTLY
 from ..workflow.gates._verdict import judge
 from ..workspace._call import Call
-from ..workspace._texts import listed
 from ._services import Result, Services
 from .tools._gates import GateParams
 

@@ -12,12 +12,12 @@ from functools import cached_property
 
 import webencodings
 
-from ._refusal import Refusal
+from ..base.errors import Refusal
+from ..base.wording import SURROGATE
 from ._splice import Splice
 
 BOM = "\ufeff"
 LINE_END = re.compile(r"\r\n|\r|\n")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def with_lf(text: str) -> str:
@@ -27,11 +27,6 @@ def with_lf(text: str) -> str:
 def tag_of(normalised: bytes) -> str:
     """The tag of text that is already UTF-8, with LF line ends and no BOM."""
     return hashlib.sha256(normalised).hexdigest()[:16].upper()
-
-
-def printable(text: str) -> str:
-    """Undecodable bytes as U+FFFD."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def split_lines(normalised: str) -> list[str]:
@@ -84,7 +79,7 @@ class Document:
 
     @cached_property
     def has_undecodable_bytes(self) -> bool:
-        return not self.text.isascii() and _SURROGATE.search(self.text) is not None
+        return not self.text.isascii() and SURROGATE.search(self.text) is not None
 
     @property
     def has_final_newline(self) -> bool:
@@ -150,7 +145,7 @@ def check_new_text(text: str, document: Document | None) -> None:
         raise Refusal("binary", "the new text holds a NUL character, which would make the file binary")
     if text.isascii():
         return
-    if found := _SURROGATE.search(text):
+    if found := SURROGATE.search(text):
         raise Refusal("encoding", f"the new text holds the lone surrogate U+{ord(found[0]):04X}")
     if document and document.has_undecodable_bytes:
         raise Refusal(

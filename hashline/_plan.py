@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from attrs import evolve
 
+from ..base.errors import Refusal
 from ._patch import Hunk
 from ._ranges import Ranges, Span
-from ._refusal import Refusal
 from ._splice import Splice
 
 

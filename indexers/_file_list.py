@@ -9,14 +9,13 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from ..hashline._refusal import Refusal
-from ..workspace._mounts import remote_mount
-from ..workspace._paths import path_in
-from ..workspace._root import is_home_or_filesystem_root
+from ..base.errors import Refusal
+from ..base.file_names import is_home_or_filesystem_root, path_in
+from ..base.system.watching.inotify import OutOfWatches
+from ..base.system.watching.memory_maps import mapped_files
+from ..base.system.watching.mount_watch import MountWatch
+from ..base.system.watching.mounts import remote_mount
 from ..workspace._search_settings import SearchSettings
-from ._inotify import OutOfWatches
-from ._memory_maps import mapped_files
-from ._mount_watch import MountWatch
 from ._tree import Tree
 from ._watcher import Watcher
 

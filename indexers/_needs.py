@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from ._re2 import Searcher, searcher
-from ._unicode import DIGIT, SPACE, composed, has_clusters, members, unicode_pattern, without_ascii
+from ..base.patterns.re2 import Searcher, searcher
+from ..base.patterns.unicode import DIGIT, SPACE, composed, has_clusters, members, unicode_pattern, without_ascii
 
 SHORTEST_LITERAL = 3
 _FOLDING = bytes.maketrans(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ\t\v\f\r", b"abcdefghijklmnopqrstuvwxyz    ")

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ._unicode import composed
+from ..base.patterns.unicode import composed
 
 Mask = NDArray[np.bool_]
 

@@ -4,8 +4,8 @@ import os
 from collections.abc import Collection
 from typing import NamedTuple
 
-from ._git import Repository
-from ._ignore import IgnoreFile
+from ..base.patterns.ignore_files import IgnoreFile
+from ..base.vcs.git import Repository
 
 
 class Rules(NamedTuple):

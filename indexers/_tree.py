@@ -9,11 +9,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
-from ..hashline._refusal import Refusal
-from ..workspace._paths import is_staged
-from ..workspace._root import REPOSITORY_MARKERS
-from ._git import Repository, is_repository
-from ._ignore import IgnoreFile, read_rules
+from ..base.errors import Refusal
+from ..base.file_names import is_staged
+from ..base.patterns.ignore_files import IgnoreFile, read_rules
+from ..base.vcs.git import Repository, is_repository
+from ..base.vcs.roots import REPOSITORY_MARKERS
 from ._rules import Rules
 from ._stamps import LONGEST_SETTLING_SECONDS, is_unsettled, stamp_of
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 
-from ._inotify import FileWatches, FolderWatches, OutOfWatches, user_watch_limit
+from ..base.system.watching.inotify import FileWatches, FolderWatches, OutOfWatches, user_watch_limit
 
 # The files' watches are made afresh once this many more than twice the listed files have been issued.
 _SPARE_WATCHES = 10_000

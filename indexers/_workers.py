@@ -9,9 +9,9 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from ..workspace._call import Cancelled
-from ._worker import Setup, WorkerFailed
-from ._worker_pool import WorkerPool
+from ..base.errors import Cancelled
+from ..base.system.workers.pool import WorkerPool
+from ..base.system.workers.worker import Setup, WorkerFailed
 
 T = TypeVar("T")
 

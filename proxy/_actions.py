@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
 from ..workspace._call import Call
 from ..workspace._positions import column_of
 from ..workspace._transaction import Outcome

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 
 from attrs import Factory, frozen
 
+from ..base.errors import Refusal
 from ..hashline._document import Document
-from ..hashline._refusal import Refusal
 from ..workspace._change import Change
 from ..workspace._journal import MOST_COMMITS, Journal
 

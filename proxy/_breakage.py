@@ -4,9 +4,9 @@ import os
 
 from attrs import Factory, define, evolve
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
+from ..base.file_names import is_within
 from ..workspace._call import Call
-from ..workspace._root import is_within
 from ._baseline import Baseline
 from ._comparison import Comparison, long
 from ._dependents import Dependents, find_dependents

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from attrs import Factory, frozen
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
 from ..search._skipped import Skipped
 from ..workspace._call import Call
 from ._index import Read

@@ -6,7 +6,7 @@ import shlex
 
 import attrs
 
-from ..workspace._root import is_within
+from ..base.file_names import is_within
 from ..workspace._server_settings import ServerSettings
 from ..workspace._settings import WORKSPACE_SETTINGS, SettingsFiles, merged_tables
 from ..workspace._trust import Supplied, Trust

@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Collection
 
+from ..base.wording import listed
 from ..hashline._document import Document
 from ..search._skipped import Skipped
 from ..workspace._call import Call
-from ..workspace._texts import listed
 from ._baseline import Baseline
 from ._exposure import Source
 from ._index import Index

@@ -9,19 +9,19 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from attrs import evolve
 
+from ..base.errors import Refusal
+from ..base.waiting import Patience
+from ..base.wording import listed
 from ..hashline._document import Document
 from ..hashline._ranges import Ranges
-from ..hashline._refusal import Refusal
 from ..workspace._call import Call
 from ..workspace._paths import resolved
-from ..workspace._texts import listed
 from ._baseline import Baseline, tag_of
 from ._compiler import can_compile, unless_stopped_short, with_compiler
 from ._dependents import Dependents
 from ._held_back import with_caveat
 from ._inactive import inactive_lines
 from ._novelty import Findings, is_on_changed_line, line_map_between, new_among
-from ._patience import Patience
 from ._proxy import Proxy
 from ._replica import can_replicate, judge_in_replica
 from ._report import Report

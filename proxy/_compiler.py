@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
+from ..base.waiting import Patience
 from ._documents import Opened
-from ._patience import Patience
 from ._server import Server
 from ._signals import Signals
 from ._verdicts import Diagnostic, Verdict, analyse, diagnostics_of, pushed_in_workspace

@@ -8,12 +8,12 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
+from ..base.errors import Refusal
+from ..base.wording import listed
 from ..hashline._document import Document
-from ..hashline._refusal import Refusal
 from ..search._skipped import Skipped
 from ..workspace._call import Call
 from ..workspace._positions import index_of
-from ..workspace._texts import listed
 from ._candidates import Candidates, find_candidates
 from ._index import Read
 from ._locations import Location

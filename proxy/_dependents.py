@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
 from ..search._regex_syntax import quote
 from ..workspace._call import Call
 from ._baseline import Baseline, tag_of

@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from attrs import Factory, define, frozen
 
-from ..hashline._refusal import Refusal
-from ..workspace._disk import read_file, signature
-from ..workspace._paths import escaped, path_in
-from ..workspace._root import is_within
+from ..base.errors import Refusal
+from ..base.file_names import escaped, is_within, path_in
+from ..base.system.files import read_file, signature
 from ..workspace._search_path import folders_on_path, place_in_workspace
 from ..workspace._settings import SettingsFiles
 from ..workspace._trust import Supplied, Trust, trust_notice

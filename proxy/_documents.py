@@ -14,11 +14,12 @@ from contextlib import suppress
 from enum import IntEnum
 from typing import NamedTuple
 
-from ..hashline._document import Document, printable
-from ..hashline._refusal import Refusal
-from ..workspace._disk import signature
-from ..workspace._root import is_within
-from ..workspace._uris import uri_from_path
+from ..base.errors import Refusal
+from ..base.file_names import is_within
+from ..base.system.files import signature
+from ..base.uris import uri_from_path
+from ..base.wording import printable
+from ..hashline._document import Document
 from ..workspace._view import View
 from ._detection import Launch
 from ._links import Links

@@ -7,17 +7,18 @@ from typing import Any
 
 from attrs import evolve
 
-from ..hashline._document import Document, check_new_text, printable, with_lf
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
+from ..base.file_names import path_in
+from ..base.uris import path_from_uri
+from ..base.wording import printable
+from ..hashline._document import Document, check_new_text, with_lf
 from ..hashline._spans import TextSpan, replace_spans
 from ..hashline._splice import splices_between
 from ..workspace._call import Call
 from ..workspace._change import Change
 from ..workspace._file_steps import remove_empty_folders
-from ..workspace._paths import path_in
 from ..workspace._positions import PositionEncoding, index_of
 from ..workspace._transaction import Outcome, naming, transaction
-from ..workspace._uris import path_from_uri
 from ._process import ServerFailed
 from ._proxy import Proxy
 from ._server import Server

@@ -3,8 +3,8 @@
 from collections import Counter
 from itertools import pairwise
 
+from ..base.errors import Refusal
 from ..hashline._document import Document
-from ..hashline._refusal import Refusal
 from ..workspace._call import Call
 from ..workspace._transaction import Outcome
 from ._edit_plan import EditPlan

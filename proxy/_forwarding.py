@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, cast
 
+from ..base.errors import InvalidParams, Refusal
+from ..base.uris import path_from_uri
 from ..hashline._document import Document
-from ..hashline._refusal import InvalidParams, Refusal
 from ..workspace._call import Call
 from ..workspace._positions import PositionEncoding, index_of
-from ..workspace._uris import path_from_uri
 from ._actions import plan_action
 from ._candidates import await_compiled, find_candidates
 from ._compiler import with_compiler

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, cast
 
+from ..base.uris import uri_from_path
 from ..workspace._search_path import path_outside
 from ..workspace._state_folder import digest
-from ..workspace._uris import uri_from_path
 from ._detection import Launch
 from ._table import Json
 

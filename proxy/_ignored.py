@@ -8,8 +8,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import Literal
 
-from ..workspace._disk import signature
-from ..workspace._paths import path_in
+from ..base.file_names import path_in
+from ..base.system.files import signature
 from ._documents import CLOCK_SLACK_NANOSECONDS, Documents, Event
 
 # Installed and built files belong to no project of the workspace's own.

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from ..base.waiting import Patience
 from ..hashline._ranges import Ranges, Span
-from ._patience import Patience
 from ._process import ErrorReply
 from ._server import Server, Unsupported
 from ._verdicts import Verdict

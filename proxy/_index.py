@@ -6,10 +6,10 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from ..base.errors import Refusal
+from ..base.patterns.unicode import composed
 from ..hashline._document import Document
-from ..hashline._refusal import Refusal
 from ..indexers._stamps import SIZE_MASK
-from ..indexers._unicode import composed
 from ..indexers.syntax._parsed import Unparsed
 from ..indexers.syntax._symbol import Symbol
 from ..indexers.syntax._trees import SyntaxTrees

@@ -6,7 +6,8 @@ import threading
 from collections.abc import Mapping
 from typing import TypeVar
 
-from ..workspace._paths import path_in, resolved
+from ..base.file_names import path_in
+from ..workspace._paths import resolved
 
 _MAX_NAMES = 256
 _Value = TypeVar("_Value")

@@ -8,12 +8,11 @@ from contextlib import contextmanager
 from attrs import Factory, define
 from cachetools import FIFOCache
 
-from ..hashline._refusal import Refusal
-from ..workspace._call import Cancelled
-from ..workspace._disk import signature
+from ..base.errors import Cancelled, Refusal
+from ..base.system.files import signature
+from ..base.waiting import Patience
 from ..workspace._settings import SettingsFiles
 from ._detection import Launch
-from ._patience import Patience
 from ._process import ServerFailed
 from ._server import Server
 

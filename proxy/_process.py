@@ -18,8 +18,8 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import IO, Any, cast
 
-from ..hashline._refusal import Refusal
-from ..workspace._limits import MESSAGE_BYTES
+from ..base.errors import Refusal
+from ..base.limits import MESSAGE_BYTES
 from ._table import Json
 
 # It leads the server's process group and waits on a pipe, which closes however Pillion ends.

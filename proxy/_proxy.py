@@ -8,9 +8,10 @@ from contextlib import AbstractContextManager, contextmanager
 
 from cachetools import FIFOCache
 
+from ..base.file_names import is_within
+from ..base.waiting import Patience
 from ..workspace._call import Call
 from ..workspace._change import Commit
-from ..workspace._root import is_within
 from ..workspace._trust import Trust
 from ..workspace._workspace import Workspace
 from ._detection import Detection, Detector, Launch
@@ -18,7 +19,6 @@ from ._documents import Event
 from ._handshake import Handshake
 from ._held_back import OldWarnings
 from ._index import Index
-from ._patience import Patience
 from ._pool import Pool
 from ._server import Server
 

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 from attrs import frozen
 
-from ..hashline._document import Document, printable
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
+from ..base.patterns.unicode import composed, unicode_pattern
+from ..base.wording import listed, printable
+from ..hashline._document import Document
 from ..hashline._spans import TextSpan
-from ..indexers._unicode import composed, unicode_pattern
 from ..search._skipped import Skipped
 from ..workspace._call import Call
 from ..workspace._positions import index_of
-from ..workspace._texts import listed
 from ..workspace._transaction import Outcome
 from ._candidates import Candidates, await_compiled, find_candidates
 from ._detection import Launch

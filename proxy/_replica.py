@@ -17,16 +17,16 @@ from weakref import WeakKeyDictionary
 
 from attrs import evolve
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
+from ..base.file_names import is_within
+from ..base.system.files import read_file
+from ..base.waiting import Patience
 from ..workspace._call import Call
-from ..workspace._disk import read_file
-from ..workspace._root import is_within
 from ..workspace._view import View
 from ._baseline import Baseline
 from ._detection import Project
 from ._handshake import Handshake
 from ._index import Index
-from ._patience import Patience
 from ._server import Server
 from ._verdicts import Diagnostic, analyse_all, diagnostics_of
 

@@ -5,14 +5,14 @@ import threading
 import time
 from contextlib import suppress
 
-from ..hashline._refusal import Refusal
-from ..workspace._call import Call, Cancelled
-from ..workspace._texts import listed
+from ..base.errors import Cancelled, Refusal
+from ..base.waiting import Patience
+from ..base.wording import listed
+from ..workspace._call import Call
 from ._baseline import Baseline, tag_of
 from ._comparison import Comparison, long
 from ._dependents import Dependents, find_dependents
 from ._detection import Detection
-from ._patience import Patience
 from ._proxy import Proxy
 from ._report import Report
 from ._server import Server

@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from attrs import define, evolve
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
 from ..workspace._call import Call
 from ..workspace._change import Change
 from ..workspace._journal import MOST_COMMITS

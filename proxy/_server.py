@@ -8,18 +8,18 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from ..workspace._disk import signature
-from ..workspace._paths import path_in, resolved
+from ..base.file_names import is_within, path_in
+from ..base.system.files import signature
+from ..base.uris import path_from_uri
+from ..base.waiting import Patience
+from ..workspace._paths import resolved
 from ..workspace._positions import PositionEncoding
-from ..workspace._root import is_within
 from ..workspace._server_settings import DiagnosticsSignal
-from ..workspace._uris import path_from_uri
 from ..workspace._view import View
 from ._detection import Launch, find_project
 from ._documents import Documents
 from ._handshake import Handshake
 from ._ignored import IgnoredSources
-from ._patience import Patience
 from ._process import MISSHAPEN, ErrorReply, Process, ServerFailed
 from ._signals import Signals
 from ._table import Json

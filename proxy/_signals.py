@@ -6,7 +6,7 @@ import time
 from collections import OrderedDict
 from typing import Any, NamedTuple, cast
 
-from ..workspace._uris import path_from_uri
+from ..base.uris import path_from_uri
 from ._detection import Launch
 from ._table import Json
 

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
+from ..base.file_names import is_home_or_filesystem_root
+from ..base.waiting import Patience
 from ..workspace._homes import folder_for
-from ..workspace._root import is_home_or_filesystem_root
 from ..workspace._settings import SettingsFiles
 from ..workspace._trust import Supplied, Trust
 from ..workspace._view import View
@@ -14,7 +15,6 @@ from ._catalogue import supplied_table
 from ._detection import Detector, Launch, Project
 from ._handshake import Handshake
 from ._ignored import NOT_OURS
-from ._patience import Patience
 from ._server import Server
 from ._table import Language, ServerKind
 

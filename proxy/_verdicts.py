@@ -8,9 +8,10 @@ from typing import Any, Literal, NamedTuple
 
 from attrs import Factory, evolve, frozen
 
-from ..hashline._document import Document, printable
+from ..base.waiting import Patience
+from ..base.wording import printable
+from ..hashline._document import Document
 from ._documents import Opened
-from ._patience import Patience
 from ._process import ErrorReply
 from ._server import Server
 from ._signals import Push

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from ..base.patterns.unicode import composed, unicode_pattern
 from ..hashline._document import Document
 from ..indexers._text import Span
-from ..indexers._unicode import composed, unicode_pattern
 
 # For `unicode_pattern`, in which it takes in accents.
 WORD_CHARACTER = r"[\w$]"

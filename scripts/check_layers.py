@@ -7,9 +7,9 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 # Lowest first.
-LAYERS = ("hashline", "workspace", "indexers", "search", "proxy", "workflow", "handlers", "server")
+LAYERS = ("base", "hashline", "workspace", "indexers", "search", "proxy", "workflow", "handlers", "server")
 WORKFLOW_LEVELS = {"evidence": 0, "memory": 1, "lanes": 1, "gates": 2, "learning": 3}
-FOR_DECLARATIONS = ("handlers.tools.", "workspace._spelling.")
+FOR_DECLARATIONS = ("handlers.tools.", "base.spelling.")
 WIRE = {"pygls", "lsprotocol", "mcp", "argparse"}
 INPUT_AND_OUTPUT = {"os", "io", "pathlib", "shutil", "sqlite3", "subprocess", "sys", "threading", "time"}
 

@@ -11,15 +11,15 @@ from typing import Any, Literal, get_args, get_origin
 
 import attrs
 
+from pillion.base.errors import Reason
+from pillion.base.spelling import camel_case
 from pillion.handlers.tools._schema import alternatives, schema_of
 from pillion.handlers.tools._table import TOOLS
 from pillion.handlers.tools._tool import DECLARED, REQUIRED, Params, Tool
-from pillion.hashline._refusal import Reason
 from pillion.server.cli._aliases import query_parser
 from pillion.server.cli._main import whole_parser
 from pillion.workflow.evidence._check import _TYPES
 from pillion.workspace._settings import Settings
-from pillion.workspace._spelling import camel_case
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 PINNED = CHECKOUT / "tests" / "data" / "interface.txt"

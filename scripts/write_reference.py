@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from pillion.base.spelling import camel_case
 from pillion.handlers.tools._schema import schema_of
 from pillion.handlers.tools._table import TOOLS
 from pillion.handlers.tools._tool import DECLARED, Params, Tool
-from pillion.workspace._spelling import camel_case
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "protocol.md"
 START, END = "<!-- reference -->", "<!-- /reference -->"

@@ -9,14 +9,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..hashline._refusal import InvalidParams, Refusal
-from ..indexers._globs import ANY_FOLDERS, glob_source, spelled, typed_glob_source
+from ..base.errors import InvalidParams, Refusal
+from ..base.file_names import is_within
+from ..base.limits import PATTERN_BYTES, PATTERNS
+from ..base.patterns.globs import ANY_FOLDERS, glob_source, spelled, typed_glob_source
+from ..base.patterns.re2 import RegexError, searcher
+from ..base.patterns.unicode import composed
 from ..indexers._path_table import Mask, PathTable
-from ..indexers._re2 import RegexError, searcher
-from ..indexers._unicode import composed
-from ..workspace._limits import PATTERN_BYTES, PATTERNS
 from ..workspace._paths import Paths
-from ..workspace._root import is_within
 
 # Whether git's two letters for a file mean that state.
 GIT_STATES: dict[str, Callable[[str], bool]] = {

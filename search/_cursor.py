@@ -6,7 +6,7 @@ import zlib
 from typing import NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
-from ..hashline._refusal import InvalidParams
+from ..base.errors import InvalidParams
 
 _CURSOR = re.compile(r"([0-9a-f]{6}):([0-3]):([0-9]{1,9}):([0-9A-F]*):([!-~]*)")
 

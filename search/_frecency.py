@@ -5,7 +5,7 @@ import os
 import threading
 import time
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
 from ..workspace._store import Store
 
 MOST_FILES = 500

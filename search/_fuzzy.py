@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
 from ..indexers._needs import all_of, any_of
 from ._matcher import Expression, Matcher
 from ._planner import need_of

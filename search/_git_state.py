@@ -4,7 +4,7 @@ import threading
 import time
 from contextlib import suppress
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
 from ..indexers._file_list import FileList
 
 # When more files than this have changed, that says little about any of them.

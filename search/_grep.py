@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
+from ..base.limits import REPLY_BYTES
 from ..hashline._document import Document, tag_of
 from ..indexers._text import Span
 from ..indexers._workers import Workers
 from ..workspace._call import Call
-from ..workspace._limits import REPLY_BYTES
 from ._cursor import Cursor
 from ._query import Query
 from ._scan import Text, numbered_lines

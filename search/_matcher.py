@@ -6,8 +6,8 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ..indexers._re2 import Searcher, searcher
-from ..indexers._unicode import clusters_source, has_clusters
+from ..base.patterns.re2 import Searcher, searcher
+from ..base.patterns.unicode import clusters_source, has_clusters
 from ._regex_syntax import ascii_source
 from ._sieve import Finder, Sieve
 from ._unicode_regex import UnicodeRegex, has_shorthands, loose_source

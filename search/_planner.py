@@ -4,8 +4,8 @@ from functools import cache, lru_cache, reduce
 from itertools import groupby
 from typing import NamedTuple
 
+from ..base.patterns.re2 import greatest_match, searcher
 from ..indexers._needs import Need, all_of, any_of, fold, literal
-from ..indexers._re2 import greatest_match, searcher
 from ._regex_syntax import Characters, Choice, Node, OneOf, Repeat, ascii_source, has_few_members, quote
 
 _MOST_SPELLINGS = 16

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from ..hashline._document import printable, with_lf
-from ..hashline._refusal import InvalidParams, Refusal
+from ..base.errors import InvalidParams, Refusal
+from ..base.limits import PATTERN_BYTES, PATTERNS
+from ..base.patterns.re2 import RegexError, searcher
+from ..base.patterns.unicode import composed
+from ..base.wording import printable
+from ..hashline._document import with_lf
 from ..indexers._needs import Need, any_of
-from ..indexers._re2 import RegexError, searcher
-from ..indexers._unicode import composed
-from ..workspace._limits import PATTERN_BYTES, PATTERNS
 from ._matcher import Expression, Matcher
 from ._planner import need_of
 from ._regex_syntax import Characters, Choice, Node, asks_for_marks, parse, quote

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from ..base.errors import Refusal
 from ..hashline._document import check_new_text, split_lines, with_lf
 from ..hashline._ranges import Ranges
-from ..hashline._refusal import Refusal
 from ..hashline._spans import TextSpan, replace_spans
 from ..workspace._call import Call
 from ..workspace._change import Change
@@ -26,7 +26,7 @@ class _Found(NamedTuple):
     spans: list[TextSpan]
 
 
-def replace(
+def replace_in_files(
     call: Call, paths: Sequence[str], substitution: Substitution, new: str, *, every: bool, dry_run: bool
 ) -> tuple[Outcome, int] | None:
     """The outcome and the number of places changed, or None if nothing in `paths` matches."""

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
+from ..base.limits import WORKSPACE_FILES
 from ..indexers._content_index import Part, without
 from ..indexers._file_list import FileList
 from ..indexers._needs import Need
 from ..indexers._text import Candidate, Skip
 from ..indexers._tree import Closed, Tree, every_file, is_hidden
 from ..workspace._call import Call
-from ..workspace._limits import WORKSPACE_FILES
 from ..workspace._view import Snapshot
 from ._constraints import Constraints
 from ._skipped import Skipped

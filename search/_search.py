@@ -4,10 +4,10 @@ import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
+from ..base.system.heap import keep_heap_small, return_free_memory
 from ..indexers._content_index import TITLE, ContentIndex
 from ..indexers._file_list import FileList
-from ..indexers._heap import keep_heap_small, return_free_memory
 from ..indexers._workers import Workers
 from ..workspace._call import Call, Progress
 from ..workspace._change import Commit

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import frizbee
 import numpy as np
 
-from ..hashline._document import printable
-from ..indexers._unicode import Composed, composed
+from ..base.patterns.unicode import Composed, composed
+from ..base.wording import printable
 from ._haystack import Haystack, Scored
 
 _TYPED = string.ascii_lowercase + string.digits + "."

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from ..base.patterns.unicode import has_one_spelling
 from ..indexers._needs import KELVIN, LONG_S
-from ..indexers._unicode import has_one_spelling
 from ._regex_syntax import Characters, Choice, Node, Repeat
 from ._sieve import Needle, Sieve
 

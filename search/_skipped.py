@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from ..base.limits import FILE_BYTES
+from ..base.wording import listed
 from ..indexers._text import Skip
-from ..workspace._limits import FILE_BYTES
 from ..workspace._paths import Paths
 from ..workspace._settings import WORKSPACE_SETTINGS
-from ..workspace._texts import listed
 
 _LABELS: dict[Skip, str] = {
     "unparsed": "unparsed",

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from ..base.errors import InvalidParams
+from ..base.patterns.re2 import group_numbers, searcher
+from ..base.patterns.unicode import Composed, is_tail
 from ..hashline._document import Document, with_lf
-from ..hashline._refusal import InvalidParams
 from ..hashline._spans import TextSpan
-from ..indexers._re2 import group_numbers, searcher
-from ..indexers._unicode import Composed, is_tail
 from ._query import check_patterns, compile_query, spelled_for_matching
 from ._regex_syntax import ascii_source
 from ._unicode_regex import Spans, UnicodeRegex

@@ -7,7 +7,7 @@ from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
 
-from ..hashline._refusal import InvalidParams, Refusal
+from ..base.errors import InvalidParams, Refusal
 from ..indexers._workers import Workers
 from ..workspace._call import Call
 from ._fuzzy import LONGEST, fuzzy_tiers

@@ -12,20 +12,21 @@ import cattrs
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from ..base import jsonrpc
+from ..base.errors import InvalidParams
+from ..base.jsonrpc import Message, WireError
+from ..base.vcs.git import adopt_safe_directories
 from ..handlers import _dispatch
 from ..handlers._events import log_result
 from ..handlers._params import parse_params
 from ..handlers.tools._table import TOOLS
 from ..handlers.tools._tool import Tool
-from ..hashline._refusal import InvalidParams
-from ..indexers._git import adopt_safe_directories
 from ..workspace._call import Call, Progress, no_progress
 from ..workspace._change import Commit
 from ..workspace._events import Event
 from ..workspace._paths import Paths
 from ..workspace._positions import chosen_encoding
 from ..workspace._sessions import Session, private_session
-from . import _wire
 from ._forwarding import Forwarder, add_capabilities
 from ._host import Host
 from ._link import UMASK
@@ -34,7 +35,6 @@ from ._progress import ProgressReporter
 from ._remote_editor import DID_CHANGE_MODIFIED, DID_CHANGE_WITHHELD, RemoteEditor
 from ._requests import Requests
 from ._version import VERSION, is_newer
-from ._wire import Message, WireError
 
 _TOOLS_BY_METHOD = {tool.method: tool for tool in TOOLS}
 _MOST_UNREAD_BYTES = 256 * 2**20
@@ -47,7 +47,7 @@ class Connection(asyncio.Protocol):
     def __init__(self, host: Host) -> None:
         self._host = host
         self._workspace = host.services.workspace
-        self._frames = _wire.Frames()
+        self._frames = jsonrpc.Frames()
         self._transport: asyncio.Transport | None = None
         self._requests = Requests(host, self.write)
         self._lsp = LspServer()
@@ -104,9 +104,9 @@ class Connection(asyncio.Protocol):
             try:
                 if isinstance(body, WireError):
                     raise body
-                self._receive(_wire.decode(body), len(body))
+                self._receive(jsonrpc.decode(body), len(body))
             except WireError as error:
-                self.write(_wire.encode(error.reply))
+                self.write(jsonrpc.encode(error.reply))
 
     def write(self, data: bytes) -> None:
         if self._transport and not self._transport.is_closing():
@@ -140,7 +140,7 @@ class Connection(asyncio.Protocol):
         elif "id" not in message:
             self._take_notification(method, message)
         elif self._shutting_down:
-            raise WireError(_wire.INVALID_REQUEST, "No request may follow `shutdown`.", message["id"])
+            raise WireError(jsonrpc.INVALID_REQUEST, "No request may follow `shutdown`.", message["id"])
         elif self._host.stopping.is_set():
             return  # The connection is about to close, and the front end answers for it.
         elif tool := _TOOLS_BY_METHOD.get(method):
@@ -148,9 +148,9 @@ class Connection(asyncio.Protocol):
         elif self._forwarder and self._forwarder.handles(method):
             work = partial(self._forwarder.answer, method, message.get("params"))
             self._requests.start(message, size, work, ordered=False)
-        elif method == _wire.ATTACH and not self._is_attached:
+        elif method == jsonrpc.ATTACH and not self._is_attached:
             self._respond(message, self._attach(message["params"]))
-        elif method == _wire.STOP:
+        elif method == jsonrpc.STOP:
             self._respond(message, {"pid": os.getpid()})
             self._host.stopping.set()
         elif method == types.SHUTDOWN:
@@ -158,12 +158,12 @@ class Connection(asyncio.Protocol):
         elif method == types.INITIALIZE:
             params = message.get("params") or dict[str, Any]()
             if self._is_initialized or not hasattr(params, "keys"):
-                raise WireError(_wire.INVALID_REQUEST, "`initialize` comes once, with an object.", message["id"])
+                raise WireError(jsonrpc.INVALID_REQUEST, "`initialize` comes once, with an object.", message["id"])
             self._editor.encoding = chosen_encoding(params.get("capabilities"))
             self._pass_to_pygls(message | {"params": used_initialize_params(params)})
         else:
             problem = f"There is no method {method!r}. `pillion/tools` lists the tools."
-            raise WireError(_wire.METHOD_NOT_FOUND, problem, message["id"])
+            raise WireError(jsonrpc.METHOD_NOT_FOUND, problem, message["id"])
 
     def _take_notification(self, method: str, message: Message) -> None:
         params: Any = message.get("params")
@@ -192,11 +192,11 @@ class Connection(asyncio.Protocol):
         except JsonRpcException as error:
             cause = "; ".join(cattrs.transform_error(error.__cause__ or error, path=""))
             problem = f"Invalid params for {message['method']}: {cause}."
-            raise WireError(_wire.INVALID_PARAMS, problem, message.get("id")) from None
+            raise WireError(jsonrpc.INVALID_PARAMS, problem, message.get("id")) from None
         self._lsp.wire.handle_message(structured)
 
     def _respond(self, request: Message, result: object) -> None:
-        self.write(_wire.encode({"jsonrpc": "2.0", "id": request["id"], "result": result}))
+        self.write(jsonrpc.encode({"jsonrpc": "2.0", "id": request["id"], "result": result}))
 
     def _attach(self, hello: Message) -> Message:
         self._paths = Paths(self._workspace.root, hello["folder"], self._workspace.may_read_outside)
@@ -214,9 +214,9 @@ class Connection(asyncio.Protocol):
         given: Any = params.initialization_options
         options = cast(dict[str, Any], given) if isinstance(given, dict) else {}
         if (session := options.get("session")) is not None and (problem := _problem_with_session(session)):
-            raise JsonRpcException(f"`initializationOptions.session` {problem}.", _wire.INVALID_PARAMS)
+            raise JsonRpcException(f"`initializationOptions.session` {problem}.", jsonrpc.INVALID_PARAMS)
         if not isinstance(events := options.get("events") or [], list):
-            raise JsonRpcException("`initializationOptions.events` must be a list of names.", _wire.INVALID_PARAMS)
+            raise JsonRpcException("`initializationOptions.events` must be a list of names.", jsonrpc.INVALID_PARAMS)
         self._default_session, self._is_initialized = session, True
         self._wanted_events = cast(list[object], events)
         editor, window = self._editor, params.capabilities.window

@@ -8,7 +8,7 @@ import socket
 import sys
 from contextlib import suppress
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
 from ._host import Host
 
 _LONGEST_NAP_SECONDS = 5.0

@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 
-from ..workspace._python import undo_locale_coercion
+from ..base.system.own_python import undo_locale_coercion
 from ._suspension import record_pid
 
 if __name__ == "__main__":

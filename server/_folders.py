@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from ..workspace._root import find_root, is_within
-from ..workspace._uris import path_from_uri, uri_from_path
+from ..base.file_names import is_within
+from ..base.jsonrpc import INVALID_PARAMS, Message, WireError
+from ..base.uris import path_from_uri, uri_from_path
+from ..base.vcs.roots import find_root
 from ._link import Link, real_folder
-from ._wire import INVALID_PARAMS, Message, WireError
 
 DID_CHANGE_FOLDERS = "workspace/didChangeWorkspaceFolders"
 _FOR_EVERY_DAEMON = ("shutdown", "workspace/symbol")

@@ -9,15 +9,16 @@ from typing import Any
 
 from lsprotocol import types
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Cancelled, Refusal
+from ..base.file_names import path_in
+from ..base.jsonrpc import encode
+from ..base.uris import path_from_uri
 from ..proxy._forwarding import METHODS, RUN_COMMAND, EditorBuffer, Forwarding
 from ..proxy._proxy import Proxy
 from ..proxy._server import Server
-from ..workspace._call import Call, Cancelled
-from ..workspace._paths import path_in, resolved
-from ..workspace._uris import path_from_uri
+from ..workspace._call import Call
+from ..workspace._paths import resolved
 from ._remote_editor import RemoteEditor
-from ._wire import encode
 
 # Typing is left to pause for this long before a server is asked.
 _PAUSE_SECONDS = 0.08

@@ -10,10 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from typing import Protocol
 
+from ..base.errors import Refusal
 from ..handlers._dispatch import handler_of
 from ..handlers._params import define_params
 from ..handlers.tools._table import TOOLS
-from ..hashline._refusal import Refusal
 from ..workspace._abandoned import remove_stale_caches
 from ..workspace._change import Commit
 from ..workspace._events import Event

@@ -5,9 +5,8 @@ import socket
 import subprocess
 from contextlib import suppress
 
+from ..base.system.own_python import OWN_PYTHON, import_path_outside
 from ..workspace._homes import home
-from ..workspace._python import OWN_PYTHON
-from ..workspace._root import import_path_outside
 from ._address import Address
 
 _LONGEST_LOG = 2**20

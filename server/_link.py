@@ -8,11 +8,11 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping
 
-from ..workspace._root import find_root
+from ..base.jsonrpc import ATTACH, Frames, Message, WireError, encode
+from ..base.vcs.roots import find_root
 from ._address import Address
 from ._suspension import LOOK_SECONDS, Suspension
 from ._version import VERSION, is_newer
-from ._wire import ATTACH, Frames, Message, WireError, encode
 
 _CONNECT_SECONDS = 60
 # A client that is starting the daemon holds the lock too, but only for a moment before the socket is there.

@@ -15,10 +15,11 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, default_converter
 
+from ..base.file_names import path_in
+from ..base.uris import path_from_uri
 from ..workspace._editor import Editor
-from ..workspace._paths import path_in, resolved
+from ..workspace._paths import resolved
 from ..workspace._positions import Position, PositionEncoding, TextEdit
-from ..workspace._uris import path_from_uri
 from ..workspace._workspace import Workspace
 from ._version import VERSION
 

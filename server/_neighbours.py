@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
 from ._address import Address
 from ._link import Suspended, dial
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from ..base.jsonrpc import Message
 from ..workspace._buffer_text import BufferText
 from ..workspace._positions import Position, PositionEncoding, TextEdit
-from ._wire import Message
 
 DID_OPEN, DID_CHANGE, DID_CLOSE = "textDocument/didOpen", "textDocument/didChange", "textDocument/didClose"
 _MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)

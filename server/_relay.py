@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 
+from ..base.jsonrpc import NOT_INITIALIZED, Message, WireError, encode, frame, server_failed
 from ..workspace._positions import chosen_encoding
 from ._folders import DID_CHANGE_FOLDERS, Folders, client_folder, handshake_for, local_folders, merged
 from ._link import LOST_IN_FLIGHT, Link, Suspended, Unavailable, real_folder
 from ._open_documents import OpenDocuments
 from ._stdio import Stdio
-from ._wire import NOT_INITIALIZED, Message, WireError, encode, frame, server_failed
 
 _RESULT_HEAD = re.compile(rb'(\{"jsonrpc": "2\.0", "id": \d+), "result"')
 # The id of the relay's own `shutdown`, for the daemon of a folder that was removed.

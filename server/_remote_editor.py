@@ -13,12 +13,13 @@ from typing import Any, cast
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
+from ..base.file_names import path_in
+from ..base.uris import path_from_uri, uri_from_path
 from ..workspace._change import Change, Commit
 from ..workspace._editor import VersionedEdit
 from ..workspace._journal import kind_of
-from ..workspace._paths import path_in, resolved
+from ..workspace._paths import resolved
 from ..workspace._positions import PositionEncoding, TextEdit
-from ..workspace._uris import path_from_uri, uri_from_path
 from ..workspace._workspace import Workspace
 from ._lsp import RawRepliesProtocol
 from ._progress import ProgressReporter

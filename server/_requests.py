@@ -8,12 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..hashline._refusal import InvalidParams, Refusal
-from ..indexers._heap import return_free_memory
-from ..workspace._call import Cancelled
-from ..workspace._limits import MESSAGE_BYTES
-from ._host import Host
-from ._wire import (
+from ..base.errors import Cancelled, InvalidParams, Refusal
+from ..base.jsonrpc import (
     CANCELLED,
     INTERNAL_ERROR,
     INVALID_PARAMS,
@@ -23,6 +19,9 @@ from ._wire import (
     WireError,
     encode,
 )
+from ..base.limits import MESSAGE_BYTES
+from ..base.system.heap import return_free_memory
+from ._host import Host
 
 # Runs in a thread, and is given the event that cancels it.
 Work = Callable[[threading.Event], object]

@@ -6,8 +6,8 @@ import socket
 import threading
 from concurrent.futures import Future
 
-from ..hashline._refusal import Refusal
-from ..workspace._root import find_root
+from ..base.errors import Refusal
+from ..base.vcs.roots import find_root
 from ._connection import Connection
 from ._host import Host
 from ._link import Link, Unavailable

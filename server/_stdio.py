@@ -5,7 +5,7 @@ import select
 import threading
 from collections.abc import Iterator
 
-from ._wire import Frames, Message, WireError, decode, encode
+from ..base.jsonrpc import Frames, Message, WireError, decode, encode
 
 _STDIN, _STDOUT = 0, 1
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 
+from ..base.vcs.committed import committed_bytes
 from ..handlers._services import Services
 from ..handlers.tools._table import TOOLS
-from ..indexers._committed import committed_bytes
 from ..indexers.syntax._trees import SyntaxTrees
 from ..search._search import Search
 from ..workflow.evidence._evidence import Evidence

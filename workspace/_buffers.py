@@ -7,8 +7,8 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from ..base.system.files import signature
 from ._buffer import Buffer, DiskText
-from ._disk import signature
 from ._editor import Editor
 from ._positions import TextEdit
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from functools import cached_property
 
+from ..base.errors import Cancelled
 from ._paths import Paths
 from ._rows import Rows
 from ._sessions import Session, Shown
@@ -18,10 +19,6 @@ Progress = Callable[[str, int, int], None]
 
 def no_progress(title: str, done: int, total: int) -> None:
     pass
-
-
-class Cancelled(Exception):
-    """The client cancelled the request, or left."""
 
 
 class Call:

@@ -8,13 +8,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import NamedTuple, TypeVar
 
-from ..hashline._refusal import Refusal
-from ._atomic import sync_folder
+from ..base.errors import Refusal
+from ..base.system.files import LINK_MODE, entry_status, folders_above, is_behind_link
+from ..base.system.swap import sync_folder
+from ..base.wording import listed
 from ._buffer import DiskText
 from ._buffer_step import BufferEdit, Declined
 from ._call import Call
 from ._change import Change, Commit
-from ._disk import LINK_MODE, entry_status, folders_above, is_behind_link
 from ._file_steps import (
     ChangedMeanwhile,
     Content,
@@ -32,7 +33,6 @@ from ._hard_links import Inode, inode_of, linked_outside
 from ._journal import Entry
 from ._leftovers import keep_displaced, keep_versions, put_spare_back, staged_paths, sweep
 from ._replace_step import Replace
-from ._texts import listed
 
 T = TypeVar("T")
 

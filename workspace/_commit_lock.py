@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Generator
 from contextlib import contextmanager, suppress
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
 
 _WAIT_SECONDS = 120
 

@@ -6,18 +6,18 @@ from contextlib import suppress
 
 from attrs import Factory, define, evolve
 
+from ..base.errors import Refusal
+from ..base.limits import ROW_CHARACTERS
 from ..hashline._document import check_new_text
 from ..hashline._patch import Hunk, Section, malformed, parse_patch
 from ..hashline._plan import Placed, check_overlap, unseen_lines
 from ..hashline._ranges import Ranges
-from ..hashline._refusal import Refusal
 from ..hashline._suspicious import suspicions
-from . import _stale
 from ._call import Call
 from ._change import Change
 from ._change_rows import padded
-from ._limits import ROW_CHARACTERS
 from ._lineage import fate
+from ._stale import examine, place_hunks, stale_refusal
 from ._transaction import Outcome, Overtaken, Transaction, naming, transaction
 from ._unseen import irreplaceable_lines
 from ._view import Snapshot
@@ -59,7 +59,7 @@ def _attempt(call: Call, patch: str, *, dry_run: bool, rebase: bool, strict: boo
         targets = _targets(call, sections, snapshots)
         for target in targets:
             with naming(target.snapshot.name):
-                target.placed = _stale.place_hunks(call, target.snapshot.path, target.snapshot.document, target.hunks)
+                target.placed = place_hunks(call, target.snapshot.path, target.snapshot.document, target.hunks)
         for target in targets:
             with naming(target.snapshot.name):
                 check_overlap(target.placed)
@@ -106,16 +106,16 @@ def _made_current(
 ) -> tuple[list[Section], dict[str, Ranges]]:
     """The sections under their files' current tags, and the lines that were seen under the old ones."""
     stale = {
-        index: _stale.examine(call, section, snapshot)
+        index: examine(call, section, snapshot)
         for index, (section, snapshot) in enumerate(zip(sections, snapshots, strict=True))
         if section.tag != snapshot.document.tag
     }
     current = [stale[index].renumbered if index in stale else section for index, section in enumerate(sections)]
     retry = [section for section in current if section]
     if len(retry) < len(sections):
-        raise _stale.refusal(call, list(stale.values()), None)
+        raise stale_refusal(call, list(stale.values()), None)
     if stale and not rebase:
-        raise _stale.refusal(call, list(stale.values()), retry)
+        raise stale_refusal(call, list(stale.values()), retry)
     vouched: dict[str, Ranges] = {}
     for each in stale.values():
         path = each.snapshot.path

@@ -11,8 +11,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, Protocol
 
-from ._atomic import move, rename_without_replacing, sync_file
-from ._disk import LINK_MODE, entry_status
+from ..base.system.files import LINK_MODE, entry_status
+from ..base.system.swap import move, rename_without_replacing, sync_file
 
 
 class ChangedMeanwhile(Exception):

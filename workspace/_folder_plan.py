@@ -5,11 +5,11 @@ import stat
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
+from ..base.system.files import entry_status, folders_above
+from ..base.wording import listed
 from ._call import Call
 from ._change import Change
-from ._disk import entry_status, folders_above
-from ._texts import listed
 
 
 class FolderPlan(NamedTuple):

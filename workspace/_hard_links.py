@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from cachetools import LRUCache
 
+from ..base.system.files import entry_status
+from ..base.vcs.roots import REPOSITORY_MARKERS
 from ._change import Change
-from ._disk import entry_status
-from ._root import REPOSITORY_MARKERS
 
 Inode = tuple[int, int]
 

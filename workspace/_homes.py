@@ -80,7 +80,7 @@ def _owned_by(root: str) -> StateFolder | None:
 
 
 def _claim(root: str) -> StateFolder:
-    from ._mounts import remote_mount
+    from ..base.system.watching.mounts import remote_mount
 
     claimed = Owner(root, this_host(), remote_mount(home("state")) is not None, identify(root))
     earlier = [(folder, owner) for folder in state_folders() if (owner := folder.owner())]
@@ -124,7 +124,7 @@ def _unowned(root: str) -> StateFolder:
 
 def _made(folder: str) -> str:
     if not os.path.isdir(folder):
-        from ._side_files import make_ignored_folder
+        from ..base.system.whole_files import make_ignored_folder
 
         # A home inside a workspace must be no part of it.
         make_ignored_folder(folder, 0o700)

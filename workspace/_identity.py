@@ -10,7 +10,7 @@ import sys
 from contextlib import suppress
 from typing import NamedTuple
 
-from ._root import REPOSITORY_MARKERS
+from ..base.vcs.roots import REPOSITORY_MARKERS
 
 _TOKEN_FILE = "pillion-id"
 _TOKEN_LENGTH = 32

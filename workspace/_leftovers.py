@@ -4,12 +4,12 @@ import os
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
-from ..hashline._refusal import Refusal
-from ._atomic import rename_without_replacing, spare_for
-from ._disk import DiskFile, entry_status, folders_above, read_entry
+from ..base.errors import Refusal
+from ..base.file_names import escaped, staged_name
+from ..base.system.files import DiskFile, entry_status, folders_above, read_entry
+from ..base.system.swap import rename_without_replacing, spare_for
+from ..base.system.whole_files import create_whole
 from ._journal import Entry
-from ._paths import escaped, staged_name
-from ._side_files import create_whole
 from ._workspace import Workspace
 
 

@@ -8,35 +8,13 @@ import os
 import re
 from collections.abc import Callable
 
-from ..hashline._refusal import InvalidParams, Refusal
+from ..base.errors import InvalidParams, Refusal
+from ..base.file_names import escaped, is_within, path_in
+from ..base.vcs.roots import REPOSITORY_MARKERS
 from ._path_forms import PlainName, plain_name
-from ._root import REPOSITORY_MARKERS, is_within
 from ._same_names import equivalents, stored_name
 
-# What would break a row, or strict JSON parsers: control characters and bytes that are not UTF-8.
-_UNPRINTABLE = re.compile("[\x00-\x1f\udc80-\udcff]")
 _ESCAPE = re.compile(r"\\x([01][0-9A-F]|[89A-F][0-9A-F])")
-_STAGED = re.compile(r"\.pillion-[0-9a-f]{12}-\d+\.tmp")
-
-
-def escaped(name: str) -> str:
-    if name.isprintable():
-        return name
-    return _UNPRINTABLE.sub(lambda found: f"\\x{ord(found[0]) & 0xFF:02X}", name)
-
-
-def staged_name(nonce: str, position: int) -> str:
-    return f".pillion-{nonce}-{position}.tmp"
-
-
-def is_staged(file_name: str) -> bool:
-    """Whether this is one of the files that a running commit keeps beside its targets."""
-    return _STAGED.fullmatch(file_name) is not None
-
-
-def path_in(root: str, absolute: str) -> str:
-    """`absolute` has no symlinks."""
-    return absolute[len(root) :].lstrip("/") if is_within(absolute, root) else absolute
 
 
 def resolved(root: str, absolute: str) -> str:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from ..base.errors import Refusal
 from ..hashline._copied_read import EMPTY_FILE
 from ..hashline._ranges import Ranges, Span
-from ..hashline._refusal import Refusal
 from ._call import Call
 from ._settings import WORKSPACE_SETTINGS
 from ._view import Snapshot

@@ -8,13 +8,13 @@ import os
 import stat
 from typing import Literal, NamedTuple
 
-from ..hashline._refusal import Refusal
-from ._atomic import sync_folder
-from ._disk import entry_status, folders_above, read_entry, signature
+from ..base.errors import Refusal
+from ..base.file_names import escaped
+from ..base.system.files import entry_status, folders_above, read_entry, signature
+from ..base.system.swap import sync_folder
 from ._file_steps import ChangedMeanwhile, Content, Create, Move, Remove, Step, Uncertain, remove_empty_folders
 from ._journal import Entry, FileEntry
 from ._leftovers import keep_displaced, keep_versions, put_spare_back, remove_staged, staged_paths, sweep
-from ._paths import escaped
 from ._replace_step import Replace
 from ._workspace import Workspace
 

@@ -5,7 +5,7 @@ import os
 import shutil
 import threading
 
-from ._atomic import WriterWatch, exchange, sync_file
+from ..base.system.swap import WriterWatch, exchange, sync_file
 from ._file_steps import ChangedMeanwhile, Content, Uncertain, write_staged
 
 

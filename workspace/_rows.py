@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping
 from operator import add
 
+from ..base.limits import REPLY_BYTES, REPLY_ROWS, ROW_CHARACTERS
+from ..base.wording import printable
 from ..hashline._copied_read import CLIPPED
-from ..hashline._document import Document, printable
+from ..hashline._document import Document
 from ..hashline._patch import header
 from ..hashline._ranges import Ranges, Span
-from ._limits import REPLY_BYTES, REPLY_ROWS, ROW_CHARACTERS
 from ._paths import Paths
 from ._revisions import Revisions
 from ._sessions import Shown

@@ -8,7 +8,7 @@ import os
 from functools import lru_cache
 from unicodedata import normalize
 
-from ._disk import signature
+from ..base.system.files import signature
 
 
 def stored_name(folder: str, name: str) -> str:

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Collection, Mapping
 
-from ._repository import repository_of
-from ._root import is_home_or_filesystem_root, is_within
+from ..base.file_names import is_home_or_filesystem_root, is_within
+from ..base.vcs.worktrees import repository_of
 
 
 def folders_on_path(environment: Mapping[str, str]) -> list[str]:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from attrs import field, frozen, validators
 
-from ._limits import WORKSPACE_FILES
+from ..base.limits import WORKSPACE_FILES
 
 
 @frozen

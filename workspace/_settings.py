@@ -13,15 +13,15 @@ from typing import Any, cast
 import pathspec
 from attrs import Factory, field, frozen, validators
 
+from ..base.errors import Refusal
+from ..base.structuring import StrictConverter, StructureError
+from ..base.system.files import read_file, signature
 from ..hashline._document import Document
-from ..hashline._refusal import Refusal
 from ._check_settings import CheckSettings, GateSettings, LaneSettings
-from ._disk import read_file, signature
 from ._homes import home
 from ._loosening import Loosening, loosenings
 from ._search_settings import SearchSettings
 from ._server_settings import LspSettings
-from ._structuring import StrictConverter, StructureError
 from ._trust import Supplied, Trust, trust_notice
 
 WORKSPACE_SETTINGS = "pillion.toml"

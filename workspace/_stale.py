@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
+from ..base.errors import Refusal
 from ..hashline._document import Document
 from ..hashline._patch import Hunk, Section, format_patch
 from ..hashline._plan import Block, Placed, check_overlap, place, unseen_lines
 from ..hashline._ranges import Ranges, Span
 from ..hashline._rebase import by_unique_text, renumber, through_commits
-from ..hashline._refusal import Refusal
 from ..hashline._splice import LineMap, splices_between
 from ._call import Call
 from ._change_rows import change_rows, nearest_regions, padded
@@ -82,7 +82,7 @@ def _is_resent(call: Call, old: Document, placed: Sequence[Placed], lineage: Lin
     return is_resent
 
 
-def refusal(call: Call, stale: Sequence[Stale], retry: Sequence[Section] | None) -> Refusal:
+def stale_refusal(call: Call, stale: Sequence[Stale], retry: Sequence[Section] | None) -> Refusal:
     printed: list[str] = []
     for each in stale[:_MOST_FILES_EXPLAINED]:
         printed += _explain(call, each.snapshot, each.section.tag, each.lineage, each.needs)

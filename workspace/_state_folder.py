@@ -46,7 +46,7 @@ class StateFolder:
         return Owner(root, host, bool(is_remote), Identity(token, born, inode), tuple(former))
 
     def set_owner(self, owner: Owner) -> None:
-        from ._side_files import replace_whole  # Slow to import for a command, which seldom comes here.
+        from ..base.system.whole_files import replace_whole  # Slow to import for a command, which seldom comes here.
 
         fields = owner.root, owner.host, "remote" if owner.is_remote else "", *owner.identity, *owner.former_roots
         replace_whole(self.record, os.fsencode("\0".join(fields)), 0o600)

@@ -8,11 +8,11 @@ from contextlib import ExitStack, contextmanager
 
 from attrs import frozen
 
-from ..hashline._refusal import Refusal
+from ..base.errors import Refusal
+from ..base.system.files import check_size, is_behind_link, read_entry
 from ._call import Call
 from ._change import Change, Commit
 from ._commit import DiskPlan, commit
-from ._disk import check_size, is_behind_link, read_entry
 from ._hard_links import Inode, inode_of
 from ._paths import resolved
 from ._recovery import recover

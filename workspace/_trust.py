@@ -12,11 +12,11 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..hashline._refusal import Refusal
-from ._disk import signature
+from ..base.errors import Refusal
+from ..base.file_names import escaped
+from ..base.system.files import signature
+from ..base.vcs.worktrees import repository_of
 from ._homes import state_folder_of
-from ._paths import escaped
-from ._repository import repository_of
 from ._search_path import folders_on_path, path_outside, place_in_workspace
 from ._store import Store
 

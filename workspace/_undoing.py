@@ -1,15 +1,15 @@
 """Taking a commit back, as a new commit."""
 
+from ..base.errors import Refusal
+from ..base.spelling import SHARED_SESSION
+from ..base.system.files import LINK_MODE
 from ..hashline._document import Document
-from ..hashline._refusal import Refusal
 from ..hashline._splice import Splice
 from ._call import Call
 from ._change import Change
-from ._disk import LINK_MODE
 from ._file_steps import remove_empty_folders
 from ._journal import Entry, FileEntry
 from ._lineage import blame, trace
-from ._spelling import SHARED_SESSION
 from ._transaction import Outcome, Transaction, naming, transaction
 from ._view import Snapshot
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from ..base.errors import Refusal
 from ..hashline._document import Document
 from ..hashline._ranges import Ranges, Span
-from ..hashline._refusal import Refusal
 from ._call import Call
 from ._journal import Entry, FileEntry
 from ._view import Snapshot

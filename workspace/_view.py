@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
+from ..base.errors import Refusal
+from ..base.system.files import DiskFile, is_behind_link, read_entry, read_file
 from ..hashline._document import Document, tag_of
-from ..hashline._refusal import Refusal
 from ._buffer import DiskText
 from ._buffers import Buffers, Draft
-from ._disk import DiskFile, is_behind_link, read_entry, read_file
 from ._editor import Editor
 from ._revisions import Revisions
 from ._settings import SettingsFiles

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from cachetools import FIFOCache
 
+from ..base.file_names import is_within
 from ._change import Change, Commit
 from ._commit_lock import CommitLock
 from ._events import EventLog
 from ._homes import folder_for
 from ._journal import Journal
-from ._root import is_within
 from ._sessions import Sessions
 from ._settings import SettingsFiles
 from ._state_folder import StateFolder

@@ -2,14 +2,15 @@
 
 from attrs import evolve
 
+from ..base.errors import InvalidParams, Refusal
+from ..base.limits import ROW_CHARACTERS
+from ..base.wording import printable
 from ..hashline._copied_read import CopiedRead, parse_copied_read
-from ..hashline._document import BOM, Document, check_new_text, printable
+from ..hashline._document import BOM, Document, check_new_text
 from ..hashline._ranges import Ranges
-from ..hashline._refusal import InvalidParams, Refusal
 from ..hashline._splice import splices_between
 from ._call import Call
 from ._change import Change
-from ._limits import ROW_CHARACTERS
 from ._lineage import blame, fate, trace
 from ._transaction import Outcome, naming, transaction
 from ._unseen import has_seen_whole, irreplaceable_lines

@@ -3,7 +3,7 @@
 import types
 from typing import Any, Literal, Union, get_args, get_origin
 
-from ...workspace._spelling import camel_case
+from ...base.spelling import camel_case
 from ._tool import DECLARED, REQUIRED, Param, public_params
 
 _SCALARS: dict[Any, str] = {str: "string", int: "integer", float: "number", bool: "boolean"}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from functools import cache
 from typing import Any, NamedTuple, TypeVar, dataclass_transform
 
-from ...workspace._spelling import camel_case
+from ...base.spelling import camel_case
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...base.errors import Refusal
 from ...hashline._plan import Block
-from ...hashline._refusal import Refusal
 from ._brackets import OPENERS, unmatched
 from ._grammars import BASH, PYTHON
 from ._macros import macro_body

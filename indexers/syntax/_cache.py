@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 from weakref import WeakKeyDictionary, ref
 
+from ...base.system.workers.worker import Worker
 from ...hashline._document import Document
-from .._worker import Worker
 from ._questions import Key, TreeFacts
 
 # Every edit leaves a tree behind. Those of small files would pile up, and are quick to make again.

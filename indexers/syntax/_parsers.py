@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, TypeVar
 
 from cachetools import LRUCache
 
+from ...base.system.workers.pool import WorkerPool
+from ...base.system.workers.worker import Setup, Worker, WorkerFailed
 from ...hashline._document import Document
 from ...hashline._splice import Splice
 from ...workspace._syntax import OnSlow, carry_on
-from .._worker import Setup, Worker, WorkerFailed
-from .._worker_pool import WorkerPool
 from . import _questions
 from ._cache import TreeCache
 from ._grammars import Grammar

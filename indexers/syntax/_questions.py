@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from ...hashline._refusal import Refusal
-from .._worker_call import free_after_reply, restart_clock
+from ...base.errors import Refusal
+from ...base.system.workers.worker_call import free_after_reply, restart_clock
 from ._definitions import symbols_of
 from ._faults import grave_errors
 from ._grammars import JSON, JSONC, Grammar

@@ -8,10 +8,10 @@ from weakref import WeakKeyDictionary
 
 from cachetools import LRUCache
 
+from ...base.errors import Refusal
 from ...hashline._document import Document
 from ...hashline._plan import Block
 from ...hashline._ranges import Ranges
-from ...hashline._refusal import Refusal
 from ...hashline._splice import LineMap, Splice
 from ...workspace._syntax import OnSlow, SyntaxFault, carry_on
 from . import _questions

@@ -10,8 +10,8 @@ import tempfile
 from collections.abc import Callable
 from typing import NoReturn
 
+from ...base.jsonrpc import Message
 from .._link import Unavailable
-from .._wire import Message
 from ._calling import add_json, add_session, call, print_text, report_error
 from ._main import exit_with, parser_for, run_words
 

@@ -2,10 +2,10 @@
 
 import argparse
 
+from ...base.errors import Refusal
+from ...base.jsonrpc import REFUSED
 from ...handlers.tools._files import TOOLS
 from ...hashline._patch import parse_patch
-from ...hashline._refusal import Refusal
-from .._wire import REFUSED
 from ._calling import add_json, add_session, call, report_error, text_chunks
 from ._tool_command import present
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ...base.jsonrpc import INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR, Message, WireError, server_failed
 from ...handlers.tools._table import TOOLS
 from .._link import Link, Unavailable
-from .._wire import INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR, Message, WireError, server_failed
 from ._calling import ProgressBar, add_session, open_link, send, text_chunks
 
 _METHODS = {name: tool.method for tool in TOOLS for name in (tool.method, tool.name, tool.command)}

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from ...workspace._spelling import SHARED_SESSION
+from ...base.jsonrpc import INVALID_PARAMS, Message
+from ...base.spelling import SHARED_SESSION
 from .._link import LOST_IN_FLIGHT, Link, Suspended, Unavailable, connect, real_folder
-from .._wire import INVALID_PARAMS, Message
 from ._terminal import painted, print_painted, unguarded_stderr, visible
 
 

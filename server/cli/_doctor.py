@@ -7,10 +7,10 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from ...hashline._refusal import Refusal
+from ...base.errors import Refusal
+from ...base.vcs.roots import find_root
 from ...proxy._detection import Detector, shown
 from ...proxy._survey import Sample, samples, try_out
-from ...workspace._root import find_root
 from ...workspace._settings import SettingsFiles
 from ...workspace._trust import Trust
 from .._link import Unavailable, real_folder

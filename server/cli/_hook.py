@@ -12,9 +12,9 @@ from typing import Any, cast
 
 import psutil
 
+from ...base.jsonrpc import Message
 from .._link import Unavailable, connect, real_folder
 from .._pairing import Pairing, pairing
-from .._wire import Message
 from ._calling import send, text_chunks
 
 # The gate lets go of an agent that changes nothing. This is for one that keeps changing things in vain.

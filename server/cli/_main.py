@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import NamedTuple, NoReturn
 
-from ...workspace._python import restart_in_utf8, undo_locale_coercion
+from ...base.system.own_python import restart_in_utf8, undo_locale_coercion
 from .._link import Unavailable
 from .._version import VERSION
 from ._terminal import guard_streams

@@ -4,7 +4,7 @@ import errno
 import os
 from pathlib import Path
 
-from ...workspace._side_files import replace_whole
+from ...base.system.whole_files import replace_whole
 
 
 class SetupError(Exception):

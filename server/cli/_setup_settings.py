@@ -10,8 +10,8 @@ from typing import Any, NamedTuple, cast
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from ...base.errors import Refusal
 from ...hashline._document import Document, split_lines
-from ...hashline._refusal import Refusal
 from ...hashline._splice import splices_between
 from ._setup_files import SetupError, content_of, replace_content
 

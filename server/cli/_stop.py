@@ -8,11 +8,11 @@ from contextlib import suppress
 
 import psutil
 
-from ...workspace._root import find_root
+from ...base.jsonrpc import STOP
+from ...base.vcs.roots import find_root
 from .._address import Address
 from .._link import Unavailable, dial, real_folder
 from .._suspension import Suspension
-from .._wire import STOP
 
 _WAIT_SECONDS = 60
 

@@ -3,14 +3,14 @@
 import argparse
 import sys
 
-from ...hashline._refusal import Refusal
+from ...base.errors import Refusal
+from ...base.vcs.roots import find_root
 from ...proxy._survey import supplied_for_servers
 from ...workflow.evidence._configured import supplied_for_checks
 from ...workflow.lanes._git import supplied_for_version_control
 from ...workflow.lanes._worktrees import supplied_for_lanes
 from ...workflow.lanes.jobs._program import supplied_for_children
 from ...workflow.learning._packs import supplied_for_quests
-from ...workspace._root import find_root
 from ...workspace._search_path import leave_workspace_off_path
 from ...workspace._settings import SettingsFiles
 from ...workspace._trust import Trust

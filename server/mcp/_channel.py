@@ -5,9 +5,9 @@ import itertools
 import json
 from contextlib import suppress
 
+from ...base.jsonrpc import Frames, Message, WireError, encode
 from .._link import Link, Suspended
 from .._suspension import LOOK_SECONDS
-from .._wire import Frames, Message, WireError, encode
 
 
 class Lost(Exception):

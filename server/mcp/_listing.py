@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from mcp import types
 
-from ...workspace._limits import REPLY_BYTES
-from .._wire import Message
+from ...base.jsonrpc import Message
+from ...base.limits import REPLY_BYTES
 from ._session import Declaration
 
 # The server holds calls to these all the same, and its errors say so.

@@ -9,10 +9,10 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from ...hashline._document import printable
+from ...base.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, Message
+from ...base.wording import printable
 from .._link import Suspended, Unavailable
 from .._version import VERSION
-from .._wire import INTERNAL_ERROR, INVALID_PARAMS, Message
 from ._channel import Lost
 from ._listing import listing
 from ._session import Declaration, Session, only_reads

@@ -6,9 +6,9 @@ from typing import Any
 
 from cachetools import FIFOCache
 
+from ...base.jsonrpc import Message
 from ...hashline._ranges import Ranges
 from .._link import Suspended, Unavailable, connect
-from .._wire import Message
 from ._channel import Channel, Lost
 
 # An entry of `pillion/tools`.

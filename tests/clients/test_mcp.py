@@ -12,7 +12,7 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from clients.faults import HeldEditor, kill_daemon
-from pillion.server.mcp import _listing
+from pillion.server.mcp import _listing as mcp_listing
 from support.client import PATIENCE, PILLION, wait_until
 from support.servers import switch_on
 
@@ -262,5 +262,5 @@ async def test_a_session_logs_its_start_and_its_end(folder, ending):
 
 
 def test_a_param_that_takes_a_name_or_an_object_is_listed_with_both(agent):
-    (todo,) = _listing.listing(tool for tool in agent.call("tools")["tools"] if tool["name"] == "todo")
+    (todo,) = mcp_listing.listing(tool for tool in agent.call("tools")["tools"] if tool["name"] == "todo")
     assert todo.input_schema["properties"]["check"]["anyOf"] == [{"type": "string"}, {"type": "object"}]

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from pillion.workspace._disk import LINK_MODE
+from pillion.base.system.files import LINK_MODE
 from support.local import tree_of
 
 FILES = {"run.sh": "1\n2\n3\n4\n5\n", "a": "a file\n", "b/c/1": "in a folder\n", "gone/1": "1\n", "repo": "a file\n"}

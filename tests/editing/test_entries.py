@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import pytest
 
-from pillion.hashline._refusal import Refusal
-from pillion.workspace._disk import LINK_MODE
+from pillion.base.errors import Refusal
+from pillion.base.system.files import LINK_MODE
 from pillion.workspace._recovery import recover
 from pillion.workspace._undoing import undo
 from support.local import SYSTEMS, Local, lay_out, tree_of

@@ -5,7 +5,7 @@ import itertools
 import os
 from contextlib import suppress
 
-from pillion.hashline._refusal import Refusal
+from pillion.base.errors import Refusal
 from pillion.workflow.memory._own_files import read_own, write_own
 from support.local import Local, tree_of
 

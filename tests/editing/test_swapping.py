@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import pytest
 
-from pillion.hashline._refusal import Refusal
-from pillion.workspace._atomic import sync_file
+from pillion.base.errors import Refusal
+from pillion.base.system.swap import sync_file
 from support.local import Local, lay_out, tree_of
 
 OLD, NEW, SAVED = (b"old\n", 0o644), (b"new\n", 0o644), b"saved\n"

@@ -7,8 +7,8 @@ from contextlib import closing
 
 import pytest
 
+from pillion.base.system.watching.mounts import remote_mount
 from pillion.indexers._file_list import FileList
-from pillion.workspace._mounts import remote_mount
 from pillion.workspace._search_settings import SearchSettings
 from support.project import Project
 

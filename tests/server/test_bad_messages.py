@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pillion.server._wire import Frames, frame
+from pillion.base.jsonrpc import Frames, frame
 from support.client import PILLION, wait_until
 
 READ = {"jsonrpc": "2.0", "id": "r", "method": "pillion/read", "params": {"path": "f.txt"}}

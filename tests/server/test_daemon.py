@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from pillion.workspace._root import find_root
+from pillion.base.vcs.roots import find_root
 from support.client import Failure, wait_until
 from support.project import Project
 

@@ -7,16 +7,16 @@ from contextlib import suppress
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pillion.base.errors import InvalidParams, Refusal
+from pillion.base.jsonrpc import Frames, WireError, decode, frame
+from pillion.base.patterns.re2 import searcher
 from pillion.handlers.tools._schema import schema_of
 from pillion.handlers.tools._table import TOOLS
 from pillion.hashline._patch import format_patch, parse_patch
-from pillion.hashline._refusal import InvalidParams, Refusal
 from pillion.indexers._needs import fold
 from pillion.indexers._path_table import PathTable
-from pillion.indexers._re2 import searcher
 from pillion.search._constraints import parse_constraints, words_of
 from pillion.search._query import check_patterns, compile_query
-from pillion.server._wire import Frames, WireError, decode, frame
 from pillion.workflow.gates._commands import boundary_of_command
 from pillion.workspace._paths import Paths
 from support.gated import Gated

@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from pillion.workspace import _homes, _mounts
+from pillion.base.system.watching import mounts
+from pillion.workspace import _homes
 from support.client import PILLION, wait_until
 from support.gated import checks
 from support.project import Project
@@ -141,7 +142,7 @@ def folder_on(project, monkeypatch):
 
     def folder_on(host, *, over=None):
         monkeypatch.setattr(_homes, "this_host", lambda: host)
-        monkeypatch.setattr(_mounts, "remote_mount", lambda _: over)
+        monkeypatch.setattr(mounts, "remote_mount", lambda _: over)
         return _homes.state_folder_of(str(project.root))
 
     return folder_on

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pillion.hashline._refusal import Refusal
+from pillion.base.errors import Refusal
 from pillion.workspace._migrations import FORMAT, STEPS, format_of
 from pillion.workspace._store import Store
 

@@ -7,10 +7,10 @@ import stat
 import threading
 from types import SimpleNamespace
 
-from pillion.workspace import _atomic
+from pillion.base.system import swap
+from pillion.base.system.files import LINK_MODE
 from pillion.workspace._call import Call, no_progress
 from pillion.workspace._change import Change
-from pillion.workspace._disk import LINK_MODE
 from pillion.workspace._paths import Paths
 from pillion.workspace._sessions import Session
 from pillion.workspace._transaction import transaction
@@ -57,7 +57,7 @@ class Local:
         _simulate(system, monkeypatch)
         for name in ("fsync", "mkdir", "rmdir", "rename", "link", "symlink", "unlink", "pwrite"):
             monkeypatch.setattr(os, name, self._as_step(getattr(os, name)))
-        monkeypatch.setattr(_atomic, "_rename", self._as_step(_atomic._rename))
+        monkeypatch.setattr(swap, "_rename", self._as_step(swap._rename))
 
     def call(self):
         paths = Paths(str(self.root), str(self.root), lambda _: False)
@@ -95,12 +95,12 @@ class Local:
 def _simulate(system, monkeypatch):
     if system == "linux":
         return
-    renameat2 = _atomic._renameat2
+    renameat2 = swap._renameat2
 
     def renamex_np(old, new, flags):
         # RENAME_SWAP and RENAME_EXCL, as macOS numbers them.
         return renameat2(-100, old, -100, new, {2: 2, 4: 1}[flags])
 
-    monkeypatch.setattr(_atomic, "_renameat2", None)
-    monkeypatch.setattr(_atomic, "_renamex_np", renamex_np if system == "macos" else None)
-    monkeypatch.setattr(_atomic, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(swap, "_renameat2", None)
+    monkeypatch.setattr(swap, "_renamex_np", renamex_np if system == "macos" else None)
+    monkeypatch.setattr(swap, "sys", SimpleNamespace(platform="darwin"))

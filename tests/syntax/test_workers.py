@@ -11,9 +11,9 @@ from contextlib import closing, contextmanager, suppress
 import psutil
 import pytest
 
+from pillion.base.system.workers.pool import WorkerPool
+from pillion.base.system.workers.worker import Setup
 from pillion.hashline._document import Document
-from pillion.indexers._worker import Setup
-from pillion.indexers._worker_pool import WorkerPool
 from pillion.indexers.syntax._grammars import PYTHON
 from pillion.indexers.syntax._parsed import Unparsed
 from pillion.indexers.syntax._parsers import SETUP, Parsers, Text
@@ -186,7 +186,7 @@ def test_workers_end_when_idle(tmp_path):
 def test_a_worker_that_is_stuck_dies_with_a_killed_server():
     script = """
 import os
-from pillion.indexers._worker import Setup, Worker
+from pillion.base.system.workers.worker import Setup, Worker
 worker = Worker("/", Setup())
 pid = worker.call(os.getpid, (), lambda: None)
 worker.call(sum, [range(10**13)], lambda: print(pid, flush=True))

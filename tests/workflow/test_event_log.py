@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 
-from pillion.workspace import _events
+from pillion.workspace import _events as event_log
 from pillion.workspace._events import EventLog, Fold
 from pillion.workspace._store import Store
 
@@ -29,8 +29,8 @@ def totals(events):
 
 
 def test_compaction_preserves_every_fold_for_two_processes(tmp_path, monkeypatch):
-    monkeypatch.setattr(_events, "MOST_EVENTS", 300)
-    monkeypatch.setattr(_events, "_PAGE", 40)
+    monkeypatch.setattr(event_log, "MOST_EVENTS", 300)
+    monkeypatch.setattr(event_log, "_PAGE", 40)
     chance, logs, events, questions = random.Random(7), [open_log(tmp_path), open_log(tmp_path)], [], [0]
     logs[0].ask(ASKED, {}, 0)
     for _ in range(60):

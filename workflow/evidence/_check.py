@@ -4,10 +4,10 @@ from typing import Any, Literal, NamedTuple
 
 from attrs import field, frozen, validators
 
-from ...hashline._refusal import InvalidParams
-from ...indexers._re2 import RegexError, searcher
-from ...workspace._spelling import camel_case
-from ...workspace._structuring import StrictConverter, StructureError
+from ...base.errors import InvalidParams
+from ...base.patterns.re2 import RegexError, searcher
+from ...base.spelling import camel_case
+from ...base.structuring import StrictConverter, StructureError
 
 
 def _is_regex(_instance: object, _field: object, source: object) -> None:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...hashline._refusal import Refusal
+from ...base.errors import Refusal
+from ...base.system.files import read_file
 from ...workspace._check_settings import CheckSettings, as_check
-from ...workspace._disk import read_file
 from ...workspace._settings import WORKSPACE_SETTINGS, SettingsFiles
 from ...workspace._trust import Supplied, Trust
 

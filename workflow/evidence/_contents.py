@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...indexers._memory_maps import devices_in_memory, mapped_files
+from ...base.system.watching.memory_maps import devices_in_memory, mapped_files
 from ...indexers._stamps import is_unsettled, stamp_of
 from ...workspace._store import Store
 from ._listing import digest_on_disk, unignored

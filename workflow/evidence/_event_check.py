@@ -5,8 +5,8 @@ from typing import Any
 
 from attrs import asdict, fields_dict
 
+from ...base.spelling import camel_case
 from ...workspace._events import Event, EventLog, Fold, State
-from ...workspace._spelling import camel_case
 from ._check import EventCheck, EventMatch, Finding
 from ._globs import Globs
 

@@ -5,7 +5,9 @@ import shlex
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, assert_never
 
-from ...hashline._refusal import InvalidParams, Refusal
+from ...base.errors import InvalidParams, Refusal
+from ...base.system.commands import run_command
+from ...base.wording import listed
 from ...indexers.syntax._trees import SyntaxTrees
 from ...proxy._proxy import Proxy
 from ...proxy._report import diagnose
@@ -14,7 +16,6 @@ from ...search._search import Search
 from ...search._symbols import definitions
 from ...workspace._call import Call
 from ...workspace._paths import Paths
-from ...workspace._texts import listed
 from ...workspace._trust import Trust
 from ...workspace._workspace import Workspace
 from ._activity import ACTIVITY, activity_of
@@ -35,7 +36,6 @@ from ._configured import supplied_command
 from ._event_check import MATCHING_EVENTS, judge_events
 from ._file_checks import judge_file, judge_git, judge_json
 from ._receipts import Receipts, tail_of
-from ._runner import run_command
 
 
 class Unmet(NamedTuple):

@@ -4,11 +4,11 @@ import json
 import os
 from typing import Any, cast
 
-from ...hashline._refusal import Refusal
-from ...indexers._git import git_states, is_repository, run_git
+from ...base.errors import Refusal
+from ...base.vcs.git import git_states, is_repository, run_git
+from ...base.wording import listed
 from ...search._query import has_match
 from ...workspace._call import Call
-from ...workspace._texts import listed
 from ._check import FileCheck, Finding, GitCheck, JsonCheck
 from ._globs import Globs, is_own_file, rooted
 

@@ -5,12 +5,12 @@ import posixpath
 import re
 from collections.abc import Iterable, Sequence
 
-from ...hashline._refusal import InvalidParams, Refusal
-from ...indexers._globs import ANY_FOLDERS, glob_source, quoted
-from ...indexers._re2 import RegexError, whole_matcher
+from ...base.errors import InvalidParams, Refusal
+from ...base.file_names import is_within, path_in
+from ...base.patterns.globs import ANY_FOLDERS, glob_source, quoted
+from ...base.patterns.re2 import RegexError, whole_matcher
 from ...search._constraints import spellings_of, words_of
-from ...workspace._paths import Paths, path_in
-from ...workspace._root import is_within
+from ...workspace._paths import Paths
 
 _WILD = re.compile(r"[*?\[{]")
 # Todos, manifests and the like. The rest of `.pi/` is the project's.

@@ -10,10 +10,9 @@ import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 
-from ...hashline._refusal import Refusal
-from ...indexers._git import is_repository, run_git
-from ...workspace._paths import is_staged
-from ...workspace._root import is_home_or_filesystem_root
+from ...base.errors import Refusal
+from ...base.file_names import is_home_or_filesystem_root, is_staged
+from ...base.vcs.git import is_repository, run_git
 from ._globs import is_own_file
 
 _CHUNK_BYTES = 2**20

@@ -9,19 +9,19 @@ from collections.abc import Generator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
-from ...hashline._refusal import Refusal
+from ...base.errors import Refusal
+from ...base.system.commands import Runner, run_command
+from ...base.system.files import read_file
+from ...base.wording import listed
 from ...workspace._call import Call
-from ...workspace._disk import read_file
 from ...workspace._homes import folder_for
 from ...workspace._journal import Journal
 from ...workspace._settings import SettingsFiles
 from ...workspace._store import Store
-from ...workspace._texts import listed
 from ...workspace._trust import Trust
 from ._configured import Configured, advice_for_no_checks, configured
 from ._contents import Contents, Touch
 from ._globs import Globs, is_own_file
-from ._runner import Runner, run_command
 
 _MOST_RECEIPTS = 1000
 # An undo may bring an earlier receipt's content back.

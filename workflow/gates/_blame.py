@@ -4,8 +4,8 @@ import os
 from functools import cached_property
 from typing import NamedTuple
 
+from ...base.errors import Refusal
 from ...hashline._document import Document
-from ...hashline._refusal import Refusal
 from ...hashline._splice import LineMap, splices_between
 from ...workspace._call import Call
 from ...workspace._events import Event, Fold, State

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ...base.errors import Refusal
+from ...base.file_names import is_home_or_filesystem_root, is_within
 from ...hashline._document import tag_of
-from ...hashline._refusal import Refusal
 from ...indexers.syntax._parsed import Unparsed
 from ...indexers.syntax._parsers import Parsers
 from ...indexers.syntax._shell import commands_in
 from ...workspace._paths import Paths
-from ...workspace._root import is_home_or_filesystem_root, is_within
 
 _WRAPPERS = {
     "sudo",

@@ -7,8 +7,8 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
 
-from ...hashline._refusal import Refusal
-from ...workspace._call import Call, Cancelled
+from ...base.errors import Cancelled, Refusal
+from ...workspace._call import Call
 from ...workspace._events import Event, Fold, State
 from ..evidence._activity import activity_of
 from ..evidence._evidence import Evidence

@@ -3,8 +3,9 @@
 import json
 from collections.abc import Iterable
 
+from ...base.vcs.git import is_repository
+from ...base.wording import listed
 from ...hashline._document import Document
-from ...indexers._git import is_repository
 from ...indexers.syntax._grammars import JSON, JSONC, MARKDOWN, grammar_by_name
 from ...proxy._baseline import Baseline
 from ...proxy._breakage import assess, checked_endings
@@ -12,7 +13,6 @@ from ...proxy._detection import switched_off
 from ...proxy._report import MAX_FILES
 from ...proxy._verdicts import Diagnostic
 from ...workspace._call import Call
-from ...workspace._texts import listed
 from ...workspace._view import Snapshot
 from ..evidence._check import Finding, ReceiptCheck, parse_check
 from ..evidence._configured import Configured

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...hashline._refusal import Refusal
+from ...base.errors import Refusal
 from ...workspace._call import Call
 from ...workspace._events import Event, Fold, State
 from ...workspace._workspace import Workspace

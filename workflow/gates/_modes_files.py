@@ -3,12 +3,13 @@
 import os
 import re
 
-from ...hashline._document import Document, printable
-from ...hashline._refusal import InvalidParams, Refusal
+from ...base.errors import InvalidParams, Refusal
+from ...base.system.files import read_file
+from ...base.wording import one_line, printable
+from ...hashline._document import Document
 from ...workspace._call import Call
 from ...workspace._change import Change
-from ...workspace._disk import read_file
-from ...workspace._texts import one_line, storable
+from ...workspace._stored_text import storable
 from ...workspace._transaction import Outcome, transaction
 from ._modes_texts import BUILT_IN, Mode
 

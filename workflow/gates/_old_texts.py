@@ -4,9 +4,9 @@ import os
 import time
 from contextlib import suppress
 
-from ...hashline._refusal import Refusal
-from ...indexers._git import run_git
-from ...workspace._disk import read_file
+from ...base.errors import Refusal
+from ...base.system.files import read_file
+from ...base.vcs.git import run_git
 from ...workspace._store import Store
 from ..evidence._contents import Contents
 from ..evidence._listing import blob_id, digest_of, staged_ids

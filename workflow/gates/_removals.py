@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from ...base.errors import Refusal
+from ...base.wording import listed
 from ...hashline._document import Document
-from ...hashline._refusal import Refusal
 from ...indexers.syntax._parsed import Unparsed
 from ...indexers.syntax._symbol import LESSER_KINDS, Symbol
 from ...search._symbols import definitions
 from ...workspace._call import Call
-from ...workspace._texts import listed
 from ...workspace._view import Snapshot
 from ..evidence._evidence import Evidence
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from ...hashline._refusal import InvalidParams
+from ...base.errors import InvalidParams
 
 _FEWEST_SOURCES = 2
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from ...hashline._refusal import Refusal
-from ...indexers._git import run_git
+from ...base.errors import Refusal
+from ...base.vcs.git import run_git
 from ...proxy._baseline import Baseline, document_of
 from ...workspace._call import Call
 from ...workspace._view import Snapshot

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from ...hashline._refusal import InvalidParams, Refusal
+from ...base.errors import InvalidParams, Refusal
 from ...workspace._call import Call
 from ..evidence._activity import note_effect
 from ..evidence._check import CommandCheck, ReceiptCheck, Written, parse_check

@@ -17,9 +17,8 @@ from pathlib import Path
 
 import psutil
 
-from ...hashline._refusal import Refusal
-from ...workspace._call import Cancelled
-from ..evidence._runner import MOST_OUTPUT_BYTES, Run, living, run_command
+from ...base.errors import Cancelled, Refusal
+from ...base.system.commands import MOST_OUTPUT_BYTES, Run, living, run_command
 from . import _tmux_pane
 
 _COLUMNS, _ROWS, _HISTORY_ROWS = 200, 50, 10_000

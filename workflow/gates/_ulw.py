@@ -5,11 +5,12 @@ import re
 import time
 from collections.abc import Sequence
 
-from ...hashline._document import LINE_END, Document, printable
-from ...hashline._refusal import Refusal
+from ...base.errors import Refusal
+from ...base.system.files import DiskFile
+from ...base.wording import one_line, printable, timestamp
+from ...hashline._document import LINE_END, Document
 from ...workspace._call import Call
-from ...workspace._disk import DiskFile
-from ...workspace._texts import one_line, storable, timestamp
+from ...workspace._stored_text import storable
 from ..evidence._activity import note_effect
 from ..evidence._receipts import Receipt, Receipts
 from ..memory._own_files import read_own, session_folder, write_own

@@ -9,10 +9,10 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ...hashline._refusal import Refusal
-from ...indexers._git import is_repository
+from ...base.errors import Refusal
+from ...base.file_names import escaped, is_staged
+from ...base.vcs.git import is_repository
 from ...workspace._call import Call
-from ...workspace._paths import escaped, is_staged
 from ...workspace._settings import SettingsFiles
 from ...workspace._trust import Supplied, Trust
 from ..evidence._globs import is_own_file

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from attrs import evolve
 
-from ...hashline._refusal import InvalidParams, Refusal
+from ...base.errors import InvalidParams, Refusal
+from ...base.wording import listed
 from ...workspace._call import Call
-from ...workspace._texts import listed
 from ._git import Git
 from ._items import Plan, owned
 from ._lanes import Lanes

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...hashline._refusal import Refusal
+from ...base.errors import Refusal
+from ...base.file_names import escaped
+from ...base.wording import listed
 from ...workspace._call import Call
-from ...workspace._paths import escaped
-from ...workspace._texts import listed
 from ..evidence._receipts import Receipt
 from ._git import Git
 from ._lanes import Lanes

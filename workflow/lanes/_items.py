@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from attrs import Factory, evolve, frozen
 
-from ...hashline._refusal import Refusal
+from ...base.errors import Refusal
 from ...workspace._paths import Paths
 from ..evidence._globs import rooted
 

@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 
-from ...hashline._refusal import InvalidParams, Refusal
+from ...base.errors import InvalidParams, Refusal
+from ...base.wording import listed
 from ...workspace._call import Call
-from ...workspace._texts import listed
 from ...workspace._workspace import Workspace
 from ..evidence._evidence import Evidence, Unmet
 from ._git import Git, git_for

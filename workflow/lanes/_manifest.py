@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from attrs import Attribute, Factory, define, field, frozen, validators
 
-from ...hashline._refusal import Refusal
-from ...workspace._texts import listed
+from ...base.errors import Refusal
+from ...base.wording import listed
 from ._items import Item
 
 Status = Literal["planned", "created", "running", "verified", "integrated", "blocked", "failed"]

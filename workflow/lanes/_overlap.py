@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ...hashline._refusal import InvalidParams
-from ...indexers._globs import glob_source
+from ...base.errors import InvalidParams
+from ...base.patterns.globs import glob_source
 from ...search._constraints import spellings_of
 from ._automaton import Automaton, packed
 from ._items import check_count

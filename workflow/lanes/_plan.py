@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import networkx
 
-from ...hashline._refusal import InvalidParams, Refusal
+from ...base.errors import InvalidParams, Refusal
 from ._conflicts import Conflicts
 from ._items import Item, Plan, PlannedLane
 

@@ -9,17 +9,17 @@ from typing import Any, NamedTuple, cast
 
 import attrs
 
+from ...base.errors import Refusal
+from ...base.spelling import camel_case
+from ...base.structuring import StrictConverter, StructureError
+from ...base.system.files import read_file
+from ...base.system.locks import locked
+from ...base.system.whole_files import make_ignored_folder, refuse_links, replace_whole
+from ...base.vcs.worktrees import repository_of
+from ...base.wording import listed, timestamp
 from ...hashline._document import Document
-from ...hashline._refusal import Refusal
-from ...workspace._disk import read_file
-from ...workspace._file_lock import locked
 from ...workspace._homes import folder_for
-from ...workspace._repository import repository_of
-from ...workspace._side_files import make_ignored_folder, refuse_links, replace_whole
-from ...workspace._spelling import camel_case
 from ...workspace._store import Store
-from ...workspace._structuring import StrictConverter, StructureError
-from ...workspace._texts import listed, timestamp
 from ._items import Item
 from ._manifest import Manifest, is_name
 

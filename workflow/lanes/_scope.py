@@ -3,11 +3,11 @@
 import threading
 from collections.abc import Sequence
 
-from ...hashline._refusal import Refusal
+from ...base.errors import Refusal
+from ...base.system.files import signature
+from ...base.wording import listed
 from ...workspace._call import Call
 from ...workspace._change import Change
-from ...workspace._disk import signature
-from ...workspace._texts import listed
 from ..evidence._globs import Globs
 from ..evidence._listing import digest_of
 from ..evidence._receipts import Receipts

@@ -3,10 +3,10 @@
 import os
 from typing import NamedTuple
 
-from ...hashline._refusal import Refusal
+from ...base.errors import Refusal
+from ...base.file_names import escaped
+from ...base.wording import listed
 from ...workspace._call import Call
-from ...workspace._paths import escaped
-from ...workspace._texts import listed
 from ...workspace._transaction import transaction
 from ._git import Git, git_for, worktrees_of
 from ._runs import Runs

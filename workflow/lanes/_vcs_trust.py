@@ -7,8 +7,8 @@ import os
 import re
 from collections.abc import Callable, Iterator
 
-from ...indexers._git import is_repository
-from ...workspace._repository import repository_of
+from ...base.vcs.git import is_repository
+from ...base.vcs.worktrees import repository_of
 from ...workspace._trust import Supplied
 
 # Runs a git command that only reads, in a folder, and gives the fields of its `-z` output.

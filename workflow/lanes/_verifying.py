@@ -5,9 +5,9 @@ from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from pathlib import PurePath
 
-from ...hashline._refusal import Refusal
+from ...base.errors import Refusal
+from ...base.wording import listed
 from ...workspace._call import Call
-from ...workspace._texts import listed
 from ..evidence._configured import advice_for_no_checks
 from ..evidence._receipts import Receipt, Receipts
 from ._git import Git

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from ...hashline._refusal import Refusal
-from ...indexers._git import is_repository
+from ...base.errors import Refusal
+from ...base.vcs.git import is_repository
+from ...base.wording import listed
 from ...workspace._call import Call
 from ...workspace._events import Event, Fold, State
-from ...workspace._texts import listed
 from ..evidence._globs import Globs
 from ..evidence._receipts import Receipts
 from ._git import Git

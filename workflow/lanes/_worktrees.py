@@ -8,15 +8,15 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from ...hashline._refusal import Refusal
+from ...base.errors import Refusal
+from ...base.file_names import escaped
+from ...base.system.commands import run_command
+from ...base.wording import listed
 from ...workspace._call import Call
-from ...workspace._paths import escaped
 from ...workspace._settings import WORKSPACE_SETTINGS, SettingsFiles
-from ...workspace._texts import listed
 from ...workspace._trust import Supplied, Trust
 from ..evidence._globs import Globs
 from ..evidence._receipts import Receipts, tail_of
-from ..evidence._runner import run_command
 from ._git import Git, Worktree, worktrees_of
 from ._ignored import IGNORED, holds_work
 from ._runs import Runs

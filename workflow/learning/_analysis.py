@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from ...workspace._texts import listed
+from ...base.wording import listed
 from ._record import Record
 
 WINDOW = 500

@@ -5,9 +5,9 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ...hashline._refusal import InvalidParams, Refusal
-from ...workspace._paths import escaped
-from ...workspace._side_files import create_whole
+from ...base.errors import InvalidParams, Refusal
+from ...base.file_names import escaped
+from ...base.system.whole_files import create_whole
 from ._analysis import DEFAULT_TRAITS, RECENT, STRATEGIES, WINDOW, Analysis, Candidate
 from ._evolver_files import DIGEST, DISABLED, EVENTS, STRATEGY, EvolverFiles, History, Personality, lines_of
 from ._record import Record

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import webencodings
 
+from ...base.errors import Refusal
+from ...base.system.files import read_file
+from ...base.system.locks import locked
+from ...base.system.whole_files import replace_whole
+from ...base.wording import timestamp
 from ...hashline._document import split_lines, with_lf
-from ...hashline._refusal import Refusal
-from ...workspace._disk import read_file
-from ...workspace._file_lock import locked
 from ...workspace._homes import home
-from ...workspace._side_files import replace_whole
-from ...workspace._texts import timestamp
 from ._analysis import DEFAULT_TRAITS, bounded
 from ._record import Record, from_line
 

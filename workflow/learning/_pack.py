@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from attrs import Factory, field, frozen, validators
 
-from ...hashline._refusal import InvalidParams, Refusal
-from ...workspace._structuring import StrictConverter, StructureError
+from ...base.errors import InvalidParams, Refusal
+from ...base.structuring import StrictConverter, StructureError
 from ..evidence._check import Check, parse_check
 
 T = TypeVar("T")

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 
-from ...hashline._document import Document, printable
-from ...hashline._refusal import Refusal
-from ...workspace._disk import read_file, signature
-from ...workspace._root import is_within
+from ...base.errors import Refusal
+from ...base.file_names import is_within
+from ...base.system.files import read_file, signature
+from ...base.wording import printable
+from ...hashline._document import Document
 from ...workspace._settings import SettingsFiles
 from ...workspace._trust import Supplied, Trust
 from ..evidence._check import CommandCheck

@@ -9,10 +9,10 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager, suppress
 from typing import Literal, NamedTuple
 
-from ...hashline._refusal import Refusal
-from ...workspace._call import Call, Cancelled, no_progress
+from ...base.errors import Cancelled, Refusal
+from ...base.system.locks import locked
+from ...workspace._call import Call, no_progress
 from ...workspace._events import Event
-from ...workspace._file_lock import locked
 from ...workspace._paths import Paths
 from ...workspace._sessions import Session
 from ..evidence._activity import activity_of

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Mapping
 
-from ...hashline._refusal import Refusal
+from ...base.errors import Refusal
 from ...workspace._events import Event, State
 from ...workspace._workspace import Workspace
 from ._background import Background

@@ -3,9 +3,10 @@
 import time
 from typing import NamedTuple
 
-from ...hashline._refusal import Refusal
+from ...base.errors import Refusal
+from ...base.wording import one_line, within
 from ...workspace._store import Store
-from ...workspace._texts import one_line, storable, within
+from ...workspace._stored_text import storable
 
 MOST_FACTS = 1000
 _BRIEF_CHARACTERS, _BRIEF_WIDTH = 1500, 300

@@ -3,11 +3,12 @@
 import time
 from typing import NamedTuple
 
-from ...hashline._refusal import Refusal
+from ...base.errors import Refusal
+from ...base.wording import listed, one_line, within
 from ...workspace._call import Call
 from ...workspace._events import Event, Fold, State
 from ...workspace._paths import Paths
-from ...workspace._texts import listed, one_line, storable, within
+from ...workspace._stored_text import storable
 from ...workspace._workspace import Workspace
 
 # In the order in which a prompt needs them.

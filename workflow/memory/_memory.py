@@ -1,7 +1,7 @@
 """All that is remembered for a workspace."""
 
+from ...base.vcs.worktrees import repository_of
 from ...workspace._homes import folder_for
-from ...workspace._repository import repository_of
 from ...workspace._store import Store
 from ..evidence._evidence import Evidence
 from ._facts import Facts

@@ -4,10 +4,11 @@ import os
 import re
 from urllib.parse import urlsplit
 
-from ...hashline._refusal import InvalidParams, Refusal
+from ...base.errors import InvalidParams, Refusal
+from ...base.system.commands import run_command
+from ...base.wording import one_line
 from ...workspace._call import Call
-from ...workspace._texts import one_line, storable
-from ..evidence._runner import run_command
+from ...workspace._stored_text import storable
 
 _SECONDS = 30
 _GIT_SCHEMES = ("ssh", "git", "file")

@@ -3,10 +3,10 @@
 import time
 from typing import NamedTuple
 
-from ...hashline._refusal import InvalidParams, Refusal
+from ...base.errors import InvalidParams, Refusal
 from ...workspace._call import Call
 from ...workspace._store import Store
-from ...workspace._texts import storable
+from ...workspace._stored_text import storable
 from ._remote import address_of, revision_at
 
 MOST_SOURCES = 500

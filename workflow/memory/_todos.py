@@ -7,10 +7,11 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
-from ...hashline._refusal import InvalidParams, Refusal
+from ...base.errors import InvalidParams, Refusal
+from ...base.wording import listed, one_line, timestamp, within
 from ...workspace._call import Call
 from ...workspace._events import Event, Fold, State
-from ...workspace._texts import listed, one_line, storable, timestamp, within
+from ...workspace._stored_text import storable
 from ..evidence._check import Finding, ReceiptCheck, Written, parse_check
 from ..evidence._evidence import Evidence, Unmet
 from ._own_files import session_folder

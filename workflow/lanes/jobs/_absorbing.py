@@ -8,13 +8,13 @@ from typing import Literal
 
 from attrs import evolve
 
+from ....base.errors import Refusal
+from ....base.system.files import LINK_MODE, entry_status, folders_above
+from ....base.wording import listed
 from ....hashline._document import Document
-from ....hashline._refusal import Refusal
 from ....workspace._call import Call
 from ....workspace._change import Change
-from ....workspace._disk import LINK_MODE, entry_status, folders_above
 from ....workspace._file_steps import remove_empty_folders
-from ....workspace._texts import listed
 from ....workspace._transaction import Outcome, transaction
 from ....workspace._view import Snapshot
 from ._job import Job

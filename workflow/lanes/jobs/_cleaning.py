@@ -5,10 +5,10 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 
+from ....base.wording import listed
 from ....workspace._homes import folder_for
 from ....workspace._journal import Journal
 from ....workspace._store import Store
-from ....workspace._texts import listed
 from ._job import Job
 from ._settling import lock_of
 from ._table import JobTable

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ....hashline._refusal import Refusal
+from ....base.errors import Refusal
+from ....base.system.own_python import OWN_PYTHON
 from ....workspace._homes import home
-from ....workspace._python import OWN_PYTHON
 from ._job import JOB_VARIABLE, Job, Order, Parent
 
 _EXTENSION = Path(__file__).resolve().parents[3] / "editors" / "pi"

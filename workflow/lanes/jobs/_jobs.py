@@ -8,9 +8,9 @@ import subprocess
 import time
 from collections.abc import Mapping
 
-from ....hashline._refusal import InvalidParams, Refusal
+from ....base.errors import InvalidParams, Refusal
+from ....base.vcs.worktrees import repository_of
 from ....workspace._call import Call
-from ....workspace._repository import repository_of
 from .._git import supplied_for_version_control
 from ._command import Command, command_for, parent_in
 from ._job import JOB_VARIABLE, Access, Job, Order

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ....hashline._refusal import InvalidParams
+from ....base.errors import InvalidParams
 
 DEFAULT_DEPTH = 3
 VARIABLES = ("RLM_MAX_DEPTH", "RLM_MAX_CALLS", "RLM_BUDGET", "RLM_TIMEOUT")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import closing
 
+from ....base.system.whole_files import replace_whole
 from ....workspace._homes import folder_for
 from ....workspace._journal import MOST_COMMITS, Journal
 from ....workspace._settings import SettingsFiles
-from ....workspace._side_files import replace_whole
 from ....workspace._store import Store
 from ....workspace._trust import Trust
 from ...evidence._globs import Globs

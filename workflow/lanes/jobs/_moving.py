@@ -4,8 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from ....hashline._refusal import Refusal
-from ....indexers._git import is_repository, run_git
+from ....base.errors import Refusal
+from ....base.vcs.git import is_repository, run_git
 from ....workspace._homes import state_folder_of
 from ._job import Job
 from ._table import JobTable

@@ -7,9 +7,9 @@ from collections.abc import Generator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ....hashline._refusal import Refusal
-from ....workspace._limits import REPLY_BYTES, REPLY_ROWS
-from ....workspace._side_files import replace_whole
+from ....base.errors import Refusal
+from ....base.limits import REPLY_BYTES, REPLY_ROWS
+from ....base.system.whole_files import replace_whole
 from ._job import Job, State
 from ._processes import end_processes
 from ._table import JobTable

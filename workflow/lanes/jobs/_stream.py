@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from ....workspace._texts import one_line
+from ....base.wording import one_line
 
 _LONGEST_ACTIVITY = 120
 # The extension books a child's children under this kind, and those are counted as jobs of their own.

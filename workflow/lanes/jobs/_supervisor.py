@@ -11,8 +11,8 @@ import subprocess
 import tempfile
 import time
 
-from ....workspace._python import OWN_PYTHON
-from ....workspace._texts import one_line
+from ....base.system.own_python import OWN_PYTHON
+from ....base.wording import one_line
 from ._command import Command
 from ._job import Job, State
 from ._processes import adopt_orphans, is_alive, reap_orphans

@@ -9,9 +9,9 @@ import sqlite3
 import time
 from typing import Any, NamedTuple
 
-from ....hashline._refusal import Refusal
+from ....base.errors import Refusal
+from ....base.spelling import SHARED_SESSION
 from ....workspace._homes import folder_for
-from ....workspace._spelling import SHARED_SESSION
 from ....workspace._store import Store
 from ._job import ChangedFile, Job, Measure
 from ._limits import Limits

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ....indexers._git import is_repository, run_git
+from ....base.vcs.git import is_repository, run_git
 from ...evidence._globs import Globs
 from .._git import is_pillions
 from .._ignored import IGNORED, holds_work

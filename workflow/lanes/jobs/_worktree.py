@@ -9,11 +9,11 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from ....hashline._refusal import Refusal
-from ....indexers._git import is_repository, run_git
+from ....base.errors import Refusal
+from ....base.vcs.git import is_repository, run_git
+from ....base.vcs.roots import REPOSITORY_MARKERS
 from ....workspace._call import Call
 from ....workspace._homes import folder_for
-from ....workspace._root import REPOSITORY_MARKERS
 from ...evidence._listing import unignored
 from .._git import NOBODY
 from ._job import Access, Job

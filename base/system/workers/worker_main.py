@@ -16,8 +16,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import BinaryIO
 
-from ._heap import keep_heap_small
-from ._worker_call import after_reply
+from ..heap import keep_heap_small
+from .worker_call import after_reply
 
 # The length of the reply that follows.
 HEADER = struct.Struct("Q")

@@ -2,9 +2,9 @@
 
 import os
 
-from ..hashline._refusal import Refusal
-from ..workspace._disk import folders_above
-from ._git import is_repository, run_git
+from ..errors import Refusal
+from ..system.files import folders_above
+from .git import is_repository, run_git
 
 
 def committed_bytes(root: str, path: str) -> bytes | None:

@@ -8,7 +8,7 @@ import os
 import re
 from contextlib import suppress
 
-from ..workspace._mounts import mounts_of
+from .mounts import mounts_of
 
 # The permissions, offset, device, inode and path of a row of /proc/PID/maps.
 _SHARED_AND_WRITABLE = re.compile(rb"w.s \w+ \S+ (\d+) +(/.*)")

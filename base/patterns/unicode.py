@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from ._re2 import Searcher, searcher
+from .re2 import Searcher, searcher
 
 # Every digit, space and mark that matters here lies below this character.
 _ALPHABET_END = 0x20000

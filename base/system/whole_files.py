@@ -7,9 +7,9 @@ import stat
 from collections.abc import Callable
 from contextlib import suppress
 
-from ..hashline._refusal import Refusal
-from ._atomic import rename_without_replacing, sync_file, sync_folder
-from ._paths import staged_name
+from ..errors import Refusal
+from ..file_names import staged_name
+from .swap import rename_without_replacing, sync_file, sync_folder
 
 
 def replace_whole(path: str, data: bytes, new_mode: int | None, before_swap: Callable[[], None] = lambda: None) -> None:

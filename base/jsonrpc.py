@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..workspace._limits import MESSAGE_BYTES
+from .limits import MESSAGE_BYTES
 
 Message = dict[str, Any]
 

@@ -1,4 +1,4 @@
-"""The one way in which any layer says no."""
+"""The ways in which any layer says no."""
 
 from typing import Literal
 
@@ -43,3 +43,7 @@ class Refusal(Exception):
 
 class InvalidParams(Exception):
     """The request itself is wrong. The message names the field."""
+
+
+class Cancelled(Exception):
+    """The client cancelled the request, or left."""

@@ -1,27 +1,21 @@
-"""Short texts: what people and models may have stored, and how much of it a row or a message shows."""
+"""The small pieces that messages and rows are made of: counts, lists, times and texts cut to size."""
 
 import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from ..hashline._document import check_new_text, printable
-from ..hashline._refusal import InvalidParams, Refusal
-
-LONGEST_TEXT = 2000
+SURROGATE = re.compile("[\ud800-\udfff]")
 _MOST_NAMED = 5
 _BLANK_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 
-def storable(text: str, field: str, longest: int = LONGEST_TEXT) -> str:
-    if not (text := text.strip()):
-        raise InvalidParams(f"`{field}` is empty")
-    if len(text) > longest:
-        raise Refusal("too_large", f"`{field}` has {len(text):,} characters, and the limit is {longest:,}. Shorten it.")
-    try:
-        check_new_text(text, None)
-    except Refusal as refusal:
-        raise InvalidParams(f"`{field}` cannot be stored: {refusal.message}") from None
-    return text
+def printable(text: str) -> str:
+    """Undecodable bytes as U+FFFD."""
+    return text if text.isascii() else SURROGATE.sub("\ufffd", text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def one_line(text: str, width: int | None = None) -> str:

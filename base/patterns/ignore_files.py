@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from ..hashline._refusal import Refusal
-from ..workspace._disk import read_file
-from ._globs import ANY_FOLDERS, glob_source
-from ._re2 import RegexError, whole_matcher
+from ..errors import Refusal
+from ..system.files import read_file
+from .globs import ANY_FOLDERS, glob_source
+from .re2 import RegexError, whole_matcher
 
 _WITHOUT_TRAILING_SPACES = re.compile(rb"(?: *+(?:\\.?|[^ ]))*+", re.DOTALL)
 _RULES_PER_AUTOMATON = 400

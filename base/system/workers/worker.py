@@ -9,9 +9,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from ..workspace._python import OWN_PYTHON
-from ..workspace._root import import_path_outside
-from ._worker_main import HEADER, OUT_OF_MEMORY
+from ..own_python import OWN_PYTHON, import_path_outside
+from .worker_main import HEADER, OUT_OF_MEMORY
 
 T = TypeVar("T")
 Cause = Literal["time", "memory", "crash", "outside"]
@@ -56,7 +55,7 @@ class Worker:
         arguments = map(str, (theirs, setup.max_seconds, setup.max_bytes, setup.niceness, *setup.modules))
         try:
             self._process = subprocess.Popen(
-                [*OWN_PYTHON, "-m", f"{__package__}._worker_main", *arguments],
+                [*OWN_PYTHON, "-m", f"{__package__}.worker_main", *arguments],
                 cwd="/",
                 env=dict(os.environ, PYTHONPATH=import_path_outside(root), OPENBLAS_NUM_THREADS="1"),
                 stdin=subprocess.PIPE,

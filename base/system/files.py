@@ -6,8 +6,8 @@ import stat
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..hashline._refusal import Refusal
-from ._limits import FILE_BYTES
+from ..errors import Refusal
+from ..limits import FILE_BYTES
 
 # Stands where a file's permissions would, for a symlink.
 LINK_MODE = stat.S_IFLNK

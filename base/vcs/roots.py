@@ -2,11 +2,9 @@
 
 import os
 
+from ..file_names import is_home_or_filesystem_root
+
 REPOSITORY_MARKERS = (".git", ".jj")
-
-
-def is_home_or_filesystem_root(folder: str) -> bool:
-    return folder in ("/", os.path.realpath(os.path.expanduser("~")))
 
 
 def find_root(folder: str) -> str:
@@ -17,18 +15,6 @@ def find_root(folder: str) -> str:
     while (outer := _nearest_repository(os.path.dirname(root))) and _is_submodule(root, outer):
         root = outer
     return root
-
-
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
-
-
-def import_path_outside(root: str) -> str:
-    """PYTHONPATH for a process of ours, which must never import the workspace's own modules."""
-    entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-    return os.pathsep.join(
-        each for each in entries if os.path.isabs(each) and not is_within(os.path.realpath(each), root)
-    )
 
 
 def _nearest_repository(folder: str) -> str | None:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ._root import is_within
+from ...file_names import is_within
 
 TABLE = "/proc/self/mounts"
 # Other machines write to these, and the kernel here hears nothing of it.

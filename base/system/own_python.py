@@ -4,10 +4,20 @@ import os
 import sys
 from contextlib import suppress
 
+from ..file_names import is_within
+
 # -P keeps the working folder off the import path. In UTF-8 mode names and arguments mean the same under every
 # locale, and unlike PYTHONUTF8 the flag does not reach the user's programs.
 OWN_PYTHON = (sys.executable, "-P", "-X", "utf8")
 _COERCED_LOCALES = ("C.UTF-8", "C.utf8", "UTF-8")
+
+
+def import_path_outside(root: str) -> str:
+    """PYTHONPATH for a process of ours, which must never import the workspace's own modules."""
+    entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    return os.pathsep.join(
+        each for each in entries if os.path.isabs(each) and not is_within(os.path.realpath(each), root)
+    )
 
 
 def restart_in_utf8() -> None:

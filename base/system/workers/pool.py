@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Generator
 from contextlib import contextmanager, suppress
 
-from ._worker import Setup, Worker, WorkerFailed
+from .worker import Setup, Worker, WorkerFailed
 
 _POLLING_SECONDS = 0.05
 

@@ -8,9 +8,9 @@ import subprocess
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..hashline._refusal import Refusal
-from ..workspace._disk import read_file, signature
-from ._ignore import IgnoreFile, read_rules
+from ..errors import Refusal
+from ..patterns.ignore_files import IgnoreFile, read_rules
+from ..system.files import read_file, signature
 
 _HARMLESS = {
     "core.fsmonitor": "",

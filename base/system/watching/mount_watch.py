@@ -5,8 +5,8 @@ import select
 from contextlib import suppress
 from typing import BinaryIO
 
-from ..workspace._mounts import unescaped
-from ..workspace._root import is_within
+from ...file_names import is_within
+from .mounts import unescaped
 
 
 class MountWatch:
