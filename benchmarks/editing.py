@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
-from pillion.hashline._document import tag_of
+from pillion.hashline.document import tag_of
 from support.client import Client
 from support.project import Project
 

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from ..base.errors import InvalidParams, Refusal
 from ..base.wording import printable
-from ..hashline._diff import file_diff
-from ..hashline._document import Document
+from ..hashline.diff import file_diff
+from ..hashline.document import Document
 from ..workspace import _undoing
 from ..workspace._call import Call
 from ..workspace._journal import MOST_COMMITS, Entry, FileEntry

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ..base.errors import InvalidParams, Refusal
 from ..base.limits import REPLY_BYTES
 from ..base.wording import counted, listed, printable
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..proxy import _actions
 from ..proxy._breakage import assess, checked_endings
 from ..proxy._formatting import format_file

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from ..base.wording import counted, printable
-from ..hashline._document import Document
-from ..hashline._ranges import Ranges
+from ..hashline.document import Document
+from ..hashline.ranges import Ranges
 from ..proxy._report import Report
 from ..proxy._verdicts import Diagnostic
 from ..workspace._call import Call

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ..base.errors import InvalidParams
 from ..base.wording import counted
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..search._constraints import parse_constraints, words_of
 from ..search._cursor import decoded
 from ..search._definitions import is_definition

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from ..base.errors import InvalidParams, Refusal
-from ..hashline._ranges import Ranges, Span
+from ..hashline.ranges import Ranges, Span
 from ..indexers.syntax._parsed import Unparsed
 from ..indexers.syntax._symbol import Outline, Symbol, composed, foremost, is_full_name, named, parts_of
 from ..search._symbols import ranked

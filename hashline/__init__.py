@@ -1,4 +1,4 @@
-"""Lines, tags, the patch grammar and planning, with no I/O.
+"""Lines, tags, the patch grammar and planning.
 
-Private: Pillion's interface is its commands and its protocol.
+It does no I/O.
 """

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..hashline._document import tag_of
+from ..hashline.document import tag_of
 from ._signatures import Signatures, Signer
 from ._stamps import is_unsettled, stamp_of
 from ._text import OPEN_FLAGS, Skip, Span, has_undecodable_bytes, read_all, searchable, skip_for, why_not_text

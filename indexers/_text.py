@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from ..base.errors import Refusal
 from ..base.limits import FILE_BYTES
 from ..base.wording import printable
-from ..hashline._document import Document
+from ..hashline.document import Document
 
 # Why a path was not searched. `nul_bytes` is text but for those. `undecodable` is searched, but with U+FFFD for the
 # bytes that its codec does not know.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from attrs import Factory, frozen
 
 from ..base.errors import Refusal
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..workspace._change import Change
 from ..workspace._journal import MOST_COMMITS, Journal
 

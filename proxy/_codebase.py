@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 
 from ..base.wording import listed
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..search._skipped import Skipped
 from ..workspace._call import Call
 from ._baseline import Baseline

@@ -12,8 +12,8 @@ from attrs import evolve
 from ..base.errors import Refusal
 from ..base.waiting import Patience
 from ..base.wording import listed
-from ..hashline._document import Document
-from ..hashline._ranges import Ranges
+from ..hashline.document import Document
+from ..hashline.ranges import Ranges
 from ..workspace._call import Call
 from ..workspace._paths import resolved
 from ._baseline import Baseline, tag_of

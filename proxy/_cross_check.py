@@ -10,7 +10,7 @@ from itertools import islice
 
 from ..base.errors import Refusal
 from ..base.wording import listed
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..search._skipped import Skipped
 from ..workspace._call import Call
 from ..workspace._positions import index_of

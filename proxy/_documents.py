@@ -19,7 +19,7 @@ from ..base.file_names import is_within
 from ..base.system.files import signature
 from ..base.uris import uri_from_path
 from ..base.wording import printable
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..workspace._view import View
 from ._detection import Launch
 from ._links import Links

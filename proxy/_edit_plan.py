@@ -11,9 +11,9 @@ from ..base.errors import Refusal
 from ..base.file_names import path_in
 from ..base.uris import path_from_uri
 from ..base.wording import printable
-from ..hashline._document import Document, check_new_text, with_lf
-from ..hashline._spans import TextSpan, replace_spans
-from ..hashline._splice import splices_between
+from ..hashline.document import Document, check_new_text, with_lf
+from ..hashline.spans import TextSpan, replace_spans
+from ..hashline.splice import splices_between
 from ..workspace._call import Call
 from ..workspace._change import Change
 from ..workspace._file_steps import remove_empty_folders

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..indexers.syntax._symbol import Symbol, parts_of
 from ._index import Index
 from ._novelty import line_map_between

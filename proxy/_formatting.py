@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import pairwise
 
 from ..base.errors import Refusal
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..workspace._call import Call
 from ..workspace._transaction import Outcome
 from ._edit_plan import EditPlan

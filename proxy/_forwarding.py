@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, cast
 
 from ..base.errors import InvalidParams, Refusal
 from ..base.uris import path_from_uri
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..workspace._call import Call
 from ..workspace._positions import PositionEncoding, index_of
 from ._actions import plan_action

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from cachetools import LRUCache
 
-from ..hashline._document import Document
-from ..hashline._splice import LineMap
+from ..hashline.document import Document
+from ..hashline.splice import LineMap
 from ._novelty import introduced, is_on_changed_line, line_map_between
 from ._verdicts import Diagnostic
 

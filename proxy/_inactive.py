@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ..base.waiting import Patience
-from ..hashline._ranges import Ranges, Span
+from ..hashline.ranges import Ranges, Span
 from ._process import ErrorReply
 from ._server import Server, Unsupported
 from ._verdicts import Verdict

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..base.errors import Refusal
 from ..base.patterns.unicode import composed
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..indexers._stamps import SIZE_MASK
 from ..indexers.syntax._parsed import Unparsed
 from ..indexers.syntax._symbol import Symbol

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, cast
 
 from attrs import Factory, evolve, frozen
 
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..search._skipped import Skipped
 from ..workspace._call import Call
 from ._candidates import await_compiled, searches_unaided

@@ -8,8 +8,8 @@ from typing import Any
 
 from attrs import frozen
 
-from ..hashline._document import Document
-from ..hashline._splice import LineMap, splices_between
+from ..hashline.document import Document
+from ..hashline.splice import LineMap, splices_between
 from ._statements import WORD
 from ._verdicts import Diagnostic
 

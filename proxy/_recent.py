@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..indexers._stamps import is_unsettled, stamp_of
 from ..workspace._call import Call
 

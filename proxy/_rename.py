@@ -11,8 +11,8 @@ from attrs import frozen
 from ..base.errors import Refusal
 from ..base.patterns.unicode import composed, unicode_pattern
 from ..base.wording import listed, printable
-from ..hashline._document import Document
-from ..hashline._spans import TextSpan
+from ..hashline.document import Document
+from ..hashline.spans import TextSpan
 from ..search._skipped import Skipped
 from ..workspace._call import Call
 from ..workspace._positions import index_of

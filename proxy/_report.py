@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from attrs import Factory, frozen
 
 from ..base.errors import Refusal
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..workspace._call import Call
 from ._compiler import unless_stopped_short, with_compiler
 from ._detection import Detection, Launch

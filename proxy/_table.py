@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from attrs import Factory, frozen
 
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..workspace._server_settings import DiagnosticsSignal
 
 Json = dict[str, Any]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..base.errors import InvalidParams, Refusal
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..indexers.syntax._symbol import Symbol, foremost, named
 from ..workspace._call import Call
 from ..workspace._positions import column_of

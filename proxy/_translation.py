@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, cast
 
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..workspace._positions import PositionEncoding, column_of, index_of
 from ._table import Json
 

@@ -10,7 +10,7 @@ from attrs import Factory, evolve, frozen
 
 from ..base.waiting import Patience
 from ..base.wording import printable
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ._documents import Opened
 from ._process import ErrorReply
 from ._server import Server

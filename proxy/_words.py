@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ..base.patterns.unicode import composed, unicode_pattern
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ..indexers._text import Span
 
 # For `unicode_pattern`, in which it takes in accents.

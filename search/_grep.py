@@ -8,7 +8,7 @@ from typing import NamedTuple
 from attrs import Factory, define
 
 from ..base.limits import REPLY_BYTES
-from ..hashline._document import Document, tag_of
+from ..hashline.document import Document, tag_of
 from ..indexers._text import Span
 from ..indexers._workers import Workers
 from ..workspace._call import Call

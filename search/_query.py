@@ -8,7 +8,7 @@ from ..base.limits import PATTERN_BYTES, PATTERNS
 from ..base.patterns.re2 import RegexError, searcher
 from ..base.patterns.unicode import composed
 from ..base.wording import printable
-from ..hashline._document import with_lf
+from ..hashline.document import with_lf
 from ..indexers._needs import Need, any_of
 from ._matcher import Expression, Matcher
 from ._planner import need_of

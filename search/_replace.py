@@ -6,9 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..base.errors import Refusal
-from ..hashline._document import check_new_text, split_lines, with_lf
-from ..hashline._ranges import Ranges
-from ..hashline._spans import TextSpan, replace_spans
+from ..hashline.document import check_new_text, split_lines, with_lf
+from ..hashline.ranges import Ranges
+from ..hashline.spans import TextSpan, replace_spans
 from ..workspace._call import Call
 from ..workspace._change import Change
 from ..workspace._transaction import Outcome, naming, transaction

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from ..base.errors import InvalidParams
 from ..base.patterns.re2 import group_numbers, searcher
 from ..base.patterns.unicode import Composed, is_tail
-from ..hashline._document import Document, with_lf
-from ..hashline._spans import TextSpan
+from ..hashline.document import Document, with_lf
+from ..hashline.spans import TextSpan
 from ._query import check_patterns, compile_query, spelled_for_matching
 from ._regex_syntax import ascii_source
 from ._unicode_regex import Spans, UnicodeRegex

@@ -10,7 +10,7 @@ from attrs import define, field
 from frizbee import Matcher
 
 from ..base.errors import Refusal
-from ..hashline._ranges import Ranges
+from ..hashline.ranges import Ranges
 from ..indexers._text import OPEN_FLAGS
 from ..indexers.syntax._grammars import grammar_by_name, is_code_without_grammar
 from ..indexers.syntax._parsed import Unparsed

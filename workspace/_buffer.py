@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..hashline._document import BOM, Document, with_lf
+from ..hashline.document import BOM, Document, with_lf
 from ._buffer_text import BufferText
 from ._editor import Editor
 from ._positions import TextEdit

@@ -2,8 +2,8 @@
 
 from concurrent.futures import CancelledError
 
-from ..hashline._document import Document
-from ..hashline._splice import LineMap
+from ..hashline.document import Document
+from ..hashline.splice import LineMap
 from ._buffer_text import edits_between
 from ._buffers import Buffers, Draft
 from ._change import Change

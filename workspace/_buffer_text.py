@@ -2,8 +2,8 @@
 
 import re
 
-from ..hashline._document import BOM, Document
-from ..hashline._splice import LineMap
+from ..hashline.document import BOM, Document
+from ..hashline.splice import LineMap
 from ._positions import Position, PositionEncoding, TextEdit, column_of, index_of
 
 _LINE_WITH_END = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")

@@ -6,9 +6,9 @@ from functools import cached_property
 from attrs import frozen
 
 from ..base.wording import printable
-from ..hashline._diff import file_diff
-from ..hashline._document import Document
-from ..hashline._splice import LineMap, Splice, splices_between
+from ..hashline.diff import file_diff
+from ..hashline.document import Document
+from ..hashline.splice import LineMap, Splice, splices_between
 from ._view import Snapshot
 
 

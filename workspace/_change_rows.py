@@ -3,9 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from ..hashline._document import Document
-from ..hashline._ranges import Ranges, Span
-from ..hashline._splice import LineMap, Region
+from ..hashline.document import Document
+from ..hashline.ranges import Ranges, Span
+from ..hashline.splice import LineMap, Region
 from ._rows import Rows
 
 CONTEXT = 2

@@ -8,11 +8,11 @@ from attrs import Factory, define, evolve
 
 from ..base.errors import Refusal
 from ..base.limits import ROW_CHARACTERS
-from ..hashline._document import check_new_text
-from ..hashline._patch import Hunk, Section, malformed, parse_patch
-from ..hashline._plan import Placed, check_overlap, unseen_lines
-from ..hashline._ranges import Ranges
-from ..hashline._suspicious import suspicions
+from ..hashline.document import check_new_text
+from ..hashline.patch import Hunk, Section, malformed, parse_patch
+from ..hashline.plan import Placed, check_overlap, unseen_lines
+from ..hashline.ranges import Ranges
+from ..hashline.suspicious import suspicions
 from ._call import Call
 from ._change import Change
 from ._change_rows import padded

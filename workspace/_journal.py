@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..hashline._splice import LineMap, Region
+from ..hashline.splice import LineMap, Region
 from ._change import Change
 from ._store import Store
 

@@ -2,8 +2,8 @@
 
 from attrs import frozen
 
-from ..hashline._document import Document
-from ..hashline._splice import LineMap
+from ..hashline.document import Document
+from ..hashline.splice import LineMap
 from ._call import Call
 from ._journal import Entry, FileEntry
 from ._view import Snapshot

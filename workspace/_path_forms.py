@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..base.uris import path_from_uri
-from ..hashline._patch import HEADER
+from ..hashline.patch import HEADER
 
 _QUOTED = re.compile(r"""(["'`])(.+)\1""")
 # `:12`, `:12:5` and `:12-20` as compilers print them, and `#L12-L20` as forges do.

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from ..base.errors import Refusal
-from ..hashline._copied_read import EMPTY_FILE
-from ..hashline._ranges import Ranges, Span
+from ..hashline.copied_read import EMPTY_FILE
+from ..hashline.ranges import Ranges, Span
 from ._call import Call
 from ._settings import WORKSPACE_SETTINGS
 from ._view import Snapshot

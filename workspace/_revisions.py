@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 
-from ..hashline._document import Document
+from ..hashline.document import Document
 
 # A file that is edited all day must not push out the others. The journal has its older revisions.
 _MOST_OF_ONE_FILE = 32

@@ -5,10 +5,10 @@ from operator import add
 
 from ..base.limits import REPLY_BYTES, REPLY_ROWS, ROW_CHARACTERS
 from ..base.wording import printable
-from ..hashline._copied_read import CLIPPED
-from ..hashline._document import Document
-from ..hashline._patch import header
-from ..hashline._ranges import Ranges, Span
+from ..hashline.copied_read import CLIPPED
+from ..hashline.document import Document
+from ..hashline.patch import header
+from ..hashline.ranges import Ranges, Span
 from ._paths import Paths
 from ._revisions import Revisions
 from ._sessions import Shown

@@ -1,6 +1,6 @@
 """What a session still knows of a file after its own change."""
 
-from ..hashline._ranges import Ranges
+from ..hashline.ranges import Ranges
 from ._call import Call
 from ._change import Change
 

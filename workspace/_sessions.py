@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
-from ..hashline._ranges import Ranges
-from ..hashline._splice import LineMap
+from ..hashline.ranges import Ranges
+from ..hashline.splice import LineMap
 from ._store import Store
 
 MOST_FILES = 10_000

@@ -16,7 +16,7 @@ from attrs import Factory, field, frozen, validators
 from ..base.errors import Refusal
 from ..base.structuring import StrictConverter, StructureError
 from ..base.system.files import read_file, signature
-from ..hashline._document import Document
+from ..hashline.document import Document
 from ._check_settings import CheckSettings, GateSettings, LaneSettings
 from ._homes import home
 from ._loosening import Loosening, loosenings

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from attrs import evolve, frozen
 
 from ..base.errors import Refusal
-from ..hashline._document import Document
-from ..hashline._patch import Hunk, Section, format_patch
-from ..hashline._plan import Block, Placed, check_overlap, place, unseen_lines
-from ..hashline._ranges import Ranges, Span
-from ..hashline._rebase import by_unique_text, renumber, through_commits
-from ..hashline._splice import LineMap, splices_between
+from ..hashline.document import Document
+from ..hashline.patch import Hunk, Section, format_patch
+from ..hashline.plan import Block, Placed, check_overlap, place, unseen_lines
+from ..hashline.ranges import Ranges, Span
+from ..hashline.rebase import by_unique_text, renumber, through_commits
+from ..hashline.splice import LineMap, splices_between
 from ._call import Call
 from ._change_rows import change_rows, nearest_regions, padded
 from ._lineage import Lineage, blame, trace

@@ -1,7 +1,7 @@
 """The check on a text that a person or a model asks to have remembered."""
 
 from ..base.errors import InvalidParams, Refusal
-from ..hashline._document import check_new_text
+from ..hashline.document import check_new_text
 
 LONGEST_TEXT = 2000
 

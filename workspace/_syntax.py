@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
-from ..hashline._document import Document
-from ..hashline._plan import Block
-from ..hashline._splice import Splice
+from ..hashline.document import Document
+from ..hashline.plan import Block
+from ..hashline.splice import Splice
 
 # Called now and then while the answer is slow in coming.
 OnSlow = Callable[[], None]

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from ..base.errors import Refusal
-from ..hashline._document import Document
-from ..hashline._ranges import Ranges, Span
+from ..hashline.document import Document
+from ..hashline.ranges import Ranges, Span
 from ._call import Call
 from ._journal import Entry, FileEntry
 from ._view import Snapshot

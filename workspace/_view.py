@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from ..base.errors import Refusal
 from ..base.system.files import DiskFile, is_behind_link, read_entry, read_file
-from ..hashline._document import Document, tag_of
+from ..hashline.document import Document, tag_of
 from ._buffer import DiskText
 from ._buffers import Buffers, Draft
 from ._editor import Editor

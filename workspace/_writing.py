@@ -5,10 +5,10 @@ from attrs import evolve
 from ..base.errors import InvalidParams, Refusal
 from ..base.limits import ROW_CHARACTERS
 from ..base.wording import printable
-from ..hashline._copied_read import CopiedRead, parse_copied_read
-from ..hashline._document import BOM, Document, check_new_text
-from ..hashline._ranges import Ranges
-from ..hashline._splice import splices_between
+from ..hashline.copied_read import CopiedRead, parse_copied_read
+from ..hashline.document import BOM, Document, check_new_text
+from ..hashline.ranges import Ranges
+from ..hashline.splice import splices_between
 from ._call import Call
 from ._change import Change
 from ._lineage import blame, fate, trace

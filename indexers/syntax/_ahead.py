@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from contextlib import suppress
 
-from ...hashline._document import Document
+from ...hashline.document import Document
 from ._grammars import MARKDOWN, grammar_for
 from ._parsed import Unparsed
 from ._parsers import Parsers, Text

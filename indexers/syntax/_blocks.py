@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from ...base.errors import Refusal
-from ...hashline._plan import Block
+from ...hashline.plan import Block
 from ._brackets import OPENERS, unmatched
 from ._grammars import BASH, PYTHON
 from ._macros import macro_body

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary, ref
 
 from ...base.system.workers.worker import Worker
-from ...hashline._document import Document
+from ...hashline.document import Document
 from ._questions import Key, TreeFacts
 
 # Every edit leaves a tree behind. Those of small files would pile up, and are quick to make again.

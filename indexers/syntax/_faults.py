@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from ...hashline._ranges import Ranges
-from ...hashline._splice import LineMap
+from ...hashline.ranges import Ranges
+from ...hashline.splice import LineMap
 from ...workspace._syntax import SyntaxFault
 from ._brackets import OPENERS, unmatched
 from ._grammars import BASH, JSON, JSONC, PYTHON

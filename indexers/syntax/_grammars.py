@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...hashline._document import Document
+from ...hashline.document import Document
 
 
 class Grammar(NamedTuple):

@@ -12,8 +12,8 @@ from cachetools import LRUCache
 
 from ...base.system.workers.pool import WorkerPool
 from ...base.system.workers.worker import Setup, Worker, WorkerFailed
-from ...hashline._document import Document
-from ...hashline._splice import Splice
+from ...hashline.document import Document
+from ...hashline.splice import Splice
 from ...workspace._syntax import OnSlow, carry_on
 from . import _questions
 from ._cache import TreeCache

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
-from ...hashline._ranges import Ranges
+from ...hashline.ranges import Ranges
 from ._grammars import Grammar
 
 _SEPARATOR = re.compile(r"::|->|\s>\s|[.:#/]")

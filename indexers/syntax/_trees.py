@@ -9,10 +9,10 @@ from weakref import WeakKeyDictionary
 from cachetools import LRUCache
 
 from ...base.errors import Refusal
-from ...hashline._document import Document
-from ...hashline._plan import Block
-from ...hashline._ranges import Ranges
-from ...hashline._splice import LineMap, Splice
+from ...hashline.document import Document
+from ...hashline.plan import Block
+from ...hashline.ranges import Ranges
+from ...hashline.splice import LineMap, Splice
 from ...workspace._syntax import OnSlow, SyntaxFault, carry_on
 from . import _questions
 from ._ahead import ParseAhead

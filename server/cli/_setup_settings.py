@@ -11,8 +11,8 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from ...base.errors import Refusal
-from ...hashline._document import Document, split_lines
-from ...hashline._splice import splices_between
+from ...hashline.document import Document, split_lines
+from ...hashline.splice import splices_between
 from ._setup_files import SetupError, content_of, replace_content
 
 _Table = MutableMapping[str, Any]

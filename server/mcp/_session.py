@@ -7,7 +7,7 @@ from typing import Any
 from cachetools import FIFOCache
 
 from ...base.jsonrpc import Message
-from ...hashline._ranges import Ranges
+from ...hashline.ranges import Ranges
 from .._link import Suspended, Unavailable, connect
 from ._channel import Channel, Lost
 

@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pillion.base.errors import Refusal
-from pillion.hashline._document import Document
-from pillion.hashline._patch import format_patch, parse_patch
-from pillion.hashline._ranges import Ranges
-from pillion.hashline._spans import TextSpan, replace_spans
-from pillion.hashline._splice import LineMap, Splice, splices_between
+from pillion.hashline.document import Document
+from pillion.hashline.patch import format_patch, parse_patch
+from pillion.hashline.ranges import Ranges
+from pillion.hashline.spans import TextSpan, replace_spans
+from pillion.hashline.splice import LineMap, Splice, splices_between
 from pillion.workspace._buffer_text import BufferText, edits_between
 from pillion.workspace._positions import Position, TextEdit
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from pillion.handlers.tools._lsp import TOOLS
 from pillion.handlers.tools._schema import schema_of
-from pillion.hashline._document import Document
-from pillion.hashline._spans import replace_spans
+from pillion.hashline.document import Document
+from pillion.hashline.spans import replace_spans
 from pillion.proxy._edit_plan import spans_of
 from pillion.proxy._words import lines_naming, word_pattern
 from support.client import wait_until

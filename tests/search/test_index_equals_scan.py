@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from pillion.hashline._document import Document
+from pillion.hashline.document import Document
 from pillion.indexers import _batches
 from pillion.indexers._needs import fold
 from pillion.indexers.syntax._trees import SyntaxTrees

@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 
 from pillion.base.patterns.unicode import Composed, composed, has_clusters
-from pillion.hashline._document import Document
+from pillion.hashline.document import Document
 from pillion.proxy._words import lines_naming
 from pillion.search._query import has_match
 

@@ -12,7 +12,7 @@ from pillion.base.jsonrpc import Frames, WireError, decode, frame
 from pillion.base.patterns.re2 import searcher
 from pillion.handlers.tools._schema import schema_of
 from pillion.handlers.tools._table import TOOLS
-from pillion.hashline._patch import format_patch, parse_patch
+from pillion.hashline.patch import format_patch, parse_patch
 from pillion.indexers._needs import fold
 from pillion.indexers._path_table import PathTable
 from pillion.search._constraints import parse_constraints, words_of

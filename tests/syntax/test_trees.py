@@ -10,8 +10,8 @@ from operator import attrgetter
 
 import pytest
 
-from pillion.hashline._document import Document
-from pillion.hashline._splice import Splice
+from pillion.hashline.document import Document
+from pillion.hashline.splice import Splice
 from pillion.indexers.syntax._grammars import PYTHON, grammar_by_name
 from pillion.indexers.syntax._parsed import parse, reparse
 from pillion.indexers.syntax._parsers import Text, patch_of

@@ -13,7 +13,7 @@ import pytest
 
 from pillion.base.system.workers.pool import WorkerPool
 from pillion.base.system.workers.worker import Setup
-from pillion.hashline._document import Document
+from pillion.hashline.document import Document
 from pillion.indexers.syntax._grammars import PYTHON
 from pillion.indexers.syntax._parsed import Unparsed
 from pillion.indexers.syntax._parsers import SETUP, Parsers, Text

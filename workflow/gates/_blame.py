@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...base.errors import Refusal
-from ...hashline._document import Document
-from ...hashline._splice import LineMap, splices_between
+from ...hashline.document import Document
+from ...hashline.splice import LineMap, splices_between
 from ...workspace._call import Call
 from ...workspace._events import Event, Fold, State
 from ...workspace._view import Snapshot

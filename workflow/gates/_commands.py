@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...base.errors import Refusal
 from ...base.file_names import is_home_or_filesystem_root, is_within
-from ...hashline._document import tag_of
+from ...hashline.document import tag_of
 from ...indexers.syntax._parsed import Unparsed
 from ...indexers.syntax._parsers import Parsers
 from ...indexers.syntax._shell import commands_in

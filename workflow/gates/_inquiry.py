@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from ...base.vcs.git import is_repository
 from ...base.wording import listed
-from ...hashline._document import Document
+from ...hashline.document import Document
 from ...indexers.syntax._grammars import JSON, JSONC, MARKDOWN, grammar_by_name
 from ...proxy._baseline import Baseline
 from ...proxy._breakage import assess, checked_endings

@@ -6,7 +6,7 @@ import re
 from ...base.errors import InvalidParams, Refusal
 from ...base.system.files import read_file
 from ...base.wording import one_line, printable
-from ...hashline._document import Document
+from ...hashline.document import Document
 from ...workspace._call import Call
 from ...workspace._change import Change
 from ...workspace._stored_text import storable

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ...base.errors import Refusal
 from ...base.wording import listed
-from ...hashline._document import Document
+from ...hashline.document import Document
 from ...indexers.syntax._parsed import Unparsed
 from ...indexers.syntax._symbol import LESSER_KINDS, Symbol
 from ...search._symbols import definitions

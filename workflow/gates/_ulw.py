@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ...base.errors import Refusal
 from ...base.system.files import DiskFile
 from ...base.wording import one_line, printable, timestamp
-from ...hashline._document import LINE_END, Document
+from ...hashline.document import LINE_END, Document
 from ...workspace._call import Call
 from ...workspace._stored_text import storable
 from ..evidence._activity import note_effect

@@ -17,7 +17,7 @@ from ...base.system.locks import locked
 from ...base.system.whole_files import make_ignored_folder, refuse_links, replace_whole
 from ...base.vcs.worktrees import repository_of
 from ...base.wording import listed, timestamp
-from ...hashline._document import Document
+from ...hashline.document import Document
 from ...workspace._homes import folder_for
 from ...workspace._store import Store
 from ._items import Item

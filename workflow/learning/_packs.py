@@ -9,7 +9,7 @@ from ...base.errors import Refusal
 from ...base.file_names import is_within
 from ...base.system.files import read_file, signature
 from ...base.wording import printable
-from ...hashline._document import Document
+from ...hashline.document import Document
 from ...workspace._settings import SettingsFiles
 from ...workspace._trust import Supplied, Trust
 from ..evidence._check import CommandCheck

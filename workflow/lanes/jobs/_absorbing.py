@@ -11,7 +11,7 @@ from attrs import evolve
 from ....base.errors import Refusal
 from ....base.system.files import LINK_MODE, entry_status, folders_above
 from ....base.wording import listed
-from ....hashline._document import Document
+from ....hashline.document import Document
 from ....workspace._call import Call
 from ....workspace._change import Change
 from ....workspace._file_steps import remove_empty_folders

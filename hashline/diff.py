@@ -7,7 +7,7 @@ import stat
 import zlib
 from typing import NamedTuple
 
-from ._splice import LineMap, Region, splices_between
+from .splice import LineMap, Region, splices_between
 
 _CONTEXT = 3
 _GIT_LINK = "120000"

@@ -7,7 +7,7 @@ from typing import Literal, cast
 from attrs import Factory, define, frozen
 
 from ..base.errors import Refusal
-from ._document import BOM, with_lf
+from .document import BOM, with_lf
 
 Operation = Literal[
     "SWAP", "CUT", "INS.PRE", "INS.POST", "INS.HEAD", "INS.TAIL", "SWAP.BLOCK", "CUT.BLOCK", "INS.AFTER.BLOCK"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ._plan import Placed
+from .plan import Placed
 
 _ROW_PREFIX = re.compile(r"(\d{1,9}):", re.ASCII)
 _ELISION = re.compile(

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 
 from attrs import evolve
 
-from ._patch import Hunk
-from ._plan import Placed
-from ._ranges import Span
-from ._splice import LineMap
+from .patch import Hunk
+from .plan import Placed
+from .ranges import Span
+from .splice import LineMap
 
 Follow = Callable[[Span], Span | None]
 

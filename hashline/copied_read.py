@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from ..base.errors import Refusal
-from ._document import BOM, split_lines, with_lf
-from ._patch import HEADER
+from .document import BOM, split_lines, with_lf
+from .patch import HEADER
 
 # What a read may print after a whole file. Any other notice means that rows are missing or cut.
 EMPTY_FILE = "[File is empty. Use INS.HEAD or INS.TAIL to add content.]"

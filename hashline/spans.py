@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ._document import Document, split_lines, with_lf
-from ._splice import Splice
+from .document import Document, split_lines, with_lf
+from .splice import Splice
 
 
 class TextSpan(NamedTuple):

@@ -14,7 +14,7 @@ import webencodings
 
 from ..base.errors import Refusal
 from ..base.wording import SURROGATE
-from ._splice import Splice
+from .splice import Splice
 
 BOM = "\ufeff"
 LINE_END = re.compile(r"\r\n|\r|\n")

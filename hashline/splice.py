@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from ._ranges import Ranges, Span
+from .ranges import Ranges, Span
 
 # Aligning is quadratic at worst. Past about a second of it, one coarse splice is the better answer.
 _MOST_PAIRS_TO_ALIGN = 10**10

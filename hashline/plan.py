@@ -7,9 +7,9 @@ from typing import NamedTuple
 from attrs import evolve
 
 from ..base.errors import Refusal
-from ._patch import Hunk
-from ._ranges import Ranges, Span
-from ._splice import Splice
+from .patch import Hunk
+from .ranges import Ranges, Span
+from .splice import Splice
 
 
 class Block(NamedTuple):
