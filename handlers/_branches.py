@@ -12,7 +12,7 @@ from ..workflow.lanes._groups import create_worktree
 from ..workflow.lanes._lanes import Lanes
 from ..workflow.lanes._manifest import Lane, Manifest
 from ..workflow.lanes._switch import switch
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._lanes import SwitchParams, WorktreeParams
 

@@ -4,7 +4,7 @@ from ..base.wording import listed
 from ..workflow.evidence._activity import activity_of
 from ..workflow.evidence._configured import Configured, advice_for_no_checks
 from ..workflow.evidence._receipts import Receipt, Receipts
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._evidence import CheckParams
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from ..base.errors import InvalidParams, Refusal
-from ..workspace._call import Call
-from ..workspace._recovery import recover_if_abandoned
-from ..workspace._sessions import Shown
+from ..workspace.call import Call
+from ..workspace.commit.recovery import recover_if_abandoned
+from ..workspace.state.sessions import Shown
 from ._events import log_result
 from ._lsp_rows import tell_late
 from ._services import Result, Services

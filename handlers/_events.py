@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from ..base.file_names import path_in
 from ..workflow.learning._evolver import is_switched_off
 from ..workflow.learning._signature import error_signature
-from ..workspace._call import Call
-from ..workspace._sessions import Shown
+from ..workspace.call import Call
+from ..workspace.state.sessions import Shown
 from ._services import Result, Services
 from .tools._evidence import EventParams
 from .tools._tool import Params, Tool

@@ -10,8 +10,8 @@ from ..base.wording import counted
 from ..workflow.learning._analysis import described
 from ..workflow.learning._evolver import OFF_SWITCH, Evolver, Report, is_switched_off
 from ..workflow.learning._tallies import WEEKS
-from ..workspace._call import Call
-from ..workspace._events import State
+from ..workspace.call import Call
+from ..workspace.state.events import State
 from ._services import Result, Services
 from .tools._learning import EvolverParams
 

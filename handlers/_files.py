@@ -2,8 +2,8 @@
 
 from ..base.errors import Refusal
 from ..base.wording import counted
-from ..workspace import _editing, _reading, _writing
-from ..workspace._call import Call
+from ..workspace.call import Call
+from ..workspace.operations import editing, reading, writing
 from ._outcome import outcome_result
 from ._services import Result, Services
 from ._symbols import symbol_span
@@ -26,7 +26,7 @@ def read(services: Services, call: Call, params: ReadParams) -> Result:
         end = min(end, len(document.lines))
     first = params.offset or start
     last = min(filter(None, (end, params.limit and first + params.limit - 1)), default=None)
-    text = _reading.show(call, snapshot, first, last, end)
+    text = reading.show(call, snapshot, first, last, end)
     services.workspace.syntax.expect_edit(snapshot.path, document)
     return {
         "text": text,
@@ -38,17 +38,17 @@ def read(services: Services, call: Call, params: ReadParams) -> Result:
 
 
 def edit(services: Services, call: Call, params: EditParams) -> Result:
-    outcome = _editing.edit(call, params.input, dry_run=params.dry_run, rebase=params.rebase, strict=params.strict)
+    outcome = editing.edit(call, params.input, dry_run=params.dry_run, rebase=params.rebase, strict=params.strict)
     return outcome_result(services, call, outcome)
 
 
 def apply(services: Services, call: Call, params: ApplyParams) -> Result:
-    outcome = _editing.edit(call, params.input, dry_run=params.dry_run, check_seen=False)
+    outcome = editing.edit(call, params.input, dry_run=params.dry_run, check_seen=False)
     return outcome_result(services, call, outcome)
 
 
 def write(services: Services, call: Call, params: WriteParams) -> Result:
-    outcome = _writing.write(call, params.path, params.content, force=params.force)
+    outcome = writing.write(call, params.path, params.content, force=params.force)
     (change,) = outcome.changes
     assert change.document
     old = change.before.text
@@ -59,5 +59,5 @@ def write(services: Services, call: Call, params: WriteParams) -> Result:
 
 
 def restore(_: Services, call: Call, params: RestoreParams) -> Result:
-    kept = _reading.restore(call, [(entry.path, entry.tag, entry.ranges) for entry in params.shown])
+    kept = reading.restore(call, [(entry.path, entry.tag, entry.ranges) for entry in params.shown])
     return {"text": f"Restored {kept} of {len(params.shown)} entries.", "restored": kept}

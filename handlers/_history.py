@@ -7,9 +7,9 @@ from ..base.errors import InvalidParams, Refusal
 from ..base.wording import printable
 from ..hashline.diff import file_diff
 from ..hashline.document import Document
-from ..workspace import _undoing
-from ..workspace._call import Call
-from ..workspace._journal import MOST_COMMITS, Entry, FileEntry
+from ..workspace.call import Call
+from ..workspace.commit.journal import MOST_COMMITS, Entry, FileEntry
+from ..workspace.operations import undoing
 from ._outcome import fitting, outcome_result
 from ._services import Result, Services
 from .tools._files import HistoryParams, UndoParams
@@ -18,7 +18,7 @@ _MOST_FILES_NAMED = 5
 
 
 def undo(services: Services, call: Call, params: UndoParams) -> Result:
-    entry, outcome = _undoing.undo(call, params.id, dry_run=params.dry_run)
+    entry, outcome = undoing.undo(call, params.id, dry_run=params.dry_run)
     if outcome.commit:
         call.note(f"This undid commit {entry.id} ({entry.tool} by {entry.session}).")
     return outcome_result(services, call, outcome) | {"undone": entry.id}

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..base.wording import counted
 from ..search import _frecency
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._tool import Params
 

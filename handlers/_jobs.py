@@ -11,7 +11,7 @@ from ..workflow.lanes.jobs._absorbing import absorb
 from ..workflow.lanes.jobs._cleaning import clean, is_absorbed, left_by_children, prune
 from ..workflow.lanes.jobs._job import ChangedFile, Job, Order, Parent
 from ..workflow.lanes.jobs._jobs import Jobs
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._outcome import outcome_result
 from ._services import Result, Services
 from .tools._jobs import JobsParams, ParentParams, QueryParams, SubagentParams

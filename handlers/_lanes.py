@@ -17,7 +17,7 @@ from ..workflow.lanes._manifest import Lane, Manifest
 from ..workflow.lanes._verifying import verify
 from ..workflow.lanes._work import Work
 from ..workflow.lanes.jobs._cleaning import left_by_children
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._jobs import parent_of
 from ._services import Result, Services
 from .tools._lanes import IntegrationParams, ItemParams, OrchestratorParams, PlanParams

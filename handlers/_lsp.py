@@ -15,8 +15,8 @@ from ..proxy._rename import Renamed, rename
 from ..proxy._report import Report, combined, diagnose, sources_under
 from ..proxy._target import Target, find_target
 from ..workflow.gates._session_changes import baseline_of_session
-from ..workspace._call import Call
-from ..workspace._recovery import recover_if_abandoned
+from ..workspace.call import Call
+from ..workspace.commit.recovery import recover_if_abandoned
 from ._lsp_rows import breakage_rows, diagnostics_field, report_rows, sections
 from ._outcome import fitting, outcome_result
 from ._services import Result, Services

@@ -7,7 +7,7 @@ from ..hashline.document import Document
 from ..hashline.ranges import Ranges
 from ..proxy._report import Report
 from ..proxy._verdicts import Diagnostic
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._tool import Tool
 

@@ -4,7 +4,7 @@ from ..base.wording import counted, timestamp
 from ..workflow.evidence._receipts import Receipts
 from ..workflow.memory._facts import Fact
 from ..workflow.memory._ledger import Entry, Page, Verification
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._memory import LedgerParams, MemoryParams
 

@@ -4,7 +4,7 @@ from ..base.errors import InvalidParams, Refusal
 from ..workflow.gates._modes import policy_of
 from ..workflow.gates._modes_files import all_modes, scaffold
 from ..workflow.memory._todos import Scope, brief_of
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._outcome import outcome_result
 from ._services import Result, Services
 from ._todos import todo_fields

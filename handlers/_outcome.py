@@ -1,11 +1,11 @@
 """The reply to any change, whichever tool made it."""
 
 from ..base.limits import REPLY_BYTES
-from ..workspace._call import Call
-from ..workspace._change import Change
-from ..workspace._change_rows import change_rows
-from ..workspace._journal import kind_of
-from ..workspace._transaction import Outcome
+from ..workspace.call import Call
+from ..workspace.commit.change import Change
+from ..workspace.commit.journal import kind_of
+from ..workspace.commit.transaction import Outcome
+from ..workspace.operations.change_rows import change_rows
 from ._lsp_rows import diagnostics_field, introduced_rows
 from ._services import Result, Services
 

@@ -9,9 +9,9 @@ from ..base.limits import REPLY_BYTES
 from ..base.wording import listed
 from ..indexers.syntax._symbol import Symbol
 from ..search._symbols import Found, Hit, search_symbols
-from ..workspace._call import Call
-from ..workspace._reading import note_state
-from ..workspace._view import Snapshot
+from ..workspace.call import Call
+from ..workspace.operations.reading import note_state
+from ..workspace.view.view import Snapshot
 from ._services import Result, Services
 from ._symbols import best_first, checked_name, lines_of, note_doubts, outline_of, spans_of, symbol_fields
 from .tools._outline import OutlineParams

@@ -8,7 +8,7 @@ from ..workflow.learning._pack import Pack, Quest
 from ..workflow.learning._packs import PACKS_FOLDER, commands_of, pack_names
 from ..workflow.learning._progress import Progress
 from ..workflow.learning._quests import Quests, Standing
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._learning import QuestsParams
 

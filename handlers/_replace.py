@@ -6,7 +6,7 @@ from ..search._constraints import words_of
 from ..search._replace import near_miss, replace_in_files
 from ..search._skipped import Skipped
 from ..search._substitution import LiteralSubstitution, RegexSubstitution
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._outcome import outcome_result
 from ._services import Result, Services
 from .tools._files import ReplaceParams

@@ -5,7 +5,7 @@ from ..workflow.gates import _routing
 from ..workflow.gates._commands import find_boundary
 from ..workflow.gates._intent import Intent, intent_of
 from ..workflow.gates._protocols import PROTOCOLS
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._gates import BoundaryParams, RouteParams
 

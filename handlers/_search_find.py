@@ -9,8 +9,8 @@ from ..search._constraints import looks_like_constraint, parse_constraints, word
 from ..search._cursor import decoded
 from ..search._shelf import Wanted, positions_in
 from ..search._skipped import Skipped
-from ..workspace._call import Call
-from ..workspace._paths import Paths
+from ..workspace.call import Call
+from ..workspace.view.paths import Paths
 from ._search_gaps import empty_scope_sentence
 from ._services import Result, Services
 from .tools._search import FindParams

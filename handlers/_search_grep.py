@@ -15,9 +15,9 @@ from ..search._matcher import Matcher
 from ..search._query import Query, check_patterns, compile_query
 from ..search._scope import Scope
 from ..search._suggestions import matches_as_regex, near_matches
-from ..workspace._call import Call
-from ..workspace._reading import note_state
-from ..workspace._settings import WORKSPACE_SETTINGS
+from ..workspace.call import Call
+from ..workspace.operations.reading import note_state
+from ..workspace.settings.files import WORKSPACE_SETTINGS
 from ._search_gaps import empty_scope_sentence
 from ._services import Result, Services
 from .tools._search import GrepOptions, GrepParams, MultiGrepParams

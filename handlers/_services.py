@@ -16,7 +16,7 @@ from ..workflow.lanes.jobs._jobs import Jobs
 from ..workflow.learning._quests import Quests
 from ..workflow.learning._recorder import Recorder
 from ..workflow.memory._memory import Memory
-from ..workspace._workspace import Workspace
+from ..workspace.workspace import Workspace
 
 # A result as it goes on the wire: `text`, and the tool's own fields.
 Result = dict[str, object]

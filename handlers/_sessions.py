@@ -8,7 +8,7 @@ from ..base.wording import counted, listed
 from ..workflow.gates._routing import missing_tools
 from ..workflow.gates._verdict import revoked_by
 from ..workflow.lanes._git import worktrees_of
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._services import Result, Services
 from ._todos import todo_fields
 from .tools._gates import SessionsParams

@@ -16,7 +16,7 @@ from ..workflow.gates._inquiry import Inquiry
 from ..workflow.gates._research import Source, shortfall
 from ..workflow.gates._task import Criterion, Spec, Task
 from ..workflow.gates._verdict import revoked_by
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._gates import ResearchParams, SpecParams, TransitionParams
 from .tools._tool import Params

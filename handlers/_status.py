@@ -5,10 +5,11 @@ import resource
 
 from ..base.file_names import escaped
 from ..base.wording import counted
-from ..workspace import _events, _journal, _sessions
-from ..workspace._call import Call
-from ..workspace._recovery import kept_sizes
-from ..workspace._workspace import Workspace
+from ..workspace.call import Call
+from ..workspace.commit import journal
+from ..workspace.commit.recovery import kept_sizes
+from ..workspace.state import events, sessions
+from ..workspace.workspace import Workspace
 from ._index_status import index_status
 from ._lsp_status import servers_status
 from ._services import Result, Services
@@ -67,10 +68,10 @@ def _usage(services: Services, call: Call) -> dict[str, tuple[int, int]]:
     workspace = services.workspace
     revisions = workspace.view.revisions
     return {
-        "commits": (len(workspace.journal), _journal.MOST_COMMITS),
-        "events": (len(workspace.events), _events.MOST_EVENTS),
-        "sessions": (len(workspace.sessions), _sessions.MOST_SESSIONS),
-        "seenFiles": (len(call.session), _sessions.MOST_FILES),
+        "commits": (len(workspace.journal), journal.MOST_COMMITS),
+        "events": (len(workspace.events), events.MOST_EVENTS),
+        "sessions": (len(workspace.sessions), sessions.MOST_SESSIONS),
+        "seenFiles": (len(call.session), sessions.MOST_FILES),
         "revisionBytes": (revisions.size, revisions.MOST_BYTES),
         "syntaxTreeBytes": (services.syntax.cache.size, services.syntax.cache.max_bytes),
         "syntaxWorkers": (len(services.syntax.parsers.pool), services.syntax.parsers.pool.most),

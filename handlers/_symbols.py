@@ -9,8 +9,8 @@ from ..hashline.ranges import Ranges, Span
 from ..indexers.syntax._parsed import Unparsed
 from ..indexers.syntax._symbol import Outline, Symbol, composed, foremost, is_full_name, named, parts_of
 from ..search._symbols import ranked
-from ..workspace._call import Call
-from ..workspace._view import Snapshot
+from ..workspace.call import Call
+from ..workspace.view.view import Snapshot
 from ._services import Result, Services
 
 _MOST_NAME_CHARACTERS = 200

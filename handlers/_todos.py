@@ -7,7 +7,7 @@ from ..base.limits import REPLY_BYTES
 from ..base.wording import counted, printable, within
 from ..workflow.memory._todo_file import Todo, TodoFile
 from ..workflow.memory._todos import counts_of, row_of
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._memory import TodoParams
 

@@ -2,7 +2,7 @@
 
 from ..base.wording import listed
 from ..workflow.gates._ulw import Harness
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._check import receipt_result
 from ._services import Result, Services
 from .tools._modes import UlwParams

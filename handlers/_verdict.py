@@ -7,7 +7,7 @@ from ..base.errors import InvalidParams
 from ..base.wording import listed
 from ..workflow.gates._inquiry import STOP_HONESTLY
 from ..workflow.gates._verdict import judge
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._gates import GateParams
 

@@ -17,8 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..workspace._call import Progress
-from ..workspace._settings import Settings
+from ..workspace.call import Progress
+from ..workspace.settings.files import Settings
 from ._array_file import Damaged
 from ._batches import Batch, index_files
 from ._file_list import FileEvent, FileList

@@ -15,7 +15,7 @@ from ..base.system.watching.inotify import OutOfWatches
 from ..base.system.watching.memory_maps import mapped_files
 from ..base.system.watching.mount_watch import MountWatch
 from ..base.system.watching.mounts import remote_mount
-from ..workspace._search_settings import SearchSettings
+from ..workspace.settings.search import SearchSettings
 from ._tree import Tree
 from ._watcher import Watcher
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..base.errors import Refusal
-from ..workspace._call import Call
-from ..workspace._positions import column_of
-from ..workspace._transaction import Outcome
+from ..workspace.call import Call
+from ..workspace.commit.transaction import Outcome
+from ..workspace.view.positions import column_of
 from ._edit_plan import EditPlan, Unopened
 from ._process import ErrorReply, ServerFailed
 from ._proxy import Proxy, patience_of

@@ -6,8 +6,8 @@ from attrs import Factory, frozen
 
 from ..base.errors import Refusal
 from ..hashline.document import Document
-from ..workspace._change import Change
-from ..workspace._journal import MOST_COMMITS, Journal
+from ..workspace.commit.change import Change
+from ..workspace.commit.journal import MOST_COMMITS, Journal
 
 
 @frozen

@@ -6,7 +6,7 @@ from attrs import Factory, define, evolve
 
 from ..base.errors import Refusal
 from ..base.file_names import is_within
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._baseline import Baseline
 from ._comparison import Comparison, long
 from ._dependents import Dependents, find_dependents

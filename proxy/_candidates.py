@@ -7,7 +7,7 @@ from attrs import Factory, frozen
 
 from ..base.errors import Refusal
 from ..search._skipped import Skipped
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._index import Read
 from ._proxy import Proxy, patience_of
 from ._server import Server

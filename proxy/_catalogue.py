@@ -7,9 +7,9 @@ import shlex
 import attrs
 
 from ..base.file_names import is_within
-from ..workspace._server_settings import ServerSettings
-from ..workspace._settings import WORKSPACE_SETTINGS, SettingsFiles, merged_tables
-from ..workspace._trust import Supplied, Trust
+from ..workspace.settings.files import WORKSPACE_SETTINGS, SettingsFiles, merged_tables
+from ..workspace.settings.servers import ServerSettings
+from ..workspace.state.trust import Supplied, Trust
 from ._table import SERVERS, Language, ServerKind
 
 _UNKNOWN_CODE = "whatever it loads from this repository"

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from ..base.wording import listed
 from ..hashline.document import Document
 from ..search._skipped import Skipped
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._baseline import Baseline
 from ._exposure import Source
 from ._index import Index

@@ -14,8 +14,8 @@ from ..base.waiting import Patience
 from ..base.wording import listed
 from ..hashline.document import Document
 from ..hashline.ranges import Ranges
-from ..workspace._call import Call
-from ..workspace._paths import resolved
+from ..workspace.call import Call
+from ..workspace.view.paths import resolved
 from ._baseline import Baseline, tag_of
 from ._compiler import can_compile, unless_stopped_short, with_compiler
 from ._dependents import Dependents

@@ -12,8 +12,8 @@ from ..base.errors import Refusal
 from ..base.wording import listed
 from ..hashline.document import Document
 from ..search._skipped import Skipped
-from ..workspace._call import Call
-from ..workspace._positions import index_of
+from ..workspace.call import Call
+from ..workspace.view.positions import index_of
 from ._candidates import Candidates, find_candidates
 from ._index import Read
 from ._locations import Location

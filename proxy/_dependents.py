@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..base.errors import Refusal
 from ..search._regex_syntax import quote
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._baseline import Baseline, tag_of
 from ._codebase import Codebase
 from ._exposure import Exposure, Source, exposure_of

@@ -12,9 +12,9 @@ from attrs import Factory, define, frozen
 from ..base.errors import Refusal
 from ..base.file_names import escaped, is_within, path_in
 from ..base.system.files import read_file, signature
-from ..workspace._search_path import folders_on_path, place_in_workspace
-from ..workspace._settings import SettingsFiles
-from ..workspace._trust import Supplied, Trust, trust_notice
+from ..workspace.settings.files import SettingsFiles
+from ..workspace.state.search_path import folders_on_path, place_in_workspace
+from ..workspace.state.trust import Supplied, Trust, trust_notice
 from ._catalogue import Catalogue, without_downloads
 from ._table import Language, ServerKind
 

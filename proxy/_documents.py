@@ -20,7 +20,7 @@ from ..base.system.files import signature
 from ..base.uris import uri_from_path
 from ..base.wording import printable
 from ..hashline.document import Document
-from ..workspace._view import View
+from ..workspace.view.view import View
 from ._detection import Launch
 from ._links import Links
 

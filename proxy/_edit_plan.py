@@ -14,11 +14,11 @@ from ..base.wording import printable
 from ..hashline.document import Document, check_new_text, with_lf
 from ..hashline.spans import TextSpan, replace_spans
 from ..hashline.splice import splices_between
-from ..workspace._call import Call
-from ..workspace._change import Change
-from ..workspace._file_steps import remove_empty_folders
-from ..workspace._positions import PositionEncoding, index_of
-from ..workspace._transaction import Outcome, naming, transaction
+from ..workspace.call import Call
+from ..workspace.commit.change import Change
+from ..workspace.commit.file_steps import remove_empty_folders
+from ..workspace.commit.transaction import Outcome, naming, transaction
+from ..workspace.view.positions import PositionEncoding, index_of
 from ._process import ServerFailed
 from ._proxy import Proxy
 from ._server import Server

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 from ..base.errors import Refusal
 from ..hashline.document import Document
-from ..workspace._call import Call
-from ..workspace._transaction import Outcome
+from ..workspace.call import Call
+from ..workspace.commit.transaction import Outcome
 from ._edit_plan import EditPlan
 from ._proxy import Proxy, patience_of
 from ._server import Unsupported

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, cast
 from ..base.errors import InvalidParams, Refusal
 from ..base.uris import path_from_uri
 from ..hashline.document import Document
-from ..workspace._call import Call
-from ..workspace._positions import PositionEncoding, index_of
+from ..workspace.call import Call
+from ..workspace.view.positions import PositionEncoding, index_of
 from ._actions import plan_action
 from ._candidates import await_compiled, find_candidates
 from ._compiler import with_compiler

@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Any, cast
 
 from ..base.uris import uri_from_path
-from ..workspace._search_path import path_outside
-from ..workspace._state_folder import digest
+from ..workspace.state.search_path import path_outside
+from ..workspace.state.state_folder import digest
 from ._detection import Launch
 from ._table import Json
 

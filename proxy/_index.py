@@ -19,7 +19,7 @@ from ..search._planner import need_of
 from ..search._regex_syntax import Characters, quote
 from ..search._search import Search
 from ..search._skipped import Skipped
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._recent import RecentDocuments
 from ._words import lines_naming
 

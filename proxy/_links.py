@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from ..base.file_names import path_in
-from ..workspace._paths import resolved
+from ..workspace.view.paths import resolved
 
 _MAX_NAMES = 256
 _Value = TypeVar("_Value")

@@ -8,7 +8,7 @@ from attrs import Factory, evolve, frozen
 
 from ..hashline.document import Document
 from ..search._skipped import Skipped
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._candidates import await_compiled, searches_unaided
 from ._cross_check import CrossCheck
 from ._detection import Launch

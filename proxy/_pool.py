@@ -11,7 +11,7 @@ from cachetools import FIFOCache
 from ..base.errors import Cancelled, Refusal
 from ..base.system.files import signature
 from ..base.waiting import Patience
-from ..workspace._settings import SettingsFiles
+from ..workspace.settings.files import SettingsFiles
 from ._detection import Launch
 from ._process import ServerFailed
 from ._server import Server

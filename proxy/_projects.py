@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._detection import find_project
 from ._index import Index
 from ._links import Links

@@ -10,10 +10,10 @@ from cachetools import FIFOCache
 
 from ..base.file_names import is_within
 from ..base.waiting import Patience
-from ..workspace._call import Call
-from ..workspace._change import Commit
-from ..workspace._trust import Trust
-from ..workspace._workspace import Workspace
+from ..workspace.call import Call
+from ..workspace.commit.change import Commit
+from ..workspace.state.trust import Trust
+from ..workspace.workspace import Workspace
 from ._detection import Detection, Detector, Launch
 from ._documents import Event
 from ._handshake import Handshake

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 
 from ..hashline.document import Document
 from ..indexers._stamps import is_unsettled, stamp_of
-from ..workspace._call import Call
+from ..workspace.call import Call
 
 _MOST_BYTES = 2**20
 _MOST_FILES = 64

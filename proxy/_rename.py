@@ -14,9 +14,9 @@ from ..base.wording import listed, printable
 from ..hashline.document import Document
 from ..hashline.spans import TextSpan
 from ..search._skipped import Skipped
-from ..workspace._call import Call
-from ..workspace._positions import index_of
-from ..workspace._transaction import Outcome
+from ..workspace.call import Call
+from ..workspace.commit.transaction import Outcome
+from ..workspace.view.positions import index_of
 from ._candidates import Candidates, await_compiled, find_candidates
 from ._detection import Launch
 from ._edit_plan import EditPlan, Unopened

@@ -21,8 +21,8 @@ from ..base.errors import Refusal
 from ..base.file_names import is_within
 from ..base.system.files import read_file
 from ..base.waiting import Patience
-from ..workspace._call import Call
-from ..workspace._view import View
+from ..workspace.call import Call
+from ..workspace.view.view import View
 from ._baseline import Baseline
 from ._detection import Project
 from ._handshake import Handshake

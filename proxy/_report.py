@@ -7,7 +7,7 @@ from attrs import Factory, frozen
 
 from ..base.errors import Refusal
 from ..hashline.document import Document
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._compiler import unless_stopped_short, with_compiler
 from ._detection import Detection, Launch
 from ._documents import MOST_OPEN

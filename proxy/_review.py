@@ -8,7 +8,7 @@ from contextlib import suppress
 from ..base.errors import Cancelled, Refusal
 from ..base.waiting import Patience
 from ..base.wording import listed
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._baseline import Baseline, tag_of
 from ._comparison import Comparison, long
 from ._dependents import Dependents, find_dependents

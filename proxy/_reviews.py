@@ -13,9 +13,9 @@ from contextlib import suppress
 from attrs import define, evolve
 
 from ..base.errors import Refusal
-from ..workspace._call import Call
-from ..workspace._change import Change
-from ..workspace._journal import MOST_COMMITS
+from ..workspace.call import Call
+from ..workspace.commit.change import Change
+from ..workspace.commit.journal import MOST_COMMITS
 from ._baseline import Baseline
 from ._breakage import checked_endings
 from ._detection import Detection, switched_off

@@ -12,10 +12,10 @@ from ..base.file_names import is_within, path_in
 from ..base.system.files import signature
 from ..base.uris import path_from_uri
 from ..base.waiting import Patience
-from ..workspace._paths import resolved
-from ..workspace._positions import PositionEncoding
-from ..workspace._server_settings import DiagnosticsSignal
-from ..workspace._view import View
+from ..workspace.settings.servers import DiagnosticsSignal
+from ..workspace.view.paths import resolved
+from ..workspace.view.positions import PositionEncoding
+from ..workspace.view.view import View
 from ._detection import Launch, find_project
 from ._documents import Documents
 from ._handshake import Handshake

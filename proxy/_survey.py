@@ -7,10 +7,10 @@ from typing import NamedTuple
 from ..base.errors import Refusal
 from ..base.file_names import is_home_or_filesystem_root
 from ..base.waiting import Patience
-from ..workspace._homes import folder_for
-from ..workspace._settings import SettingsFiles
-from ..workspace._trust import Supplied, Trust
-from ..workspace._view import View
+from ..workspace.settings.files import SettingsFiles
+from ..workspace.state.folders import folder_for
+from ..workspace.state.trust import Supplied, Trust
+from ..workspace.view.view import View
 from ._catalogue import supplied_table
 from ._detection import Detector, Launch, Project
 from ._handshake import Handshake

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from attrs import Factory, frozen
 
 from ..hashline.document import Document
-from ..workspace._server_settings import DiagnosticsSignal
+from ..workspace.settings.servers import DiagnosticsSignal
 
 Json = dict[str, Any]
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from ..base.errors import InvalidParams, Refusal
 from ..hashline.document import Document
 from ..indexers.syntax._symbol import Symbol, foremost, named
-from ..workspace._call import Call
-from ..workspace._positions import column_of
+from ..workspace.call import Call
+from ..workspace.view.positions import column_of
 from ._index import Index
 from ._locations import locations_in
 from ._proxy import patience_of

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from ..hashline.document import Document
-from ..workspace._positions import PositionEncoding, column_of, index_of
+from ..workspace.view.positions import PositionEncoding, column_of, index_of
 from ._table import Json
 
 # These belong to the server, and come back to it as they left.

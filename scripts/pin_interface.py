@@ -19,7 +19,7 @@ from pillion.handlers.tools._tool import DECLARED, REQUIRED, Params, Tool
 from pillion.server.cli._aliases import query_parser
 from pillion.server.cli._main import whole_parser
 from pillion.workflow.evidence._check import _TYPES
-from pillion.workspace._settings import Settings
+from pillion.workspace.settings.files import Settings
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 PINNED = CHECKOUT / "tests" / "data" / "interface.txt"

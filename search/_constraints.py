@@ -16,7 +16,7 @@ from ..base.patterns.globs import ANY_FOLDERS, glob_source, spelled, typed_glob_
 from ..base.patterns.re2 import RegexError, searcher
 from ..base.patterns.unicode import composed
 from ..indexers._path_table import Mask, PathTable
-from ..workspace._paths import Paths
+from ..workspace.view.paths import Paths
 
 # Whether git's two letters for a file mean that state.
 GIT_STATES: dict[str, Callable[[str], bool]] = {

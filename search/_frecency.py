@@ -6,7 +6,7 @@ import threading
 import time
 
 from ..base.errors import Refusal
-from ..workspace._store import Store
+from ..workspace.state.store import Store
 
 MOST_FILES = 500
 _HALF_LIFE_SECONDS = 5 * 24 * 3600

@@ -11,7 +11,7 @@ from ..base.limits import REPLY_BYTES
 from ..hashline.document import Document, tag_of
 from ..indexers._text import Span
 from ..indexers._workers import Workers
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._cursor import Cursor
 from ._query import Query
 from ._scan import Text, numbered_lines

@@ -9,10 +9,10 @@ from ..base.errors import Refusal
 from ..hashline.document import check_new_text, split_lines, with_lf
 from ..hashline.ranges import Ranges
 from ..hashline.spans import TextSpan, replace_spans
-from ..workspace._call import Call
-from ..workspace._change import Change
-from ..workspace._transaction import Outcome, naming, transaction
-from ..workspace._view import Snapshot
+from ..workspace.call import Call
+from ..workspace.commit.change import Change
+from ..workspace.commit.transaction import Outcome, naming, transaction
+from ..workspace.view.view import Snapshot
 from ._substitution import Substitution
 
 _MOST_MATCHES = 1_000_000

@@ -16,8 +16,8 @@ from ..indexers._file_list import FileList
 from ..indexers._needs import Need
 from ..indexers._text import Candidate, Skip
 from ..indexers._tree import Closed, Tree, every_file, is_hidden
-from ..workspace._call import Call
-from ..workspace._view import Snapshot
+from ..workspace.call import Call
+from ..workspace.view.view import Snapshot
 from ._constraints import Constraints
 from ._skipped import Skipped
 

@@ -9,9 +9,9 @@ from ..base.system.heap import keep_heap_small, return_free_memory
 from ..indexers._content_index import TITLE, ContentIndex
 from ..indexers._file_list import FileList
 from ..indexers._workers import Workers
-from ..workspace._call import Call, Progress
-from ..workspace._change import Commit
-from ..workspace._workspace import Workspace
+from ..workspace.call import Call, Progress
+from ..workspace.commit.change import Commit
+from ..workspace.workspace import Workspace
 from ._constraints import Constraints, parse_constraints, words_of
 from ._find import Favourites, Finder
 from ._frecency import Frecency

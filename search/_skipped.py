@@ -7,8 +7,8 @@ from typing import Any
 from ..base.limits import FILE_BYTES
 from ..base.wording import listed
 from ..indexers._text import Skip
-from ..workspace._paths import Paths
-from ..workspace._settings import WORKSPACE_SETTINGS
+from ..workspace.settings.files import WORKSPACE_SETTINGS
+from ..workspace.view.paths import Paths
 
 _LABELS: dict[Skip, str] = {
     "unparsed": "unparsed",

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ..base.errors import InvalidParams, Refusal
 from ..indexers._workers import Workers
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._fuzzy import LONGEST, fuzzy_tiers
 from ._query import Case, compile_query
 from ._scan import numbered_lines

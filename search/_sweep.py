@@ -11,7 +11,7 @@ from ..indexers._content_index import codecs_of
 from ..indexers._stamps import SIZE_MASK
 from ..indexers._text import Candidate, Skip
 from ..indexers._workers import Workers
-from ..workspace._call import Call
+from ..workspace.call import Call
 from ._query import Query
 from ._scan import Text, count_lines, load, sift, text_of
 from ._scope import Scope

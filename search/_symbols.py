@@ -16,8 +16,8 @@ from ..indexers.syntax._grammars import grammar_by_name, is_code_without_grammar
 from ..indexers.syntax._parsed import Unparsed
 from ..indexers.syntax._symbol import LESSER_KINDS, Outline, Symbol, composed, foremost, named, parts_of
 from ..indexers.syntax._trees import SyntaxTrees
-from ..workspace._call import Call
-from ..workspace._view import Snapshot
+from ..workspace.call import Call
+from ..workspace.view.view import Snapshot
 from ._query import Case
 from ._regex_syntax import quote
 from ._search import Search

@@ -2,7 +2,7 @@
 
 import os
 
-from ..workspace._homes import state_folder_of
+from ..workspace.state.folders import state_folder_of
 
 
 class Address:

@@ -21,12 +21,12 @@ from ..handlers._events import log_result
 from ..handlers._params import parse_params
 from ..handlers.tools._table import TOOLS
 from ..handlers.tools._tool import Tool
-from ..workspace._call import Call, Progress, no_progress
-from ..workspace._change import Commit
-from ..workspace._events import Event
-from ..workspace._paths import Paths
-from ..workspace._positions import chosen_encoding
-from ..workspace._sessions import Session, private_session
+from ..workspace.call import Call, Progress, no_progress
+from ..workspace.commit.change import Commit
+from ..workspace.state.events import Event
+from ..workspace.state.sessions import Session, private_session
+from ..workspace.view.paths import Paths
+from ..workspace.view.positions import chosen_encoding
 from ._forwarding import Forwarder, add_capabilities
 from ._host import Host
 from ._link import UMASK

@@ -16,8 +16,8 @@ from ..base.uris import path_from_uri
 from ..proxy._forwarding import METHODS, RUN_COMMAND, EditorBuffer, Forwarding
 from ..proxy._proxy import Proxy
 from ..proxy._server import Server
-from ..workspace._call import Call
-from ..workspace._paths import resolved
+from ..workspace.call import Call
+from ..workspace.view.paths import resolved
 from ._remote_editor import RemoteEditor
 
 # Typing is left to pause for this long before a server is asked.

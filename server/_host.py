@@ -14,10 +14,10 @@ from ..base.errors import Refusal
 from ..handlers._dispatch import handler_of
 from ..handlers._params import define_params
 from ..handlers.tools._table import TOOLS
-from ..workspace._abandoned import remove_stale_caches
-from ..workspace._change import Commit
-from ..workspace._events import Event
-from ..workspace._search_path import leave_workspace_off_path
+from ..workspace.commit.change import Commit
+from ..workspace.state.abandoned import remove_stale_caches
+from ..workspace.state.events import Event
+from ..workspace.state.search_path import leave_workspace_off_path
 from ._wiring import build_services
 
 _STORING_SECONDS = 0.1

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import suppress
 
 from ..base.system.own_python import OWN_PYTHON, import_path_outside
-from ..workspace._homes import home
+from ..workspace.state.folders import home
 from ._address import Address
 
 _LONGEST_LOG = 2**20

@@ -17,10 +17,10 @@ from pygls.protocol import LanguageServerProtocol, default_converter
 
 from ..base.file_names import path_in
 from ..base.uris import path_from_uri
-from ..workspace._editor import Editor
-from ..workspace._paths import resolved
-from ..workspace._positions import Position, PositionEncoding, TextEdit
-from ..workspace._workspace import Workspace
+from ..workspace.view.editor import Editor
+from ..workspace.view.paths import resolved
+from ..workspace.view.positions import Position, PositionEncoding, TextEdit
+from ..workspace.workspace import Workspace
 from ._version import VERSION
 
 _shared_converter = cache(default_converter)

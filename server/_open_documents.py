@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from ..base.jsonrpc import Message
-from ..workspace._buffer_text import BufferText
-from ..workspace._positions import Position, PositionEncoding, TextEdit
+from ..workspace.view.buffer_text import BufferText
+from ..workspace.view.positions import Position, PositionEncoding, TextEdit
 
 DID_OPEN, DID_CHANGE, DID_CLOSE = "textDocument/didOpen", "textDocument/didChange", "textDocument/didClose"
 _MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)

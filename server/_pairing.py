@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from ..base.vcs.roots import find_root
-from ..workspace._homes import folder_for
+from ..workspace.state.folders import folder_for
 
 # What stands between an agent and its command. Any other ancestor could be common to two agents, as a terminal is.
 _LAUNCHER = re.compile(r"(ba|da|z|k|fi|a|t?c)?sh|busybox|env|timeout|uvx?|pipx|poetry|pdm|pixi|mise|direnv")

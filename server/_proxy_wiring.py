@@ -10,8 +10,8 @@ from ..proxy._index import Index
 from ..proxy._proxy import Proxy
 from ..proxy._reviews import Reviews
 from ..search._search import Search
-from ..workspace._trust import Trust
-from ..workspace._workspace import Workspace
+from ..workspace.state.trust import Trust
+from ..workspace.workspace import Workspace
 
 _EVENTS = {"created": Event.CREATED, "changed": Event.CHANGED, "removed": Event.DELETED}
 

@@ -9,7 +9,7 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 
 from ..base.jsonrpc import NOT_INITIALIZED, Message, WireError, encode, frame, server_failed
-from ..workspace._positions import chosen_encoding
+from ..workspace.view.positions import chosen_encoding
 from ._folders import DID_CHANGE_FOLDERS, Folders, client_folder, handshake_for, local_folders, merged
 from ._link import LOST_IN_FLIGHT, Link, Suspended, Unavailable, real_folder
 from ._open_documents import OpenDocuments

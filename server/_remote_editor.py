@@ -15,12 +15,12 @@ from pygls.exceptions import JsonRpcException
 
 from ..base.file_names import path_in
 from ..base.uris import path_from_uri, uri_from_path
-from ..workspace._change import Change, Commit
-from ..workspace._editor import VersionedEdit
-from ..workspace._journal import kind_of
-from ..workspace._paths import resolved
-from ..workspace._positions import PositionEncoding, TextEdit
-from ..workspace._workspace import Workspace
+from ..workspace.commit.change import Change, Commit
+from ..workspace.commit.journal import kind_of
+from ..workspace.view.editor import VersionedEdit
+from ..workspace.view.paths import resolved
+from ..workspace.view.positions import PositionEncoding, TextEdit
+from ..workspace.workspace import Workspace
 from ._lsp import RawRepliesProtocol
 from ._progress import ProgressReporter
 

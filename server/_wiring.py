@@ -17,9 +17,9 @@ from ..workflow.lanes.jobs._jobs import Jobs
 from ..workflow.learning._quests import Quests
 from ..workflow.learning._recorder import Recorder
 from ..workflow.memory._memory import Memory
-from ..workspace._call import Progress
-from ..workspace._recovery import recover_if_abandoned
-from ..workspace._workspace import Workspace
+from ..workspace.call import Progress
+from ..workspace.commit.recovery import recover_if_abandoned
+from ..workspace.workspace import Workspace
 from ._neighbours import unsaved_in
 from ._proxy_wiring import build_proxy
 from ._version import VERSION

@@ -1,4 +1,4 @@
-"""The shared view, sessions, commits and durable state.
+"""What the clients of one workspace share: the view, commits, sessions and stored state.
 
-Private: Pillion's interface is its commands and its protocol.
+It does not know who listens to its changes.
 """

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ...hashline.ranges import Ranges
 from ...hashline.splice import LineMap
-from ...workspace._syntax import SyntaxFault
+from ...workspace.syntax import SyntaxFault
 from ._brackets import OPENERS, unmatched
 from ._grammars import BASH, JSON, JSONC, PYTHON
 from ._macros import is_macro_use, unmatched_conditionals

@@ -14,7 +14,7 @@ from ...base.system.workers.pool import WorkerPool
 from ...base.system.workers.worker import Setup, Worker, WorkerFailed
 from ...hashline.document import Document
 from ...hashline.splice import Splice
-from ...workspace._syntax import OnSlow, carry_on
+from ...workspace.syntax import OnSlow, carry_on
 from . import _questions
 from ._cache import TreeCache
 from ._grammars import Grammar

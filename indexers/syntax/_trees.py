@@ -13,7 +13,7 @@ from ...hashline.document import Document
 from ...hashline.plan import Block
 from ...hashline.ranges import Ranges
 from ...hashline.splice import LineMap, Splice
-from ...workspace._syntax import OnSlow, SyntaxFault, carry_on
+from ...workspace.syntax import OnSlow, SyntaxFault, carry_on
 from . import _questions
 from ._ahead import ParseAhead
 from ._blocks import block_at

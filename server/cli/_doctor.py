@@ -11,8 +11,8 @@ from ...base.errors import Refusal
 from ...base.vcs.roots import find_root
 from ...proxy._detection import Detector, shown
 from ...proxy._survey import Sample, samples, try_out
-from ...workspace._settings import SettingsFiles
-from ...workspace._trust import Trust
+from ...workspace.settings.files import SettingsFiles
+from ...workspace.state.trust import Trust
 from .._link import Unavailable, real_folder
 from ._calling import ProgressBar, add_json, print_text
 

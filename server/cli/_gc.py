@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...base.file_names import escaped
 from ...workflow.lanes.jobs._settling import lock_of
-from ...workspace._abandoned import Abandoned, abandoned_state
+from ...workspace.state.abandoned import Abandoned, abandoned_state
 from .._link import Unavailable
 from ._asking import agrees
 from ._calling import add_json, print_text

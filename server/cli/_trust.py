@@ -11,9 +11,9 @@ from ...workflow.lanes._git import supplied_for_version_control
 from ...workflow.lanes._worktrees import supplied_for_lanes
 from ...workflow.lanes.jobs._program import supplied_for_children
 from ...workflow.learning._packs import supplied_for_quests
-from ...workspace._search_path import leave_workspace_off_path
-from ...workspace._settings import SettingsFiles
-from ...workspace._trust import Trust
+from ...workspace.settings.files import SettingsFiles
+from ...workspace.state.search_path import leave_workspace_off_path
+from ...workspace.state.trust import Trust
 from .._link import Unavailable, real_folder
 from ._asking import agrees
 from ._calling import print_text

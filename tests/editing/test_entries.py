@@ -11,8 +11,8 @@ import pytest
 
 from pillion.base.errors import Refusal
 from pillion.base.system.files import LINK_MODE
-from pillion.workspace._recovery import recover
-from pillion.workspace._undoing import undo
+from pillion.workspace.commit.recovery import recover
+from pillion.workspace.operations.undoing import undo
 from support.local import SYSTEMS, Local, lay_out, tree_of
 
 

@@ -5,7 +5,7 @@ from unicodedata import normalize
 
 import pytest
 
-from pillion.workspace._paths import Paths
+from pillion.workspace.view.paths import Paths
 
 TEN = "".join(f"line_{number} = 1\n" for number in range(1, 11))
 FORMS = ["@src/app.py", "{uri}/src/app.py", "@{root}/src/app.py", "`src/app.py`", " src/app.py\t", "src\\app.py"]

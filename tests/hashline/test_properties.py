@@ -12,8 +12,8 @@ from pillion.hashline.patch import format_patch, parse_patch
 from pillion.hashline.ranges import Ranges
 from pillion.hashline.spans import TextSpan, replace_spans
 from pillion.hashline.splice import LineMap, Splice, splices_between
-from pillion.workspace._buffer_text import BufferText, edits_between
-from pillion.workspace._positions import Position, TextEdit
+from pillion.workspace.view.buffer_text import BufferText, edits_between
+from pillion.workspace.view.positions import Position, TextEdit
 
 WORDS = st.sampled_from(["", "a", "b", "é🐍", "\f", "\u2028"])
 TEXTS = st.lists(st.sampled_from(["a", "b", "é", "🐍", "\f", "\n", "\n", "\r\n", "\r"]), max_size=14).map("".join)

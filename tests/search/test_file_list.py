@@ -9,7 +9,7 @@ import pytest
 
 from pillion.base.system.watching.mounts import remote_mount
 from pillion.indexers._file_list import FileList
-from pillion.workspace._search_settings import SearchSettings
+from pillion.workspace.settings.search import SearchSettings
 from support.project import Project
 
 NAMES = ["a", "b", "ab", "a.c", "B.c", ".d", "a b", "é", "[a]", "!a", "#a", "a ", os.fsdecode(b"\xff")]

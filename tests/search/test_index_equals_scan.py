@@ -16,10 +16,10 @@ from pillion.search._fuzzy import fuzzy_tiers
 from pillion.search._matcher import Matcher
 from pillion.search._query import compile_query
 from pillion.search._search import Search
-from pillion.workspace._call import Call
-from pillion.workspace._paths import Paths
-from pillion.workspace._sessions import private_session
-from pillion.workspace._workspace import Workspace
+from pillion.workspace.call import Call
+from pillion.workspace.state.sessions import private_session
+from pillion.workspace.view.paths import Paths
+from pillion.workspace.workspace import Workspace
 
 LETTERS = "aabbcdeKkSs01__  \t.(éÉßσςΣж\u212a\u017f中"
 ENCODINGS = ["utf-8", "utf-8", "utf-8", "utf-8-sig", "utf-16"]

@@ -18,7 +18,7 @@ from pillion.indexers._path_table import PathTable
 from pillion.search._constraints import parse_constraints, words_of
 from pillion.search._query import check_patterns, compile_query
 from pillion.workflow.gates._commands import boundary_of_command
-from pillion.workspace._paths import Paths
+from pillion.workspace.view.paths import Paths
 from support.gated import Gated
 
 RUNS = int(os.environ.get("FUZZ", 300))

@@ -12,7 +12,7 @@ import pytest
 from pillion.indexers import _watcher
 from pillion.indexers._file_list import FileList
 from pillion.indexers._stamps import is_unsettled
-from pillion.workspace._search_settings import SearchSettings
+from pillion.workspace.settings.search import SearchSettings
 from support.client import PILLION, wait_until
 from support.gated import Gated
 

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from pillion.base.system.watching import mounts
-from pillion.workspace import _homes
+from pillion.workspace.state import folders
 from support.client import PILLION, wait_until
 from support.gated import checks
 from support.project import Project
@@ -141,9 +141,9 @@ def folder_on(project, monkeypatch):
     monkeypatch.setenv("PILLION_HOME", str(project.home))
 
     def folder_on(host, *, over=None):
-        monkeypatch.setattr(_homes, "this_host", lambda: host)
+        monkeypatch.setattr(folders, "this_host", lambda: host)
         monkeypatch.setattr(mounts, "remote_mount", lambda _: over)
-        return _homes.state_folder_of(str(project.root))
+        return folders.state_folder_of(str(project.root))
 
     return folder_on
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from pillion.base.errors import Refusal
-from pillion.workspace._migrations import FORMAT, STEPS, format_of
-from pillion.workspace._store import Store
+from pillion.workspace.state.migrations import FORMAT, STEPS, format_of
+from pillion.workspace.state.store import Store
 
 FORMAT_1 = (Path(__file__).parents[1] / "data" / "format-1" / "state.sql").read_text()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from pillion.workspace._migrations import FORMAT
+from pillion.workspace.state.migrations import FORMAT
 from pin_interface import broken, promises, read_pinned
 
 FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1"

@@ -4,8 +4,8 @@ import tomllib
 
 import pytest
 
-from pillion.workspace._settings import SettingsFiles
-from pillion.workspace._trust import Trust
+from pillion.workspace.settings.files import SettingsFiles
+from pillion.workspace.state.trust import Trust
 
 
 @pytest.fixture

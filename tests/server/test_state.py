@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from pillion.workspace._store import Store
+from pillion.workspace.state.store import Store
 
 COUNT = "import sqlite3, sys; print(sqlite3.connect(sys.argv[1]).execute('SELECT count(*) FROM t').fetchone()[0])"
 

@@ -9,12 +9,12 @@ from types import SimpleNamespace
 
 from pillion.base.system import swap
 from pillion.base.system.files import LINK_MODE
-from pillion.workspace._call import Call, no_progress
-from pillion.workspace._change import Change
-from pillion.workspace._paths import Paths
-from pillion.workspace._sessions import Session
-from pillion.workspace._transaction import transaction
-from pillion.workspace._workspace import Workspace
+from pillion.workspace.call import Call, no_progress
+from pillion.workspace.commit.change import Change
+from pillion.workspace.commit.transaction import transaction
+from pillion.workspace.state.sessions import Session
+from pillion.workspace.view.paths import Paths
+from pillion.workspace.workspace import Workspace
 
 SYSTEMS = ["linux", "macos", "no swap"]
 

@@ -5,8 +5,8 @@ import pytest
 
 from pillion.search._symbols import definitions
 from pillion.server._wiring import build_services
-from pillion.workspace._call import Call
-from pillion.workspace._paths import Paths
+from pillion.workspace.call import Call
+from pillion.workspace.view.paths import Paths
 
 FILES = {
     "app/users.py": "class UserService:\n    def load_user(self):\n        pass\n\ndef load_user_list(): ...\n",

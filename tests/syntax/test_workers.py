@@ -18,7 +18,7 @@ from pillion.indexers.syntax._grammars import PYTHON
 from pillion.indexers.syntax._parsed import Unparsed
 from pillion.indexers.syntax._parsers import SETUP, Parsers, Text
 from pillion.indexers.syntax._questions import outline
-from pillion.workspace._syntax import carry_on
+from pillion.workspace.syntax import carry_on
 from support.client import PATIENCE, wait_until
 
 NESTED_STRUCTS = "const a = struct {\n" * 5000 + "};\n" * 5000

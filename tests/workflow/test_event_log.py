@@ -3,9 +3,9 @@
 import random
 from collections import Counter
 
-from pillion.workspace import _events as event_log
-from pillion.workspace._events import EventLog, Fold
-from pillion.workspace._store import Store
+from pillion.workspace.state import events as event_log
+from pillion.workspace.state.events import EventLog, Fold
+from pillion.workspace.state.store import Store
 
 
 def count(state, event):

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ...workspace._call import Call
-from ...workspace._events import Event, Fold, State
-from ...workspace._workspace import Workspace
+from ...workspace.call import Call
+from ...workspace.state.events import Event, Fold, State
+from ...workspace.workspace import Workspace
 
 _MOST_PATHS = 50_000
 

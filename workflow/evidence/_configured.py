@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ...base.errors import Refusal
 from ...base.system.files import read_file
-from ...workspace._check_settings import CheckSettings, as_check
-from ...workspace._settings import WORKSPACE_SETTINGS, SettingsFiles
-from ...workspace._trust import Supplied, Trust
+from ...workspace.settings.checks import CheckSettings, as_check
+from ...workspace.settings.files import WORKSPACE_SETTINGS, SettingsFiles
+from ...workspace.state.trust import Supplied, Trust
 
 # A file, some text in it, and the check that the two suggest.
 _SUGGESTIONS = (

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ...base.system.watching.memory_maps import devices_in_memory, mapped_files
 from ...indexers._stamps import is_unsettled, stamp_of
-from ...workspace._store import Store
+from ...workspace.state.store import Store
 from ._listing import digest_on_disk, unignored
 
 _MOST_HISTORY = 300_000

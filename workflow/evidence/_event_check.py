@@ -6,7 +6,7 @@ from typing import Any
 from attrs import asdict, fields_dict
 
 from ...base.spelling import camel_case
-from ...workspace._events import Event, EventLog, Fold, State
+from ...workspace.state.events import Event, EventLog, Fold, State
 from ._check import EventCheck, EventMatch, Finding
 from ._globs import Globs
 

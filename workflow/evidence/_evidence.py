@@ -14,10 +14,10 @@ from ...proxy._report import diagnose
 from ...search._query import has_match
 from ...search._search import Search
 from ...search._symbols import definitions
-from ...workspace._call import Call
-from ...workspace._paths import Paths
-from ...workspace._trust import Trust
-from ...workspace._workspace import Workspace
+from ...workspace.call import Call
+from ...workspace.state.trust import Trust
+from ...workspace.view.paths import Paths
+from ...workspace.workspace import Workspace
 from ._activity import ACTIVITY, activity_of
 from ._check import (
     Check,

@@ -13,12 +13,12 @@ from ...base.errors import Refusal
 from ...base.system.commands import Runner, run_command
 from ...base.system.files import read_file
 from ...base.wording import listed
-from ...workspace._call import Call
-from ...workspace._homes import folder_for
-from ...workspace._journal import Journal
-from ...workspace._settings import SettingsFiles
-from ...workspace._store import Store
-from ...workspace._trust import Trust
+from ...workspace.call import Call
+from ...workspace.commit.journal import Journal
+from ...workspace.settings.files import SettingsFiles
+from ...workspace.state.folders import folder_for
+from ...workspace.state.store import Store
+from ...workspace.state.trust import Trust
 from ._configured import Configured, advice_for_no_checks, configured
 from ._contents import Contents, Touch
 from ._globs import Globs, is_own_file

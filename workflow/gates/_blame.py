@@ -7,9 +7,9 @@ from typing import NamedTuple
 from ...base.errors import Refusal
 from ...hashline.document import Document
 from ...hashline.splice import LineMap, splices_between
-from ...workspace._call import Call
-from ...workspace._events import Event, Fold, State
-from ...workspace._view import Snapshot
+from ...workspace.call import Call
+from ...workspace.state.events import Event, Fold, State
+from ...workspace.view.view import Snapshot
 from ..evidence._activity import Activity
 from ..evidence._globs import Globs, is_own_file
 from ..evidence._listing import blob_id, digest_of

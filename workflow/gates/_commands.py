@@ -11,7 +11,7 @@ from ...hashline.document import tag_of
 from ...indexers.syntax._parsed import Unparsed
 from ...indexers.syntax._parsers import Parsers
 from ...indexers.syntax._shell import commands_in
-from ...workspace._paths import Paths
+from ...workspace.view.paths import Paths
 
 _WRAPPERS = {
     "sudo",

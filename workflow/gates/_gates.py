@@ -8,8 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 from ...base.errors import Cancelled, Refusal
-from ...workspace._call import Call
-from ...workspace._events import Event, Fold, State
+from ...workspace.call import Call
+from ...workspace.state.events import Event, Fold, State
 from ..evidence._activity import activity_of
 from ..evidence._evidence import Evidence
 from ..evidence._globs import Globs

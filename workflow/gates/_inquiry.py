@@ -12,8 +12,8 @@ from ...proxy._breakage import assess, checked_endings
 from ...proxy._detection import switched_off
 from ...proxy._report import MAX_FILES
 from ...proxy._verdicts import Diagnostic
-from ...workspace._call import Call
-from ...workspace._view import Snapshot
+from ...workspace.call import Call
+from ...workspace.view.view import Snapshot
 from ..evidence._check import Finding, ReceiptCheck, parse_check
 from ..evidence._configured import Configured
 from ..evidence._evidence import Unmet

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...base.errors import Refusal
-from ...workspace._call import Call
-from ...workspace._events import Event, Fold, State
-from ...workspace._workspace import Workspace
+from ...workspace.call import Call
+from ...workspace.state.events import Event, Fold, State
+from ...workspace.workspace import Workspace
 from ._modes_files import mode_named
 from ._modes_texts import BUILT_IN, FOR_PROTOCOL, INTENSITIES
 

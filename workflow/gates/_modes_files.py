@@ -7,10 +7,10 @@ from ...base.errors import InvalidParams, Refusal
 from ...base.system.files import read_file
 from ...base.wording import one_line, printable
 from ...hashline.document import Document
-from ...workspace._call import Call
-from ...workspace._change import Change
-from ...workspace._stored_text import storable
-from ...workspace._transaction import Outcome, transaction
+from ...workspace.call import Call
+from ...workspace.commit.change import Change
+from ...workspace.commit.transaction import Outcome, transaction
+from ...workspace.stored_text import storable
 from ._modes_texts import BUILT_IN, Mode
 
 _FOLDER = ".pi/modes"

@@ -7,7 +7,7 @@ from contextlib import suppress
 from ...base.errors import Refusal
 from ...base.system.files import read_file
 from ...base.vcs.git import run_git
-from ...workspace._store import Store
+from ...workspace.state.store import Store
 from ..evidence._contents import Contents
 from ..evidence._listing import blob_id, digest_of, staged_ids
 

@@ -10,8 +10,8 @@ from ...hashline.document import Document
 from ...indexers.syntax._parsed import Unparsed
 from ...indexers.syntax._symbol import LESSER_KINDS, Symbol
 from ...search._symbols import definitions
-from ...workspace._call import Call
-from ...workspace._view import Snapshot
+from ...workspace.call import Call
+from ...workspace.view.view import Snapshot
 from ..evidence._evidence import Evidence
 
 _MOST_NAMES = 30

@@ -1,6 +1,6 @@
 """Choosing a session's protocol, and telling where a prompt begins a new task."""
 
-from ...workspace._call import Call
+from ...workspace.call import Call
 from ..evidence._activity import activity_of
 from ._blame import Blame
 from ._gates import Gates

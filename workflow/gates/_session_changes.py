@@ -5,8 +5,8 @@ from collections.abc import Callable
 from ...base.errors import Refusal
 from ...base.vcs.git import run_git
 from ...proxy._baseline import Baseline, document_of
-from ...workspace._call import Call
-from ...workspace._view import Snapshot
+from ...workspace.call import Call
+from ...workspace.view.view import Snapshot
 from ..evidence._activity import activity_of
 from ._blame import Blame
 from ._gates import Gates

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...base.errors import InvalidParams, Refusal
-from ...workspace._call import Call
+from ...workspace.call import Call
 from ..evidence._activity import note_effect
 from ..evidence._check import CommandCheck, ReceiptCheck, Written, parse_check
 from ..evidence._globs import Globs

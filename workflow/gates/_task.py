@@ -9,7 +9,7 @@ from typing import Any
 import cattrs
 from attrs import Factory, define, frozen
 
-from ...workspace._store import Store
+from ...workspace.state.store import Store
 from ..evidence._check import Written
 
 MOST_TASKS = 256

@@ -9,8 +9,8 @@ from ...base.errors import Refusal
 from ...base.system.files import DiskFile
 from ...base.wording import one_line, printable, timestamp
 from ...hashline.document import LINE_END, Document
-from ...workspace._call import Call
-from ...workspace._stored_text import storable
+from ...workspace.call import Call
+from ...workspace.stored_text import storable
 from ..evidence._activity import note_effect
 from ..evidence._receipts import Receipt, Receipts
 from ..memory._own_files import read_own, session_folder, write_own

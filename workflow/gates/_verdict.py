@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import evolve
 
-from ...workspace._call import Call
+from ...workspace.call import Call
 from ..evidence._globs import Globs
 from ._blame import Blame
 from ._gates import Gates

@@ -1,6 +1,6 @@
 """Starting a child agent for a lane."""
 
-from ...workspace._call import Call
+from ...workspace.call import Call
 from ._groups import create_worktree
 from ._lanes import Lanes
 from ._manifest import Lane, Manifest

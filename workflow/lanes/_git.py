@@ -12,9 +12,9 @@ from typing import NamedTuple
 from ...base.errors import Refusal
 from ...base.file_names import escaped, is_staged
 from ...base.vcs.git import is_repository
-from ...workspace._call import Call
-from ...workspace._settings import SettingsFiles
-from ...workspace._trust import Supplied, Trust
+from ...workspace.call import Call
+from ...workspace.settings.files import SettingsFiles
+from ...workspace.state.trust import Supplied, Trust
 from ..evidence._globs import is_own_file
 from ._vcs_trust import LAZY_DOWNLOADS, LFS_DOWNLOADS, supplied_to_git, supplied_to_jj
 

@@ -8,7 +8,7 @@ from attrs import evolve
 
 from ...base.errors import InvalidParams, Refusal
 from ...base.wording import listed
-from ...workspace._call import Call
+from ...workspace.call import Call
 from ._git import Git
 from ._items import Plan, owned
 from ._lanes import Lanes

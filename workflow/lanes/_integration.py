@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...base.errors import Refusal
 from ...base.file_names import escaped
 from ...base.wording import listed
-from ...workspace._call import Call
+from ...workspace.call import Call
 from ..evidence._receipts import Receipt
 from ._git import Git
 from ._lanes import Lanes

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from attrs import Factory, evolve, frozen
 
 from ...base.errors import Refusal
-from ...workspace._paths import Paths
+from ...workspace.view.paths import Paths
 from ..evidence._globs import rooted
 
 MOST_ITEMS = 5000

@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager, suppress
 
 from ...base.errors import InvalidParams, Refusal
 from ...base.wording import listed
-from ...workspace._call import Call
-from ...workspace._workspace import Workspace
+from ...workspace.call import Call
+from ...workspace.workspace import Workspace
 from ..evidence._evidence import Evidence, Unmet
 from ._git import Git, git_for
 from ._items import Item, Plan

@@ -18,8 +18,8 @@ from ...base.system.whole_files import make_ignored_folder, refuse_links, replac
 from ...base.vcs.worktrees import repository_of
 from ...base.wording import listed, timestamp
 from ...hashline.document import Document
-from ...workspace._homes import folder_for
-from ...workspace._store import Store
+from ...workspace.state.folders import folder_for
+from ...workspace.state.store import Store
 from ._items import Item
 from ._manifest import Manifest, is_name
 

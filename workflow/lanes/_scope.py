@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from ...base.errors import Refusal
 from ...base.system.files import signature
 from ...base.wording import listed
-from ...workspace._call import Call
-from ...workspace._change import Change
+from ...workspace.call import Call
+from ...workspace.commit.change import Change
 from ..evidence._globs import Globs
 from ..evidence._listing import digest_of
 from ..evidence._receipts import Receipts

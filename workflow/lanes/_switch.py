@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ...base.errors import Refusal
 from ...base.file_names import escaped
 from ...base.wording import listed
-from ...workspace._call import Call
-from ...workspace._transaction import transaction
+from ...workspace.call import Call
+from ...workspace.commit.transaction import transaction
 from ._git import Git, git_for, worktrees_of
 from ._runs import Runs
 

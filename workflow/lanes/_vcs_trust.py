@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 from ...base.vcs.git import is_repository
 from ...base.vcs.worktrees import repository_of
-from ...workspace._trust import Supplied
+from ...workspace.state.trust import Supplied
 
 # Runs a git command that only reads, in a folder, and gives the fields of its `-z` output.
 Ask = Callable[[str, tuple[str, ...]], list[str]]

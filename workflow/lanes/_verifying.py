@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from ...base.errors import Refusal
 from ...base.wording import listed
-from ...workspace._call import Call
+from ...workspace.call import Call
 from ..evidence._configured import advice_for_no_checks
 from ..evidence._receipts import Receipt, Receipts
 from ._git import Git

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from ...base.errors import Refusal
 from ...base.vcs.git import is_repository
 from ...base.wording import listed
-from ...workspace._call import Call
-from ...workspace._events import Event, Fold, State
+from ...workspace.call import Call
+from ...workspace.state.events import Event, Fold, State
 from ..evidence._globs import Globs
 from ..evidence._receipts import Receipts
 from ._git import Git

@@ -12,9 +12,9 @@ from ...base.errors import Refusal
 from ...base.file_names import escaped
 from ...base.system.commands import run_command
 from ...base.wording import listed
-from ...workspace._call import Call
-from ...workspace._settings import WORKSPACE_SETTINGS, SettingsFiles
-from ...workspace._trust import Supplied, Trust
+from ...workspace.call import Call
+from ...workspace.settings.files import WORKSPACE_SETTINGS, SettingsFiles
+from ...workspace.state.trust import Supplied, Trust
 from ..evidence._globs import Globs
 from ..evidence._receipts import Receipts, tail_of
 from ._git import Git, Worktree, worktrees_of

@@ -15,7 +15,7 @@ from ...base.system.locks import locked
 from ...base.system.whole_files import replace_whole
 from ...base.wording import timestamp
 from ...hashline.document import split_lines, with_lf
-from ...workspace._homes import home
+from ...workspace.state.folders import home
 from ._analysis import DEFAULT_TRAITS, bounded
 from ._record import Record, from_line
 

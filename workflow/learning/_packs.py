@@ -10,8 +10,8 @@ from ...base.file_names import is_within
 from ...base.system.files import read_file, signature
 from ...base.wording import printable
 from ...hashline.document import Document
-from ...workspace._settings import SettingsFiles
-from ...workspace._trust import Supplied, Trust
+from ...workspace.settings.files import SettingsFiles
+from ...workspace.state.trust import Supplied, Trust
 from ..evidence._check import CommandCheck
 from ..evidence._configured import supplied_command
 from ._pack import MANIFEST, Pack, parse_pack

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from ...workspace._events import Event, Fold, State
+from ...workspace.state.events import Event, Fold, State
 from ._pack import Level, Pack, Quest
 
 _MOST_PACKS = 32

@@ -11,10 +11,10 @@ from typing import Literal, NamedTuple
 
 from ...base.errors import Cancelled, Refusal
 from ...base.system.locks import locked
-from ...workspace._call import Call, no_progress
-from ...workspace._events import Event
-from ...workspace._paths import Paths
-from ...workspace._sessions import Session
+from ...workspace.call import Call, no_progress
+from ...workspace.state.events import Event
+from ...workspace.state.sessions import Session
+from ...workspace.view.paths import Paths
 from ..evidence._activity import activity_of
 from ..evidence._check import Check, CommandCheck, DiagnosticsCheck, EventCheck, Finding
 from ..evidence._evidence import Asking, Evidence

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from ...base.wording import timestamp
-from ...workspace._events import State
+from ...workspace.state.events import State
 
 OUTCOMES = ("pass", "partial", "crash", "empty")
 _SIGNAL = re.compile(r"[a-z_]{1,32}(?::[a-z0-9]{1,16})?")

@@ -7,8 +7,8 @@ import time
 from collections.abc import Mapping
 
 from ...base.errors import Refusal
-from ...workspace._events import Event, State
-from ...workspace._workspace import Workspace
+from ...workspace.state.events import Event, State
+from ...workspace.workspace import Workspace
 from ._background import Background
 from ._evolver import Evolver, is_switched_off
 from ._record import from_tally

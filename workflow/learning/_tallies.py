@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from functools import lru_cache
 
-from ...workspace._events import Event, Fold, State
+from ...workspace.state.events import Event, Fold, State
 
 _MOST_SESSIONS = 256
 _MOST_SIGNATURES = 16

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ...base.errors import Refusal
 from ...base.wording import one_line, within
-from ...workspace._store import Store
-from ...workspace._stored_text import storable
+from ...workspace.state.store import Store
+from ...workspace.stored_text import storable
 
 MOST_FACTS = 1000
 _BRIEF_CHARACTERS, _BRIEF_WIDTH = 1500, 300

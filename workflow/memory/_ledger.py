@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from ...base.errors import Refusal
 from ...base.wording import listed, one_line, within
-from ...workspace._call import Call
-from ...workspace._events import Event, Fold, State
-from ...workspace._paths import Paths
-from ...workspace._stored_text import storable
-from ...workspace._workspace import Workspace
+from ...workspace.call import Call
+from ...workspace.state.events import Event, Fold, State
+from ...workspace.stored_text import storable
+from ...workspace.view.paths import Paths
+from ...workspace.workspace import Workspace
 
 # In the order in which a prompt needs them.
 KINDS = ("objective", "blocker", "next_action", "decision", "risk", "assumption")

@@ -1,8 +1,8 @@
 """All that is remembered for a workspace."""
 
 from ...base.vcs.worktrees import repository_of
-from ...workspace._homes import folder_for
-from ...workspace._store import Store
+from ...workspace.state.folders import folder_for
+from ...workspace.state.store import Store
 from ..evidence._evidence import Evidence
 from ._facts import Facts
 from ._ledger import Ledger

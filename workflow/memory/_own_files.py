@@ -7,7 +7,7 @@ import re
 from ...base.errors import Refusal
 from ...base.system.files import DiskFile, read_file
 from ...base.system.whole_files import make_ignored_folder, refuse_links, replace_whole
-from ...workspace._call import Call
+from ...workspace.call import Call
 
 _SAFE_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
 

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 from ...base.errors import InvalidParams, Refusal
 from ...base.system.commands import run_command
 from ...base.wording import one_line
-from ...workspace._call import Call
-from ...workspace._stored_text import storable
+from ...workspace.call import Call
+from ...workspace.stored_text import storable
 
 _SECONDS = 30
 _GIT_SCHEMES = ("ssh", "git", "file")

@@ -4,9 +4,9 @@ import time
 from typing import NamedTuple
 
 from ...base.errors import InvalidParams, Refusal
-from ...workspace._call import Call
-from ...workspace._store import Store
-from ...workspace._stored_text import storable
+from ...workspace.call import Call
+from ...workspace.state.store import Store
+from ...workspace.stored_text import storable
 from ._remote import address_of, revision_at
 
 MOST_SOURCES = 500

@@ -7,7 +7,7 @@ from typing import Any, Literal, NotRequired, TypedDict, cast, get_args
 
 from ...base.errors import Refusal
 from ...hashline.document import LINE_END, Document, check_new_text
-from ...workspace._call import Call
+from ...workspace.call import Call
 from ..evidence._check import Written
 from ._own_files import read_own, write_own
 

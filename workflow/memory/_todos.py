@@ -9,9 +9,9 @@ from typing import Literal
 
 from ...base.errors import InvalidParams, Refusal
 from ...base.wording import listed, one_line, timestamp, within
-from ...workspace._call import Call
-from ...workspace._events import Event, Fold, State
-from ...workspace._stored_text import storable
+from ...workspace.call import Call
+from ...workspace.state.events import Event, Fold, State
+from ...workspace.stored_text import storable
 from ..evidence._check import Finding, ReceiptCheck, Written, parse_check
 from ..evidence._evidence import Evidence, Unmet
 from ._own_files import session_folder

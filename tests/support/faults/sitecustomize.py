@@ -42,13 +42,13 @@ def _wrap(owner, name):
 
 if "serve" not in sys.orig_argv or "--standalone" in sys.orig_argv:
     from pillion.base.system import swap
-    from pillion.workspace import _journal, _leftovers
+    from pillion.workspace.commit import journal, leftovers
 
     for name in ("fsync", "mkdir", "rmdir", "link", "symlink", "rename", "replace", "pwrite", "ftruncate"):
         _wrap(os, name)
     _wrap(swap, "_rename")
-    _wrap(_leftovers, "remove_staged")
-    _wrap(_journal.Journal, "begin")
-    _wrap(_journal.Journal, "finish")
+    _wrap(leftovers, "remove_staged")
+    _wrap(journal.Journal, "begin")
+    _wrap(journal.Journal, "finish")
     if os.environ.get("FAULT_NO_RENAMEAT2"):
         swap._renameat2 = None

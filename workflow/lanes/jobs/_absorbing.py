@@ -12,11 +12,11 @@ from ....base.errors import Refusal
 from ....base.system.files import LINK_MODE, entry_status, folders_above
 from ....base.wording import listed
 from ....hashline.document import Document
-from ....workspace._call import Call
-from ....workspace._change import Change
-from ....workspace._file_steps import remove_empty_folders
-from ....workspace._transaction import Outcome, transaction
-from ....workspace._view import Snapshot
+from ....workspace.call import Call
+from ....workspace.commit.change import Change
+from ....workspace.commit.file_steps import remove_empty_folders
+from ....workspace.commit.transaction import Outcome, transaction
+from ....workspace.view.view import Snapshot
 from ._job import Job
 from ._settling import lock_of
 from ._table import JobTable

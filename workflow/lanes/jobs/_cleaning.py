@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 
 from ....base.wording import listed
-from ....workspace._homes import folder_for
-from ....workspace._journal import Journal
-from ....workspace._store import Store
+from ....workspace.commit.journal import Journal
+from ....workspace.state.folders import folder_for
+from ....workspace.state.store import Store
 from ._job import Job
 from ._settling import lock_of
 from ._table import JobTable

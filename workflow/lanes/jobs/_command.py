@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ....base.errors import Refusal
 from ....base.system.own_python import OWN_PYTHON
-from ....workspace._homes import home
+from ....workspace.state.folders import home
 from ._job import JOB_VARIABLE, Job, Order, Parent
 
 _EXTENSION = Path(__file__).resolve().parents[3] / "editors" / "pi"

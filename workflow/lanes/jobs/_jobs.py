@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 from ....base.errors import InvalidParams, Refusal
 from ....base.vcs.worktrees import repository_of
-from ....workspace._call import Call
+from ....workspace.call import Call
 from .._git import supplied_for_version_control
 from ._command import Command, command_for, parent_in
 from ._job import JOB_VARIABLE, Access, Job, Order

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from ....base.system.whole_files import replace_whole
-from ....workspace._homes import folder_for
-from ....workspace._journal import MOST_COMMITS, Journal
-from ....workspace._settings import SettingsFiles
-from ....workspace._store import Store
-from ....workspace._trust import Trust
+from ....workspace.commit.journal import MOST_COMMITS, Journal
+from ....workspace.settings.files import SettingsFiles
+from ....workspace.state.folders import folder_for
+from ....workspace.state.store import Store
+from ....workspace.state.trust import Trust
 from ...evidence._globs import Globs
 from ...evidence._receipts import Receipts
 from ._job import Job, Measure

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ....base.errors import Refusal
 from ....base.vcs.git import is_repository, run_git
-from ....workspace._homes import state_folder_of
+from ....workspace.state.folders import state_folder_of
 from ._job import Job
 from ._table import JobTable
 

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Iterator, Mapping
 
-from ....workspace._call import Call
-from ....workspace._search_path import folders_on_path
-from ....workspace._settings import SettingsFiles
-from ....workspace._trust import Supplied, Trust, trust_notice
+from ....workspace.call import Call
+from ....workspace.settings.files import SettingsFiles
+from ....workspace.state.search_path import folders_on_path
+from ....workspace.state.trust import Supplied, Trust, trust_notice
 
 
 def pi_for(call: Call) -> str | None:

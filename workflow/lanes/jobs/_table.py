@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from ....base.errors import Refusal
 from ....base.spelling import SHARED_SESSION
-from ....workspace._homes import folder_for
-from ....workspace._store import Store
+from ....workspace.state.folders import folder_for
+from ....workspace.state.store import Store
 from ._job import ChangedFile, Job, Measure
 from ._limits import Limits
 

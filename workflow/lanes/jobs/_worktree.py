@@ -12,8 +12,8 @@ from pathlib import Path
 from ....base.errors import Refusal
 from ....base.vcs.git import is_repository, run_git
 from ....base.vcs.roots import REPOSITORY_MARKERS
-from ....workspace._call import Call
-from ....workspace._homes import folder_for
+from ....workspace.call import Call
+from ....workspace.state.folders import folder_for
 from ...evidence._listing import unignored
 from .._git import NOBODY
 from ._job import Access, Job

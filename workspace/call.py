@@ -1,0 +1,79 @@
+"""One request's context: who asks, from where, and what its reply will show."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from functools import cached_property
+
+from ..base.errors import Cancelled
+from .rows import Rows
+from .state.sessions import Session, Shown
+from .syntax import OnSlow, carry_on
+from .view.paths import Paths
+from .view.view import Snapshot
+from .workspace import Workspace
+
+# What is being done, how much of it is done, and out of how much.
+Progress = Callable[[str, int, int], None]
+
+
+def no_progress(title: str, done: int, total: int) -> None:
+    pass
+
+
+class Call:
+    def __init__(
+        self,
+        workspace: Workspace,
+        tool: str,
+        session: Session,
+        paths: Paths,
+        environment: Mapping[str, str],
+        cancelled: threading.Event,
+        progress: Progress,
+    ) -> None:
+        self.workspace = workspace
+        self.tool = tool
+        self.began = time.time()
+        self.session = session
+        self.paths = paths
+        self.environment = environment
+        self.cancelled = cancelled
+        self.progress = progress
+        self.settings = workspace.settings.refresh()
+        self.rows = Rows(paths, workspace.view.revisions)
+        # The client's, where it differs from the server's own.
+        self.umask: int | None = None
+        # For a slow parse. In a transaction it lets other commits go first.
+        self.step_aside: OnSlow = carry_on
+        self._notes: list[str] = []
+
+    @cached_property
+    def safe_environment(self) -> Mapping[str, str]:
+        """The client's, for git, tmux and child agents. A check that a person has named gets the client's own."""
+        return self.workspace.trust.safe_environment(self.environment)
+
+    def load(self, path: str) -> Snapshot:
+        return self.workspace.view.load(path, self.paths.name(path) or ".")
+
+    def note(self, message: str) -> None:
+        """Add a one-line remark to the end of the reply, or of the refusal."""
+        if message not in self._notes:
+            self._notes.append(message)
+
+    def check_cancelled(self) -> None:
+        if self.cancelled.is_set():
+            raise Cancelled
+
+    def catch_up_with_editors(self) -> None:
+        for name in self.workspace.view.buffers.flush():
+            self.note(f"{name} is not answering, so its latest keystrokes may be missing here.")
+
+    def finish(self, text: str) -> tuple[str, list[Shown]]:
+        """The reply's whole text. What it shows is now seen."""
+        shown = self.rows.shown
+        self.session.add(shown)
+        return self.with_notes(text, *self.workspace.settings.problems, *self.workspace.take_untold()), shown
+
+    def with_notes(self, text: str, *others: str) -> str:
+        return "\n".join([text, *(f"[Note: {' '.join(note.splitlines())}]" for note in (*self._notes, *others))])

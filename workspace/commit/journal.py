@@ -1,0 +1,226 @@
+"""The record of commits. A pending entry is the crash journal; a finished one is history."""
+
+import json
+import os
+import secrets
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ...hashline.splice import LineMap, Region
+from ..state.store import Store
+from .change import Change
+
+MOST_COMMITS = 5000
+MOST_BYTES = 256 * 2**20
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS commits (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    session TEXT NOT NULL,
+    tool TEXT NOT NULL,
+    time REAL NOT NULL,
+    undoes INTEGER,
+    undone_by INTEGER,
+    nonce TEXT NOT NULL,
+    folders TEXT NOT NULL,
+    bytes_so_far INTEGER NOT NULL,
+    pending INTEGER NOT NULL
+);
+CREATE INDEX IF NOT EXISTS pending_commits ON commits (id) WHERE pending;
+CREATE INDEX IF NOT EXISTS commits_by_size ON commits (bytes_so_far);
+CREATE TABLE IF NOT EXISTS changes (
+    commit_id INTEGER NOT NULL REFERENCES commits ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    path BLOB NOT NULL,
+    moved_to BLOB,
+    kind TEXT NOT NULL,
+    old_tag TEXT,
+    new_tag TEXT,
+    codec TEXT NOT NULL,
+    mode INTEGER,
+    in_buffer INTEGER NOT NULL,
+    regions TEXT NOT NULL,
+    exact INTEGER NOT NULL,
+    old BLOB,
+    new BLOB,
+    new_mode INTEGER,
+    PRIMARY KEY (commit_id, position)
+);
+CREATE INDEX IF NOT EXISTS changes_by_path ON changes (path, commit_id);
+CREATE INDEX IF NOT EXISTS changes_by_destination ON changes (moved_to) WHERE moved_to IS NOT NULL;
+"""
+_ENTRY = "id, session, tool, time, undoes, undone_by, nonce, folders"
+_FILE = "position, path, moved_to, kind, old_tag, new_tag, codec, mode, in_buffer, regions, exact, new_mode"
+
+
+class Entry(NamedTuple):
+    """`nonce` names the commit's staged files, and `folders` are those that it creates."""
+
+    id: int
+    session: str
+    tool: str
+    time: float
+    undoes: int | None
+    undone_by: int | None
+    nonce: str
+    folders: list[str]
+
+
+class FileEntry(NamedTuple):
+    """One file's part in a commit. `mode` and `new_mode` are as `Change.file_mode` and `Change.new_mode`."""
+
+    position: int
+    path: str
+    moved_to: str | None
+    kind: str
+    old_tag: str | None
+    new_tag: str | None
+    codec: str
+    mode: int | None
+    in_buffer: bool
+    line_map: LineMap
+    exact: bool
+    new_mode: int | None
+
+    @property
+    def final_mode(self) -> int | None:
+        return self.mode if self.new_mode is None else self.new_mode
+
+    @property
+    def final_path(self) -> str:
+        return self.path if self.moved_to is None else self.moved_to
+
+
+def kind_of(change: Change) -> str:
+    if change.after is None:
+        return "removed"
+    if change.moved_to is not None:
+        return "moved"
+    return "changed" if change.before.exists else "created"
+
+
+class Journal:
+    def __init__(self, store: Store) -> None:
+        store.ensure(_SCHEMA)
+        self._store = store
+
+    def begin(
+        self, session: str, tool: str, changes: Sequence[Change], folders: list[str], undoes: int | None
+    ) -> Entry:
+        size = sum(len(change.before.data or b"") + len(change.data or b"") for change in changes)
+        now, nonce = time.time(), secrets.token_hex(6)
+        with self._store.transaction(durable=True) as database:
+            (number,) = database.execute(
+                "INSERT INTO commits (session, tool, time, undoes, nonce, folders, bytes_so_far, pending)"
+                " VALUES (?, ?, ?, ?, ?, ?, ? + (SELECT coalesce(max(bytes_so_far), 0) FROM commits), 1) RETURNING id",
+                (session, tool, now, undoes, nonce, json.dumps(folders), size),
+            ).fetchone()
+            database.executemany(
+                f"INSERT INTO changes (commit_id, {_FILE}, old, new) VALUES ({', '.join('?' * 15)})",
+                ((number, position, *_as_row(change)) for position, change in enumerate(changes)),
+            )
+        return Entry(number, session, tool, now, undoes, None, nonce, folders)
+
+    def finish(self, entry: Entry) -> None:
+        with self._store.transaction(durable=True) as database:
+            database.execute("UPDATE commits SET pending = 0 WHERE id = ?", (entry.id,))
+            # To undo an undo brings the first commit back, and so on down the chain.
+            undoer, target, is_undone = entry.id, entry.undoes, True
+            while target is not None:
+                sql = "UPDATE commits SET undone_by = ? WHERE id = ? RETURNING undoes"
+                (earlier,) = database.execute(sql, (undoer if is_undone else None, target)).fetchone() or (None,)
+                undoer, target, is_undone = target, earlier, not is_undone
+            database.execute(
+                "DELETE FROM commits WHERE id <= ?1 - ?2"
+                " OR bytes_so_far < (SELECT bytes_so_far FROM commits WHERE id = ?1) - ?3",
+                (entry.id, MOST_COMMITS, MOST_BYTES),
+            )
+
+    def discard(self, entry: Entry) -> None:
+        with self._store.transaction(durable=True) as database:
+            database.execute("DELETE FROM commits WHERE id = ?", (entry.id,))
+
+    def pending(self) -> list[Entry]:
+        return self._entries("pending ORDER BY id")
+
+    def entry(self, number: int) -> Entry | None:
+        return next(iter(self._entries("id = ? AND NOT pending", number)), None)
+
+    def latest(self, limit: int) -> list[Entry]:
+        return self._entries("NOT pending ORDER BY id DESC LIMIT ?", limit)
+
+    def next_to_undo(self, session: str) -> Entry | None:
+        condition = "session = ? AND undoes IS NULL AND undone_by IS NULL AND NOT pending ORDER BY id DESC LIMIT 1"
+        return next(iter(self._entries(condition, session)), None)
+
+    def files(self, entry: Entry) -> list[FileEntry]:
+        rows = self._store.query(f"SELECT {_FILE} FROM changes WHERE commit_id = ? ORDER BY position", entry.id)
+        return list(map(_file_entry, rows))
+
+    def contents(self, entry: Entry, file: FileEntry) -> tuple[bytes | None, bytes | None]:
+        sql = "SELECT old, new FROM changes WHERE commit_id = ? AND position = ?"
+        return self._store.query(sql, entry.id, file.position)[0]
+
+    def touching(self, path: str) -> Iterator[tuple[Entry, FileEntry]]:
+        """The commits that changed this path or moved a file to it, newest first."""
+        width, before = len(Entry._fields), 2**62
+        while rows := self._store.query(
+            f"SELECT {_ENTRY}, {_FILE} FROM commits JOIN changes ON id = commit_id WHERE NOT pending"
+            " AND changes.rowid IN (SELECT * FROM (SELECT rowid FROM changes WHERE path = ?1 AND commit_id < ?2"
+            " ORDER BY commit_id DESC LIMIT 32) UNION SELECT rowid FROM changes WHERE moved_to = ?1 AND commit_id < ?2)"
+            " ORDER BY id DESC LIMIT 32",
+            os.fsencode(path),
+            before,
+        ):
+            yield from ((_entry(row[:width]), _file_entry(row[width:])) for row in rows)
+            before = rows[-1][0]
+
+    def first_changes_after(self, time: float) -> dict[str, tuple[Entry, FileEntry]]:
+        """By path: the first commit since that time that changed it, or moved a file to it."""
+        width, found = len(Entry._fields), dict[str, tuple[Entry, FileEntry]]()
+        sql = f"SELECT {_ENTRY}, {_FILE} FROM commits JOIN changes ON id = commit_id WHERE time > ? AND NOT pending"
+        for row in self._store.query(f"{sql} ORDER BY id DESC", time):
+            entry, file = _entry(row[:width]), _file_entry(row[width:])
+            found[file.path] = found[file.final_path] = entry, file
+        return found
+
+    def revision(self, path: str, tag: str) -> tuple[bytes, str] | None:
+        """The bytes and codec that the file had under that tag, if a commit recorded them."""
+        sql = "SELECT iif(old_tag = ?2, old, new), codec FROM changes WHERE path = ?1 AND ?2 IN (old_tag, new_tag)"
+        return next(iter(self._store.query(f"{sql} ORDER BY commit_id DESC LIMIT 1", os.fsencode(path), tag)), None)
+
+    def __len__(self) -> int:
+        return self._store.query("SELECT count(*) FROM commits")[0][0]
+
+    def _entries(self, condition: str, *values: object) -> list[Entry]:
+        return list(map(_entry, self._store.query(f"SELECT {_ENTRY} FROM commits WHERE {condition}", *values)))
+
+
+def _as_row(change: Change) -> tuple[object, ...]:
+    before, after = change.before, change.document
+    return (
+        os.fsencode(before.path),
+        None if change.moved_to is None else os.fsencode(change.moved_to),
+        kind_of(change),
+        before.text and before.text.tag,
+        after and after.tag,
+        "utf-8" if change.in_buffer else before.codec,
+        change.file_mode,
+        change.in_buffer,
+        json.dumps(change.line_map.regions),
+        change.exact,
+        change.new_mode,
+        before.data,
+        change.data,
+    )
+
+
+def _entry(row: Any) -> Entry:
+    return Entry._make((*row[:-1], json.loads(row[-1])))
+
+
+def _file_entry(row: Any) -> FileEntry:
+    position, path, moved_to, *middle, in_buffer, regions, exact, new_mode = row
+    line_map = LineMap([Region(*region) for region in json.loads(regions)])
+    paths = os.fsdecode(path), moved_to and os.fsdecode(moved_to)
+    return FileEntry._make((position, *paths, *middle, bool(in_buffer), line_map, bool(exact), new_mode))

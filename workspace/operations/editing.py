@@ -1,0 +1,193 @@
+"""Hashline patches. Each check runs over every file before the next starts, so refusals come in one order."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+
+from attrs import Factory, define, evolve
+
+from ...base.errors import Refusal
+from ...base.limits import ROW_CHARACTERS
+from ...hashline.document import check_new_text
+from ...hashline.patch import Hunk, Section, malformed, parse_patch
+from ...hashline.plan import Placed, check_overlap, unseen_lines
+from ...hashline.ranges import Ranges
+from ...hashline.suspicious import suspicions
+from ..call import Call
+from ..commit.change import Change
+from ..commit.transaction import Outcome, Overtaken, Transaction, naming, transaction
+from ..view.view import Snapshot
+from .change_rows import padded
+from .lineage import fate
+from .stale import examine, place_hunks, stale_refusal
+from .unseen import irreplaceable_lines
+
+
+@define
+class _Target:
+    """All that a patch says about one file, in however many sections and under whichever names."""
+
+    snapshot: Snapshot
+    hunks: list[Hunk] = Factory(list[Hunk])
+    remove: bool = False
+    moved_to: str | None = None
+    placed: list[Placed] = Factory(list[Placed])
+
+
+def edit(
+    call: Call,
+    patch: str,
+    *,
+    dry_run: bool,
+    rebase: bool = False,
+    strict: bool = False,
+    check_seen: bool = True,
+) -> Outcome:
+    while True:
+        with suppress(Overtaken):
+            return _attempt(call, patch, dry_run=dry_run, rebase=rebase, strict=strict, check_seen=check_seen)
+
+
+def _attempt(call: Call, patch: str, *, dry_run: bool, rebase: bool, strict: bool, check_seen: bool) -> Outcome:
+    sections = _joined(parse_patch(patch))
+    with transaction(call) as open_transaction:
+        snapshots: list[Snapshot] = []
+        for section in sections:
+            snapshots.append(_load(call, open_transaction, section))
+            call.progress("Reading", len(snapshots), len(sections))
+        sections, vouched = _made_current(call, sections, snapshots, rebase)
+        targets = _targets(call, sections, snapshots)
+        for target in targets:
+            with naming(target.snapshot.name):
+                target.placed = place_hunks(call, target.snapshot.path, target.snapshot.document, target.hunks)
+        for target in targets:
+            with naming(target.snapshot.name):
+                check_overlap(target.placed)
+        if check_seen:
+            _check_seen(call, targets, vouched)
+        changes = [_change(target) for target in targets]
+        warnings = [
+            f"{target.snapshot.name}: {suspicion}"
+            for target in targets
+            for suspicion in suspicions(target.snapshot.document.lines, target.placed)
+        ]
+        return open_transaction.finish(changes, dry_run=dry_run, strict=strict, warnings=warnings)
+
+
+def _joined(sections: Sequence[Section]) -> list[Section]:
+    """Hunks under a repeated header go together, so that a stale file is examined once."""
+    joined: dict[object, Section] = {}
+    for index, section in enumerate(sections):
+        key = index if section.remove or section.move_to else (section.path, section.tag)
+        if (first := joined.setdefault(key, section)) is not section:
+            first.hunks += section.hunks
+    return list(joined.values())
+
+
+def _load(call: Call, open_transaction: Transaction, section: Section) -> Snapshot:
+    # Hunks have their own line numbers, so any in the header add nothing. To REMOVE or MOVE they might.
+    plain = call.paths.plain(section.path)
+    has_idle_lines = plain.lines and not (section.remove or section.move_to)
+    snapshot = open_transaction.load(plain.name if has_idle_lines else section.path)
+    if not snapshot.exists and (gone := fate(call, snapshot.path)):
+        call.note(gone[1])
+    _ = snapshot.document
+    if (section.remove or section.move_to) and os.path.islink(call.paths.absolute(section.path)):
+        raise Refusal(
+            "blocked",
+            f"{section.path} is a symlink to {snapshot.name}, and REMOVE and MOVE act on files. "
+            "Nothing was changed. Name that file, or handle the link in a shell.",
+        )
+    return snapshot
+
+
+def _made_current(
+    call: Call, sections: Sequence[Section], snapshots: Sequence[Snapshot], rebase: bool
+) -> tuple[list[Section], dict[str, Ranges]]:
+    """The sections under their files' current tags, and the lines that were seen under the old ones."""
+    stale = {
+        index: examine(call, section, snapshot)
+        for index, (section, snapshot) in enumerate(zip(sections, snapshots, strict=True))
+        if section.tag != snapshot.document.tag
+    }
+    current = [stale[index].renumbered if index in stale else section for index, section in enumerate(sections)]
+    retry = [section for section in current if section]
+    if len(retry) < len(sections):
+        raise stale_refusal(call, list(stale.values()), None)
+    if stale and not rebase:
+        raise stale_refusal(call, list(stale.values()), retry)
+    vouched: dict[str, Ranges] = {}
+    for each in stale.values():
+        path = each.snapshot.path
+        vouched[path] = vouched.get(path, Ranges()) | Ranges(each.needs)
+        call.note(f"The patch for {each.snapshot.name} was rebased over changes since tag {each.section.tag}.")
+    return retry, vouched
+
+
+def _targets(call: Call, sections: Sequence[Section], snapshots: Sequence[Snapshot]) -> list[_Target]:
+    targets: dict[str, _Target] = {}
+    for section, snapshot in zip(sections, snapshots, strict=True):
+        target = targets.setdefault(snapshot.path, _Target(snapshot))
+        target.hunks += section.hunks
+        target.remove |= section.remove
+        if section.move_to is not None:
+            if target.moved_to is not None:
+                raise malformed(f"it moves {snapshot.name} twice")
+            if section.move_to.endswith("/"):
+                raise malformed(f"`MOVE {section.move_to}` names a folder, and needs the file's whole new path")
+            target.moved_to = call.paths.for_changing(section.move_to)
+        if target.remove and (target.hunks or target.moved_to is not None):
+            raise malformed(f"it removes {snapshot.name} and also changes it")
+    return list(targets.values())
+
+
+def _check_seen(call: Call, targets: Sequence[_Target], vouched: dict[str, Ranges]) -> None:
+    printed: list[str] = []
+    for target in targets:
+        snapshot = target.snapshot
+        seen = call.session.seen(snapshot.path, snapshot.document.tag) or Ranges()
+        if unseen := unseen_lines(target.placed, seen | vouched.get(snapshot.path, Ranges())):
+            printed += _explain_unseen(call, snapshot, unseen)
+        is_erased = target.remove and not snapshot.editor
+        if is_erased and (unseen := irreplaceable_lines(call, snapshot, [(1, len(snapshot.document.lines))])):
+            printed.append(
+                f"{snapshot.name}: from line {unseen.spans[0][0]} on, REMOVE would erase text that this session has "
+                "not seen and git cannot give back. Nothing was changed. Read it first, or delete the file in a shell."
+            )
+    if printed:
+        raise Refusal("unseen", "\n".join(printed))
+
+
+def _explain_unseen(call: Call, snapshot: Snapshot, unseen: Ranges) -> list[str]:
+    document = snapshot.document
+    if long_line := next((n for n in unseen.lines() if len(document.lines[n - 1]) > ROW_CHARACTERS), None):
+        return [
+            f"{snapshot.name}: line {long_line} is too long to show, so hunks cannot use it. "
+            "Nothing was changed. Use `replace` to edit within it."
+        ]
+    story = f"{snapshot.name}: this session was not shown lines {unseen} under tag {document.tag}."
+    wanted = list(unseen)
+    moves = call.session.last_move(snapshot.path, document.tag)
+    line = unseen.spans[0][0]
+    if moves and (now := moves.follow((line, line))) and now[0] != line:
+        story += f" Your last edit moved lines by {now[0] - line:+}: what was line {line} is now line {now[0]}."
+        wanted.append(now)
+    advice = "Nothing was changed. Check the numbers against these rows, then send the patch again."
+    return [f"{story} {advice}", *call.rows.around(snapshot, Ranges(map(padded, wanted)))]
+
+
+def _change(target: _Target) -> Change:
+    snapshot = target.snapshot
+    if target.remove:
+        return Change(snapshot, None)
+    before = snapshot.document
+    splices = [each.splice for each in target.placed]
+    with naming(snapshot.name):
+        check_new_text("".join(line for splice in splices for line in splice.lines), before)
+        after = before.spliced(splices) if splices else before
+        if after.tag == before.tag and target.moved_to is None:
+            raise Refusal("no_op", "the patch would leave the file as it is, so it may already have been applied")
+    if len(after.lines) != len(before.lines) + sum(len(lines) - removed for _, removed, lines in splices):
+        # An empty last line lost its ending, and with that it is no line.
+        return evolve(Change.rewriting(snapshot, after), moved_to=target.moved_to)
+    return Change(snapshot, after, splices, moved_to=target.moved_to)

@@ -1,0 +1,96 @@
+"""Taking a commit back, as a new commit."""
+
+from ...base.errors import Refusal
+from ...base.spelling import SHARED_SESSION
+from ...base.system.files import LINK_MODE
+from ...hashline.document import Document
+from ...hashline.splice import Splice
+from ..call import Call
+from ..commit.change import Change
+from ..commit.file_steps import remove_empty_folders
+from ..commit.journal import Entry, FileEntry
+from ..commit.transaction import Outcome, Transaction, naming, transaction
+from ..view.view import Snapshot
+from .lineage import blame, trace
+
+
+def undo(call: Call, number: int | None, *, dry_run: bool) -> tuple[Entry, Outcome]:
+    with transaction(call) as open_transaction:
+        entry = _entry_to_undo(call, number)
+        changes = [_inverse(call, open_transaction, entry, file) for file in call.workspace.journal.files(entry)]
+        outcome = open_transaction.finish(changes, dry_run=dry_run, undoes=entry.id)
+        if outcome.commit:
+            remove_empty_folders(call.workspace.root, entry.folders)
+        return entry, outcome
+
+
+def _entry_to_undo(call: Call, number: int | None) -> Entry:
+    journal = call.workspace.journal
+    if number is None:
+        if call.session.name == SHARED_SESSION:
+            raise Refusal(
+                "ambiguous",
+                "Every shell shares the `cli` session, so its last commit may be somebody else's. "
+                "Give the `id` that `pillion history` shows.",
+            )
+        if entry := journal.next_to_undo(call.session.name):
+            return entry
+        raise Refusal("not_found", "This session has no commit left to undo. `history` lists everyone's, by id.")
+    entry = journal.entry(number)
+    if entry is None:
+        raise Refusal("not_found", f"There is no commit {number}. `history` lists those that are kept.")
+    if entry.undone_by is not None:
+        raise Refusal("no_op", f"Commit {number} was already undone by commit {entry.undone_by}.")
+    return entry
+
+
+def _inverse(call: Call, open_transaction: Transaction, entry: Entry, file: FileEntry) -> Change:
+    old, new = call.workspace.journal.contents(entry, file)
+    now = open_transaction.load_entry(file.final_path)
+    same_text = now.text is not None and now.text.tag == file.new_tag
+    if not (same_text or now.data == new) or _has_another_mode(now, file):
+        raise _later_work(call, entry, None if same_text else file.new_tag, now)
+    if old is None:
+        return Change(now, None)
+    back = None if file.moved_to is None else file.path
+    if back is not None and (taken := open_transaction.load_entry(back)).exists:
+        raise _later_work(call, entry, None, taken)
+    mode = file.mode if new is None or file.new_mode is not None else None
+    if file.old_tag is None:
+        return Change(now, old, exact=False, moved_to=back, mode=mode)
+    before = Document(old, file.codec)
+    if now.text is None:
+        return Change(now, before, exact=False, moved_to=back, mode=mode)
+    splices = [
+        Splice(new_start, new_end - new_start, before.lines[old_start:old_end])
+        for old_start, old_end, new_start, new_end in file.line_map.regions
+    ]
+    if now.data != new or file.in_buffer != bool(now.editor):
+        # The same text was since saved, or given other line ends; those stay.
+        with naming(now.name):
+            before = now.text.spliced(splices, before.has_final_newline)
+    return Change(now, before, splices, file.exact, back, mode)
+
+
+def _has_another_mode(now: Snapshot, file: FileEntry) -> bool:
+    """Permissions count only where the commit changed them."""
+    if now.disk is None:
+        return False
+    if (now.disk.mode == LINK_MODE) != (file.final_mode == LINK_MODE):
+        return True
+    return file.new_mode is not None and now.disk.mode not in (file.mode, file.new_mode)
+
+
+def _later_work(call: Call, entry: Entry, left_tag: str | None, now: Snapshot) -> Refusal:
+    if now.text and left_tag:
+        kind, who = blame(call, now, trace(call, now, left_tag))
+        fate = f"was changed by {who}"
+    else:
+        kind, fate = "disk", "was written anew or given another mode" if now.exists else "was removed or moved"
+    return Refusal(
+        "stale",
+        f"Cannot undo commit {entry.id}: since then {now.name} {fate}, and undo never discards later work. "
+        f"Nothing was changed. Undo the later commits first, or edit by hand: `history` {entry.id} has the diff.",
+        path=now.name,
+        changedBy=kind,
+    )

@@ -1,0 +1,136 @@
+"""The one renderer. Every row that any tool shows is printed here, and so becomes seen."""
+
+from collections.abc import Iterable, Mapping
+from operator import add
+
+from ..base.limits import REPLY_BYTES, REPLY_ROWS, ROW_CHARACTERS
+from ..base.wording import printable
+from ..hashline.copied_read import CLIPPED
+from ..hashline.document import Document
+from ..hashline.patch import header
+from ..hashline.ranges import Ranges, Span
+from .state.sessions import Shown
+from .view.paths import Paths
+from .view.revisions import Revisions
+from .view.view import Snapshot
+
+_CLIPPED_CHARACTERS = 300
+# Formatting the numbers anew would be half of a read's time.
+_PREFIXES = [f"{number}:" for number in range(2 * REPLY_ROWS + 1)]
+
+
+class Rows:
+    """One reply's rows. They count as seen only when the reply is sent, by `Call.finish`."""
+
+    def __init__(self, paths: Paths, revisions: Revisions) -> None:
+        self._paths = paths
+        self._revisions = revisions
+        self._shown: dict[tuple[str, str], list[Span]] = {}
+        self._rows_left = REPLY_ROWS
+        self._bytes_left = REPLY_BYTES
+
+    @property
+    def shown(self) -> list[Shown]:
+        return [Shown(path, tag, Ranges(spans)) for (path, tag), spans in self._shown.items()]
+
+    def section(
+        self,
+        path: str,
+        tag: str,
+        rows: Iterable[tuple[int, str]],
+        *,
+        source: tuple[bytes, str],
+        widest: int = ROW_CHARACTERS,
+        focus: Mapping[int, int] | None = None,
+    ) -> list[str]:
+        """A header and the given rows, however many.
+
+        `source` is the file's bytes and codec, kept so that a later stale patch can be renumbered.
+        A line longer than `widest` is clipped, around its column in `focus`, and stays unseen.
+        """
+        self._revisions.keep(path, tag, *source)
+        spans = self._shown.setdefault((path, tag), [])
+        printed = [header(self._paths.name(path), tag)]
+        for number, line in rows:
+            if len(line) <= widest:
+                spans.append((number, number))
+            printed.append(_row(number, line, widest, focus.get(number, 0) if focus else 0))
+        return printed
+
+    def header(self, path: str, document: Document) -> str:
+        return self.section(path, document.tag, (), source=(document.data, document.codec))[0]
+
+    def run(self, path: str, document: Document, first: int, last: int) -> list[str]:
+        """Rows from `first`, stopping at `last` or when the reply is full."""
+        lines = document.lines[first - 1 : min(last, first - 1 + self._rows_left)]
+        clipped: list[Span] = []
+        if lines and max(map(len, lines)) > ROW_CHARACTERS:
+            for index, line in enumerate(lines):
+                if len(line) > ROW_CHARACTERS:
+                    lines[index] = _clipped(line, 0)
+                    clipped.append((first + index, first + index))
+        rows = list(map(add, _prefixes(first, len(lines)), lines))
+        if document.has_undecodable_bytes:
+            rows = list(map(printable, rows))
+        rows = self._fitting(rows)
+        self.vouch(path, document.tag, Ranges([(first, first + len(rows) - 1)]) - Ranges(clipped))
+        return rows
+
+    def scattered(self, path: str, document: Document, numbers: Iterable[int]) -> list[str]:
+        """A header and those of the rows that exist and fit. Nothing if there is none."""
+        lines = document.lines
+        wanted = sorted({number for number in numbers if 0 < number <= len(lines)})[: self._rows_left]
+        rows = self._fitting([_row(number, lines[number - 1], ROW_CHARACTERS, 0) for number in wanted])
+        if not rows:
+            return []
+        whole = ((number, number) for number in wanted[: len(rows)] if len(lines[number - 1]) <= ROW_CHARACTERS)
+        self.vouch(path, document.tag, whole)
+        return [self.header(path, document), *rows]
+
+    def around(self, snapshot: Snapshot, wanted: Ranges) -> list[str]:
+        """A header and the wanted rows that exist and fit."""
+        document = snapshot.document
+        printed = [self.header(snapshot.path, document)]
+        for first, last in wanted & Ranges([(1, len(document.lines))]):
+            rows = self.run(snapshot.path, document, first, last)
+            printed += rows
+            if len(rows) <= last - first:
+                printed.append(f"[More rows do not fit. Read with offset {first + len(rows)} to continue.]")
+                break
+        return printed
+
+    def removed(self, lines: Iterable[str]) -> list[str]:
+        """Lines that are gone. They have no number, and nothing becomes seen."""
+        return self._fitting([f"-{printable(line[:200])}{'…' * (len(line) > 200)}" for line in lines])
+
+    def vouch(self, path: str, tag: str, ranges: Iterable[Span]) -> None:
+        """Count lines as seen that the session already has, under an earlier tag or because it wrote them."""
+        self._shown.setdefault((path, tag), []).extend(ranges)
+
+    def _fitting(self, rows: list[str]) -> list[str]:
+        size = len("\n".join(rows).encode()) + bool(rows)
+        if size <= self._bytes_left and len(rows) <= self._rows_left:
+            self._bytes_left -= size
+            self._rows_left -= len(rows)
+            return rows
+        room, count = self._bytes_left, 0
+        while count < self._rows_left and (room := room - len(rows[count].encode()) - 1) >= 0:
+            count += 1
+        self._bytes_left = self._rows_left = 0
+        return rows[:count]
+
+
+def _row(number: int, line: str, widest: int, column: int) -> str:
+    return f"{number}:{printable(line if len(line) <= widest else _clipped(line, column))}"
+
+
+def _prefixes(first: int, count: int) -> list[str]:
+    if first + count <= len(_PREFIXES):
+        return _PREFIXES[first : first + count]
+    return [f"{number}:" for number in range(first, first + count)]
+
+
+def _clipped(line: str, column: int) -> str:
+    start = max(0, min(column - _CLIPPED_CHARACTERS // 3, len(line) - _CLIPPED_CHARACTERS))
+    excerpt = line[start : start + _CLIPPED_CHARACTERS]
+    return f"{'…' * (start > 0)}{excerpt}… {CLIPPED}: {len(line):,} characters; `replace` edits within it]"

@@ -1,0 +1,131 @@
+"""Where Pillion keeps its own files: never in the workspace, and private to the user."""
+
+import fcntl
+import os
+from contextlib import suppress
+from itertools import count
+from typing import Literal
+
+from .identity import can_take_token, identify, read_token
+from .state_folder import Owner, StateFolder, digest
+
+
+def home(kind: Literal["config", "state", "cache"]) -> str:
+    if override := os.environ.get("PILLION_HOME"):
+        base = os.path.realpath(os.path.expanduser(override))
+        return base if kind == "config" else os.path.join(base, kind)
+    # Imported late: a command's start-up time counts, and PILLION_HOME makes this unnecessary.
+    import platformdirs
+
+    finders = {
+        "config": platformdirs.user_config_dir,
+        "state": platformdirs.user_state_dir,
+        "cache": platformdirs.user_cache_dir,
+    }
+    return finders[kind]("pillion")
+
+
+def folder_for(kind: Literal["state", "cache"], root: str) -> str:
+    """The workspace's own folder of that kind, created if it is missing."""
+    state = state_folder_of(root)
+    return state.path if kind == "state" else _made(os.path.join(home(kind), state.name))
+
+
+def state_folder_of(root: str) -> StateFolder:
+    """It follows the workspace when that is moved. Another workspace at the same path, or another host, has its own."""
+    if found := _owned_by(root):
+        return found
+    os.makedirs(base := home("state"), mode=0o700, exist_ok=True)
+    descriptor = os.open(base, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        return _owned_by(root) or _claim(root)
+    finally:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+        os.close(descriptor)
+
+
+def state_folders() -> list[StateFolder]:
+    return [StateFolder(path) for path in folders_in(home("state"))]
+
+
+def folders_in(base: str) -> list[str]:
+    """Those that belong to workspaces. Other folders there, such as the evolver's, have other names."""
+    try:
+        names = sorted(os.listdir(base))
+    except FileNotFoundError:
+        return []
+    return [os.path.join(base, name) for name in names if len(name) == 16 and not name.strip("0123456789abcdef")]
+
+
+def this_host() -> str:
+    return os.uname().nodename
+
+
+def _owned_by(root: str) -> StateFolder | None:
+    """The folder whose record is true as it stands."""
+    token = read_token(root)
+
+    def is_current(folder: StateFolder) -> bool:
+        owner = folder.owner()
+        if owner is None or (owner.root, owner.host) != (root, this_host()):
+            return False
+        if token:
+            return token == owner.identity.token
+        # A folder that has become a repository is claimed again, so that it gets a token.
+        return not (can_take_token(root) or owner.is_gone)
+
+    usual = StateFolder(os.path.join(home("state"), digest(root)))
+    return usual if is_current(usual) else next(filter(is_current, state_folders()), None)
+
+
+def _claim(root: str) -> StateFolder:
+    from ...base.system.watching.mounts import remote_mount
+
+    claimed = Owner(root, this_host(), remote_mount(home("state")) is not None, identify(root))
+    earlier = [(folder, owner) for folder in state_folders() if (owner := folder.owner())]
+    earlier = [(folder, owner) for folder, owner in earlier if _is_same_workspace(owner, claimed)]
+    earlier = [(folder, owner) for folder, owner in earlier if _is_same_machine(folder, owner, claimed)]
+    earlier.sort(key=lambda each: (each[1].host != claimed.host, each[1].root != root))
+    folder, owner = earlier[0] if earlier else (_unowned(root), None)
+    if owner:
+        former = tuple(each for each in dict.fromkeys([*owner.former_roots, owner.root]) if each != root)
+        # With its `.git` deleted a folder keeps the token, so that another repository in it is known as another.
+        identity = claimed.identity._replace(token=claimed.identity.token or owner.identity.token)
+        claimed = claimed._replace(identity=identity, former_roots=former)
+    _made(folder.path)
+    if claimed != owner:
+        # On a full disk reads must go on, and the next client comes to the same folder.
+        with suppress(OSError):
+            folder.set_owner(claimed)
+    return folder
+
+
+def _is_same_workspace(earlier: Owner, now: Owner) -> bool:
+    if earlier.root == now.root:
+        return not earlier.is_gone
+    # While the original stands, the other is a copy.
+    return earlier.identity.may_have_become(now.identity) and earlier.is_gone
+
+
+def _is_same_machine(folder: StateFolder, earlier: Owner, now: Owner) -> bool:
+    """Laptops and containers change their names. A socket, a lock or SQLite's log must never span two machines."""
+    if earlier.host == now.host:
+        return True
+    return not (earlier.is_remote or now.is_remote) and (folder.has_daemon_here() or not folder.has_daemon())
+
+
+def _unowned(root: str) -> StateFolder:
+    """The first release kept no record, and used the first of these names. So its state is adopted."""
+    names = (digest(f"{root}\0{number}" if number else root) for number in count())
+    folders = (StateFolder(os.path.join(home("state"), name)) for name in names)
+    return next(folder for folder in folders if folder.owner() is None)
+
+
+def _made(folder: str) -> str:
+    if not os.path.isdir(folder):
+        from ...base.system.whole_files import make_ignored_folder
+
+        # A home inside a workspace must be no part of it.
+        make_ignored_folder(folder, 0o700)
+    return folder

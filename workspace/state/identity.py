@@ -1,0 +1,102 @@
+"""What tells one workspace from another that later stands at the same path.
+
+A repository gets a random token in its `.git` or `.jj`, which no clone carries and every move and backup does.
+Any other folder is known by when it was made.
+"""
+
+import os
+import stat
+import sys
+from contextlib import suppress
+from typing import NamedTuple
+
+from ...base.vcs.roots import REPOSITORY_MARKERS
+
+_TOKEN_FILE = "pillion-id"
+_TOKEN_LENGTH = 32
+_AT_FDCWD = -100
+_STATX_BTIME = 0x800
+_STATX_SIZE = 256
+_STATX_BIRTH = slice(80, 92)
+
+
+class Identity(NamedTuple):
+    """A field is empty where the folder has no such thing."""
+
+    token: str
+    born: str
+    inode: str
+
+    def is_at(self, root: str) -> bool:
+        """Whether the workspace at the path where it was last seen is still this one."""
+        if self.token and _repository_folders(root):
+            return read_token(root) == self.token
+        return os.path.isdir(root) and _birth(root) == self.born
+
+    def may_have_become(self, other: "Identity") -> bool:
+        """Whether a workspace at another path could be this one, moved."""
+        if self.token and other.token:
+            return self.token == other.token
+        # Folders that were unpacked together are born within one tick of the clock.
+        return bool(self.born) and (self.born, self.inode) == (other.born, other.inode)
+
+
+def identify(root: str) -> Identity:
+    """A repository with no token is given one, if it can be written."""
+    status = os.stat(root)
+    if not (token := read_token(root) or _new_token(root)):
+        # An overlay file system makes a folder anew at its first change, so that is brought about now.
+        with suppress(OSError):
+            os.utime(root, ns=(status.st_atime_ns, status.st_mtime_ns))
+    return Identity(token, _birth(root), str(os.stat(root).st_ino))
+
+
+def can_take_token(root: str) -> bool:
+    return any(os.access(folder, os.W_OK) for folder in _repository_folders(root)[:1])
+
+
+def read_token(root: str) -> str:
+    for folder in _repository_folders(root):
+        with suppress(OSError), open(_open(folder, os.O_RDONLY), "rb", buffering=0) as file:
+            token = file.read(_TOKEN_LENGTH) or b""
+            if len(token) == _TOKEN_LENGTH and token.isalnum():
+                return token.decode()
+    return ""
+
+
+def _new_token(root: str) -> str:
+    for folder in _repository_folders(root)[:1]:
+        # It is appended, so that of two that are made at once everybody reads the first.
+        with suppress(OSError), open(_open(folder, os.O_WRONLY | os.O_CREAT | os.O_APPEND), "wb", buffering=0) as file:
+            if os.fstat(file.fileno()).st_size < _TOKEN_LENGTH:
+                file.write(os.urandom(_TOKEN_LENGTH // 2).hex().encode())
+                os.fsync(file.fileno())
+    return read_token(root)
+
+
+def _open(folder: str, flags: int) -> int:
+    # An archive can bring a link or a FIFO of that name.
+    return os.open(os.path.join(folder, _TOKEN_FILE), flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o644)
+
+
+def _repository_folders(root: str) -> list[str]:
+    """Only real folders count: a link, or a `.git` that is a file, can point at anybody's repository."""
+    folders: list[str] = []
+    for marker in REPOSITORY_MARKERS:
+        with suppress(OSError):
+            if stat.S_ISDIR(os.lstat(folder := os.path.join(root, marker)).st_mode):
+                folders.append(folder)
+    return folders
+
+
+def _birth(folder: str) -> str:
+    """Empty if the file system keeps no such time."""
+    if sys.platform != "linux":
+        return str(getattr(os.stat(folder), "st_birthtime", ""))
+    import ctypes  # A repository's command never comes here, and its start-up time counts.
+
+    statx, answer = getattr(ctypes.CDLL(None), "statx", None), ctypes.create_string_buffer(_STATX_SIZE)
+    if statx is None or statx(_AT_FDCWD, os.fsencode(folder), 0, _STATX_BTIME, answer):
+        return ""
+    is_given = int.from_bytes(answer.raw[:4], sys.byteorder) & _STATX_BTIME
+    return answer.raw[_STATX_BIRTH].hex() if is_given else ""

@@ -1,0 +1,104 @@
+"""One workspace's folder of state: whose it is, and whether a daemon is using it."""
+
+import fcntl
+import hashlib
+import os
+import socket
+import stat
+from typing import NamedTuple
+
+from .identity import Identity
+
+# macOS allows 104 bytes, Linux 108.
+_LONGEST_SOCKET_PATH = 100
+
+
+class Owner(NamedTuple):
+    """The workspace that a state folder belongs to, as it was last seen."""
+
+    root: str
+    host: str
+    # Whether that host reaches the folder over a network.
+    is_remote: bool
+    identity: Identity
+    # Where the workspace stood before, while stored paths may still say so.
+    former_roots: tuple[str, ...] = ()
+
+    @property
+    def is_gone(self) -> bool:
+        """Deleted, replaced, moved or unmounted: nothing tells these apart."""
+        return not self.identity.is_at(self.root)
+
+
+class StateFolder:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.name = os.path.basename(path)
+        self.record = os.path.join(path, "owner")
+
+    def owner(self) -> Owner | None:
+        """None for a folder that is new, or that only the first release has used."""
+        try:
+            with open(self.record, "rb") as file:
+                root, host, is_remote, token, born, inode, *former = os.fsdecode(file.read()).split("\0")
+        except (OSError, ValueError):
+            return None
+        return Owner(root, host, bool(is_remote), Identity(token, born, inode), tuple(former))
+
+    def set_owner(self, owner: Owner) -> None:
+        from ...base.system.whole_files import replace_whole  # Slow to import for a command, which seldom comes here.
+
+        fields = owner.root, owner.host, "remote" if owner.is_remote else "", *owner.identity, *owner.former_roots
+        replace_whole(self.record, os.fsencode("\0".join(fields)), 0o600)
+
+    def has_lost(self, root: str) -> bool:
+        """Whether the workspace that it was found for has left that path since."""
+        owner = self.owner()
+        return owner is not None and (owner.root != root or owner.is_gone)
+
+    @property
+    def socket(self) -> str:
+        path = os.path.join(self.path, "socket")
+        if len(os.fsencode(path)) > _LONGEST_SOCKET_PATH:
+            return os.path.join(_short_private_folder(), digest(self.path))
+        return path
+
+    @property
+    def lock(self) -> str:
+        return os.path.join(self.path, "daemon.lock")
+
+    def try_lock(self) -> int | None:
+        """The descriptor of the lock that a daemon holds for its whole life, or None if one does."""
+        descriptor = os.open(self.lock, os.O_CREAT | os.O_RDWR, 0o600)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            os.close(descriptor)
+            return None
+        return descriptor
+
+    def has_daemon(self) -> bool:
+        """On any host."""
+        if (descriptor := self.try_lock()) is not None:
+            os.close(descriptor)
+        return descriptor is None
+
+    def has_daemon_here(self) -> bool:
+        """A socket connects only within one running system."""
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.setblocking(False)
+            return connection.connect_ex(self.socket) == 0
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+
+
+def _short_private_folder() -> str:
+    # Not TMPDIR, which differs between clients.
+    folder = f"/tmp/pillion-{os.getuid()}"
+    os.makedirs(folder, mode=0o700, exist_ok=True)
+    status = os.lstat(folder)
+    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o077:
+        raise PermissionError(f"{folder} must be a folder of yours with mode 0700; or set a shorter PILLION_HOME")
+    return folder
