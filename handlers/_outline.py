@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from ..base.errors import InvalidParams, Refusal
 from ..base.limits import REPLY_BYTES
 from ..base.wording import listed
-from ..indexers.syntax._symbol import Symbol
+from ..indexers.symbols.symbol import Symbol
 from ..search._symbols import Found, Hit, search_symbols
 from ..workspace.call import Call
 from ..workspace.operations.reading import note_state

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from attrs import frozen
 
-from ..indexers.syntax._trees import SyntaxTrees
+from ..indexers.syntax.trees import SyntaxTrees
 from ..proxy._proxy import Proxy
 from ..proxy._reviews import Reviews
 from ..search._search import Search

@@ -6,8 +6,8 @@ from difflib import get_close_matches
 
 from ..base.errors import InvalidParams, Refusal
 from ..hashline.ranges import Ranges, Span
-from ..indexers.syntax._parsed import Unparsed
-from ..indexers.syntax._symbol import Outline, Symbol, composed, foremost, is_full_name, named, parts_of
+from ..indexers.symbols.symbol import Outline, Symbol, composed, foremost, is_full_name, named, parts_of
+from ..indexers.syntax.parsed import Unparsed
 from ..search._symbols import ranked
 from ..workspace.call import Call
 from ..workspace.view.view import Snapshot

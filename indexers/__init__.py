@@ -1,4 +1,4 @@
-"""The file list, its watcher, the content index and syntax trees.
+"""What is kept ready about a workspace's files: their list, their content and their syntax.
 
-Private: Pillion's interface is its commands and its protocol.
+It does not know the syntax of queries.
 """

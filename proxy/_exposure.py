@@ -8,7 +8,7 @@ from typing import NamedTuple
 from attrs import Factory, define
 
 from ..hashline.document import Document
-from ..indexers.syntax._symbol import Symbol, parts_of
+from ..indexers.symbols.symbol import Symbol, parts_of
 from ._index import Index
 from ._novelty import line_map_between
 from ._statements import WORD, bindings, block_end, imports_in, openers

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from ..base.errors import Refusal
 from ..base.patterns.unicode import composed
 from ..hashline.document import Document
-from ..indexers._stamps import SIZE_MASK
-from ..indexers.syntax._parsed import Unparsed
-from ..indexers.syntax._symbol import Symbol
-from ..indexers.syntax._trees import SyntaxTrees
+from ..indexers.files.stamps import SIZE_MASK
+from ..indexers.symbols.symbol import Symbol
+from ..indexers.syntax.parsed import Unparsed
+from ..indexers.syntax.trees import SyntaxTrees
 from ..search import _symbols
 from ..search._constraints import Constraints
 from ..search._planner import need_of

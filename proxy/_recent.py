@@ -8,7 +8,7 @@ from typing import NamedTuple
 from cachetools import LRUCache
 
 from ..hashline.document import Document
-from ..indexers._stamps import is_unsettled, stamp_of
+from ..indexers.files.stamps import is_unsettled, stamp_of
 from ..workspace.call import Call
 
 _MOST_BYTES = 2**20

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..base.errors import InvalidParams, Refusal
 from ..hashline.document import Document
-from ..indexers.syntax._symbol import Symbol, foremost, named
+from ..indexers.symbols.symbol import Symbol, foremost, named
 from ..workspace.call import Call
 from ..workspace.view.positions import column_of
 from ._index import Index

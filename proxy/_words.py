@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ..base.patterns.unicode import composed, unicode_pattern
 from ..hashline.document import Document
-from ..indexers._text import Span
+from ..indexers.content.text import Span
 
 # For `unicode_pattern`, in which it takes in accents.
 WORD_CHARACTER = r"[\w$]"

@@ -15,7 +15,7 @@ from ..base.limits import PATTERN_BYTES, PATTERNS
 from ..base.patterns.globs import ANY_FOLDERS, glob_source, spelled, typed_glob_source
 from ..base.patterns.re2 import RegexError, searcher
 from ..base.patterns.unicode import composed
-from ..indexers._path_table import Mask, PathTable
+from ..indexers.files.path_table import Mask, PathTable
 from ..workspace.view.paths import Paths
 
 # Whether git's two letters for a file mean that state.

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from cachetools import FIFOCache
 
-from ..indexers._content_index import Part, without
-from ..indexers._file_list import FileEvent, FileList
+from ..indexers.content.content_index import Part, without
+from ..indexers.files.file_list import FileEvent, FileList
 from ._constraints import Constraints
 from ._cursor import Cursor
 from ._scope import Scope

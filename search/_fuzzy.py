@@ -10,7 +10,7 @@ from functools import cache
 from itertools import combinations
 
 from ..base.errors import Refusal
-from ..indexers._needs import all_of, any_of
+from ..indexers.content.required_literals import all_of, any_of
 from ._matcher import Expression, Matcher
 from ._planner import need_of
 from ._query import Case, Query, compile_query, spelled_for_matching

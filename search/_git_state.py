@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from ..base.errors import Refusal
-from ..indexers._file_list import FileList
+from ..indexers.files.file_list import FileList
 
 # When more files than this have changed, that says little about any of them.
 _MOST_CHANGED = 500

@@ -9,8 +9,8 @@ from attrs import Factory, define
 
 from ..base.limits import REPLY_BYTES
 from ..hashline.document import Document, tag_of
-from ..indexers._text import Span
-from ..indexers._workers import Workers
+from ..indexers.content.text import Span
+from ..indexers.content.workers import Workers
 from ..workspace.call import Call
 from ._cursor import Cursor
 from ._query import Query

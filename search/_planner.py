@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ..base.patterns.re2 import greatest_match, searcher
-from ..indexers._needs import Need, all_of, any_of, fold, literal
+from ..indexers.content.required_literals import Need, all_of, any_of, fold, literal
 from ._regex_syntax import Characters, Choice, Node, OneOf, Repeat, ascii_source, has_few_members, quote
 
 _MOST_SPELLINGS = 16

@@ -9,7 +9,7 @@ from ..base.patterns.re2 import RegexError, searcher
 from ..base.patterns.unicode import composed
 from ..base.wording import printable
 from ..hashline.document import with_lf
-from ..indexers._needs import Need, any_of
+from ..indexers.content.required_literals import Need, any_of
 from ._matcher import Expression, Matcher
 from ._planner import need_of
 from ._regex_syntax import Characters, Choice, Node, asks_for_marks, parse, quote

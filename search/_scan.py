@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..indexers._stamps import SIZE_MASK, stamp_of
-from ..indexers._text import (
+from ..indexers.content.text import (
     OPEN_FLAGS,
     Candidate,
     Skip,
@@ -18,6 +17,7 @@ from ..indexers._text import (
     skip_for,
     why_not_text,
 )
+from ..indexers.files.stamps import SIZE_MASK, stamp_of
 from ._matcher import Expression, Matcher
 
 # A search can be cancelled between slices.

@@ -11,11 +11,11 @@ import numpy as np
 
 from ..base.errors import Refusal
 from ..base.limits import WORKSPACE_FILES
-from ..indexers._content_index import Part, without
-from ..indexers._file_list import FileList
-from ..indexers._needs import Need
-from ..indexers._text import Candidate, Skip
-from ..indexers._tree import Closed, Tree, every_file, is_hidden
+from ..indexers.content.content_index import Part, without
+from ..indexers.content.required_literals import Need
+from ..indexers.content.text import Candidate, Skip
+from ..indexers.files.file_list import FileList
+from ..indexers.files.tree import Closed, Tree, every_file, is_hidden
 from ..workspace.call import Call
 from ..workspace.view.view import Snapshot
 from ._constraints import Constraints

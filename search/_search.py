@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ..base.errors import Refusal
 from ..base.system.heap import keep_heap_small, return_free_memory
-from ..indexers._content_index import TITLE, ContentIndex
-from ..indexers._file_list import FileList
-from ..indexers._workers import Workers
+from ..indexers.content.content_index import TITLE, ContentIndex
+from ..indexers.content.workers import Workers
+from ..indexers.files.file_list import FileList
 from ..workspace.call import Call, Progress
 from ..workspace.commit.change import Commit
 from ..workspace.workspace import Workspace

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from ..base.patterns.unicode import has_one_spelling
-from ..indexers._needs import KELVIN, LONG_S
+from ..indexers.content.required_literals import KELVIN, LONG_S
 from ._regex_syntax import Characters, Choice, Node, Repeat
 from ._sieve import Needle, Sieve
 

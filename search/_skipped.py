@@ -6,7 +6,7 @@ from typing import Any
 
 from ..base.limits import FILE_BYTES
 from ..base.wording import listed
-from ..indexers._text import Skip
+from ..indexers.content.text import Skip
 from ..workspace.settings.files import WORKSPACE_SETTINGS
 from ..workspace.view.paths import Paths
 

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..base.errors import InvalidParams, Refusal
-from ..indexers._workers import Workers
+from ..indexers.content.workers import Workers
 from ..workspace.call import Call
 from ._fuzzy import LONGEST, fuzzy_tiers
 from ._query import Case, compile_query

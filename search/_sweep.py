@@ -7,10 +7,10 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
-from ..indexers._content_index import codecs_of
-from ..indexers._stamps import SIZE_MASK
-from ..indexers._text import Candidate, Skip
-from ..indexers._workers import Workers
+from ..indexers.content.content_index import codecs_of
+from ..indexers.content.text import Candidate, Skip
+from ..indexers.content.workers import Workers
+from ..indexers.files.stamps import SIZE_MASK
 from ..workspace.call import Call
 from ._query import Query
 from ._scan import Text, count_lines, load, sift, text_of

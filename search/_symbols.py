@@ -11,11 +11,11 @@ from frizbee import Matcher
 
 from ..base.errors import Refusal
 from ..hashline.ranges import Ranges
-from ..indexers._text import OPEN_FLAGS
-from ..indexers.syntax._grammars import grammar_by_name, is_code_without_grammar
-from ..indexers.syntax._parsed import Unparsed
-from ..indexers.syntax._symbol import LESSER_KINDS, Outline, Symbol, composed, foremost, named, parts_of
-from ..indexers.syntax._trees import SyntaxTrees
+from ..indexers.content.text import OPEN_FLAGS
+from ..indexers.languages.grammars import grammar_by_name, is_code_without_grammar
+from ..indexers.symbols.symbol import LESSER_KINDS, Outline, Symbol, composed, foremost, named, parts_of
+from ..indexers.syntax.parsed import Unparsed
+from ..indexers.syntax.trees import SyntaxTrees
 from ..workspace.call import Call
 from ..workspace.view.view import Snapshot
 from ._query import Case

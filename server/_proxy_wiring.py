@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from ..indexers._file_list import FileEvent
-from ..indexers.syntax._trees import SyntaxTrees
+from ..indexers.files.file_list import FileEvent
+from ..indexers.syntax.trees import SyntaxTrees
 from ..proxy._documents import Event
 from ..proxy._index import Index
 from ..proxy._proxy import Proxy

@@ -7,7 +7,7 @@ from functools import partial
 from ..base.vcs.committed import committed_bytes
 from ..handlers._services import Services
 from ..handlers.tools._table import TOOLS
-from ..indexers.syntax._trees import SyntaxTrees
+from ..indexers.syntax.trees import SyntaxTrees
 from ..search._search import Search
 from ..workflow.evidence._evidence import Evidence
 from ..workflow.gates._gates import Gates

@@ -1,1 +1,4 @@
-"""Syntax trees: blocks, new errors and symbols. The server asks `SyntaxTrees`, and only workers load tree-sitter."""
+"""Syntax trees, blocks and new errors. The daemon asks `SyntaxTrees`, and only workers load tree-sitter.
+
+It does not know language servers.
+"""

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from pillion.base.system.watching.mounts import remote_mount
-from pillion.indexers._file_list import FileList
+from pillion.indexers.files.file_list import FileList
 from pillion.workspace.settings.search import SearchSettings
 from support.project import Project
 

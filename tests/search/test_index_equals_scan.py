@@ -9,9 +9,9 @@ from contextlib import closing
 import pytest
 
 from pillion.hashline.document import Document
-from pillion.indexers import _batches
-from pillion.indexers._needs import fold
-from pillion.indexers.syntax._trees import SyntaxTrees
+from pillion.indexers.content import batches
+from pillion.indexers.content.required_literals import fold
+from pillion.indexers.syntax.trees import SyntaxTrees
 from pillion.search._fuzzy import fuzzy_tiers
 from pillion.search._matcher import Matcher
 from pillion.search._query import compile_query
@@ -37,7 +37,7 @@ def random_file(chance, lines):
     endings = chance.choice([["\n"], ["\n"], ["\r\n"], ["\r"], ["\n", "\r\n", "\r"]])
     pieces = [random_line(chance) + chance.choice(endings) for _ in range(lines)]
     if chance.random() < 0.2:
-        pieces.insert(chance.randrange(lines), "".join(chance.choices(LETTERS, k=_batches.BLOCK_BYTES)))
+        pieces.insert(chance.randrange(lines), "".join(chance.choices(LETTERS, k=batches.BLOCK_BYTES)))
     return "".join([*pieces, random_line(chance)]).encode(chance.choice(ENCODINGS))
 
 
@@ -154,7 +154,7 @@ def test_grep_equals_a_scan_of_composed_text(folder, agent, indexed):
 def test_every_line_is_found_on_both_sides_of_each_block_border(folder, agent):
     lines = [f"<{n:05}>".ljust(500, "-") + f"[{n:05}]" for n in range(200)]
     folder.write({"a.txt": "\n".join(lines)})
-    assert agent.call("status", wait=True)["index"]["pending"] == 0 and 3 * _batches.BLOCK_BYTES < 200 * 500
+    assert agent.call("status", wait=True)["index"]["pending"] == 0 and 3 * batches.BLOCK_BYTES < 200 * 500
     for n in range(200):
         for pattern in (f"<{n:05}>", f"[{n:05}]"):
             assert [match["line"] for match in agent.call("grep", pattern=pattern)["matches"]] == [n + 1]

@@ -13,8 +13,8 @@ from pillion.base.patterns.re2 import searcher
 from pillion.handlers.tools._schema import schema_of
 from pillion.handlers.tools._table import TOOLS
 from pillion.hashline.patch import format_patch, parse_patch
-from pillion.indexers._needs import fold
-from pillion.indexers._path_table import PathTable
+from pillion.indexers.content.required_literals import fold
+from pillion.indexers.files.path_table import PathTable
 from pillion.search._constraints import parse_constraints, words_of
 from pillion.search._query import check_patterns, compile_query
 from pillion.workflow.gates._commands import boundary_of_command

@@ -9,9 +9,9 @@ from contextlib import closing
 
 import pytest
 
-from pillion.indexers import _watcher
-from pillion.indexers._file_list import FileList
-from pillion.indexers._stamps import is_unsettled
+from pillion.indexers.files import watcher
+from pillion.indexers.files.file_list import FileList
+from pillion.indexers.files.stamps import is_unsettled
 from pillion.workspace.settings.search import SearchSettings
 from support.client import PILLION, wait_until
 from support.gated import Gated
@@ -70,7 +70,7 @@ def test_files_past_the_limit_on_watches_are_checked_in_turn(project, tmp_path):
 
 
 def test_the_watches_of_files_that_are_no_longer_listed_do_not_pile_up(tmp_path, monkeypatch):
-    monkeypatch.setattr(_watcher, "_SPARE_WATCHES", 5)
+    monkeypatch.setattr(watcher, "_SPARE_WATCHES", 5)
     root, settings = tmp_path / "work", SearchSettings()
     root.mkdir()
     (root / "kept").write_text("")

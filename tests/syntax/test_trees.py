@@ -12,10 +12,10 @@ import pytest
 
 from pillion.hashline.document import Document
 from pillion.hashline.splice import Splice
-from pillion.indexers.syntax._grammars import PYTHON, grammar_by_name
-from pillion.indexers.syntax._parsed import parse, reparse
-from pillion.indexers.syntax._parsers import Text, patch_of
-from pillion.indexers.syntax._trees import SyntaxTrees
+from pillion.indexers.languages.grammars import PYTHON, grammar_by_name
+from pillion.indexers.syntax.parsed import parse, reparse
+from pillion.indexers.syntax.parsers import Text, patch_of
+from pillion.indexers.syntax.trees import SyntaxTrees
 from support.client import wait_until
 
 # Whole definitions, so that any sequence of them is valid.

@@ -14,10 +14,10 @@ import pytest
 from pillion.base.system.workers.pool import WorkerPool
 from pillion.base.system.workers.worker import Setup
 from pillion.hashline.document import Document
-from pillion.indexers.syntax._grammars import PYTHON
-from pillion.indexers.syntax._parsed import Unparsed
-from pillion.indexers.syntax._parsers import SETUP, Parsers, Text
-from pillion.indexers.syntax._questions import outline
+from pillion.indexers.languages.grammars import PYTHON
+from pillion.indexers.syntax.parsed import Unparsed
+from pillion.indexers.syntax.parsers import SETUP, Parsers, Text
+from pillion.indexers.syntax.questions import outline
 from pillion.workspace.syntax import carry_on
 from support.client import PATIENCE, wait_until
 
@@ -83,7 +83,7 @@ root = pathlib.Path(wiring.__file__).parent.parent
 for layer in ("indexers", "search", "proxy", "workflow", "handlers"):
     for file in (root / layer).rglob("_[a-z]*.py"):
         importlib.import_module(".".join(["pillion", *file.relative_to(root).with_suffix("").parts]))
-print("pillion.indexers.syntax._shell" in sys.modules, [name for name in sys.modules if name.startswith("tree_sitter")])
+print("pillion.indexers.syntax.shell" in sys.modules, [name for name in sys.modules if name.startswith("tree_sitter")])
 """
     assert subprocess.check_output([sys.executable, "-P", "-c", script], text=True) == "True []\n"
 

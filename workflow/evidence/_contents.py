@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ...base.system.watching.memory_maps import devices_in_memory, mapped_files
-from ...indexers._stamps import is_unsettled, stamp_of
+from ...indexers.files.stamps import is_unsettled, stamp_of
 from ...workspace.state.store import Store
 from ._listing import digest_on_disk, unignored
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, assert_never
 from ...base.errors import InvalidParams, Refusal
 from ...base.system.commands import run_command
 from ...base.wording import listed
-from ...indexers.syntax._trees import SyntaxTrees
+from ...indexers.syntax.trees import SyntaxTrees
 from ...proxy._proxy import Proxy
 from ...proxy._report import diagnose
 from ...search._query import has_match

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ...base.errors import Refusal
 from ...base.file_names import is_home_or_filesystem_root, is_within
 from ...hashline.document import tag_of
-from ...indexers.syntax._parsed import Unparsed
-from ...indexers.syntax._parsers import Parsers
-from ...indexers.syntax._shell import commands_in
+from ...indexers.syntax.parsed import Unparsed
+from ...indexers.syntax.parsers import Parsers
+from ...indexers.syntax.shell import commands_in
 from ...workspace.view.paths import Paths
 
 _WRAPPERS = {

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ...base.vcs.git import is_repository
 from ...base.wording import listed
 from ...hashline.document import Document
-from ...indexers.syntax._grammars import JSON, JSONC, MARKDOWN, grammar_by_name
+from ...indexers.languages.grammars import JSON, JSONC, MARKDOWN, grammar_by_name
 from ...proxy._baseline import Baseline
 from ...proxy._breakage import assess, checked_endings
 from ...proxy._detection import switched_off

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from ...base.errors import Refusal
 from ...base.wording import listed
 from ...hashline.document import Document
-from ...indexers.syntax._parsed import Unparsed
-from ...indexers.syntax._symbol import LESSER_KINDS, Symbol
+from ...indexers.symbols.symbol import LESSER_KINDS, Symbol
+from ...indexers.syntax.parsed import Unparsed
 from ...search._symbols import definitions
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot

@@ -1,0 +1,4 @@
+"""The list of files that search covers, kept current.
+
+It reads no file but ignore files.
+"""

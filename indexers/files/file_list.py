@@ -1,0 +1,288 @@
+"""The workspace's files, kept current: by inotify where that is exact, else by a stat of each before an answer."""
+
+import errno
+import logging
+import os
+import select
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+from ...base.errors import Refusal
+from ...base.file_names import is_home_or_filesystem_root, path_in
+from ...base.system.watching.inotify import OutOfWatches
+from ...base.system.watching.memory_maps import mapped_files
+from ...base.system.watching.mount_watch import MountWatch
+from ...base.system.watching.mounts import remote_mount
+from ...workspace.settings.search import SearchSettings
+from .tree import Tree
+from .watcher import Watcher
+
+# Events are gathered this long, unless a search asks first.
+_GATHERING_SECONDS = 0.03
+# Where some files have no watch of their own, all are checked in turn, this many each second.
+_FILES_PER_TURN = 1000
+
+
+class FileEvent(NamedTuple):
+    path: str
+    kind: Literal["created", "changed", "removed"]
+
+
+class _Closing(Exception):
+    pass
+
+
+class FileList:
+    def __init__(self, root: str, settings: Callable[[], SearchSettings]) -> None:
+        self.root = root
+        # Called in order, with `lock` held, for every change after the first listing. They must not block.
+        self.listeners: list[Callable[[Sequence[FileEvent]], None]] = []
+        # Guards the tree, and whatever listeners derive from it.
+        self.lock = threading.RLock()
+        self.tree = Tree(root, self._enter, self._leave, self._found)
+        self.listed = threading.Event()
+        # Why nothing is listed.
+        self.refusal: Refusal | None = None
+        # Why every answer needs a stat of every file.
+        self.inexact_because: str | None = None
+        # Goes up when a file changes, or git's view of one may have.
+        self.generation = 0
+        self._current_settings = settings
+        self._settings: SearchSettings | None = None
+        self._watcher: Watcher | None = None
+        self._mounts = MountWatch(root)
+        self._awaiting_turn: list[str] = []
+        self._hints: threading.Thread | None = None
+        self._interrupted = False
+        self._closing = threading.Event()
+        self._wake_reader, self._wake_writer = os.pipe()
+        self._thread = threading.Thread(target=self._follow, name="files", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    @property
+    def watches(self) -> int:
+        return len(self._watcher or ())
+
+    @property
+    def lacks_file_watches(self) -> bool:
+        return self._watcher is not None and self._watcher.is_partial and not self.inexact_because
+
+    @property
+    def has_hints(self) -> bool:
+        return bool(self._hints and self._hints.is_alive())
+
+    def paths(self) -> list[str]:
+        """Sorted. Call `catch_up` first if they must be current."""
+        self.listed.wait()
+        with self.lock:
+            return sorted(self.tree.stamps())
+
+    def catch_up(self, by_stat: bool = False) -> None:
+        """On return, listeners have heard of every change that was finished before the call.
+
+        `by_stat` does not rely on the watcher, and also covers memory maps that are still open.
+        """
+        self.listed.wait()
+        self._update(by_stat)
+
+    def rescan(self) -> int:
+        """Trust nothing, and try again for an exact watcher. Returns how many files had changed unnoticed."""
+        self.catch_up()
+        with self.lock:
+            was_listed, self._settings = self.refusal is None, None
+            return self._update(True) * was_listed
+
+    def close(self) -> None:
+        self._closing.set()
+        os.write(self._wake_writer, b"!")
+        for thread in filter(None, (self._thread, self._hints)):
+            thread.join()
+        with self.lock:
+            if self._watcher is not None:
+                self._watcher.close()
+            self._watcher = None
+            self._mounts.close()
+        os.close(self._wake_reader)
+        os.close(self._wake_writer)
+
+    def _update(self, by_stat: bool, doubtful: Sequence[str] = ()) -> int:
+        with self.lock:
+            if self._closing.is_set():
+                return 0
+            # Events that were drained and then not applied are lost events.
+            lost, self._interrupted = self._interrupted, True
+            try:
+                self._look(by_stat, lost)
+                if doubtful:
+                    self.tree.recheck(doubtful)
+            except Refusal as refusal:
+                self.refusal = refusal
+                self.tree.drop()
+            except _Closing:
+                return 0
+            self._interrupted = False
+            return self._tell() if self.tree.changes else 0
+
+    def _look(self, by_stat: bool, lost: bool) -> None:
+        tree, settings = self.tree, self._current_settings()
+        now = time.monotonic()
+        written = set[str]() if self._watcher is None else self._watcher.drain()
+        # A mount may be a network's, so it counts as a change of settings.
+        reconfigured = self._mounts.has_changed() or (settings is not self._settings and settings != self._settings)
+        if reconfigured:
+            self._configure(settings)
+        if self.refusal:
+            return
+        watcher = None if self.inexact_because else self._watcher
+        if watcher is not None and (reconfigured or watcher.needs_renewal(tree.count)):
+            watcher.renew_files(tree.stamps())
+            lost = True
+        lost = lost or written is None or self.inexact_because is not None
+        lost = lost or (watcher is not None and not watcher.watches_root)
+        tree.review_markers()
+        for prefix, repository in list(tree.repositories.items()):
+            if new_rules := repository.rules_changed:
+                repository.load_rules()
+            if new_rules or repository.index_changed:
+                self.generation += 1
+                tree.refresh(filter(tree.depends_on_tracking, repository.update_tracked()), written=False)
+            if new_rules:
+                tree.rescan(prefix)
+        if lost and tree.unsettled:
+            written = tree.unsettled | (written or set())
+            tree.unsettled = set()
+        elif tree.unsettled and now > tree.settled_at:
+            tree.unsettled = set()  # Any write that their stamps could hide has been heard of.
+        linked = set(tree.hard_linked)
+        if written:
+            tree.refresh(written, written=True)
+        if by_stat:
+            tree.refresh(self._mapped_paths(), written=True)
+        if lost:
+            tree.scan()
+        # A new hard link may be to a listed file that has no watch of its own.
+        elif by_stat or not tree.hard_linked <= linked:
+            tree.restat()
+        elif linked:
+            tree.recheck(linked)
+
+    def _mapped_paths(self) -> list[str]:
+        paths = (path_in(self.root, absolute) for absolute in mapped_files())
+        return [path for path in paths if self.tree.stamp(path) is not None]
+
+    def _configure(self, settings: SearchSettings) -> None:
+        self._settings, self.refusal, self.inexact_because = settings, None, None
+        self.tree.most_files = settings.max_files
+        if is_home_or_filesystem_root(self.root) and not settings.index_home:
+            raise Refusal(
+                "blocked",
+                f"{self.root} is the home folder or the root of the file system, so it is not indexed. Start in a "
+                "project's folder, or set `index_home = true` under `[search]` in config.toml. Read and edit work.",
+            )
+        if settings.watcher != "auto":
+            self._stop_watching(f'`[search] watcher` is "{settings.watcher}"')
+        elif kind := remote_mount(self.root):
+            self._stop_watching(f"files are on a network mount ({kind})")
+        elif self._watcher is None:
+            try:
+                self._watcher = Watcher(self.root)
+                os.write(self._wake_writer, b"!")
+            except OSError as error:
+                self.inexact_because = error.strerror
+                if error.errno == errno.ENOSYS:
+                    self._start_hints()
+        if self._watcher is not None:
+            self._watcher.max_watches = settings.max_watches
+        if settings.watcher == "watchfiles":
+            self._start_hints()
+
+    def _stop_watching(self, reason: str) -> None:
+        """Some watches are no better than none, and other programs need them."""
+        self.inexact_because = reason
+        if self._watcher is not None:
+            self._watcher.unwatch_all()
+
+    def _enter(self, prefix: str) -> None:
+        if self._closing.is_set():
+            raise _Closing
+        if self._watcher is not None and not self.inexact_because:
+            try:
+                self._watcher.watch_folder(prefix)
+            except OutOfWatches as error:
+                self._stop_watching(str(error))
+
+    def _leave(self, prefix: str) -> None:
+        if self._watcher is not None:
+            self._watcher.unwatch_folder(prefix)
+
+    def _found(self, path: str) -> None:
+        if self._watcher is not None and not self.inexact_because:
+            self._watcher.watch_file(path)
+
+    def _tell(self) -> int:
+        changes, self.tree.changes = self.tree.changes, {}
+        if not self.listed.is_set():
+            return 0
+        events = [
+            FileEvent(path, "removed" if not is_listed else "changed" if was_listed else "created")
+            for path, was_listed in changes.items()
+            if (is_listed := self.tree.stamp(path) is not None) or was_listed
+        ]
+        self.generation += 1
+        for listener in list(self.listeners) if events else ():
+            try:
+                listener(events)
+            except Exception:
+                logging.exception("A listener to file changes failed")
+        return len(events)
+
+    def _follow(self) -> None:
+        try:
+            self._update(False)
+        finally:
+            self.listed.set()
+        last_turn = time.monotonic()
+        while not self._closing.is_set():
+            poll = select.poll()
+            poll.register(self._wake_reader, select.POLLIN)
+            if self._watcher is not None:
+                poll.register(self._watcher.descriptor, select.POLLIN)
+            ready = dict(poll.poll(1000))
+            if self._wake_reader in ready:
+                os.read(self._wake_reader, 64)
+            elif ready and not self._closing.wait(_GATHERING_SECONDS):
+                self._update(False)
+            if self.lacks_file_watches and time.monotonic() > last_turn + 1:
+                self._check_next_files()
+                last_turn = time.monotonic()
+
+    def _check_next_files(self) -> None:
+        with self.lock:
+            waiting = self._awaiting_turn or list(self.tree.stamps())
+            self._awaiting_turn, due = waiting[:-_FILES_PER_TURN], waiting[-_FILES_PER_TURN:]
+            self._update(False, due)
+
+    def _start_hints(self) -> None:
+        if not self.has_hints:
+            self._hints = threading.Thread(target=self._follow_hints, name="hints", daemon=True)
+            self._hints.start()
+
+    def _follow_hints(self) -> None:
+        """watchfiles loses events without a word, so it only says when to look."""
+        import watchfiles
+
+        def matters(_: object, absolute: str) -> bool:
+            with self.lock:
+                return self.tree.would_list(os.path.relpath(absolute, self.root))
+
+        try:
+            for _ in watchfiles.watch(  # pyright: ignore[reportUnknownMemberType]
+                self.root, watch_filter=matters, stop_event=self._closing, ignore_permission_denied=True
+            ):
+                self.catch_up()
+        except (OSError, RuntimeError) as error:
+            logging.warning("watchfiles stopped, so changes are noticed only when a search asks: %s", error)

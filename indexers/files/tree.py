@@ -1,0 +1,348 @@
+"""The listed files, folder by folder, and how to bring any part of that up to date with the disk.
+
+A folder is named by its prefix: "" for the root, else its path and a slash. Nothing here is thread-safe.
+"""
+
+import os
+import stat
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal
+
+from ...base.errors import Refusal
+from ...base.file_names import is_staged
+from ...base.patterns.ignore_files import IgnoreFile, read_rules
+from ...base.vcs.git import Repository, is_repository
+from ...base.vcs.roots import REPOSITORY_MARKERS
+from .rules import Rules
+from .stamps import LONGEST_SETTLING_SECONDS, is_unsettled, stamp_of
+
+_RULE_FILES = (".gitignore", ".ignore", ".git")
+_FILE_TYPES = (stat.S_IFREG, stat.S_IFLNK)
+_FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY
+
+Closed = Literal["unreadable", "nested_repository"]
+
+
+class _Folder:
+    __slots__ = ("files", "folders", "inherited", "rules", "stamp")
+
+    def __init__(self) -> None:
+        self.inherited: Rules | None = None
+        # None if nothing in it is listed.
+        self.rules: Rules | None = None
+        # While the folder has this stamp, its entries and rules are the same. None if that cannot be told so.
+        self.stamp: int | None = None
+        self.files: dict[str, int] = {}
+        self.folders: set[str] = set()
+
+
+def folder_of(path: str) -> str:
+    return path[: path.rfind("/") + 1]
+
+
+def is_hidden(name: str) -> bool:
+    """Whether no search ever shows it."""
+    return name[0] == "." and (name.lower() in REPOSITORY_MARKERS or is_staged(name))
+
+
+class Tree:
+    """The listed files and their stamps.
+
+    `enter` is called before a folder is read, so that no change falls between the reading and the watch. `found` is
+    called for each file that is new or has changed.
+    """
+
+    def __init__(
+        self, root: str, enter: Callable[[str], None], leave: Callable[[str], None], found: Callable[[str], None]
+    ) -> None:
+        self._root = os.path.join(root, "")
+        self._enter = enter
+        self._leave = leave
+        self._found = found
+        self._folders: dict[str, _Folder] = {}
+        # Folders with a `.git` that is no repository, or not yet one.
+        self._false_markers: set[str] = set()
+        self.most_files = 0
+        self.count = 0
+        self.repositories: dict[str, Repository] = {}
+        # Folders whose files are not listed though no rule ignores them, and why.
+        self.closed: dict[str, Closed] = {}
+        # A write through another name raises no event under this one.
+        self.hard_linked: set[str] = set()
+        # Their stamps were taken so soon after a write that they may hide the next.
+        self.unsettled: set[str] = set()
+        self.settled_at = 0.0
+        # For each path that changed, whether it was listed before.
+        self.changes: dict[str, bool] = {}
+
+    def stamp(self, path: str) -> int | None:
+        folder = self._folders.get(path[: path.rfind("/") + 1])
+        return folder.files.get(path) if folder else None
+
+    def stamps(self) -> dict[str, int]:
+        stamps: dict[str, int] = {}
+        for folder in self._folders.values():
+            stamps.update(folder.files)
+        return stamps
+
+    def covers(self, prefix: str) -> bool:
+        """Whether the folder's files are listed as far as they are not ignored one by one."""
+        folder = self._folders.get(prefix)
+        return bool(folder and folder.rules and not folder.rules.excluded)
+
+    def would_list(self, path: str) -> bool:
+        """For a file that may not be on disk."""
+        prefix = self._nearest(path)
+        rules = self._folders[prefix].rules if prefix in self._folders else None
+        *names, last = path[len(prefix) :].split("/")
+        for name in (*(f"{name}/" for name in names), last):
+            prefix += name
+            if rules is None or is_hidden(name.rstrip("/")) or rules.judge(os.fsencode(prefix)) is False:
+                return False
+        return True
+
+    def depends_on_tracking(self, path: str) -> bool:
+        """Whether git's starting or ceasing to track the path can change the list."""
+        folder = self._folders.get(folder_of(path))
+        return not (folder and folder.rules and path in folder.files and folder.rules.judge(os.fsencode(path)))
+
+    def scan(self, top: str = "", inherited: Rules | None = None) -> None:
+        waiting = [(top, inherited)]
+        while waiting:
+            waiting += self._scan_one(*waiting.pop())
+
+    def restat(self) -> None:
+        """Finds what `scan` would, if no event was lost, but reads only the folders in which some stamp changed."""
+        for prefix, folder in list(self._folders.items()):
+            if self._folders.get(prefix) is folder and not (folder.stamp and self._is_as_recorded(prefix, folder)):
+                for inner, rules in self._scan_one(prefix, folder.inherited):
+                    if inner not in self._folders or self._folders[inner].inherited != rules:
+                        self.scan(inner, rules)
+
+    def refresh(self, paths: Iterable[str], *, written: bool) -> None:
+        """Look at these paths again. If they were `written`, they count as changed whatever their stamps say."""
+        scanned: set[str] = set()
+        for path in sorted(paths):
+            prefix = self._nearest(path)
+            if (folder := self._folders.get(prefix)) is None:
+                continue
+            name = path[len(prefix) :].partition("/")[0]
+            if name in _RULE_FILES and prefix not in scanned:
+                scanned.add(prefix)
+                if name == ".git" and prefix in self.repositories:
+                    self.repositories[prefix].load_rules()
+                    self.repositories[prefix].update_tracked()
+                self.scan(prefix, folder.inherited)
+            if folder.rules and not is_hidden(name) and f"{prefix}{name}/" not in scanned:
+                self._refresh_entry(folder, folder.rules, prefix + name, scanned)
+            if written and path in folder.files:
+                self.changes.setdefault(path, True)
+
+    def recheck(self, paths: Iterable[str]) -> None:
+        """As `refresh`, and cheaper for listed files that have not changed."""
+        self.refresh([path for path in paths if self._stamp_on_disk(path) != self.stamp(path)], written=False)
+
+    def review_markers(self) -> None:
+        """Nothing inside `.git` is watched."""
+        for prefix in [prefix for prefix in self._false_markers if is_repository(self._root + prefix)]:
+            self.rescan(prefix)
+
+    def rescan(self, prefix: str) -> None:
+        if folder := self._folders.get(prefix):
+            self.scan(prefix, folder.inherited)
+
+    def drop(self, top: str = "") -> None:
+        waiting = [top]
+        while waiting:
+            prefix = waiting.pop()
+            if folder := self._folders.pop(prefix, None):
+                self._leave(prefix)
+                self.repositories.pop(prefix, None)
+                self.closed.pop(prefix, None)
+                self._false_markers.discard(prefix)
+                waiting += folder.folders
+                for path in list(folder.files):
+                    self._remove(folder, path)
+
+    def _stamp_on_disk(self, path: str) -> int | None:
+        try:
+            return stamp_of(os.lstat(self._root + path))
+        except OSError:
+            return None
+
+    def _nearest(self, path: str) -> str:
+        prefix = folder_of(path)
+        while prefix and prefix not in self._folders:
+            prefix = folder_of(prefix[:-1])
+        return prefix
+
+    def _refresh_entry(self, folder: _Folder, rules: Rules, path: str, scanned: set[str]) -> None:
+        try:
+            status = os.lstat(self._root + path)
+        except OSError:
+            status = None
+        if status and stat.S_IFMT(status.st_mode) in _FILE_TYPES and rules.judge(os.fsencode(path)) is not False:
+            self._record(folder, path, status)
+        elif path in folder.files:
+            self._remove(folder, path)
+        prefix = f"{path}/"
+        if status and stat.S_ISDIR(status.st_mode) and (inner := rules.below(prefix)):
+            folder.folders.add(prefix)
+            scanned.add(prefix)
+            self.scan(prefix, inner)
+        elif prefix in folder.folders:
+            folder.folders.remove(prefix)
+            self.drop(prefix)
+
+    def _is_as_recorded(self, prefix: str, folder: _Folder) -> bool:
+        start = len(prefix)
+        try:
+            descriptor = os.open(self._root + prefix, _FOLDER_FLAGS)
+            try:
+                return stamp_of(os.fstat(descriptor)) == folder.stamp and [
+                    stamp_of(os.lstat(path[start:], dir_fd=descriptor)) for path in folder.files
+                ] == list(folder.files.values())
+            finally:
+                os.close(descriptor)
+        except OSError:
+            return False
+
+    def _scan_one(self, prefix: str, inherited: Rules | None) -> Iterable[tuple[str, Rules]]:
+        folder = self._folders.get(prefix) or self._folders.setdefault(prefix, _Folder())
+        self._enter(prefix)
+        self.closed.pop(prefix, None)
+        folder.inherited, folder.stamp = inherited, None
+        entries: dict[str, os.DirEntry[str]] = {}
+        descriptor = None
+        try:
+            try:
+                # Entries of a descriptor are checked by name, which spares the kernel a walk of the whole path.
+                descriptor = os.open(self._root + prefix, _FOLDER_FLAGS)
+                status = os.fstat(descriptor)
+                is_settled = not is_unsettled(status)
+                with os.scandir(descriptor) as listing:
+                    entries = {entry.name: entry for entry in listing}
+                if is_settled and entries.keys().isdisjoint(_RULE_FILES):
+                    folder.stamp = stamp_of(status)
+            except (FileNotFoundError, NotADirectoryError):
+                pass  # Its parent's event is on its way.
+            except OSError:
+                self.closed[prefix] = "unreadable"
+            folder.rules = self._rules_in(prefix, inherited, entries)
+            below = self._take_entries(prefix, folder, entries)
+        finally:
+            if descriptor is not None:
+                os.close(descriptor)
+        for inner_prefix in folder.folders - below.keys():
+            self.drop(inner_prefix)
+        folder.folders = set(below)
+        return below.items()
+
+    def _take_entries(self, prefix: str, folder: _Folder, entries: dict[str, os.DirEntry[str]]) -> dict[str, Rules]:
+        """Returns the folders to enter."""
+        gone, rules = set(folder.files), folder.rules
+        below: dict[str, Rules] = {}
+        lists_all = rules and rules.surely_lists(prefix, entries)
+        for name, entry in entries.items() if rules else ():
+            assert rules
+            if name[0] == "." and is_hidden(name):
+                continue
+            path = prefix + name
+            try:
+                if entry.is_dir(follow_symlinks=False):
+                    if inner := rules.below(f"{path}/"):
+                        below[f"{path}/"] = inner
+                elif lists_all or rules.judge(os.fsencode(path)) is not False:
+                    status = entry.stat(follow_symlinks=False)
+                    if stat.S_IFMT(status.st_mode) in _FILE_TYPES:
+                        self._record(folder, path, status)
+                        gone.discard(path)
+            except FileNotFoundError:
+                continue
+            except OSError:
+                self.closed[prefix], folder.stamp = "unreadable", None
+        for path in gone:
+            self._remove(folder, path)
+        return below
+
+    def _rules_in(self, prefix: str, rules: Rules | None, entries: dict[str, os.DirEntry[str]]) -> Rules | None:
+        encoded = os.fsencode(prefix)
+        starts_repository = rules is None
+        self._false_markers.discard(prefix)
+        if rules and ".git" in entries and not is_repository(self._root + prefix):
+            self._false_markers.add(prefix)
+        elif rules and ".git" in entries:
+            outer, relative = rules.repository, encoded[rules.repository_length :]
+            starts_repository = not outer.exists or outer.tracks(relative[:-1])
+            if not starts_repository and not outer.tracks(relative):
+                self.repositories.pop(prefix, None)
+                self.closed[prefix] = "nested_repository"
+                return None
+        if rules is None or starts_repository:
+            repository = self.repositories.get(prefix) or Repository(self._root, prefix)
+            self.repositories[prefix] = repository
+            excludes = tuple((len(encoded), verdict) for verdict in repository.excludes)
+            rules = Rules(repository, len(encoded), excludes, rules.own if rules else ())
+        else:
+            self.repositories.pop(prefix, None)
+        for git in _read(self._root + prefix, entries.get(".gitignore"), rules):
+            rules = rules._replace(git=((len(encoded), git), *rules.git))
+        for own in _read(self._root + prefix, entries.get(".ignore"), rules):
+            rules = rules._replace(own=((len(encoded), own), *rules.own))
+        return rules
+
+    def _record(self, folder: _Folder, path: str, status: os.stat_result) -> None:
+        stamp, before = stamp_of(status), folder.files.get(path)
+        if stamp == before:
+            return
+        folder.files[path] = stamp
+        self._found(path)
+        self.changes.setdefault(path, before is not None)
+        if status.st_nlink > 1:
+            self.hard_linked.add(path)
+        elif before is not None:
+            self.hard_linked.discard(path)
+        if is_unsettled(status):
+            self.unsettled.add(path)
+            self.settled_at = time.monotonic() + LONGEST_SETTLING_SECONDS
+        self.count += before is None
+        if self.count > self.most_files:
+            raise Refusal(
+                "too_large",
+                f"The workspace has more than {self.most_files:,} files, which is the limit for search. "
+                "Name some folders in .gitignore or .ignore, then run `pillion rescan`.",
+            )
+
+    def _remove(self, folder: _Folder, path: str) -> None:
+        del folder.files[path]
+        self.changes.setdefault(path, True)
+        self.hard_linked.discard(path)
+        self.unsettled.discard(path)
+        self.count -= 1
+
+
+def every_file(root: str, top: str, unreadable: list[str]) -> Iterator[str]:
+    """The files below a folder, whatever the ignore rules say."""
+    waiting = [top]
+    while waiting:
+        prefix = waiting.pop()
+        try:
+            with os.scandir(os.path.join(root, prefix)) as entries:
+                for entry in entries:
+                    if is_hidden(entry.name):
+                        continue
+                    if entry.is_dir(follow_symlinks=False):
+                        waiting.append(f"{prefix}{entry.name}/")
+                    elif entry.is_symlink() or entry.is_file():
+                        yield prefix + entry.name
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:
+            unreadable.append(prefix)
+
+
+def _read(folder: str, entry: os.DirEntry[str] | None, rules: Rules) -> list[IgnoreFile]:
+    """Like git, this follows no symlink."""
+    file = entry and not entry.is_symlink() and read_rules(folder + entry.name, rules.repository.ignore_case)
+    return [file] if file else []

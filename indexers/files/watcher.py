@@ -1,0 +1,99 @@
+"""A workspace's inotify watches: one for each listed folder, and as far as there is room one for each listed file."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from ...base.system.watching.inotify import FileWatches, FolderWatches, OutOfWatches, user_watch_limit
+
+# The files' watches are made afresh once this many more than twice the listed files have been issued.
+_SPARE_WATCHES = 10_000
+
+
+class Watcher:
+    """Raises OSError where there is no inotify. Not thread-safe."""
+
+    def __init__(self, root: str) -> None:
+        self._root = os.path.join(root, "")
+        self.max_watches = 0
+        # Whether some listed file has no watch of its own.
+        self.is_partial = False
+        self._folders = FolderWatches()
+        self._files: FileWatches | None = None
+        # Whether events were lost, and with them the news of which files' watches have ended.
+        self._miscounts = False
+        # The other half is for the user's other programs.
+        self._max_files = user_watch_limit() // 2
+        self.renew_files(())
+
+    def __len__(self) -> int:
+        return len(self._folders) + len(self._files or ())
+
+    @property
+    def descriptor(self) -> int:
+        """Readable when a folder has an event. Those of files are rarely news, and wait for the next `drain`."""
+        return self._folders.descriptor
+
+    @property
+    def watches_root(self) -> bool:
+        return self._folders.watches_root
+
+    def watch_folder(self, prefix: str) -> None:
+        """Raises OutOfWatches. Folders come first: without their watches, every answer needs a stat of every file."""
+        try:
+            self._folders.watch(prefix, self._root + prefix[:-1], self.max_watches)
+        except OutOfWatches:
+            if not self._files:
+                raise
+            self._give_way()
+            self.watch_folder(prefix)
+
+    def unwatch_folder(self, prefix: str) -> None:
+        self._folders.unwatch(prefix)
+
+    def watch_file(self, path: str) -> None:
+        files = self._files
+        if files is None or len(files) >= min(self._max_files, self.max_watches - len(self._folders)):
+            self.is_partial = True
+            return
+        try:
+            files.watch(path, self._root + path)
+        except OutOfWatches:
+            self._give_way()
+
+    def needs_renewal(self, listed_files: int) -> bool:
+        return self._files is not None and (self._miscounts or self._files.issued > 2 * listed_files + _SPARE_WATCHES)
+
+    def renew_files(self, paths: Iterable[str]) -> None:
+        """Watch these files and no others. Events that were not drained are lost."""
+        self._close_files()
+        self.is_partial = self._miscounts = False
+        with suppress(OSError):  # The user has no queue left, which makes this watcher partial.
+            self._files = FileWatches()
+        for path in paths:
+            self.watch_file(path)
+
+    def unwatch_all(self) -> None:
+        self._folders.unwatch_all()
+        self._close_files()
+
+    def drain(self) -> set[str] | None:
+        """The paths that something happened to. None if events were lost."""
+        named = self._folders.drain()
+        unnamed = set[str]() if self._files is None else self._files.drain()
+        self._miscounts |= unnamed is None
+        return None if named is None or unnamed is None else named | unnamed
+
+    def close(self) -> None:
+        self._folders.close()
+        self._close_files()
+
+    def _give_way(self) -> None:
+        """To keep the last watches that the user has would break other programs."""
+        self._close_files()
+        self.is_partial = True
+
+    def _close_files(self) -> None:
+        if self._files is not None:
+            self._files.close()
+        self._files = None

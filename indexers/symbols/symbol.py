@@ -1,0 +1,87 @@
+"""A definition, and the names that it answers to."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+from unicodedata import normalize
+
+from ...hashline.ranges import Ranges
+from ..languages.grammars import Grammar
+
+_SEPARATOR = re.compile(r"::|->|\s>\s|[.:#/]")
+# Kinds that give way to a fuller definition of the same name.
+LESSER_KINDS = frozenset(("declaration", "field", "constructor", "key", "heading", "test"))
+
+
+class Symbol(NamedTuple):
+    """Lines count from 1. The span, `first_line` to `end_line`, takes in decorators and attributes.
+
+    `line` and `column` place the name; the column counts code points from 0.
+    """
+
+    name: str
+    qualified: str
+    kind: str
+    first_line: int
+    end_line: int
+    line: int
+    column: int
+    depth: int
+    grammar: Grammar
+
+
+class Outline(NamedTuple):
+    """`doubts` are the lines of the syntax errors that may have cost symbols, or moved their ends."""
+
+    symbols: Sequence[Symbol]
+    doubts: Ranges
+
+
+def composed(name: str) -> str:
+    """An accent may be part of its letter or follow it, and the name is the same."""
+    return normalize("NFC", name)
+
+
+def parts_of(name: str) -> list[str]:
+    """`A.f`, `A::f`, `A:f`, `A#f` and `A/f` all mean the same, and so does `A.f()`."""
+    name = composed(name.strip())
+    return _split(name.removesuffix("()")) or [name]
+
+
+def named(symbols: Sequence[Symbol], name: str) -> list[Symbol]:
+    """Those whose qualified name is `name`, or ends in it. A name may itself hold a separator, as `operator/` does."""
+    name = composed(name.strip())
+    found = [symbol for symbol in symbols if _qualifiers_left_out(symbol, name) is not None]
+    # Where both exist, `#size` is not `size`.
+    longest = max((len(composed(each.name)) for each in found if composed(each.name) in name), default=0)
+    return [each for each in found if len(composed(each.name)) == longest] or found
+
+
+def is_full_name(symbol: Symbol, name: str) -> bool:
+    return _qualifiers_left_out(symbol, composed(name.strip())) == 0
+
+
+def _qualifiers_left_out(symbol: Symbol, name: str) -> int | None:
+    """None if it is not the symbol's name at all."""
+    own = composed(symbol.name).removeprefix(symbol.grammar.private_mark)
+    if not name.endswith(own):
+        name = name.removesuffix("()")
+    if not own or not name.endswith(own):
+        return None
+    scope = name.removesuffix(own)
+    if _SEPARATOR.split(scope)[-1].strip():
+        return None
+    given, actual = _split(scope), _split(composed(symbol.qualified.removesuffix(symbol.name)))
+    if symbol.grammar.has_prototypes:
+        given, actual = ([part for part in parts if part != "prototype"] for parts in (given, actual))
+    left_out = len(actual) - len(given)
+    return left_out if left_out >= 0 and actual[left_out:] == given else None
+
+
+def _split(name: str) -> list[str]:
+    return [part.strip() for part in _SEPARATOR.split(name) if part.strip()]
+
+
+def foremost(symbols: Sequence[Symbol]) -> list[Symbol]:
+    """Of several with one name, those that a person would mean."""
+    return [symbol for symbol in symbols if symbol.kind not in LESSER_KINDS] or list(symbols)

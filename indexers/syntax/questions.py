@@ -1,0 +1,100 @@
+"""What runs in a worker: it holds trees by key, and answers questions about them in plain values."""
+
+import re
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from ...base.errors import Refusal
+from ...base.system.workers.worker_call import free_after_reply, restart_clock
+from ..languages.grammars import JSON, JSONC, Grammar
+from ..languages.masks import masked
+from ..symbols.definitions import symbols_of
+from ..symbols.symbol import Outline
+from .faults import grave_errors
+from .parsed import Parsed, Patch, Unparsed, parse, reparse
+
+_FUNCTION = re.compile("function|method")
+
+
+class Key(NamedTuple):
+    tag: str
+    grammar: Grammar
+
+
+class TreeFacts(NamedTuple):
+    size: int
+    # Recovery from an error depends on which subtrees were reused, so a fresh parse might give another tree.
+    depends_on_history: bool
+
+
+class Answer(NamedTuple):
+    """`made` describes the new tree, if one was made and kept. `seconds` are processor time."""
+
+    made: TreeFacts | None
+    result: Any
+    refusal: Refusal | Unparsed | None
+    seconds: float
+
+
+_trees: dict[Key, Parsed] = {}
+
+
+def answer(
+    question: Callable[..., object],
+    keys: Sequence[Key],
+    arguments: Sequence[object],
+    source: bytes | tuple[Key, Patch] | None,
+    keep: bool,
+    surplus: Sequence[Key],
+) -> Answer | None:
+    """Calls `question` with the trees, and then the arguments.
+
+    The last tree is first made from `source`, which is its text or a patch to another. None if that does not fit.
+    """
+    started = time.thread_time()
+    free_after_reply([_trees.pop(key) for key in surplus])
+    made = result = refusal = None
+    if source is None:
+        last = _trees[keys[-1]]
+    else:
+        last = parse(keys[-1].grammar, source) if isinstance(source, bytes) else reparse(_trees[source[0]], source[1])
+        if last is None:
+            return None
+        restart_clock()
+        free_after_reply(last)
+        if keep:
+            _trees[keys[-1]] = last
+            made = TreeFacts(last.size, last.is_incremental and last.root.has_error)
+    try:
+        result = question(*(_trees[key] for key in keys[:-1]), last, *arguments)
+    except (Refusal, Unparsed) as error:
+        refusal = error.with_traceback(None)
+    return Answer(made, result, refusal, time.thread_time() - started)
+
+
+def outline(parsed: Parsed) -> Outline:
+    return Outline(symbols_of(parsed), grave_errors(parsed))
+
+
+def has_error(parsed: Parsed) -> bool:
+    return parsed.root.has_error
+
+
+def is_lenient_json(text: bytes) -> bool:
+    """Whether it has comments or trailing commas."""
+    has_comments = any(row.lstrip().startswith((b"//", b"/*")) for row in text.splitlines())
+    return has_comments or masked(JSONC, text) != masked(JSON, text)
+
+
+def is_in_function_body(parsed: Parsed, first: int, last: int) -> bool:
+    if (node := parsed.first_token(first - 1)) is None:
+        return False
+    while parent := node.parent:
+        is_body = _FUNCTION.search(parent.type) and parent.child_by_field_name("body") == node
+        if is_body and parsed.last_row(node) >= last - 1:
+            # On the row that opens the body stands the end of the signature.
+            opening = node.prev_sibling
+            return opening is not None and opening.end_point[0] < first - 1
+        node = parent
+    return False
