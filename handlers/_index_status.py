@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..base.wording import counted
-from ..search import _frecency
+from ..search.find import frecency
 from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._tool import Params
@@ -47,7 +47,7 @@ def index_status(services: Services, call: Call, *, wait: bool) -> IndexStatus:
         "files": (files.tree.count, settings.max_files),
         "watches": (files.watches, settings.max_watches),
         "searchWorkers": (len(search.workers), search.workers.most),
-        "frecentFiles": (len(search.frecency), _frecency.MOST_FILES),
+        "frecentFiles": (len(search.frecency), frecency.MOST_FILES),
     }
     return IndexStatus(" ".join(filter(None, ["index: off." if refusal else f"{text}.", problem])), fields, usage)
 

@@ -8,7 +8,7 @@ from ..base.errors import InvalidParams, Refusal
 from ..base.limits import REPLY_BYTES
 from ..base.wording import listed
 from ..indexers.symbols.symbol import Symbol
-from ..search._symbols import Found, Hit, search_symbols
+from ..search.symbols import Found, Hit, search_symbols
 from ..workspace.call import Call
 from ..workspace.operations.reading import note_state
 from ..workspace.view.view import Snapshot

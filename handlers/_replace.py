@@ -2,10 +2,10 @@
 
 from ..base.errors import InvalidParams, Refusal
 from ..base.wording import counted
-from ..search._constraints import words_of
-from ..search._replace import near_miss, replace_in_files
-from ..search._skipped import Skipped
-from ..search._substitution import LiteralSubstitution, RegexSubstitution
+from ..search.replace import near_miss, replace_in_files
+from ..search.scope.constraints import words_of
+from ..search.scope.skipped import Skipped
+from ..search.substitution import LiteralSubstitution, RegexSubstitution
 from ..workspace.call import Call
 from ._outcome import outcome_result
 from ._services import Result, Services

@@ -5,10 +5,10 @@ import re
 
 from ..base.errors import Refusal
 from ..base.wording import counted
-from ..search._constraints import looks_like_constraint, parse_constraints, words_of
-from ..search._cursor import decoded
-from ..search._shelf import Wanted, positions_in
-from ..search._skipped import Skipped
+from ..search.cursor import decoded
+from ..search.find.name_index import Wanted, positions_in
+from ..search.scope.constraints import looks_like_constraint, parse_constraints, words_of
+from ..search.scope.skipped import Skipped
 from ..workspace.call import Call
 from ..workspace.view.paths import Paths
 from ._search_gaps import empty_scope_sentence

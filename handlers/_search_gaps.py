@@ -1,7 +1,7 @@
 """Saying why a search had no file to look at."""
 
 from ..base.wording import counted
-from ..search._scope import Scope
+from ..search.scope.scope import Scope
 
 
 def empty_scope_sentence(scope: Scope, include_ignored: bool) -> str:

@@ -6,15 +6,15 @@ from collections.abc import Iterable
 from ..base.errors import InvalidParams
 from ..base.wording import counted
 from ..hashline.document import Document
-from ..search._constraints import parse_constraints, words_of
-from ..search._cursor import decoded
-from ..search._definitions import is_definition
-from ..search._fuzzy import fuzzy_tiers
-from ..search._grep import WIDEST_ROW, FileHits, Grep, Page
-from ..search._matcher import Matcher
-from ..search._query import Query, check_patterns, compile_query
-from ..search._scope import Scope
-from ..search._suggestions import matches_as_regex, near_matches
+from ..search.cursor import decoded
+from ..search.grep.definitions import is_definition
+from ..search.grep.grep import WIDEST_ROW, FileHits, Grep, Page
+from ..search.grep.suggestions import matches_as_regex, near_matches
+from ..search.query.fuzzy import fuzzy_tiers
+from ..search.query.matcher import Matcher
+from ..search.query.query import Query, check_patterns, compile_query
+from ..search.scope.constraints import parse_constraints, words_of
+from ..search.scope.scope import Scope
 from ..workspace.call import Call
 from ..workspace.operations.reading import note_state
 from ..workspace.settings.files import WORKSPACE_SETTINGS

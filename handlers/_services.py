@@ -7,7 +7,7 @@ from attrs import frozen
 from ..indexers.syntax.trees import SyntaxTrees
 from ..proxy._proxy import Proxy
 from ..proxy._reviews import Reviews
-from ..search._search import Search
+from ..search.search import Search
 from ..workflow.evidence._evidence import Evidence
 from ..workflow.gates._gates import Gates
 from ..workflow.gates._modes import Modes

@@ -8,7 +8,7 @@ from ..base.errors import InvalidParams, Refusal
 from ..hashline.ranges import Ranges, Span
 from ..indexers.symbols.symbol import Outline, Symbol, composed, foremost, is_full_name, named, parts_of
 from ..indexers.syntax.parsed import Unparsed
-from ..search._symbols import ranked
+from ..search.symbols import ranked
 from ..workspace.call import Call
 from ..workspace.view.view import Snapshot
 from ._services import Result, Services

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from attrs import Factory, frozen
 
 from ..base.errors import Refusal
-from ..search._skipped import Skipped
+from ..search.scope.skipped import Skipped
 from ..workspace.call import Call
 from ._index import Read
 from ._proxy import Proxy, patience_of

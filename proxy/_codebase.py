@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from ..base.wording import listed
 from ..hashline.document import Document
-from ..search._skipped import Skipped
+from ..search.scope.skipped import Skipped
 from ..workspace.call import Call
 from ._baseline import Baseline
 from ._exposure import Source

@@ -11,7 +11,7 @@ from itertools import islice
 from ..base.errors import Refusal
 from ..base.wording import listed
 from ..hashline.document import Document
-from ..search._skipped import Skipped
+from ..search.scope.skipped import Skipped
 from ..workspace.call import Call
 from ..workspace.view.positions import index_of
 from ._candidates import Candidates, find_candidates

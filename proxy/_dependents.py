@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from ..base.errors import Refusal
-from ..search._regex_syntax import quote
+from ..search.query.regex_syntax import quote
 from ..workspace.call import Call
 from ._baseline import Baseline, tag_of
 from ._codebase import Codebase

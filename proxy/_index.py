@@ -13,12 +13,12 @@ from ..indexers.files.stamps import SIZE_MASK
 from ..indexers.symbols.symbol import Symbol
 from ..indexers.syntax.parsed import Unparsed
 from ..indexers.syntax.trees import SyntaxTrees
-from ..search import _symbols
-from ..search._constraints import Constraints
-from ..search._planner import need_of
-from ..search._regex_syntax import Characters, quote
-from ..search._search import Search
-from ..search._skipped import Skipped
+from ..search import symbols
+from ..search.query.planner import need_of
+from ..search.query.regex_syntax import Characters, quote
+from ..search.scope.constraints import Constraints
+from ..search.scope.skipped import Skipped
+from ..search.search import Search
 from ..workspace.call import Call
 from ._recent import RecentDocuments
 from ._words import lines_naming
@@ -123,5 +123,5 @@ class Index:
         """False if that is not known. It is far cheaper than the file's definitions."""
         return self._syntax.is_in_function_body(path, document, first, last)
 
-    def definitions_of(self, call: Call, name: str) -> _symbols.Found:
-        return _symbols.definitions(self._search, self._syntax, call, name)
+    def definitions_of(self, call: Call, name: str) -> symbols.Found:
+        return symbols.definitions(self._search, self._syntax, call, name)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 from attrs import Factory, evolve, frozen
 
 from ..hashline.document import Document
-from ..search._skipped import Skipped
+from ..search.scope.skipped import Skipped
 from ..workspace.call import Call
 from ._candidates import await_compiled, searches_unaided
 from ._cross_check import CrossCheck

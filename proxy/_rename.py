@@ -13,7 +13,7 @@ from ..base.patterns.unicode import composed, unicode_pattern
 from ..base.wording import listed, printable
 from ..hashline.document import Document
 from ..hashline.spans import TextSpan
-from ..search._skipped import Skipped
+from ..search.scope.skipped import Skipped
 from ..workspace.call import Call
 from ..workspace.commit.transaction import Outcome
 from ..workspace.view.positions import index_of

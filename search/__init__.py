@@ -1,4 +1,4 @@
-"""Queries and ranking.
+"""Finding files, text and symbols, and replacing text.
 
-Private: Pillion's interface is its commands and its protocol.
+It does not know the wire, or how a reply is worded.
 """

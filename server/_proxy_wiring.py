@@ -9,7 +9,7 @@ from ..proxy._documents import Event
 from ..proxy._index import Index
 from ..proxy._proxy import Proxy
 from ..proxy._reviews import Reviews
-from ..search._search import Search
+from ..search.search import Search
 from ..workspace.state.trust import Trust
 from ..workspace.workspace import Workspace
 

@@ -8,7 +8,7 @@ from ..base.vcs.committed import committed_bytes
 from ..handlers._services import Services
 from ..handlers.tools._table import TOOLS
 from ..indexers.syntax.trees import SyntaxTrees
-from ..search._search import Search
+from ..search.search import Search
 from ..workflow.evidence._evidence import Evidence
 from ..workflow.gates._gates import Gates
 from ..workflow.gates._modes import Modes

@@ -5,7 +5,7 @@ import random
 import frizbee
 import pytest
 
-from pillion.search._haystack import Haystack
+from pillion.search.find.fuzzy_list import Haystack
 
 CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCXYZ019._-/ +"
 RARE = "éÉßİı\u212a\u017f日😀\ufffd"

@@ -12,10 +12,10 @@ from pillion.hashline.document import Document
 from pillion.indexers.content import batches
 from pillion.indexers.content.required_literals import fold
 from pillion.indexers.syntax.trees import SyntaxTrees
-from pillion.search._fuzzy import fuzzy_tiers
-from pillion.search._matcher import Matcher
-from pillion.search._query import compile_query
-from pillion.search._search import Search
+from pillion.search.query.fuzzy import fuzzy_tiers
+from pillion.search.query.matcher import Matcher
+from pillion.search.query.query import compile_query
+from pillion.search.search import Search
 from pillion.workspace.call import Call
 from pillion.workspace.state.sessions import private_session
 from pillion.workspace.view.paths import Paths

@@ -6,7 +6,7 @@ import pytest
 from pillion.base.patterns.unicode import Composed, composed, has_clusters
 from pillion.hashline.document import Document
 from pillion.proxy._words import lines_naming
-from pillion.search._query import has_match
+from pillion.search.query.query import has_match
 
 # No single character stands for this.
 X_BAR = "x\u0304"

@@ -15,8 +15,8 @@ from pillion.handlers.tools._table import TOOLS
 from pillion.hashline.patch import format_patch, parse_patch
 from pillion.indexers.content.required_literals import fold
 from pillion.indexers.files.path_table import PathTable
-from pillion.search._constraints import parse_constraints, words_of
-from pillion.search._query import check_patterns, compile_query
+from pillion.search.query.query import check_patterns, compile_query
+from pillion.search.scope.constraints import parse_constraints, words_of
 from pillion.workflow.gates._commands import boundary_of_command
 from pillion.workspace.view.paths import Paths
 from support.gated import Gated

@@ -11,9 +11,9 @@ from ...base.wording import listed
 from ...indexers.syntax.trees import SyntaxTrees
 from ...proxy._proxy import Proxy
 from ...proxy._report import diagnose
-from ...search._query import has_match
-from ...search._search import Search
-from ...search._symbols import definitions
+from ...search.query.query import has_match
+from ...search.search import Search
+from ...search.symbols import definitions
 from ...workspace.call import Call
 from ...workspace.state.trust import Trust
 from ...workspace.view.paths import Paths

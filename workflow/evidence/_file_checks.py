@@ -7,7 +7,7 @@ from typing import Any, cast
 from ...base.errors import Refusal
 from ...base.vcs.git import git_states, is_repository, run_git
 from ...base.wording import listed
-from ...search._query import has_match
+from ...search.query.query import has_match
 from ...workspace.call import Call
 from ._check import FileCheck, Finding, GitCheck, JsonCheck
 from ._globs import Globs, is_own_file, rooted

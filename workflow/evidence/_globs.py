@@ -9,7 +9,7 @@ from ...base.errors import InvalidParams, Refusal
 from ...base.file_names import is_within, path_in
 from ...base.patterns.globs import ANY_FOLDERS, glob_source, quoted
 from ...base.patterns.re2 import RegexError, whole_matcher
-from ...search._constraints import spellings_of, words_of
+from ...search.scope.constraints import spellings_of, words_of
 from ...workspace.view.paths import Paths
 
 _WILD = re.compile(r"[*?\[{]")

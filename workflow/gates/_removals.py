@@ -9,7 +9,7 @@ from ...base.wording import listed
 from ...hashline.document import Document
 from ...indexers.symbols.symbol import LESSER_KINDS, Symbol
 from ...indexers.syntax.parsed import Unparsed
-from ...search._symbols import definitions
+from ...search.symbols import definitions
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 from ..evidence._evidence import Evidence

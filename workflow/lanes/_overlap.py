@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from ...base.errors import InvalidParams
 from ...base.patterns.globs import glob_source
-from ...search._constraints import spellings_of
+from ...search.scope.constraints import spellings_of
 from ._automaton import Automaton, packed
 from ._items import check_count
 

@@ -7,14 +7,14 @@ from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
 
-from ..base.errors import InvalidParams, Refusal
-from ..indexers.content.workers import Workers
-from ..workspace.call import Call
-from ._fuzzy import LONGEST, fuzzy_tiers
-from ._query import Case, compile_query
-from ._scan import numbered_lines
-from ._scope import Scope
-from ._sweep import Sweep
+from ...base.errors import InvalidParams, Refusal
+from ...indexers.content.workers import Workers
+from ...workspace.call import Call
+from ..query.fuzzy import LONGEST, fuzzy_tiers
+from ..query.query import Case, compile_query
+from ..scope.scope import Scope
+from .scan import numbered_lines
+from .search_pass import Sweep
 
 _IDENTIFIER = re.compile(rf"\w{{3,{LONGEST}}}")
 _WORD = re.compile(r"\w+")

@@ -12,14 +12,14 @@ from ..indexers.files.file_list import FileList
 from ..workspace.call import Call, Progress
 from ..workspace.commit.change import Commit
 from ..workspace.workspace import Workspace
-from ._constraints import Constraints, parse_constraints, words_of
-from ._find import Favourites, Finder
-from ._frecency import Frecency
-from ._git_state import GitState
-from ._query import Case, check_patterns, compile_query
-from ._scope import Scope, extras_of, wait_for
-from ._skipped import Skipped
-from ._sweep import Sweep
+from .find.find import Favourites, Finder
+from .find.frecency import Frecency
+from .grep.search_pass import Sweep
+from .query.query import Case, check_patterns, compile_query
+from .scope.constraints import Constraints, parse_constraints, words_of
+from .scope.git_state import GitState
+from .scope.scope import Scope, extras_of, wait_for
+from .scope.skipped import Skipped
 
 _POLLING_SECONDS = 0.05
 # An edit counts as this many reads, shared among the files of its commit.

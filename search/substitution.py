@@ -8,9 +8,9 @@ from ..base.patterns.re2 import group_numbers, searcher
 from ..base.patterns.unicode import Composed, is_tail
 from ..hashline.document import Document, with_lf
 from ..hashline.spans import TextSpan
-from ._query import check_patterns, compile_query, spelled_for_matching
-from ._regex_syntax import ascii_source
-from ._unicode_regex import Spans, UnicodeRegex
+from .query.query import check_patterns, compile_query, spelled_for_matching
+from .query.regex_syntax import ascii_source
+from .query.unicode_regex import Spans, UnicodeRegex
 
 _PIECE = re.compile(
     r"\\g<(?P<named>\w+)>|\\(?P<numbered>\d{1,2})|\$(?P<dollar>\d{1,2}|\{\w+\}|<\w+>|&)|\\(?P<escape>[nt\\$])"

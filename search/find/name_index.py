@@ -9,9 +9,9 @@ from typing import NamedTuple
 import frizbee
 import numpy as np
 
-from ..base.patterns.unicode import Composed, composed
-from ..base.wording import printable
-from ._haystack import Haystack, Scored
+from ...base.patterns.unicode import Composed, composed
+from ...base.wording import printable
+from .fuzzy_list import Haystack, Scored
 
 _TYPED = string.ascii_lowercase + string.digits + "."
 _SHORTEST_WITH_TYPO = 4

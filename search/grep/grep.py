@@ -7,17 +7,17 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
-from ..base.limits import REPLY_BYTES
-from ..hashline.document import Document, tag_of
-from ..indexers.content.text import Span
-from ..indexers.content.workers import Workers
-from ..workspace.call import Call
-from ._cursor import Cursor
-from ._query import Query
-from ._scan import Text, numbered_lines
-from ._scope import Scope
-from ._skipped import Skipped
-from ._sweep import Sweep
+from ...base.limits import REPLY_BYTES
+from ...hashline.document import Document, tag_of
+from ...indexers.content.text import Span
+from ...indexers.content.workers import Workers
+from ...workspace.call import Call
+from ..cursor import Cursor
+from ..query.query import Query
+from ..scope.scope import Scope
+from ..scope.skipped import Skipped
+from .scan import Text, numbered_lines
+from .search_pass import Sweep
 
 # A longer row is clipped around its match.
 WIDEST_ROW = 1000

@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..base.errors import Refusal
-from ..base.limits import WORKSPACE_FILES
-from ..indexers.content.content_index import Part, without
-from ..indexers.content.required_literals import Need
-from ..indexers.content.text import Candidate, Skip
-from ..indexers.files.file_list import FileList
-from ..indexers.files.tree import Closed, Tree, every_file, is_hidden
-from ..workspace.call import Call
-from ..workspace.view.view import Snapshot
-from ._constraints import Constraints
-from ._skipped import Skipped
+from ...base.errors import Refusal
+from ...base.limits import WORKSPACE_FILES
+from ...indexers.content.content_index import Part, without
+from ...indexers.content.required_literals import Need
+from ...indexers.content.text import Candidate, Skip
+from ...indexers.files.file_list import FileList
+from ...indexers.files.tree import Closed, Tree, every_file, is_hidden
+from ...workspace.call import Call
+from ...workspace.view.view import Snapshot
+from .constraints import Constraints
+from .skipped import Skipped
 
 _POLLING_SECONDS = 0.05
 

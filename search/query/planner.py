@@ -4,9 +4,9 @@ from functools import cache, lru_cache, reduce
 from itertools import groupby
 from typing import NamedTuple
 
-from ..base.patterns.re2 import greatest_match, searcher
-from ..indexers.content.required_literals import Need, all_of, any_of, fold, literal
-from ._regex_syntax import Characters, Choice, Node, OneOf, Repeat, ascii_source, has_few_members, quote
+from ...base.patterns.re2 import greatest_match, searcher
+from ...indexers.content.required_literals import Need, all_of, any_of, fold, literal
+from .regex_syntax import Characters, Choice, Node, OneOf, Repeat, ascii_source, has_few_members, quote
 
 _MOST_SPELLINGS = 16
 _MOST_MEMBERS = 10

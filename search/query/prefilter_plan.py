@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ..base.patterns.unicode import has_one_spelling
-from ..indexers.content.required_literals import KELVIN, LONG_S
-from ._regex_syntax import Characters, Choice, Node, Repeat
-from ._sieve import Needle, Sieve
+from ...base.patterns.unicode import has_one_spelling
+from ...indexers.content.required_literals import KELVIN, LONG_S
+from .prefilter import Needle, Sieve
+from .regex_syntax import Characters, Choice, Node, Repeat
 
 _NEEDLE_COST_BYTES = 2**16
 _LONGEST_NEEDLE = 48

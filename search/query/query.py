@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from ..base.errors import InvalidParams, Refusal
-from ..base.limits import PATTERN_BYTES, PATTERNS
-from ..base.patterns.re2 import RegexError, searcher
-from ..base.patterns.unicode import composed
-from ..base.wording import printable
-from ..hashline.document import with_lf
-from ..indexers.content.required_literals import Need, any_of
-from ._matcher import Expression, Matcher
-from ._planner import need_of
-from ._regex_syntax import Characters, Choice, Node, asks_for_marks, parse, quote
-from ._sieve_plan import sieve_for
+from ...base.errors import InvalidParams, Refusal
+from ...base.limits import PATTERN_BYTES, PATTERNS
+from ...base.patterns.re2 import RegexError, searcher
+from ...base.patterns.unicode import composed
+from ...base.wording import printable
+from ...hashline.document import with_lf
+from ...indexers.content.required_literals import Need, any_of
+from .matcher import Expression, Matcher
+from .planner import need_of
+from .prefilter_plan import sieve_for
+from .regex_syntax import Characters, Choice, Node, asks_for_marks, parse, quote
 
 Case = Literal["smart", "sensitive", "insensitive"]
 

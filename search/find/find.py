@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from cachetools import FIFOCache
 
-from ..indexers.content.content_index import Part, without
-from ..indexers.files.file_list import FileEvent, FileList
-from ._constraints import Constraints
-from ._cursor import Cursor
-from ._scope import Scope
-from ._shelf import Shelf, Wanted, standing
+from ...indexers.content.content_index import Part, without
+from ...indexers.files.file_list import FileEvent, FileList
+from ..cursor import Cursor
+from ..scope.constraints import Constraints
+from ..scope.scope import Scope
+from .name_index import Shelf, Wanted, standing
 
 # Files that came or went are kept beside the large table until there are this many.
 _MOST_CHANGES = 1000

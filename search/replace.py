@@ -13,7 +13,7 @@ from ..workspace.call import Call
 from ..workspace.commit.change import Change
 from ..workspace.commit.transaction import Outcome, naming, transaction
 from ..workspace.view.view import Snapshot
-from ._substitution import Substitution
+from .substitution import Substitution
 
 _MOST_MATCHES = 1_000_000
 # Every file of a commit is in memory, and in the journal, twice.

@@ -9,14 +9,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..base.errors import InvalidParams, Refusal
-from ..base.file_names import is_within
-from ..base.limits import PATTERN_BYTES, PATTERNS
-from ..base.patterns.globs import ANY_FOLDERS, glob_source, spelled, typed_glob_source
-from ..base.patterns.re2 import RegexError, searcher
-from ..base.patterns.unicode import composed
-from ..indexers.files.path_table import Mask, PathTable
-from ..workspace.view.paths import Paths
+from ...base.errors import InvalidParams, Refusal
+from ...base.file_names import is_within
+from ...base.limits import PATTERN_BYTES, PATTERNS
+from ...base.patterns.globs import ANY_FOLDERS, glob_source, spelled, typed_glob_source
+from ...base.patterns.re2 import RegexError, searcher
+from ...base.patterns.unicode import composed
+from ...indexers.files.path_table import Mask, PathTable
+from ...workspace.view.paths import Paths
 
 # Whether git's two letters for a file mean that state.
 GIT_STATES: dict[str, Callable[[str], bool]] = {

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from ..base.limits import FILE_BYTES
-from ..base.wording import listed
-from ..indexers.content.text import Skip
-from ..workspace.settings.files import WORKSPACE_SETTINGS
-from ..workspace.view.paths import Paths
+from ...base.limits import FILE_BYTES
+from ...base.wording import listed
+from ...indexers.content.text import Skip
+from ...workspace.settings.files import WORKSPACE_SETTINGS
+from ...workspace.view.paths import Paths
 
 _LABELS: dict[Skip, str] = {
     "unparsed": "unparsed",

@@ -5,8 +5,8 @@ import os
 import threading
 import time
 
-from ..base.errors import Refusal
-from ..workspace.state.store import Store
+from ...base.errors import Refusal
+from ...workspace.state.store import Store
 
 MOST_FILES = 500
 _HALF_LIFE_SECONDS = 5 * 24 * 3600

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ._regex_syntax import quote
+from .query.regex_syntax import quote
 
 LONGEST_SPELLED_OUT = 20
 # Lines that look as if they define NAME, in any of the languages.

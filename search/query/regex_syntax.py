@@ -5,8 +5,8 @@ import sys
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..base.patterns.re2 import RegexError
-from ..base.patterns.unicode import composed, is_tail
+from ...base.patterns.re2 import RegexError
+from ...base.patterns.unicode import composed, is_tail
 
 _NUMBER = r"(?:0|[1-9][0-9]{0,8})"
 _CLASS_ESCAPE = r"\\[pP](?:\{[^}]*\}|.) | \\[dswDSW]"

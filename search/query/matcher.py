@@ -6,11 +6,11 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
-from ..base.patterns.re2 import Searcher, searcher
-from ..base.patterns.unicode import clusters_source, has_clusters
-from ._regex_syntax import ascii_source
-from ._sieve import Finder, Sieve
-from ._unicode_regex import UnicodeRegex, has_shorthands, loose_source
+from ...base.patterns.re2 import Searcher, searcher
+from ...base.patterns.unicode import clusters_source, has_clusters
+from .prefilter import Finder, Sieve
+from .regex_syntax import ascii_source
+from .unicode_regex import UnicodeRegex, has_shorthands, loose_source
 
 _MOST_RANGES = 20
 _EXACT_AT_ONCE = 32

@@ -4,8 +4,8 @@ import threading
 import time
 from contextlib import suppress
 
-from ..base.errors import Refusal
-from ..indexers.files.file_list import FileList
+from ...base.errors import Refusal
+from ...indexers.files.file_list import FileList
 
 # When more files than this have changed, that says little about any of them.
 _MOST_CHANGED = 500

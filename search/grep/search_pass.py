@@ -7,15 +7,15 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
-from ..indexers.content.content_index import codecs_of
-from ..indexers.content.text import Candidate, Skip
-from ..indexers.content.workers import Workers
-from ..indexers.files.stamps import SIZE_MASK
-from ..workspace.call import Call
-from ._query import Query
-from ._scan import Text, count_lines, load, sift, text_of
-from ._scope import Scope
-from ._skipped import Skipped
+from ...indexers.content.content_index import codecs_of
+from ...indexers.content.text import Candidate, Skip
+from ...indexers.content.workers import Workers
+from ...indexers.files.stamps import SIZE_MASK
+from ...workspace.call import Call
+from ..query.query import Query
+from ..scope.scope import Scope
+from ..scope.skipped import Skipped
+from .scan import Text, count_lines, load, sift, text_of
 
 # Handing over costs a few milliseconds, and starting the workers a tenth of a second.
 _HAND_OVER_SECONDS, _WARM_UP_SECONDS = 0.02, 0.04

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations
 
-from ..base.errors import Refusal
-from ..indexers.content.required_literals import all_of, any_of
-from ._matcher import Expression, Matcher
-from ._planner import need_of
-from ._query import Case, Query, compile_query, spelled_for_matching
-from ._regex_syntax import Characters, quote
+from ...base.errors import Refusal
+from ...indexers.content.required_literals import all_of, any_of
+from .matcher import Expression, Matcher
+from .planner import need_of
+from .query import Case, Query, compile_query, spelled_for_matching
+from .regex_syntax import Characters, quote
 
 LONGEST = 64
 _MOST_CHARACTERS = 512

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..indexers.content.text import (
+from ...indexers.content.text import (
     OPEN_FLAGS,
     Candidate,
     Skip,
@@ -17,8 +17,8 @@ from ..indexers.content.text import (
     skip_for,
     why_not_text,
 )
-from ..indexers.files.stamps import SIZE_MASK, stamp_of
-from ._matcher import Expression, Matcher
+from ...indexers.files.stamps import SIZE_MASK, stamp_of
+from ..query.matcher import Expression, Matcher
 
 # A search can be cancelled between slices.
 _SLICE_BYTES = 2**17

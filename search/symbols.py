@@ -18,12 +18,12 @@ from ..indexers.syntax.parsed import Unparsed
 from ..indexers.syntax.trees import SyntaxTrees
 from ..workspace.call import Call
 from ..workspace.view.view import Snapshot
-from ._query import Case
-from ._regex_syntax import quote
-from ._search import Search
-from ._shelf import squeezed
-from ._skipped import Skipped
-from ._symbol_patterns import LONGEST_SPELLED_OUT, declaring_member, defining, in_any_style, with_a_typo
+from .find.name_index import squeezed
+from .query.query import Case
+from .query.regex_syntax import quote
+from .scope.skipped import Skipped
+from .search import Search
+from .symbol_patterns import LONGEST_SPELLED_OUT, declaring_member, defining, in_any_style, with_a_typo
 
 # Processor time for parsing, so that the answer does not depend on the machine's load.
 _SECONDS = 1.0

@@ -16,10 +16,10 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
-from ..base.errors import Refusal
-from ..base.patterns.re2 import RegexError, Searcher, searcher
-from ..base.patterns.unicode import DIGIT, SPACE, Composed, is_tail, members, unicode_pattern
-from ._regex_syntax import TOKEN, ascii_source, has_few_members, shorthands_in, with_shorthands
+from ...base.errors import Refusal
+from ...base.patterns.re2 import RegexError, Searcher, searcher
+from ...base.patterns.unicode import DIGIT, SPACE, Composed, is_tail, members, unicode_pattern
+from .regex_syntax import TOKEN, ascii_source, has_few_members, shorthands_in, with_shorthands
 
 # Where a match and each of its groups start and end, in characters. A group that took no part has (0, 0).
 Spans = list[tuple[int, int]]
