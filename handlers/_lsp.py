@@ -7,13 +7,13 @@ from ..base.errors import InvalidParams, Refusal
 from ..base.limits import REPLY_BYTES
 from ..base.wording import counted, listed, printable
 from ..hashline.document import Document
-from ..proxy import _actions
-from ..proxy._breakage import assess, checked_endings
-from ..proxy._formatting import format_file
-from ..proxy._navigation import Answer, navigate
-from ..proxy._rename import Renamed, rename
-from ..proxy._report import Report, combined, diagnose, sources_under
-from ..proxy._target import Target, find_target
+from ..proxy.diagnostics.breakage import assess, checked_endings
+from ..proxy.diagnostics.report import Report, combined, diagnose, sources_under
+from ..proxy.navigation.navigation import Answer, navigate
+from ..proxy.navigation.target import Target, find_target
+from ..proxy.refactor import code_actions
+from ..proxy.refactor.formatting import format_file
+from ..proxy.refactor.rename import Renamed, rename
 from ..workflow.gates._session_changes import baseline_of_session
 from ..workspace.call import Call
 from ..workspace.commit.recovery import recover_if_abandoned
@@ -201,8 +201,8 @@ def _code_action(services: Services, call: Call, params: LspParams) -> Result:
     target = _target(services, call, params) if params.symbol else None
     place = services.proxy, call, target.path if target else _text_file(call, params.path), params.line, target
     if params.title:
-        return outcome_result(services, call, _actions.apply_action(*place, params.title, dry_run=params.dry_run))
-    offers = _actions.list_actions(*place)
+        return outcome_result(services, call, code_actions.apply_action(*place, params.title, dry_run=params.dry_run))
+    offers = code_actions.list_actions(*place)
     rows = [printable(f"- {offer.title}" + f" [{offer.kind}]" * bool(offer.kind)) for offer in offers[: params.limit]]
     heading = f"{counted(len(offers), 'code action')}. To apply one, ask again with its `title`."
     return {

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from ..base.wording import counted, printable
 from ..hashline.document import Document
 from ..hashline.ranges import Ranges
-from ..proxy._report import Report
-from ..proxy._verdicts import Diagnostic
+from ..proxy.diagnostics.fetching import Diagnostic
+from ..proxy.diagnostics.report import Report
 from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._tool import Tool

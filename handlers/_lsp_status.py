@@ -1,6 +1,6 @@
 """The language servers' part of `status`."""
 
-from ..proxy._proxy import Proxy
+from ..proxy.proxy import Proxy
 from ._services import Result
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from attrs import frozen
 
 from ..indexers.syntax.trees import SyntaxTrees
-from ..proxy._proxy import Proxy
-from ..proxy._reviews import Reviews
+from ..proxy.diagnostics.delivery import Reviews
+from ..proxy.proxy import Proxy
 from ..search.search import Search
 from ..workflow.evidence._evidence import Evidence
 from ..workflow.gates._gates import Gates

@@ -1,4 +1,4 @@
-"""Downstream language servers: which one serves a file, one pool of them, and how far to believe them.
+"""Language servers: which one serves a file, one pool of them, and how far to believe their answers.
 
-Private: Pillion's interface is its commands and its protocol.
+It does not know Pillion's own wire.
 """

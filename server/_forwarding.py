@@ -13,9 +13,9 @@ from ..base.errors import Cancelled, Refusal
 from ..base.file_names import path_in
 from ..base.jsonrpc import encode
 from ..base.uris import path_from_uri
-from ..proxy._forwarding import METHODS, RUN_COMMAND, EditorBuffer, Forwarding
-from ..proxy._proxy import Proxy
-from ..proxy._server import Server
+from ..proxy.client.server import Server
+from ..proxy.forwarding.forwarding import METHODS, RUN_COMMAND, EditorBuffer, Forwarding
+from ..proxy.proxy import Proxy
 from ..workspace.call import Call
 from ..workspace.view.paths import resolved
 from ._remote_editor import RemoteEditor

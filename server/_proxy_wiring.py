@@ -5,10 +5,10 @@ from contextlib import ExitStack
 
 from ..indexers.files.file_list import FileEvent
 from ..indexers.syntax.trees import SyntaxTrees
-from ..proxy._documents import Event
-from ..proxy._index import Index
-from ..proxy._proxy import Proxy
-from ..proxy._reviews import Reviews
+from ..proxy.client.documents import Event
+from ..proxy.diagnostics.delivery import Reviews
+from ..proxy.proxy import Proxy
+from ..proxy.workspace_index import Index
 from ..search.search import Search
 from ..workspace.state.trust import Trust
 from ..workspace.workspace import Workspace

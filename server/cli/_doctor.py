@@ -9,8 +9,8 @@ from typing import Any
 
 from ...base.errors import Refusal
 from ...base.vcs.roots import find_root
-from ...proxy._detection import Detector, shown
-from ...proxy._survey import Sample, samples, try_out
+from ...proxy.client.survey import Sample, samples, try_out
+from ...proxy.detection.detection import Detector, shown
 from ...workspace.settings.files import SettingsFiles
 from ...workspace.state.trust import Trust
 from .._link import Unavailable, real_folder

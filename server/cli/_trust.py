@@ -5,7 +5,7 @@ import sys
 
 from ...base.errors import Refusal
 from ...base.vcs.roots import find_root
-from ...proxy._survey import supplied_for_servers
+from ...proxy.client.survey import supplied_for_servers
 from ...workflow.evidence._configured import supplied_for_checks
 from ...workflow.lanes._git import supplied_for_version_control
 from ...workflow.lanes._worktrees import supplied_for_lanes

@@ -12,8 +12,8 @@ from pillion.handlers.tools._lsp import TOOLS
 from pillion.handlers.tools._schema import schema_of
 from pillion.hashline.document import Document
 from pillion.hashline.spans import replace_spans
-from pillion.proxy._edit_plan import spans_of
-from pillion.proxy._words import lines_naming, word_pattern
+from pillion.proxy.refactor.edit_plan import spans_of
+from pillion.proxy.words import lines_naming, word_pattern
 from support.client import wait_until
 
 SHAPES = '''class Shape:

@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
-from pillion.proxy._detection import find_project
-from pillion.proxy._table import GO, LUA, PYTHON, RUST, TYPESCRIPT, ZIG, C
+from pillion.proxy.detection.detection import find_project
+from pillion.proxy.detection.table import GO, LUA, PYTHON, RUST, TYPESCRIPT, ZIG, C
 from support.client import PILLION
 from support.servers import SCRIPTED
 

@@ -5,7 +5,7 @@ import pytest
 
 from pillion.base.patterns.unicode import Composed, composed, has_clusters
 from pillion.hashline.document import Document
-from pillion.proxy._words import lines_naming
+from pillion.proxy.words import lines_naming
 from pillion.search.query.query import has_match
 
 # No single character stands for this.

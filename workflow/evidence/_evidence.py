@@ -9,8 +9,8 @@ from ...base.errors import InvalidParams, Refusal
 from ...base.system.commands import run_command
 from ...base.wording import listed
 from ...indexers.syntax.trees import SyntaxTrees
-from ...proxy._proxy import Proxy
-from ...proxy._report import diagnose
+from ...proxy.diagnostics.report import diagnose
+from ...proxy.proxy import Proxy
 from ...search.query.query import has_match
 from ...search.search import Search
 from ...search.symbols import definitions

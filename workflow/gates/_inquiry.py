@@ -7,11 +7,11 @@ from ...base.vcs.git import is_repository
 from ...base.wording import listed
 from ...hashline.document import Document
 from ...indexers.languages.grammars import JSON, JSONC, MARKDOWN, grammar_by_name
-from ...proxy._baseline import Baseline
-from ...proxy._breakage import assess, checked_endings
-from ...proxy._detection import switched_off
-from ...proxy._report import MAX_FILES
-from ...proxy._verdicts import Diagnostic
+from ...proxy.detection.detection import switched_off
+from ...proxy.diagnostics.baseline import Baseline
+from ...proxy.diagnostics.breakage import assess, checked_endings
+from ...proxy.diagnostics.fetching import Diagnostic
+from ...proxy.diagnostics.report import MAX_FILES
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 from ..evidence._check import Finding, ReceiptCheck, parse_check

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ...base.errors import Refusal
 from ...base.vcs.git import run_git
-from ...proxy._baseline import Baseline, document_of
+from ...proxy.diagnostics.baseline import Baseline, document_of
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 from ..evidence._activity import activity_of

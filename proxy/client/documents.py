@@ -1,0 +1,317 @@
+"""Keeping one server's picture of the workspace equal to the shared view.
+
+Changes are only noted as they happen, and sent when somebody next has a question. A server gets
+normalised text, so its lines and columns are those of `Document.lines`.
+"""
+
+import itertools
+import os
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from enum import IntEnum
+from typing import NamedTuple
+
+from ...base.errors import Refusal
+from ...base.file_names import is_within
+from ...base.system.files import signature
+from ...base.uris import uri_from_path
+from ...base.wording import printable
+from ...hashline.document import Document
+from ...workspace.view.view import View
+from ..detection.detection import Launch
+from .links import Links
+
+MOST_OPEN = 64
+# A server reads changed files in its own time. Opening them puts their text ahead of the next question.
+_MOST_OPENED_FOR_CHANGING = 16
+_MOST_NOTED = 20_000
+CLOCK_SLACK_NANOSECONDS = 50_000_000
+# A file that is written and then renamed into place has a slightly earlier time too.
+_BACKDATED_NANOSECONDS = 500_000_000
+
+
+class Event(IntEnum):
+    """The numbers are LSP's, apart from that for a buffer."""
+
+    BUFFER = 0
+    CREATED = 1
+    CHANGED = 2
+    DELETED = 3
+
+
+class Opened(NamedTuple):
+    document: Document
+    version: int
+    at: float
+    epoch: int
+    unsaved: bool
+    disk: object
+
+
+class Documents:
+    """`note` may be called from any thread. The rest needs the server's turn."""
+
+    def __init__(
+        self,
+        root: str,
+        view: View,
+        launch: Launch,
+        is_ours: Callable[[str], bool],
+        notify: Callable[[str, object], None],
+    ) -> None:
+        language = launch.kind.language
+        self._root, self._view, self._language = root, view, language
+        self._project_root = launch.project.root
+        self._false_line_ends = launch.kind.false_line_ends
+        self._ignores_lone_cr = launch.kind.ignores_lone_cr
+        self._needs_folder_events = launch.kind.needs_folder_events
+        self._misses_new_packages = launch.kind.misses_new_packages
+        self._trusts_times = launch.kind.cache_by_time is not None
+        self._folders_told: set[str] = set()
+        # On the file system's clock, which may lag.
+        self.born = time.time_ns() - CLOCK_SLACK_NANOSECONDS
+        self._is_ours, self._notify = is_ours, notify
+        self._endings = language.endings
+        self._versions = itertools.count(1)
+        self._lock = threading.Lock()
+        self._noted = dict.fromkeys(filter(self.is_source, view.buffers.paths()), Event.BUFFER)
+        self.links = Links(root)
+        self.opened: OrderedDict[str, Opened] = OrderedDict()
+        # Rises with every change that the server is told of. While it stands, so do the server's answers.
+        self.epoch = 0
+        # When the server last learned of a change on disk. A compiler check that was asked for earlier is outdated.
+        self.saved_at = time.monotonic()
+        # Changed on disk, and not opened since: the server's index may still have their old text.
+        self.unread: set[str] = set()
+        self._deleted: set[str] = set()
+        # By path, once it is known: whether the server's configuration lets it look at the file.
+        self.is_analysed: dict[str, bool] = {}
+        # More has changed than is worth telling, or than the server would believe. It must give way to a new one.
+        self.overwhelmed = False
+
+    def is_source(self, path: str) -> bool:
+        return os.path.splitext(path)[1] in self._language.ids
+
+    def is_relevant(self, path: str) -> bool:
+        return path.endswith(self._endings)
+
+    def absolute(self, path: str) -> str:
+        return os.path.join(self._root, path)
+
+    def identifier(self, path: str) -> dict[str, str]:
+        return {"uri": uri_from_path(self.absolute(path))}
+
+    def note(self, path: str, event: Event) -> None:
+        if self.is_relevant(path):
+            if self._trusts_times and event is not Event.BUFFER and self._is_backdated(path):
+                self.overwhelmed = True
+            if self._misses_new_packages and event is Event.CREATED and self._begins_package(path):
+                self.overwhelmed = True
+            with self._lock:
+                if len(self._noted) + len(self.unread) + len(self._deleted) >= _MOST_NOTED:
+                    self.overwhelmed = True
+                elif self._noted.get(path, Event.BUFFER) is Event.BUFFER or event is Event.CREATED:
+                    self._noted[path] = event
+
+    def note_link(self, path: str, changed_at: int) -> None:
+        """One to a folder has no name that `note` would heed."""
+        if self.links.add(path) and changed_at > self.born:
+            with self._lock:
+                self._noted[path] = Event.CREATED
+
+    def has_noted(self, path: str) -> bool:
+        return path in self._noted
+
+    def is_gone(self, path: str) -> bool:
+        """A server forgets a deleted file in its own time."""
+        return path in self._deleted and path not in self.opened and not os.path.exists(self.absolute(path))
+
+    def is_miscounted(self, document: Document) -> bool:
+        """Whether the server numbers the lines otherwise than we do, if it reads this text from disk."""
+        text = document.text
+        has_lone_cr = self._ignores_lone_cr and "\r" in text and text.count("\r") > text.count("\r\n")
+        return has_lone_cr or any(character in text for character in self._false_line_ends)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether a file that is not open has changed since the server last caught up."""
+        with self._lock:
+            return any(event and path not in self.opened for path, event in self._noted.items())
+
+    def show(
+        self,
+        paths: Iterable[str],
+        instead: Mapping[str, Document | None] | None = None,
+        just_read: tuple[str, Document] | None = None,
+    ) -> dict[str, Opened]:
+        """Catch up with the view, and open those of `paths` that are text.
+
+        `instead` stands in for the view until the next call, to learn what was true before a commit.
+        `just_read` is a text that the request has loaded. If that is open, only a known change loads it again.
+        """
+        wanted, instead = dict.fromkeys(paths), self.links.spread(instead or {})
+        with self._lock:
+            noted = {path: event for path, event in self._noted.items() if path not in instead}
+            self._noted = {path: self._noted.get(path, Event.BUFFER) for path in instead}
+        for path, event in noted.items():
+            if event is not Event.BUFFER and os.path.islink(self.absolute(path)):
+                self.links.add(path)
+        noted = self.links.spread(noted)
+        on_disk = {path: event for path, event in noted.items() if event is not Event.BUFFER}
+        # gopls misses the removal of a file that is still open.
+        for path in on_disk.keys() & self.opened.keys():
+            if not os.path.exists(self.absolute(path)):
+                self._follow(path, only_if_unsaved=False)
+        self._tell_of_disk(on_disk)
+        few = len(on_disk) <= _MOST_OPENED_FOR_CHANGING
+        moved_on = [path for path, opened in self.opened.items() if opened.disk != signature(self.absolute(path))]
+        current = just_read[0] if just_read and self._has_open(*just_read) else None
+        for path in dict.fromkeys([*noted, *moved_on, *(path for path in wanted if path != current)]):
+            if path in instead:
+                continue
+            if path in wanted or path in self.opened or (few and path in on_disk and self._is_ours(path)):
+                self._follow(path, only_if_unsaved=False)
+            elif self._view.buffers.has(self.links.real(path)) and self._may_import(path):
+                self._follow(path, only_if_unsaved=True)
+        for path, document in instead.items():
+            if document and self.is_source(path):
+                self._send(path, document, unsaved=True, disk=None)
+        shown = {path: self.opened[path] for path in wanted if path in self.opened}
+        for path in shown:
+            self.opened.move_to_end(path)
+        spare = [path for path, opened in self.opened.items() if path not in wanted and not opened.unsaved]
+        for path in spare[: max(0, len(self.opened) - MOST_OPEN)]:
+            self._close(path)
+        return shown
+
+    def reopen(self, path: str) -> Opened:
+        """Some servers look at a file again only when it is sent again."""
+        opened = self.opened[path]
+        self._close(path)
+        self._open(path, opened.document, opened.unsaved, opened.disk)
+        return self.opened[path]
+
+    def _is_backdated(self, path: str) -> bool:
+        """Whether the file has come with a time from before it was put there, as `cp -p` and `mv` leave it."""
+        with suppress(OSError):
+            status = os.stat(self.absolute(path))
+            return status.st_ctime_ns > self.born and status.st_mtime_ns < status.st_ctime_ns - _BACKDATED_NANOSECONDS
+        return False
+
+    def _begins_package(self, path: str) -> bool:
+        """Whether all sources in the file's folder may be younger than the server."""
+        with suppress(OSError), os.scandir(os.path.dirname(self.absolute(path))) as entries:
+            times = [entry.stat().st_ctime_ns for entry in entries if self.is_source(entry.name)]
+            return self.is_source(path) and min(times, default=0) > self.born
+        return False
+
+    def _has_open(self, path: str, document: Document) -> bool:
+        opened = self.opened.get(path)
+        return opened is not None and (opened.document.data, opened.document.codec) == (document.data, document.codec)
+
+    def _may_import(self, path: str) -> bool:
+        """That includes the files of a project nested in this one."""
+        return self.is_source(path) and is_within(self.absolute(path), self._project_root)
+
+    def _tell_of_disk(self, events: Mapping[str, Event]) -> None:
+        if not events:
+            return
+        if len(self.is_analysed) > _MOST_NOTED or not all(map(self.is_source, events)):
+            self.is_analysed = {}
+        changes: list[dict[str, object]] = []
+        came_or_went: list[str] = []
+        for path, event in events.items():
+            if not os.path.exists(self.absolute(path)):
+                event = Event.DELETED
+            elif event is Event.DELETED:
+                event = Event.CREATED
+            if event is not Event.CHANGED:
+                came_or_went.append(path)
+            if event is Event.DELETED:
+                self.unread.discard(path)
+                self._deleted.add(path)
+            elif path not in self.opened and self.is_source(path):
+                self.unread.add(path)
+            changes.append({**self.identifier(path), "type": int(event)})
+        if self._needs_folder_events:
+            folders = self._folder_events(came_or_went)
+            changes[:0] = ({**self.identifier(folder), "type": int(event)} for folder, event in folders)
+        self._notify("workspace/didChangeWatchedFiles", {"changes": changes})
+        if events.keys() - self.opened.keys():
+            self.epoch += 1
+            self.saved_at = time.monotonic()
+
+    def _folder_events(self, paths: Iterable[str]) -> Iterator[tuple[str, Event]]:
+        """For the folders above these files that are gone, or may be younger than the server."""
+        if len(self._folders_told) > _MOST_NOTED:
+            self._folders_told.clear()
+        above = {folder for path in paths for folder in itertools.accumulate(path.split("/")[:-1], os.path.join)}
+        for folder in sorted(above):
+            if is_within(self._project_root, absolute := self.absolute(folder)):
+                continue
+            if (now := signature(absolute)) is None:
+                self._folders_told.discard(folder)
+                yield folder, Event.DELETED
+            elif now[3] > self.born and folder not in self._folders_told:
+                self._folders_told.add(folder)
+                yield folder, Event.CREATED
+
+    def _follow(self, path: str, only_if_unsaved: bool) -> None:
+        disk = signature(self.absolute(path))
+        try:
+            snapshot = self._view.load(self.links.real(path))
+        except Refusal:
+            snapshot = None
+        if path in self.opened and self.opened[path].disk != disk:
+            self.saved_at = time.monotonic()
+        if snapshot and snapshot.text:
+            if snapshot.drafts or not only_if_unsaved:
+                self._send(path, snapshot.text, bool(snapshot.drafts), disk)
+        elif path in self.opened:
+            self._close(path)
+            self.epoch += 1
+
+    def _send(self, path: str, document: Document, unsaved: bool, disk: object) -> None:
+        opened = self.opened.get(path)
+        if opened is None:
+            self.epoch += unsaved
+            self._open(path, document, unsaved, disk)
+        elif self._has_open(path, document):
+            # The old document has its lines and its tag worked out already.
+            self.opened[path] = opened._replace(unsaved=unsaved, disk=disk)
+        elif opened.document.tag == document.tag:
+            self.opened[path] = opened._replace(document=document, unsaved=unsaved, disk=disk)
+        else:
+            self.epoch += 1
+            identifier = {**self.identifier(path), "version": self._record(path, document, unsaved, disk)}
+            changes = [{"text": self._text_of(document)}]
+            self._notify("textDocument/didChange", {"textDocument": identifier, "contentChanges": changes})
+
+    def _open(self, path: str, document: Document, unsaved: bool, disk: object) -> None:
+        ids = self._language.ids
+        item = {
+            **self.identifier(path),
+            "languageId": ids.get(os.path.splitext(path)[1]) or next(iter(ids.values())),
+            "version": self._record(path, document, unsaved, disk),
+            "text": self._text_of(document),
+        }
+        self.unread.discard(path)
+        self._notify("textDocument/didOpen", {"textDocument": item})
+
+    def _text_of(self, document: Document) -> str:
+        text = printable(document.normalised)
+        for character in self._false_line_ends:
+            text = text.replace(character, " ")
+        return text
+
+    def _record(self, path: str, document: Document, unsaved: bool, disk: object) -> int:
+        # No version is used twice, so a late push cannot pass for one about a reopened file.
+        self.opened[path] = Opened(document, next(self._versions), time.monotonic(), self.epoch, unsaved, disk)
+        return self.opened[path].version
+
+    def _close(self, path: str) -> None:
+        del self.opened[path]
+        self._notify("textDocument/didClose", {"textDocument": self.identifier(path)})

@@ -1,0 +1,310 @@
+"""One running language server: its handshake, whose turn it is, and questions that always end."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from ...base.file_names import is_within, path_in
+from ...base.system.files import signature
+from ...base.uris import path_from_uri
+from ...base.waiting import Patience
+from ...workspace.settings.servers import DiagnosticsSignal
+from ...workspace.view.paths import resolved
+from ...workspace.view.positions import PositionEncoding
+from ...workspace.view.view import View
+from ..detection.detection import Launch, find_project
+from ..detection.table import Json
+from .documents import Documents
+from .handshake import Handshake
+from .ignored_sources import IgnoredSources
+from .process import MISSHAPEN, ErrorReply, Process, ServerFailed
+from .signals import Signals
+
+# Content modified, server cancelled and request cancelled: the server asks to be asked again.
+_TRY_AGAIN = (-32801, -32802, -32800)
+_METHOD_NOT_FOUND = -32601
+_MOST_TIMEOUTS_IN_A_ROW = 2
+_GOODBYE_SECONDS = 0.5
+_LONGEST_VERSION = 60
+
+# The caller's own work, done while the server does its.
+Meanwhile = Callable[[], object] | None
+
+
+class Unsupported(ServerFailed):
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.reason = "no_server"
+
+
+class Server:
+    def __init__(self, launch: Launch, root: str, view: View, handshake: Handshake) -> None:
+        self.launch = launch
+        self.name = launch.kind.name
+        self.root = root
+        self.capabilities: Json = {}
+        self.encoding: PositionEncoding = "utf-16"
+        self.version = ""
+        self.has_started = False
+        self.signals = Signals(launch)
+        self.documents = Documents(root, view, launch, self.owns, self.notify)
+        # Set while a command of ours runs. It takes the params of `workspace/applyEdit` and gives the answer.
+        self.take_edit: Callable[[Json], Json] | None = None
+        # Called after each push of diagnostics. They must not block.
+        self.push_listeners: Sequence[Callable[[Server], None]] = ()
+        # By path: the findings of the last compiler check that was seen to its end.
+        self.last_check: dict[str, list[Json]] | None = None
+        # By path: the version that a server which compiles on opening is known to be done with.
+        self.compiled: dict[str, int] = {}
+        self.ignored = IgnoredSources(root, launch.project.root, self.documents)
+        self._handshake = handshake
+        self._packages = self._package_signatures()
+        self._registered: set[str] = set()
+        self._turn = threading.Lock()
+        self._timeouts = 0
+        # These last until the next lease or turn.
+        self._paths: dict[str, str | None] = {}
+        self._owned: dict[str, bool] = {}
+        try:
+            handshake.prepare_cache()
+        except OSError as error:
+            raise ServerFailed(f"{self.name} has no cache folder: {error}.") from None
+        with self.signals.changed:
+            self.process = Process(
+                self.name, handshake.command, launch.project.root, handshake.environment, self._receive, self._wake
+            )
+        self._spawned = time.monotonic()
+        with suppress(ServerFailed):
+            self.process.request("initialize", handshake.params).add_done_callback(self._finish_handshake)
+
+    @property
+    def state(self) -> str:
+        if self.process.failure:
+            return "failed"
+        return (self.signals.indexing or "ready") if self.has_started else "starting"
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.documents.overwhelmed or self._packages != self._package_signatures()
+
+    @property
+    def package_folders(self) -> list[str]:
+        return self._handshake.package_folders
+
+    @property
+    def diagnostics_signal(self) -> DiagnosticsSignal:
+        pulls = self.offers("diagnosticProvider") or "textDocument/diagnostic" in self._registered
+        return self.launch.kind.diagnostics or ("pull" if pulls else "push")
+
+    def owns(self, path: str) -> bool:
+        """Another project's file must not be opened here: its imports would resolve to this project's modules."""
+        folder = os.path.dirname(self.documents.absolute(path))
+        if (owned := self._owned.get(folder)) is None:
+            project = find_project(self.root, folder, self.launch.kind.language)
+            owned = self._owned[folder] = project.root == self.launch.project.root
+        return owned and self.documents.is_source(path)
+
+    def is_concerned(self, path: str) -> bool:
+        """Whether it is one of this project's sources, or configuration in the project or above it."""
+        if self.documents.is_source(path):
+            return self.owns(path)
+        folder, root = os.path.dirname(self.documents.absolute(path)), self.launch.project.root
+        if not self.documents.is_relevant(path):
+            return False
+        return is_within(root, folder) or find_project(self.root, folder, self.launch.kind.language).root == root
+
+    def offers(self, capability: str) -> bool:
+        return self.capabilities.get(capability) not in (None, False)
+
+    def runs(self, command: str) -> bool:
+        """Other commands are meant for a particular editor, such as one that starts a rename."""
+        return command in self.capabilities.get("executeCommandProvider", {}).get("commands", [])
+
+    def path_of(self, uri: str) -> str | None:
+        """None for what is not a file. A file outside the workspace has its absolute path."""
+        if uri not in (paths := self._paths):
+            absolute = path_from_uri(uri)
+            paths[uri] = absolute and path_in(self.root, resolved(self.root, absolute))
+        return paths[uri]
+
+    def forget_places(self) -> None:
+        """Links and markers come and go between requests."""
+        self._paths, self._owned = {}, {}
+
+    def await_start(self, patience: Patience) -> None:
+        left = self._spawned + patience.seconds - time.monotonic()
+        if not self.wait_for(lambda: self.has_started, patience, left):
+            self.process.kill(f"did not answer `initialize` within {patience.seconds:g} s")
+            raise ServerFailed(str(self.process.failure))
+
+    def wait_for(self, condition: Callable[[], object], patience: Patience, seconds: float | None = None) -> bool:
+        def attempt(timeout: float) -> object:
+            with self.signals.changed:
+                return self.signals.changed.wait_for(lambda: self.process.failure or condition(), timeout)
+
+        came_true = patience.until(attempt, seconds)
+        if self.process.failure:
+            raise ServerFailed(self.process.failure)
+        return came_true
+
+    def await_ready(self, path: str, patience: Patience, *, indexed: bool, in_full: bool = False) -> str | None:
+        """What the server is still doing, if the wait ran out. Unless `in_full`, one long task is waited for once."""
+
+        def busy() -> str | None:
+            return self.signals.indexing if indexed else self.signals.loading
+
+        if busy():
+            # Some servers only begin once a file is open.
+            with self.turn(patience):
+                self.documents.show([path])
+            spent = 0 if in_full or self.signals.loading else time.monotonic() - self.signals.busy_since
+            self.wait_for(lambda: not busy(), patience, patience.seconds - spent)
+        return (doing := busy()) and f"{self.name} is still {doing}"
+
+    @contextmanager
+    def turn(self, patience: Patience) -> Generator[None]:
+        """Nobody else sends text meanwhile, so each answer is about exactly the text that was shown."""
+        if not patience.until(lambda seconds: self._turn.acquire(timeout=seconds)):
+            raise ServerFailed(f"{self.name} has been busy with another request for {patience.seconds:g} s.")
+        try:
+            self.forget_places()
+            yield
+        finally:
+            self._turn.release()
+
+    def notify(self, method: str, params: object) -> None:
+        if method == "textDocument/didOpen":
+            self.signals.note_open()
+        self.process.notify(method, params)
+
+    def start_check(self) -> None:
+        """Loading cancels the compiler, so then the check is left until that has ended."""
+        with self.signals.changed:
+            if (compiler := self.launch.kind.compiler) and not self.signals.loading:
+                self.signals.check_asked = time.monotonic()
+                self.notify(compiler.notification, {"textDocument": None})
+
+    def ask(self, method: str, params: object, patience: Patience, meanwhile: Meanwhile = None) -> Any:
+        return self.ask_each(method, [params], patience, meanwhile)[0]
+
+    def ask_each(
+        self, method: str, each: Sequence[object], patience: Patience, meanwhile: Meanwhile = None
+    ) -> list[Any]:
+        futures = [self.process.request(method, params) for params in each]
+        try:
+            if meanwhile:
+                meanwhile()
+            return [self._answer(method, *pair, patience) for pair in zip(each, futures, strict=True)]
+        finally:
+            for future in futures:
+                future.cancel()
+
+    @contextmanager
+    def reading(self, what: str) -> Generator[None]:
+        """Around code that takes the server's JSON apart: a wrong shape is the server's fault."""
+        try:
+            yield
+        except MISSHAPEN as error:
+            raise ServerFailed(f"{self.name} sent {what} that cannot be understood ({error!r}).") from None
+
+    def stop(self) -> None:
+        """Returns once the process is gone."""
+        if self.has_started:
+            with suppress(ServerFailed, TimeoutError):
+                self.process.request("shutdown", None).result(_GOODBYE_SECONDS)
+                self.process.notify("exit", None)
+                self.process.wait(_GOODBYE_SECONDS)
+        self.process.kill("was stopped")
+        self.process.wait(5)
+
+    def _answer(self, method: str, params: object, future: Future[Any], patience: Patience) -> Any:
+        deadline = time.monotonic() + patience.seconds
+        while True:
+            try:
+                return self._result(method, future, patience, deadline)
+            except ErrorReply as error:
+                if error.code == _METHOD_NOT_FOUND:
+                    raise Unsupported(f"{self.name} does not offer {method}.") from None
+                if error.code not in _TRY_AGAIN or time.monotonic() > deadline:
+                    raise
+            with self.signals.changed:
+                self.signals.changed.wait(0.02)
+            future = self.process.request(method, params)
+
+    def _result(self, method: str, future: Future[Any], patience: Patience, deadline: float) -> Any:
+        def attempt(seconds: float) -> bool:
+            with suppress(TimeoutError):
+                future.exception(seconds)
+            return future.done()
+
+        try:
+            if patience.until(attempt, deadline - time.monotonic()):
+                self._timeouts = 0
+                return future.result()
+        finally:
+            future.cancel()
+        self._timeouts += 1
+        late = f"did not answer {method} within {patience.seconds:g} s"
+        if self._timeouts >= _MOST_TIMEOUTS_IN_A_ROW:
+            self.process.kill(f"{late}, again, and was stopped")
+        raise ServerFailed(self.process.failure or f"{self.name} {late}. `[lsp] timeout_seconds` sets the limit.")
+
+    def _finish_handshake(self, answer: Future[Any]) -> None:
+        try:
+            result = answer.result()
+            self.capabilities = dict(result["capabilities"])
+            about: Json = result.get("serverInfo") or {}
+            # Some put a whole build report here.
+            self.version = version if len(version := str(about.get("version") or "")) <= _LONGEST_VERSION else ""
+            # clangd had its own field before LSP gained one.
+            self.encoding = self.capabilities.get("positionEncoding") or result.get("offsetEncoding") or "utf-16"
+            ("utf-8", "utf-16", "utf-32").index(self.encoding)
+        except ServerFailed as error:
+            self.process.kill(error.message.removeprefix(f"{self.name} ").removesuffix("."))
+        except MISSHAPEN as error:
+            self.process.kill(f"gave an answer to `initialize` that cannot be understood ({error!r})")
+        else:
+            self.notify("initialized", {})
+            if self._handshake.settings:
+                self.notify("workspace/didChangeConfiguration", {"settings": self._handshake.settings})
+            self.has_started = True
+            self._wake()
+
+    def _receive(self, message: Json) -> None:
+        method, params = message["method"], message.get("params")
+        with self.signals.changed:
+            was_loading = self.signals.loading
+            self.signals.take(method, params)
+            if was_loading:
+                self.start_check()
+        if "id" in message:
+            # Always a success: an error crashes some servers, and silence hangs others.
+            self.process.send({"id": message["id"], "result": self._reply_to(method, params)})
+        elif method == "textDocument/publishDiagnostics":
+            for listener in self.push_listeners:
+                listener(self)
+
+    def _reply_to(self, method: str, params: Any) -> object:
+        if method == "workspace/configuration":
+            return [self._handshake.section(item.get("section")) for item in params["items"]]
+        if method == "workspace/workspaceFolders":
+            return self._handshake.folders
+        if method == "workspace/applyEdit":
+            take = self.take_edit
+            return take(params) if take else {"applied": False, "failureReason": "Nobody asked for this edit."}
+        if method == "window/showDocument":
+            return {"success": False}
+        if method == "client/registerCapability":
+            self._registered |= {each["method"] for each in params["registrations"]} & {"textDocument/diagnostic"}
+        return None
+
+    def _wake(self) -> None:
+        with self.signals.changed:
+            self.signals.changed.notify_all()
+
+    def _package_signatures(self) -> list[object]:
+        return [signature(place) for place in (self.launch.executable, *self._handshake.package_folders)]

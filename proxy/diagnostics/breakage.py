@@ -1,0 +1,122 @@
+"""The whole answer to "what have I broken?", for a session or a gate's task. It waits, and crosses projects."""
+
+import os
+
+from attrs import Factory, define, evolve
+
+from ...base.errors import Refusal
+from ...base.file_names import is_within
+from ...workspace.call import Call
+from ..detection.detection import Detection, switched_off
+from ..proxy import Proxy, patience_of
+from .baseline import Baseline
+from .comparison import Comparison, long
+from .dependents.dependents import Dependents, find_dependents
+from .report import MAX_FILES, Report, by_server, combined
+
+_AGES = ("new", "unknown", "old")
+
+
+@define
+class Breakage:
+    """In `report`, what is new comes first, then what may be, and last the old diagnostics of the changed files."""
+
+    report: Report
+    # Why a server's answer may lack errors, and where no server can give a full one.
+    doubts: list[str] = Factory(list[str])
+    unserved: list[str] = Factory(list[str])
+
+
+@define
+class _Share:
+    """One server's part."""
+
+    detection: Detection
+    changed: list[str] = Factory(list[str])
+    dependents: dict[str, None] = Factory(dict[str, None])
+    doubts: list[str] = Factory(list[str])
+
+
+def checked_endings(proxy: Proxy, call: Call) -> tuple[str, ...]:
+    """Those of the files that are source or configuration to any server."""
+    catalogue = proxy.detector(call.environment).catalogue
+    kinds = [*catalogue.kinds, *(kind for kind, _ in catalogue.withheld)]
+    return tuple({ending for kind in kinds for ending in kind.language.endings})
+
+
+def assess(proxy: Proxy, call: Call, baseline: Baseline) -> Breakage:
+    if off := switched_off(proxy.workspace.settings, call.environment):
+        return Breakage(Report("no_server", reasons=[f"Language servers are switched off: {off}"]))
+    proxy.index.catch_up(by_stat=False)
+    found = Breakage(Report("no_server"))
+    reports: list[Report] = []
+    shares: dict[object, _Share] = {}
+
+    def share_of(detection: Detection) -> _Share:
+        return shares.setdefault(detection.launches[0].key if detection.launches else id(detection), _Share(detection))
+
+    groups = by_server(proxy, call, [*baseline.texts, *_configured_by(proxy, call, baseline)])
+    for detection, paths in groups:
+        share = share_of(detection)
+        share.changed = [path for path in paths if path in baseline.texts]
+        paths, doubts, _ = _dependents(proxy, call, detection, baseline)
+        share.doubts += doubts
+        for other, theirs in by_server(proxy, call, paths):
+            share_of(other).dependents |= dict.fromkeys(theirs)
+    for share in shares.values():
+        if share.changed or share.dependents:
+            reports.append(_compared(proxy, call, share, baseline, found))
+    report = combined(reports)
+    found.report = evolve(report, items=sorted(report.items, key=lambda item: _AGES.index(item.age)))
+    return found
+
+
+def _configured_by(proxy: Proxy, call: Call, baseline: Baseline) -> list[str]:
+    """A source file of each project that a changed file of settings or data bears on."""
+    detector, root = proxy.detector(call.environment), call.workspace.root
+    samples: dict[object, str] = {}
+    for language in {kind.language.name: kind.language for kind in detector.catalogue.kinds}.values():
+        changed = [path for path in baseline.texts if path.endswith((*language.markers, *language.configuration))]
+        if not changed:
+            continue
+        below = tuple(os.path.join(os.path.dirname(path), "") for path in changed if language.is_settings(path))
+        for path in proxy.index.listed_under(call, ""):
+            if os.path.splitext(path)[1] in language.ids:
+                project = detector.project_of(path, language).root
+                if path.startswith(below) or any(is_within(f"{root}/{each}", project) for each in changed):
+                    samples.setdefault((language.name, project), path)
+    return list(samples.values())
+
+
+def _dependents(proxy: Proxy, call: Call, detection: Detection, baseline: Baseline) -> Dependents:
+    if not detection.launches:
+        return Dependents([], [])
+    try:
+        with proxy.lease(call, detection, patience_of(call)) as server:
+            server.ignored.catch_up(proxy.index.is_listed, "all")
+            return find_dependents(proxy.index, call, server, baseline, MAX_FILES)
+    except Refusal as refusal:
+        return Dependents([], [refusal.message.removesuffix(".")])
+
+
+def _compared(proxy: Proxy, call: Call, share: _Share, baseline: Baseline, found: Breakage) -> Report:
+    first = [*share.changed, *share.dependents][0]
+    if not share.detection.launches:
+        found.unserved.append(f"no language server serves {call.paths.name(first)}; see `pillion doctor`")
+        return Report("no_server", reasons=[share.detection.refusal(call.paths.name(first)).message])
+    changed, patience = share.changed[-MAX_FILES:], patience_of(call)
+    if left_out := len(share.changed) - len(changed):
+        share.doubts.append(f"{left_out:,} changed files were not checked")
+    comparison, reasons = Comparison(proxy, call, baseline), found.doubts
+    try:
+        with proxy.lease(call, share.detection, patience) as server:
+            server.ignored.catch_up(proxy.index.is_listed, "changed")
+            server.await_ready(first, long(patience), indexed=False)
+            report = comparison.run(server, changed, Dependents(list(share.dependents), share.doubts), patience)
+            if server.diagnostics_signal == "push" or server.launch.kind.checks_files_alone:
+                reasons = found.unserved
+    except Refusal as refusal:
+        report = Report("failed", reasons=[refusal.message])
+    reasons += (reason.removesuffix(".") for reason in report.reasons)
+    old = (item._replace(age="old") for item in comparison.standing if item.path in baseline.texts)
+    return evolve(report, items=[*report.items, *old])

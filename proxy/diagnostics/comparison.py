@@ -1,0 +1,276 @@
+"""The one comparison behind a change's reply, `lsp diagnostics` and the gate.
+
+One server judges the changed files and their dependents as they were at a baseline, and as they are now.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from attrs import evolve
+
+from ...base.errors import Refusal
+from ...base.waiting import Patience
+from ...base.wording import listed
+from ...hashline.document import Document
+from ...hashline.ranges import Ranges
+from ...workspace.call import Call
+from ...workspace.view.paths import resolved
+from ..client.server import Server
+from ..detection.table import Json
+from ..proxy import Proxy
+from .baseline import Baseline, tag_of
+from .compiler import can_compile, unless_stopped_short, with_compiler
+from .dependents.dependents import Dependents
+from .dependents.statements import importing_lines, module_of
+from .fetching import Diagnostic, Verdict, analyse, analyse_all, diagnostics_of, merged
+from .hidden_warnings import with_caveat
+from .inactive import inactive_lines
+from .new_or_old import Findings, is_on_changed_line, line_map_between, new_among
+from .replica import can_replicate, judge_in_replica
+from .report import Report
+
+# Loading and compiling may take this many times the usual limit.
+LONG_WAIT = 10
+# Past this many dependents, the earlier state is judged last, and only where there is something to excuse.
+_MAX_JUDGED_BLINDLY = 48
+_FEW_DEPENDENTS = 8
+
+
+class Comparison:
+    def __init__(self, proxy: Proxy, call: Call, baseline: Baseline, earlier: "Comparison | None" = None) -> None:
+        """What an `earlier` one has learned of the same baseline is kept."""
+        self.baseline = baseline
+        # The compiler reads the disk, so its findings from before the change cannot be had afterwards.
+        self.compiled_before: Mapping[str, list[Json]] | None = earlier.compiled_before if earlier else None
+        self.verdict: Verdict | None = None
+        # The diagnostics that the last report left out as old.
+        self.standing: list[Diagnostic] = []
+        self._proxy, self._call = proxy, call
+        self._old: dict[str, list[Diagnostic]] = dict(earlier._old) if earlier else {}
+        # Why some of what is found may be older, and why some of what is excused may be new.
+        self._may_be_older: str | None = earlier._may_be_older if earlier else None
+        self._may_be_newer: str | None = None
+
+    def run(
+        self,
+        server: Server,
+        changed: Sequence[str],
+        dependents: Dependents,
+        patience: Patience,
+        tell_partly: Callable[[Report], None] | None = None,
+    ) -> Report:
+        """`tell_partly` is given the quick part of the findings, if the rest takes long."""
+        kind, others = server.launch.kind, dependents.paths
+        doubts = list(dependents.doubts)
+        if kind.checks_files_alone and others:
+            names = listed(map(self._call.paths.name, others))
+            doubts.append(f"{server.name} checks each file alone, so it cannot tell what this does to {names}")
+            others = []
+        # A link has no text of its own, and what it leads to may lie outside the workspace.
+        changed = [path for path in changed if not _is_through_link(server, path)]
+        paths = [*changed, *others]
+        is_incomplete = self._lacks_disk(server)
+        if len(others) > _MAX_JUDGED_BLINDLY or (is_incomplete and can_replicate(server)):
+            verdict = analyse_all(server, paths, patience)
+            found = [path for path, items in verdict.raw.items() if items]
+            paths = list(dict.fromkeys([*changed, *found])) if found else []
+            if not (is_incomplete and can_replicate(server)):
+                self._judge_old(server, paths, patience)
+                with server.turn(patience):
+                    server.documents.show(())
+        else:
+            if tell_partly and len(others) > _FEW_DEPENDENTS:
+                self._judge_old(server, changed, patience)
+                checking = f"{server.name} is checking {len(others)} files that use the changed code"
+                tell_partly(self.report(server, analyse(server, changed, patience).doubting(checking, "pending")))
+            self._judge_old(server, paths, patience)
+            verdict = analyse_all(server, paths, patience)
+        if paths and (is_incomplete or self._is_misled(server, verdict)):
+            self._judge_in_replica(server, paths, verdict, patience)
+        if can_compile(server, verdict):
+            running = verdict.doubting(f"{server.name}'s compiler check is running", "pending")
+            if tell_partly:
+                tell_partly(self.report(server, running))
+            verdict = with_compiler(server, verdict, long(patience), anew=tell_partly is None)
+        if verdict.state == "pending":
+            verdict = evolve(verdict, state="unconfirmed")
+        unread = (path for path in changed if path not in verdict.documents)
+        if names := listed(self._call.paths.name(path) for path in unread if self._is_no_text(server, path)):
+            doubts.append(f"{names} cannot be read as text")
+        doubts += filter(None, [self._switched_off(server, verdict, changed, patience)])
+        self.verdict = verdict.doubting("; ".join(doubts))
+        return self.report(server, self.verdict, keeps_warnings=tell_partly is not None)
+
+    def report(self, server: Server, verdict: Verdict, *, keeps_warnings: bool = False) -> Report:
+        files, documents = list(self._findings(server, verdict)), dict(verdict.documents)
+        old_errors = sum(_error_count(each.old) for each in files)
+        new_errors = sum(_error_count(each.new) for each in files)
+        kind, old_warnings = server.launch.kind, self._proxy.old_warnings
+        were_held_back = kind.holds_back_warnings and old_errors
+        items: list[Diagnostic] = []
+        self.standing = []
+        for file, found in zip(files, new_among(files), strict=True):
+            if were_held_back and found and file.now:
+                found = list(filter(set(old_warnings.besides(file.was_at, file.now, file.new)).__contains__, found))
+            # What was found here is left out: if a later review takes this one over, it must find it again.
+            rest = [item for item in file.new if item not in found]
+            if kind.holds_back_warnings and keeps_warnings and not new_errors:
+                old_warnings.keep(file.path, file.now, rest)
+            elif kind.holds_back_warnings and keeps_warnings and not old_errors:
+                old_warnings.keep(file.path, file.old_text, file.old)
+            self.standing += rest
+            for item, doubt in self._dated(server, verdict, file, found, rest):
+                item = with_caveat(item, file.line_map) if were_held_back else item
+                items.append(item._replace(age="unknown" if doubt else "new"))
+                documents |= {file.path: file.now} if file.now else {}
+                verdict = verdict.doubting(doubt)
+        verdict = verdict.doubting(self._may_be_older)
+        report = Report.of(server, unless_stopped_short(server, verdict, items), items)
+        # A server and its compiler may both have found an old error, and a moved file is there twice for the server.
+        is_countable = not (kind.compiler or any(each.now is None for each in files))
+        return evolve(report, documents=documents, mended=max(old_errors - new_errors, 0) if is_countable else 0)
+
+    def _dated(
+        self, server: Server, verdict: Verdict, file: Findings, found: list[Diagnostic], rest: list[Diagnostic]
+    ) -> Iterator[tuple[Diagnostic, str | None]]:
+        """Those that are or may be new, each with the reason why that is not certain."""
+        may_be_older = self._may_be_older
+        if verdict.compiled.get(file.path) and self.compiled_before is None:
+            may_be_older = f"{server.name} had not compiled the earlier text, so some may be older"
+        for item in found:
+            if item.severity != "information":
+                yield item, None if is_on_changed_line(item, file.line_map) else may_be_older
+            else:
+                self.standing.append(item)
+        for item in (item for item in rest if item.severity == "error"):
+            if doubt := self._may_be_newer or self._unknown_text(server) or self._imports_removed(server, file, item):
+                self.standing.remove(item)
+                yield item, doubt
+
+    def _unknown_text(self, server: Server) -> str | None:
+        if unknown := sorted(filter(server.is_concerned, self.baseline.unknown)):
+            names = listed(map(self._call.paths.name, unknown))
+            return f"the earlier text of {names} is not known, so some of these may be older"
+        return None
+
+    def _imports_removed(self, server: Server, file: Findings, item: Diagnostic) -> str | None:
+        """A path in some setting may have led the server to today's files, whatever it was shown."""
+        if not file.now or server.launch.kind.checks_files_alone:
+            return None
+        lines = file.now.lines
+        for path in self._removed(server):
+            word = re.compile(rf"\b{re.escape(module_of(path))}\b")
+            if word.search(item.text) and word.search(item.gist[2]) and item.line in importing_lines(lines):
+                return f"an import that may mean {self._call.paths.name(path)} seems to have failed before it went"
+        return None
+
+    def _judge_old(self, server: Server, paths: Sequence[str], patience: Patience) -> None:
+        missing = [path for path in self._existing_then(paths) if path not in self._old]
+        if not missing:
+            return
+        # Not the project's changed files that are left unchecked, as opening them is what takes the time.
+        checked, unknown = set(paths), self.baseline.unknown
+        known = self.baseline.among(lambda path: path not in unknown and (path in checked or not server.owns(path)))
+        verdict = analyse_all(server, missing, patience, known.texts)
+        if verdict.state == "pending" or (verdict.state != "fresh" and server.diagnostics_signal == "versioned"):
+            self._may_be_older = f"{server.name} did not judge the text from before the change, so some may be older"
+        for path in missing:
+            self._old[path] = diagnostics_of(server, path, verdict.raw.get(path, ()), verdict.documents.get(path))
+
+    def _judge_in_replica(self, server: Server, paths: Sequence[str], verdict: Verdict, patience: Patience) -> None:
+        existing = self._existing_then(paths)
+        try:
+            if not can_replicate(server):
+                raise Refusal("no_server", "it reads the disk")
+            # What is found in a new file is new, unless it has moved there.
+            if not (any(verdict.raw.get(path) for path in existing) or self._removed(server)):
+                return
+            self._old |= judge_in_replica(
+                self._proxy.index, self._call, server, self.baseline, existing, long(patience)
+            )
+        except Refusal as refusal:
+            cause = refusal.message.removesuffix(".")
+            self._may_be_newer = f"{server.name} could not be shown the earlier files ({cause}), so some may be older"
+            self._judge_old(server, paths, patience)
+
+    def _existing_then(self, paths: Sequence[str]) -> list[str]:
+        return [path for path in paths if self.baseline.texts.get(path, True) or path in self.baseline.unknown]
+
+    def _removed(self, server: Server) -> list[str]:
+        documents = server.documents
+        sources = (path for path, text in self.baseline.texts.items() if text and documents.is_source(path))
+        return [path for path in sources if not (os.path.isfile(documents.absolute(path)) or self._current(path))]
+
+    def _lacks_disk(self, server: Server) -> bool:
+        """Whether open texts are sure not to bring the earlier state back."""
+        kind = server.launch.kind
+        if kind.checks_files_alone or kind.compiler:
+            return False
+        settings = (path for path in self.baseline.texts if kind.language.is_settings(path))
+        if any(server.is_concerned(path) and self._differs(path) for path in settings):
+            return True
+        return bool(self._removed(server))
+
+    def _is_misled(self, server: Server, verdict: Verdict) -> bool:
+        """Whether errors were found in both states, of which a file that no open text can hide may be the cause."""
+        if not any(_error_count(self._old.get(path, ())) for path, items in verdict.raw.items() if items):
+            return False
+        language, texts = server.launch.kind.language, self.baseline.texts
+        modules: set[str] = set()
+        for path, text in texts.items():
+            is_source = server.documents.is_source(path)
+            if (text and is_source) or not server.documents.is_relevant(path) or not self._differs(path):
+                continue
+            if is_source and language.shares_names(self._current(path)) and not server.launch.kind.compiler:
+                return True
+            modules.add(re.escape(module_of(path)))
+        word = re.compile(rf"\b(?:{'|'.join(modules)})\b")
+        earlier = (texts.get(path, now) for path, now in verdict.documents.items()) if modules else ()
+        naming = (text for text in earlier if text and word.search(text.text))
+        return any(word.search(line) for text in naming for line in importing_lines(text.lines).values())
+
+    def _findings(self, server: Server, verdict: Verdict) -> Iterator[Findings]:
+        compiled_before, texts = self.compiled_before or {}, self.baseline.texts
+        gone = [path for path in self._old if path in texts and path not in verdict.documents]
+        moved = {text.tag: path for path in gone if (text := texts[path]) and self._current(path) is None}
+        for path in dict.fromkeys([*verdict.documents, *verdict.compiled, *compiled_before, *gone]):
+            now = verdict.documents.get(path) or self._current(path)
+            was_at = moved.get(now.tag, path) if now and path in texts and not texts[path] else path
+            old_text = now if path in self.baseline.unknown else texts.get(was_at, now)
+            with server.reading("diagnostics"):
+                raw = merged(verdict.raw.get(path, ()), verdict.compiled.get(path, ()))
+            old = self._old.get(path, []) + diagnostics_of(server, path, compiled_before.get(path, ()), old_text)
+            yield Findings(path, was_at, old_text, now, old, diagnostics_of(server, path, raw, now) if now else [])
+
+    def _switched_off(self, server: Server, verdict: Verdict, changed: Sequence[str], patience: Patience) -> str | None:
+        for path in filter(verdict.documents.__contains__, changed):
+            if inactive := inactive_lines(server, verdict, path, patience):
+                regions = line_map_between(self.baseline.texts[path], verdict.documents[path]).regions
+                # A deletion counts for the line that follows it.
+                touched = Ranges((each.new_start + 1, max(each.new_end, each.new_start + 1)) for each in regions)
+                if unchecked := inactive & touched:
+                    place = f"{self._call.paths.name(path)}:{unchecked.spans[0][0]}"
+                    return f"{server.name} does not check {place}, which this build's conditions switch off"
+        return None
+
+    def _is_no_text(self, server: Server, path: str) -> bool:
+        return os.path.isfile(server.documents.absolute(path)) and not self._current(path)
+
+    def _differs(self, path: str) -> bool:
+        return tag_of(self.baseline.texts[path]) != tag_of(self._current(path))
+
+    def _current(self, path: str) -> Document | None:
+        return self._proxy.index.document_if_any(self._call, path)
+
+
+def long(patience: Patience) -> Patience:
+    return Patience(patience.seconds * LONG_WAIT, patience.check)
+
+
+def _is_through_link(server: Server, path: str) -> bool:
+    return resolved(server.root, absolute := server.documents.absolute(path)) != absolute
+
+
+def _error_count(items: Iterable[Diagnostic]) -> int:
+    return sum(item.severity == "error" for item in items)

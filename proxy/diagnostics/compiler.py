@@ -1,0 +1,83 @@
+"""The compiler that some servers run over the files on disk, and whose findings they push.
+
+A cancelled check ends just as a finished one does. So only we start checks, and each has begun before the next is
+asked for: the end that follows the latest beginning is then the real one.
+"""
+
+import time
+from collections.abc import Mapping, Sequence
+
+from attrs import evolve
+
+from ...base.waiting import Patience
+from ..client.documents import Opened
+from ..client.server import Server
+from ..client.signals import Signals
+from .fetching import Diagnostic, Verdict, analyse, diagnostics_of, pushed_in_workspace
+
+_BEGINS_WITHIN_SECONDS = 10.0
+
+
+def can_compile(server: Server, verdict: Verdict) -> bool:
+    """The compiler is worth asking even if the server is not in working order."""
+    is_analysed = verdict.state == "fresh" or server.signals.complaint
+    return bool(server.launch.kind.compiler and verdict.documents and is_analysed)
+
+
+def with_compiler(server: Server, verdict: Verdict, patience: Patience, *, anew: bool = False) -> Verdict:
+    """With `anew`, a check that has ended does not stand: it may have read files that the server is not told of."""
+    if not can_compile(server, verdict):
+        return verdict
+    documents, signals = server.documents, server.signals
+    with server.turn(patience):
+        shown = documents.show(verdict.documents)
+        has_changed = documents.saved_at > signals.check_asked
+        # On a save it builds the macros and build scripts that have changed.
+        for path in shown if has_changed else ():
+            server.notify("textDocument/didSave", {"textDocument": documents.identifier(path)})
+        if has_changed or (anew and not _is_under_way(signals)):
+            server.wait_for(lambda: not _is_about_to_begin(signals), patience)
+            server.start_check()
+        if any(opened.unsaved for opened in documents.opened.values()):
+            return verdict.doubting(f"{server.name}'s compiler check cannot see unsaved text")
+    deadline = time.monotonic() + patience.seconds
+    while server.wait_for(lambda: not _is_under_way(signals), patience, deadline - time.monotonic()):
+        if signals.check_began < (asked := signals.check_asked) and not _is_under_way(signals):
+            return verdict.doubting(f"{server.name} did not run its compiler check")
+        # The findings are pushed after the check has ended, and before the next answer.
+        verdict = analyse(server, list(verdict.documents), patience)
+        findings = pushed_in_workspace(server)
+        # The next check clears them as it goes.
+        if signals.check_asked == asked and not _is_under_way(signals):
+            server.last_check = findings
+            verdict = evolve(verdict, compiled=findings).doubting(signals.check_failure)
+            return verdict.doubting(_changed_since(server, shown, asked))
+    return verdict.doubting(f"{server.name}'s compiler check is still running", "pending")
+
+
+def unless_stopped_short(server: Server, verdict: Verdict, found: Sequence[Diagnostic]) -> Verdict:
+    """A compiler does not go on to what depends on code with errors, so its silence about that proves nothing."""
+    if any(item.severity == "error" for item in found):
+        return verdict
+    items = (item for path, raw in sorted(verdict.compiled.items()) for item in diagnostics_of(server, path, raw, None))
+    if (error := next((item for item in items if item.severity == "error"), None)) is None:
+        return verdict
+    return verdict.doubting(f"an error at {error.path}:{error.line} may have stopped {server.name}'s compiler early")
+
+
+def _changed_since(server: Server, shown: Mapping[str, Opened], asked: float) -> str | None:
+    """The check says nothing of text that came after it was asked for."""
+    for path, was in shown.items():
+        now = server.documents.opened.get(path)
+        if now and now.at > asked and now.document.tag != was.document.tag:
+            return f"{path} changed while {server.name}'s compiler check ran"
+    return None
+
+
+def _is_about_to_begin(signals: Signals) -> bool:
+    return signals.check_began < signals.check_asked > time.monotonic() - _BEGINS_WITHIN_SECONDS
+
+
+def _is_under_way(signals: Signals) -> bool:
+    with signals.changed:
+        return bool(signals.loading) or _is_about_to_begin(signals) or signals.is_checking

@@ -1,0 +1,281 @@
+"""Getting a server's diagnostics for the text that it was shown, and knowing whether they are final."""
+
+import os
+import re
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+from attrs import Factory, evolve, frozen
+
+from ...base.waiting import Patience
+from ...base.wording import printable
+from ...hashline.document import Document
+from ..client.documents import Opened
+from ..client.process import ErrorReply
+from ..client.server import Server
+from ..client.signals import Push
+from ..detection.table import Json
+
+State = Literal["fresh", "pending", "unconfirmed", "failed", "no_server"]
+
+# The files that a server is shown at once.
+BATCH = 200
+# For a server with no signal: how long its first push may take, and the quiet after which we stop listening.
+_FIRST_PUSH_SECONDS = 3.0
+_SETTLE_SECONDS = 0.25
+_TSSERVER_SEVERITIES = {"error": 1, "warning": 2, "message": 3, "suggestion": 4}
+_SEVERITIES = {1: "error", 2: "warning", 3: "information"}
+# ty draws the steps by which it found two types to differ, at several times the length of the finding,
+# and lists its import path with each module that it misses.
+# rustc says why a lint is on with its first finding only, so that remark wanders from one to another.
+_ASIDE = re.compile(r"(?m)^info: +[└├│].*|^info: Searched in the following paths[\s\S]*|^`#\[(?:warn|deny|forbid)\(.*")
+_PLACES = re.compile(r"(?i)\bline \d+|:\d+:\d+")
+_PLANTED = "\n)(\n"
+_LONGEST_MESSAGE = 600
+
+
+class Diagnostic(NamedTuple):
+    path: str
+    line: int
+    severity: str
+    message: str
+    code: str
+    # The line's own text, by which a diagnostic is recognised after it has moved.
+    text: str
+    # Set where it has been held against a baseline.
+    age: Literal["new", "unknown", "old"] | None = None
+
+    @property
+    def gist(self) -> tuple[str, str, str]:
+        """What stays the same when it moves, or is found in a copy of the workspace."""
+        return self.severity, self.code, _PLACES.sub("", self.message)
+
+
+@frozen
+class Verdict:
+    """`raw` and `compiled` are LSP diagnostics by path: the server's own, and its compiler's."""
+
+    documents: Mapping[str, Document]
+    raw: Mapping[str, list[Json]]
+    state: State = "fresh"
+    doubt: str | None = None
+    compiled: Mapping[str, list[Json]] = Factory(dict[str, list[Json]])
+    versions: Mapping[str, int] = Factory(dict[str, int])
+
+    def doubting(self, doubt: str | None, state: State = "unconfirmed") -> "Verdict":
+        return evolve(self, state=state, doubt=doubt) if doubt and self.state == "fresh" else self
+
+
+def analyse_all(
+    server: Server, paths: Sequence[str], patience: Patience, instead: Mapping[str, Document | None] | None = None
+) -> Verdict:
+    """As `analyse`, for any number of files. Others have their turn between the batches."""
+    starts = range(0, max(len(paths), 1), BATCH)
+    verdicts = [analyse(server, paths[start : start + BATCH], patience, instead) for start in starts]
+    worst = next((each for each in verdicts if each.state != "fresh"), verdicts[0])
+    return evolve(
+        worst,
+        documents={path: text for each in verdicts for path, text in each.documents.items()},
+        raw={path: items for each in verdicts for path, items in each.raw.items()},
+        versions={path: version for each in verdicts for path, version in each.versions.items()},
+    )
+
+
+def analyse(
+    server: Server, paths: Sequence[str], patience: Patience, instead: Mapping[str, Document | None] | None = None
+) -> Verdict:
+    """The server's own diagnostics. `instead` is text to judge in place of the view's."""
+    if paths and (doing := server.await_ready(paths[0], patience, indexed=False)):
+        return Verdict({}, {}, "pending", doing)
+    deadline = time.monotonic() + patience.seconds
+    reminded = False
+    while time.monotonic() < deadline:
+        with server.turn(patience):
+            shown = server.documents.show(paths, instead)
+            signal = server.diagnostics_signal
+            if signal in ("pull", "tsserver"):
+                verdict = _qualified(server, _pulled(server, shown, patience))
+                quiet = [path for path, items in verdict.raw.items() if not items and instead is None]
+                skipped = skipped_among(server, quiet, patience)
+                return verdict.doubting(f"{server.name} is set up to skip {skipped[0]}" if skipped else None)
+            if signal == "versioned":
+                stale = [path for path, opened in shown.items() if opened.epoch != server.documents.epoch]
+                shown |= {path: server.documents.reopen(path) for path in stale}
+            elif silent := [path for path in _gone_silent(server, shown) if _is_overdue(shown[path])]:
+                shown |= {path: server.documents.reopen(path) for path in silent}
+                reminded = True
+            verdict = None if instead is None else _pushed(server, shown, patience)
+        # Others may have their turn during this wait, and may send newer text.
+        verdict = verdict or _pushed(server, shown, patience)
+        if signal == "push" and not reminded and _gone_silent(server, shown):
+            continue
+        # A server may offer pulls only some time after its start.
+        if server.diagnostics_signal == signal and (instead is not None or not _superseded(server, shown)):
+            return _qualified(server, verdict)
+    return Verdict({}, {}, "pending", f"the text kept changing while {server.name} looked at it")
+
+
+def skipped_among(server: Server, paths: Sequence[str], patience: Patience) -> list[str]:
+    """Those in which even a planted syntax error goes unreported. Each is tried once. Needs the server's turn."""
+    documents = server.documents
+    if not server.launch.kind.skips_silently:
+        return []
+    if untried := [path for path in paths if path not in documents.is_analysed and path in documents.opened]:
+        texts = {path: printable(documents.opened[path].document.normalised) + _PLANTED for path in untried}
+        shown = documents.show(paths, {path: Document(text.encode()) for path, text in texts.items()})
+        found = _pulled(server, {path: shown[path] for path in untried}, patience).raw
+        documents.show(paths)
+        documents.is_analysed |= {path: bool(items) for path, items in found.items()}
+    return [path for path in paths if not documents.is_analysed.get(path, True)]
+
+
+def pushed_in_workspace(server: Server) -> dict[str, list[Json]]:
+    prefix = os.path.join(server.root, "")
+    with server.signals.changed:
+        pushed = server.signals.pushed.items()
+        return {
+            path.removeprefix(prefix): push.items for path, push in pushed if push.items and path.startswith(prefix)
+        }
+
+
+def pushed_since(server: Server, verdict: Verdict) -> Verdict:
+    """The same verdict with whatever the server has pushed since about the same text."""
+    opened = {path: server.documents.opened.get(path) for path in verdict.documents}
+    same = {path: each for path, each in opened.items() if each and each.version == verdict.versions.get(path)}
+    pushes = {path: push.items for path, each in same.items() if (push := _push_for(server, path, each))}
+    return evolve(verdict, raw={**verdict.raw, **pushes})
+
+
+def merged(own: Sequence[Json], compiled: Sequence[Json]) -> list[Json]:
+    """A server and its compiler often find the same fault."""
+    found = {(item["range"]["start"]["line"], item.get("code")) for item in compiled}
+    return [*compiled, *(item for item in own if (item["range"]["start"]["line"], item.get("code")) not in found)]
+
+
+def diagnostics_of(server: Server, path: str, raw: Sequence[Json], document: Document | None) -> list[Diagnostic]:
+    """Hints are left out."""
+    lines = document.lines if document else []
+    found: list[Diagnostic] = []
+    with server.reading("diagnostics"):
+        for item in raw:
+            if severity := _SEVERITIES.get(item.get("severity") or 1):
+                line = max(1, int(item["range"]["start"]["line"]) + 1)
+                line = min(line, max(len(lines), 1)) if document else line
+                message = _ASIDE.sub("", item["message"]).replace(os.path.join(server.root, ""), "")
+                message = " ".join(message.split())[:_LONGEST_MESSAGE]
+                text = "".join(lines[line - 1 : line]).strip()
+                found.append(Diagnostic(path, line, severity, message, str(item.get("code") or ""), text))
+    return sorted(found)
+
+
+def _pulled(server: Server, shown: Mapping[str, Opened], patience: Patience) -> Verdict:
+    """One file that the server will not analyse must not hide the findings in the others."""
+    documents = {path: opened.document for path, opened in shown.items()}
+    try:
+        return Verdict(documents, dict(zip(shown, _pull(server, list(shown), patience), strict=True)))
+    except ErrorReply as error:
+        if not (known := server.launch.kind.skipped_error) or known[0] not in error.message:
+            raise
+    if len(shown) == 1:
+        doubt = f"{server.name} does not analyse {next(iter(shown))}, which is not part of its build ({known[1]})"
+        return Verdict(documents, {}, "unconfirmed", doubt)
+    verdicts = [_pulled(server, {path: opened}, patience) for path, opened in shown.items()]
+    raw = {path: items for verdict in verdicts for path, items in verdict.raw.items()}
+    return Verdict(documents, raw).doubting(next((verdict.doubt for verdict in verdicts if verdict.doubt), None))
+
+
+def _pull(server: Server, paths: Sequence[str], patience: Patience) -> list[list[Json]]:
+    identifiers = [server.documents.identifier(path) for path in paths]
+    with server.reading("diagnostics"):
+        if server.diagnostics_signal == "pull":
+            answers = server.ask_each(
+                "textDocument/diagnostic", [{"textDocument": each} for each in identifiers], patience
+            )
+            return [list(answer["items"]) for answer in answers]
+        return [_from_tsserver(server, each["uri"], patience) for each in identifiers]
+
+
+def _from_tsserver(server: Server, uri: str, patience: Patience) -> list[Json]:
+    def position(location: Any) -> Json:
+        return {"line": location["line"] - 1, "character": location["offset"] - 1}
+
+    commands = [
+        {"command": "typescript.tsserverRequest", "arguments": [command, {"file": uri}]}
+        for command in ("syntacticDiagnosticsSync", "semanticDiagnosticsSync")
+    ]
+    return [
+        {
+            "range": {"start": position(item["start"]), "end": position(item["end"])},
+            "severity": _TSSERVER_SEVERITIES[item["category"]],
+            "code": item.get("code"),
+            "source": "typescript",
+            "message": item["text"],
+        }
+        for answer in server.ask_each("workspace/executeCommand", commands, patience)
+        for item in answer["body"]
+    ]
+
+
+def _pushed(server: Server, shown: Mapping[str, Opened], patience: Patience) -> Verdict:
+    def pushes() -> dict[str, Push]:
+        return {path: push for path, opened in shown.items() if (push := _push_for(server, path, opened))}
+
+    def is_over() -> bool:
+        found = pushes()
+        if is_exact:
+            return len(found) == len(shown) or _superseded(server, shown)
+        return server.diagnostics_signal != "push" or all(
+            time.monotonic() > found[path].at + _SETTLE_SECONDS if path in found else _is_overdue(opened)
+            for path, opened in shown.items()
+        )
+
+    is_exact = server.diagnostics_signal == "versioned"
+    server.wait_for(is_over, patience)
+    found = pushes()
+    verdict = Verdict(
+        {path: opened.document for path, opened in shown.items()},
+        {path: push.items for path, push in found.items()},
+        versions={path: opened.version for path, opened in shown.items()},
+    )
+    if len(found) < len(shown):
+        return verdict.doubting(f"{server.name} has published nothing about this text")
+    return verdict.doubting(None if is_exact else f"{server.name} gives no sign that its diagnostics are complete")
+
+
+def _push_for(server: Server, path: str, opened: Opened) -> Push | None:
+    push = server.signals.pushed.get(server.documents.absolute(path))
+    if push and push.version is None:
+        return push if server.diagnostics_signal == "push" and push.at >= opened.at else None
+    return push if push and push.version == opened.version else None
+
+
+def _gone_silent(server: Server, shown: Mapping[str, Opened]) -> list[str]:
+    """Some servers do not repeat findings that still hold, until the file is opened again."""
+    last = {path: server.signals.pushed.get(server.documents.absolute(path)) for path in shown}
+    return [path for path, push in last.items() if push and push.items and not _push_for(server, path, shown[path])]
+
+
+def _is_overdue(opened: Opened) -> bool:
+    return time.monotonic() > opened.at + _FIRST_PUSH_SECONDS
+
+
+def _superseded(server: Server, shown: Mapping[str, Opened]) -> bool:
+    now = server.documents.opened
+    return any((current := now.get(path)) is None or current.version != was.version for path, was in shown.items())
+
+
+def _qualified(server: Server, verdict: Verdict) -> Verdict:
+    """The ways in which a final answer can still mean nothing."""
+    kind = server.launch.kind
+    verdict = verdict.doubting(server.ignored.shortfall)
+    if complaint := server.signals.complaint:
+        return verdict.doubting(f"{server.name} reports a problem: {complaint}")
+    beside = os.path.dirname(os.path.realpath(server.launch.executable))
+    if kind.linter and not os.path.exists(os.path.join(beside, kind.linter)):
+        return verdict.doubting(f"{server.name} finds little without {kind.linter}, which is not installed beside it")
+    with server.reading("diagnostics"):
+        for path, items in verdict.raw.items():
+            if kind.skipped_code and any(item.get("code") == kind.skipped_code for item in items):
+                return verdict.doubting(f"{server.name} does not analyse {path}, which is not part of its project")
+    return verdict

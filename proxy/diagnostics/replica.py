@@ -1,0 +1,189 @@
+"""A copy of the workspace as it was, with a server of its own, for what an open text cannot stand in for.
+
+A server finds modules and settings on disk. So a file that has been removed, one that was not there yet, and an
+earlier configuration can only be shown to it in another folder.
+"""
+
+import glob
+import hashlib
+import os
+import shutil
+import tempfile
+import threading
+import time
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from weakref import WeakKeyDictionary
+
+from attrs import evolve
+
+from ...base.errors import Refusal
+from ...base.file_names import is_within
+from ...base.system.files import read_file
+from ...base.waiting import Patience
+from ...workspace.call import Call
+from ...workspace.view.view import View
+from ..client.handshake import Handshake
+from ..client.server import Server
+from ..detection.detection import Project
+from ..workspace_index import Index
+from .baseline import Baseline
+from .fetching import Diagnostic, analyse_all, diagnostics_of
+
+_MAX_FILES = 50_000
+_LEFT_OVER_SECONDS = 3600
+# These servers are outside the pool's count.
+_ONE_AT_A_TIME = threading.Lock()
+# For each running server, the digest of the last state that was judged in its stead, and the findings by path.
+_LAST = WeakKeyDictionary[Server, tuple[bytes, dict[str, list[Diagnostic]]]]()
+
+
+def can_replicate(server: Server) -> bool:
+    """Not for a server that would build the whole project again, or whose silence says nothing."""
+    return server.diagnostics_signal in ("pull", "tsserver") and not server.launch.kind.compiler
+
+
+def judge_in_replica(
+    index: Index, call: Call, server: Server, baseline: Baseline, paths: Sequence[str], patience: Patience
+) -> dict[str, list[Diagnostic]]:
+    """What these files' diagnostics were. A change's reply, `lsp diagnostics` and the gate mostly ask the same."""
+    state = _State(index, call, server, baseline)
+    digest, found = _LAST.get(server, (b"", {}))
+    found = dict(found) if digest == state.digest else {}
+    if missing := [path for path in paths if path not in found]:
+        with _replica_of(call, server, state, patience) as replica:
+            verdict = analyse_all(replica, missing, patience, {})
+            if verdict.state == "pending" or replica.signals.complaint != server.signals.complaint:
+                raise Refusal("server_failed", str(verdict.doubt))
+            for path in missing:
+                found[path] = diagnostics_of(replica, path, verdict.raw.get(path, ()), verdict.documents.get(path))
+        _LAST[server] = state.digest, found
+    return {path: found[path] for path in paths}
+
+
+class _State:
+    """The files that the server reads, as they were: the baseline's, and the others as they are now."""
+
+    def __init__(self, index: Index, call: Call, server: Server, baseline: Baseline) -> None:
+        self._documents = documents = server.documents
+        unsaved = {each.path: each.text for each in call.workspace.view.unsaved() if not os.path.isabs(each.path)}
+        self._texts = unsaved | {path: text for path, text in baseline.texts.items() if path not in baseline.unknown}
+        present = (*index.listed_under(call, ""), *server.ignored.sizes, *self._texts)
+        self._paths = sorted({*filter(documents.is_relevant, present), *documents.links.known})
+        if len(self._paths) > _MAX_FILES:
+            raise Refusal("limit", f"{len(self._paths):,} files are too many to copy")
+        digest = hashlib.sha256()
+        for path, content in self:
+            digest.update(repr((path, len(content))).encode())
+            digest.update(os.fsencode(content))
+        self.digest = digest.digest()
+
+    def __iter__(self) -> Iterator[tuple[str, bytes | str]]:
+        """Each path with its bytes, or with the place that it is a link to."""
+        for path in self._paths:
+            absolute = self._documents.absolute(path)
+            if os.path.islink(absolute):
+                yield path, os.path.realpath(absolute)
+            elif path not in self._texts:
+                with suppress(Refusal):
+                    if file := read_file(absolute, path):
+                        yield path, file.data
+            elif text := self._texts[path]:
+                yield path, text.data
+
+
+@contextmanager
+def _replica_of(call: Call, server: Server, state: _State, patience: Patience) -> Generator[Server]:
+    """Its paths are those of the workspace. The copy and its server are gone afterwards."""
+    with ExitStack() as cleanup:
+        if not patience.until(lambda seconds: _ONE_AT_A_TIME.acquire(timeout=seconds)):
+            raise Refusal("limit", "another earlier state is being checked")
+        cleanup.callback(_ONE_AT_A_TIME.release)
+        try:
+            scratch = _scratch_folder(os.path.join(call.workspace.cache_folder, "replicas"))
+            cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
+            copy = _Copy(server, os.path.join(scratch, os.path.basename(server.root)))
+            copy.fill(state, patience)
+        except OSError as error:
+            raise Refusal("io", f"no copy of the workspace could be made: {error}") from None
+        launch, project = server.launch, server.launch.project
+        marker = project.marker and copy.place(project.marker)
+        launch = evolve(launch, project=Project(copy.place(project.root), marker))
+        handshake = Handshake(launch, server.root, scratch, copy.environment(call))
+        replica = Server(launch, copy.root, View(copy.root, call.workspace.settings), handshake)
+        cleanup.callback(replica.process.wait, 5)
+        cleanup.callback(replica.process.kill, "was stopped")
+        replica.await_start(patience)
+        yield replica
+
+
+def _scratch_folder(parent: str) -> str:
+    os.makedirs(parent, mode=0o700, exist_ok=True)
+    # A daemon that is killed leaves one behind.
+    for entry in list(os.scandir(parent)):
+        with suppress(OSError):
+            if entry.stat().st_mtime < time.time() - _LEFT_OVER_SECONDS:
+                shutil.rmtree(entry.path)
+    return os.path.realpath(tempfile.mkdtemp(dir=parent))
+
+
+class _Copy:
+    """Whatever leads into the workspace must lead into the copy, or the server would see today's files after all."""
+
+    def __init__(self, server: Server, root: str) -> None:
+        self._server, self._original, self.root = server, server.root, root
+        self._language = server.launch.kind.language
+
+    def place(self, absolute: str) -> str:
+        is_ours = is_within(absolute, self._original) and not self._is_installed(absolute)
+        return self.root + absolute.removeprefix(self._original) if is_ours else absolute
+
+    def fill(self, state: _State, patience: Patience) -> None:
+        projects, links = {""}, dict[str, str]()
+        os.makedirs(self.place(self._server.launch.project.root), exist_ok=True)
+        for path, content in state:
+            patience.check()
+            os.makedirs(os.path.dirname(target := os.path.join(self.root, path)), exist_ok=True)
+            if isinstance(content, str):
+                links[target] = self.place(content)
+                continue
+            with open(target, "xb") as file:
+                file.write(content)
+            if self._language.is_settings(path):
+                projects.add(os.path.dirname(path))
+        self._link_packages(projects)
+        # Last, so that nothing is written through one.
+        for link, place in links.items():
+            with suppress(FileExistsError):
+                os.symlink(place, link)
+
+    def environment(self, call: Call) -> dict[str, str]:
+        environment = dict(call.environment)
+        if self._language.path_files:
+            pattern, variable = self._language.path_files
+            places = environment.get(variable, "").split(":")
+            # The variable comes before the standard library, so an interpreter that is run could run what it names.
+            interpreter = self._server.launch.kind.interpreter
+            for folder in () if interpreter and interpreter.is_run else self._server.package_folders:
+                for file in glob.glob(os.path.join(glob.escape(folder), pattern)):
+                    with suppress(OSError), open(file, errors="surrogateescape") as lines:
+                        places += (line.strip() for line in lines if self.place(line.strip()) != line.strip())
+            environment[variable] = ":".join(self.place(place) for place in places if place)
+        return {name: value for name, value in environment.items() if value or name in call.environment}
+
+    def _link_packages(self, projects: Iterable[str]) -> None:
+        """Each by itself, since a package of the workspace's own is a link among them."""
+        names = [name for name in self._language.package_folders if "{" not in name]
+        waiting = [os.path.join(project, name) for project in projects for name in names]
+        for folder in waiting:
+            with suppress(FileNotFoundError, NotADirectoryError), os.scandir(f"{self._original}/{folder}") as entries:
+                os.makedirs(f"{self.root}/{folder}", exist_ok=True)
+                for entry in entries:
+                    if entry.name.startswith("@") and not entry.is_symlink():
+                        waiting.append(f"{folder}/{entry.name}")
+                    elif not os.path.lexists(link := f"{self.root}/{folder}/{entry.name}"):
+                        os.symlink(self.place(os.path.realpath(entry.path)), link)
+
+    def _is_installed(self, absolute: str) -> bool:
+        parts = absolute.removeprefix(self._original).split("/")
+        return "site-packages" in parts or any(name in parts for name in self._language.package_folders)

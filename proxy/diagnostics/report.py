@@ -1,0 +1,105 @@
+"""Diagnostics as a reply states them, and asking for all of some files'."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+
+from attrs import Factory, frozen
+
+from ...base.errors import Refusal
+from ...hashline.document import Document
+from ...workspace.call import Call
+from ..client.documents import MOST_OPEN
+from ..client.server import Server
+from ..detection.detection import Detection, Launch
+from ..proxy import Proxy, patience_of
+from .compiler import unless_stopped_short, with_compiler
+from .fetching import Diagnostic, State, Verdict, analyse, diagnostics_of, merged
+
+# The files that one call checks with one server.
+MAX_FILES = 5000
+_WORST_FIRST: tuple[State, ...] = ("failed", "pending", "unconfirmed", "fresh", "no_server")
+
+
+@frozen
+class Report:
+    """`reasons` say why the state is not `fresh`. `documents` are the texts that were judged."""
+
+    state: State
+    items: Sequence[Diagnostic] = ()
+    reasons: Sequence[str] = ()
+    launches: Sequence[Launch] = ()
+    documents: Mapping[str, Document] = Factory(dict[str, Document])
+    # For a change: how many fewer errors there are than before it.
+    mended: int = 0
+
+    @classmethod
+    def of(cls, server: Server, verdict: Verdict, items: Iterable[Diagnostic]) -> "Report":
+        reasons = [verdict.doubt] if verdict.doubt else []
+        return cls(verdict.state, list(items), reasons, [server.launch], verdict.documents)
+
+
+def combined(reports: Sequence[Report]) -> Report:
+    states: set[State] = {report.state for report in reports}
+    if {"fresh", "no_server"} <= states:
+        states.add("unconfirmed")
+    return Report(
+        min(states, key=_WORST_FIRST.index) if states else "no_server",
+        sorted((item for report in reports for item in report.items), key=lambda item: item.severity != "error"),
+        list(dict.fromkeys(reason.removesuffix(".") for report in reports for reason in report.reasons)),
+        list({launch.key: launch for report in reports for launch in report.launches}.values()),
+        {path: document for report in reports for path, document in report.documents.items()},
+        sum(report.mended for report in reports),
+    )
+
+
+def by_server(proxy: Proxy, call: Call, paths: Iterable[str]) -> list[tuple[Detection, list[str]]]:
+    """Files of no known language are left out."""
+    detector = proxy.detector(call.environment)
+    groups: dict[object, tuple[Detection, list[str]]] = {}
+    for path in paths:
+        detection = proxy.detect(call, path, detector)
+        if detection.kinds or detection.untrusted:
+            key = detection.launches[0].key if detection.launches else id(detection)
+            groups.setdefault(key, (detection, []))[1].append(path)
+    return list(groups.values())
+
+
+def sources_under(proxy: Proxy, call: Call, folder: str) -> list[str]:
+    """Those that are not ignored, in any language that a server is set up for."""
+    unsaved = [each.path for each in call.workspace.view.unsaved() if each.path.startswith(os.path.join(folder, ""))]
+    paths = sorted({*proxy.index.listed_under(call, folder), *unsaved} - set(filter(os.path.isabs, unsaved)))
+    return [path for _, theirs in by_server(proxy, call, paths) for path in theirs]
+
+
+def diagnose(proxy: Proxy, call: Call, paths: Sequence[str]) -> Report:
+    """Every diagnostic of these files. One server's failure does not hide another's findings."""
+    groups = by_server(proxy, call, paths) or [(proxy.detect(call, path), [path]) for path in paths[:1]]
+    proxy.index.catch_up(by_stat=False)
+    reports: list[Report] = []
+    for detection, files in groups:
+        if not detection.launches:
+            reports.append(Report("no_server", reasons=[detection.refusal(call.paths.name(files[0])).message]))
+            continue
+        if left_out := len(files[MAX_FILES:]):
+            reports.append(Report("unconfirmed", reasons=[f"{left_out:,} more files were not checked"]))
+            files = files[:MAX_FILES]
+        try:
+            with proxy.lease(call, detection, patience_of(call)) as server:
+                server.ignored.catch_up(proxy.index.is_listed, "all")
+                for start in range(0, len(files), MOST_OPEN):
+                    reports.append(_diagnose(server, call, files[start : start + MOST_OPEN]))
+                    call.progress("Checking", min(start + MOST_OPEN, len(files)), len(files))
+        except Refusal as refusal:
+            reports.append(Report("failed", reasons=[refusal.message]))
+    return combined(reports)
+
+
+def _diagnose(server: Server, call: Call, paths: Sequence[str]) -> Report:
+    patience = patience_of(call)
+    verdict = with_compiler(server, analyse(server, paths, patience), patience, anew=True)
+    items: list[Diagnostic] = []
+    for path, document in verdict.documents.items():
+        with server.reading("diagnostics"):
+            raw = merged(verdict.raw.get(path, ()), verdict.compiled.get(path, ()))
+        items += diagnostics_of(server, path, raw, document)
+    return Report.of(server, unless_stopped_short(server, verdict, items), items)

@@ -1,0 +1,130 @@
+"""One server's look, in the background, at what a session's latest changes have brought in."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+
+from ...base.errors import Cancelled, Refusal
+from ...base.waiting import Patience
+from ...base.wording import listed
+from ...workspace.call import Call
+from ..client.server import Server
+from ..detection.detection import Detection
+from ..proxy import Proxy
+from .baseline import Baseline, tag_of
+from .comparison import Comparison, long
+from .dependents.dependents import Dependents, find_dependents
+from .fetching import BATCH, Diagnostic, pushed_in_workspace, pushed_since
+from .report import Report
+
+_MAX_FILES_TO_COMPILE = 16
+_MAX_DEPENDENTS = 48
+_MAX_DEPENDENTS_TO_COMPILE = 8
+_ASK_FOR_ALL = "`lsp` `diagnostics` checks them all"
+
+
+class Review:
+    """It must be quick, so it keeps to one project and the nearest dependents, and says what it leaves out."""
+
+    def __init__(
+        self,
+        proxy: Proxy,
+        call: Call,
+        detection: Detection,
+        baseline: Baseline,
+        paths: list[str],
+        earlier: "Review | None",
+    ) -> None:
+        self.detection = detection
+        # The changed files that this server is to judge.
+        self.paths: list[str] = list(dict.fromkeys([*(earlier.paths if earlier else ()), *paths]))
+        self.done = threading.Event()
+        self.abandoned = threading.Event()
+        self.began = earlier.began if earlier and not earlier.done.is_set() else time.monotonic()
+        # Before it is done, this may hold the quick part of the findings.
+        self.report: Report | None = None
+        self.server: Server | None = None
+        # Whether a reply may wait for it: once, and never for a server to start.
+        self.may_wait = False
+        self._proxy, self._call = proxy, call
+        baseline = earlier._comparison.baseline.then(baseline) if earlier else baseline
+        self._comparison: Comparison = Comparison(proxy, call, baseline, earlier and earlier._comparison)
+        self._epoch = 0
+        self._is_first = earlier is None
+
+    def expect(self, server: Server | None) -> None:
+        """Called before the review runs, with the server if it is up already."""
+        self.server, self.may_wait = server, bool(server and not server.signals.loading)
+        if server and self._is_first and server.signals.check_ended:
+            is_checking = server.signals.is_checking
+            self._comparison.compiled_before = server.last_check if is_checking else pushed_in_workspace(server)
+
+    def run(self) -> None:
+        patience = Patience(self._call.settings.lsp.timeout_seconds, self._check_wanted)
+        try:
+            with self._proxy.lease(self._call, self.detection, patience) as self.server:
+                self._review(self.server, patience)
+        except Refusal as refusal:
+            self.report = Report("failed", reasons=[refusal.message])
+        except Cancelled:
+            self.report = Report("failed", reasons=["the check was cancelled"])
+        except Exception as bug:  # The commit stands, and its author must not wait for ever.
+            logging.exception("A review failed")
+            self.report = Report("failed", reasons=[f"Pillion has a bug: {bug!r}"])
+        self.done.set()
+
+    def is_outdated(self, thoroughly: bool) -> bool:
+        """Whether the text has moved on since the report. `thoroughly` counts the files that it is not about."""
+        if not (self.report and self.server):
+            return False
+        if any(self._tag_now(path) != document.tag for path, document in self.report.documents.items()):
+            return True
+        documents = self.server.documents
+        if not (thoroughly and self.report.items and self.done.is_set()):
+            return False
+        self._proxy.index.catch_up(by_stat=False)
+        opened = list(documents.opened.copy().items())
+        noted = (self._tag_now(path) != each.document.tag for path, each in opened if documents.has_noted(path))
+        return documents.epoch != self._epoch or documents.is_behind or any(noted)
+
+    def afterthoughts(self) -> list[Diagnostic]:
+        """What a server that gives no final word has added since the report."""
+        verdict = self._comparison.verdict
+        if not (self.server and verdict and self.report and verdict.versions):
+            return []
+        with suppress(Refusal):
+            now = self._comparison.report(self.server, pushed_since(self.server, verdict))
+            return [item for item in now.items if item not in self.report.items]
+        return []
+
+    def _check_wanted(self) -> None:
+        if self.abandoned.is_set():
+            raise Cancelled
+
+    def _review(self, server: Server, patience: Patience) -> None:
+        index = self._proxy.index
+        index.catch_up(by_stat=False)
+        server.ignored.catch_up(index.is_listed, "changed")
+        changed = self.paths[-(_MAX_FILES_TO_COMPILE if server.launch.kind.compiles_on_open else BATCH) :]
+        server.await_ready(changed[-1], long(patience), indexed=False)
+        limit = _MAX_DEPENDENTS_TO_COMPILE if server.launch.kind.compiles_on_open else _MAX_DEPENDENTS
+        paths, doubts, is_cut = find_dependents(index, self._call, server, self._comparison.baseline, limit)
+        if elsewhere := [self._call.paths.name(path) for path in paths if not server.owns(path)]:
+            doubts.append(f"other projects may use the changed code, in {listed(elsewhere)}")
+        if left_out := len(self.paths) - len(changed):
+            doubts.append(f"{left_out} changed files were not checked")
+        if elsewhere or left_out or is_cut:
+            doubts.append(_ASK_FOR_ALL)
+        dependents = Dependents(list(filter(server.owns, paths)), doubts)
+        report = self._comparison.run(server, changed, dependents, patience, self._tell_partly)
+        self._epoch, self.report = server.documents.epoch, report
+
+    def _tell_partly(self, report: Report) -> None:
+        self.report = report
+
+    def _tag_now(self, path: str) -> str | None:
+        try:
+            return tag_of(self._proxy.workspace.view.load(path).text)
+        except Refusal:
+            return None

@@ -1,0 +1,4 @@
+"""Definitions, references and calls, checked against text search.
+
+It changes no file.
+"""

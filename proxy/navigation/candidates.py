@@ -1,0 +1,74 @@
+"""The files that text search says may use a name, against which a server's answer is prepared and judged."""
+
+import os
+from collections.abc import Mapping
+
+from attrs import Factory, frozen
+
+from ...base.errors import Refusal
+from ...search.scope.skipped import Skipped
+from ...workspace.call import Call
+from ..client.server import Server
+from ..proxy import Proxy, patience_of
+from ..workspace_index import Read
+
+_MOST_TO_OPEN = 1000
+_MOST_TO_COMPILE = 200
+
+
+@frozen
+class Candidates:
+    everywhere: list[str]
+    # Those in the server's language. Which of them it owns takes a look at their folders, so that is left to ask.
+    sources: list[str]
+    # What the server must be shown before it is asked.
+    to_open: list[str]
+    # Why the server's answer cannot be complete even so.
+    shortfall: str | None
+    # Source files and folders that text search could not read.
+    skipped: Skipped = Factory(Skipped)
+    read: Mapping[str, Read] = Factory(dict[str, Read])
+
+
+def find_candidates(proxy: Proxy, call: Call, server: Server, name: str, *, for_change: bool) -> Candidates:
+    kind, documents = server.launch.kind, server.documents
+    try:
+        everywhere, skipped, read = proxy.index.files_naming(call, name, for_change)
+    except Refusal as refusal:
+        return Candidates([], [], [], f"text search cannot check the answer ({refusal.message.removesuffix('.')})")
+    # A source file is no image, whatever it holds.
+    unread = Skipped(skipped).among(documents.is_source)
+    unread.update({path: "nul_bytes" for path, reason in unread.items() if reason == "binary"})
+    sources = [path for path in everywhere if documents.is_source(path)]
+    knows_project = _knows_project(server)
+    # Before a change every candidate is opened, so that the server's columns are those of our text.
+    opens_all = not knows_project or (for_change and not kind.compiles_on_open)
+    wanted = (path for path in sources if opens_all or path in documents.unread or documents.has_noted(path))
+    to_open = list(filter(server.owns, wanted))
+    limit, shortfall = _MOST_TO_COMPILE if kind.compiles_on_open else _MOST_TO_OPEN, None
+    if kind.most_files and (count := sum(map(server.owns, sources))) > kind.most_files:
+        shortfall = f"{count} files hold `{name}`, and {server.name} stops searching after {kind.most_files}"
+        to_open = []
+    elif len(to_open) > limit and (kind.compiles_on_open or not knows_project):
+        shortfall = f"{len(to_open)} files hold `{name}`, and {server.name} can be shown only {limit} at once"
+    return Candidates(everywhere, sources, to_open[:limit], shortfall, unread, read)
+
+
+def searches_unaided(server: Server) -> bool:
+    """Whether there is seldom anything to open before a question."""
+    return _knows_project(server) and not server.launch.kind.compiles_on_open
+
+
+def _knows_project(server: Server) -> bool:
+    kind = server.launch.kind
+    return kind.knows_project and (server.launch.project.marker is not None or not kind.needs_marker)
+
+
+def await_compiled(server: Server, call: Call) -> None:
+    """An answer about a file comes after that file has been compiled. Needs the server's turn."""
+    if server.launch.kind.compiles_on_open:
+        versions = {path: opened.version for path, opened in server.documents.opened.items()}
+        waiting = [path for path, version in versions.items() if server.compiled.get(path) != version]
+        asked = [{"textDocument": server.documents.identifier(path)} for path in waiting if not os.path.isabs(path)]
+        server.ask_each("textDocument/documentSymbol", asked, patience_of(call))
+        server.compiled = versions

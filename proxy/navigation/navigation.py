@@ -1,0 +1,159 @@
+"""Questions about a name: where it is defined, who uses it, what it is."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, cast
+
+from attrs import Factory, evolve, frozen
+
+from ...hashline.document import Document
+from ...search.scope.skipped import Skipped
+from ...workspace.call import Call
+from ..client.process import ServerFailed
+from ..client.server import Meanwhile, Server, Unsupported
+from ..detection.detection import Launch
+from ..detection.table import Json
+from ..proxy import Proxy, patience_of
+from .candidates import await_compiled, searches_unaided
+from .cross_check import CrossCheck
+from .locations import Location, location_at, locations_in
+from .target import Spot, Target, locate
+
+
+class Found(NamedTuple):
+    locations: Sequence[Location] = ()
+    # A hover's text, or the names of the callers or the called.
+    text: str = ""
+
+
+@frozen
+class Answer:
+    launch: Launch
+    spot: Spot
+    found: Found
+    # Why it may be incomplete.
+    doubts: Sequence[str] = ()
+    # Some of the files that it names, as they were while the server worked.
+    documents: Mapping[str, Document] = Factory(dict[str, Document])
+    # What text search could not check, if the answer was held against one.
+    skipped: Skipped | None = None
+
+
+class _Question(NamedTuple):
+    ask: Callable[[Server, Call, str, Json, Meanwhile], Found]
+    method: str
+    # Whether the answer lies in other files that use the name.
+    searches: bool = False
+
+
+def _places(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> Found:
+    extra = {"context": {"includeDeclaration": True}} if method == "textDocument/references" else {}
+    return Found(locations_in(server, server.ask(method, params | extra, patience_of(call), meanwhile)))
+
+
+def _hover(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> Found:
+    answer = server.ask(method, params, patience_of(call), meanwhile)
+    with server.reading("a hover"):
+        contents: Any = answer["contents"] if answer else []
+        parts = cast(list[Any], contents) if isinstance(contents, list) else [contents]
+        return Found(text="\n\n".join(part if isinstance(part, str) else part["value"] for part in parts).strip())
+
+
+def _calls(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> Found:
+    """Incoming calls are shown where they are made, outgoing ones by what they reach."""
+    patience = patience_of(call)
+    items: list[Any] = server.ask("textDocument/prepareCallHierarchy", params, patience, meanwhile) or []
+    with server.reading("a call hierarchy"):
+        answers = server.ask_each(method, [{"item": item} for item in items], patience)
+        calls: list[Json] = [each for answer in answers for each in answer or ()]
+        locations: list[Location] = []
+        for each in calls:
+            other = each.get("from") or each["to"]
+            spans = ("from" in each and each["fromRanges"]) or [other["selectionRange"]]
+            locations += (location_at(server, other["uri"], span) for span in spans)
+        return Found(locations, ", ".join(dict.fromkeys((each.get("from") or each["to"])["name"] for each in calls)))
+
+
+_QUESTIONS = {
+    "definition": _Question(_places, "textDocument/definition"),
+    "typeDefinition": _Question(_places, "textDocument/typeDefinition"),
+    "implementation": _Question(_places, "textDocument/implementation", searches=True),
+    "references": _Question(_places, "textDocument/references", searches=True),
+    "hover": _Question(_hover, "textDocument/hover"),
+    "incomingCalls": _Question(_calls, "callHierarchy/incomingCalls", searches=True),
+    "outgoingCalls": _Question(_calls, "callHierarchy/outgoingCalls"),
+}
+
+
+def navigate(proxy: Proxy, call: Call, action: str, target: Target) -> Answer:
+    question, patience = _QUESTIONS[action], patience_of(call)
+    with proxy.server_for(call, target.path) as server:
+        check = CrossCheck(proxy, call, server, target.name)
+
+        def ask(to_open: Sequence[str] = (), meanwhile: Meanwhile = None) -> tuple[Spot, Found]:
+            spot = locate(server, call, target, to_open)
+            if action != "hover":
+                await_compiled(server, call)
+            try:
+                found = question.ask(server, call, question.method, spot.params(server), meanwhile)
+            except Unsupported:
+                raise Unsupported(f"{server.name} does not offer `{action}`. `grep` finds the name as text.") from None
+            locations = [each for each in found.locations if not server.documents.is_gone(each.path)]
+            if odd := [path for path in check.miscounted(locations) if path not in to_open]:
+                return ask([*to_open, *odd])
+            return spot, found._replace(locations=locations)
+
+        busy = server.await_ready(target.path, patience, indexed=action != "hover")
+        if question.searches:
+            server.ignored.catch_up(proxy.index.is_listed, "changed")
+            answer = _searched(check, server, call, ask, action)
+        else:
+            with server.turn(patience):
+                spot, found = ask()
+                if action != "hover" and (unread := check.unread_behind(found.locations)):
+                    spot, found = ask(unread)
+                if action == "definition" and (undecoded := check.undecoded_behind(spot, found.locations)):
+                    spot, found = ask(undecoded)
+                unseen = check.unsaved_unseen(spot.path)
+            answer = Answer(server.launch, spot, found, [unseen] if unseen else [], check.documents)
+    if busy and not any(answer.found):
+        raise ServerFailed(f"{busy}, so its empty answer means nothing. Ask again later.")
+    complaint = server.signals.complaint
+    doubts = [busy, complaint and f"{server.name} reports a problem: {complaint}", *answer.doubts]
+    locations = sorted(set(answer.found.locations))
+    for path in filter(os.path.isabs, {location.path for location in locations}):
+        proxy.admit(path, target.path)
+    return evolve(answer, found=answer.found._replace(locations=locations), doubts=list(filter(None, doubts)))
+
+
+def _searched(
+    check: CrossCheck, server: Server, call: Call, ask: Callable[..., tuple[Spot, Found]], action: str
+) -> Answer:
+    """The server is asked again whenever text search turns up files that it should have been shown."""
+    to_open = () if searches_unaided(server) else check.candidates.to_open
+    with server.turn(patience_of(call)):
+        spot, found = ask(to_open, lambda: check.candidates)
+        if not to_open and check.has_unopened(check.candidates.to_open):
+            spot, found = ask(check.candidates.to_open)
+        suspects = check.suspects(found.locations)
+        if check.has_unopened(suspects):
+            spot, found = ask([*check.candidates.to_open, *suspects])
+        if action == "incomingCalls" and check.has_unreached(found.locations):
+            found = _with_calls_among_references(check, server, call, spot, found)
+        doubts = [*check.doubts(found.locations, suspects), *filter(None, [check.unsaved_unseen(spot.path)])]
+    if action == "references":
+        check.note_unlisted(found.locations)
+        if not found.locations:
+            doubts.append(f"{server.name} does not list even this occurrence, so it does not take it for a name")
+    return Answer(server.launch, spot, found, doubts, check.documents, check.skipped(found.locations))
+
+
+def _with_calls_among_references(check: CrossCheck, server: Server, call: Call, spot: Spot, found: Found) -> Found:
+    """A call hierarchy may stop at the edge of a package, as tsserver's does, where references go on."""
+    try:
+        references = _places(server, call, "textDocument/references", spot.params(server), None).locations
+    except Unsupported:
+        return found
+    added = check.calls_among(references, found.locations)
+    # The names of the callers would now be only some of them.
+    return Found([*found.locations, *added]) if added else found

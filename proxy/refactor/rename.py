@@ -1,0 +1,200 @@
+"""Renaming a symbol everywhere, and saying where its name is left."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+from attrs import frozen
+
+from ...base.errors import Refusal
+from ...base.patterns.unicode import composed, unicode_pattern
+from ...base.wording import listed, printable
+from ...hashline.document import Document
+from ...hashline.spans import TextSpan
+from ...search.scope.skipped import Skipped
+from ...workspace.call import Call
+from ...workspace.commit.transaction import Outcome
+from ...workspace.view.positions import index_of
+from ..client.process import ErrorReply, ServerFailed
+from ..client.server import Server, Unsupported
+from ..detection.detection import Launch
+from ..detection.table import Language
+from ..navigation.candidates import Candidates, await_compiled, find_candidates
+from ..navigation.locations import locations_in
+from ..navigation.target import Spot, Target, locate
+from ..proxy import Proxy, patience_of
+from ..words import WORD_CHARACTER, lines_naming, word_pattern
+from .edit_plan import EditPlan, Unopened
+
+# Shorthand grows or shrinks in a rename: `{old}` to `{old: new}`, `import old` to `import new as old`.
+_GLUE = ("as", ":", "r", "#", "'")
+_INSTALLED = {"node_modules", "site-packages"}
+_MOST_LEFTOVER_FILES = 2000
+
+
+class Leftover(NamedTuple):
+    path: str
+    document: Document
+    lines: list[int]
+
+
+@frozen
+class Renamed:
+    launch: Launch
+    outcome: Outcome
+    leftovers: Sequence[Leftover]
+    skipped: Skipped
+
+
+class Proposal(NamedTuple):
+    edit: Any
+    plan: EditPlan
+    # The files in which the old name may be left.
+    suspects: list[str]
+    skipped: Skipped
+
+
+def rename(proxy: Proxy, call: Call, target: Target, new_name: str, *, dry_run: bool) -> Renamed:
+    with proxy.server_for(call, target.path, by_stat=True) as server:
+        _, plan, suspects, skipped = propose_rename(proxy, call, server, target, new_name)
+    outcome = plan.commit(dry_run=dry_run, warnings=list(_collisions(plan, new_name)))
+    if (unread := len(suspects) - _MOST_LEFTOVER_FILES) > 0:
+        call.note(
+            f"{unread} more files may hold `{target.name}` and were not searched for leftovers. `grep` lists them."
+        )
+    return Renamed(server.launch, outcome, list(_leftovers(call, plan, suspects, target.name)), skipped)
+
+
+def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new_name: str) -> Proposal:
+    old_name, patience = target.name, patience_of(call)
+    _check_name(server.launch.kind.language, old_name, new_name)
+    busy = server.await_ready(target.path, patience, indexed=True, in_full=True)
+    if problem := busy or (server.signals.is_broken and f"{server.name} reports: {server.signals.complaint}"):
+        raise ServerFailed(f"{problem}, so a rename would miss uses. Nothing was changed.")
+    candidates = find_candidates(proxy, call, server, old_name, for_change=True)
+    if candidates.shortfall:
+        raise Refusal("limit", f"{candidates.shortfall}, so a rename would miss uses. Nothing was changed.")
+    if gaps := candidates.skipped.sentence(call.paths):
+        call.note(gaps)
+
+    def attempt(to_open: Sequence[str]) -> Proposal:
+        spot = locate(server, call, target, to_open)
+        await_compiled(server, call)
+        definitions = _definitions(server, call, spot)
+        if definitions and all(_is_installed(each.path) for each in definitions):
+            where = call.paths.name(definitions[0].path)
+            raise Refusal("out_of_scope", f"`{old_name}` belongs to a library: {where}. Nothing was changed.")
+        edit = server.ask("textDocument/rename", spot.params(server) | {"newName": new_name}, patience)
+        # At an imported name some servers only add an alias. At its definition they rename it.
+        if f"{old_name} as {new_name}" in str(edit) and definitions:
+            edit = server.ask("textDocument/rename", definitions[0].params(server) | {"newName": new_name}, patience)
+        plan = EditPlan(proxy, call, server, partial(_check_spans, server.name, old_name, new_name))
+        plan.add(edit)
+        plan.verify()
+        likeliest_first = [*filter(server.owns, candidates.sources), *candidates.sources, *candidates.everywhere]
+        return Proposal(edit, plan, [*dict.fromkeys(likeliest_first), *server.ignored.sizes], candidates.skipped)
+
+    with server.turn(patience):
+        try:
+            proposal = attempt([*candidates.to_open, *_oddly_encoded(call, server, candidates)])
+        except Unopened as unopened:
+            proposal = attempt([*candidates.to_open, *unopened.paths])
+    if not proposal.plan.changes:
+        advice = "It may be a keyword, a built-in, or in a comment or a string. `replace` changes plain text."
+        raise Refusal("no_op", f"{server.name} found nothing to rename at `{old_name}`. {advice}")
+    for change in proposal.plan.changes:
+        if _is_installed(change.before.path):
+            message = f"This would change {change.before.name}, which is part of an installed package."
+            raise Refusal("out_of_scope", f"{message} Nothing was changed.")
+    return proposal
+
+
+def _check_name(language: Language, old_name: str, new_name: str) -> None:
+    if new_name == old_name:
+        raise Refusal("no_op", f"It is called `{old_name}` already.")
+    if new_name in language.keywords.split():
+        raise Refusal("malformed", f"`{new_name}` is a keyword in {language.name}. Nothing was changed.")
+    # `\w` also takes in such signs as ² and ½.
+    is_lettered = all(each.isascii() or f"a{each}".isidentifier() for each in new_name)
+    if not (is_lettered and re.fullmatch(language.identifier, new_name)):
+        raise Refusal("malformed", f"{new_name!r} is not a valid name in {language.name}. Nothing was changed.")
+
+
+def _oddly_encoded(call: Call, server: Server, candidates: Candidates) -> Iterator[str]:
+    for path in sorted(set(candidates.sources) - set(candidates.to_open)):
+        if server.owns(path):
+            with suppress(Refusal):
+                text = call.load(path).document
+                if text.has_bom or text.codec != "utf-8" or server.documents.is_miscounted(text):
+                    yield path
+
+
+def _definitions(server: Server, call: Call, spot: Spot) -> list[Spot]:
+    """Those that have the same name, which an alias's have not."""
+    found: list[Spot] = []
+    with suppress(ErrorReply, Unsupported):
+        for place in locations_in(
+            server, server.ask("textDocument/definition", spot.params(server), patience_of(call))
+        ):
+            if place.is_file and (document := call.load(place.path).text):
+                line = "".join(document.lines[place.line - 1 : place.line])
+                if word_pattern(spot.name).match(line, start := index_of(line, place.column, server.encoding)):
+                    found.append(Spot(place.path, document, place.line, start, spot.name))
+    return found
+
+
+def _is_installed(path: str) -> bool:
+    return path.startswith("/") or not _INSTALLED.isdisjoint(path.split("/"))
+
+
+def _check_spans(
+    server: str, old_name: str, new_name: str, name: str, document: Document, spans: Sequence[TextSpan]
+) -> None:
+    """Each span, widened to whole words, holds the old name, and nothing else in it changes."""
+    source, word_character = printable(document.normalised), unicode_pattern(WORD_CHARACTER)
+    old_words, new_words = _tokens(old_name), _tokens(new_name)
+    free = {*old_words, *new_words, *_GLUE}
+    for span in spans:
+        start, end = span.start, span.end
+        while start and word_character.match(source, start - 1):
+            start -= 1
+        while word_character.match(source, end):
+            end += 1
+        before = _tokens(source[start:end])
+        after = _tokens(source[start : span.start] + span.text + source[span.end : end])
+        renames = new_words[-1] in after and (old_words[-1] in before or new_words[-1] in before)
+        if before == after or (renames and _besides(before, free) == _besides(after, free)):
+            continue
+        line = source.count("\n", 0, span.start) + 1
+        replaced = source[span.start : span.end]
+        raise ServerFailed(
+            f"{server} wants to replace {replaced[:60]!r} with {span.text[:60]!r} at {name}:{line}, "
+            f"which is not a renaming of `{old_name}`. Nothing was changed."
+        )
+
+
+def _tokens(text: str) -> list[str]:
+    return unicode_pattern(rf"{WORD_CHARACTER}+|\S").findall(composed(text))
+
+
+def _besides(tokens: list[str], free: set[str]) -> list[str]:
+    return [token for token in tokens if token not in free]
+
+
+def _collisions(plan: EditPlan, new_name: str) -> Iterator[str]:
+    pattern = word_pattern(new_name)
+    taken = [each.before.name for each in plan.changes if each.before.text and pattern.search(each.before.text.text)]
+    if taken:
+        yield f"`{new_name}` was already in use in {listed(taken)}"
+
+
+def _leftovers(call: Call, plan: EditPlan, suspects: list[str], old_name: str) -> Iterator[Leftover]:
+    changed = {change.before.path: change for change in plan.changes}
+    for path in suspects[:_MOST_LEFTOVER_FILES]:
+        with suppress(Refusal):
+            change = changed.get(path)
+            document = change.document if change else call.load(path).text
+            if document and (lines := lines_naming(document, old_name)):
+                yield Leftover(change.path if change else path, document, lines)

@@ -1,0 +1,127 @@
+"""What the proxy knows of the workspace without asking a server: text search and syntax."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from ..base.errors import Refusal
+from ..base.patterns.unicode import composed
+from ..hashline.document import Document
+from ..indexers.files.stamps import SIZE_MASK
+from ..indexers.symbols.symbol import Symbol
+from ..indexers.syntax.parsed import Unparsed
+from ..indexers.syntax.trees import SyntaxTrees
+from ..search import symbols
+from ..search.query.planner import need_of
+from ..search.query.regex_syntax import Characters, quote
+from ..search.scope.constraints import Constraints
+from ..search.scope.skipped import Skipped
+from ..search.search import Search
+from ..workspace.call import Call
+from .recent_documents import RecentDocuments
+from .words import lines_naming
+
+_FEW_FILES, _FEW_BYTES = 16, 2**20
+_MAX_WORDS_AT_ONCE = 200
+
+
+class Read(NamedTuple):
+    document: Document
+    # Those that hold the word.
+    lines: list[int]
+
+
+class Naming(NamedTuple):
+    paths: list[str]
+    skipped: Skipped
+    # By path: those that the search has read already.
+    read: Mapping[str, Read]
+
+
+class Index:
+    def __init__(self, search: Search, syntax: SyntaxTrees) -> None:
+        self._search = search
+        self._syntax = syntax
+        self._recent = RecentDocuments()
+
+    def document(self, call: Call, path: str) -> Document:
+        return self._recent.load(call, path).document
+
+    def document_if_any(self, call: Call, path: str) -> Document | None:
+        """None for a file that is gone, cannot be read or is not text."""
+        with suppress(Refusal):
+            return self.document(call, path)
+        return None
+
+    def catch_up(self, by_stat: bool) -> None:
+        """Returns once the proxy has been told of every change on disk so far."""
+        self._search.files.catch_up(by_stat=by_stat)
+
+    def files_naming(self, call: Call, word: str, by_stat: bool) -> Naming:
+        """The request has caught up already."""
+        if not by_stat and (few := self._few_naming(call, word)):
+            return few
+        paths, _, skipped = self._search.matching_files(call, word, word=True, by_stat=by_stat, whole_workspace=True)
+        return Naming(paths, skipped, {})
+
+    def _few_naming(self, call: Call, word: str) -> Naming | None:
+        """When the index nominates only a few files, one look at each serves both the search and the reply."""
+        scope = self._search.scope_as_listed(call, Constraints(named=("",)))
+        nominees = list(
+            islice(scope.candidates(need_of(Characters(composed(word), False), within_lines=True)), _FEW_FILES + 1)
+        )
+        # One with no stamp is not indexed yet, and may be of any size or kind.
+        sizes = [each.stamp & SIZE_MASK if each.stamp else _FEW_BYTES for each in nominees]
+        if len(nominees) > _FEW_FILES or sum(sizes) >= _FEW_BYTES:
+            return None
+        read: dict[str, Read] = {}
+        for each in nominees:
+            try:
+                document, stamp = self._recent.load(call, each.path)
+            except Refusal:
+                return None
+            if lines := lines_naming(document, word, each.spans if stamp == each.stamp else None):
+                read[each.path] = Read(document, lines)
+        return Naming(list(read), scope.skipped(beyond_ascii=not word.isascii()), read)
+
+    def files_naming_any(self, call: Call, words: Collection[str]) -> Naming:
+        found, ordered = Naming([], Skipped(), {}), sorted(words)
+        for start in range(0, len(ordered), _MAX_WORDS_AT_ONCE):
+            pattern = "|".join(map(quote, ordered[start : start + _MAX_WORDS_AT_ONCE]))
+            paths, skipped, _ = self.files_matching(call, pattern, word=True)
+            found.paths[:] = sorted({*found.paths, *paths})
+            found.skipped.update(skipped)
+        return found
+
+    def files_matching(self, call: Call, pattern: str, *, word: bool = False) -> Naming:
+        paths, _, skipped = self._search.matching_files(call, pattern, regex=True, word=word, whole_workspace=True)
+        return Naming(paths, skipped, {})
+
+    def listed_under(self, call: Call, folder: str) -> list[str]:
+        """Every file that is not ignored. The root is ""."""
+        self._search.scope(call, Constraints(named=("",)), names_only=True)
+        files, prefix = self._search.files, os.path.join(folder, "")
+        with files.lock:
+            return sorted(path for path in files.tree.stamps() if path.startswith(prefix))
+
+    def is_listed(self, path: str) -> bool:
+        files = self._search.files
+        with files.lock:
+            return files.tree.stamp(path) is not None
+
+    def definitions_in(self, path: str, document: Document) -> Sequence[Symbol]:
+        return self.definitions_if_parsed(path, document) or ()
+
+    def definitions_if_parsed(self, path: str, document: Document) -> Sequence[Symbol] | None:
+        with suppress(Unparsed):
+            return self._syntax.symbols(path, document)
+        return None
+
+    def is_in_function_body(self, path: str, document: Document, first: int, last: int) -> bool:
+        """False if that is not known. It is far cheaper than the file's definitions."""
+        return self._syntax.is_in_function_body(path, document, first, last)
+
+    def definitions_of(self, call: Call, name: str) -> symbols.Found:
+        return symbols.definitions(self._search, self._syntax, call, name)
