@@ -5,13 +5,13 @@ from typing import NamedTuple
 from ..base.errors import InvalidParams, Refusal
 from ..base.file_names import escaped
 from ..base.wording import listed
-from ..workflow.evidence._activity import note_effect
-from ..workflow.lanes._dispatch import brief
-from ..workflow.lanes._git import Git, Worktree, worktrees_of
-from ..workflow.lanes._groups import create_worktree
-from ..workflow.lanes._lanes import Lanes
-from ..workflow.lanes._manifest import Lane, Manifest
-from ..workflow.lanes._switch import switch
+from ..workflow.checks.activity import note_effect
+from ..workflow.git.git import Git, Worktree, worktrees_of
+from ..workflow.lanes.dispatch import brief
+from ..workflow.lanes.groups import create_worktree
+from ..workflow.lanes.lanes import Lanes
+from ..workflow.lanes.manifest import Lane, Manifest
+from ..workflow.lanes.switch import switch
 from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._lanes import SwitchParams, WorktreeParams

@@ -1,9 +1,9 @@
 """check."""
 
 from ..base.wording import listed
-from ..workflow.evidence._activity import activity_of
-from ..workflow.evidence._configured import Configured, advice_for_no_checks
-from ..workflow.evidence._receipts import Receipt, Receipts
+from ..workflow.checks.activity import activity_of
+from ..workflow.checks.configured import Configured, advice_for_no_checks
+from ..workflow.checks.receipts import Receipt, Receipts
 from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._evidence import CheckParams

@@ -4,8 +4,8 @@ import os
 from collections.abc import Sequence
 
 from ..base.file_names import path_in
-from ..workflow.learning._evolver import is_switched_off
-from ..workflow.learning._signature import error_signature
+from ..workflow.evolver.error_signature import error_signature
+from ..workflow.evolver.evolver import is_switched_off
 from ..workspace.call import Call
 from ..workspace.state.sessions import Shown
 from ._services import Result, Services

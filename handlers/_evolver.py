@@ -7,9 +7,9 @@ from collections.abc import Callable
 from ..base.errors import InvalidParams, Refusal
 from ..base.file_names import escaped
 from ..base.wording import counted
-from ..workflow.learning._analysis import described
-from ..workflow.learning._evolver import OFF_SWITCH, Evolver, Report, is_switched_off
-from ..workflow.learning._tallies import WEEKS
+from ..workflow.evolver.analysis import described
+from ..workflow.evolver.evolver import OFF_SWITCH, Evolver, Report, is_switched_off
+from ..workflow.evolver.tallies import WEEKS
 from ..workspace.call import Call
 from ..workspace.state.events import State
 from ._services import Result, Services

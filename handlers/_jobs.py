@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ..base.errors import Cancelled, Refusal
 from ..base.wording import counted, listed, one_line, printable
-from ..workflow.lanes.jobs._absorbing import absorb
-from ..workflow.lanes.jobs._cleaning import clean, is_absorbed, left_by_children, prune
-from ..workflow.lanes.jobs._job import ChangedFile, Job, Order, Parent
-from ..workflow.lanes.jobs._jobs import Jobs
+from ..workflow.jobs.absorbing import absorb
+from ..workflow.jobs.cleaning import clean, is_absorbed, left_by_children, prune
+from ..workflow.jobs.job import ChangedFile, Job, Order, Parent
+from ..workflow.jobs.jobs import Jobs
 from ..workspace.call import Call
 from ._outcome import outcome_result
 from ._services import Result, Services

@@ -7,16 +7,16 @@ from ..base.errors import InvalidParams, Refusal
 from ..base.file_names import escaped
 from ..base.limits import REPLY_BYTES
 from ..base.wording import counted, listed, one_line, within
-from ..workflow.evidence._activity import note_effect
-from ..workflow.lanes import _groups
-from ..workflow.lanes._dispatch import dispatch
-from ..workflow.lanes._integration import Integrated, integrate
-from ..workflow.lanes._items import Conflict, Item, from_root
-from ..workflow.lanes._lanes import Lanes
-from ..workflow.lanes._manifest import Lane, Manifest
-from ..workflow.lanes._verifying import verify
-from ..workflow.lanes._work import Work
-from ..workflow.lanes.jobs._cleaning import left_by_children
+from ..workflow.checks.activity import note_effect
+from ..workflow.jobs.cleaning import left_by_children
+from ..workflow.lanes import groups
+from ..workflow.lanes.dispatch import dispatch
+from ..workflow.lanes.integration import Integrated, integrate
+from ..workflow.lanes.lanes import Lanes
+from ..workflow.lanes.manifest import Lane, Manifest
+from ..workflow.lanes.planning.items import Conflict, Item, from_root
+from ..workflow.lanes.verifying import verify
+from ..workflow.lanes.work import Work
 from ..workspace.call import Call
 from ._jobs import parent_of
 from ._services import Result, Services
@@ -52,7 +52,7 @@ def parallel_work_plan(services: Services, call: Call, params: PlanParams) -> Re
 def agent_orchestrator(services: Services, call: Call, params: OrchestratorParams) -> Result:
     lanes = services.lanes
     if params.action == "deactivate_lane":
-        held = _groups.deactivate(lanes, call)
+        held = groups.deactivate(lanes, call)
         if held and held.is_by_worktree:
             return {"text": f"This is the worktree of {held.lane}, so that lane stays active here."}
         return {"text": f"{held.lane} of {held.group} is no longer active." if held else "No lane was active."}
@@ -64,10 +64,10 @@ def agent_orchestrator(services: Services, call: Call, params: OrchestratorParam
             _update(lanes, call, manifest, params)
         case "activate_lane":
             lane = lanes.lane_for(call, manifest, params.lane or next((each.id for each in manifest.ready()), None))
-            lane = _groups.activate(lanes, call, manifest.group, lane.id).lane(lane.id)
+            lane = groups.activate(lanes, call, manifest.group, lane.id).lane(lane.id)
             call.note(f"{lane.id} is active: you may change only its files, in {lane.worktree or 'this workspace'}.")
         case "close":
-            _groups.close(lanes, call, manifest.group, params.note)
+            groups.close(lanes, call, manifest.group, params.note)
         case _:
             pass
     if params.action in ("start", "dispatch", "activate_lane"):
@@ -114,7 +114,7 @@ def _start(lanes: Lanes, call: Call, params: OrchestratorParams) -> Manifest:
     if planned is None:
         raise InvalidParams("`items` is required, as this session has made no plan with parallel_work_plan")
     plan = lanes.plan(call, *planned)
-    return _groups.start(lanes, call, plan, params.group, params.objective or "", params.base_ref)
+    return groups.start(lanes, call, plan, params.group, params.objective or "", params.base_ref)
 
 
 def _dispatch(lanes: Lanes, call: Call, manifest: Manifest, params: OrchestratorParams) -> None:
@@ -141,7 +141,7 @@ def _update(lanes: Lanes, call: Call, manifest: Manifest, params: OrchestratorPa
     lane, status = lanes.lane_for(call, manifest, params.lane), params.status
     with lanes.turn_of(call, manifest, lane):
         plain = None if status == "verified" else status
-        _groups.update(lanes, call, manifest.group, lane.id, plain, params.note, params.files or ())
+        groups.update(lanes, call, manifest.group, lane.id, plain, params.note, params.files or ())
         if status == "verified":
             verify(lanes, call, manifest.group, lane.id)
 

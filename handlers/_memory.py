@@ -1,9 +1,9 @@
 """ledger and memory."""
 
 from ..base.wording import counted, timestamp
-from ..workflow.evidence._receipts import Receipts
-from ..workflow.memory._facts import Fact
-from ..workflow.memory._ledger import Entry, Page, Verification
+from ..workflow.checks.receipts import Receipts
+from ..workflow.memory.facts import Fact
+from ..workflow.memory.ledger import Entry, Page, Verification
 from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._memory import LedgerParams, MemoryParams

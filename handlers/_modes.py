@@ -1,9 +1,9 @@
 """mode, mode_scaffold and briefing."""
 
 from ..base.errors import InvalidParams, Refusal
-from ..workflow.gates._modes import policy_of
-from ..workflow.gates._modes_files import all_modes, scaffold
-from ..workflow.memory._todos import Scope, brief_of
+from ..workflow.memory.todos import Scope, brief_of
+from ..workflow.prompts.mode_files import all_modes, scaffold
+from ..workflow.prompts.modes import policy_of
 from ..workspace.call import Call
 from ._outcome import outcome_result
 from ._services import Result, Services

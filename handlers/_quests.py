@@ -4,10 +4,10 @@ import shlex
 
 from ..base.errors import Refusal
 from ..base.wording import counted
-from ..workflow.learning._pack import Pack, Quest
-from ..workflow.learning._packs import PACKS_FOLDER, commands_of, pack_names
-from ..workflow.learning._progress import Progress
-from ..workflow.learning._quests import Quests, Standing
+from ..workflow.quests.pack import Pack, Quest
+from ..workflow.quests.packs import PACKS_FOLDER, commands_of, pack_names
+from ..workflow.quests.progress import Progress
+from ..workflow.quests.quests import Quests, Standing
 from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._learning import QuestsParams

@@ -1,10 +1,10 @@
 """route and boundary."""
 
 from ..base.errors import InvalidParams
-from ..workflow.gates import _routing
-from ..workflow.gates._commands import find_boundary
-from ..workflow.gates._intent import Intent, intent_of
-from ..workflow.gates._protocols import PROTOCOLS
+from ..workflow.gates import routing
+from ..workflow.prompts.intent import Intent, intent_of
+from ..workflow.prompts.protocols import PROTOCOLS
+from ..workflow.prompts.risky_commands import find_boundary
 from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._gates import BoundaryParams, RouteParams
@@ -16,10 +16,10 @@ def route(services: Services, call: Call, params: RouteParams) -> Result:
         raise InvalidParams("give `prompt` or `kind`, not both")
     gates.attend(call, patiently=True)
     if params.kind is not None:
-        is_new = _routing.route(gates, call, Intent(params.kind, is_order=True))
+        is_new = routing.route(gates, call, Intent(params.kind, is_order=True))
     elif params.prompt is not None:
-        is_new = _routing.route(gates, call, intent_of(params.prompt))
-    task = _routing.confirm(gates, call) if params.confirmed else gates.task(call)
+        is_new = routing.route(gates, call, intent_of(params.prompt))
+    task = routing.confirm(gates, call) if params.confirmed else gates.task(call)
     kind = task.kind or "none"
     protocol = PROTOCOLS[kind]
     boundary = task.boundary if kind == "approval-boundary" else None
@@ -31,7 +31,7 @@ def route(services: Services, call: Call, params: RouteParams) -> Result:
         "boundary": boundary,
         "confirmed": task.is_confirmed,
         "required": protocol.required,
-        "missing": _routing.missing_tools(gates, call.session.name, kind),
+        "missing": routing.missing_tools(gates, call.session.name, kind),
         "tools": protocol.tools,
     }
 

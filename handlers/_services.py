@@ -8,14 +8,14 @@ from ..indexers.syntax.trees import SyntaxTrees
 from ..proxy.diagnostics.delivery import Reviews
 from ..proxy.proxy import Proxy
 from ..search.search import Search
-from ..workflow.evidence._evidence import Evidence
-from ..workflow.gates._gates import Gates
-from ..workflow.gates._modes import Modes
-from ..workflow.lanes._lanes import Lanes
-from ..workflow.lanes.jobs._jobs import Jobs
-from ..workflow.learning._quests import Quests
-from ..workflow.learning._recorder import Recorder
-from ..workflow.memory._memory import Memory
+from ..workflow.checks.evidence import Evidence
+from ..workflow.evolver.recorder import Recorder
+from ..workflow.gates.gates import Gates
+from ..workflow.jobs.jobs import Jobs
+from ..workflow.lanes.lanes import Lanes
+from ..workflow.memory.memory import Memory
+from ..workflow.prompts.modes import Modes
+from ..workflow.quests.quests import Quests
 from ..workspace.workspace import Workspace
 
 # A result as it goes on the wire: `text`, and the tool's own fields.

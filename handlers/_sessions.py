@@ -5,9 +5,9 @@ from typing import Any
 from ..base.errors import Refusal
 from ..base.vcs.git import is_repository
 from ..base.wording import counted, listed
-from ..workflow.gates._routing import missing_tools
-from ..workflow.gates._verdict import revoked_by
-from ..workflow.lanes._git import worktrees_of
+from ..workflow.gates.routing import missing_tools
+from ..workflow.gates.verdict import revoked_by
+from ..workflow.git.git import worktrees_of
 from ..workspace.call import Call
 from ._services import Result, Services
 from ._todos import todo_fields

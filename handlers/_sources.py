@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from ..base.errors import InvalidParams
 from ..base.wording import one_line, timestamp
-from ..workflow.memory._sources import Source, Sources
+from ..workflow.memory.sources import Source, Sources
 from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._memory import SourceParams

@@ -9,13 +9,13 @@ import attrs
 from ..base.errors import InvalidParams, Refusal
 from ..base.spelling import camel_case
 from ..base.wording import counted
-from ..workflow.evidence._activity import note_effect
-from ..workflow.evidence._globs import rooted
-from ..workflow.gates import _spec as specs
-from ..workflow.gates._inquiry import Inquiry
-from ..workflow.gates._research import Source, shortfall
-from ..workflow.gates._task import Criterion, Spec, Task
-from ..workflow.gates._verdict import revoked_by
+from ..workflow.checks.activity import note_effect
+from ..workflow.checks.globs import rooted
+from ..workflow.gates import spec as specs
+from ..workflow.gates.evaluation import Inquiry
+from ..workflow.gates.research import Source, shortfall
+from ..workflow.gates.task import Criterion, Spec, Task
+from ..workflow.gates.verdict import revoked_by
 from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._gates import ResearchParams, SpecParams, TransitionParams

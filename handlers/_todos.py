@@ -5,8 +5,8 @@ import json
 from ..base.errors import InvalidParams
 from ..base.limits import REPLY_BYTES
 from ..base.wording import counted, printable, within
-from ..workflow.memory._todo_file import Todo, TodoFile
-from ..workflow.memory._todos import counts_of, row_of
+from ..workflow.memory.todo_file import Todo, TodoFile
+from ..workflow.memory.todos import counts_of, row_of
 from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._memory import TodoParams

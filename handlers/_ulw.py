@@ -1,7 +1,7 @@
 """ulw_harness."""
 
 from ..base.wording import listed
-from ..workflow.gates._ulw import Harness
+from ..workflow.ulw.harness import Harness
 from ..workspace.call import Call
 from ._check import receipt_result
 from ._services import Result, Services

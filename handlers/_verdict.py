@@ -5,8 +5,8 @@ from typing import Any
 
 from ..base.errors import InvalidParams
 from ..base.wording import listed
-from ..workflow.gates._inquiry import STOP_HONESTLY
-from ..workflow.gates._verdict import judge
+from ..workflow.gates.evaluation import STOP_HONESTLY
+from ..workflow.gates.verdict import judge
 from ..workspace.call import Call
 from ._services import Result, Services
 from .tools._gates import GateParams

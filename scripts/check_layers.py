@@ -8,7 +8,19 @@ from pathlib import Path
 
 # Lowest first.
 LAYERS = ("base", "hashline", "workspace", "indexers", "search", "proxy", "workflow", "handlers", "server")
-WORKFLOW_LEVELS = {"evidence": 0, "memory": 1, "lanes": 1, "gates": 2, "learning": 3}
+WORKFLOW_LEVELS = {
+    "background": 0,
+    "checks": 0,
+    "git": 1,
+    "memory": 1,
+    "prompts": 1,
+    "jobs": 2,
+    "lanes": 3,
+    "ulw": 3,
+    "gates": 4,
+    "quests": 5,
+    "evolver": 5,
+}
 FOR_DECLARATIONS = ("handlers.tools.", "base.spelling.")
 WIRE = {"pygls", "lsprotocol", "mcp", "argparse"}
 INPUT_AND_OUTPUT = {"os", "io", "pathlib", "shutil", "sqlite3", "subprocess", "sys", "threading", "time"}
@@ -32,7 +44,7 @@ def objection(file: Path, module: str) -> str | None:
     if top == "pillion" and file.parts[:2] == ("handlers", "tools") and not rest.startswith(FOR_DECLARATIONS):
         return "declarations import no engine"
     if top == "pillion" and layer == "workflow" and rest.startswith("workflow."):
-        own, other = file.parts[1], rest.split(".")[1]
+        own, other = file.parts[1].removesuffix(".py"), rest.split(".")[1]
         if own != other and WORKFLOW_LEVELS[other] >= WORKFLOW_LEVELS[own]:
             return f"workflow/{own} does not stand above workflow/{other}"
     if top in WIRE and layer != "server":

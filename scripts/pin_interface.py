@@ -18,7 +18,7 @@ from pillion.handlers.tools._table import TOOLS
 from pillion.handlers.tools._tool import DECLARED, REQUIRED, Params, Tool
 from pillion.server.cli._aliases import query_parser
 from pillion.server.cli._main import whole_parser
-from pillion.workflow.evidence._check import _TYPES
+from pillion.workflow.checks.check import _TYPES
 from pillion.workspace.settings.files import Settings
 
 CHECKOUT = Path(__file__).resolve().parent.parent

@@ -1,4 +1,4 @@
-"""Evidence, memory, lanes, gates and learning, in rising order.
+"""How agents' work is checked, remembered and shared out.
 
-Private: Pillion's interface is its commands and its protocol.
+It does not know the wire.
 """

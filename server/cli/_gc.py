@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from ...base.file_names import escaped
-from ...workflow.lanes.jobs._settling import lock_of
+from ...workflow.jobs.settling import lock_of
 from ...workspace.state.abandoned import Abandoned, abandoned_state
 from .._link import Unavailable
 from ._asking import agrees

@@ -6,11 +6,11 @@ import sys
 from ...base.errors import Refusal
 from ...base.vcs.roots import find_root
 from ...proxy.client.survey import supplied_for_servers
-from ...workflow.evidence._configured import supplied_for_checks
-from ...workflow.lanes._git import supplied_for_version_control
-from ...workflow.lanes._worktrees import supplied_for_lanes
-from ...workflow.lanes.jobs._program import supplied_for_children
-from ...workflow.learning._packs import supplied_for_quests
+from ...workflow.checks.configured import supplied_for_checks
+from ...workflow.git.git import supplied_for_version_control
+from ...workflow.jobs.running.program import supplied_for_children
+from ...workflow.lanes.worktrees import supplied_for_lanes
+from ...workflow.quests.packs import supplied_for_quests
 from ...workspace.settings.files import SettingsFiles
 from ...workspace.state.search_path import leave_workspace_off_path
 from ...workspace.state.trust import Trust

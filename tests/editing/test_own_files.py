@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 
 from pillion.base.errors import Refusal
-from pillion.workflow.memory._own_files import read_own, write_own
+from pillion.workflow.memory.own_files import read_own, write_own
 from support.local import Local, tree_of
 
 TODOS = ".pi/sessions/one/todos.json"

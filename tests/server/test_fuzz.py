@@ -17,7 +17,7 @@ from pillion.indexers.content.required_literals import fold
 from pillion.indexers.files.path_table import PathTable
 from pillion.search.query.query import check_patterns, compile_query
 from pillion.search.scope.constraints import parse_constraints, words_of
-from pillion.workflow.gates._commands import boundary_of_command
+from pillion.workflow.prompts.risky_commands import boundary_of_command
 from pillion.workspace.view.paths import Paths
 from support.gated import Gated
 

@@ -4,7 +4,7 @@ import os
 
 import psutil
 
-from pillion.workflow.lanes.jobs._processes import is_alive
+from pillion.workflow.jobs.running.processes import is_alive
 
 SCRIPT = """#!/bin/sh
 (setsid env -i sleep 60 > /dev/null 2>&1 & echo $! > {notes}/hidden)

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pillion.workflow.evidence._globs import Globs
-from pillion.workflow.lanes._items import Item
-from pillion.workflow.lanes._plan import plan
+from pillion.workflow.checks.globs import Globs
+from pillion.workflow.lanes.planning.items import Item
+from pillion.workflow.lanes.planning.plan import plan
 
 PARTS = ["a", "b", "*", "**", "a*", "?", "[ab]", "{a,b}"]
 NAMES = ["a.py", "b.md", "*.py", "*.md", "a.*", "*", "a"]

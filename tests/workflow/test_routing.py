@@ -2,8 +2,8 @@
 
 import pytest
 
-from pillion.workflow.gates._commands import boundary_of_command
-from pillion.workflow.gates._intent import intent_of
+from pillion.workflow.prompts.intent import intent_of
+from pillion.workflow.prompts.risky_commands import boundary_of_command
 from support.gated import unmet
 
 PROMPTS = {

@@ -1,1 +1,4 @@
-"""Tasks, their protocols and specs, and the verdict on them."""
+"""A session's task, its spec, whose each change is, and the verdict.
+
+It does not know todos or lanes, which object through a hook.
+"""

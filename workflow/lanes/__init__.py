@@ -1,1 +1,4 @@
-"""Several agents on one repository: lanes, worktrees and delegated jobs."""
+"""Parts of a task side by side, each in a worktree, verified and then integrated.
+
+It does not know the gate, to which it only objects.
+"""

@@ -1,1 +1,4 @@
-"""Todos, the ledger, durable facts and watched sources."""
+"""Todos, the ledger, lasting facts and watched sources.
+
+It does not know the gate, to which it only objects.
+"""

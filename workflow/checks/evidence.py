@@ -1,0 +1,202 @@
+"""The one engine that judges checks, for criteria, todos and quests."""
+
+import copy
+import shlex
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, assert_never
+
+from ...base.errors import InvalidParams, Refusal
+from ...base.system.commands import run_command
+from ...base.wording import listed
+from ...indexers.syntax.trees import SyntaxTrees
+from ...proxy.diagnostics.report import diagnose
+from ...proxy.proxy import Proxy
+from ...search.query.query import has_match
+from ...search.search import Search
+from ...search.symbols import definitions
+from ...workspace.call import Call
+from ...workspace.state.trust import Trust
+from ...workspace.view.paths import Paths
+from ...workspace.workspace import Workspace
+from .activity import ACTIVITY, activity_of
+from .check import (
+    Check,
+    CommandCheck,
+    DiagnosticsCheck,
+    EventCheck,
+    FileCheck,
+    Finding,
+    GitCheck,
+    GrepCheck,
+    JsonCheck,
+    ReceiptCheck,
+    SymbolCheck,
+)
+from .configured import supplied_command
+from .event_check import MATCHING_EVENTS, judge_events
+from .file_checks import judge_file, judge_git, judge_json
+from .receipts import Receipts, tail_of
+
+
+class Unmet(NamedTuple):
+    """Something that stands between a session and a pass, and the call that would clear it."""
+
+    what: str
+    next: str
+
+
+class Asking(NamedTuple):
+    """On whose behalf checks are judged."""
+
+    # Only events after this id count, and with `session` only that session's.
+    since: int = 0
+    session: str | None = None
+    # The folder that the checks' paths are relative to, as a prefix: "" or "sub/folder/".
+    prefix: str = ""
+    # Whether a `receipt` check that has no current receipt is run. If not, it is pending.
+    runs_checks: bool = True
+    # The files that a `diagnostics` check with no path covers.
+    changed: Sequence[str] = ()
+    # The time limit of a `command` check.
+    seconds: float = 600
+
+
+class Evidence:
+    def __init__(self, workspace: Workspace, search: Search, syntax: SyntaxTrees, proxy: Proxy, trust: Trust) -> None:
+        self.workspace = workspace
+        self.search = search
+        self.syntax = syntax
+        self.proxy = proxy
+        self.receipts = Receipts(workspace.root, workspace.store, workspace.settings, trust)
+        # Each says what keeps a session from passing the gate, for its own feature.
+        self.objections: list[Callable[[Call], Sequence[Unmet]]] = []
+        # Each says what a verdict must mention, though it fails nothing.
+        self.remarks: list[Callable[[Call], Sequence[str]]] = []
+        workspace.events.folds += MATCHING_EVENTS, ACTIVITY
+
+    def asking_for(self, call: Call) -> Asking:
+        """For checks about the caller's current task."""
+        activity = activity_of(self.workspace, call.session.name)
+        return Asking(activity.since, call.session.name, call.paths.prefix, changed=list(activity.paths))
+
+    def judge(self, call: Call, check: Check, asking: Asking, *, has_looked: bool = False) -> Finding:
+        """A check that cannot be carried out fails, with the cause. `has_looked` saves a look at the content."""
+        root = self.workspace.root
+        call = copy.copy(call)
+        call.paths = Paths(root, f"{root}/{asking.prefix}".rstrip("/"), self.workspace.may_read_outside)
+        try:
+            if isinstance(check, ReceiptCheck) and not has_looked:
+                self.receipts.contents.look(call.check_cancelled)
+            return self._judge(call, check, asking)
+        except Refusal as refusal:
+            return Finding("fail", refusal.message.removesuffix("."))
+        except InvalidParams as invalid:
+            return Finding("fail", str(invalid))
+
+    def may_run(self, command: Sequence[str]) -> bool:
+        is_configured = any(
+            each.is_trusted and each.check.command == command for each in self.receipts.checks().values()
+        )
+        return is_configured or self.receipts.trust.covers(supplied_command(command))
+
+    def _judge(self, call: Call, check: Check, asking: Asking) -> Finding:
+        match check:
+            case ReceiptCheck():
+                return self._receipt(call, check, asking)
+            case CommandCheck():
+                return self._command(call, check, asking.seconds)
+            case EventCheck():
+                return judge_events(self.workspace.events, check, asking.since, asking.session)
+            case FileCheck():
+                return judge_file(call, check)
+            case JsonCheck():
+                return judge_json(call, check)
+            case GitCheck():
+                return judge_git(call, check)
+            case GrepCheck():
+                return self._grep(call, check)
+            case SymbolCheck():
+                return self._symbol(call, check)
+            case DiagnosticsCheck():
+                return self._diagnostics(call, check, asking)
+            case _:
+                assert_never(check)
+
+    def _receipt(self, call: Call, check: ReceiptCheck, asking: Asking) -> Finding:
+        configured = self.receipts.check_named(check.name)
+        if unsaved := [each.name for each in self.workspace.view.unsaved() if each.path in asking.changed]:
+            return Finding(
+                "pending", f"no check has seen the unsaved text of {listed(unsaved)}", "Ask for it to be saved"
+            )
+        receipt = self.receipts.ensure(call, configured) if asking.runs_checks else self.receipts.current(configured)
+        again = f'check {{"name": "{check.name}"}}'
+        if receipt is None:
+            return Finding("pending", f"`{check.name}` has no current receipt", again)
+        return Finding("pass" if receipt.passed else "fail", receipt.summary, f"Mend the cause, then call {again}")
+
+    def _command(self, call: Call, check: CommandCheck, seconds: float) -> Finding:
+        shown = f"`{shlex.join(check.command)}`"
+        if not self.may_run(check.command):
+            advice = "Ask the person to add it to `[checks]`, or if a quest has it, to run `pillion trust`"
+            return Finding("fail", f"{shown} is not trusted, so it was not run", advice)
+        run = run_command(check.command, call.workspace.root, call.environment, seconds, call.check_cancelled)
+        if run.problem:
+            return Finding("fail", f"{shown} {run.problem}")
+        if run.exit_code != check.exit_code:
+            last = tail_of(run.output).rpartition("\n")[2]
+            return Finding("fail", f"{shown} exited with {run.exit_code}, not {check.exit_code}: {last}".rstrip(": "))
+        if check.contains is not None and check.contains not in run.output:
+            return Finding("fail", f"{shown} did not print {check.contains!r}")
+        if check.matches is not None and not has_match(check.matches, run.output):
+            return Finding("fail", f"{shown} printed nothing that matches {check.matches!r}")
+        return Finding("pass", f"{shown} exited with {run.exit_code}")
+
+    def _grep(self, call: Call, check: GrepCheck) -> Finding:
+        found = self.search.matching_files(
+            call, check.pattern, regex=check.regex, constraints=check.constraints, by_stat=True
+        )
+        if found.paths:
+            return Finding.of(check.present, f"{check.pattern!r} is in {listed(map(call.paths.name, found.paths))}")
+        if unread := [path for path in found.skipped.gaps if found.skipped[path] != "nested_repository"]:
+            return Finding("pending", f"{listed(unread)} could not be searched for {check.pattern!r}")
+        if not found.searched:
+            return _nothing_to_search(check.constraints)
+        return Finding.of(not check.present, f"{check.pattern!r} is in none of {found.searched:,} files")
+
+    def _symbol(self, call: Call, check: SymbolCheck) -> Finding:
+        self.search.files.catch_up(by_stat=True)
+        found = definitions(self.search, self.syntax, call, check.name, check.constraints)
+        if found.hits:
+            places = listed(f"{hit.snapshot.name}:{hit.symbol.line}" for hit in found.hits)
+            return Finding.of(check.present, f"{check.name} is defined at {places}")
+        if found.unreached or found.failed:
+            return Finding("pending", f"some files that name {check.name} were not parsed", "Narrow `constraints`")
+        if found.doubtful:
+            where = listed(sorted(found.doubtful))
+            return Finding("pending", f"{check.name} is named within a syntax error in {where}", "Mend the syntax")
+        if (
+            not check.present
+            and not self.search.matching_files(call, check.name, constraints=check.constraints).searched
+        ):
+            return _nothing_to_search(check.constraints)
+        return Finding.of(not check.present, f"{check.name} is not defined")
+
+    def _diagnostics(self, call: Call, check: DiagnosticsCheck, asking: Asking) -> Finding:
+        paths = [path for path in asking.changed if call.load(path).text]
+        if check.path is not None:
+            paths = [call.paths.for_reading(check.path)]
+            _ = call.load(paths[0]).document
+        if not paths:
+            return Finding("pending", "no file has been changed, so there are no diagnostics to judge")
+        report = diagnose(self.proxy, call, paths)
+        if errors := [item for item in report.items if item.severity == "error"]:
+            return Finding(
+                "fail", listed(f"{call.paths.name(each.path)}:{each.line}: {each.message}" for each in errors)
+            )
+        if report.state != "fresh":
+            return Finding("pending", f"diagnostics are {report.state}: {'; '.join(report.reasons)}")
+        return Finding("pass", f"fresh diagnostics show no error in {listed(map(call.paths.name, paths))}")
+
+
+def _nothing_to_search(constraints: str) -> Finding:
+    return Finding("fail", f"the constraints {constraints!r} leave no file to search")

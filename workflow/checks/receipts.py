@@ -1,0 +1,234 @@
+"""Receipts: the outcome of a configured check, bound to the content that it ran on."""
+
+import json
+import os
+import re
+import threading
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import NamedTuple
+
+from ...base.errors import Refusal
+from ...base.system.commands import Runner, run_command
+from ...base.system.files import read_file
+from ...base.wording import listed
+from ...workspace.call import Call
+from ...workspace.commit.journal import Journal
+from ...workspace.settings.files import SettingsFiles
+from ...workspace.state.folders import folder_for
+from ...workspace.state.store import Store
+from ...workspace.state.trust import Trust
+from .configured import Configured, advice_for_no_checks, configured
+from .contents import Contents, Touch
+from .globs import Globs, is_own_file
+
+_MOST_RECEIPTS = 1000
+# An undo may bring an earlier receipt's content back.
+_MOST_CANDIDATES = 16
+_TAIL_LINES, _TAIL_CHARACTERS = 40, 4000
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00-\x08\x0e-\x1f]")
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS receipts (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    definition TEXT NOT NULL,
+    session TEXT NOT NULL,
+    tool TEXT NOT NULL,
+    time REAL NOT NULL,
+    seconds REAL NOT NULL,
+    version INTEGER NOT NULL,
+    exit_code INTEGER,
+    problem TEXT,
+    counts INTEGER NOT NULL,
+    tail TEXT NOT NULL,
+    outputs TEXT NOT NULL
+);
+"""
+
+
+class Receipt(NamedTuple):
+    """`problem` continues "It ...". One that does not count says nothing of any content, good or bad."""
+
+    id: int
+    name: str
+    definition: str
+    session: str
+    # The tool whose call ran it.
+    tool: str
+    time: float
+    seconds: float
+    version: int
+    exit_code: int | None
+    problem: str | None
+    counts: bool
+    tail: str
+    outputs: list[str]
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_code == 0 and not self.problem
+
+    @property
+    def summary(self) -> str:
+        how = "passed" if self.passed else self.problem or f"failed with exit code {self.exit_code}"
+        return f"`{self.name}` {how} (receipt {self.id})"
+
+    @property
+    def fields(self) -> dict[str, object]:
+        """As it goes on the wire and into the log."""
+        return {"id": self.id, "name": self.name, "passed": self.passed, "exitCode": self.exit_code}
+
+
+class Receipts:
+    """Those of one folder: the workspace, or another worktree. What counts as current is as of `contents.look`."""
+
+    def __init__(self, root: str, store: Store, settings: SettingsFiles, trust: Trust) -> None:
+        store.ensure(_SCHEMA)
+        self.contents = Contents(root, store)
+        self.trust = trust
+        self._store = store
+        self._journal = Journal(store)
+        self._settings = settings
+        self._running = threading.Lock()
+
+    @contextmanager
+    def at(self, root: str) -> Generator["Receipts"]:
+        """Another worktree's, which its own daemon shares. The checks are still those of this workspace."""
+        with closing(Store(folder_for("state", root))) as store:
+            yield Receipts(root, store, self._settings, self.trust)
+
+    def checks(self) -> dict[str, Configured]:
+        return configured(self._settings, self.trust)
+
+    def check_named(self, name: str) -> Configured:
+        if name in (checks := self.checks()):
+            return checks[name]
+        advice = f"The checks are: {', '.join(checks)}." if checks else advice_for_no_checks(self.contents.root)
+        raise Refusal("not_found", f"There is no check {name!r}. {advice}")
+
+    def outputs(self) -> list[str]:
+        """Those of all checks, or one check's run would void the receipts of the others."""
+        return sorted({glob for each in self.checks().values() if each.is_trusted for glob in each.check.outputs})
+
+    def recent(self, name: str) -> list[Receipt]:
+        """Newest first."""
+        sql = "SELECT * FROM receipts WHERE name = ? ORDER BY id DESC LIMIT ?"
+        return [_receipt(row) for row in self._store.query(sql, name, _MOST_CANDIDATES)]
+
+    def failures_near(self, check: Configured, version: int) -> list[Receipt]:
+        """Those that count and have this definition, the nearest to that version first."""
+        sql = (
+            "SELECT * FROM receipts WHERE name = ? AND definition = ? AND counts"
+            " AND (exit_code IS NOT 0 OR problem IS NOT NULL) ORDER BY abs(version - ?), id LIMIT ?"
+        )
+        return [
+            _receipt(row) for row in self._store.query(sql, check.name, check.definition, version, _MOST_CANDIDATES)
+        ]
+
+    def current(self, check: Configured) -> Receipt | None:
+        """The latest that is for this content and this definition, whether it passed or not."""
+        return next((each for each in self.recent(check.name) if not self.lapse(each, check)), None)
+
+    def lapse(self, receipt: Receipt, check: Configured) -> str | None:
+        """Why the receipt is not current."""
+        if not receipt.counts:
+            return "it did not count"
+        if receipt.definition != check.definition:
+            return "the check's settings have changed"
+        if (changed := self.changes_since(receipt)) is None:
+            return "too much has changed since"
+        paths = changed or self._ignored_changes_since(receipt)
+        return f"{listed(paths)} changed since" if paths else None
+
+    def changes_since(self, receipt: Receipt) -> dict[str, Touch] | None:
+        changed = self.contents.changed_since(receipt.version)
+        return changed and _without(changed, receipt.outputs)
+
+    def ensure(self, call: Call, check: Configured) -> Receipt:
+        """A current receipt, from a new run if need be."""
+        if receipt := self.current(check):
+            return receipt
+        with self._turn(call):
+            # While this waited, another session may have run it.
+            version = self.contents.look(call.check_cancelled)
+            return self.current(check) or self._run(call, check, version, run_command)
+
+    def run(self, call: Call, check: Configured, runner: Runner = run_command) -> Receipt:
+        with self._turn(call):
+            return self._run(call, check, self.contents.look(call.check_cancelled), runner)
+
+    def _ignored_changes_since(self, receipt: Receipt) -> list[str]:
+        """An ignored file is mostly a by-product, but not one that somebody has edited through Pillion."""
+        changed: list[str] = []
+        outputs = Globs(receipt.outputs)
+        for path, (entry, file) in self._journal.first_changes_after(receipt.time - receipt.seconds).items():
+            if self.contents.digest(path) is None and path not in outputs and not is_own_file(path):
+                then = self._journal.contents(entry, file)[0] if file.path == path else None
+                if _bytes_at(os.path.join(self.contents.root, path)) != then:
+                    changed.append(path)
+        return changed
+
+    @contextmanager
+    def _turn(self, call: Call) -> Generator[None]:
+        """Checks in one folder share build output, so they run one at a time."""
+        while not self._running.acquire(timeout=0.05):
+            call.check_cancelled()
+        try:
+            yield
+        finally:
+            self._running.release()
+
+    def _run(self, call: Call, configured: Configured, version: int, runner: Runner) -> Receipt:
+        configured.require_trust()
+        name, check, outputs = configured.name, configured.check, self.outputs()
+        folder = os.path.normpath(os.path.join(self.contents.root, check.folder))
+        call.progress(f"Running {name}", 0, 1)
+        run = runner(check.command, folder, call.environment, check.timeout_seconds, call.check_cancelled)
+        self.contents.look(call.check_cancelled)
+        # A file that was changed and changed back has the same digest, but the check may have read the other text.
+        touched = self.contents.touched_since(version)
+        touched = touched and _without(touched, outputs)
+        problem = run.problem
+        if touched != {} and not problem:
+            problem = (
+                f"exited with {run.exit_code}, but that does not count: {listed(touched or ['too much'])} changed "
+                "while it ran. If the check itself writes there, that belongs in .gitignore or in its `outputs`"
+            )
+        head = name, configured.definition, call.session.name, call.tool, time.time(), run.seconds, version
+        row = *head, run.exit_code, problem, touched == {}, tail_of(run.output), json.dumps(outputs)
+        with self._store.transaction() as database:
+            sql = f"INSERT INTO receipts VALUES (NULL{', ?' * len(row)}) RETURNING *"
+            receipt = _receipt(database.execute(sql, row).fetchone())
+            database.execute("DELETE FROM receipts WHERE id <= ?", (receipt.id - _MOST_RECEIPTS,))
+        elsewhere = None if self.contents.root == call.workspace.root else self.contents.root
+        call.workspace.events.add(
+            call.session.name, "receipt", **receipt.fields, success=receipt.passed, root=elsewhere
+        )
+        return receipt
+
+
+def tail_of(output: str) -> str:
+    """The end of a command's output, as a terminal would leave it."""
+    text = _TERMINAL_CODES.sub("", output[-8 * _TAIL_CHARACTERS :]).rstrip()
+    lines = [line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n")]
+    return "\n".join(lines[-_TAIL_LINES:])[-_TAIL_CHARACTERS:]
+
+
+def _bytes_at(absolute: str) -> bytes | None:
+    """As the journal keeps them: a link's are its target's name."""
+    with suppress(OSError, Refusal):
+        if os.path.islink(absolute):
+            return os.fsencode(os.readlink(absolute))
+        return (file := read_file(absolute, absolute)) and file.data
+    return None
+
+
+def _without(touches: dict[str, Touch], outputs: Sequence[str]) -> dict[str, Touch]:
+    globs = Globs(outputs)
+    return {path: touch for path, touch in touches.items() if path not in globs}
+
+
+def _receipt(row: Sequence[object]) -> Receipt:
+    *head, counts, tail, outputs = row
+    return Receipt._make((*head, bool(counts), tail, json.loads(str(outputs))))

@@ -1,1 +1,0 @@
-"""What can be proved about a workspace: its content, receipts of checks, and the one check engine."""

@@ -1,0 +1,128 @@
+"""From past sessions to a strategy, moves of the traits, candidates for skills and the digest. No I/O."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from ...base.wording import listed
+from .record import Record
+
+WINDOW = 500
+RECENT = 32
+_SATURATION_WINDOW, _SATURATED = 8, 4
+_STREAK = 3
+_EARLY = 5
+_RECURRING, _PROMOTABLE = 3, 4
+_FAILURES = ("crash", "partial")
+
+DEFAULT_TRAITS = {"rigor": 0.70, "creativity": 0.35, "verbosity": 0.25, "risk_tolerance": 0.40, "obedience": 0.85}
+_LOWEST, _HIGHEST = 0.10, 0.90
+_HALF_LIFE = 20
+_INTENTS = ("repair", "optimize", "innovate", "explore")
+
+
+class Strategy(NamedTuple):
+    percentages: tuple[int, int, int, int]
+    advice: str
+
+
+STRATEGIES = {
+    "balanced": Strategy((20, 20, 50, 10), "Work as usual."),
+    "innovate": Strategy((5, 10, 80, 5), "What was tried keeps failing, so try another approach."),
+    "steady-state": Strategy((55, 25, 5, 15), "Keep what exists working, and make up no work."),
+    "harden": Strategy((40, 35, 20, 5), "Remove the cause of what keeps coming back before adding more."),
+    "early-stabilize": Strategy((60, 22, 15, 3), "Mend what is broken before trying anything new."),
+    "repair-only": Strategy((80, 18, 0, 2), "Make repairs, and add nothing."),
+}
+
+
+class Candidate(NamedTuple):
+    id: str
+    errsig: str
+    sessions: int
+
+
+class Analysis:
+    """`records` are the last `WINDOW`, oldest first. `chosen` is a strategy that was set by hand."""
+
+    def __init__(self, records: Sequence[Record], chosen: str | None) -> None:
+        self.records = records
+        self.outcomes = Counter(record.outcome for record in records[-RECENT:])
+        self.saturated = list(_signals(records[-_SATURATION_WINDOW:], _SATURATED))
+        signals = _signals(records[-RECENT:], _RECURRING)
+        self.recurring = {signal: count for signal, count in signals.items() if signal.startswith("errsig:")}
+        self.candidates = [
+            Candidate(errsig.replace("errsig:", "promote_"), errsig, count)
+            for errsig, count in self.recurring.items()
+            if count >= _PROMOTABLE
+        ]
+        self._failures, self._empties = self._trailing(_FAILURES), self._trailing(("empty",))
+        self.strategy, self.reason = (chosen, "set by hand") if chosen else self._suggestion()
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return {name: share / 100 for name, share in zip(_INTENTS, STRATEGIES[self.strategy].percentages, strict=True)}
+
+    def moved(self, traits: Mapping[str, float], new_sessions: int) -> dict[str, float]:
+        nudges, kept = self._nudges(), 0.5 ** (new_sessions / _HALF_LIFE)
+        return {
+            name: bounded(traits[name] + nudges[name] if name in nudges else default + (traits[name] - default) * kept)
+            for name, default in DEFAULT_TRAITS.items()
+        }
+
+    def digest(self, traits: Mapping[str, float]) -> str:
+        if not self.records and self.reason != "set by hand":
+            return ""
+        lists = {
+            f"Outcomes of the last {self.outcomes.total()}": [f"{name} {n}" for name, n in self.outcomes.most_common()],
+            f"In {_SATURATED} or more of the last {_SATURATION_WINDOW}": self.saturated,
+            "Recurring errors": [f"{errsig} in {count} sessions" for errsig, count in self.recurring.items()],
+            "A person can make skills of these with `pillion evolver promote`": [each.id for each in self.candidates],
+        }
+        lines = [
+            "Advice from the metadata of earlier sessions. The person's instructions come first.",
+            f"Strategy: {self.strategy} ({self.reason}). {STRATEGIES[self.strategy].advice}",
+            f"Effort: {', '.join(f'{name} {share:.0%}' for name, share in self.weights.items())}.",
+            f"Traits, from 0 to 1: {described(traits)}.",
+            *(f"{title}: {listed(items)}." for title, items in lists.items() if items),
+        ]
+        return "\n".join(lines)
+
+    def _suggestion(self) -> tuple[str, str]:
+        if not self.records:
+            return "balanced", "no sessions yet"
+        if self._failures >= _STREAK:
+            return "innovate", f"the last {self._failures} sessions failed"
+        if self._empties >= _STREAK:
+            return "steady-state", f"the last {self._empties} sessions were empty"
+        if self.saturated:
+            return "harden", f"{self.saturated[0]} keeps coming back"
+        if len(self.records) <= _EARLY:
+            return "early-stabilize", "few sessions so far"
+        return "balanced", "no strong pattern"
+
+    def _nudges(self) -> dict[str, float]:
+        total = self.outcomes.total()
+        if self._failures >= _STREAK or 2 * sum(self.outcomes[name] for name in _FAILURES) >= total:
+            return {"rigor": 0.05, "creativity": -0.05, "risk_tolerance": -0.05}
+        if self._empties >= _STREAK or 5 * self.outcomes["empty"] >= 2 * total:
+            return {"creativity": 0.05, "risk_tolerance": 0.05, "verbosity": -0.025}
+        return {"rigor": 0.025, "creativity": -0.025} if self.saturated else {}
+
+    def _trailing(self, outcomes: Collection[str]) -> int:
+        return len(list(takewhile(lambda record: record.outcome in outcomes, reversed(self.records))))
+
+
+def bounded(trait: float) -> float:
+    return round(min(_HIGHEST, max(_LOWEST, trait)), 6)
+
+
+def described(traits: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {value:.3g}" for name, value in traits.items())
+
+
+def _signals(records: Sequence[Record], least: int) -> dict[str, int]:
+    """In first-seen order."""
+    counts = Counter(signal for record in records for signal in record.signals)
+    return {signal: count for signal, count in counts.items() if count >= least}

@@ -1,0 +1,253 @@
+"""Gathering the evidence for and against a task. Words count for nothing here."""
+
+import json
+from collections.abc import Iterable
+
+from ...base.vcs.git import is_repository
+from ...base.wording import listed
+from ...hashline.document import Document
+from ...indexers.languages.grammars import JSON, JSONC, MARKDOWN, grammar_by_name
+from ...proxy.detection.detection import switched_off
+from ...proxy.diagnostics.baseline import Baseline
+from ...proxy.diagnostics.breakage import assess, checked_endings
+from ...proxy.diagnostics.fetching import Diagnostic
+from ...proxy.diagnostics.report import MAX_FILES
+from ...workspace.call import Call
+from ...workspace.view.view import Snapshot
+from ..checks.check import Finding, ReceiptCheck, parse_check
+from ..checks.configured import Configured
+from ..checks.evidence import Unmet
+from ..checks.file_checks import dirty_paths
+from ..checks.globs import Globs
+from ..checks.receipts import Receipt
+from ..prompts.protocols import FIRST_CALLS
+from .authorship import Blame
+from .gates import Gates
+from .removals import removal_warnings
+from .routing import escalated, missing_tools
+from .session_changes import baseline_of_head, baseline_of_task
+from .task import Criterion, Mark, Task
+
+GATE = "structural_gate"
+STOP_HONESTLY = f'{GATE} {{"outcome": "blocked", "reason": ...}}'
+_MAX_FILES_FOR_REMOVALS = 200
+_MOST_ERRORS = 10
+_LONGEST_OUTPUT = 1500
+
+
+class Inquiry:
+    """`unmet` fails the task, by keys that stay the same from run to run. `doubts` only keep it from passing."""
+
+    def __init__(self, gates: Gates, call: Call, task: Task, blame: Blame, *, runs_checks: bool) -> None:
+        self._gates, self._call, self._task, self._blame = gates, call, task, blame
+        self._evidence, self._receipts = gates.evidence, gates.receipts
+        self._asking = self._evidence.asking_for(call)._replace(runs_checks=runs_checks, changed=list(blame.own))
+        self.kind = escalated(task, blame)
+        self.unmet: dict[str, Unmet] = {}
+        self.doubts = [] if blame.own else list(task.inherited)
+        self.warnings: list[str] = []
+        self.proofs: list[str] = []
+        self.asserted: list[str] = []
+        self.dropped: list[str] = []
+        self.receipts: list[Receipt] = []
+        # The end of the first failing check's output, so that nobody must run it again to learn why.
+        self.output = ""
+
+    def conduct(self, now: Mark, unsaved: Iterable[str]) -> "Inquiry":
+        self._protocol()
+        self._scope()
+        self._unsaved(list(unsaved))
+        self._settings()
+        for check in self._receipts.checks().values():
+            self._configured(check)
+        self._criteria()
+        for objection in self._evidence.objections:
+            self.unmet |= {each.what: each for each in objection(self._call)}
+        self.warnings += (line for remark in self._evidence.remarks for line in remark(self._call))
+        if self._asking.runs_checks:
+            self._compare_code()
+            self._before_baseline()
+        if not self.unmet and (moved := self._gates.changed_since(now)):
+            self._fail("moved", f"{self._names(moved)} changed while the gate was judging", f"Call {GATE} again")
+        return self
+
+    def judge(self, criterion: Criterion) -> Finding | None:
+        if criterion.check is None:
+            return None
+        check = parse_check(criterion.check, "check")
+        asking = self._asking._replace(prefix=criterion.prefix)
+        if isinstance(check, ReceiptCheck):
+            # Configured checks have just had their one run.
+            asking = asking._replace(runs_checks=False)
+        return self._evidence.judge(self._call, check, asking, has_looked=True)
+
+    def _fail(self, key: str, what: str, next_step: str) -> None:
+        self.unmet[key] = Unmet(what, next_step)
+
+    def _names(self, paths: Iterable[str]) -> str:
+        return listed(map(self._call.paths.name, paths))
+
+    def _protocol(self) -> None:
+        task = self._task
+        why = "the work has outgrown a small change, and" if self.kind != task.work else f"the {self.kind} protocol"
+        for tool in missing_tools(self._gates, self._call.session.name, self.kind):
+            self._fail(tool, f"{why} requires {tool}", f"Call {FIRST_CALLS[tool]}")
+        if self.kind == "approval-boundary" and not task.is_confirmed:
+            what = f"the task crosses an approval boundary ({task.boundary or 'set by hand'}), and nobody has confirmed"
+            self._fail("boundary", what, f"Stop before it, and call {STOP_HONESTLY}")
+        for each in (each for each in task.records if each.get("deltaHandling") or each.get("newWorkHandling")):
+            handling, work = each.get("deltaHandling") or each["newWorkHandling"], each.get("delta") or each["newWork"]
+            if handling != "in-scope":
+                self.warnings.append(f"Set aside ({handling}): {work}")
+            elif each.get("scope"):
+                self.warnings.append(f"The scope was extended by {listed(each['scope'])}: {work}")
+
+    def _scope(self) -> None:
+        task, own = self._task, self._blame.own
+        if not self._blame.is_complete:
+            self.doubts.append("the baseline is too far back to tell what the shell has changed")
+        if task.spec and (outside := _outside(own, task.spec.scope)):
+            delta = {"action": "delta", "delta": "WHY", "deltaHandling": "in-scope", "scope": ["PATH"]}
+            what = f"{self._names(outside)} changed outside the scope ({listed(task.spec.scope)})"
+            advice = f"Undo that, or if the task needs it or a pull brought it, call spec_gate {json.dumps(delta)}"
+            self._fail("scope", what, advice)
+        elif outside := _outside(own, task.former_scope):
+            self.doubts.append(f"{self._names(outside)} changed outside an earlier scope, {listed(task.former_scope)}")
+
+    def _unsaved(self, paths: list[str]) -> None:
+        scope = Globs(self._task.spec.scope if self._task.spec else ())
+        if covered := [path for path in paths if path in scope or path in self._blame.own]:
+            what = f"{self._names(covered)} has unsaved text in an editor, which no check has seen"
+            self._fail("unsaved", what, f"Ask the person to save it, or call {STOP_HONESTLY}")
+        elif paths:
+            self.warnings.append(f"No check has seen the unsaved text of {self._names(paths)}")
+
+    def _settings(self) -> None:
+        for problem in self._call.workspace.settings.problems:
+            self._fail(problem, f"the checks are not known: {problem}", "Mend the settings")
+        checks = self._receipts.checks()
+        for name, was in self._task.checks.items():
+            if name not in checks:
+                self.doubts.append(f"the check `{name}` ({was}) was removed from the settings during this task")
+            elif checks[name].definition != was:
+                self.doubts.append(f"the check `{name}` was changed from ({was}) to ({checks[name].definition})")
+
+    def _configured(self, check: Configured) -> None:
+        key, again = f"check {check.name}", f'check {{"name": {json.dumps(check.name)}}}'
+        if not check.is_trusted:
+            what = f"the check `{check.name}` ({check.definition}) is new or changed, so it was not run"
+            self._fail(key, what, f"Ask the person to run `pillion trust`, and call {STOP_HONESTLY}")
+            return
+        run = self._asking.runs_checks
+        receipt = self._receipts.ensure(self._call, check) if run else self._receipts.current(check)
+        if run and receipt and not receipt.passed and self._may_be_mended(key, receipt):
+            receipt = self._receipts.run(self._call, check)
+        if receipt is None:
+            self._fail(key, f"`{check.name}` has no current receipt", f"Call {again}")
+            return
+        self.receipts.append(receipt)
+        if receipt.passed:
+            self.proofs.append(receipt.summary)
+        elif receipt.counts and not self._is_bound(check) and (earlier := self._failure_at_baseline(check)):
+            self.doubts.append(f"{receipt.summary}, and it failed before this task too (receipt {earlier.id})")
+        else:
+            self.output = self.output or receipt.tail[-_LONGEST_OUTPUT:]
+            self._fail(key, receipt.summary, f"Mend the cause, then call {again} or {GATE}")
+
+    def _may_be_mended(self, key: str, failure: Receipt) -> bool:
+        """Its cause may lie outside the content, as a missing package does, and somebody has had time to act."""
+        task, last = self._task, self._task.standing
+        was_told = last is not None and key in last.keys and failure.fields in last.result["receipts"]
+        return was_told or failure.time < (task.prompted or task.baseline).time
+
+    def _is_bound(self, check: Configured) -> bool:
+        criteria = self._task.spec.criteria if self._task.spec else ()
+        return any(each.check and parse_check(each.check, "check") == ReceiptCheck(check.name) for each in criteria)
+
+    def _failure_at_baseline(self, check: Configured) -> Receipt | None:
+        """Not one from this task's own gate, or to fail once would be enough to get through."""
+        baseline, session = self._task.baseline, self._call.session.name
+        for receipt in self._receipts.failures_near(check, baseline.version):
+            is_own = receipt.tool == GATE and receipt.session == session and receipt.time >= baseline.time
+            if not is_own and self._blame.ran_on_baseline(receipt):
+                return receipt
+        return None
+
+    def _criteria(self) -> None:
+        for criterion in self._task.spec.criteria if self._task.spec else ():
+            if (finding := self.judge(criterion)) is None:
+                self.asserted.append(criterion.text)
+            elif finding.state == "pass":
+                self.proofs.append(f'"{criterion.text}": {finding.evidence}')
+            else:
+                what = f'the criterion "{criterion.text}" is not met: {finding.evidence}'
+                self._fail(f"criterion {criterion.text}", what, finding.next or f"Meet it, then call {GATE}")
+        for each in self._task.dropped:
+            self.dropped.append(f'"{each.criterion.text}" ({each.why})')
+            if not ((finding := self.judge(each.criterion)) and finding.state == "pass"):
+                state = f"is not met: {finding.evidence}" if finding else "nothing shows that it is met"
+                self.doubts.append(f'the criterion "{each.criterion.text}" was dropped, and {state}')
+
+    def _is_code(self, path: str) -> bool:
+        if grammar := grammar_by_name(path):
+            return grammar not in (JSON, JSONC, MARKDOWN)
+        return bool(self._evidence.proxy.detect(self._call, path).kinds)
+
+    def _before_baseline(self) -> None:
+        """A gate that is its session's first request has only git's last commit to compare with."""
+        call, root = self._call, self._call.workspace.root
+        if self._task.baseline.time < call.began or not is_repository(root):
+            return
+        endings = checked_endings(self._evidence.proxy, call)
+        paths = [path for path in dirty_paths(root) if path.endswith(endings) and path not in self._blame.own]
+        if switched_off(call.workspace.settings, call.environment):
+            if code := list(filter(self._is_code, paths)):
+                self.warnings.append(f"Servers are off, so new errors were not looked for in {self._names(code)}")
+            return
+        errors = self._errors_since(baseline_of_head(call, paths[:MAX_FILES]))
+        if len(paths) > MAX_FILES:
+            self.doubts.append(f"{len(paths) - MAX_FILES:,} uncommitted files were not checked for new errors")
+        if errors:
+            self.doubts.append(f"the task began only now, and uncommitted changes have errors: {self._places(errors)}")
+
+    def _compare_code(self) -> None:
+        call, endings = self._call, checked_endings(self._evidence.proxy, self._call)
+        baseline = baseline_of_task(call, self._blame, lambda path: path.endswith(endings))
+        errors = self._errors_since(baseline)
+        new = [each for each in errors if each.age == "new"]
+        for each in new[:_MOST_ERRORS]:
+            what = f"new error at {call.paths.name(each.path)}:{each.line}: {each.message}"
+            self._fail(f"error {each.path} {each.message}", what, f"Mend it, then call {GATE}")
+        if len(new) > _MOST_ERRORS:
+            self._fail("errors", f"{len(new) - _MOST_ERRORS:,} more new errors", "Call lsp for the diagnostics")
+        if unsure := [each for each in errors if each.age == "unknown"]:
+            self.doubts.append(f"there are errors that may or may not be older than this task: {self._places(unsure)}")
+        code = [path for path in self._blame.own if self._is_code(path)]
+        if unserved := [path for path in code if not path.endswith(endings)]:
+            self.warnings.append(f"New errors may have been missed: no server is set up for {self._names(unserved)}")
+        changes: dict[str, tuple[Snapshot, Document | None]] = {}
+        for path in code[:_MAX_FILES_FOR_REMOVALS]:
+            call.check_cancelled()
+            text, now = baseline.texts.get(path), self._blame.load(path)
+            before = Snapshot(path, path, "utf-8", None, text) if path in baseline.texts else self._blame.before(path)
+            changes[path] = before or Snapshot(path, path, "utf-8", None, None), now and now.text
+        if left_out := len(code) - len(changes):
+            self.warnings.append(f"{left_out:,} changed files were not checked for removed tests and definitions")
+        self.warnings += removal_warnings(self._evidence, call, changes)
+
+    def _errors_since(self, baseline: Baseline) -> list[Diagnostic]:
+        """Those that are or may be new. Whatever may hide more is noted."""
+        if not baseline.texts:
+            return []
+        found = assess(self._evidence.proxy, self._call, baseline)
+        self.doubts += (f"new errors cannot be ruled out: {reason}" for reason in found.doubts)
+        self.warnings += (f"New errors may have been missed: {reason}" for reason in found.unserved)
+        return [each for each in found.report.items if each.severity == "error" and each.age != "old"]
+
+    def _places(self, errors: Iterable[Diagnostic]) -> str:
+        return listed(f"{self._call.paths.name(each.path)}:{each.line}" for each in errors)
+
+
+def _outside(paths: Iterable[str], scope: list[str]) -> list[str]:
+    globs = Globs(scope)
+    return [path for path in paths if path not in globs] if scope else []

@@ -1,0 +1,161 @@
+"""The life of a session's task: its baseline, its pauses, and what has changed in it."""
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Generator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager, suppress
+
+from ...base.errors import Cancelled, Refusal
+from ...workspace.call import Call
+from ...workspace.state.events import Event, Fold, State
+from ..checks.activity import activity_of
+from ..checks.evidence import Evidence
+from ..checks.globs import Globs
+from .authorship import SAVES, Blame, spelled
+from .old_texts import OldTexts
+from .task import MOST_TASKS, Mark, Task, Tasks
+
+# A first read waits this long for the baseline. A large tree's is finished while the model thinks.
+_READ_WAIT_SECONDS = 0.25
+_POLLING_SECONDS = 0.05
+# No prompt ends a task of a session that has none, such as the shared command line's. A night's rest does.
+_REST_SECONDS = 8 * 3600
+_MOST_EXCUSED = 50_000
+
+
+def _note_session(state: State, event: Event) -> None:
+    if event.session:
+        state.pop(event.session, None)
+        state[event.session] = event.time
+        if len(state) > MOST_TASKS:
+            del state[next(iter(state))]
+
+
+_ACTIVE = Fold("active_sessions", ("tool_result", "route", "turn_start"), _note_session)
+
+
+class Gates:
+    def __init__(self, evidence: Evidence) -> None:
+        self.evidence = evidence
+        self.workspace = workspace = evidence.workspace
+        self.receipts = evidence.receipts
+        self.tasks = Tasks(workspace.store)
+        self._old_texts = OldTexts(self.receipts.contents, workspace.store)
+        self._kept_version = 0
+        self._lock = threading.Lock()
+        # Each session's taking of its baseline, and the time of its last request.
+        self._attended: OrderedDict[str, tuple[Future[None], float]] = OrderedDict()
+        self._thread = ThreadPoolExecutor(1, "baseline")
+        self._is_closed = False
+        workspace.events.folds += SAVES, _ACTIVE
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    def active_sessions(self) -> list[str]:
+        """The one that was active last first."""
+        return list(reversed(self.workspace.events.state(_ACTIVE)))
+
+    def attend(self, call: Call, *, patiently: bool) -> None:
+        """Where gates are on, a session's first request takes its baseline. A failure is left for the gate to tell."""
+        if not call.settings.has_gates or self._is_closed:
+            return
+        with self._lock:
+            last = self._attended.pop(session := call.session.name, None)
+            is_first = last is None or time.time() - last[1] > _REST_SECONDS
+            taking = last[0] if last and not is_first else self._thread.submit(self._attend, session)
+            self._attended[session] = taking, time.time()
+            if len(self._attended) > MOST_TASKS:
+                self._attended.popitem(last=False)
+        if is_first:
+            wait([taking], _READ_WAIT_SECONDS)
+        while patiently and not taking.done() and not wait([taking], _POLLING_SECONDS).done:
+            call.check_cancelled()
+
+    def task(self, call: Call) -> Task:
+        if task := self.tasks.get(call.session.name):
+            return task
+        # Not a new task in the log, so that the session's commits so far belong to it.
+        with self.tasks.changing(call.session.name, self._fresh(self.mark(call.check_cancelled))) as task:
+            return task
+
+    def changing(self, call: Call) -> AbstractContextManager[Task]:
+        return self.tasks.changing(call.session.name, self.task(call))
+
+    def begin(self, session: str, now: Mark) -> Task:
+        """The next task, in place of the last."""
+        with self.tasks.changing(session, self._fresh(now), replacing=True) as task:
+            self.workspace.events.add(session, "task")
+            return task
+
+    def mark(self, check_cancelled: Callable[[], None]) -> Mark:
+        """Looks at the content."""
+        began, latest = time.time(), self.workspace.journal.latest(1)
+        return Mark(self.receipts.contents.look(check_cancelled), latest[0].id if latest else 0, began)
+
+    def changed_since(self, mark: Mark) -> list[str]:
+        """As of the last look, less the checks' outputs."""
+        if (changed := self.receipts.contents.changed_since(mark.version)) is None:
+            return ["too much"]
+        outputs = Globs(self.receipts.outputs())
+        return [path for path in changed if path not in outputs]
+
+    def blame(self, call: Call, task: Task, since: Mark | None = None) -> Blame:
+        activity = activity_of(self.workspace, call.session.name)
+        return Blame(call, self.receipts, task, activity, since or task.baseline, self._old_texts)
+
+    def note_reported(self, call: Call, event: str) -> None:
+        self.attend(call, patiently=False)
+        if event == "agent_end" and (task := self.tasks.get(call.session.name)) and task.kind:
+            with suppress(Refusal):
+                now = self.mark(call.check_cancelled)
+                with self.changing(call) as task:
+                    task.paused = now
+
+    @contextmanager
+    def excusing(self, call: Call, author: str) -> Generator[None]:
+        """What changes meanwhile is not the session's work."""
+        before = self.tasks.get(call.session.name) and self.mark(call.check_cancelled)
+        yield
+        if before:
+            self.mark(lambda: None)
+            self.excuse(call, before, author)
+
+    def excuse(self, call: Call, since: Mark, author: str) -> None:
+        """As of the last look. A file that the session had changed by then stays its own."""
+        contents, committed = self.receipts.contents, activity_of(self.workspace, call.session.name).paths
+        changed = contents.changed_since(since.version) or {}
+        with self.changing(call) as task:
+            in_task = contents.changed_since(task.baseline.version) or {}
+            for path, (then, now) in changed.items():
+                if path in committed or (path not in task.excused and len(task.excused) >= _MOST_EXCUSED):
+                    continue
+                at_baseline = spelled(in_task[path].then if path in in_task else now)
+                left, by = task.excused.get(path, (at_baseline, author))
+                # Remembered, or a switch away from the session's commits and back would disown them.
+                is_own = not by or spelled(then) not in (left, at_baseline)
+                task.excused[path] = (left, "") if is_own else (spelled(now), author)
+            task.paused = None
+
+    def _attend(self, session: str) -> None:
+        def check_closed() -> None:
+            if self._is_closed:
+                raise Cancelled
+
+        task = self.tasks.get(session)
+        if task is None:
+            with self.tasks.changing(session, self._fresh(self.mark(check_closed))):
+                return
+        last = task.standing
+        is_unfinished = task.kind or (not last.is_clear if last else task.spec)
+        if not is_unfinished and time.time() - (last.mark if last else task.baseline).time > _REST_SECONDS:
+            self.begin(session, self.mark(check_closed))
+
+    def _fresh(self, now: Mark) -> Task:
+        if self._kept_version != now.version:
+            self._old_texts.keep_present()
+            self._kept_version = now.version
+        return Task(now, {name: each.definition for name, each in self.receipts.checks().items()})

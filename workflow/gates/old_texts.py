@@ -1,0 +1,72 @@
+"""The bytes that files had at a baseline. Git has most of them, and the rest are copied in time."""
+
+import os
+import time
+from contextlib import suppress
+
+from ...base.errors import Refusal
+from ...base.system.files import read_file
+from ...base.vcs.git import run_git
+from ...workspace.state.store import Store
+from ..checks.contents import Contents
+from ..checks.listing import blob_id, digest_of, staged_ids
+
+_LARGEST_FILE = 2**20
+_MOST_FILES_AT_ONCE = 5000
+_MOST_BYTES_AT_ONCE = 16 * 2**20
+_MOST_BYTES = 64 * 2**20
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS old_texts (id BLOB PRIMARY KEY, data BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS old_text_uses (id BLOB PRIMARY KEY, used REAL NOT NULL, size INTEGER NOT NULL);
+"""
+
+
+class OldTexts:
+    def __init__(self, contents: Contents, store: Store) -> None:
+        store.ensure(_SCHEMA)
+        self._contents = contents
+        self._store = store
+
+    def keep_present(self) -> None:
+        """As of the last look."""
+        in_git = staged_ids(self._contents.root)
+        wanted = {blob_id(digest): path for path, digest in self._contents.digests() if blob_id(digest) not in in_git}
+        kept = {each for (each,) in self._store.query("SELECT id FROM old_text_uses")}
+        copies = self._copies([os.fsdecode(path) for each, path in wanted.items() if each not in kept])
+        now = time.time()
+        with self._store.transaction() as database:
+            uses = ((now, each) for each in kept & wanted.keys())
+            database.executemany("UPDATE old_text_uses SET used = ? WHERE id = ?", uses)
+            database.executemany("INSERT OR IGNORE INTO old_texts VALUES (?, ?)", copies.items())
+            sizes = ((each, now, len(data) + 100) for each, data in copies.items())
+            database.executemany("INSERT OR REPLACE INTO old_text_uses VALUES (?, ?, ?)", sizes)
+            excess = database.execute(
+                "DELETE FROM old_text_uses WHERE id IN (SELECT id FROM (SELECT id, sum(size) OVER"
+                " (ORDER BY used DESC, id) AS total FROM old_text_uses) WHERE total > ?) RETURNING id",
+                (_MOST_BYTES,),
+            ).fetchall()
+            database.executemany("DELETE FROM old_texts WHERE id = ?", excess)
+
+    def get(self, digest: bytes) -> bytes | None:
+        if rows := self._store.query("SELECT data FROM old_texts WHERE id = ?", blob_id(digest)):
+            return rows[0][0]
+        try:
+            return run_git(self._contents.root, "cat-file", "blob", blob_id(digest).hex())
+        except Refusal:
+            return None
+
+    def _copies(self, paths: list[str]) -> dict[bytes, bytes]:
+        """Where there are too many, those changed last are the likeliest to change again."""
+        small: list[tuple[float, str]] = []
+        for absolute in (os.path.join(self._contents.root, path) for path in paths):
+            with suppress(OSError):
+                if (status := os.lstat(absolute)).st_size <= _LARGEST_FILE and not os.path.islink(absolute):
+                    small.append((status.st_mtime, absolute))
+        copies: dict[bytes, bytes] = {}
+        room = _MOST_BYTES_AT_ONCE
+        for _, absolute in sorted(small, reverse=True)[:_MOST_FILES_AT_ONCE]:
+            with suppress(Refusal):
+                if room > 0 and (file := read_file(absolute, absolute)):
+                    copies[blob_id(digest_of(file.data, 0))] = file.data
+                    room -= len(file.data)
+        return copies

@@ -1,0 +1,129 @@
+"""What is kept about each session's current task."""
+
+import json
+import time
+from collections.abc import Generator
+from contextlib import contextmanager
+from typing import Any
+
+import cattrs
+from attrs import Factory, define, frozen
+
+from ...workspace.state.store import Store
+from ..checks.check import Written
+
+MOST_TASKS = 256
+NOTHING_PROVED = "no check is configured or bound, so nothing was proved"
+_SCHEMA = "CREATE TABLE IF NOT EXISTS tasks (session TEXT PRIMARY KEY, used REAL NOT NULL, task TEXT NOT NULL);"
+
+
+@frozen
+class Mark:
+    """A moment: the content's version, and the latest commit."""
+
+    version: int
+    commit: int
+    time: float
+
+
+@frozen
+class Criterion:
+    text: str
+    check: Written | None
+    # The folder that its check's paths are relative to.
+    prefix: str
+
+
+@define
+class Spec:
+    objective: str
+    scope: list[str]
+    criteria: list[Criterion]
+    test_strategy: list[str]
+    risks: list[str]
+
+
+@frozen
+class Dropped:
+    criterion: Criterion
+    why: str
+
+
+@frozen
+class Standing:
+    """The last verdict. `keys` name its failures in words that do not change from run to run."""
+
+    mark: Mark
+    unsaved: dict[str, str]
+    keys: list[str]
+    # Failed verdicts in a row: like this one with no change between, and of any kind.
+    repeats: int
+    failures: int
+    result: dict[str, Any]
+    # Whether a client has let the agent stop on it.
+    is_spent: bool = False
+
+    @property
+    def verdict(self) -> str:
+        return self.result["verdict"]
+
+    @property
+    def may_stop(self) -> bool:
+        return self.result["mayStop"]
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether it had nothing against the work."""
+        return self.verdict in ("passed", "unverified")
+
+
+@define
+class Task:
+    baseline: Mark
+    # The definition of each check at the baseline.
+    checks: dict[str, str]
+    # None until a client routes a prompt. A question in between leaves `work` as it was.
+    kind: str | None = None
+    work: str | None = None
+    prompted: Mark | None = None
+    boundary: str | None = None
+    is_confirmed: bool = False
+    spec: Spec | None = None
+    dropped: list[Dropped] = Factory(list[Dropped])
+    # The scope that a restart or `clear` did away with.
+    former_scope: list[str] = Factory(list[str])
+    # Deltas, snapshots, transitions, research and reviews, as they are listed.
+    records: list[dict[str, Any]] = Factory(list[dict[str, Any]])
+    # When the agent stopped, until its next prompt.
+    paused: Mark | None = None
+    # For files that changed while it had: the digest that they were left with, and who did it.
+    # With no name, the session has changed the file since it had that digest.
+    excused: dict[str, tuple[str, str]] = Factory(dict[str, tuple[str, str]])
+    standing: Standing | None = None
+    # The doubts of the task before, where only a new spec ended it. They hold until this one changes something.
+    inherited: list[str] = Factory(list[str])
+
+
+_CONVERTER = cattrs.Converter()
+_CONVERTER.register_structure_hook_func(lambda kind: kind == Written | None, lambda value, _: value)
+
+
+class Tasks:
+    def __init__(self, store: Store) -> None:
+        store.ensure(_SCHEMA)
+        self._store = store
+
+    def get(self, session: str) -> Task | None:
+        rows = self._store.query("SELECT task FROM tasks WHERE session = ?", session)
+        return _CONVERTER.structure(json.loads(rows[0][0]), Task) if rows else None
+
+    @contextmanager
+    def changing(self, session: str, default: Task, *, replacing: bool = False) -> Generator[Task]:
+        """The stored task, stored again at the end. The store is locked meanwhile, so do nothing slow."""
+        with self._store.transaction() as database:
+            task = default if replacing else self.get(session) or default
+            yield task
+            row = session, time.time(), json.dumps(_CONVERTER.unstructure(task))
+            database.execute("INSERT OR REPLACE INTO tasks VALUES (?, ?, ?)", row)
+            sql = "DELETE FROM tasks WHERE rowid IN (SELECT rowid FROM tasks ORDER BY used DESC LIMIT -1 OFFSET ?)"
+            database.execute(sql, (MOST_TASKS,))

@@ -1,0 +1,4 @@
+"""Child agents: their table, their limits, their worktrees and the work that they leave.
+
+It does not know lanes.
+"""

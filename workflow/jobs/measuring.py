@@ -1,0 +1,43 @@
+"""What a writer left: its changes, and what the receipts in its worktree say of them. No check is run for this."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from ...base.system.whole_files import replace_whole
+from ...workspace.commit.journal import MOST_COMMITS, Journal
+from ...workspace.settings.files import SettingsFiles
+from ...workspace.state.folders import folder_for
+from ...workspace.state.store import Store
+from ...workspace.state.trust import Trust
+from ..checks.globs import Globs
+from ..checks.receipts import Receipts
+from .job import Job, Measure
+from .work import Work
+
+
+def measured(job: Job) -> Job:
+    outputs: list[str] = []
+    with closing(Store(folder_for("state", job.root))) as store:
+        if job.has_checks:
+            with closing(Trust(job.origin)) as trust:
+                receipts = Receipts(job.root, store, SettingsFiles(job.origin, trust), trust)
+                job, outputs = job._replace(checks=tuple(_measures(receipts))), receipts.outputs()
+        if not (job.owns_worktree and job.base):
+            return job
+        journal = Journal(store)
+        edited = {file.final_path for entry in journal.latest(MOST_COMMITS) for file in journal.files(entry)}
+    work = Work(job := job._replace(edited=tuple(sorted(edited))))
+    if (content := work.record()) != job.base:
+        replace_whole(job.diff, work.diff(content), None)
+    return job._replace(files=tuple(work.files(content)), ignored=tuple(work.ignored(Globs(outputs))))
+
+
+def _measures(receipts: Receipts) -> Iterator[Measure]:
+    receipts.contents.look(lambda: None)
+    for name, check in receipts.checks().items():
+        if receipt := receipts.current(check):
+            yield Measure(name, receipt.passed, receipt.summary)
+        elif earlier := receipts.recent(name):
+            yield Measure(name, None, f"`{name}` was run, but {receipts.lapse(earlier[0], check)}")
+        else:
+            yield Measure(name, None, f"`{name}` was not run")

@@ -1,0 +1,117 @@
+"""How Pi is started for a job: its arguments, its environment and the files that they name."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ....base.errors import Refusal
+from ....base.system.own_python import OWN_PYTHON
+from ....workspace.state.folders import home
+from ..job import JOB_VARIABLE, Job, Order, Parent
+
+_EXTENSION = Path(__file__).resolve().parents[3] / "editors" / "pi"
+_PACKAGE = __name__.partition(".")[0]
+_READING_TOOLS = ("read", "grep", "multi_grep", "find", "ls", "outline")
+_DELEGATING_TOOLS = ("rlm_query", "subagent")
+_COMMANDS = {
+    "pillion": "_main",
+    "rlm_query": "_aliases",
+    "rlm_cost": "_aliases",
+    "rlm_sessions": "_aliases",
+    "rlm_cleanup": "_aliases",
+}
+# These would send the child's git, or its idea of its own history, back to the parent's.
+_PARENTS_OWN = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "PI_SESSION_FILE", "PI_SESSION_ID", "OLDPWD")
+
+
+class Command(NamedTuple):
+    """It reaches the supervisor through a pipe, since the environment holds keys."""
+
+    program: str | None
+    arguments: list[str]
+    folder: str
+    environment: dict[str, str]
+    prompt: str
+
+
+def command_for(job: Job, order: Order, program: str | None, folder: str, inherited: Mapping[str, str]) -> Command:
+    parent = order.parent or parent_in(inherited)
+    arguments = ["--mode", "json", "--session-dir", job.file("session"), "--extension", str(_EXTENSION)]
+    arguments += *_tool_arguments(job), *_model_arguments(order, parent, inherited)
+    if order.fork:
+        # A copy, since the parent goes on writing.
+        arguments += "--fork", _copied(parent.history or "", job.file("history.jsonl"), "the parent's history")
+    environment = {name: value for name, value in inherited.items() if name not in _PARENTS_OWN}
+    environment |= {**order.environment, **job.limits.variables, **_context(job, order)}
+    environment |= {
+        JOB_VARIABLE: job.id,
+        "PILLION_JOB_ACCESS": job.access,
+        "PILLION_JOB_EXTENSION": str(_EXTENSION),
+        "PILLION_JOB_SESSION": order.session or f"job-{job.id}",
+        "RLM_DEPTH": str(job.depth),
+        "RLM_TRACE_ID": job.tree,
+        "PATH": os.pathsep.join([_own_commands(job), inherited.get("PATH", os.defpath)]),
+        "PWD": folder,
+    }
+    if environment.get("PILLION_HOME"):
+        environment["PILLION_HOME"] = home("config")
+    # Pi would run a prompt that starts with a slash as one of its commands.
+    prompt = "Task: " * order.prompt.lstrip().startswith("/") + order.prompt
+    return Command(program, arguments, folder, environment, prompt)
+
+
+def parent_in(environment: Mapping[str, str]) -> Parent:
+    """As Pi describes itself to the commands of its shell."""
+    return Parent(*map(environment.get, ("PI_PROVIDER", "PI_MODEL", "PI_REASONING_LEVEL", "PI_SESSION_FILE")))
+
+
+def _tool_arguments(job: Job) -> list[str]:
+    is_leaf = job.depth >= job.limits.depth
+    if job.access == "read":
+        return ["--no-mcp", "--tools", ",".join(_READING_TOOLS + _DELEGATING_TOOLS * (not is_leaf))]
+    return ["--exclude-tools", ",".join(("lsp", *(*_DELEGATING_TOOLS, "jobs") * is_leaf))]
+
+
+def _model_arguments(order: Order, parent: Parent, environment: Mapping[str, str]) -> list[str]:
+    provider = environment.get("RLM_CHILD_PROVIDER") or environment.get("RLM_PROVIDER")
+    model = environment.get("RLM_CHILD_MODEL") or environment.get("RLM_MODEL")
+    if order.model:
+        options = {"--model": order.model}
+    elif model:
+        options = {"--provider": provider, "--model": model}
+    else:
+        options = {"--provider": provider or parent.provider, "--model": parent.model, "--thinking": parent.thinking}
+    return [word for option, value in options.items() if value for word in (option, value)]
+
+
+def _context(job: Job, order: Order) -> dict[str, str]:
+    """With none of its own, a child's child keeps the one that it inherits."""
+    path = job.file("context.txt")
+    if isinstance(order.context, Path):
+        _copied(str(order.context), path, "the context")
+    elif order.context:
+        Path(path).write_bytes(order.context.encode(errors="replace"))
+    else:
+        return {} if job.parent else {"CONTEXT": ""}
+    return {"CONTEXT": path}
+
+
+def _copied(source: str, target: str, what: str) -> str:
+    if not os.path.isfile(source):
+        raise Refusal("not_found", f"Cannot take {what} from {source}, which is no file.")
+    return shutil.copyfile(source, target)
+
+
+def _own_commands(job: Job) -> str:
+    """This installation's, whatever is on PATH. Its folder of scripts would bring its Python along."""
+    os.mkdir(folder := job.file("bin"))
+    for name, module in _COMMANDS.items():
+        function = "main" if name == "pillion" else name
+        code = f"from {_PACKAGE}.server.cli.{module} import {function}; {function}()"
+        script = Path(folder, name)
+        script.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join([*OWN_PYTHON, "-c", code])} "$@"\n'))
+        script.chmod(0o700)
+    return folder

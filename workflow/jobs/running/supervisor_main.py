@@ -1,0 +1,26 @@
+"""A supervisor's entry point. Its arguments are the repository, the job and its lock; its input is Pi's command.
+
+With no lock, it only settles a job whose supervisor has died.
+"""
+
+import os
+import sys
+
+if __name__ == "__main__":
+    repository, job_id, *lock = sys.argv[1:]
+    if lock:
+        command = sys.stdin.buffer.read()
+        # Forking once more leaves the daemon nothing to wait for.
+        if pid := os.fork():
+            os.write(1, b"%d" % pid)
+            os._exit(0)  # pyright: ignore[reportPrivateUsage]
+        os.dup2(2, 1)
+        from .supervisor import supervise
+
+        supervise(repository, job_id, command)
+    else:
+        from ..settling import settle_if_lost
+        from ..table import JobTable
+
+        table = JobTable(repository)
+        settle_if_lost(table, table.get(job_id), os.environ, wait=True)

@@ -1,1 +1,0 @@
-"""Child agents: their table, their limits, their supervisors and their work."""

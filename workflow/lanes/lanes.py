@@ -1,0 +1,162 @@
+"""The service behind the lane tools: finding a group, keeping its lanes' status true, and objecting at the gate."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, suppress
+
+from ...base.errors import InvalidParams, Refusal
+from ...base.wording import listed
+from ...workspace.call import Call
+from ...workspace.workspace import Workspace
+from ..checks.evidence import Evidence, Unmet
+from ..git.git import Git, git_for
+from ..jobs.job import Job
+from ..jobs.jobs import Jobs
+from .manifest import Lane, Manifest
+from .planning.items import Item, Plan
+from .runs import Runs
+from .scope import ScopeGuard
+from .work import WRITTEN_OPENLY, Work, take_in, work_of
+from .worktrees import Worktrees
+
+
+class Lanes:
+    def __init__(
+        self, workspace: Workspace, evidence: Evidence, jobs: Jobs, unsaved_in: Callable[[str], list[str]]
+    ) -> None:
+        self.runs = Runs(workspace.root)
+        self.jobs = jobs
+        self.receipts = evidence.receipts
+        self.worktrees = Worktrees(self.runs, self.receipts, unsaved_in)
+        self.guard = ScopeGuard(self.runs, self.receipts)
+        workspace.events.folds.append(WRITTEN_OPENLY)
+        evidence.objections.append(lambda call: list(self._objections(call)))
+
+    def git(self, call: Call) -> Git:
+        return git_for(call)
+
+    def plan(self, call: Call, items: Sequence[Item], most_lanes: int | None) -> Plan:
+        from .planning.plan import plan  # networkx is slow to import, and few workspaces ever plan.
+
+        return plan(items, most_lanes, call.workspace.root, call.check_cancelled)
+
+    def group_for(self, call: Call, group: str | None) -> Manifest:
+        """Unless one is named: that of the caller's lane, the caller's only open one, or the only one."""
+        if group is not None:
+            return self.runs.load(group)
+        if held := self.runs.lane_of(call.session.name, call.workspace.root):
+            return self.runs.load(held.group)
+        manifests, problems = self.runs.all()
+        still_open = [each for each in manifests if each.status == "open"]
+        found = [each for each in still_open if each.owner == call.session.name] or still_open or manifests
+        if problems and not still_open:
+            raise Refusal("malformed", problems[0])
+        if not found:
+            raise Refusal("not_found", 'There is no group yet. Call agent_orchestrator {"action": "start"}.')
+        if len(found) > 1:
+            raise Refusal("ambiguous", f"Name the `group`: {listed(each.group for each in found)}.")
+        return found[0]
+
+    def lane_for(self, call: Call, manifest: Manifest, name: str | None) -> Lane:
+        if name is not None:
+            return manifest.lane(name)
+        held = self.runs.lane_of(call.session.name, call.workspace.root)
+        if held and held.group == manifest.group:
+            return manifest.lane(held.lane)
+        raise InvalidParams(f"`lane` is required, as none is active: {listed(lane.id for lane in manifest.lanes)}")
+
+    def turn_of(self, call: Call, manifest: Manifest, lane: Lane) -> AbstractContextManager[None]:
+        """One call at a time makes, dispatches or verifies a lane."""
+        return self.runs.turn(f"{manifest.group}.{lane.id}", call.check_cancelled)
+
+    def job_of(self, lane: Lane) -> Job | None:
+        """Its last, unless that has been cleaned away."""
+        with suppress(Refusal):
+            return self.jobs.get(lane.jobs[-1]) if lane.jobs else None
+        return None
+
+    def require_idle(self, lane: Lane) -> None:
+        if (job := self.job_of(lane)) and job.is_running:
+            advice = 'Wait with agent_orchestrator {"action": "summarize", "wait": true}'
+            raise Refusal("blocked", f"The child of {lane.id} is still at work (job {job.id}). {advice}.")
+
+    def refreshed(self, call: Call, group: str, only: Sequence[str] | None = None) -> tuple[Manifest, dict[str, Work]]:
+        """With what children and shell commands have done since it was last looked at."""
+        manifest, git = self.runs.load(group), self.git(call)
+        if manifest.status != "open":
+            return manifest, {}
+        # A job is looked at before its files, so that no ended job's last change is missed.
+        seen = [(lane, self.job_of(lane)) for lane in manifest.lanes if lane.base and (only is None or lane.id in only)]
+        works: dict[str, Work] = {}
+        for lane, _ in seen:
+            call.check_cancelled()
+            if work := work_of(call, git, self.worktrees, self.receipts, manifest, lane):
+                works[lane.id] = work
+        with self.runs.editing(group) as manifest:
+            for before, job in seen:
+                # Otherwise another call has moved it on, and knows better.
+                if (lane := manifest.lane(before.id)) == before:
+                    _take_in_job(lane, job)
+                    if lane.id in works:
+                        take_in(lane, works[lane.id])
+        return manifest, works
+
+    def _objections(self, call: Call) -> Iterator[Unmet]:
+        held = self.runs.lane_of(call.session.name, call.workspace.root)
+        for group in self.runs.groups():
+            is_held = held is not None and held.group == group
+            try:
+                manifest = self.runs.load(group)
+            except Refusal as refusal:
+                if is_held:
+                    yield Unmet(refusal.message, "Mend the manifest")
+                continue
+            is_owner = manifest.owner == call.session.name
+            if manifest.status != "open" or not (is_held or is_owner):
+                continue
+            mine = None if is_owner or held is None else [held.lane]
+            give_up = call_text("agent_orchestrator", action="close", group=group)
+            try:
+                manifest, _ = self.refreshed(call, group, mine)
+            except Refusal as refusal:
+                what = f"the lanes of {group} cannot be examined: {refusal.message.removesuffix('.')}"
+                yield Unmet(what, f"Mend that, or call {give_up}" if is_owner else "Mend that, or report it")
+                continue
+            for lane in (each for each in manifest.lanes if each.violations and (mine is None or each.id in mine)):
+                yield Unmet(
+                    f"{lane.id} of {group} changed {listed(lane.violations)}, outside its files",
+                    "Put that back as it was, or have it added with "
+                    + call_text("agent_orchestrator", action="update", group=group, lane=lane.id, files=["..."]),
+                )
+            if is_owner and not manifest.is_integrated:
+                yield Unmet(f"{manifest.headline}, and not integrated", f"{self.next_step(manifest)}, or {give_up}")
+
+    def next_step(self, manifest: Manifest) -> str:
+        def orchestrate(action: str, **params: object) -> str:
+            return call_text("agent_orchestrator", action=action, group=manifest.group, **params)
+
+        if manifest.is_integrated:
+            return orchestrate("close")
+        if manifest.ready():
+            return orchestrate("dispatch")
+        for lane in (each for each in manifest.lanes if each.status == "running" and not each.awaits_job):
+            return orchestrate("update", lane=lane.id, status="verified")
+        if any(lane.awaits_job for lane in manifest.lanes):
+            return orchestrate("summarize", wait=True)
+        for lane in (each for each in manifest.lanes if each.status in ("blocked", "failed")):
+            # No child can take over what is being done in place.
+            if lane.in_place:
+                return orchestrate("update", lane=lane.id, status="verified")
+            return orchestrate("dispatch", lane=lane.id, note="what to do differently")
+        return call_text("integration_verifier", group=manifest.group)
+
+
+def call_text(tool: str, **params: object) -> str:
+    return f"{tool} {json.dumps(params)}"
+
+
+def _take_in_job(lane: Lane, job: Job | None) -> None:
+    if lane.awaits_job and not (job and job.is_running):
+        lane.awaits_job = False
+        if job and job.state != "done" and lane.status == "running":
+            lane.become("failed", f"its child did not finish: {job.cause}")

@@ -1,0 +1,72 @@
+"""What a plan is made of."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from attrs import Factory, evolve, frozen
+
+from ....base.errors import Refusal
+from ....workspace.view.paths import Paths
+from ...checks.globs import rooted
+
+MOST_ITEMS = 5000
+MOST_GLOBS = 20_000
+# RE2 compiles only so many as one set.
+GLOBS_AT_ONCE = 100
+
+
+@frozen
+class Item:
+    id: str
+    description: str = ""
+    files: list[str] = Factory(list[str])
+    domains: list[str] = Factory(list[str])
+    depends_on: list[str] = Factory(list[str])
+    write: bool = True
+
+
+class Conflict(NamedTuple):
+    items: tuple[str, str]
+    kind: Literal["files", "domain", "no_scope"]
+    # The two globs, or the domain.
+    over: list[str]
+
+
+class PlannedLane(NamedTuple):
+    id: str
+    # In the order in which they are to be done.
+    items: list[Item]
+    depends_on: list[str]
+
+
+class Plan(NamedTuple):
+    lanes: list[PlannedLane]
+    # Lane ids. Those of one wave depend only on earlier waves.
+    waves: list[list[str]]
+    conflicts: list[Conflict]
+    conflict_count: int
+
+
+def from_root(items: Sequence[Item], paths: Paths) -> list[Item]:
+    """A client's items, with their files relative to the root."""
+    if len(items) > MOST_ITEMS:
+        raise Refusal("too_large", f"A plan takes {MOST_ITEMS:,} items, not {len(items):,}.")
+    known = owned((glob for item in items for glob in item.files), paths)
+    return [evolve(item, files=list(dict.fromkeys(known[glob] for glob in item.files if glob))) for item in items]
+
+
+def owned(globs: Iterable[str], paths: Paths) -> dict[str, str]:
+    """Each of a client's globs as relative to the root. A final slash is kept, as it says that this is a folder."""
+    given = list(dict.fromkeys(filter(None, globs)))
+    check_count(len(given))
+    found = (each for some in in_batches(given) for each in rooted(some, paths, "files"))
+    return {glob: each + "/" * glob.endswith("/") for glob, each in zip(given, found, strict=True)}
+
+
+def in_batches(globs: Sequence[str]) -> Iterable[Sequence[str]]:
+    return (globs[start : start + GLOBS_AT_ONCE] for start in range(0, len(globs), GLOBS_AT_ONCE))
+
+
+def check_count(globs: int) -> None:
+    if globs > MOST_GLOBS:
+        raise Refusal("too_large", f"A plan takes {MOST_GLOBS:,} different paths and globs. Name folders instead.")

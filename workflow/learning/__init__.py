@@ -1,1 +1,0 @@
-"""Quests and the evolver, which are folds over the event log."""

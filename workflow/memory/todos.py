@@ -1,0 +1,224 @@
+"""Todos, of a session or of the project, and what they hold against a session at the gate."""
+
+import json
+import posixpath
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Literal
+
+from ...base.errors import InvalidParams, Refusal
+from ...base.wording import listed, one_line, timestamp, within
+from ...workspace.call import Call
+from ...workspace.state.events import Event, Fold, State
+from ...workspace.stored_text import storable
+from ..checks.check import Finding, ReceiptCheck, Written, parse_check
+from ..checks.evidence import Evidence, Unmet
+from .own_files import session_folder
+from .todo_file import STATUSES, Status, Todo, TodoFile
+
+Scope = Literal["session", "project"]
+MOST_TODOS = 1000
+_OPEN = ("pending", "in_progress")
+_MOST_OBJECTIONS = 5
+_BRIEF_CHARACTERS, _BRIEF_WIDTH = 800, 120
+_MARKS: dict[Status, str] = {"pending": "[ ]", "in_progress": "[>]", "done": "[x]", "blocked": "[!]"}
+
+
+def _step(state: State, event: Event) -> None:
+    if event.name == "task":
+        state.clear()
+    elif event.data["scope"] == "session" and "abandoned" in event.data:
+        state["abandoned"] = [*state.get("abandoned", []), *event.data["abandoned"]][-MOST_TODOS:]
+    elif event.data["scope"] == "session" and "id" in event.data:
+        state["ids"] = [*(each for each in state.get("ids", []) if each != event.data["id"]), event.data["id"]]
+        del state["ids"][:-MOST_TODOS]
+
+
+_OF_THIS_TASK = Fold("todos_of_task", ("task", "todo"), _step, "session")
+
+
+class Todos:
+    """Each change gives the file as it then is."""
+
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        evidence.workspace.events.folds.append(_OF_THIS_TASK)
+        evidence.objections.append(self._objections)
+        evidence.remarks.append(self._remarks)
+
+    def load(self, call: Call, scope: Scope, session: str | None = None) -> TodoFile:
+        folder = ".pi" if scope == "project" else session_folder("sessions", session or call.session.name)
+        return TodoFile(call, f"{folder}/todos.json")
+
+    def add(self, call: Call, scope: Scope, text: str, status: Status, check: Written | None) -> tuple[TodoFile, Todo]:
+        now = timestamp(time.time())
+        todo = Todo(id=0, text=storable(text, "text"), status=status, createdAt=now, updatedAt=now)
+        if check is not None:
+            self._bind(call, todo, check)
+        self._require_proof(call, todo)
+        with self._changing(call, scope) as file:
+            if len(file.todos) >= MOST_TODOS:
+                raise Refusal("limit", f"{file.name} has {MOST_TODOS:,} todos. `clear` those with the status done.")
+            file.check_fits(json.dumps([text, check], ensure_ascii=False))
+            todo["id"] = file.take_id()
+            file.todos.append(todo)
+        _log(call, file, scope, "add", todo)
+        return file, todo
+
+    def update(
+        self,
+        call: Call,
+        scope: Scope,
+        number: int,
+        *,
+        text: str | None,
+        status: Status | None,
+        check: Written | None,
+        force: bool,
+    ) -> tuple[TodoFile, Todo]:
+        def change(todo: Todo) -> Todo:
+            if check is not None and check != (bound := todo.get("check")):
+                if bound is not None and not force:
+                    raise Refusal("blocked", f"Todo {number} has a check already. To replace it, pass `force`.")
+                self._bind(call, todo, check)
+            todo["text"] = todo["text"] if text is None else storable(text, "text")
+            todo["status"] = status or todo["status"]
+            return todo
+
+        # A check may run for minutes, so it is judged before the lock is taken.
+        judged = change(self.load(call, scope).find(number))
+        if claims := status is not None or check is not None:
+            self._require_proof(call, judged)
+        with self._changing(call, scope) as file:
+            file.check_fits(json.dumps([text, check], ensure_ascii=False))
+            todo = change(file.find(number))
+            if claims and _claim(todo) != _claim(judged):
+                raise Refusal("conflict", f"Todo {number} was changed while its check ran. List it, and try again.")
+            todo["updatedAt"] = timestamp(time.time())
+        _log(call, file, scope, "set_status" if text is None and check is None else "update", todo)
+        return file, todo
+
+    def remove(self, call: Call, scope: Scope, number: int, *, force: bool) -> tuple[TodoFile, Todo]:
+        with self._changing(call, scope) as file:
+            _take_out(file, [todo := file.find(number)], force)
+        _log(call, file, scope, "remove", todo, [todo])
+        return file, todo
+
+    def clear(self, call: Call, scope: Scope, status: Status | None, *, force: bool) -> tuple[TodoFile, int]:
+        if not (file := self.load(call, scope)).todos:
+            return file, 0
+        with self._changing(call, scope) as file:
+            _take_out(file, doomed := [todo for todo in file.todos if status in (None, todo["status"])], force)
+        _log(call, file, scope, "clear", None, doomed)
+        return file, len(doomed)
+
+    @contextmanager
+    def _changing(self, call: Call, scope: Scope) -> Generator[TodoFile]:
+        with call.workspace.commit_lock.held(call.check_cancelled):
+            yield (file := self.load(call, scope))
+            file.save()
+
+    def _bind(self, call: Call, todo: Todo, written: Written) -> None:
+        storable(json.dumps(written, ensure_ascii=False), "check")
+        if isinstance(check := parse_check(written, "check"), ReceiptCheck):
+            self._evidence.receipts.check_named(check.name)
+        todo["check"] = written
+        todo.pop("checkFolder", None)
+        if call.paths.prefix:
+            todo["checkFolder"] = call.paths.prefix.rstrip("/")
+
+    def _require_proof(self, call: Call, todo: Todo) -> None:
+        if (finding := self._judge_if_done(call, todo, runs_checks=True)) and finding.state != "pass":
+            advice = finding.next or "Finish the work, or set the todo to blocked"
+            standing = "fails" if finding.state == "fail" else "cannot be judged yet"
+            raise Refusal("blocked", f"The todo is not done, as its check {standing}: {finding.evidence}. {advice}.")
+
+    def _judge_if_done(self, call: Call, todo: Todo, *, runs_checks: bool) -> Finding | None:
+        if todo["status"] != "done" or (written := todo.get("check")) is None:
+            return None
+        try:
+            check = parse_check(written, "check")
+        except InvalidParams as invalid:
+            return Finding("fail", str(invalid), "Replace the check with `update` and `force`")
+        prefix = posixpath.join(todo.get("checkFolder", ""), "")
+        asking = self._evidence.asking_for(call)._replace(prefix=prefix, runs_checks=runs_checks)
+        return self._evidence.judge(call, check, asking)
+
+    def _objections(self, call: Call) -> list[Unmet]:
+        try:
+            todos = (file := self.load(call, "session")).todos
+        except Refusal as refusal:
+            return [Unmet(f"the todos cannot be read: {refusal.message.removesuffix('.')}", "Mend it, then call todo")]
+        unfinished = [todo for todo in todos if todo["status"] in _OPEN]
+        unmet = [
+            Unmet(
+                f"todo {todo['id']} is {todo['status']}: {one_line(todo['text'], _BRIEF_WIDTH)}",
+                f'Do it, then call todo {{"action": "set_status", "id": {todo["id"]}, "status": "done"}}',
+            )
+            for todo in unfinished[:_MOST_OBJECTIONS]
+        ]
+        if more := len(unfinished[_MOST_OBJECTIONS:]):
+            unmet.append(Unmet(f"{more} more in {file.name} are open", 'todo {"action": "list"}'))
+        return [*unmet, *self._come_undone(call, todos)]
+
+    def _remarks(self, call: Call) -> list[str]:
+        try:
+            todos = self.load(call, "session").todos
+        except Refusal:
+            return []  # That is an objection.
+        blocked = [one_line(todo["text"], _BRIEF_WIDTH) for todo in todos if todo["status"] == "blocked"]
+        abandoned = call.workspace.events.state(_OF_THIS_TASK, call.session.name).get("abandoned")
+        fates = {"are blocked": blocked, "were removed": abandoned}
+        return [f"Todos {fate}, and not done: {listed(texts)}" for fate, texts in fates.items() if texts]
+
+    def _come_undone(self, call: Call, todos: Sequence[Todo]) -> Iterator[Unmet]:
+        """Those of earlier tasks are left in peace: later work may rightly undo them."""
+        ids = call.workspace.events.state(_OF_THIS_TASK, call.session.name).get("ids", ())
+        for todo in (todo for todo in todos if todo["id"] in ids):
+            if (finding := self._judge_if_done(call, todo, runs_checks=False)) and finding.state == "fail":
+                what = f"todo {todo['id']} is marked done, but its check fails: {finding.evidence}"
+                yield Unmet(what, finding.next or "Mend the cause, then call structural_gate")
+
+
+def counts_of(todos: Sequence[Todo]) -> dict[str, int]:
+    return {status: sum(todo["status"] == status for todo in todos) for status in STATUSES}
+
+
+def row_of(todo: Todo, width: int | None = None) -> str:
+    check = todo.get("check")
+    bound = "" if check is None else f" (check: {one_line(check if isinstance(check, str) else json.dumps(check))})"
+    return f"{_MARKS[todo['status']]} {todo['id']}. {one_line(todo['text'] + bound, width)}"
+
+
+def brief_of(todos: Sequence[Todo], scope: Scope) -> str:
+    unfinished = [
+        todo for status in ("in_progress", "pending", "blocked") for todo in todos if todo["status"] == status
+    ]
+    title = "Your unfinished todos:" if scope == "session" else "The project's unfinished todos (`scope: project`):"
+    return within(_BRIEF_CHARACTERS, title, [row_of(todo, _BRIEF_WIDTH) for todo in unfinished], "todo")
+
+
+def _claim(todo: Todo) -> object:
+    return todo["status"], todo.get("check"), todo.get("checkFolder")
+
+
+def _take_out(file: TodoFile, doomed: Sequence[Todo], force: bool) -> None:
+    if not force and (unfinished := [str(todo["id"]) for todo in doomed if todo["status"] != "done"]):
+        raise Refusal(
+            "blocked",
+            f"Nothing was removed, as there are unfinished todos: {listed(unfinished)}. Pass `force` to drop them. "
+            "`clear` with the status done removes only the finished ones.",
+        )
+    ids = {todo["id"] for todo in doomed}
+    file.todos[:] = [todo for todo in file.todos if todo["id"] not in ids]
+
+
+def _log(
+    call: Call, file: TodoFile, scope: Scope, action: str, todo: Todo | None, removed: Sequence[Todo] = ()
+) -> None:
+    which: dict[str, object] = {"id": todo["id"], "status": todo["status"]} if todo else {}
+    which["abandoned"] = [one_line(each["text"], _BRIEF_WIDTH) for each in removed if each["status"] != "done"] or None
+    call.workspace.events.add(
+        call.session.name, "todo", action=action, scope=scope, counts=counts_of(file.todos), **which
+    )

@@ -1,0 +1,99 @@
+"""Which mode a session is in. A mode is only ever text for a prompt: it runs nothing, and opens no gate."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...base.errors import Refusal
+from ...workspace.call import Call
+from ...workspace.state.events import Event, Fold, State
+from ...workspace.workspace import Workspace
+from .mode_files import mode_named
+from .mode_texts import BUILT_IN, FOR_PROTOCOL, INTENSITIES
+
+_MOST_SESSIONS = 512
+# No session has an empty name.
+_PROJECT = ""
+_SCHEMA = "CREATE TABLE IF NOT EXISTS modes (session TEXT PRIMARY KEY, mode TEXT, intensity TEXT, time REAL NOT NULL);"
+
+
+class Choice(NamedTuple):
+    base: str
+    overlay: str | None
+    intensity: str
+
+    @property
+    def name(self) -> str:
+        """The mode in effect."""
+        return self.overlay or self.base
+
+
+def _step(state: State, event: Event) -> None:
+    if event.name == "task" or event.data.get("ends"):
+        state.clear()
+    elif event.name == "route":
+        state["routed"] = FOR_PROTOCOL.get(event.data["kind"])
+    elif event.data["action"] == "overlay":
+        state["asked"] = event.data["mode"]
+
+
+_OVERLAY = Fold("overlay", ("task", "route", "mode"), _step, "session")
+
+
+class Modes:
+    def __init__(self, workspace: Workspace) -> None:
+        workspace.store.ensure(_SCHEMA)
+        workspace.events.folds.append(_OVERLAY)
+        self._store = workspace.store
+        self._events = workspace.events
+
+    def of(self, session: str) -> Choice:
+        sql = "SELECT mode, intensity FROM modes WHERE session IN (?, ?) ORDER BY session DESC"
+        rows: Sequence[tuple[str | None, str | None]] = self._store.query(sql, session, _PROJECT)
+        base = next((mode for mode, _ in rows if mode), "default")
+        intensity = next((each for _, each in rows if each), "standard")
+        state = self._events.state(_OVERLAY, session) if base == "default" else {}
+        overlay = state.get("asked") or state.get("routed")
+        return Choice(base, None if overlay == "default" else overlay, intensity)
+
+    def choose(self, call: Call, name: str | None, intensity: str | None, *, for_project: bool) -> None:
+        """For the project, the caller's own choice gives way too, or it would see no effect."""
+        if name is not None:
+            mode_named(call, name)
+        own = call.session.name
+        with self._store.transaction(durable=True) as database:
+            database.execute(
+                "INSERT INTO modes VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE"
+                " SET mode = coalesce(?2, mode), intensity = coalesce(?3, intensity), time = ?4",
+                (_PROJECT if for_project else own, name, intensity, time.time()),
+            )
+            for column, value in (("mode", name), ("intensity", intensity)):
+                if for_project and value:
+                    database.execute(f"UPDATE modes SET {column} = NULL WHERE session = ?", (own,))
+            database.execute(
+                "DELETE FROM modes WHERE session IN"
+                " (SELECT session FROM modes WHERE session != ? ORDER BY time DESC LIMIT -1 OFFSET ?)",
+                (_PROJECT, _MOST_SESSIONS),
+            )
+        self._log(call, action="set", mode=name, intensity=intensity, ends=name is not None or None)
+
+    def overlay(self, call: Call, name: str) -> None:
+        """It lasts until the session's next task."""
+        mode_named(call, name)
+        if (base := self.of(call.session.name).base) != "default":
+            raise Refusal("blocked", f"The mode is {base}, and only default takes an overlay. Use `set` to change it.")
+        self._log(call, action="overlay", mode=name)
+
+    def _log(self, call: Call, **data: object) -> None:
+        self._events.add(call.session.name, "mode", **data)
+        self._events.store()
+
+
+def policy_of(call: Call, choice: Choice) -> str:
+    """The text for the prompt. A custom mode that has gone must not stop every prompt, so it is only reported."""
+    try:
+        mode = mode_named(call, choice.name)
+    except Refusal as refusal:
+        call.note(f"{refusal.message} Until then the default policy applies.")
+        mode = BUILT_IN["default"]
+    return "\n".join(filter(None, [mode.policy, INTENSITIES[choice.intensity]]))

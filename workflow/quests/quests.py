@@ -1,0 +1,233 @@
+"""Judging the active quests behind the requests, and logging what follows."""
+
+import logging
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Collection, Mapping
+from contextlib import AbstractContextManager, suppress
+from typing import Literal, NamedTuple
+
+from ...base.errors import Cancelled, Refusal
+from ...base.system.locks import locked
+from ...workspace.call import Call, no_progress
+from ...workspace.state.events import Event
+from ...workspace.state.sessions import Session
+from ...workspace.view.paths import Paths
+from ..background import Background
+from ..checks.activity import activity_of
+from ..checks.check import Check, CommandCheck, DiagnosticsCheck, EventCheck, Finding
+from ..checks.evidence import Asking, Evidence
+from .pack import Pack, Quest
+from .packs import BUILT_IN, load_pack
+from .progress import PROGRESS, Progress
+
+# Long enough for the reply to leave first.
+_AT_ONCE = 0.01
+_DELAYS = {"tool_result": _AT_ONCE, "agent_end": _AT_ONCE, "save": _AT_ONCE, "turn_end": 0.25}
+# A stream of requests shares the interpreter with one evaluation in this many seconds.
+_LEAST_GAP = 0.1
+# While quests are off, only another process can have started them, and that is looked for this seldom.
+_GAP_WHILE_OFF = 5
+# After a mere read or search, a look at files is repeated only once this many times its cost has passed.
+_REST = 10
+# Every other quest waits while a command runs.
+_COMMAND_SECONDS = 60
+_READING = frozenset(("read", "find", "grep", "multi_grep", "outline", "history"))
+
+
+class Standing(NamedTuple):
+    mode: Literal["on", "off", "paused"]
+    # The one that was started last.
+    pack: str | None
+    # Why they are paused.
+    cause: str | None
+    # Only while they are on.
+    progress: Progress | None
+
+
+class Quests:
+    """`tools` are those that a pack may unlock."""
+
+    def __init__(self, evidence: Evidence, tools: Collection[str]) -> None:
+        # That of the client that asked last, for the commands that checks run.
+        self.environment: Mapping[str, str] = os.environ
+        self._evidence = evidence
+        self._workspace = evidence.workspace
+        self._events = evidence.workspace.events
+        self._tools = frozenset(tools)
+        self._background = Background("quests", self._work)
+        # Ends the evaluation that runs behind the requests.
+        self._interrupt = threading.Event()
+        self._not_before = 0.0
+        self._session = ""
+        self._may_have_changed = threading.Event()
+        self._rests_until: dict[str, float] = {}
+        self._registered: tuple[int, Pack] | None = None
+        self._events.folds.append(PROGRESS)
+        self._events.listeners.append(self._take)
+
+    def load(self, name: str) -> Pack:
+        return load_pack(self._workspace.root, name, self._tools)
+
+    def start(self, call: Call, name: str | None, *, reset: bool) -> None:
+        with self._interrupting(call):
+            name = name or str(self._events.state(PROGRESS).get("pack", BUILT_IN))
+            self._switch(call, "on", name, f"Quests are on: {self.load(name).title}.", reset=reset or None)
+
+    def stop(self, call: Call) -> None:
+        with self._interrupting(call):
+            if (state := self._events.state(PROGRESS)).get("mode", "off") != "off":
+                self._switch(call, "off", state["pack"], "Quests are off. Their progress is kept.")
+
+    def pause(self, call: Call, cause: str) -> None:
+        with self._interrupting(call):
+            self._pause(call, cause)
+
+    def standing(self, call: Call) -> Standing:
+        """As of the last evaluation, and without waiting for one."""
+        try:
+            return self._standing()
+        except Refusal as refusal:
+            self.pause(call, refusal.message)
+            return self._standing()
+
+    def evaluate(self, call: Call, *, rested: bool = True) -> Standing:
+        with self._turn(call.check_cancelled):
+            try:
+                return self._evaluate(call, rested)
+            except Refusal as refusal:
+                self._pause(call, refusal.message)
+            except Cancelled:
+                raise
+            except Exception as bug:  # Whatever goes wrong, it goes wrong once, and the person hears of it.
+                logging.exception("Quests failed")
+                self._pause(call, f"Pillion has a bug: {bug!r}.")
+            return self._standing()
+
+    def findings(self, call: Call, progress: Progress, quest: Quest) -> list[Finding]:
+        return [self._judge(call, progress, check) for check in quest.checks]
+
+    def close(self) -> None:
+        self._background.closing.set()
+        self._interrupt.set()
+        self._background.close()
+
+    def _take(self, event: Event) -> None:
+        if (delay := _DELAYS.get(event.name)) is not None:
+            self._session = event.session
+            if event.data.get("tool") not in _READING:
+                self._may_have_changed.set()
+            self._background.wake(max(delay, self._not_before - time.monotonic()))
+
+    def _work(self) -> None:
+        workspace, self._interrupt = self._workspace, threading.Event()
+        if self._background.closing.is_set():
+            return
+        paths = Paths(workspace.root, workspace.root, workspace.may_read_outside)
+        call = Call(workspace, "quests", Session(self._session), paths, self.environment, self._interrupt, no_progress)
+        if may_have_changed := self._may_have_changed.is_set():
+            self._may_have_changed.clear()
+        # If the state file fails, so that not even a pause can be logged, the requests say so.
+        with suppress(Cancelled, Refusal):
+            self.evaluate(call, rested=may_have_changed)
+
+    def _turn(self, check_cancelled: Callable[[], None]) -> AbstractContextManager[None]:
+        return locked(os.path.join(self._workspace.state_folder, "quests.lock"), check_cancelled)
+
+    def _interrupting(self, call: Call) -> AbstractContextManager[None]:
+        """A switch does not wait for a quest's command."""
+
+        def while_waiting() -> None:
+            call.check_cancelled()
+            self._interrupt.set()
+
+        return self._turn(while_waiting)
+
+    def _standing(self) -> Standing:
+        state = self._events.state(PROGRESS)
+        standing = Standing(state.get("mode", "off"), state.get("pack"), state.get("cause"), None)
+        if standing.mode != "on":
+            return standing
+        name: str = state["pack"]
+        return standing._replace(progress=Progress(name, self.load(name), state["runs"][name]))
+
+    def _evaluate(self, call: Call, rested: bool) -> Standing:
+        standing = self._standing()
+        self._not_before = time.monotonic() + (_LEAST_GAP if standing.progress else _GAP_WHILE_OFF)
+        if rested:
+            self._rests_until.clear()
+        tried: set[str] = set()
+        while progress := standing.progress:
+            self._register(call, progress)
+            untried = [quest for quest in progress.active if quest.id not in tried]
+            # A quick quest does not wait for another one's command.
+            quest = min(untried, key=lambda quest: max(map(_cost, quest.checks)), default=None)
+            if progress.unlogged_levels or progress.unlogged_unlocks:
+                standing = self._log_consequences(call, progress, None)
+            elif quest is None:
+                break
+            elif tried.add(quest.id) or self._passes(call, progress, quest):
+                self._events.add(call.session.name, "quest_completed", pack=progress.name, id=quest.id, xp=quest.xp)
+                standing = self._log_consequences(call, self._standing().progress or progress, quest)
+        return standing
+
+    def _register(self, call: Call, progress: Progress) -> None:
+        """Once asked, a question outlives the events, which may be compacted long before its quest is active."""
+        if self._registered != (progress.since, progress.pack):
+            for check in (check for quest in progress.pack.quests for check in quest.checks):
+                if isinstance(check, EventCheck):
+                    self._judge(call, progress, check)
+            self._registered = progress.since, progress.pack
+
+    def _passes(self, call: Call, progress: Progress, quest: Quest) -> bool:
+        began = time.monotonic()
+        for check in sorted(quest.checks, key=_cost):
+            if _cost(check) and (rest := self._rests_until.get(quest.id, -math.inf) - began) > 0:
+                self._background.wake(rest)
+                return False
+            if self._judge(call, progress, check).state != "pass":
+                if _cost(check):
+                    self._rests_until[quest.id] = began + _REST * (time.monotonic() - began)
+                return False
+        return True
+
+    def _judge(self, call: Call, progress: Progress, check: Check) -> Finding:
+        asking = Asking(progress.since, runs_checks=False, seconds=_COMMAND_SECONDS)
+        if isinstance(check, DiagnosticsCheck):
+            asking = asking._replace(changed=list(activity_of(self._workspace, call.session.name).paths))
+        return self._evidence.judge(call, check, asking)
+
+    def _log_consequences(self, call: Call, progress: Progress, quest: Quest | None) -> Standing:
+        """First what is derived from the completions, and only once that is stored, the word to the clients."""
+        levels, tools = progress.unlogged_levels, progress.unlogged_unlocks
+        for level in levels:
+            self._events.add(call.session.name, "level_completed", pack=progress.name, id=level.id)
+        for tool in tools:
+            self._events.add(call.session.name, "tool_unlocked", pack=progress.name, tool=tool)
+        self._events.store()
+        news = [f"Quest complete: {quest.title} (+{quest.xp} XP)."] if quest else []
+        news += [f"Level complete: {level.title}." for level in levels]
+        news += [f"Unlocked: {', '.join(tools)}."] if tools else []
+        if levels and progress.is_finished:
+            news.append(f"{progress.pack.title} is finished, with {progress.xp} XP.")
+        elif progress.active:
+            news.append(f"Next: {progress.active[0].title}.")
+        told = {"id": quest and quest.id, "unlocked": tools or None, "message": " ".join(news)}
+        self._events.add(call.session.name, "quest", kind="progress", pack=progress.name, **told)
+        return self._standing()
+
+    def _pause(self, call: Call, cause: str) -> None:
+        if (state := self._events.state(PROGRESS)).get("mode") == "on":
+            message = f"Quests are paused. {cause}\n`pillion quests start` resumes them."
+            self._switch(call, "paused", state["pack"], message, cause=cause)
+
+    def _switch(self, call: Call, mode: str, pack: str, message: str, **more: object) -> None:
+        self._events.add(call.session.name, "quests_switched", mode=mode, pack=pack, **more)
+        self._events.store()
+        self._events.add(call.session.name, "quest", kind=mode, pack=pack, message=message)
+
+
+def _cost(check: Check) -> int:
+    return 0 if isinstance(check, EventCheck) else 2 if isinstance(check, CommandCheck) else 1
