@@ -1,4 +1,4 @@
-"""The tools: typed params in, one call down, text out.
+"""The tools: typed params in, one call down, a typed result out.
 
-Private: Pillion's interface is its commands and its protocol.
+It does not know sockets or the command line.
 """

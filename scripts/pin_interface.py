@@ -13,9 +13,9 @@ import attrs
 
 from pillion.base.errors import Reason
 from pillion.base.spelling import camel_case
-from pillion.handlers.tools._schema import alternatives, schema_of
-from pillion.handlers.tools._table import TOOLS
-from pillion.handlers.tools._tool import DECLARED, REQUIRED, Params, Tool
+from pillion.handlers.tools.schema import alternatives, schema_of
+from pillion.handlers.tools.table import TOOLS
+from pillion.handlers.tools.tool import DECLARED, REQUIRED, Params, Tool
 from pillion.server.cli._aliases import query_parser
 from pillion.server.cli._main import whole_parser
 from pillion.workflow.checks.check import _TYPES

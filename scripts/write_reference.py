@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from pillion.base.spelling import camel_case
-from pillion.handlers.tools._schema import schema_of
-from pillion.handlers.tools._table import TOOLS
-from pillion.handlers.tools._tool import DECLARED, Params, Tool
+from pillion.handlers.tools.schema import schema_of
+from pillion.handlers.tools.table import TOOLS
+from pillion.handlers.tools.tool import DECLARED, Params, Tool
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "protocol.md"
 START, END = "<!-- reference -->", "<!-- /reference -->"

@@ -16,11 +16,11 @@ from ..base import jsonrpc
 from ..base.errors import InvalidParams
 from ..base.jsonrpc import Message, WireError
 from ..base.vcs.git import adopt_safe_directories
-from ..handlers import _dispatch
-from ..handlers._events import log_result
-from ..handlers._params import parse_params
-from ..handlers.tools._table import TOOLS
-from ..handlers.tools._tool import Tool
+from ..handlers import dispatch
+from ..handlers.params import parse_params
+from ..handlers.tools.table import TOOLS
+from ..handlers.tools.tool import Tool
+from ..handlers.workflow.events import log_result
 from ..workspace.call import Call, Progress, no_progress
 from ..workspace.commit.change import Commit
 from ..workspace.state.events import Event
@@ -244,7 +244,7 @@ class Connection(asyncio.Protocol):
             call = self._call(tool.name, params.session, cancelled, progress)
             if (tool.is_logged or tool.name == "event") and params.session is None and self._is_agent:
                 self._host.services.recorder.hold(self, call.session.name, self._environment)
-            return _dispatch.run(self._host.services, tool, call, params)
+            return dispatch.run(self._host.services, tool, call, params)
         except InvalidParams as invalid:
             named: Any = raw.get("session") if hasattr(raw, "keys") else None
             session = None if _problem_with_session(named) else named

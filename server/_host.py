@@ -11,9 +11,9 @@ from contextlib import ExitStack, suppress
 from typing import Protocol
 
 from ..base.errors import Refusal
-from ..handlers._dispatch import handler_of
-from ..handlers._params import define_params
-from ..handlers.tools._table import TOOLS
+from ..handlers.dispatch import handler_of
+from ..handlers.params import define_params
+from ..handlers.tools.table import TOOLS
 from ..workspace.commit.change import Commit
 from ..workspace.state.abandoned import remove_stale_caches
 from ..workspace.state.events import Event

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 from functools import partial
 
 from ..base.vcs.committed import committed_bytes
-from ..handlers._services import Services
-from ..handlers.tools._table import TOOLS
+from ..handlers.services import Services
+from ..handlers.tools.table import TOOLS
 from ..indexers.syntax.trees import SyntaxTrees
 from ..search.search import Search
 from ..workflow.checks.evidence import Evidence

@@ -1,1 +1,4 @@
-"""The declarations of the tools. They import no engine, so that the command line starts fast."""
+"""The declaration of each tool, from which its method, command, schema and reference derive.
+
+It imports no engine, so that the command line starts fast.
+"""

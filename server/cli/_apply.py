@@ -4,7 +4,7 @@ import argparse
 
 from ...base.errors import Refusal
 from ...base.jsonrpc import REFUSED
-from ...handlers.tools._files import TOOLS
+from ...handlers.tools.files import TOOLS
 from ...hashline.patch import parse_patch
 from ._calling import add_json, add_session, call, report_error, text_chunks
 from ._tool_command import present

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ...base.jsonrpc import INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR, Message, WireError, server_failed
-from ...handlers.tools._table import TOOLS
+from ...handlers.tools.table import TOOLS
 from .._link import Link, Unavailable
 from ._calling import ProgressBar, add_session, open_link, send, text_chunks
 

@@ -101,7 +101,7 @@ def run_words(words: list[str]) -> int:
         module.add_arguments(parser)
         return module.run(parser.parse_intermixed_args(rest))
 
-    from ...handlers.tools._lookup import each_tool
+    from ...handlers.tools.lookup import each_tool
     from . import _tool_command
 
     for tool in each_tool():
@@ -117,7 +117,7 @@ def run_words(words: list[str]) -> int:
 
 def whole_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
     """With that of each command. It imports them all, so a command is never run through it."""
-    from ...handlers.tools._table import TOOLS
+    from ...handlers.tools.table import TOOLS
     from . import _tool_command
 
     description = "One indexed, tag-validated view of a workspace, for coding agents and editors."

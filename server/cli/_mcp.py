@@ -6,7 +6,7 @@ import secrets
 import threading
 from contextlib import suppress
 
-from ...handlers.tools._table import TOOLS
+from ...handlers.tools.table import TOOLS
 from .._link import Unavailable, connect, real_folder
 
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from typing import Any
 
-from ...handlers.tools._tool import Tool
+from ...handlers.tools.tool import Tool
 from ._calling import print_text
 from ._terminal import painted, print_painted
 

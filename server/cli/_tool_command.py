@@ -8,8 +8,8 @@ from typing import Any, Literal, get_args, get_origin
 
 from ...base.jsonrpc import Message
 from ...base.spelling import SHARED_SESSION, camel_case
-from ...handlers.tools._schema import alternatives, schema_of
-from ...handlers.tools._tool import DECLARED, REQUIRED, Param, Taken, Tool, public_params
+from ...handlers.tools.schema import alternatives, schema_of
+from ...handlers.tools.tool import DECLARED, REQUIRED, Param, Taken, Tool, public_params
 from . import _search_output
 from ._calling import add_json, add_session, call, print_text, report_error, text_chunks
 

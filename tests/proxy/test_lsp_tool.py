@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pillion.handlers.tools._lsp import TOOLS
-from pillion.handlers.tools._schema import schema_of
+from pillion.handlers.tools.lsp import TOOLS
+from pillion.handlers.tools.schema import schema_of
 from pillion.hashline.document import Document
 from pillion.hashline.spans import replace_spans
 from pillion.proxy.refactor.edit_plan import spans_of

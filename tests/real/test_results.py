@@ -5,7 +5,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-from pillion.handlers.tools._table import TOOLS
+from pillion.handlers.tools.table import TOOLS
 from pin_interface import read_pinned
 from support.gated import BAD, GOOD, Gated
 from support.servers import switch_on

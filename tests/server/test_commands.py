@@ -12,8 +12,8 @@ from typing import get_args
 
 import pytest
 
-from pillion.handlers.tools._table import TOOLS
-from pillion.handlers.tools._tool import DECLARED
+from pillion.handlers.tools.table import TOOLS
+from pillion.handlers.tools.tool import DECLARED
 from pillion.server.cli._main import COMMANDS
 from support.client import PILLION
 

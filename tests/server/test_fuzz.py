@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from pillion.base.errors import InvalidParams, Refusal
 from pillion.base.jsonrpc import Frames, WireError, decode, frame
 from pillion.base.patterns.re2 import searcher
-from pillion.handlers.tools._schema import schema_of
-from pillion.handlers.tools._table import TOOLS
+from pillion.handlers.tools.schema import schema_of
+from pillion.handlers.tools.table import TOOLS
 from pillion.hashline.patch import format_patch, parse_patch
 from pillion.indexers.content.required_literals import fold
 from pillion.indexers.files.path_table import PathTable

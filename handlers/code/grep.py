@@ -1,0 +1,164 @@
+"""grep and multi_grep."""
+
+import re
+from collections.abc import Iterable
+
+from ...base.errors import InvalidParams
+from ...base.wording import counted
+from ...hashline.document import Document
+from ...search.cursor import decoded
+from ...search.grep.definitions import is_definition
+from ...search.grep.grep import WIDEST_ROW, FileHits, Grep, Page
+from ...search.grep.suggestions import matches_as_regex, near_matches
+from ...search.query.fuzzy import fuzzy_tiers
+from ...search.query.matcher import Matcher
+from ...search.query.query import Query, check_patterns, compile_query
+from ...search.scope.constraints import parse_constraints, words_of
+from ...search.scope.scope import Scope
+from ...workspace.call import Call
+from ...workspace.operations.reading import note_state
+from ...workspace.settings.files import WORKSPACE_SETTINGS
+from ..replies.search import empty_scope_sentence
+from ..services import Result, Services
+from ..tools.search import GrepOptions, GrepParams, MultiGrepParams
+
+_MOST_CONTEXT = 1000
+_MOST_DEFINITIONS = _MOST_NAMED = 10
+_GREP_SYNTAX = re.compile(r"\\[|<>]")
+
+
+def grep(services: Services, call: Call, params: GrepParams) -> Result:
+    return _search(services, call, [params.pattern], "pattern", params)
+
+
+def multi_grep(services: Services, call: Call, params: MultiGrepParams) -> Result:
+    return _search(services, call, params.patterns, "patterns", params)
+
+
+def _search(services: Services, call: Call, patterns: list[str], field: str, params: GrepOptions) -> Result:
+    if params.context > _MOST_CONTEXT:
+        raise InvalidParams(f"`context` must be at most {_MOST_CONTEXT}, not {params.context}")
+    tiers = _tiers(patterns, field, params)
+    words = words_of(params.constraints, "constraints")
+    constraints = parse_constraints(words, call.paths, "constraints")
+    identity = patterns, params.mode, params.case, params.word, params.output, words, call.paths.prefix
+    start = decoded(params.cursor, identity)
+    scope = services.search.scope(call, constraints, include_ignored=params.include_ignored)
+
+    search = Grep(call, services.search.workers, scope, start, params.limit)
+    page = search.page
+    if params.output == "lines":
+        rows, result = _lines(call, scope, search.lines(tiers, params.context))
+    else:
+        search.files(tiers[-1], count=params.output == "count")
+        rows, result = _files(call, scope, page, count=params.output == "count", is_first=not params.cursor)
+
+    searched = scope.count - page.skipped.unsearched_files
+    cursor = page.cursor and page.cursor.encoded(identity)
+    gaps = page.skipped.sentence(call.paths, found_nothing=not rows)
+    if not rows and not cursor and not params.cursor:
+        summary = (
+            f"No matches in {counted(searched, 'file')}."
+            if scope.count
+            else empty_scope_sentence(scope, params.include_ignored)
+        )
+        rows = [f"{summary} {gaps}".rstrip()]
+        if params.mode == "literal" and scope.count:
+            rows += _suggestions(services, call, scope, patterns, params, result)
+        elif params.mode == "regex" and any(map(_GREP_SYNTAX.search, patterns)):
+            rows.append("In RE2, `\\|`, `\\<` and `\\>` are plain characters. Write `|` and `\\b`.")
+        if unsaved := [call.paths.name(path) for path in scope.unsaved if scope.holds(path)]:
+            call.note(f"Unsaved text was searched in place of the disk's for {', '.join(unsaved[:_MOST_NAMED])}.")
+    elif gaps:
+        call.note(gaps)
+    for path, snapshot in scope.unsaved.items():
+        if snapshot.conflict and scope.holds(path):
+            note_state(call, snapshot)
+    if page.timed_out:
+        seconds = call.settings.search.time_limit_seconds
+        rows.append(
+            f"[Partial: the search stopped at its time limit of {seconds:g} s. Use cursor={cursor} to continue.]"
+        )
+    elif cursor:
+        rows.append(f"[The page is full. Use cursor={cursor} to continue.]")
+    return {
+        "text": "\n".join(rows) or "No more matches.",
+        **result,
+        "cursor": cursor,
+        "partial": page.timed_out,
+        "searched": searched,
+        **page.skipped.fields(call.paths),
+    }
+
+
+def _tiers(patterns: list[str], field: str, params: GrepOptions) -> list[Query]:
+    check_patterns(patterns, field)
+    if params.mode != "fuzzy":
+        return [compile_query(patterns, field, regex=params.mode == "regex", case=params.case, word=params.word)]
+    tiers = list(fuzzy_tiers(patterns, case=params.case, word=params.word))
+    if params.output == "lines":
+        return tiers
+    return [tiers[-1]._replace(matcher=Matcher(tiers[-1].matcher.expression._replace(unless=None)))]
+
+
+def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[str], Result]:
+    printed: list[str] = []
+    matches: list[Result] = []
+    definitions: list[str] = []
+    undecodable: list[str] = []
+    for path, tag, source, hits, rows in found:
+        name = call.paths.name(path)
+        focus = {number: ranges[0][0] for number, text, ranges in hits if len(text) > WIDEST_ROW and ranges}
+        section = call.rows.section(path, tag, rows, source=source, widest=WIDEST_ROW, focus=focus)
+        printed += section
+        for number, text, ranges in hits:
+            definition = is_definition(path, text, ranges)
+            match: Result = {"path": name, "line": number, "text": text, "ranges": ranges, "definition": definition}
+            if number in focus:
+                offset = max(0, focus[number] - WIDEST_ROW // 4)
+                match |= {"text": text[offset : offset + WIDEST_ROW], "offset": offset, "clipped": True}
+                match["byteOffset"] = len(text[:offset].encode())
+            if definition:
+                definitions.append(f"{name}:{number}")
+            matches.append(match)
+        if path in scope.unsaved:
+            note_state(call, scope.unsaved[path])
+        elif "\ufffd" in "".join(section) and Document(*source).has_undecodable_bytes:
+            undecodable.append(name)
+    if definitions:
+        more = ", ..." * (len(definitions) > _MOST_DEFINITIONS)
+        printed.append(f"[Definitions: {', '.join(definitions[:_MOST_DEFINITIONS])}{more}]")
+    if undecodable:
+        call.note(
+            f"{undecodable[0]}{' and others' * (len(undecodable) > 1)}: bytes that cannot be decoded are shown as "
+            f"U+FFFD. Name the codec in the `encoding` setting of {WORKSPACE_SETTINGS}."
+        )
+    return printed, {"matches": matches}
+
+
+def _files(call: Call, scope: Scope, page: Page, *, count: bool, is_first: bool) -> tuple[list[str], Result]:
+    named = [(call.paths.name(path), lines) for path, lines in page.counts]
+    for path, _ in page.counts:
+        if path in scope.unsaved:
+            note_state(call, scope.unsaved[path])
+    if not count:
+        return [name for name, _ in named], {"matches": [], "files": [{"path": name} for name, _ in named]}
+    rows = [f"{name}: {lines}" for name, lines in named]
+    if rows and is_first:
+        totals = f"{counted(page.total_lines, 'matching line')} in {counted(page.total_files, 'file')}"
+        rows.append(f"[{'At least ' * page.timed_out}{totals}.]")
+    files = [{"path": name, "count": lines} for name, lines in named]
+    return rows, {"matches": [], "files": files, "total": page.total_lines if is_first else None}
+
+
+def _suggestions(
+    services: Services, call: Call, scope: Scope, patterns: list[str], params: GrepOptions, result: Result
+) -> list[str]:
+    workers = services.search.workers
+    if matches_as_regex(call, workers, scope, patterns, params.case, params.word):
+        return ["It was taken as literal text. As a regex it does match: use mode `regex`."]
+    near = [(name, call.paths.name(path), line) for name, path, line in near_matches(call, workers, scope, patterns)]
+    if not near:
+        return []
+    result["near"] = [{"name": name, "path": path, "line": line} for name, path, line in near]
+    return [f"Near matches: {', '.join(f'{name} ({path}:{line})' for name, path, line in near)}."]

@@ -1,0 +1,96 @@
+"""history and undo."""
+
+import os
+from datetime import datetime
+
+from ...base.errors import InvalidParams, Refusal
+from ...base.wording import printable
+from ...hashline.diff import file_diff
+from ...hashline.document import Document
+from ...workspace.call import Call
+from ...workspace.commit.journal import MOST_COMMITS, Entry, FileEntry
+from ...workspace.operations import undoing
+from ..replies.changes import fitting, outcome_result
+from ..services import Result, Services
+from ..tools.files import HistoryParams, UndoParams
+
+_MOST_FILES_NAMED = 5
+
+
+def undo(services: Services, call: Call, params: UndoParams) -> Result:
+    entry, outcome = undoing.undo(call, params.id, dry_run=params.dry_run)
+    if outcome.commit:
+        call.note(f"This undid commit {entry.id} ({entry.tool} by {entry.session}).")
+    return outcome_result(services, call, outcome) | {"undone": entry.id}
+
+
+def history(services: Services, call: Call, params: HistoryParams) -> Result:
+    journal = services.workspace.journal
+    if params.id is None:
+        if params.path is not None:
+            raise InvalidParams("`path` needs the `id` of a commit")
+        entries = journal.latest(min(params.limit, MOST_COMMITS))
+    elif entry := journal.entry(params.id):
+        entries = [entry]
+    else:
+        raise Refusal("not_found", f"There is no commit {params.id}. Without `id`, those that are kept are listed.")
+    commits = [(entry, journal.files(entry)) for entry in entries]
+    text = "\n".join(_summary(call, *commit) for commit in commits) or "No commits yet."
+    result: Result = {"text": text, "commits": [_commit_field(call, *commit) for commit in commits]}
+    if params.path is not None:
+        result |= _texts(services, call, *commits[0], params.path)
+    elif params.id is not None:
+        entry, files = commits[0]
+        diff = "".join(_diff(file, *journal.contents(entry, file)) for file in files)
+        result |= {"text": f"{text}\n{fitting(diff)}", "diff": diff}
+    return result
+
+
+def _texts(services: Services, call: Call, entry: Entry, files: list[FileEntry], name: str) -> Result:
+    wanted = os.path.normpath(call.paths.absolute(name))
+    file = next((each for each in files if os.path.join(call.paths.root, each.final_path) == wanted), None)
+    if file is None:
+        raise Refusal("not_found", f"Commit {entry.id} did not change {name}. Without `path`, its files are listed.")
+    old, new = services.workspace.journal.contents(entry, file)
+    before, after = (
+        None if data is None or tag is None else printable(Document(data, file.codec).text)
+        for data, tag in ((old, file.old_tag), (new, file.new_tag))
+    )
+    text = f"{_summary(call, entry, files)}\n{fitting(_diff(file, old, new))}"
+    return {"text": text, "before": before, "after": after}
+
+
+def _summary(call: Call, entry: Entry, files: list[FileEntry]) -> str:
+    names = [
+        call.paths.name(file.final_path) + ("" if file.kind == "changed" else f" ({file.kind})")
+        for file in files[:_MOST_FILES_NAMED]
+    ]
+    if len(files) > len(names):
+        names.append(f"and {len(files) - len(names)} more")
+    tool = entry.tool if entry.undoes is None else f"undo of {entry.undoes}"
+    undone = "" if entry.undone_by is None else f" [undone by {entry.undone_by}]"
+    when = datetime.fromtimestamp(entry.time).strftime("%Y-%m-%d %H:%M:%S")
+    return f"{entry.id}  {when}  {entry.session}  {tool}  {', '.join(names)}{undone}"
+
+
+def _commit_field(call: Call, entry: Entry, files: list[FileEntry]) -> Result:
+    return {
+        "id": entry.id,
+        "session": entry.session,
+        "tool": entry.tool,
+        "time": datetime.fromtimestamp(entry.time).astimezone().isoformat(timespec="seconds"),
+        "undoes": entry.undoes,
+        "undoneBy": entry.undone_by,
+        "files": [
+            {
+                "path": call.paths.name(file.final_path),
+                "kind": file.kind,
+                "movedFrom": None if file.moved_to is None else call.paths.name(file.path),
+            }
+            for file in files
+        ],
+    }
+
+
+def _diff(file: FileEntry, old: bytes | None, new: bytes | None) -> str:
+    return file_diff((file.path, old), (file.final_path, new), file.mode, file.line_map, file.new_mode)

@@ -1,0 +1,211 @@
+"""lsp."""
+
+import os
+from collections.abc import Sequence
+
+from ...base.errors import InvalidParams, Refusal
+from ...base.limits import REPLY_BYTES
+from ...base.wording import counted, listed, printable
+from ...hashline.document import Document
+from ...proxy.diagnostics.breakage import assess, checked_endings
+from ...proxy.diagnostics.report import Report, combined, diagnose, sources_under
+from ...proxy.navigation.navigation import Answer, navigate
+from ...proxy.navigation.target import Target, find_target
+from ...proxy.refactor import code_actions
+from ...proxy.refactor.formatting import format_file
+from ...proxy.refactor.rename import Renamed, rename
+from ...workflow.gates.session_changes import baseline_of_session
+from ...workspace.call import Call
+from ...workspace.commit.recovery import recover_if_abandoned
+from ..replies.changes import fitting, outcome_result
+from ..replies.lsp import breakage_rows, diagnostics_field, report_rows, sections
+from ..services import Result, Services
+from ..tools.lsp import LspParams
+
+_NOUNS = {
+    "definition": "definition",
+    "typeDefinition": "type definition",
+    "implementation": "implementation",
+    "references": "reference",
+    "incomingCalls": "incoming call",
+    "outgoingCalls": "outgoing call",
+}
+_MOST_RENAMED_ROWS = 30
+_MOST_IN_FIELD = 20_000
+
+
+def lsp(services: Services, call: Call, params: LspParams) -> Result:
+    # Even an action that ends in a commit starts by reading.
+    recover_if_abandoned(call.workspace)
+    call.catch_up_with_editors()
+    handlers = {"diagnostics": _diagnostics, "rename": _rename, "codeAction": _code_action, "format": _format}
+    return handlers.get(params.action, _navigate)(services, call, params)
+
+
+def _target(services: Services, call: Call, params: LspParams) -> Target:
+    return find_target(services.proxy.index, call, params.path, params.line, params.symbol)
+
+
+def _text_file(call: Call, name: str | None) -> str:
+    snapshot = call.load(call.paths.for_reading(name or ""))
+    _ = snapshot.document
+    return snapshot.path
+
+
+def _diagnostics(services: Services, call: Call, params: LspParams) -> Result:
+    if params.path is None:
+        report, rows = _broken_by_session(services, call, params.limit)
+    else:
+        report, rows = _all_diagnostics(services, call, params.path, params.limit)
+    result: Result = {"text": "\n".join(rows), "diagnostics": diagnostics_field(call, report, dated=not params.path)}
+    return result | {"servers": [launch.fields(call.workspace.root) for launch in report.launches]}
+
+
+def _broken_by_session(services: Services, call: Call, limit: int) -> tuple[Report, list[str]]:
+    endings = checked_endings(services.proxy, call)
+    baseline = baseline_of_session(services.gates, call, lambda path: path.endswith(endings))
+    report = assess(services.proxy, call, baseline).report if baseline.texts else None
+    if report is None or not (report.launches or report.reasons):
+        text = "This session has changed no file that a server checks, so none was checked. Give a `path`."
+        return Report("unconfirmed", reasons=[text]), [text]
+    if report.state == "fresh":
+        services.reviews.forget_all(call)
+    return report, breakage_rows(call, report, limit)
+
+
+def _all_diagnostics(services: Services, call: Call, name: str, limit: int) -> tuple[Report, list[str]]:
+    path, proxy = call.paths.for_reading(name), services.proxy
+    if os.path.isdir(os.path.join(call.workspace.root, path)):
+        folder = call.paths.name(path) or "."
+        paths = sources_under(proxy, call, path)
+        if not paths:
+            raise Refusal("no_server", f"{folder} holds no source file for a language server, ignored ones aside.")
+        subject = f"{counted(len(paths), 'file')} in {folder}"
+    else:
+        paths = [_text_file(call, name)]
+        subject = call.paths.name(paths[0])
+    report = diagnose(proxy, call, paths)
+    if unread := [path for path in paths if not proxy.index.document_if_any(call, path)]:
+        reason = f"{listed(map(call.paths.name, unread))} cannot be read as text"
+        report = combined([report, Report("unconfirmed", reasons=[reason])])
+    if report.state == "fresh":
+        services.reviews.forget(call, paths)
+    return report, report_rows(call, report, subject, limit)
+
+
+def _navigate(services: Services, call: Call, params: LspParams) -> Result:
+    answer = navigate(services.proxy, call, params.action, _target(services, call, params))
+    root, (locations, text), spot = call.workspace.root, answer.found, answer.spot
+    subject = f"`{spot.name}` at {call.paths.name(spot.path)}:{spot.line}"
+    result: Result = {"server": answer.launch.fields(root), "complete": not answer.doubts}
+    if answer.skipped is not None:
+        result |= answer.skipped.fields(call.paths)
+    if params.action == "hover":
+        result["hover"] = text = printable(text)
+        rows = [text[:REPLY_BYTES] + "…" * (len(text) > REPLY_BYTES)] if text else []
+    else:
+        result["locations"] = _places_field(call, [(each.path, each.line) for each in locations])
+        files = counted(len({each.path for each in locations}), "file")
+        names = f": {printable(text[:1000])}" if text else ""
+        heading = f"{counted(len(locations), _NOUNS[params.action])} of `{spot.name}` in {files}{names}."
+        rows = [heading, *_location_rows(services, call, answer, params.limit)] if locations else []
+    if not rows:
+        rows = [f"{answer.launch.describe(root)} has no {_NOUNS.get(params.action, 'hover')} for {subject}."]
+    rows += (f"[This may be incomplete: {doubt}.]" for doubt in answer.doubts)
+    return result | {"text": "\n".join(rows)}
+
+
+def _location_rows(services: Services, call: Call, answer: Answer, limit: int) -> list[str]:
+    places = list(dict.fromkeys((each.path, each.line, each.is_file) for each in answer.found.locations))
+    by_file: dict[tuple[str, bool], list[int]] = {}
+    for path, line, is_file in places[:limit]:
+        by_file.setdefault((path, is_file), []).append(line)
+    rows: list[str] = []
+    left = len(places)
+    for (path, is_file), lines in by_file.items():
+        document = answer.documents.get(path) or services.proxy.index.document_if_any(call, path) if is_file else None
+        there = [line for line in lines if document and line <= len(document.lines)]
+        printed, count = sections(call, [(path, document, there)], limit) if document else (list[str](), 0)
+        name = call.paths.name(path) if is_file else printable(path)
+        rows += printed + [f"[{name}:{line} cannot be shown.]" for line in lines[len(there) :]]
+        left -= count + len(lines) - len(there)
+    return rows + [f"[{counted(left, 'more line')}. Raise `limit`, or see `locations`.]"] * (left > 0)
+
+
+def _places_field(call: Call, places: Sequence[tuple[str, int]]) -> list[Result]:
+    if len(places) > _MOST_IN_FIELD:
+        call.note(f"The result's list is cut after {_MOST_IN_FIELD:,} entries.")
+    return [
+        {"path": path if "://" in path else call.paths.name(path), "line": line}
+        for path, line in places[:_MOST_IN_FIELD]
+    ]
+
+
+def _rename(services: Services, call: Call, params: LspParams) -> Result:
+    target = _target(services, call, params)
+    renamed = rename(services.proxy, call, target, params.new_name or "", dry_run=params.dry_run)
+    changes = renamed.outcome.changes
+    summary = f"`{target.name}` to `{params.new_name}` in {counted(len(changes), 'file')}"
+    leftovers = _leftover_rows(call, renamed, target.name, params.limit)
+    if renamed.outcome.commit:
+        rows = [f"Renamed {summary}.", *_renamed_rows(call, renamed, min(params.limit, _MOST_RENAMED_ROWS))]
+    else:
+        rows = [f"Dry run: nothing was changed. This would rename {summary}."]
+        rows.append(fitting("".join(change.diff() for change in changes)))
+    places = [(each.path, line) for each in renamed.leftovers for line in each.lines]
+    extra = {"leftovers": _places_field(call, places), "server": renamed.launch.fields(call.workspace.root)}
+    extra |= renamed.skipped.fields(call.paths)
+    return outcome_result(services, call, renamed.outcome, rows + leftovers) | extra
+
+
+def _renamed_rows(call: Call, renamed: Renamed, limit: int) -> list[str]:
+    """Only the changed lines, without their surroundings: there may be thousands."""
+    rows: list[str] = []
+    places: list[tuple[str, Document, list[int]]] = []
+    for change in renamed.outcome.changes:
+        if change.moved_to is not None:
+            rows.append(f"Moved {change.before.name} to {call.paths.name(change.path)}.")
+        if change.document:
+            lines = [line + 1 for region in change.line_map.regions for line in range(region.new_start, region.new_end)]
+            places.append((change.path, change.document, lines))
+    printed, count = sections(call, places, limit)
+    more = sum(len(lines) for _, _, lines in places) - count
+    return rows + printed + [f"[{counted(more, 'more changed line')}. The `diff` field has all.]"] * (more > 0)
+
+
+def _leftover_rows(call: Call, renamed: Renamed, name: str, limit: int) -> list[str]:
+    if not (total := sum(len(each.lines) for each in renamed.leftovers)):
+        return [f"Text search finds no other `{name}`."]
+    if renamed.outcome.commit:
+        rows, count = sections(call, renamed.leftovers, limit)
+    else:
+        places = [(path, line, document) for path, document, lines in renamed.leftovers for line in lines][:limit]
+        rows = [
+            printable(f"{call.paths.name(path)}:{line}: {text.lines[line - 1][:200]}") for path, line, text in places
+        ]
+        count = len(rows)
+    heading = f"Text search still finds `{name}` on {counted(total, 'line')}. Check whether they mean the same thing:"
+    return [heading, *rows] + [f"[{total - count} more. `grep` lists them.]"] * (total > count)
+
+
+def _format(services: Services, call: Call, params: LspParams) -> Result:
+    outcome = format_file(services.proxy, call, _text_file(call, params.path), dry_run=params.dry_run)
+    return outcome_result(services, call, outcome)
+
+
+def _code_action(services: Services, call: Call, params: LspParams) -> Result:
+    if params.path is None and not params.symbol:
+        raise InvalidParams("`path` or `symbol` is required for codeAction")
+    if params.dry_run and not params.title:
+        raise InvalidParams("`dryRun` needs the `title` of the code action to try")
+    target = _target(services, call, params) if params.symbol else None
+    place = services.proxy, call, target.path if target else _text_file(call, params.path), params.line, target
+    if params.title:
+        return outcome_result(services, call, code_actions.apply_action(*place, params.title, dry_run=params.dry_run))
+    offers = code_actions.list_actions(*place)
+    rows = [printable(f"- {offer.title}" + f" [{offer.kind}]" * bool(offer.kind)) for offer in offers[: params.limit]]
+    heading = f"{counted(len(offers), 'code action')}. To apply one, ask again with its `title`."
+    return {
+        "text": "\n".join([heading, *rows]) if offers else "The server offers no code action there.",
+        "actions": [{"title": offer.title, "kind": offer.kind} for offer in offers],
+    }

@@ -1,0 +1,56 @@
+"""Running a tool: params in, one handler, and a reply or refusal that carries what it showed."""
+
+import importlib
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from ..base.errors import InvalidParams, Refusal
+from ..workspace.call import Call
+from ..workspace.commit.recovery import recover_if_abandoned
+from ..workspace.state.sessions import Shown
+from .replies.lsp import tell_late
+from .services import Result, Services
+from .tools.tool import Params, Tool
+from .workflow.events import log_result
+
+
+def run(services: Services, tool: Tool, call: Call, params: Params) -> Result:
+    if params.housekeeping:
+        return _run_unnoticed(services, tool, call, params)
+    if tool.is_logged:
+        services.quests.environment = call.environment
+        services.gates.attend(call, patiently=tool.group != "core" or tool.changes_files)
+    try:
+        # A change does both later, once it holds the commit lock.
+        if not tool.changes_files:
+            recover_if_abandoned(call.workspace)
+            call.catch_up_with_editors()
+        result = handler_of(tool.function)(services, call, params)
+    except Refusal as refusal:
+        data = tell_late(services, tool, call, refusal.data)
+        message, shown = call.finish(refusal.message)
+        log_result(call, tool, params, shown, (refusal.reason, refusal.message))
+        raise Refusal(refusal.reason, message, **data, **_shown_field(call, shown)) from None
+    result = tell_late(services, tool, call, result)
+    text, shown = call.finish(str(result["text"]))
+    log_result(call, tool, params, shown)
+    return result | _shown_field(call, shown) | {"text": text}
+
+
+def _run_unnoticed(services: Services, tool: Tool, call: Call, params: Params) -> Result:
+    """It waits for no editor, makes nothing seen, and leaves the notes that are told only once for a reader."""
+    if (tool.changes_files and getattr(params, "action", None) not in tool.read_only_actions) or tool.group == "core":
+        raise InvalidParams("`housekeeping` is not for a tool that reads, searches or changes files")
+    result = handler_of(tool.function)(services, call, params)
+    return result | {"text": call.with_notes(str(result["text"]))}
+
+
+@cache
+def handler_of(function: str) -> Callable[[Services, Call, Params], Result]:
+    module, _, name = function.partition(":")
+    return getattr(importlib.import_module(f".{module}", __package__), name)
+
+
+def _shown_field(call: Call, shown: Sequence[Shown]) -> Result:
+    entries = [{"path": call.paths.name(path), "tag": tag, "ranges": ranges.spans} for path, tag, ranges in shown]
+    return {"shown": entries} if entries else {}

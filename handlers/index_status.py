@@ -1,0 +1,59 @@
+"""The index's part of `status`, and rescan."""
+
+from typing import NamedTuple
+
+from ..base.wording import counted
+from ..search.find import frecency
+from ..workspace.call import Call
+from .services import Result, Services
+from .tools.tool import Params
+
+
+class IndexStatus(NamedTuple):
+    text: str
+    fields: Result
+    usage: dict[str, tuple[int, int]]
+
+
+def index_status(services: Services, call: Call, *, wait: bool) -> IndexStatus:
+    search = services.search
+    files, index, settings = search.files, search.index, call.settings.search
+    if wait:
+        search.wait_until_ready(call)
+    refusal, inexact, (done, total) = files.refusal, files.inexact_because, index.progress
+    state = "listing" if not index.loaded.is_set() else "ready" if wait or index.idle.is_set() else "building"
+    freshness = "inotify" if not inexact else "watchfiles+stat" if files.has_hints else "stat"
+    text = (
+        f"index: {state}{f' ({done:,} of {total:,})' * bool(total)}, {files.tree.count:,} files, "
+        f"{index.size / 1e6:.1f} MB; freshness: {freshness}"
+    )
+    if inexact:
+        text += f" (every search checks every file, because {inexact})"
+    elif files.lacks_file_watches:
+        text += (
+            " (some files have no watch of their own, so a write through a new hard link shows late;"
+            " raise fs.inotify.max_user_watches or `[search] max_watches`)"
+        )
+    problem = refusal.message if refusal else index.problem
+    fields: Result = {
+        "state": "off" if refusal else state,
+        "files": files.tree.count,
+        "pending": index.pending,
+        "bytes": index.size,
+        "freshness": "none" if refusal else freshness,
+        "problem": problem or inexact,
+    }
+    usage = {
+        "files": (files.tree.count, settings.max_files),
+        "watches": (files.watches, settings.max_watches),
+        "searchWorkers": (len(search.workers), search.workers.most),
+        "frecentFiles": (len(search.frecency), frecency.MOST_FILES),
+    }
+    return IndexStatus(" ".join(filter(None, ["index: off." if refusal else f"{text}.", problem])), fields, usage)
+
+
+def rescan(services: Services, call: Call, _: Params) -> Result:
+    changed = services.search.rescan(call)
+    index = index_status(services, call, wait=True)
+    text = f"Rescanned: {counted(changed, 'file')} had changed unnoticed.\n{index.text}"
+    return {"text": text, "changed": changed, "index": index.fields}

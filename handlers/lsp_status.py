@@ -1,0 +1,16 @@
+"""The language servers' part of `status`."""
+
+from ..proxy.proxy import Proxy
+from .services import Result
+
+
+def servers_status(proxy: Proxy) -> tuple[list[str], list[Result]]:
+    root = proxy.workspace.root
+    lines: list[str] = []
+    fields: list[Result] = []
+    for server in proxy.pool.servers:
+        state, pid, count = server.state, server.process.pid, len(server.documents.opened)
+        lines.append(f"server: {server.launch.describe(root)}, pid {pid}, {state}, {count} open files")
+        fields.append(server.launch.fields(root) | {"pid": pid, "state": state, "openFiles": count})
+    lines += (f"failed {len(each.recent)} times lately: {each.cause}" for each in proxy.pool.failures)
+    return lines, fields

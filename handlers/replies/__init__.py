@@ -1,0 +1,4 @@
+"""The parts of replies that several tools share.
+
+They change nothing.
+"""

@@ -1,0 +1,145 @@
+"""Locations and diagnostics as text."""
+
+from collections.abc import Mapping, Sequence
+
+from ...base.wording import counted, printable
+from ...hashline.document import Document
+from ...hashline.ranges import Ranges
+from ...proxy.diagnostics.fetching import Diagnostic
+from ...proxy.diagnostics.report import Report
+from ...workspace.call import Call
+from ..services import Result, Services
+from ..tools.tool import Tool
+
+_MOST_INTRODUCED = 20
+_MOST_ITEMS = 2000
+_IS_NEW = {"new": True, "unknown": None, "old": False, None: None}
+_HEADINGS = {
+    "new": "New since this session's changes",
+    "unknown": "Perhaps new",
+    "old": "Older, in the files that this session changed",
+}
+_DOUBTS = {"pending": "Diagnostics are pending", "unconfirmed": "Unconfirmed", "failed": "Diagnostics failed"}
+
+
+def sections(call: Call, places: Sequence[tuple[str, Document, Sequence[int]]], limit: int) -> tuple[list[str], int]:
+    """At most `limit` rows, and how many that was."""
+    printed: list[str] = []
+    count = 0
+    for path, document, lines in places:
+        if rows := call.rows.scattered(path, document, lines[: limit - count]):
+            printed += rows
+            count += len(rows) - 1
+    return printed, count
+
+
+def diagnostics_field(call: Call, report: Report, *, dated: bool = False) -> Result:
+    """With `dated`, each item says whether it is new."""
+    items = [
+        {"path": call.paths.name(path), "line": line, "severity": severity, "message": message, "code": code or None}
+        | ({"new": _IS_NEW[age]} if dated else {})
+        for path, line, severity, message, code, _, age in report.items[:_MOST_ITEMS]
+    ]
+    field: Result = {"state": report.state, "items": items}
+    if len(report.items) > len(items):
+        field["omitted"] = len(report.items) - len(items)
+    return field | ({"reason": "; ".join(report.reasons)} if report.reasons else {})
+
+
+def introduced_rows(call: Call, report: Report) -> list[str]:
+    """For the reply to a change."""
+    if report.state == "no_server":
+        return []
+    if not report.items:
+        return [f"[{_introduced_summary(report)}]"]
+    return [_introduced_summary(report), *_listed(call, report, _MOST_INTRODUCED)]
+
+
+def tell_late(services: Services, tool: Tool, call: Call, result: Result) -> Result:
+    """Diagnostics that missed their change's reply join the next one that a model reads."""
+    # A commit's reply has them already, and in any other they are notes, so that its rows stay its own.
+    if not tool.for_models or result.get("commit") or (report := services.reviews.late(call)) is None:
+        return result
+    call.note(f"About your earlier changes: {_introduced_summary(report)}")
+    for item in report.items[:_MOST_INTRODUCED]:
+        call.note(_line(call, item))
+    if (more := len(report.items) - _MOST_INTRODUCED) > 0:
+        call.note(f"{more} more. `lsp` `diagnostics` lists them.")
+    return result | {"lateDiagnostics" if "diagnostics" in result else "diagnostics": diagnostics_field(call, report)}
+
+
+def report_rows(call: Call, report: Report, files: str, limit: int) -> list[str]:
+    if report.state == "no_server":
+        return [f"{'; '.join(report.reasons)}."]
+    servers = ", ".join(launch.describe(call.workspace.root) for launch in report.launches)
+    rows = [] if report.state == "fresh" else [_doubt(report)]
+    if report.items:
+        return [
+            *rows,
+            f"{counted(len(report.items), 'diagnostic')} in {files}, from {servers}:",
+            *_listed(call, report, limit),
+        ]
+    if rows:
+        return [*rows, f"Nothing was reported for {files}, which does not show that all is well."]
+    return [f"No diagnostics in {files}, from {servers}."]
+
+
+def breakage_rows(call: Call, report: Report, limit: int) -> list[str]:
+    """What the session broke, and then the rest."""
+    if report.state == "no_server":
+        return [f"{'; '.join(report.reasons)}."]
+    servers = ", ".join(launch.describe(call.workspace.root) for launch in report.launches)
+    files = f"{counted(len(report.documents), 'checked file')} that this session changed or that depend on those"
+    rows = [] if report.state == "fresh" else [_doubt(report)]
+    if count := sum(item.age != "old" for item in report.items):
+        rows.append(f"{counted(count, 'diagnostic')} to look at in {files}, from {servers}.")
+    elif rows:
+        rows.append("Nothing new was reported, which does not show that all is well.")
+    else:
+        rows.append(f"No new diagnostics in {files}, from {servers}.")
+    shown = report.items[:limit]
+    for age, heading in _HEADINGS.items():
+        if lines := [_line(call, item) for item in shown if item.age == age]:
+            rows += f"{heading}:", *lines
+    if more := len(report.items) - len(shown):
+        rows.append(f"[{more} more. A higher `limit` lists them.]")
+    return rows + _unshown_rows(call, shown, report.documents)
+
+
+def _introduced_summary(report: Report) -> str:
+    servers = ", ".join(dict.fromkeys(launch.kind.name for launch in report.launches))
+    doubt = "" if report.state == "fresh" else f"{_doubt(report)} "
+    doubt += "They will come with a later reply. " * (report.state == "pending")
+    if report.items:
+        return f"{doubt}{counted(len(report.items), 'new diagnostic')} ({servers}):"
+    files = counted(len(report.documents), "checked file")
+    mended = f", and {counted(report.mended, 'error')} fewer" if report.mended else ""
+    return doubt.strip() or f"No new diagnostics ({servers}) in {files}{mended}."
+
+
+def _doubt(report: Report) -> str:
+    return f"{_DOUBTS[report.state]}: {'; '.join(report.reasons)}."
+
+
+def _listed(call: Call, report: Report, limit: int) -> list[str]:
+    items = report.items[:limit]
+    rows = [_line(call, item) for item in items]
+    if more := len(report.items) - len(items):
+        rows.append(f"[{more} more. `lsp` `diagnostics` with a higher `limit` lists them.]")
+    return rows + _unshown_rows(call, items, report.documents)
+
+
+def _line(call: Call, item: Diagnostic) -> str:
+    code = f" [{item.code}]" if item.code else ""
+    return printable(f"{call.paths.name(item.path)}:{item.line}: {item.severity}: {item.message}{code}")
+
+
+def _unshown_rows(call: Call, items: Sequence[Diagnostic], documents: Mapping[str, Document]) -> list[str]:
+    """The lines themselves, so that they can be mended without a read."""
+    shown = {(path, tag): ranges for path, tag, ranges in call.rows.shown}
+    rows: list[str] = []
+    for path in dict.fromkeys(item.path for item in items if item.path in documents):
+        seen = shown.get((path, documents[path].tag), Ranges())
+        lines = [item.line for item in items if item.path == path and not seen.covers(item.line, item.line)]
+        rows += call.rows.scattered(path, documents[path], lines)
+    return rows

@@ -1,0 +1,99 @@
+"""status and tools."""
+
+import os
+import resource
+
+from ..base.file_names import escaped
+from ..base.wording import counted
+from ..workspace.call import Call
+from ..workspace.commit import journal
+from ..workspace.commit.recovery import kept_sizes
+from ..workspace.state import events, sessions
+from ..workspace.workspace import Workspace
+from .index_status import index_status
+from .lsp_status import servers_status
+from .services import Result, Services
+from .tools.schema import schema_of
+from .tools.server import StatusParams
+from .tools.table import TOOLS
+from .tools.tool import Params
+
+
+def status(services: Services, call: Call, params: StatusParams) -> Result:
+    workspace = services.workspace
+    index = index_status(services, call, wait=params.wait)
+    clients = services.client_names()
+    usage = _usage(services, call) | index.usage
+    root = escaped(workspace.root)
+    server_lines, servers = servers_status(services.proxy)
+    lines = [
+        f"Pillion {services.version}, pid {os.getpid()}, serving {root}",
+        index.text,
+        f"clients: {', '.join(clients)}; {len(workspace.view.buffers)} open buffers",
+        *server_lines,
+        *(f"{name}: {used:,} of {limit:,}" for name, (used, limit) in usage.items()),
+        *_recovered_lines(workspace),
+        *workspace.announcements,
+    ]
+    return {
+        "text": "\n".join(lines),
+        "pid": os.getpid(),
+        "version": services.version,
+        "root": root,
+        "readFolders": _read_folders(call),
+        "index": index.fields,
+        "gates": call.settings.has_gates,
+        "clients": len(clients),
+        "unsaved": [each.path for each in workspace.view.unsaved()],
+        "servers": servers,
+        "usage": {name: {"used": used, "limit": limit} for name, (used, limit) in usage.items()},
+        "notices": list(workspace.announcements),
+    }
+
+
+def _read_folders(call: Call) -> list[str]:
+    """The folders outside the workspace that `read` may enter, with symlinks resolved."""
+    folders = (os.path.realpath(os.path.expanduser(folder)) for folder in call.settings.read.folders)
+    return [folder for folder in folders if call.workspace.may_read_outside(folder)]
+
+
+def _recovered_lines(workspace: Workspace) -> list[str]:
+    if not (sizes := kept_sizes(workspace)):
+        return []
+    amount = f"{counted(len(sizes), 'file')}, {counted(sum(sizes), 'byte')}"
+    return [f"recovered: {amount} in {escaped(workspace.recovered_folder)}, kept until you delete them"]
+
+
+def _usage(services: Services, call: Call) -> dict[str, tuple[int, int]]:
+    workspace = services.workspace
+    revisions = workspace.view.revisions
+    return {
+        "commits": (len(workspace.journal), journal.MOST_COMMITS),
+        "events": (len(workspace.events), events.MOST_EVENTS),
+        "sessions": (len(workspace.sessions), sessions.MOST_SESSIONS),
+        "seenFiles": (len(call.session), sessions.MOST_FILES),
+        "revisionBytes": (revisions.size, revisions.MOST_BYTES),
+        "syntaxTreeBytes": (services.syntax.cache.size, services.syntax.cache.max_bytes),
+        "syntaxWorkers": (len(services.syntax.parsers.pool), services.syntax.parsers.pool.most),
+        "languageServers": (len(services.proxy.pool.servers), call.settings.lsp.max_servers),
+        "descriptors": (len(os.listdir("/dev/fd")), resource.getrlimit(resource.RLIMIT_NOFILE)[0]),
+    }
+
+
+def tools(_services: Services, _call: Call, _params: Params) -> Result:
+    return {
+        "text": "\n".join(f"{tool.name}: {tool.description}" for tool in TOOLS),
+        "tools": [
+            {
+                "name": tool.name,
+                "method": tool.method,
+                "group": tool.group,
+                "description": tool.description,
+                "schema": schema_of(tool.params),
+                "readOnly": not (tool.changes_files or tool.changes_state),
+                "readOnlyActions": tool.read_only_actions,
+                "forModels": tool.for_models,
+            }
+            for tool in TOOLS
+        ],
+    }

@@ -1,5 +1,0 @@
-"""Every tool, in the order in which they are listed."""
-
-from ._lookup import each_tool
-
-TOOLS = tuple(each_tool())

@@ -1,0 +1,26 @@
+"""Loading declarations one module at a time, so that a command pays for no more than it needs."""
+
+import importlib
+from collections.abc import Iterator
+
+from .tool import Tool
+
+_MODULES = (
+    "search",
+    "outline",
+    "files",
+    "lsp",
+    "checks",
+    "gates",
+    "modes",
+    "memory",
+    "lanes",
+    "jobs",
+    "learning",
+    "server",
+)
+
+
+def each_tool() -> Iterator[Tool]:
+    for module in _MODULES:
+        yield from importlib.import_module(f".{module}", __package__).TOOLS

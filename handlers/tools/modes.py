@@ -1,0 +1,102 @@
+"""Modes, the briefing that clients add to a prompt, and the harness for long tasks."""
+
+from typing import Literal
+
+from .checks import has_failed_receipt
+from .files import DRY_RUN
+from .tool import Params, Tool, param, params
+
+
+@params
+class ModeParams(Params):
+    action: Literal["status", "list", "set", "overlay"] = param(
+        "What to do. An overlay lies on `default` until the task ends.", default="status"
+    )
+    name: str | None = param(
+        "default, coding, report, design, web-analysis, adoption-analysis, or a custom mode.", default=None
+    )
+    intensity: Literal["micro", "standard", "deep"] | None = param("For set: how thorough to be.", default=None)
+    scope: Literal["session", "project"] = param(
+        "For set. The project's choice holds for sessions that have made none.", default="session"
+    )
+
+
+@params
+class ModeScaffoldParams(Params):
+    name: str = param("Lower-case letters, digits and dashes.")
+    description: str = param("One line on what it is for.")
+    policy: str = param("What an agent in this mode should do.")
+    dry_run: bool = param(DRY_RUN, default=False)
+
+
+@params
+class UlwParams(Params):
+    action: Literal["status", "start", "record", "tmux-test"] = param("What to do.", default="status")
+    objective: str | None = param("For start.", default=None)
+    success_criteria: list[str] | None = param("For start.", default=None)
+    plan: list[str] | None = param("For start: the steps.", default=None)
+    text: str | None = param("For record: what was done, found or decided.", default=None)
+    evidence: str | None = param("For record: output to keep in a file.", default=None)
+    name: str | None = param("For tmux-test: one of the settings' `[checks]`.", default=None)
+
+
+TOOLS = (
+    Tool(
+        "mode",
+        ModeParams,
+        "Show or choose the working mode and intensity, and get their policy.",
+        "workflow.modes:mode",
+        result="`mode` (in effect), `base`, `overlay`, `intensity`, `policy`; "
+        "for list also `modes: [{name, description, path}]`",
+        example="pillion mode set report --intensity deep --scope project",
+        group="gates",
+        changes_state=True,
+        positional=("action",),
+        takes={"status": "", "list": "", "set": "NAME? intensity? scope?", "overlay": "NAME"},
+        read_only_actions=("status", "list"),
+    ),
+    Tool(
+        "mode_scaffold",
+        ModeScaffoldParams,
+        "Add a custom mode to the repository, as a text file.",
+        "workflow.modes:mode_scaffold",
+        result="as `edit`",
+        example="pillion mode-scaffold review 'Reviewing a change' 'Rank what you find by harm. Change nothing.'",
+        group="gates",
+        changes_files=True,
+        positional=("name", "description", "policy"),
+        from_stdin="policy",
+    ),
+    Tool(
+        "briefing",
+        Params,
+        "Get the short texts that a client adds to a prompt: mode policy, unfinished todos, ledger and memories.",
+        "workflow.modes:briefing",
+        result="`sections: {policy, todos, ledger, memories}`, each a text that may be empty; `mode`, `intensity`; "
+        "`todos`, the session's as `todo` lists them, or null with `todosProblem`",
+        example="pillion briefing",
+        group="client",
+        for_models=False,
+        is_logged=False,
+    ),
+    Tool(
+        "ulw_harness",
+        UlwParams,
+        "Keep a long task's context, progress and evidence in files. tmux-test runs a check in a real terminal.",
+        "workflow.ulw:ulw_harness",
+        result="`started`, `folder`, `evidence` (paths); `path` of new evidence; for tmux-test `receipt`, `output`",
+        example="pillion ulw-harness tmux-test test",
+        group="gates",
+        changes_state=True,
+        ordered=False,
+        positional=("action",),
+        takes={
+            "status": "",
+            "start": "OBJECTIVE success_criteria? plan?",
+            "record": "TEXT evidence?",
+            "tmux-test": "NAME",
+        },
+        read_only_actions=("status",),
+        found_nothing=has_failed_receipt,
+    ),
+)

@@ -1,0 +1,56 @@
+"""check."""
+
+from ...base.wording import listed
+from ...workflow.checks.activity import activity_of
+from ...workflow.checks.configured import Configured, advice_for_no_checks
+from ...workflow.checks.receipts import Receipt, Receipts
+from ...workspace.call import Call
+from ..services import Result, Services
+from ..tools.checks import CheckParams
+
+
+def check(services: Services, call: Call, params: CheckParams) -> Result:
+    receipts = services.evidence.receipts
+    if params.name is None:
+        return _listing(receipts, call)
+    return receipt_result(call, receipts.run(call, receipts.check_named(params.name)))
+
+
+def receipt_result(call: Call, receipt: Receipt) -> Result:
+    edited = activity_of(call.workspace, call.session.name).paths
+    if unsaved := [each.path for each in call.workspace.view.unsaved() if each.path in edited]:
+        call.note(f"The check read the disk, so it does not count while {listed(unsaved)} has unsaved text.")
+    text = f"{receipt.summary}, in {receipt.seconds:.1f} s.\n{receipt.tail}"
+    return {"text": text.rstrip(), "receipt": receipt.fields, "output": receipt.tail}
+
+
+def _listing(receipts: Receipts, call: Call) -> Result:
+    checks = list(receipts.checks().values())
+    if not checks:
+        return {"text": advice_for_no_checks(call.workspace.root), "checks": []}
+    receipts.contents.look(call.check_cancelled)
+    current = [receipts.current(each) for each in checks]
+    return {
+        "text": "\n".join(
+            f"{each.name} ({each.definition}): {_standing(receipts, each, receipt)}."
+            for each, receipt in zip(checks, current, strict=True)
+        ),
+        "checks": [
+            {
+                "name": each.name,
+                "command": each.check.command,
+                "trusted": each.is_trusted,
+                "receipt": receipt and receipt.fields,
+            }
+            for each, receipt in zip(checks, current, strict=True)
+        ],
+    }
+
+
+def _standing(receipts: Receipts, check: Configured, current: Receipt | None) -> str:
+    if not check.is_trusted:
+        return "needs `pillion trust`"
+    if current:
+        return current.summary
+    earlier = receipts.recent(check.name)
+    return f"receipt {earlier[0].id} has lapsed, as {receipts.lapse(earlier[0], check)}" if earlier else "never run"

@@ -1,0 +1,220 @@
+"""parallel_work_plan, agent_orchestrator and integration_verifier."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+
+from ...base.errors import InvalidParams, Refusal
+from ...base.file_names import escaped
+from ...base.limits import REPLY_BYTES
+from ...base.wording import counted, listed, one_line, within
+from ...workflow.checks.activity import note_effect
+from ...workflow.jobs.cleaning import left_by_children
+from ...workflow.lanes import groups
+from ...workflow.lanes.dispatch import dispatch
+from ...workflow.lanes.integration import Integrated, integrate
+from ...workflow.lanes.lanes import Lanes
+from ...workflow.lanes.manifest import Lane, Manifest
+from ...workflow.lanes.planning.items import Conflict, Item, from_root
+from ...workflow.lanes.verifying import verify
+from ...workflow.lanes.work import Work
+from ...workspace.call import Call
+from ..services import Result, Services
+from ..tools.lanes import IntegrationParams, ItemParams, OrchestratorParams, PlanParams
+from .jobs import parent_of
+
+_MOST_CONFLICTS = 10
+_LONGEST_REPORT = 600
+
+
+def parallel_work_plan(services: Services, call: Call, params: PlanParams) -> Result:
+    items = _items(call, params.items)
+    plan = services.lanes.plan(call, items, params.max_lanes)
+    services.lanes.runs.keep_plan(call.session.name, items, params.max_lanes)
+    note_effect(call, call.tool)
+    rows = [f"Conflict: {_described(each)}." for each in plan.conflicts[:_MOST_CONFLICTS]]
+    rows += [f"[{more:,} more conflicts.]"] if (more := plan.conflict_count - _MOST_CONFLICTS) > 0 else []
+    for lane in plan.lanes:
+        after = f" (after {listed(lane.depends_on)})" if lane.depends_on else ""
+        rows.append(one_line(f"{lane.id}{after}: {', then '.join(item.id for item in lane.items)}"))
+    title = f"{counted(len(plan.lanes), 'lane')} in {counted(len(plan.waves), 'wave')}."
+    return {
+        "text": within(REPLY_BYTES, f'{title} Begin with agent_orchestrator {{"action": "start"}}.', rows, "--json"),
+        "lanes": [
+            {"id": id, "items": [item.id for item in its], "serial": len(its) > 1, "dependsOn": depends_on}
+            for id, its, depends_on in plan.lanes
+        ],
+        "waves": plan.waves,
+        "conflicts": [each._asdict() for each in plan.conflicts],
+        "conflictCount": plan.conflict_count,
+    }
+
+
+def agent_orchestrator(services: Services, call: Call, params: OrchestratorParams) -> Result:
+    lanes = services.lanes
+    if params.action == "deactivate_lane":
+        held = groups.deactivate(lanes, call)
+        if held and held.is_by_worktree:
+            return {"text": f"This is the worktree of {held.lane}, so that lane stays active here."}
+        return {"text": f"{held.lane} of {held.group} is no longer active." if held else "No lane was active."}
+    manifest = _start(lanes, call, params) if params.action == "start" else lanes.group_for(call, params.group)
+    match params.action:
+        case "dispatch":
+            _dispatch(lanes, call, manifest, params)
+        case "update":
+            _update(lanes, call, manifest, params)
+        case "activate_lane":
+            lane = lanes.lane_for(call, manifest, params.lane or next((each.id for each in manifest.ready()), None))
+            lane = groups.activate(lanes, call, manifest.group, lane.id).lane(lane.id)
+            call.note(f"{lane.id} is active: you may change only its files, in {lane.worktree or 'this workspace'}.")
+        case "close":
+            groups.close(lanes, call, manifest.group, params.note)
+        case _:
+            pass
+    if params.action in ("start", "dispatch", "activate_lane"):
+        note_effect(call, call.tool)
+    chosen = None if params.lane is None else manifest.lane(params.lane).id
+    for lane in lanes.runs.load(manifest.group).lanes if params.wait else ():
+        if chosen in (None, lane.id) and (job := lanes.job_of(lane)):
+            lanes.jobs.wait(call, job.id)
+    return _summary(lanes, call, manifest.group, chosen, with_reports=params.wait or params.action == "summarize")
+
+
+def integration_verifier(services: Services, call: Call, params: IntegrationParams) -> Result:
+    lanes = services.lanes
+    group = lanes.group_for(call, params.group).group
+    with lanes.runs.turn(f"{group}..integration", call.check_cancelled):
+        done = integrate(lanes, call, group)
+    note_effect(call, call.tool, holds=(passed := done.outcome.status == "passed"))
+    return {
+        "text": "\n".join(_integration_rows(lanes, done)),
+        "passed": passed,
+        "status": done.outcome.status,
+        "branch": done.manifest.integration_branch,
+        "commit": done.outcome.commit,
+        "worktree": escaped(done.worktree),
+        "merged": done.merged,
+        "pending": done.pending,
+        "conflicts": [each._asdict() for each in done.conflicts],
+        "receipts": [each.fields for each in done.receipts],
+    }
+
+
+def _items(call: Call, given: Sequence[ItemParams]) -> list[Item]:
+    items = [Item(i.id, i.description, i.files or [], i.domains or [], i.depends_on or [], i.write) for i in given]
+    return from_root(items, call.paths)
+
+
+def _described(conflict: Conflict) -> str:
+    why = {"files": " overlaps ".join(conflict.over), "no_scope": "one has no `files` or `domains`"}
+    return one_line(f"{' and '.join(conflict.items)}, as {why.get(conflict.kind) or f'both have {conflict.over[0]}'}")
+
+
+def _start(lanes: Lanes, call: Call, params: OrchestratorParams) -> Manifest:
+    planned = lanes.runs.last_plan(call.session.name) if params.items is None else (_items(call, params.items), None)
+    if planned is None:
+        raise InvalidParams("`items` is required, as this session has made no plan with parallel_work_plan")
+    plan = lanes.plan(call, *planned)
+    return groups.start(lanes, call, plan, params.group, params.objective or "", params.base_ref)
+
+
+def _dispatch(lanes: Lanes, call: Call, manifest: Manifest, params: OrchestratorParams) -> None:
+    manifest, _ = lanes.refreshed(call, manifest.group)
+    manifest.require_open()
+    if not (chosen := manifest.ready() if params.lane is None else [manifest.lane(params.lane)]):
+        raise Refusal("blocked", f"No lane is ready: {manifest.headline}. Next: {lanes.next_step(manifest)}.")
+    for count, lane in enumerate(chosen):
+        try:
+            with lanes.turn_of(call, manifest, lane):
+                dispatch(lanes, call, manifest.group, lane.id, params.note, params.model, parent_of(params.parent))
+        except Refusal as refusal:
+            if not count:
+                raise
+            # Some children are running by now, which a refusal would hide.
+            call.note(f"{listed(each.id for each in chosen[count:])} did not start. {refusal.message}")
+            return
+        note_effect(call, "worktree_manage")
+
+
+def _update(lanes: Lanes, call: Call, manifest: Manifest, params: OrchestratorParams) -> None:
+    if (params.status, params.note, params.files) == (None, None, None):
+        raise InvalidParams("update needs `status`, `note` or `files`")
+    lane, status = lanes.lane_for(call, manifest, params.lane), params.status
+    with lanes.turn_of(call, manifest, lane):
+        plain = None if status == "verified" else status
+        groups.update(lanes, call, manifest.group, lane.id, plain, params.note, params.files or ())
+        if status == "verified":
+            verify(lanes, call, manifest.group, lane.id)
+
+
+def _summary(lanes: Lanes, call: Call, group: str, chosen: str | None, *, with_reports: bool) -> Result:
+    manifest, works = lanes.refreshed(call, group)
+    rows: list[str] = []
+    for lane in (each for each in manifest.lanes if chosen in (None, each.id)):
+        rows += _lane_rows(lanes, lane, works.get(lane.id), with_report=with_reports, is_whole=chosen is not None)
+    outcome = manifest.integration
+    following = lanes.next_step(manifest) if manifest.status == "open" else None
+    title = f"{manifest.headline}.{f' Integration: {outcome.status}.' if outcome else ''}"
+    return {
+        "text": within(REPLY_BYTES, title, rows, "--json") + f"\nNext: {following}" * bool(following),
+        "group": group,
+        "status": manifest.status,
+        "manifest": escaped(lanes.runs.path(group)),
+        "integration": outcome and outcome.status,
+        "next": following,
+        "lanes": [_lane_fields(lanes, manifest, lane, works.get(lane.id)) for lane in manifest.lanes],
+    }
+
+
+def _lane_rows(lanes: Lanes, lane: Lane, work: Work | None, *, with_report: bool, is_whole: bool) -> Iterator[str]:
+    parts = [
+        f"{lane.status}{f', as {lane.reason}' if lane.reason else ''}",
+        lane.status == "planned" and lane.depends_on and f"after {listed(lane.depends_on)}",
+        work and work.changed and f"changed {listed(work.changed)}",
+        lane.is_done and ", ".join(lane.receipts),
+    ]
+    yield one_line(
+        f"{lane.id} ({listed(item.id for item in lane.items)}): {'; '.join(str(part) for part in parts if part)}"
+    )
+    if (job := lanes.job_of(lane)) and not lane.is_done:
+        yield f"  {job.summary}" + f" Now: {job.activity}" * job.is_running
+        if with_report and job.report:
+            yield f"  Its report: {job.report if is_whole else one_line(job.report, _LONGEST_REPORT)}"
+    if lane.jobs:
+        yield from (f"  {row}" for row in left_by_children(lanes.jobs.table, lane.jobs))
+
+
+def _lane_fields(lanes: Lanes, manifest: Manifest, lane: Lane, work: Work | None) -> Result:
+    job = lanes.job_of(lane)
+    return {
+        "id": lane.id,
+        "items": [item.id for item in lane.items],
+        "status": lane.status,
+        "reason": lane.reason,
+        "files": lane.files,
+        "dependsOn": lane.depends_on,
+        "branch": manifest.branch_of(lane),
+        "worktree": lane.worktree and escaped(lane.worktree),
+        "commit": lane.commit,
+        "changed": work.changed if work else [],
+        "job": job and job.fields,
+    }
+
+
+def _integration_rows(lanes: Lanes, done: Integrated) -> Iterator[str]:
+    branch, status, place = done.manifest.integration_branch, done.outcome.status, escaped(done.worktree)
+    if status == "conflict":
+        yield f"Integration has a merge conflict: {done.outcome.summary}."
+        merge = shlex.join(["git", "merge", done.conflicts[0].branch])
+        yield f"Mend a lane and verify it again, or run `{merge}` in {place}, resolve and commit. Then call this again."
+    elif status == "failed":
+        yield f"The lanes pass alone, but fail together on {branch}: {done.outcome.summary}."
+        yield f"Mend a lane and verify it again, or mend and commit in {place}. Then call this again."
+        yield next(each.tail for each in done.receipts if not each.passed)
+    elif status == "partial":
+        yield f"{listed(done.merged)} pass together on {branch}, but {listed(done.pending)} is still to come."
+        yield f"Next: {lanes.next_step(done.manifest)}"
+    else:
+        yield f"Integration passed on {branch}: {done.outcome.summary}."
+        yield f"Your branch is untouched. `git merge --ff-only {branch}` takes the work."
+        if in_place := [lane.id for lane in done.manifest.lanes if lane.in_place and lane.commit != lane.base]:
+            yield f"Stash the files of {listed(in_place)} first: what was done in place is also still uncommitted."
