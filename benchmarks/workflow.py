@@ -14,7 +14,7 @@ from unittest import mock
 
 import search_corpus
 from editing import source, spread, timed
-from pillion.server._wiring import build_services
+from pillion.server.daemon.wiring import build_services
 from pillion.workspace.call import no_progress
 from support.client import Client, wait_until
 from support.gated import checks

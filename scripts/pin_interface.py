@@ -16,8 +16,8 @@ from pillion.base.spelling import camel_case
 from pillion.handlers.tools.schema import alternatives, schema_of
 from pillion.handlers.tools.table import TOOLS
 from pillion.handlers.tools.tool import DECLARED, REQUIRED, Params, Tool
-from pillion.server.cli._aliases import query_parser
-from pillion.server.cli._main import whole_parser
+from pillion.server.cli.commands.aliases import query_parser
+from pillion.server.cli.main import whole_parser
 from pillion.workflow.checks.check import _TYPES
 from pillion.workspace.settings.files import Settings
 

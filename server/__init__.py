@@ -1,4 +1,4 @@
-"""The command line, the relay and the daemon.
+"""The ways in: the command line, the relay for LSP, MCP, and the daemon behind them all.
 
-Private: Pillion's interface is its commands and its protocol.
+It does not know what a tool does.
 """

@@ -1,1 +1,4 @@
-"""The `pillion` command. A warm call's time is mostly imports, so each command loads only what it needs."""
+"""The `pillion` command, and the command that each tool gets. A warm call's time is mostly imports.
+
+So it loads only what the one command needs.
+"""

@@ -12,7 +12,7 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 from clients.faults import HeldEditor, kill_daemon
-from pillion.server.mcp import _listing as mcp_listing
+from pillion.server.mcp import listing as mcp_listing
 from support.client import PATIENCE, PILLION, wait_until
 from support.servers import switch_on
 

@@ -14,7 +14,7 @@ import pytest
 
 from pillion.handlers.tools.table import TOOLS
 from pillion.handlers.tools.tool import DECLARED
-from pillion.server.cli._main import COMMANDS
+from pillion.server.cli.main import COMMANDS
 from support.client import PILLION
 
 

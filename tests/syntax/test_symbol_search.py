@@ -4,7 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from pillion.search.symbols import definitions
-from pillion.server._wiring import build_services
+from pillion.server.daemon.wiring import build_services
 from pillion.workspace.call import Call
 from pillion.workspace.view.paths import Paths
 

@@ -78,7 +78,7 @@ def test_the_daemon_never_loads_tree_sitter(project):
 def test_no_module_imports_tree_sitter_as_it_loads():
     script = """
 import importlib, pathlib, sys
-import pillion.server._wiring as wiring
+import pillion.server.daemon.wiring as wiring
 root = pathlib.Path(wiring.__file__).parent.parent
 for layer in ("indexers", "search", "proxy", "workflow", "handlers"):
     for file in (root / layer).rglob("_[a-z]*.py"):

@@ -17,11 +17,11 @@ _PACKAGE = __name__.partition(".")[0]
 _READING_TOOLS = ("read", "grep", "multi_grep", "find", "ls", "outline")
 _DELEGATING_TOOLS = ("rlm_query", "subagent")
 _COMMANDS = {
-    "pillion": "_main",
-    "rlm_query": "_aliases",
-    "rlm_cost": "_aliases",
-    "rlm_sessions": "_aliases",
-    "rlm_cleanup": "_aliases",
+    "pillion": "main",
+    "rlm_query": "commands.aliases",
+    "rlm_cost": "commands.aliases",
+    "rlm_sessions": "commands.aliases",
+    "rlm_cleanup": "commands.aliases",
 }
 # These would send the child's git, or its idea of its own history, back to the parent's.
 _PARENTS_OWN = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "PI_SESSION_FILE", "PI_SESSION_ID", "OLDPWD")

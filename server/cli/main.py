@@ -1,0 +1,159 @@
+"""Choosing and running a command. It exits 0; 1 for a refusal or no match; 2 for wrong usage."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Callable
+from types import ModuleType
+from typing import NamedTuple, NoReturn
+
+from ...base.system.own_python import restart_in_utf8, undo_locale_coercion
+from ..client.link import Unavailable
+from ..version import VERSION
+from .terminal import guard_streams
+
+
+class Command(NamedTuple):
+    """A command that is not simply a tool.
+
+    Its module, named from `server`, has `add_arguments(parser)` and `run(arguments)`."""
+
+    module: str
+    description: str
+    example: str
+
+    def load(self) -> ModuleType:
+        return importlib.import_module(f"..{self.module}", __package__)
+
+
+COMMANDS = {
+    "serve": Command(
+        "cli.commands.serve",
+        "Speak LSP on standard input and output, for an editor or an agent.",
+        "pillion serve --stdio",
+    ),
+    "mcp": Command("cli.commands.mcp", "Speak MCP on standard input and output, for an agent.", "pillion mcp"),
+    "setup": Command("setup.command", "Connect an agent or an editor to Pillion.", "pillion setup claude-code"),
+    "apply": Command(
+        "cli.commands.apply",
+        "Commit patch files as one transaction, checking tags but not seen lines.",
+        "pillion apply --dry-run rename.patch cleanup.patch",
+    ),
+    "batch": Command(
+        "cli.commands.batch",
+        'Run one request per line of JSON, {"method", "params"}, and print one reply per line.',
+        """echo '{"method": "pillion/read", "params": {"path": "README.md"}}' | pillion batch""",
+    ),
+    "trust": Command(
+        "cli.commands.trust",
+        "Show the commands and programs that this workspace supplies, and ask whether they may run.",
+        "pillion trust",
+    ),
+    "doctor": Command(
+        "cli.commands.doctor",
+        "Check the language servers. For each language: what was detected, why, whether it starts, how to install it.",
+        "pillion doctor",
+    ),
+    "completion": Command(
+        "cli.commands.completion",
+        "Print the script with which a shell completes these commands.",
+        "pillion completion bash > ~/.local/share/bash-completion/completions/pillion",
+    ),
+    "gc": Command(
+        "cli.commands.gc",
+        "List the history and other state of workspaces that are gone, and ask whether to remove it.",
+        "pillion gc --dry-run",
+    ),
+    "stop": Command("cli.commands.stop", "Stop this workspace's daemon.", "pillion stop"),
+}
+
+
+def main() -> NoReturn:
+    exit_with(run_words)
+
+
+def exit_with(run: Callable[[list[str]], int]) -> NoReturn:
+    undo_locale_coercion()
+    restart_in_utf8()
+    guard_streams()
+    try:
+        code = run(sys.argv[1:])
+        sys.stdout.flush()
+    except Unavailable as error:
+        print(f"pillion: {error}", file=sys.stderr)
+        code = 1
+    except KeyboardInterrupt:
+        code = 130
+    except BrokenPipeError:
+        code = 141
+    except OSError as error:
+        print(f"pillion: {error}", file=sys.stderr)
+        code = 1
+    sys.stderr.flush()
+    # The interpreter's own shutdown takes milliseconds, and would wait for a relay's blocked thread.
+    os._exit(code)  # pyright: ignore[reportPrivateUsage]
+
+
+def run_words(words: list[str]) -> int:
+    name, rest = words[0] if words else "", words[1:]
+    if command := COMMANDS.get(name):
+        module = command.load()
+        parser = parser_for(f"pillion {name}", command.description, command.example)
+        module.add_arguments(parser)
+        return module.run(parser.parse_intermixed_args(rest))
+
+    from ...handlers.tools.lookup import each_tool
+    from . import tool_command
+
+    for tool in each_tool():
+        if name == tool.command:
+            return tool_command.run(tool, parser_for(f"pillion {name}", tool.description, tool.example), rest)
+    # What is left is a request for the help or the version, or a mistake.
+    parser, _ = whole_parser()
+    if words:
+        parser.parse_args(words)
+    parser.print_help(sys.stderr)
+    return 2
+
+
+def whole_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    """With that of each command. It imports them all, so a command is never run through it."""
+    from ...handlers.tools.table import TOOLS
+    from . import tool_command
+
+    description = "One indexed, tag-validated view of a workspace, for coding agents and editors."
+    parser = parser_for("pillion", description, "pillion grep --help")
+    parser.add_argument("--version", action="version", version=f"pillion {VERSION}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    tools = {tool.command: tool for tool in TOOLS}
+    commands: dict[str, argparse.ArgumentParser] = {}
+    for name, each in (tools | COMMANDS).items():
+        commands[name] = subparsers.add_parser(name, help=each.description.partition(". ")[0].removesuffix("."))
+        if isinstance(each, Command):
+            each.load().add_arguments(commands[name])
+        else:
+            tool_command.add_arguments(each, commands[name])
+    return parser, commands
+
+
+def parser_for(program: str, description: str, example: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog=program,
+        description=description,
+        epilog=f"example:\n  {example}".replace("%", "%%"),
+        formatter_class=_ExampleFormatter,
+        allow_abbrev=False,
+    )
+    # From Python 3.14 on it would paint its help, and a terminal would be shown the codes.
+    vars(parser)["color"] = False
+    return parser
+
+
+class _ExampleFormatter(argparse.HelpFormatter):
+    def __init__(self, prog: str) -> None:
+        # Left to find the width, argparse imports shutil for every command.
+        super().__init__(prog, width=((os.isatty(1) and os.get_terminal_size(1).columns) or 80) - 2)
+
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        return text if text.startswith("example:") else super()._fill_text(text, width, indent)

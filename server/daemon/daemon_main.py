@@ -1,0 +1,22 @@
+"""The daemon's entry point. Its arguments are the root, the lifetime lock and the listening socket."""
+
+import gc
+import os
+import sys
+
+from ...base.system.own_python import undo_locale_coercion
+from ..client.suspension import record_pid
+
+if __name__ == "__main__":
+    # Forking once more leaves the starter's process tree, which editors kill as a whole.
+    if os.fork():
+        os._exit(0)  # pyright: ignore[reportPrivateUsage]
+    record_pid(int(sys.argv[2]))
+    undo_locale_coercion()
+    # Nothing here multiplies matrices, and numpy would start a thread on each core for that.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and little garbage. The host turns the collector on again.
+    gc.disable()
+    from .daemon import main
+
+    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))

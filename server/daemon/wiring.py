@@ -1,0 +1,71 @@
+"""Building the layers and joining them together."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+
+from ...base.vcs.committed import committed_bytes
+from ...handlers.services import Services
+from ...handlers.tools.table import TOOLS
+from ...indexers.syntax.trees import SyntaxTrees
+from ...search.search import Search
+from ...workflow.checks.evidence import Evidence
+from ...workflow.evolver.recorder import Recorder
+from ...workflow.gates.gates import Gates
+from ...workflow.jobs.jobs import Jobs
+from ...workflow.lanes.lanes import Lanes
+from ...workflow.memory.memory import Memory
+from ...workflow.prompts.modes import Modes
+from ...workflow.quests.quests import Quests
+from ...workspace.call import Progress
+from ...workspace.commit.recovery import recover_if_abandoned
+from ...workspace.workspace import Workspace
+from ..version import VERSION
+from .neighbours import unsaved_in
+from .proxy_wiring import build_proxy
+
+
+def build_services(
+    root: str, client_names: Callable[[], list[str]], background_progress: Progress, cleanup: ExitStack
+) -> Services:
+    """`background_progress` reaches every editor, from any thread. `cleanup` runs when the server ends."""
+    syntax = SyntaxTrees(root)
+    cleanup.callback(syntax.close)
+    workspace = Workspace(root, syntax)
+    workspace.committed_bytes = partial(committed_bytes, root)
+    cleanup.callback(workspace.close)
+    recover_if_abandoned(workspace, starting=True)
+    search = Search(workspace, background_progress)
+    cleanup.callback(search.close)
+    proxy, reviews = build_proxy(workspace, search, syntax, workspace.trust, cleanup)
+    evidence = Evidence(workspace, search, syntax, proxy, workspace.trust)
+    jobs = Jobs(root)
+    cleanup.callback(jobs.close)
+    memory = Memory(evidence)
+    cleanup.callback(memory.close)
+    lanes = Lanes(workspace, evidence, jobs, unsaved_in)
+    cleanup.callback(lanes.runs.close)
+    workspace.guards += jobs.guard, lanes.guard.check
+    gates = Gates(evidence)
+    cleanup.callback(gates.close)
+    quests = Quests(evidence, [tool.name for tool in TOOLS if tool.for_models])
+    cleanup.callback(quests.close)
+    recorder = Recorder(workspace)
+    cleanup.callback(recorder.close)
+    return Services(
+        syntax=syntax,
+        workspace=workspace,
+        search=search,
+        version=VERSION,
+        client_names=client_names,
+        proxy=proxy,
+        reviews=reviews,
+        evidence=evidence,
+        jobs=jobs,
+        memory=memory,
+        modes=Modes(workspace),
+        gates=gates,
+        lanes=lanes,
+        quests=quests,
+        recorder=recorder,
+    )
