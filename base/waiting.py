@@ -1,4 +1,4 @@
-"""How long a caller waits for a server, and how it is told to stop waiting."""
+"""Waiting for a condition, with a time limit and a way to be told to stop."""
 
 import time
 from collections.abc import Callable
@@ -6,8 +6,25 @@ from collections.abc import Callable
 _SLICE_SECONDS = 0.05
 
 
-class Patience:
-    """`seconds` applies to each wait. `check` raises when nobody wants the answer any more."""
+def wait_until(
+    condition: Callable[[], object],
+    seconds: float = float("inf"),
+    *,
+    every: float = 0.005,
+    while_waiting: Callable[[], None] = lambda: None,
+) -> bool:
+    """Polls what nothing announces. False if the time ran out. `while_waiting` raises to give up."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        while_waiting()
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(every)
+    return True
+
+
+class Timeout:
+    """A time limit for each of several blocking waits. `check` raises when nobody wants the answer any more."""
 
     def __init__(self, seconds: float, check: Callable[[], None] = lambda: None) -> None:
         self.seconds = seconds

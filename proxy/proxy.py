@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from cachetools import FIFOCache
 
 from ..base.file_names import is_within
-from ..base.waiting import Patience
+from ..base.waiting import Timeout
 from ..workspace.call import Call
 from ..workspace.commit.change import Commit
 from ..workspace.state.trust import Trust
@@ -75,7 +75,7 @@ class Proxy:
         with self._lock:
             self._pointed_from[outside] = self._pointed_from.get(asked_about, asked_about)
 
-    def lease(self, call: Call, detection: Detection, patience: Patience) -> AbstractContextManager[Server]:
+    def lease(self, call: Call, detection: Detection, timeout: Timeout) -> AbstractContextManager[Server]:
         def start(launch: Launch) -> Server:
             handshake = Handshake(launch, self.workspace.root, self.workspace.cache_folder, call.environment)
             cache = handshake.environment.get(launch.kind.cache_by_time or "")
@@ -85,7 +85,7 @@ class Proxy:
             server.push_listeners = self.push_listeners
             return server
 
-        return self.pool.lease(detection.launches, start, patience)
+        return self.pool.lease(detection.launches, start, timeout)
 
     @contextmanager
     def server_for(self, call: Call, path: str, *, by_stat: bool = False) -> Generator[Server]:
@@ -93,7 +93,7 @@ class Proxy:
         if not detection.launches:
             raise detection.refusal(call.paths.name(path))
         self.index.catch_up(by_stat)
-        with self.lease(call, detection, patience_of(call)) as server:
+        with self.lease(call, detection, timeout_for(call)) as server:
             server.ignored.catch_up(self.index.is_listed, "all" if by_stat else "glance")
             yield server
 
@@ -108,5 +108,5 @@ class Proxy:
                 self.note(change.path, Event.CHANGED if change.before.disk else Event.CREATED)
 
 
-def patience_of(call: Call) -> Patience:
-    return Patience(call.settings.lsp.timeout_seconds, call.check_cancelled)
+def timeout_for(call: Call) -> Timeout:
+    return Timeout(call.settings.lsp.timeout_seconds, call.check_cancelled)

@@ -6,9 +6,10 @@ import fcntl
 import os
 import signal
 import sys
-import time
 from contextlib import suppress
 from typing import Literal
+
+from ..waiting import wait_until
 
 _AT_FDCWD = -100
 _LINUX_FLAGS = {"no_replace": 1, "exchange": 2}
@@ -117,27 +118,24 @@ class WriterWatch:
         self.is_leased = False
         self.held_by_writer = False
         if sys.platform == "linux":
-            self._take_lease()
+            self.held_by_writer = not wait_until(self._try_lease, _WRITER_WAIT_SECONDS, every=0.001)
 
     def writer_is_waiting(self) -> bool:
         if sys.platform != "linux" or not self.is_leased:
             return False
         return fcntl.fcntl(self._descriptor, fcntl.F_GETLEASE) != fcntl.F_RDLCK
 
-    def _take_lease(self) -> None:
+    def _try_lease(self) -> bool:
+        """False while another program has the file open for writing."""
         assert sys.platform == "linux"
-        deadline = time.monotonic() + _WRITER_WAIT_SECONDS
-        while not self.is_leased and not self.held_by_writer:
-            try:
-                # The default, SIGIO, would end this process. SIGURG is ignored.
-                fcntl.fcntl(self._descriptor, fcntl.F_SETSIG, signal.SIGURG)
-                fcntl.fcntl(self._descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-                self.is_leased = True
-            except BlockingIOError:
-                self.held_by_writer = time.monotonic() > deadline
-                time.sleep(0.001)
-            except OSError:
-                return
+        try:
+            # The default, SIGIO, would end this process. SIGURG is ignored.
+            fcntl.fcntl(self._descriptor, fcntl.F_SETSIG, signal.SIGURG)
+            fcntl.fcntl(self._descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
+        self.is_leased = True
+        return True
 
 
 def _rename(source: str, target: str, how: Literal["no_replace", "exchange"]) -> bool:

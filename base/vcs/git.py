@@ -19,7 +19,7 @@ _HARMLESS = {
     "log.showSignature": "false",
 }
 _KEPT_VARIABLES = ("GIT_CONFIG_", "GIT_EXEC_PATH")
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 # Those of every client so far. The daemon's own environment is only that of whoever started it.
 _safe_directories: list[str] = []
 
@@ -129,7 +129,7 @@ def run_git(folder: str, *words: str, emptied: Sequence[str] = ()) -> bytes:
             env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=_PATIENCE_SECONDS,
+            timeout=_TIMEOUT_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise Refusal("io", f"Cannot run git: {error}.") from None

@@ -29,7 +29,7 @@ MAX_WORKERS = 6
 # Long enough for a model to think between a read and its edit.
 _IDLE_SECONDS = 300
 # About what it costs to start another worker.
-_PATIENCE_SECONDS = 0.05
+_TIMEOUT_SECONDS = 0.05
 _MAX_FAILURES = 4096
 
 
@@ -74,7 +74,7 @@ class Parsers:
     """
 
     def __init__(self, root: str, setup: Setup = SETUP) -> None:
-        self.pool = WorkerPool(root, setup, most=MAX_WORKERS, idle_seconds=_IDLE_SECONDS, patience=_PATIENCE_SECONDS)
+        self.pool = WorkerPool(root, setup, most=MAX_WORKERS, idle_seconds=_IDLE_SECONDS, timeout=_TIMEOUT_SECONDS)
         self.cache = TreeCache(lambda: self.pool.workers, MAX_WORKERS)
         self._problems = {
             "time": f"parsing it takes over {setup.max_seconds:g} s",
@@ -209,7 +209,7 @@ class Parsers:
         """One question about a text at a time. Its askers share a parse, and a slow text takes up one worker."""
         while True:
             with self._changed:
-                if self._changed.wait_for(lambda: self._under_way.isdisjoint(awaited), _PATIENCE_SECONDS):
+                if self._changed.wait_for(lambda: self._under_way.isdisjoint(awaited), _TIMEOUT_SECONDS):
                     self._under_way.update(subjects)
                     break
             on_slow()

@@ -10,7 +10,7 @@ from cachetools import FIFOCache
 
 from ...base.errors import Cancelled, Refusal
 from ...base.system.files import signature
-from ...base.waiting import Patience
+from ...base.waiting import Timeout
 from ...workspace.settings.files import SettingsFiles
 from ..detection.detection import Launch
 from .process import ServerFailed
@@ -75,7 +75,7 @@ class Pool:
 
     @contextmanager
     def lease(
-        self, launches: Sequence[Launch], start: Callable[[Launch], Server], patience: Patience
+        self, launches: Sequence[Launch], start: Callable[[Launch], Server], timeout: Timeout
     ) -> Generator[Server]:
         """The first of `launches` that starts."""
         with self._changed:
@@ -85,8 +85,8 @@ class Pool:
             slot = None
             try:
                 try:
-                    slot = self._take(launch, start, patience)
-                    slot.server.await_start(patience)
+                    slot = self._take(launch, start, timeout)
+                    slot.server.await_start(timeout)
                 except ServerFailed as failure:
                     causes.append(failure.message)
                     continue
@@ -136,7 +136,7 @@ class Pool:
                     return slot
         return None
 
-    def _take(self, launch: Launch, start: Callable[[Launch], Server], patience: Patience) -> _Slot:
+    def _take(self, launch: Launch, start: Callable[[Launch], Server], timeout: Timeout) -> _Slot:
         taken: list[_Slot] = []
 
         def attempt(seconds: float) -> bool:
@@ -154,7 +154,7 @@ class Pool:
                 taken.append(slot)
                 return True
 
-        if not patience.until(attempt):
+        if not timeout.until(attempt):
             limit = self._settings.current.lsp.max_servers
             raise Refusal("limit", f"All {limit} language servers are in use. Try again, or raise `[lsp] max_servers`.")
         return taken[0]

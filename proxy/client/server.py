@@ -11,7 +11,7 @@ from typing import Any
 from ...base.file_names import is_within, path_in
 from ...base.system.files import signature
 from ...base.uris import path_from_uri
-from ...base.waiting import Patience
+from ...base.waiting import Timeout
 from ...workspace.settings.servers import DiagnosticsSignal
 from ...workspace.view.paths import resolved
 from ...workspace.view.positions import PositionEncoding
@@ -135,23 +135,23 @@ class Server:
         """Links and markers come and go between requests."""
         self._paths, self._owned = {}, {}
 
-    def await_start(self, patience: Patience) -> None:
-        left = self._spawned + patience.seconds - time.monotonic()
-        if not self.wait_for(lambda: self.has_started, patience, left):
-            self.process.kill(f"did not answer `initialize` within {patience.seconds:g} s")
+    def await_start(self, timeout: Timeout) -> None:
+        left = self._spawned + timeout.seconds - time.monotonic()
+        if not self.wait_for(lambda: self.has_started, timeout, left):
+            self.process.kill(f"did not answer `initialize` within {timeout.seconds:g} s")
             raise ServerFailed(str(self.process.failure))
 
-    def wait_for(self, condition: Callable[[], object], patience: Patience, seconds: float | None = None) -> bool:
+    def wait_for(self, condition: Callable[[], object], timeout: Timeout, seconds: float | None = None) -> bool:
         def attempt(timeout: float) -> object:
             with self.signals.changed:
                 return self.signals.changed.wait_for(lambda: self.process.failure or condition(), timeout)
 
-        came_true = patience.until(attempt, seconds)
+        came_true = timeout.until(attempt, seconds)
         if self.process.failure:
             raise ServerFailed(self.process.failure)
         return came_true
 
-    def await_ready(self, path: str, patience: Patience, *, indexed: bool, in_full: bool = False) -> str | None:
+    def await_ready(self, path: str, timeout: Timeout, *, indexed: bool, in_full: bool = False) -> str | None:
         """What the server is still doing, if the wait ran out. Unless `in_full`, one long task is waited for once."""
 
         def busy() -> str | None:
@@ -159,17 +159,17 @@ class Server:
 
         if busy():
             # Some servers only begin once a file is open.
-            with self.turn(patience):
+            with self.turn(timeout):
                 self.documents.show([path])
             spent = 0 if in_full or self.signals.loading else time.monotonic() - self.signals.busy_since
-            self.wait_for(lambda: not busy(), patience, patience.seconds - spent)
+            self.wait_for(lambda: not busy(), timeout, timeout.seconds - spent)
         return (doing := busy()) and f"{self.name} is still {doing}"
 
     @contextmanager
-    def turn(self, patience: Patience) -> Generator[None]:
+    def turn(self, timeout: Timeout) -> Generator[None]:
         """Nobody else sends text meanwhile, so each answer is about exactly the text that was shown."""
-        if not patience.until(lambda seconds: self._turn.acquire(timeout=seconds)):
-            raise ServerFailed(f"{self.name} has been busy with another request for {patience.seconds:g} s.")
+        if not timeout.until(lambda seconds: self._turn.acquire(timeout=seconds)):
+            raise ServerFailed(f"{self.name} has been busy with another request for {timeout.seconds:g} s.")
         try:
             self.forget_places()
             yield
@@ -188,17 +188,15 @@ class Server:
                 self.signals.check_asked = time.monotonic()
                 self.notify(compiler.notification, {"textDocument": None})
 
-    def ask(self, method: str, params: object, patience: Patience, meanwhile: Meanwhile = None) -> Any:
-        return self.ask_each(method, [params], patience, meanwhile)[0]
+    def ask(self, method: str, params: object, timeout: Timeout, meanwhile: Meanwhile = None) -> Any:
+        return self.ask_each(method, [params], timeout, meanwhile)[0]
 
-    def ask_each(
-        self, method: str, each: Sequence[object], patience: Patience, meanwhile: Meanwhile = None
-    ) -> list[Any]:
+    def ask_each(self, method: str, each: Sequence[object], timeout: Timeout, meanwhile: Meanwhile = None) -> list[Any]:
         futures = [self.process.request(method, params) for params in each]
         try:
             if meanwhile:
                 meanwhile()
-            return [self._answer(method, *pair, patience) for pair in zip(each, futures, strict=True)]
+            return [self._answer(method, *pair, timeout) for pair in zip(each, futures, strict=True)]
         finally:
             for future in futures:
                 future.cancel()
@@ -221,11 +219,11 @@ class Server:
         self.process.kill("was stopped")
         self.process.wait(5)
 
-    def _answer(self, method: str, params: object, future: Future[Any], patience: Patience) -> Any:
-        deadline = time.monotonic() + patience.seconds
+    def _answer(self, method: str, params: object, future: Future[Any], timeout: Timeout) -> Any:
+        deadline = time.monotonic() + timeout.seconds
         while True:
             try:
-                return self._result(method, future, patience, deadline)
+                return self._result(method, future, timeout, deadline)
             except ErrorReply as error:
                 if error.code == _METHOD_NOT_FOUND:
                     raise Unsupported(f"{self.name} does not offer {method}.") from None
@@ -235,20 +233,20 @@ class Server:
                 self.signals.changed.wait(0.02)
             future = self.process.request(method, params)
 
-    def _result(self, method: str, future: Future[Any], patience: Patience, deadline: float) -> Any:
+    def _result(self, method: str, future: Future[Any], timeout: Timeout, deadline: float) -> Any:
         def attempt(seconds: float) -> bool:
             with suppress(TimeoutError):
                 future.exception(seconds)
             return future.done()
 
         try:
-            if patience.until(attempt, deadline - time.monotonic()):
+            if timeout.until(attempt, deadline - time.monotonic()):
                 self._timeouts = 0
                 return future.result()
         finally:
             future.cancel()
         self._timeouts += 1
-        late = f"did not answer {method} within {patience.seconds:g} s"
+        late = f"did not answer {method} within {timeout.seconds:g} s"
         if self._timeouts >= _MOST_TIMEOUTS_IN_A_ROW:
             self.process.kill(f"{late}, again, and was stopped")
         raise ServerFailed(self.process.failure or f"{self.name} {late}. `[lsp] timeout_seconds` sets the limit.")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...base.errors import Refusal
 from ...base.file_names import is_home_or_filesystem_root
-from ...base.waiting import Patience
+from ...base.waiting import Timeout
 from ...workspace.settings.files import SettingsFiles
 from ...workspace.state.folders import folder_for
 from ...workspace.state.trust import Supplied, Trust
@@ -67,7 +67,7 @@ def try_out(root: str, settings: SettingsFiles, launch: Launch, environment: Map
     except Refusal as refusal:
         return Trial(refusal.message)
     try:
-        server.await_start(Patience(settings.current.lsp.timeout_seconds))
+        server.await_start(Timeout(settings.current.lsp.timeout_seconds))
     except Refusal as refusal:
         return Trial(refusal.message)
     finally:

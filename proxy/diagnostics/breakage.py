@@ -8,7 +8,7 @@ from ...base.errors import Refusal
 from ...base.file_names import is_within
 from ...workspace.call import Call
 from ..detection.detection import Detection, switched_off
-from ..proxy import Proxy, patience_of
+from ..proxy import Proxy, timeout_for
 from .baseline import Baseline
 from .comparison import Comparison, long
 from .dependents.dependents import Dependents, find_dependents
@@ -92,7 +92,7 @@ def _dependents(proxy: Proxy, call: Call, detection: Detection, baseline: Baseli
     if not detection.launches:
         return Dependents([], [])
     try:
-        with proxy.lease(call, detection, patience_of(call)) as server:
+        with proxy.lease(call, detection, timeout_for(call)) as server:
             server.ignored.catch_up(proxy.index.is_listed, "all")
             return find_dependents(proxy.index, call, server, baseline, MAX_FILES)
     except Refusal as refusal:
@@ -104,15 +104,15 @@ def _compared(proxy: Proxy, call: Call, share: _Share, baseline: Baseline, found
     if not share.detection.launches:
         found.unserved.append(f"no language server serves {call.paths.name(first)}; see `pillion doctor`")
         return Report("no_server", reasons=[share.detection.refusal(call.paths.name(first)).message])
-    changed, patience = share.changed[-MAX_FILES:], patience_of(call)
+    changed, timeout = share.changed[-MAX_FILES:], timeout_for(call)
     if left_out := len(share.changed) - len(changed):
         share.doubts.append(f"{left_out:,} changed files were not checked")
     comparison, reasons = Comparison(proxy, call, baseline), found.doubts
     try:
-        with proxy.lease(call, share.detection, patience) as server:
+        with proxy.lease(call, share.detection, timeout) as server:
             server.ignored.catch_up(proxy.index.is_listed, "changed")
-            server.await_ready(first, long(patience), indexed=False)
-            report = comparison.run(server, changed, Dependents(list(share.dependents), share.doubts), patience)
+            server.await_ready(first, long(timeout), indexed=False)
+            report = comparison.run(server, changed, Dependents(list(share.dependents), share.doubts), timeout)
             if server.diagnostics_signal == "push" or server.launch.kind.checks_files_alone:
                 reasons = found.unserved
     except Refusal as refusal:

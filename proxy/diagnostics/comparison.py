@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from attrs import evolve
 
 from ...base.errors import Refusal
-from ...base.waiting import Patience
+from ...base.waiting import Timeout
 from ...base.wording import listed
 from ...hashline.document import Document
 from ...hashline.ranges import Ranges
@@ -57,7 +57,7 @@ class Comparison:
         server: Server,
         changed: Sequence[str],
         dependents: Dependents,
-        patience: Patience,
+        timeout: Timeout,
         tell_partly: Callable[[Report], None] | None = None,
     ) -> Report:
         """`tell_partly` is given the quick part of the findings, if the rest takes long."""
@@ -72,33 +72,33 @@ class Comparison:
         paths = [*changed, *others]
         is_incomplete = self._lacks_disk(server)
         if len(others) > _MAX_JUDGED_BLINDLY or (is_incomplete and can_replicate(server)):
-            verdict = analyse_all(server, paths, patience)
+            verdict = analyse_all(server, paths, timeout)
             found = [path for path, items in verdict.raw.items() if items]
             paths = list(dict.fromkeys([*changed, *found])) if found else []
             if not (is_incomplete and can_replicate(server)):
-                self._judge_old(server, paths, patience)
-                with server.turn(patience):
+                self._judge_old(server, paths, timeout)
+                with server.turn(timeout):
                     server.documents.show(())
         else:
             if tell_partly and len(others) > _FEW_DEPENDENTS:
-                self._judge_old(server, changed, patience)
+                self._judge_old(server, changed, timeout)
                 checking = f"{server.name} is checking {len(others)} files that use the changed code"
-                tell_partly(self.report(server, analyse(server, changed, patience).doubting(checking, "pending")))
-            self._judge_old(server, paths, patience)
-            verdict = analyse_all(server, paths, patience)
+                tell_partly(self.report(server, analyse(server, changed, timeout).doubting(checking, "pending")))
+            self._judge_old(server, paths, timeout)
+            verdict = analyse_all(server, paths, timeout)
         if paths and (is_incomplete or self._is_misled(server, verdict)):
-            self._judge_in_replica(server, paths, verdict, patience)
+            self._judge_in_replica(server, paths, verdict, timeout)
         if can_compile(server, verdict):
             running = verdict.doubting(f"{server.name}'s compiler check is running", "pending")
             if tell_partly:
                 tell_partly(self.report(server, running))
-            verdict = with_compiler(server, verdict, long(patience), anew=tell_partly is None)
+            verdict = with_compiler(server, verdict, long(timeout), anew=tell_partly is None)
         if verdict.state == "pending":
             verdict = evolve(verdict, state="unconfirmed")
         unread = (path for path in changed if path not in verdict.documents)
         if names := listed(self._call.paths.name(path) for path in unread if self._is_no_text(server, path)):
             doubts.append(f"{names} cannot be read as text")
-        doubts += filter(None, [self._switched_off(server, verdict, changed, patience)])
+        doubts += filter(None, [self._switched_off(server, verdict, changed, timeout)])
         self.verdict = verdict.doubting("; ".join(doubts))
         return self.report(server, self.verdict, keeps_warnings=tell_partly is not None)
 
@@ -165,20 +165,20 @@ class Comparison:
                 return f"an import that may mean {self._call.paths.name(path)} seems to have failed before it went"
         return None
 
-    def _judge_old(self, server: Server, paths: Sequence[str], patience: Patience) -> None:
+    def _judge_old(self, server: Server, paths: Sequence[str], timeout: Timeout) -> None:
         missing = [path for path in self._existing_then(paths) if path not in self._old]
         if not missing:
             return
         # Not the project's changed files that are left unchecked, as opening them is what takes the time.
         checked, unknown = set(paths), self.baseline.unknown
         known = self.baseline.among(lambda path: path not in unknown and (path in checked or not server.owns(path)))
-        verdict = analyse_all(server, missing, patience, known.texts)
+        verdict = analyse_all(server, missing, timeout, known.texts)
         if verdict.state == "pending" or (verdict.state != "fresh" and server.diagnostics_signal == "versioned"):
             self._may_be_older = f"{server.name} did not judge the text from before the change, so some may be older"
         for path in missing:
             self._old[path] = diagnostics_of(server, path, verdict.raw.get(path, ()), verdict.documents.get(path))
 
-    def _judge_in_replica(self, server: Server, paths: Sequence[str], verdict: Verdict, patience: Patience) -> None:
+    def _judge_in_replica(self, server: Server, paths: Sequence[str], verdict: Verdict, timeout: Timeout) -> None:
         existing = self._existing_then(paths)
         try:
             if not can_replicate(server):
@@ -186,13 +186,11 @@ class Comparison:
             # What is found in a new file is new, unless it has moved there.
             if not (any(verdict.raw.get(path) for path in existing) or self._removed(server)):
                 return
-            self._old |= judge_in_replica(
-                self._proxy.index, self._call, server, self.baseline, existing, long(patience)
-            )
+            self._old |= judge_in_replica(self._proxy.index, self._call, server, self.baseline, existing, long(timeout))
         except Refusal as refusal:
             cause = refusal.message.removesuffix(".")
             self._may_be_newer = f"{server.name} could not be shown the earlier files ({cause}), so some may be older"
-            self._judge_old(server, paths, patience)
+            self._judge_old(server, paths, timeout)
 
     def _existing_then(self, paths: Sequence[str]) -> list[str]:
         return [path for path in paths if self.baseline.texts.get(path, True) or path in self.baseline.unknown]
@@ -243,9 +241,9 @@ class Comparison:
             old = self._old.get(path, []) + diagnostics_of(server, path, compiled_before.get(path, ()), old_text)
             yield Findings(path, was_at, old_text, now, old, diagnostics_of(server, path, raw, now) if now else [])
 
-    def _switched_off(self, server: Server, verdict: Verdict, changed: Sequence[str], patience: Patience) -> str | None:
+    def _switched_off(self, server: Server, verdict: Verdict, changed: Sequence[str], timeout: Timeout) -> str | None:
         for path in filter(verdict.documents.__contains__, changed):
-            if inactive := inactive_lines(server, verdict, path, patience):
+            if inactive := inactive_lines(server, verdict, path, timeout):
                 regions = line_map_between(self.baseline.texts[path], verdict.documents[path]).regions
                 # A deletion counts for the line that follows it.
                 touched = Ranges((each.new_start + 1, max(each.new_end, each.new_start + 1)) for each in regions)
@@ -264,8 +262,8 @@ class Comparison:
         return self._proxy.index.document_if_any(self._call, path)
 
 
-def long(patience: Patience) -> Patience:
-    return Patience(patience.seconds * LONG_WAIT, patience.check)
+def long(timeout: Timeout) -> Timeout:
+    return Timeout(timeout.seconds * LONG_WAIT, timeout.check)
 
 
 def _is_through_link(server: Server, path: str) -> bool:

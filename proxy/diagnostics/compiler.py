@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from attrs import evolve
 
-from ...base.waiting import Patience
+from ...base.waiting import Timeout
 from ..client.documents import Opened
 from ..client.server import Server
 from ..client.signals import Signals
@@ -24,28 +24,28 @@ def can_compile(server: Server, verdict: Verdict) -> bool:
     return bool(server.launch.kind.compiler and verdict.documents and is_analysed)
 
 
-def with_compiler(server: Server, verdict: Verdict, patience: Patience, *, anew: bool = False) -> Verdict:
+def with_compiler(server: Server, verdict: Verdict, timeout: Timeout, *, anew: bool = False) -> Verdict:
     """With `anew`, a check that has ended does not stand: it may have read files that the server is not told of."""
     if not can_compile(server, verdict):
         return verdict
     documents, signals = server.documents, server.signals
-    with server.turn(patience):
+    with server.turn(timeout):
         shown = documents.show(verdict.documents)
         has_changed = documents.saved_at > signals.check_asked
         # On a save it builds the macros and build scripts that have changed.
         for path in shown if has_changed else ():
             server.notify("textDocument/didSave", {"textDocument": documents.identifier(path)})
         if has_changed or (anew and not _is_under_way(signals)):
-            server.wait_for(lambda: not _is_about_to_begin(signals), patience)
+            server.wait_for(lambda: not _is_about_to_begin(signals), timeout)
             server.start_check()
         if any(opened.unsaved for opened in documents.opened.values()):
             return verdict.doubting(f"{server.name}'s compiler check cannot see unsaved text")
-    deadline = time.monotonic() + patience.seconds
-    while server.wait_for(lambda: not _is_under_way(signals), patience, deadline - time.monotonic()):
+    deadline = time.monotonic() + timeout.seconds
+    while server.wait_for(lambda: not _is_under_way(signals), timeout, deadline - time.monotonic()):
         if signals.check_began < (asked := signals.check_asked) and not _is_under_way(signals):
             return verdict.doubting(f"{server.name} did not run its compiler check")
         # The findings are pushed after the check has ended, and before the next answer.
-        verdict = analyse(server, list(verdict.documents), patience)
+        verdict = analyse(server, list(verdict.documents), timeout)
         findings = pushed_in_workspace(server)
         # The next check clears them as it goes.
         if signals.check_asked == asked and not _is_under_way(signals):

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from attrs import Factory, evolve, frozen
 
-from ...base.waiting import Patience
+from ...base.waiting import Timeout
 from ...base.wording import printable
 from ...hashline.document import Document
 from ..client.documents import Opened
@@ -68,11 +68,11 @@ class Verdict:
 
 
 def analyse_all(
-    server: Server, paths: Sequence[str], patience: Patience, instead: Mapping[str, Document | None] | None = None
+    server: Server, paths: Sequence[str], timeout: Timeout, instead: Mapping[str, Document | None] | None = None
 ) -> Verdict:
     """As `analyse`, for any number of files. Others have their turn between the batches."""
     starts = range(0, max(len(paths), 1), BATCH)
-    verdicts = [analyse(server, paths[start : start + BATCH], patience, instead) for start in starts]
+    verdicts = [analyse(server, paths[start : start + BATCH], timeout, instead) for start in starts]
     worst = next((each for each in verdicts if each.state != "fresh"), verdicts[0])
     return evolve(
         worst,
@@ -83,21 +83,21 @@ def analyse_all(
 
 
 def analyse(
-    server: Server, paths: Sequence[str], patience: Patience, instead: Mapping[str, Document | None] | None = None
+    server: Server, paths: Sequence[str], timeout: Timeout, instead: Mapping[str, Document | None] | None = None
 ) -> Verdict:
     """The server's own diagnostics. `instead` is text to judge in place of the view's."""
-    if paths and (doing := server.await_ready(paths[0], patience, indexed=False)):
+    if paths and (doing := server.await_ready(paths[0], timeout, indexed=False)):
         return Verdict({}, {}, "pending", doing)
-    deadline = time.monotonic() + patience.seconds
+    deadline = time.monotonic() + timeout.seconds
     reminded = False
     while time.monotonic() < deadline:
-        with server.turn(patience):
+        with server.turn(timeout):
             shown = server.documents.show(paths, instead)
             signal = server.diagnostics_signal
             if signal in ("pull", "tsserver"):
-                verdict = _qualified(server, _pulled(server, shown, patience))
+                verdict = _qualified(server, _pulled(server, shown, timeout))
                 quiet = [path for path, items in verdict.raw.items() if not items and instead is None]
-                skipped = skipped_among(server, quiet, patience)
+                skipped = skipped_among(server, quiet, timeout)
                 return verdict.doubting(f"{server.name} is set up to skip {skipped[0]}" if skipped else None)
             if signal == "versioned":
                 stale = [path for path, opened in shown.items() if opened.epoch != server.documents.epoch]
@@ -105,9 +105,9 @@ def analyse(
             elif silent := [path for path in _gone_silent(server, shown) if _is_overdue(shown[path])]:
                 shown |= {path: server.documents.reopen(path) for path in silent}
                 reminded = True
-            verdict = None if instead is None else _pushed(server, shown, patience)
+            verdict = None if instead is None else _pushed(server, shown, timeout)
         # Others may have their turn during this wait, and may send newer text.
-        verdict = verdict or _pushed(server, shown, patience)
+        verdict = verdict or _pushed(server, shown, timeout)
         if signal == "push" and not reminded and _gone_silent(server, shown):
             continue
         # A server may offer pulls only some time after its start.
@@ -116,7 +116,7 @@ def analyse(
     return Verdict({}, {}, "pending", f"the text kept changing while {server.name} looked at it")
 
 
-def skipped_among(server: Server, paths: Sequence[str], patience: Patience) -> list[str]:
+def skipped_among(server: Server, paths: Sequence[str], timeout: Timeout) -> list[str]:
     """Those in which even a planted syntax error goes unreported. Each is tried once. Needs the server's turn."""
     documents = server.documents
     if not server.launch.kind.skips_silently:
@@ -124,7 +124,7 @@ def skipped_among(server: Server, paths: Sequence[str], patience: Patience) -> l
     if untried := [path for path in paths if path not in documents.is_analysed and path in documents.opened]:
         texts = {path: printable(documents.opened[path].document.normalised) + _PLANTED for path in untried}
         shown = documents.show(paths, {path: Document(text.encode()) for path, text in texts.items()})
-        found = _pulled(server, {path: shown[path] for path in untried}, patience).raw
+        found = _pulled(server, {path: shown[path] for path in untried}, timeout).raw
         documents.show(paths)
         documents.is_analysed |= {path: bool(items) for path, items in found.items()}
     return [path for path in paths if not documents.is_analysed.get(path, True)]
@@ -169,34 +169,34 @@ def diagnostics_of(server: Server, path: str, raw: Sequence[Json], document: Doc
     return sorted(found)
 
 
-def _pulled(server: Server, shown: Mapping[str, Opened], patience: Patience) -> Verdict:
+def _pulled(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> Verdict:
     """One file that the server will not analyse must not hide the findings in the others."""
     documents = {path: opened.document for path, opened in shown.items()}
     try:
-        return Verdict(documents, dict(zip(shown, _pull(server, list(shown), patience), strict=True)))
+        return Verdict(documents, dict(zip(shown, _pull(server, list(shown), timeout), strict=True)))
     except ErrorReply as error:
         if not (known := server.launch.kind.skipped_error) or known[0] not in error.message:
             raise
     if len(shown) == 1:
         doubt = f"{server.name} does not analyse {next(iter(shown))}, which is not part of its build ({known[1]})"
         return Verdict(documents, {}, "unconfirmed", doubt)
-    verdicts = [_pulled(server, {path: opened}, patience) for path, opened in shown.items()]
+    verdicts = [_pulled(server, {path: opened}, timeout) for path, opened in shown.items()]
     raw = {path: items for verdict in verdicts for path, items in verdict.raw.items()}
     return Verdict(documents, raw).doubting(next((verdict.doubt for verdict in verdicts if verdict.doubt), None))
 
 
-def _pull(server: Server, paths: Sequence[str], patience: Patience) -> list[list[Json]]:
+def _pull(server: Server, paths: Sequence[str], timeout: Timeout) -> list[list[Json]]:
     identifiers = [server.documents.identifier(path) for path in paths]
     with server.reading("diagnostics"):
         if server.diagnostics_signal == "pull":
             answers = server.ask_each(
-                "textDocument/diagnostic", [{"textDocument": each} for each in identifiers], patience
+                "textDocument/diagnostic", [{"textDocument": each} for each in identifiers], timeout
             )
             return [list(answer["items"]) for answer in answers]
-        return [_from_tsserver(server, each["uri"], patience) for each in identifiers]
+        return [_from_tsserver(server, each["uri"], timeout) for each in identifiers]
 
 
-def _from_tsserver(server: Server, uri: str, patience: Patience) -> list[Json]:
+def _from_tsserver(server: Server, uri: str, timeout: Timeout) -> list[Json]:
     def position(location: Any) -> Json:
         return {"line": location["line"] - 1, "character": location["offset"] - 1}
 
@@ -212,12 +212,12 @@ def _from_tsserver(server: Server, uri: str, patience: Patience) -> list[Json]:
             "source": "typescript",
             "message": item["text"],
         }
-        for answer in server.ask_each("workspace/executeCommand", commands, patience)
+        for answer in server.ask_each("workspace/executeCommand", commands, timeout)
         for item in answer["body"]
     ]
 
 
-def _pushed(server: Server, shown: Mapping[str, Opened], patience: Patience) -> Verdict:
+def _pushed(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> Verdict:
     def pushes() -> dict[str, Push]:
         return {path: push for path, opened in shown.items() if (push := _push_for(server, path, opened))}
 
@@ -231,7 +231,7 @@ def _pushed(server: Server, shown: Mapping[str, Opened], patience: Patience) -> 
         )
 
     is_exact = server.diagnostics_signal == "versioned"
-    server.wait_for(is_over, patience)
+    server.wait_for(is_over, timeout)
     found = pushes()
     verdict = Verdict(
         {path: opened.document for path, opened in shown.items()},

@@ -20,7 +20,7 @@ from attrs import evolve
 from ...base.errors import Refusal
 from ...base.file_names import is_within
 from ...base.system.files import read_file
-from ...base.waiting import Patience
+from ...base.waiting import Timeout
 from ...workspace.call import Call
 from ...workspace.view.view import View
 from ..client.handshake import Handshake
@@ -44,15 +44,15 @@ def can_replicate(server: Server) -> bool:
 
 
 def judge_in_replica(
-    index: Index, call: Call, server: Server, baseline: Baseline, paths: Sequence[str], patience: Patience
+    index: Index, call: Call, server: Server, baseline: Baseline, paths: Sequence[str], timeout: Timeout
 ) -> dict[str, list[Diagnostic]]:
     """What these files' diagnostics were. A change's reply, `lsp diagnostics` and the gate mostly ask the same."""
     state = _State(index, call, server, baseline)
     digest, found = _LAST.get(server, (b"", {}))
     found = dict(found) if digest == state.digest else {}
     if missing := [path for path in paths if path not in found]:
-        with _replica_of(call, server, state, patience) as replica:
-            verdict = analyse_all(replica, missing, patience, {})
+        with _replica_of(call, server, state, timeout) as replica:
+            verdict = analyse_all(replica, missing, timeout, {})
             if verdict.state == "pending" or replica.signals.complaint != server.signals.complaint:
                 raise Refusal("server_failed", str(verdict.doubt))
             for path in missing:
@@ -93,17 +93,17 @@ class _State:
 
 
 @contextmanager
-def _replica_of(call: Call, server: Server, state: _State, patience: Patience) -> Generator[Server]:
+def _replica_of(call: Call, server: Server, state: _State, timeout: Timeout) -> Generator[Server]:
     """Its paths are those of the workspace. The copy and its server are gone afterwards."""
     with ExitStack() as cleanup:
-        if not patience.until(lambda seconds: _ONE_AT_A_TIME.acquire(timeout=seconds)):
+        if not timeout.until(lambda seconds: _ONE_AT_A_TIME.acquire(timeout=seconds)):
             raise Refusal("limit", "another earlier state is being checked")
         cleanup.callback(_ONE_AT_A_TIME.release)
         try:
             scratch = _scratch_folder(os.path.join(call.workspace.cache_folder, "replicas"))
             cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
             copy = _Copy(server, os.path.join(scratch, os.path.basename(server.root)))
-            copy.fill(state, patience)
+            copy.fill(state, timeout)
         except OSError as error:
             raise Refusal("io", f"no copy of the workspace could be made: {error}") from None
         launch, project = server.launch, server.launch.project
@@ -113,7 +113,7 @@ def _replica_of(call: Call, server: Server, state: _State, patience: Patience) -
         replica = Server(launch, copy.root, View(copy.root, call.workspace.settings), handshake)
         cleanup.callback(replica.process.wait, 5)
         cleanup.callback(replica.process.kill, "was stopped")
-        replica.await_start(patience)
+        replica.await_start(timeout)
         yield replica
 
 
@@ -138,11 +138,11 @@ class _Copy:
         is_ours = is_within(absolute, self._original) and not self._is_installed(absolute)
         return self.root + absolute.removeprefix(self._original) if is_ours else absolute
 
-    def fill(self, state: _State, patience: Patience) -> None:
+    def fill(self, state: _State, timeout: Timeout) -> None:
         projects, links = {""}, dict[str, str]()
         os.makedirs(self.place(self._server.launch.project.root), exist_ok=True)
         for path, content in state:
-            patience.check()
+            timeout.check()
             os.makedirs(os.path.dirname(target := os.path.join(self.root, path)), exist_ok=True)
             if isinstance(content, str):
                 links[target] = self.place(content)

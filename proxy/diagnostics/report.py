@@ -11,7 +11,7 @@ from ...workspace.call import Call
 from ..client.documents import MOST_OPEN
 from ..client.server import Server
 from ..detection.detection import Detection, Launch
-from ..proxy import Proxy, patience_of
+from ..proxy import Proxy, timeout_for
 from .compiler import unless_stopped_short, with_compiler
 from .fetching import Diagnostic, State, Verdict, analyse, diagnostics_of, merged
 
@@ -84,7 +84,7 @@ def diagnose(proxy: Proxy, call: Call, paths: Sequence[str]) -> Report:
             reports.append(Report("unconfirmed", reasons=[f"{left_out:,} more files were not checked"]))
             files = files[:MAX_FILES]
         try:
-            with proxy.lease(call, detection, patience_of(call)) as server:
+            with proxy.lease(call, detection, timeout_for(call)) as server:
                 server.ignored.catch_up(proxy.index.is_listed, "all")
                 for start in range(0, len(files), MOST_OPEN):
                     reports.append(_diagnose(server, call, files[start : start + MOST_OPEN]))
@@ -95,8 +95,8 @@ def diagnose(proxy: Proxy, call: Call, paths: Sequence[str]) -> Report:
 
 
 def _diagnose(server: Server, call: Call, paths: Sequence[str]) -> Report:
-    patience = patience_of(call)
-    verdict = with_compiler(server, analyse(server, paths, patience), patience, anew=True)
+    timeout = timeout_for(call)
+    verdict = with_compiler(server, analyse(server, paths, timeout), timeout, anew=True)
     items: list[Diagnostic] = []
     for path, document in verdict.documents.items():
         with server.reading("diagnostics"):

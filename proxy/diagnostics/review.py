@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 
 from ...base.errors import Cancelled, Refusal
-from ...base.waiting import Patience
+from ...base.waiting import Timeout
 from ...base.wording import listed
 from ...workspace.call import Call
 from ..client.server import Server
@@ -61,10 +61,10 @@ class Review:
             self._comparison.compiled_before = server.last_check if is_checking else pushed_in_workspace(server)
 
     def run(self) -> None:
-        patience = Patience(self._call.settings.lsp.timeout_seconds, self._check_wanted)
+        timeout = Timeout(self._call.settings.lsp.timeout_seconds, self._check_wanted)
         try:
-            with self._proxy.lease(self._call, self.detection, patience) as self.server:
-                self._review(self.server, patience)
+            with self._proxy.lease(self._call, self.detection, timeout) as self.server:
+                self._review(self.server, timeout)
         except Refusal as refusal:
             self.report = Report("failed", reasons=[refusal.message])
         except Cancelled:
@@ -102,12 +102,12 @@ class Review:
         if self.abandoned.is_set():
             raise Cancelled
 
-    def _review(self, server: Server, patience: Patience) -> None:
+    def _review(self, server: Server, timeout: Timeout) -> None:
         index = self._proxy.index
         index.catch_up(by_stat=False)
         server.ignored.catch_up(index.is_listed, "changed")
         changed = self.paths[-(_MAX_FILES_TO_COMPILE if server.launch.kind.compiles_on_open else BATCH) :]
-        server.await_ready(changed[-1], long(patience), indexed=False)
+        server.await_ready(changed[-1], long(timeout), indexed=False)
         limit = _MAX_DEPENDENTS_TO_COMPILE if server.launch.kind.compiles_on_open else _MAX_DEPENDENTS
         paths, doubts, is_cut = find_dependents(index, self._call, server, self._comparison.baseline, limit)
         if elsewhere := [self._call.paths.name(path) for path in paths if not server.owns(path)]:
@@ -117,7 +117,7 @@ class Review:
         if elsewhere or left_out or is_cut:
             doubts.append(_ASK_FOR_ALL)
         dependents = Dependents(list(filter(server.owns, paths)), doubts)
-        report = self._comparison.run(server, changed, dependents, patience, self._tell_partly)
+        report = self._comparison.run(server, changed, dependents, timeout, self._tell_partly)
         self._epoch, self.report = server.documents.epoch, report
 
     def _tell_partly(self, report: Report) -> None:

@@ -16,7 +16,7 @@ from ..diagnostics.compiler import with_compiler
 from ..diagnostics.fetching import analyse, merged, pushed_in_workspace
 from ..navigation.candidates import await_compiled, find_candidates
 from ..navigation.target import Target, shown_document, target_at
-from ..proxy import Proxy, patience_of
+from ..proxy import Proxy, timeout_for
 from ..refactor.code_actions import plan_action
 from ..refactor.rename import propose_rename
 from .translation import Translation
@@ -70,12 +70,12 @@ class Forwarding:
 
     def diagnostics(self, path: str, *, compiled: bool) -> tuple[Document, list[Json]] | None:
         """For the editor's buffer, with the text that they are about."""
-        patience = patience_of(self._call)
+        timeout = timeout_for(self._call)
         with self._proxy.server_for(self._call, path) as server:
             if compiled and not server.launch.kind.compiler:
                 return None
-            verdict = analyse(server, [path], patience)
-            verdict = with_compiler(server, verdict, patience) if compiled else verdict
+            verdict = analyse(server, [path], timeout)
+            verdict = with_compiler(server, verdict, timeout) if compiled else verdict
             if (document := verdict.documents.get(path)) is None:
                 return None
             # The compiler's last findings stand while the text is the one on disk.
@@ -85,21 +85,21 @@ class Forwarding:
                 return document, self._outward(server).of(items, server.documents.identifier(path)["uri"])
 
     def _forward(self, method: str, path: str, params: Json) -> object:
-        call, patience = self._call, patience_of(self._call)
+        call, timeout = self._call, timeout_for(self._call)
         with self._proxy.server_for(call, path, by_stat=method == "textDocument/rename") as server:
             uri = server.documents.identifier(path)["uri"]
             if method == "workspace/executeCommand":
                 return self._run(server, path, params)
             if method == "textDocument/rename":
                 return self._rename(server, path, params)
-            if busy := server.await_ready(path, patience, indexed=method in _SEARCHES):
+            if busy := server.await_ready(path, timeout, indexed=method in _SEARCHES):
                 raise ServerFailed(f"{busy}.")
             also: list[str] = []
             if method in _SEARCHES and (target := self._target(path, params)):
                 also = find_candidates(self._proxy, call, server, target.name, for_change=False).to_open
             if method not in _RESOLVES:
                 params["textDocument"] = {"uri": uri}
-            with server.turn(patience):
+            with server.turn(timeout):
                 shown_document(server, call, path, also)
                 if also:
                     await_compiled(server, call)
@@ -107,7 +107,7 @@ class Forwarding:
                     params = Translation(self._encoding, server.encoding, self._document).of(params, uri)
                 except MISSHAPEN as error:
                     raise InvalidParams(f"a position is not two whole numbers ({error!r})") from None
-                answer = server.ask(method, params, patience)
+                answer = server.ask(method, params, timeout)
                 with server.reading("an answer"):
                     self._admit(server, path, answer)
                     answer = self._outward(server).of(answer, uri)
@@ -132,7 +132,7 @@ class Forwarding:
             return self._for_editor(server, self._outward(server).of(edit, ""))
 
     def _run(self, server: Server, path: str, command: Json) -> None:
-        with server.turn(patience_of(self._call)):
+        with server.turn(timeout_for(self._call)):
             shown_document(server, self._call, path)
             plan = plan_action(self._proxy, self._call, server, {"command": command}, dry_run=False)
         if plan.changes:
@@ -141,14 +141,14 @@ class Forwarding:
     def _symbols(self, params: Json) -> list[Json]:
         """From the servers of the files that the editor has open."""
         found: list[Json] = []
-        detector, patience = self._proxy.detector(self._call.environment), patience_of(self._call)
+        detector, timeout = self._proxy.detector(self._call.environment), timeout_for(self._call)
         served = ((detector.detect(path).launches, path) for path in self._buffers)
         for path in {launches[0].key: path for launches, path in served if launches}.values():
             with suppress(Unsupported), self._proxy.server_for(self._call, path) as server:
-                server.await_ready(path, patience, indexed=True)
-                with server.turn(patience), server.reading("symbols"):
+                server.await_ready(path, timeout, indexed=True)
+                with server.turn(timeout), server.reading("symbols"):
                     shown_document(server, self._call, path)
-                    found += self._outward(server).of(server.ask("workspace/symbol", params, patience) or [], "")
+                    found += self._outward(server).of(server.ask("workspace/symbol", params, timeout) or [], "")
         return found
 
     def _offered(self, server: Server, answer: Any, uri: str) -> Any:

@@ -16,7 +16,7 @@ from ...workspace.call import Call
 from ...workspace.view.positions import index_of
 from ..client.server import Server
 from ..diagnostics.fetching import skipped_among
-from ..proxy import Proxy, patience_of
+from ..proxy import Proxy, timeout_for
 from ..words import lines_naming
 from ..workspace_index import Read
 from .candidates import Candidates, find_candidates
@@ -103,7 +103,7 @@ class CrossCheck:
     def doubts(self, found: Sequence[Location], suspects: Sequence[str]) -> list[str]:
         server, candidates, name = self._server, self.candidates, self._name
         doubts = [candidates.shortfall] if candidates.shortfall else []
-        skipped = skipped_among(server, _unreached(suspects, found), patience_of(self._call))
+        skipped = skipped_among(server, _unreached(suspects, found), timeout_for(self._call))
         if skipped := skipped + self._conditional(self._own_unreached(found)):
             doubts.append(f"{server.name} is set up to skip files that hold `{name}`: {self._listed(skipped)}")
         if unseen := [path for path in _unreached(candidates.sources, found) if not server.owns(path)]:

@@ -13,7 +13,7 @@ from ..client.process import ServerFailed
 from ..client.server import Meanwhile, Server, Unsupported
 from ..detection.detection import Launch
 from ..detection.table import Json
-from ..proxy import Proxy, patience_of
+from ..proxy import Proxy, timeout_for
 from .candidates import await_compiled, searches_unaided
 from .cross_check import CrossCheck
 from .locations import Location, location_at, locations_in
@@ -48,11 +48,11 @@ class _Question(NamedTuple):
 
 def _places(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> Found:
     extra = {"context": {"includeDeclaration": True}} if method == "textDocument/references" else {}
-    return Found(locations_in(server, server.ask(method, params | extra, patience_of(call), meanwhile)))
+    return Found(locations_in(server, server.ask(method, params | extra, timeout_for(call), meanwhile)))
 
 
 def _hover(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> Found:
-    answer = server.ask(method, params, patience_of(call), meanwhile)
+    answer = server.ask(method, params, timeout_for(call), meanwhile)
     with server.reading("a hover"):
         contents: Any = answer["contents"] if answer else []
         parts = cast(list[Any], contents) if isinstance(contents, list) else [contents]
@@ -61,10 +61,10 @@ def _hover(server: Server, call: Call, method: str, params: Json, meanwhile: Mea
 
 def _calls(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> Found:
     """Incoming calls are shown where they are made, outgoing ones by what they reach."""
-    patience = patience_of(call)
-    items: list[Any] = server.ask("textDocument/prepareCallHierarchy", params, patience, meanwhile) or []
+    timeout = timeout_for(call)
+    items: list[Any] = server.ask("textDocument/prepareCallHierarchy", params, timeout, meanwhile) or []
     with server.reading("a call hierarchy"):
-        answers = server.ask_each(method, [{"item": item} for item in items], patience)
+        answers = server.ask_each(method, [{"item": item} for item in items], timeout)
         calls: list[Json] = [each for answer in answers for each in answer or ()]
         locations: list[Location] = []
         for each in calls:
@@ -86,7 +86,7 @@ _QUESTIONS = {
 
 
 def navigate(proxy: Proxy, call: Call, action: str, target: Target) -> Answer:
-    question, patience = _QUESTIONS[action], patience_of(call)
+    question, timeout = _QUESTIONS[action], timeout_for(call)
     with proxy.server_for(call, target.path) as server:
         check = CrossCheck(proxy, call, server, target.name)
 
@@ -103,12 +103,12 @@ def navigate(proxy: Proxy, call: Call, action: str, target: Target) -> Answer:
                 return ask([*to_open, *odd])
             return spot, found._replace(locations=locations)
 
-        busy = server.await_ready(target.path, patience, indexed=action != "hover")
+        busy = server.await_ready(target.path, timeout, indexed=action != "hover")
         if question.searches:
             server.ignored.catch_up(proxy.index.is_listed, "changed")
             answer = _searched(check, server, call, ask, action)
         else:
-            with server.turn(patience):
+            with server.turn(timeout):
                 spot, found = ask()
                 if action != "hover" and (unread := check.unread_behind(found.locations)):
                     spot, found = ask(unread)
@@ -131,7 +131,7 @@ def _searched(
 ) -> Answer:
     """The server is asked again whenever text search turns up files that it should have been shown."""
     to_open = () if searches_unaided(server) else check.candidates.to_open
-    with server.turn(patience_of(call)):
+    with server.turn(timeout_for(call)):
         spot, found = ask(to_open, lambda: check.candidates)
         if not to_open and check.has_unopened(check.candidates.to_open):
             spot, found = ask(check.candidates.to_open)

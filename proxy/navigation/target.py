@@ -11,7 +11,7 @@ from ...workspace.call import Call
 from ...workspace.view.positions import column_of
 from ..client.server import Server
 from ..detection.table import Json
-from ..proxy import patience_of
+from ..proxy import timeout_for
 from ..words import word_pattern
 from ..workspace_index import Index
 from .locations import locations_in
@@ -108,7 +108,7 @@ def locate(server: Server, call: Call, target: Target, also: Sequence[str] = ())
     if len(spots) == 1:
         return spots[0]
     asked = [spot.params(server) for spot in spots]
-    answers: list[Any] = server.ask_each("textDocument/definition", asked, patience_of(call))
+    answers: list[Any] = server.ask_each("textDocument/definition", asked, timeout_for(call))
     meanings: list[tuple[set[object], Spot]] = []
     for spot, answer in zip(spots, answers, strict=True):
         places: set[object] = set(locations_in(server, answer))

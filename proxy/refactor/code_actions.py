@@ -14,7 +14,7 @@ from ..client.server import Server, Unsupported
 from ..detection.table import Json
 from ..diagnostics.fetching import analyse, merged, pushed_in_workspace
 from ..navigation.target import Target, check_line, locate, shown_document
-from ..proxy import Proxy, patience_of
+from ..proxy import Proxy, timeout_for
 from .edit_plan import EditPlan, Unopened
 
 
@@ -27,7 +27,7 @@ class Offer(NamedTuple):
 def list_actions(proxy: Proxy, call: Call, path: str, line: int | None, target: Target | None) -> list[Offer]:
     with proxy.server_for(call, path) as server:
         diagnostics = _diagnostics(server, call, path)
-        with server.turn(patience_of(call)):
+        with server.turn(timeout_for(call)):
             return _offers(server, call, path, line, target, diagnostics)
 
 
@@ -41,7 +41,7 @@ def apply_action(
             offer = _chosen(_offers(server, call, path, line, target, diagnostics), title)
             return plan_action(proxy, call, server, offer.raw, dry_run=dry_run)
 
-        with server.turn(patience_of(call)):
+        with server.turn(timeout_for(call)):
             plan = _asking_twice(server, attempt)
     if not plan.changes:
         raise Refusal("no_op", f"{server.name} ran {title!r}, and it gave no edit.")
@@ -50,7 +50,7 @@ def apply_action(
 
 def plan_action(proxy: Proxy, call: Call, server: Server, action: Json, *, dry_run: bool) -> EditPlan:
     """The action's own edit and all that its command sends become one commit. Needs the server's turn."""
-    patience, plan = patience_of(call), EditPlan(proxy, call, server)
+    timeout, plan = timeout_for(call), EditPlan(proxy, call, server)
     refusals: list[Refusal] = []
 
     def take_edit(params: Json) -> Json:
@@ -66,7 +66,7 @@ def plan_action(proxy: Proxy, call: Call, server: Server, action: Json, *, dry_r
             action = {"command": action}
         elif "data" in action and not action.get("edit"):
             with suppress(Unsupported):
-                action = server.ask("codeAction/resolve", action, patience)
+                action = server.ask("codeAction/resolve", action, timeout)
         plan.add(action.get("edit"))
         command = action.get("command")
         params: Json | None = command and {"command": command["command"], "arguments": command.get("arguments") or []}
@@ -74,7 +74,7 @@ def plan_action(proxy: Proxy, call: Call, server: Server, action: Json, *, dry_r
     if is_run:
         server.take_edit = take_edit
         try:
-            server.ask("workspace/executeCommand", params, patience)
+            server.ask("workspace/executeCommand", params, timeout)
         except ErrorReply:
             if not (refusals or (dry_run and plan.changes)):
                 raise
@@ -96,7 +96,7 @@ def _asking_twice(server: Server, attempt: Callable[[], EditPlan]) -> EditPlan:
 
 def _diagnostics(server: Server, call: Call, path: str) -> list[Json]:
     """Quick fixes are offered only for the diagnostics that the request names."""
-    verdict = analyse(server, [path], patience_of(call))
+    verdict = analyse(server, [path], timeout_for(call))
     if verdict.state == "pending":
         raise ServerFailed(f"{verdict.doubt}. Ask again later.")
     compiled = pushed_in_workspace(server).get(path, ()) if server.launch.kind.compiler else ()
@@ -135,7 +135,7 @@ def _offers(
             "range": {"start": start, "end": end},
             "context": {"diagnostics": here, "triggerKind": 1},
         }
-        actions: list[Json] = server.ask("textDocument/codeAction", params, patience_of(call)) or []
+        actions: list[Json] = server.ask("textDocument/codeAction", params, timeout_for(call)) or []
         offers: list[Offer] = []
         seen: Counter[str] = Counter()
         for action in (action for action in actions if not action.get("disabled")):

@@ -10,19 +10,19 @@ from ...workspace.commit.transaction import Outcome
 from ..client.server import Unsupported
 from ..detection.table import Json
 from ..navigation.target import shown_document
-from ..proxy import Proxy, patience_of
+from ..proxy import Proxy, timeout_for
 from .edit_plan import EditPlan
 
 
 def format_file(proxy: Proxy, call: Call, path: str, *, dry_run: bool) -> Outcome:
-    patience = patience_of(call)
+    timeout = timeout_for(call)
     with proxy.server_for(call, path) as server:
-        server.await_ready(path, patience, indexed=False)
-        with server.turn(patience):
+        server.await_ready(path, timeout, indexed=False)
+        with server.turn(timeout):
             identifier = server.documents.identifier(path)
             params = {"textDocument": identifier, "options": _indentation(shown_document(server, call, path))}
             try:
-                edits = server.ask("textDocument/formatting", params, patience)
+                edits = server.ask("textDocument/formatting", params, timeout)
             except Unsupported:
                 raise Unsupported(f"{server.name} does not format. Run the project's own formatter.") from None
             plan = EditPlan(proxy, call, server)

@@ -24,7 +24,7 @@ from ..detection.table import Language
 from ..navigation.candidates import Candidates, await_compiled, find_candidates
 from ..navigation.locations import locations_in
 from ..navigation.target import Spot, Target, locate
-from ..proxy import Proxy, patience_of
+from ..proxy import Proxy, timeout_for
 from ..words import WORD_CHARACTER, lines_naming, word_pattern
 from .edit_plan import EditPlan, Unopened
 
@@ -68,9 +68,9 @@ def rename(proxy: Proxy, call: Call, target: Target, new_name: str, *, dry_run: 
 
 
 def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new_name: str) -> Proposal:
-    old_name, patience = target.name, patience_of(call)
+    old_name, timeout = target.name, timeout_for(call)
     _check_name(server.launch.kind.language, old_name, new_name)
-    busy = server.await_ready(target.path, patience, indexed=True, in_full=True)
+    busy = server.await_ready(target.path, timeout, indexed=True, in_full=True)
     if problem := busy or (server.signals.is_broken and f"{server.name} reports: {server.signals.complaint}"):
         raise ServerFailed(f"{problem}, so a rename would miss uses. Nothing was changed.")
     candidates = find_candidates(proxy, call, server, old_name, for_change=True)
@@ -86,17 +86,17 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
         if definitions and all(_is_installed(each.path) for each in definitions):
             where = call.paths.name(definitions[0].path)
             raise Refusal("out_of_scope", f"`{old_name}` belongs to a library: {where}. Nothing was changed.")
-        edit = server.ask("textDocument/rename", spot.params(server) | {"newName": new_name}, patience)
+        edit = server.ask("textDocument/rename", spot.params(server) | {"newName": new_name}, timeout)
         # At an imported name some servers only add an alias. At its definition they rename it.
         if f"{old_name} as {new_name}" in str(edit) and definitions:
-            edit = server.ask("textDocument/rename", definitions[0].params(server) | {"newName": new_name}, patience)
+            edit = server.ask("textDocument/rename", definitions[0].params(server) | {"newName": new_name}, timeout)
         plan = EditPlan(proxy, call, server, partial(_check_spans, server.name, old_name, new_name))
         plan.add(edit)
         plan.verify()
         likeliest_first = [*filter(server.owns, candidates.sources), *candidates.sources, *candidates.everywhere]
         return Proposal(edit, plan, [*dict.fromkeys(likeliest_first), *server.ignored.sizes], candidates.skipped)
 
-    with server.turn(patience):
+    with server.turn(timeout):
         try:
             proposal = attempt([*candidates.to_open, *_oddly_encoded(call, server, candidates)])
         except Unopened as unopened:
@@ -136,7 +136,7 @@ def _definitions(server: Server, call: Call, spot: Spot) -> list[Spot]:
     found: list[Spot] = []
     with suppress(ErrorReply, Unsupported):
         for place in locations_in(
-            server, server.ask("textDocument/definition", spot.params(server), patience_of(call))
+            server, server.ask("textDocument/definition", spot.params(server), timeout_for(call))
         ):
             if place.is_file and (document := call.load(place.path).text):
                 line = "".join(document.lines[place.line - 1 : place.line])

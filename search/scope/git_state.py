@@ -11,7 +11,7 @@ from ...indexers.files.file_list import FileList
 _MOST_CHANGED = 500
 # Up to here git answers in a few milliseconds, so ranking waits for it.
 _FEW_FILES = 2000
-_PATIENCE_SECONDS = 2.0
+_TIMEOUT_SECONDS = 2.0
 # In a larger workspace git gets at most one part in this many of a core.
 _RESTING_FACTOR = 20
 
@@ -44,7 +44,7 @@ class GitState:
                 self._asking.start()
             asking = self._asking
         if asking and is_small:
-            asking.join(_PATIENCE_SECONDS)
+            asking.join(_TIMEOUT_SECONDS)
         return self._changed
 
     def _ask(self) -> None:

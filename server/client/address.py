@@ -12,4 +12,3 @@ class Address:
         self.lock = folder.lock
         self.log = os.path.join(folder.path, "daemon.log")
         self.socket = folder.socket
-        self.try_lock = folder.try_lock

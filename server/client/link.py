@@ -9,7 +9,9 @@ from collections import deque
 from collections.abc import Callable, Mapping
 
 from ...base.jsonrpc import ATTACH, Frames, Message, WireError, encode
+from ...base.system.locks import try_lock
 from ...base.vcs.roots import find_root
+from ...base.waiting import wait_until
 from ..version import VERSION, is_newer
 from .address import Address
 from .suspension import LOOK_SECONDS, Suspension
@@ -132,44 +134,62 @@ def dial(address: Address) -> Link | None:
 def connect(folder: str, name: str) -> Link:
     """Attach to the daemon for the client's folder, starting it if there is none."""
     try:
-        return _connect(Address(find_root(folder)), folder, name)
+        return _Connecting(Address(find_root(folder)), folder, name).link()
     except OSError as error:
         raise Unavailable(f"Cannot reach or start the Pillion daemon: {error}.") from None
 
 
-def _connect(address: Address, folder: str, name: str) -> Link:
-    deadline = time.monotonic() + _CONNECT_SECONDS
-    log_start: int | None = None
-    suspension, next_look = Suspension(address.lock), time.monotonic() + LOOK_SECONDS
-    strange_looks = 0
-    while time.monotonic() < deadline:
-        if link := dial(address):
-            if _attach(link, folder, name):
-                return link
-            link.socket.close()
-        elif (lock := address.try_lock()) is not None:
-            try:
-                if log_start is not None:
-                    raise Unavailable(_failure_to_start(address, log_start))
-                from .launch import launch  # `subprocess` is slow to import, and rarely needed.
+class _Connecting:
+    """One front end's tries to reach the daemon. The first that finds none starts it."""
 
-                log_start = launch(address, lock)
+    def __init__(self, address: Address, folder: str, name: str) -> None:
+        self._address, self._folder, self._name = address, folder, name
+        self._link: Link | None = None
+        # Where the output of the daemon that this front end has started begins in the log.
+        self._log_start: int | None = None
+        self._suspension = Suspension(address.lock)
+        self._next_look = time.monotonic() + LOOK_SECONDS
+        self._strange_looks = 0
+
+    def link(self) -> Link:
+        wait_until(self._try, _CONNECT_SECONDS)
+        if self._link is None:
+            raise Unavailable(f"The Pillion daemon does not answer. Its log is {self._address.log}.")
+        return self._link
+
+    def _try(self) -> bool:
+        if link := dial(self._address):
+            if _attach(link, self._folder, self._name):
+                self._link = link
+            else:
+                link.socket.close()
+        elif lock := try_lock(self._address.lock):
+            try:
+                self._start_daemon(lock.descriptor)
             finally:
-                os.close(lock)
-            continue
-        elif time.monotonic() > next_look:
-            # It has closed its socket, and may have been suspended on its way out.
-            if daemon := suspension.look():
-                raise Suspended(daemon.pid)
-            strange_looks = 0 if suspension.holder() else strange_looks + 1
-            if strange_looks > _MAX_STRANGE_LOOKS:
-                raise Unavailable(
-                    f"{address.lock} is held by a process that cannot be reached from here, as on another host of "
-                    "the same name. Run `pillion stop` there, or set PILLION_HOME to a folder of this host's own."
-                )
-            next_look = time.monotonic() + LOOK_SECONDS
-        time.sleep(0.005)
-    raise Unavailable(f"The Pillion daemon does not answer. Its log is {address.log}.")
+                lock.close()
+        elif time.monotonic() > self._next_look:
+            self._look_at_holder()
+        return self._link is not None
+
+    def _start_daemon(self, lock: int) -> None:
+        if self._log_start is not None:
+            raise Unavailable(_failure_to_start(self._address, self._log_start))
+        from .launch import launch  # `subprocess` is slow to import, and rarely needed.
+
+        self._log_start = launch(self._address, lock)
+
+    def _look_at_holder(self) -> None:
+        """It has closed its socket, and may have been suspended on its way out."""
+        if daemon := self._suspension.look():
+            raise Suspended(daemon.pid)
+        self._strange_looks = 0 if self._suspension.holder() else self._strange_looks + 1
+        if self._strange_looks > _MAX_STRANGE_LOOKS:
+            raise Unavailable(
+                f"{self._address.lock} is held by a process that cannot be reached from here, as on another host of "
+                "the same name. Run `pillion stop` there, or set PILLION_HOME to a folder of this host's own."
+            )
+        self._next_look = time.monotonic() + LOOK_SECONDS
 
 
 def _attach(link: Link, folder: str, name: str) -> bool:

@@ -1,6 +1,5 @@
 """How an agent's hooks and its `pillion mcp` agree on one session. All they share is the process that starts them."""
 
-import fcntl
 import json
 import os
 import re
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from ...base.system.locks import locked
 from ...base.vcs.roots import find_root
 from ...workspace.state.folders import folder_for
 
@@ -38,8 +38,8 @@ def pairing(folder: str) -> Generator[Pairing]:
     for each in records.iterdir():
         if not _is_running(each.name):
             each.unlink(missing_ok=True)
-    with open(records / _identity(_agent()), "a+", encoding="utf-8") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+    path = str(records / _identity(_agent()))
+    with locked(path), open(path, "a+", encoding="utf-8") as file:
         file.seek(0)
         record = Pairing()
         with suppress(ValueError, TypeError):  # It is new, or its writer was killed.

@@ -6,7 +6,7 @@ from ...base.errors import Refusal
 from ..client.address import Address
 from ..client.link import Suspended, dial
 
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 
 
 def unsaved_in(root: str) -> list[str]:
@@ -14,7 +14,7 @@ def unsaved_in(root: str) -> list[str]:
         if (link := dial(Address(root))) is None:
             return []
         with closing(link.socket):
-            return link.request("pillion/status", {}, seconds=_PATIENCE_SECONDS)["result"]["unsaved"]
+            return link.request("pillion/status", {}, seconds=_TIMEOUT_SECONDS)["result"]["unsaved"]
     except ConnectionError:
         return []  # It was on its way out, and its editors have left.
     except Suspended as error:

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from pillion.base.system.locks import try_lock
 from pillion.base.system.watching import mounts
 from pillion.workspace.state import folders
 from support.client import PILLION, wait_until
@@ -162,15 +163,15 @@ def test_a_machine_that_is_renamed_keeps_its_state_and_its_daemon(project, folde
 
 def test_a_lock_that_another_host_holds_is_not_waited_for(project, folder_on):
     theirs = folder_on("another host")
-    lock = theirs.try_lock()
+    lock = try_lock(theirs.lock)
     done = subprocess.run([PILLION, "status", "--json"], cwd=project.root, env=project.env, capture_output=True)
-    os.close(lock)
+    lock.release()
     assert json.loads(done.stdout)["root"] == str(project.root)
     assert not {"socket", "state.sqlite3"} & set(os.listdir(theirs.path))
 
 
 def test_a_lock_that_is_held_out_of_reach_under_this_hosts_name_is_named(project, folder_on):
-    lock = folder_on(os.uname().nodename).try_lock()
+    lock = try_lock(folder_on(os.uname().nodename).lock)
     done = project.run("status")
-    os.close(lock)
+    lock.release()
     assert (done.returncode, "daemon.lock is held" in done.stderr) == (1, True)

@@ -18,7 +18,7 @@ from ...workspace.state.trust import Supplied, Trust
 from ..checks.globs import is_own_file
 from .trust import LAZY_DOWNLOADS, LFS_DOWNLOADS, supplied_to_git, supplied_to_jj
 
-_PATIENCE_SECONDS = 600
+_TIMEOUT_SECONDS = 600
 _SETTINGS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=")
 # These read only refs and commits, so that lanes can be listed without trust.
 _HARMLESS = ("check-ref-format", "for-each-ref", "merge-base", "rev-parse", "symbolic-ref", "var", "worktree list")
@@ -202,7 +202,7 @@ class Git:
                 env=environment,
                 input=given,
                 capture_output=True,
-                timeout=_PATIENCE_SECONDS,
+                timeout=_TIMEOUT_SECONDS,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise Refusal("io", f"Cannot run git: {error}.") from None

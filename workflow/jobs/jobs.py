@@ -10,6 +10,7 @@ from collections.abc import Mapping
 
 from ...base.errors import InvalidParams, Refusal
 from ...base.vcs.worktrees import repository_of
+from ...base.waiting import wait_until
 from ...workspace.call import Call
 from ..git.git import supplied_for_version_control
 from .job import JOB_VARIABLE, Access, Job, Order
@@ -103,13 +104,13 @@ class Jobs:
             above = self.table.get(above.parent) if above.parent and above.is_running else None
         if above and above.is_running:
             raise Refusal("blocked", f"You are part of job {job_id}, so you would wait for ever. End with your report.")
-        deadline = time.monotonic() + seconds
-        while (job := self.get(job_id)).is_running or not os.path.exists(job.sentinel):
-            if time.monotonic() >= deadline:
-                break
-            call.check_cancelled()
-            time.sleep(_POLLING_SECONDS)
-        return job
+
+        def has_ended() -> bool:
+            job = self.get(job_id)
+            return not job.is_running and os.path.exists(job.sentinel)
+
+        wait_until(has_ended, seconds, every=_POLLING_SECONDS, while_waiting=call.check_cancelled)
+        return self.get(job_id)
 
     def cancel(self, call: Call, job_id: str) -> Job:
         self.ask_to_stop(job_id, f"session {call.session.name} asked for that")

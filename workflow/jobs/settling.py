@@ -1,15 +1,16 @@
 """The end of a job, however it came: no process left, its work measured, its report written, then its sentinel."""
 
-import fcntl
 import os
 import time
 from collections.abc import Generator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from ...base.errors import Refusal
 from ...base.limits import REPLY_BYTES, REPLY_ROWS
+from ...base.system.locks import FileLock
 from ...base.system.whole_files import replace_whole
+from ...base.waiting import wait_until
 from .job import Job, State
 from .running.processes import end_processes
 from .table import JobTable
@@ -20,13 +21,9 @@ _CHILDREN_SECONDS = 30
 @contextmanager
 def lock_of(folder: str, *, wait: bool = False) -> Generator[int | None]:
     """The lock's descriptor, or None if another holds it."""
-    with open(os.path.join(folder, "lock"), "ab") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        except BlockingIOError:
-            yield None
-        else:
-            yield file.fileno()
+    with closing(FileLock(os.path.join(folder, "lock"))) as lock:
+        is_taken = wait_until(lock.try_to_take) if wait else lock.try_to_take()
+        yield lock.descriptor if is_taken else None
 
 
 def settle_if_lost(table: JobTable, job: Job, environment: Mapping[str, str], *, wait: bool = False) -> Job:
@@ -84,11 +81,13 @@ def _stop_children(table: JobTable, job: Job) -> None:
 
 
 def _wait_for_children(table: JobTable, job: Job, environment: Mapping[str, str]) -> None:
-    deadline = time.monotonic() + _CHILDREN_SECONDS
-    while (children := [each for each in table.running() if each.parent == job.id]) and time.monotonic() < deadline:
+    def have_ended() -> bool:
+        children = [each for each in table.running() if each.parent == job.id]
         for child in children:
             settle_if_lost(table, child, environment)
-        time.sleep(0.02)
+        return not children
+
+    wait_until(have_ended, _CHILDREN_SECONDS, every=0.02)
 
 
 def _measured(table: JobTable, job: Job, environment: Mapping[str, str]) -> Job:

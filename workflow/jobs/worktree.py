@@ -18,7 +18,7 @@ from ..checks.listing import unignored
 from ..git.git import NOBODY
 from .job import Access, Job
 
-_PATIENCE_SECONDS = 600
+_TIMEOUT_SECONDS = 600
 
 
 def access_for_writer(root: str, environment: Mapping[str, str]) -> Access:
@@ -152,7 +152,7 @@ def _jj(root: str, environment: Mapping[str, str], *words: str) -> str:
     command = [_jj_in(environment) or "jj", "--color=never", "--no-pager", "--quiet", *words]
     try:
         done = subprocess.run(
-            command, cwd=root, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PATIENCE_SECONDS
+            command, cwd=root, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_SECONDS
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise Refusal("io", f"Cannot run jj: {error}.") from None

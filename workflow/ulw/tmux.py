@@ -19,10 +19,11 @@ import psutil
 
 from ...base.errors import Cancelled, Refusal
 from ...base.system.commands import MOST_OUTPUT_BYTES, Run, living, run_command
+from ...base.waiting import wait_until
 from . import tmux_pane
 
 _COLUMNS, _ROWS, _HISTORY_ROWS = 200, 50, 10_000
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 _GRACE_SECONDS = 1.5
 _POLLING_SECONDS = 0.02
 _MARK = "PILLION_PANE"
@@ -48,7 +49,7 @@ class Terminal:
         # TMPDIR may be too long for a socket's path.
         with tempfile.TemporaryDirectory(prefix="pillion-tmux-", dir="/tmp", ignore_cleanup_errors=True) as scratch:
             server = _Server(self._program, Path(scratch), environment, check_cancelled)
-            with server.running(seconds + 4 * _PATIENCE_SECONDS):
+            with server.running(seconds + 4 * _TIMEOUT_SECONDS):
                 began = time.monotonic()
                 server.open_pane(command, folder)
                 code, problem = server.until_ended(seconds)
@@ -81,7 +82,7 @@ class _Server:
             server = thread.submit(run_command, [*self._tmux, "-D"], "/", self._environment, seconds, check_over)
             server.add_done_callback(lambda _: self._has_exited.set())
             try:
-                self._wait(lambda: server.done() or self._try("start-server").returncode == 0, _PATIENCE_SECONDS)
+                self._wait(lambda: server.done() or self._try("start-server").returncode == 0, _TIMEOUT_SECONDS)
                 if server.done():
                     cause = server.result().problem or server.result().output.strip()
                     raise Refusal("io", f"tmux did not start, and version 3.2 or later is needed: {cause}")
@@ -154,13 +155,7 @@ class _Server:
         return os.getsid(process.pid) == self._pane_pid or process.environ().get(_MARK) == str(self._scratch)
 
     def _wait(self, condition: Callable[[], bool], seconds: float) -> bool:
-        deadline = time.monotonic() + seconds
-        while not condition():
-            self._check_cancelled()
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(_POLLING_SECONDS)
-        return True
+        return wait_until(condition, seconds, every=_POLLING_SECONDS, while_waiting=self._check_cancelled)
 
     def _ask(self, *words: str) -> str:
         if (done := self._try(*words)).returncode:
@@ -178,7 +173,7 @@ class _Server:
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
-                timeout=_PATIENCE_SECONDS,
+                timeout=_TIMEOUT_SECONDS,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise Refusal("io", f"Cannot use tmux: {error}.") from None

@@ -1,11 +1,11 @@
 """Where Pillion keeps its own files: never in the workspace, and private to the user."""
 
-import fcntl
 import os
 from contextlib import suppress
 from itertools import count
 from typing import Literal
 
+from ...base.system.locks import locked
 from .identity import can_take_token, identify, read_token
 from .state_folder import Owner, StateFolder, digest
 
@@ -36,13 +36,8 @@ def state_folder_of(root: str) -> StateFolder:
     if found := _owned_by(root):
         return found
     os.makedirs(base := home("state"), mode=0o700, exist_ok=True)
-    descriptor = os.open(base, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    with locked(base, is_folder=True):
         return _owned_by(root) or _claim(root)
-    finally:
-        fcntl.flock(descriptor, fcntl.LOCK_UN)
-        os.close(descriptor)
 
 
 def state_folders() -> list[StateFolder]:

@@ -1,12 +1,12 @@
 """One workspace's folder of state: whose it is, and whether a daemon is using it."""
 
-import fcntl
 import hashlib
 import os
 import socket
 import stat
 from typing import NamedTuple
 
+from ...base.system.locks import is_locked
 from .identity import Identity
 
 # macOS allows 104 bytes, Linux 108.
@@ -65,23 +65,12 @@ class StateFolder:
 
     @property
     def lock(self) -> str:
+        """A daemon holds it for its whole life."""
         return os.path.join(self.path, "daemon.lock")
-
-    def try_lock(self) -> int | None:
-        """The descriptor of the lock that a daemon holds for its whole life, or None if one does."""
-        descriptor = os.open(self.lock, os.O_CREAT | os.O_RDWR, 0o600)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(descriptor)
-            return None
-        return descriptor
 
     def has_daemon(self) -> bool:
         """On any host."""
-        if (descriptor := self.try_lock()) is not None:
-            os.close(descriptor)
-        return descriptor is None
+        return is_locked(self.lock)
 
     def has_daemon_here(self) -> bool:
         """A socket connects only within one running system."""

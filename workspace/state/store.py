@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ...base.errors import InvalidParams, Refusal
+from ...base.waiting import wait_until
 from .migrations import FORMAT, format_of, migrate
 
 
@@ -98,12 +99,15 @@ class Store:
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
     """SQLite does not wait for its lock here, and two servers may start at once."""
-    deadline = time.monotonic() + 10
-    while True:
+
+    def switch() -> bool:
         try:
             connection.execute("PRAGMA journal_mode = WAL")
-            return
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                 raise
-            time.sleep(0.005)
+            return False
+        return True
+
+    if not wait_until(switch, 10):
+        raise sqlite3.OperationalError("database is locked")

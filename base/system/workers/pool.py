@@ -16,15 +16,15 @@ _POLLING_SECONDS = 0.05
 class WorkerPool:
     """Lends each worker to one thread at a time.
 
-    A thread waits up to `patience` seconds for a busy worker before it takes or starts another.
+    A thread waits up to `timeout` seconds for a busy worker before it takes or starts another.
     """
 
-    def __init__(self, root: str, setup: Setup, *, most: int, idle_seconds: float, patience: float = 0) -> None:
+    def __init__(self, root: str, setup: Setup, *, most: int, idle_seconds: float, timeout: float = 0) -> None:
         self.most = most
         self._root = root
         self._setup = setup
         self._idle_seconds = idle_seconds
-        self._patience = patience
+        self._timeout = timeout
         self._changed = threading.Condition(threading.Lock())
         # Each has the time since when it has been so, and the latest comes last.
         self._idle: dict[Worker, float] = {}
@@ -83,7 +83,7 @@ class WorkerPool:
                 worker = max(reversed(self._idle), key=merit, default=None)
                 better = [since for each, since in self._busy.items() if not worker or merit(each) > merit(worker)]
                 # One that has been busy for long is likely to stay so.
-                left = min(asked, max(better)) + self._patience - time.monotonic() if better else 0
+                left = min(asked, max(better)) + self._timeout - time.monotonic() if better else 0
                 if left <= 0:
                     break
                 self._changed.wait(left)

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from ....base.file_names import escaped
-from ....workflow.jobs.settling import lock_of
+from ....base.system.locks import is_locked
 from ....workspace.state.abandoned import Abandoned, abandoned_state
 from ...client.link import Unavailable
 from ..asking import agrees
@@ -46,17 +46,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _why_kept(state: Abandoned, *, is_named: bool) -> str | None:
-    if state.folder.has_daemon() or any(map(_is_running, Path(state.folder.path).glob("jobs/*/lock"))):
+    if state.folder.has_daemon() or any(is_locked(str(lock)) for lock in Path(state.folder.path).glob("jobs/*/lock")):
         return "it is in use"
     if not (state.is_gone or is_named):
         where = f"it is the host {state.host}'s" if state.host else "the first release did not record its workspace"
         return f"{where}. To remove it all the same, name its id"
     return None if state.removable else "only work is left in it"
-
-
-def _is_running(job_lock: Path) -> bool:
-    with lock_of(str(job_lock.parent)) as lock:
-        return lock is None
 
 
 def _entry(state: Abandoned, why_kept: str | None) -> dict[str, object]:

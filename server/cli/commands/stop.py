@@ -2,14 +2,15 @@
 
 import argparse
 import json
-import os
 import time
 from contextlib import suppress
 
 import psutil
 
 from ....base.jsonrpc import STOP
+from ....base.system.locks import is_locked
 from ....base.vcs.roots import find_root
+from ....base.waiting import wait_until
 from ...client.address import Address
 from ...client.link import Unavailable, dial, real_folder
 from ...client.suspension import Suspension
@@ -41,14 +42,9 @@ def _stop(address: Address) -> bool:
                 link.receive(deadline)
     elif not was_suspended:
         return False
-    deadline = time.monotonic() + _WAIT_SECONDS
     # The lock is free once the process is gone, unless a client has started the next daemon already.
-    while (lock := address.try_lock()) is None and dial(address) is None:
-        if time.monotonic() > deadline:
-            raise Unavailable(f"The daemon is still closing after {_WAIT_SECONDS} s. Its log is {address.log}.")
-        time.sleep(0.005)
-    if lock is not None:
-        os.close(lock)
+    if not wait_until(lambda: not is_locked(address.lock) or dial(address), _WAIT_SECONDS):
+        raise Unavailable(f"The daemon is still closing after {_WAIT_SECONDS} s. Its log is {address.log}.")
     return True
 
 
