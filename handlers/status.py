@@ -1,9 +1,9 @@
 """status and tools."""
 
 import os
-import resource
 
 from ..base.file_names import escaped
+from ..base.system.resources import descriptor_usage
 from ..base.wording import counted
 from ..workspace.call import Call
 from ..workspace.commit import journal
@@ -76,7 +76,7 @@ def _usage(services: Services, call: Call) -> dict[str, tuple[int, int]]:
         "syntaxTreeBytes": (services.syntax.cache.size, services.syntax.cache.max_bytes),
         "syntaxWorkers": (len(services.syntax.parsers.pool), services.syntax.parsers.pool.most),
         "languageServers": (len(services.proxy.pool.servers), call.settings.lsp.max_servers),
-        "descriptors": (len(os.listdir("/dev/fd")), resource.getrlimit(resource.RLIMIT_NOFILE)[0]),
+        "descriptors": descriptor_usage(),
     }
 
 

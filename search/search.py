@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..base.errors import Refusal
-from ..base.system.heap import keep_heap_small, return_free_memory
+from ..base.system.resources import keep_heap_small, return_free_memory
 from ..indexers.content.content_index import TITLE, ContentIndex
 from ..indexers.content.workers import Workers
 from ..indexers.files.file_list import FileList

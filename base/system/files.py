@@ -1,4 +1,4 @@
-"""Reading one file, without ever blocking on something that is not one."""
+"""Reading and writing one file, without ever blocking on something that is not one."""
 
 import errno
 import os
@@ -9,6 +9,8 @@ from typing import NamedTuple
 from ..errors import Refusal
 from ..limits import FILE_BYTES
 
+# Flags for `os.open`: fail at a symlink, do not wait for a FIFO's writer, and fail at anything but a folder.
+NO_LINK, NO_WAITING, ONLY_FOLDER = os.O_NOFOLLOW, os.O_NONBLOCK, os.O_DIRECTORY
 # Stands where a file's permissions would, for a symlink.
 LINK_MODE = stat.S_IFLNK
 _NOT_FILES = {
@@ -77,6 +79,22 @@ def folders_above(path: str) -> Iterator[str]:
     end = 0
     while (end := path.find("/", end + 1)) > 0:
         yield path[:end]
+
+
+def read_at(descriptor: int, size: int, offset: int) -> bytes:
+    return os.pread(descriptor, size, offset)
+
+
+def write_at(descriptor: int, data: bytes | memoryview, offset: int) -> int:
+    return os.pwrite(descriptor, data, offset)
+
+
+def set_mode(descriptor: int, mode: int) -> None:
+    os.fchmod(descriptor, mode)
+
+
+def copy_owner(status: os.stat_result, path: str) -> None:
+    os.chown(path, status.st_uid, status.st_gid)
 
 
 def signature(path: str) -> tuple[int, int, int, int] | None:

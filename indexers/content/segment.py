@@ -13,6 +13,7 @@ from typing import Any, BinaryIO, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from ...base.system.files import read_at
 from ..files.path_table import Mask, PathTable
 from ..files.stamps import SIZE_MASK
 from .array_file import ArrayFile, ArrayWriter
@@ -205,5 +206,5 @@ def write_segment(file: BinaryIO, label: str, batches: Iterable[Batch], scratch_
 def _joined_rows(spool: int, width: int, pieces: list[tuple[int, int]]) -> Iterator[NDArray[np.uint8]]:
     count = min(width, _ROWS_AT_ONCE)
     for row in range(0, width, count):
-        data = (os.pread(spool, count * size, start + row * size) for start, size in pieces)
+        data = (read_at(spool, count * size, start + row * size) for start, size in pieces)
         yield np.concatenate([np.frombuffer(each, np.uint8).reshape(count, -1) for each in data], axis=1)

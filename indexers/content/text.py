@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from ...base.errors import Refusal
 from ...base.limits import FILE_BYTES
+from ...base.system.files import NO_LINK, NO_WAITING
 from ...base.wording import printable
 from ...hashline.document import Document
 
@@ -19,7 +20,7 @@ Skip = Literal[
 Span = tuple[int, int, int]
 
 # Should a FIFO or a link have taken the file's place, opening it must neither wait nor leave the workspace.
-OPEN_FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW
+OPEN_FLAGS = os.O_RDONLY | NO_WAITING | NO_LINK
 _BOM_STARTS = (b"\xef", b"\xff", b"\xfe")
 _SAMPLE_BYTES = 4096
 _CONTROLS = bytes(set(range(1, 32)) - set(b"\t\n\v\f\r\x1b"))

@@ -3,7 +3,6 @@
 import errno
 import logging
 import os
-import select
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -11,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from ...base.errors import Refusal
 from ...base.file_names import is_home_or_filesystem_root, path_in
+from ...base.system.pipes import readable
 from ...base.system.watching.inotify import OutOfWatches
 from ...base.system.watching.memory_maps import mapped_files
 from ...base.system.watching.mount_watch import MountWatch
@@ -247,11 +247,8 @@ class FileList:
             self.listed.set()
         last_turn = time.monotonic()
         while not self._closing.is_set():
-            poll = select.poll()
-            poll.register(self._wake_reader, select.POLLIN)
-            if self._watcher is not None:
-                poll.register(self._watcher.descriptor, select.POLLIN)
-            ready = dict(poll.poll(1000))
+            watcher = self._watcher
+            ready = readable([self._wake_reader, watcher.descriptor] if watcher is not None else [self._wake_reader], 1)
             if self._wake_reader in ready:
                 os.read(self._wake_reader, 64)
             elif ready and not self._closing.wait(_GATHERING_SECONDS):

@@ -12,6 +12,7 @@ from typing import Literal
 from ...base.errors import Refusal
 from ...base.file_names import is_staged
 from ...base.patterns.ignore_files import IgnoreFile, read_rules
+from ...base.system.files import ONLY_FOLDER
 from ...base.vcs.git import Repository, is_repository
 from ...base.vcs.roots import REPOSITORY_MARKERS
 from .rules import Rules
@@ -19,7 +20,7 @@ from .stamps import LONGEST_SETTLING_SECONDS, is_unsettled, stamp_of
 
 _RULE_FILES = (".gitignore", ".ignore", ".git")
 _FILE_TYPES = (stat.S_IFREG, stat.S_IFLNK)
-_FOLDER_FLAGS = os.O_RDONLY | os.O_DIRECTORY
+_FOLDER_FLAGS = os.O_RDONLY | ONLY_FOLDER
 
 Closed = Literal["unreadable", "nested_repository"]
 

@@ -8,7 +8,6 @@ import json
 import os
 import queue
 import re
-import selectors
 import signal
 import subprocess
 import threading
@@ -20,10 +19,10 @@ from typing import IO, Any, cast
 
 from ...base.errors import Refusal
 from ...base.limits import MESSAGE_BYTES
+from ...base.system.pipes import is_writable
+from ...base.system.processes.children import ProcessGroup
 from ..detection.table import Json
 
-# It leads the server's process group and waits on a pipe, which closes however Pillion ends.
-_GUARD = ("/bin/sh", "-c", "read _; kill -s KILL 0")
 _HEADER = re.compile(rb"(?i)content-(?:length:\s*(\d{1,12})|type:.*)\s*")
 _MOST_UNREAD_BYTES = 256 * 2**20
 # What reading JSON of an unexpected shape raises.
@@ -63,21 +62,11 @@ class Process:
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._unread_bytes = 0
         self._last_words: deque[str] = deque(maxlen=6)
-        pipe, null = subprocess.PIPE, subprocess.DEVNULL
-        self._guard = subprocess.Popen(_GUARD, stdin=pipe, stdout=null, stderr=null, cwd="/", process_group=0)
         try:
-            self._child = subprocess.Popen(
-                command,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-                cwd=folder,
-                env=environment,
-                process_group=self._guard.pid,
-            )
+            self._group = ProcessGroup(command, folder, environment, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
         except (OSError, ValueError) as error:
-            self._guard.communicate()
             raise ServerFailed(f"{name} could not be run: {error}.") from None
+        self._child = self._group.child
         self.pid = self._child.pid
         self._input = cast(IO[bytes], self._child.stdin).fileno()
         os.set_blocking(self._input, False)
@@ -125,9 +114,7 @@ class Process:
             said = f" Its last output: {' | '.join(self._last_words).removesuffix('.')}." if self._last_words else ""
             self.failure = f"{self.name} {cause}.{said}"
             waiting, self._waiting = self._waiting, {}
-            with suppress(OSError):
-                os.killpg(self._guard.pid, signal.SIGKILL)
-            self._child.kill()
+            self._group.kill()
         self._outgoing.put(None)
         self._ended()
         for _, future in waiting.values():
@@ -149,12 +136,11 @@ class Process:
             self.notify("$/cancelRequest", {"id": number})
 
     def _write(self, stream: IO[bytes]) -> None:
-        with suppress(OSError), stream, selectors.PollSelector() as selector:
-            selector.register(self._input, selectors.EVENT_WRITE)
+        with suppress(OSError), stream:
             while (frame := self._outgoing.get()) is not None:
                 rest = memoryview(frame)
                 while rest:
-                    selector.select()
+                    is_writable(self._input)
                     with suppress(BlockingIOError):
                         rest = rest[os.write(self._input, rest) :]
                 with self._lock:
@@ -211,4 +197,4 @@ class Process:
         self._draining.join(0.2)
         self._reading.join(0.2)
         self.kill(f"exited with code {code}" if code >= 0 else f"was ended by a signal ({signal.strsignal(-code)})")
-        self._guard.communicate()
+        self._group.close()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from ...base.system.files import read_at
 from ...indexers.content.text import (
     OPEN_FLAGS,
     Candidate,
@@ -54,7 +55,7 @@ def load(root: str, candidate: Candidate, codec: str, matcher: Matcher) -> Text 
                 size = stamp & SIZE_MASK
                 if spans and 1.5 * len(spans) * (spans[0][1] - spans[0][0]) < size:
                     spans = _from_first_match(descriptor, spans, matcher)
-                data = b"" if spans == [] else os.pread(descriptor, size, 0)
+                data = b"" if spans == [] else read_at(descriptor, size, 0)
                 # If it is still as it was indexed, it was so all the while.
                 if stamp_of(os.fstat(descriptor)) == stamp:
                     if spans == []:
@@ -71,7 +72,7 @@ def load(root: str, candidate: Candidate, codec: str, matcher: Matcher) -> Text 
 
 def _from_first_match(descriptor: int, spans: list[Span], matcher: Matcher) -> list[Span]:
     for position, (start, end, _) in enumerate(spans):
-        block = os.pread(descriptor, end - start, start)
+        block = read_at(descriptor, end - start, start)
         if any(matcher.lines(block, 0, len(block))):
             return spans[position:]
     return []

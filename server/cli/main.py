@@ -8,7 +8,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import NamedTuple, NoReturn
 
-from ...base.system.own_python import restart_in_utf8, undo_locale_coercion
+from ...base.system.processes.own_python import restart_in_utf8, undo_locale_coercion
 from ..client.link import Unavailable
 from ..version import VERSION
 from .terminal import guard_streams

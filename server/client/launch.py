@@ -1,13 +1,13 @@
 """Starting a daemon, detached from whoever needed it first."""
 
 import os
-import socket
-import subprocess
 from contextlib import suppress
 from importlib.util import resolve_name
 
-from ...base.system.own_python import OWN_PYTHON, import_path_outside
-from ...workspace.state.folders import home
+from ...base.system.folders import home
+from ...base.system.processes.children import start_detached
+from ...base.system.processes.own_python import OWN_PYTHON, import_path_outside
+from ...base.system.sockets import listen
 from .address import Address
 
 _ENTRY = resolve_name("..daemon.daemon_main", __package__)
@@ -20,26 +20,13 @@ def launch(address: Address, lock: int) -> int:
     The lock and the listening socket are handed over, so clients queue while the daemon loads.
     """
     with suppress(FileNotFoundError):
-        os.unlink(address.socket)
-    with suppress(FileNotFoundError):
         if os.path.getsize(address.log) > _LONGEST_LOG:
             os.replace(address.log, address.log + ".1")
-    with socket.socket(socket.AF_UNIX) as listener, open(address.log, "ab") as log:
-        listener.bind(address.socket)
-        listener.listen(socket.SOMAXCONN)
+    with listen(address.socket) as listener, open(address.log, "ab") as log:
         start = log.tell()
         descriptors = lock, listener.fileno()
-        subprocess.run(
-            [*OWN_PYTHON, "-m", _ENTRY, address.root, *map(str, descriptors)],
-            cwd="/",
-            env=_environment(address.root),
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            pass_fds=descriptors,
-            start_new_session=True,
-            check=False,
-        )
+        command = [*OWN_PYTHON, "-m", _ENTRY, address.root, *map(str, descriptors)]
+        start_detached(command, _environment(address.root), log, descriptors)
     return start
 
 

@@ -10,11 +10,12 @@ from collections.abc import Callable, Mapping
 
 from ...base.jsonrpc import ATTACH, Frames, Message, WireError, encode
 from ...base.system.locks import try_lock
+from ...base.system.processes.suspension import LOOK_SECONDS, Suspension
+from ...base.system.sockets import connect_to
 from ...base.vcs.roots import find_root
 from ...base.waiting import wait_until
 from ..version import VERSION, is_newer
 from .address import Address
-from .suspension import LOOK_SECONDS, Suspension
 
 _CONNECT_SECONDS = 60
 # A client that is starting the daemon holds the lock too, but only for a moment before the socket is there.
@@ -122,13 +123,8 @@ def real_folder(folder: str | None = None) -> str:
 
 
 def dial(address: Address) -> Link | None:
-    connection = socket.socket(socket.AF_UNIX)
-    try:
-        connection.connect(address.socket)
-    except (FileNotFoundError, ConnectionError):
-        connection.close()
-        return None
-    return Link(connection, address)
+    connection = connect_to(address.socket)
+    return Link(connection, address) if connection else None
 
 
 def connect(folder: str, name: str) -> Link:

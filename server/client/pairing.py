@@ -8,9 +8,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-import psutil
-
 from ...base.system.locks import locked
+from ...base.system.processes.process import Process, living_process, this_process
 from ...base.vcs.roots import find_root
 from ...workspace.state.folders import folder_for
 
@@ -38,7 +37,7 @@ def pairing(folder: str) -> Generator[Pairing]:
     for each in records.iterdir():
         if not _is_running(each.name):
             each.unlink(missing_ok=True)
-    path = str(records / _identity(_agent()))
+    path = str(records / _agent().identity)
     with locked(path), open(path, "a+", encoding="utf-8") as file:
         file.seek(0)
         record = Pairing()
@@ -55,33 +54,19 @@ def join_as_server(folder: str, named: str | None, fresh: str) -> str:
     try:
         with pairing(folder) as record:
             name = named or (None if record.servers else record.session) or fresh
-            record.servers[_identity(psutil.Process())] = name
+            record.servers[this_process().identity] = name
             return name
-    except (OSError, psutil.Error):
+    except OSError:
         return named or fresh  # The tools work all the same, and a hook says why it cannot.
 
 
-def _agent() -> psutil.Process:
-    ancestors = psutil.Process().parents()
-    return next((each for each in ancestors if not _is_launcher(each)), psutil.Process(os.getppid()))
-
-
-def _is_launcher(process: psutil.Process) -> bool:
+def _agent() -> Process:
     # A wrapper script has a name of its own, but its program is the shell.
-    try:
-        return _LAUNCHER.fullmatch(os.path.basename(process.exe())) is not None
-    except psutil.AccessDenied:
-        return False
-
-
-def _identity(process: psutil.Process) -> str:
-    # The hash covers the start time, in a form that setting the clock does not change.
-    return f"{process.pid}-{hash(process) & 0xFFFFFFFF:08x}"
+    ancestors = this_process().ancestors() or [this_process()]
+    return next((each for each in ancestors if not _LAUNCHER.fullmatch(os.path.basename(each.program))), ancestors[0])
 
 
 def _is_running(identity: str) -> bool:
-    try:
-        process = psutil.Process(int(identity.partition("-")[0]))
-        return _identity(process) == identity and process.status() != psutil.STATUS_ZOMBIE
-    except (ValueError, psutil.Error):
-        return False
+    pid = identity.partition("-")[0]
+    process = living_process(int(pid)) if pid.isdecimal() else None
+    return process is not None and process.identity == identity

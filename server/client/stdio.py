@@ -1,11 +1,11 @@
 """Standard input and output as a stream of LSP messages."""
 
 import os
-import select
 import threading
 from collections.abc import Iterator
 
 from ...base.jsonrpc import Frames, Message, WireError, decode, encode
+from ...base.system.pipes import has_lost_its_reader, is_writable, readable
 
 _STDIN, _STDOUT = 0, 1
 
@@ -37,16 +37,14 @@ class Stdio:
                 try:
                     rest = rest[os.write(_STDOUT, rest) :]
                 except BlockingIOError:
-                    select.select([], [_STDOUT], [])
+                    is_writable(_STDOUT)
                 except OSError:
                     return False
         return True
 
     @property
     def is_abandoned(self) -> bool:
-        poll = select.poll()
-        poll.register(_STDOUT, select.POLLERR | select.POLLHUP)
-        return bool(poll.poll(0))
+        return has_lost_its_reader(_STDOUT)
 
 
 def _read() -> bytes:
@@ -54,6 +52,6 @@ def _read() -> bytes:
         try:
             return os.read(_STDIN, 1 << 16)
         except BlockingIOError:
-            select.select([_STDIN], [], [])
+            readable([_STDIN])
         except OSError:
             return b""

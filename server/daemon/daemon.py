@@ -3,12 +3,13 @@
 import asyncio
 import logging
 import os
-import signal
 import socket
 import sys
 from contextlib import suppress
 
 from ...base.errors import Refusal
+from ...base.system.processes.signals import when_asked_to_end
+from ...base.system.sockets import accept_on
 from .host import Host
 
 _LONGEST_NAP_SECONDS = 5.0
@@ -33,12 +34,11 @@ async def _serve(root: str, listener: socket.socket) -> None:
 
     host.finish_loading()
     loop = asyncio.get_running_loop()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        loop.add_signal_handler(number, host.stopping.set)
+    when_asked_to_end(lambda _: host.stopping.set(), loop)
     path: str = listener.getsockname()
     anchors = path, root, host.services.workspace.store.path
     identity = list(map(_identity, anchors))
-    server = await loop.create_unix_server(lambda: Connection(host), sock=listener, backlog=socket.SOMAXCONN)
+    server = await accept_on(listener, loop, lambda: Connection(host))
     while not host.stopping.is_set():
         limit = host.services.workspace.settings.refresh().daemon.idle_seconds
         # With its socket, workspace or state gone, it only stands in the way of a new daemon.

@@ -4,13 +4,11 @@ import gc
 import os
 import sys
 
-from ...base.system.own_python import undo_locale_coercion
-from ..client.suspension import record_pid
+from ...base.system.processes.own_python import detach, undo_locale_coercion
+from ...base.system.processes.suspension import record_pid
 
 if __name__ == "__main__":
-    # Forking once more leaves the starter's process tree, which editors kill as a whole.
-    if os.fork():
-        os._exit(0)  # pyright: ignore[reportPrivateUsage]
+    detach()
     record_pid(int(sys.argv[2]))
     undo_locale_coercion()
     # Nothing here multiplies matrices, and numpy would start a thread on each core for that.

@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import logging
-import resource
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ from contextlib import ExitStack, suppress
 from typing import Protocol
 
 from ...base.errors import Refusal
+from ...base.system.resources import allow_descriptors
 from ...handlers.dispatch import handler_of
 from ...handlers.params import define_params
 from ...handlers.tools.table import TOOLS
@@ -122,6 +122,4 @@ def _tune_process() -> None:
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     # A busy thread keeps the interpreter this long, and a request changes threads several times.
     sys.setswitchinterval(0.0005)
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if 0 <= soft < _DESCRIPTORS:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (min(_DESCRIPTORS, hard) if hard >= 0 else _DESCRIPTORS, hard))
+    allow_descriptors(_DESCRIPTORS)

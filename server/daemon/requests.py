@@ -20,7 +20,7 @@ from ...base.jsonrpc import (
     encode,
 )
 from ...base.limits import MESSAGE_BYTES
-from ...base.system.heap import return_free_memory
+from ...base.system.resources import return_free_memory
 from .host import Host
 
 # Runs in a thread, and is given the event that cancels it.

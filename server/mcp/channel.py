@@ -6,8 +6,8 @@ import json
 from contextlib import suppress
 
 from ...base.jsonrpc import Frames, Message, WireError, encode
+from ...base.system.processes.suspension import LOOK_SECONDS
 from ..client.link import Link, Suspended
-from ..client.suspension import LOOK_SECONDS
 
 
 class Lost(Exception):

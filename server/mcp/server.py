@@ -10,6 +10,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from ...base.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, Message
+from ...base.system.processes.signals import when_asked_to_end
 from ...base.wording import printable
 from ..client.link import Suspended, Unavailable
 from ..version import VERSION
@@ -50,8 +51,7 @@ async def _serve(session: Session, groups: Collection[str]) -> None:
         "pillion", version=VERSION, instructions=_INSTRUCTIONS, on_list_tools=tools.list, on_call_tool=tools.call
     )
     # Some clients end a server by closing its input, and others with a signal.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, _end_by_signal, session, number)
+    when_asked_to_end(lambda number: _end_by_signal(session, number), asyncio.get_running_loop())
     try:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())

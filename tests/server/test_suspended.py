@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from clients.test_mcp import mcp_agent
-from pillion.server.client.suspension import LOOK_SECONDS, Suspension
+from pillion.base.system.processes.suspension import LOOK_SECONDS, Suspension
 from support.client import PILLION, Failure, wait_until
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, assert_never
 
 from ...base.errors import InvalidParams, Refusal
-from ...base.system.commands import run_command
+from ...base.system.processes.commands import run_command
 from ...base.wording import listed
 from ...indexers.syntax.trees import SyntaxTrees
 from ...proxy.diagnostics.report import diagnose

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 
 from ...base.errors import Refusal
 from ...base.file_names import is_home_or_filesystem_root, is_staged
+from ...base.system.files import NO_LINK, NO_WAITING
 from ...base.vcs.git import is_repository, run_git
 from .globs import is_own_file
 
@@ -55,7 +56,7 @@ def digest_on_disk(absolute: str, stamp: int) -> bytes:
     try:
         if stat.S_ISLNK(mode := os.lstat(absolute).st_mode):
             return digest_of(os.fsencode(os.readlink(absolute)), mode)
-        descriptor = os.open(absolute, os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
+        descriptor = os.open(absolute, os.O_RDONLY | NO_WAITING | NO_LINK)
         try:
             if stat.S_ISREG((status := os.fstat(descriptor)).st_mode):
                 return _digest(iter(lambda: os.read(descriptor, _CHUNK_BYTES), b""), status.st_size, mode)

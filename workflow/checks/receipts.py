@@ -10,8 +10,8 @@ from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
 from ...base.errors import Refusal
-from ...base.system.commands import Runner, run_command
 from ...base.system.files import read_file
+from ...base.system.processes.commands import Runner, run_command
 from ...base.wording import listed
 from ...workspace.call import Call
 from ...workspace.commit.journal import Journal

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import webencodings
 
 from ...base.errors import Refusal
-from ...base.system.files import read_file
+from ...base.system.files import read_at, read_file
+from ...base.system.folders import home
 from ...base.system.locks import locked
 from ...base.system.whole_files import replace_whole
 from ...base.wording import timestamp
 from ...hashline.document import split_lines, with_lf
-from ...workspace.state.folders import home
 from .analysis import DEFAULT_TRAITS, bounded
 from .record import Record, from_line
 
@@ -104,7 +104,7 @@ class EvolverFiles:
         with open(self._path(name), "a+b", opener=_privately) as file:
             size = file.tell()
             # A line that a crash cut short must not take the next one with it.
-            is_torn = size and os.pread(file.fileno(), 1, size - 1) != b"\n"
+            is_torn = size and read_at(file.fileno(), 1, size - 1) != b"\n"
             file.write(b"\n" * is_torn + _encoded(lines))
         most_bytes, kept_lines = _BOUNDS[name]
         if size > most_bytes:

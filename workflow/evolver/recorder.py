@@ -90,10 +90,7 @@ def _is_abandoned(tally: State) -> bool:
     if pid == os.getpid():
         # Only if it has no holder, which the caller knows. Then an earlier server had the same pid.
         return True
-    import psutil
+    from ...base.system.processes.process import living_process  # psutil is slow to import.
 
-    try:
-        server = psutil.Process(pid)
-        return server.status() == psutil.STATUS_ZOMBIE or server.create_time() > held_at + _CLOCK_SLACK_SECONDS
-    except psutil.Error:
-        return True
+    server = living_process(pid)
+    return server is None or server.started > held_at + _CLOCK_SLACK_SECONDS

@@ -9,6 +9,7 @@ import time
 from collections.abc import Mapping
 
 from ...base.errors import InvalidParams, Refusal
+from ...base.system.processes.children import start_detached
 from ...base.vcs.worktrees import repository_of
 from ...base.waiting import wait_until
 from ...workspace.call import Call
@@ -179,17 +180,10 @@ def _spawn(repository: str, job: Job, command: Command, lock: int, client: Mappi
     # The daemon's environment finds Pillion, and the client's PATH finds jj. A supervisor is part of no job.
     environment = {name: value for name, value in os.environ.items() if name != JOB_VARIABLE}
     with open(job.file("supervisor.log"), "ab") as log:
-        done = subprocess.run(
-            [*ENTRY, repository, job.id, str(lock)],
-            cwd="/",
-            env=environment | {"PATH": client.get("PATH", os.defpath)},
-            input=json.dumps(command).encode(),
-            stdout=subprocess.PIPE,
-            stderr=log,
-            pass_fds=[lock],
-            start_new_session=True,
-            check=True,
-        )
+        environment["PATH"] = client.get("PATH", os.defpath)
+        words = [*ENTRY, repository, job.id, str(lock)]
+        done = start_detached(words, environment, log, [lock], json.dumps(command).encode())
+    done.check_returncode()
     return int(done.stdout)
 
 

@@ -12,7 +12,7 @@ from ...base.system.locks import FileLock
 from ...base.system.whole_files import replace_whole
 from ...base.waiting import wait_until
 from .job import Job, State
-from .running.processes import end_processes
+from .running.processes import end_processes_of
 from .table import JobTable
 
 _CHILDREN_SECONDS = 30
@@ -45,7 +45,7 @@ def settle(
     """The caller holds the job's lock."""
     job = table.update(job_id, stop="it has ended")
     _stop_children(table, job)
-    end_processes(job)
+    end_processes_of(job)
     _wait_for_children(table, job, environment)
     try:
         job = job if job.access == "read" else _measured(table, job, environment)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from ...base.errors import Refusal
 from ...base.file_names import escaped
-from ...base.system.commands import run_command
+from ...base.system.processes.commands import run_command
 from ...base.wording import listed
 from ...workspace.call import Call
 from ...workspace.settings.files import WORKSPACE_SETTINGS, SettingsFiles

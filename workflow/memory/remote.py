@@ -5,7 +5,7 @@ import re
 from urllib.parse import urlsplit
 
 from ...base.errors import InvalidParams, Refusal
-from ...base.system.commands import run_command
+from ...base.system.processes.commands import run_command
 from ...base.wording import one_line
 from ...workspace.call import Call
 from ...workspace.stored_text import storable

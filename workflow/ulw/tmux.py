@@ -15,12 +15,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import psutil
-
 from ...base.errors import Cancelled, Refusal
-from ...base.system.commands import MOST_OUTPUT_BYTES, Run, living, run_command
+from ...base.system.processes import terminal_pane
+from ...base.system.processes.commands import MOST_OUTPUT_BYTES, Run, run_command
+from ...base.system.processes.process import Process, end_processes, living_process, living_processes
+from ...base.system.sockets import SHORT_FOLDER
 from ...base.waiting import wait_until
-from . import tmux_pane
 
 _COLUMNS, _ROWS, _HISTORY_ROWS = 200, 50, 10_000
 _TIMEOUT_SECONDS = 30
@@ -47,7 +47,9 @@ class Terminal:
         check_cancelled: Callable[[], None],
     ) -> Run:
         # TMPDIR may be too long for a socket's path.
-        with tempfile.TemporaryDirectory(prefix="pillion-tmux-", dir="/tmp", ignore_cleanup_errors=True) as scratch:
+        with tempfile.TemporaryDirectory(
+            prefix="pillion-tmux-", dir=SHORT_FOLDER, ignore_cleanup_errors=True
+        ) as scratch:
             server = _Server(self._program, Path(scratch), environment, check_cancelled)
             with server.running(seconds + 4 * _TIMEOUT_SECONDS):
                 began = time.monotonic()
@@ -65,7 +67,7 @@ class _Server:
         self._scratch = scratch
         self._environment = {name: value for name, value in environment.items() if name not in ("TMUX", "TMUX_PANE")}
         self._check_cancelled = check_cancelled
-        self._output, self._outcome = scratch / "output", scratch / tmux_pane.OUTCOME
+        self._output, self._outcome = scratch / "output", scratch / terminal_pane.OUTCOME
         self._has_exited = threading.Event()
         self._pane_pid: int | None = None
 
@@ -88,16 +90,14 @@ class _Server:
                     raise Refusal("io", f"tmux did not start, and version 3.2 or later is needed: {cause}")
                 yield
             finally:
-                for process in self._left():
-                    with suppress(psutil.Error):
-                        process.kill()
+                end_processes(self._left)
                 is_over.set()
 
     def open_pane(self, command: Sequence[str], folder: str) -> None:
-        (self._scratch / tmux_pane.JOB).write_text(json.dumps([list(command), folder]))
+        (self._scratch / terminal_pane.JOB).write_text(json.dumps([list(command), folder]))
         self._output.touch()
         size = "-x", str(_COLUMNS), "-y", str(_ROWS)
-        program = sys.executable, "-I", "-S", "-X", "utf8", tmux_pane.__file__, str(self._scratch)
+        program = sys.executable, "-I", "-S", "-X", "utf8", terminal_pane.__file__, str(self._scratch)
         # One list of commands, so that the pipe is there before tmux reads the first byte.
         pid = self._ask(
             *("set-option", "-g", "history-limit", str(_HISTORY_ROWS), ";"),
@@ -139,20 +139,18 @@ class _Server:
         return False
 
     def _is_drawn(self) -> bool:
-        return self._try("display-message", "-p", "#{pane_title}").stdout.strip() == tmux_pane.LAST_TITLE
+        return self._try("display-message", "-p", "#{pane_title}").stdout.strip() == terminal_pane.LAST_TITLE
 
     def _is_gone(self) -> bool:
-        try:
-            return self._has_exited.is_set() or psutil.Process(self._pane_pid).status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
+        return self._has_exited.is_set() or not (self._pane_pid and living_process(self._pane_pid))
 
-    def _left(self) -> list[psutil.Process]:
+    def _left(self) -> list[Process]:
         """What the check has started: in the pane's session, or known by its environment."""
-        return living(lambda process: process.pid != self._pane_pid and self._owns(process))
+        return living_processes(lambda process: process.pid != self._pane_pid and self._owns(process))
 
-    def _owns(self, process: psutil.Process) -> bool:
-        return os.getsid(process.pid) == self._pane_pid or process.environ().get(_MARK) == str(self._scratch)
+    def _owns(self, process: Process) -> bool:
+        is_in_session = self._pane_pid is not None and process.session == self._pane_pid
+        return is_in_session or process.variable(_MARK) == str(self._scratch)
 
     def _wait(self, condition: Callable[[], bool], seconds: float) -> bool:
         return wait_until(condition, seconds, every=_POLLING_SECONDS, while_waiting=self._check_cancelled)

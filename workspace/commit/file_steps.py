@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, Protocol
 
-from ...base.system.files import LINK_MODE, entry_status
+from ...base.system.files import LINK_MODE, entry_status, set_mode
 from ...base.system.swap import move, rename_without_replacing, sync_file
 
 
@@ -162,5 +162,5 @@ def write_staged(staged: str, content: Content, set_attributes: Callable[[], Non
         if set_attributes:
             set_attributes()
         elif content.mode is not None:
-            os.fchmod(file.fileno(), content.mode)
+            set_mode(file.fileno(), content.mode)
         sync_file(file.fileno())

@@ -5,6 +5,7 @@ import os
 import shutil
 import threading
 
+from ...base.system.files import NO_LINK, copy_owner, write_at
 from ...base.system.swap import WriterWatch, exchange, sync_file
 from .file_steps import ChangedMeanwhile, Content, Uncertain, write_staged
 
@@ -55,7 +56,7 @@ class Replace:
     def _copy_attributes(self) -> None:
         status = os.stat(self._target)
         try:
-            os.chown(self._staged, status.st_uid, status.st_gid)
+            copy_owner(status, self._staged)
         except PermissionError:
             if not self._detach:
                 raise
@@ -97,7 +98,7 @@ class Replace:
             raise ChangedMeanwhile from None
 
     def _rewrite(self, expected: Content, wanted: Content) -> None:
-        with open(os.open(self._target, os.O_RDWR | os.O_NOFOLLOW), "r+b", buffering=0) as file, self._rewriting:
+        with open(os.open(self._target, os.O_RDWR | NO_LINK), "r+b", buffering=0) as file, self._rewriting:
             if file.readall() != expected.data:
                 raise ChangedMeanwhile
             self._set_mode(file.fileno(), wanted)
@@ -115,6 +116,6 @@ class Replace:
 def _overwrite(descriptor: int, data: bytes) -> None:
     written = 0
     while written < len(data):
-        written += os.pwrite(descriptor, memoryview(data)[written:], written)
+        written += write_at(descriptor, memoryview(data)[written:], written)
     os.ftruncate(descriptor, len(data))
     sync_file(descriptor)

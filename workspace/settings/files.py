@@ -16,8 +16,8 @@ from attrs import Factory, field, frozen, validators
 from ...base.errors import Refusal
 from ...base.structuring import StrictConverter, StructureError
 from ...base.system.files import read_file, signature
+from ...base.system.folders import home
 from ...hashline.document import Document
-from ..state.folders import home
 from ..state.trust import Supplied, Trust, trust_notice
 from .checks import CheckSettings, GateSettings, LaneSettings
 from .loosening import Loosening, loosenings

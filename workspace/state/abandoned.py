@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from .folders import folders_in, home, state_folders, this_host
+from ...base.system.folders import home, this_host
+from .folders import folders_in, state_folders
 from .state_folder import StateFolder
 
 _STALE_SECONDS = 30 * 86400

@@ -5,24 +5,10 @@ from contextlib import suppress
 from itertools import count
 from typing import Literal
 
+from ...base.system.folders import home, this_host
 from ...base.system.locks import locked
 from .identity import can_take_token, identify, read_token
 from .state_folder import Owner, StateFolder, digest
-
-
-def home(kind: Literal["config", "state", "cache"]) -> str:
-    if override := os.environ.get("PILLION_HOME"):
-        base = os.path.realpath(os.path.expanduser(override))
-        return base if kind == "config" else os.path.join(base, kind)
-    # Imported late: a command's start-up time counts, and PILLION_HOME makes this unnecessary.
-    import platformdirs
-
-    finders = {
-        "config": platformdirs.user_config_dir,
-        "state": platformdirs.user_state_dir,
-        "cache": platformdirs.user_cache_dir,
-    }
-    return finders[kind]("pillion")
 
 
 def folder_for(kind: Literal["state", "cache"], root: str) -> str:
@@ -51,10 +37,6 @@ def folders_in(base: str) -> list[str]:
     except FileNotFoundError:
         return []
     return [os.path.join(base, name) for name in names if len(name) == 16 and not name.strip("0123456789abcdef")]
-
-
-def this_host() -> str:
-    return os.uname().nodename
 
 
 def _owned_by(root: str) -> StateFolder | None:

@@ -6,18 +6,15 @@ Any other folder is known by when it was made.
 
 import os
 import stat
-import sys
 from contextlib import suppress
 from typing import NamedTuple
 
+from ...base.system.files import NO_LINK, NO_WAITING
+from ...base.system.folders import birth_of
 from ...base.vcs.roots import REPOSITORY_MARKERS
 
 _TOKEN_FILE = "pillion-id"
 _TOKEN_LENGTH = 32
-_AT_FDCWD = -100
-_STATX_BTIME = 0x800
-_STATX_SIZE = 256
-_STATX_BIRTH = slice(80, 92)
 
 
 class Identity(NamedTuple):
@@ -31,7 +28,7 @@ class Identity(NamedTuple):
         """Whether the workspace at the path where it was last seen is still this one."""
         if self.token and _repository_folders(root):
             return read_token(root) == self.token
-        return os.path.isdir(root) and _birth(root) == self.born
+        return os.path.isdir(root) and birth_of(root) == self.born
 
     def may_have_become(self, other: "Identity") -> bool:
         """Whether a workspace at another path could be this one, moved."""
@@ -48,7 +45,7 @@ def identify(root: str) -> Identity:
         # An overlay file system makes a folder anew at its first change, so that is brought about now.
         with suppress(OSError):
             os.utime(root, ns=(status.st_atime_ns, status.st_mtime_ns))
-    return Identity(token, _birth(root), str(os.stat(root).st_ino))
+    return Identity(token, birth_of(root), str(os.stat(root).st_ino))
 
 
 def can_take_token(root: str) -> bool:
@@ -76,7 +73,7 @@ def _new_token(root: str) -> str:
 
 def _open(folder: str, flags: int) -> int:
     # An archive can bring a link or a FIFO of that name.
-    return os.open(os.path.join(folder, _TOKEN_FILE), flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o644)
+    return os.open(os.path.join(folder, _TOKEN_FILE), flags | NO_LINK | NO_WAITING, 0o644)
 
 
 def _repository_folders(root: str) -> list[str]:
@@ -87,16 +84,3 @@ def _repository_folders(root: str) -> list[str]:
             if stat.S_ISDIR(os.lstat(folder := os.path.join(root, marker)).st_mode):
                 folders.append(folder)
     return folders
-
-
-def _birth(folder: str) -> str:
-    """Empty if the file system keeps no such time."""
-    if sys.platform != "linux":
-        return str(getattr(os.stat(folder), "st_birthtime", ""))
-    import ctypes  # A repository's command never comes here, and its start-up time counts.
-
-    statx, answer = getattr(ctypes.CDLL(None), "statx", None), ctypes.create_string_buffer(_STATX_SIZE)
-    if statx is None or statx(_AT_FDCWD, os.fsencode(folder), 0, _STATX_BTIME, answer):
-        return ""
-    is_given = int.from_bytes(answer.raw[:4], sys.byteorder) & _STATX_BTIME
-    return answer.raw[_STATX_BIRTH].hex() if is_given else ""

@@ -2,15 +2,11 @@
 
 import hashlib
 import os
-import socket
-import stat
 from typing import NamedTuple
 
 from ...base.system.locks import is_locked
+from ...base.system.sockets import connect_to, socket_path
 from .identity import Identity
-
-# macOS allows 104 bytes, Linux 108.
-_LONGEST_SOCKET_PATH = 100
 
 
 class Owner(NamedTuple):
@@ -58,10 +54,7 @@ class StateFolder:
 
     @property
     def socket(self) -> str:
-        path = os.path.join(self.path, "socket")
-        if len(os.fsencode(path)) > _LONGEST_SOCKET_PATH:
-            return os.path.join(_short_private_folder(), digest(self.path))
-        return path
+        return socket_path(os.path.join(self.path, "socket"), digest(self.path))
 
     @property
     def lock(self) -> str:
@@ -74,20 +67,10 @@ class StateFolder:
 
     def has_daemon_here(self) -> bool:
         """A socket connects only within one running system."""
-        with socket.socket(socket.AF_UNIX) as connection:
-            connection.setblocking(False)
-            return connection.connect_ex(self.socket) == 0
+        if connection := connect_to(self.socket):
+            connection.close()
+        return connection is not None
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
-
-
-def _short_private_folder() -> str:
-    # Not TMPDIR, which differs between clients.
-    folder = f"/tmp/pillion-{os.getuid()}"
-    os.makedirs(folder, mode=0o700, exist_ok=True)
-    status = os.lstat(folder)
-    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.getuid() or status.st_mode & 0o077:
-        raise PermissionError(f"{folder} must be a folder of yours with mode 0700; or set a shorter PILLION_HOME")
-    return folder

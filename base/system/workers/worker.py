@@ -2,20 +2,20 @@
 
 import os
 import pickle
-import select
 import signal
 import subprocess
 import time
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from ..own_python import OWN_PYTHON, import_path_outside
+from ..pipes import is_writable, readable
+from ..processes.own_python import OWN_PYTHON, import_path_outside
 from .worker_main import HEADER, OUT_OF_MEMORY
 
 T = TypeVar("T")
 Cause = Literal["time", "memory", "crash", "outside"]
 
-_POLLING_MILLISECONDS = 50
+_POLLING_SECONDS = 0.05
 _PIPE_BYTES = 2**16
 # A worker that is suspended uses no processor time, so it is also given up after this many times its limit.
 _STALL_FACTOR = 20
@@ -121,20 +121,15 @@ class Worker:
             try:
                 left = left[os.write(self._calls, left) :]
             except BlockingIOError:
-                _wait_for(self._calls, select.POLLOUT, waiting)
+                while not is_writable(self._calls, _POLLING_SECONDS):
+                    waiting()
 
     def _receive(self, waiting: Callable[[], None]) -> memoryview:
         message = bytearray()
         while len(message) < HEADER.size or len(message) < HEADER.size + HEADER.unpack_from(message)[0]:
-            _wait_for(self._replies, select.POLLIN, waiting)
+            while not readable([self._replies], _POLLING_SECONDS):
+                waiting()
             if not (more := os.read(self._replies, _PIPE_BYTES)):
                 raise EOFError
             message += more
         return memoryview(message)[HEADER.size :]
-
-
-def _wait_for(descriptor: int, event: int, waiting: Callable[[], None]) -> None:
-    poll = select.poll()
-    poll.register(descriptor, event)
-    while not poll.poll(_POLLING_MILLISECONDS):
-        waiting()

@@ -16,7 +16,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import BinaryIO
 
-from ..heap import keep_heap_small
+from ..resources import keep_heap_small
 from .worker_call import after_reply
 
 # The length of the reply that follows.

@@ -10,8 +10,6 @@ import shlex
 import sys
 from typing import Any, cast
 
-import psutil
-
 from ....base.jsonrpc import Message
 from ...client.link import Unavailable, connect, real_folder
 from ...client.pairing import Pairing, pairing
@@ -44,7 +42,7 @@ class _Daemon:
 def run(session: str | None) -> int:
     try:
         answer = _answer(_read_event(), session)
-    except (Unavailable, OSError, psutil.Error) as error:
+    except (Unavailable, OSError) as error:
         answer = {"systemMessage": f"Pillion cannot judge this work: {error}"}
     if answer:
         print(json.dumps(answer))

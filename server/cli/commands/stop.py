@@ -5,15 +5,13 @@ import json
 import time
 from contextlib import suppress
 
-import psutil
-
 from ....base.jsonrpc import STOP
 from ....base.system.locks import is_locked
+from ....base.system.processes.suspension import Suspension
 from ....base.vcs.roots import find_root
 from ....base.waiting import wait_until
 from ...client.address import Address
 from ...client.link import Unavailable, dial, real_folder
-from ...client.suspension import Suspension
 
 _WAIT_SECONDS = 60
 
@@ -25,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     try:
         stopped = _stop(Address(find_root(real_folder())))
-    except (OSError, psutil.Error) as error:
+    except OSError as error:
         raise Unavailable(f"Cannot stop the Pillion daemon: {error}.") from None
     text = "Stopped the daemon." if stopped else "No daemon is running for this workspace."
     print(json.dumps({"text": text, "stopped": stopped}) if arguments.json else text)
@@ -53,14 +51,12 @@ def _end_if_suspended(address: Address) -> bool:
     suspension = Suspension(address.lock)
     if (daemon := suspension.look() or suspension.look()) is None:
         return False
-    with suppress(psutil.NoSuchProcess):
-        if daemon.status() == psutil.STATUS_TRACING_STOP:
-            daemon.kill()
-            return True
-        # It waits for its workers and servers, which a signal to its whole group has stopped too.
-        for child in daemon.children(recursive=True):
-            with suppress(psutil.Error):
-                child.resume()
-        daemon.terminate()
-        daemon.resume()
+    if daemon.is_held_by_debugger:
+        daemon.kill()
+        return True
+    # It waits for its workers and servers, which a signal to its whole group has stopped too.
+    for child in daemon.children(recursive=True):
+        child.resume()
+    daemon.terminate()
+    daemon.resume()
     return True

@@ -1,15 +1,15 @@
 """How Pi is started for a job: its arguments, its environment and the files that they name."""
 
 import os
-import shlex
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from ....base.errors import Refusal
-from ....base.system.own_python import OWN_PYTHON
-from ....workspace.state.folders import home
+from ....base.system.folders import home
+from ....base.system.processes.children import write_launcher
+from ....base.system.processes.own_python import OWN_PYTHON
 from ..job import JOB_VARIABLE, Job, Order, Parent
 
 _EXTENSION = Path(__file__).resolve().parents[3] / "editors" / "pi"
@@ -111,7 +111,5 @@ def _own_commands(job: Job) -> str:
     for name, module in _COMMANDS.items():
         function = "main" if name == "pillion" else name
         code = f"from {_PACKAGE}.server.cli.{module} import {function}; {function}()"
-        script = Path(folder, name)
-        script.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join([*OWN_PYTHON, "-c", code])} "$@"\n'))
-        script.chmod(0o700)
+        write_launcher(Path(folder, name), [*OWN_PYTHON, "-c", code])
     return folder

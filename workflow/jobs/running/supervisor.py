@@ -5,26 +5,27 @@ It holds the job's lock for life, which is how others can tell that the job is s
 
 import json
 import os
-import select
 import signal
 import subprocess
 import tempfile
 import time
 
-from ....base.system.own_python import OWN_PYTHON
+from ....base.system.pipes import readable
+from ....base.system.processes.children import Guard, reap_orphans, start_apart
+from ....base.system.processes.own_python import OWN_PYTHON
+from ....base.system.processes.process import living_process
+from ....base.system.processes.signals import when_asked_to_end
 from ....base.wording import one_line
 from ..job import Job, State
 from ..settling import settle
 from ..table import JobTable
 from .command import Command
-from .processes import adopt_orphans, is_alive, reap_orphans
+from .processes import adopt_orphans_of
 from .stream import Stream
 
 _TICK_SECONDS = 0.1
 # Pi ends this soon after its answer, unless an extension holds it.
 _LINGERING_SECONDS = 30
-# It waits on a pipe, which closes however the supervisor ends, and a line calls it off.
-_GUARD = ("/bin/sh", "-c", 'read _ || exec "$@"', "guard")
 ENTRY = (*OWN_PYTHON, "-m", f"{__package__}.supervisor_main")
 
 Ending = tuple[State, str | None]
@@ -32,42 +33,34 @@ Ending = tuple[State, str | None]
 
 def supervise(repository: str, job_id: str, command: bytes) -> None:
     supervisor = _Supervisor(JobTable(repository), job_id)
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, lambda number, _: supervisor.signals.append(number))
-    guard_command = *_GUARD, *ENTRY, repository, job_id
-    with subprocess.Popen(guard_command, stdin=subprocess.PIPE, process_group=0, bufsize=0) as guard:
-        assert guard.stdin
-        state, cause = supervisor.run(Command(*json.loads(command)))
-        settle(supervisor.table, job_id, state, cause, supervisor.stream.report, os.environ)
-        guard.stdin.write(b"\n")
+    when_asked_to_end(supervisor.signals.append)
+    # Should this process die, another settles the job.
+    guard = Guard([*ENTRY, repository])
+    guard.arm(job_id)
+    state, cause = supervisor.run(Command(*json.loads(command)))
+    settle(supervisor.table, job_id, state, cause, supervisor.stream.report, os.environ)
+    guard.call_off()
 
 
 class _Supervisor:
     def __init__(self, table: JobTable, job_id: str) -> None:
         self.table = table
         self.stream = Stream()
-        self.signals: list[int] = []
+        self.signals: list[signal.Signals] = []
         self._job = table.get(job_id)
         self._errors = self._job.file("stderr.txt")
 
     def run(self, command: Command) -> Ending:
         if command.program is None:
             return "failed", "there is no `pi` on the caller's PATH. Install the Pi coding agent"
-        adopt_orphans(self._job)
+        adopt_orphans_of(self._job)
         # On standard input a prompt can be neither an option nor an @file, and has no limit.
         with tempfile.TemporaryFile(dir=self._job.folder) as prompt, open(self._errors, "wb") as errors:
             prompt.write(command.prompt.encode(errors="replace"))
             prompt.seek(0)
             try:
-                child = subprocess.Popen(
-                    [command.program, *command.arguments],
-                    cwd=command.folder,
-                    env=command.environment,
-                    stdin=prompt,
-                    stdout=subprocess.PIPE,
-                    stderr=errors,
-                    process_group=0,
-                )
+                words = [command.program, *command.arguments]
+                child = start_apart(words, command.folder, command.environment, stdin=prompt, stderr=errors)
             except (OSError, ValueError) as error:
                 return "failed", f"`pi` could not be run: {error}"
         return self._watch(child)
@@ -79,10 +72,11 @@ class _Supervisor:
         while True:
             code = child.poll()
             reap_orphans(child.pid)
-            if select.select(open_pipes, [], [], _TICK_SECONDS if code is None and open_pipes else 0.01)[0]:
+            if readable(open_pipes, _TICK_SECONDS if code is None and open_pipes else 0.01):
                 chunk, last_heard = os.read(open_pipes[0], 2**16), time.monotonic()
                 self.stream.feed(chunk)
-                open_pipes *= bool(chunk)
+                if not chunk:
+                    open_pipes.clear()
             elif code is not None:
                 return self._exited(code)
             if (progress := self.stream.progress) != recorded:
@@ -105,8 +99,8 @@ class _Supervisor:
         if limits.is_spent(tree.dollars) and not self.stream.has_answered:
             return "over_budget", f"its tree has spent ${tree.dollars:.4f} of ${limits.dollars:g} (RLM_BUDGET)"
         if self.signals:
-            return "cancelled", f"its supervisor got {signal.Signals(self.signals[0]).name}"
-        if job.waiter and not is_alive(job.waiter):
+            return "cancelled", f"its supervisor got {self.signals[0].name}"
+        if job.waiter and not living_process(job.waiter):
             return "cancelled", "the process that waited for it has ended"
         return ("cancelled", job.stop) if job.stop else None
 

@@ -6,15 +6,13 @@ With no lock, it only settles a job whose supervisor has died.
 import os
 import sys
 
+from ....base.system.processes.own_python import detach
+
 if __name__ == "__main__":
     repository, job_id, *lock = sys.argv[1:]
     if lock:
         command = sys.stdin.buffer.read()
-        # Forking once more leaves the daemon nothing to wait for.
-        if pid := os.fork():
-            os.write(1, b"%d" % pid)
-            os._exit(0)  # pyright: ignore[reportPrivateUsage]
-        os.dup2(2, 1)
+        detach()
         from .supervisor import supervise
 
         supervise(repository, job_id, command)

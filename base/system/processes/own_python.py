@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import suppress
 
-from ..file_names import is_within
+from ...file_names import is_within
 
 # -P keeps the working folder off the import path. In UTF-8 mode names and arguments mean the same under every
 # locale, and unlike PYTHONUTF8 the flag does not reach the user's programs.
@@ -49,3 +49,13 @@ def _as_utf8(word: str) -> bytes:
     except UnicodeDecodeError:
         return raw if os.path.lexists(raw) else word.encode(errors="surrogateescape")
     return raw
+
+
+def detach() -> None:
+    """Leaves the starter's process tree, which editors kill as a whole, and tells the starter the new pid."""
+    if pid := os.fork():
+        os.write(1, b"%d" % pid)
+        os._exit(0)  # pyright: ignore[reportPrivateUsage]
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)

@@ -2,16 +2,15 @@
 
 import os
 import secrets
-import select
 import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import closing, suppress
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from psutil import Process
+from ..pipes import readable
+from .children import ProcessGroup
 
 MOST_OUTPUT_BYTES = 32 * 2**20
 _KEPT_BYTES = 2**20
@@ -19,8 +18,6 @@ _KEPT_BYTES = 2**20
 _GRACE_SECONDS = 1.5
 _POLLING_SECONDS = 0.05
 _MARK = "PILLION_RUN"
-# It waits on a pipe, which closes however Pillion ends, and a second line calls it off.
-_GUARD = ("/bin/sh", "-c", 'read group && { read _ || kill -s KILL -- "-$group"; }')
 
 
 class Run(NamedTuple):
@@ -48,31 +45,19 @@ def run_command(
     check_cancelled: Callable[[], None],
 ) -> Run:
     began, mark = time.monotonic(), secrets.token_hex(8)
-    pipe, null = subprocess.PIPE, subprocess.DEVNULL
-    with subprocess.Popen(_GUARD, stdin=pipe, stdout=null, stderr=null, cwd="/", process_group=0, bufsize=0) as guard:
-        assert guard.stdin
+    environment = {**environment, _MARK: mark, "PWD": folder}
+    try:
+        group = ProcessGroup(command, folder, environment, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT)
+    except (OSError, ValueError) as error:
+        return Run(None, "", f"could not be run: {error}", 0)
+    watch = _Watch(group, check_cancelled)
+    problem = "was cancelled"
+    with closing(group), group.child as child:
         try:
-            child = subprocess.Popen(
-                command,
-                cwd=folder,
-                env={**environment, _MARK: mark, "PWD": folder},
-                stdin=null,
-                stdout=pipe,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-            )
-        except (OSError, ValueError) as error:
-            return Run(None, "", f"could not be run: {error}", 0)
-        guard.stdin.write(b"%d\n" % child.pid)
-        watch = _Watch(child, check_cancelled)
-        problem = "was cancelled"
-        with child:
-            try:
-                problem = watch.until_ended(began + seconds, seconds)
-            finally:
-                if problem:
-                    _kill_all(child, mark)
-        guard.stdin.write(b"\n")
+            problem = watch.until_ended(began + seconds, seconds)
+        finally:
+            if problem:
+                _kill_all(group, mark)
     code = child.returncode
     if code < 0 and not problem:
         problem = f"was ended by a signal ({signal.strsignal(-code)})"
@@ -81,13 +66,15 @@ def run_command(
 
 
 class _Watch:
-    def __init__(self, child: subprocess.Popen[bytes], check_cancelled: Callable[[], None]) -> None:
+    """Collects a command's output, and sees it end or pass a limit."""
+
+    def __init__(self, group: ProcessGroup, check_cancelled: Callable[[], None]) -> None:
+        child = group.child
         assert child.stdout
+        self._group = group
         self.output = bytearray()
         self._child = child
         self._descriptor = child.stdout.fileno()
-        self._poll = select.poll()
-        self._poll.register(self._descriptor, select.POLLIN)
         self._check_cancelled = check_cancelled
         self._size = 0
         self._is_open = True
@@ -99,7 +86,7 @@ class _Watch:
             if flood := self._wait():
                 return flood
         deadline = time.monotonic() + _GRACE_SECONDS
-        while self._is_open or _has_members(self._child.pid):
+        while self._is_open or self._group.has_members():
             if time.monotonic() > deadline:
                 return "left processes running, which were stopped"
             if flood := self._wait():
@@ -111,9 +98,7 @@ class _Watch:
         if not self._is_open and self._child.returncode is None:
             with suppress(subprocess.TimeoutExpired):
                 self._child.wait(_POLLING_SECONDS)
-        elif not self._is_open:
-            time.sleep(_POLLING_SECONDS)
-        elif self._poll.poll(_POLLING_SECONDS * 1000):
+        elif readable([self._descriptor] if self._is_open else [], _POLLING_SECONDS):
             chunk = os.read(self._descriptor, 2**16)
             self._is_open, self._size = bool(chunk), self._size + len(chunk)
             self.output += chunk
@@ -122,35 +107,9 @@ class _Watch:
         return f"printed over {MOST_OUTPUT_BYTES >> 20} MiB and was stopped" if self._size > MOST_OUTPUT_BYTES else None
 
 
-def _has_members(group: int) -> bool:
-    try:
-        os.killpg(group, 0)
-    except OSError:
-        return False
-    # Where nothing reaps orphans, as in many containers, the dead still take signals.
-    return bool(living(lambda process: os.getpgid(process.pid) == group))
-
-
-def _kill_all(child: subprocess.Popen[bytes], mark: str) -> None:
+def _kill_all(group: ProcessGroup, mark: str) -> None:
     """Those that left the group are known by their environment."""
-    import psutil
+    from .process import end_processes, living_processes  # psutil is slow to import.
 
-    with suppress(OSError):
-        os.killpg(child.pid, signal.SIGKILL)
-    child.kill()
-    deadline = time.monotonic() + _GRACE_SECONDS
-    while time.monotonic() < deadline and (left := living(lambda process: process.environ().get(_MARK) == mark)):
-        for process in left:
-            with suppress(psutil.Error):
-                process.kill()
-
-
-def living(is_wanted: Callable[["Process"], bool]) -> list["Process"]:
-    import psutil
-
-    found: list[Process] = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error, OSError):
-            if is_wanted(process) and process.status() != psutil.STATUS_ZOMBIE:
-                found.append(process)
-    return found
+    group.kill()
+    end_processes(lambda: living_processes(lambda process: process.variable(_MARK) == mark))
