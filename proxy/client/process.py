@@ -7,23 +7,21 @@ import itertools
 import json
 import os
 import queue
-import re
 import signal
 import subprocess
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import IO, Any, cast
 
 from ...base.errors import Refusal
-from ...base.limits import MESSAGE_BYTES
+from ...base.jsonrpc import Frames, WireError, frame
 from ...base.system.pipes import is_writable
 from ...base.system.processes.children import ProcessGroup
 from ..detection.table import Json
 
-_HEADER = re.compile(rb"(?i)content-(?:length:\s*(\d{1,12})|type:.*)\s*")
 _MOST_UNREAD_BYTES = 256 * 2**20
 # What reading JSON of an unexpected shape raises.
 MISSHAPEN = (KeyError, IndexError, TypeError, ValueError, AttributeError, RecursionError)
@@ -91,18 +89,17 @@ class Process:
         self.send({"method": method} | ({} if params is None else {"params": params}))
 
     def send(self, message: Json) -> None:
-        body = json.dumps({"jsonrpc": "2.0"} | message, default=str).encode()
-        frame = b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+        unsent = frame(json.dumps({"jsonrpc": "2.0"} | message, default=str).encode())
         with self._lock:
             if self.failure:
                 return
             # What the pipe takes at once does not wait for the writing thread to wake.
             if not self._unread_bytes:
                 with suppress(OSError):
-                    frame = frame[os.write(self._input, frame) :]
-            if frame:
-                self._unread_bytes += len(frame)
-                self._outgoing.put(frame)
+                    unsent = unsent[os.write(self._input, unsent) :]
+            if unsent:
+                self._unread_bytes += len(unsent)
+                self._outgoing.put(unsent)
         if self._unread_bytes > _MOST_UNREAD_BYTES:
             self.kill("has stopped reading its input")
 
@@ -137,14 +134,14 @@ class Process:
 
     def _write(self, stream: IO[bytes]) -> None:
         with suppress(OSError), stream:
-            while (frame := self._outgoing.get()) is not None:
-                rest = memoryview(frame)
+            while (unsent := self._outgoing.get()) is not None:
+                rest = memoryview(unsent)
                 while rest:
                     is_writable(self._input)
                     with suppress(BlockingIOError):
                         rest = rest[os.write(self._input, rest) :]
                 with self._lock:
-                    self._unread_bytes -= len(frame)
+                    self._unread_bytes -= len(unsent)
 
     def _drain(self, stream: IO[bytes]) -> None:
         with stream:
@@ -155,25 +152,22 @@ class Process:
 
     def _read(self, stream: IO[bytes]) -> None:
         with stream:
-            length, received = None, b""
-            try:
-                while received := stream.readline(1024):
-                    if header := _HEADER.fullmatch(received):
-                        length = int(header[1]) if header[1] else length
-                    elif received.strip() or (length or 0) > MESSAGE_BYTES:
-                        raise ValueError
-                    elif length is not None:
-                        if len(received := stream.read(length)) < length:
-                            break
-                        length = None
-                        self._take(json.loads(received))
-            except MISSHAPEN:
-                what = repr(received[:120].decode(errors="replace").strip() or f"Content-Length: {length}")
-                self.kill(f"printed something that is not LSP, {what}, and was stopped")
+            for body in _bodies(stream):
+                if problem := str(body).removesuffix(".") if isinstance(body, WireError) else self._take_body(body):
+                    self.kill(f"printed something that is not LSP ({problem}), and was stopped")
+                    break
         with suppress(subprocess.TimeoutExpired):
             self._child.wait(1)
             return
         self.kill("closed its output")
+
+    def _take_body(self, body: bytes) -> str | None:
+        """Returns the start of one that is no message."""
+        try:
+            self._take(json.loads(body))
+        except MISSHAPEN:
+            return repr(body[:120].decode(errors="replace").strip())
+        return None
 
     def _take(self, message: Json) -> None:
         if "method" in message:
@@ -198,3 +192,9 @@ class Process:
         self._reading.join(0.2)
         self.kill(f"exited with code {code}" if code >= 0 else f"was ended by a signal ({signal.strsignal(-code)})")
         self._group.close()
+
+
+def _bodies(stream: IO[bytes]) -> Iterator[bytes | WireError]:
+    frames = Frames()
+    while data := os.read(stream.fileno(), 2**16):
+        yield from frames.feed(data)
