@@ -1,138 +1,65 @@
-"""What only git knows: the tracked files, the excludes outside the tree, and the state of each file.
-
-Git runs under the workspace's own config, so everything there that could start a command is overridden.
-"""
+"""The one way to run git. It runs no hook or monitor that a repository names, and downloads nothing unless told."""
 
 import os
 import subprocess
-from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..errors import Refusal
-from ..patterns.ignore_files import IgnoreFile, read_rules
-from ..system.files import read_file, signature
+from ..system.files import read_file
 
-_HARMLESS = {
-    "core.fsmonitor": "",
-    "core.hooksPath": os.devnull,
-    "protocol.allow": "never",
-    "log.showSignature": "false",
-}
-_KEPT_VARIABLES = ("GIT_CONFIG_", "GIT_EXEC_PATH")
+_HARMLESS = {"core.fsmonitor": "", "core.hooksPath": os.devnull, "log.showSignature": "false"}
+# The others point git at some other repository or index, as when the client itself runs in a hook.
+_KEPT = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_", "GIT_LFS_")
+_ALWAYS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "EMPTY": ""}
+# Should a branch to come be the first with LFS files, their pointers are checked out.
+_NO_DOWNLOADS = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_LFS_SKIP_SMUDGE": "1"}
 _TIMEOUT_SECONDS = 60
+NOBODY = ("-c", "user.name=Pillion", "-c", "user.email=pillion@localhost")
 # Those of every client so far. The daemon's own environment is only that of whoever started it.
-_safe_directories: list[str] = []
-
-
-class Repository:
-    """The root, a submodule, or a repository below a root that is none. `prefix` is "" or ends in a slash."""
-
-    def __init__(self, root: str, prefix: str) -> None:
-        self.prefix = prefix
-        self._folder = os.path.normpath(os.path.join(root, prefix))
-        self.exists = False
-        self.ignore_case = False
-        self.excludes: list[IgnoreFile] = []
-        self.problem: str | None = None
-        self._tracked: list[bytes] = []
-        self._safe_count = 0
-        self._index = ""
-        self._index_signature: object = None
-        self._config_files: set[str] = set()
-        self._rule_files: list[str] = []
-        self._rule_signatures: list[object] = []
-        self.load_rules()
-        self.update_tracked()
-
-    @property
-    def rules_changed(self) -> bool:
-        return list(map(signature, self._rule_files)) != self._rule_signatures
-
-    @property
-    def index_changed(self) -> bool:
-        may_work_now = self.problem is not None and self._safe_count != len(_safe_directories)
-        return may_work_now or signature(self._index) != self._index_signature
-
-    def tracks(self, relative: bytes) -> bool:
-        """With a final slash: whether it tracks anything below."""
-        position = bisect_left(self._tracked, relative)
-        found = self._tracked[position] if position < len(self._tracked) else b""
-        return found.startswith(relative) if relative.endswith(b"/") else found == relative
-
-    def load_rules(self) -> None:
-        self.exists = os.path.lexists(os.path.join(self._folder, ".git"))
-        own, common = _git_folders(self._folder)
-        user = os.path.join(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"), "git")
-        user_config = os.environ.get("GIT_CONFIG_GLOBAL") or os.path.expanduser("~/.gitconfig")
-        configs = [os.path.normpath(os.path.join(common, "config")), user_config, os.path.join(user, "config")]
-        signatures: list[object] = list(map(signature, configs))
-        try:
-            config = self._config()
-        except Refusal:
-            config = {}  # If that matters, listing the tracked files fails too, and says why.
-        self.ignore_case = config.get("core.ignorecase", "false").lower() in ("", "true", "yes", "on", "1")
-        user_excludes = os.path.expanduser(config.get("core.excludesfile", os.path.join(user, "ignore")))
-        excludes = [os.path.join(common, "info", "exclude"), os.path.join(self._folder, user_excludes or os.devnull)]
-        self._index = os.path.join(own, "index")
-        included = [path for path in self._config_files if path not in configs]
-        self._rule_files = configs + excludes + included
-        self._rule_signatures = signatures + list(map(signature, excludes + included))
-        self.excludes = [rules for path in excludes if (rules := read_rules(path, self.ignore_case))]
-
-    def update_tracked(self) -> list[str]:
-        """Returns the paths that became tracked, or stopped being so."""
-        self._index_signature, self.problem = signature(self._index), None
-        before, self._safe_count = self._tracked, len(_safe_directories)
-        try:
-            self._tracked = run_git(self._folder, "ls-files", "-z").split(b"\0")[:-1] if self._index_signature else []
-        except Refusal as refusal:
-            self.problem = f"{refusal.message} Tracked files that an ignore rule matches may be left out."
-        if before == self._tracked:
-            return []
-        return [self.prefix + os.fsdecode(path) for path in set(before).symmetric_difference(self._tracked)]
-
-    def states(self) -> Iterator[tuple[str, str]]:
-        return ((self.prefix + path, letters) for path, letters in git_states(self._folder))
-
-    def _config(self) -> dict[str, str]:
-        origins, config = _config(self._folder)
-        self._config_files = {os.path.join(self._folder, each[5:]) for each in origins if each.startswith("file:")}
-        return config
+safe_directories: list[str] = []
 
 
 def git_states(folder: str) -> Iterator[tuple[str, str]]:
     """Each path that is not clean, with git's two letters for it."""
-    filters = {key.rpartition(".")[0] for key in _config(folder)[1] if key.startswith("filter.")}
+    filters = {key.rpartition(".")[0] for key in git_config(folder)[1] if key.startswith("filter.")}
     disarmed = [f"{name}.{key}" for name in filters for key in ("clean", "smudge", "process", "required")]
     options = "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"
     for entry in os.fsdecode(run_git(folder, "status", *options, emptied=disarmed)).split("\0")[:-1]:
         yield entry[3:], entry[:2]
 
 
-def run_git(folder: str, *words: str, emptied: Sequence[str] = ()) -> bytes:
-    """For questions only: it runs no hook, and reaches no remote."""
-    environment = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith(_KEPT_VARIABLES)
+def start_git(
+    folder: str,
+    words: Sequence[str],
+    *,
+    environment: Mapping[str, str] = os.environ,
+    given: bytes = b"",
+    index: str | None = None,
+    may_download: bool = False,
+    seconds: float = _TIMEOUT_SECONDS,
+) -> subprocess.CompletedProcess[bytes]:
+    """Whatever its exit code. A command that applies filters runs those of the repository's settings."""
+    variables = {
+        name: value for name, value in environment.items() if not name.startswith("GIT_") or name.startswith(_KEPT)
     }
-    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "EMPTY": ""}
-    environment["GIT_CEILING_DIRECTORIES"] = os.path.dirname(os.path.normpath(folder))
-    options = [word for key, value in _HARMLESS.items() for word in ("-c", f"{key}={value}")]
-    options += [word for each in _safe_directories for word in ("-c", f"safe.directory={each}")]
-    # `-c` would cut a filter's name at an equals sign.
-    options += [f"--config-env={key}=EMPTY" for key in emptied]
+    variables |= _ALWAYS | {"GIT_CEILING_DIRECTORIES": os.path.dirname(os.path.normpath(folder))}
+    if index:
+        variables["GIT_INDEX_FILE"] = index
+    if not may_download:
+        variables |= _NO_DOWNLOADS
+    settings = [*_HARMLESS.items(), *(("safe.directory", each) for each in safe_directories)]
+    options = [word for key, value in settings for word in ("-c", f"{key}={value}")]
     try:
-        done = subprocess.run(
-            ["git", "-C", folder, *options, *words],
-            cwd="/",
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_TIMEOUT_SECONDS,
-        )
+        command = ["git", "-C", folder, *options, *words]
+        return subprocess.run(command, cwd="/", env=variables, input=given, capture_output=True, timeout=seconds)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise Refusal("io", f"Cannot run git: {error}.") from None
+
+
+def run_git(folder: str, *words: str, emptied: Sequence[str] = ()) -> bytes:
+    """The output of a command that must succeed. The settings that are `emptied` are taken as blank."""
+    # `-c` would cut a filter's name at an equals sign.
+    done = start_git(folder, [*(f"--config-env={key}=EMPTY" for key in emptied), *words])
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
         command = next(word for word in words if not word.startswith("-"))
@@ -145,22 +72,22 @@ def adopt_safe_directories(environment: Mapping[str, str]) -> None:
     for name, key in environment.items():
         if name.startswith("GIT_CONFIG_KEY_") and key.lower() == "safe.directory":
             folder = environment.get(name.replace("KEY", "VALUE"), "")
-            if folder and folder not in _safe_directories:
-                _safe_directories.append(folder)
+            if folder and folder not in safe_directories:
+                safe_directories.append(folder)
 
 
-def _config(folder: str) -> tuple[list[str], dict[str, str]]:
+def git_config(folder: str) -> tuple[list[str], dict[str, str]]:
     """Where the entries come from, and the entries."""
     listing = os.fsdecode(run_git(folder, "config", "--list", "--show-origin", "-z")).split("\0")
     return listing[::2], {key: value for key, _, value in (entry.partition("\n") for entry in listing[1::2])}
 
 
 def is_repository(folder: str) -> bool:
-    own, common = _git_folders(folder)
+    own, common = git_folders(folder)
     return all(map(os.path.exists, (f"{own}/HEAD", f"{common}/objects", f"{common}/refs")))
 
 
-def _git_folders(folder: str) -> tuple[str, str]:
+def git_folders(folder: str) -> tuple[str, str]:
     """The work tree's own, and the one that it shares with others."""
     own = os.path.join(folder, _first_line(os.path.join(folder, ".git")).removeprefix("gitdir: ") or ".git")
     return own, os.path.join(own, _first_line(os.path.join(own, "commondir")))

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from ...base.patterns.ignore_files import IgnoreFile
-from ...base.vcs.git import Repository
+from ...base.vcs.repository import Repository
 
 
 class Rules(NamedTuple):

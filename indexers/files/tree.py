@@ -13,7 +13,8 @@ from ...base.errors import Refusal
 from ...base.file_names import is_staged
 from ...base.patterns.ignore_files import IgnoreFile, read_rules
 from ...base.system.files import ONLY_FOLDER
-from ...base.vcs.git import Repository, is_repository
+from ...base.vcs.git import is_repository
+from ...base.vcs.repository import Repository
 from ...base.vcs.roots import REPOSITORY_MARKERS
 from .rules import Rules
 from .stamps import LONGEST_SETTLING_SECONDS, is_unsettled, stamp_of

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ...base.errors import Refusal
 from ...base.file_names import escaped, is_staged
-from ...base.vcs.git import is_repository
+from ...base.vcs.git import NOBODY, is_repository, start_git
 from ...workspace.call import Call
 from ...workspace.settings.files import SettingsFiles
 from ...workspace.state.trust import Supplied, Trust
@@ -19,14 +19,8 @@ from ..checks.globs import is_own_file
 from .trust import LAZY_DOWNLOADS, LFS_DOWNLOADS, supplied_to_git, supplied_to_jj
 
 _TIMEOUT_SECONDS = 600
-_SETTINGS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=")
 # These read only refs and commits, so that lanes can be listed without trust.
 _HARMLESS = ("check-ref-format", "for-each-ref", "merge-base", "rev-parse", "symbolic-ref", "var", "worktree list")
-# Should the branch to come be the first with LFS files, their pointers are checked out.
-_NO_DOWNLOADS = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_LFS_SKIP_SMUDGE": "1"}
-# The others point git at some other repository or index, as when the client itself runs in a hook.
-_KEPT = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_", "GIT_LFS_")
-NOBODY = ("-c", "user.name=Pillion", "-c", "user.email=pillion@localhost")
 _UNFINISHED = {
     "MERGE_HEAD": "a merge",
     "rebase-merge": "a rebase",
@@ -59,11 +53,8 @@ class Git:
         self.folder = folder
         self._trust = trust
         self._supplied: list[Supplied] | None = None
-        self._environment = {
-            name: value for name, value in environment.items() if not name.startswith("GIT_") or name.startswith(_KEPT)
-        }
-        self._environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
-        self._environment |= {"GIT_INDEX_FILE": index} if index else {}
+        self._environment = environment
+        self._index = index
 
     def at(self, folder: str) -> "Git":
         return Git(folder, self._environment, self._trust)
@@ -190,22 +181,16 @@ class Git:
     def _start(
         self, folder: str, words: Sequence[str], given: bytes, *, may_download: bool
     ) -> subprocess.CompletedProcess[bytes]:
-        environment = self._environment | {"GIT_CEILING_DIRECTORIES": os.path.dirname(folder)}
         # `core.worktree` could send a checkout to any folder.
-        options = ["-C", folder, "--work-tree=.", *_SETTINGS]
-        if not may_download:
-            environment |= _NO_DOWNLOADS
-        try:
-            return subprocess.run(
-                ["git", *options, *words],
-                cwd="/",
-                env=environment,
-                input=given,
-                capture_output=True,
-                timeout=_TIMEOUT_SECONDS,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise Refusal("io", f"Cannot run git: {error}.") from None
+        return start_git(
+            folder,
+            ["--work-tree=.", "--literal-pathspecs", *words],
+            environment=self._environment,
+            given=given,
+            index=self._index,
+            may_download=may_download,
+            seconds=_TIMEOUT_SECONDS,
+        )
 
     def _failure(self, done: subprocess.CompletedProcess[bytes]) -> Refusal:
         cause = " ".join(done.stderr.decode(errors="replace").split())[:600].removesuffix(".")

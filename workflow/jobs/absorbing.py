@@ -1,6 +1,5 @@
 """Bringing a child's changes into this workspace, as one commit."""
 
-import subprocess
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ from attrs import evolve
 
 from ...base.errors import Refusal
 from ...base.system.files import LINK_MODE, entry_status, folders_above
+from ...base.vcs.git import start_git
 from ...base.wording import listed
 from ...hashline.document import Document
 from ...workspace.call import Call
@@ -111,6 +111,5 @@ def _wanted(ours: bytes | None, base: bytes | None, theirs: bytes | None) -> byt
     with tempfile.TemporaryDirectory(prefix="pillion-") as scratch:
         for name, data in {"ours": ours, "base": base, "theirs": theirs}.items():
             Path(scratch, name).write_bytes(data)
-        command = "git", "merge-file", "--stdout", "ours", "base", "theirs"
-        merged = subprocess.run(command, cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True)
+        merged = start_git(scratch, ["merge-file", "--stdout", "ours", "base", "theirs"])
     return False if merged.returncode else merged.stdout

@@ -3,26 +3,23 @@
 import filecmp
 import os
 import shutil
-import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from ...base.errors import Refusal
-from ...base.vcs.git import is_repository, run_git
+from ...base.vcs.git import NOBODY, is_repository, run_git
+from ...base.vcs.jj import find_jj, run_jj
 from ...base.vcs.roots import REPOSITORY_MARKERS
 from ...workspace.call import Call
 from ...workspace.state.folders import folder_for
 from ..checks.listing import unignored
-from ..git.git import NOBODY
 from .job import Access, Job
-
-_TIMEOUT_SECONDS = 600
 
 
 def access_for_writer(root: str, environment: Mapping[str, str]) -> Access:
-    if environment.get("RLM_JJ") != "0" and os.path.isdir(os.path.join(root, ".jj")) and _jj_in(environment):
+    if environment.get("RLM_JJ") != "0" and os.path.isdir(os.path.join(root, ".jj")) and find_jj(environment):
         return "jj"
     if is_repository(root):
         return "git"
@@ -31,7 +28,7 @@ def access_for_writer(root: str, environment: Mapping[str, str]) -> Access:
 
 def make_worktree(job: Job, call: Call) -> None:
     if job.access == "jj":
-        _jj(job.origin, call.safe_environment, "workspace", "add", f"--name={_name(job)}", "--", job.root)
+        run_jj(job.origin, call.safe_environment, "workspace", "add", f"--name={_name(job)}", "--", job.root)
     else:
         run_git(job.origin, "worktree", "add", "--detach", "--no-checkout", "--", job.root, _head(job.origin))
         run_git(job.root, "read-tree", "HEAD")
@@ -62,7 +59,7 @@ def remove_worktree(job: Job, repository: str, environment: Mapping[str, str]) -
 
 
 def _forget(job: Job, repository: str, environment: Mapping[str, str]) -> None:
-    jj, commit = partial(_jj, repository, environment, "--ignore-working-copy"), "none()"
+    jj, commit = partial(run_jj, repository, environment, "--ignore-working-copy"), "none()"
     with suppress(Refusal):
         commit = jj("log", "--no-graph", "--template=commit_id", f'--revisions="{_name(job)}"@')
     jj("workspace", "forget", _name(job))
@@ -142,20 +139,3 @@ def _is_same(old: str, new: str) -> bool:
 
 def _name(job: Job) -> str:
     return f"pillion-{job.id}"
-
-
-def _jj_in(environment: Mapping[str, str]) -> str | None:
-    return shutil.which("jj", path=environment.get("PATH", os.defpath))
-
-
-def _jj(root: str, environment: Mapping[str, str], *words: str) -> str:
-    command = [_jj_in(environment) or "jj", "--color=never", "--no-pager", "--quiet", *words]
-    try:
-        done = subprocess.run(
-            command, cwd=root, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_TIMEOUT_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise Refusal("io", f"Cannot run jj: {error}.") from None
-    if done.returncode:
-        raise Refusal("io", f"jj failed in {root}: {' '.join(done.stderr.decode(errors='replace').split())}")
-    return done.stdout.decode(errors="replace")

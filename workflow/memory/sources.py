@@ -4,10 +4,11 @@ import time
 from typing import NamedTuple
 
 from ...base.errors import InvalidParams, Refusal
+from ...base.vcs.remote import revision_at
 from ...workspace.call import Call
 from ...workspace.state.store import Store
 from ...workspace.stored_text import storable
-from .remote import address_of, revision_at
+from .source_address import address_of
 
 MOST_SOURCES = 500
 _DUE_SECONDS = 7 * 24 * 3600
@@ -98,7 +99,7 @@ class Sources:
             if revision is not None:
                 raise InvalidParams(f"`revision` is for a page. Git tells that of source {source.id}")
             try:
-                revision = revision_at(call, source.url, source.ref)
+                revision = revision_at(source.url, source.ref, call.safe_environment, call.check_cancelled)
             except Refusal as refusal:
                 return self._change(source.id, "UPDATE sources SET problem = ?", refusal.message)
         elif revision is None:
