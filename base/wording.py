@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 SURROGATE = re.compile("[\ud800-\udfff]")
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 _BLANK_OR_CONTROL = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 
@@ -27,8 +27,8 @@ def one_line(text: str, width: int | None = None) -> str:
 def listed(paths: Iterable[str]) -> str:
     """The first few, for a message."""
     names = [ascii(path)[1:-1] if not path.isprintable() else path for path in paths]
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+    more = len(names) - _MAX_NAMED
+    return ", ".join(names[:_MAX_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def within(budget: int, title: str, rows: Sequence[str], tool: str) -> str:

@@ -47,7 +47,7 @@ def index_status(services: Services, call: Call, *, wait: bool) -> IndexStatus:
         "files": (files.tree.count, settings.max_files),
         "watches": (files.watches, settings.max_watches),
         "searchWorkers": (len(search.workers), search.workers.most),
-        "frecentFiles": (len(search.frecency), frecency.MOST_FILES),
+        "frecentFiles": (len(search.frecency), frecency.MAX_FILES),
     }
     return IndexStatus(" ".join(filter(None, ["index: off." if refusal else f"{text}.", problem])), fields, usage)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from attrs import frozen
 
 from ..indexers.syntax.trees import SyntaxTrees
-from ..proxy.diagnostics.delivery import Reviews
+from ..proxy.diagnostics.delivery import DiagnosticsDelivery
 from ..proxy.proxy import Proxy
 from ..search.search import Search
 from ..workflow.checks.evidence import Evidence
@@ -30,7 +30,7 @@ class Services:
     version: str
     client_names: Callable[[], list[str]]
     proxy: Proxy
-    reviews: Reviews
+    reviews: DiagnosticsDelivery
     evidence: Evidence
     jobs: Jobs
     memory: Memory

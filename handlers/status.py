@@ -68,11 +68,11 @@ def _usage(services: Services, call: Call) -> dict[str, tuple[int, int]]:
     workspace = services.workspace
     revisions = workspace.view.revisions
     return {
-        "commits": (len(workspace.journal), journal.MOST_COMMITS),
-        "events": (len(workspace.events), events.MOST_EVENTS),
-        "sessions": (len(workspace.sessions), sessions.MOST_SESSIONS),
-        "seenFiles": (len(call.session), sessions.MOST_FILES),
-        "revisionBytes": (revisions.size, revisions.MOST_BYTES),
+        "commits": (len(workspace.journal), journal.MAX_COMMITS),
+        "events": (len(workspace.events), events.MAX_EVENTS),
+        "sessions": (len(workspace.sessions), sessions.MAX_SESSIONS),
+        "seenFiles": (len(call.session), sessions.MAX_FILES),
+        "revisionBytes": (revisions.size, revisions.MAX_BYTES),
         "syntaxTreeBytes": (services.syntax.cache.size, services.syntax.cache.max_bytes),
         "syntaxWorkers": (len(services.syntax.parsers.pool), services.syntax.parsers.pool.most),
         "languageServers": (len(services.proxy.pool.servers), call.settings.lsp.max_servers),

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 from .ranges import Ranges, Span
 
 # Aligning is quadratic at worst. Past about a second of it, one coarse splice is the better answer.
-_MOST_PAIRS_TO_ALIGN = 10**10
+_MAX_PAIRS_TO_ALIGN = 10**10
 
 
 class Splice(NamedTuple):
@@ -91,7 +91,7 @@ def splices_between(old: Sequence[str], new: Sequence[str]) -> list[Splice]:
     head = next((i for i in range(shorter) if old[i] != new[i]), shorter)
     tail = next((i for i in range(shorter - head) if old[-1 - i] != new[-1 - i]), shorter - head)
     before, after = old[head : len(old) - tail], new[head : len(new) - tail]
-    if not 1 < len(before) * len(after) <= _MOST_PAIRS_TO_ALIGN:
+    if not 1 < len(before) * len(after) <= _MAX_PAIRS_TO_ALIGN:
         return [Splice(head, len(before), after)] if before or after else []
     numbers: dict[str, int] = {}
     sides = [[numbers.setdefault(line, len(numbers)) for line in side] for side in (before, after)]

@@ -14,19 +14,19 @@ from ..workspace.call import Call
 from ..workspace.commit.change import Commit
 from ..workspace.state.trust import Trust
 from ..workspace.workspace import Workspace
-from .client.documents import Event
+from .client.documents import DocumentEvent
 from .client.handshake import Handshake
 from .client.pool import Pool
 from .client.server import Server
 from .detection.detection import Detection, Detector, Launch
 from .diagnostics.hidden_warnings import OldWarnings
-from .workspace_index import Index
+from .workspace_index import WorkspaceIndex
 
-_MOST_REMEMBERED = 2000
+_MAX_REMEMBERED = 2000
 
 
 class Proxy:
-    def __init__(self, workspace: Workspace, index: Index, trust: Trust) -> None:
+    def __init__(self, workspace: Workspace, index: WorkspaceIndex, trust: Trust) -> None:
         self.workspace = workspace
         self.index = index
         self.pool = Pool(workspace.settings)
@@ -36,12 +36,12 @@ class Proxy:
         self.change_listeners: list[Callable[[str], None]] = []
         self._trust = trust
         self._lock = threading.Lock()
-        self._told = FIFOCache[tuple[str, str], None](_MOST_REMEMBERED)
-        self._pointed_from = FIFOCache[str, str](_MOST_REMEMBERED)
+        self._told = FIFOCache[tuple[str, str], None](_MAX_REMEMBERED)
+        self._pointed_from = FIFOCache[str, str](_MAX_REMEMBERED)
         workspace.commit_listeners.append(self._note_commit)
-        workspace.view.buffers.listeners.append(lambda path: self.note(path, Event.BUFFER))
+        workspace.view.buffers.listeners.append(lambda path: self.note(path, DocumentEvent.BUFFER))
 
-    def note(self, path: str, event: Event) -> None:
+    def note(self, path: str, event: DocumentEvent) -> None:
         for server in self.pool.servers:
             server.documents.note(path, event)
         for listener in list(self.change_listeners):
@@ -100,12 +100,12 @@ class Proxy:
     def _note_commit(self, commit: Commit) -> None:
         for change in commit.changes:
             if change.in_buffer:
-                self.note(change.path, Event.BUFFER)
+                self.note(change.path, DocumentEvent.BUFFER)
             elif change.moved_to is not None:
-                self.note(change.before.path, Event.DELETED)
-                self.note(change.moved_to, Event.CREATED)
+                self.note(change.before.path, DocumentEvent.DELETED)
+                self.note(change.moved_to, DocumentEvent.CREATED)
             else:
-                self.note(change.path, Event.CHANGED if change.before.disk else Event.CREATED)
+                self.note(change.path, DocumentEvent.CHANGED if change.before.disk else DocumentEvent.CREATED)
 
 
 def timeout_for(call: Call) -> Timeout:

@@ -11,8 +11,8 @@ from ..hashline.document import Document
 from ..indexers.files.stamps import is_unsettled, stamp_of
 from ..workspace.call import Call
 
-_MOST_BYTES = 2**20
-_MOST_FILES = 64
+_MAX_BYTES = 2**20
+_MAX_FILES = 64
 
 
 class Stamped(NamedTuple):
@@ -25,7 +25,7 @@ class RecentDocuments:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         # By path, and the codec that the settings give it.
-        self._kept = LRUCache[tuple[str, str], Stamped](_MOST_BYTES, _cost)
+        self._kept = LRUCache[tuple[str, str], Stamped](_MAX_BYTES, _cost)
 
     def load(self, call: Call, path: str) -> Stamped:
         """As the view has it now."""
@@ -36,14 +36,14 @@ class RecentDocuments:
         snapshot = call.load(path)
         if not snapshot.disk or snapshot.drafts or stamp_of(snapshot.disk.status) != stamp:
             return Stamped(snapshot.document, None)
-        if _cost(loaded := Stamped(snapshot.document, stamp)) <= _MOST_BYTES:
+        if _cost(loaded := Stamped(snapshot.document, stamp)) <= _MAX_BYTES:
             with self._lock:
                 self._kept[path, snapshot.codec] = loaded
         return loaded
 
 
 def _cost(stamped: Stamped) -> int:
-    return max(len(stamped.document.data), _MOST_BYTES // _MOST_FILES)
+    return max(len(stamped.document.data), _MAX_BYTES // _MAX_FILES)
 
 
 def _settled_stamp(call: Call, path: str) -> int | None:

@@ -14,7 +14,7 @@ from ..indexers.symbols.symbol import Symbol
 from ..indexers.syntax.parsed import Unparsed
 from ..indexers.syntax.trees import SyntaxTrees
 from ..search import symbols
-from ..search.query.planner import need_of
+from ..search.query.planner import required_literals_of
 from ..search.query.regex_syntax import Characters, quote
 from ..search.scope.constraints import Constraints
 from ..search.scope.skipped import Skipped
@@ -40,7 +40,7 @@ class Naming(NamedTuple):
     read: Mapping[str, Read]
 
 
-class Index:
+class WorkspaceIndex:
     def __init__(self, search: Search, syntax: SyntaxTrees) -> None:
         self._search = search
         self._syntax = syntax
@@ -70,7 +70,10 @@ class Index:
         """When the index nominates only a few files, one look at each serves both the search and the reply."""
         scope = self._search.scope_as_listed(call, Constraints(named=("",)))
         nominees = list(
-            islice(scope.candidates(need_of(Characters(composed(word), False), within_lines=True)), _FEW_FILES + 1)
+            islice(
+                scope.candidates(required_literals_of(Characters(composed(word), False), within_lines=True)),
+                _FEW_FILES + 1,
+            )
         )
         # One with no stamp is not indexed yet, and may be of any size or kind.
         sizes = [each.stamp & SIZE_MASK if each.stamp else _FEW_BYTES for each in nominees]
@@ -123,5 +126,5 @@ class Index:
         """False if that is not known. It is far cheaper than the file's definitions."""
         return self._syntax.is_in_function_body(path, document, first, last)
 
-    def definitions_of(self, call: Call, name: str) -> symbols.Found:
+    def definitions_of(self, call: Call, name: str) -> symbols.FoundSymbols:
         return symbols.definitions(self._search, self._syntax, call, name)

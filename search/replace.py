@@ -15,10 +15,10 @@ from ..workspace.commit.transaction import Outcome, naming, transaction
 from ..workspace.view.view import Snapshot
 from .substitution import Substitution
 
-_MOST_MATCHES = 1_000_000
+_MAX_MATCHES = 1_000_000
 # Every file of a commit is in memory, and in the journal, twice.
-_MOST_BYTES = 256 * 2**20
-_MOST_PLACES_LISTED = 20
+_MAX_BYTES = 256 * 2**20
+_MAX_PLACES_LISTED = 20
 
 
 class _Found(NamedTuple):
@@ -36,11 +36,11 @@ def replace_in_files(
         for done, path in enumerate(paths, 1):
             call.check_cancelled()
             snapshot = open_transaction.load(os.path.join(call.workspace.root, path))
-            spans = list(islice(substitution.spans(snapshot.document, overlapping=not every), _MOST_MATCHES + 1))
+            spans = list(islice(substitution.spans(snapshot.document, overlapping=not every), _MAX_MATCHES + 1))
             found += [_Found(snapshot, spans)] * bool(spans)
             count, size = count + len(spans), size + len(snapshot.document.data)
-            if count > _MOST_MATCHES or size > _MOST_BYTES:
-                limits = f"{_MOST_MATCHES:,} places or {_MOST_BYTES >> 20} MiB of files"
+            if count > _MAX_MATCHES or size > _MAX_BYTES:
+                limits = f"{_MAX_MATCHES:,} places or {_MAX_BYTES >> 20} MiB of files"
                 raise Refusal("too_large", f"One replace takes at most {limits}. Nothing was changed. Narrow it.")
             call.progress("Matching", done, len(paths))
         if not found:
@@ -82,7 +82,7 @@ def _ambiguous(call: Call, found: Sequence[_Found], count: int) -> Refusal:
     for snapshot, spans in found:
         document = snapshot.document
         text = document.normalised
-        starts = [span.start for span in spans[: _MOST_PLACES_LISTED - len(places)]]
+        starts = [span.start for span in spans[: _MAX_PLACES_LISTED - len(places)]]
         if not starts:
             break
         numbers = [text.count("\n", 0, start) + 1 for start in starts]

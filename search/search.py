@@ -14,7 +14,7 @@ from ..workspace.commit.change import Commit
 from ..workspace.workspace import Workspace
 from .find.find import Favourites, Finder
 from .find.frecency import Frecency
-from .grep.search_pass import Sweep
+from .grep.search_pass import SearchPass
 from .query.query import Case, check_patterns, compile_query
 from .scope.constraints import Constraints, parse_constraints, words_of
 from .scope.git_state import GitState
@@ -81,7 +81,7 @@ class Search:
         if whole_workspace:
             parsed = parsed._replace(named=(*parsed.named, ""))
         scope = self.scope(call, parsed, by_stat=by_stat)
-        sweep = Sweep(call, self.workers, scope, query)
+        sweep = SearchPass(call, self.workers, scope, query)
         paths = [path for path, _ in sweep.counts(1)]
         skipped = sweep.skipped
         return Matching(paths, scope.count - skipped.unsearched_files, skipped)

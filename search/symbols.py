@@ -31,7 +31,7 @@ _SECONDS = 1.0
 _MAX_SECONDS_EACH = 0.4
 # No looser pattern is tried after this long.
 _SECONDS_TO_LOOSEN = 5.0
-_MOST_FILES_TO_READ = 10_000
+_MAX_FILES_TO_READ = 10_000
 # Files that only mention a name are parsed all the same when they are this few.
 _FEW_FILES = 25
 _ASIDE = re.compile(r"(?:^|/)(?:tests?|testing|__tests__|examples?|samples?|scripts|tools|vendor|third_party)/")
@@ -53,7 +53,7 @@ class Hit(NamedTuple):
 
 
 @define
-class Found:
+class FoundSymbols:
     """`unreached` files may well hold more. `unlikely` ones have the name, but on no line like a definition."""
 
     hits: list[Hit] = field(factory=list[Hit])
@@ -73,7 +73,7 @@ class Found:
         return self.skipped.gaps
 
 
-def definitions(search: Search, syntax: SyntaxTrees, call: Call, name: str, constraints: str = "") -> Found:
+def definitions(search: Search, syntax: SyntaxTrees, call: Call, name: str, constraints: str = "") -> FoundSymbols:
     """The definitions of an exact name, such as `f`, `Class.method` or `ns::f`. Prototypes give way to bodies.
 
     With no hit there is none, unless `unreached`, `failed` or `doubtful` says otherwise.
@@ -97,7 +97,7 @@ def definitions(search: Search, syntax: SyntaxTrees, call: Call, name: str, cons
 
 def search_symbols(
     search: Search, syntax: SyntaxTrees, call: Call, query: str, constraints: str | Sequence[str], limit: int
-) -> Found:
+) -> FoundSymbols:
     """All hits that were found, best first. `limit` only says when there are enough."""
     parts = _parts_to_seek(query)
     name, words = parts[-1], [quote(word) for word in _WORD.findall(parts[-1])]
@@ -167,7 +167,7 @@ class _Scan:
         self._word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
         self._is_ascii = name.isascii()
         self._select = select
-        self._found = Found()
+        self._found = FoundSymbols()
         self._hits: list[tuple[_Rank, Hit]] = []
         self._done: set[str] = set()
         self._unreached: set[str] = set()
@@ -210,7 +210,7 @@ class _Scan:
     ) -> None:
         """`reads_all` says that the index cannot narrow this pattern down."""
         is_late = self._seconds_left <= 0 or time.monotonic() > self._last_start
-        if is_late or self.count(_PREFIX) >= enough or (reads_all and self._searched > _MOST_FILES_TO_READ):
+        if is_late or self.count(_PREFIX) >= enough or (reads_all and self._searched > _MAX_FILES_TO_READ):
             self._found.stopped_early = True
             return
         paths, before = self._nominate(defining(name), parts, "insensitive"), self._found.parsed
@@ -220,7 +220,7 @@ class _Scan:
             self._unlikely.update(others)
             self._parse(others if len(others) <= _FEW_FILES else (), lambda: False)
 
-    def result(self) -> Found:
+    def result(self) -> FoundSymbols:
         self._hits.sort(key=lambda each: each[0])
         self._found.hits = [hit for _, hit in self._hits]
         self._found.unreached = len(self._unreached - self._done)

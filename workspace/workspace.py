@@ -26,7 +26,7 @@ from .view.view import View
 if TYPE_CHECKING:
     from .call import Call
 
-_MOST_POINTED_AT = 10_000
+_MAX_POINTED_AT = 10_000
 
 
 class Workspace:
@@ -58,7 +58,7 @@ class Workspace:
         # Called with the path of each file that an agent reads or an editor opens. They must not block.
         self.visit_listeners: list[Callable[[str], None]] = []
         self._lock = threading.Lock()
-        self._pointed_at = FIFOCache[str, None](_MOST_POINTED_AT)
+        self._pointed_at = FIFOCache[str, None](_MAX_POINTED_AT)
         if self.store.notice:
             self.announce(self.store.notice)
 

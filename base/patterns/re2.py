@@ -11,7 +11,7 @@ from typing import Any
 
 _extension: Any = import_module("re2._re2")
 _Anchor = _extension.RE2.Anchor
-_MOST_MEMORY = 24 * 2**20
+_MAX_MEMORY = 24 * 2**20
 
 # Takes the text and where to start and stop. Gives the match's span, or (-1, -1), and then the named groups' spans.
 # Anchors see the text on both sides of the range.
@@ -65,5 +65,5 @@ def _options() -> Any:
     options = _extension.RE2.Options()
     options.log_errors = False
     options.never_capture = True
-    options.max_mem = _MOST_MEMORY
+    options.max_mem = _MAX_MEMORY
     return options

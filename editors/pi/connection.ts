@@ -22,7 +22,7 @@ interface Message {
 
 // A commit that has begun goes through when it is cancelled, and its answer is worth a short wait.
 const CANCEL_GRACE_MS = 2000;
-const MOST_STDERR = 2000;
+const MAX_STDERR = 2000;
 const WENT_AWAY = "The Pillion server went away before it answered";
 
 export class Connection {
@@ -41,7 +41,7 @@ export class Connection {
     this.notified = notified;
     this.child = spawn(command, ["serve"], { cwd });
     let stderr = "";
-    this.child.stderr.on("data", (data) => (stderr = (stderr + data).slice(-MOST_STDERR)));
+    this.child.stderr.on("data", (data) => (stderr = (stderr + data).slice(-MAX_STDERR)));
     this.child.stdin.on("error", () => {}); // The process has ended, which `close` reports.
     this.child.stdout.on("data", (data: Buffer) => {
       try {

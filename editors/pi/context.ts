@@ -8,7 +8,7 @@ import { recordOf, textOf } from "./results.ts";
 import { headerOf, linesOf, Seen } from "./seen.ts";
 import type { Session } from "./session.ts";
 
-const MOST_NESTED_CALLS = 1000;
+const MAX_NESTED_CALLS = 1000;
 
 export function followContext(pi: ExtensionAPI, currentSession: () => Session | undefined): void {
   // What tools showed to a script, by the script's call. It counts as far as the script printed it.
@@ -33,7 +33,7 @@ export function followContext(pi: ExtensionAPI, currentSession: () => Session | 
     "tool_result",
     guarded(({ parentToolCallId: parent, details }) => {
       const shown = recordOf(details)?.shown;
-      if (parent && shown && nested.push({ parent, shown }) > MOST_NESTED_CALLS) nested.shift();
+      if (parent && shown && nested.push({ parent, shown }) > MAX_NESTED_CALLS) nested.shift();
     }),
   );
   // Pi's summary lists the files that were changed by each call's `path`, which a patch lacks.

@@ -1,14 +1,14 @@
 /** Git's unified diff in the form that Pi colours: a sign, a line number and the line. */
 
-const MOST_ROWS = 1000;
+const MAX_ROWS = 1000;
 const WIDEST_ROW = 500;
 
 /** `spell` turns a path from the root into a name. `isNamed` says that the call itself names its file. */
 export function numberedDiff(unified: string, spell: (path: string) => string, isNamed: boolean): string {
   const files = unified.split(/(?<=^|\n)diff --git /).slice(1);
   const rows = files.flatMap((file) => fileRows(file, spell, isNamed && files.length === 1));
-  const cut = rows.length > MOST_ROWS ? [`… ${rows.length - MOST_ROWS} more rows`] : [];
-  return [...rows.slice(0, MOST_ROWS), ...cut].join("\n");
+  const cut = rows.length > MAX_ROWS ? [`… ${rows.length - MAX_ROWS} more rows`] : [];
+  return [...rows.slice(0, MAX_ROWS), ...cut].join("\n");
 }
 
 function fileRows(file: string, spell: (path: string) => string, isNamed: boolean): string[] {

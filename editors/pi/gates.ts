@@ -22,7 +22,7 @@ interface Verdict extends Result {
 }
 
 // The gate lets go by itself. This holds even if the server forgets how often it has said no.
-const MOST_HOLDS = 12;
+const MAX_HOLDS = 12;
 
 export function keepGates(pi: ExtensionAPI, hub: Hub): void {
   // Decided at each prompt, so that an agent cannot switch its gate off by changing the settings.
@@ -74,7 +74,7 @@ export function keepGates(pi: ExtensionAPI, hub: Hub): void {
       if (!isGated || isChildAgent() || !hub.running || outcome !== "completed" || goesOn) return undefined;
       const { session } = hub.running;
       const verdict = await session.ask<Verdict>("pillion/structuralGate", { reuse: true }, ctx.signal);
-      if (verdict.mayStop || ++holds > MOST_HOLDS) return void show(verdict, ctx);
+      if (verdict.mayStop || ++holds > MAX_HOLDS) return void show(verdict, ctx);
       await offerFor(session, verdict.text);
       const repair = { type: "custom_message", customType: "pillion-gate", content: verdict.text, display: true } as const;
       return { continue: true, entries: [...entries, repair] };

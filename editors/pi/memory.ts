@@ -16,7 +16,7 @@ interface Briefing {
 }
 
 const MARKS: Record<string, string> = { in_progress: "[>]", pending: "[ ]", blocked: "[!]" };
-const MOST_ROWS = 6;
+const MAX_ROWS = 6;
 const TODO_STATUSES: Record<string, string> = { start: "in_progress", done: "done", block: "blocked", open: "pending" };
 const LEDGER_KINDS = ["objective", "assumption", "decision", "blocker", "risk", "next_action"];
 
@@ -92,7 +92,7 @@ async function drawTodos(session: Session, ctx: ExtensionContext): Promise<void>
   if (!ctx.hasUI) return;
   const { todos, todosProblem } = await session.peek<Briefing>("pillion/briefing");
   const open = Object.keys(MARKS).flatMap((status) => todos?.filter((todo) => todo.status === status) ?? []);
-  const rows = open.slice(0, MOST_ROWS).map(({ id, status, text }) => `${MARKS[status]} ${id}. ${rowsOf(text)[0]}`);
+  const rows = open.slice(0, MAX_ROWS).map(({ id, status, text }) => `${MARKS[status]} ${id}. ${rowsOf(text)[0]}`);
   const title = todosProblem ?? (open.length && `Todos: ${todos!.length - open.length} of ${todos!.length} done`);
   ctx.ui.setWidget("pillion-todos", title ? [ctx.ui.theme.fg("muted", rowsOf(title).join(" ")), ...rows] : undefined);
 }

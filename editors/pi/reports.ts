@@ -8,7 +8,7 @@ import type { Params } from "./protocol.ts";
 import { textOf } from "./results.ts";
 
 const LAST_REPORT_MS = 1000;
-const MOST_ERROR = 2000;
+const MAX_ERROR = 2000;
 
 export function reportEvents(pi: ExtensionAPI, hub: Hub): void {
   const paths = new Map<string, string>();
@@ -35,7 +35,7 @@ export function reportEvents(pi: ExtensionAPI, hub: Hub): void {
         exitCode: tool === "bash" ? result.structuredContent?.exit_code : undefined,
         durationMs: durationMs && Math.round(durationMs),
         // A command says what went wrong at the end of its output.
-        error: isError ? textOf(result).slice(-MOST_ERROR) : undefined,
+        error: isError ? textOf(result).slice(-MAX_ERROR) : undefined,
       });
     }),
   );

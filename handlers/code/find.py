@@ -18,7 +18,7 @@ from ..tools.search import FindParams
 # As compilers and editors print it: `:12`, `:12:5`, `:12-20`.
 _LOCATION = re.compile(r"(?<=[^\s:]):([0-9]{1,9})(?:[:-][0-9]+)*:?\s*\Z")
 _LONGEST_QUERY = 1024
-_MOST_FILES = 100_000
+_MAX_FILES = 100_000
 
 
 def find(services: Services, call: Call, params: FindParams) -> Result:
@@ -40,7 +40,7 @@ def find(services: Services, call: Call, params: FindParams) -> Result:
     start = decoded(params.cursor, identity)
 
     scope = search.scope(call, constraints, include_ignored=params.include_ignored, names_only=True)
-    limit = min(params.limit, _MOST_FILES)
+    limit = min(params.limit, _MAX_FILES)
     found, following = search.finder.page(scope, paths.prefix, wanted, search.favourites(), start, limit)
     names = list(map(paths.name, found))
     cursor = following and following.encoded(identity)

@@ -22,8 +22,8 @@ from ..replies.search import empty_scope_sentence
 from ..services import Result, Services
 from ..tools.search import GrepOptions, GrepParams, MultiGrepParams
 
-_MOST_CONTEXT = 1000
-_MOST_DEFINITIONS = _MOST_NAMED = 10
+_MAX_CONTEXT = 1000
+_MAX_DEFINITIONS = _MAX_NAMED = 10
 _GREP_SYNTAX = re.compile(r"\\[|<>]")
 
 
@@ -36,8 +36,8 @@ def multi_grep(services: Services, call: Call, params: MultiGrepParams) -> Resul
 
 
 def _search(services: Services, call: Call, patterns: list[str], field: str, params: GrepOptions) -> Result:
-    if params.context > _MOST_CONTEXT:
-        raise InvalidParams(f"`context` must be at most {_MOST_CONTEXT}, not {params.context}")
+    if params.context > _MAX_CONTEXT:
+        raise InvalidParams(f"`context` must be at most {_MAX_CONTEXT}, not {params.context}")
     tiers = _tiers(patterns, field, params)
     words = words_of(params.constraints, "constraints")
     constraints = parse_constraints(words, call.paths, "constraints")
@@ -68,7 +68,7 @@ def _search(services: Services, call: Call, patterns: list[str], field: str, par
         elif params.mode == "regex" and any(map(_GREP_SYNTAX.search, patterns)):
             rows.append("In RE2, `\\|`, `\\<` and `\\>` are plain characters. Write `|` and `\\b`.")
         if unsaved := [call.paths.name(path) for path in scope.unsaved if scope.holds(path)]:
-            call.note(f"Unsaved text was searched in place of the disk's for {', '.join(unsaved[:_MOST_NAMED])}.")
+            call.note(f"Unsaved text was searched in place of the disk's for {', '.join(unsaved[:_MAX_NAMED])}.")
     elif gaps:
         call.note(gaps)
     for path, snapshot in scope.unsaved.items():
@@ -126,8 +126,8 @@ def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[st
         elif "\ufffd" in "".join(section) and Document(*source).has_undecodable_bytes:
             undecodable.append(name)
     if definitions:
-        more = ", ..." * (len(definitions) > _MOST_DEFINITIONS)
-        printed.append(f"[Definitions: {', '.join(definitions[:_MOST_DEFINITIONS])}{more}]")
+        more = ", ..." * (len(definitions) > _MAX_DEFINITIONS)
+        printed.append(f"[Definitions: {', '.join(definitions[:_MAX_DEFINITIONS])}{more}]")
     if undecodable:
         call.note(
             f"{undecodable[0]}{' and others' * (len(undecodable) > 1)}: bytes that cannot be decoded are shown as "

@@ -8,13 +8,13 @@ from ...base.wording import printable
 from ...hashline.diff import file_diff
 from ...hashline.document import Document
 from ...workspace.call import Call
-from ...workspace.commit.journal import MOST_COMMITS, Entry, FileEntry
+from ...workspace.commit.journal import MAX_COMMITS, CommitRecord, FileRecord
 from ...workspace.operations import undoing
 from ..replies.changes import fitting, outcome_result
 from ..services import Result, Services
 from ..tools.files import HistoryParams, UndoParams
 
-_MOST_FILES_NAMED = 5
+_MAX_FILES_NAMED = 5
 
 
 def undo(services: Services, call: Call, params: UndoParams) -> Result:
@@ -29,7 +29,7 @@ def history(services: Services, call: Call, params: HistoryParams) -> Result:
     if params.id is None:
         if params.path is not None:
             raise InvalidParams("`path` needs the `id` of a commit")
-        entries = journal.latest(min(params.limit, MOST_COMMITS))
+        entries = journal.latest(min(params.limit, MAX_COMMITS))
     elif entry := journal.entry(params.id):
         entries = [entry]
     else:
@@ -46,7 +46,7 @@ def history(services: Services, call: Call, params: HistoryParams) -> Result:
     return result
 
 
-def _texts(services: Services, call: Call, entry: Entry, files: list[FileEntry], name: str) -> Result:
+def _texts(services: Services, call: Call, entry: CommitRecord, files: list[FileRecord], name: str) -> Result:
     wanted = os.path.normpath(call.paths.absolute(name))
     file = next((each for each in files if os.path.join(call.paths.root, each.final_path) == wanted), None)
     if file is None:
@@ -60,10 +60,10 @@ def _texts(services: Services, call: Call, entry: Entry, files: list[FileEntry],
     return {"text": text, "before": before, "after": after}
 
 
-def _summary(call: Call, entry: Entry, files: list[FileEntry]) -> str:
+def _summary(call: Call, entry: CommitRecord, files: list[FileRecord]) -> str:
     names = [
         call.paths.name(file.final_path) + ("" if file.kind == "changed" else f" ({file.kind})")
-        for file in files[:_MOST_FILES_NAMED]
+        for file in files[:_MAX_FILES_NAMED]
     ]
     if len(files) > len(names):
         names.append(f"and {len(files) - len(names)} more")
@@ -73,7 +73,7 @@ def _summary(call: Call, entry: Entry, files: list[FileEntry]) -> str:
     return f"{entry.id}  {when}  {entry.session}  {tool}  {', '.join(names)}{undone}"
 
 
-def _commit_field(call: Call, entry: Entry, files: list[FileEntry]) -> Result:
+def _commit_field(call: Call, entry: CommitRecord, files: list[FileRecord]) -> Result:
     return {
         "id": entry.id,
         "session": entry.session,
@@ -92,5 +92,5 @@ def _commit_field(call: Call, entry: Entry, files: list[FileEntry]) -> Result:
     }
 
 
-def _diff(file: FileEntry, old: bytes | None, new: bytes | None) -> str:
+def _diff(file: FileRecord, old: bytes | None, new: bytes | None) -> str:
     return file_diff((file.path, old), (file.final_path, new), file.mode, file.line_map, file.new_mode)

@@ -8,7 +8,7 @@ from ...base.limits import REPLY_BYTES
 from ...base.wording import counted, listed, printable
 from ...hashline.document import Document
 from ...proxy.diagnostics.breakage import assess, checked_endings
-from ...proxy.diagnostics.report import Report, combined, diagnose, sources_under
+from ...proxy.diagnostics.report import DiagnosticsReport, combined, diagnose, sources_under
 from ...proxy.navigation.navigation import Answer, navigate
 from ...proxy.navigation.target import Target, find_target
 from ...proxy.refactor import code_actions
@@ -30,8 +30,8 @@ _NOUNS = {
     "incomingCalls": "incoming call",
     "outgoingCalls": "outgoing call",
 }
-_MOST_RENAMED_ROWS = 30
-_MOST_IN_FIELD = 20_000
+_MAX_RENAMED_ROWS = 30
+_MAX_IN_FIELD = 20_000
 
 
 def lsp(services: Services, call: Call, params: LspParams) -> Result:
@@ -61,19 +61,19 @@ def _diagnostics(services: Services, call: Call, params: LspParams) -> Result:
     return result | {"servers": [launch.fields(call.workspace.root) for launch in report.launches]}
 
 
-def _broken_by_session(services: Services, call: Call, limit: int) -> tuple[Report, list[str]]:
+def _broken_by_session(services: Services, call: Call, limit: int) -> tuple[DiagnosticsReport, list[str]]:
     endings = checked_endings(services.proxy, call)
     baseline = baseline_of_session(services.gates, call, lambda path: path.endswith(endings))
     report = assess(services.proxy, call, baseline).report if baseline.texts else None
     if report is None or not (report.launches or report.reasons):
         text = "This session has changed no file that a server checks, so none was checked. Give a `path`."
-        return Report("unconfirmed", reasons=[text]), [text]
+        return DiagnosticsReport("unconfirmed", reasons=[text]), [text]
     if report.state == "fresh":
         services.reviews.forget_all(call)
     return report, breakage_rows(call, report, limit)
 
 
-def _all_diagnostics(services: Services, call: Call, name: str, limit: int) -> tuple[Report, list[str]]:
+def _all_diagnostics(services: Services, call: Call, name: str, limit: int) -> tuple[DiagnosticsReport, list[str]]:
     path, proxy = call.paths.for_reading(name), services.proxy
     if os.path.isdir(os.path.join(call.workspace.root, path)):
         folder = call.paths.name(path) or "."
@@ -87,7 +87,7 @@ def _all_diagnostics(services: Services, call: Call, name: str, limit: int) -> t
     report = diagnose(proxy, call, paths)
     if unread := [path for path in paths if not proxy.index.document_if_any(call, path)]:
         reason = f"{listed(map(call.paths.name, unread))} cannot be read as text"
-        report = combined([report, Report("unconfirmed", reasons=[reason])])
+        report = combined([report, DiagnosticsReport("unconfirmed", reasons=[reason])])
     if report.state == "fresh":
         services.reviews.forget(call, paths)
     return report, report_rows(call, report, subject, limit)
@@ -133,11 +133,11 @@ def _location_rows(services: Services, call: Call, answer: Answer, limit: int) -
 
 
 def _places_field(call: Call, places: Sequence[tuple[str, int]]) -> list[Result]:
-    if len(places) > _MOST_IN_FIELD:
-        call.note(f"The result's list is cut after {_MOST_IN_FIELD:,} entries.")
+    if len(places) > _MAX_IN_FIELD:
+        call.note(f"The result's list is cut after {_MAX_IN_FIELD:,} entries.")
     return [
         {"path": path if "://" in path else call.paths.name(path), "line": line}
-        for path, line in places[:_MOST_IN_FIELD]
+        for path, line in places[:_MAX_IN_FIELD]
     ]
 
 
@@ -148,7 +148,7 @@ def _rename(services: Services, call: Call, params: LspParams) -> Result:
     summary = f"`{target.name}` to `{params.new_name}` in {counted(len(changes), 'file')}"
     leftovers = _leftover_rows(call, renamed, target.name, params.limit)
     if renamed.outcome.commit:
-        rows = [f"Renamed {summary}.", *_renamed_rows(call, renamed, min(params.limit, _MOST_RENAMED_ROWS))]
+        rows = [f"Renamed {summary}.", *_renamed_rows(call, renamed, min(params.limit, _MAX_RENAMED_ROWS))]
     else:
         rows = [f"Dry run: nothing was changed. This would rename {summary}."]
         rows.append(fitting("".join(change.diff() for change in changes)))

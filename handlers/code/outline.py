@@ -8,7 +8,7 @@ from ...base.errors import InvalidParams, Refusal
 from ...base.limits import REPLY_BYTES
 from ...base.wording import listed
 from ...indexers.symbols.symbol import Symbol
-from ...search.symbols import Found, Hit, search_symbols
+from ...search.symbols import FoundSymbols, Hit, search_symbols
 from ...workspace.call import Call
 from ...workspace.operations.reading import note_state
 from ...workspace.view.view import Snapshot
@@ -49,7 +49,7 @@ def outline(services: Services, call: Call, params: OutlineParams) -> Result:
         result = _listing(call, snapshot, symbols, params.limit or _FILE_LIMIT)
     else:
         hits = [Hit(snapshot, symbol) for symbol in best_first(symbols, query)]
-        result = _matches(call, query, Found(hits, parsed=1), params.limit or _QUERY_LIMIT)
+        result = _matches(call, query, FoundSymbols(hits, parsed=1), params.limit or _QUERY_LIMIT)
     return result | {"complete": False} if doubts else result
 
 
@@ -104,7 +104,7 @@ def _worth_a_row(snapshot: Snapshot, symbols: Sequence[Symbol]) -> dict[int, Sym
     return {}
 
 
-def _matches(call: Call, query: str, found: Found, limit: int) -> Result:
+def _matches(call: Call, query: str, found: FoundSymbols, limit: int) -> Result:
     by_path: dict[str, list[Hit]] = {}
     shown: list[Hit] = []
     room = REPLY_BYTES

@@ -13,8 +13,8 @@ from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 from ..services import Result, Services
 
-_MOST_NAME_CHARACTERS = 200
-_MOST_CANDIDATES = 20
+_MAX_NAME_CHARACTERS = 200
+_MAX_CANDIDATES = 20
 
 
 def symbol_span(services: Services, call: Call, snapshot: Snapshot, name: str, offset: int | None) -> Span:
@@ -40,7 +40,7 @@ def symbol_span(services: Services, call: Call, snapshot: Snapshot, name: str, o
             "ambiguous",
             f"{snapshot.name} has {len(candidates)} symbols named `{name}`: {spans_of(candidates)}. "
             "Qualify the name, or add the first line of one as `offset`.",
-            candidates=[symbol_fields(snapshot, symbol) for symbol in candidates[:_MOST_CANDIDATES]],
+            candidates=[symbol_fields(snapshot, symbol) for symbol in candidates[:_MAX_CANDIDATES]],
         )
     note_doubts(call, snapshot, doubts & Ranges([max(spans)]))
     return max(spans)
@@ -66,8 +66,8 @@ def note_doubts(call: Call, snapshot: Snapshot, doubts: Ranges) -> None:
 
 def checked_name(field: str, name: str) -> str:
     name = name.strip()
-    if not name or len(name) > _MOST_NAME_CHARACTERS or not name.isprintable():
-        raise InvalidParams(f"`{field}` must be a name of 1 to {_MOST_NAME_CHARACTERS} printable characters")
+    if not name or len(name) > _MAX_NAME_CHARACTERS or not name.isprintable():
+        raise InvalidParams(f"`{field}` must be a name of 1 to {_MAX_NAME_CHARACTERS} printable characters")
     return name
 
 
@@ -98,8 +98,8 @@ def lines_of(symbol: Symbol) -> str:
 
 
 def spans_of(symbols: Sequence[Symbol]) -> str:
-    listed = [f"`{symbol.qualified}` {lines_of(symbol)}" for symbol in symbols[:_MOST_CANDIDATES]]
-    return ", ".join(listed) + ", ..." * (len(symbols) > _MOST_CANDIDATES)
+    listed = [f"`{symbol.qualified}` {lines_of(symbol)}" for symbol in symbols[:_MAX_CANDIDATES]]
+    return ", ".join(listed) + ", ..." * (len(symbols) > _MAX_CANDIDATES)
 
 
 def symbol_fields(snapshot: Snapshot, symbol: Symbol) -> Result:

@@ -9,7 +9,7 @@ from ...workspace.operations.change_rows import change_rows
 from ..services import Result, Services
 from .lsp import diagnostics_field, introduced_rows
 
-_MOST_WARNINGS = 20
+_MAX_WARNINGS = 20
 # Even with every character escaped, this leaves a commit's reply under the limit for a message.
 _LONGEST_DIFF = 8 * 2**20
 
@@ -22,8 +22,8 @@ def outcome_result(services: Services, call: Call, outcome: Outcome, rows: list[
     if len(diff) > _LONGEST_DIFF and outcome.commit:
         diff = None
         call.note("The `diff` field is left out for its size.")
-    rows += [f"Warning: {warning}." for warning in outcome.warnings[:_MOST_WARNINGS]]
-    if (more := len(outcome.warnings) - _MOST_WARNINGS) > 0:
+    rows += [f"Warning: {warning}." for warning in outcome.warnings[:_MAX_WARNINGS]]
+    if (more := len(outcome.warnings) - _MAX_WARNINGS) > 0:
         rows.append(f"[{more} more warnings.]")
     report = services.reviews.after(call, outcome.changes, outcome.commit and outcome.commit.id)
     if outcome.commit:

@@ -6,13 +6,13 @@ from ...base.wording import counted, printable
 from ...hashline.document import Document
 from ...hashline.ranges import Ranges
 from ...proxy.diagnostics.fetching import Diagnostic
-from ...proxy.diagnostics.report import Report
+from ...proxy.diagnostics.report import DiagnosticsReport
 from ...workspace.call import Call
 from ..services import Result, Services
 from ..tools.tool import Tool
 
-_MOST_INTRODUCED = 20
-_MOST_ITEMS = 2000
+_MAX_INTRODUCED = 20
+_MAX_ITEMS = 2000
 _IS_NEW = {"new": True, "unknown": None, "old": False, None: None}
 _HEADINGS = {
     "new": "New since this session's changes",
@@ -33,12 +33,12 @@ def sections(call: Call, places: Sequence[tuple[str, Document, Sequence[int]]], 
     return printed, count
 
 
-def diagnostics_field(call: Call, report: Report, *, dated: bool = False) -> Result:
+def diagnostics_field(call: Call, report: DiagnosticsReport, *, dated: bool = False) -> Result:
     """With `dated`, each item says whether it is new."""
     items = [
         {"path": call.paths.name(path), "line": line, "severity": severity, "message": message, "code": code or None}
         | ({"new": _IS_NEW[age]} if dated else {})
-        for path, line, severity, message, code, _, age in report.items[:_MOST_ITEMS]
+        for path, line, severity, message, code, _, age in report.items[:_MAX_ITEMS]
     ]
     field: Result = {"state": report.state, "items": items}
     if len(report.items) > len(items):
@@ -46,13 +46,13 @@ def diagnostics_field(call: Call, report: Report, *, dated: bool = False) -> Res
     return field | ({"reason": "; ".join(report.reasons)} if report.reasons else {})
 
 
-def introduced_rows(call: Call, report: Report) -> list[str]:
+def introduced_rows(call: Call, report: DiagnosticsReport) -> list[str]:
     """For the reply to a change."""
     if report.state == "no_server":
         return []
     if not report.items:
         return [f"[{_introduced_summary(report)}]"]
-    return [_introduced_summary(report), *_listed(call, report, _MOST_INTRODUCED)]
+    return [_introduced_summary(report), *_listed(call, report, _MAX_INTRODUCED)]
 
 
 def tell_late(services: Services, tool: Tool, call: Call, result: Result) -> Result:
@@ -61,14 +61,14 @@ def tell_late(services: Services, tool: Tool, call: Call, result: Result) -> Res
     if not tool.for_models or result.get("commit") or (report := services.reviews.late(call)) is None:
         return result
     call.note(f"About your earlier changes: {_introduced_summary(report)}")
-    for item in report.items[:_MOST_INTRODUCED]:
+    for item in report.items[:_MAX_INTRODUCED]:
         call.note(_line(call, item))
-    if (more := len(report.items) - _MOST_INTRODUCED) > 0:
+    if (more := len(report.items) - _MAX_INTRODUCED) > 0:
         call.note(f"{more} more. `lsp` `diagnostics` lists them.")
     return result | {"lateDiagnostics" if "diagnostics" in result else "diagnostics": diagnostics_field(call, report)}
 
 
-def report_rows(call: Call, report: Report, files: str, limit: int) -> list[str]:
+def report_rows(call: Call, report: DiagnosticsReport, files: str, limit: int) -> list[str]:
     if report.state == "no_server":
         return [f"{'; '.join(report.reasons)}."]
     servers = ", ".join(launch.describe(call.workspace.root) for launch in report.launches)
@@ -84,7 +84,7 @@ def report_rows(call: Call, report: Report, files: str, limit: int) -> list[str]
     return [f"No diagnostics in {files}, from {servers}."]
 
 
-def breakage_rows(call: Call, report: Report, limit: int) -> list[str]:
+def breakage_rows(call: Call, report: DiagnosticsReport, limit: int) -> list[str]:
     """What the session broke, and then the rest."""
     if report.state == "no_server":
         return [f"{'; '.join(report.reasons)}."]
@@ -106,7 +106,7 @@ def breakage_rows(call: Call, report: Report, limit: int) -> list[str]:
     return rows + _unshown_rows(call, shown, report.documents)
 
 
-def _introduced_summary(report: Report) -> str:
+def _introduced_summary(report: DiagnosticsReport) -> str:
     servers = ", ".join(dict.fromkeys(launch.kind.name for launch in report.launches))
     doubt = "" if report.state == "fresh" else f"{_doubt(report)} "
     doubt += "They will come with a later reply. " * (report.state == "pending")
@@ -117,11 +117,11 @@ def _introduced_summary(report: Report) -> str:
     return doubt.strip() or f"No new diagnostics ({servers}) in {files}{mended}."
 
 
-def _doubt(report: Report) -> str:
+def _doubt(report: DiagnosticsReport) -> str:
     return f"{_DOUBTS[report.state]}: {'; '.join(report.reasons)}."
 
 
-def _listed(call: Call, report: Report, limit: int) -> list[str]:
+def _listed(call: Call, report: DiagnosticsReport, limit: int) -> list[str]:
     items = report.items[:limit]
     rows = [_line(call, item) for item in items]
     if more := len(report.items) - len(items):

@@ -79,7 +79,7 @@ class TransitionParams(Params):
 
 
 @params
-class SourceParams:
+class CitedSourceParams:
     url: str = param("Where it is.")
     retrieved_at: str = param("When it was read, as an ISO date or time.")
     claims_used: list[str] = param("What the report takes from it.")
@@ -91,7 +91,7 @@ class SourceParams:
 class ResearchParams(Params):
     objective: str = param("What the report must answer.")
     user_materials: list[str] | None = param("What the person supplied.", default=None)
-    sources: list[SourceParams] | None = param("At least two, not all low in confidence.", default=None)
+    sources: list[CitedSourceParams] | None = param("At least two, not all low in confidence.", default=None)
     conflicts: list[str] | None = param("Where the sources disagree.", default=None)
     gaps: list[str] | None = param("What could not be found out.", default=None)
     no_external_research_reason: str | None = param("Why no outside source is needed.", default=None)

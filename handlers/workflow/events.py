@@ -12,7 +12,7 @@ from ..services import Result, Services
 from ..tools.checks import EventParams
 from ..tools.tool import Params, Tool
 
-_MOST_PATHS = 10
+_MAX_PATHS = 10
 
 
 def log_result(
@@ -27,7 +27,7 @@ def log_result(
             tool=tool.name,
             action=getattr(params, "action", None),
             dryRun=getattr(params, "dry_run", None) or None,
-            paths=[each.path for each in shown[:_MOST_PATHS]] or None,
+            paths=[each.path for each in shown[:_MAX_PATHS]] or None,
             success=failure is None,
             reason=failure and failure[0],
             errsig=failure and error_signature(failure[1].partition("\n")[0]),

@@ -8,7 +8,7 @@ from ...base.errors import InvalidParams, Refusal
 from ...base.file_names import escaped
 from ...base.wording import counted
 from ...workflow.evolver.analysis import described
-from ...workflow.evolver.evolver import OFF_SWITCH, Evolver, Report, is_switched_off
+from ...workflow.evolver.evolver import OFF_SWITCH, Evolver, EvolverReport, is_switched_off
 from ...workflow.evolver.tallies import WEEKS
 from ...workspace.call import Call
 from ...workspace.state.events import State
@@ -107,7 +107,7 @@ def _import(its: Evolver, call: Call, argument: str | None) -> Result:
     return result | {"text": f"{text}{_skipped(corrupt)}\n{result['text']}", "imported": new, "corrupt": corrupt}
 
 
-def _reported(report: Report) -> Result:
+def _reported(report: EvolverReport) -> Result:
     analysis = report.analysis
     advice = report.digest.splitlines()[1:]
     head = f"Analyzed {counted(len(analysis.records), 'session')}.{_skipped(report.corrupt)}"

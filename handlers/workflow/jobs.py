@@ -16,7 +16,7 @@ from ..replies.changes import outcome_result
 from ..services import Result, Services
 from ..tools.jobs import JobsParams, ParentParams, QueryParams, SubagentParams
 
-_MOST_FILES = 20
+_MAX_FILES = 20
 _PROMPT_WIDTH = 60
 _AROUND_A_MATCH = 80
 
@@ -90,8 +90,8 @@ def _measured(job: Job) -> Iterator[str]:
     """What Pillion saw for itself, beside the child's word."""
     yield job.summary + (f" Transcript: {job.transcript}" if job.transcript else "")
     if job.files:
-        more = len(job.files) - _MOST_FILES
-        yield f"It changed {', '.join(map(_described, job.files[:_MOST_FILES]))}{f' and {more:,} more' * (more > 0)}."
+        more = len(job.files) - _MAX_FILES
+        yield f"It changed {', '.join(map(_described, job.files[:_MAX_FILES]))}{f' and {more:,} more' * (more > 0)}."
         taken = f'That is not absorbed yet: jobs {{"action": "absorb", "id": "{job.id}"}} commits it'
         yield f"{'That was absorbed' if is_absorbed(job) else taken}. Diff: {job.diff}"
     elif job.owns_worktree and not job.has_worktree:

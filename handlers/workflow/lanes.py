@@ -10,19 +10,19 @@ from ...base.wording import counted, listed, one_line, within
 from ...workflow.checks.activity import note_effect
 from ...workflow.jobs.cleaning import left_by_children
 from ...workflow.lanes import groups
+from ...workflow.lanes.changes import LaneChanges
 from ...workflow.lanes.dispatch import dispatch
 from ...workflow.lanes.integration import Integrated, integrate
 from ...workflow.lanes.lanes import Lanes
 from ...workflow.lanes.manifest import Lane, Manifest
 from ...workflow.lanes.planning.items import Conflict, Item, from_root
 from ...workflow.lanes.verifying import verify
-from ...workflow.lanes.work import Work
 from ...workspace.call import Call
 from ..services import Result, Services
 from ..tools.lanes import IntegrationParams, ItemParams, OrchestratorParams, PlanParams
 from .jobs import parent_of
 
-_MOST_CONFLICTS = 10
+_MAX_CONFLICTS = 10
 _LONGEST_REPORT = 600
 
 
@@ -31,8 +31,8 @@ def parallel_work_plan(services: Services, call: Call, params: PlanParams) -> Re
     plan = services.lanes.plan(call, items, params.max_lanes)
     services.lanes.runs.keep_plan(call.session.name, items, params.max_lanes)
     note_effect(call, call.tool)
-    rows = [f"Conflict: {_described(each)}." for each in plan.conflicts[:_MOST_CONFLICTS]]
-    rows += [f"[{more:,} more conflicts.]"] if (more := plan.conflict_count - _MOST_CONFLICTS) > 0 else []
+    rows = [f"Conflict: {_described(each)}." for each in plan.conflicts[:_MAX_CONFLICTS]]
+    rows += [f"[{more:,} more conflicts.]"] if (more := plan.conflict_count - _MAX_CONFLICTS) > 0 else []
     for lane in plan.lanes:
         after = f" (after {listed(lane.depends_on)})" if lane.depends_on else ""
         rows.append(one_line(f"{lane.id}{after}: {', then '.join(item.id for item in lane.items)}"))
@@ -165,7 +165,9 @@ def _summary(lanes: Lanes, call: Call, group: str, chosen: str | None, *, with_r
     }
 
 
-def _lane_rows(lanes: Lanes, lane: Lane, work: Work | None, *, with_report: bool, is_whole: bool) -> Iterator[str]:
+def _lane_rows(
+    lanes: Lanes, lane: Lane, work: LaneChanges | None, *, with_report: bool, is_whole: bool
+) -> Iterator[str]:
     parts = [
         f"{lane.status}{f', as {lane.reason}' if lane.reason else ''}",
         lane.status == "planned" and lane.depends_on and f"after {listed(lane.depends_on)}",
@@ -183,7 +185,7 @@ def _lane_rows(lanes: Lanes, lane: Lane, work: Work | None, *, with_report: bool
         yield from (f"  {row}" for row in left_by_children(lanes.jobs.table, lane.jobs))
 
 
-def _lane_fields(lanes: Lanes, manifest: Manifest, lane: Lane, work: Work | None) -> Result:
+def _lane_fields(lanes: Lanes, manifest: Manifest, lane: Lane, work: LaneChanges | None) -> Result:
     job = lanes.job_of(lane)
     return {
         "id": lane.id,

@@ -3,12 +3,12 @@
 from ...base.wording import counted, timestamp
 from ...workflow.checks.receipts import Receipts
 from ...workflow.memory.facts import Fact
-from ...workflow.memory.ledger import Entry, Page, Verification
+from ...workflow.memory.ledger import LedgerEntry, LedgerPage, Verification
 from ...workspace.call import Call
 from ..services import Result, Services
 from ..tools.memory import LedgerParams, MemoryParams
 
-_MOST_NAMED = 50
+_MAX_NAMED = 50
 _ECHO_WIDTH = 100
 
 
@@ -49,16 +49,16 @@ def memory(services: Services, _call: Call, params: MemoryParams) -> Result:
             }
 
 
-def _page_result(receipts: Receipts, call: Call, page: Page) -> Result:
+def _page_result(receipts: Receipts, call: Call, page: LedgerPage) -> Result:
     if page.verifications:
         receipts.contents.look(call.check_cancelled)
     lapses = {run: _lapse(receipts, run) for run in page.verifications}
     names = list(map(call.paths.name, page.changed))
     rows = [entry.row() for entry in page.entries]
     if names:
-        more = len(names[_MOST_NAMED:])
+        more = len(names[_MAX_NAMED:])
         rest = f" and {'' if page.is_whole else 'over '}{more:,} more" if more else ""
-        rows.append(f"changed through Pillion: {', '.join(names[:_MOST_NAMED])}{rest}")
+        rows.append(f"changed through Pillion: {', '.join(names[:_MAX_NAMED])}{rest}")
     rows += [f"verification: {run}{f', lapsed as {lapse}' if lapse else ''}" for run, lapse in lapses.items()]
     return {
         "text": "\n".join(rows) or "The ledger is empty.",
@@ -79,7 +79,7 @@ def _lapse(receipts: Receipts, run: Verification) -> str | None:
     return receipts.lapse(receipt, check) if receipt else "many later runs have taken its place"
 
 
-def _entry_fields(entry: Entry) -> Result:
+def _entry_fields(entry: LedgerEntry) -> Result:
     return {"id": entry.id, "kind": entry.kind, "text": entry.text}
 
 

@@ -7,7 +7,7 @@ from ...base.wording import counted
 from ...workflow.quests.pack import Pack, Quest
 from ...workflow.quests.packs import PACKS_FOLDER, commands_of, pack_names
 from ...workflow.quests.progress import Progress
-from ...workflow.quests.quests import Quests, Standing
+from ...workflow.quests.quests import Quests, QuestStanding
 from ...workspace.call import Call
 from ..services import Result, Services
 from ..tools.learning import QuestsParams
@@ -61,7 +61,7 @@ def _note_untrusted(services: Services, call: Call, name: str, pack: Pack) -> No
         call.note(f"The pack {name} has commands, such as `{shlex.join(command)}`, that need `pillion trust`{where}.")
 
 
-def _status(call: Call, standing: Standing) -> Result:
+def _status(call: Call, standing: QuestStanding) -> Result:
     names = pack_names(call.workspace.root)
     fields: Result = {"state": standing.mode, "pack": standing.pack, "packs": names}
     if standing.mode == "paused":
@@ -100,7 +100,7 @@ def _lines(progress: Progress, following: Quest | None) -> list[str]:
     return lines + ([f"\nNext: {following.title}\n{following.task}".rstrip()] if following else [])
 
 
-def _hint(engine: Quests, call: Call, standing: Standing, wanted: str | None) -> Result:
+def _hint(engine: Quests, call: Call, standing: QuestStanding, wanted: str | None) -> Result:
     if not (progress := standing.progress):
         raise Refusal("blocked", str(_status(call, standing)["text"]))
     active = progress.active

@@ -13,7 +13,7 @@ from ..services import Result, Services
 from ..tools.gates import SessionsParams
 from .todos import todo_fields
 
-_MOST_PATHS = 20
+_MAX_PATHS = 20
 
 
 def sessions(services: Services, call: Call, params: SessionsParams) -> Result:
@@ -48,7 +48,7 @@ def _session(services: Services, call: Call, name: str) -> dict[str, Any]:
         "protocol": task and task.kind,
         "missing": missing_tools(gates, name, task and task.kind),
         "verdict": standing and standing.verdict,
-        "revoked": [call.paths.name(path) for path in revoked_by(gates, task)[:_MOST_PATHS]] if task else [],
+        "revoked": [call.paths.name(path) for path in revoked_by(gates, task)[:_MAX_PATHS]] if task else [],
         "unmet": standing.result["unmet"] if standing else [],
         "doubts": standing.result["doubts"] if standing else [],
         "lane": held and held.fields,

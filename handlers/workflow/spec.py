@@ -12,8 +12,8 @@ from ...base.wording import counted
 from ...workflow.checks.activity import note_effect
 from ...workflow.checks.globs import rooted
 from ...workflow.gates import spec as specs
-from ...workflow.gates.evaluation import Inquiry
-from ...workflow.gates.research import Source, shortfall
+from ...workflow.gates.evaluation import Evaluation
+from ...workflow.gates.research import CitedSource, shortfall
 from ...workflow.gates.task import Criterion, Spec, Task
 from ...workflow.gates.verdict import revoked_by
 from ...workspace.call import Call
@@ -64,7 +64,9 @@ def loop_transition(services: Services, call: Call, params: TransitionParams) ->
 
 def report_research_gate(services: Services, call: Call, params: ResearchParams) -> Result:
     _needed(params.objective, "objective")
-    sources = [Source(each.url, each.retrieved_at, each.claims_used, each.confidence) for each in params.sources or ()]
+    sources = [
+        CitedSource(each.url, each.retrieved_at, each.claims_used, each.confidence) for each in params.sources or ()
+    ]
     lack = shortfall(sources, params.no_external_research_reason or "")
     with services.gates.changing(call) as task:
         specs.record(task, "research", **_given(params), shortfall=lack)
@@ -111,7 +113,7 @@ def _snapshot(services: Services, call: Call) -> Task:
     gates = services.gates
     spec = specs.spec_of(task := gates.task(call))
     gates.mark(call.check_cancelled)
-    inquiry = Inquiry(gates, call, task, gates.blame(call, task), runs_checks=False)
+    inquiry = Evaluation(gates, call, task, gates.blame(call, task), runs_checks=False)
     findings = [(each.text, inquiry.judge(each)) for each in spec.criteria]
     states = [
         {"text": text, "state": found.state, "evidence": found.evidence}

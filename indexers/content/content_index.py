@@ -35,7 +35,7 @@ _BATCH_BYTES = 16 * 2**20
 _SEGMENT_BYTES = 4 * 2**30
 # Below this, starting processes costs more than it saves.
 _WORKERS_FROM_BYTES = 16 * 2**20
-_MOST_DEAD = 0.2
+_MAX_DEAD = 0.2
 _ABANDONED_SECONDS = 600
 TITLE = "Indexing"
 
@@ -252,7 +252,7 @@ class ContentIndex:
             (part.segment.weight(part.live), part.segment.weight(), part) for part in self._parts if part.segment
         ]
         for alive, whole, part in sorted(weighed, key=lambda each: each[0]):
-            if alive < (1 - _MOST_DEAD) * whole or (alive <= 2 * weight and alive + weight < _SEGMENT_BYTES):
+            if alive < (1 - _MAX_DEAD) * whole or (alive <= 2 * weight and alive + weight < _SEGMENT_BYTES):
                 replaced.append(part)
                 weight += alive
                 stamps |= {path: stamp_of(path) or 0 for path in part.table.chosen(part.live)}

@@ -20,7 +20,7 @@ class Group(NamedTuple):
 
 
 # A folded literal with no line end in it, a group of needs, or None if any text may match.
-Need = bytes | Group | None
+RequiredLiterals = bytes | Group | None
 
 
 def fold(text: bytes) -> bytes:
@@ -53,21 +53,21 @@ def indexed_text(block: bytes) -> bytes:
     return with_ascii_twins(block)
 
 
-def literal(folded: bytes) -> Need:
+def literal(folded: bytes) -> RequiredLiterals:
     return folded if len(folded) >= SHORTEST_LITERAL else None
 
 
-def all_of(needs: Iterable[Need]) -> Need:
+def all_of(needs: Iterable[RequiredLiterals]) -> RequiredLiterals:
     return _group(True, [need for need in needs if need is not None])
 
 
-def any_of(needs: Iterable[Need]) -> Need:
+def any_of(needs: Iterable[RequiredLiterals]) -> RequiredLiterals:
     listed = list(needs)
     parts = [need for need in listed if need is not None]
     return _group(False, parts) if len(parts) == len(listed) else None
 
 
-def _group(needs_all: bool, needs: list[bytes | Group]) -> Need:
+def _group(needs_all: bool, needs: list[bytes | Group]) -> RequiredLiterals:
     flat: dict[bytes | Group, None] = {}
     for need in needs:
         flat |= dict.fromkeys(need.parts if isinstance(need, Group) and need.needs_all == needs_all else [need])

@@ -18,15 +18,15 @@ from ..files.path_table import Mask, PathTable
 from ..files.stamps import SIZE_MASK
 from .array_file import ArrayFile, ArrayWriter
 from .batches import ASCII, DECODED, FILE, KINDS, UNDECODABLE, Batch
-from .required_literals import Group, Need
+from .required_literals import Group, RequiredLiterals
 from .signatures import SUMMARY_BYTES, signature_bits, summary_bits
 from .text import Candidate, Skip, Span
 
 _ROWS_AT_ONCE = 2048
 _FEW_BLOCKS = 4096
 _WORTH_SUMMARIES = 20
-_MOST_PARTS = 12
-_MOST_REMEMBERED = 256
+_MAX_PARTS = 12
+_MAX_REMEMBERED = 256
 # What a file costs to index, beyond its bytes.
 FILE_WEIGHT = 4096
 
@@ -58,7 +58,7 @@ class Segment:
     def skipped(self, files: Mask) -> Iterator[tuple[str, Skip]]:
         return compress(self._skips, files[self._not_text].tolist())
 
-    def candidates(self, need: Need, files: Mask, start: str, *, within_lines: bool) -> Iterator[Candidate]:
+    def candidates(self, need: RequiredLiterals, files: Mask, start: str, *, within_lines: bool) -> Iterator[Candidate]:
         """In path order, from `start`. Unless a match lies within a line, it may take in several blocks."""
         first = bisect_left(self.table.paths, start)
         if need is None or not self._matrices:
@@ -138,10 +138,10 @@ def _growing_chunks(array: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
 
 def _evaluate(need: bytes | Group, holding: Callable[[bytes], _Bits], known: dict[bytes, _Bits]) -> _Bits:
     if isinstance(need, bytes):
-        if len(known) > _MOST_REMEMBERED:
+        if len(known) > _MAX_REMEMBERED:
             known.clear()
         return known[need] if need in known else known.setdefault(need, holding(need))
-    first, *others = sorted(need.parts, key=_length, reverse=True)[:_MOST_PARTS] if need.needs_all else need.parts
+    first, *others = sorted(need.parts, key=_length, reverse=True)[:_MAX_PARTS] if need.needs_all else need.parts
     result = _evaluate(first, holding, known)
     for part in others:
         if need.needs_all and not np.count_nonzero(result):

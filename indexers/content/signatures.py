@@ -24,7 +24,7 @@ _BASE = 8843
 # Control characters count as blanks, and the bit that tells ASCII's cases apart is set in every byte.
 _BLANK = 32
 _COARSE = bytes(max(byte, _BLANK) | _BLANK for byte in range(256))
-_MOST_GRAMS = 32
+_MAX_GRAMS = 32
 _SHORT = 12
 # Large enough to spread numpy's cost per call, and small enough to stay in the processor's cache.
 _PIECE_BYTES = 2**17
@@ -47,7 +47,7 @@ class Signatures(NamedTuple):
 
 def signature_bits(folded: bytes, widths: NDArray[np.intp]) -> NDArray[np.intp]:
     """What is set wherever the literal occurs, with a row for each width."""
-    text, step = folded.translate(_COARSE), len(folded) // _MOST_GRAMS + 1
+    text, step = folded.translate(_COARSE), len(folded) // _MAX_GRAMS + 1
     threes = _threes(text, step)
     fours = [three * _BASE + fourth for three, fourth in zip(threes, text[3::step], strict=False)]
     hashes = np.array(threes + fours, np.intp)

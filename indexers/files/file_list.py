@@ -16,7 +16,7 @@ from ...base.system.watching.memory_maps import mapped_files
 from ...base.system.watching.mount_watch import MountWatch
 from ...base.system.watching.mounts import remote_mount
 from ...workspace.settings.search import SearchSettings
-from .tree import Tree
+from .tree import FileTree
 from .watcher import Watcher
 
 # Events are gathered this long, unless a search asks first.
@@ -41,7 +41,7 @@ class FileList:
         self.listeners: list[Callable[[Sequence[FileEvent]], None]] = []
         # Guards the tree, and whatever listeners derive from it.
         self.lock = threading.RLock()
-        self.tree = Tree(root, self._enter, self._leave, self._found)
+        self.tree = FileTree(root, self._enter, self._leave, self._found)
         self.listed = threading.Event()
         # Why nothing is listed.
         self.refusal: Refusal | None = None

@@ -12,7 +12,7 @@ from ...base.patterns.unicode import composed
 
 Mask = NDArray[np.bool_]
 
-_MOST_MASKS = 32
+_MAX_MASKS = 32
 
 
 class PathTable:
@@ -58,7 +58,7 @@ class PathTable:
 
     def remembered(self, key: Hashable, compute: Callable[[], Mask]) -> Mask:
         if (mask := self._masks.get(key)) is None:
-            if len(self._masks) >= _MOST_MASKS:
+            if len(self._masks) >= _MAX_MASKS:
                 self._masks = {}
             mask = self._masks[key] = compute()
         return mask

@@ -48,7 +48,7 @@ def is_hidden(name: str) -> bool:
     return name[0] == "." and (name.lower() in REPOSITORY_MARKERS or is_staged(name))
 
 
-class Tree:
+class FileTree:
     """The listed files and their stamps.
 
     `enter` is called before a folder is read, so that no change falls between the reading and the watch. `found` is

@@ -19,7 +19,7 @@ _TYPE_ARGUMENT = re.compile(
     rb"[(,]\s*+(?:(?:struct|union|enum|unsigned|const) [\w ]++\**|void|char|int|long|[\w ]++\*+)\s*[,)]"
 )
 _CONDITIONAL = re.compile(rb"#[ \t]*(if|el(?:se|if)|endif)")
-_MOST_ROWS = 4
+_MAX_ROWS = 4
 
 
 def macro_body(parsed: Parsed, node: Node) -> Node | None:
@@ -38,7 +38,7 @@ def is_macro_use(parsed: Parsed, error: Node) -> bool:
     """Whether a macro is a likelier cause of this error node than a mistake is."""
     parent = error.parent or error
     first, last = error.start_point[0], parsed.last_row(error)
-    if first >= parsed.row_count or last - first >= _MOST_ROWS:
+    if first >= parsed.row_count or last - first >= _MAX_ROWS:
         return False
     text = parsed.source[parsed.starts[first] : parsed.starts[last + 1]]
     if error.type == "#endif" or _CONDITIONAL.search(text):

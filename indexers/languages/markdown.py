@@ -13,7 +13,7 @@ _RAW_HTML = re.compile(r" {0,3}<(?:!--|(pre|script|style|textarea)\b)", re.IGNOR
 _FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
 
 
-class Section(NamedTuple):
+class MarkdownSection(NamedTuple):
     """Lines count from 1. An underlined title may take several, from `first` to `head`."""
 
     title: str
@@ -23,11 +23,11 @@ class Section(NamedTuple):
     last: int
 
 
-def sections(lines: Sequence[str]) -> list[Section]:
+def sections(lines: Sequence[str]) -> list[MarkdownSection]:
     """A section runs to the next heading of its level or above, less the blank lines before that."""
-    found: list[Section] = []
+    found: list[MarkdownSection] = []
     unclosed: list[int] = []
-    for heading in (*_headings(lines), Section("", 0, len(lines) + 1, 0, 0)):
+    for heading in (*_headings(lines), MarkdownSection("", 0, len(lines) + 1, 0, 0)):
         last = heading.first - 1
         while last and not lines[last - 1].strip():
             last -= 1
@@ -39,7 +39,7 @@ def sections(lines: Sequence[str]) -> list[Section]:
     return found[:-1]
 
 
-def _headings(lines: Sequence[str]) -> Iterator[Section]:
+def _headings(lines: Sequence[str]) -> Iterator[MarkdownSection]:
     start = _front_matter_length(lines)
     # What ends the fence or the raw HTML that is open.
     closer: re.Pattern[str] | None = None
@@ -56,10 +56,10 @@ def _headings(lines: Sequence[str]) -> Iterator[Section]:
         is_code = not in_list and line.startswith(("    ", "\t"))
         if heading := _ATX.match(line):
             in_list = False
-            yield Section(_without_closing_hashes(heading[2] or ""), len(heading[1]), number, number, number)
+            yield MarkdownSection(_without_closing_hashes(heading[2] or ""), len(heading[1]), number, number, number)
         elif before and _UNDERLINE.match(line):
             title = " ".join(each.strip() for each in lines[before - 1 : number - 1])
-            yield Section(title, 1 if text[0] == "=" else 2, before, number - 1, number)
+            yield MarkdownSection(title, 1 if text[0] == "=" else 2, before, number - 1, number)
         elif not is_code and (fence := _FENCE.match(line)):
             deepest = 3 + (len(fence[1]) if in_list or fence[1].strip() else 0)
             closer = re.compile(rf"^[ \t]{{0,{deepest}}}{fence[2]}{fence[2][0]}*[ \t]*$")

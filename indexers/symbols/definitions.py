@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..languages.grammars import MARKDOWN, Grammar
 from ..languages.macros import macro_body
-from ..languages.markdown import Section
+from ..languages.markdown import MarkdownSection
 from ..syntax.blocks import extent_of, last_row_of
 from ..syntax.parsed import Parsed, Unparsed
 from ..syntax.tree_sitter import definition_matches
@@ -23,7 +23,7 @@ _CODE = frozenset(("function", "method", "constructor", "test", "scope", "expres
 _TYPES = frozenset(("class", "struct", "union", "enum", "interface", "trait", "impl"))
 # Each symbol's qualified name repeats those around it.
 _MAX_NESTING = 100
-_MOST_NAME_CHARACTERS = 200
+_MAX_NAME_CHARACTERS = 200
 _ARGUMENTS = re.compile(r"<[^<>]*>|\[[^\[\]]*\]")
 _LAST_PART = re.compile(r"[^.:]+$")
 _OPERATOR = re.compile(r"(?<![^\s:])operator(?![\w$\x80-\U0010ffff])")
@@ -70,9 +70,9 @@ def _is_local(grammar: Grammar, found: _Found) -> bool:
     return found.kind in _DATA and (found.node.parent or found.node).type != grammar.local_type
 
 
-def symbols_of_sections(sections: Sequence[Section], lines: Sequence[str]) -> list[Symbol]:
+def symbols_of_sections(sections: Sequence[MarkdownSection], lines: Sequence[str]) -> list[Symbol]:
     symbols: list[Symbol] = []
-    outer: list[Section] = []
+    outer: list[MarkdownSection] = []
     for section in sections:
         title, level, first, _, last = section
         outer = [*(each for each in outer if each.level < level), section]
@@ -106,7 +106,7 @@ def _interpret(parsed: Parsed, captures: dict[str, Node]) -> _Found | None:
         # A named function counts unless a variable or a member already names it.
         is_named = (node.parent or node).type in ("variable_declarator", "assignment_expression", "pair")
         return None if is_named else _Found(node, "function", name)
-    if name and not 0 < name.end_byte - name.start_byte <= 10 * _MOST_NAME_CHARACTERS:
+    if name and not 0 < name.end_byte - name.start_byte <= 10 * _MAX_NAME_CHARACTERS:
         return None
     return _Found(node, kind, name, captures.get("owner"))
 
@@ -166,7 +166,7 @@ def _symbol(parsed: Parsed, found: _Found, name_node: Node, outer: _Open) -> tup
     grammar, kind, written = parsed.grammar, found.kind, " ".join(parsed.text(name_node).split())
     row, column = name_node.start_point[0], parsed.column(name_node)
     if name_node.type in ("string", "template_string"):
-        written = name = written[1:-1][:_MOST_NAME_CHARACTERS]
+        written = name = written[1:-1][:_MAX_NAME_CHARACTERS]
         column += 1
     elif kind == "impl":
         written, trait = _type_name(written), found.node.child_by_field_name("trait")

@@ -46,7 +46,7 @@ _DEFINITION_OR_CONTROL = re.compile(
 )
 _LONE_MACRO = re.compile(rb"\s*[A-Z_][A-Z0-9_]+(?:\(.*\))?\s*(?:/[/*].*)?")
 # Between an attribute and its item. Each step back costs as much as the run is long.
-_MOST_COMMENTS = 1000
+_MAX_COMMENTS = 1000
 
 
 class Extent(NamedTuple):
@@ -86,7 +86,7 @@ def extent_of(parsed: Parsed, node: Node) -> Extent:
         node = parent
     first = earlier = node
     comments = 0
-    while comments < _MOST_COMMENTS and (earlier := earlier.prev_sibling):
+    while comments < _MAX_COMMENTS and (earlier := earlier.prev_sibling):
         if earlier.type in _DECORATORS:
             first, comments = earlier, 0
         elif is_comment(earlier):

@@ -20,7 +20,7 @@ from .parsed import Parsed, is_comment
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_MOST_REPORTED = 20
+_MAX_REPORTED = 20
 _EXCERPT_CHARACTERS = 40
 
 
@@ -51,7 +51,7 @@ def new_faults(old: Parsed | None, new: Parsed, line_map: LineMap) -> list[Synta
     if new.grammar.has_macros:
         faults = (fault for fault in faults if not (fault.node and is_macro_use(new, fault.node)))
     by_row: dict[int, SyntaxFault] = {}
-    for fault in islice(faults, _MOST_REPORTED):
+    for fault in islice(faults, _MAX_REPORTED):
         row = _likeliest_row(fault, line_map)
         by_row.setdefault(row, SyntaxFault(row + 1, fault.message or _describe(new, fault)))
     return list(by_row.values())

@@ -7,7 +7,7 @@ from contextlib import suppress
 from ...hashline.document import Document
 from ..languages.grammars import MARKDOWN, grammar_for
 from .parsed import Unparsed
-from .parsers import Parsers, Text
+from .parsers import Parsers, TextToParse
 from .questions import has_error
 
 _MAX_WAITING = 4
@@ -44,5 +44,5 @@ class ParseAhead:
                 path, document = self._waiting.pop()
             if (grammar := grammar_for(path, document)) and grammar is not MARKDOWN:
                 with suppress(Unparsed):
-                    self._parsers.ask(has_error, [Text(document, grammar)])
+                    self._parsers.ask(has_error, [TextToParse(document, grammar)])
             del document

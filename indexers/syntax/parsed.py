@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node, Tree
 
 # Past this many changed places, a fresh parse is no slower.
-_MOST_EDITS = 500
+_MAX_EDITS = 500
 _BYTES_PER_NODE = 120
 
 _INDENT = re.compile(rb"[ \t\f]*")
@@ -172,14 +172,14 @@ def reparse(old: Parsed, patch: Patch) -> Parsed | None:
         byte, new_row, row = len(written), len(starts) - 1, first + removed
         written += body
         starts.extend(byte + start for start in islice(_starts(body), 1, None))
-        if (removed or body) and len(patch.splices) <= _MOST_EDITS:
+        if (removed or body) and len(patch.splices) <= _MAX_EDITS:
             old_end = byte + old.starts[row] - old.starts[first]
             tree.edit(byte, old_end, len(written), (new_row, 0), (new_row + removed, 0), (len(starts) - 1, 0))
     if zlib.crc32(text := bytes(written)) != patch.checksum:
         return None
     source = masked(old.grammar, text)
     # A mask may reach beyond the changed rows, and a change that tree-sitter is not told of would corrupt the tree.
-    is_incremental = len(patch.splices) <= _MOST_EDITS and all(
+    is_incremental = len(patch.splices) <= _MAX_EDITS and all(
         source.startswith(old.source[was : was + length], now) for was, now, length in kept
     )
     parsed = Parsed(

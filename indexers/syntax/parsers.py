@@ -33,7 +33,7 @@ _TIMEOUT_SECONDS = 0.05
 _MAX_FAILURES = 4096
 
 
-class Text(NamedTuple):
+class TextToParse(NamedTuple):
     """A document under one grammar."""
 
     document: Document
@@ -47,7 +47,7 @@ class Text(NamedTuple):
 class Origin(NamedTuple):
     """The text that another was edited from, and how."""
 
-    text: Text
+    text: TextToParse
     splices: Sequence[Splice]
 
 
@@ -96,7 +96,7 @@ class Parsers:
     def ask(
         self,
         question: Callable[..., T],
-        texts: Sequence[Text],
+        texts: Sequence[TextToParse],
         *arguments: object,
         origin: Origin | None = None,
         afresh: bool = False,
@@ -137,11 +137,11 @@ class Parsers:
             self._raise_if_failed(subject)
             return self._in_worker(work, [], on_slow)
 
-    def _has_tree(self, worker: Worker, text: Text, afresh: bool) -> bool:
+    def _has_tree(self, worker: Worker, text: TextToParse, afresh: bool) -> bool:
         facts = self.cache.use(worker, text.key, text.document)
         return facts is not None and not (afresh and facts.depends_on_history)
 
-    def _call(self, worker: Worker, call: _Call, unparsed: Text | None, origin: Origin | None = None) -> Any:
+    def _call(self, worker: Worker, call: _Call, unparsed: TextToParse | None, origin: Origin | None = None) -> Any:
         """One exchange with a worker, which first parses the text that it lacks."""
         source, surplus = None, []
         if unparsed:

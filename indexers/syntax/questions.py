@@ -28,7 +28,7 @@ class TreeFacts(NamedTuple):
     depends_on_history: bool
 
 
-class Answer(NamedTuple):
+class WorkerAnswer(NamedTuple):
     """`made` describes the new tree, if one was made and kept. `seconds` are processor time."""
 
     made: TreeFacts | None
@@ -47,7 +47,7 @@ def answer(
     source: bytes | tuple[Key, Patch] | None,
     keep: bool,
     surplus: Sequence[Key],
-) -> Answer | None:
+) -> WorkerAnswer | None:
     """Calls `question` with the trees, and then the arguments.
 
     The last tree is first made from `source`, which is its text or a patch to another. None if that does not fit.
@@ -70,7 +70,7 @@ def answer(
         result = question(*(_trees[key] for key in keys[:-1]), last, *arguments)
     except (Refusal, Unparsed) as error:
         refusal = error.with_traceback(None)
-    return Answer(made, result, refusal, time.thread_time() - started)
+    return WorkerAnswer(made, result, refusal, time.thread_time() - started)
 
 
 def outline(parsed: Parsed) -> Outline:

@@ -15,7 +15,7 @@ from ...hashline.ranges import Ranges
 from ...hashline.splice import LineMap, Splice
 from ...workspace.syntax import OnSlow, SyntaxFault, carry_on
 from ..languages.grammars import CPP, JSON, JSONC, MARKDOWN, PYTHON, C, grammar_by_name, grammar_for
-from ..languages.markdown import Section, sections
+from ..languages.markdown import MarkdownSection, sections
 from ..languages.python import pythons_verdict
 from ..symbols.definitions import symbols_of_sections
 from ..symbols.symbol import Outline, Symbol
@@ -24,11 +24,11 @@ from .blocks import block_at
 from .faults import all_faults, is_clean, new_faults
 from .parse_ahead import ParseAhead
 from .parsed import Unparsed
-from .parsers import Origin, Parsers, Text
+from .parsers import Origin, Parsers, TextToParse
 from .questions import Key, has_error, is_lenient_json
 
 # About 4 MiB.
-_MOST_SYMBOLS = 12_000
+_MAX_SYMBOLS = 12_000
 
 
 class SyntaxTrees:
@@ -38,10 +38,10 @@ class SyntaxTrees:
         self.parsers = Parsers(root)
         self.cache = self.parsers.cache
         self._ahead = ParseAhead(self.parsers)
-        self._outlines = LRUCache[Key, Outline](_MOST_SYMBOLS, lambda each: len(each.symbols) + 1)
+        self._outlines = LRUCache[Key, Outline](_MAX_SYMBOLS, lambda each: len(each.symbols) + 1)
         self._outlines_lock = threading.Lock()
         # So that a patch of many hunks scans its document once.
-        self._sections: WeakKeyDictionary[Document, list[Section]] = WeakKeyDictionary()
+        self._sections: WeakKeyDictionary[Document, list[MarkdownSection]] = WeakKeyDictionary()
         # It loads while the server does, so that the first edit finds it ready.
         self.parsers.pool.start_one()
 
@@ -57,7 +57,7 @@ class SyntaxTrees:
         if grammar is MARKDOWN:
             return self._section_at(document, line)
         try:
-            return self.parsers.ask(block_at, [Text(document, grammar)], line, on_slow=on_slow)
+            return self.parsers.ask(block_at, [TextToParse(document, grammar)], line, on_slow=on_slow)
         except Unparsed as problem:
             raise Refusal("bad_range", f"its blocks are not known, because {problem}. Name the lines instead") from None
 
@@ -68,7 +68,7 @@ class SyntaxTrees:
         grammar = grammar_for(path, after)
         if grammar is None or grammar is MARKDOWN or not after.text:
             return []
-        old, new = Text(before, grammar) if before and before.text else None, Text(after, grammar)
+        old, new = TextToParse(before, grammar) if before and before.text else None, TextToParse(after, grammar)
         try:
             faults = self._new_faults(old, new, splices, on_slow)
             if faults and self._is_valid_otherwise(path, old, new, on_slow):
@@ -92,12 +92,12 @@ class SyntaxTrees:
             return None
         if grammar is MARKDOWN:
             return Outline(symbols_of_sections(sections(document.lines), document.lines), Ranges())
-        text = Text(document, grammar)
+        text = TextToParse(document, grammar)
         with self._outlines_lock:
             outline = self._outlines.get(text.key)
         if outline is None:
             outline = self.parsers.ask(questions.outline, [text], keep_trees=keep_tree)
-            if len(outline.symbols) < _MOST_SYMBOLS:
+            if len(outline.symbols) < _MAX_SYMBOLS:
                 with self._outlines_lock:
                     self._outlines[text.key] = outline
         return outline
@@ -111,10 +111,12 @@ class SyntaxTrees:
         grammar = grammar_by_name(path)
         if grammar and self.cache.is_held(Key(document.tag, grammar)):
             with suppress(Unparsed):
-                return self.parsers.ask(questions.is_in_function_body, [Text(document, grammar)], first, last)
+                return self.parsers.ask(questions.is_in_function_body, [TextToParse(document, grammar)], first, last)
         return False
 
-    def _new_faults(self, old: Text | None, new: Text, splices: Sequence[Splice], on_slow: OnSlow) -> list[SyntaxFault]:
+    def _new_faults(
+        self, old: TextToParse | None, new: TextToParse, splices: Sequence[Splice], on_slow: OnSlow
+    ) -> list[SyntaxFault]:
         ask, line_map = self.parsers.ask, LineMap.of(splices)
         if ask(is_clean, [new], line_map, origin=old and Origin(old, splices), on_slow=on_slow):
             return []
@@ -125,7 +127,7 @@ class SyntaxTrees:
         # A warning should not depend on which subtrees were reused.
         return ask(new_faults, [old, new], line_map, afresh=True, on_slow=on_slow)
 
-    def _is_valid_otherwise(self, path: str, old: Text | None, new: Text, on_slow: OnSlow) -> bool:
+    def _is_valid_otherwise(self, path: str, old: TextToParse | None, new: TextToParse, on_slow: OnSlow) -> bool:
         """A header may be C or C++, and JSON that already has comments or trailing commas may have more."""
         if path.endswith(".h"):
             other = CPP if new.grammar is C else C
@@ -135,12 +137,12 @@ class SyntaxTrees:
             other = JSONC
         else:
             return False
-        return not self.parsers.ask(has_error, [Text(new.document, other)], on_slow=on_slow)
+        return not self.parsers.ask(has_error, [TextToParse(new.document, other)], on_slow=on_slow)
 
     def _confirmed_by_python(
-        self, old: Text | None, new: Text, faults: list[SyntaxFault], on_slow: OnSlow
+        self, old: TextToParse | None, new: TextToParse, faults: list[SyntaxFault], on_slow: OnSlow
     ) -> list[SyntaxFault]:
-        def verdict_on(text: Text) -> tuple[int, str] | bool | None:
+        def verdict_on(text: TextToParse) -> tuple[int, str] | bool | None:
             with suppress(Unparsed):
                 return self.parsers.run(pythons_verdict, text.document.tag, text.document.utf8, on_slow=on_slow)
             return None

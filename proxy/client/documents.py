@@ -24,16 +24,16 @@ from ...workspace.view.view import View
 from ..detection.detection import Launch
 from .links import Links
 
-MOST_OPEN = 64
+MAX_OPEN = 64
 # A server reads changed files in its own time. Opening them puts their text ahead of the next question.
-_MOST_OPENED_FOR_CHANGING = 16
-_MOST_NOTED = 20_000
+_MAX_OPENED_FOR_CHANGING = 16
+_MAX_NOTED = 20_000
 CLOCK_SLACK_NANOSECONDS = 50_000_000
 # A file that is written and then renamed into place has a slightly earlier time too.
 _BACKDATED_NANOSECONDS = 500_000_000
 
 
-class Event(IntEnum):
+class DocumentEvent(IntEnum):
     """The numbers are LSP's, apart from that for a buffer."""
 
     BUFFER = 0
@@ -77,7 +77,7 @@ class Documents:
         self._endings = language.endings
         self._versions = itertools.count(1)
         self._lock = threading.Lock()
-        self._noted = dict.fromkeys(filter(self.is_source, view.buffers.paths()), Event.BUFFER)
+        self._noted = dict.fromkeys(filter(self.is_source, view.buffers.paths()), DocumentEvent.BUFFER)
         self.links = Links(root)
         self.opened: OrderedDict[str, Opened] = OrderedDict()
         # Rises with every change that the server is told of. While it stands, so do the server's answers.
@@ -104,23 +104,26 @@ class Documents:
     def identifier(self, path: str) -> dict[str, str]:
         return {"uri": uri_from_path(self.absolute(path))}
 
-    def note(self, path: str, event: Event) -> None:
+    def note(self, path: str, event: DocumentEvent) -> None:
         if self.is_relevant(path):
-            if self._trusts_times and event is not Event.BUFFER and self._is_backdated(path):
+            if self._trusts_times and event is not DocumentEvent.BUFFER and self._is_backdated(path):
                 self.overwhelmed = True
-            if self._misses_new_packages and event is Event.CREATED and self._begins_package(path):
+            if self._misses_new_packages and event is DocumentEvent.CREATED and self._begins_package(path):
                 self.overwhelmed = True
             with self._lock:
-                if len(self._noted) + len(self.unread) + len(self._deleted) >= _MOST_NOTED:
+                if len(self._noted) + len(self.unread) + len(self._deleted) >= _MAX_NOTED:
                     self.overwhelmed = True
-                elif self._noted.get(path, Event.BUFFER) is Event.BUFFER or event is Event.CREATED:
+                elif (
+                    self._noted.get(path, DocumentEvent.BUFFER) is DocumentEvent.BUFFER
+                    or event is DocumentEvent.CREATED
+                ):
                     self._noted[path] = event
 
     def note_link(self, path: str, changed_at: int) -> None:
         """One to a folder has no name that `note` would heed."""
         if self.links.add(path) and changed_at > self.born:
             with self._lock:
-                self._noted[path] = Event.CREATED
+                self._noted[path] = DocumentEvent.CREATED
 
     def has_noted(self, path: str) -> bool:
         return path in self._noted
@@ -155,18 +158,18 @@ class Documents:
         wanted, instead = dict.fromkeys(paths), self.links.spread(instead or {})
         with self._lock:
             noted = {path: event for path, event in self._noted.items() if path not in instead}
-            self._noted = {path: self._noted.get(path, Event.BUFFER) for path in instead}
+            self._noted = {path: self._noted.get(path, DocumentEvent.BUFFER) for path in instead}
         for path, event in noted.items():
-            if event is not Event.BUFFER and os.path.islink(self.absolute(path)):
+            if event is not DocumentEvent.BUFFER and os.path.islink(self.absolute(path)):
                 self.links.add(path)
         noted = self.links.spread(noted)
-        on_disk = {path: event for path, event in noted.items() if event is not Event.BUFFER}
+        on_disk = {path: event for path, event in noted.items() if event is not DocumentEvent.BUFFER}
         # gopls misses the removal of a file that is still open.
         for path in on_disk.keys() & self.opened.keys():
             if not os.path.exists(self.absolute(path)):
                 self._follow(path, only_if_unsaved=False)
         self._tell_of_disk(on_disk)
-        few = len(on_disk) <= _MOST_OPENED_FOR_CHANGING
+        few = len(on_disk) <= _MAX_OPENED_FOR_CHANGING
         moved_on = [path for path, opened in self.opened.items() if opened.disk != signature(self.absolute(path))]
         current = just_read[0] if just_read and self._has_open(*just_read) else None
         for path in dict.fromkeys([*noted, *moved_on, *(path for path in wanted if path != current)]):
@@ -183,7 +186,7 @@ class Documents:
         for path in shown:
             self.opened.move_to_end(path)
         spare = [path for path, opened in self.opened.items() if path not in wanted and not opened.unsaved]
-        for path in spare[: max(0, len(self.opened) - MOST_OPEN)]:
+        for path in spare[: max(0, len(self.opened) - MAX_OPEN)]:
             self._close(path)
         return shown
 
@@ -216,21 +219,21 @@ class Documents:
         """That includes the files of a project nested in this one."""
         return self.is_source(path) and is_within(self.absolute(path), self._project_root)
 
-    def _tell_of_disk(self, events: Mapping[str, Event]) -> None:
+    def _tell_of_disk(self, events: Mapping[str, DocumentEvent]) -> None:
         if not events:
             return
-        if len(self.is_analysed) > _MOST_NOTED or not all(map(self.is_source, events)):
+        if len(self.is_analysed) > _MAX_NOTED or not all(map(self.is_source, events)):
             self.is_analysed = {}
         changes: list[dict[str, object]] = []
         came_or_went: list[str] = []
         for path, event in events.items():
             if not os.path.exists(self.absolute(path)):
-                event = Event.DELETED
-            elif event is Event.DELETED:
-                event = Event.CREATED
-            if event is not Event.CHANGED:
+                event = DocumentEvent.DELETED
+            elif event is DocumentEvent.DELETED:
+                event = DocumentEvent.CREATED
+            if event is not DocumentEvent.CHANGED:
                 came_or_went.append(path)
-            if event is Event.DELETED:
+            if event is DocumentEvent.DELETED:
                 self.unread.discard(path)
                 self._deleted.add(path)
             elif path not in self.opened and self.is_source(path):
@@ -244,9 +247,9 @@ class Documents:
             self.epoch += 1
             self.saved_at = time.monotonic()
 
-    def _folder_events(self, paths: Iterable[str]) -> Iterator[tuple[str, Event]]:
+    def _folder_events(self, paths: Iterable[str]) -> Iterator[tuple[str, DocumentEvent]]:
         """For the folders above these files that are gone, or may be younger than the server."""
-        if len(self._folders_told) > _MOST_NOTED:
+        if len(self._folders_told) > _MAX_NOTED:
             self._folders_told.clear()
         above = {folder for path in paths for folder in itertools.accumulate(path.split("/")[:-1], os.path.join)}
         for folder in sorted(above):
@@ -254,10 +257,10 @@ class Documents:
                 continue
             if (now := signature(absolute)) is None:
                 self._folders_told.discard(folder)
-                yield folder, Event.DELETED
+                yield folder, DocumentEvent.DELETED
             elif now[3] > self.born and folder not in self._folders_told:
                 self._folders_told.add(folder)
-                yield folder, Event.CREATED
+                yield folder, DocumentEvent.CREATED
 
     def _follow(self, path: str, only_if_unsaved: bool) -> None:
         disk = signature(self.absolute(path))

@@ -10,12 +10,12 @@ from typing import Literal
 
 from ...base.file_names import path_in
 from ...base.system.files import signature
-from .documents import CLOCK_SLACK_NANOSECONDS, Documents, Event
+from .documents import CLOCK_SLACK_NANOSECONDS, DocumentEvent, Documents
 
 # Installed and built files belong to no project of the workspace's own.
 NOT_OURS = {"node_modules", "venv", "site-packages", "__pycache__", "target", "zig-out"}
 _MAX_ENTRIES = 500_000
-_MOST_AT_A_GLANCE = 200
+_MAX_AT_A_GLANCE = 200
 
 # A glance at some of the files that are known; all of those, and the folders that have changed; or every folder.
 Effort = Literal["glance", "changed", "all"]
@@ -49,7 +49,7 @@ class IgnoredSources:
                 self._discover([self._top], is_listed)
             elif effort == "changed":
                 self._discover([each for each, (was, _) in self._folders.items() if self._moved(each, was)], is_listed)
-            for path in list(islice(self._files, _MOST_AT_A_GLANCE if effort == "glance" else None)):
+            for path in list(islice(self._files, _MAX_AT_A_GLANCE if effort == "glance" else None)):
                 self._look_at(path, is_listed)
 
     def _moved(self, prefix: str, was: _Signature | None) -> bool:
@@ -89,8 +89,8 @@ class IgnoredSources:
         if now is None or is_listed(path):
             del self._files[path]
             if was and not now:
-                self._documents.note(path, Event.DELETED)
+                self._documents.note(path, DocumentEvent.DELETED)
         elif now != was:
             self._files[path] = now
             if now[3] > self._documents.born:
-                self._documents.note(path, Event.CHANGED if was else Event.CREATED)
+                self._documents.note(path, DocumentEvent.CHANGED if was else DocumentEvent.CREATED)

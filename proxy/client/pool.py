@@ -16,9 +16,9 @@ from ..detection.detection import Launch
 from .process import ServerFailed
 from .server import Server
 
-MOST_FAILURES = 3
+MAX_FAILURES = 3
 FAILURE_WINDOW_SECONDS = 180
-_MOST_RECORDS = 256
+_MAX_RECORDS = 256
 _LONGEST_NAP_SECONDS = 5.0
 
 
@@ -53,7 +53,7 @@ class Pool:
         self._settings = settings
         self._changed = threading.Condition()
         self._slots: list[_Slot] = []
-        self._failures = FIFOCache[object, Failures](_MOST_RECORDS)
+        self._failures = FIFOCache[object, Failures](_MAX_RECORDS)
         self._closed = False
         self._is_tended = False
 
@@ -112,12 +112,12 @@ class Pool:
     def _usable(self, launches: Sequence[Launch]) -> list[Launch]:
         self._bury()
         records = [(launch, self._record(launch)) for launch in launches]
-        allowed = [(launch, record) for launch, record in records if not record or len(record.recent) < MOST_FAILURES]
+        allowed = [(launch, record) for launch, record in records if not record or len(record.recent) < MAX_FAILURES]
         if not allowed:
             record = records[0][1]
             assert record
             pause = record.recent[0] + FAILURE_WINDOW_SECONDS - time.monotonic()
-            raise ServerFailed(f"{record.cause} After {MOST_FAILURES} failures it is not restarted for {pause:.0f} s.")
+            raise ServerFailed(f"{record.cause} After {MAX_FAILURES} failures it is not restarted for {pause:.0f} s.")
         # One that runs stays in use, and one that would not start goes last.
         allowed.sort(key=lambda pair: bool(pair[1] and pair[1].at_start and not self._current(pair[0])))
         return [launch for launch, _ in allowed]

@@ -22,7 +22,7 @@ from ...base.system.pipes import is_writable
 from ...base.system.processes.children import ProcessGroup
 from ..detection.table import Json
 
-_MOST_UNREAD_BYTES = 256 * 2**20
+_MAX_UNREAD_BYTES = 256 * 2**20
 # What reading JSON of an unexpected shape raises.
 MISSHAPEN = (KeyError, IndexError, TypeError, ValueError, AttributeError, RecursionError)
 
@@ -38,7 +38,7 @@ class ErrorReply(ServerFailed):
         self.code = code
 
 
-class Process:
+class ServerProcess:
     """`receive` gets the server's requests and notifications, and `ended` is called once. Neither may block."""
 
     def __init__(
@@ -100,7 +100,7 @@ class Process:
             if unsent:
                 self._unread_bytes += len(unsent)
                 self._outgoing.put(unsent)
-        if self._unread_bytes > _MOST_UNREAD_BYTES:
+        if self._unread_bytes > _MAX_UNREAD_BYTES:
             self.kill("has stopped reading its input")
 
     def kill(self, cause: str) -> None:

@@ -21,13 +21,13 @@ from ..detection.table import Json
 from .documents import Documents
 from .handshake import Handshake
 from .ignored_sources import IgnoredSources
-from .process import MISSHAPEN, ErrorReply, Process, ServerFailed
+from .process import MISSHAPEN, ErrorReply, ServerFailed, ServerProcess
 from .signals import Signals
 
 # Content modified, server cancelled and request cancelled: the server asks to be asked again.
 _TRY_AGAIN = (-32801, -32802, -32800)
 _METHOD_NOT_FOUND = -32601
-_MOST_TIMEOUTS_IN_A_ROW = 2
+_MAX_TIMEOUTS_IN_A_ROW = 2
 _GOODBYE_SECONDS = 0.5
 _LONGEST_VERSION = 60
 
@@ -74,7 +74,7 @@ class Server:
         except OSError as error:
             raise ServerFailed(f"{self.name} has no cache folder: {error}.") from None
         with self.signals.changed:
-            self.process = Process(
+            self.process = ServerProcess(
                 self.name, handshake.command, launch.project.root, handshake.environment, self._receive, self._wake
             )
         self._spawned = time.monotonic()
@@ -247,7 +247,7 @@ class Server:
             future.cancel()
         self._timeouts += 1
         late = f"did not answer {method} within {timeout.seconds:g} s"
-        if self._timeouts >= _MOST_TIMEOUTS_IN_A_ROW:
+        if self._timeouts >= _MAX_TIMEOUTS_IN_A_ROW:
             self.process.kill(f"{late}, again, and was stopped")
         raise ServerFailed(self.process.failure or f"{self.name} {late}. `[lsp] timeout_seconds` sets the limit.")
 

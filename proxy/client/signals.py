@@ -13,8 +13,8 @@ from ..detection.table import Json
 # A server that indexes announces it within this long of the first open file, or has nothing to index.
 _INDEX_GRACE_SECONDS = 5.0
 _CHECK_FAILED = re.compile(r"check failed|failed to run", re.IGNORECASE)
-_MOST_TASKS = 256
-_MOST_PUSHED_FILES = 5000
+_MAX_TASKS = 256
+_MAX_PUSHED_FILES = 5000
 
 
 class Push(NamedTuple):
@@ -93,7 +93,7 @@ class Signals:
                 return
             self.pushed[path] = Push(version, list(params["diagnostics"]), time.monotonic())
             self.pushed.move_to_end(path)
-            if len(self.pushed) > _MOST_PUSHED_FILES:
+            if len(self.pushed) > _MAX_PUSHED_FILES:
                 self.pushed.popitem(last=False)
 
     def _take_progress(self, token: str, value: Any) -> None:
@@ -106,7 +106,7 @@ class Signals:
         elif step == "end" and is_check:
             self._checks.discard(token)
             self.check_ended = time.monotonic()
-        elif step == "begin" and len(self._tasks) < _MOST_TASKS:
+        elif step == "begin" and len(self._tasks) < _MAX_TASKS:
             self._tasks[token] = _brief(fields.get("title") or token)
             self._expects_index = False
         elif step == "end":

@@ -7,7 +7,7 @@ from attrs import Factory, frozen
 from ...base.errors import Refusal
 from ...hashline.document import Document
 from ...workspace.commit.change import Change
-from ...workspace.commit.journal import MOST_COMMITS, Journal
+from ...workspace.commit.journal import MAX_COMMITS, Journal
 
 
 @frozen
@@ -34,7 +34,7 @@ class Baseline:
         """Before the first of the session's `commits` that touched each file. The journal outlives the daemon."""
         texts: dict[str, Document | None] = {}
         unknown: set[str] = set()
-        for entry in reversed(journal.latest(MOST_COMMITS)):
+        for entry in reversed(journal.latest(MAX_COMMITS)):
             if entry.session != session or entry.id not in commits:
                 continue
             for file in journal.files(entry):

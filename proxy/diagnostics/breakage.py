@@ -12,7 +12,7 @@ from ..proxy import Proxy, timeout_for
 from .baseline import Baseline
 from .comparison import Comparison, long
 from .dependents.dependents import Dependents, find_dependents
-from .report import MAX_FILES, Report, by_server, combined
+from .report import MAX_FILES, DiagnosticsReport, by_server, combined
 
 _AGES = ("new", "unknown", "old")
 
@@ -21,7 +21,7 @@ _AGES = ("new", "unknown", "old")
 class Breakage:
     """In `report`, what is new comes first, then what may be, and last the old diagnostics of the changed files."""
 
-    report: Report
+    report: DiagnosticsReport
     # Why a server's answer may lack errors, and where no server can give a full one.
     doubts: list[str] = Factory(list[str])
     unserved: list[str] = Factory(list[str])
@@ -46,10 +46,10 @@ def checked_endings(proxy: Proxy, call: Call) -> tuple[str, ...]:
 
 def assess(proxy: Proxy, call: Call, baseline: Baseline) -> Breakage:
     if off := switched_off(proxy.workspace.settings, call.environment):
-        return Breakage(Report("no_server", reasons=[f"Language servers are switched off: {off}"]))
+        return Breakage(DiagnosticsReport("no_server", reasons=[f"Language servers are switched off: {off}"]))
     proxy.index.catch_up(by_stat=False)
-    found = Breakage(Report("no_server"))
-    reports: list[Report] = []
+    found = Breakage(DiagnosticsReport("no_server"))
+    reports: list[DiagnosticsReport] = []
     shares: dict[object, _Share] = {}
 
     def share_of(detection: Detection) -> _Share:
@@ -99,11 +99,11 @@ def _dependents(proxy: Proxy, call: Call, detection: Detection, baseline: Baseli
         return Dependents([], [refusal.message.removesuffix(".")])
 
 
-def _compared(proxy: Proxy, call: Call, share: _Share, baseline: Baseline, found: Breakage) -> Report:
+def _compared(proxy: Proxy, call: Call, share: _Share, baseline: Baseline, found: Breakage) -> DiagnosticsReport:
     first = [*share.changed, *share.dependents][0]
     if not share.detection.launches:
         found.unserved.append(f"no language server serves {call.paths.name(first)}; see `pillion doctor`")
-        return Report("no_server", reasons=[share.detection.refusal(call.paths.name(first)).message])
+        return DiagnosticsReport("no_server", reasons=[share.detection.refusal(call.paths.name(first)).message])
     changed, timeout = share.changed[-MAX_FILES:], timeout_for(call)
     if left_out := len(share.changed) - len(changed):
         share.doubts.append(f"{left_out:,} changed files were not checked")
@@ -116,7 +116,7 @@ def _compared(proxy: Proxy, call: Call, share: _Share, baseline: Baseline, found
             if server.diagnostics_signal == "push" or server.launch.kind.checks_files_alone:
                 reasons = found.unserved
     except Refusal as refusal:
-        report = Report("failed", reasons=[refusal.message])
+        report = DiagnosticsReport("failed", reasons=[refusal.message])
     reasons += (reason.removesuffix(".") for reason in report.reasons)
     old = (item._replace(age="old") for item in comparison.standing if item.path in baseline.texts)
     return evolve(report, items=[*report.items, *old])

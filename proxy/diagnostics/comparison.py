@@ -23,12 +23,12 @@ from .baseline import Baseline, tag_of
 from .compiler import can_compile, unless_stopped_short, with_compiler
 from .dependents.dependents import Dependents
 from .dependents.statements import importing_lines, module_of
-from .fetching import Diagnostic, Verdict, analyse, analyse_all, diagnostics_of, merged
+from .fetching import Diagnostic, FileDiagnostics, analyse, analyse_all, diagnostics_of, merged
 from .hidden_warnings import with_caveat
 from .inactive import inactive_lines
 from .new_or_old import Findings, is_on_changed_line, line_map_between, new_among
 from .replica import can_replicate, judge_in_replica
-from .report import Report
+from .report import DiagnosticsReport
 
 # Loading and compiling may take this many times the usual limit.
 LONG_WAIT = 10
@@ -43,7 +43,7 @@ class Comparison:
         self.baseline = baseline
         # The compiler reads the disk, so its findings from before the change cannot be had afterwards.
         self.compiled_before: Mapping[str, list[Json]] | None = earlier.compiled_before if earlier else None
-        self.verdict: Verdict | None = None
+        self.verdict: FileDiagnostics | None = None
         # The diagnostics that the last report left out as old.
         self.standing: list[Diagnostic] = []
         self._proxy, self._call = proxy, call
@@ -58,8 +58,8 @@ class Comparison:
         changed: Sequence[str],
         dependents: Dependents,
         timeout: Timeout,
-        tell_partly: Callable[[Report], None] | None = None,
-    ) -> Report:
+        tell_partly: Callable[[DiagnosticsReport], None] | None = None,
+    ) -> DiagnosticsReport:
         """`tell_partly` is given the quick part of the findings, if the rest takes long."""
         kind, others = server.launch.kind, dependents.paths
         doubts = list(dependents.doubts)
@@ -102,7 +102,7 @@ class Comparison:
         self.verdict = verdict.doubting("; ".join(doubts))
         return self.report(server, self.verdict, keeps_warnings=tell_partly is not None)
 
-    def report(self, server: Server, verdict: Verdict, *, keeps_warnings: bool = False) -> Report:
+    def report(self, server: Server, verdict: FileDiagnostics, *, keeps_warnings: bool = False) -> DiagnosticsReport:
         files, documents = list(self._findings(server, verdict)), dict(verdict.documents)
         old_errors = sum(_error_count(each.old) for each in files)
         new_errors = sum(_error_count(each.new) for each in files)
@@ -126,13 +126,13 @@ class Comparison:
                 documents |= {file.path: file.now} if file.now else {}
                 verdict = verdict.doubting(doubt)
         verdict = verdict.doubting(self._may_be_older)
-        report = Report.of(server, unless_stopped_short(server, verdict, items), items)
+        report = DiagnosticsReport.of(server, unless_stopped_short(server, verdict, items), items)
         # A server and its compiler may both have found an old error, and a moved file is there twice for the server.
         is_countable = not (kind.compiler or any(each.now is None for each in files))
         return evolve(report, documents=documents, mended=max(old_errors - new_errors, 0) if is_countable else 0)
 
     def _dated(
-        self, server: Server, verdict: Verdict, file: Findings, found: list[Diagnostic], rest: list[Diagnostic]
+        self, server: Server, verdict: FileDiagnostics, file: Findings, found: list[Diagnostic], rest: list[Diagnostic]
     ) -> Iterator[tuple[Diagnostic, str | None]]:
         """Those that are or may be new, each with the reason why that is not certain."""
         may_be_older = self._may_be_older
@@ -178,7 +178,9 @@ class Comparison:
         for path in missing:
             self._old[path] = diagnostics_of(server, path, verdict.raw.get(path, ()), verdict.documents.get(path))
 
-    def _judge_in_replica(self, server: Server, paths: Sequence[str], verdict: Verdict, timeout: Timeout) -> None:
+    def _judge_in_replica(
+        self, server: Server, paths: Sequence[str], verdict: FileDiagnostics, timeout: Timeout
+    ) -> None:
         existing = self._existing_then(paths)
         try:
             if not can_replicate(server):
@@ -210,7 +212,7 @@ class Comparison:
             return True
         return bool(self._removed(server))
 
-    def _is_misled(self, server: Server, verdict: Verdict) -> bool:
+    def _is_misled(self, server: Server, verdict: FileDiagnostics) -> bool:
         """Whether errors were found in both states, of which a file that no open text can hide may be the cause."""
         if not any(_error_count(self._old.get(path, ())) for path, items in verdict.raw.items() if items):
             return False
@@ -228,7 +230,7 @@ class Comparison:
         naming = (text for text in earlier if text and word.search(text.text))
         return any(word.search(line) for text in naming for line in importing_lines(text.lines).values())
 
-    def _findings(self, server: Server, verdict: Verdict) -> Iterator[Findings]:
+    def _findings(self, server: Server, verdict: FileDiagnostics) -> Iterator[Findings]:
         compiled_before, texts = self.compiled_before or {}, self.baseline.texts
         gone = [path for path in self._old if path in texts and path not in verdict.documents]
         moved = {text.tag: path for path in gone if (text := texts[path]) and self._current(path) is None}
@@ -241,7 +243,9 @@ class Comparison:
             old = self._old.get(path, []) + diagnostics_of(server, path, compiled_before.get(path, ()), old_text)
             yield Findings(path, was_at, old_text, now, old, diagnostics_of(server, path, raw, now) if now else [])
 
-    def _switched_off(self, server: Server, verdict: Verdict, changed: Sequence[str], timeout: Timeout) -> str | None:
+    def _switched_off(
+        self, server: Server, verdict: FileDiagnostics, changed: Sequence[str], timeout: Timeout
+    ) -> str | None:
         for path in filter(verdict.documents.__contains__, changed):
             if inactive := inactive_lines(server, verdict, path, timeout):
                 regions = line_map_between(self.baseline.texts[path], verdict.documents[path]).regions

@@ -13,18 +13,18 @@ from ...base.waiting import Timeout
 from ..client.documents import Opened
 from ..client.server import Server
 from ..client.signals import Signals
-from .fetching import Diagnostic, Verdict, analyse, diagnostics_of, pushed_in_workspace
+from .fetching import Diagnostic, FileDiagnostics, analyse, diagnostics_of, pushed_in_workspace
 
 _BEGINS_WITHIN_SECONDS = 10.0
 
 
-def can_compile(server: Server, verdict: Verdict) -> bool:
+def can_compile(server: Server, verdict: FileDiagnostics) -> bool:
     """The compiler is worth asking even if the server is not in working order."""
     is_analysed = verdict.state == "fresh" or server.signals.complaint
     return bool(server.launch.kind.compiler and verdict.documents and is_analysed)
 
 
-def with_compiler(server: Server, verdict: Verdict, timeout: Timeout, *, anew: bool = False) -> Verdict:
+def with_compiler(server: Server, verdict: FileDiagnostics, timeout: Timeout, *, anew: bool = False) -> FileDiagnostics:
     """With `anew`, a check that has ended does not stand: it may have read files that the server is not told of."""
     if not can_compile(server, verdict):
         return verdict
@@ -55,7 +55,7 @@ def with_compiler(server: Server, verdict: Verdict, timeout: Timeout, *, anew: b
     return verdict.doubting(f"{server.name}'s compiler check is still running", "pending")
 
 
-def unless_stopped_short(server: Server, verdict: Verdict, found: Sequence[Diagnostic]) -> Verdict:
+def unless_stopped_short(server: Server, verdict: FileDiagnostics, found: Sequence[Diagnostic]) -> FileDiagnostics:
     """A compiler does not go on to what depends on code with errors, so its silence about that proves nothing."""
     if any(item.severity == "error" for item in found):
         return verdict

@@ -15,15 +15,15 @@ from attrs import define, evolve
 from ...base.errors import Refusal
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
-from ...workspace.commit.journal import MOST_COMMITS
+from ...workspace.commit.journal import MAX_COMMITS
 from ..detection.detection import Detection, switched_off
 from ..proxy import Proxy
 from .baseline import Baseline
 from .breakage import checked_endings
-from .report import Report, by_server, combined
+from .report import DiagnosticsReport, by_server, combined
 from .review import Review
 
-_MOST_OWED = 128
+_MAX_OWED = 128
 _THREADS = 16
 _EVER = 2**62
 # A server that has been at one review for this many budgets is not waited for again.
@@ -39,7 +39,7 @@ class _Owed:
     told: bool = False
 
 
-class Reviews:
+class DiagnosticsDelivery:
     def __init__(self, proxy: Proxy) -> None:
         self._proxy = proxy
         self._lock = threading.RLock()
@@ -50,34 +50,36 @@ class Reviews:
         self._store.ensure(_SCHEMA)
         self._promised: dict[str, int] = dict(self._store.query("SELECT session, commit_id FROM promised_diagnostics"))
 
-    def after(self, call: Call, changes: Sequence[Change], commit: int | None) -> Report:
+    def after(self, call: Call, changes: Sequence[Change], commit: int | None) -> DiagnosticsReport:
         """What this change introduced, with whatever else the session is owed. A dry run has no `commit`."""
         if off := switched_off(self._proxy.workspace.settings, call.environment):
-            return Report("no_server", reasons=[f"Language servers are switched off: {off}"])
+            return DiagnosticsReport("no_server", reasons=[f"Language servers are switched off: {off}"])
         baseline = Baseline.of_commit(changes)
-        reports: list[Report] = []
+        reports: list[DiagnosticsReport] = []
         try:
             groups = by_server(self._proxy, call, baseline.texts)
             if commit:
                 self._resume(call, until=commit)
         except Refusal as refusal:
-            return Report("failed", reasons=[refusal.message])
+            return DiagnosticsReport("failed", reasons=[refusal.message])
         for detection, paths in groups:
             if not detection.launches:
                 refusal = detection.refusal(call.paths.name(paths[0]))
-                reports.append(Report("no_server", reasons=[refusal.message]))
+                reports.append(DiagnosticsReport("no_server", reasons=[refusal.message]))
                 self._proxy.tell_once(call, detection.trust_notice if detection.untrusted else refusal.message)
             elif commit:
                 self._begin(call, detection, baseline, paths)
             else:
-                reports.append(Report("unconfirmed", reasons=["nothing was changed, so nothing was checked"]))
+                reports.append(
+                    DiagnosticsReport("unconfirmed", reasons=["nothing was changed, so nothing was checked"])
+                )
         if commit:
             self._wait(call)
             reports += self._collect(call, is_late=False)
             self._record_promise(call, commit)
         return combined(reports)
 
-    def late(self, call: Call) -> Report | None:
+    def late(self, call: Call) -> DiagnosticsReport | None:
         """What has come in since the session's last reply."""
         is_owed = self._of(call) or call.session.name in self._promised
         if not is_owed or switched_off(self._proxy.workspace.settings, call.environment):
@@ -137,7 +139,7 @@ class Reviews:
                 self._promised[session] = commit
                 with self._store.transaction() as database:
                     database.execute("INSERT OR IGNORE INTO promised_diagnostics VALUES (?, ?)", (session, commit))
-                    database.execute("DELETE FROM promised_diagnostics WHERE commit_id < ?", (commit - MOST_COMMITS,))
+                    database.execute("DELETE FROM promised_diagnostics WHERE commit_id < ?", (commit - MAX_COMMITS,))
             elif not is_owed and self._promised.pop(session, None):
                 with self._store.transaction() as database:
                     database.execute("DELETE FROM promised_diagnostics WHERE session = ?", (session,))
@@ -152,14 +154,14 @@ class Reviews:
             if earlier:
                 earlier.abandoned.set()
             self._owed[key] = _Owed(review)
-            if len(self._owed) > _MOST_OWED:
+            if len(self._owed) > _MAX_OWED:
                 told = (each for each, other in self._owed.items() if other.told)
                 self._owed.pop(next(told, next(iter(self._owed)))).review.abandoned.set()
             try:
                 review.expect(self._proxy.pool.running(detection.launches))
                 self._threads.submit(review.run)
             except (Refusal, RuntimeError) as error:  # The latter when Pillion is stopping.
-                review.report = Report("failed", reasons=[str(error)])
+                review.report = DiagnosticsReport("failed", reasons=[str(error)])
                 review.done.set()
 
     def _wait(self, call: Call) -> None:
@@ -171,7 +173,7 @@ class Reviews:
                 review.done.wait(now + budget - time.monotonic())
             review.may_wait = False
 
-    def _collect(self, call: Call, is_late: bool) -> list[Report]:
+    def _collect(self, call: Call, is_late: bool) -> list[DiagnosticsReport]:
         outdated = [owed for _, owed in self._of(call) if not owed.told and owed.review.is_outdated(is_late)]
         for owed in outdated:
             self._begin(call, owed.review.detection, Baseline(), [])
@@ -180,13 +182,17 @@ class Reviews:
         with self._lock:
             return [report for key, owed in self._of(call) if (report := self._take(key, owed))]
 
-    def _take(self, key: tuple[str, object], owed: _Owed) -> Report | None:
+    def _take(self, key: tuple[str, object], owed: _Owed) -> DiagnosticsReport | None:
         review = owed.review
         is_done, report = review.done.is_set(), review.report
         if not (is_done and report):
             server, name = review.server, review.detection.launches[0].kind.name
             doing = (server.signals.loading or "checking") if server else "starting"
-            return evolve(report, state="pending") if report else Report("pending", reasons=[f"{name} is {doing}"])
+            return (
+                evolve(report, state="pending")
+                if report
+                else DiagnosticsReport("pending", reasons=[f"{name} is {doing}"])
+            )
         if owed.told and review.is_outdated(thoroughly=False):
             del self._owed[key]
             return None

@@ -53,7 +53,7 @@ class Diagnostic(NamedTuple):
 
 
 @frozen
-class Verdict:
+class FileDiagnostics:
     """`raw` and `compiled` are LSP diagnostics by path: the server's own, and its compiler's."""
 
     documents: Mapping[str, Document]
@@ -63,13 +63,13 @@ class Verdict:
     compiled: Mapping[str, list[Json]] = Factory(dict[str, list[Json]])
     versions: Mapping[str, int] = Factory(dict[str, int])
 
-    def doubting(self, doubt: str | None, state: State = "unconfirmed") -> "Verdict":
+    def doubting(self, doubt: str | None, state: State = "unconfirmed") -> "FileDiagnostics":
         return evolve(self, state=state, doubt=doubt) if doubt and self.state == "fresh" else self
 
 
 def analyse_all(
     server: Server, paths: Sequence[str], timeout: Timeout, instead: Mapping[str, Document | None] | None = None
-) -> Verdict:
+) -> FileDiagnostics:
     """As `analyse`, for any number of files. Others have their turn between the batches."""
     starts = range(0, max(len(paths), 1), BATCH)
     verdicts = [analyse(server, paths[start : start + BATCH], timeout, instead) for start in starts]
@@ -84,10 +84,10 @@ def analyse_all(
 
 def analyse(
     server: Server, paths: Sequence[str], timeout: Timeout, instead: Mapping[str, Document | None] | None = None
-) -> Verdict:
+) -> FileDiagnostics:
     """The server's own diagnostics. `instead` is text to judge in place of the view's."""
     if paths and (doing := server.await_ready(paths[0], timeout, indexed=False)):
-        return Verdict({}, {}, "pending", doing)
+        return FileDiagnostics({}, {}, "pending", doing)
     deadline = time.monotonic() + timeout.seconds
     reminded = False
     while time.monotonic() < deadline:
@@ -113,7 +113,7 @@ def analyse(
         # A server may offer pulls only some time after its start.
         if server.diagnostics_signal == signal and (instead is not None or not _superseded(server, shown)):
             return _qualified(server, verdict)
-    return Verdict({}, {}, "pending", f"the text kept changing while {server.name} looked at it")
+    return FileDiagnostics({}, {}, "pending", f"the text kept changing while {server.name} looked at it")
 
 
 def skipped_among(server: Server, paths: Sequence[str], timeout: Timeout) -> list[str]:
@@ -139,7 +139,7 @@ def pushed_in_workspace(server: Server) -> dict[str, list[Json]]:
         }
 
 
-def pushed_since(server: Server, verdict: Verdict) -> Verdict:
+def pushed_since(server: Server, verdict: FileDiagnostics) -> FileDiagnostics:
     """The same verdict with whatever the server has pushed since about the same text."""
     opened = {path: server.documents.opened.get(path) for path in verdict.documents}
     same = {path: each for path, each in opened.items() if each and each.version == verdict.versions.get(path)}
@@ -169,20 +169,22 @@ def diagnostics_of(server: Server, path: str, raw: Sequence[Json], document: Doc
     return sorted(found)
 
 
-def _pulled(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> Verdict:
+def _pulled(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> FileDiagnostics:
     """One file that the server will not analyse must not hide the findings in the others."""
     documents = {path: opened.document for path, opened in shown.items()}
     try:
-        return Verdict(documents, dict(zip(shown, _pull(server, list(shown), timeout), strict=True)))
+        return FileDiagnostics(documents, dict(zip(shown, _pull(server, list(shown), timeout), strict=True)))
     except ErrorReply as error:
         if not (known := server.launch.kind.skipped_error) or known[0] not in error.message:
             raise
     if len(shown) == 1:
         doubt = f"{server.name} does not analyse {next(iter(shown))}, which is not part of its build ({known[1]})"
-        return Verdict(documents, {}, "unconfirmed", doubt)
+        return FileDiagnostics(documents, {}, "unconfirmed", doubt)
     verdicts = [_pulled(server, {path: opened}, timeout) for path, opened in shown.items()]
     raw = {path: items for verdict in verdicts for path, items in verdict.raw.items()}
-    return Verdict(documents, raw).doubting(next((verdict.doubt for verdict in verdicts if verdict.doubt), None))
+    return FileDiagnostics(documents, raw).doubting(
+        next((verdict.doubt for verdict in verdicts if verdict.doubt), None)
+    )
 
 
 def _pull(server: Server, paths: Sequence[str], timeout: Timeout) -> list[list[Json]]:
@@ -217,7 +219,7 @@ def _from_tsserver(server: Server, uri: str, timeout: Timeout) -> list[Json]:
     ]
 
 
-def _pushed(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> Verdict:
+def _pushed(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> FileDiagnostics:
     def pushes() -> dict[str, Push]:
         return {path: push for path, opened in shown.items() if (push := _push_for(server, path, opened))}
 
@@ -233,7 +235,7 @@ def _pushed(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> Ve
     is_exact = server.diagnostics_signal == "versioned"
     server.wait_for(is_over, timeout)
     found = pushes()
-    verdict = Verdict(
+    verdict = FileDiagnostics(
         {path: opened.document for path, opened in shown.items()},
         {path: push.items for path, push in found.items()},
         versions={path: opened.version for path, opened in shown.items()},
@@ -265,7 +267,7 @@ def _superseded(server: Server, shown: Mapping[str, Opened]) -> bool:
     return any((current := now.get(path)) is None or current.version != was.version for path, was in shown.items())
 
 
-def _qualified(server: Server, verdict: Verdict) -> Verdict:
+def _qualified(server: Server, verdict: FileDiagnostics) -> FileDiagnostics:
     """The ways in which a final answer can still mean nothing."""
     kind = server.launch.kind
     verdict = verdict.doubting(server.ignored.shortfall)

@@ -10,8 +10,8 @@ from ...hashline.splice import LineMap
 from .fetching import Diagnostic
 from .new_or_old import introduced, is_on_changed_line, line_map_between
 
-_MOST_BYTES = 4 * 2**20
-_MOST_FILES = 1024
+_MAX_BYTES = 4 * 2**20
+_MAX_FILES = 1024
 
 _Kept = tuple[Document, Sequence[Diagnostic]]
 
@@ -21,13 +21,13 @@ class OldWarnings:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._kept = LRUCache[str, _Kept](_MOST_BYTES, _cost)
+        self._kept = LRUCache[str, _Kept](_MAX_BYTES, _cost)
 
     def keep(self, path: str, document: Document | None, items: Sequence[Diagnostic]) -> None:
         warnings = [item for item in items if item.severity == "warning"]
         with self._lock:
             self._kept.pop(path, None)
-            if document and warnings and _cost((document, warnings)) <= _MOST_BYTES:
+            if document and warnings and _cost((document, warnings)) <= _MAX_BYTES:
                 self._kept[path] = document, warnings
 
     def besides(self, path: str, now: Document, items: Sequence[Diagnostic]) -> Sequence[Diagnostic]:
@@ -44,4 +44,4 @@ def with_caveat(item: Diagnostic, line_map: LineMap) -> Diagnostic:
 
 
 def _cost(kept: _Kept) -> int:
-    return max(len(kept[0].data), _MOST_BYTES // _MOST_FILES)
+    return max(len(kept[0].data), _MAX_BYTES // _MAX_FILES)

@@ -8,12 +8,12 @@ from ...base.waiting import Timeout
 from ...hashline.ranges import Ranges, Span
 from ..client.process import ErrorReply
 from ..client.server import Server, Unsupported
-from .fetching import Verdict
+from .fetching import FileDiagnostics
 
 _DIRECTIVE = re.compile(r"(?m)^[ \t]*#[ \t]*if")
 
 
-def inactive_lines(server: Server, verdict: Verdict, path: str, timeout: Timeout) -> Ranges:
+def inactive_lines(server: Server, verdict: FileDiagnostics, path: str, timeout: Timeout) -> Ranges:
     kind = server.launch.kind
     with server.reading("inactive code"):
         if kind.inactive_code:

@@ -26,7 +26,7 @@ from ...workspace.view.view import View
 from ..client.handshake import Handshake
 from ..client.server import Server
 from ..detection.detection import Project
-from ..workspace_index import Index
+from ..workspace_index import WorkspaceIndex
 from .baseline import Baseline
 from .fetching import Diagnostic, analyse_all, diagnostics_of
 
@@ -44,7 +44,7 @@ def can_replicate(server: Server) -> bool:
 
 
 def judge_in_replica(
-    index: Index, call: Call, server: Server, baseline: Baseline, paths: Sequence[str], timeout: Timeout
+    index: WorkspaceIndex, call: Call, server: Server, baseline: Baseline, paths: Sequence[str], timeout: Timeout
 ) -> dict[str, list[Diagnostic]]:
     """What these files' diagnostics were. A change's reply, `lsp diagnostics` and the gate mostly ask the same."""
     state = _State(index, call, server, baseline)
@@ -64,7 +64,7 @@ def judge_in_replica(
 class _State:
     """The files that the server reads, as they were: the baseline's, and the others as they are now."""
 
-    def __init__(self, index: Index, call: Call, server: Server, baseline: Baseline) -> None:
+    def __init__(self, index: WorkspaceIndex, call: Call, server: Server, baseline: Baseline) -> None:
         self._documents = documents = server.documents
         unsaved = {each.path: each.text for each in call.workspace.view.unsaved() if not os.path.isabs(each.path)}
         self._texts = unsaved | {path: text for path, text in baseline.texts.items() if path not in baseline.unknown}

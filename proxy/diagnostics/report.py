@@ -8,12 +8,12 @@ from attrs import Factory, frozen
 from ...base.errors import Refusal
 from ...hashline.document import Document
 from ...workspace.call import Call
-from ..client.documents import MOST_OPEN
+from ..client.documents import MAX_OPEN
 from ..client.server import Server
 from ..detection.detection import Detection, Launch
 from ..proxy import Proxy, timeout_for
 from .compiler import unless_stopped_short, with_compiler
-from .fetching import Diagnostic, State, Verdict, analyse, diagnostics_of, merged
+from .fetching import Diagnostic, FileDiagnostics, State, analyse, diagnostics_of, merged
 
 # The files that one call checks with one server.
 MAX_FILES = 5000
@@ -21,7 +21,7 @@ _WORST_FIRST: tuple[State, ...] = ("failed", "pending", "unconfirmed", "fresh", 
 
 
 @frozen
-class Report:
+class DiagnosticsReport:
     """`reasons` say why the state is not `fresh`. `documents` are the texts that were judged."""
 
     state: State
@@ -33,16 +33,16 @@ class Report:
     mended: int = 0
 
     @classmethod
-    def of(cls, server: Server, verdict: Verdict, items: Iterable[Diagnostic]) -> "Report":
+    def of(cls, server: Server, verdict: FileDiagnostics, items: Iterable[Diagnostic]) -> "DiagnosticsReport":
         reasons = [verdict.doubt] if verdict.doubt else []
         return cls(verdict.state, list(items), reasons, [server.launch], verdict.documents)
 
 
-def combined(reports: Sequence[Report]) -> Report:
+def combined(reports: Sequence[DiagnosticsReport]) -> DiagnosticsReport:
     states: set[State] = {report.state for report in reports}
     if {"fresh", "no_server"} <= states:
         states.add("unconfirmed")
-    return Report(
+    return DiagnosticsReport(
         min(states, key=_WORST_FIRST.index) if states else "no_server",
         sorted((item for report in reports for item in report.items), key=lambda item: item.severity != "error"),
         list(dict.fromkeys(reason.removesuffix(".") for report in reports for reason in report.reasons)),
@@ -71,30 +71,32 @@ def sources_under(proxy: Proxy, call: Call, folder: str) -> list[str]:
     return [path for _, theirs in by_server(proxy, call, paths) for path in theirs]
 
 
-def diagnose(proxy: Proxy, call: Call, paths: Sequence[str]) -> Report:
+def diagnose(proxy: Proxy, call: Call, paths: Sequence[str]) -> DiagnosticsReport:
     """Every diagnostic of these files. One server's failure does not hide another's findings."""
     groups = by_server(proxy, call, paths) or [(proxy.detect(call, path), [path]) for path in paths[:1]]
     proxy.index.catch_up(by_stat=False)
-    reports: list[Report] = []
+    reports: list[DiagnosticsReport] = []
     for detection, files in groups:
         if not detection.launches:
-            reports.append(Report("no_server", reasons=[detection.refusal(call.paths.name(files[0])).message]))
+            reports.append(
+                DiagnosticsReport("no_server", reasons=[detection.refusal(call.paths.name(files[0])).message])
+            )
             continue
         if left_out := len(files[MAX_FILES:]):
-            reports.append(Report("unconfirmed", reasons=[f"{left_out:,} more files were not checked"]))
+            reports.append(DiagnosticsReport("unconfirmed", reasons=[f"{left_out:,} more files were not checked"]))
             files = files[:MAX_FILES]
         try:
             with proxy.lease(call, detection, timeout_for(call)) as server:
                 server.ignored.catch_up(proxy.index.is_listed, "all")
-                for start in range(0, len(files), MOST_OPEN):
-                    reports.append(_diagnose(server, call, files[start : start + MOST_OPEN]))
-                    call.progress("Checking", min(start + MOST_OPEN, len(files)), len(files))
+                for start in range(0, len(files), MAX_OPEN):
+                    reports.append(_diagnose(server, call, files[start : start + MAX_OPEN]))
+                    call.progress("Checking", min(start + MAX_OPEN, len(files)), len(files))
         except Refusal as refusal:
-            reports.append(Report("failed", reasons=[refusal.message]))
+            reports.append(DiagnosticsReport("failed", reasons=[refusal.message]))
     return combined(reports)
 
 
-def _diagnose(server: Server, call: Call, paths: Sequence[str]) -> Report:
+def _diagnose(server: Server, call: Call, paths: Sequence[str]) -> DiagnosticsReport:
     timeout = timeout_for(call)
     verdict = with_compiler(server, analyse(server, paths, timeout), timeout, anew=True)
     items: list[Diagnostic] = []
@@ -102,4 +104,4 @@ def _diagnose(server: Server, call: Call, paths: Sequence[str]) -> Report:
         with server.reading("diagnostics"):
             raw = merged(verdict.raw.get(path, ()), verdict.compiled.get(path, ()))
         items += diagnostics_of(server, path, raw, document)
-    return Report.of(server, unless_stopped_short(server, verdict, items), items)
+    return DiagnosticsReport.of(server, unless_stopped_short(server, verdict, items), items)

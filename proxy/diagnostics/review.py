@@ -16,7 +16,7 @@ from .baseline import Baseline, tag_of
 from .comparison import Comparison, long
 from .dependents.dependents import Dependents, find_dependents
 from .fetching import BATCH, Diagnostic, pushed_in_workspace, pushed_since
-from .report import Report
+from .report import DiagnosticsReport
 
 _MAX_FILES_TO_COMPILE = 16
 _MAX_DEPENDENTS = 48
@@ -43,7 +43,7 @@ class Review:
         self.abandoned = threading.Event()
         self.began = earlier.began if earlier and not earlier.done.is_set() else time.monotonic()
         # Before it is done, this may hold the quick part of the findings.
-        self.report: Report | None = None
+        self.report: DiagnosticsReport | None = None
         self.server: Server | None = None
         # Whether a reply may wait for it: once, and never for a server to start.
         self.may_wait = False
@@ -66,12 +66,12 @@ class Review:
             with self._proxy.lease(self._call, self.detection, timeout) as self.server:
                 self._review(self.server, timeout)
         except Refusal as refusal:
-            self.report = Report("failed", reasons=[refusal.message])
+            self.report = DiagnosticsReport("failed", reasons=[refusal.message])
         except Cancelled:
-            self.report = Report("failed", reasons=["the check was cancelled"])
+            self.report = DiagnosticsReport("failed", reasons=["the check was cancelled"])
         except Exception as bug:  # The commit stands, and its author must not wait for ever.
             logging.exception("A review failed")
-            self.report = Report("failed", reasons=[f"Pillion has a bug: {bug!r}"])
+            self.report = DiagnosticsReport("failed", reasons=[f"Pillion has a bug: {bug!r}"])
         self.done.set()
 
     def is_outdated(self, thoroughly: bool) -> bool:
@@ -120,7 +120,7 @@ class Review:
         report = self._comparison.run(server, changed, dependents, timeout, self._tell_partly)
         self._epoch, self.report = server.documents.epoch, report
 
-    def _tell_partly(self, report: Report) -> None:
+    def _tell_partly(self, report: DiagnosticsReport) -> None:
         self.report = report
 
     def _tag_now(self, path: str) -> str | None:

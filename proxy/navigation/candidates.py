@@ -12,8 +12,8 @@ from ..client.server import Server
 from ..proxy import Proxy, timeout_for
 from ..workspace_index import Read
 
-_MOST_TO_OPEN = 1000
-_MOST_TO_COMPILE = 200
+_MAX_TO_OPEN = 1000
+_MAX_TO_COMPILE = 200
 
 
 @frozen
@@ -45,7 +45,7 @@ def find_candidates(proxy: Proxy, call: Call, server: Server, name: str, *, for_
     opens_all = not knows_project or (for_change and not kind.compiles_on_open)
     wanted = (path for path in sources if opens_all or path in documents.unread or documents.has_noted(path))
     to_open = list(filter(server.owns, wanted))
-    limit, shortfall = _MOST_TO_COMPILE if kind.compiles_on_open else _MOST_TO_OPEN, None
+    limit, shortfall = _MAX_TO_COMPILE if kind.compiles_on_open else _MAX_TO_OPEN, None
     if kind.most_files and (count := sum(map(server.owns, sources))) > kind.most_files:
         shortfall = f"{count} files hold `{name}`, and {server.name} stops searching after {kind.most_files}"
         to_open = []

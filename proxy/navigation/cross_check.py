@@ -23,14 +23,14 @@ from .candidates import Candidates, find_candidates
 from .locations import Location
 from .target import Spot
 
-_MOST_SUSPECTS = 24
-_MOST_LOOKED_AT = 200
+_MAX_SUSPECTS = 24
+_MAX_LOOKED_AT = 200
 _IMPORT = re.compile(r"\s*(?:import|from)\b")
 _CALL = re.compile(r"[\w$#]+\s*(?:<[^()]*>|\?\.)?\s*[(`]")
 # What makes a call of the name after it: `new`, a decorator, or an element's tag.
 _CALLING = re.compile(r"(?:\bnew\s+|@|(?<![\w$])<)$")
-_MOST_KEPT_BYTES = 16 * 2**20
-_MOST_IGNORED_FILES, _MOST_IGNORED_BYTES = 200, 4 * 2**20
+_MAX_KEPT_BYTES = 16 * 2**20
+_MAX_IGNORED_FILES, _MAX_IGNORED_BYTES = 200, 4 * 2**20
 
 
 class CrossCheck:
@@ -40,7 +40,7 @@ class CrossCheck:
         self._proxy, self._call, self._server, self._name = proxy, call, server, name
         # By path: what has been read for this question, so that the reply need not read it again.
         self.documents: dict[str, Document] = {}
-        self._room = _MOST_KEPT_BYTES
+        self._room = _MAX_KEPT_BYTES
 
     @cached_property
     def candidates(self) -> Candidates:
@@ -58,16 +58,16 @@ class CrossCheck:
         if not unread or (found and not outdated):
             return []
         others = (path for path in self.candidates.sources if path in unread and self._server.owns(path))
-        return list(dict.fromkeys([*outdated, *others]))[:_MOST_SUSPECTS]
+        return list(dict.fromkeys([*outdated, *others]))[:_MAX_SUSPECTS]
 
     def undecoded_behind(self, spot: Spot, found: Sequence[Location]) -> list[str]:
         """The files to show first, if a definition may be missing because the server cannot decode it on disk."""
         if not all(each.path == spot.path and _is_in_import(spot.document, each.line) for each in found):
             return []
         unopened = (path for path in self.candidates.sources if path not in self._server.documents.opened)
-        own = islice(filter(self._server.owns, unopened), _MOST_LOOKED_AT)
+        own = islice(filter(self._server.owns, unopened), _MAX_LOOKED_AT)
         odd = (path for path in own if (text := self._load(path)) and not _is_utf8(text))
-        return list(islice(odd, _MOST_SUSPECTS))
+        return list(islice(odd, _MAX_SUSPECTS))
 
     def miscounted(self, found: Sequence[Location]) -> list[str]:
         """The files to show first, as the answer's line numbers in them are not ours."""
@@ -98,7 +98,7 @@ class CrossCheck:
         for path in self._own_unreached(found):
             ranks[path] = taken[folder := os.path.dirname(path)]
             taken[folder] += 1
-        return sorted(ranks, key=ranks.__getitem__)[:_MOST_SUSPECTS]
+        return sorted(ranks, key=ranks.__getitem__)[:_MAX_SUSPECTS]
 
     def doubts(self, found: Sequence[Location], suspects: Sequence[str]) -> list[str]:
         server, candidates, name = self._server, self.candidates, self._name
@@ -156,7 +156,7 @@ class CrossCheck:
     def _wide_unreached(self, found: Sequence[Location]) -> list[str]:
         """Other servers read a file once it is open."""
         kind = self._server.launch.kind
-        paths = self._own_unreached(found)[:_MOST_LOOKED_AT] if kind.searches_disk or kind.compiles_on_open else []
+        paths = self._own_unreached(found)[:_MAX_LOOKED_AT] if kind.searches_disk or kind.compiles_on_open else []
         return [path for path in paths if (text := self._load(path)) and text.codec.startswith("utf-16")]
 
     def _unlisted_lines(self, found: Sequence[Location]) -> Iterator[tuple[str, int]]:
@@ -169,7 +169,7 @@ class CrossCheck:
 
     def _ignored_holding(self) -> Iterator[str]:
         sizes = self._server.ignored.sizes
-        if len(sizes) > _MOST_IGNORED_FILES or sum(sizes.values()) > _MOST_IGNORED_BYTES:
+        if len(sizes) > _MAX_IGNORED_FILES or sum(sizes.values()) > _MAX_IGNORED_BYTES:
             notice = f"Text search does not look for references in {self._server.name}'s many ignored source files."
             self._proxy.tell_once(self._call, notice)
             return

@@ -20,7 +20,7 @@ from .locations import Location, location_at, locations_in
 from .target import Spot, Target, locate
 
 
-class Found(NamedTuple):
+class FoundLocation(NamedTuple):
     locations: Sequence[Location] = ()
     # A hover's text, or the names of the callers or the called.
     text: str = ""
@@ -30,7 +30,7 @@ class Found(NamedTuple):
 class Answer:
     launch: Launch
     spot: Spot
-    found: Found
+    found: FoundLocation
     # Why it may be incomplete.
     doubts: Sequence[str] = ()
     # Some of the files that it names, as they were while the server worked.
@@ -40,26 +40,28 @@ class Answer:
 
 
 class _Question(NamedTuple):
-    ask: Callable[[Server, Call, str, Json, Meanwhile], Found]
+    ask: Callable[[Server, Call, str, Json, Meanwhile], FoundLocation]
     method: str
     # Whether the answer lies in other files that use the name.
     searches: bool = False
 
 
-def _places(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> Found:
+def _places(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> FoundLocation:
     extra = {"context": {"includeDeclaration": True}} if method == "textDocument/references" else {}
-    return Found(locations_in(server, server.ask(method, params | extra, timeout_for(call), meanwhile)))
+    return FoundLocation(locations_in(server, server.ask(method, params | extra, timeout_for(call), meanwhile)))
 
 
-def _hover(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> Found:
+def _hover(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> FoundLocation:
     answer = server.ask(method, params, timeout_for(call), meanwhile)
     with server.reading("a hover"):
         contents: Any = answer["contents"] if answer else []
         parts = cast(list[Any], contents) if isinstance(contents, list) else [contents]
-        return Found(text="\n\n".join(part if isinstance(part, str) else part["value"] for part in parts).strip())
+        return FoundLocation(
+            text="\n\n".join(part if isinstance(part, str) else part["value"] for part in parts).strip()
+        )
 
 
-def _calls(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> Found:
+def _calls(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> FoundLocation:
     """Incoming calls are shown where they are made, outgoing ones by what they reach."""
     timeout = timeout_for(call)
     items: list[Any] = server.ask("textDocument/prepareCallHierarchy", params, timeout, meanwhile) or []
@@ -71,7 +73,9 @@ def _calls(server: Server, call: Call, method: str, params: Json, meanwhile: Mea
             other = each.get("from") or each["to"]
             spans = ("from" in each and each["fromRanges"]) or [other["selectionRange"]]
             locations += (location_at(server, other["uri"], span) for span in spans)
-        return Found(locations, ", ".join(dict.fromkeys((each.get("from") or each["to"])["name"] for each in calls)))
+        return FoundLocation(
+            locations, ", ".join(dict.fromkeys((each.get("from") or each["to"])["name"] for each in calls))
+        )
 
 
 _QUESTIONS = {
@@ -90,7 +94,7 @@ def navigate(proxy: Proxy, call: Call, action: str, target: Target) -> Answer:
     with proxy.server_for(call, target.path) as server:
         check = CrossCheck(proxy, call, server, target.name)
 
-        def ask(to_open: Sequence[str] = (), meanwhile: Meanwhile = None) -> tuple[Spot, Found]:
+        def ask(to_open: Sequence[str] = (), meanwhile: Meanwhile = None) -> tuple[Spot, FoundLocation]:
             spot = locate(server, call, target, to_open)
             if action != "hover":
                 await_compiled(server, call)
@@ -127,7 +131,7 @@ def navigate(proxy: Proxy, call: Call, action: str, target: Target) -> Answer:
 
 
 def _searched(
-    check: CrossCheck, server: Server, call: Call, ask: Callable[..., tuple[Spot, Found]], action: str
+    check: CrossCheck, server: Server, call: Call, ask: Callable[..., tuple[Spot, FoundLocation]], action: str
 ) -> Answer:
     """The server is asked again whenever text search turns up files that it should have been shown."""
     to_open = () if searches_unaided(server) else check.candidates.to_open
@@ -148,7 +152,9 @@ def _searched(
     return Answer(server.launch, spot, found, doubts, check.documents, check.skipped(found.locations))
 
 
-def _with_calls_among_references(check: CrossCheck, server: Server, call: Call, spot: Spot, found: Found) -> Found:
+def _with_calls_among_references(
+    check: CrossCheck, server: Server, call: Call, spot: Spot, found: FoundLocation
+) -> FoundLocation:
     """A call hierarchy may stop at the edge of a package, as tsserver's does, where references go on."""
     try:
         references = _places(server, call, "textDocument/references", spot.params(server), None).locations
@@ -156,4 +162,4 @@ def _with_calls_among_references(check: CrossCheck, server: Server, call: Call, 
         return found
     added = check.calls_among(references, found.locations)
     # The names of the callers would now be only some of them.
-    return Found([*found.locations, *added]) if added else found
+    return FoundLocation([*found.locations, *added]) if added else found

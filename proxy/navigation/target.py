@@ -13,14 +13,14 @@ from ..client.server import Server
 from ..detection.table import Json
 from ..proxy import timeout_for
 from ..words import word_pattern
-from ..workspace_index import Index
+from ..workspace_index import WorkspaceIndex
 from .locations import locations_in
 
 _NTH = re.compile(r"(.+)#([1-9]\d{0,3})")
 _SEPARATOR = re.compile(r"\.|::|->|:")
 _WORD = re.compile(r"[\w$]+")
-_MOST_OCCURRENCES = 20
-_MOST_CHOICES = 20
+_MAX_OCCURRENCES = 20
+_MAX_CHOICES = 20
 
 
 class Target(NamedTuple):
@@ -51,7 +51,7 @@ class Spot(NamedTuple):
         return {"textDocument": server.documents.identifier(self.path), "position": position}
 
 
-def find_target(index: Index, call: Call, name: str | None, line: int | None, symbol: str | None) -> Target:
+def find_target(index: WorkspaceIndex, call: Call, name: str | None, line: int | None, symbol: str | None) -> Target:
     """As far as it can be found without a server."""
     if not (symbol := (symbol or "").strip().removesuffix("()")):
         raise InvalidParams("`symbol` is required: the name to ask about, as it is written in the code")
@@ -104,7 +104,7 @@ def shown_document(
 
 def locate(server: Server, call: Call, target: Target, also: Sequence[str] = ()) -> Spot:
     """Several occurrences are one target if the server takes them for the same thing."""
-    spots = _spots(call, target, shown_document(server, call, target.path, also, target.document))[:_MOST_OCCURRENCES]
+    spots = _spots(call, target, shown_document(server, call, target.path, also, target.document))[:_MAX_OCCURRENCES]
     if len(spots) == 1:
         return spots[0]
     asked = [spot.params(server) for spot in spots]
@@ -128,7 +128,7 @@ def _only(call: Call, target: Target, hits: Sequence[tuple[str, Symbol]], unsear
         path, symbol = hits[0]
         found = target_at(path, call.load(path).document, symbol.line, symbol.column)
         return found if found and found.name == target.name else Target(path, symbol.line, target.name)
-    places = [(call.paths.name(path), symbol) for path, symbol in hits[:_MOST_CHOICES]]
+    places = [(call.paths.name(path), symbol) for path, symbol in hits[:_MAX_CHOICES]]
     count = f"has {len(hits)} definitions" if len(hits) > 1 else f"may also be defined in {unsearched} unsearched files"
     listed = (f"{name}:{symbol.line} {symbol.kind} {symbol.qualified}" for name, symbol in places)
     message = "\n".join([f"`{target.written}` {count}. Give the `path` and `line` of one:", *listed])

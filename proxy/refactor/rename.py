@@ -31,7 +31,7 @@ from .edit_plan import EditPlan, Unopened
 # Shorthand grows or shrinks in a rename: `{old}` to `{old: new}`, `import old` to `import new as old`.
 _GLUE = ("as", ":", "r", "#", "'")
 _INSTALLED = {"node_modules", "site-packages"}
-_MOST_LEFTOVER_FILES = 2000
+_MAX_LEFTOVER_FILES = 2000
 
 
 class Leftover(NamedTuple):
@@ -60,7 +60,7 @@ def rename(proxy: Proxy, call: Call, target: Target, new_name: str, *, dry_run: 
     with proxy.server_for(call, target.path, by_stat=True) as server:
         _, plan, suspects, skipped = propose_rename(proxy, call, server, target, new_name)
     outcome = plan.commit(dry_run=dry_run, warnings=list(_collisions(plan, new_name)))
-    if (unread := len(suspects) - _MOST_LEFTOVER_FILES) > 0:
+    if (unread := len(suspects) - _MAX_LEFTOVER_FILES) > 0:
         call.note(
             f"{unread} more files may hold `{target.name}` and were not searched for leftovers. `grep` lists them."
         )
@@ -192,7 +192,7 @@ def _collisions(plan: EditPlan, new_name: str) -> Iterator[str]:
 
 def _leftovers(call: Call, plan: EditPlan, suspects: list[str], old_name: str) -> Iterator[Leftover]:
     changed = {change.before.path: change for change in plan.changes}
-    for path in suspects[:_MOST_LEFTOVER_FILES]:
+    for path in suspects[:_MAX_LEFTOVER_FILES]:
         with suppress(Refusal):
             change = changed.get(path)
             document = change.document if change else call.load(path).text

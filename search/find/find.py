@@ -14,14 +14,14 @@ from ...indexers.files.file_list import FileEvent, FileList
 from ..cursor import Cursor
 from ..scope.constraints import Constraints
 from ..scope.scope import Scope
-from .name_index import Shelf, Wanted, standing
+from .name_index import NameIndex, Wanted, standing
 
 # Files that came or went are kept beside the large table until there are this many.
-_MOST_CHANGES = 1000
-_MOST_PAGES = 32
-_MOST_SMALL_SHELVES, _MOST_LARGE_SHELVES = 8, 3
+_MAX_CHANGES = 1000
+_MAX_PAGES = 32
+_MAX_SMALL_SHELVES, _MAX_LARGE_SHELVES = 8, 3
 # In the matcher's points, of which one matching character earns 12.
-_VISIT_POINTS, _MOST_VISIT_POINTS, _CHANGED_POINTS = 8, 40, 6
+_VISIT_POINTS, _MAX_VISIT_POINTS, _CHANGED_POINTS = 8, 40, 6
 
 
 class Favourites(NamedTuple):
@@ -30,7 +30,7 @@ class Favourites(NamedTuple):
 
     def points(self, path: str) -> float:
         visits = self.frecency.get(path)
-        earned = min(_MOST_VISIT_POINTS, _VISIT_POINTS * math.log2(1 + visits)) if visits else 0
+        earned = min(_MAX_VISIT_POINTS, _VISIT_POINTS * math.log2(1 + visits)) if visits else 0
         return earned + _CHANGED_POINTS * (path in self.changed)
 
 
@@ -43,8 +43,8 @@ class Finder:
         self._added_part: Part | None = None
         self._changes = 0
         self._lock = threading.Lock()
-        self._shelves: dict[Hashable, Shelf] = {}
-        self._pages = FIFOCache[str, frozenset[str]](_MOST_PAGES)
+        self._shelves: dict[Hashable, NameIndex] = {}
+        self._pages = FIFOCache[str, frozenset[str]](_MAX_PAGES)
         self._page_numbers = itertools.count(secrets.randbits(20))
         files.listeners.append(self._take)
 
@@ -103,23 +103,23 @@ class Finder:
             ranking |= dict.fromkeys(path for _, (_, _, path) in sorted(found))
         return list(ranking)[:count]
 
-    def _shelved(self, part: Part, constraints: Constraints, prefix: str) -> tuple[Shelf, frozenset[str]]:
+    def _shelved(self, part: Part, constraints: Constraints, prefix: str) -> tuple[NameIndex, frozenset[str]]:
         """A shelf for the part, and those on it that do not count."""
         table = part.table
         if constraints.asks_git:
-            return Shelf(table.chosen(part.live), prefix), frozenset()
+            return NameIndex(table.chosen(part.live), prefix), frozenset()
         mask = constraints.mask(table, prefix, {})
         shelf = self._remembered((table, prefix, constraints.terms), lambda: table.chosen(mask), prefix)
         return shelf, frozenset(table.chosen(mask & ~part.live))
 
-    def _remembered(self, key: Hashable, paths: Callable[[], list[str]], prefix: str) -> Shelf:
+    def _remembered(self, key: Hashable, paths: Callable[[], list[str]], prefix: str) -> NameIndex:
         with self._lock:
             shelves = self._shelves
-            shelf = shelves[key] = shelves.pop(key, None) or Shelf(paths(), prefix)
+            shelf = shelves[key] = shelves.pop(key, None) or NameIndex(paths(), prefix)
             # Small shelves come and go with every visit, and must not push out the large ones.
-            small = [each for each, kept in shelves.items() if len(kept.paths) <= _MOST_CHANGES]
+            small = [each for each, kept in shelves.items() if len(kept.paths) <= _MAX_CHANGES]
             large = [each for each in shelves if each not in small]
-            for each in small[:-_MOST_SMALL_SHELVES] + large[:-_MOST_LARGE_SHELVES]:
+            for each in small[:-_MAX_SMALL_SHELVES] + large[:-_MAX_LARGE_SHELVES]:
                 del shelves[each]
             return shelf
 
@@ -127,7 +127,7 @@ class Finder:
         created = [path for path, kind in events if kind == "created"]
         removed = [path for path, kind in events if kind == "removed"]
         self._changes += len(created) + len(removed)
-        if self._base is None or self._changes > _MOST_CHANGES:
+        if self._base is None or self._changes > _MAX_CHANGES:
             self._base, self._added_part = None, None
         elif created or removed:
             self._base = without(self._base, removed)

@@ -8,7 +8,7 @@ import time
 from ...base.errors import Refusal
 from ...workspace.state.store import Store
 
-MOST_FILES = 500
+MAX_FILES = 500
 _HALF_LIFE_SECONDS = 5 * 24 * 3600
 _STORING_SECONDS = 2.0
 _SCHEMA = "CREATE TABLE IF NOT EXISTS frecency (path BLOB PRIMARY KEY, score REAL NOT NULL, at REAL NOT NULL);"
@@ -19,7 +19,7 @@ class Frecency:
         store.ensure(_SCHEMA)
         self._store = store
         self._lock = threading.Lock()
-        rows = store.query("SELECT path, score, at FROM frecency ORDER BY at DESC LIMIT ?", MOST_FILES)
+        rows = store.query("SELECT path, score, at FROM frecency ORDER BY at DESC LIMIT ?", MAX_FILES)
         self._entries: dict[str, tuple[float, float]] = {os.fsdecode(path): (score, at) for path, score, at in rows}
         self._unstored: set[str] = set()
         self._timer: threading.Timer | None = None
@@ -41,10 +41,10 @@ class Frecency:
             return
         now = time.time()
         with self._lock:
-            if path not in self._entries and len(self._entries) >= MOST_FILES:
+            if path not in self._entries and len(self._entries) >= MAX_FILES:
                 # A tenth at a time, so that a commit of many files does not sort for each.
                 for faint in sorted(self._entries, key=lambda each: _decayed(*self._entries[each], now))[
-                    : MOST_FILES // 10
+                    : MAX_FILES // 10
                 ]:
                     del self._entries[faint]
                     self._unstored.discard(faint)
@@ -68,7 +68,7 @@ class Frecency:
             with self._store.transaction() as database:
                 database.executemany("INSERT OR REPLACE INTO frecency VALUES (?, ?, ?)", rows)
                 oldest = "SELECT path FROM frecency ORDER BY at DESC LIMIT -1 OFFSET ?"
-                database.execute(f"DELETE FROM frecency WHERE path IN ({oldest})", (MOST_FILES,))
+                database.execute(f"DELETE FROM frecency WHERE path IN ({oldest})", (MAX_FILES,))
         except Refusal as refusal:
             logging.warning("Frecency was not stored: %s", refusal.message)
 

@@ -21,7 +21,7 @@ _BITS[128:] = 2 ** len(_COUNTED) - 1
 Scored = list[tuple[int, int]]
 
 
-class Haystack:
+class FuzzyList:
     """Is extended to `count` texts, none with a NUL. `text_at` gives one again, as the matcher does not."""
 
     def __init__(self, count: int, text_at: Callable[[int], str]) -> None:

@@ -11,12 +11,12 @@ import numpy as np
 
 from ...base.patterns.unicode import Composed, composed
 from ...base.wording import printable
-from .fuzzy_list import Haystack, Scored
+from .fuzzy_list import FuzzyList, Scored
 
 _TYPED = string.ascii_lowercase + string.digits + "."
 _SHORTEST_WITH_TYPO = 4
 _LONGEST_WITH_TYPO = 64
-_MOST_COMPARED = 100
+_MAX_COMPARED = 100
 _PATHS_AT_ONCE = 4096
 
 
@@ -41,7 +41,7 @@ def standing(path: str) -> tuple[int, int, str]:
     return len(_stem(name)), path.count("/"), path
 
 
-class Shelf:
+class NameIndex:
     """Takes sorted paths and keeps them by `standing`, so that a matcher's best few have our order of ties."""
 
     def __init__(self, paths: list[str], prefix: str) -> None:
@@ -50,8 +50,8 @@ class Shelf:
         self.paths: list[str] = list(map(paths.__getitem__, order.tolist()))
         # No method, whose cycle would keep a replaced shelf's memory until a full collection.
         self._relative = relative_at = partial(_relative, self.paths, prefix)
-        self._whole = Haystack(len(paths), relative_at)
-        self._names = Haystack(len(paths), lambda position: relative_at(position).rpartition("/")[2])
+        self._whole = FuzzyList(len(paths), relative_at)
+        self._names = FuzzyList(len(paths), lambda position: relative_at(position).rpartition("/")[2])
         # The hashes of each squeezed name and stem, alone and after its folder.
         hashes = np.empty((len(paths), 4), np.int64)
         for start in range(0, len(paths), _PATHS_AT_ONCE):
@@ -92,10 +92,10 @@ class Shelf:
             if wanted.name in (name, stem):
                 as_typed = typed_path.endswith("/" + wanted.typed) or f"/{wanted.typed}." in typed_path
                 # Among thousands of Makefiles such niceties are not worth a look at each.
-                nicety = (2 * (name == wanted.name) + as_typed) * (len(found) < _MOST_COMPARED)
+                nicety = (2 * (name == wanted.name) + as_typed) * (len(found) < _MAX_COMPARED)
                 adjacent = path.endswith(ending) or f"{folder}/{stem}".endswith(ending)
                 found.append((position, 2000 * (bool(wanted.folders) and path == ending) + 1000 * adjacent + nicety))
-                if not wanted.folders and len(found) >= max(most, _MOST_COMPARED):
+                if not wanted.folders and len(found) >= max(most, _MAX_COMPARED):
                     break
         return found
 

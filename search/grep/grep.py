@@ -16,13 +16,13 @@ from ..cursor import Cursor
 from ..query.query import Query
 from ..scope.scope import Scope
 from ..scope.skipped import Skipped
-from .scan import Text, numbered_lines
-from .search_pass import Sweep
+from .scan import ScannedText, numbered_lines
+from .search_pass import SearchPass
 
 # A longer row is clipped around its match.
 WIDEST_ROW = 1000
-_MOST_LINES = 100_000
-_MOST_PAGE_BYTES = 16 * 2**20
+_MAX_LINES = 100_000
+_MAX_PAGE_BYTES = 16 * 2**20
 # When a page is full, this many more files are tried, to learn whether a cursor would lead anywhere.
 _LOOK_AHEAD_FILES = 40
 
@@ -60,8 +60,8 @@ class Grep:
         self._workers = workers
         self._scope = scope
         self._start = start
-        self._lines_left = min(limit, _MOST_LINES)
-        self._bytes_left = min(max(REPLY_BYTES, limit * WIDEST_ROW * 2), _MOST_PAGE_BYTES)
+        self._lines_left = min(limit, _MAX_LINES)
+        self._bytes_left = min(max(REPLY_BYTES, limit * WIDEST_ROW * 2), _MAX_PAGE_BYTES)
         self._deadline = time.monotonic() + call.settings.search.time_limit_seconds
 
     def lines(self, tiers: Sequence[Query], context: int) -> Iterator[FileHits]:
@@ -98,19 +98,19 @@ class Grep:
                         break
         self._finish(sweep, 0)
 
-    def _sweep(self, query: Query, start: str) -> Sweep:
-        sweep = Sweep(self._call, self._workers, self._scope, query, start=start, deadline=self._deadline)
+    def _sweep(self, query: Query, start: str) -> SearchPass:
+        sweep = SearchPass(self._call, self._workers, self._scope, query, start=start, deadline=self._deadline)
         if not self._lines_left:
             sweep.files_left = _LOOK_AHEAD_FILES
         return sweep
 
-    def _finish(self, sweep: Sweep, tier: int) -> None:
+    def _finish(self, sweep: SearchPass, tier: int) -> None:
         self.page.skipped |= sweep.skipped
         if sweep.resume_at is not None:
             self.page.timed_out = sweep.files_left > _LOOK_AHEAD_FILES
             self.page.cursor = self.page.cursor or Cursor(tier, sweep.resume_at)
 
-    def _hits(self, sweep: Sweep, tier: int, path: str, text: Text, context: int) -> FileHits | None:
+    def _hits(self, sweep: SearchPass, tier: int, path: str, text: ScannedText, context: int) -> FileHits | None:
         utf8, matcher, earlier = text.utf8, sweep.matcher, self._start
         resumes = earlier.after and (tier, path) == earlier[:2]
         after = self._lines_done(earlier, text) if resumes else 0
@@ -139,7 +139,7 @@ class Grep:
             self.page.cursor = Cursor(tier, path, hits[-1][0], tag)
         return FileHits(path, tag, (text.data, text.codec), hits, sorted(rows.items()) if context else rows.items())
 
-    def _lines_done(self, cursor: Cursor, text: Text) -> int:
+    def _lines_done(self, cursor: Cursor, text: ScannedText) -> int:
         """Where the last page ended, in a file whose hits may have been edited since."""
         if _tag(text) == cursor.tag:
             return cursor.after
@@ -154,7 +154,7 @@ class Grep:
         return 0
 
 
-def _tag(text: Text) -> str:
+def _tag(text: ScannedText) -> str:
     if text.tag:
         return f"{text.tag:016X}"
     return tag_of(text.data) if text.utf8 is text.data else Document(text.data, text.codec).tag

@@ -25,7 +25,7 @@ from ..query.matcher import Expression, Matcher
 _SLICE_BYTES = 2**17
 
 
-class Text(NamedTuple):
+class ScannedText(NamedTuple):
     """`spans` take in every line that may match. `tag` and `is_ascii` are set only if the index knew them."""
 
     data: bytes
@@ -40,12 +40,12 @@ class Text(NamedTuple):
         return has_undecodable_bytes(self.data, self.codec, self.utf8) and matcher.may_miss_in(self.utf8)
 
 
-def text_of(data: bytes, codec: str) -> Text | Skip:
+def text_of(data: bytes, codec: str) -> ScannedText | Skip:
     utf8 = searchable(data, codec)
-    return why_not_text(data) if utf8 is None else Text(data, codec, utf8, [(0, len(utf8), 1)])
+    return why_not_text(data) if utf8 is None else ScannedText(data, codec, utf8, [(0, len(utf8), 1)])
 
 
-def load(root: str, candidate: Candidate, codec: str, matcher: Matcher) -> Text | Skip | None:
+def load(root: str, candidate: Candidate, codec: str, matcher: Matcher) -> ScannedText | Skip | None:
     """None if the file is gone, or if its nominated blocks showed that it has no match."""
     path, stamp, tag, spans, is_ascii = candidate
     try:
@@ -61,7 +61,7 @@ def load(root: str, candidate: Candidate, codec: str, matcher: Matcher) -> Text 
                     if spans == []:
                         return None
                     if len(data) == size:
-                        return Text(data, codec, data, spans or [(0, size, 1)], tag, is_ascii)
+                        return ScannedText(data, codec, data, spans or [(0, size, 1)], tag, is_ascii)
             data = read_all(descriptor, os.fstat(descriptor))
         finally:
             os.close(descriptor)
@@ -78,7 +78,7 @@ def _from_first_match(descriptor: int, spans: list[Span], matcher: Matcher) -> l
     return []
 
 
-def numbered_lines(text: Text, matcher: Matcher, after: int, check: Callable[[], None]) -> Iterator[Span]:
+def numbered_lines(text: ScannedText, matcher: Matcher, after: int, check: Callable[[], None]) -> Iterator[Span]:
     """Each matching line whose number is above `after`."""
     utf8 = text.utf8
     for counted, span_end, number in text.spans:
@@ -95,7 +95,7 @@ def numbered_lines(text: Text, matcher: Matcher, after: int, check: Callable[[],
                     yield start, stop, number
 
 
-def count_lines(text: Text, matcher: Matcher, most: int | None, check: Callable[[], None]) -> int:
+def count_lines(text: ScannedText, matcher: Matcher, most: int | None, check: Callable[[], None]) -> int:
     if not matcher.expression.within_lines:
         return matcher.occurs_in(text.utf8)
     count = 0

@@ -15,7 +15,7 @@ from ...workspace.call import Call
 from ..query.query import Query
 from ..scope.scope import Scope
 from ..scope.skipped import Skipped
-from .scan import Text, count_lines, load, sift, text_of
+from .scan import ScannedText, count_lines, load, sift, text_of
 
 # Handing over costs a few milliseconds, and starting the workers a tenth of a second.
 _HAND_OVER_SECONDS, _WARM_UP_SECONDS = 0.02, 0.04
@@ -29,7 +29,7 @@ class _OutOfTime(Exception):
     pass
 
 
-class Sweep:
+class SearchPass:
     """If it stops early, `resume_at` is the first path that it has not finished."""
 
     def __init__(
@@ -62,7 +62,7 @@ class Sweep:
         """What the index knows of the whole scope, and what this pass has met so far."""
         return self._scope.skipped(self._skipped, beyond_ascii=self.matcher.looks_beyond_ascii)
 
-    def texts(self) -> Generator[tuple[str, Text]]:
+    def texts(self) -> Generator[tuple[str, ScannedText]]:
         """The files that may match."""
         for candidate, _ in self._sifted(1):
             if text := self._load(candidate):
@@ -76,7 +76,7 @@ class Sweep:
             if count:
                 yield candidate.path, count
 
-    def _load(self, candidate: Candidate) -> Text | None:
+    def _load(self, candidate: Candidate) -> ScannedText | None:
         path = candidate.path
         if snapshot := self._scope.unsaved.get(path):
             document = snapshot.text

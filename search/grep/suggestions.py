@@ -14,12 +14,12 @@ from ..query.fuzzy import LONGEST, fuzzy_tiers
 from ..query.query import Case, compile_query
 from ..scope.scope import Scope
 from .scan import numbered_lines
-from .search_pass import Sweep
+from .search_pass import SearchPass
 
 _IDENTIFIER = re.compile(rf"\w{{3,{LONGEST}}}")
 _WORD = re.compile(r"\w+")
 _REGEX_SYNTAX = re.compile(r"[\\|+*?(\[{^$.]")
-_MOST_NAMES, _MOST_FILES, _MOST_LINES = 5, 200, 200
+_MAX_NAMES, _MAX_FILES, _MAX_LINES = 5, 200, 200
 _REGEX_SECONDS = 1.0
 
 
@@ -38,7 +38,9 @@ def matches_as_regex(
         query = compile_query(patterns, "", regex=True, case=case, word=word)
     except (InvalidParams, Refusal):
         return False
-    with closing(Sweep(call, workers, scope, query, deadline=time.monotonic() + _REGEX_SECONDS).counts(1)) as counts:
+    with closing(
+        SearchPass(call, workers, scope, query, deadline=time.monotonic() + _REGEX_SECONDS).counts(1)
+    ) as counts:
         return any(counts)
 
 
@@ -48,14 +50,14 @@ def near_matches(call: Call, workers: Workers, scope: Scope, patterns: Sequence[
         return []
     for query in fuzzy_tiers(patterns, case="insensitive", word=False):
         names: dict[str, NearMatch] = {}
-        for near in islice(_names(call, Sweep(call, workers, scope, query, most_files=_MOST_FILES)), _MOST_LINES):
+        for near in islice(_names(call, SearchPass(call, workers, scope, query, most_files=_MAX_FILES)), _MAX_LINES):
             names.setdefault(near.name, near)
         if names:
-            return sorted(names.values(), key=lambda near: abs(len(near.name) - len(patterns[0])))[:_MOST_NAMES]
+            return sorted(names.values(), key=lambda near: abs(len(near.name) - len(patterns[0])))[:_MAX_NAMES]
     return []
 
 
-def _names(call: Call, sweep: Sweep) -> Iterator[NearMatch]:
+def _names(call: Call, sweep: SearchPass) -> Iterator[NearMatch]:
     for path, text in sweep.texts():
         for start, end, number in numbered_lines(text, sweep.matcher, 0, call.check_cancelled):
             line = text.utf8[start:end]

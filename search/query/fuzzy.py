@@ -12,12 +12,12 @@ from itertools import combinations
 from ...base.errors import Refusal
 from ...indexers.content.required_literals import all_of, any_of
 from .matcher import Expression, Matcher
-from .planner import need_of
+from .planner import required_literals_of
 from .query import Case, Query, compile_query, spelled_for_matching
 from .regex_syntax import Characters, quote
 
 LONGEST = 64
-_MOST_CHARACTERS = 512
+_MAX_CHARACTERS = 512
 _ONE_TYPO_FROM, _TWO_TYPOS_FROM = 4, 10
 _CLUE_FROM = 16
 _WINDOWS = 6
@@ -30,9 +30,9 @@ def fuzzy_tiers(patterns: Sequence[str], *, case: Case, word: bool) -> Iterator[
     Under smart case, capitals count only for coming first: `userId` is still meant to find `user_id`.
     """
     patterns, as_stored = spelled_for_matching(patterns, regex=False)
-    if max(map(len, patterns)) > LONGEST or sum(map(len, patterns)) > _MOST_CHARACTERS:
+    if max(map(len, patterns)) > LONGEST or sum(map(len, patterns)) > _MAX_CHARACTERS:
         raise Refusal(
-            "too_large", f"A fuzzy pattern has at most {LONGEST} characters, and all together {_MOST_CHARACTERS}."
+            "too_large", f"A fuzzy pattern has at most {LONGEST} characters, and all together {_MAX_CHARACTERS}."
         )
     spellings = sorted({spelling for pattern in patterns for spelling in _spellings(pattern)})
     earlier, is_long = None, len(patterns) == 1 and len(patterns[0]) >= _CLUE_FROM
@@ -46,7 +46,10 @@ def fuzzy_tiers(patterns: Sequence[str], *, case: Case, word: bool) -> Iterator[
         allowed += [(spelling, 0) for spelling in spellings]
         source = f"(?{flags}:{'|'.join(_source(text, typos) for text, typos in allowed)})"
         ways = [pieces for text, typos in allowed for pieces in _intact_pieces(text, typos)]
-        need = any_of(all_of(need_of(Characters(each, True), within_lines=True) for each in pieces) for pieces in ways)
+        need = any_of(
+            all_of(required_literals_of(Characters(each, True), within_lines=True) for each in pieces)
+            for pieces in ways
+        )
         # The whole regex takes milliseconds to compile, and with a clue it often need not be.
         clue = f"(?i:{'|'.join('.*'.join(map(quote, pieces)) for pieces in ways)})" if tier and is_long else None
         yield Query(Matcher(Expression(source, word, earlier, clue, as_stored=as_stored)), need)

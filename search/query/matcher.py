@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from ...base.patterns.re2 import Searcher, searcher
 from ...base.patterns.unicode import clusters_source, has_clusters
-from .prefilter import Finder, Sieve
+from .prefilter import Finder, Prefilter
 from .regex_syntax import ascii_source
 from .unicode_regex import UnicodeRegex, has_shorthands, loose_source
 
-_MOST_RANGES = 20
+_MAX_RANGES = 20
 _EXACT_AT_ONCE = 32
 # Asking the sieve costs more than RE2 takes for this much.
 _SHORT_SKIP_BYTES = 250
@@ -35,7 +35,7 @@ class Expression(NamedTuple):
     within_lines: bool = True
     # If the source is one ASCII literal: that, and whether case is ignored, in which case it is in lower case.
     literal: tuple[bytes, bool] | None = None
-    sieve: Sieve | None = None
+    sieve: Prefilter | None = None
     # The text is matched as it is stored. Otherwise it is matched as composed, which the source is already.
     as_stored: bool = False
 
@@ -157,14 +157,14 @@ class Matcher:
         if is_ascii and self.expression.literal and not word:
             literal, ignore_case = self.expression.literal
             line, end = line.lower() if ignore_case else line, 0
-            while (start := line.find(literal, end)) >= 0 and len(ranges) < _MOST_RANGES:
+            while (start := line.find(literal, end)) >= 0 and len(ranges) < _MAX_RANGES:
                 ranges.append((start, end := start + len(literal)))
             return ranges
         if not is_ascii and self._needs_unicode(line):
-            found = [spans[0] for spans in islice(self._unicode.matches(line.decode()), _MOST_RANGES)]
+            found = [spans[0] for spans in islice(self._unicode.matches(line.decode()), _MAX_RANGES)]
             return found[:1] + [(start, end) for start, end in found[1:] if start < end]
         position, length = 0, len(line)
-        while position <= length and len(ranges) < _MOST_RANGES:
+        while position <= length and len(ranges) < _MAX_RANGES:
             start, end = self._word_span(line, position) if word else self._search(line, position, length)[0]
             if start < 0 or (start == end and ranges):
                 break

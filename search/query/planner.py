@@ -5,12 +5,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ...base.patterns.re2 import greatest_match, searcher
-from ...indexers.content.required_literals import Need, all_of, any_of, fold, literal
-from .regex_syntax import Characters, Choice, Node, OneOf, Repeat, ascii_source, has_few_members, quote
+from ...indexers.content.required_literals import RequiredLiterals, all_of, any_of, fold, literal
+from .regex_syntax import Alternation, Characters, Node, OneOf, Repeat, ascii_source, has_few_members, quote
 
-_MOST_SPELLINGS = 16
-_MOST_MEMBERS = 10
-_MOST_COPIES = 5
+_MAX_SPELLINGS = 16
+_MAX_MEMBERS = 10
+_MAX_COPIES = 5
 # Every character that has another case lies below this one.
 _ALPHABET_END = 0x20000
 _NOTHING = frozenset([b""])
@@ -27,10 +27,10 @@ class _Facts(NamedTuple):
     exact: bool
     starts: Spellings
     ends: Spellings
-    need: Need = None
+    need: RequiredLiterals = None
 
     @property
-    def whole_need(self) -> Need:
+    def whole_need(self) -> RequiredLiterals:
         return all_of([_one_of(self.starts), self.need, None if self.exact else _one_of(self.ends)])
 
 
@@ -38,7 +38,7 @@ _ANYTHING = _Facts(False, _NOTHING, _NOTHING)
 _EMPTY = _Facts(True, _NOTHING, _NOTHING)
 
 
-def need_of(node: Node, *, within_lines: bool) -> Need:
+def required_literals_of(node: Node, *, within_lines: bool) -> RequiredLiterals:
     return _facts(node, within_lines).whole_need
 
 
@@ -52,7 +52,7 @@ def _facts(node: Node, within_lines: bool) -> _Facts:
             return _class(ascii_source(source), ignore_case, within_lines) if has_few_members(source) else _ANYTHING
         case Repeat(inner, least, most):
             return _repeated(_facts(inner, within_lines), least, most)
-        case Choice(branches):
+        case Alternation(branches):
             return _either([_sequence(branch, within_lines) for branch in branches])
 
 
@@ -67,7 +67,7 @@ def _sequence(nodes: list[Node], within_lines: bool) -> _Facts:
 
 
 def _joined(left: _Facts, right: _Facts) -> _Facts:
-    if len(left.ends) * len(right.starts) > _MOST_SPELLINGS:
+    if len(left.ends) * len(right.starts) > _MAX_SPELLINGS:
         between = [None if left.exact else _one_of(left.ends), None if right.exact else _one_of(right.starts)]
         return _Facts(False, left.starts, right.ends, all_of([left.need, *between, right.need]))
     middle = frozenset(end + start for end in left.ends for start in right.starts)
@@ -89,7 +89,7 @@ def _either(branches: list[_Facts]) -> _Facts:
 def _repeated(facts: _Facts, least: int, most: int | None) -> _Facts:
     if not least:
         return _either([facts, _EMPTY]) if most == 1 else _ANYTHING
-    copies = reduce(_joined, [facts] * (min(least, _MOST_COPIES) if sum(map(len, facts.starts)) < 64 else 1))
+    copies = reduce(_joined, [facts] * (min(least, _MAX_COPIES) if sum(map(len, facts.starts)) < 64 else 1))
     # However many copies there are, so many come first and so many come last.
     return copies if least == most == 1 else copies._replace(exact=False)
 
@@ -112,12 +112,12 @@ def _class(source: str, ignore_case: bool, within_lines: bool) -> _Facts:
     alphabet, search = _alphabet(0x80 if greatest.isascii() else _ALPHABET_END), searcher(source)
     members: set[bytes] = set()
     start, end = search(alphabet, 0, len(alphabet))[0]
-    while start >= 0 and len(members) <= _MOST_MEMBERS + 1:
+    while start >= 0 and len(members) <= _MAX_MEMBERS + 1:
         members.add(fold(alphabet[start:end]))
         start, end = search(alphabet, end, len(alphabet))[0]
     if within_lines:
         members.discard(b"\n")
-    return _exactly(frozenset(members)) if 0 < len(members) <= _MOST_MEMBERS and b"\n" not in members else _ANYTHING
+    return _exactly(frozenset(members)) if 0 < len(members) <= _MAX_MEMBERS and b"\n" not in members else _ANYTHING
 
 
 @cache
@@ -129,5 +129,5 @@ def _exactly(spellings: Spellings) -> _Facts:
     return _Facts(True, spellings, spellings)
 
 
-def _one_of(spellings: Spellings) -> Need:
+def _one_of(spellings: Spellings) -> RequiredLiterals:
     return any_of(map(literal, sorted(spellings)))

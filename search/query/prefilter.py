@@ -26,7 +26,7 @@ class Needle(NamedTuple):
     ignore_case: bool
 
 
-class Sieve(NamedTuple):
+class Prefilter(NamedTuple):
     """Every matching line holds one of `needles`."""
 
     needles: tuple[Needle, ...]

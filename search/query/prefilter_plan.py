@@ -6,8 +6,8 @@ from itertools import groupby
 
 from ...base.patterns.unicode import has_one_spelling
 from ...indexers.content.required_literals import KELVIN, LONG_S
-from .prefilter import Needle, Sieve
-from .regex_syntax import Characters, Choice, Node, Repeat
+from .prefilter import Needle, Prefilter
+from .regex_syntax import Alternation, Characters, Node, Repeat
 
 _NEEDLE_COST_BYTES = 2**16
 _LONGEST_NEEDLE = 48
@@ -18,8 +18,8 @@ _TWINS = {b"k": KELVIN, b"s": LONG_S}
 _PIECE = {False: re.compile(r"[^\0\n]+"), True: re.compile(r"[\x01-\x09\x0b-\x7f]+")}
 
 
-def sieve_for(trees: Sequence[Node]) -> Sieve | None:
-    needles = _needles(Choice([[tree] for tree in trees]))
+def sieve_for(trees: Sequence[Node]) -> Prefilter | None:
+    needles = _needles(Alternation([[tree] for tree in trees]))
     is_exact = all(map(_is_its_own_needle, trees))
     if _shortest(needles) < (1 if is_exact else _SHORTEST_INEXACT_NEEDLE):
         return None
@@ -27,17 +27,17 @@ def sieve_for(trees: Sequence[Node]) -> Sieve | None:
     twins = [Needle(twin, False) for letter, twin in _TWINS.items() if letter in caseless]
     # One literal compiles as quickly as it would for RE2, which is then seldom needed.
     cost = 0 if is_exact and len(trees) == 1 else _NEEDLE_COST_BYTES * len(needles)
-    return Sieve((*dict.fromkeys(needles), *twins), cost, is_exact)
+    return Prefilter((*dict.fromkeys(needles), *twins), cost, is_exact)
 
 
 def _needles(node: Node) -> list[Needle]:
     """Empty if a match need hold none."""
     match node:
         case Characters():
-            return _needles(Choice([[node]]))
+            return _needles(Alternation([[node]]))
         case Repeat(inner, least, _) if least:
             return _needles(inner)
-        case Choice(branches):
+        case Alternation(branches):
             best = [max(_options(branch), key=_shortest, default=list[Needle]()) for branch in branches]
             return [needle for needles in best for needle in needles] if all(best) else []
         case _:

@@ -9,18 +9,18 @@ from ...base.patterns.re2 import RegexError, searcher
 from ...base.patterns.unicode import composed
 from ...base.wording import printable
 from ...hashline.document import with_lf
-from ...indexers.content.required_literals import Need, any_of
+from ...indexers.content.required_literals import RequiredLiterals, any_of
 from .matcher import Expression, Matcher
-from .planner import need_of
+from .planner import required_literals_of
 from .prefilter_plan import sieve_for
-from .regex_syntax import Characters, Choice, Node, asks_for_marks, parse, quote
+from .regex_syntax import Alternation, Characters, Node, asks_for_marks, parse, quote
 
 Case = Literal["smart", "sensitive", "insensitive"]
 
 
 class Query(NamedTuple):
     matcher: Matcher
-    need: Need
+    need: RequiredLiterals
 
 
 def check_patterns(patterns: Sequence[str], field: str, *, within_lines: bool = True) -> None:
@@ -64,7 +64,7 @@ def compile_query(
             matcher.compile()
     except RegexError as error:
         raise Refusal("too_large", f"The patterns cannot be compiled together ({error}). Send fewer.") from None
-    return Query(matcher, any_of(need_of(tree, within_lines=within_lines) for tree in trees))
+    return Query(matcher, any_of(required_literals_of(tree, within_lines=within_lines) for tree in trees))
 
 
 def spelled_for_matching(patterns: Sequence[str], *, regex: bool) -> tuple[Sequence[str], bool]:
@@ -88,7 +88,7 @@ def _has_upper(pattern: str, field: str, regex: bool) -> bool:
     return parse(pattern, ignore_case=False, within_lines=False).has_upper_case
 
 
-def _parse(pattern: str, field: str, ignore_case: bool, within_lines: bool) -> tuple[Choice, str]:
+def _parse(pattern: str, field: str, ignore_case: bool, within_lines: bool) -> tuple[Alternation, str]:
     try:
         searcher(pattern)
         return parse(pattern, ignore_case=ignore_case, within_lines=within_lines)[:2]

@@ -50,17 +50,17 @@ class Repeat(NamedTuple):
     most: int | None
 
 
-class Choice(NamedTuple):
+class Alternation(NamedTuple):
     """Each branch is a sequence."""
 
     branches: list[list["Node"]]
 
 
-Node = Characters | OneOf | Repeat | Choice
+Node = Characters | OneOf | Repeat | Alternation
 
 
-class Parsed(NamedTuple):
-    tree: Choice
+class ParsedRegex(NamedTuple):
+    tree: Alternation
     # The same regex, safe to join with others, and with every anchor at a line's border if that was asked for.
     source: str
     has_upper_case: bool
@@ -115,9 +115,9 @@ def asks_for_marks(pattern: str, *, regex: bool) -> bool:
     return False
 
 
-def parse(pattern: str, *, ignore_case: bool, within_lines: bool) -> Parsed:
-    open_groups: list[tuple[Choice, bool]] = []
-    group = Choice([[]])
+def parse(pattern: str, *, ignore_case: bool, within_lines: bool) -> ParsedRegex:
+    open_groups: list[tuple[Alternation, bool]] = []
+    group = Alternation([[]])
     pieces: list[str] = []
     has_upper_case = False
     for token in TOKEN.finditer(pattern):
@@ -148,14 +148,14 @@ def parse(pattern: str, *, ignore_case: bool, within_lines: bool) -> Parsed:
         else:
             if token["scope"] != ")":
                 open_groups.append((group, ignore_case))
-                group = Choice([[]])
+                group = Alternation([[]])
                 sequence.append(group)
             if len(open_groups) > _DEEPEST:
                 raise RegexError(f"groups are nested more than {_DEEPEST} deep")
             ignore_case = "i" not in (token["off"] or "") and (ignore_case or "i" in (token["on"] or ""))
             piece = "(?:" if token["open"] else piece
         pieces.append(piece)
-    return Parsed(group, "".join(pieces), has_upper_case)
+    return ParsedRegex(group, "".join(pieces), has_upper_case)
 
 
 def _bounds(token: re.Match[str]) -> tuple[int, int | None]:

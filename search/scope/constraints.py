@@ -30,7 +30,7 @@ _BRACES = re.compile(r"(?<!\\)\{([^{}]+)\}")
 _PLAIN_END = re.compile(r"[^*?\]\\/]*\Z")
 _SEGMENT = re.compile(r"/[^/]+/")
 _SCOPE_FOLDER = re.compile(r"@[^/]+/")
-_MOST_SPELLINGS = 256
+_MAX_SPELLINGS = 256
 
 
 class Term(NamedTuple):
@@ -121,9 +121,9 @@ def parse_constraints(words: Sequence[str], paths: Paths, field: str) -> Constra
 
 def spellings_of(glob: str, field: str) -> list[str]:
     """What its braces stand for."""
-    spellings = list(islice(_expanded(glob), _MOST_SPELLINGS + 1)) if glob.count("{") < 64 else []
-    if not 0 < len(spellings) <= _MOST_SPELLINGS:
-        raise Refusal("too_large", f"The braces in `{field}` stand for more than {_MOST_SPELLINGS} globs.")
+    spellings = list(islice(_expanded(glob), _MAX_SPELLINGS + 1)) if glob.count("{") < 64 else []
+    if not 0 < len(spellings) <= _MAX_SPELLINGS:
+        raise Refusal("too_large", f"The braces in `{field}` stand for more than {_MAX_SPELLINGS} globs.")
     return spellings
 
 

@@ -8,7 +8,7 @@ from ...base.errors import Refusal
 from ...indexers.files.file_list import FileList
 
 # When more files than this have changed, that says little about any of them.
-_MOST_CHANGED = 500
+_MAX_CHANGED = 500
 # Up to here git answers in a few milliseconds, so ranking waits for it.
 _FEW_FILES = 2000
 _TIMEOUT_SECONDS = 2.0
@@ -52,9 +52,9 @@ class GitState:
         try:
             with suppress(Refusal):
                 states = self.states()
-                if len(states) > _MOST_CHANGED:
+                if len(states) > _MAX_CHANGED:
                     states = {path: letters for path, letters in states.items() if letters != "??"}
-                self._changed = frozenset(states if len(states) <= _MOST_CHANGED else ())
+                self._changed = frozenset(states if len(states) <= _MAX_CHANGED else ())
         finally:
             with self._lock:
                 self._rested_at = started + _RESTING_FACTOR * (time.monotonic() - started)

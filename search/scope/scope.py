@@ -12,10 +12,10 @@ import numpy as np
 from ...base.errors import Refusal
 from ...base.limits import WORKSPACE_FILES
 from ...indexers.content.content_index import Part, without
-from ...indexers.content.required_literals import Need
+from ...indexers.content.required_literals import RequiredLiterals
 from ...indexers.content.text import Candidate, Skip
 from ...indexers.files.file_list import FileList
-from ...indexers.files.tree import Closed, Tree, every_file, is_hidden
+from ...indexers.files.tree import Closed, FileTree, every_file, is_hidden
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 from .constraints import Constraints
@@ -81,7 +81,7 @@ class Scope:
         skipped.update((path, "nul_bytes") for path in self.constraints.named if skipped.get(path) == "binary")
         return skipped
 
-    def candidates(self, need: Need, start: str = "", *, within_lines: bool = True) -> Iterator[Candidate]:
+    def candidates(self, need: RequiredLiterals, start: str = "", *, within_lines: bool = True) -> Iterator[Candidate]:
         """In path order."""
         streams = [
             segment.candidates(need, live, start, within_lines=within_lines)
@@ -140,7 +140,7 @@ def _files_below(
     """Of a folder that is not listed. In a nested repository, that repository's own ignore rules apply."""
     root = call.workspace.root
     if repository := next(filter(top.startswith, nested), None):
-        tree = Tree(os.path.join(root, repository[:-1]), lambda _: call.check_cancelled(), _ignore, _ignore)
+        tree = FileTree(os.path.join(root, repository[:-1]), lambda _: call.check_cancelled(), _ignore, _ignore)
         tree.most_files = WORKSPACE_FILES
         tree.scan()
         inside = top.removeprefix(repository)

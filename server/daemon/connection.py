@@ -37,7 +37,7 @@ from .remote_editor import DID_CHANGE_MODIFIED, DID_CHANGE_WITHHELD, RemoteEdito
 from .requests import Requests
 
 _TOOLS_BY_METHOD = {tool.method: tool for tool in TOOLS}
-_MOST_UNREAD_BYTES = 256 * 2**20
+_MAX_UNREAD_BYTES = 256 * 2**20
 _LONGEST_SESSION_NAME = 200
 _CLOSING_SECONDS = 10
 _DID_LOG = "pillion/didLog"
@@ -110,7 +110,7 @@ class Connection(asyncio.Protocol):
 
     def write(self, data: bytes) -> None:
         if self._transport and not self._transport.is_closing():
-            if self._transport.get_write_buffer_size() > _MOST_UNREAD_BYTES:
+            if self._transport.get_write_buffer_size() > _MAX_UNREAD_BYTES:
                 self._transport.abort()
             else:
                 self._transport.write(data)

@@ -5,21 +5,21 @@ from contextlib import ExitStack
 
 from ...indexers.files.file_list import FileEvent
 from ...indexers.syntax.trees import SyntaxTrees
-from ...proxy.client.documents import Event
-from ...proxy.diagnostics.delivery import Reviews
+from ...proxy.client.documents import DocumentEvent
+from ...proxy.diagnostics.delivery import DiagnosticsDelivery
 from ...proxy.proxy import Proxy
-from ...proxy.workspace_index import Index
+from ...proxy.workspace_index import WorkspaceIndex
 from ...search.search import Search
 from ...workspace.state.trust import Trust
 from ...workspace.workspace import Workspace
 
-_EVENTS = {"created": Event.CREATED, "changed": Event.CHANGED, "removed": Event.DELETED}
+_EVENTS = {"created": DocumentEvent.CREATED, "changed": DocumentEvent.CHANGED, "removed": DocumentEvent.DELETED}
 
 
 def build_proxy(
     workspace: Workspace, search: Search, syntax: SyntaxTrees, trust: Trust, cleanup: ExitStack
-) -> tuple[Proxy, Reviews]:
-    proxy = Proxy(workspace, Index(search, syntax), trust)
+) -> tuple[Proxy, DiagnosticsDelivery]:
+    proxy = Proxy(workspace, WorkspaceIndex(search, syntax), trust)
     cleanup.callback(proxy.pool.close)
 
     def tell_proxy(events: Sequence[FileEvent]) -> None:
@@ -27,6 +27,6 @@ def build_proxy(
             proxy.note(event.path, _EVENTS[event.kind])
 
     search.files.listeners.append(tell_proxy)
-    reviews = Reviews(proxy)
+    reviews = DiagnosticsDelivery(proxy)
     cleanup.callback(reviews.close)
     return proxy, reviews

@@ -26,9 +26,9 @@ from .host import Host
 # Runs in a thread, and is given the event that cancels it.
 Work = Callable[[threading.Event], object]
 
-_MOST_WAITING = 10_000
-_MOST_WAITING_BYTES = 256 * 2**20
-_MOST_QUERIES_AT_ONCE = 8
+_MAX_WAITING = 10_000
+_MAX_WAITING_BYTES = 256 * 2**20
+_MAX_QUERIES_AT_ONCE = 8
 # Building one this large leaves holes in the heap.
 _LARGE_REPLY_BYTES = 2**18
 
@@ -59,7 +59,7 @@ class Requests:
         request_id = request["id"]
         if request_id in self._open:
             raise WireError(INVALID_REQUEST, f"A request with id {request_id!r} is still open.", request_id)
-        if len(self._open) >= _MOST_WAITING or self._open_bytes > _MOST_WAITING_BYTES:
+        if len(self._open) >= _MAX_WAITING or self._open_bytes > _MAX_WAITING_BYTES:
             raise WireError(REFUSED, "Too many requests are open. Read the replies.", request_id, {"reason": "limit"})
         self._open[request_id] = job = _Job(request, size, work, ordered, threading.Event())
         self._open_bytes += size
@@ -99,7 +99,7 @@ class Requests:
                 self._host.ordered_threads.submit(self._work_on, job)
             else:
                 self._queries_ready.append(job)
-        while self._queries_ready and self._queries_running < _MOST_QUERIES_AT_ONCE:
+        while self._queries_ready and self._queries_running < _MAX_QUERIES_AT_ONCE:
             self._queries_running += 1
             self._host.query_threads.submit(self._work_on, self._queries_ready.popleft())
 

@@ -16,7 +16,7 @@ from ..client.link import Suspended, Unavailable
 from ..version import VERSION
 from .channel import Lost
 from .listing import listing
-from .session import Declaration, Session, only_reads
+from .session import Declaration, McpSession, only_reads
 
 _INSTRUCTIONS = """\
 Use these tools to read, search and change files in this workspace: they see text that is still unsaved \
@@ -42,10 +42,10 @@ _LOST_TWICE = "server_failed: The Pillion server went away twice while it worked
 
 
 def serve(folder: str, session: str, groups: Collection[str]) -> None:
-    asyncio.run(_serve(Session(folder, session), groups))
+    asyncio.run(_serve(McpSession(folder, session), groups))
 
 
-async def _serve(session: Session, groups: Collection[str]) -> None:
+async def _serve(session: McpSession, groups: Collection[str]) -> None:
     tools = _Tools(session, groups)
     server = Server[Any](
         "pillion", version=VERSION, instructions=_INSTRUCTIONS, on_list_tools=tools.list, on_call_tool=tools.call
@@ -59,13 +59,13 @@ async def _serve(session: Session, groups: Collection[str]) -> None:
         await session.end()
 
 
-def _end_by_signal(session: Session, number: signal.Signals) -> None:
+def _end_by_signal(session: McpSession, number: signal.Signals) -> None:
     signal.signal(number, signal.SIG_DFL)
     asyncio.create_task(session.end()).add_done_callback(lambda _: signal.raise_signal(number))
 
 
 class _Tools:
-    def __init__(self, session: Session, groups: Collection[str]) -> None:
+    def __init__(self, session: McpSession, groups: Collection[str]) -> None:
         self._session = session
         self._groups = set(groups)
         self._unlocked: Collection[str] = ()

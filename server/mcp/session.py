@@ -14,7 +14,7 @@ from .channel import Channel, Lost
 # An entry of `pillion/tools`.
 Declaration = dict[str, Any]
 
-_MOST_REVISIONS = 10_000
+_MAX_REVISIONS = 10_000
 _ATTEMPTS = 2
 _LAST_REPORT_SECONDS = 1
 _GOES_AWAY = "The Pillion daemon goes away as soon as it is reached. `pillion status` may say why."
@@ -25,7 +25,7 @@ def only_reads(tool: Declaration, params: Message) -> bool:
     return tool["readOnly"] or action in tool["readOnlyActions"]
 
 
-class Session:
+class McpSession:
     def __init__(self, folder: str, name: str) -> None:
         self._folder = folder
         self._name = name
@@ -34,7 +34,7 @@ class Session:
         self._declarations: list[Declaration] = []
         self._has_started = False
         # The daemon stores sessions behind the requests, so one that is killed forgets its last moments.
-        self._shown = FIFOCache[tuple[str, str], Ranges](_MOST_REVISIONS)
+        self._shown = FIFOCache[tuple[str, str], Ranges](_MAX_REVISIONS)
 
     async def declarations(self) -> list[Declaration]:
         await self._open_channel()

@@ -5,7 +5,7 @@ import random
 import frizbee
 import pytest
 
-from pillion.search.find.fuzzy_list import Haystack
+from pillion.search.find.fuzzy_list import FuzzyList
 
 CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCXYZ019._-/ +"
 RARE = "éÉßİı\u212a\u017f日😀\ufffd"
@@ -30,7 +30,7 @@ def test_a_haystack_answers_as_the_matcher_does_alone(seed):
     rng = random.Random(seed)
     texts = [drawn(rng, rng.randint(1, 24)) for _ in range(1500)] + [""]
     copied = []
-    haystack = Haystack(len(texts), lambda position: copied.append(position) or texts[position])
+    haystack = FuzzyList(len(texts), lambda position: copied.append(position) or texts[position])
     haystack.extend(texts[:700])
     haystack.extend(texts[700:])
     narrowed = 0

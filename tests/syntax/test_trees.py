@@ -14,7 +14,7 @@ from pillion.hashline.document import Document
 from pillion.hashline.splice import Splice
 from pillion.indexers.languages.grammars import PYTHON, grammar_by_name
 from pillion.indexers.syntax.parsed import parse, reparse
-from pillion.indexers.syntax.parsers import Text, patch_of
+from pillion.indexers.syntax.parsers import TextToParse, patch_of
 from pillion.indexers.syntax.trees import SyntaxTrees
 from support.client import wait_until
 
@@ -105,10 +105,10 @@ def test_warnings_about_indentation_agree_with_python(trees):
 def test_a_read_parses_ahead_and_the_edit_builds_on_it(trees):
     before, splices = Document(b"a = 1\n"), [Splice(1, 0, ["b = 2"])]
     trees.expect_edit("a.py", before)
-    wait_until(lambda: trees.cache.is_held(Text(before, PYTHON).key))
+    wait_until(lambda: trees.cache.is_held(TextToParse(before, PYTHON).key))
     after = before.spliced(splices)
     assert trees.new_faults("a.py", before, after, splices) == []
-    assert trees.parsers.ask(attrgetter("is_incremental"), [Text(after, PYTHON)])
+    assert trees.parsers.ask(attrgetter("is_incremental"), [TextToParse(after, PYTHON)])
 
 
 def test_trees_and_workers_are_bounded_under_threads(trees):
@@ -128,7 +128,7 @@ def test_trees_and_workers_are_bounded_under_threads(trees):
 def test_a_tree_too_large_to_keep_lasts_as_long_as_its_document(trees):
     trees.cache.max_bytes_each = 10
     document = Document(b"a = 1\n")
-    key = Text(document, PYTHON).key
+    key = TextToParse(document, PYTHON).key
     trees.block_at("a.py", document, 1)
     trees.block_at("a.py", Document(b"b = 1\n"), 1)
     assert trees.cache.is_held(key)

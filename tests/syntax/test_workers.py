@@ -16,7 +16,7 @@ from pillion.base.system.workers.worker import Setup
 from pillion.hashline.document import Document
 from pillion.indexers.languages.grammars import PYTHON
 from pillion.indexers.syntax.parsed import Unparsed
-from pillion.indexers.syntax.parsers import SETUP, Parsers, Text
+from pillion.indexers.syntax.parsers import SETUP, Parsers, TextToParse
 from pillion.indexers.syntax.questions import outline
 from pillion.workspace.syntax import carry_on
 from support.client import PATIENCE, wait_until
@@ -168,7 +168,7 @@ def test_each_limit_ends_the_worker_once(parsers, call, problem):
 
 
 def test_only_the_slow_one_of_two_texts_is_blamed(parsers):
-    slow, quick = Text(Document(b"a=1\n" * 1_000_000), PYTHON), Text(Document(b"a = 1\n"), PYTHON)
+    slow, quick = TextToParse(Document(b"a=1\n" * 1_000_000), PYTHON), TextToParse(Document(b"a = 1\n"), PYTHON)
     with pytest.raises(Unparsed):
         parsers.ask(operator.is_, [slow, quick])
     assert parsers.ask(outline, [quick]).symbols

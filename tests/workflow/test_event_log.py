@@ -29,7 +29,7 @@ def totals(events):
 
 
 def test_compaction_preserves_every_fold_for_two_processes(tmp_path, monkeypatch):
-    monkeypatch.setattr(event_log, "MOST_EVENTS", 300)
+    monkeypatch.setattr(event_log, "MAX_EVENTS", 300)
     monkeypatch.setattr(event_log, "_PAGE", 40)
     chance, logs, events, questions = random.Random(7), [open_log(tmp_path), open_log(tmp_path)], [], [0]
     logs[0].ask(ASKED, {}, 0)

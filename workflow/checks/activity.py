@@ -6,7 +6,7 @@ from ...workspace.call import Call
 from ...workspace.state.events import Event, Fold, State
 from ...workspace.workspace import Workspace
 
-_MOST_PATHS = 50_000
+_MAX_PATHS = 50_000
 
 
 class Activity(NamedTuple):
@@ -24,7 +24,7 @@ def _step(state: State, event: Event) -> None:
     state.setdefault("since", event.id - 1)
     if event.name == "commit":
         paths: dict[str, int] = state.setdefault("paths", {})
-        for path in event.data["paths"][: _MOST_PATHS - len(paths)]:
+        for path in event.data["paths"][: _MAX_PATHS - len(paths)]:
             paths.setdefault(path, event.data["id"])
     elif event.name == "effect":
         state.setdefault("effects", {})[event.data["tool"]] = event.data["success"]

@@ -17,7 +17,7 @@ from ...indexers.files.stamps import is_unsettled, stamp_of
 from ...workspace.state.store import Store
 from .listing import digest_on_disk, unignored
 
-_MOST_HISTORY = 300_000
+_MAX_HISTORY = 300_000
 _FILES_PER_BATCH = 256
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS content (path BLOB PRIMARY KEY, stamp INTEGER NOT NULL, digest BLOB NOT NULL) WITHOUT ROWID;
@@ -139,7 +139,7 @@ class Contents:
             rows = ((os.fsencode(path), found[path], digest) for path, digest in fresh.items())
             database.executemany("INSERT OR REPLACE INTO content VALUES (?, ?, ?)", rows)
             sql = "SELECT version FROM content_history WHERE rowid = (SELECT max(rowid) FROM content_history) - ?"
-            (oldest,) = database.execute(sql, (_MOST_HISTORY,)).fetchone() or (1,)
+            (oldest,) = database.execute(sql, (_MAX_HISTORY,)).fetchone() or (1,)
             database.execute("DELETE FROM content_history WHERE version <= ?", (oldest,))
             database.execute("UPDATE content_versions SET oldest = max(oldest, ?), latest = ?", (oldest, version))
         self._version, self._stamps = version, found

@@ -10,7 +10,7 @@ from ...workspace.state.events import Event, EventLog, Fold, State
 from .check import EventCheck, EventMatch, Finding
 from .globs import Globs
 
-_MOST_SESSIONS = 256
+_MAX_SESSIONS = 256
 
 
 def _step(state: State, event: Event) -> None:
@@ -24,7 +24,7 @@ def _step(state: State, event: Event) -> None:
         state["best"] = max(state.get("best", 0), counts[key])
     elif state["after"] is not None and _matches(state["after"], event):
         counts.setdefault(key, 0)
-    if len(counts) > _MOST_SESSIONS:
+    if len(counts) > _MAX_SESSIONS:
         del counts[next(iter(counts))]
 
 

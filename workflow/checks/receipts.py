@@ -23,9 +23,9 @@ from .configured import Configured, advice_for_no_checks, configured
 from .contents import Contents, Touch
 from .globs import Globs, is_own_file
 
-_MOST_RECEIPTS = 1000
+_MAX_RECEIPTS = 1000
 # An undo may bring an earlier receipt's content back.
-_MOST_CANDIDATES = 16
+_MAX_CANDIDATES = 16
 _TAIL_LINES, _TAIL_CHARACTERS = 40, 4000
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00-\x08\x0e-\x1f]")
 _SCHEMA = """
@@ -114,7 +114,7 @@ class Receipts:
     def recent(self, name: str) -> list[Receipt]:
         """Newest first."""
         sql = "SELECT * FROM receipts WHERE name = ? ORDER BY id DESC LIMIT ?"
-        return [_receipt(row) for row in self._store.query(sql, name, _MOST_CANDIDATES)]
+        return [_receipt(row) for row in self._store.query(sql, name, _MAX_CANDIDATES)]
 
     def failures_near(self, check: Configured, version: int) -> list[Receipt]:
         """Those that count and have this definition, the nearest to that version first."""
@@ -122,9 +122,7 @@ class Receipts:
             "SELECT * FROM receipts WHERE name = ? AND definition = ? AND counts"
             " AND (exit_code IS NOT 0 OR problem IS NOT NULL) ORDER BY abs(version - ?), id LIMIT ?"
         )
-        return [
-            _receipt(row) for row in self._store.query(sql, check.name, check.definition, version, _MOST_CANDIDATES)
-        ]
+        return [_receipt(row) for row in self._store.query(sql, check.name, check.definition, version, _MAX_CANDIDATES)]
 
     def current(self, check: Configured) -> Receipt | None:
         """The latest that is for this content and this definition, whether it passed or not."""
@@ -200,7 +198,7 @@ class Receipts:
         with self._store.transaction() as database:
             sql = f"INSERT INTO receipts VALUES (NULL{', ?' * len(row)}) RETURNING *"
             receipt = _receipt(database.execute(sql, row).fetchone())
-            database.execute("DELETE FROM receipts WHERE id <= ?", (receipt.id - _MOST_RECEIPTS,))
+            database.execute("DELETE FROM receipts WHERE id <= ?", (receipt.id - _MAX_RECEIPTS,))
         elsewhere = None if self.contents.root == call.workspace.root else self.contents.root
         call.workspace.events.add(
             call.session.name, "receipt", **receipt.fields, success=receipt.passed, root=elsewhere

@@ -37,7 +37,7 @@ STRATEGIES = {
 }
 
 
-class Candidate(NamedTuple):
+class SkillCandidate(NamedTuple):
     id: str
     errsig: str
     sessions: int
@@ -53,7 +53,7 @@ class Analysis:
         signals = _signals(records[-RECENT:], _RECURRING)
         self.recurring = {signal: count for signal, count in signals.items() if signal.startswith("errsig:")}
         self.candidates = [
-            Candidate(errsig.replace("errsig:", "promote_"), errsig, count)
+            SkillCandidate(errsig.replace("errsig:", "promote_"), errsig, count)
             for errsig, count in self.recurring.items()
             if count >= _PROMOTABLE
         ]

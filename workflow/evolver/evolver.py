@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...base.errors import InvalidParams, Refusal
 from ...base.file_names import escaped
 from ...base.system.whole_files import create_whole
-from .analysis import DEFAULT_TRAITS, RECENT, STRATEGIES, WINDOW, Analysis, Candidate
+from .analysis import DEFAULT_TRAITS, RECENT, STRATEGIES, WINDOW, Analysis, SkillCandidate
 from .files import DIGEST, DISABLED, EVENTS, STRATEGY, EvolverFiles, History, Personality, lines_of
 from .record import Record
 
@@ -38,7 +38,7 @@ sessions below. Fill in the three sections, then remove `disable-model-invocatio
 """
 
 
-class Report(NamedTuple):
+class EvolverReport(NamedTuple):
     analysis: Analysis
     traits: dict[str, float]
     corrupt: int
@@ -61,10 +61,10 @@ class Evolver:
     def is_disabled(self) -> bool:
         return self.files.has(DISABLED)
 
-    def report(self) -> Report:
+    def report(self) -> EvolverReport:
         return self._report(self.files.personality().traits)
 
-    def run(self) -> Report:
+    def run(self) -> EvolverReport:
         with self.files.changing():
             return self._run()
 
@@ -134,12 +134,12 @@ class Evolver:
                 self.files.write(DISABLED, [])
             self.files.log("enabled" if on else "disabled")
 
-    def _report(self, traits: dict[str, float]) -> Report:
+    def _report(self, traits: dict[str, float]) -> EvolverReport:
         records, corrupt = self.files.history(WINDOW)
         chosen = next((name for name in self.files.lines(STRATEGY) if name in STRATEGIES), None)
-        return Report(Analysis(records, chosen), traits, corrupt)
+        return EvolverReport(Analysis(records, chosen), traits, corrupt)
 
-    def _run(self) -> Report:
+    def _run(self) -> EvolverReport:
         personality = self.files.personality()
         report, seen = self._report(personality.traits), set(personality.seen)
         keys = [record.key for record in report.analysis.records]
@@ -157,11 +157,11 @@ class Evolver:
         if moves := [f"{name} {old[name]:g} -> {new[name]:g}" for name in new if new[name] != old[name]]:
             self.files.log(f"personality: {', '.join(moves)} ({why})")
 
-    def _write_digest(self, report: Report) -> None:
+    def _write_digest(self, report: EvolverReport) -> None:
         self.files.write(DIGEST, report.digest.splitlines())
 
 
-def _skill(candidate: Candidate, records: Sequence[Record]) -> str:
+def _skill(candidate: SkillCandidate, records: Sequence[Record]) -> str:
     examples = [
         escaped(f"- {each.timestamp}, {each.outcome}: {each.summary} ({each.session_file or each.cwd})")
         for each in records

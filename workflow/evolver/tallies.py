@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from ...workspace.state.events import Event, Fold, State
 
-_MOST_SESSIONS = 256
-_MOST_SIGNATURES = 16
-_MOST_WEEKS = 8
+_MAX_SESSIONS = 256
+_MAX_SIGNATURES = 16
+_MAX_WEEKS = 8
 _LONG_BASH_MS = 60_000
 # A session in which none of these has happened is no agent's, and leaves no line.
 _BEGINNINGS = ("session_start", "turn_start", "tool_result")
@@ -27,12 +27,12 @@ def _step_sessions(state: State, event: Event) -> None:
     _count(tally, event)
     if event.name != "session_end":
         tallies[event.session] = tally
-        if len(tallies) > _MOST_SESSIONS:
+        if len(tallies) > _MAX_SESSIONS:
             # Sessions that nothing will ever end go first.
             del tallies[min(tallies, key=lambda name: "server" in tallies[name] or "started" in tallies[name])]
     elif "first" in tally and not tally.get("off"):
         ended.append(tally | {"id": event.id, "session": event.session, "vanished": event.data.get("vanished", False)})
-        del ended[:-_MOST_SESSIONS]
+        del ended[:-_MAX_SESSIONS]
 
 
 def _count(tally: State, event: Event) -> None:
@@ -63,7 +63,7 @@ def _count_result(tally: State, data: State) -> None:
         _add(tally, "edits")
     if data.get("tool") == "bash" and data.get("durationMs", 0) >= _LONG_BASH_MS:
         _add(tally, "longBash")
-    if "errsig" in data and len(signatures := tally.setdefault("errsigs", {})) < _MOST_SIGNATURES:
+    if "errsig" in data and len(signatures := tally.setdefault("errsigs", {})) < _MAX_SIGNATURES:
         signatures[data["errsig"]] = None
 
 
@@ -76,7 +76,7 @@ def _step_weeks(state: State, event: Event) -> None:
         _add(week, "calls")
         if "reason" in event.data:
             _add(week["refusals"], event.data["reason"])
-    if len(state) > _MOST_WEEKS:
+    if len(state) > _MAX_WEEKS:
         del state[min(state)]
 
 

@@ -17,14 +17,14 @@ from ..checks.receipts import Receipt, Receipts
 from .old_texts import OldTexts
 from .task import Mark, Task
 
-_MOST_SAVED_FILES = 2000
-_MOST_SAVES_OF_A_FILE = 4
+_MAX_SAVED_FILES = 2000
+_MAX_SAVES_OF_A_FILE = 4
 
 
 def _note_save(state: State, event: Event) -> None:
     (path,) = event.data["paths"]
-    state[path] = [*state.pop(path, []), (event.data["tag"], event.data["editor"], event.time)][-_MOST_SAVES_OF_A_FILE:]
-    if len(state) > _MOST_SAVED_FILES:
+    state[path] = [*state.pop(path, []), (event.data["tag"], event.data["editor"], event.time)][-_MAX_SAVES_OF_A_FILE:]
+    if len(state) > _MAX_SAVED_FILES:
         del state[next(iter(state))]
 
 
@@ -39,7 +39,7 @@ class Start(NamedTuple):
     is_known: bool = True
 
 
-class Blame:
+class Authorship:
     """As of the last look at the content."""
 
     def __init__(

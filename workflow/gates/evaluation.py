@@ -21,7 +21,7 @@ from ..checks.file_checks import dirty_paths
 from ..checks.globs import Globs
 from ..checks.receipts import Receipt
 from ..prompts.protocols import FIRST_CALLS
-from .authorship import Blame
+from .authorship import Authorship
 from .gates import Gates
 from .removals import removal_warnings
 from .routing import escalated, missing_tools
@@ -31,14 +31,14 @@ from .task import Criterion, Mark, Task
 GATE = "structural_gate"
 STOP_HONESTLY = f'{GATE} {{"outcome": "blocked", "reason": ...}}'
 _MAX_FILES_FOR_REMOVALS = 200
-_MOST_ERRORS = 10
+_MAX_ERRORS = 10
 _LONGEST_OUTPUT = 1500
 
 
-class Inquiry:
+class Evaluation:
     """`unmet` fails the task, by keys that stay the same from run to run. `doubts` only keep it from passing."""
 
-    def __init__(self, gates: Gates, call: Call, task: Task, blame: Blame, *, runs_checks: bool) -> None:
+    def __init__(self, gates: Gates, call: Call, task: Task, blame: Authorship, *, runs_checks: bool) -> None:
         self._gates, self._call, self._task, self._blame = gates, call, task, blame
         self._evidence, self._receipts = gates.evidence, gates.receipts
         self._asking = self._evidence.asking_for(call)._replace(runs_checks=runs_checks, changed=list(blame.own))
@@ -53,7 +53,7 @@ class Inquiry:
         # The end of the first failing check's output, so that nobody must run it again to learn why.
         self.output = ""
 
-    def conduct(self, now: Mark, unsaved: Iterable[str]) -> "Inquiry":
+    def conduct(self, now: Mark, unsaved: Iterable[str]) -> "Evaluation":
         self._protocol()
         self._scope()
         self._unsaved(list(unsaved))
@@ -215,11 +215,11 @@ class Inquiry:
         baseline = baseline_of_task(call, self._blame, lambda path: path.endswith(endings))
         errors = self._errors_since(baseline)
         new = [each for each in errors if each.age == "new"]
-        for each in new[:_MOST_ERRORS]:
+        for each in new[:_MAX_ERRORS]:
             what = f"new error at {call.paths.name(each.path)}:{each.line}: {each.message}"
             self._fail(f"error {each.path} {each.message}", what, f"Mend it, then call {GATE}")
-        if len(new) > _MOST_ERRORS:
-            self._fail("errors", f"{len(new) - _MOST_ERRORS:,} more new errors", "Call lsp for the diagnostics")
+        if len(new) > _MAX_ERRORS:
+            self._fail("errors", f"{len(new) - _MAX_ERRORS:,} more new errors", "Call lsp for the diagnostics")
         if unsure := [each for each in errors if each.age == "unknown"]:
             self.doubts.append(f"there are errors that may or may not be older than this task: {self._places(unsure)}")
         code = [path for path in self._blame.own if self._is_code(path)]

@@ -13,23 +13,23 @@ from ...workspace.state.events import Event, Fold, State
 from ..checks.activity import activity_of
 from ..checks.evidence import Evidence
 from ..checks.globs import Globs
-from .authorship import SAVES, Blame, spelled
+from .authorship import SAVES, Authorship, spelled
 from .old_texts import OldTexts
-from .task import MOST_TASKS, Mark, Task, Tasks
+from .task import MAX_TASKS, Mark, Task, Tasks
 
 # A first read waits this long for the baseline. A large tree's is finished while the model thinks.
 _READ_WAIT_SECONDS = 0.25
 _POLLING_SECONDS = 0.05
 # No prompt ends a task of a session that has none, such as the shared command line's. A night's rest does.
 _REST_SECONDS = 8 * 3600
-_MOST_EXCUSED = 50_000
+_MAX_EXCUSED = 50_000
 
 
 def _note_session(state: State, event: Event) -> None:
     if event.session:
         state.pop(event.session, None)
         state[event.session] = event.time
-        if len(state) > MOST_TASKS:
+        if len(state) > MAX_TASKS:
             del state[next(iter(state))]
 
 
@@ -68,7 +68,7 @@ class Gates:
             is_first = last is None or time.time() - last[1] > _REST_SECONDS
             taking = last[0] if last and not is_first else self._thread.submit(self._attend, session)
             self._attended[session] = taking, time.time()
-            if len(self._attended) > MOST_TASKS:
+            if len(self._attended) > MAX_TASKS:
                 self._attended.popitem(last=False)
         if is_first:
             wait([taking], _READ_WAIT_SECONDS)
@@ -103,9 +103,9 @@ class Gates:
         outputs = Globs(self.receipts.outputs())
         return [path for path in changed if path not in outputs]
 
-    def blame(self, call: Call, task: Task, since: Mark | None = None) -> Blame:
+    def blame(self, call: Call, task: Task, since: Mark | None = None) -> Authorship:
         activity = activity_of(self.workspace, call.session.name)
-        return Blame(call, self.receipts, task, activity, since or task.baseline, self._old_texts)
+        return Authorship(call, self.receipts, task, activity, since or task.baseline, self._old_texts)
 
     def note_reported(self, call: Call, event: str) -> None:
         self.attend(call, patiently=False)
@@ -131,7 +131,7 @@ class Gates:
         with self.changing(call) as task:
             in_task = contents.changed_since(task.baseline.version) or {}
             for path, (then, now) in changed.items():
-                if path in committed or (path not in task.excused and len(task.excused) >= _MOST_EXCUSED):
+                if path in committed or (path not in task.excused and len(task.excused) >= _MAX_EXCUSED):
                     continue
                 at_baseline = spelled(in_task[path].then if path in in_task else now)
                 left, by = task.excused.get(path, (at_baseline, author))

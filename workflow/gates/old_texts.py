@@ -12,9 +12,9 @@ from ..checks.contents import Contents
 from ..checks.listing import blob_id, digest_of, staged_ids
 
 _LARGEST_FILE = 2**20
-_MOST_FILES_AT_ONCE = 5000
-_MOST_BYTES_AT_ONCE = 16 * 2**20
-_MOST_BYTES = 64 * 2**20
+_MAX_FILES_AT_ONCE = 5000
+_MAX_BYTES_AT_ONCE = 16 * 2**20
+_MAX_BYTES = 64 * 2**20
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS old_texts (id BLOB PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE IF NOT EXISTS old_text_uses (id BLOB PRIMARY KEY, used REAL NOT NULL, size INTEGER NOT NULL);
@@ -43,7 +43,7 @@ class OldTexts:
             excess = database.execute(
                 "DELETE FROM old_text_uses WHERE id IN (SELECT id FROM (SELECT id, sum(size) OVER"
                 " (ORDER BY used DESC, id) AS total FROM old_text_uses) WHERE total > ?) RETURNING id",
-                (_MOST_BYTES,),
+                (_MAX_BYTES,),
             ).fetchall()
             database.executemany("DELETE FROM old_texts WHERE id = ?", excess)
 
@@ -63,8 +63,8 @@ class OldTexts:
                 if (status := os.lstat(absolute)).st_size <= _LARGEST_FILE and not os.path.islink(absolute):
                     small.append((status.st_mtime, absolute))
         copies: dict[bytes, bytes] = {}
-        room = _MOST_BYTES_AT_ONCE
-        for _, absolute in sorted(small, reverse=True)[:_MOST_FILES_AT_ONCE]:
+        room = _MAX_BYTES_AT_ONCE
+        for _, absolute in sorted(small, reverse=True)[:_MAX_FILES_AT_ONCE]:
             with suppress(Refusal):
                 if room > 0 and (file := read_file(absolute, absolute)):
                     copies[blob_id(digest_of(file.data, 0))] = file.data

@@ -14,7 +14,7 @@ from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 from ..checks.evidence import Evidence
 
-_MOST_NAMES = 30
+_MAX_NAMES = 30
 _TEST_NAME = re.compile(r"[Tt]est(?:_|[A-Z0-9]|$)")
 _TEST_MARK = re.compile(r"#\[(?:\w+::)?test\b|@(?:Parameterized)?Test\b")
 _FUNCTIONS = ("function", "method")
@@ -45,13 +45,13 @@ def removal_warnings(
         yield f"Tests were removed or renamed: {listed(tests)}"
     names = {each.name: path for path, each, is_test in gone if not is_test and each.kind not in LESSER_KINDS}
     try:
-        for name, path in list(names.items())[:_MOST_NAMES]:
+        for name, path in list(names.items())[:_MAX_NAMES]:
             if users := _users(evidence, call, name, path):
                 yield f"{name} was removed from {call.paths.name(path)}, and is still named in {listed(users)}"
     except Refusal as refusal:
         yield f"Uses of removed definitions were not looked for: {refusal.message.removesuffix('.')}"
-    if len(names) > _MOST_NAMES:
-        yield f"Uses of {len(names) - _MOST_NAMES:,} more removed definitions were not looked for"
+    if len(names) > _MAX_NAMES:
+        yield f"Uses of {len(names) - _MAX_NAMES:,} more removed definitions were not looked for"
 
 
 def _symbols(evidence: Evidence, path: str, text: Document | None) -> Sequence[Symbol]:

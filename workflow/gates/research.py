@@ -10,14 +10,14 @@ from ...base.errors import InvalidParams
 _FEWEST_SOURCES = 2
 
 
-class Source(NamedTuple):
+class CitedSource(NamedTuple):
     url: str
     retrieved_at: str
     claims_used: list[str]
     confidence: str
 
 
-def shortfall(sources: Sequence[Source], reason_for_none: str) -> str | None:
+def shortfall(sources: Sequence[CitedSource], reason_for_none: str) -> str | None:
     pages = {_page(source, f"sources[{number}]") for number, source in enumerate(sources)}
     if reason_for_none.strip():
         return None
@@ -28,7 +28,7 @@ def shortfall(sources: Sequence[Source], reason_for_none: str) -> str | None:
     return None
 
 
-def _page(source: Source, field: str) -> tuple[str, str, str]:
+def _page(source: CitedSource, field: str) -> tuple[str, str, str]:
     """Two links to parts of one page are one source."""
     try:
         datetime.fromisoformat(source.retrieved_at)

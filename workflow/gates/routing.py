@@ -3,8 +3,8 @@
 from ...workspace.call import Call
 from ..checks.activity import activity_of
 from ..prompts.intent import Intent
-from ..prompts.protocols import MOST_MICRO_FILES, MOST_MICRO_LINES, PROTOCOLS
-from .authorship import Blame
+from ..prompts.protocols import MAX_MICRO_FILES, MAX_MICRO_LINES, PROTOCOLS
+from .authorship import Authorship
 from .gates import Gates
 from .task import Mark, Task
 
@@ -35,11 +35,11 @@ def confirm(gates: Gates, call: Call) -> Task:
         return task
 
 
-def escalated(task: Task, blame: Blame) -> str | None:
+def escalated(task: Task, blame: Authorship) -> str | None:
     """The protocol that the work done calls for. A session whose prompts are not routed has none."""
     kind = task.work if task.kind == "none" and blame.own else task.kind
     if task.kind and blame.own and kind in (None, "micro-coding"):
-        is_small = len(blame.own) <= MOST_MICRO_FILES and blame.changed_lines() <= MOST_MICRO_LINES
+        is_small = len(blame.own) <= MAX_MICRO_FILES and blame.changed_lines() <= MAX_MICRO_LINES
         return "micro-coding" if is_small else "coding"
     return kind
 

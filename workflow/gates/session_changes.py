@@ -8,13 +8,13 @@ from ...proxy.diagnostics.baseline import Baseline, document_of
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 from ..checks.activity import activity_of
-from .authorship import Blame
+from .authorship import Authorship
 from .gates import Gates
 
 _EVER = 2**62
 
 
-def baseline_of_task(call: Call, blame: Blame, matters: Callable[[str], bool]) -> Baseline:
+def baseline_of_task(call: Call, blame: Authorship, matters: Callable[[str], bool]) -> Baseline:
     snapshots: dict[str, Snapshot | None] = {}
     for path in filter(matters, blame.own):
         call.check_cancelled()

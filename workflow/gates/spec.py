@@ -13,8 +13,8 @@ from .gates import Gates
 from .routing import is_settled
 from .task import NOTHING_PROVED, Criterion, Dropped, Spec, Task
 
-MOST_CRITERIA = 200
-_MOST_RECORDS = 100
+MAX_CRITERIA = 200
+_MAX_RECORDS = 100
 
 
 def criterion_of(gates: Gates, call: Call, text: str, check: Written | None, field: str) -> Criterion:
@@ -87,7 +87,7 @@ def spec_of(task: Task) -> Spec:
 def record(task: Task, kind: str, **fields: Any) -> dict[str, Any]:
     entry = {"kind": kind, "time": time.time()} | {name: value for name, value in fields.items() if value}
     task.records.append(entry)
-    if len(task.records) > _MOST_RECORDS:
+    if len(task.records) > _MAX_RECORDS:
         # Deltas go last, as verdicts name them.
         del task.records[next((n for n, each in enumerate(task.records[:-1]) if each["kind"] != "delta"), 0)]
     return entry
@@ -112,8 +112,8 @@ def _add(task: Task, spec: Spec, criteria: Sequence[Criterion]) -> None:
     # To bind a criterion that had no check drops nothing.
     kept = [*spec.criteria, *(Criterion(each.text, None, "") for each in spec.criteria)]
     task.dropped = [each for each in task.dropped if each.criterion not in kept]
-    if len(spec.criteria) + len(task.dropped) > MOST_CRITERIA:
-        raise Refusal("limit", f"A task takes {MOST_CRITERIA} criteria, dropped ones included. Nothing was recorded.")
+    if len(spec.criteria) + len(task.dropped) > MAX_CRITERIA:
+        raise Refusal("limit", f"A task takes {MAX_CRITERIA} criteria, dropped ones included. Nothing was recorded.")
 
 
 def _position(spec: Spec, name: str) -> int:

@@ -12,7 +12,7 @@ from attrs import Factory, define, frozen
 from ...workspace.state.store import Store
 from ..checks.check import Written
 
-MOST_TASKS = 256
+MAX_TASKS = 256
 NOTHING_PROVED = "no check is configured or bound, so nothing was proved"
 _SCHEMA = "CREATE TABLE IF NOT EXISTS tasks (session TEXT PRIMARY KEY, used REAL NOT NULL, task TEXT NOT NULL);"
 
@@ -126,4 +126,4 @@ class Tasks:
             row = session, time.time(), json.dumps(_CONVERTER.unstructure(task))
             database.execute("INSERT OR REPLACE INTO tasks VALUES (?, ?, ?)", row)
             sql = "DELETE FROM tasks WHERE rowid IN (SELECT rowid FROM tasks ORDER BY used DESC LIMIT -1 OFFSET ?)"
-            database.execute(sql, (MOST_TASKS,))
+            database.execute(sql, (MAX_TASKS,))

@@ -7,16 +7,16 @@ from attrs import evolve
 
 from ...workspace.call import Call
 from ..checks.globs import Globs
-from .authorship import Blame
-from .evaluation import Inquiry
+from .authorship import Authorship
+from .evaluation import Evaluation
 from .gates import Gates
 from .spec import record
 from .task import NOTHING_PROVED, Standing, Task
 
-_MOST_REPEATS = 3
+_MAX_REPEATS = 3
 # Something that keeps changing, such as a log, must not hold an agent for ever either.
-_MOST_FAILURES = 12
-_MOST_PATHS = 100
+_MAX_FAILURES = 12
+_MAX_PATHS = 100
 Result = dict[str, Any]
 
 
@@ -36,13 +36,13 @@ def judge(gates: Gates, call: Call, outcome: str, reason: str, review: Mapping[s
                 task.standing = evolve(last, is_spent=True)
             return last.result
 
-    inquiry = Inquiry(gates, call, task, blame, runs_checks=outcome == "complete").conduct(now, unsaved)
+    inquiry = Evaluation(gates, call, task, blame, runs_checks=outcome == "complete").conduct(now, unsaved)
     verdict, keys = _verdict(inquiry) if outcome == "complete" else outcome, sorted(inquiry.unmet)
     repeats = failures = int(verdict == "failed")
     if last and verdict == "failed":
         repeats += last.repeats if is_unchanged and last.keys == keys else 0
         failures += 0 if last.is_spent and not is_unchanged else last.failures
-    may_stop = verdict != "failed" or repeats >= _MOST_REPEATS or failures >= _MOST_FAILURES
+    may_stop = verdict != "failed" or repeats >= _MAX_REPEATS or failures >= _MAX_FAILURES
     result = _result(verdict, may_stop, inquiry.kind, blame, call) | _findings(inquiry, verdict)
     result |= {"reason": reason} if reason else {}
     # What a failing check writes is no sign of progress. Any other verdict is for the content that it saw.
@@ -74,7 +74,7 @@ def revoked_by(gates: Gates, task: Task) -> list[str]:
     return list(dict.fromkeys([*gates.changed_since(standing.mark), *unsaved]))
 
 
-def _has_nothing_to_judge(gates: Gates, call: Call, task: Task, blame: Blame) -> bool:
+def _has_nothing_to_judge(gates: Gates, call: Call, task: Task, blame: Authorship) -> bool:
     if task.kind == "none" and task.prompted:
         return not gates.blame(call, task, task.prompted).own
     # A baseline that this very request took says nothing of what came before.
@@ -90,23 +90,23 @@ def _still_stands(last: Standing, is_unchanged: bool) -> bool:
     return last.verdict == "failed" and last.may_stop and is_unchanged and not last.is_spent
 
 
-def _verdict(inquiry: Inquiry) -> str:
+def _verdict(inquiry: Evaluation) -> str:
     return "failed" if inquiry.unmet else "passed" if inquiry.proofs and not inquiry.doubts else "unverified"
 
 
-def _result(verdict: str, may_stop: bool, kind: str | None, blame: Blame, call: Call) -> Result:
+def _result(verdict: str, may_stop: bool, kind: str | None, blame: Authorship, call: Call) -> Result:
     name = call.paths.name
     return {
         "verdict": verdict,
         "mayStop": may_stop,
         "kind": kind,
         **{field: [] for field in ("unmet", "doubts", "proved", "asserted", "dropped", "warnings", "receipts")},
-        "changed": [name(path) for path in list(blame.own)[:_MOST_PATHS]],
-        "changedByOthers": [{"path": name(path), "by": by} for path, by in list(blame.others.items())[:_MOST_PATHS]],
+        "changed": [name(path) for path in list(blame.own)[:_MAX_PATHS]],
+        "changedByOthers": [{"path": name(path), "by": by} for path, by in list(blame.others.items())[:_MAX_PATHS]],
     }
 
 
-def _findings(inquiry: Inquiry, verdict: str) -> Result:
+def _findings(inquiry: Evaluation, verdict: str) -> Result:
     proves_nothing = verdict == "unverified" and not inquiry.doubts
     return {
         "unmet": [each._asdict() for each in inquiry.unmet.values()],

@@ -17,10 +17,10 @@ from ...workspace.commit.change import Change
 from ...workspace.commit.file_steps import remove_empty_folders
 from ...workspace.commit.transaction import Outcome, transaction
 from ...workspace.view.view import Snapshot
+from .changes import ABSENT, EXECUTABLE, LINK, PLAIN, Difference, JobChanges
 from .job import Job
 from .settling import lock_of
 from .table import JobTable
-from .work import ABSENT, EXECUTABLE, LINK, PLAIN, Difference, Work
 
 
 def absorb(table: JobTable, call: Call, job: Job, *, dry_run: bool) -> Outcome:
@@ -29,7 +29,7 @@ def absorb(table: JobTable, call: Call, job: Job, *, dry_run: bool) -> Outcome:
     with lock_of(job.folder, wait=True):
         if not (job.has_worktree and job.base):
             raise Refusal("no_op", f"Job {job.id} has no changes of its own to absorb.")
-        work = Work(job)
+        work = JobChanges(job)
         if not (differences := work.differences(content := work.record())):
             raise Refusal("no_op", f"Job {job.id} has no changes to absorb. Files that git ignores are in {job.root}.")
         with transaction(call) as open_transaction:
@@ -60,7 +60,7 @@ def absorb(table: JobTable, call: Call, job: Job, *, dry_run: bool) -> Outcome:
     return outcome
 
 
-def _merged(call: Call, work: Work, now: Snapshot, difference: Difference) -> Change | None:
+def _merged(call: Call, work: JobChanges, now: Snapshot, difference: Difference) -> Change | None:
     """None for a conflict."""
     base = difference.old_mode, work.blob(difference.old_mode, difference.old_id)
     theirs = difference.new_mode, work.blob(difference.new_mode, difference.new_id)

@@ -9,13 +9,13 @@ from ...base.wording import listed
 from ...workspace.commit.journal import Journal
 from ...workspace.state.folders import folder_for
 from ...workspace.state.store import Store
+from .changes import JobChanges
 from .job import Job
 from .settling import lock_of
 from .table import JobTable
-from .work import Work
 from .worktree import remove_worktree
 
-MOST_KEPT = 500
+MAX_KEPT = 500
 
 
 def clean(table: JobTable, job: Job, environment: Mapping[str, str], *, force: bool, dry_run: bool) -> str | None:
@@ -36,14 +36,14 @@ def clean(table: JobTable, job: Job, environment: Mapping[str, str], *, force: b
 
 def prune(table: JobTable, environment: Mapping[str, str]) -> None:
     """The oldest of those that hold nothing but a report."""
-    if (excess := len(table) - MOST_KEPT) > 0:
+    if (excess := len(table) - MAX_KEPT) > 0:
         for job in [each for each in table.all() if not (each.is_running or each.has_worktree)][:excess]:
             clean(table, job, environment, force=False, dry_run=False)
 
 
 def _in_need_of_keeping(job: Job) -> str | None:
     # Its files may have been changed since it ended.
-    content = job.base and Work(job).record()
+    content = job.base and JobChanges(job).record()
     if not content or (content != job.base and not (content == job.absorbed and is_absorbed(job))):
         return "its changes are not absorbed"
     if ignored := job.ignored_files_left():

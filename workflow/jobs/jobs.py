@@ -14,15 +14,15 @@ from ...base.vcs.worktrees import repository_of
 from ...base.waiting import wait_until
 from ...workspace.call import Call
 from ..git.git import supplied_for_version_control
+from .changes import JobChanges
 from .job import JOB_VARIABLE, Access, Job, Order
 from .limits import Limits, number_in
 from .moving import follow_move
-from .running.command import Command, command_for, parent_in
+from .running.command import ChildCommand, command_for, parent_in
 from .running.program import pi_for
 from .running.supervisor import ENTRY
 from .settling import lock_of, settle, settle_if_lost
 from .table import JobTable
-from .work import Work
 from .worktree import access_for_writer, make_worktree
 
 _POLLING_SECONDS = 0.02
@@ -171,12 +171,12 @@ class Jobs:
         if job.owns_worktree:
             make_worktree(job, call)
             os.makedirs(folder, exist_ok=True)
-            self.table.update(job.id, base=Work(job).begin(self.table.repository))
+            self.table.update(job.id, base=JobChanges(job).begin(self.table.repository))
         call.check_cancelled()
         return self.table.update(job.id, pid=_spawn(self.table.repository, job, command, lock, call.safe_environment))
 
 
-def _spawn(repository: str, job: Job, command: Command, lock: int, client: Mapping[str, str]) -> int:
+def _spawn(repository: str, job: Job, command: ChildCommand, lock: int, client: Mapping[str, str]) -> int:
     # The daemon's environment finds Pillion, and the client's PATH finds jj. A supervisor is part of no job.
     environment = {name: value for name, value in os.environ.items() if name != JOB_VARIABLE}
     with open(job.file("supervisor.log"), "ab") as log:

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from ...base.system.whole_files import replace_whole
-from ...workspace.commit.journal import MOST_COMMITS, Journal
+from ...workspace.commit.journal import MAX_COMMITS, Journal
 from ...workspace.settings.files import SettingsFiles
 from ...workspace.state.folders import folder_for
 from ...workspace.state.store import Store
 from ...workspace.state.trust import Trust
 from ..checks.globs import Globs
 from ..checks.receipts import Receipts
+from .changes import JobChanges
 from .job import Job, Measure
-from .work import Work
 
 
 def measured(job: Job) -> Job:
@@ -25,8 +25,8 @@ def measured(job: Job) -> Job:
         if not (job.owns_worktree and job.base):
             return job
         journal = Journal(store)
-        edited = {file.final_path for entry in journal.latest(MOST_COMMITS) for file in journal.files(entry)}
-    work = Work(job := job._replace(edited=tuple(sorted(edited))))
+        edited = {file.final_path for entry in journal.latest(MAX_COMMITS) for file in journal.files(entry)}
+    work = JobChanges(job := job._replace(edited=tuple(sorted(edited))))
     if (content := work.record()) != job.base:
         replace_whole(job.diff, work.diff(content), None)
     return job._replace(files=tuple(work.files(content)), ignored=tuple(work.ignored(Globs(outputs))))

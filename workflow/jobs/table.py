@@ -16,7 +16,7 @@ from ...workspace.state.store import Store
 from .job import ChangedFile, Job, Measure
 from .limits import Limits
 
-MOST_RUNNING = 64
+MAX_RUNNING = 64
 _KEPT_SECONDS = 30 * 86400
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS job_trees (
@@ -39,7 +39,7 @@ CREATE INDEX IF NOT EXISTS running_jobs ON jobs (tree) WHERE running;
 _TREE = "SELECT name, limits, started, calls, dollars FROM job_trees"
 
 
-class Tree(NamedTuple):
+class JobTree(NamedTuple):
     name: str
     # Those of its first call.
     limits: Limits
@@ -71,10 +71,10 @@ class JobTable:
     def __len__(self) -> int:
         return self._store.query("SELECT count(*) FROM jobs")[0][0]
 
-    def tree(self, name: str) -> Tree | None:
+    def tree(self, name: str) -> JobTree | None:
         return next(map(_tree, self._store.query(f"{_TREE} WHERE name = ?", name)), None)
 
-    def trees(self) -> list[Tree]:
+    def trees(self) -> list[JobTree]:
         return list(map(_tree, self._store.query(f"{_TREE} ORDER BY started")))
 
     def reserve(self, job: Job) -> Job:
@@ -85,8 +85,8 @@ class JobTable:
             tree = _tree_of(database, job)
             job = job._replace(tree=tree.name, limits=job.limits.within(tree.limits))
             _check_limits(job, tree)
-            if database.execute("SELECT count(*) FROM jobs WHERE running").fetchone()[0] >= MOST_RUNNING:
-                raise Refusal("limit", f"{MOST_RUNNING} jobs are running in this repository. Wait for one to end.")
+            if database.execute("SELECT count(*) FROM jobs WHERE running").fetchone()[0] >= MAX_RUNNING:
+                raise Refusal("limit", f"{MAX_RUNNING} jobs are running in this repository. Wait for one to end.")
             if job.kind == "subagent":
                 job = job._replace(limits=job.limits._replace(depth=job.depth))
             database.execute("UPDATE job_trees SET calls = calls + 1 WHERE name = ?", (tree.name,))
@@ -118,7 +118,7 @@ def _under(parent: Job, job: Job) -> Job:
     return job._replace(tree=parent.tree, depth=depth, limits=job.limits.within(parent.limits))
 
 
-def _tree_of(database: sqlite3.Connection, job: Job) -> Tree:
+def _tree_of(database: sqlite3.Connection, job: Job) -> JobTree:
     limits = json.dumps(job.limits)
     if job.tree:
         found = database.execute(f"{_TREE} WHERE name = ?", (job.tree,)).fetchone()
@@ -130,13 +130,13 @@ def _tree_of(database: sqlite3.Connection, job: Job) -> Tree:
         ).fetchone()
     if found:
         return _tree(found)
-    tree = Tree(job.tree or secrets.token_hex(4), job.limits, job.started)
+    tree = JobTree(job.tree or secrets.token_hex(4), job.limits, job.started)
     values = tree.name, None if job.tree else job.session, limits, tree.started
     database.execute("INSERT INTO job_trees VALUES (?, ?, ?, ?, 0, 0)", values)
     return tree
 
 
-def _check_limits(job: Job, tree: Tree) -> None:
+def _check_limits(job: Job, tree: JobTree) -> None:
     limits = job.limits
     if job.depth > limits.depth:
         name, problem = "RLM_MAX_DEPTH", f"This agent is a leaf, at depth {job.depth - 1} of {limits.depth:g}"
@@ -172,6 +172,6 @@ def _job(record: str) -> Job:
     )
 
 
-def _tree(row: Any) -> Tree:
+def _tree(row: Any) -> JobTree:
     name, limits, *totals = row
-    return Tree(name, Limits(*json.loads(limits)), *totals)
+    return JobTree(name, Limits(*json.loads(limits)), *totals)

@@ -5,7 +5,7 @@ from ..jobs.job import Order, Parent
 from .groups import create_worktree
 from .lanes import Lanes
 from .manifest import Lane, Manifest
-from .scope import Scope
+from .scope import LaneScope
 
 
 def dispatch(
@@ -31,7 +31,7 @@ def brief(manifest: Manifest, lane: Lane, checks: list[str], note: str | None) -
     lines = [f"You do {lane.id} of {manifest.group}, in a git worktree of your own. Others do the other lanes."]
     lines += [f"The whole objective: {manifest.objective}"] if manifest.objective else []
     lines += ["Your items, in order:", *(f"- {item.id}: {item.description}".removesuffix(": ") for item in lane.items)]
-    files = ", ".join(lane.files) if lane.files and not lane.is_open_ended else Scope(manifest, lane).described
+    files = ", ".join(lane.files) if lane.files and not lane.is_open_ended else LaneScope(manifest, lane).described
     lines.append(f"You may change: {files}. Any other change is refused, and by shell it blocks the lane.")
     for other in map(manifest.lane, lane.depends_on):
         lines.append(f"You start from the verified work of {other.id}. {other.note or ''}".rstrip())

@@ -12,11 +12,11 @@ from ..checks.evidence import Evidence, Unmet
 from ..git.git import Git, git_for
 from ..jobs.job import Job
 from ..jobs.jobs import Jobs
+from .changes import WRITTEN_OPENLY, LaneChanges, take_in, work_of
 from .manifest import Lane, Manifest
 from .planning.items import Item, Plan
 from .runs import Runs
 from .scope import ScopeGuard
-from .work import WRITTEN_OPENLY, Work, take_in, work_of
 from .worktrees import Worktrees
 
 
@@ -80,14 +80,16 @@ class Lanes:
             advice = 'Wait with agent_orchestrator {"action": "summarize", "wait": true}'
             raise Refusal("blocked", f"The child of {lane.id} is still at work (job {job.id}). {advice}.")
 
-    def refreshed(self, call: Call, group: str, only: Sequence[str] | None = None) -> tuple[Manifest, dict[str, Work]]:
+    def refreshed(
+        self, call: Call, group: str, only: Sequence[str] | None = None
+    ) -> tuple[Manifest, dict[str, LaneChanges]]:
         """With what children and shell commands have done since it was last looked at."""
         manifest, git = self.runs.load(group), self.git(call)
         if manifest.status != "open":
             return manifest, {}
         # A job is looked at before its files, so that no ended job's last change is missed.
         seen = [(lane, self.job_of(lane)) for lane in manifest.lanes if lane.base and (only is None or lane.id in only)]
-        works: dict[str, Work] = {}
+        works: dict[str, LaneChanges] = {}
         for lane, _ in seen:
             call.check_cancelled()
             if work := work_of(call, git, self.worktrees, self.receipts, manifest, lane):

@@ -24,7 +24,7 @@ from .manifest import Manifest, is_name
 from .planning.items import Item
 
 _CONVERTER = StrictConverter(camel_case)
-_MOST_PLANS = 32
+_MAX_PLANS = 32
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS lane_holders (
     is_worktree INTEGER NOT NULL,
@@ -153,7 +153,7 @@ class Runs:
         with self._store.transaction() as database:
             row = session, json.dumps(_plain(items)), most_lanes
             database.execute("INSERT OR REPLACE INTO lane_plans VALUES (?, ?, ?)", row)
-            database.execute("DELETE FROM lane_plans WHERE rowid <= last_insert_rowid() - ?", (_MOST_PLANS,))
+            database.execute("DELETE FROM lane_plans WHERE rowid <= last_insert_rowid() - ?", (_MAX_PLANS,))
 
     def last_plan(self, session: str) -> tuple[list[Item], int | None] | None:
         rows = self._store.query("SELECT items, most_lanes FROM lane_plans WHERE session = ?", session)

@@ -17,7 +17,7 @@ from .planning.items import in_batches
 from .runs import Held, Runs
 
 
-class Scope:
+class LaneScope:
     def __init__(self, manifest: Manifest, lane: Lane) -> None:
         self._own = [Globs(some) for some in in_batches(lane.files)]
         self._others: list[Globs] | None = None
@@ -40,7 +40,7 @@ class ScopeGuard:
         self._runs = runs
         self._receipts = receipts
         self._lock = threading.Lock()
-        self._last: tuple[object, Lane, Scope] | None = None
+        self._last: tuple[object, Lane, LaneScope] | None = None
 
     def check(self, call: Call, changes: Sequence[Change]) -> None:
         if (held := self._runs.lane_of(call.session.name, call.workspace.root)) is None:
@@ -63,13 +63,13 @@ class ScopeGuard:
         if lane.worktree and not held.is_by_worktree:
             call.note(f"This change is no part of {lane.id}, whose work is what is in {lane.worktree}.")
 
-    def _current(self, held: Held) -> tuple[Lane, Scope]:
+    def _current(self, held: Held) -> tuple[Lane, LaneScope]:
         key = held, signature(self._runs.path(held.group))
         with self._lock:
             if self._last is None or self._last[0] != key:
                 manifest = self._runs.load(held.group)
                 lane = manifest.lane(held.lane)
-                self._last = key, lane, Scope(manifest, lane)
+                self._last = key, lane, LaneScope(manifest, lane)
             return self._last[1:]
 
     def _restores(self, call: Call, lane: Lane, path: str, data: bytes | None) -> bool:

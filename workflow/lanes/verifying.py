@@ -11,10 +11,10 @@ from ...workspace.call import Call
 from ..checks.configured import advice_for_no_checks
 from ..checks.receipts import Receipt, Receipts
 from ..git.git import Git
+from .changes import LaneChanges
 from .groups import create_worktree
 from .lanes import Lanes
 from .manifest import Lane, Manifest
-from .work import Work
 from .worktrees import require_branch
 
 
@@ -111,7 +111,7 @@ def _is_another_repositorys(git: Git, path: str) -> bool:
     return path.endswith("/") or (is_repository and bool(git.at(absolute).dirty()))
 
 
-def _fit_to_verify(lanes: Lanes, call: Call, group: str, name: str) -> tuple[Manifest, Work]:
+def _fit_to_verify(lanes: Lanes, call: Call, group: str, name: str) -> tuple[Manifest, LaneChanges]:
     manifest, works = lanes.refreshed(call, group, [name])
     manifest.require_open()
     lanes.require_idle(lane := manifest.lane(name))
@@ -125,7 +125,7 @@ def _fit_to_verify(lanes: Lanes, call: Call, group: str, name: str) -> tuple[Man
     raise Refusal("blocked", f"{lane.id} has no work to verify. Begin it with `dispatch` or `activate_lane`.")
 
 
-def _commit(git: Git, manifest: Manifest, lane: Lane, work: Work, tip: str | None) -> str:
+def _commit(git: Git, manifest: Manifest, lane: Lane, work: LaneChanges, tip: str | None) -> str:
     assert lane.base
     if nested := [path for path in work.changed if _is_another_repositorys(git, path)]:
         problem = f"{listed(nested)} belongs to a repository of its own, so {lane.id}'s commit would leave it out"

@@ -8,7 +8,7 @@ from ...base.wording import one_line, within
 from ...workspace.state.store import Store
 from ...workspace.stored_text import storable
 
-MOST_FACTS = 1000
+MAX_FACTS = 1000
 _BRIEF_CHARACTERS, _BRIEF_WIDTH = 1500, 300
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS facts (id INTEGER PRIMARY KEY AUTOINCREMENT, text TEXT NOT NULL UNIQUE, time REAL NOT NULL);
@@ -45,8 +45,8 @@ class Facts:
         with self._store.transaction(durable=True) as database:
             sql = "INSERT INTO facts VALUES (NULL, ?, ?) ON CONFLICT DO UPDATE SET time = excluded.time RETURNING *"
             fact = Fact(*database.execute(sql, values).fetchone())
-            if database.execute("SELECT count(*) FROM facts").fetchone()[0] > MOST_FACTS:
-                raise Refusal("limit", f"There are {MOST_FACTS:,} facts. `forget` some that no longer hold.")
+            if database.execute("SELECT count(*) FROM facts").fetchone()[0] > MAX_FACTS:
+                raise Refusal("limit", f"There are {MAX_FACTS:,} facts. `forget` some that no longer hold.")
         return fact
 
     def forget(self, number: int) -> Fact:

@@ -13,10 +13,10 @@ from ...workspace.workspace import Workspace
 
 # In the order in which a prompt needs them.
 KINDS = ("objective", "blocker", "next_action", "decision", "risk", "assumption")
-MOST_ENTRIES = 200
-_MOST_SESSIONS = 512
-_MOST_PATHS = 1000
-_MOST_CHECKS = 50
+MAX_ENTRIES = 200
+_MAX_SESSIONS = 512
+_MAX_PATHS = 1000
+_MAX_CHECKS = 50
 _BRIEF_CHARACTERS, _BRIEF_WIDTH = 1200, 200
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS ledger (
@@ -30,7 +30,7 @@ CREATE TABLE IF NOT EXISTS ledger (
 """
 
 
-class Entry(NamedTuple):
+class LedgerEntry(NamedTuple):
     """One that comes from the spec has no id."""
 
     id: int | None
@@ -54,8 +54,8 @@ class Verification(NamedTuple):
         return f"`{self.name}` {'passed' if self.passed else 'failed'} (receipt {self.id})"
 
 
-class Page(NamedTuple):
-    entries: list[Entry]
+class LedgerPage(NamedTuple):
+    entries: list[LedgerEntry]
     # The latest first. Past the limit the earliest are dropped, and the list is no longer whole.
     changed: list[str]
     is_whole: bool
@@ -84,10 +84,10 @@ def _step(state: State, event: Event) -> None:
         state["spec"] = {"objective": data.get("objective"), "risks": data.get("risks", []), "time": event.time}
     elif event.name == "commit":
         paths = list(dict.fromkeys([*data["paths"], *state.get("paths", ())]))
-        state["paths"], state["cut"] = paths[:_MOST_PATHS], state.get("cut") or len(paths) > _MOST_PATHS
+        state["paths"], state["cut"] = paths[:_MAX_PATHS], state.get("cut") or len(paths) > _MAX_PATHS
     elif event.name == "receipt" and "root" not in data:
         others = [run for run in state.get("runs", ()) if run[1] != data["name"]]
-        state["runs"] = [[data["id"], data["name"], data["passed"], data.get("exitCode")], *others][:_MOST_CHECKS]
+        state["runs"] = [[data["id"], data["name"], data["passed"], data.get("exitCode")], *others][:_MAX_CHECKS]
 
 
 _LOGGED = Fold("ledger", ("ledger", "task", "spec", "commit", "receipt"), _step, "session")
@@ -100,18 +100,18 @@ class Ledger:
         self._store = workspace.store
         self._events = workspace.events
 
-    def page(self, session: str) -> Page:
+    def page(self, session: str) -> LedgerPage:
         state = self._events.state(_LOGGED, session)
         sql = "SELECT id, kind, text, time FROM ledger WHERE session = ? ORDER BY id"
-        entries = [Entry(*row) for row in self._store.query(sql, session)]
+        entries = [LedgerEntry(*row) for row in self._store.query(sql, session)]
         if spec := state.get("spec"):
             written = {entry.text for entry in entries if entry.kind == "risk"}
-            entries += [Entry(None, "risk", risk, spec["time"]) for risk in spec["risks"] if risk not in written]
-            entries += [Entry(None, "objective", spec["objective"], spec["time"])] if spec["objective"] else []
+            entries += [LedgerEntry(None, "risk", risk, spec["time"]) for risk in spec["risks"] if risk not in written]
+            entries += [LedgerEntry(None, "objective", spec["objective"], spec["time"])] if spec["objective"] else []
         objectives = sorted((entry for entry in entries if entry.kind == "objective"), key=lambda entry: entry.time)
         entries = sorted((each for each in entries if each not in objectives[:-1]), key=lambda e: KINDS.index(e.kind))
         runs = [Verification(*run) for run in state.get("runs", ())]
-        return Page(entries, state.get("paths", []), not state.get("cut"), runs)
+        return LedgerPage(entries, state.get("paths", []), not state.get("cut"), runs)
 
     def summary(self, session: str) -> dict[str, object]:
         """For any session: its objective, and counts."""
@@ -124,7 +124,7 @@ class Ledger:
             "verifications": len(page.verifications),
         }
 
-    def add(self, call: Call, kind: str, text: str) -> Entry:
+    def add(self, call: Call, kind: str, text: str) -> LedgerEntry:
         """A new objective replaces the old one. An entry that is there already keeps its id."""
         session, text = call.session.name, storable(text, "text")
         with self._store.transaction(durable=True) as database:
@@ -134,27 +134,27 @@ class Ledger:
                 "INSERT INTO ledger (session, kind, text, time) VALUES (?, ?, ?, ?)"
                 " ON CONFLICT DO UPDATE SET time = excluded.time RETURNING id, kind, text, time"
             )
-            entry = Entry(*database.execute(sql, (session, kind, text, time.time())).fetchone())
+            entry = LedgerEntry(*database.execute(sql, (session, kind, text, time.time())).fetchone())
             if (
                 database.execute("SELECT count(*) FROM ledger WHERE session = ?", (session,)).fetchone()[0]
-                > MOST_ENTRIES
+                > MAX_ENTRIES
             ):
-                raise Refusal("limit", f"The ledger has {MOST_ENTRIES} entries. `remove` some that no longer hold.")
+                raise Refusal("limit", f"The ledger has {MAX_ENTRIES} entries. `remove` some that no longer hold.")
             database.execute(
                 "DELETE FROM ledger WHERE session IN"
                 " (SELECT session FROM ledger GROUP BY session ORDER BY max(time) DESC LIMIT -1 OFFSET ?)",
-                (_MOST_SESSIONS,),
+                (_MAX_SESSIONS,),
             )
         self._log(call, "add")
         return entry
 
-    def remove(self, call: Call, number: int) -> Entry:
+    def remove(self, call: Call, number: int) -> LedgerEntry:
         with self._store.transaction(durable=True) as database:
             sql = "DELETE FROM ledger WHERE session = ? AND id = ? RETURNING id, kind, text, time"
             if not (row := database.execute(sql, (call.session.name, number)).fetchone()):
                 raise Refusal("not_found", f"This session's ledger has no entry {number}. `ledger` lists them.")
         self._log(call, "remove")
-        return Entry(*row)
+        return LedgerEntry(*row)
 
     def clear(self, call: Call) -> None:
         with self._store.transaction(durable=True) as database:

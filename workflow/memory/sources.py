@@ -10,7 +10,7 @@ from ...workspace.state.store import Store
 from ...workspace.stored_text import storable
 from .source_address import address_of
 
-MOST_SOURCES = 500
+MAX_SOURCES = 500
 _DUE_SECONDS = 7 * 24 * 3600
 _LONGEST_NAME = 200
 _SCHEMA = """
@@ -81,8 +81,8 @@ class Sources:
                 " ON CONFLICT DO UPDATE SET kind = coalesce(?2, kind), note = coalesce(?5, note) RETURNING *"
             )
             source = Source(*database.execute(sql, (url, kind, usual, ref, _note(note), time.time())).fetchone())
-            if database.execute("SELECT count(*) FROM sources").fetchone()[0] > MOST_SOURCES:
-                raise Refusal("limit", f"There are {MOST_SOURCES} sources. `remove` some.")
+            if database.execute("SELECT count(*) FROM sources").fetchone()[0] > MAX_SOURCES:
+                raise Refusal("limit", f"There are {MAX_SOURCES} sources. `remove` some.")
         return source
 
     def decide(self, number: int, status: str, note: str | None) -> Source:

@@ -18,9 +18,9 @@ from .own_files import session_folder
 from .todo_file import STATUSES, Status, Todo, TodoFile
 
 Scope = Literal["session", "project"]
-MOST_TODOS = 1000
+MAX_TODOS = 1000
 _OPEN = ("pending", "in_progress")
-_MOST_OBJECTIONS = 5
+_MAX_OBJECTIONS = 5
 _BRIEF_CHARACTERS, _BRIEF_WIDTH = 800, 120
 _MARKS: dict[Status, str] = {"pending": "[ ]", "in_progress": "[>]", "done": "[x]", "blocked": "[!]"}
 
@@ -29,10 +29,10 @@ def _step(state: State, event: Event) -> None:
     if event.name == "task":
         state.clear()
     elif event.data["scope"] == "session" and "abandoned" in event.data:
-        state["abandoned"] = [*state.get("abandoned", []), *event.data["abandoned"]][-MOST_TODOS:]
+        state["abandoned"] = [*state.get("abandoned", []), *event.data["abandoned"]][-MAX_TODOS:]
     elif event.data["scope"] == "session" and "id" in event.data:
         state["ids"] = [*(each for each in state.get("ids", []) if each != event.data["id"]), event.data["id"]]
-        del state["ids"][:-MOST_TODOS]
+        del state["ids"][:-MAX_TODOS]
 
 
 _OF_THIS_TASK = Fold("todos_of_task", ("task", "todo"), _step, "session")
@@ -58,8 +58,8 @@ class Todos:
             self._bind(call, todo, check)
         self._require_proof(call, todo)
         with self._changing(call, scope) as file:
-            if len(file.todos) >= MOST_TODOS:
-                raise Refusal("limit", f"{file.name} has {MOST_TODOS:,} todos. `clear` those with the status done.")
+            if len(file.todos) >= MAX_TODOS:
+                raise Refusal("limit", f"{file.name} has {MAX_TODOS:,} todos. `clear` those with the status done.")
             file.check_fits(json.dumps([text, check], ensure_ascii=False))
             todo["id"] = file.take_id()
             file.todos.append(todo)
@@ -156,9 +156,9 @@ class Todos:
                 f"todo {todo['id']} is {todo['status']}: {one_line(todo['text'], _BRIEF_WIDTH)}",
                 f'Do it, then call todo {{"action": "set_status", "id": {todo["id"]}, "status": "done"}}',
             )
-            for todo in unfinished[:_MOST_OBJECTIONS]
+            for todo in unfinished[:_MAX_OBJECTIONS]
         ]
-        if more := len(unfinished[_MOST_OBJECTIONS:]):
+        if more := len(unfinished[_MAX_OBJECTIONS:]):
             unmet.append(Unmet(f"{more} more in {file.name} are open", 'todo {"action": "list"}'))
         return [*unmet, *self._come_undone(call, todos)]
 

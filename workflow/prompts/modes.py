@@ -11,13 +11,13 @@ from ...workspace.workspace import Workspace
 from .mode_files import mode_named
 from .mode_texts import BUILT_IN, FOR_PROTOCOL, INTENSITIES
 
-_MOST_SESSIONS = 512
+_MAX_SESSIONS = 512
 # No session has an empty name.
 _PROJECT = ""
 _SCHEMA = "CREATE TABLE IF NOT EXISTS modes (session TEXT PRIMARY KEY, mode TEXT, intensity TEXT, time REAL NOT NULL);"
 
 
-class Choice(NamedTuple):
+class ModeChoice(NamedTuple):
     base: str
     overlay: str | None
     intensity: str
@@ -47,14 +47,14 @@ class Modes:
         self._store = workspace.store
         self._events = workspace.events
 
-    def of(self, session: str) -> Choice:
+    def of(self, session: str) -> ModeChoice:
         sql = "SELECT mode, intensity FROM modes WHERE session IN (?, ?) ORDER BY session DESC"
         rows: Sequence[tuple[str | None, str | None]] = self._store.query(sql, session, _PROJECT)
         base = next((mode for mode, _ in rows if mode), "default")
         intensity = next((each for _, each in rows if each), "standard")
         state = self._events.state(_OVERLAY, session) if base == "default" else {}
         overlay = state.get("asked") or state.get("routed")
-        return Choice(base, None if overlay == "default" else overlay, intensity)
+        return ModeChoice(base, None if overlay == "default" else overlay, intensity)
 
     def choose(self, call: Call, name: str | None, intensity: str | None, *, for_project: bool) -> None:
         """For the project, the caller's own choice gives way too, or it would see no effect."""
@@ -73,7 +73,7 @@ class Modes:
             database.execute(
                 "DELETE FROM modes WHERE session IN"
                 " (SELECT session FROM modes WHERE session != ? ORDER BY time DESC LIMIT -1 OFFSET ?)",
-                (_PROJECT, _MOST_SESSIONS),
+                (_PROJECT, _MAX_SESSIONS),
             )
         self._log(call, action="set", mode=name, intensity=intensity, ends=name is not None or None)
 
@@ -89,7 +89,7 @@ class Modes:
         self._events.store()
 
 
-def policy_of(call: Call, choice: Choice) -> str:
+def policy_of(call: Call, choice: ModeChoice) -> str:
     """The text for the prompt. A custom mode that has gone must not stop every prompt, so it is only reported."""
     try:
         mode = mode_named(call, choice.name)

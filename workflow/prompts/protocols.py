@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 # More work than this is no micro-coding, whatever the prompt said.
-MOST_MICRO_FILES = 2
-MOST_MICRO_LINES = 30
+MAX_MICRO_FILES = 2
+MAX_MICRO_LINES = 30
 
 _FOR_WORK = "check", "structural_gate"
 _FOR_PLANS = *_FOR_WORK, "spec_gate", "loop_transition", "todo", "ledger", "memory"

@@ -18,7 +18,7 @@ from .pack import MANIFEST, Pack, parse_pack
 
 BUILT_IN = "pillion"
 PACKS_FOLDER = ".pillion/quests"
-_MOST_FILES = 200
+_MAX_FILES = 200
 _LARGEST_FILE = 2**16
 
 
@@ -43,8 +43,8 @@ def load_pack(root: str, name: str, tools: Collection[str] | None) -> Pack:
         raise Refusal("not_found", f"Cannot open the pack {name}: {error.strerror}. The packs are: {known}.") from None
     if not set(files) - {MANIFEST}:
         raise Refusal("malformed", f"The pack {name} has no quest. Each is a Markdown file in its folder.")
-    if len(files) > _MOST_FILES:
-        raise Refusal("too_large", f"The pack {name} has {len(files):,} files, and the limit is {_MOST_FILES}.")
+    if len(files) > _MAX_FILES:
+        raise Refusal("too_large", f"The pack {name} has {len(files):,} files, and the limit is {_MAX_FILES}.")
     signatures = tuple((file, signature(os.path.join(folder, file))) for file in files)
     return _read(root, folder, name, signatures, None if tools is None else frozenset(tools))
 

@@ -5,7 +5,7 @@ from typing import Literal
 from ...workspace.state.events import Event, Fold, State
 from .pack import Level, Pack, Quest
 
-_MOST_PACKS = 32
+_MAX_PACKS = 32
 
 
 def _step(state: State, event: Event) -> None:
@@ -16,7 +16,7 @@ def _step(state: State, event: Event) -> None:
         earlier = runs.pop(data["pack"], None)
         fresh: State = {"since": event.id, "done": {}, "levels": {}, "unlocked": {}}
         runs[data["pack"]] = fresh if earlier is None or data.get("reset") else earlier
-        if len(runs) > _MOST_PACKS:
+        if len(runs) > _MAX_PACKS:
             del runs[next(iter(runs))]
     elif run := runs.get(data["pack"]):
         if event.name == "quest_completed":

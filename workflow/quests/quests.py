@@ -37,7 +37,7 @@ _COMMAND_SECONDS = 60
 _READING = frozenset(("read", "find", "grep", "multi_grep", "outline", "history"))
 
 
-class Standing(NamedTuple):
+class QuestStanding(NamedTuple):
     mode: Literal["on", "off", "paused"]
     # The one that was started last.
     pack: str | None
@@ -85,7 +85,7 @@ class Quests:
         with self._interrupting(call):
             self._pause(call, cause)
 
-    def standing(self, call: Call) -> Standing:
+    def standing(self, call: Call) -> QuestStanding:
         """As of the last evaluation, and without waiting for one."""
         try:
             return self._standing()
@@ -93,7 +93,7 @@ class Quests:
             self.pause(call, refusal.message)
             return self._standing()
 
-    def evaluate(self, call: Call, *, rested: bool = True) -> Standing:
+    def evaluate(self, call: Call, *, rested: bool = True) -> QuestStanding:
         with self._turn(call.check_cancelled):
             try:
                 return self._evaluate(call, rested)
@@ -145,15 +145,15 @@ class Quests:
 
         return self._turn(while_waiting)
 
-    def _standing(self) -> Standing:
+    def _standing(self) -> QuestStanding:
         state = self._events.state(PROGRESS)
-        standing = Standing(state.get("mode", "off"), state.get("pack"), state.get("cause"), None)
+        standing = QuestStanding(state.get("mode", "off"), state.get("pack"), state.get("cause"), None)
         if standing.mode != "on":
             return standing
         name: str = state["pack"]
         return standing._replace(progress=Progress(name, self.load(name), state["runs"][name]))
 
-    def _evaluate(self, call: Call, rested: bool) -> Standing:
+    def _evaluate(self, call: Call, rested: bool) -> QuestStanding:
         standing = self._standing()
         self._not_before = time.monotonic() + (_LEAST_GAP if standing.progress else _GAP_WHILE_OFF)
         if rested:
@@ -199,7 +199,7 @@ class Quests:
             asking = asking._replace(changed=list(activity_of(self._workspace, call.session.name).paths))
         return self._evidence.judge(call, check, asking)
 
-    def _log_consequences(self, call: Call, progress: Progress, quest: Quest | None) -> Standing:
+    def _log_consequences(self, call: Call, progress: Progress, quest: Quest | None) -> QuestStanding:
         """First what is derived from the completions, and only once that is stored, the word to the clients."""
         levels, tools = progress.unlogged_levels, progress.unlogged_unlocks
         for level in levels:

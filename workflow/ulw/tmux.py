@@ -17,7 +17,7 @@ from pathlib import Path
 
 from ...base.errors import Cancelled, Refusal
 from ...base.system.processes import terminal_pane
-from ...base.system.processes.commands import MOST_OUTPUT_BYTES, Run, run_command
+from ...base.system.processes.commands import MAX_OUTPUT_BYTES, Run, run_command
 from ...base.system.processes.process import Process, end_processes, living_process, living_processes
 from ...base.system.sockets import SHORT_FOLDER
 from ...base.waiting import wait_until
@@ -116,7 +116,7 @@ class _Server:
         if outcome is not None and is_alone and not self._is_flooded():
             self._wait(self._is_drawn, _GRACE_SECONDS)
         if self._is_flooded():
-            return code, f"printed over {MOST_OUTPUT_BYTES >> 20} MiB and was stopped"
+            return code, f"printed over {MAX_OUTPUT_BYTES >> 20} MiB and was stopped"
         if outcome is None:
             return None, "closed its terminal" if in_time else f"was stopped at its time limit of {seconds:g} s"
         if isinstance(outcome, str):
@@ -135,7 +135,7 @@ class _Server:
 
     def _is_flooded(self) -> bool:
         with suppress(FileNotFoundError):
-            return self._output.stat().st_size > MOST_OUTPUT_BYTES
+            return self._output.stat().st_size > MAX_OUTPUT_BYTES
         return False
 
     def _is_drawn(self) -> bool:

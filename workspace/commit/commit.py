@@ -30,7 +30,7 @@ from .file_steps import (
 )
 from .folder_plan import FolderPlan, plan_folders
 from .hard_links import Inode, inode_of, linked_outside
-from .journal import Entry
+from .journal import CommitRecord
 from .leftovers import keep_displaced, keep_versions, put_spare_back, staged_paths, sweep
 from .replace_step import Replace
 
@@ -95,7 +95,7 @@ def _note_what_rows_do_not_show(call: Call, changes: Sequence[Change], plan: Dis
 
 
 class _Attempt:
-    def __init__(self, call: Call, entry: Entry, changes: Sequence[Change], plan: DiskPlan) -> None:
+    def __init__(self, call: Call, entry: CommitRecord, changes: Sequence[Change], plan: DiskPlan) -> None:
         self._call = call
         self._workspace = call.workspace
         self._root = call.workspace.root

@@ -11,8 +11,8 @@ from ...hashline.splice import LineMap, Region
 from ..state.store import Store
 from .change import Change
 
-MOST_COMMITS = 5000
-MOST_BYTES = 256 * 2**20
+MAX_COMMITS = 5000
+MAX_BYTES = 256 * 2**20
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS commits (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -53,7 +53,7 @@ _ENTRY = "id, session, tool, time, undoes, undone_by, nonce, folders"
 _FILE = "position, path, moved_to, kind, old_tag, new_tag, codec, mode, in_buffer, regions, exact, new_mode"
 
 
-class Entry(NamedTuple):
+class CommitRecord(NamedTuple):
     """`nonce` names the commit's staged files, and `folders` are those that it creates."""
 
     id: int
@@ -66,7 +66,7 @@ class Entry(NamedTuple):
     folders: list[str]
 
 
-class FileEntry(NamedTuple):
+class FileRecord(NamedTuple):
     """One file's part in a commit. `mode` and `new_mode` are as `Change.file_mode` and `Change.new_mode`."""
 
     position: int
@@ -106,7 +106,7 @@ class Journal:
 
     def begin(
         self, session: str, tool: str, changes: Sequence[Change], folders: list[str], undoes: int | None
-    ) -> Entry:
+    ) -> CommitRecord:
         size = sum(len(change.before.data or b"") + len(change.data or b"") for change in changes)
         now, nonce = time.time(), secrets.token_hex(6)
         with self._store.transaction(durable=True) as database:
@@ -119,9 +119,9 @@ class Journal:
                 f"INSERT INTO changes (commit_id, {_FILE}, old, new) VALUES ({', '.join('?' * 15)})",
                 ((number, position, *_as_row(change)) for position, change in enumerate(changes)),
             )
-        return Entry(number, session, tool, now, undoes, None, nonce, folders)
+        return CommitRecord(number, session, tool, now, undoes, None, nonce, folders)
 
-    def finish(self, entry: Entry) -> None:
+    def finish(self, entry: CommitRecord) -> None:
         with self._store.transaction(durable=True) as database:
             database.execute("UPDATE commits SET pending = 0 WHERE id = ?", (entry.id,))
             # To undo an undo brings the first commit back, and so on down the chain.
@@ -133,37 +133,37 @@ class Journal:
             database.execute(
                 "DELETE FROM commits WHERE id <= ?1 - ?2"
                 " OR bytes_so_far < (SELECT bytes_so_far FROM commits WHERE id = ?1) - ?3",
-                (entry.id, MOST_COMMITS, MOST_BYTES),
+                (entry.id, MAX_COMMITS, MAX_BYTES),
             )
 
-    def discard(self, entry: Entry) -> None:
+    def discard(self, entry: CommitRecord) -> None:
         with self._store.transaction(durable=True) as database:
             database.execute("DELETE FROM commits WHERE id = ?", (entry.id,))
 
-    def pending(self) -> list[Entry]:
+    def pending(self) -> list[CommitRecord]:
         return self._entries("pending ORDER BY id")
 
-    def entry(self, number: int) -> Entry | None:
+    def entry(self, number: int) -> CommitRecord | None:
         return next(iter(self._entries("id = ? AND NOT pending", number)), None)
 
-    def latest(self, limit: int) -> list[Entry]:
+    def latest(self, limit: int) -> list[CommitRecord]:
         return self._entries("NOT pending ORDER BY id DESC LIMIT ?", limit)
 
-    def next_to_undo(self, session: str) -> Entry | None:
+    def next_to_undo(self, session: str) -> CommitRecord | None:
         condition = "session = ? AND undoes IS NULL AND undone_by IS NULL AND NOT pending ORDER BY id DESC LIMIT 1"
         return next(iter(self._entries(condition, session)), None)
 
-    def files(self, entry: Entry) -> list[FileEntry]:
+    def files(self, entry: CommitRecord) -> list[FileRecord]:
         rows = self._store.query(f"SELECT {_FILE} FROM changes WHERE commit_id = ? ORDER BY position", entry.id)
         return list(map(_file_entry, rows))
 
-    def contents(self, entry: Entry, file: FileEntry) -> tuple[bytes | None, bytes | None]:
+    def contents(self, entry: CommitRecord, file: FileRecord) -> tuple[bytes | None, bytes | None]:
         sql = "SELECT old, new FROM changes WHERE commit_id = ? AND position = ?"
         return self._store.query(sql, entry.id, file.position)[0]
 
-    def touching(self, path: str) -> Iterator[tuple[Entry, FileEntry]]:
+    def touching(self, path: str) -> Iterator[tuple[CommitRecord, FileRecord]]:
         """The commits that changed this path or moved a file to it, newest first."""
-        width, before = len(Entry._fields), 2**62
+        width, before = len(CommitRecord._fields), 2**62
         while rows := self._store.query(
             f"SELECT {_ENTRY}, {_FILE} FROM commits JOIN changes ON id = commit_id WHERE NOT pending"
             " AND changes.rowid IN (SELECT * FROM (SELECT rowid FROM changes WHERE path = ?1 AND commit_id < ?2"
@@ -175,9 +175,9 @@ class Journal:
             yield from ((_entry(row[:width]), _file_entry(row[width:])) for row in rows)
             before = rows[-1][0]
 
-    def first_changes_after(self, time: float) -> dict[str, tuple[Entry, FileEntry]]:
+    def first_changes_after(self, time: float) -> dict[str, tuple[CommitRecord, FileRecord]]:
         """By path: the first commit since that time that changed it, or moved a file to it."""
-        width, found = len(Entry._fields), dict[str, tuple[Entry, FileEntry]]()
+        width, found = len(CommitRecord._fields), dict[str, tuple[CommitRecord, FileRecord]]()
         sql = f"SELECT {_ENTRY}, {_FILE} FROM commits JOIN changes ON id = commit_id WHERE time > ? AND NOT pending"
         for row in self._store.query(f"{sql} ORDER BY id DESC", time):
             entry, file = _entry(row[:width]), _file_entry(row[width:])
@@ -192,7 +192,7 @@ class Journal:
     def __len__(self) -> int:
         return self._store.query("SELECT count(*) FROM commits")[0][0]
 
-    def _entries(self, condition: str, *values: object) -> list[Entry]:
+    def _entries(self, condition: str, *values: object) -> list[CommitRecord]:
         return list(map(_entry, self._store.query(f"SELECT {_ENTRY} FROM commits WHERE {condition}", *values)))
 
 
@@ -215,12 +215,12 @@ def _as_row(change: Change) -> tuple[object, ...]:
     )
 
 
-def _entry(row: Any) -> Entry:
-    return Entry._make((*row[:-1], json.loads(row[-1])))
+def _entry(row: Any) -> CommitRecord:
+    return CommitRecord._make((*row[:-1], json.loads(row[-1])))
 
 
-def _file_entry(row: Any) -> FileEntry:
+def _file_entry(row: Any) -> FileRecord:
     position, path, moved_to, *middle, in_buffer, regions, exact, new_mode = row
     line_map = LineMap([Region(*region) for region in json.loads(regions)])
     paths = os.fsdecode(path), moved_to and os.fsdecode(moved_to)
-    return FileEntry._make((position, *paths, *middle, bool(in_buffer), line_map, bool(exact), new_mode))
+    return FileRecord._make((position, *paths, *middle, bool(in_buffer), line_map, bool(exact), new_mode))

@@ -10,10 +10,10 @@ from ...base.system.files import DiskFile, entry_status, folders_above, read_ent
 from ...base.system.swap import rename_without_replacing, spare_for
 from ...base.system.whole_files import create_whole
 from ..workspace import Workspace
-from .journal import Entry
+from .journal import CommitRecord
 
 
-def staged_paths(entry: Entry, paths: Sequence[str]) -> list[str]:
+def staged_paths(entry: CommitRecord, paths: Sequence[str]) -> list[str]:
     """For each of a commit's paths, one beside it; or beside the path above it that trades places with a folder."""
     changed = set(paths)
     tops = (next((folder for folder in folders_above(path) if folder in changed), path) for path in paths)
@@ -26,7 +26,7 @@ def remove_staged(staged: str) -> None:
             os.unlink(leftover)
 
 
-def sweep(workspace: Workspace, entry: Entry, staged: Iterable[str]) -> None:
+def sweep(workspace: Workspace, entry: CommitRecord, staged: Iterable[str]) -> None:
     """Remove a commit's staged files. One that will not go is no reason to fail."""
     for path in staged:
         with suppress(OSError):
@@ -52,7 +52,13 @@ def put_spare_back(root: str, path: str, final_path: str, staged: str) -> bool:
 
 
 def keep_displaced(
-    workspace: Workspace, entry: Entry, path: str, staged: str, versions: Collection[bytes | None], *, is_whole: bool
+    workspace: Workspace,
+    entry: CommitRecord,
+    path: str,
+    staged: str,
+    versions: Collection[bytes | None],
+    *,
+    is_whole: bool,
 ) -> None:
     """Save another program's write that a swap took out. Unless it `is_whole`, a staged file may be half written."""
     for leftover in (spare_for(staged), staged):
@@ -67,13 +73,13 @@ def keep_displaced(
             )
 
 
-def keep_versions(workspace: Workspace, entry: Entry, path: str, old: bytes | None, new: bytes | None) -> None:
+def keep_versions(workspace: Workspace, entry: CommitRecord, path: str, old: bytes | None, new: bytes | None) -> None:
     for version, data in (("old", old), ("new", new)):
         if data is not None:
             _keep(workspace, entry, version, path, data)
 
 
-def _keep(workspace: Workspace, entry: Entry, version: str, path: str, data: bytes) -> None:
+def _keep(workspace: Workspace, entry: CommitRecord, version: str, path: str, data: bytes) -> None:
     folder, copy = workspace.kept_versions(entry.id), f"{version}/{path}"
     # Ids start again with a new state file, so the name may be taken.
     while os.path.lexists(absolute := os.path.join(folder, copy)):

@@ -14,7 +14,7 @@ from ...base.system.files import entry_status, folders_above, read_entry, signat
 from ...base.system.swap import sync_folder
 from ..workspace import Workspace
 from .file_steps import ChangedMeanwhile, Content, Create, Move, Remove, Step, Uncertain, remove_empty_folders
-from .journal import Entry, FileEntry
+from .journal import CommitRecord, FileRecord
 from .leftovers import keep_displaced, keep_versions, put_spare_back, remove_staged, staged_paths, sweep
 from .replace_step import Replace
 
@@ -25,7 +25,7 @@ _UNREADABLE = Content(b"\0unreadable", None)
 class _Found(NamedTuple):
     """One file of an interrupted commit: its two versions, and where and how it is now."""
 
-    file: FileEntry
+    file: FileRecord
     staged: str
     old: Content | None
     new: Content | None
@@ -93,7 +93,7 @@ def kept_sizes(workspace: Workspace) -> list[int]:
     return [found[1] for found in map(signature, copies) if found]
 
 
-def _settle(workspace: Workspace, entry: Entry) -> None:
+def _settle(workspace: Workspace, entry: CommitRecord) -> None:
     files = workspace.journal.files(entry)
     staged = staged_paths(entry, [file.path for file in files])
     found = [_find(workspace, entry, file, staged[file.position]) for file in files if not file.in_buffer]
@@ -127,7 +127,7 @@ def _settle(workspace: Workspace, entry: Entry) -> None:
     workspace.announce(f"{story} and has been rolled back.{left}")
 
 
-def _find(workspace: Workspace, entry: Entry, file: FileEntry, staged: str) -> _Found:
+def _find(workspace: Workspace, entry: CommitRecord, file: FileRecord, staged: str) -> _Found:
     root = workspace.root
     put_spare_back(root, file.path, file.final_path, staged)
     old, new = (

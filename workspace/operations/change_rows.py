@@ -10,10 +10,10 @@ from ..rows import Rows
 
 CONTEXT = 2
 # Of a longer run of new lines only the ends are shown: its author has the rest.
-_MOST_NEW_ROWS = 200
+_MAX_NEW_ROWS = 200
 _END_ROWS = 10
-_MOST_REMOVED_ROWS = 8
-_MOST_ROWS_OF_OTHERS = 100
+_MAX_REMOVED_ROWS = 8
+_MAX_ROWS_OF_OTHERS = 100
 
 
 def padded(span: Span) -> Span:
@@ -36,7 +36,7 @@ def change_rows(
     def print_removals_up_to(line: int) -> None:
         while removals and removals[-1].new_start < line:
             start, end = removals.pop()[:2]
-            shown = rows.removed(old_lines[start : min(end, start + _MOST_REMOVED_ROWS)])
+            shown = rows.removed(old_lines[start : min(end, start + _MAX_REMOVED_ROWS)])
             printed.extend(shown)
             if 0 < len(shown) < end - start:
                 printed.append(f"[{end - start - len(shown)} more lines removed.]")
@@ -63,7 +63,7 @@ def nearest_regions(line_map: LineMap, spans: Sequence[Span]) -> LineMap:
         return min(abs(start - region.new_start) for start in starts[max(index - 1, 0) : index + 1])
 
     chosen: list[Region] = []
-    room = _MOST_ROWS_OF_OTHERS
+    room = _MAX_ROWS_OF_OTHERS
     for region in sorted(line_map.regions, key=distance):
         if room <= 0:
             break
@@ -74,7 +74,7 @@ def nearest_regions(line_map: LineMap, spans: Sequence[Span]) -> LineMap:
 
 def _spans_to_show(region: Region) -> Iterator[Span]:
     first, last = region.new_start + 1, region.new_end
-    if last - first < _MOST_NEW_ROWS:
+    if last - first < _MAX_NEW_ROWS:
         yield padded((first, last))
     else:
         yield padded((first, first + _END_ROWS))

@@ -5,7 +5,7 @@ from attrs import frozen
 from ...hashline.document import Document
 from ...hashline.splice import LineMap
 from ..call import Call
-from ..commit.journal import Entry, FileEntry
+from ..commit.journal import CommitRecord, FileRecord
 from ..view.view import Snapshot
 
 
@@ -16,7 +16,7 @@ class Lineage:
     It is `whole` when they reach all the way back to the old tag.
     """
 
-    commits: list[tuple[Entry, FileEntry]]
+    commits: list[tuple[CommitRecord, FileRecord]]
     whole: bool
     old: Document | None
 
@@ -28,7 +28,7 @@ class Lineage:
 
 def trace(call: Call, snapshot: Snapshot, old_tag: str) -> Lineage:
     journal, path = call.workspace.journal, snapshot.path
-    commits: list[tuple[Entry, FileEntry]] = []
+    commits: list[tuple[CommitRecord, FileRecord]] = []
     # None stands for no file at this path.
     tag: str | None = snapshot.document.tag
     for entry, file in journal.touching(path):

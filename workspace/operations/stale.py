@@ -16,7 +16,7 @@ from ..view.view import Snapshot
 from .change_rows import change_rows, nearest_regions, padded
 from .lineage import Lineage, blame, trace
 
-_MOST_FILES_EXPLAINED = 10
+_MAX_FILES_EXPLAINED = 10
 
 
 @frozen
@@ -84,9 +84,9 @@ def _is_resent(call: Call, old: Document, placed: Sequence[Placed], lineage: Lin
 
 def stale_refusal(call: Call, stale: Sequence[Stale], retry: Sequence[Section] | None) -> Refusal:
     printed: list[str] = []
-    for each in stale[:_MOST_FILES_EXPLAINED]:
+    for each in stale[:_MAX_FILES_EXPLAINED]:
         printed += _explain(call, each.snapshot, each.section.tag, each.lineage, each.needs)
-    if others := stale[_MOST_FILES_EXPLAINED:]:
+    if others := stale[_MAX_FILES_EXPLAINED:]:
         printed.append(f"Also stale: {', '.join(each.snapshot.name for each in others)}.")
     first = stale[0]
     data: dict[str, object] = {

@@ -8,13 +8,13 @@ from ...hashline.splice import Splice
 from ..call import Call
 from ..commit.change import Change
 from ..commit.file_steps import remove_empty_folders
-from ..commit.journal import Entry, FileEntry
+from ..commit.journal import CommitRecord, FileRecord
 from ..commit.transaction import Outcome, Transaction, naming, transaction
 from ..view.view import Snapshot
 from .lineage import blame, trace
 
 
-def undo(call: Call, number: int | None, *, dry_run: bool) -> tuple[Entry, Outcome]:
+def undo(call: Call, number: int | None, *, dry_run: bool) -> tuple[CommitRecord, Outcome]:
     with transaction(call) as open_transaction:
         entry = _entry_to_undo(call, number)
         changes = [_inverse(call, open_transaction, entry, file) for file in call.workspace.journal.files(entry)]
@@ -24,7 +24,7 @@ def undo(call: Call, number: int | None, *, dry_run: bool) -> tuple[Entry, Outco
         return entry, outcome
 
 
-def _entry_to_undo(call: Call, number: int | None) -> Entry:
+def _entry_to_undo(call: Call, number: int | None) -> CommitRecord:
     journal = call.workspace.journal
     if number is None:
         if call.session.name == SHARED_SESSION:
@@ -44,7 +44,7 @@ def _entry_to_undo(call: Call, number: int | None) -> Entry:
     return entry
 
 
-def _inverse(call: Call, open_transaction: Transaction, entry: Entry, file: FileEntry) -> Change:
+def _inverse(call: Call, open_transaction: Transaction, entry: CommitRecord, file: FileRecord) -> Change:
     old, new = call.workspace.journal.contents(entry, file)
     now = open_transaction.load_entry(file.final_path)
     same_text = now.text is not None and now.text.tag == file.new_tag
@@ -72,7 +72,7 @@ def _inverse(call: Call, open_transaction: Transaction, entry: Entry, file: File
     return Change(now, before, splices, file.exact, back, mode)
 
 
-def _has_another_mode(now: Snapshot, file: FileEntry) -> bool:
+def _has_another_mode(now: Snapshot, file: FileRecord) -> bool:
     """Permissions count only where the commit changed them."""
     if now.disk is None:
         return False
@@ -81,7 +81,7 @@ def _has_another_mode(now: Snapshot, file: FileEntry) -> bool:
     return file.new_mode is not None and now.disk.mode not in (file.mode, file.new_mode)
 
 
-def _later_work(call: Call, entry: Entry, left_tag: str | None, now: Snapshot) -> Refusal:
+def _later_work(call: Call, entry: CommitRecord, left_tag: str | None, now: Snapshot) -> Refusal:
     if now.text and left_tag:
         kind, who = blame(call, now, trace(call, now, left_tag))
         fate = f"was changed by {who}"

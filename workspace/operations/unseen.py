@@ -8,7 +8,7 @@ from ...base.errors import Refusal
 from ...hashline.document import Document
 from ...hashline.ranges import Ranges, Span
 from ..call import Call
-from ..commit.journal import Entry, FileEntry
+from ..commit.journal import CommitRecord, FileRecord
 from ..view.view import Snapshot
 
 # Undo and absorb also commit in a session's name, but bring text that it may never have seen.
@@ -41,7 +41,7 @@ def _has_a_safe_origin(call: Call, snapshot: Snapshot) -> bool:
     return any((each, _committed_tag(call, each)) in revisions for each in {path for path, _ in revisions})
 
 
-def _own_changes(call: Call, snapshot: Snapshot) -> Iterator[tuple[Entry, FileEntry]]:
+def _own_changes(call: Call, snapshot: Snapshot) -> Iterator[tuple[CommitRecord, FileRecord]]:
     """The session's unbroken run of changes that led to this text, newest first."""
     path, tag, latest = snapshot.path, snapshot.document.tag, math.inf
     journal = call.workspace.journal

@@ -10,9 +10,9 @@ from typing import Any, Literal, NamedTuple
 
 from .store import Store
 
-MOST_EVENTS = 20_000
-MOST_BYTES = 16 * 2**20
-_MOST_SNAPSHOTS = 512
+MAX_EVENTS = 20_000
+MAX_BYTES = 16 * 2**20
+_MAX_SNAPSHOTS = 512
 # Replaying more events than this is slower than storing the snapshot that saves it.
 _LONGEST_REPLAY = 200
 # Commits use the same file, so it is held for one page at a time, and never while events are folded.
@@ -126,7 +126,7 @@ class EventLog:
                     _insert(database, events)
             except BaseException:
                 with self._adding:
-                    self._unstored = (events + self._unstored)[-MOST_EVENTS:]
+                    self._unstored = (events + self._unstored)[-MAX_EVENTS:]
                 raise
 
     def last_id(self) -> int:
@@ -159,10 +159,10 @@ class EventLog:
     def _pages_to_drop(self) -> list[tuple[int, int]]:
         sql = "SELECT id, bytes_so_far FROM events ORDER BY id {} LIMIT 1"
         ends = [*self._store.query(sql.format("ASC")), *self._store.query(sql.format("DESC"))]
-        if len(ends) < 2 or (ends[1][0] - ends[0][0] < MOST_EVENTS and ends[1][1] - ends[0][1] < MOST_BYTES):
+        if len(ends) < 2 or (ends[1][0] - ends[0][0] < MAX_EVENTS and ends[1][1] - ends[0][1] < MAX_BYTES):
             return []
         sql = "SELECT max(id) FROM events WHERE id <= ? OR bytes_so_far <= ?"
-        cut = self._store.query(sql, ends[1][0] - MOST_EVENTS // 2, ends[1][1] - MOST_BYTES // 2)[0][0] or 0
+        cut = self._store.query(sql, ends[1][0] - MAX_EVENTS // 2, ends[1][1] - MAX_BYTES // 2)[0][0] or 0
         return [(after, min(after + _PAGE, cut)) for after in range(ends[0][0] - 1, cut, _PAGE)]
 
     def _drop(self, pages: list[tuple[int, int]]) -> None:
@@ -214,7 +214,7 @@ class EventLog:
     def _keep(self, fold: Fold, snapshots: dict[str, _Snapshot]) -> None:
         with self._store.transaction() as database:
             database.executemany(_KEEP_SNAPSHOT, ((fold.name, key, *each) for key, each in snapshots.items()))
-            database.execute(_FORGET_SNAPSHOTS, (fold.name, _MOST_SNAPSHOTS))
+            database.execute(_FORGET_SNAPSHOTS, (fold.name, _MAX_SNAPSHOTS))
 
 
 def _insert(database: sqlite3.Connection, events: list[Event]) -> None:

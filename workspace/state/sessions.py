@@ -15,10 +15,10 @@ from ...hashline.ranges import Ranges
 from ...hashline.splice import LineMap
 from .store import Store
 
-MOST_FILES = 10_000
-MOST_SESSIONS = 256
-_MOST_TAGS = 8
-_MOST_IN_MEMORY = 64
+MAX_FILES = 10_000
+MAX_SESSIONS = 256
+_MAX_TAGS = 8
+_MAX_IN_MEMORY = 64
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS sessions (name TEXT PRIMARY KEY, used REAL NOT NULL);
 CREATE TABLE IF NOT EXISTS seen (
@@ -80,7 +80,7 @@ class Session:
                 by_tag = self._record(path, tag).by_tag
                 earlier = by_tag.pop(tag, None)
                 by_tag[tag] = earlier | ranges if earlier else ranges
-                if len(by_tag) > _MOST_TAGS:
+                if len(by_tag) > _MAX_TAGS:
                     del by_tag[next(iter(by_tag))]
 
     def know(self, path: str, tag: str, last_move: tuple[str, LineMap] | None = None) -> None:
@@ -109,7 +109,7 @@ class Session:
         record = self._files.get(path) or self._files.setdefault(path, _FileRecord(tag))
         self._files.move_to_end(path)
         self._unstored.add(path)
-        if len(self._files) > MOST_FILES:
+        if len(self._files) > MAX_FILES:
             self._unstored.add(self._files.popitem(last=False)[0])
         return record
 
@@ -152,7 +152,7 @@ class Sessions:
             if unstored := session.take_unstored():
                 self._write(session.name, unstored)
         with self._lock:
-            for name in list(self._loaded)[:-_MOST_IN_MEMORY]:
+            for name in list(self._loaded)[:-_MAX_IN_MEMORY]:
                 if unstored := self._loaded.pop(name).take_unstored():
                     self._write(name, unstored)
 
@@ -169,5 +169,5 @@ class Sessions:
                     database.execute("INSERT INTO seen VALUES (?, ?, ?, ?)", key + row)
             database.execute(
                 "DELETE FROM sessions WHERE name IN (SELECT name FROM sessions ORDER BY used DESC LIMIT -1 OFFSET ?)",
-                (MOST_SESSIONS,),
+                (MAX_SESSIONS,),
             )

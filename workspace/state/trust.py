@@ -21,7 +21,7 @@ from .search_path import folders_on_path, path_outside, place_in_workspace
 from .store import Store
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS trusted (label BLOB NOT NULL, digest TEXT NOT NULL, UNIQUE (label, digest));"
-_MOST_RECORDS = 2000
+_MAX_RECORDS = 2000
 _LONGEST_SCRIPT = 2**16
 
 
@@ -77,7 +77,7 @@ class Trust:
         with self._store.transaction(durable=True) as database:
             rows = [(os.fsencode(supplied.label), digest) for supplied, digest in digests]
             database.executemany("INSERT OR REPLACE INTO trusted VALUES (?, ?)", rows)
-            database.execute("DELETE FROM trusted WHERE rowid <= (SELECT max(rowid) FROM trusted) - ?", [_MOST_RECORDS])
+            database.execute("DELETE FROM trusted WHERE rowid <= (SELECT max(rowid) FROM trusted) - ?", [_MAX_RECORDS])
 
     def revoke(self) -> int:
         with self._store.transaction(durable=True) as database:

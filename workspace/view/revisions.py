@@ -6,12 +6,12 @@ from collections import OrderedDict
 from ...hashline.document import Document
 
 # A file that is edited all day must not push out the others. The journal has its older revisions.
-_MOST_OF_ONE_FILE = 32
+_MAX_OF_ONE_FILE = 32
 _OVERHEAD_BYTES = 512
 
 
 class Revisions:
-    MOST_BYTES = 24 * 2**20
+    MAX_BYTES = 24 * 2**20
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -20,7 +20,7 @@ class Revisions:
         self.size = 0
 
     def keep(self, path: str, tag: str, data: bytes, codec: str) -> None:
-        if len(data) > self.MOST_BYTES // 2:
+        if len(data) > self.MAX_BYTES // 2:
             return
         with self._lock:
             by_tag = self._by_path.setdefault(path, {})
@@ -28,9 +28,9 @@ class Revisions:
             if (kept := by_tag.pop(tag, None)) is None:
                 self.size += len(data) + _OVERHEAD_BYTES
             by_tag[tag] = kept or (data, codec)
-            if len(by_tag) > _MOST_OF_ONE_FILE:
+            if len(by_tag) > _MAX_OF_ONE_FILE:
                 self._drop_oldest_of(path)
-            while self.size > self.MOST_BYTES:
+            while self.size > self.MAX_BYTES:
                 self._drop_oldest_of(next(iter(self._by_path)))
 
     def get(self, path: str, tag: str) -> Document | None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..pipes import readable
 from .children import ProcessGroup
 
-MOST_OUTPUT_BYTES = 32 * 2**20
+MAX_OUTPUT_BYTES = 32 * 2**20
 _KEPT_BYTES = 2**20
 # Helpers that end with their parent take a moment to do so.
 _GRACE_SECONDS = 1.5
@@ -104,7 +104,7 @@ class _Watch:
             self.output += chunk
             if len(self.output) > 2 * _KEPT_BYTES:
                 del self.output[:-_KEPT_BYTES]
-        return f"printed over {MOST_OUTPUT_BYTES >> 20} MiB and was stopped" if self._size > MOST_OUTPUT_BYTES else None
+        return f"printed over {MAX_OUTPUT_BYTES >> 20} MiB and was stopped" if self._size > MAX_OUTPUT_BYTES else None
 
 
 def _kill_all(group: ProcessGroup, mark: str) -> None:

@@ -8,7 +8,7 @@ import type { Server } from "./server";
 import type { Servers } from "./servers";
 import { nameOrCount, withoutIcons } from "./text";
 
-const MOST_COMMITS = 200;
+const MAX_COMMITS = 200;
 const REFRESH_PAUSE_MS = 100;
 
 export interface CommitNode {
@@ -45,7 +45,7 @@ export class Commits implements vscode.TreeDataProvider<CommitNode>, vscode.Disp
     if (parent) return parent.commit.files.map((file) => ({ ...parent, file }));
     const histories = await Promise.all(
       this.servers.leaders.map(async (server) => {
-        const { commits } = await server.call(protocol.history, { limit: MOST_COMMITS });
+        const { commits } = await server.call(protocol.history, { limit: MAX_COMMITS });
         return commits.map((commit) => ({ server, commit }));
       }),
     );

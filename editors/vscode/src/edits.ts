@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import type * as lsp from "vscode-languageserver-protocol/node";
 
 const SHRINKING_MS = 100;
-const MOST_PARTS = 1000;
+const MAX_PARTS = 1000;
 
 export async function applyEdit(
   document: vscode.TextDocument,
@@ -36,7 +36,7 @@ export async function applyEdit(
 function shrunk(document: vscode.TextDocument, range: vscode.Range, text: string, deadline: number): vscode.TextEdit[] {
   const timeout = deadline - Date.now();
   const parts = timeout > 0 && diffWordsWithSpace(document.getText(range), text, { timeout });
-  if (!parts || parts.length > MOST_PARTS) return [vscode.TextEdit.replace(range, text)];
+  if (!parts || parts.length > MAX_PARTS) return [vscode.TextEdit.replace(range, text)];
   const edits: vscode.TextEdit[] = [];
   let offset = document.offsetAt(range.start);
   for (const { added, removed, value } of parts) {

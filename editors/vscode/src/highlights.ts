@@ -6,7 +6,7 @@ import { realPath } from "./paths";
 import type { CommitNotice, CommittedFile } from "./protocol";
 
 const RELOAD_PATIENCE_MS = 10_000;
-const MOST_RUNS = 1000;
+const MAX_RUNS = 1000;
 
 export class Highlights implements vscode.Disposable {
   /** The mark of each document's latest commit, shown or still waiting for the reload. */
@@ -80,7 +80,7 @@ function decorate(document: vscode.TextDocument, { changed }: CommittedFile, aut
     },
   });
   const line = (number: number) => document.lineAt(Math.min(number, document.lineCount) - 1).range;
-  const runs = changed.slice(0, MOST_RUNS);
+  const runs = changed.slice(0, MAX_RUNS);
   for (const editor of vscode.window.visibleTextEditors.filter((each) => each.document === document)) {
     editor.setDecorations(
       written,

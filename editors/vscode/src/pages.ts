@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 
 const SCHEME = "pillion";
-const MOST_UNOPENED_PAGES = 8;
+const MAX_UNOPENED_PAGES = 8;
 
 export class Pages implements vscode.Disposable {
   private readonly texts = new Map<string, string>();
@@ -19,7 +19,7 @@ export class Pages implements vscode.Disposable {
     const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${name}`, query: identity });
     const open = new Set(vscode.workspace.textDocuments.map((document) => document.uri.toString()));
     const unopened = [...this.texts.keys()].filter((key) => !open.has(key));
-    for (const key of unopened.slice(0, -MOST_UNOPENED_PAGES)) this.texts.delete(key);
+    for (const key of unopened.slice(0, -MAX_UNOPENED_PAGES)) this.texts.delete(key);
     this.texts.delete(uri.toString());
     this.texts.set(uri.toString(), text);
     this.changes.fire(uri);

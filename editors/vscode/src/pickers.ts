@@ -8,8 +8,8 @@ import { excerpt, finding, grepping, type Hit, openHit, run, type Search } from 
 import type { Servers } from "./servers";
 import { counted, messageOf, showError, withoutIcons } from "./text";
 
-const MOST_SHOWN = 100;
-const MOST_KEPT = 5000;
+const MAX_SHOWN = 100;
+const MAX_KEPT = 5000;
 const NEXT_MODE: Record<GrepMode, GrepMode> = { literal: "regex", regex: "fuzzy", fuzzy: "literal" };
 const KEEP_BUTTON = { iconPath: new vscode.ThemeIcon("list-tree"), tooltip: "Keep Results" };
 const IGNORED_BUTTON = { iconPath: new vscode.ThemeIcon("eye"), tooltip: "Include or Leave Out Ignored Files" };
@@ -63,7 +63,7 @@ function pick(servers: Servers, results: Results, kind: Kind): void {
     try {
       const search = kind.search(picker.value);
       if (!search) return [[]];
-      const listing = { limit: MOST_SHOWN, includeIgnored };
+      const listing = { limit: MAX_SHOWN, includeIgnored };
       const { hits, isComplete, remarks } = await run(search, servers.forSearching(), listing, token);
       const items = [...hits.map(itemOf), ...remarks.map((remark) => notice("info", remark))];
       return hits.length ? [items, `${isComplete ? "" : "the first "}${counted(hits.length, "result")}`] : [items];
@@ -100,7 +100,7 @@ function pick(servers: Servers, results: Results, kind: Kind): void {
     if (!search) return;
     picker.hide();
     const answer = vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Searching" }, () =>
-      run(search, servers.forSearching(), { limit: MOST_KEPT, includeIgnored }),
+      run(search, servers.forSearching(), { limit: MAX_KEPT, includeIgnored }),
     );
     await results.show(input, await answer);
   }

@@ -9,9 +9,9 @@ from ....hashline.document import Document
 from ....search.scope.skipped import Skipped
 from ....workspace.call import Call
 from ...client.server import Server
-from ...workspace_index import Index
+from ...workspace_index import WorkspaceIndex
 from ..baseline import Baseline
-from .exposure import Source
+from .exposure import SourceFile
 from .projects import Projects
 from .statements import is_named_by_folder, module_of
 
@@ -24,7 +24,7 @@ _MAX_FILES_READ_AT_ONCE = 500
 class Codebase:
     """For one search for dependents: one language's sources, in the server's project and in those that import it."""
 
-    def __init__(self, index: Index, call: Call, server: Server, baseline: Baseline) -> None:
+    def __init__(self, index: WorkspaceIndex, call: Call, server: Server, baseline: Baseline) -> None:
         self._index, self._call, self._server, self._baseline = index, call, server, baseline
         self._kind = server.launch.kind
         self._language = self._kind.language
@@ -33,7 +33,7 @@ class Codebase:
         # The changed files, and the dependents so far. The search adds to both.
         self.origins: list[str] = []
         self.found: dict[str, None] = {}
-        self._sources: dict[str, Source | None] = {}
+        self._sources: dict[str, SourceFile | None] = {}
         self._importable: dict[str, bool] = {}
         self._reachable: set[str] | None = None
         self._embedded: set[str] = set()
@@ -113,10 +113,10 @@ class Codebase:
             self._reachable = self.projects.importing(own or self.origins)
         return self.projects.owner(path) in self._reachable
 
-    def source(self, path: str) -> Source | None:
+    def source(self, path: str) -> SourceFile | None:
         if path not in self._sources:
             document: Document | None = self._index.document_if_any(self._call, path)
-            self._sources[path] = document and Source(self._index, self._kind, path, document)
+            self._sources[path] = document and SourceFile(self._index, self._kind, path, document)
         return self._sources[path]
 
     def gaps(self) -> list[str]:

@@ -13,10 +13,10 @@ from ....base.errors import Refusal
 from ....search.query.regex_syntax import quote
 from ....workspace.call import Call
 from ...client.server import Server
-from ...workspace_index import Index
+from ...workspace_index import WorkspaceIndex
 from ..baseline import Baseline, tag_of
 from .codebase import Codebase
-from .exposure import Exposure, Source, exposure_of
+from .exposure import Exposure, SourceFile, exposure_of
 from .statements import WORD, aliases_on, bindings, importing_lines, is_named_by_folder, source_on
 
 _FEW_FILES = 4
@@ -38,7 +38,7 @@ class Dependents(NamedTuple):
     is_cut: bool = False
 
 
-def find_dependents(index: Index, call: Call, server: Server, baseline: Baseline, limit: int) -> Dependents:
+def find_dependents(index: WorkspaceIndex, call: Call, server: Server, baseline: Baseline, limit: int) -> Dependents:
     """Of the baseline's files that the server owns. Past `limit`, only those nearest to the change are given."""
     # A compiler checks them all, and what a server with no final word says of them would prove nothing.
     if server.launch.kind.compiler or server.diagnostics_signal == "push":
@@ -50,7 +50,7 @@ def find_dependents(index: Index, call: Call, server: Server, baseline: Baseline
 
 
 class _Search:
-    def __init__(self, index: Index, call: Call, server: Server, baseline: Baseline, limit: int) -> None:
+    def __init__(self, index: WorkspaceIndex, call: Call, server: Server, baseline: Baseline, limit: int) -> None:
         self._index, self._call, self._server, self._baseline, self._limit = index, call, server, baseline, limit
         self._kind = server.launch.kind
         self._language = self._kind.language
@@ -110,7 +110,7 @@ class _Search:
             elif not self._is_source(path):
                 came_or_went.append(path)
             elif path not in self._leaves:
-                old = text and Source(self._index, self._kind, path, text)
+                old = text and SourceFile(self._index, self._kind, path, text)
                 # A package that is a folder does not lose its name or its conditions with one file.
                 opaque = None if self._language.imports_folders and not new else self._language.opaque
                 exposure = exposure_of(old, new, opaque)
@@ -170,7 +170,7 @@ class _Search:
         importing = set(self._files.naming(modules)) if naming else set[str]()
         attribute = re.compile(rf"\.(?:{'|'.join(map(re.escape, words))})\b")
 
-        def takes(source: Source) -> bool:
+        def takes(source: SourceFile) -> bool:
             for number in source.lines_naming(words):
                 if statement := source.imports.get(number):
                     module = (source_on(source.lines[statement[0] - 1]) or "?").rpartition(".")[2]

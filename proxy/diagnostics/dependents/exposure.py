@@ -10,7 +10,7 @@ from attrs import Factory, define
 from ....hashline.document import Document
 from ....indexers.symbols.symbol import Symbol, parts_of
 from ...detection.table import ServerKind
-from ...workspace_index import Index
+from ...workspace_index import WorkspaceIndex
 from ..new_or_old import line_map_between
 from .statements import WORD, bindings, block_end, imports_in, openers
 
@@ -58,10 +58,10 @@ class _Body(NamedTuple):
     gives_result: bool
 
 
-class Source:
+class SourceFile:
     """One text of one file."""
 
-    def __init__(self, index: Index, kind: ServerKind, path: str, document: Document) -> None:
+    def __init__(self, index: WorkspaceIndex, kind: ServerKind, path: str, document: Document) -> None:
         self._index, self._kind = index, kind
         self.path, self.document, self.lines = path, document, document.lines
         self._bodies: dict[Symbol, _Body] = {}
@@ -164,7 +164,7 @@ class Source:
         return below.union(WORD.findall(bound))
 
 
-def exposure_of(old: Source | None, new: Source | None, opaque: str | None) -> Exposure:
+def exposure_of(old: SourceFile | None, new: SourceFile | None, opaque: str | None) -> Exposure:
     """None stands for no file."""
     found = Exposure()
     regions = line_map_between(old and old.document, new and new.document).regions

@@ -8,7 +8,7 @@ from ....workspace.call import Call
 from ...client.links import Links
 from ...detection.detection import find_project
 from ...detection.table import Language
-from ...workspace_index import Index
+from ...workspace_index import WorkspaceIndex
 from .statements import module_of, sources_in, stem_of
 
 # An entry of `paths` in a tsconfig.json, or of `imports` in a package.json.
@@ -19,7 +19,7 @@ _PACKAGE = re.compile(r'(?m)^module\s+"?([^\s"]+)|"name"\s*:\s*"([^"]+)"|^name\s
 class Projects:
     """Those of one language, for one request. A project is named by its folder, relative to the root."""
 
-    def __init__(self, index: Index, call: Call, language: Language, links: Links) -> None:
+    def __init__(self, index: WorkspaceIndex, call: Call, language: Language, links: Links) -> None:
         self._index, self._call, self._language, self._links = index, call, language, links
         self._root = call.workspace.root
         self._owners: dict[str, str] = {}

@@ -15,7 +15,7 @@ from ...client.link import Unavailable
 from ..calling import add_json, add_session, call, print_text, report_error
 from ..main import exit_with, parser_for, run_words
 
-_MOST_LOST_DAEMONS = 3
+_MAX_LOST_DAEMONS = 3
 
 
 def rlm_query() -> NoReturn:
@@ -75,7 +75,7 @@ def _query(words: list[str]) -> int:
 def _wait(job_id: str, session: str) -> Message:
     """The job needs no daemon, so one that dies is only started again."""
     params = {"session": session, "action": "wait", "id": job_id}
-    for _ in range(_MOST_LOST_DAEMONS):
+    for _ in range(_MAX_LOST_DAEMONS):
         try:
             return call("pillion/jobs", params)
         except Unavailable:

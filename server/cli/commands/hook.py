@@ -16,7 +16,7 @@ from ...client.pairing import Pairing, pairing
 from ..calling import send, text_chunks
 
 # The gate lets go of an agent that changes nothing. This is for one that keeps changing things in vain.
-MOST_HOLDS = 5
+MAX_HOLDS = 5
 
 _NO_START = (
     "it did not see the task begin, so it cannot tell what this agent changed. "
@@ -104,7 +104,7 @@ def _judge(daemon: _Daemon, folder: str, record: Pairing) -> Message:
     if not record.is_routed and not record.servers:
         raise Unavailable(_NO_START)
     gate = daemon.call("structuralGate", reuse=True)
-    if not gate["mayStop"] and record.holds < MOST_HOLDS:
+    if not gate["mayStop"] and record.holds < MAX_HOLDS:
         with pairing(folder) as stored:
             stored.holds = record.holds + 1
         return {"decision": "block", "reason": gate["text"] + _how_to_call(daemon, record)}

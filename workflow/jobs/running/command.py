@@ -27,7 +27,7 @@ _COMMANDS = {
 _PARENTS_OWN = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "PI_SESSION_FILE", "PI_SESSION_ID", "OLDPWD")
 
 
-class Command(NamedTuple):
+class ChildCommand(NamedTuple):
     """It reaches the supervisor through a pipe, since the environment holds keys."""
 
     program: str | None
@@ -37,7 +37,7 @@ class Command(NamedTuple):
     prompt: str
 
 
-def command_for(job: Job, order: Order, program: str | None, folder: str, inherited: Mapping[str, str]) -> Command:
+def command_for(job: Job, order: Order, program: str | None, folder: str, inherited: Mapping[str, str]) -> ChildCommand:
     parent = order.parent or parent_in(inherited)
     arguments = ["--mode", "json", "--session-dir", job.file("session"), "--extension", str(_EXTENSION)]
     arguments += *_tool_arguments(job), *_model_arguments(order, parent, inherited)
@@ -60,7 +60,7 @@ def command_for(job: Job, order: Order, program: str | None, folder: str, inheri
         environment["PILLION_HOME"] = home("config")
     # Pi would run a prompt that starts with a slash as one of its commands.
     prompt = "Task: " * order.prompt.lstrip().startswith("/") + order.prompt
-    return Command(program, arguments, folder, environment, prompt)
+    return ChildCommand(program, arguments, folder, environment, prompt)
 
 
 def parent_in(environment: Mapping[str, str]) -> Parent:

@@ -19,7 +19,7 @@ from ....base.wording import one_line
 from ..job import Job, State
 from ..settling import settle
 from ..table import JobTable
-from .command import Command
+from .command import ChildCommand
 from .processes import adopt_orphans_of
 from .stream import Stream
 
@@ -37,7 +37,7 @@ def supervise(repository: str, job_id: str, command: bytes) -> None:
     # Should this process die, another settles the job.
     guard = Guard([*ENTRY, repository])
     guard.arm(job_id)
-    state, cause = supervisor.run(Command(*json.loads(command)))
+    state, cause = supervisor.run(ChildCommand(*json.loads(command)))
     settle(supervisor.table, job_id, state, cause, supervisor.stream.report, os.environ)
     guard.call_off()
 
@@ -50,7 +50,7 @@ class _Supervisor:
         self._job = table.get(job_id)
         self._errors = self._job.file("stderr.txt")
 
-    def run(self, command: Command) -> Ending:
+    def run(self, command: ChildCommand) -> Ending:
         if command.program is None:
             return "failed", "there is no `pi` on the caller's PATH. Install the Pi coding agent"
         adopt_orphans_of(self._job)

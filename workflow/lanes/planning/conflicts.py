@@ -9,7 +9,7 @@ from .items import Conflict, Item
 from .overlap import Overlaps
 
 # A thousand items may make half a million pairs.
-MOST_LISTED = 200
+MAX_LISTED = 200
 
 
 class Conflicts:
@@ -41,7 +41,7 @@ class Conflicts:
         if not len(others := self._rivals(number)[number + 1 :].nonzero()[0] + number + 1):
             return
         self.count += len(others)
-        for other in others[: MOST_LISTED - len(self.listed)]:
+        for other in others[: MAX_LISTED - len(self.listed)]:
             self.listed.append(next(self._reasons(self._items[number], self._items[int(other)])))
         joined = np.zeros(len(self._items), np.bool_)
         joined[self.groups[others]] = True

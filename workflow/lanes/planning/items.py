@@ -9,8 +9,8 @@ from ....base.errors import Refusal
 from ....workspace.view.paths import Paths
 from ...checks.globs import rooted
 
-MOST_ITEMS = 5000
-MOST_GLOBS = 20_000
+MAX_ITEMS = 5000
+MAX_GLOBS = 20_000
 # RE2 compiles only so many as one set.
 GLOBS_AT_ONCE = 100
 
@@ -49,8 +49,8 @@ class Plan(NamedTuple):
 
 def from_root(items: Sequence[Item], paths: Paths) -> list[Item]:
     """A client's items, with their files relative to the root."""
-    if len(items) > MOST_ITEMS:
-        raise Refusal("too_large", f"A plan takes {MOST_ITEMS:,} items, not {len(items):,}.")
+    if len(items) > MAX_ITEMS:
+        raise Refusal("too_large", f"A plan takes {MAX_ITEMS:,} items, not {len(items):,}.")
     known = owned((glob for item in items for glob in item.files), paths)
     return [evolve(item, files=list(dict.fromkeys(known[glob] for glob in item.files if glob))) for item in items]
 
@@ -68,5 +68,5 @@ def in_batches(globs: Sequence[str]) -> Iterable[Sequence[str]]:
 
 
 def check_count(globs: int) -> None:
-    if globs > MOST_GLOBS:
-        raise Refusal("too_large", f"A plan takes {MOST_GLOBS:,} different paths and globs. Name folders instead.")
+    if globs > MAX_GLOBS:
+        raise Refusal("too_large", f"A plan takes {MAX_GLOBS:,} different paths and globs. Name folders instead.")

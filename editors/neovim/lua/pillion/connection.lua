@@ -6,7 +6,7 @@ local paths = require("pillion.paths")
 local report = require("pillion.report")
 local settings = require("pillion.settings")
 
-local MOST_RESTARTS = 4
+local MAX_RESTARTS = 4
 local FIRST_RESTART_MS = 50
 -- A server that lived this long was not crashing in a loop.
 local STABLE_MS = 30000
@@ -200,7 +200,7 @@ function Connection:_on_exit(attempt, code)
   if vim.uv.now() - attempt.started_at > STABLE_MS then
     self._restarts, self._has_complained = 0, false
   end
-  if self._restarts == MOST_RESTARTS then
+  if self._restarts == MAX_RESTARTS then
     local cause = attempt.failure or ("It exited with %d; see %s."):format(code, vim.lsp.log.get_filename())
     self:stop(("The server keeps stopping. %s `:Pillion restart` tries again."):format(cause))
     return self:_retry_later(attempt)

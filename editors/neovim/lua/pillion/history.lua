@@ -5,7 +5,7 @@ local sharing = require("pillion.sharing")
 
 local M = {}
 
-local MOST_COMMITS = 500
+local MAX_COMMITS = 500
 local WIDEST_SESSION = 20
 
 local function item_of(commit, widths)
@@ -86,7 +86,7 @@ function M.show(query)
     end,
     hint = "Enter diff · ^Z undo · ^F ^B scroll",
     fetch = function(typed, _, done)
-      return sharing.call(root, "history", { limit = MOST_COMMITS }, function(problem, result)
+      return sharing.call(root, "history", { limit = MAX_COMMITS }, function(problem, result)
         if problem then
           return done(problem)
         end
@@ -124,7 +124,7 @@ function M.undo(argument)
   elseif vim.trim(argument) ~= "" then
     return report.warn(("`%s` is not the id of a commit. `:Pillion history` lists them."):format(argument))
   end
-  local problem, result = sharing.ask(root, "history", { limit = MOST_COMMITS })
+  local problem, result = sharing.ask(root, "history", { limit = MAX_COMMITS })
   local latest = result and vim.iter(result.commits):find(function(commit)
     return not commit.undoneBy and not commit.undoes
   end)

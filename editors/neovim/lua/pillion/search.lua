@@ -9,7 +9,7 @@ local M = {}
 
 local PAGE = 100
 local QUICKFIX_PAGE = 1000
-local MOST_IN_QUICKFIX = 20000
+local MAX_IN_QUICKFIX = 20000
 local WIDEST_ROW, ROOM_FOR_MATCH, SHORTEST_LEAD = 120, 30, 10
 local MODES = { "literal", "regex", "fuzzy" }
 
@@ -97,7 +97,7 @@ local function fill_quickfix(root, search, query, params)
       table.insert(entries, { filename = place.path, lnum = place.line or 1, col = place.column, text = place.text })
     end
     params.cursor, skipped = result.cursor, skipped_in(result) or skipped
-  until not params.cursor or #entries >= MOST_IN_QUICKFIX
+  until not params.cursor or #entries >= MAX_IN_QUICKFIX
   local title = ("Pillion %s %s%s"):format(search.tool, query, skipped and (" (%s)"):format(skipped) or "")
   vim.fn.setqflist({}, " ", { title = title, items = entries })
   vim.cmd("botright copen")

@@ -33,7 +33,7 @@ class Difference(NamedTuple):
     new_id: str
 
 
-class Work:
+class JobChanges:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._repository = job.file("record.git")
