@@ -11,9 +11,9 @@ import psutil
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
-from clients.faults import HeldEditor, kill_daemon
 from pillion.server.mcp import listing as mcp_listing
 from support.client import PATIENCE, PILLION, wait_until
+from support.mcp_faults import HeldEditor, kill_daemon
 from support.servers import switch_on
 
 both_modes = pytest.mark.parametrize("mode", ["auto", "legacy"])

@@ -10,7 +10,7 @@ from pillion.base.errors import Refusal
 from pillion.workspace.state.migrations import FORMAT, STEPS, format_of
 from pillion.workspace.state.store import Store
 
-FORMAT_1 = (Path(__file__).parents[1] / "data" / "format-1" / "state.sql").read_text()
+FORMAT_1 = (Path(__file__).parents[2] / "data" / "format-1" / "state.sql").read_text()
 
 
 def stored(folder, script=""):

@@ -79,7 +79,7 @@ def test_no_module_imports_tree_sitter_as_it_loads():
     script = """
 import importlib, pathlib, sys
 import pillion.server.daemon.wiring as wiring
-root = pathlib.Path(wiring.__file__).parent.parent
+root = pathlib.Path(wiring.__file__).parents[2]
 for layer in ("indexers", "search", "proxy", "workflow", "handlers"):
     for file in (root / layer).rglob("_[a-z]*.py"):
         importlib.import_module(".".join(["pillion", *file.relative_to(root).with_suffix("").parts]))

@@ -14,7 +14,7 @@ import pytest
 
 from support.client import PATIENCE, PILLION
 
-REPOSITORY = Path(__file__).parents[2]
+REPOSITORY = Path(__file__).parents[3]
 BOM = b"\xef\xbb\xbf"
 CLAUDE, CODEX = ".claude.json", ".codex/config.toml"
 PI, NEOVIM = ".pi/agent/extensions/pillion", ".local/share/nvim/site/pack/pillion/start/pillion"

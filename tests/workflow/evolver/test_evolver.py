@@ -10,7 +10,7 @@ import pytest
 from support.client import wait_until
 from support.project import Project
 
-HISTORIES = json.loads((Path(__file__).parent.parent / "data/evolver.json").read_text())
+HISTORIES = json.loads((Path(__file__).parents[2] / "data/evolver.json").read_text())
 MARKER = "zqxMARKERzqx"
 
 
