@@ -3,7 +3,9 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 QUICK_TESTS := --quiet --numprocesses 3 --ignore tests/real
 
-.PHONY: demo test test-newest test-all lint vsix docs pin bench clean
+SOURCES := base hashline workspace indexers search proxy workflow handlers server
+
+.PHONY: compiled coverage demo test test-newest test-all lint vsix docs pin bench clean
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -13,8 +15,18 @@ $(INSTALLED): pyproject.toml
 demo: $(INSTALLED)
 	$(BIN)/python scripts/demo.py
 
-test: $(INSTALLED)
+# Tests start hundreds of daemons, and under PYTHONDONTWRITEBYTECODE each would compile the source again.
+compiled: $(INSTALLED)
+	$(BIN)/python -m compileall -q $(SOURCES)
+
+test: compiled
 	$(BIN)/pytest $(QUICK_TESTS)
+
+coverage: compiled
+	$(BIN)/coverage erase
+	$(BIN)/coverage run -m pytest $(QUICK_TESTS)
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report
 
 test-newest: $(INSTALLED)
 	programs="$$($(BIN)/python scripts/newest_python.py)" && "$$programs/pytest" $(QUICK_TESTS)
@@ -28,7 +40,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/basedpyright
-	$(BIN)/python scripts/check_layers.py
+	$(BIN)/lint-imports --no-cache
 
 vsix: $(INSTALLED)
 	$(BIN)/python scripts/build_vsix.py
@@ -39,7 +51,7 @@ docs: $(INSTALLED)
 pin: $(INSTALLED)
 	$(BIN)/python scripts/pin_interface.py
 
-bench: $(INSTALLED)
+bench: compiled
 	$(BIN)/pip install --quiet --editable '.[dev,bench]'
 	PYTHONPATH=scripts:tests $(BIN)/python benchmarks/run.py
 

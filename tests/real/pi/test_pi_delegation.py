@@ -10,9 +10,9 @@ from pathlib import Path
 
 import psutil
 import pytest
+from clients.faults import kill_daemon
 
 import install_jj
-from clients.faults import kill_daemon
 from real.pi.children import Children, processes_of, says
 from real.pi.driver import PiHome
 from real.pi.scripted_model import DOLLARS_PER_ANSWER, ScriptedModel

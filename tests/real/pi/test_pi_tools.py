@@ -7,8 +7,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
-
 from clients.faults import HeldEditor, kill_daemon
+
 from real.pi.driver import PiHome
 from support.client import PATIENCE, PILLION, wait_until
 
