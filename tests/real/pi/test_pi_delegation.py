@@ -10,13 +10,13 @@ from pathlib import Path
 
 import psutil
 import pytest
-from clients.faults import kill_daemon
 
 import install_jj
 from real.pi.children import Children, processes_of, says
 from real.pi.driver import PiHome
 from real.pi.scripted_model import DOLLARS_PER_ANSWER, ScriptedModel
 from support.client import PATIENCE, PILLION, wait_until
+from support.daemon_faults import kill_daemon
 from support.gated import GOOD, Gated, checks, python, unmet
 
 BIN = Path(PILLION).parent

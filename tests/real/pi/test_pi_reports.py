@@ -1,8 +1,7 @@
 """What Pi tells the event log."""
 
-from clients.faults import kill_daemon
-
 from support.client import wait_until
+from support.daemon_faults import kill_daemon
 
 NAMES = ["session_start", "session_end", "turn_start", "turn_end", "agent_end", "tool_result"]
 

@@ -7,10 +7,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from clients.faults import HeldEditor, kill_daemon
 
 from real.pi.driver import PiHome
 from support.client import PATIENCE, PILLION, wait_until
+from support.daemon_faults import HeldEditor, kill_daemon
 
 EXTENSION = Path(__file__).parents[3] / "editors/pi"
 

@@ -9,10 +9,10 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from clients.test_mcp import mcp_agent
 
 from pillion.base.system.processes.suspension import LOOK_SECONDS, Suspension
 from support.client import PILLION, Failure, wait_until
+from support.mcp_agent import mcp_agent
 
 
 @pytest.fixture

@@ -90,7 +90,7 @@ def test_a_home_too_long_for_a_socket_works(tmp_path):
 
 
 def test_a_newer_client_replaces_an_idle_older_daemon_and_otherwise_says_so(project, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("from pillion.server import _version\n_version.VERSION = '0.0.1'\n")
+    (tmp_path / "sitecustomize.py").write_text("from pillion.server import version\nversion.VERSION = '0.0.1'\n")
     current = dict(project.env)
     project.env["PYTHONPATH"] = str(tmp_path)
     old_client = project.client()

@@ -5,47 +5,18 @@ import json
 import os
 import re
 import signal
-from contextlib import asynccontextmanager
 
 import psutil
 import pytest
-from mcp import Client, MCPError, StdioServerParameters
+from mcp import MCPError
 
 from pillion.server.mcp import listing as mcp_listing
-from support.client import PATIENCE, PILLION, wait_until
-from support.mcp_faults import HeldEditor, kill_daemon
+from support.client import PILLION, wait_until
+from support.daemon_faults import HeldEditor, kill_daemon
+from support.mcp_agent import mcp_agent
 from support.servers import switch_on
 
 both_modes = pytest.mark.parametrize("mode", ["auto", "legacy"])
-
-
-class Agent:
-    def __init__(self, client):
-        self.client = client
-
-    async def call(self, tool, /, **arguments):
-        return await self._text(tool, arguments, failed=False)
-
-    async def refusal(self, tool, /, **arguments):
-        return await self._text(tool, arguments, failed=True)
-
-    async def header(self, path, **arguments):
-        return (await self.call("read", path=path, **arguments)).partition("\n")[0]
-
-    async def _text(self, tool, arguments, failed):
-        result = await self.client.call_tool(tool, arguments, read_timeout_seconds=PATIENCE)
-        (block,) = result.content
-        assert (result.is_error, result.structured_content) == (failed, None), block.text
-        return block.text
-
-
-@asynccontextmanager
-async def mcp_agent(project, *flags, mode="auto", cwd=None, **variables):
-    server = StdioServerParameters(
-        command=PILLION, args=["mcp", *flags], cwd=cwd or project.root, env=project.env | variables
-    )
-    async with Client(server, mode=mode) as client:
-        yield Agent(client)
 
 
 @both_modes

@@ -4,7 +4,7 @@ import os
 
 import psutil
 
-from pillion.workflow.jobs.running.processes import is_alive
+from support.servers import is_running
 
 SCRIPT = """#!/bin/sh
 (setsid env -i sleep 60 > /dev/null 2>&1 & echo $! > {notes}/hidden)
@@ -20,6 +20,6 @@ def test_an_orphan_with_no_environment_is_stopped_and_one_that_ends_is_seen_to(p
     program.chmod(0o755)
     project.env["PATH"] = f"{program.parent}{os.pathsep}{project.env['PATH']}"
     project.client().call("subagent", task="Work")
-    if survived := is_alive(pid := int((tmp_path / "hidden").read_text())):
+    if survived := is_running(pid := int((tmp_path / "hidden").read_text())):
         psutil.Process(pid).kill()
     assert not survived
