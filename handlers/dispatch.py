@@ -7,6 +7,7 @@ from functools import cache
 from ..base.errors import InvalidParams, Refusal
 from ..workspace.call import Call
 from ..workspace.commit.recovery import recover_if_abandoned
+from ..workspace.requests import Request
 from ..workspace.state.sessions import Shown
 from .replies.lsp import tell_late
 from .services import Result, Services
@@ -14,12 +15,19 @@ from .tools.tool import Params, Tool
 from .workflow.events import log_result
 
 
-def run(services: Services, tool: Tool, call: Call, params: Params) -> Result:
+def run(services: Services, tool: Tool, call: Call, params: Params, agent: object | None) -> Result:
+    """`agent` stands for the connection, if that is an agent's."""
+    is_own_session = params.session is None and (tool.is_logged or tool.name == "event")
+    request = Request(
+        call,
+        is_work=tool.is_logged and not params.housekeeping,
+        only_reads=tool.group == "core" and not tool.changes_files,
+        agent=agent if is_own_session else None,
+    )
+    for subscriber in services.subscriptions.request_began:
+        subscriber(request)
     if params.housekeeping:
         return _run_unnoticed(services, tool, call, params)
-    if tool.is_logged:
-        services.quests.environment = call.environment
-        services.gates.attend(call, patiently=tool.group != "core" or tool.changes_files)
     try:
         # A change does both later, once it holds the commit lock.
         if not tool.changes_files:

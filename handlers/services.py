@@ -16,6 +16,7 @@ from ..workflow.lanes.lanes import Lanes
 from ..workflow.memory.memory import Memory
 from ..workflow.prompts.modes import Modes
 from ..workflow.quests.quests import Quests
+from ..workspace.requests import Subscriptions
 from ..workspace.workspace import Workspace
 
 # A result as it goes on the wire: `text`, and the tool's own fields.
@@ -39,3 +40,4 @@ class Services:
     lanes: Lanes
     quests: Quests
     recorder: Recorder
+    subscriptions: Subscriptions

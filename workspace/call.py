@@ -2,10 +2,11 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from ..base.errors import Cancelled
+from .commit.change import Change
 from .rows import Rows
 from .state.sessions import Session, Shown
 from .syntax import OnSlow, carry_on
@@ -15,6 +16,8 @@ from .workspace import Workspace
 
 # What is being done, how much of it is done, and out of how much.
 Progress = Callable[[str, int, int], None]
+# May refuse a change, under the commit lock and before anything is written.
+Guard = Callable[["Call", Sequence[Change]], None]
 
 
 def no_progress(title: str, done: int, total: int) -> None:
@@ -31,6 +34,7 @@ class Call:
         environment: Mapping[str, str],
         cancelled: threading.Event,
         progress: Progress,
+        guards: Sequence[Guard] = (),
     ) -> None:
         self.workspace = workspace
         self.tool = tool
@@ -40,6 +44,7 @@ class Call:
         self.environment = environment
         self.cancelled = cancelled
         self.progress = progress
+        self.guards = guards
         self.settings = workspace.settings.refresh()
         self.rows = Rows(paths, workspace.view.revisions)
         # The client's, where it differs from the server's own.

@@ -4,13 +4,12 @@ import logging
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from cachetools import FIFOCache
 
 from ..base.file_names import is_within
-from .commit.change import Change, Commit
+from .commit.change import Commit
 from .commit.journal import Journal
 from .commit.lock import CommitLock
 from .settings.files import SettingsFiles
@@ -22,9 +21,6 @@ from .state.store import Store
 from .state.trust import Trust
 from .syntax import Syntax
 from .view.view import View
-
-if TYPE_CHECKING:
-    from .call import Call
 
 _MAX_POINTED_AT = 10_000
 
@@ -51,8 +47,6 @@ class Workspace:
         self.last_swept: int | None = None
         # A file's bytes as version control could give them back, by its path.
         self.committed_bytes: Callable[[str], bytes | None] = lambda _: None
-        # Each may refuse a change, under the commit lock and before anything is written.
-        self.guards: list[Callable[[Call, Sequence[Change]], None]] = []
         # Called under the commit lock, in commit order. They must not block.
         self.commit_listeners: list[Callable[[Commit], None]] = [self._log_commit]
         # Called with the path of each file that an agent reads or an editor opens. They must not block.

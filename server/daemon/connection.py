@@ -89,7 +89,8 @@ class Connection(asyncio.Protocol):
             self._forwarder.close()
         self._editor.release_buffers()
         is_orderly = self._shutting_down is not None or self._host.stopping.is_set()
-        self._host.services.recorder.release(self, vanished=not is_orderly)
+        for subscriber in self._host.services.subscriptions.client_left:
+            subscriber(self, not is_orderly)
         self._host.leave(self)
         self._host.store_soon()
 
@@ -242,9 +243,7 @@ class Connection(asyncio.Protocol):
         try:
             params = parse_params(tool, raw)
             call = self._call(tool.name, params.session, cancelled, progress)
-            if (tool.is_logged or tool.name == "event") and params.session is None and self._is_agent:
-                self._host.services.recorder.hold(self, call.session.name, self._environment)
-            return dispatch.run(self._host.services, tool, call, params)
+            return dispatch.run(self._host.services, tool, call, params, self if self._is_agent else None)
         except InvalidParams as invalid:
             named: Any = raw.get("session") if hasattr(raw, "keys") else None
             session = None if _problem_with_session(named) else named
@@ -258,7 +257,10 @@ class Connection(asyncio.Protocol):
         return self._call("lsp", None, cancelled, no_progress)
 
     def _call(self, tool: str, session: str | None, cancelled: threading.Event, progress: Progress) -> Call:
-        call = Call(self._workspace, tool, self._session(session), self._paths, self._environment, cancelled, progress)
+        guards = self._host.services.subscriptions.change_guards
+        call = Call(
+            self._workspace, tool, self._session(session), self._paths, self._environment, cancelled, progress, guards
+        )
         call.umask = self._umask
         return call
 

@@ -19,6 +19,7 @@ from ...workflow.prompts.modes import Modes
 from ...workflow.quests.quests import Quests
 from ...workspace.call import Progress
 from ...workspace.commit.recovery import recover_if_abandoned
+from ...workspace.requests import Subscriptions
 from ...workspace.workspace import Workspace
 from ..version import VERSION
 from .neighbours import unsaved_in
@@ -45,13 +46,14 @@ def build_services(
     cleanup.callback(memory.close)
     lanes = Lanes(workspace, evidence, jobs, unsaved_in)
     cleanup.callback(lanes.runs.close)
-    workspace.guards += jobs.guard, lanes.guard.check
-    gates = Gates(evidence)
-    cleanup.callback(gates.close)
-    quests = Quests(evidence, [tool.name for tool in TOOLS if tool.for_models])
-    cleanup.callback(quests.close)
-    recorder = Recorder(workspace)
+    subscriptions = Subscriptions()
+    recorder = Recorder(workspace, subscriptions)
     cleanup.callback(recorder.close)
+    subscriptions.change_guards += jobs.guard, lanes.guard.check
+    gates = Gates(evidence, subscriptions)
+    cleanup.callback(gates.close)
+    quests = Quests(evidence, subscriptions, [tool.name for tool in TOOLS if tool.for_models])
+    cleanup.callback(quests.close)
     return Services(
         syntax=syntax,
         workspace=workspace,
@@ -68,4 +70,5 @@ def build_services(
         lanes=lanes,
         quests=quests,
         recorder=recorder,
+        subscriptions=subscriptions,
     )

@@ -4,9 +4,9 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Mapping
 
 from ...base.errors import Refusal
+from ...workspace.requests import Request, Subscriptions
 from ...workspace.state.events import Event, State
 from ...workspace.workspace import Workspace
 from ..background import Background
@@ -23,7 +23,7 @@ _CLOCK_SLACK_SECONDS = 1
 class Recorder:
     """A holder is an agent's connection. A session ends when it says so, or when its last holder leaves."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, subscriptions: Subscriptions) -> None:
         self.evolver = Evolver()
         self._root = workspace.root
         self._events = workspace.events
@@ -33,15 +33,20 @@ class Recorder:
         self._background = Background("evolver", self._record_quietly)
         self._events.folds += SESSIONS, WEEKS
         self._events.listeners.append(self._take)
+        subscriptions.request_began.append(self._hold)
+        subscriptions.client_left.append(self._release)
 
-    def hold(self, holder: object, session: str, environment: Mapping[str, str]) -> None:
+    def _hold(self, request: Request) -> None:
+        if (holder := request.agent) is None:
+            return
+        session, environment = request.call.session.name, request.call.environment
         with self._holding:
             if holder not in (holders := self._holders.setdefault(session, set())):
                 holders.add(holder)
                 off = is_switched_off(environment) or None
                 self._events.add(session, "session_held", pid=os.getpid(), evolverOff=off)
 
-    def release(self, holder: object, *, vanished: bool) -> None:
+    def _release(self, holder: object, vanished: bool) -> None:
         with self._holding:
             for session, holders in list(self._holders.items()):
                 holders.discard(holder)

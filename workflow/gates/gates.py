@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 
 from ...base.errors import Cancelled, Refusal
 from ...workspace.call import Call
+from ...workspace.requests import Request, Subscriptions
 from ...workspace.state.events import Event, Fold, State
 from ..checks.activity import activity_of
 from ..checks.evidence import Evidence
@@ -37,7 +38,7 @@ _ACTIVE = Fold("active_sessions", ("tool_result", "route", "turn_start"), _note_
 
 
 class Gates:
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Evidence, subscriptions: Subscriptions) -> None:
         self.evidence = evidence
         self.workspace = workspace = evidence.workspace
         self.receipts = evidence.receipts
@@ -50,6 +51,7 @@ class Gates:
         self._thread = ThreadPoolExecutor(1, "baseline")
         self._is_closed = False
         workspace.events.folds += SAVES, _ACTIVE
+        subscriptions.request_began.append(self._take_request)
 
     def close(self) -> None:
         self._is_closed = True
@@ -106,6 +108,10 @@ class Gates:
     def blame(self, call: Call, task: Task, since: Mark | None = None) -> Authorship:
         activity = activity_of(self.workspace, call.session.name)
         return Authorship(call, self.receipts, task, activity, since or task.baseline, self._old_texts)
+
+    def _take_request(self, request: Request) -> None:
+        if request.is_work:
+            self.attend(request.call, patiently=not request.only_reads)
 
     def note_reported(self, call: Call, event: str) -> None:
         self.attend(call, patiently=False)

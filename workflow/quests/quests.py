@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from ...base.errors import Cancelled, Refusal
 from ...base.system.locks import locked
 from ...workspace.call import Call, no_progress
+from ...workspace.requests import Request, Subscriptions
 from ...workspace.state.events import Event
 from ...workspace.state.sessions import Session
 from ...workspace.view.paths import Paths
@@ -23,6 +24,7 @@ from .pack import Pack, Quest
 from .packs import BUILT_IN, load_pack
 from .progress import PROGRESS, Progress
 
+_MAX_ENVIRONMENTS = 16
 # Long enough for the reply to leave first.
 _AT_ONCE = 0.01
 _DELAYS = {"tool_result": _AT_ONCE, "agent_end": _AT_ONCE, "save": _AT_ONCE, "turn_end": 0.25}
@@ -50,9 +52,10 @@ class QuestStanding(NamedTuple):
 class Quests:
     """`tools` are those that a pack may unlock."""
 
-    def __init__(self, evidence: Evidence, tools: Collection[str]) -> None:
-        # That of the client that asked last, for the commands that checks run.
-        self.environment: Mapping[str, str] = os.environ
+    def __init__(self, evidence: Evidence, subscriptions: Subscriptions, tools: Collection[str]) -> None:
+        # By session, the latest last. A check's command runs as the session whose work led to it would run it.
+        self._environments: dict[str, Mapping[str, str]] = {}
+        self._environments_lock = threading.Lock()
         self._evidence = evidence
         self._workspace = evidence.workspace
         self._events = evidence.workspace.events
@@ -67,6 +70,7 @@ class Quests:
         self._registered: tuple[int, Pack] | None = None
         self._events.folds.append(PROGRESS)
         self._events.listeners.append(self._take)
+        subscriptions.request_began.append(self._take_request)
 
     def load(self, name: str) -> Pack:
         return load_pack(self._workspace.root, name, self._tools)
@@ -114,6 +118,19 @@ class Quests:
         self._interrupt.set()
         self._background.close()
 
+    def _take_request(self, request: Request) -> None:
+        if request.is_work:
+            with self._environments_lock:
+                self._environments.pop(request.call.session.name, None)
+                self._environments[request.call.session.name] = request.call.environment
+                if len(self._environments) > _MAX_ENVIRONMENTS:
+                    del self._environments[next(iter(self._environments))]
+
+    def _environment_of(self, session: str) -> Mapping[str, str]:
+        """An editor's save is no session's, and takes the latest."""
+        with self._environments_lock:
+            return self._environments.get(session) or next(reversed(self._environments.values()), os.environ)
+
     def _take(self, event: Event) -> None:
         if (delay := _DELAYS.get(event.name)) is not None:
             self._session = event.session
@@ -126,7 +143,10 @@ class Quests:
         if self._background.closing.is_set():
             return
         paths = Paths(workspace.root, workspace.root, workspace.may_read_outside)
-        call = Call(workspace, "quests", Session(self._session), paths, self.environment, self._interrupt, no_progress)
+        session = self._session
+        call = Call(
+            workspace, "quests", Session(session), paths, self._environment_of(session), self._interrupt, no_progress
+        )
         if may_have_changed := self._may_have_changed.is_set():
             self._may_have_changed.clear()
         # If the state file fails, so that not even a pause can be logged, the requests say so.

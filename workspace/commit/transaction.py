@@ -160,7 +160,7 @@ class Transaction:
                 if (now.data, now.drafts, now.not_text) != (before.data, before.drafts, before.not_text):
                     raise Overtaken("stale", f"{before.name} changed meanwhile. Nothing was changed.", path=before.name)
         plan = self._validate(changes)
-        for guard in self._call.workspace.guards:
+        for guard in self._call.guards:
             guard(self._call, changes)
         return plan
 
