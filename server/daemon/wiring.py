@@ -3,6 +3,9 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
+from typing import Any
+
+from attrs import fields_dict
 
 from ...base.vcs.committed import committed_bytes
 from ...handlers.services import Services
@@ -12,6 +15,7 @@ from ...search.search import Search
 from ...workflow.checks.evidence import Evidence
 from ...workflow.evolver.recorder import Recorder
 from ...workflow.gates.gates import Gates
+from ...workflow.gates.verdict import Judge
 from ...workflow.jobs.jobs import Jobs
 from ...workflow.lanes.lanes import Lanes
 from ...workflow.memory.memory import Memory
@@ -54,21 +58,24 @@ def build_services(
     cleanup.callback(gates.close)
     quests = Quests(evidence, subscriptions, [tool.name for tool in TOOLS if tool.for_models])
     cleanup.callback(quests.close)
-    return Services(
-        syntax=syntax,
-        workspace=workspace,
-        search=search,
-        version=VERSION,
-        client_names=client_names,
-        proxy=proxy,
-        reviews=reviews,
-        evidence=evidence,
-        jobs=jobs,
-        memory=memory,
-        modes=Modes(workspace),
-        gates=gates,
-        lanes=lanes,
-        quests=quests,
-        recorder=recorder,
-        subscriptions=subscriptions,
-    )
+    offered: dict[str, Any] = {
+        "receipts": evidence.receipts,
+        "judge": Judge(gates),
+        "syntax": syntax,
+        "workspace": workspace,
+        "search": search,
+        "version": VERSION,
+        "client_names": client_names,
+        "proxy": proxy,
+        "reviews": reviews,
+        "evidence": evidence,
+        "jobs": jobs,
+        "memory": memory,
+        "modes": Modes(workspace),
+        "gates": gates,
+        "lanes": lanes,
+        "quests": quests,
+        "recorder": recorder,
+        "subscriptions": subscriptions,
+    }
+    return Services(**{name: offered[name] for name in fields_dict(Services)})

@@ -32,7 +32,6 @@ from .check import (
     ReceiptCheck,
     SymbolCheck,
 )
-from .configured import supplied_command
 from .event_check import MATCHING_EVENTS, judge_events
 from .file_checks import judge_file, judge_git, judge_json
 from .receipts import Receipts, tail_of
@@ -94,10 +93,7 @@ class Evidence:
             return Finding("fail", str(invalid))
 
     def may_run(self, command: Sequence[str]) -> bool:
-        is_configured = any(
-            each.is_trusted and each.check.command == command for each in self.receipts.checks().values()
-        )
-        return is_configured or self.receipts.trust.covers(supplied_command(command))
+        return self.receipts.may_run(command)
 
     def _judge(self, call: Call, check: Check, asking: Asking) -> Finding:
         match check:

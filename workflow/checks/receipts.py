@@ -19,7 +19,7 @@ from ...workspace.settings.files import SettingsFiles
 from ...workspace.state.folders import folder_for
 from ...workspace.state.store import Store
 from ...workspace.state.trust import Trust
-from .configured import Configured, advice_for_no_checks, configured
+from .configured import Configured, advice_for_no_checks, configured, supplied_command
 from .contents import Contents, Touch
 from .globs import Globs, is_own_file
 
@@ -106,6 +106,11 @@ class Receipts:
             return checks[name]
         advice = f"The checks are: {', '.join(checks)}." if checks else advice_for_no_checks(self.contents.root)
         raise Refusal("not_found", f"There is no check {name!r}. {advice}")
+
+    def may_run(self, command: Sequence[str]) -> bool:
+        """Whether the command is that of a trusted check, or is trusted by itself."""
+        is_configured = any(each.is_trusted and each.check.command == command for each in self.checks().values())
+        return is_configured or self.trust.covers(supplied_command(command))
 
     def outputs(self) -> list[str]:
         """Those of all checks, or one check's run would void the receipts of the others."""

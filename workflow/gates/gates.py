@@ -47,7 +47,7 @@ class Gates:
         self._kept_version = 0
         self._lock = threading.Lock()
         # Each session's taking of its baseline, and the time of its last request.
-        self._attended: OrderedDict[str, tuple[Future[None], float]] = OrderedDict()
+        self._baselines: OrderedDict[str, tuple[Future[None], float]] = OrderedDict()
         self._thread = ThreadPoolExecutor(1, "baseline")
         self._is_closed = False
         workspace.events.folds += SAVES, _ACTIVE
@@ -61,21 +61,14 @@ class Gates:
         """The one that was active last first."""
         return list(reversed(self.workspace.events.state(_ACTIVE)))
 
-    def attend(self, call: Call, *, patiently: bool) -> None:
-        """Where gates are on, a session's first request takes its baseline. A failure is left for the gate to tell."""
-        if not call.settings.has_gates or self._is_closed:
-            return
-        with self._lock:
-            last = self._attended.pop(session := call.session.name, None)
-            is_first = last is None or time.time() - last[1] > _REST_SECONDS
-            taking = last[0] if last and not is_first else self._thread.submit(self._attend, session)
-            self._attended[session] = taking, time.time()
-            if len(self._attended) > MAX_TASKS:
-                self._attended.popitem(last=False)
-        if is_first:
-            wait([taking], _READ_WAIT_SECONDS)
-        while patiently and not taking.done() and not wait([taking], _POLLING_SECONDS).done:
+    def await_baseline(self, call: Call) -> None:
+        """For a request that may change something. A failure to take the baseline is left for the gate to tell."""
+        taking = self._start_baseline(call)
+        while taking and not taking.done() and not wait([taking], _POLLING_SECONDS).done:
             call.check_cancelled()
+
+    def attend(self, call: Call, *, patiently: bool) -> None:
+        self.await_baseline(call)
 
     def task(self, call: Call) -> Task:
         if task := self.tasks.get(call.session.name):
@@ -110,11 +103,13 @@ class Gates:
         return Authorship(call, self.receipts, task, activity, since or task.baseline, self._old_texts)
 
     def _take_request(self, request: Request) -> None:
-        if request.is_work:
-            self.attend(request.call, patiently=not request.only_reads)
+        if request.is_work and request.only_reads:
+            self._start_baseline(request.call)
+        elif request.is_work:
+            self.await_baseline(request.call)
 
     def note_reported(self, call: Call, event: str) -> None:
-        self.attend(call, patiently=False)
+        self._start_baseline(call)
         if event == "agent_end" and (task := self.tasks.get(call.session.name)) and task.kind:
             with suppress(Refusal):
                 now = self.mark(call.check_cancelled)
@@ -146,7 +141,23 @@ class Gates:
                 task.excused[path] = (left, "") if is_own else (spelled(now), author)
             task.paused = None
 
-    def _attend(self, session: str) -> None:
+    def _start_baseline(self, call: Call) -> Future[None] | None:
+        """Where gates are on, a session's first request takes its baseline, and waits only briefly for that."""
+        if not call.settings.has_gates or self._is_closed:
+            return None
+        session = call.session.name
+        with self._lock:
+            last = self._baselines.pop(session, None)
+            is_first = last is None or time.time() - last[1] > _REST_SECONDS
+            taking = last[0] if last and not is_first else self._thread.submit(self._take_baseline, session)
+            self._baselines[session] = taking, time.time()
+            if len(self._baselines) > MAX_TASKS:
+                self._baselines.popitem(last=False)
+        if is_first:
+            wait([taking], _READ_WAIT_SECONDS)
+        return taking
+
+    def _take_baseline(self, session: str) -> None:
         def check_closed() -> None:
             if self._is_closed:
                 raise Cancelled

@@ -9,6 +9,7 @@ from ...workspace.call import Call
 from ..checks.activity import note_effect
 from ..checks.check import CommandCheck, ReceiptCheck, Written, parse_check
 from ..checks.globs import Globs
+from ..checks.receipts import Receipts
 from .gates import Gates
 from .routing import is_settled
 from .task import NOTHING_PROVED, Criterion, Dropped, Spec, Task
@@ -18,12 +19,16 @@ _MAX_RECORDS = 100
 
 
 def criterion_of(gates: Gates, call: Call, text: str, check: Written | None, field: str) -> Criterion:
+    return parse_criterion(gates.receipts, call, text, check, field)
+
+
+def parse_criterion(receipts: Receipts, call: Call, text: str, check: Written | None, field: str) -> Criterion:
     if not text.strip():
         raise InvalidParams(f"`{field}` has no text")
     parsed = None if check is None else parse_check(check, f"{field}.check")
     if isinstance(parsed, ReceiptCheck):
-        gates.receipts.check_named(parsed.name)
-    if isinstance(parsed, CommandCheck) and not gates.evidence.may_run(parsed.command):
+        receipts.check_named(parsed.name)
+    if isinstance(parsed, CommandCheck) and not receipts.may_run(parsed.command):
         call.note(f"The command of `{field}` is none of the trusted `[checks]`, so it will fail without being run.")
     return Criterion(text.strip(), check, call.paths.prefix if isinstance(check, dict) else "")
 

@@ -6,18 +6,35 @@ from typing import Any
 from attrs import evolve
 
 from ...workspace.call import Call
+from ..checks.check import Finding
 from ..checks.globs import Globs
 from .authorship import Authorship
 from .evaluation import Evaluation
 from .gates import Gates
-from .spec import record
-from .task import NOTHING_PROVED, Standing, Task
+from .spec import record, spec_of
+from .task import NOTHING_PROVED, Criterion, Standing, Task
 
 _MAX_REPEATS = 3
 # Something that keeps changing, such as a log, must not hold an agent for ever either.
 _MAX_FAILURES = 12
 _MAX_PATHS = 100
 Result = dict[str, Any]
+
+
+class Judge:
+    """Gives the gate's verdict on a session's task."""
+
+    def __init__(self, gates: Gates) -> None:
+        self._gates = gates
+
+    def verdict(self, call: Call, outcome: str, reason: str, review: Mapping[str, str], *, reuse: bool) -> Result:
+        return judge(self._gates, call, outcome, reason, review, reuse=reuse)
+
+    def findings(self, call: Call, task: Task) -> list[tuple[Criterion, Finding | None]]:
+        """How each criterion stands, without running a configured check. None for one that has no check."""
+        self._gates.mark(call.check_cancelled)
+        evaluation = Evaluation(self._gates, call, task, self._gates.blame(call, task), runs_checks=False)
+        return [(each, evaluation.judge(each)) for each in spec_of(task).criteria]
 
 
 def judge(gates: Gates, call: Call, outcome: str, reason: str, review: Mapping[str, str], *, reuse: bool) -> Result:
