@@ -4,6 +4,9 @@ import shutil
 from pathlib import Path
 
 FAULTS = str(Path(__file__).parent / "faults")
+# The kinds of step that this commit takes on every system, and those that it takes only without `renameat2`.
+STEPS = {"begin", "fsync", "mkdir", "_rename", "rename", "pwrite", "ftruncate", "finish", "remove_staged"}
+FALLBACK_STEPS = {"link"}
 
 
 class Commit:
@@ -12,6 +15,8 @@ class Commit:
     def __init__(self, project, **environment):
         self.project = project
         self.plan = project.home.parent / "plan"
+        self._taken = Path(f"{self.plan}.steps")
+        self._expected = STEPS | FALLBACK_STEPS if environment.get("FAULT_NO_RENAMEAT2") else STEPS
         project.env |= {"PYTHONPATH": FAULTS, "FAULT_PLAN": str(self.plan), **environment}
         self.old = {f"d{number % 3}/f{number}": f"the old text of {number}\n".encode() for number in range(50)}
         self.hunks = dict.fromkeys(self.old, "SWAP 1:\n+new")
@@ -31,13 +36,18 @@ class Commit:
             os.link(self.project.root / path, link)
 
     def attempt(self, at, fault):
+        self._taken.unlink(missing_ok=True)
         self.plan.write_text(json.dumps({"at": at, "fault": fault}))
-        return self.agent.start("pillion/apply", {"input": self.patch}).exception(60)
+        failure = self.agent.start("pillion/apply", {"input": self.patch}).exception(60)
+        assert not self.plan.exists(), f"No fault was injected: the daemon never took the plan ({failure})"
+        assert len(self._taken.read_text().split()) >= at, f"No fault was injected: step {at} was not reached"
+        return failure
 
     def steps(self):
         assert self.attempt(0, "none") is None
         assert self.project.tree() == self.new
-        steps = Path(f"{self.plan}.steps").read_text().split()
+        steps = self._taken.read_text().split()
+        assert set(steps) == self._expected, "The steps that can be made to fail are not those that a commit takes"
         self.reset()
         return steps
 
@@ -53,7 +63,6 @@ class Commit:
 
 def check_kills(commit, chosen):
     steps = commit.steps()
-    assert {"begin", "fsync", "_rename", "pwrite", "ftruncate", "finish", "remove_staged"} <= set(steps)
     for at in chosen(steps):
         commits = len(commit.agent.call("history", limit=1000)["commits"])
         commit.crash(at)

@@ -4,19 +4,26 @@ import itertools
 import os
 import shutil
 import stat
+import tempfile
 import threading
+from os import link as _link
 from types import SimpleNamespace
 
 from pillion.base.system import swap
 from pillion.base.system.files import LINK_MODE
 from pillion.workspace.call import Call, no_progress
 from pillion.workspace.commit.change import Change
+from pillion.workspace.commit.file_steps import Content, Create, MakeFolder, Remove, RemoveFolder
+from pillion.workspace.commit.leftovers import remove_staged
+from pillion.workspace.commit.replace_step import Replace
 from pillion.workspace.commit.transaction import transaction
 from pillion.workspace.state.sessions import Session
 from pillion.workspace.view.paths import Paths
 from pillion.workspace.workspace import Workspace
 
 SYSTEMS = ["linux", "macos", "no swap"]
+# The steps that `_check_injections` must see on every system.
+_STEPS = {"fsync", "mkdir", "rmdir", "rename", "symlink", "unlink", "pwrite", "_rename"}
 
 
 def tree_of(root):
@@ -48,16 +55,20 @@ def lay_out(root, tree):
 
 
 class Local:
+    """A workspace whose commits run as on `system`, and can be interrupted before any step."""
+
     def __init__(self, base, monkeypatch, system="linux"):
         monkeypatch.setenv("PILLION_HOME", str(base / "home"))
         self.root = base.resolve() / "work"
         self.root.mkdir()
         self.workspace = Workspace(str(self.root), SimpleNamespace())
         self._due = None
-        _simulate(system, monkeypatch)
+        self._seen = set()
+        _simulate(system, monkeypatch, self._seen)
         for name in ("fsync", "mkdir", "rmdir", "rename", "link", "symlink", "unlink", "pwrite"):
-            monkeypatch.setattr(os, name, self._as_step(getattr(os, name)))
-        monkeypatch.setattr(swap, "_rename", self._as_step(swap._rename))
+            monkeypatch.setattr(os, name, self._as_step(name, getattr(os, name)))
+        monkeypatch.setattr(swap, "_rename", self._as_step("_rename", swap._rename))
+        self._check_injections(system, base)
 
     def call(self):
         paths = Paths(str(self.root), str(self.root), lambda _: False)
@@ -82,8 +93,29 @@ class Local:
         due, self._due = self._due, None
         return due is None
 
-    def _as_step(self, original):
+    def _check_injections(self, system, base):
+        """Takes each kind of step once. A patch that the product has stopped looking at fails every test here."""
+        old, new, lock = Content(b"old", 0o644), Content(b"new", 0o644), threading.Lock()
+        with tempfile.TemporaryDirectory(dir=base) as scratch:
+            file, link, staged, folder = (
+                os.path.join(scratch, name) for name in ("file", "link", "staged-0", "folder")
+            )
+            self._seen.clear()
+            _take(MakeFolder(folder, None), RemoveFolder(folder), Create(link, staged, Content(b"file", LINK_MODE)))
+            _take(Create(file, staged, old), Replace(file, staged, old, new, lock))
+            remove_staged(staged)
+            _take(Remove(link, staged, Content(b"file", LINK_MODE)))
+            remove_staged(staged)
+            # A file with a second name is written in place.
+            _link(file, link)
+            _take(Replace(file, staged, new, old, lock))
+            assert self._seen == _STEPS | {"linux": set(), "macos": {"renamex_np"}, "no swap": {"link"}}[system]
+            with open(file, "rb") as opened:
+                assert system == "linux" or not swap.WriterWatch(opened.fileno()).is_leased
+
+    def _as_step(self, name, original):
         def step(*arguments, **options):
+            self._seen.add(name)
             if (due := self._due) and next(due[0]) == due[1]:
                 self._due = None
                 due[2]()
@@ -92,12 +124,19 @@ class Local:
         return step
 
 
-def _simulate(system, monkeypatch):
+def _take(*steps):
+    for step in steps:
+        step.stage()
+        step.publish()
+
+
+def _simulate(system, monkeypatch, seen):
     if system == "linux":
         return
     renameat2 = swap._renameat2
 
     def renamex_np(old, new, flags):
+        seen.add("renamex_np")
         # RENAME_SWAP and RENAME_EXCL, as macOS numbers them.
         return renameat2(-100, old, -100, new, {2: 2, 4: 1}[flags])
 

@@ -74,6 +74,7 @@ def test_a_late_write_to_a_file_that_was_already_open_is_kept(tmp_path, monkeypa
 @pytest.mark.parametrize("system", ["macos", "no swap"])
 def test_a_second_save_while_the_first_is_swapped_back_is_kept_too(tmp_path, monkeypatch, system):
     local = Local(tmp_path, monkeypatch, system)
+    second_saves = 0
     for first, second in itertools.product(range(1, 5), range(1, 14)):
         last = f"saved after {first} and {second}\n".encode()
 
@@ -85,7 +86,10 @@ def test_a_second_save_while_the_first_is_swapped_back_is_kept_too(tmp_path, mon
         local.before_step(first, save_twice)
         with suppress(Refusal):
             local.turn({"f": OLD}, {"f": NEW})
-        assert (last if local.was_reached() else SAVED) in texts(local)
+        saved_twice = local.was_reached()
+        second_saves += saved_twice
+        assert (last if saved_twice else SAVED) in texts(local)
+    assert second_saves > 4
 
 
 @pytest.mark.parametrize(("error", "expected"), [(None, ["full"]), (errno.ENOTSUP, ["full", "plain"])])

@@ -2,6 +2,7 @@
 
 Every system call that a commit makes is a numbered step. The JSON file named by FAULT_PLAN says what
 happens `at` which one: `kill`, or an errno name. The steps taken are listed in the file beside it.
+Python only warns if this module fails, so the tests check that list after every attempt.
 """
 
 import errno
@@ -12,6 +13,7 @@ import sys
 import threading
 
 PLAN = os.environ["FAULT_PLAN"]
+STEPS = PLAN + ".steps"
 _lock = threading.Lock()
 _plan = {}
 
@@ -25,9 +27,10 @@ def _wrap(owner, name):
                 with open(PLAN) as file:
                     _plan.update(json.load(file), taken=0)
                 os.unlink(PLAN)
+                open(STEPS, "w").close()
             if _plan:
                 _plan["taken"] += 1
-                with open(PLAN + ".steps", "a") as file:
+                with open(STEPS, "a") as file:
                     file.write(name + "\n")
             due = _plan and _plan["taken"] == _plan["at"]
         if due and _plan["fault"] == "kill":

@@ -89,7 +89,7 @@ def test_a_failure_at_any_step_leaves_all_old_or_all_new(tmp_path, monkeypatch, 
     swaps = [(1, 2), (1, 3), (4, 5), (5, 4), (1, 7), (7, 1), (5, 7), (7, 5), (7, 8)]
     old, new = trees([(each[before], each[after]) for before, after in swaps])
     old["moved"], new["to/here"] = (b"before\n", 0o600), (b"after\n", 0o600)
-    stood = set()
+    stood, crashes_in_recovery = set(), 0
     for number in itertools.count(1):
         lay_out(local.root, old)
         commits = len(local.workspace.journal)
@@ -103,12 +103,13 @@ def test_a_failure_at_any_step_leaves_all_old_or_all_new(tmp_path, monkeypatch, 
             local.before_step(random.Random(number).randint(1, 40), crash)
             with suppress(Crash):
                 recover(local.workspace)
-            local.was_reached()
+            crashes_in_recovery += local.was_reached()
         local.workspace.last_swept = None
         recover(local.workspace)
         stood.add(stands := len(local.workspace.journal) > commits)
         assert tree_of(local.root) == (new if stands else old), number
     assert (stood, os.path.exists(local.workspace.recovered_folder)) == ({False, True}, False)
+    assert bool(crashes_in_recovery) == (fault is crash)
 
 
 def test_work_that_took_a_removed_files_place_after_a_crash_stays(tmp_path, monkeypatch):

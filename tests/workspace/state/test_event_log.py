@@ -33,6 +33,8 @@ def test_compaction_preserves_every_fold_for_two_processes(tmp_path, monkeypatch
     monkeypatch.setattr(event_log, "_PAGE", 40)
     chance, logs, events, questions = random.Random(7), [open_log(tmp_path), open_log(tmp_path)], [], [0]
     logs[0].ask(ASKED, {}, 0)
+    page_sizes, decoded = set(), EventLog._decoded
+    monkeypatch.setattr(EventLog, "_decoded", lambda log, rows: page_sizes.add(len(rows)) or decoded(log, rows))
     for _ in range(60):
         log = chance.choice(logs)
         for _ in range(chance.randrange(200)):
@@ -48,6 +50,7 @@ def test_compaction_preserves_every_fold_for_two_processes(tmp_path, monkeypatch
             assert log.state(OWN, session) == totals(each for each in events if each[0] == session)
             assert log.ask(ASKED, {}, since) == totals(events[since:])
     assert len(logs[0]) <= 300 < len(events) / 10
+    assert max(page_sizes) == 40
 
 
 def test_a_corrupt_event_is_skipped_and_counted(tmp_path):

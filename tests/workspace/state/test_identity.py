@@ -144,7 +144,9 @@ def folder_on(project, monkeypatch):
     def folder_on(host, *, over=None):
         monkeypatch.setattr(folders, "this_host", lambda: host)
         monkeypatch.setattr(mounts, "remote_mount", lambda _: over)
-        return folders.state_folder_of(str(project.root))
+        folder = folders.state_folder_of(str(project.root))
+        assert (folder.owner().host, folder.owner().is_remote) == (host, over is not None)
+        return folder
 
     return folder_on
 
