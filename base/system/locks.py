@@ -37,10 +37,13 @@ class FileLock:
 def try_lock(path: str) -> FileLock | None:
     """The lock on that file, taken, or None if another holds it."""
     lock = FileLock(path)
-    if lock.try_to_take():
-        return lock
-    lock.close()
-    return None
+    is_taken = False
+    try:
+        is_taken = lock.try_to_take()
+    finally:
+        if not is_taken:
+            lock.close()
+    return lock if is_taken else None
 
 
 def is_locked(path: str) -> bool:

@@ -56,4 +56,14 @@ def connect_to(path: str) -> socket.socket | None:
     except (FileNotFoundError, ConnectionError):
         connection.close()
         return None
+    except BaseException:
+        connection.close()
+        raise
     return connection
+
+
+def is_listening(path: str) -> bool:
+    """It never waits, not even for a listener whose queue is full. A socket that cannot be used counts as none."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.setblocking(False)
+        return connection.connect_ex(path) == 0

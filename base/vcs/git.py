@@ -9,8 +9,9 @@ from ..system.files import read_file
 
 _HARMLESS = {"core.fsmonitor": "", "core.hooksPath": os.devnull, "log.showSignature": "false"}
 # The others point git at some other repository or index, as when the client itself runs in a hook.
-_KEPT = ("GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_SSH", "GIT_SSL_", "GIT_LFS_")
-_ALWAYS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "EMPTY": ""}
+_KEPT = ("GIT_CONFIG_", "GIT_EXEC_PATH")
+_KEPT_FOR_CLIENT = (*_KEPT, "GIT_AUTHOR_", "GIT_COMMITTER_", "GIT_SSH", "GIT_SSL_", "GIT_LFS_")
+_ALWAYS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
 # Should a branch to come be the first with LFS files, their pointers are checked out.
 _NO_DOWNLOADS = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", "GIT_LFS_SKIP_SMUDGE": "1"}
 _TIMEOUT_SECONDS = 60
@@ -32,22 +33,27 @@ def start_git(
     folder: str,
     words: Sequence[str],
     *,
-    environment: Mapping[str, str] = os.environ,
+    environment: Mapping[str, str] | None = None,
     given: bytes = b"",
     index: str | None = None,
     may_download: bool = False,
     seconds: float = _TIMEOUT_SECONDS,
 ) -> subprocess.CompletedProcess[bytes]:
-    """Whatever its exit code. A command that applies filters runs those of the repository's settings."""
-    variables = {
-        name: value for name, value in environment.items() if not name.startswith("GIT_") or name.startswith(_KEPT)
-    }
+    """Whatever its exit code. A command that applies filters runs those of the repository's settings.
+
+    With a client's `environment` git acts as that client alone. Without one it acts for the daemon.
+    """
+    settings = list(_HARMLESS.items())
+    if environment is None:
+        variables = _without_git_variables(os.environ, _KEPT) | {"EMPTY": ""}
+        settings += (("safe.directory", each) for each in safe_directories)
+    else:
+        variables = _without_git_variables(environment, _KEPT_FOR_CLIENT)
     variables |= _ALWAYS | {"GIT_CEILING_DIRECTORIES": os.path.dirname(os.path.normpath(folder))}
     if index:
         variables["GIT_INDEX_FILE"] = index
     if not may_download:
         variables |= _NO_DOWNLOADS
-    settings = [*_HARMLESS.items(), *(("safe.directory", each) for each in safe_directories)]
     options = [word for key, value in settings for word in ("-c", f"{key}={value}")]
     try:
         command = ["git", "-C", folder, *options, *words]
@@ -91,6 +97,10 @@ def git_folders(folder: str) -> tuple[str, str]:
     """The work tree's own, and the one that it shares with others."""
     own = os.path.join(folder, _first_line(os.path.join(folder, ".git")).removeprefix("gitdir: ") or ".git")
     return own, os.path.join(own, _first_line(os.path.join(own, "commondir")))
+
+
+def _without_git_variables(environment: Mapping[str, str], kept: tuple[str, ...]) -> dict[str, str]:
+    return {name: value for name, value in environment.items() if not name.startswith("GIT_") or name.startswith(kept)}
 
 
 def _first_line(absolute: str) -> str:

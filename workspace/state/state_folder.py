@@ -5,7 +5,7 @@ import os
 from typing import NamedTuple
 
 from ...base.system.locks import is_locked
-from ...base.system.sockets import connect_to, socket_path
+from ...base.system.sockets import is_listening, socket_path
 from .identity import Identity
 
 
@@ -67,9 +67,7 @@ class StateFolder:
 
     def has_daemon_here(self) -> bool:
         """A socket connects only within one running system."""
-        if connection := connect_to(self.socket):
-            connection.close()
-        return connection is not None
+        return is_listening(self.socket)
 
 
 def digest(text: str) -> str:

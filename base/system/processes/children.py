@@ -13,7 +13,7 @@ from typing import IO, Any
 
 # It is told a last argument, and waits on its pipe, which closes however we end. A second line calls it off.
 _GUARD = ("/bin/sh", "-c", 'read last && { read _ || exec "$@" "$last"; }', "guard")
-_KILL_GROUP = ("/bin/sh", "-c", 'kill -s KILL -- "-$0"')
+_KILL_GROUP = ("/bin/sh", "-c", 'kill -s KILL -- "-$0" 2>/dev/null')
 _PR_SET_CHILD_SUBREAPER = 36
 
 Stream = int | IO[Any]
@@ -26,6 +26,8 @@ class Guard:
         self._process = subprocess.Popen(
             [*_GUARD, *command], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, cwd="/", process_group=0, bufsize=0
         )
+        # It leads a process group of this number.
+        self.pid = self._process.pid
         self._is_armed = False
 
     def arm(self, last_argument: str) -> None:
@@ -38,7 +40,11 @@ class Guard:
 
 
 class ProcessGroup:
-    """A child, and whatever it starts in its group. All are killed if this process dies before `close`."""
+    """A child, and whatever it starts in its group. All are killed if this process dies before `close`.
+
+    The guard leads the group, so the child is covered from its first moment and the group's number cannot be reused.
+    With `own_session` the child has no terminal, and leads the group itself.
+    """
 
     def __init__(
         self,
@@ -48,9 +54,12 @@ class ProcessGroup:
         *,
         stdin: Stream,
         stderr: Stream,
+        own_session: bool = False,
     ) -> None:
         self._guard = Guard(_KILL_GROUP)
         try:
+            if not own_session:
+                self._guard.arm(str(self._guard.pid))
             self.child = subprocess.Popen(
                 command,
                 cwd=folder,
@@ -58,25 +67,28 @@ class ProcessGroup:
                 stdin=stdin,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
-                start_new_session=True,
+                start_new_session=own_session,
+                process_group=None if own_session else self._guard.pid,
             )
         except BaseException:
             self._guard.call_off()
             raise
-        self._guard.arm(str(self.child.pid))
+        self._group = self.child.pid if own_session else self._guard.pid
+        if own_session:
+            self._guard.arm(str(self._group))
 
     def has_members(self) -> bool:
         try:
-            os.killpg(self.child.pid, 0)
+            os.killpg(self._group, 0)
         except OSError:
             return False
         from .process import living_processes  # psutil is slow to import, and most groups are empty by now.
 
-        return bool(living_processes(lambda process: process.group == self.child.pid))
+        return bool(living_processes(lambda process: process.group == self._group and process.pid != self._guard.pid))
 
     def kill(self) -> None:
         with suppress(OSError):
-            os.killpg(self.child.pid, signal.SIGKILL)
+            os.killpg(self._group, signal.SIGKILL)
         self.child.kill()
 
     def close(self) -> None:

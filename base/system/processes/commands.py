@@ -47,7 +47,9 @@ def run_command(
     began, mark = time.monotonic(), secrets.token_hex(8)
     environment = {**environment, _MARK: mark, "PWD": folder}
     try:
-        group = ProcessGroup(command, folder, environment, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT)
+        group = ProcessGroup(
+            command, folder, environment, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT, own_session=True
+        )
     except (OSError, ValueError) as error:
         return Run(None, "", f"could not be run: {error}", 0)
     watch = _Watch(group, check_cancelled)

@@ -90,7 +90,11 @@ class Process:
 
 
 def this_process() -> Process:
-    return Process(psutil.Process())
+    """Raises OSError where the system does not list it, as in a sandbox that has another namespace's /proc."""
+    try:
+        return Process(psutil.Process())
+    except psutil.Error as error:
+        raise ProcessLookupError(f"the system does not list this process ({error})") from None
 
 
 def living_process(pid: int) -> Process | None:
