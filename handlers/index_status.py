@@ -5,13 +5,16 @@ from typing import NamedTuple
 from ..base.wording import counted
 from ..search.find import frecency
 from ..workspace.call import Call
-from .services import Result, Services
+from .results.server import IndexFields, RescanResult
+from .services import Services
 from .tools.tool import Params
 
 
 class IndexStatus(NamedTuple):
+    """The state of the index in words and in fields, and how full its bounded stores are."""
+
     text: str
-    fields: Result
+    fields: IndexFields
     usage: dict[str, tuple[int, int]]
 
 
@@ -23,10 +26,8 @@ def index_status(services: Services, call: Call, *, wait: bool) -> IndexStatus:
     refusal, inexact, (done, total) = files.refusal, files.inexact_because, index.progress
     state = "listing" if not index.loaded.is_set() else "ready" if wait or index.idle.is_set() else "building"
     freshness = "inotify" if not inexact else "watchfiles+stat" if files.has_hints else "stat"
-    text = (
-        f"index: {state}{f' ({done:,} of {total:,})' * bool(total)}, {files.tree.count:,} files, "
-        f"{index.size / 1e6:.1f} MB; freshness: {freshness}"
-    )
+    progress = f" ({done:,} of {total:,})" if total else ""
+    text = f"index: {state}{progress}, {files.tree.count:,} files, {index.size / 1e6:.1f} MB; freshness: {freshness}"
     if inexact:
         text += f" (every search checks every file, because {inexact})"
     elif files.lacks_file_watches:
@@ -35,7 +36,7 @@ def index_status(services: Services, call: Call, *, wait: bool) -> IndexStatus:
             " raise fs.inotify.max_user_watches or `[search] max_watches`)"
         )
     problem = refusal.message if refusal else index.problem
-    fields: Result = {
+    fields: IndexFields = {
         "state": "off" if refusal else state,
         "files": files.tree.count,
         "pending": index.pending,
@@ -52,7 +53,7 @@ def index_status(services: Services, call: Call, *, wait: bool) -> IndexStatus:
     return IndexStatus(" ".join(filter(None, ["index: off." if refusal else f"{text}.", problem])), fields, usage)
 
 
-def rescan(services: Services, call: Call, _: Params) -> Result:
+def rescan(services: Services, call: Call, _: Params) -> RescanResult:
     changed = services.search.rescan(call)
     index = index_status(services, call, wait=True)
     text = f"Rescanned: {counted(changed, 'file')} had changed unnoticed.\n{index.text}"

@@ -8,9 +8,10 @@ from ..indexers.syntax.trees import SyntaxTrees
 from ..proxy.diagnostics.delivery import DiagnosticsDelivery
 from ..proxy.proxy import Proxy
 from ..search.search import Search
-from ..workflow.checks.evidence import Evidence
+from ..workflow.checks.receipts import Receipts
 from ..workflow.evolver.recorder import Recorder
 from ..workflow.gates.gates import Gates
+from ..workflow.gates.verdict import Judge
 from ..workflow.jobs.jobs import Jobs
 from ..workflow.lanes.lanes import Lanes
 from ..workflow.memory.memory import Memory
@@ -19,12 +20,11 @@ from ..workflow.quests.quests import Quests
 from ..workspace.requests import Subscriptions
 from ..workspace.workspace import Workspace
 
-# A result as it goes on the wire: `text`, and the tool's own fields.
-Result = dict[str, object]
-
 
 @frozen
 class Services:
+    """The features of one workspace, which every handler is given."""
+
     syntax: SyntaxTrees
     workspace: Workspace
     search: Search
@@ -32,11 +32,12 @@ class Services:
     client_names: Callable[[], list[str]]
     proxy: Proxy
     reviews: DiagnosticsDelivery
-    evidence: Evidence
+    receipts: Receipts
     jobs: Jobs
     memory: Memory
     modes: Modes
     gates: Gates
+    judge: Judge
     lanes: Lanes
     quests: Quests
     recorder: Recorder

@@ -12,14 +12,15 @@ from ..workspace.state import events, sessions
 from ..workspace.workspace import Workspace
 from .index_status import index_status
 from .lsp_status import servers_status
-from .services import Result, Services
+from .results.server import StatusResult, ToolsResult
+from .services import Services
 from .tools.schema import schema_of
 from .tools.server import StatusParams
 from .tools.table import TOOLS
 from .tools.tool import Params
 
 
-def status(services: Services, call: Call, params: StatusParams) -> Result:
+def status(services: Services, call: Call, params: StatusParams) -> StatusResult:
     workspace = services.workspace
     index = index_status(services, call, wait=params.wait)
     clients = services.client_names()
@@ -80,7 +81,7 @@ def _usage(services: Services, call: Call) -> dict[str, tuple[int, int]]:
     }
 
 
-def tools(_services: Services, _call: Call, _params: Params) -> Result:
+def tools(_services: Services, _call: Call, _params: Params) -> ToolsResult:
     return {
         "text": "\n".join(f"{tool.name}: {tool.description}" for tool in TOOLS),
         "tools": [

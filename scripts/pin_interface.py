@@ -7,12 +7,15 @@ import sys
 import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin, is_typeddict
 
 import attrs
 
 from pillion.base.errors import Reason
 from pillion.base.spelling import camel_case
+from pillion.handlers.dispatch import result_type_of
+from pillion.handlers.results.common import CommonFields
+from pillion.handlers.results.shapes import fields_of, json_type, options_of
 from pillion.handlers.tools.schema import alternatives, schema_of
 from pillion.handlers.tools.table import TOOLS
 from pillion.handlers.tools.tool import DECLARED, REQUIRED, Params, Tool
@@ -34,6 +37,7 @@ def promises() -> set[str]:
     found |= {f"the program {name} is installed" for name in scripts}
     for tool in TOOLS:
         found.update(_tool(tool))
+    found.update(_result("every method", CommonFields))
     commands = {f"pillion {name}": parser for name, parser in whole_parser()[1].items()}
     for name, parser in (commands | {"rlm_query": query_parser()}).items():
         found.update(_arguments(name, parser))
@@ -71,8 +75,26 @@ def _tool(tool: Tool) -> Iterator[str]:
         yield name + (_DEMAND if field.default is REQUIRED else f" defaults to {json.dumps(field.default)}")
     for action in tool.takes:
         yield from _action(tool, action)
-    words = re.findall(r"\w+", " ".join(re.findall("`([^`]*)`", re.sub(r"\bas (in )?`\w+`", "", tool.result))))
-    yield from (f"{tool.method} result has {word}" for word in words)
+    yield from _result(tool.method, result_type_of(tool))
+
+
+def _result(owner: str, kind: Any, path: str = "result") -> Iterator[str]:
+    """Each name and choice in a result, and what is at each path."""
+    for option in options_of(kind):
+        origin, arguments = get_origin(option), get_args(option)
+        if origin is Literal:
+            yield from (f"{owner} result has {choice}" for choice in arguments)
+        elif origin is dict and arguments[1] is not Any:
+            yield from _result(owner, arguments[1], f"{path}.*")
+        elif json_type(option) == "list":
+            yield from _result(owner, arguments[0], f"{path}[]")
+        elif is_typeddict(option):
+            for field in fields_of(option):
+                inner = f"{path}.{field.name}"
+                kinds = " or ".join(sorted({json_type(each) for each in options_of(field.type)}))
+                yield f"{owner} result has {field.name}"
+                yield f"{owner} {inner} is {kinds}{', or absent' if field.is_optional else ''}"
+                yield from _result(owner, field.type, inner)
 
 
 def _action(tool: Tool, action: str) -> Iterator[str]:

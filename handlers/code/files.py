@@ -5,12 +5,13 @@ from ...base.wording import counted
 from ...workspace.call import Call
 from ...workspace.operations import editing, reading, writing
 from ..replies.changes import outcome_result
-from ..services import Result, Services
+from ..results.files import ChangeResult, ReadResult, RestoreResult
+from ..services import Services
 from ..tools.files import ApplyParams, EditParams, ReadParams, RestoreParams, WriteParams
 from .symbols import symbol_span
 
 
-def read(services: Services, call: Call, params: ReadParams) -> Result:
+def read(services: Services, call: Call, params: ReadParams) -> ReadResult:
     snapshot = call.load(call.paths.for_reading(params.path))
     document = snapshot.document
     lines = call.paths.plain(params.path).lines
@@ -37,17 +38,17 @@ def read(services: Services, call: Call, params: ReadParams) -> Result:
     }
 
 
-def edit(services: Services, call: Call, params: EditParams) -> Result:
+def edit(services: Services, call: Call, params: EditParams) -> ChangeResult:
     outcome = editing.edit(call, params.input, dry_run=params.dry_run, rebase=params.rebase, strict=params.strict)
     return outcome_result(services, call, outcome)
 
 
-def apply(services: Services, call: Call, params: ApplyParams) -> Result:
+def apply(services: Services, call: Call, params: ApplyParams) -> ChangeResult:
     outcome = editing.edit(call, params.input, dry_run=params.dry_run, check_seen=False)
     return outcome_result(services, call, outcome)
 
 
-def write(services: Services, call: Call, params: WriteParams) -> Result:
+def write(services: Services, call: Call, params: WriteParams) -> ChangeResult:
     outcome = writing.write(call, params.path, params.content, force=params.force)
     (change,) = outcome.changes
     assert change.document
@@ -58,6 +59,6 @@ def write(services: Services, call: Call, params: WriteParams) -> Result:
     return outcome_result(services, call, outcome, rows=[call.rows.header(change.path, change.document), summary])
 
 
-def restore(_: Services, call: Call, params: RestoreParams) -> Result:
+def restore(_: Services, call: Call, params: RestoreParams) -> RestoreResult:
     kept = reading.restore(call, [(entry.path, entry.tag, entry.ranges) for entry in params.shown])
     return {"text": f"Restored {kept} of {len(params.shown)} entries.", "restored": kept}

@@ -12,20 +12,21 @@ from ...search.scope.skipped import Skipped
 from ...workspace.call import Call
 from ...workspace.view.paths import Paths
 from ..replies.search import empty_scope_sentence
-from ..services import Result, Services
+from ..results.search import FindResult, FoundFileFields
+from ..services import Services
 from ..tools.search import FindParams
 
 # As compilers and editors print it: `:12`, `:12:5`, `:12-20`.
 _LOCATION = re.compile(r"(?<=[^\s:]):([0-9]{1,9})(?:[:-][0-9]+)*:?\s*\Z")
-_LONGEST_QUERY = 1024
+_MAX_QUERY_CHARACTERS = 1024
 _MAX_FILES = 100_000
 
 
-def find(services: Services, call: Call, params: FindParams) -> Result:
+def find(services: Services, call: Call, params: FindParams) -> FindResult:
     search, paths = services.search, call.paths
-    if len(params.query) > _LONGEST_QUERY:
+    if len(params.query) > _MAX_QUERY_CHARACTERS:
         raise Refusal(
-            "too_large", f"The query has {len(params.query):,} characters, and the limit is {_LONGEST_QUERY:,}."
+            "too_large", f"The query has {len(params.query):,} characters, and the limit is {_MAX_QUERY_CHARACTERS:,}."
         )
     location = _LOCATION.search(params.query)
     words = words_of(params.query[: location.start()] if location else params.query, "query")
@@ -55,11 +56,13 @@ def find(services: Services, call: Call, params: FindParams) -> Result:
         rows.append(f"No {'more files match' if start.after else 'file matches'} among {counted(scope.count, 'file')}.")
     if gaps := Skipped(scope.unreadable_folders if names else scope.closed).sentence(paths):
         call.note(gaps)
-    at_line = {} if line is None else {"line": line}
-    files = [
-        {"path": name, "positions": positions} | at_line
+    files: list[FoundFileFields] = [
+        {"path": name, "positions": positions}
         for name, positions in zip(names, positions_in(names, wanted), strict=True)
     ]
+    if line is not None:
+        for file in files:
+            file["line"] = line
     return {"text": "\n".join(rows), "files": files, "line": line, "cursor": cursor}
 
 

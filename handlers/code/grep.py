@@ -18,8 +18,9 @@ from ...search.scope.scope import Scope
 from ...workspace.call import Call
 from ...workspace.operations.reading import note_state
 from ...workspace.settings.files import WORKSPACE_SETTINGS
-from ..replies.search import empty_scope_sentence
-from ..services import Result, Services
+from ..replies.search import empty_scope_sentence, skipped_fields
+from ..results.search import GrepResult, HitsFields, MatchFields, MatchingFileFields, NearMatchFields
+from ..services import Services
 from ..tools.search import GrepOptions, GrepParams, MultiGrepParams
 
 _MAX_CONTEXT = 1000
@@ -27,15 +28,15 @@ _MAX_DEFINITIONS = _MAX_NAMED = 10
 _GREP_SYNTAX = re.compile(r"\\[|<>]")
 
 
-def grep(services: Services, call: Call, params: GrepParams) -> Result:
+def grep(services: Services, call: Call, params: GrepParams) -> GrepResult:
     return _search(services, call, [params.pattern], "pattern", params)
 
 
-def multi_grep(services: Services, call: Call, params: MultiGrepParams) -> Result:
+def multi_grep(services: Services, call: Call, params: MultiGrepParams) -> GrepResult:
     return _search(services, call, params.patterns, "patterns", params)
 
 
-def _search(services: Services, call: Call, patterns: list[str], field: str, params: GrepOptions) -> Result:
+def _search(services: Services, call: Call, patterns: list[str], field: str, params: GrepOptions) -> GrepResult:
     if params.context > _MAX_CONTEXT:
         raise InvalidParams(f"`context` must be at most {_MAX_CONTEXT}, not {params.context}")
     tiers = _tiers(patterns, field, params)
@@ -48,10 +49,10 @@ def _search(services: Services, call: Call, patterns: list[str], field: str, par
     search = Grep(call, services.search.workers, scope, start, params.limit)
     page = search.page
     if params.output == "lines":
-        rows, result = _lines(call, scope, search.lines(tiers, params.context))
+        rows, found = _lines(call, scope, search.lines(tiers, params.context))
     else:
         search.files(tiers[-1], count=params.output == "count")
-        rows, result = _files(call, scope, page, count=params.output == "count", is_first=not params.cursor)
+        rows, found = _files(call, scope, page, count=params.output == "count", is_first=not params.cursor)
 
     searched = scope.count - page.skipped.unsearched_files
     cursor = page.cursor and page.cursor.encoded(identity)
@@ -63,17 +64,14 @@ def _search(services: Services, call: Call, patterns: list[str], field: str, par
             else empty_scope_sentence(scope, params.include_ignored)
         )
         rows = [f"{summary} {gaps}".rstrip()]
-        if params.mode == "literal" and scope.count:
-            rows += _suggestions(services, call, scope, patterns, params, result)
-        elif params.mode == "regex" and any(map(_GREP_SYNTAX.search, patterns)):
-            rows.append("In RE2, `\\|`, `\\<` and `\\>` are plain characters. Write `|` and `\\b`.")
-        if unsaved := [call.paths.name(path) for path in scope.unsaved if scope.holds(path)]:
-            call.note(f"Unsaved text was searched in place of the disk's for {', '.join(unsaved[:_MAX_NAMED])}.")
+        advice, near = _suggestions(services, call, scope, patterns, params)
+        rows += advice
+        if near:
+            found["near"] = near
+        _note_unsaved(call, scope)
     elif gaps:
         call.note(gaps)
-    for path, snapshot in scope.unsaved.items():
-        if snapshot.conflict and scope.holds(path):
-            note_state(call, snapshot)
+    _note_conflicts(call, scope)
     if page.timed_out:
         seconds = call.settings.search.time_limit_seconds
         rows.append(
@@ -83,12 +81,23 @@ def _search(services: Services, call: Call, patterns: list[str], field: str, par
         rows.append(f"[The page is full. Use cursor={cursor} to continue.]")
     return {
         "text": "\n".join(rows) or "No more matches.",
-        **result,
+        **found,
         "cursor": cursor,
         "partial": page.timed_out,
         "searched": searched,
-        **page.skipped.fields(call.paths),
+        **skipped_fields(call, page.skipped),
     }
+
+
+def _note_unsaved(call: Call, scope: Scope) -> None:
+    if unsaved := [call.paths.name(path) for path in scope.unsaved if scope.holds(path)]:
+        call.note(f"Unsaved text was searched in place of the disk's for {', '.join(unsaved[:_MAX_NAMED])}.")
+
+
+def _note_conflicts(call: Call, scope: Scope) -> None:
+    for path, snapshot in scope.unsaved.items():
+        if snapshot.conflict and scope.holds(path):
+            note_state(call, snapshot)
 
 
 def _tiers(patterns: list[str], field: str, params: GrepOptions) -> list[Query]:
@@ -101,9 +110,9 @@ def _tiers(patterns: list[str], field: str, params: GrepOptions) -> list[Query]:
     return [tiers[-1]._replace(matcher=Matcher(tiers[-1].matcher.expression._replace(unless=None)))]
 
 
-def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[str], Result]:
+def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[str], HitsFields]:
     printed: list[str] = []
-    matches: list[Result] = []
+    matches: list[MatchFields] = []
     definitions: list[str] = []
     undecodable: list[str] = []
     for path, tag, source, hits, rows in found:
@@ -113,10 +122,18 @@ def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[st
         printed += section
         for number, text, ranges in hits:
             definition = is_definition(path, text, ranges)
-            match: Result = {"path": name, "line": number, "text": text, "ranges": ranges, "definition": definition}
+            match: MatchFields = {
+                "path": name,
+                "line": number,
+                "text": text,
+                "ranges": ranges,
+                "definition": definition,
+            }
             if number in focus:
                 offset = max(0, focus[number] - WIDEST_ROW // 4)
-                match |= {"text": text[offset : offset + WIDEST_ROW], "offset": offset, "clipped": True}
+                match["text"] = text[offset : offset + WIDEST_ROW]
+                match["offset"] = offset
+                match["clipped"] = True
                 match["byteOffset"] = len(text[:offset].encode())
             if definition:
                 definitions.append(f"{name}:{number}")
@@ -126,17 +143,17 @@ def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[st
         elif "\ufffd" in "".join(section) and Document(*source).has_undecodable_bytes:
             undecodable.append(name)
     if definitions:
-        more = ", ..." * (len(definitions) > _MAX_DEFINITIONS)
+        more = ", ..." if len(definitions) > _MAX_DEFINITIONS else ""
         printed.append(f"[Definitions: {', '.join(definitions[:_MAX_DEFINITIONS])}{more}]")
     if undecodable:
         call.note(
-            f"{undecodable[0]}{' and others' * (len(undecodable) > 1)}: bytes that cannot be decoded are shown as "
+            f"{undecodable[0]}{' and others' if undecodable[1:] else ''}: bytes that cannot be decoded are shown as "
             f"U+FFFD. Name the codec in the `encoding` setting of {WORKSPACE_SETTINGS}."
         )
     return printed, {"matches": matches}
 
 
-def _files(call: Call, scope: Scope, page: Page, *, count: bool, is_first: bool) -> tuple[list[str], Result]:
+def _files(call: Call, scope: Scope, page: Page, *, count: bool, is_first: bool) -> tuple[list[str], HitsFields]:
     named = [(call.paths.name(path), lines) for path, lines in page.counts]
     for path, _ in page.counts:
         if path in scope.unsaved:
@@ -146,19 +163,27 @@ def _files(call: Call, scope: Scope, page: Page, *, count: bool, is_first: bool)
     rows = [f"{name}: {lines}" for name, lines in named]
     if rows and is_first:
         totals = f"{counted(page.total_lines, 'matching line')} in {counted(page.total_files, 'file')}"
-        rows.append(f"[{'At least ' * page.timed_out}{totals}.]")
-    files = [{"path": name, "count": lines} for name, lines in named]
+        rows.append(f"[At least {totals}.]" if page.timed_out else f"[{totals}.]")
+    files: list[MatchingFileFields] = [{"path": name, "count": lines} for name, lines in named]
     return rows, {"matches": [], "files": files, "total": page.total_lines if is_first else None}
 
 
 def _suggestions(
-    services: Services, call: Call, scope: Scope, patterns: list[str], params: GrepOptions, result: Result
-) -> list[str]:
+    services: Services, call: Call, scope: Scope, patterns: list[str], params: GrepOptions
+) -> tuple[list[str], list[NearMatchFields]]:
+    """For a search that found nothing: rows of advice, and the near matches that they name."""
+    if params.mode == "regex" and any(map(_GREP_SYNTAX.search, patterns)):
+        return ["In RE2, `\\|`, `\\<` and `\\>` are plain characters. Write `|` and `\\b`."], []
+    if params.mode != "literal" or not scope.count:
+        return [], []
     workers = services.search.workers
     if matches_as_regex(call, workers, scope, patterns, params.case, params.word):
-        return ["It was taken as literal text. As a regex it does match: use mode `regex`."]
-    near = [(name, call.paths.name(path), line) for name, path, line in near_matches(call, workers, scope, patterns)]
+        return ["It was taken as literal text. As a regex it does match: use mode `regex`."], []
+    near: list[NearMatchFields] = [
+        {"name": name, "path": call.paths.name(path), "line": line}
+        for name, path, line in near_matches(call, workers, scope, patterns)
+    ]
     if not near:
-        return []
-    result["near"] = [{"name": name, "path": path, "line": line} for name, path, line in near]
-    return [f"Near matches: {', '.join(f'{name} ({path}:{line})' for name, path, line in near)}."]
+        return [], []
+    places = ", ".join(f"{each['name']} ({each['path']}:{each['line']})" for each in near)
+    return [f"Near matches: {places}."], near

@@ -2,6 +2,7 @@
 
 import os
 from datetime import datetime
+from typing import cast
 
 from ...base.errors import InvalidParams, Refusal
 from ...base.wording import printable
@@ -11,20 +12,21 @@ from ...workspace.call import Call
 from ...workspace.commit.journal import MAX_COMMITS, CommitRecord, FileRecord
 from ...workspace.operations import undoing
 from ..replies.changes import fitting, outcome_result
-from ..services import Result, Services
+from ..results.files import ChangeKind, CommitFields, HistoryResult, UndoResult
+from ..services import Services
 from ..tools.files import HistoryParams, UndoParams
 
 _MAX_FILES_NAMED = 5
 
 
-def undo(services: Services, call: Call, params: UndoParams) -> Result:
+def undo(services: Services, call: Call, params: UndoParams) -> UndoResult:
     entry, outcome = undoing.undo(call, params.id, dry_run=params.dry_run)
     if outcome.commit:
         call.note(f"This undid commit {entry.id} ({entry.tool} by {entry.session}).")
-    return outcome_result(services, call, outcome) | {"undone": entry.id}
+    return {**outcome_result(services, call, outcome), "undone": entry.id}
 
 
-def history(services: Services, call: Call, params: HistoryParams) -> Result:
+def history(services: Services, call: Call, params: HistoryParams) -> HistoryResult:
     journal = services.workspace.journal
     if params.id is None:
         if params.path is not None:
@@ -36,28 +38,34 @@ def history(services: Services, call: Call, params: HistoryParams) -> Result:
         raise Refusal("not_found", f"There is no commit {params.id}. Without `id`, those that are kept are listed.")
     commits = [(entry, journal.files(entry)) for entry in entries]
     text = "\n".join(_summary(call, *commit) for commit in commits) or "No commits yet."
-    result: Result = {"text": text, "commits": [_commit_field(call, *commit) for commit in commits]}
-    if params.path is not None:
-        result |= _texts(services, call, *commits[0], params.path)
-    elif params.id is not None:
-        entry, files = commits[0]
+    fields = [_commit_fields(call, *commit) for commit in commits]
+    if params.id is None:
+        return {"text": text, "commits": fields}
+    entry, files = commits[0]
+    if params.path is None:
         diff = "".join(_diff(file, *journal.contents(entry, file)) for file in files)
-        result |= {"text": f"{text}\n{fitting(diff)}", "diff": diff}
-    return result
+        return {"text": f"{text}\n{fitting(diff)}", "commits": fields, "diff": diff}
+    file = _file_named(call, entry, files, params.path)
+    old, new = journal.contents(entry, file)
+    return {
+        "text": f"{text}\n{fitting(_diff(file, old, new))}",
+        "commits": fields,
+        "before": _text_of(old, file.old_tag, file.codec),
+        "after": _text_of(new, file.new_tag, file.codec),
+    }
 
 
-def _texts(services: Services, call: Call, entry: CommitRecord, files: list[FileRecord], name: str) -> Result:
+def _file_named(call: Call, entry: CommitRecord, files: list[FileRecord], name: str) -> FileRecord:
     wanted = os.path.normpath(call.paths.absolute(name))
     file = next((each for each in files if os.path.join(call.paths.root, each.final_path) == wanted), None)
     if file is None:
         raise Refusal("not_found", f"Commit {entry.id} did not change {name}. Without `path`, its files are listed.")
-    old, new = services.workspace.journal.contents(entry, file)
-    before, after = (
-        None if data is None or tag is None else printable(Document(data, file.codec).text)
-        for data, tag in ((old, file.old_tag), (new, file.new_tag))
-    )
-    text = f"{_summary(call, entry, files)}\n{fitting(_diff(file, old, new))}"
-    return {"text": text, "before": before, "after": after}
+    return file
+
+
+def _text_of(data: bytes | None, tag: str | None, codec: str) -> str | None:
+    """What is not text has no tag."""
+    return None if data is None or tag is None else printable(Document(data, codec).text)
 
 
 def _summary(call: Call, entry: CommitRecord, files: list[FileRecord]) -> str:
@@ -73,7 +81,7 @@ def _summary(call: Call, entry: CommitRecord, files: list[FileRecord]) -> str:
     return f"{entry.id}  {when}  {entry.session}  {tool}  {', '.join(names)}{undone}"
 
 
-def _commit_field(call: Call, entry: CommitRecord, files: list[FileRecord]) -> Result:
+def _commit_fields(call: Call, entry: CommitRecord, files: list[FileRecord]) -> CommitFields:
     return {
         "id": entry.id,
         "session": entry.session,
@@ -84,7 +92,7 @@ def _commit_field(call: Call, entry: CommitRecord, files: list[FileRecord]) -> R
         "files": [
             {
                 "path": call.paths.name(file.final_path),
-                "kind": file.kind,
+                "kind": cast(ChangeKind, file.kind),
                 "movedFrom": None if file.moved_to is None else call.paths.name(file.path),
             }
             for file in files

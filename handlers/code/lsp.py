@@ -19,7 +19,20 @@ from ...workspace.call import Call
 from ...workspace.commit.recovery import recover_if_abandoned
 from ..replies.changes import fitting, outcome_result
 from ..replies.lsp import breakage_rows, diagnostics_field, report_rows, sections
-from ..services import Result, Services
+from ..replies.search import skipped_fields
+from ..replies.servers import server_fields
+from ..results.files import ChangeResult
+from ..results.lsp import (
+    AnswerFields,
+    CodeActionsResult,
+    DiagnosticsResult,
+    HoverResult,
+    LocationFields,
+    LocationsResult,
+    LspResult,
+    RenameResult,
+)
+from ..services import Services
 from ..tools.lsp import LspParams
 
 _NOUNS = {
@@ -34,7 +47,7 @@ _MAX_RENAMED_ROWS = 30
 _MAX_IN_FIELD = 20_000
 
 
-def lsp(services: Services, call: Call, params: LspParams) -> Result:
+def lsp(services: Services, call: Call, params: LspParams) -> LspResult:
     # Even an action that ends in a commit starts by reading.
     recover_if_abandoned(call.workspace)
     call.catch_up_with_editors()
@@ -52,13 +65,16 @@ def _text_file(call: Call, name: str | None) -> str:
     return snapshot.path
 
 
-def _diagnostics(services: Services, call: Call, params: LspParams) -> Result:
+def _diagnostics(services: Services, call: Call, params: LspParams) -> DiagnosticsResult:
     if params.path is None:
         report, rows = _broken_by_session(services, call, params.limit)
     else:
         report, rows = _all_diagnostics(services, call, params.path, params.limit)
-    result: Result = {"text": "\n".join(rows), "diagnostics": diagnostics_field(call, report, dated=not params.path)}
-    return result | {"servers": [launch.fields(call.workspace.root) for launch in report.launches]}
+    return {
+        "text": "\n".join(rows),
+        "diagnostics": diagnostics_field(call, report, dated=not params.path),
+        "servers": [server_fields(launch, call.workspace.root) for launch in report.launches],
+    }
 
 
 def _broken_by_session(services: Services, call: Call, limit: int) -> tuple[DiagnosticsReport, list[str]]:
@@ -93,26 +109,31 @@ def _all_diagnostics(services: Services, call: Call, name: str, limit: int) -> t
     return report, report_rows(call, report, subject, limit)
 
 
-def _navigate(services: Services, call: Call, params: LspParams) -> Result:
+def _navigate(services: Services, call: Call, params: LspParams) -> LocationsResult | HoverResult:
     answer = navigate(services.proxy, call, params.action, _target(services, call, params))
-    root, (locations, text), spot = call.workspace.root, answer.found, answer.spot
-    subject = f"`{spot.name}` at {call.paths.name(spot.path)}:{spot.line}"
-    result: Result = {"server": answer.launch.fields(root), "complete": not answer.doubts}
+    locations, text = answer.found
+    fields: AnswerFields = {"server": server_fields(answer.launch, call.workspace.root), "complete": not answer.doubts}
     if answer.skipped is not None:
-        result |= answer.skipped.fields(call.paths)
+        fields = {**fields, **skipped_fields(call, answer.skipped)}
     if params.action == "hover":
-        result["hover"] = text = printable(text)
-        rows = [text[:REPLY_BYTES] + "…" * (len(text) > REPLY_BYTES)] if text else []
-    else:
-        result["locations"] = _places_field(call, [(each.path, each.line) for each in locations])
-        files = counted(len({each.path for each in locations}), "file")
-        names = f": {printable(text[:1000])}" if text else ""
-        heading = f"{counted(len(locations), _NOUNS[params.action])} of `{spot.name}` in {files}{names}."
-        rows = [heading, *_location_rows(services, call, answer, params.limit)] if locations else []
+        hover = printable(text)
+        clipped = f"{hover[:REPLY_BYTES]}…" if len(hover) > REPLY_BYTES else hover
+        return {**fields, "hover": hover, "text": _answer_text(call, answer, "hover", [clipped] if hover else [])}
+    noun = _NOUNS[params.action]
+    places = _places_field(call, [(each.path, each.line) for each in locations])
+    files = counted(len({each.path for each in locations}), "file")
+    names = f": {printable(text[:1000])}" if text else ""
+    heading = f"{counted(len(locations), noun)} of `{answer.spot.name}` in {files}{names}."
+    rows = [heading, *_location_rows(services, call, answer, params.limit)] if locations else []
+    return {**fields, "locations": places, "text": _answer_text(call, answer, noun, rows)}
+
+
+def _answer_text(call: Call, answer: Answer, noun: str, rows: list[str]) -> str:
     if not rows:
-        rows = [f"{answer.launch.describe(root)} has no {_NOUNS.get(params.action, 'hover')} for {subject}."]
-    rows += (f"[This may be incomplete: {doubt}.]" for doubt in answer.doubts)
-    return result | {"text": "\n".join(rows)}
+        spot = answer.spot
+        subject = f"`{spot.name}` at {call.paths.name(spot.path)}:{spot.line}"
+        rows = [f"{answer.launch.describe(call.workspace.root)} has no {noun} for {subject}."]
+    return "\n".join([*rows, *(f"[This may be incomplete: {doubt}.]" for doubt in answer.doubts)])
 
 
 def _location_rows(services: Services, call: Call, answer: Answer, limit: int) -> list[str]:
@@ -129,10 +150,12 @@ def _location_rows(services: Services, call: Call, answer: Answer, limit: int) -
         name = call.paths.name(path) if is_file else printable(path)
         rows += printed + [f"[{name}:{line} cannot be shown.]" for line in lines[len(there) :]]
         left -= count + len(lines) - len(there)
-    return rows + [f"[{counted(left, 'more line')}. Raise `limit`, or see `locations`.]"] * (left > 0)
+    if left > 0:
+        rows.append(f"[{counted(left, 'more line')}. Raise `limit`, or see `locations`.]")
+    return rows
 
 
-def _places_field(call: Call, places: Sequence[tuple[str, int]]) -> list[Result]:
+def _places_field(call: Call, places: Sequence[tuple[str, int]]) -> list[LocationFields]:
     if len(places) > _MAX_IN_FIELD:
         call.note(f"The result's list is cut after {_MAX_IN_FIELD:,} entries.")
     return [
@@ -141,7 +164,7 @@ def _places_field(call: Call, places: Sequence[tuple[str, int]]) -> list[Result]
     ]
 
 
-def _rename(services: Services, call: Call, params: LspParams) -> Result:
+def _rename(services: Services, call: Call, params: LspParams) -> RenameResult:
     target = _target(services, call, params)
     renamed = rename(services.proxy, call, target, params.new_name or "", dry_run=params.dry_run)
     changes = renamed.outcome.changes
@@ -153,9 +176,13 @@ def _rename(services: Services, call: Call, params: LspParams) -> Result:
         rows = [f"Dry run: nothing was changed. This would rename {summary}."]
         rows.append(fitting("".join(change.diff() for change in changes)))
     places = [(each.path, line) for each in renamed.leftovers for line in each.lines]
-    extra = {"leftovers": _places_field(call, places), "server": renamed.launch.fields(call.workspace.root)}
-    extra |= renamed.skipped.fields(call.paths)
-    return outcome_result(services, call, renamed.outcome, rows + leftovers) | extra
+    locations = _places_field(call, places)
+    return {
+        **outcome_result(services, call, renamed.outcome, rows + leftovers),
+        "leftovers": locations,
+        "server": server_fields(renamed.launch, call.workspace.root),
+        **skipped_fields(call, renamed.skipped),
+    }
 
 
 def _renamed_rows(call: Call, renamed: Renamed, limit: int) -> list[str]:
@@ -170,11 +197,14 @@ def _renamed_rows(call: Call, renamed: Renamed, limit: int) -> list[str]:
             places.append((change.path, change.document, lines))
     printed, count = sections(call, places, limit)
     more = sum(len(lines) for _, _, lines in places) - count
-    return rows + printed + [f"[{counted(more, 'more changed line')}. The `diff` field has all.]"] * (more > 0)
+    if more > 0:
+        printed.append(f"[{counted(more, 'more changed line')}. The `diff` field has all.]")
+    return rows + printed
 
 
 def _leftover_rows(call: Call, renamed: Renamed, name: str, limit: int) -> list[str]:
-    if not (total := sum(len(each.lines) for each in renamed.leftovers)):
+    total = sum(len(each.lines) for each in renamed.leftovers)
+    if not total:
         return [f"Text search finds no other `{name}`."]
     if renamed.outcome.commit:
         rows, count = sections(call, renamed.leftovers, limit)
@@ -185,15 +215,17 @@ def _leftover_rows(call: Call, renamed: Renamed, name: str, limit: int) -> list[
         ]
         count = len(rows)
     heading = f"Text search still finds `{name}` on {counted(total, 'line')}. Check whether they mean the same thing:"
-    return [heading, *rows] + [f"[{total - count} more. `grep` lists them.]"] * (total > count)
+    if total > count:
+        rows.append(f"[{total - count} more. `grep` lists them.]")
+    return [heading, *rows]
 
 
-def _format(services: Services, call: Call, params: LspParams) -> Result:
+def _format(services: Services, call: Call, params: LspParams) -> ChangeResult:
     outcome = format_file(services.proxy, call, _text_file(call, params.path), dry_run=params.dry_run)
     return outcome_result(services, call, outcome)
 
 
-def _code_action(services: Services, call: Call, params: LspParams) -> Result:
+def _code_action(services: Services, call: Call, params: LspParams) -> CodeActionsResult | ChangeResult:
     if params.path is None and not params.symbol:
         raise InvalidParams("`path` or `symbol` is required for codeAction")
     if params.dry_run and not params.title:
@@ -203,7 +235,10 @@ def _code_action(services: Services, call: Call, params: LspParams) -> Result:
     if params.title:
         return outcome_result(services, call, code_actions.apply_action(*place, params.title, dry_run=params.dry_run))
     offers = code_actions.list_actions(*place)
-    rows = [printable(f"- {offer.title}" + f" [{offer.kind}]" * bool(offer.kind)) for offer in offers[: params.limit]]
+    rows = [
+        printable(f"- {offer.title} [{offer.kind}]" if offer.kind else f"- {offer.title}")
+        for offer in offers[: params.limit]
+    ]
     heading = f"{counted(len(offers), 'code action')}. To apply one, ask again with its `title`."
     return {
         "text": "\n".join([heading, *rows]) if offers else "The server offers no code action there.",

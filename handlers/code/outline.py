@@ -12,7 +12,9 @@ from ...search.symbols import FoundSymbols, Hit, search_symbols
 from ...workspace.call import Call
 from ...workspace.operations.reading import note_state
 from ...workspace.view.view import Snapshot
-from ..services import Result, Services
+from ..replies.search import skipped_fields
+from ..results.search import OutlineResult
+from ..services import Services
 from ..tools.outline import OutlineParams
 from .symbols import best_first, checked_name, lines_of, note_doubts, outline_of, spans_of, symbol_fields
 
@@ -25,7 +27,7 @@ _UNLISTED = ("field", "member")
 _DATA = ("variable", "constant", "macro", "declaration", "type", "key")
 
 
-def outline(services: Services, call: Call, params: OutlineParams) -> Result:
+def outline(services: Services, call: Call, params: OutlineParams) -> OutlineResult:
     query = None if params.query is None else checked_name("query", params.query)
     if params.path is None:
         if query is None:
@@ -50,10 +52,12 @@ def outline(services: Services, call: Call, params: OutlineParams) -> Result:
     else:
         hits = [Hit(snapshot, symbol) for symbol in best_first(symbols, query)]
         result = _matches(call, query, FoundSymbols(hits, parsed=1), params.limit or _QUERY_LIMIT)
-    return result | {"complete": False} if doubts else result
+    if doubts:
+        result["complete"] = False
+    return result
 
 
-def _listing(call: Call, snapshot: Snapshot, symbols: Sequence[Symbol], limit: int) -> Result:
+def _listing(call: Call, snapshot: Snapshot, symbols: Sequence[Symbol], limit: int) -> OutlineResult:
     main = [symbol for symbol in symbols if symbol.kind not in _UNLISTED]
     kept = _fitting(sorted(main, key=lambda symbol: (symbol.depth, symbol.kind in _DATA))[:limit])
     kept.sort(key=lambda symbol: (symbol.line, symbol.column))
@@ -74,7 +78,13 @@ def _listing(call: Call, snapshot: Snapshot, symbols: Sequence[Symbol], limit: i
 def _fitting(symbols: Sequence[Symbol]) -> list[Symbol]:
     """Leaves room for the rows of the main ones."""
     room = REPLY_BYTES - _ROOMY_CHARACTERS
-    return [symbol for symbol in symbols if (room := room - len(symbol.name.encode()) - 16) >= 0]
+    kept: list[Symbol] = []
+    for symbol in symbols:
+        room -= len(symbol.name.encode()) + 16
+        if room < 0:
+            break
+        kept.append(symbol)
+    return kept
 
 
 def _outline_rows(call: Call, snapshot: Snapshot, symbols: Sequence[Symbol]) -> Iterator[str]:
@@ -104,13 +114,14 @@ def _worth_a_row(snapshot: Snapshot, symbols: Sequence[Symbol]) -> dict[int, Sym
     return {}
 
 
-def _matches(call: Call, query: str, found: FoundSymbols, limit: int) -> Result:
+def _matches(call: Call, query: str, found: FoundSymbols, limit: int) -> OutlineResult:
     by_path: dict[str, list[Hit]] = {}
     shown: list[Hit] = []
     room = REPLY_BYTES
     for hit in found.hits[:limit]:
         row = hit.snapshot.document.lines[hit.symbol.line - 1][:_WIDEST_ROW]
-        if (room := room - len(f"{hit.snapshot.name}{hit.symbol.qualified}{row}".encode()) - 50) < 0:
+        room -= len(f"{hit.snapshot.name}{hit.symbol.qualified}{row}".encode()) + 50
+        if room < 0:
             break
         shown.append(hit)
         by_path.setdefault(hit.snapshot.path, []).append(hit)
@@ -133,7 +144,8 @@ def _matches(call: Call, query: str, found: FoundSymbols, limit: int) -> Result:
         "text": "\n".join(printed),
         "symbols": [symbol_fields(*hit) for hit in shown],
         "complete": len(shown) == len(found.hits) and not is_partial,
-        **found.skipped.fields(call.paths),
+        **skipped_fields(call, found.skipped),
+        "query": query,
     }
 
 
@@ -155,9 +167,11 @@ def _rows(call: Call, snapshot: Snapshot, symbols: Sequence[Symbol], *, with_sco
     numbered = [(symbol.line, document.lines[symbol.line - 1]) for symbol in symbols]
     printed = call.rows.section(snapshot.path, document.tag, numbered, source=(document.data, document.codec))
     for position, symbol in enumerate(symbols, 1):
-        marks = [symbol.qualified] * (with_scope and symbol.depth > 0)
-        marks += [f"to {symbol.end_line}"] * (symbol.end_line > symbol.line)
-        printed[position] += f" [{', '.join(marks)}]" if marks else ""
+        marks = [symbol.qualified] if with_scope and symbol.depth > 0 else []
+        if symbol.end_line > symbol.line:
+            marks.append(f"to {symbol.end_line}")
+        if marks:
+            printed[position] += f" [{', '.join(marks)}]"
     return printed
 
 

@@ -8,11 +8,13 @@ from ...search.scope.skipped import Skipped
 from ...search.substitution import LiteralSubstitution, RegexSubstitution
 from ...workspace.call import Call
 from ..replies.changes import outcome_result
-from ..services import Result, Services
+from ..replies.search import skipped_fields
+from ..results.files import ReplaceResult
+from ..services import Services
 from ..tools.files import ReplaceParams
 
 
-def replace(services: Services, call: Call, params: ReplaceParams) -> Result:
+def replace(services: Services, call: Call, params: ReplaceParams) -> ReplaceResult:
     # Blank constraints, as from an unset shell variable, must not come to mean every file.
     constraints = words_of(params.constraints or "", "constraints")
     if bool(params.path) == bool(constraints):
@@ -39,4 +41,4 @@ def replace(services: Services, call: Call, params: ReplaceParams) -> Result:
         call.note(f"`{text}` in `new` stands for no group, so it is plain text. Groups are \\0, \\1 and \\g<name>.")
     if places > 1:
         call.note(f"{counted(places, 'place')} in {counted(len(outcome.changes), 'file')}.")
-    return outcome_result(services, call, outcome) | {"replacements": places} | skipped.fields(call.paths)
+    return {**outcome_result(services, call, outcome), "replacements": places, **skipped_fields(call, skipped)}

@@ -11,7 +11,8 @@ from ...indexers.syntax.parsed import Unparsed
 from ...search.symbols import ranked
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
-from ..services import Result, Services
+from ..results.search import SymbolFields
+from ..services import Services
 
 _MAX_NAME_CHARACTERS = 200
 _MAX_CANDIDATES = 20
@@ -99,10 +100,12 @@ def lines_of(symbol: Symbol) -> str:
 
 def spans_of(symbols: Sequence[Symbol]) -> str:
     listed = [f"`{symbol.qualified}` {lines_of(symbol)}" for symbol in symbols[:_MAX_CANDIDATES]]
-    return ", ".join(listed) + ", ..." * (len(symbols) > _MAX_CANDIDATES)
+    if len(symbols) > _MAX_CANDIDATES:
+        listed.append("...")
+    return ", ".join(listed)
 
 
-def symbol_fields(snapshot: Snapshot, symbol: Symbol) -> Result:
+def symbol_fields(snapshot: Snapshot, symbol: Symbol) -> SymbolFields:
     return {
         "path": snapshot.name,
         "name": symbol.name,

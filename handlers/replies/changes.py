@@ -1,25 +1,28 @@
 """The reply to any change, whichever tool made it."""
 
+from typing import cast
+
 from ...base.limits import REPLY_BYTES
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
 from ...workspace.commit.journal import kind_of
 from ...workspace.commit.transaction import Outcome
 from ...workspace.operations.change_rows import change_rows
-from ..services import Result, Services
+from ..results.files import ChangedFileFields, ChangeKind, ChangeResult
+from ..services import Services
 from .lsp import diagnostics_field, introduced_rows
 
 _MAX_WARNINGS = 20
 # Even with every character escaped, this leaves a commit's reply under the limit for a message.
-_LONGEST_DIFF = 8 * 2**20
+_MAX_DIFF_CHARACTERS = 8 * 2**20
 
 
-def outcome_result(services: Services, call: Call, outcome: Outcome, rows: list[str] | None = None) -> Result:
+def outcome_result(services: Services, call: Call, outcome: Outcome, rows: list[str] | None = None) -> ChangeResult:
     """`rows` stands in for the usual rows around each change."""
     diff = "".join(change.diff() for change in outcome.changes if change.differs)
     if rows is None:
         rows = _committed_rows(call, outcome) if outcome.commit else _dry_run_rows(outcome)
-    if len(diff) > _LONGEST_DIFF and outcome.commit:
+    if len(diff) > _MAX_DIFF_CHARACTERS and outcome.commit:
         diff = None
         call.note("The `diff` field is left out for its size.")
     rows += [f"Warning: {warning}." for warning in outcome.warnings[:_MAX_WARNINGS]]
@@ -34,7 +37,7 @@ def outcome_result(services: Services, call: Call, outcome: Outcome, rows: list[
         rows.append(f"[Commit {outcome.commit.id}.]")
     return {
         "text": "\n".join(rows),
-        "files": [_file_field(call, change) for change in outcome.changes],
+        "files": [_file_fields(call, change) for change in outcome.changes],
         "commit": outcome.commit and outcome.commit.id,
         "diff": diff,
         "warnings": outcome.warnings,
@@ -68,11 +71,11 @@ def _committed_rows(call: Call, outcome: Outcome) -> list[str]:
     return rows
 
 
-def _file_field(call: Call, change: Change) -> Result:
+def _file_fields(call: Call, change: Change) -> ChangedFileFields:
     return {
         "path": call.paths.name(change.path),
         "tag": change.document and change.document.tag,
-        "kind": kind_of(change),
+        "kind": cast(ChangeKind, kind_of(change)),
         "movedFrom": None if change.moved_to is None else change.before.name,
         "unsaved": change.in_buffer,
     }

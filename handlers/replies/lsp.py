@@ -1,6 +1,7 @@
 """Locations and diagnostics as text."""
 
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 from ...base.wording import counted, printable
 from ...hashline.document import Document
@@ -8,7 +9,8 @@ from ...hashline.ranges import Ranges
 from ...proxy.diagnostics.fetching import Diagnostic
 from ...proxy.diagnostics.report import DiagnosticsReport
 from ...workspace.call import Call
-from ..services import Result, Services
+from ..results.common import CommonFields, DiagnosticFields, DiagnosticsFields, Severity
+from ..services import Services
 from ..tools.tool import Tool
 
 _MAX_INTRODUCED = 20
@@ -33,17 +35,28 @@ def sections(call: Call, places: Sequence[tuple[str, Document, Sequence[int]]], 
     return printed, count
 
 
-def diagnostics_field(call: Call, report: DiagnosticsReport, *, dated: bool = False) -> Result:
+def diagnostics_field(call: Call, report: DiagnosticsReport, *, dated: bool = False) -> DiagnosticsFields:
     """With `dated`, each item says whether it is new."""
-    items = [
-        {"path": call.paths.name(path), "line": line, "severity": severity, "message": message, "code": code or None}
-        | ({"new": _IS_NEW[age]} if dated else {})
-        for path, line, severity, message, code, _, age in report.items[:_MAX_ITEMS]
-    ]
-    field: Result = {"state": report.state, "items": items}
+    items = [_diagnostic_fields(call, item, dated=dated) for item in report.items[:_MAX_ITEMS]]
+    fields: DiagnosticsFields = {"state": report.state, "items": items}
     if len(report.items) > len(items):
-        field["omitted"] = len(report.items) - len(items)
-    return field | ({"reason": "; ".join(report.reasons)} if report.reasons else {})
+        fields["omitted"] = len(report.items) - len(items)
+    if report.reasons:
+        fields["reason"] = "; ".join(report.reasons)
+    return fields
+
+
+def _diagnostic_fields(call: Call, item: Diagnostic, *, dated: bool) -> DiagnosticFields:
+    fields: DiagnosticFields = {
+        "path": call.paths.name(item.path),
+        "line": item.line,
+        "severity": cast(Severity, item.severity),
+        "message": item.message,
+        "code": item.code or None,
+    }
+    if dated:
+        fields["new"] = _IS_NEW[item.age]
+    return fields
 
 
 def introduced_rows(call: Call, report: DiagnosticsReport) -> list[str]:
@@ -55,17 +68,21 @@ def introduced_rows(call: Call, report: DiagnosticsReport) -> list[str]:
     return [_introduced_summary(report), *_listed(call, report, _MAX_INTRODUCED)]
 
 
-def tell_late(services: Services, tool: Tool, call: Call, result: Result) -> Result:
+def late_fields(services: Services, tool: Tool, call: Call, reply: Mapping[str, object]) -> CommonFields:
     """Diagnostics that missed their change's reply join the next one that a model reads."""
     # A commit's reply has them already, and in any other they are notes, so that its rows stay its own.
-    if not tool.for_models or result.get("commit") or (report := services.reviews.late(call)) is None:
-        return result
+    if not tool.for_models or reply.get("commit"):
+        return {}
+    report = services.reviews.late(call)
+    if report is None:
+        return {}
     call.note(f"About your earlier changes: {_introduced_summary(report)}")
     for item in report.items[:_MAX_INTRODUCED]:
         call.note(_line(call, item))
     if (more := len(report.items) - _MAX_INTRODUCED) > 0:
         call.note(f"{more} more. `lsp` `diagnostics` lists them.")
-    return result | {"lateDiagnostics" if "diagnostics" in result else "diagnostics": diagnostics_field(call, report)}
+    fields = diagnostics_field(call, report)
+    return {"lateDiagnostics": fields} if "diagnostics" in reply else {"diagnostics": fields}
 
 
 def report_rows(call: Call, report: DiagnosticsReport, files: str, limit: int) -> list[str]:
@@ -109,7 +126,8 @@ def breakage_rows(call: Call, report: DiagnosticsReport, limit: int) -> list[str
 def _introduced_summary(report: DiagnosticsReport) -> str:
     servers = ", ".join(dict.fromkeys(launch.kind.name for launch in report.launches))
     doubt = "" if report.state == "fresh" else f"{_doubt(report)} "
-    doubt += "They will come with a later reply. " * (report.state == "pending")
+    if report.state == "pending":
+        doubt += "They will come with a later reply. "
     if report.items:
         return f"{doubt}{counted(len(report.items), 'new diagnostic')} ({servers}):"
     files = counted(len(report.documents), "checked file")

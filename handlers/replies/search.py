@@ -1,7 +1,22 @@
-"""Saying why a search had no file to look at."""
+"""Saying what a search did not look at."""
+
+from collections import Counter
 
 from ...base.wording import counted
 from ...search.scope.scope import Scope
+from ...search.scope.skipped import Skipped
+from ...workspace.call import Call
+from ..results.common import SkippedFields
+
+_MAX_SKIPPED_PATHS = 100
+
+
+def skipped_fields(call: Call, skipped: Skipped) -> SkippedFields:
+    gaps = skipped.gaps[:_MAX_SKIPPED_PATHS]
+    return {
+        "skipped": dict(Counter(skipped.values())),
+        "skippedPaths": [{"path": call.paths.name(path) or ".", "reason": skipped[path]} for path in gaps],
+    }
 
 
 def empty_scope_sentence(scope: Scope, include_ignored: bool) -> str:

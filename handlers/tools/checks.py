@@ -15,11 +15,15 @@ CHECK = (
 
 @params
 class CheckParams(Params):
+    """The params of `check`."""
+
     name: str | None = param("One of the settings' `[checks]`. Omit to list them.", default=None)
 
 
 @params
 class EventParams(Params):
+    """The params of `event`."""
+
     name: Literal["session_start", "session_end", "turn_start", "turn_end", "agent_end", "tool_result"] = param(
         "What happened."
     )
@@ -49,7 +53,6 @@ TOOLS = (
         CheckParams,
         "Run a configured check, such as the tests. Its receipt holds until any file changes.",
         "workflow.check:check",
-        result="`receipt: {id, name, passed, exitCode}`, `output`; or `checks: [{name, command, trusted, receipt}]`",
         example="pillion check test",
         group="gates",
         changes_state=True,
@@ -62,7 +65,6 @@ TOOLS = (
         EventParams,
         "Log what happened in the client.",
         "workflow.events:event",
-        result="nothing more",
         example="pillion event tool_result --tool bash --exit-code 1",
         group="client",
         changes_state=True,

@@ -3,11 +3,12 @@
 from .tool import Params, Tool, param, params
 
 DRY_RUN = "Return the diff and change nothing."
-_AS_EDIT = "`files: [{path, tag, kind, movedFrom, unsaved}]`, `commit`, `diff`, `warnings`, `diagnostics`, `shown`"
 
 
 @params
 class ReadParams(Params):
+    """The params of `read`."""
+
     path: str = param("The file.")
     offset: int | None = param("First line, from 1.", default=None, minimum=1)
     limit: int | None = param("Most lines to show.", default=None, minimum=1)
@@ -16,18 +17,24 @@ class ReadParams(Params):
 
 @params
 class ApplyParams(Params):
+    """The params of `apply`."""
+
     input: str = param("The patch.")
     dry_run: bool = param(DRY_RUN, default=False)
 
 
 @params
 class EditParams(ApplyParams):
+    """The params of `edit`."""
+
     rebase: bool = param("If stale but the lines are untouched, renumber and apply.", default=False)
     strict: bool = param("Refuse on warnings.", default=False)
 
 
 @params
 class WriteParams(Params):
+    """The params of `write`."""
+
     path: str = param("The file. Missing folders are created.")
     content: str = param("The whole text.")
     force: bool = param("Erase unseen text; write bytes as given.", default=False)
@@ -35,6 +42,8 @@ class WriteParams(Params):
 
 @params
 class ReplaceParams(Params):
+    """The params of `replace`."""
+
     old: str = param("Exact text; may span lines.")
     new: str = param("What takes its place.")
     path: str | None = param("The file.", default=None)
@@ -46,6 +55,8 @@ class ReplaceParams(Params):
 
 @params
 class ShownEntry:
+    """Lines of one file that a reply showed, as a client hands them back."""
+
     path: str = param("The file.")
     tag: str = param("The tag under which the lines were shown.")
     ranges: list[tuple[int, int]] = param("First and last line of each run.")
@@ -53,17 +64,23 @@ class ShownEntry:
 
 @params
 class RestoreParams(Params):
+    """The params of `restore`."""
+
     shown: list[ShownEntry] = param("The `shown` entries of the replies that are still in the model's context.")
 
 
 @params
 class UndoParams(Params):
+    """The params of `undo`."""
+
     id: int | None = param("Or this commit.", default=None, minimum=1)
     dry_run: bool = param(DRY_RUN, default=False)
 
 
 @params
 class HistoryParams(Params):
+    """The params of `history`."""
+
     id: int | None = param("Show this one commit, with its diff.", default=None, minimum=1)
     path: str | None = param("With `id`: show only this file's change.", default=None)
     limit: int = param("Most commits to list.", default=20, minimum=1)
@@ -75,7 +92,6 @@ TOOLS = (
         ReadParams,
         "Read a file as `N:line` rows under a `[path#TAG]` header. Rows that any tool showed can be edited.",
         "code.files:read",
-        result="`path`, `tag`, `lineCount`, `unsaved`, `shown`",
         example="pillion read src/app.py --offset 40 --limit 20",
         positional=("path",),
     ),
@@ -88,7 +104,6 @@ TOOLS = (
         "opening on line N. `REMOVE` deletes the file, `MOVE path` renames it. Each body row starts with `+`. "
         "Numbers are those shown under that tag; use only rows you were shown. The reply has the new tag and rows.",
         "code.files:edit",
-        result=_AS_EDIT,
         example="printf '[src/app.py#7A31C9E2D84F106B]\\nSWAP 1:\\n+value = 2\\n' | pillion edit",
         changes_files=True,
         positional=("input",),
@@ -99,7 +114,6 @@ TOOLS = (
         WriteParams,
         "Create or overwrite a file. Refuses to erase unseen work.",
         "code.files:write",
-        result=_AS_EDIT,
         example="echo 'value = 1' | pillion write src/new.py",
         changes_files=True,
         positional=("path", "content"),
@@ -110,7 +124,6 @@ TOOLS = (
         ReplaceParams,
         "Replace text in one file or many. Needs no tag or read.",
         "code.replace:replace",
-        result=f"`replacements`, {_AS_EDIT}; `skipped` and `skippedPaths` as in grep",
         example="pillion replace 'retries = 3' 'retries = 5' src/app.py",
         changes_files=True,
         positional=("old", "new", "path"),
@@ -120,7 +133,6 @@ TOOLS = (
         ApplyParams,
         "Commit patches as one transaction, checking tags but not seen lines.",
         "code.files:apply",
-        result=_AS_EDIT,
         example="pillion apply --dry-run rename.patch cleanup.patch",
         group="client",
         changes_files=True,
@@ -131,7 +143,6 @@ TOOLS = (
         UndoParams,
         "Take back your last change; repeat to go further. Never discards later work.",
         "code.history:undo",
-        result=f"`undone`, {_AS_EDIT}",
         example="pillion undo 12",
         changes_files=True,
         positional=("id",),
@@ -141,8 +152,6 @@ TOOLS = (
         HistoryParams,
         "List every session's commits, newest first.",
         "code.history:history",
-        result="`commits: [{id, session, tool, time, undoes, undoneBy, files: [{path, kind, movedFrom}]}]`, "
-        "`diff` with `id`; with `path` too, the texts `before` and `after` instead (null if absent or binary)",
         example="pillion history --limit 5",
         group="history",
         positional=("id",),
@@ -152,7 +161,6 @@ TOOLS = (
         RestoreParams,
         "Replace the session's record of seen lines, keeping the entries whose tag is still current.",
         "code.files:restore",
-        result="`restored`, the number of entries kept; `shown`",
         example="""pillion restore '[{"path": "a.py", "tag": "7A31C9E2D84F106B", "ranges": [[1, 2]]}]'""",
         group="client",
         for_models=False,

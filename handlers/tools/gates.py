@@ -23,6 +23,8 @@ _ADDITIONS = "scope? acceptance_criteria? test_strategy? risks?"
 
 @params
 class RouteParams(Params):
+    """The params of `route`."""
+
     prompt: str | None = param("The person's prompt. It is not stored.", default=None)
     kind: Kind | None = param("The protocol, in place of a prompt.", default=None)
     confirmed: bool = param("The person has agreed to cross the task's approval boundary.", default=False)
@@ -30,17 +32,23 @@ class RouteParams(Params):
 
 @params
 class BoundaryParams(Params):
+    """The params of `boundary`."""
+
     command: str = param("A shell command that is about to run.")
 
 
 @params
 class CriterionParams:
+    """An acceptance criterion, with the check that proves it."""
+
     text: str = param("What must hold.")
     check: Check | None = param(CHECK, default=None)
 
 
 @params
 class SpecParams(Params):
+    """The params of `spec_gate`."""
+
     action: Literal["start", "delta", "snapshot", "list", "clear"] = param(
         "`delta` records a change to the spec. `snapshot` records how its criteria stand.", default="start"
     )
@@ -58,6 +66,8 @@ class SpecParams(Params):
 
 @params
 class GateParams(Params):
+    """The params of `structural_gate`."""
+
     outcome: Literal["complete", "blocked", "deferred"] = param("The last two are always allowed.", default="complete")
     reason: str | None = param("Why it is blocked or deferred.", default=None)
     acceptance_fit: str | None = param("A review text. These are recorded, and prove nothing.", default=None)
@@ -71,6 +81,8 @@ class GateParams(Params):
 
 @params
 class TransitionParams(Params):
+    """The params of `loop_transition`."""
+
     current_step: str = param("The step that has just ended.")
     next_step: str = param("The step that begins.")
     decision: str | None = param("Why that one.", default=None)
@@ -80,6 +92,8 @@ class TransitionParams(Params):
 
 @params
 class CitedSourceParams:
+    """A source that a report cites."""
+
     url: str = param("Where it is.")
     retrieved_at: str = param("When it was read, as an ISO date or time.")
     claims_used: list[str] = param("What the report takes from it.")
@@ -89,6 +103,8 @@ class CitedSourceParams:
 
 @params
 class ResearchParams(Params):
+    """The params of `report_research_gate`."""
+
     objective: str = param("What the report must answer.")
     user_materials: list[str] | None = param("What the person supplied.", default=None)
     sources: list[CitedSourceParams] | None = param("At least two, not all low in confidence.", default=None)
@@ -99,6 +115,8 @@ class ResearchParams(Params):
 
 @params
 class SessionsParams(Params):
+    """The params of `sessions`."""
+
     limit: int = param("How many, from the one that was active last.", default=20, minimum=1)
 
 
@@ -112,8 +130,6 @@ TOOLS = (
         SpecParams,
         "State the task's objective, scope and acceptance criteria before working. structural_gate judges by them.",
         "workflow.spec:spec_gate",
-        result="`spec: {objective, scope, acceptanceCriteria: [{text, check}], testStrategy, risks}` or null, "
-        "`dropped: [{text, why}]`, `records`",
         example="pillion spec-gate start 'Parse dates' --scope src/ "
         """--acceptance-criteria '[{"text": "The tests pass", "check": "test"}]'""",
         group="gates",
@@ -131,9 +147,6 @@ TOOLS = (
         GateParams,
         "Call before finishing. It runs the checks that are due, and says whether you may stop and what is unmet.",
         "workflow.verdict:structural_gate",
-        result="`verdict` (`passed`, `unverified`, `failed`, `blocked`, `deferred`), `mayStop`, "
-        "`unmet: [{what, next}]`, `doubts`, `proved`, `asserted`, `dropped`, `warnings`, `receipts`, `kind`, "
-        "`changed`, `changedByOthers: [{path, by}]`, and `output` of a failing check",
         example="pillion structural-gate",
         group="gates",
         changes_state=True,
@@ -146,7 +159,6 @@ TOOLS = (
         TransitionParams,
         "Record the move from one step of the task to the next, and what becomes of newly found work.",
         "workflow.spec:loop_transition",
-        result="`record`",
         example="pillion loop-transition --current-step parser --next-step tests",
         group="gates",
         changes_state=True,
@@ -156,7 +168,6 @@ TOOLS = (
         ResearchParams,
         "Record the sources of a report before writing it.",
         "workflow.spec:report_research_gate",
-        result="`passed`, `unmet: [{what, next}]`",
         example="pillion report-research-gate --objective Summary --no-external-research-reason 'Only our notes'",
         group="gates",
         changes_state=True,
@@ -167,9 +178,6 @@ TOOLS = (
         SessionsParams,
         "Show each session's protocol, verdict, lane, todos and ledger, and the lanes' manifests and worktrees.",
         "workflow.sessions:sessions",
-        result="`sessions: [{name, branch, mode, protocol, missing, verdict, revoked, unmet, doubts, lane, todos, "
-        "ledger}]`, "
-        "`manifests`, `worktrees`",
         example="pillion sessions",
         group="gates",
         ordered=False,
@@ -180,7 +188,6 @@ TOOLS = (
         RouteParams,
         "Pick the session's protocol for a prompt. With no params, show it.",
         "workflow.routing:route",
-        result="`kind`, `newTask`, `boundary`, `confirmed`, `required`, `missing`, `tools` (those to offer a model)",
         example="pillion route 'Fix the tokenizer'",
         group="client",
         changes_state=True,
@@ -193,7 +200,6 @@ TOOLS = (
         BoundaryParams,
         "Tell whether a shell command crosses an approval boundary.",
         "workflow.routing:boundary",
-        result="`boundary` (null, `deploy`, `publish`, `payment`, `secrets`, `destroy` or `upload`), `confirmed`",
         example="pillion boundary 'npm publish'",
         group="client",
         for_models=False,

@@ -6,16 +6,12 @@ from .checks import has_failures
 from .tool import Params, Tool, param, params
 
 PARENT = "The Pi that asks, as `{provider, model, thinking, history}`. Default: what Pi's shell variables say."
-_JOB = (
-    "`job: {id, kind, state, cause, exitCode, tree, parent, depth, model, access, pid, seconds, cost, inputTokens, "
-    "outputTokens, toolCalls, activity, worktree, output, sentinel, transcript}`; "
-    "once it has ended `report`, `measured` (rows), `files: [{path, kind, added, removed}]`, "
-    "`diff` (a path), `checks`, `failed`"
-)
 
 
 @params
 class ParentParams:
+    """The Pi that starts a child agent."""
+
     provider: str | None = param("Its provider.", default=None)
     model: str | None = param("Its model.", default=None)
     thinking: str | None = param("Its thinking level.", default=None)
@@ -24,6 +20,8 @@ class ParentParams:
 
 @params
 class _ChildParams(Params):
+    """The params that `rlm_query` and `subagent` share."""
+
     fork: bool = param("Give the child your conversation so far.", default=False)
     async_: bool = param("Answer at once with the job's id. `jobs` waits for it.", default=False)
     parent: ParentParams | None = param(PARENT, default=None, for_clients=True)
@@ -32,6 +30,8 @@ class _ChildParams(Params):
 
 @params
 class QueryParams(_ChildParams):
+    """The params of `rlm_query`."""
+
     prompt: str = param("The whole task. The child sees nothing else.")
     context: str | None = param("Text that the child finds in the file $CONTEXT.", default=None)
     context_file: str | None = param("A file to copy to $CONTEXT.", default=None, for_clients=True)
@@ -39,6 +39,8 @@ class QueryParams(_ChildParams):
 
 @params
 class SubagentParams(_ChildParams):
+    """The params of `subagent`."""
+
     task: str = param("The whole task, and what to report. The child sees nothing else.")
     tier: Literal["peer", "advisor"] = param("`advisor` is another model, for a second opinion.", default="peer")
     write: bool = param("Let it change a copy of the files. `jobs` absorbs its changes.", default=False)
@@ -47,6 +49,8 @@ class SubagentParams(_ChildParams):
 
 @params
 class JobsParams(Params):
+    """The params of `jobs`."""
+
     action: Literal["list", "cost", "show", "wait", "grep", "cancel", "absorb", "clean"] = param(
         "`absorb` commits a child's changes here. `clean` deletes ended jobs.", default="list"
     )
@@ -64,7 +68,6 @@ TOOLS = (
         QueryParams,
         "Hand part of the task to a child agent, which may delegate too. It changes only a copy of the files.",
         "workflow.jobs:rlm_query",
-        result=_JOB,
         example="pillion rlm-query 'List the callers of parse_row that ignore its error'",
         group="delegation",
         changes_state=True,
@@ -77,7 +80,6 @@ TOOLS = (
         SubagentParams,
         "Have a child agent do one task, read-only unless `write` is set. Only its report comes back.",
         "workflow.jobs:subagent",
-        result="as `rlm_query`",
         example="pillion subagent 'Review src/dates.py for time zone bugs'",
         group="delegation",
         changes_state=True,
@@ -90,9 +92,6 @@ TOOLS = (
         JobsParams,
         "List, cost, read, wait for, cancel and clean up child agents, and absorb their changes.",
         "workflow.jobs:jobs",
-        result="for list `jobs`; for cost `cost`, `tokens`, `calls`, `trees`; for show, wait and cancel as "
-        "`rlm_query`; for grep `matches: [{job, file, line, text}]`; for absorb as `edit`, and `left`; "
-        "for clean `removed`, `kept`",
         example="pillion jobs list",
         group="delegation",
         changes_files=True,

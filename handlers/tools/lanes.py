@@ -12,6 +12,8 @@ _LANE = "Its id, or that of one of its items. Default: your active lane."
 
 @params
 class SwitchParams(Params):
+    """The params of `branch_switch_guard`."""
+
     target_branch: str = param("The branch to be on.")
     create_if_missing: bool = param("Make it if there is none.", default=False)
     base_ref: str | None = param("What a new branch starts from. Default: HEAD.", default=None)
@@ -20,6 +22,8 @@ class SwitchParams(Params):
 
 @params
 class ItemParams:
+    """One piece of work in a plan."""
+
     id: str = param("A name of its own.")
     description: str = param("What is to be done. A child agent gets nothing else.", default="")
     files: list[str] | None = param("The paths and globs that it may change.", default=None)
@@ -30,12 +34,16 @@ class ItemParams:
 
 @params
 class PlanParams(Params):
+    """The params of `parallel_work_plan`."""
+
     items: list[ItemParams] = param("The pieces of work.")
     max_lanes: int | None = param("Put them in no more lanes than this.", default=None, minimum=1)
 
 
 @params
 class WorktreeParams(Params):
+    """The params of `worktree_manage`."""
+
     action: Literal["list", "plan", "create", "status", "handoff", "merge_ready", "remove"] = param(
         "`handoff` gives what someone needs to take over. `merge_ready` makes a trial merge.", default="list"
     )
@@ -48,6 +56,8 @@ class WorktreeParams(Params):
 
 @params
 class OrchestratorParams(Params):
+    """The params of `agent_orchestrator`."""
+
     action: Literal["summarize", "start", "dispatch", "update", "activate_lane", "deactivate_lane", "close"] = param(
         "`dispatch` starts a child agent for each ready lane. `activate_lane` is for doing one yourself.",
         default="summarize",
@@ -69,6 +79,8 @@ class OrchestratorParams(Params):
 
 @params
 class IntegrationParams(Params):
+    """The params of `integration_verifier`."""
+
     group: str | None = param(_GROUP, default=None)
 
 
@@ -78,7 +90,6 @@ TOOLS = (
         SwitchParams,
         "Switch or create a git branch, unless that could lose or mix up work.",
         "workflow.branches:branch_switch_guard",
-        result="`branch`, `previous`, `switched`, `created`",
         example="pillion branch-switch-guard fix/dates --create-if-missing",
         group="lanes",
         changes_state=True,
@@ -89,8 +100,6 @@ TOOLS = (
         PlanParams,
         "Split work into lanes that can run side by side. Items that could touch the same file share a lane.",
         "workflow.lanes:parallel_work_plan",
-        result="`lanes: [{id, items, serial, dependsOn}]`, `waves`, `conflicts: [{items, kind, over}]`, "
-        "`conflictCount`",
         example="""pillion parallel-work-plan '[{"id": "api", "files": ["src/"]}, {"id": "md", "files": ["*.md"]}]'""",
         group="lanes",
         changes_state=True,
@@ -102,8 +111,6 @@ TOOLS = (
         WorktreeParams,
         "Make, inspect and remove the git worktrees of lanes. Removing keeps the branch, and refuses a dirty tree.",
         "workflow.branches:worktree_manage",
-        result="`worktrees: [{path, branch, head}]`; for one, also `uncommitted`, `changed`; "
-        "for merge_ready `ready`, `conflicts`",
         example="pillion worktree-manage list",
         group="lanes",
         changes_state=True,
@@ -123,8 +130,6 @@ TOOLS = (
         OrchestratorParams,
         "Run a plan's lanes, by child agents or yourself, and verify each. Every reply names the next call.",
         "workflow.lanes:agent_orchestrator",
-        result="`group`, `status`, `manifest` (its path), `integration`, `next`, "
-        "`lanes: [{id, items, status, reason, files, dependsOn, branch, worktree, commit, changed, job}]`",
         example="pillion agent-orchestrator start 'Add dates'",
         group="lanes",
         changes_state=True,
@@ -146,8 +151,6 @@ TOOLS = (
         IntegrationParams,
         "Merge the verified lanes on a branch of their own, and run the checks there. Your branch is untouched.",
         "workflow.lanes:integration_verifier",
-        result="`passed`, `status` (`passed`, `partial`, `failed`, `conflict`), `branch`, `commit`, `worktree`, "
-        "`merged`, `pending`, `conflicts: [{source, branch, paths, against}]`, `receipts`",
         example="pillion integration-verifier",
         group="lanes",
         changes_state=True,

@@ -7,6 +7,8 @@ from .tool import Params, Tool, param, params
 
 @params
 class QuestsParams(Params):
+    """The params of `quests`."""
+
     action: Literal["status", "start", "hint", "stop", "validate"] = param("What to do.", default="status")
     id: str | None = param("For start and validate, a pack's name or folder. For hint, a quest.", default=None)
     reset: bool = param("For start: forget the pack's progress.", default=False)
@@ -17,6 +19,8 @@ class QuestsParams(Params):
 
 @params
 class EvolverParams(Params):
+    """The params of `evolver`."""
+
     action: Literal[
         "status", "show-digest", "run", "tail", "promote", "personality", "strategy", "import", "disable", "enable"
     ] = param("What to do.", default="status")
@@ -33,9 +37,6 @@ TOOLS = (
         QuestsParams,
         "Show, start or stop the person's quests, which teach Pillion or this repository. They complete by themselves.",
         "workflow.quests:quests",
-        result="`state` (`on`, `off` or `paused`), `pack`, `packs`; while on `level: {id, title}`, `xp`, `totalXp`, "
-        "`finished`, `unlocked`, `quests: [{id, level, title, xp, required, state}]`, `next: {id, title, task}`; "
-        "for hint `checks: [{state, evidence}]`",
         example="pillion quests start",
         group="learning",
         changes_state=True,
@@ -50,9 +51,6 @@ TOOLS = (
         EvolverParams,
         "Show what earlier sessions suggest, from their metadata alone, and steer that advice.",
         "workflow.evolver:evolver",
-        result="`enabled`; for status, run and import `strategy`, `reason`, `weights`, `personality`, "
-        "`candidates: [{id, errsig, count}]`, `recurring`, `analyzed`, `corrupt`; "
-        "for status `weeks: [{monday, calls, verdicts, refusals}]`; `digest`; `sessions`; `path`; `imported`",
         example="pillion evolver status",
         group="client",
         changes_state=True,

@@ -23,6 +23,8 @@ _ABOUT_A_NAME = [each for each in get_args(Action) if each not in ("diagnostics"
 
 @params
 class LspParams(Params):
+    """The params of `lsp`."""
+
     action: Action = param("What to ask.", default="diagnostics")
     path: str | None = param("The file; for diagnostics, also a folder.", default=None)
     line: int | None = param("The symbol's line.", default=None, minimum=1)
@@ -46,8 +48,6 @@ TOOLS = (
         "Ask the language server. Give `path`, `line` and `symbol`, or a unique `symbol` alone. "
         "`diagnostics` without `path` lists all that you broke. `rename` is project-wide.",
         "code.lsp:lsp",
-        result="`locations: [{path, line}]`, `complete`, `server`; or `hover`; or `diagnostics`; "
-        "or `actions: [{title, kind}]`; or as edit, and after a rename `leftovers: [{path, line}]`",
         example="pillion lsp rename parse_row read_row",
         changes_files=True,
         read_only_actions=("diagnostics", *_ABOUT_A_NAME),

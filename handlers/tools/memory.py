@@ -8,6 +8,8 @@ from .tool import Params, Tool, param, params
 
 @params
 class TodoParams(Params):
+    """The params of `todo`."""
+
     action: Literal["list", "add", "set_status", "update", "remove", "clear"] = param("What to do.", default="list")
     text: str | None = param("For add and update.", default=None)
     id: int | None = param("For set_status, update and remove.", default=None, minimum=1)
@@ -21,6 +23,8 @@ class TodoParams(Params):
 
 @params
 class LedgerParams(Params):
+    """The params of `ledger`."""
+
     action: Literal["list", "add", "remove", "clear"] = param("What to do.", default="list")
     kind: Literal["objective", "assumption", "decision", "blocker", "risk", "next_action"] | None = param(
         "For add.", default=None
@@ -31,6 +35,8 @@ class LedgerParams(Params):
 
 @params
 class MemoryParams(Params):
+    """The params of `memory`."""
+
     action: Literal["list", "save", "forget"] = param("What to do.", default="list")
     text: str | None = param("The fact, in up to 2,000 characters. For list: words to look for.", default=None)
     id: int | None = param("For forget.", default=None, minimum=1)
@@ -39,6 +45,8 @@ class MemoryParams(Params):
 
 @params
 class SourceParams(Params):
+    """The params of `source_registry`."""
+
     action: Literal["list", "add", "watch", "adopt", "reject", "due", "changed", "check", "remove"] = param(
         "What to do.", default="list"
     )
@@ -56,8 +64,6 @@ TOOLS = (
         TodoParams,
         "Keep a list of steps. A pending or in_progress todo of the session fails structural_gate.",
         "workflow.todos:todo",
-        result="`todos: [{id, text, status, createdAt, updatedAt, check}]`, `counts` by status, `path`; "
-        "`todo`, the one that was changed",
         example="pillion todo add 'Handle empty input' --check test",
         group="memory",
         changes_state=True,
@@ -77,8 +83,6 @@ TOOLS = (
         LedgerParams,
         "Note what this session must not forget when its context is cut. Changes and checks are added for you.",
         "workflow.memory:ledger",
-        result="`objective`, `entries: [{id, kind, text}]`, `changedFiles`, "
-        "`verifications: [{id, name, passed, exitCode, current}]`; or `entry`",
         example="pillion ledger add decision 'Keep the old format readable'",
         group="memory",
         changes_state=True,
@@ -91,7 +95,6 @@ TOOLS = (
         MemoryParams,
         "Keep lasting facts about this project for later sessions. Not for progress notes or secrets.",
         "workflow.memory:memory",
-        result="`memories: [{id, text, savedAt}]`, `total`; or `memory`",
         example="pillion memory save 'The integration tests need a running Postgres'",
         group="memory",
         changes_state=True,
@@ -104,8 +107,6 @@ TOOLS = (
         SourceParams,
         "Track outside repositories and pages: what was decided about each, and whether it has changed since.",
         "workflow.sources:source_registry",
-        result="`sources: [{id, url, kind, ref, status, note, addedAt, checkedAt, baseline, revision, due, changed, "
-        "problem}]`, those listed or acted on; `unreached`, the ids that a check could not reach; `failed`",
         example="pillion source-registry add https://github.com/BurntSushi/ripgrep --note 'Ignore rules'",
         group="memory",
         changes_state=True,

@@ -9,6 +9,8 @@ from .tool import Params, Tool, param, params
 
 @params
 class ModeParams(Params):
+    """The params of `mode`."""
+
     action: Literal["status", "list", "set", "overlay"] = param(
         "What to do. An overlay lies on `default` until the task ends.", default="status"
     )
@@ -23,6 +25,8 @@ class ModeParams(Params):
 
 @params
 class ModeScaffoldParams(Params):
+    """The params of `mode_scaffold`."""
+
     name: str = param("Lower-case letters, digits and dashes.")
     description: str = param("One line on what it is for.")
     policy: str = param("What an agent in this mode should do.")
@@ -31,6 +35,8 @@ class ModeScaffoldParams(Params):
 
 @params
 class UlwParams(Params):
+    """The params of `ulw_harness`."""
+
     action: Literal["status", "start", "record", "tmux-test"] = param("What to do.", default="status")
     objective: str | None = param("For start.", default=None)
     success_criteria: list[str] | None = param("For start.", default=None)
@@ -46,8 +52,6 @@ TOOLS = (
         ModeParams,
         "Show or choose the working mode and intensity, and get their policy.",
         "workflow.modes:mode",
-        result="`mode` (in effect), `base`, `overlay`, `intensity`, `policy`; "
-        "for list also `modes: [{name, description, path}]`",
         example="pillion mode set report --intensity deep --scope project",
         group="gates",
         changes_state=True,
@@ -60,7 +64,6 @@ TOOLS = (
         ModeScaffoldParams,
         "Add a custom mode to the repository, as a text file.",
         "workflow.modes:mode_scaffold",
-        result="as `edit`",
         example="pillion mode-scaffold review 'Reviewing a change' 'Rank what you find by harm. Change nothing.'",
         group="gates",
         changes_files=True,
@@ -72,8 +75,6 @@ TOOLS = (
         Params,
         "Get the short texts that a client adds to a prompt: mode policy, unfinished todos, ledger and memories.",
         "workflow.modes:briefing",
-        result="`sections: {policy, todos, ledger, memories}`, each a text that may be empty; `mode`, `intensity`; "
-        "`todos`, the session's as `todo` lists them, or null with `todosProblem`",
         example="pillion briefing",
         group="client",
         for_models=False,
@@ -84,7 +85,6 @@ TOOLS = (
         UlwParams,
         "Keep a long task's context, progress and evidence in files. tmux-test runs a check in a real terminal.",
         "workflow.ulw:ulw_harness",
-        result="`started`, `folder`, `evidence` (paths); `path` of new evidence; for tmux-test `receipt`, `output`",
         example="pillion ulw-harness tmux-test test",
         group="gates",
         changes_state=True,

@@ -7,6 +7,8 @@ from .tool import Params, Tool, param, params
 
 @params
 class OutlineParams(Params):
+    """The params of `outline`."""
+
     path: str | None = param("The file.", default=None)
     query: str | None = param("A fuzzy name.", default=None)
     constraints: str | list[str] = param("As in grep.", default="")
@@ -24,8 +26,6 @@ TOOLS = (
         "List a file's definitions and their lines, or find them across the workspace by `query`. "
         "Then `read` one by `symbol`.",
         "code.outline:outline",
-        result="`symbols: [{path, name, qualifiedName, kind, line, firstLine, endLine, depth}]`, `complete`, `shown`; "
-        "with `query` also `skipped` and `skippedPaths`, as in grep",
         example="pillion outline src/app.py",
         ordered=False,
         positional=("path",),

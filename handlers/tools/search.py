@@ -6,15 +6,12 @@ from .tool import Params, Tool, param, params
 
 _CURSOR = "Next page."
 _IGNORED = "Also ignored files."
-_AS_GREP = (
-    "`matches: [{path, line, text, ranges, definition}]`, or `files: [{path, count}]` and `total`; `cursor`, "
-    "`partial`, `searched`, `skipped: {reason: count}`, `skippedPaths: [{path, reason}]`, "
-    "`near: [{name, path, line}]`, `shown`"
-)
 
 
 @params
 class FindParams(Params):
+    """The params of `find`."""
+
     query: str = param("Part of a name or path; may hold grep's constraints.")
     limit: int = param("Most files.", default=20, minimum=1)
     cursor: str | None = param(_CURSOR, default=None)
@@ -23,6 +20,8 @@ class FindParams(Params):
 
 @params
 class GrepOptions(Params):
+    """The params that `grep` and `multi_grep` share."""
+
     mode: Literal["literal", "regex", "fuzzy"] = param("Regex is RE2.", default="literal")
     case: Literal["smart", "sensitive", "insensitive"] = param("Smart: capitals count.", default="smart")
     word: bool = param("Whole words.", default=False)
@@ -36,11 +35,15 @@ class GrepOptions(Params):
 
 @params
 class GrepParams(GrepOptions):
+    """The params of `grep`."""
+
     pattern: str = param("Text in one line.")
 
 
 @params
 class MultiGrepParams(GrepOptions):
+    """The params of `multi_grep`."""
+
     patterns: list[str] = param("Any may match.")
 
 
@@ -54,7 +57,6 @@ TOOLS = (
         FindParams,
         "Find files by name, typos allowed.",
         "code.find:find",
-        result="`files: [{path, positions}]`, `line`, `cursor`",
         example="pillion find 'usr servce *.ts !test/'",
         ordered=False,
         positional=("query",),
@@ -65,7 +67,6 @@ TOOLS = (
         GrepParams,
         "Search file contents. Hits can be edited without a read.",
         "code.grep:grep",
-        result=_AS_GREP,
         example="pillion grep 'def \\w+_init' '*.py src/' --mode regex --context 2",
         ordered=False,
         positional=("pattern", "constraints"),
@@ -76,7 +77,6 @@ TOOLS = (
         MultiGrepParams,
         "Grep for several patterns at once.",
         "code.grep:multi_grep",
-        result=_AS_GREP,
         example="pillion multi-grep UserId user_id USER_ID --constraints 'src/'",
         ordered=False,
         positional=("patterns",),
@@ -87,7 +87,6 @@ TOOLS = (
         Params,
         "Check every file against the index, and try again for a watcher that needs no such checks.",
         "index_status:rescan",
-        result="`changed`, the number of files that had changed unnoticed; `index`, as in `status`",
         example="pillion rescan",
         group="client",
         ordered=False,

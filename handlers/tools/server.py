@@ -5,6 +5,8 @@ from .tool import Params, Tool, param, params
 
 @params
 class StatusParams(Params):
+    """The params of `status`."""
+
     wait: bool = param("Answer only once the index is ready.", default=False)
 
 
@@ -14,9 +16,6 @@ TOOLS = (
         StatusParams,
         "Show the server, its index, its clients and how full its bounded stores are.",
         "status:status",
-        result="`pid`, `version`, `root`, `readFolders`, `index: {state, files}`, `gates` (whether they are on), "
-        "`clients`, `unsaved` (paths from the root), `servers: [{name, pid}]`, "
-        "`usage: {name: {used, limit}}`, `notices`",
         example="pillion status --wait",
         group="client",
         ordered=False,
@@ -28,7 +27,6 @@ TOOLS = (
         Params,
         "List the tools, with their JSON schemas.",
         "status:tools",
-        result="`tools: [{name, method, group, description, schema, readOnly, readOnlyActions, forModels}]`",
         example="pillion tools --json",
         group="client",
         for_models=False,

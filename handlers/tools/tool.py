@@ -12,6 +12,8 @@ REQUIRED: Any = object()
 
 
 class Param(NamedTuple):
+    """One declared param of a tool."""
+
     description: str
     default: Any
     minimum: int | None
@@ -43,6 +45,8 @@ def public_params(cls: type) -> list[Param]:
 
 @params
 class Params:
+    """The params that every tool takes."""
+
     session: str | None = param("Whose record of seen lines to use.", default=None, for_clients=True)
     housekeeping: bool = param(
         "The client asks for itself, and no model reads the reply.", default=False, for_clients=True
@@ -50,19 +54,22 @@ class Params:
 
 
 class Taken(NamedTuple):
+    """A param as one action takes it."""
+
     name: str
     is_required: bool
     is_positional: bool
 
 
 class Tool(NamedTuple):
+    """A tool's declaration."""
+
     name: str
     params: type[Params]
     description: str
     # "module:function" in `handlers`, which takes the services, the call and the params.
+    # The type that it is declared to return is the tool's result.
     function: str
-    # The result's fields beside `text`, for the reference page.
-    result: str
     example: str
     group: str = "core"
     # Through a commit.

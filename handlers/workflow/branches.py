@@ -13,19 +13,20 @@ from ...workflow.lanes.lanes import Lanes
 from ...workflow.lanes.manifest import Lane, Manifest
 from ...workflow.lanes.switch import switch
 from ...workspace.call import Call
-from ..services import Result, Services
+from ..results.lanes import MergeReadyResult, SwitchResult, WorktreeFields, WorktreesResult, WorktreeStatusResult
+from ..services import Services
 from ..tools.lanes import SwitchParams, WorktreeParams
 
 
 class _Target(NamedTuple):
-    """A lane's branch, or one of no group."""
+    """The branch that an action is about: a lane's, or one of no group."""
 
     branch: str
     manifest: Manifest | None = None
     lane: Lane | None = None
 
 
-def branch_switch_guard(services: Services, call: Call, params: SwitchParams) -> Result:
+def branch_switch_guard(services: Services, call: Call, params: SwitchParams) -> SwitchResult:
     target, is_real = params.target_branch, not params.dry_run
     with services.gates.excusing(call, "the branch switch"):
         done = switch(
@@ -39,7 +40,7 @@ def branch_switch_guard(services: Services, call: Call, params: SwitchParams) ->
     if is_real:
         note_effect(call, call.tool)
     moves = done.previous != target
-    new = f", a new branch from {done.start or 'nothing'}" * done.creates
+    new = f", a new branch from {done.start or 'nothing'}" if done.creates else ""
     text = f"{'Switched' if is_real else 'Dry run: it would switch'} to {target}{new}."
     return {
         "text": text if moves else f"Already on {target}.",
@@ -50,7 +51,9 @@ def branch_switch_guard(services: Services, call: Call, params: SwitchParams) ->
     }
 
 
-def worktree_manage(services: Services, call: Call, params: WorktreeParams) -> Result:
+def worktree_manage(
+    services: Services, call: Call, params: WorktreeParams
+) -> WorktreesResult | WorktreeStatusResult | MergeReadyResult:
     lanes, git = services.lanes, services.lanes.git(call)
     if params.action == "list":
         return _listing(worktrees_of(git))
@@ -86,16 +89,25 @@ def _targets(lanes: Lanes, call: Call, git: Git, params: WorktreeParams) -> list
         raise InvalidParams("`baseRef` is for a `branch`. A lane starts from its group's base")
     held = lanes.runs.lane_of(call.session.name, call.workspace.root)
     if params.action in ("plan", "create") and params.lane is None and not held:
-        if not (chosen := manifest.ready()):
+        chosen = manifest.ready()
+        if not chosen:
             raise Refusal("blocked", f"No lane is ready: {manifest.headline}. Next: {lanes.next_step(manifest)}.")
     else:
         chosen = [lanes.lane_for(call, manifest, params.lane)]
     return [_Target(manifest.branch_of(lane), manifest, lane) for lane in chosen]
 
 
-def _listing(worktrees: list[Worktree], lead: str = "") -> Result:
+def worktree_fields(worktree: Worktree) -> WorktreeFields:
+    return {
+        "path": escaped(worktree.path),
+        "branch": worktree.branch and escaped(worktree.branch),
+        "head": worktree.head,
+    }
+
+
+def _listing(worktrees: list[Worktree], lead: str = "") -> WorktreesResult:
     rows = (f"{lead}{escaped(each.path)} ({each.branch or 'detached'})" for each in worktrees)
-    return {"text": "\n".join(rows), "worktrees": [each.fields for each in worktrees]}
+    return {"text": "\n".join(rows), "worktrees": [worktree_fields(each) for each in worktrees]}
 
 
 def _worktree(lanes: Lanes, git: Git, target: _Target) -> Worktree:
@@ -124,7 +136,9 @@ def _remove(lanes: Lanes, call: Call, git: Git, target: _Target, worktree: Workt
             manifest.lane(target.lane.id).worktree = None
 
 
-def _status(lanes: Lanes, call: Call, git: Git, target: _Target, worktree: Worktree, *, hands_off: bool) -> Result:
+def _status(
+    lanes: Lanes, call: Call, git: Git, target: _Target, worktree: Worktree, *, hands_off: bool
+) -> WorktreeStatusResult:
     there = git.at(worktree.path)
     uncommitted, rows = lanes.worktrees.uncommitted(there), [f"{escaped(worktree.path)} ({target.branch})"]
     if target.manifest and target.lane:
@@ -132,14 +146,20 @@ def _status(lanes: Lanes, call: Call, git: Git, target: _Target, worktree: Workt
         lane = manifest.lane(target.lane.id)
         changed = works[lane.id].changed + works[lane.id].violations if lane.id in works else []
         rows.append(f"{lane.id} is {lane.status}{f', as {lane.reason}' if lane.reason else ''}.")
-        rows += [brief(manifest, lane, list(lanes.receipts.checks()), None)] if hands_off else []
+        if hands_off:
+            rows.append(brief(manifest, lane, list(lanes.receipts.checks()), None))
     else:
         changed = sorted({*there.differing(f"{git.base_of('HEAD')}...HEAD"), *uncommitted})
     rows += f"Changed: {listed(changed) or 'nothing'}.", f"Uncommitted: {listed(uncommitted) or 'nothing'}."
-    return {"text": "\n".join(rows), "worktrees": [worktree.fields], "uncommitted": uncommitted, "changed": changed}
+    return {
+        "text": "\n".join(rows),
+        "worktrees": [worktree_fields(worktree)],
+        "uncommitted": uncommitted,
+        "changed": changed,
+    }
 
 
-def _merge_ready(lanes: Lanes, call: Call, git: Git, target: _Target, base: str | None) -> Result:
+def _merge_ready(lanes: Lanes, call: Call, git: Git, target: _Target, base: str | None) -> MergeReadyResult:
     if (tip := git.tip(target.branch)) is None:
         raise Refusal("not_found", f"There is no branch {target.branch} yet, so there is nothing to merge.")
     base = base or (target.manifest and (target.manifest.base_branch or target.manifest.base_commit)) or "HEAD"
@@ -150,10 +170,11 @@ def _merge_ready(lanes: Lanes, call: Call, git: Git, target: _Target, base: str 
         obstacles.append(f"its worktree {problem}")
     if target.manifest and target.lane:
         lane = lanes.refreshed(call, target.manifest.group, [target.lane.id])[0].lane(target.lane.id)
-        obstacles += [] if lane.is_done else [f"{lane.id} is {lane.status}, and not verified"]
-    verdict = f"is not ready to merge into {base}: {'; '.join(obstacles)}" if obstacles else f"merges into {base}"
+        if not lane.is_done:
+            obstacles.append(f"{lane.id} is {lane.status}, and not verified")
+    readiness = f"is not ready to merge into {base}: {'; '.join(obstacles)}" if obstacles else f"merges into {base}"
     return {
-        "text": f"{target.branch} {verdict}.",
+        "text": f"{target.branch} {readiness}.",
         "ready": not obstacles,
         "failed": bool(obstacles),
         "conflicts": conflicts or [],

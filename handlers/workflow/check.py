@@ -1,30 +1,22 @@
 """check."""
 
-from ...base.wording import listed
-from ...workflow.checks.activity import activity_of
 from ...workflow.checks.configured import Configured, advice_for_no_checks
 from ...workflow.checks.receipts import Receipt, Receipts
 from ...workspace.call import Call
-from ..services import Result, Services
+from ..replies.receipts import receipt_fields, receipt_result
+from ..results.checks import ChecksResult, ReceiptResult
+from ..services import Services
 from ..tools.checks import CheckParams
 
 
-def check(services: Services, call: Call, params: CheckParams) -> Result:
-    receipts = services.evidence.receipts
+def check(services: Services, call: Call, params: CheckParams) -> ReceiptResult | ChecksResult:
+    receipts = services.receipts
     if params.name is None:
         return _listing(receipts, call)
     return receipt_result(call, receipts.run(call, receipts.check_named(params.name)))
 
 
-def receipt_result(call: Call, receipt: Receipt) -> Result:
-    edited = activity_of(call.workspace, call.session.name).paths
-    if unsaved := [each.path for each in call.workspace.view.unsaved() if each.path in edited]:
-        call.note(f"The check read the disk, so it does not count while {listed(unsaved)} has unsaved text.")
-    text = f"{receipt.summary}, in {receipt.seconds:.1f} s.\n{receipt.tail}"
-    return {"text": text.rstrip(), "receipt": receipt.fields, "output": receipt.tail}
-
-
-def _listing(receipts: Receipts, call: Call) -> Result:
+def _listing(receipts: Receipts, call: Call) -> ChecksResult:
     checks = list(receipts.checks().values())
     if not checks:
         return {"text": advice_for_no_checks(call.workspace.root), "checks": []}
@@ -40,7 +32,7 @@ def _listing(receipts: Receipts, call: Call) -> Result:
                 "name": each.name,
                 "command": each.check.command,
                 "trusted": each.is_trusted,
-                "receipt": receipt and receipt.fields,
+                "receipt": receipt_fields(receipt) if receipt else None,
             }
             for each, receipt in zip(checks, current, strict=True)
         ],

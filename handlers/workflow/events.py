@@ -8,7 +8,8 @@ from ...workflow.evolver.error_signature import error_signature
 from ...workflow.evolver.evolver import is_switched_off
 from ...workspace.call import Call
 from ...workspace.state.sessions import Shown
-from ..services import Result, Services
+from ..results.common import Result
+from ..services import Services
 from ..tools.checks import EventParams
 from ..tools.tool import Params, Tool
 

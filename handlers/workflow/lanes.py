@@ -18,21 +18,25 @@ from ...workflow.lanes.manifest import Lane, Manifest
 from ...workflow.lanes.planning.items import Conflict, Item, from_root
 from ...workflow.lanes.verifying import verify
 from ...workspace.call import Call
-from ..services import Result, Services
+from ..replies.receipts import receipt_fields
+from ..results.common import Result
+from ..results.lanes import GroupResult, IntegrationResult, LaneFields, PlanResult
+from ..services import Services
 from ..tools.lanes import IntegrationParams, ItemParams, OrchestratorParams, PlanParams
-from .jobs import parent_of
+from .jobs import job_fields, parent_of
 
 _MAX_CONFLICTS = 10
-_LONGEST_REPORT = 600
+_MAX_REPORT_CHARACTERS = 600
 
 
-def parallel_work_plan(services: Services, call: Call, params: PlanParams) -> Result:
+def parallel_work_plan(services: Services, call: Call, params: PlanParams) -> PlanResult:
     items = _items(call, params.items)
     plan = services.lanes.plan(call, items, params.max_lanes)
     services.lanes.runs.keep_plan(call.session.name, items, params.max_lanes)
     note_effect(call, call.tool)
     rows = [f"Conflict: {_described(each)}." for each in plan.conflicts[:_MAX_CONFLICTS]]
-    rows += [f"[{more:,} more conflicts.]"] if (more := plan.conflict_count - _MAX_CONFLICTS) > 0 else []
+    if plan.conflict_count > _MAX_CONFLICTS:
+        rows.append(f"[{plan.conflict_count - _MAX_CONFLICTS:,} more conflicts.]")
     for lane in plan.lanes:
         after = f" (after {listed(lane.depends_on)})" if lane.depends_on else ""
         rows.append(one_line(f"{lane.id}{after}: {', then '.join(item.id for item in lane.items)}"))
@@ -40,22 +44,24 @@ def parallel_work_plan(services: Services, call: Call, params: PlanParams) -> Re
     return {
         "text": within(REPLY_BYTES, f'{title} Begin with agent_orchestrator {{"action": "start"}}.', rows, "--json"),
         "lanes": [
-            {"id": id, "items": [item.id for item in its], "serial": len(its) > 1, "dependsOn": depends_on}
-            for id, its, depends_on in plan.lanes
+            {
+                "id": lane.id,
+                "items": [item.id for item in lane.items],
+                "serial": len(lane.items) > 1,
+                "dependsOn": lane.depends_on,
+            }
+            for lane in plan.lanes
         ],
         "waves": plan.waves,
-        "conflicts": [each._asdict() for each in plan.conflicts],
+        "conflicts": [{"items": each.items, "kind": each.kind, "over": each.over} for each in plan.conflicts],
         "conflictCount": plan.conflict_count,
     }
 
 
-def agent_orchestrator(services: Services, call: Call, params: OrchestratorParams) -> Result:
+def agent_orchestrator(services: Services, call: Call, params: OrchestratorParams) -> GroupResult | Result:
     lanes = services.lanes
     if params.action == "deactivate_lane":
-        held = groups.deactivate(lanes, call)
-        if held and held.is_by_worktree:
-            return {"text": f"This is the worktree of {held.lane}, so that lane stays active here."}
-        return {"text": f"{held.lane} of {held.group} is no longer active." if held else "No lane was active."}
+        return {"text": _deactivate(lanes, call)}
     manifest = _start(lanes, call, params) if params.action == "start" else lanes.group_for(call, params.group)
     match params.action:
         case "dispatch":
@@ -73,18 +79,18 @@ def agent_orchestrator(services: Services, call: Call, params: OrchestratorParam
     if params.action in ("start", "dispatch", "activate_lane"):
         note_effect(call, call.tool)
     chosen = None if params.lane is None else manifest.lane(params.lane).id
-    for lane in lanes.runs.load(manifest.group).lanes if params.wait else ():
-        if chosen in (None, lane.id) and (job := lanes.job_of(lane)):
-            lanes.jobs.wait(call, job.id)
+    if params.wait:
+        _wait_for_children(lanes, call, manifest.group, chosen)
     return _summary(lanes, call, manifest.group, chosen, with_reports=params.wait or params.action == "summarize")
 
 
-def integration_verifier(services: Services, call: Call, params: IntegrationParams) -> Result:
+def integration_verifier(services: Services, call: Call, params: IntegrationParams) -> IntegrationResult:
     lanes = services.lanes
     group = lanes.group_for(call, params.group).group
     with lanes.runs.turn(f"{group}..integration", call.check_cancelled):
         done = integrate(lanes, call, group)
-    note_effect(call, call.tool, holds=(passed := done.outcome.status == "passed"))
+    passed = done.outcome.status == "passed"
+    note_effect(call, call.tool, holds=passed)
     return {
         "text": "\n".join(_integration_rows(lanes, done)),
         "passed": passed,
@@ -94,8 +100,11 @@ def integration_verifier(services: Services, call: Call, params: IntegrationPara
         "worktree": escaped(done.worktree),
         "merged": done.merged,
         "pending": done.pending,
-        "conflicts": [each._asdict() for each in done.conflicts],
-        "receipts": [each.fields for each in done.receipts],
+        "conflicts": [
+            {"source": each.source, "branch": each.branch, "paths": each.paths, "against": each.against}
+            for each in done.conflicts
+        ],
+        "receipts": [receipt_fields(each) for each in done.receipts],
     }
 
 
@@ -117,10 +126,26 @@ def _start(lanes: Lanes, call: Call, params: OrchestratorParams) -> Manifest:
     return groups.start(lanes, call, plan, params.group, params.objective or "", params.base_ref)
 
 
+def _deactivate(lanes: Lanes, call: Call) -> str:
+    held = groups.deactivate(lanes, call)
+    if not held:
+        return "No lane was active."
+    if held.is_by_worktree:
+        return f"This is the worktree of {held.lane}, so that lane stays active here."
+    return f"{held.lane} of {held.group} is no longer active."
+
+
+def _wait_for_children(lanes: Lanes, call: Call, group: str, chosen: str | None) -> None:
+    for lane in lanes.runs.load(group).lanes:
+        if chosen in (None, lane.id) and (job := lanes.job_of(lane)):
+            lanes.jobs.wait(call, job.id)
+
+
 def _dispatch(lanes: Lanes, call: Call, manifest: Manifest, params: OrchestratorParams) -> None:
     manifest, _ = lanes.refreshed(call, manifest.group)
     manifest.require_open()
-    if not (chosen := manifest.ready() if params.lane is None else [manifest.lane(params.lane)]):
+    chosen = manifest.ready() if params.lane is None else [manifest.lane(params.lane)]
+    if not chosen:
         raise Refusal("blocked", f"No lane is ready: {manifest.headline}. Next: {lanes.next_step(manifest)}.")
     for count, lane in enumerate(chosen):
         try:
@@ -146,16 +171,17 @@ def _update(lanes: Lanes, call: Call, manifest: Manifest, params: OrchestratorPa
             verify(lanes, call, manifest.group, lane.id)
 
 
-def _summary(lanes: Lanes, call: Call, group: str, chosen: str | None, *, with_reports: bool) -> Result:
+def _summary(lanes: Lanes, call: Call, group: str, chosen: str | None, *, with_reports: bool) -> GroupResult:
     manifest, works = lanes.refreshed(call, group)
     rows: list[str] = []
-    for lane in (each for each in manifest.lanes if chosen in (None, each.id)):
-        rows += _lane_rows(lanes, lane, works.get(lane.id), with_report=with_reports, is_whole=chosen is not None)
+    for lane in manifest.lanes:
+        if chosen in (None, lane.id):
+            rows += _lane_rows(lanes, lane, works.get(lane.id), with_report=with_reports, is_whole=chosen is not None)
     outcome = manifest.integration
     following = lanes.next_step(manifest) if manifest.status == "open" else None
     title = f"{manifest.headline}.{f' Integration: {outcome.status}.' if outcome else ''}"
     return {
-        "text": within(REPLY_BYTES, title, rows, "--json") + f"\nNext: {following}" * bool(following),
+        "text": within(REPLY_BYTES, title, rows, "--json") + (f"\nNext: {following}" if following else ""),
         "group": group,
         "status": manifest.status,
         "manifest": escaped(lanes.runs.path(group)),
@@ -178,14 +204,14 @@ def _lane_rows(
         f"{lane.id} ({listed(item.id for item in lane.items)}): {'; '.join(str(part) for part in parts if part)}"
     )
     if (job := lanes.job_of(lane)) and not lane.is_done:
-        yield f"  {job.summary}" + f" Now: {job.activity}" * job.is_running
+        yield f"  {job.summary} Now: {job.activity}" if job.is_running else f"  {job.summary}"
         if with_report and job.report:
-            yield f"  Its report: {job.report if is_whole else one_line(job.report, _LONGEST_REPORT)}"
+            yield f"  Its report: {job.report if is_whole else one_line(job.report, _MAX_REPORT_CHARACTERS)}"
     if lane.jobs:
         yield from (f"  {row}" for row in left_by_children(lanes.jobs.table, lane.jobs))
 
 
-def _lane_fields(lanes: Lanes, manifest: Manifest, lane: Lane, work: LaneChanges | None) -> Result:
+def _lane_fields(lanes: Lanes, manifest: Manifest, lane: Lane, work: LaneChanges | None) -> LaneFields:
     job = lanes.job_of(lane)
     return {
         "id": lane.id,
@@ -198,7 +224,7 @@ def _lane_fields(lanes: Lanes, manifest: Manifest, lane: Lane, work: LaneChanges
         "worktree": lane.worktree and escaped(lane.worktree),
         "commit": lane.commit,
         "changed": work.changed if work else [],
-        "job": job and job.fields,
+        "job": job_fields(job) if job else None,
     }
 
 

@@ -5,18 +5,20 @@ from ...workflow.checks.receipts import Receipts
 from ...workflow.memory.facts import Fact
 from ...workflow.memory.ledger import LedgerEntry, LedgerPage, Verification
 from ...workspace.call import Call
-from ..services import Result, Services
+from ..results.common import Result
+from ..results.memory import FactFields, FactResult, FactsResult, LedgerEntryFields, LedgerEntryResult, LedgerResult
+from ..services import Services
 from ..tools.memory import LedgerParams, MemoryParams
 
 _MAX_NAMED = 50
 _ECHO_WIDTH = 100
 
 
-def ledger(services: Services, call: Call, params: LedgerParams) -> Result:
+def ledger(services: Services, call: Call, params: LedgerParams) -> LedgerResult | LedgerEntryResult | Result:
     book = services.memory.ledger
     match params.action:
         case "list":
-            return _page_result(services.evidence.receipts, call, book.page(call.session.name))
+            return _page_result(services.receipts, call, book.page(call.session.name))
         case "clear":
             book.clear(call)
             return {"text": "The ledger is empty now."}
@@ -28,7 +30,7 @@ def ledger(services: Services, call: Call, params: LedgerParams) -> Result:
             return {"text": f"Removed {entry.row()}", "entry": _entry_fields(entry)}
 
 
-def memory(services: Services, _call: Call, params: MemoryParams) -> Result:
+def memory(services: Services, _call: Call, params: MemoryParams) -> FactsResult | FactResult:
     facts = services.memory.facts
     match params.action:
         case "save":
@@ -49,7 +51,7 @@ def memory(services: Services, _call: Call, params: MemoryParams) -> Result:
             }
 
 
-def _page_result(receipts: Receipts, call: Call, page: LedgerPage) -> Result:
+def _page_result(receipts: Receipts, call: Call, page: LedgerPage) -> LedgerResult:
     if page.verifications:
         receipts.contents.look(call.check_cancelled)
     lapses = {run: _lapse(receipts, run) for run in page.verifications}
@@ -73,15 +75,16 @@ def _page_result(receipts: Receipts, call: Call, page: LedgerPage) -> Result:
 
 
 def _lapse(receipts: Receipts, run: Verification) -> str | None:
-    if not (check := receipts.checks().get(run.name)):
+    check = receipts.checks().get(run.name)
+    if not check:
         return "the check is no longer configured"
     receipt = next((each for each in receipts.recent(run.name) if each.id == run.id), None)
     return receipts.lapse(receipt, check) if receipt else "many later runs have taken its place"
 
 
-def _entry_fields(entry: LedgerEntry) -> Result:
+def _entry_fields(entry: LedgerEntry) -> LedgerEntryFields:
     return {"id": entry.id, "kind": entry.kind, "text": entry.text}
 
 
-def _fact_fields(fact: Fact) -> Result:
+def _fact_fields(fact: Fact) -> FactFields:
     return {"id": fact.id, "text": fact.text, "savedAt": timestamp(fact.time)}

@@ -6,15 +6,16 @@ from ...workflow.prompts.mode_files import all_modes, scaffold
 from ...workflow.prompts.modes import policy_of
 from ...workspace.call import Call
 from ..replies.changes import outcome_result
-from ..services import Result, Services
+from ..results.files import ChangeResult
+from ..results.memory import SessionTodosFields
+from ..results.modes import BriefingResult, ModeResult, SectionsFields
+from ..services import Services
 from ..tools.modes import ModeParams, ModeScaffoldParams
 from ..tools.tool import Params
 from .todos import todo_fields
 
-_SCOPES: tuple[Scope, ...] = "session", "project"
 
-
-def mode(services: Services, call: Call, params: ModeParams) -> Result:
+def mode(services: Services, call: Call, params: ModeParams) -> ModeResult:
     if params.action == "set":
         if (params.name, params.intensity) == (None, None):
             raise InvalidParams("set needs `name` or `intensity`")
@@ -24,7 +25,14 @@ def mode(services: Services, call: Call, params: ModeParams) -> Result:
     choice = services.modes.of(call.session.name)
     policy = policy_of(call, choice)
     heading = f"Mode: {choice.name}{', for this task' if choice.overlay else ''}. Intensity: {choice.intensity}."
-    result: Result = {"text": f"{heading}\n{policy}", "mode": choice.name, **choice._asdict(), "policy": policy}
+    result: ModeResult = {
+        "text": f"{heading}\n{policy}",
+        "mode": choice.name,
+        "base": choice.base,
+        "overlay": choice.overlay,
+        "intensity": choice.intensity,
+        "policy": policy,
+    }
     if params.action == "list":
         modes = all_modes(call)
         result["text"] = "\n".join([heading, *(f"{each.name}: {each.description}" for each in modes)])
@@ -35,30 +43,31 @@ def mode(services: Services, call: Call, params: ModeParams) -> Result:
     return result
 
 
-def mode_scaffold(services: Services, call: Call, params: ModeScaffoldParams) -> Result:
+def mode_scaffold(services: Services, call: Call, params: ModeScaffoldParams) -> ChangeResult:
     outcome = scaffold(call, params.name, params.description, params.policy, dry_run=params.dry_run)
     if outcome.commit:
         call.note(f'To use it, call mode {{"action": "set", "name": "{params.name}"}}.')
     return outcome_result(services, call, outcome)
 
 
-def briefing(services: Services, call: Call, _params: Params) -> Result:
+def briefing(services: Services, call: Call, _params: Params) -> BriefingResult:
     memory, choice = services.memory, services.modes.of(call.session.name)
-    own: Result = {}
-    briefs: list[str] = []
-    for scope in _SCOPES:
-        try:
-            todos = memory.todos.load(call, scope).todos
-            briefs.append(brief_of(todos, scope))
-            own = own or {"todos": list(map(todo_fields, todos))}
-        except Refusal as refusal:
-            briefs.append(refusal.message)
-            own = own or {"todos": None, "todosProblem": refusal.message}
-    sections = {
+    own_brief, own = _todos_of(services, call, "session")
+    project_brief, _ = _todos_of(services, call, "project")
+    sections: SectionsFields = {
         "policy": policy_of(call, choice),
-        "todos": "\n".join(filter(None, briefs)),
+        "todos": "\n".join(filter(None, [own_brief, project_brief])),
         "ledger": memory.ledger.page(call.session.name).brief(call.paths),
         "memories": memory.facts.brief(),
     }
-    text = "\n\n".join(filter(None, sections.values()))
+    text = "\n\n".join(filter(None, [sections["policy"], sections["todos"], sections["ledger"], sections["memories"]]))
     return {"text": text, "sections": sections, "mode": choice.name, "intensity": choice.intensity, **own}
+
+
+def _todos_of(services: Services, call: Call, scope: Scope) -> tuple[str, SessionTodosFields]:
+    """In words and in fields."""
+    try:
+        todos = services.memory.todos.load(call, scope).todos
+    except Refusal as refusal:
+        return refusal.message, {"todos": None, "todosProblem": refusal.message}
+    return brief_of(todos, scope), {"todos": list(map(todo_fields, todos))}

@@ -9,13 +9,21 @@ from ...workflow.quests.packs import PACKS_FOLDER, commands_of, pack_names
 from ...workflow.quests.progress import Progress
 from ...workflow.quests.quests import Quests, QuestStanding
 from ...workspace.call import Call
-from ..services import Result, Services
+from ..results.quests import (
+    HintResult,
+    PacksFields,
+    QuestsProgressResult,
+    QuestsResult,
+    QuestsStateResult,
+    ValidPacksResult,
+)
+from ..services import Services
 from ..tools.learning import QuestsParams
 
 _MARKS = {"done": "[x]", "active": "[ ]", "locked": " - "}
 
 
-def quests(services: Services, call: Call, params: QuestsParams) -> Result:
+def quests(services: Services, call: Call, params: QuestsParams) -> QuestsResult:
     engine, action = services.quests, params.action
     if action == "validate":
         return _validate(services, call, params.id)
@@ -43,7 +51,7 @@ def _pack_named(call: Call, given: str) -> str:
     return next((name for name in names[1:] if path == f"{PACKS_FOLDER}/{name}"), None) or f"{path or '.'}/"
 
 
-def _validate(services: Services, call: Call, given: str | None) -> Result:
+def _validate(services: Services, call: Call, given: str | None) -> ValidPacksResult:
     names = pack_names(call.workspace.root)
     packs = {name: services.quests.load(name) for name in ([_pack_named(call, given)] if given else names[1:] or names)}
     for name, pack in packs.items():
@@ -56,20 +64,22 @@ def _validate(services: Services, call: Call, given: str | None) -> Result:
 
 
 def _note_untrusted(services: Services, call: Call, name: str, pack: Pack) -> None:
-    if command := next((each for each in commands_of(pack) if not services.evidence.may_run(each)), None):
+    if command := next((each for each in commands_of(pack) if not services.receipts.may_run(each)), None):
         where = f", which looks only at the packs in {PACKS_FOLDER}/" if "/" in name else ""
         call.note(f"The pack {name} has commands, such as `{shlex.join(command)}`, that need `pillion trust`{where}.")
 
 
-def _status(call: Call, standing: QuestStanding) -> Result:
+def _status(call: Call, standing: QuestStanding) -> QuestsStateResult | QuestsProgressResult:
     names = pack_names(call.workspace.root)
-    fields: Result = {"state": standing.mode, "pack": standing.pack, "packs": names}
+    progress = standing.progress
+    fields: PacksFields = {"state": standing.mode, "pack": standing.pack, "packs": names}
     if standing.mode == "paused":
         return {"text": f"Quests are paused. {standing.cause}\n`pillion quests start` resumes them.", **fields}
-    if not (progress := standing.progress):
+    if not progress:
         return {"text": f"Quests are off. `pillion quests start [PACK]` begins one of: {', '.join(names)}.", **fields}
     level, following = progress.open_levels[-1], next(iter(progress.active), None)
-    return fields | {
+    return {
+        **fields,
         "text": "\n".join(_lines(progress, following)),
         "level": {"id": level.id, "title": level.title},
         "xp": progress.xp,
@@ -77,34 +87,45 @@ def _status(call: Call, standing: QuestStanding) -> Result:
         "finished": progress.is_finished,
         "unlocked": progress.unlocked,
         "quests": [
-            {name: getattr(quest, name) for name in ("id", "level", "title", "xp", "required")}
-            | {"state": progress.state_of(quest)}
+            {
+                "id": quest.id,
+                "level": quest.level,
+                "title": quest.title,
+                "xp": quest.xp,
+                "required": quest.required,
+                "state": progress.state_of(quest),
+            }
             for quest in progress.pack.quests
         ],
-        "next": following and {"id": following.id, "title": following.title, "task": following.task},
+        "next": {"id": following.id, "title": following.title, "task": following.task} if following else None,
     }
 
 
 def _lines(progress: Progress, following: Quest | None) -> list[str]:
-    finished = ", finished" * progress.is_finished
+    finished = ", finished" if progress.is_finished else ""
     lines = [f"{progress.pack.title}: {progress.xp} of {progress.total_xp} XP{finished}"]
     for level in progress.pack.levels:
-        lines.append(level.title + " (locked)" * (level not in progress.open_levels))
+        lines.append(level.title if level in progress.open_levels else f"{level.title} (locked)")
         lines += [
             f"  {_MARKS[progress.state_of(quest)]} {quest.id}: {quest.title}, {quest.xp} XP"
-            + ", optional" * (not quest.required)
+            + ("" if quest.required else ", optional")
             for quest in progress.pack.quests
             if quest.level == level.id
         ]
-    lines += [f"Unlocked: {', '.join(progress.unlocked)}"] if progress.unlocked else []
-    return lines + ([f"\nNext: {following.title}\n{following.task}".rstrip()] if following else [])
+    if progress.unlocked:
+        lines.append(f"Unlocked: {', '.join(progress.unlocked)}")
+    if following:
+        lines.append(f"\nNext: {following.title}\n{following.task}".rstrip())
+    return lines
 
 
-def _hint(engine: Quests, call: Call, standing: QuestStanding, wanted: str | None) -> Result:
-    if not (progress := standing.progress):
-        raise Refusal("blocked", str(_status(call, standing)["text"]))
+def _hint(engine: Quests, call: Call, standing: QuestStanding, wanted: str | None) -> HintResult:
+    progress = standing.progress
+    if not progress:
+        raise Refusal("blocked", _status(call, standing)["text"])
     active = progress.active
-    if (quest := next((each for each in active if wanted in (None, each.id)), None)) is None:
+    quest = next((each for each in active if wanted in (None, each.id)), None)
+    if quest is None:
         known = f"The active quests are: {', '.join(each.id for each in active)}." if active else "All quests are done."
         raise Refusal("not_found", f"{wanted!r} is no active quest. {known}" if wanted else known)
     findings = engine.findings(call, progress, quest)

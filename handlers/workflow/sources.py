@@ -6,7 +6,8 @@ from ...base.errors import InvalidParams
 from ...base.wording import one_line, timestamp
 from ...workflow.memory.sources import Source, Sources
 from ...workspace.call import Call
-from ..services import Result, Services
+from ..results.memory import SourceFields, SourcesResult
+from ..services import Services
 from ..tools.memory import SourceParams
 
 _DECISIONS = {"watch": "watching", "adopt": "adopted", "reject": "rejected"}
@@ -18,9 +19,9 @@ _NONE = {
 _AT_ONCE = 4
 
 
-def source_registry(services: Services, call: Call, params: SourceParams) -> Result:
+def source_registry(services: Services, call: Call, params: SourceParams) -> SourcesResult:
     sources = _act(services.memory.sources, call, params)
-    rows = [f"{'Removed ' * (params.action == 'remove')}{_row(source)}" for source in sources]
+    rows = [f"Removed {_row(source)}" if params.action == "remove" else _row(source) for source in sources]
     unreached = [source.id for source in sources if source.problem and params.action == "check"]
     return {
         "text": "\n".join(rows) or _NONE.get(params.action, "There are no sources."),
@@ -44,15 +45,19 @@ def _act(sources: Sources, call: Call, params: SourceParams) -> list[Source]:
             return [sources.remove(params.id or 0)]
         case "watch" | "adopt" | "reject":
             return [sources.decide(params.id or 0, _DECISIONS[params.action], params.note)]
-        case "check" if params.id is not None:
-            return [sources.check(call, sources.find(params.id), params.revision)]
         case "check":
-            if params.revision is not None:
-                raise InvalidParams("`revision` needs the `id` of a page")
-            chosen = [source for source in sources.all() if source.kind == "git" and source.status != "rejected"]
-            with ThreadPoolExecutor(_AT_ONCE) as threads:
-                checks = [threads.submit(sources.check, call, source, None) for source in chosen]
-            return [check.result() for check in checks]
+            return _check(sources, call, params)
+
+
+def _check(sources: Sources, call: Call, params: SourceParams) -> list[Source]:
+    if params.id is not None:
+        return [sources.check(call, sources.find(params.id), params.revision)]
+    if params.revision is not None:
+        raise InvalidParams("`revision` needs the `id` of a page")
+    chosen = [source for source in sources.all() if source.kind == "git" and source.status != "rejected"]
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        checks = [threads.submit(sources.check, call, source, None) for source in chosen]
+    return [check.result() for check in checks]
 
 
 def _row(source: Source) -> str:
@@ -69,7 +74,7 @@ def _row(source: Source) -> str:
     return one_line(f"{source.id}. {source.url}{ref} ({source.kind}): {'; '.join(part for part in parts if part)}")
 
 
-def _fields(source: Source) -> Result:
+def _fields(source: Source) -> SourceFields:
     return {
         "id": source.id,
         "url": source.url,
@@ -78,7 +83,7 @@ def _fields(source: Source) -> Result:
         "status": source.status,
         "note": source.note,
         "addedAt": timestamp(source.added),
-        "checkedAt": source.checked and timestamp(source.checked),
+        "checkedAt": timestamp(source.checked) if source.checked else None,
         "baseline": source.baseline,
         "revision": source.revision,
         "due": source.is_due,

@@ -12,27 +12,27 @@ from ...base.wording import counted
 from ...workflow.checks.activity import note_effect
 from ...workflow.checks.globs import rooted
 from ...workflow.gates import spec as specs
-from ...workflow.gates.evaluation import Evaluation
 from ...workflow.gates.research import CitedSource, shortfall
 from ...workflow.gates.task import Criterion, Spec, Task
 from ...workflow.gates.verdict import revoked_by
 from ...workspace.call import Call
-from ..services import Result, Services
+from ..results.gates import DroppedFields, ResearchResult, SpecFields, SpecResult, TransitionResult
+from ..services import Services
 from ..tools.gates import ResearchParams, SpecParams, TransitionParams
 from ..tools.tool import Params
 
-_LONGEST_PARAMS = 64 * 1024
+_MAX_PARAMS_BYTES = 64 * 1024
 
 
-def spec_gate(services: Services, call: Call, params: SpecParams) -> Result:
+def spec_gate(services: Services, call: Call, params: SpecParams) -> SpecResult:
     gates = services.gates
     _check_size(params)
     match params.action:
         case "start":
-            task = specs.start(gates, call, _spec_in(services, call, params, _needed(params.objective, "objective")))
+            task = specs.start(gates, call, _spec_in(services, call, params, _required(params.objective, "objective")))
             text = _summary(specs.spec_of(task), task)
         case "delta":
-            change, handling = _needed(params.delta, "delta"), _needed(params.delta_handling, "deltaHandling")
+            change, handling = _required(params.delta, "delta"), _required(params.delta_handling, "deltaHandling")
             task = specs.amend(gates, call, change, handling, _spec_in(services, call, params, ""), params.drop or ())
             effect = _summary(specs.spec_of(task), task) if handling == "in-scope" else "It does not extend the spec."
             text = f"Recorded as {handling}. {effect}"
@@ -45,15 +45,15 @@ def spec_gate(services: Services, call: Call, params: SpecParams) -> Result:
         case "list":
             task = gates.task(call)
             text = "\n".join([*_listing(task), *_standing(services, call, task)])
-    dropped = [{"text": each.criterion.text, "why": each.why} for each in task.dropped]
+    dropped: list[DroppedFields] = [{"text": each.criterion.text, "why": each.why} for each in task.dropped]
     return {"text": text, "spec": task.spec and _fields(task.spec), "dropped": dropped, "records": task.records}
 
 
-def loop_transition(services: Services, call: Call, params: TransitionParams) -> Result:
-    step, following = _needed(params.current_step, "currentStep"), _needed(params.next_step, "nextStep")
+def loop_transition(services: Services, call: Call, params: TransitionParams) -> TransitionResult:
+    step, following = _required(params.current_step, "currentStep"), _required(params.next_step, "nextStep")
     if params.new_work or params.new_work_handling:
-        _needed(params.new_work, "newWork")
-        _needed(params.new_work_handling, "newWorkHandling")
+        _required(params.new_work, "newWork")
+        _required(params.new_work_handling, "newWorkHandling")
     with services.gates.changing(call) as task:
         entry = specs.record(task, "transition", **_given(params))
     text = f"Recorded: from {step} to {following}."
@@ -62,8 +62,8 @@ def loop_transition(services: Services, call: Call, params: TransitionParams) ->
     return {"text": text, "record": entry}
 
 
-def report_research_gate(services: Services, call: Call, params: ResearchParams) -> Result:
-    _needed(params.objective, "objective")
+def report_research_gate(services: Services, call: Call, params: ResearchParams) -> ResearchResult:
+    _required(params.objective, "objective")
     sources = [
         CitedSource(each.url, each.retrieved_at, each.claims_used, each.confidence) for each in params.sources or ()
     ]
@@ -78,7 +78,7 @@ def report_research_gate(services: Services, call: Call, params: ResearchParams)
     return {"text": text, "passed": False, "unmet": [{"what": lack, "next": following}]}
 
 
-def _needed(text: str | None, field: str) -> str:
+def _required(text: str | None, field: str) -> str:
     if not (text and text.strip()):
         raise InvalidParams(f"`{field}` is required here, and must not be blank")
     return text.strip()
@@ -89,8 +89,8 @@ def _spelled(params: Any) -> dict[str, Any]:
 
 
 def _check_size(params: Params) -> None:
-    if len(json.dumps(params, default=_spelled)) > _LONGEST_PARAMS:
-        raise Refusal("too_large", f"A gate records up to {_LONGEST_PARAMS >> 10} KiB a call. Say it more briefly.")
+    if len(json.dumps(params, default=_spelled)) > _MAX_PARAMS_BYTES:
+        raise Refusal("too_large", f"A gate records up to {_MAX_PARAMS_BYTES >> 10} KiB a call. Say it more briefly.")
 
 
 def _given(params: Params) -> dict[str, Any]:
@@ -104,17 +104,16 @@ def _spec_in(services: Services, call: Call, params: SpecParams, objective: str)
     criteria: list[Criterion] = []
     for number, each in enumerate(params.acceptance_criteria or ()):
         text, check = (each, None) if isinstance(each, str) else (each.text, each.check)
-        criteria.append(specs.criterion_of(services.gates, call, text, check, f"acceptanceCriteria[{number}]"))
+        criteria.append(specs.parse_criterion(services.receipts, call, text, check, f"acceptanceCriteria[{number}]"))
     strategy, risks = ([each] if isinstance(each, str) else each or [] for each in (params.test_strategy, params.risks))
     return Spec(objective, rooted(params.scope or (), call.paths, "scope"), criteria, strategy, risks)
 
 
 def _snapshot(services: Services, call: Call) -> Task:
     gates = services.gates
-    spec = specs.spec_of(task := gates.task(call))
-    gates.mark(call.check_cancelled)
-    inquiry = Evaluation(gates, call, task, gates.blame(call, task), runs_checks=False)
-    findings = [(each.text, inquiry.judge(each)) for each in spec.criteria]
+    task = gates.task(call)
+    spec = specs.spec_of(task)
+    findings = [(criterion.text, finding) for criterion, finding in services.judge.findings(call, task)]
     states = [
         {"text": text, "state": found.state, "evidence": found.evidence}
         if found
@@ -126,7 +125,7 @@ def _snapshot(services: Services, call: Call) -> Task:
     return task
 
 
-def _fields(spec: Spec) -> Result:
+def _fields(spec: Spec) -> SpecFields:
     return {
         "objective": spec.objective,
         "scope": spec.scope,
@@ -168,4 +167,5 @@ def _listing(task: Task) -> Iterator[str]:
 def _standing(services: Services, call: Call, task: Task) -> Iterator[str]:
     if task.standing:
         services.gates.mark(call.check_cancelled)
-        yield f"Last verdict: {task.standing.verdict}{', revoked by a change' * bool(revoked_by(services.gates, task))}"
+        revoked = ", revoked by a change" if revoked_by(services.gates, task) else ""
+        yield f"Last verdict: {task.standing.verdict}{revoked}"

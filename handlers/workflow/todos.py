@@ -8,18 +8,19 @@ from ...base.wording import counted, printable, within
 from ...workflow.memory.todo_file import Todo, TodoFile
 from ...workflow.memory.todos import counts_of, row_of
 from ...workspace.call import Call
-from ..services import Result, Services
+from ..results.memory import TodoFields, TodoResult
+from ..services import Services
 from ..tools.memory import TodoParams
 
 
-def todo(services: Services, call: Call, params: TodoParams) -> Result:
+def todo(services: Services, call: Call, params: TodoParams) -> TodoResult:
     todos, scope, number = services.memory.todos, params.scope, params.id or 0
     match params.action:
         case "list":
             file = todos.load(call, scope)
             chosen = [each for each in file.todos if params.status in (None, each["status"])]
             text = within(REPLY_BYTES, _tally(file), list(map(row_of, chosen)), "todo --json") or _tally(file)
-            return _result(file, text) | {"todos": list(map(todo_fields, chosen))}
+            return {**_result(file, text), "todos": list(map(todo_fields, chosen))}
         case "clear":
             file, count = todos.clear(call, scope, params.status, force=params.force)
             return _result(file, f"Removed {counted(count, 'todo')}. {_tally(file)}")
@@ -34,16 +35,16 @@ def todo(services: Services, call: Call, params: TodoParams) -> Result:
                 call, scope, number, text=params.text, status=params.status, check=params.check, force=params.force
             )
     verb = {"add": "Added", "remove": "Removed"}.get(params.action, "Now")
-    return _result(file, f"{verb} {row_of(one)}\n{_tally(file)}") | {"todo": todo_fields(one)}
+    return {**_result(file, f"{verb} {row_of(one)}\n{_tally(file)}"), "todo": todo_fields(one)}
 
 
-def todo_fields(todo: Todo) -> Result:
+def todo_fields(todo: Todo) -> TodoFields:
     """Keys that others added stay in the file, where they may hold what no strict parser takes."""
-    known = {key: value for key, value in todo.items() if key in Todo.__annotations__}
+    known = {key: value for key, value in todo.items() if key in TodoFields.__annotations__}
     return json.loads(printable(json.dumps(known, ensure_ascii=False)), parse_constant=str)
 
 
-def _result(file: TodoFile, text: str) -> Result:
+def _result(file: TodoFile, text: str) -> TodoResult:
     return {
         "text": text,
         "todos": list(map(todo_fields, file.todos)),
