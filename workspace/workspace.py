@@ -9,6 +9,7 @@ from collections.abc import Callable
 from cachetools import FIFOCache
 
 from ..base.file_names import is_within
+from ..base.vcs.worktrees import is_cut_off_worktree
 from .commit.change import Commit
 from .commit.journal import Journal
 from .commit.lock import CommitLock
@@ -55,6 +56,12 @@ class Workspace:
         self._pointed_at = FIFOCache[str, None](_MAX_POINTED_AT)
         if self.store.notice:
             self.announce(self.store.notice)
+        if is_cut_off_worktree(root):
+            self.announce(
+                "This is a linked worktree that its repository does not know at this path, so they share no trust, "
+                "facts, lanes or jobs. If either was moved, run `git worktree repair` and `pillion stop` before you "
+                "save anything here."
+            )
 
     @property
     def has_left(self) -> bool:

@@ -7,15 +7,35 @@ from pathlib import Path
 
 def repository_of(root: str) -> str:
     """The main worktree of a linked one, or of a jj workspace; else the root itself."""
+    private = _private_git_folder(root)
+    # Any folder can claim a repository. Only a real worktree is named by it in return.
+    if private and _names_in_return(private, root):
+        common = private.parent.parent
+        return str(common.parent if common.name == ".git" else common)
+    return _jj_repository_of(root) or root
+
+
+def is_cut_off_worktree(root: str) -> bool:
+    """Whether it claims to be a linked worktree of a repository that does not name it, as after a plain `mv`."""
+    private = _private_git_folder(root)
+    return private is not None and not _names_in_return(private, root)
+
+
+def _private_git_folder(root: str) -> Path | None:
+    """What a linked worktree's `.git` file points at."""
     link = Path(root, ".git")
     with suppress(OSError, ValueError):
         if link.is_file():
             private = Path(root, _line(link).removeprefix("gitdir: ")).resolve()
-            # Any folder can claim a repository. Only a real worktree is named by it in return.
-            if private.parent.name == "worktrees" and (private / _line(private / "gitdir")).resolve() == link:
-                common = private.parent.parent
-                return str(common.parent if common.name == ".git" else common)
-    return _jj_repository_of(root) or root
+            return private if private.parent.name == "worktrees" else None
+    return None
+
+
+def _names_in_return(private: Path, root: str) -> bool:
+    try:
+        return (private / _line(private / "gitdir")).resolve() == Path(root, ".git")
+    except (OSError, ValueError):
+        return False
 
 
 def _jj_repository_of(root: str) -> str | None:

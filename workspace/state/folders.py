@@ -63,7 +63,7 @@ def _claim(root: str) -> StateFolder:
     earlier = [(folder, owner) for folder in state_folders() if (owner := folder.owner())]
     earlier = [(folder, owner) for folder, owner in earlier if _is_same_workspace(owner, claimed)]
     earlier = [(folder, owner) for folder, owner in earlier if _is_same_machine(folder, owner, claimed)]
-    earlier.sort(key=lambda each: (each[1].host != claimed.host, each[1].root != root))
+    earlier.sort(key=lambda each: _differences(each[1], claimed))
     folder, owner = earlier[0] if earlier else (_unowned(root), None)
     if owner:
         former = tuple(each for each in dict.fromkeys([*owner.former_roots, owner.root]) if each != root)
@@ -76,6 +76,17 @@ def _claim(root: str) -> StateFolder:
         with suppress(OSError):
             folder.set_owner(claimed)
     return folder
+
+
+def _differences(earlier: Owner, now: Owner) -> tuple[bool, ...]:
+    """The weightiest first. Copies of a repository share its token, so only the folder itself tells them apart."""
+    return (
+        earlier.host != now.host,
+        (earlier.identity.born, earlier.identity.inode) != (now.identity.born, now.identity.inode),
+        earlier.root != now.root,
+        # A move to another file system makes each folder anew.
+        os.path.basename(earlier.root) != os.path.basename(now.root),
+    )
 
 
 def _is_same_workspace(earlier: Owner, now: Owner) -> bool:

@@ -6,6 +6,7 @@ Any other folder is known by when it was made.
 
 import os
 import stat
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -53,7 +54,7 @@ def can_take_token(root: str) -> bool:
 
 
 def read_token(root: str) -> str:
-    for folder in _repository_folders(root):
+    for folder in _token_folders(root):
         with suppress(OSError), open(_open(folder, os.O_RDONLY), "rb", buffering=0) as file:
             token = file.read(_TOKEN_LENGTH) or b""
             if len(token) == _TOKEN_LENGTH and token.isalnum():
@@ -74,6 +75,14 @@ def _new_token(root: str) -> str:
 def _open(folder: str, flags: int) -> int:
     # An archive can bring a link or a FIFO of that name.
     return os.open(os.path.join(folder, _TOKEN_FILE), flags | NO_LINK | NO_WAITING, 0o644)
+
+
+def _token_folders(root: str) -> Iterator[str]:
+    yield from _repository_folders(root)
+    # Where `jj git colocation disable` moves `.git`.
+    inner = os.path.join(root, ".jj", "repo", "store", "git")
+    if os.path.isdir(inner) and os.path.realpath(inner) == inner:
+        yield inner
 
 
 def _repository_folders(root: str) -> list[str]:

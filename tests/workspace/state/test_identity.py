@@ -4,12 +4,15 @@ import json
 import os
 import shutil
 import subprocess
+from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
 from pillion.base.system.locks import try_lock
 from pillion.base.system.watching import mounts
 from pillion.workspace.state import folders
+from pillion.workspace.workspace import Workspace
 from support.client import PILLION, wait_until
 from support.gated import checks
 from support.project import Project
@@ -81,6 +84,48 @@ def test_state_follows_a_move_while_the_daemon_runs_and_a_copy_starts_afresh(pla
     assert what_is_kept(copy) == (False, False, 0)
     copy.stop()
     assert place.run("undo", "1").returncode == 0 and "made.txt" not in place.tree()
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+@pytest.mark.parametrize("to_another_file_system", [False, True])
+def test_copies_that_move_together_each_keep_their_own_state(tmp_path, monkeypatch, order, to_another_file_system):
+    monkeypatch.setenv("PILLION_HOME", str(tmp_path / "home"))
+    old, new = tmp_path / "old", tmp_path / "new"
+    (old / "a/.git").mkdir(parents=True)
+    before = {"a": folders.state_folder_of(str(old / "a")).path}
+    shutil.copytree(old / "a", old / "b")
+    before["b"] = folders.state_folder_of(str(old / "b")).path
+    if to_another_file_system:
+        shutil.copytree(old, new)
+        shutil.rmtree(old)
+    else:
+        old.rename(new)
+    names = {name: name if to_another_file_system else (new / name).rename(new / f"{name}2").name for name in order}
+    assert {name: folders.state_folder_of(str(new / names[name])).path for name in order} == before
+    assert before["a"] != before["b"]
+
+
+def test_state_outlasts_jjs_taking_the_git_folder_in(tmp_path, monkeypatch):
+    monkeypatch.setenv("PILLION_HOME", str(tmp_path / "home"))
+    root = tmp_path / "work"
+    for folder in (".git", ".jj/repo/store"):
+        (root / folder).mkdir(parents=True)
+    before = folders.state_folder_of(str(root))
+    (root / ".git").rename(root / ".jj/repo/store/git")
+    assert (before.has_lost(str(root)), folders.state_folder_of(str(root)).path) == (False, before.path)
+
+
+def test_a_worktree_that_was_moved_behind_gits_back_says_how_to_mend_that(tmp_path, monkeypatch):
+    monkeypatch.setenv("PILLION_HOME", str(tmp_path / "home"))
+    project = Project(tmp_path)
+    project.git("commit", "--quiet", "--allow-empty", "--message=First")
+    project.git("worktree", "add", "--quiet", str(tmp_path / "linked"))
+    moved = (tmp_path / "linked").rename(tmp_path / "moved")
+    with closing(Workspace(str(moved), SimpleNamespace())) as workspace:
+        assert ["git worktree repair" in note for note in workspace.take_untold()] == [True]
+    project.git("-C", str(moved), "worktree", "repair")
+    with closing(Workspace(str(moved), SimpleNamespace())) as workspace:
+        assert workspace.take_untold() == []
 
 
 def test_state_outlasts_git_init_and_then_a_restore_from_a_backup(tmp_path):
