@@ -1,7 +1,6 @@
 """Git's globs as RE2 expressions over a path's bytes.
 
-pathspec's expressions also match whatever lies below a match, raise on lines that git tolerates, and
-backtrack. These judge one path, as git's wildmatch does.
+They judge one path, as git's wildmatch does: not what lies below a match. No glob can make them backtrack.
 """
 
 import os

@@ -27,6 +27,10 @@ class IgnoreFile:
             for group in _compiled(rules[start : start + _RULES_PER_AUTOMATON])
         ][::-1]
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._groups
+
     def ignores(self, path: bytes) -> bool | None:
         """None if no rule matches."""
         for matching, ignores in self._groups:

@@ -10,12 +10,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, cast
 
-import pathspec
 from attrs import Factory, field, frozen, validators
 
 from ...base.errors import Refusal
+from ...base.patterns.ignore_files import IgnoreFile
 from ...base.structuring import StrictConverter, StructureError
-from ...base.system.files import read_file, signature
+from ...base.system.files import folders_above, read_file, signature
 from ...base.system.folders import home
 from ...hashline.document import Document
 from ..state.trust import Supplied, Trust, trust_notice
@@ -69,14 +69,26 @@ class Settings:
 
     def codec_for(self, path: str) -> str:
         """The last glob that matches wins."""
-        return next((codec for glob, codec in reversed(self._codecs) if glob.match_file(path)), "utf-8")
+        if not self.encoding:
+            return "utf-8"
+        relative = path.lstrip("/")
+        levels = [os.fsencode(relative), *(os.fsencode(f"{folder}/") for folder in folders_above(relative))]
+        for rule, codec in reversed(self._codecs):
+            if any(map(rule.ignores, levels)):
+                return codec
+        return "utf-8"
 
     @cached_property
-    def _codecs(self) -> list[tuple[pathspec.PathSpec[Any], str]]:
-        return [
-            (pathspec.PathSpec.from_lines("gitignore", [glob], backend="simple"), _text_codec(name))
-            for glob, name in self.encoding.items()
-        ]
+    def _codecs(self) -> list[tuple[IgnoreFile, str]]:
+        return [(_encoding_rule(glob), _text_codec(name)) for glob, name in self.encoding.items()]
+
+
+def _encoding_rule(glob: str) -> IgnoreFile:
+    """RE2 matches it, since a repository's glob could keep a backtracking matcher busy for ever."""
+    rule = IgnoreFile(os.fsencode(glob), ignore_case=False)
+    if rule.is_empty:
+        raise ValueError(f"`encoding` has the pattern {glob!r}, which can match nothing")
+    return rule
 
 
 def _text_codec(name: str) -> str:

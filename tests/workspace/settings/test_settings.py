@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from pillion.workspace.settings.files import SettingsFiles
+from pillion.workspace.settings.files import Settings, SettingsFiles
 from pillion.workspace.state.trust import Trust
 
 
@@ -68,7 +68,7 @@ def test_a_repository_cannot_switch_on_the_servers_that_the_user_switched_off(pr
         *((f"encoding.'*' = '{name}'", "codec") for name in ("idna", "punycode", "undefined", "unicode_escape", "hex")),
         ('encoding."*" = "a\\u0000"', "codec"),
         ("encoding.'a\\' = 'latin-1'", "pattern"),
-        ("encoding.'[z-a]' = 'latin-1'", "range"),
+        ("encoding.'[a-' = 'latin-1'", "pattern"),
     ],
     ids=lambda value: value[:30],
 )
@@ -85,3 +85,20 @@ def test_settings_that_cannot_be_used_are_ignored_with_the_cause(shared_project,
 def test_the_daemon_starts_beside_such_settings(project):
     project.write({"pillion.toml": f"a = {'[' * 5000}{']' * 5000}"})
     assert "is ignored" in project.client().call("status")["text"]
+
+
+@pytest.mark.timeout(20)
+@pytest.mark.parametrize(
+    ("glob", "matching", "others"),
+    [
+        ("*.txt", ["a.txt", "deep/er/é.txt", "/outside/a.txt"], ["a.txt.bak"]),
+        ("legacy/", ["legacy/a", "src/legacy/deep/a"], ["legacy"]),
+        ("/old", ["old", "old/a"], ["src/old"]),
+        ("old/**/*.c", ["old/a.c", "old/x/y/a.c"], ["a.c", "src/old/a.c"]),
+        ("[z-a]", ["z"], ["m"]),
+        ("*a" * 30 + "*b", ["a" * 60 + "b"], ["a" * 60]),
+    ],
+)
+def test_an_encodings_glob_matches_as_in_an_ignore_file_and_never_backtracks(glob, matching, others):
+    settings = Settings(encoding={"*": "cp1252", glob: "koi8-r"})
+    assert list(map(settings.codec_for, matching + others)) == ["koi8-r"] * len(matching) + ["cp1252"] * len(others)
