@@ -18,11 +18,14 @@ from .unseen import has_seen_whole, irreplaceable_lines
 
 
 def write(call: Call, name: str, content: str, *, force: bool) -> Outcome:
-    if call.paths.plain(name).name.endswith(("/", "/.", "/..")):
+    plain = call.paths.plain(name)
+    if plain.name.endswith(("/", "/.", "/..")):
         raise InvalidParams(f"`path` must name a file, and {name!r} is a folder")
     copied = None if force else parse_copied_read(content)
     with transaction(call) as open_transaction:
         snapshot = open_transaction.load(name)
+        if plain.may_be_scope:
+            _check_mention(call, name, snapshot)
         if snapshot.exists:
             _check_not_changed_unseen(call, snapshot, force)
         elif not force:
@@ -39,6 +42,18 @@ def write(call: Call, name: str, content: str, *, force: bool) -> Outcome:
     call.rows.vouch(change.path, new.tag, Ranges([(1, len(new.lines))]))
     call.session.know(change.path, new.tag)
     return outcome
+
+
+def _check_mention(call: Call, name: str, snapshot: Snapshot) -> None:
+    """`@types/a.ts` may mention `types/a.ts`, or be the first file of a new folder `@types`."""
+    other = f"For a new folder whose name starts with `@`, write ./@{snapshot.name}."
+    if snapshot.exists and call.session.known_tag(snapshot.path) is None:
+        raise Refusal(
+            "ambiguous",
+            f"{name} may mean {snapshot.name}, which exists and which this session has not seen. "
+            f"Nothing was changed. To write over it, leave the `@` out. {other}",
+        )
+    call.note(f"{name} was taken for {snapshot.name}. {other}")
 
 
 def _check_not_taken_away(call: Call, snapshot: Snapshot) -> None:

@@ -17,6 +17,9 @@ _QUOTED = re.compile(r"""(["'`])(.+)\1""")
 _LINES = re.compile(r"(.*?[^/])(?::|#L)([0-9]{1,9})(?::[0-9]+)?(?:-L?([0-9]{1,9})(?::[0-9]+)?)?:?")
 # Without one, `backup-12:30` is a name.
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]*\Z")
+# What starts any other way to name a part of a file: `a.py:1,2`, `a.py::test`, `a.py#intro`, `a.py (lines 1-2)`.
+_PART = re.compile(r"[:#]| ?\((?:lines?\b|L[0-9]|[0-9]+[,-][0-9])")
+_MAX_NAME_LENGTH = 255
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _WINDOWS_PATH = re.compile(r"(?:[\w.@ -]+[\\/])*[\w.@ -]+\\(?!x[0-9A-Fa-f]{2})\w[\w.@ -]*")
 
@@ -32,12 +35,14 @@ class PlainName(NamedTuple):
     name: str
     lines: Lines | None = None
     doubt: str | None = None
+    # Whether an `@` was taken off a folder's name. It could also have begun a new folder's, as in `@types/`.
+    may_be_scope: bool = False
 
 
 def plain_name(given: str, place_of: Callable[[str], str]) -> PlainName:
     """`place_of` gives the absolute path of a name that is taken as it stands."""
     plain = PlainName(given)
-    for step in (_unwrapped, _without_lines, _without_mention, _from_uri, _with_slashes):
+    for step in (_unwrapped, _without_lines, _without_mention, _doubting_parts, _from_uri, _with_slashes):
         if (simpler := step(plain, place_of)) != plain:
             if os.path.lexists(place_of(plain.name)):
                 break
@@ -72,8 +77,19 @@ def _without_mention(plain: PlainName, place_of: Callable[[str], str]) -> PlainN
         return plain
     top = os.path.dirname(rest) if rest.startswith("/") else rest.partition("/")[0]
     if top != "/" and os.path.lexists(place_of(top)):
-        return plain._replace(name=rest)
+        return plain._replace(name=rest, may_be_scope="/" in rest and not rest.startswith("/"))
     return plain._replace(doubt=f"its `@` may be a mention or part of the name. Write {rest.lstrip('/')} or ./{name}")
+
+
+def _doubting_parts(plain: PlainName, place_of: Callable[[str], str]) -> PlainName:
+    if plain.lines:
+        return plain
+    start = plain.name.rfind("/") + 1
+    for part in _PART.finditer(plain.name, start, start + _MAX_NAME_LENGTH):
+        file = _from_uri(PlainName(plain.name[: part.start()].rstrip()), place_of).name
+        if os.path.isfile(place_of(file)):
+            return plain._replace(doubt=f"it may mean a part of {file}. Give that path alone, or use edit for the part")
+    return plain
 
 
 def _from_uri(plain: PlainName, _: Callable[[str], str]) -> PlainName:

@@ -94,6 +94,22 @@ def test_a_new_name_with_two_meanings_or_none_creates_nothing(folder, agent, nam
     assert list(folder.root.iterdir()) == []
 
 
+def test_no_way_to_name_a_part_of_a_file_creates_another(folder, agent):
+    folder.write({"src/a.py": TEN})
+    for start in ("", "@", f"{folder.root.as_uri()}/"):
+        for part in (":L1-L2", ":1,2", ":1-", ":1+5", "::foo", "#intro", " (lines 1-2)", "(3,4)"):
+            assert agent.refusal("write", path=f"{start}src/a.py{part}", content="x").reason == "ambiguous", part
+    agent.call("write", path="src/a.py (1)", content="x")
+    assert folder.tree().keys() == {"src/a.py", "src/a.py (1)"}
+
+
+def test_a_mention_that_may_be_a_new_folder_writes_over_nothing_unseen(folder, agent):
+    folder.write({"types/index.d.ts": TEN})
+    assert agent.refusal("write", path="@types/index.d.ts", content="x", force=True).reason == "ambiguous"
+    assert "./@types/new.d.ts" in agent.call("write", path="@types/new.d.ts", content="x")["text"]
+    assert folder.tree() == {"types/index.d.ts": TEN.encode(), "types/new.d.ts": b"x"}
+
+
 def test_a_name_of_endless_line_numbers_is_refused(agent):
     assert agent.refusal("read", path="a" + ":1" * 5000).reason == "io"
 
