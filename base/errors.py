@@ -28,7 +28,10 @@ Reason = Literal[
 
 
 class Refusal(Exception):
-    """The message says what happened and what to do next; `data` joins the error's data on the wire."""
+    """A request that was understood and is not carried out.
+
+    The message says what happened and what to do next; `data` joins the error's data on the wire.
+    """
 
     def __init__(self, reason: Reason, message: str, **data: object) -> None:
         super().__init__(message)
@@ -42,7 +45,7 @@ class Refusal(Exception):
 
 
 class InvalidParams(Exception):
-    """The request itself is wrong. The message names the field."""
+    """A request that is wrong in itself. The message names the field."""
 
 
 class Cancelled(Exception):

@@ -10,7 +10,7 @@ from cattrs.gen import make_dict_structure_fn, override
 
 T = TypeVar("T")
 
-_LARGEST_NUMBER = 2**53
+_MAX_NUMBER = 2**53
 _KINDS: dict[Any, str] = {
     str: "a string",
     int: "a whole number",
@@ -23,11 +23,14 @@ _KINDS: dict[Any, str] = {
 
 
 class StructureError(Exception):
-    pass
+    """Data that does not fit its class. The message names the field."""
 
 
 class StrictConverter:
-    """`spell` gives the outside name of an attribute."""
+    """Builds attrs classes from plain data, and coerces nothing.
+
+    `spell` gives the outside name of an attribute.
+    """
 
     def __init__(self, spell: Callable[[str], str] = str) -> None:
         self._spell = spell
@@ -99,7 +102,7 @@ def _alternatives(union: Any) -> list[Any]:
 def _exactly(value: Any, kind: Any) -> Any:
     if type(value) is not kind and not (kind is float and type(value) is int):
         raise ValueError(f"must be {_KINDS[kind]}, not {_shown(value)}")
-    if kind is int and abs(value) > _LARGEST_NUMBER:
+    if kind is int and abs(value) > _MAX_NUMBER:
         raise ValueError("is too large a number")
     return value
 

@@ -10,7 +10,8 @@ def path_from_uri(uri: str) -> str | None:
     if parts.scheme != "file" or parts.netloc not in ("", "localhost"):
         return None
     # Some editors leave a `?` in a file's name unescaped.
-    path = unquote(parts.path + "?" * ("?" in uri) + parts.query, errors="surrogateescape")
+    escaped = f"{parts.path}?{parts.query}" if "?" in uri else parts.path
+    path = unquote(escaped, errors="surrogateescape")
     return path if path.startswith("/") and "\0" not in path else None
 
 

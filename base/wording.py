@@ -35,7 +35,8 @@ def within(budget: int, title: str, rows: Sequence[str], tool: str) -> str:
     """The title and the first rows that fit in `budget` characters. Nothing if there are no rows."""
     kept = [title]
     for position, row in enumerate(rows):
-        if (budget := budget - len(row) - 1) < 0:
+        budget -= len(row) + 1
+        if budget < 0:
             kept.append(f"[{len(rows) - position:,} more; `{tool}` lists them.]")
             break
         kept.append(row)

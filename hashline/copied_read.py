@@ -14,6 +14,8 @@ CLIPPED = "[line clipped"
 
 
 class CopiedRead(NamedTuple):
+    """A read's output that came back as content: its header, and its lines without their numbers."""
+
     path: str
     tag: str
     lines: list[str]

@@ -52,9 +52,14 @@ def file_diff(
     text = hunks.decode("utf-8", "replace")
     if "\0" in text or text.encode() != hunks:
         return head + _binary_patch(old, new)
-    old_label = old_name + "\t" * (" " in old_name) if old else "/dev/null"
-    new_label = new_name + "\t" * (" " in new_name) if new else "/dev/null"
+    old_label = _label(old_name) if old else "/dev/null"
+    new_label = _label(new_name) if new else "/dev/null"
     return f"{head}--- {old_label}\n+++ {new_label}\n{text}"
+
+
+def _label(name: str) -> str:
+    """A tab shows where a name with spaces ends."""
+    return f"{name}\t" if " " in name else name
 
 
 def _git_mode(mode: int | None) -> str:
@@ -92,7 +97,9 @@ def _hunks(before: bytes, after: bytes, line_map: LineMap) -> bytes:
 
 
 def _range(start: int, end: int) -> str:
-    return str(start + 1) if end - start == 1 else f"{start + (end > start)},{end - start}"
+    if end == start:
+        return f"{start},0"
+    return str(start + 1) if end - start == 1 else f"{start + 1},{end - start}"
 
 
 def _binary_patch(old: _Side | None, new: _Side | None) -> str:

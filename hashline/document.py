@@ -37,7 +37,10 @@ def split_lines(normalised: str) -> list[str]:
 
 
 class Document:
-    """Immutable. `codec` applies unless the bytes start with a BOM. Raises `binary` for what is not text."""
+    """One revision of a text file.
+
+    Immutable. `codec` applies unless the bytes start with a BOM. Raises `binary` for what is not text.
+    """
 
     def __init__(self, data: bytes, codec: str = "utf-8") -> None:
         fallback = webencodings.Encoding(codec, codecs.lookup(codec))
@@ -102,7 +105,10 @@ class Document:
         ends_in_newline = self.has_final_newline if final_newline is None else final_newline
         if "\r" not in self.text:
             runs = ["\n".join(run) for run in self._runs_with(splices) if run]
-            return self.with_text("\n".join(runs) + "\n" * (ends_in_newline and bool(runs)))
+            return self.with_text("\n".join(runs) + ("\n" if ends_in_newline and runs else ""))
+        return self._spliced_keeping_endings(splices, ends_in_newline)
+
+    def _spliced_keeping_endings(self, splices: Sequence[Splice], ends_in_newline: bool) -> "Document":
         old_endings = self.endings[:]
         if not self.has_final_newline:
             old_endings[-1] = old_endings[-2] if len(old_endings) > 1 else "\n"

@@ -42,7 +42,10 @@ _FOREIGN_FORMATS = (
 
 @frozen
 class Hunk:
-    """`first` and `last` are the lines that it names; both are 0 for INS.HEAD and INS.TAIL."""
+    """One operation of a patch, with its body.
+
+    `first` and `last` are the lines that it names; both are 0 for INS.HEAD and INS.TAIL.
+    """
 
     operation: Operation
     first: int
@@ -58,11 +61,13 @@ class Hunk:
         if self.operation in ("INS.HEAD", "INS.TAIL"):
             return f"{self.operation}:"
         lines = str(self.first) if self.first == self.last else f"{self.first}.={self.last}"
-        return f"{self.operation} {lines}{':' * self.takes_body}"
+        return f"{self.operation} {lines}:" if self.takes_body else f"{self.operation} {lines}"
 
 
 @define
 class Section:
+    """What a patch says under one `[path#TAG]` header."""
+
     path: str
     tag: str
     hunks: list[Hunk] = Factory(list[Hunk])
@@ -101,7 +106,7 @@ def malformed(problem: str) -> Refusal:
 
 
 class _Mistake(Exception):
-    pass
+    """What is wrong with a patch's text, before it is worded as a refusal."""
 
 
 def _sections(rows: list[str]) -> list[Section]:
@@ -118,6 +123,11 @@ def _sections(rows: list[str]) -> list[Section]:
             except _Mistake as mistake:
                 shown = row if len(row) <= 80 else row[:80] + "..."
                 raise _Mistake(f"line {number}, {shown!r}, {mistake}") from None
+    _check_complete(sections)
+    return sections
+
+
+def _check_complete(sections: list[Section]) -> None:
     if not sections:
         raise _Mistake("it is empty")
     for section in sections:
@@ -126,7 +136,6 @@ def _sections(rows: list[str]) -> list[Section]:
         for hunk in section.hunks:
             if hunk.takes_body and not hunk.body:
                 raise _Mistake(f"`{hunk.header}` has no `+` rows (CUT deletes; a lone `+` is an empty line)")
-    return sections
 
 
 def _take_header(row: str, sections: list[Section], previous: Hunk | None) -> Hunk | None:
@@ -143,11 +152,7 @@ def _take_header(row: str, sections: list[Section], previous: Hunk | None) -> Hu
         section.remove = True
         return None
     if found := _MOVE.fullmatch(row):
-        if section.move_to is not None:
-            raise _Mistake("is a second MOVE of the same file")
-        if found[1][0] in "\"'" or found[1].endswith(":"):
-            raise _Mistake("must give the bare path, with no quotes or colon")
-        section.move_to = found[1]
+        _take_move(found[1], section)
         return None
     if found := _HUNK.fullmatch(row):
         section.hunks.append(_hunk(found))
@@ -155,6 +160,14 @@ def _take_header(row: str, sections: list[Section], previous: Hunk | None) -> Hu
     if row.startswith("+") and not (previous and previous.takes_body):
         raise _Mistake("follows a CUT, which takes no body" if previous else "is a body row with no hunk")
     raise _Mistake(_NO_PLUS)
+
+
+def _take_move(destination: str, section: Section) -> None:
+    if section.move_to is not None:
+        raise _Mistake("is a second MOVE of the same file")
+    if destination[0] in "\"'" or destination.endswith(":"):
+        raise _Mistake("must give the bare path, with no quotes or colon")
+    section.move_to = destination
 
 
 def _hunk(found: re.Match[str]) -> Hunk:

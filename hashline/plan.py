@@ -25,7 +25,7 @@ class Placed(NamedTuple):
 
     hunk: Hunk
     splice: Splice
-    needs: Span
+    relies_on: Span
 
 
 def place(hunks: Sequence[Hunk], line_count: int, blocks: Mapping[int, Block | None]) -> list[Placed]:
@@ -45,7 +45,7 @@ def check_overlap(placed: Sequence[Placed]) -> None:
 
 
 def unseen_lines(placed: Sequence[Placed], seen: Ranges) -> Ranges:
-    return Ranges(each.needs for each in placed) - seen
+    return Ranges(each.relies_on for each in placed) - seen
 
 
 def _place(hunk: Hunk, line_count: int, blocks: Mapping[int, Block | None]) -> Placed:
@@ -69,7 +69,8 @@ def _place(hunk: Hunk, line_count: int, blocks: Mapping[int, Block | None]) -> P
             return Placed(hunk, Splice(block.last, 0, hunk.body), (first, first))
         first, last = block.first, block.last
     if operation in ("INS.PRE", "INS.POST"):
-        return Placed(hunk, Splice(first - (operation == "INS.PRE"), 0, hunk.body), (first, first))
+        lines_before = first - 1 if operation == "INS.PRE" else first
+        return Placed(hunk, Splice(lines_before, 0, hunk.body), (first, first))
     return Placed(hunk, Splice(first - 1, last - first + 1, hunk.body), (first, last))
 
 

@@ -46,12 +46,12 @@ def by_unique_text(old: Sequence[str], new: Sequence[str]) -> Follow:
 
 def renumber(placed: Sequence[Placed], follow: Follow) -> list[Hunk] | None:
     hunks: list[Hunk] = []
-    for hunk, _, needs in placed:
+    for hunk, _, relies_on in placed:
         # Hunks for an empty file have no line to follow.
-        now = follow(needs) if needs[0] <= needs[1] else None
+        now = follow(relies_on) if relies_on[0] <= relies_on[1] else None
         if now is None:
             return None
-        shift = now[0] - needs[0] if hunk.first else 0
+        shift = now[0] - relies_on[0] if hunk.first else 0
         hunks.append(evolve(hunk, first=hunk.first + shift, last=hunk.last + shift))
     return hunks
 
@@ -61,7 +61,8 @@ def _enclosers(lines: Sequence[str]) -> Callable[[int], set[str]]:
     parents: list[int] = []
     open_lines = [(-1, -1)]
     for index, line in enumerate(lines):
-        depth = len(line) - len(text := line.lstrip())
+        text = line.lstrip()
+        depth = len(line) - len(text)
         # A lone brace belongs to the heading above it.
         heads = text not in ("", "{")
         while heads and open_lines[-1][0] >= depth:

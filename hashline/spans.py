@@ -8,7 +8,7 @@ from .splice import Splice
 
 
 class TextSpan(NamedTuple):
-    """Code point offsets into `Document.normalised`, and what replaces them."""
+    """A replacement within a text. The offsets count code points of `Document.normalised`."""
 
     start: int
     end: int
@@ -31,7 +31,8 @@ def replace_spans(document: Document, spans: Sequence[TextSpan]) -> tuple[Docume
             pieces += source[position : span.start], with_lf(span.text)
             position = span.end
             if position > end:
-                end = found if (found := source.find("\n", position)) >= 0 else len(source)
+                newline = source.find("\n", position)
+                end = newline if newline >= 0 else len(source)
             index += 1
         replacement = "".join(pieces) + source[position : end + 1]
         if end == len(source):

@@ -13,7 +13,7 @@ _MAX_PAIRS_TO_ALIGN = 10**10
 
 
 class Splice(NamedTuple):
-    """After the first `start` lines, `removed` lines give way to `lines`."""
+    """A replacement of whole lines: after the first `start` lines, `removed` lines give way to `lines`."""
 
     start: int
     removed: int

@@ -25,6 +25,8 @@ def no_progress(title: str, done: int, total: int) -> None:
 
 
 class Call:
+    """One request's context: its workspace, session, folder and settings, and the rows and notes of its reply."""
+
     def __init__(
         self,
         workspace: Workspace,

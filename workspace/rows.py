@@ -15,6 +15,7 @@ from .view.revisions import Revisions
 from .view.view import Snapshot
 
 _CLIPPED_CHARACTERS = 300
+_MAX_REMOVED_CHARACTERS = 200
 # Formatting the numbers anew would be half of a read's time.
 _PREFIXES = [f"{number}:" for number in range(2 * REPLY_ROWS + 1)]
 
@@ -101,20 +102,23 @@ class Rows:
 
     def removed(self, lines: Iterable[str]) -> list[str]:
         """Lines that are gone. They have no number, and nothing becomes seen."""
-        return self._fitting([f"-{printable(line[:200])}{'…' * (len(line) > 200)}" for line in lines])
+        return self._fitting(list(map(_removed_row, lines)))
 
     def vouch(self, path: str, tag: str, ranges: Iterable[Span]) -> None:
         """Count lines as seen that the session already has, under an earlier tag or because it wrote them."""
         self._shown.setdefault((path, tag), []).extend(ranges)
 
     def _fitting(self, rows: list[str]) -> list[str]:
-        size = len("\n".join(rows).encode()) + bool(rows)
+        size = len("\n".join(rows).encode()) + 1 if rows else 0
         if size <= self._bytes_left and len(rows) <= self._rows_left:
             self._bytes_left -= size
             self._rows_left -= len(rows)
             return rows
         room, count = self._bytes_left, 0
-        while count < self._rows_left and (room := room - len(rows[count].encode()) - 1) >= 0:
+        for row in rows[: self._rows_left]:
+            room -= len(row.encode()) + 1
+            if room < 0:
+                break
             count += 1
         self._bytes_left = self._rows_left = 0
         return rows[:count]
@@ -122,6 +126,11 @@ class Rows:
 
 def _row(number: int, line: str, widest: int, column: int) -> str:
     return f"{number}:{printable(line if len(line) <= widest else _clipped(line, column))}"
+
+
+def _removed_row(line: str) -> str:
+    ellipsis = "…" if len(line) > _MAX_REMOVED_CHARACTERS else ""
+    return f"-{printable(line[:_MAX_REMOVED_CHARACTERS])}{ellipsis}"
 
 
 def _prefixes(first: int, count: int) -> list[str]:
@@ -133,4 +142,4 @@ def _prefixes(first: int, count: int) -> list[str]:
 def _clipped(line: str, column: int) -> str:
     start = max(0, min(column - _CLIPPED_CHARACTERS // 3, len(line) - _CLIPPED_CHARACTERS))
     excerpt = line[start : start + _CLIPPED_CHARACTERS]
-    return f"{'…' * (start > 0)}{excerpt}… {CLIPPED}: {len(line):,} characters; `replace` edits within it]"
+    return f"{'…' if start else ''}{excerpt}… {CLIPPED}: {len(line):,} characters; `replace` edits within it]"

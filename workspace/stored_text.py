@@ -3,14 +3,16 @@
 from ..base.errors import InvalidParams, Refusal
 from ..hashline.document import check_new_text
 
-LONGEST_TEXT = 2000
+_MAX_CHARACTERS = 2000
 
 
-def storable(text: str, field: str, longest: int = LONGEST_TEXT) -> str:
-    if not (text := text.strip()):
+def storable(text: str, field: str, max_characters: int = _MAX_CHARACTERS) -> str:
+    text = text.strip()
+    if not text:
         raise InvalidParams(f"`{field}` is empty")
-    if len(text) > longest:
-        raise Refusal("too_large", f"`{field}` has {len(text):,} characters, and the limit is {longest:,}. Shorten it.")
+    if len(text) > max_characters:
+        problem = f"`{field}` has {len(text):,} characters, and the limit is {max_characters:,}"
+        raise Refusal("too_large", f"{problem}. Shorten it.")
     try:
         check_new_text(text, None)
     except Refusal as refusal:

@@ -16,7 +16,10 @@ def carry_on() -> None:
 
 
 class SyntaxFault(NamedTuple):
-    """Line 0 means that the file could not be checked, which `strict` must not take for clean."""
+    """A syntax error that a change brought in.
+
+    Line 0 means that the file could not be checked, which `strict` must not take for clean.
+    """
 
     line: int
     message: str
@@ -27,6 +30,8 @@ class SyntaxFault(NamedTuple):
 
 
 class Syntax(Protocol):
+    """The questions that edits ask of a parser."""
+
     def block_at(self, path: str, document: Document, line: int, on_slow: OnSlow = carry_on) -> Block | None:
         """The block that opens on the line, else the innermost one around it. Refuses without a grammar."""
         ...

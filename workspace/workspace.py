@@ -27,6 +27,8 @@ _MAX_POINTED_AT = 10_000
 
 
 class Workspace:
+    """One root folder, with everything that its clients share."""
+
     def __init__(self, root: str, syntax: Syntax) -> None:
         self.root = root
         self.syntax = syntax
@@ -45,7 +47,7 @@ class Workspace:
         self.view = View(root, self.settings)
         self.view.buffers.save_listeners.append(self._log_save)
         self.commit_lock = CommitLock(root)
-        self.last_swept: int | None = None
+        self.last_cleaned_up: int | None = None
         # A file's bytes as version control could give them back, by its path.
         self.committed_bytes: Callable[[str], bytes | None] = lambda _: None
         # Called under the commit lock, in commit order. They must not block.

@@ -59,16 +59,21 @@ def typed_glob_source(glob: str) -> str:
         elif token["members"] is None:
             pieces.append(spelled(token[0][-1]))
         else:
-            listed = token["members"]
-            narrow = bytes(byte for byte in _members(os.fsencode(listed), False) if byte < 0x80).decode()
-            ranges = re.findall(r"(.)-([^\0-\x7f])", listed)
-            members = spelled(narrow + "".join(each for each in listed if not each.isascii()))
-            members += "".join(
-                f"{spelled(max(first, chr(0x80)))}-{spelled(last)}" for first, last in ranges if first < last
-            )
-            one_of = f"|[^/{members}]" if token["negated"] else f"|[{members}]" if members else ""
-            pieces.append(f"(?:{spelled(token[0])}{one_of})")
+            pieces.append(_typed_brackets(token))
     return "".join(pieces)
+
+
+def _typed_brackets(token: re.Match[str]) -> str:
+    """Matches one of the members, or the brackets' own text."""
+    listed, itself = token["members"], spelled(token[0])
+    narrow = bytes(byte for byte in _members(os.fsencode(listed), False) if byte < 0x80).decode()
+    members = spelled(narrow + "".join(each for each in listed if not each.isascii()))
+    for first, last in re.findall(r"(.)-([^\0-\x7f])", listed):
+        if first < last:
+            members += f"{spelled(max(first, chr(0x80)))}-{spelled(last)}"
+    if token["negated"]:
+        return f"(?:{itself}|[^/{members}])"
+    return f"(?:{itself}|[{members}])" if members else f"(?:{itself})"
 
 
 def spelled(text: str) -> str:

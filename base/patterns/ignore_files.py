@@ -16,7 +16,10 @@ _RULES_PER_AUTOMATON = 400
 
 
 class IgnoreFile:
-    """Paths are relative to its folder, and a folder's has a final slash."""
+    """The compiled rules of one ignore file.
+
+    Paths are relative to its folder, and a folder's has a final slash.
+    """
 
     def __init__(self, data: bytes, ignore_case: bool) -> None:
         lines = data.removeprefix(codecs.BOM_UTF8).split(b"\n")
@@ -73,5 +76,5 @@ def _rule(line: bytes, ignore_case: bool) -> tuple[bytes, bool] | None:
     # What ends in a star must not take a folder's final slash for the start of an empty name.
     if source.endswith(b"*") and not glob.rpartition(b"/")[2].strip(b"*"):
         source += b"[^/]"
-    start = b"(?i)" * ignore_case + (b"" if b"/" in glob else ANY_FOLDERS)
+    start = (b"(?i)" if ignore_case else b"") + (b"" if b"/" in glob else ANY_FOLDERS)
     return start + source + (b"/" if pattern.endswith(b"/") else b"/?"), not line.startswith(b"!")

@@ -19,7 +19,7 @@ Searcher = Callable[[bytes, int, int], list[tuple[int, int]]]
 
 
 class RegexError(Exception):
-    pass
+    """An expression that RE2 cannot compile."""
 
 
 def searcher(source: str, *, within_lines: bool = False, groups: bool = False) -> Searcher:

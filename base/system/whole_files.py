@@ -40,7 +40,8 @@ def make_ignored_folder(folder: str, mode: int = 0o777) -> None:
                 replace_whole(ignore_file, b"*\n", None)
         return
     os.makedirs(os.path.dirname(folder), mode, exist_ok=True)
-    os.mkdir(staged := _staged_beside(folder), mode)
+    staged = _staged_beside(folder)
+    os.mkdir(staged, mode)
     try:
         create_whole(os.path.join(staged, ".gitignore"), b"*\n", None)
         os.rename(staged, folder)

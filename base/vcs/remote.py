@@ -28,7 +28,8 @@ def revision_at(url: str, ref: str, client: Mapping[str, str], check_cancelled: 
     }
     run = run_command(["git", "ls-remote", "--", url, ref], "/", environment, _SECONDS, check_cancelled)
     if run.exit_code != 0:
-        cause = run.problem or f"failed: {one_line(run.output.strip().partition(chr(10))[0], 300)}"
+        first_line = run.output.strip().partition("\n")[0]
+        cause = run.problem or f"failed: {one_line(first_line, 300)}"
         raise Refusal("io", f"`git ls-remote` {cause}")
     # Git matches a pattern against the ends of names, so `main` also brings `refs/heads/old/main`.
     revisions = {name: revision for revision, name in _ADVERTISED.findall(run.output)}

@@ -82,7 +82,8 @@ class Local:
                 destination = dict(moves).get(path)
                 data, mode = new.get(destination or path, (None, None))
                 change = Change(open_transaction.load_entry(path), data, exact=False, moved_to=destination, mode=mode)
-                changes += [change] * change.differs
+                if change.differs:
+                    changes.append(change)
             return open_transaction.finish(changes, **options)
 
     def before_step(self, number, action):

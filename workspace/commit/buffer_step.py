@@ -16,10 +16,12 @@ _ECHO_SECONDS = 2.0
 
 
 class Declined(Exception):
-    """The buffer is certainly as it was."""
+    """An edit that the editor did not take. The buffer is certainly as it was."""
 
 
 class BufferEdit:
+    """The step that changes one editor's unsaved buffer, and waits until its text shows the change."""
+
     def __init__(self, buffers: Buffers, draft: Draft, change: Change, label: str) -> None:
         assert change.document
         self._buffers = buffers

@@ -14,7 +14,7 @@ from ..view.view import Snapshot
 
 @frozen
 class Change:
-    """One file's part. `after` is None to remove it, or bytes for what is not text.
+    """One file's part in a commit. `after` is None to remove it, or bytes for what is not text.
 
     `splices` lead from the old lines to the new. They are `exact` when they are what was asked for
     rather than an alignment, and only exact ones may renumber other sessions' patches.
@@ -93,6 +93,8 @@ class Change:
 
 @frozen
 class Commit:
+    """A set of changes that has been made, as listeners are told of it."""
+
     id: int
     session: str
     tool: str

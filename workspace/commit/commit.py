@@ -31,7 +31,7 @@ from .file_steps import (
 from .folder_plan import FolderPlan, plan_folders
 from .hard_links import Inode, inode_of, linked_outside
 from .journal import CommitRecord
-from .leftovers import keep_displaced, keep_versions, put_spare_back, staged_paths, sweep
+from .leftovers import clean_up, keep_displaced, keep_versions, put_spare_back, staged_paths
 from .replace_step import Replace
 
 T = TypeVar("T")
@@ -68,10 +68,10 @@ class _Task(NamedTuple):
 def commit(call: Call, changes: Sequence[Change], plan: DiskPlan, undoes: int | None = None) -> Commit:
     """The caller holds the commit lock, and loaded every `before` under it."""
     workspace = call.workspace
-    entry = workspace.journal.begin(call.session.name, call.tool, changes, plan.folders.to_make, undoes)
-    _Attempt(call, entry, changes, plan).run()
+    record = workspace.journal.begin(call.session.name, call.tool, changes, plan.folders.to_make, undoes)
+    _Attempt(call, record, changes, plan).run()
     _note_what_rows_do_not_show(call, changes, plan)
-    done = Commit(entry.id, entry.session, entry.tool, changes)
+    done = Commit(record.id, record.session, record.tool, changes)
     for change in changes:
         if change.document and not change.in_buffer:
             workspace.view.buffers.note_written(change.path, DiskText(change.document.tag, change.document))
@@ -95,15 +95,17 @@ def _note_what_rows_do_not_show(call: Call, changes: Sequence[Change], plan: Dis
 
 
 class _Attempt:
-    def __init__(self, call: Call, entry: CommitRecord, changes: Sequence[Change], plan: DiskPlan) -> None:
+    """One try at a commit's steps. On any failure it takes back those that were published."""
+
+    def __init__(self, call: Call, record: CommitRecord, changes: Sequence[Change], plan: DiskPlan) -> None:
         self._call = call
         self._workspace = call.workspace
         self._root = call.workspace.root
-        self._entry = entry
+        self._record = record
         self._changes = changes
         self._plan = plan
         paths = [change.before.path for change in changes]
-        self._staged = dict(zip(paths, staged_paths(entry, paths), strict=True))
+        self._staged = dict(zip(paths, staged_paths(record, paths), strict=True))
         self._published: list[_Task] = []
         self._uncertain: list[Change] = []
 
@@ -120,30 +122,36 @@ class _Attempt:
         with suppress(OSError):
             for change in self._written_after_the_swap():
                 self._keep_displaced(change, is_whole=True)
-        sweep(self._workspace, self._entry, self._staged.values())
+        clean_up(self._workspace, self._record, self._staged.values())
 
     def _carry_out(self) -> None:
         folders = self._plan.folders
         late = [path for path in folders.to_make if not folders.in_the_way.isdisjoint([*folders_above(path), path])]
-        for task in (self._making(folder) for folder in folders.to_make if folder not in late):
-            with self._blaming(self._call.paths.name(task.path)):
-                task.step.publish()
+        for folder in folders.to_make:
+            if folder not in late:
+                with self._refusing_for(self._call.paths.name(folder)):
+                    self._making(folder).step.publish()
+        tasks = self._tasks(late)
+        _in_parallel(self._stage, tasks)
+        for count, task in enumerate(tasks, 1):
+            self._publish(task)
+            self._call.progress("Writing", count, len(tasks))
+        with self._refusing_for("the workspace's folders"):
+            self._sync_folders()
+            overtaken = next(self._written_after_the_swap(), None)
+        if overtaken:
+            raise _changed_meanwhile(overtaken.before.name)
+        self._workspace.journal.finish(self._record)
+
+    def _tasks(self, late_folders: list[str]) -> list[_Task]:
+        """Buffers come first, then what stands in a folder's or a file's way, then the folders that waited for that."""
+        folders = self._plan.folders
         first: list[_Task] = []
         rest: list[_Task] = []
         for change in sorted(self._changes, key=lambda change: not change.in_buffer):
             group = first if change.in_buffer or change.before.path in folders.in_the_way else rest
             group += (_Task(change.before.path, step, change) for step in self._steps(change))
-        tasks = [*first, *map(self._removing, folders.to_remove), *map(self._making, late), *rest]
-        _in_parallel(self._stage, tasks)
-        for count, task in enumerate(tasks, 1):
-            self._publish(task)
-            self._call.progress("Writing", count, len(tasks))
-        with self._blaming("the workspace's folders"):
-            self._sync_folders()
-            overtaken = next(self._written_after_the_swap(), None)
-        if overtaken:
-            raise _changed_meanwhile(overtaken.before.name)
-        self._workspace.journal.finish(self._entry)
+        return [*first, *map(self._removing, folders.to_remove), *map(self._making, late_folders), *rest]
 
     def _making(self, folder: str) -> _Task:
         return _Task(folder, MakeFolder(os.path.join(self._root, folder), self._call.umask))
@@ -157,7 +165,7 @@ class _Attempt:
         target, staged = os.path.join(self._root, before.path), os.path.join(self._root, self._staged[before.path])
         old = before.disk and Content(before.disk.data, before.disk.mode)
         if change.in_buffer:
-            label = f"Pillion {self._entry.tool} by {self._entry.session}"
+            label = f"Pillion {self._record.tool} by {self._record.session}"
             yield from (BufferEdit(view.buffers, each, change, label) for each in before.drafts)
         elif old is None:
             mode = 0o666 & ~umask if change.mode is None and umask is not None else change.mode
@@ -171,15 +179,16 @@ class _Attempt:
             yield Move(target, os.path.join(self._root, change.moved_to), staged)
 
     def _stage(self, task: _Task) -> None:
-        with self._blaming(self._call.paths.name(task.path)):
+        with self._refusing_for(self._call.paths.name(task.path)):
             task.step.stage()
 
     def _publish(self, task: _Task) -> None:
-        with self._blaming(self._call.paths.name(task.path)):
+        with self._refusing_for(self._call.paths.name(task.path)):
             try:
                 task.step.publish()
             except Uncertain:
-                self._uncertain += filter(None, [task.change])
+                if task.change:
+                    self._uncertain.append(task.change)
                 raise
         self._published.append(task)
 
@@ -191,7 +200,7 @@ class _Attempt:
 
     def _sync_folders(self) -> None:
         on_disk = [change for change in self._changes if not change.in_buffer]
-        paths = [path for change in on_disk for path in (change.before.path, change.path)] + self._entry.folders
+        paths = [path for change in on_disk for path in (change.before.path, change.path)] + self._record.folders
         folders = set(map(os.path.dirname, paths + self._plan.folders.to_remove))
         if self._plan.folders.in_the_way:
             folders = {
@@ -207,36 +216,37 @@ class _Attempt:
                 step.revert()
             except (OSError, ChangedMeanwhile, Declined, Uncertain):
                 # If a folder's step matters, that of the file in its place fails too.
-                self._uncertain += filter(None, [change])
+                if change:
+                    self._uncertain.append(change)
         with suppress(OSError):
             self._sync_folders()
-        # Should any of this fail, the entry stays pending and recovery does it before the next commit.
+        # Should any of this fail, the record stays pending and recovery does it before the next commit.
         with suppress(OSError, Refusal):
             for change in self._changes:
                 if not put_spare_back(self._root, change.before.path, change.path, self._staged[change.before.path]):
                     self._uncertain.append(change)
                 self._keep_displaced(change, is_whole=False)
             for change in self._uncertain:
-                keep_versions(self._workspace, self._entry, change.before.path, change.before.data, change.data)
-            sweep(self._workspace, self._entry, self._staged.values())
-            remove_empty_folders(self._root, self._entry.folders)
-            self._workspace.journal.discard(self._entry)
+                keep_versions(self._workspace, self._record, change.before.path, change.before.data, change.data)
+            clean_up(self._workspace, self._record, self._staged.values())
+            remove_empty_folders(self._root, self._record.folders)
+            self._workspace.journal.discard(self._record)
 
     def _keep_displaced(self, change: Change, *, is_whole: bool) -> None:
         path, versions = change.before.path, (change.before.data, change.data)
-        keep_displaced(self._workspace, self._entry, path, self._staged[path], versions, is_whole=is_whole)
+        keep_displaced(self._workspace, self._record, path, self._staged[path], versions, is_whole=is_whole)
 
     def _uncertainty(self, failure: Exception) -> Refusal:
         names = sorted({change.before.name for change in self._uncertain})
         return Refusal(
             "conflict",
             f"{failure} {', '.join(names)} may hold the change, so read before you go on. No other file does. "
-            f"The text before and after is kept in {self._workspace.kept_versions(self._entry.id)}.",
+            f"The text before and after is kept in {self._workspace.kept_versions(self._record.id)}.",
             uncertain=names,
         )
 
     @contextmanager
-    def _blaming(self, name: str) -> Generator[None]:
+    def _refusing_for(self, name: str) -> Generator[None]:
         try:
             yield
         except (ChangedMeanwhile, FileNotFoundError):

@@ -24,6 +24,8 @@ class Uncertain(Exception):
 
 
 class Step(Protocol):
+    """One reversible action of a commit."""
+
     def stage(self) -> None: ...
     def publish(self) -> None: ...
     def revert(self) -> None: ...
@@ -51,6 +53,8 @@ class Content(NamedTuple):
 
 
 class Create:
+    """The step that puts a file or symlink where there is none."""
+
     def __init__(self, target: str, staged: str, content: Content) -> None:
         self._target, self._staged, self._content = target, staged, content
 
@@ -68,6 +72,8 @@ class Create:
 
 
 class Remove:
+    """The step that takes a file away. It waits under its staged name until the commit stands."""
+
     def __init__(self, target: str, staged: str, content: Content) -> None:
         self._target, self._staged, self._content = target, staged, content
 
@@ -89,6 +95,8 @@ class Remove:
 
 
 class Move:
+    """The step that renames a file, never over another."""
+
     def __init__(self, source: str, target: str, staged: str) -> None:
         self._source, self._target, self._staged = source, target, staged
 
@@ -103,6 +111,8 @@ class Move:
 
 
 class MakeFolder:
+    """The step that makes one folder."""
+
     def __init__(self, folder: str, umask: int | None) -> None:
         self._folder, self._umask = folder, umask
 
@@ -121,7 +131,7 @@ class MakeFolder:
 
 
 class RemoveFolder:
-    """Removes one folder, which earlier steps have emptied."""
+    """The step that removes one folder, which earlier steps have emptied."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder

@@ -13,6 +13,8 @@ from .change import Change
 
 
 class FolderPlan(NamedTuple):
+    """The folders that a commit makes and removes, and what must go first."""
+
     # Parents first.
     to_make: list[str]
     # Those whose place a file takes, children first.

@@ -32,18 +32,24 @@ def linked_outside(root: str, changes: Iterable[Change]) -> set[Inode]:
     counts = {inode_of(each): each.st_nlink for each in statuses if each.st_nlink > 1}
     with _lock:
         missing = {inode: count for inode, count in counts.items() if not _are_where_they_were(root, inode, count)}
-        found: dict[Inode, list[str]] = {inode: [] for inode in missing}
-        numbers = {number for _, number in missing}
-        for path, entry in _files(root) if missing else ():
-            if entry.inode() in numbers and (status := entry_status(root, path)):
-                if (inode := inode_of(status)) in missing:
-                    found[inode].append(path)
-                    if len(found[inode]) == missing[inode]:
-                        _remembered[root, inode] = found[inode]
-                        del missing[inode]
-                if not missing:
-                    break
-    return set(missing)
+        return _not_all_found(root, missing) if missing else set()
+
+
+def _not_all_found(root: str, link_counts: dict[Inode, int]) -> set[Inode]:
+    """Searches the workspace until it has met every link of each file, and remembers where they were."""
+    found: dict[Inode, list[str]] = {inode: [] for inode in link_counts}
+    numbers = {number for _, number in link_counts}
+    for path, entry in _files(root):
+        status = entry_status(root, path) if entry.inode() in numbers else None
+        if status is None or inode_of(status) not in found:
+            continue
+        inode = inode_of(status)
+        found[inode].append(path)
+        if len(found[inode]) == link_counts[inode]:
+            _remembered[root, inode] = found.pop(inode)
+            if not found:
+                break
+    return set(found)
 
 
 def _are_where_they_were(root: str, inode: Inode, count: int) -> bool:

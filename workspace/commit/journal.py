@@ -1,4 +1,4 @@
-"""The record of commits. A pending entry is the crash journal; a finished one is history."""
+"""The record of commits. A pending record is the crash journal; a finished one is history."""
 
 import json
 import os
@@ -49,12 +49,15 @@ CREATE TABLE IF NOT EXISTS changes (
 CREATE INDEX IF NOT EXISTS changes_by_path ON changes (path, commit_id);
 CREATE INDEX IF NOT EXISTS changes_by_destination ON changes (moved_to) WHERE moved_to IS NOT NULL;
 """
-_ENTRY = "id, session, tool, time, undoes, undone_by, nonce, folders"
+_COMMIT = "id, session, tool, time, undoes, undone_by, nonce, folders"
 _FILE = "position, path, moved_to, kind, old_tag, new_tag, codec, mode, in_buffer, regions, exact, new_mode"
 
 
 class CommitRecord(NamedTuple):
-    """`nonce` names the commit's staged files, and `folders` are those that it creates."""
+    """A commit as the journal stores it.
+
+    `nonce` names the commit's staged files, and `folders` are those that it creates.
+    """
 
     id: int
     session: str
@@ -100,6 +103,8 @@ def kind_of(change: Change) -> str:
 
 
 class Journal:
+    """The stored record of commits, with each file's bytes before and after."""
+
     def __init__(self, store: Store) -> None:
         store.ensure(_SCHEMA)
         self._store = store
@@ -121,11 +126,11 @@ class Journal:
             )
         return CommitRecord(number, session, tool, now, undoes, None, nonce, folders)
 
-    def finish(self, entry: CommitRecord) -> None:
+    def finish(self, record: CommitRecord) -> None:
         with self._store.transaction(durable=True) as database:
-            database.execute("UPDATE commits SET pending = 0 WHERE id = ?", (entry.id,))
+            database.execute("UPDATE commits SET pending = 0 WHERE id = ?", (record.id,))
             # To undo an undo brings the first commit back, and so on down the chain.
-            undoer, target, is_undone = entry.id, entry.undoes, True
+            undoer, target, is_undone = record.id, record.undoes, True
             while target is not None:
                 sql = "UPDATE commits SET undone_by = ? WHERE id = ? RETURNING undoes"
                 (earlier,) = database.execute(sql, (undoer if is_undone else None, target)).fetchone() or (None,)
@@ -133,55 +138,55 @@ class Journal:
             database.execute(
                 "DELETE FROM commits WHERE id <= ?1 - ?2"
                 " OR bytes_so_far < (SELECT bytes_so_far FROM commits WHERE id = ?1) - ?3",
-                (entry.id, MAX_COMMITS, MAX_BYTES),
+                (record.id, MAX_COMMITS, MAX_BYTES),
             )
 
-    def discard(self, entry: CommitRecord) -> None:
+    def discard(self, record: CommitRecord) -> None:
         with self._store.transaction(durable=True) as database:
-            database.execute("DELETE FROM commits WHERE id = ?", (entry.id,))
+            database.execute("DELETE FROM commits WHERE id = ?", (record.id,))
 
     def pending(self) -> list[CommitRecord]:
-        return self._entries("pending ORDER BY id")
+        return self._records("pending ORDER BY id")
 
     def entry(self, number: int) -> CommitRecord | None:
-        return next(iter(self._entries("id = ? AND NOT pending", number)), None)
+        return next(iter(self._records("id = ? AND NOT pending", number)), None)
 
     def latest(self, limit: int) -> list[CommitRecord]:
-        return self._entries("NOT pending ORDER BY id DESC LIMIT ?", limit)
+        return self._records("NOT pending ORDER BY id DESC LIMIT ?", limit)
 
     def next_to_undo(self, session: str) -> CommitRecord | None:
         condition = "session = ? AND undoes IS NULL AND undone_by IS NULL AND NOT pending ORDER BY id DESC LIMIT 1"
-        return next(iter(self._entries(condition, session)), None)
+        return next(iter(self._records(condition, session)), None)
 
-    def files(self, entry: CommitRecord) -> list[FileRecord]:
-        rows = self._store.query(f"SELECT {_FILE} FROM changes WHERE commit_id = ? ORDER BY position", entry.id)
-        return list(map(_file_entry, rows))
+    def files(self, record: CommitRecord) -> list[FileRecord]:
+        rows = self._store.query(f"SELECT {_FILE} FROM changes WHERE commit_id = ? ORDER BY position", record.id)
+        return list(map(_file_record, rows))
 
-    def contents(self, entry: CommitRecord, file: FileRecord) -> tuple[bytes | None, bytes | None]:
+    def contents(self, record: CommitRecord, file: FileRecord) -> tuple[bytes | None, bytes | None]:
         sql = "SELECT old, new FROM changes WHERE commit_id = ? AND position = ?"
-        return self._store.query(sql, entry.id, file.position)[0]
+        return self._store.query(sql, record.id, file.position)[0]
 
     def touching(self, path: str) -> Iterator[tuple[CommitRecord, FileRecord]]:
         """The commits that changed this path or moved a file to it, newest first."""
         width, before = len(CommitRecord._fields), 2**62
         while rows := self._store.query(
-            f"SELECT {_ENTRY}, {_FILE} FROM commits JOIN changes ON id = commit_id WHERE NOT pending"
+            f"SELECT {_COMMIT}, {_FILE} FROM commits JOIN changes ON id = commit_id WHERE NOT pending"
             " AND changes.rowid IN (SELECT * FROM (SELECT rowid FROM changes WHERE path = ?1 AND commit_id < ?2"
             " ORDER BY commit_id DESC LIMIT 32) UNION SELECT rowid FROM changes WHERE moved_to = ?1 AND commit_id < ?2)"
             " ORDER BY id DESC LIMIT 32",
             os.fsencode(path),
             before,
         ):
-            yield from ((_entry(row[:width]), _file_entry(row[width:])) for row in rows)
+            yield from ((_commit_record(row[:width]), _file_record(row[width:])) for row in rows)
             before = rows[-1][0]
 
     def first_changes_after(self, time: float) -> dict[str, tuple[CommitRecord, FileRecord]]:
         """By path: the first commit since that time that changed it, or moved a file to it."""
         width, found = len(CommitRecord._fields), dict[str, tuple[CommitRecord, FileRecord]]()
-        sql = f"SELECT {_ENTRY}, {_FILE} FROM commits JOIN changes ON id = commit_id WHERE time > ? AND NOT pending"
+        sql = f"SELECT {_COMMIT}, {_FILE} FROM commits JOIN changes ON id = commit_id WHERE time > ? AND NOT pending"
         for row in self._store.query(f"{sql} ORDER BY id DESC", time):
-            entry, file = _entry(row[:width]), _file_entry(row[width:])
-            found[file.path] = found[file.final_path] = entry, file
+            record, file = _commit_record(row[:width]), _file_record(row[width:])
+            found[file.path] = found[file.final_path] = record, file
         return found
 
     def revision(self, path: str, tag: str) -> tuple[bytes, str] | None:
@@ -192,8 +197,8 @@ class Journal:
     def __len__(self) -> int:
         return self._store.query("SELECT count(*) FROM commits")[0][0]
 
-    def _entries(self, condition: str, *values: object) -> list[CommitRecord]:
-        return list(map(_entry, self._store.query(f"SELECT {_ENTRY} FROM commits WHERE {condition}", *values)))
+    def _records(self, condition: str, *values: object) -> list[CommitRecord]:
+        return list(map(_commit_record, self._store.query(f"SELECT {_COMMIT} FROM commits WHERE {condition}", *values)))
 
 
 def _as_row(change: Change) -> tuple[object, ...]:
@@ -215,11 +220,11 @@ def _as_row(change: Change) -> tuple[object, ...]:
     )
 
 
-def _entry(row: Any) -> CommitRecord:
+def _commit_record(row: Any) -> CommitRecord:
     return CommitRecord._make((*row[:-1], json.loads(row[-1])))
 
 
-def _file_entry(row: Any) -> FileRecord:
+def _file_record(row: Any) -> FileRecord:
     position, path, moved_to, *middle, in_buffer, regions, exact, new_mode = row
     line_map = LineMap([Region(*region) for region in json.loads(regions)])
     paths = os.fsdecode(path), moved_to and os.fsdecode(moved_to)

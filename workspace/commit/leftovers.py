@@ -13,11 +13,11 @@ from ..workspace import Workspace
 from .journal import CommitRecord
 
 
-def staged_paths(entry: CommitRecord, paths: Sequence[str]) -> list[str]:
+def staged_paths(record: CommitRecord, paths: Sequence[str]) -> list[str]:
     """For each of a commit's paths, one beside it; or beside the path above it that trades places with a folder."""
     changed = set(paths)
     tops = (next((folder for folder in folders_above(path) if folder in changed), path) for path in paths)
-    return [os.path.join(os.path.dirname(top), staged_name(entry.nonce, n)) for n, top in enumerate(tops)]
+    return [os.path.join(os.path.dirname(top), staged_name(record.nonce, n)) for n, top in enumerate(tops)]
 
 
 def remove_staged(staged: str) -> None:
@@ -26,12 +26,12 @@ def remove_staged(staged: str) -> None:
             os.unlink(leftover)
 
 
-def sweep(workspace: Workspace, entry: CommitRecord, staged: Iterable[str]) -> None:
+def clean_up(workspace: Workspace, record: CommitRecord, staged: Iterable[str]) -> None:
     """Remove a commit's staged files. One that will not go is no reason to fail."""
     for path in staged:
         with suppress(OSError):
             remove_staged(os.path.join(workspace.root, path))
-    workspace.last_swept = entry.id
+    workspace.last_cleaned_up = record.id
 
 
 def put_spare_back(root: str, path: str, final_path: str, staged: str) -> bool:
@@ -53,7 +53,7 @@ def put_spare_back(root: str, path: str, final_path: str, staged: str) -> bool:
 
 def keep_displaced(
     workspace: Workspace,
-    entry: CommitRecord,
+    record: CommitRecord,
     path: str,
     staged: str,
     versions: Collection[bytes | None],
@@ -66,21 +66,21 @@ def keep_displaced(
         if not file or not file.data or file.data in versions:
             continue
         if is_whole or leftover != staged or not any(each and each.startswith(file.data) for each in versions):
-            _keep(workspace, entry, "displaced", path, file.data)
+            _keep(workspace, record, "displaced", path, file.data)
             workspace.announce(
-                f"Another program wrote {escaped(path)} just as commit {entry.id} swapped it. "
-                f"Its version is in {workspace.kept_versions(entry.id)}."
+                f"Another program wrote {escaped(path)} just as commit {record.id} swapped it. "
+                f"Its version is in {workspace.kept_versions(record.id)}."
             )
 
 
-def keep_versions(workspace: Workspace, entry: CommitRecord, path: str, old: bytes | None, new: bytes | None) -> None:
+def keep_versions(workspace: Workspace, record: CommitRecord, path: str, old: bytes | None, new: bytes | None) -> None:
     for version, data in (("old", old), ("new", new)):
         if data is not None:
-            _keep(workspace, entry, version, path, data)
+            _keep(workspace, record, version, path, data)
 
 
-def _keep(workspace: Workspace, entry: CommitRecord, version: str, path: str, data: bytes) -> None:
-    folder, copy = workspace.kept_versions(entry.id), f"{version}/{path}"
+def _keep(workspace: Workspace, record: CommitRecord, version: str, path: str, data: bytes) -> None:
+    folder, copy = workspace.kept_versions(record.id), f"{version}/{path}"
     # Ids start again with a new state file, so the name may be taken.
     while os.path.lexists(absolute := os.path.join(folder, copy)):
         if (earlier := _read(folder, copy)) and earlier.data == data:

@@ -12,9 +12,10 @@ _WAIT_SECONDS = 120
 
 
 class CommitLock:
-    """The lock of a commit.
+    """The lock that lets one commit run at a time, across threads and servers.
 
-    It is on the root folder itself, which needs no file and holds whatever PILLION_HOME each server has."""
+    It is on the root folder itself, which needs no file and holds whatever PILLION_HOME each server has.
+    """
 
     def __init__(self, root: str) -> None:
         self._root = root

@@ -1,4 +1,4 @@
-"""Settling commits whose server died. Runs under the commit lock, so a pending entry has no living owner.
+"""Settling commits whose server died. Runs under the commit lock, so a pending record has no living owner.
 
 A commit whose files are all new is finished. Any other is rolled back, except for files that match
 neither version: somebody has worked on those since, so they are left alone and reported.
@@ -15,7 +15,7 @@ from ...base.system.swap import sync_folder
 from ..workspace import Workspace
 from .file_steps import ChangedMeanwhile, Content, Create, Move, Remove, Step, Uncertain, remove_empty_folders
 from .journal import CommitRecord, FileRecord
-from .leftovers import keep_displaced, keep_versions, put_spare_back, remove_staged, staged_paths, sweep
+from .leftovers import clean_up, keep_displaced, keep_versions, put_spare_back, remove_staged, staged_paths
 from .replace_step import Replace
 
 _PAGE = 4096
@@ -60,20 +60,20 @@ class _Found(NamedTuple):
 
 
 def recover(workspace: Workspace) -> None:
-    for entry in workspace.journal.pending():
+    for record in workspace.journal.pending():
         try:
-            _settle(workspace, entry)
+            _settle(workspace, record)
         except (OSError, ChangedMeanwhile, Uncertain) as error:
             cause = str(error) or "a file is changing"
             raise Refusal(
                 "io",
-                f"Commit {entry.id} was interrupted and cannot be rolled back yet: {cause}. "
+                f"Commit {record.id} was interrupted and cannot be rolled back yet: {cause}. "
                 "No other change is made until it is. Remove the cause and try again.",
             ) from None
     # A crash just after a commit was finished leaves its staged files. Only the latest can have any.
-    for entry in workspace.journal.latest(1):
-        if entry.id != workspace.last_swept:
-            sweep(workspace, entry, staged_paths(entry, [file.path for file in workspace.journal.files(entry)]))
+    for record in workspace.journal.latest(1):
+        if record.id != workspace.last_cleaned_up:
+            clean_up(workspace, record, staged_paths(record, [file.path for file in workspace.journal.files(record)]))
 
 
 def recover_if_abandoned(workspace: Workspace, *, starting: bool = False) -> None:
@@ -93,46 +93,46 @@ def kept_sizes(workspace: Workspace) -> list[int]:
     return [found[1] for found in map(signature, copies) if found]
 
 
-def _settle(workspace: Workspace, entry: CommitRecord) -> None:
-    files = workspace.journal.files(entry)
-    staged = staged_paths(entry, [file.path for file in files])
-    found = [_find(workspace, entry, file, staged[file.position]) for file in files if not file.in_buffer]
+def _settle(workspace: Workspace, record: CommitRecord) -> None:
+    files = workspace.journal.files(record)
+    staged = staged_paths(record, [file.path for file in files])
+    found = [_find(workspace, record, file, staged[file.position]) for file in files if not file.in_buffer]
     for each in found:
         versions = [version.data for version in (each.old, each.new) if version]
-        keep_displaced(workspace, entry, each.file.path, each.staged, versions, is_whole=each.state == "new")
-    story = f"Commit {entry.id} ({entry.tool} by session {entry.session}) was interrupted by a crash"
+        keep_displaced(workspace, record, each.file.path, each.staged, versions, is_whole=each.state == "new")
+    story = f"Commit {record.id} ({record.tool} by session {record.session}) was interrupted by a crash"
     if found and all(each.state == "new" for each in found):
-        workspace.journal.finish(entry)
-        sweep(workspace, entry, staged)
+        workspace.journal.finish(record)
+        clean_up(workspace, record, staged)
         workspace.announce(f"{story}, after it had changed every file. It stands.")
         return
     doubtful = [each.file for each in found if each.state == "foreign"] + [file for file in files if file.in_buffer]
     changed = [each for each in found if each.state in ("new", "between")]
     # What was removed comes back last, since a new file or folder may have its place.
     doubtful += [each.file for each in changed if each.new and not _roll_back(workspace, each)]
-    remove_empty_folders(workspace.root, entry.folders)
+    remove_empty_folders(workspace.root, record.folders)
     doubtful += [each.file for each in changed if not each.new and not _roll_back(workspace, each)]
     for file in doubtful:
-        keep_versions(workspace, entry, file.path, *workspace.journal.contents(entry, file))
+        keep_versions(workspace, record, file.path, *workspace.journal.contents(record, file))
     for each in found:
         remove_staged(os.path.join(workspace.root, each.staged))
-    remove_empty_folders(workspace.root, entry.folders)
-    workspace.journal.discard(entry)
+    remove_empty_folders(workspace.root, record.folders)
+    workspace.journal.discard(record)
     left = ""
     if doubtful:
         left = (
             f" Left alone, being changed since or open in an editor: {', '.join(escaped(f.path) for f in doubtful)}."
-            f" The old and new versions are in {workspace.kept_versions(entry.id)}."
+            f" The old and new versions are in {workspace.kept_versions(record.id)}."
         )
     workspace.announce(f"{story} and has been rolled back.{left}")
 
 
-def _find(workspace: Workspace, entry: CommitRecord, file: FileRecord, staged: str) -> _Found:
+def _find(workspace: Workspace, record: CommitRecord, file: FileRecord, staged: str) -> _Found:
     root = workspace.root
     put_spare_back(root, file.path, file.final_path, staged)
     old, new = (
         None if data is None else Content(data, mode)
-        for data, mode in zip(workspace.journal.contents(entry, file), (file.mode, file.final_mode), strict=True)
+        for data, mode in zip(workspace.journal.contents(record, file), (file.mode, file.final_mode), strict=True)
     )
     at = file.path if entry_status(root, file.path) else file.final_path
     return _Found(file, staged, old, new, at, _read(root, at))

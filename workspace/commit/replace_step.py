@@ -11,9 +11,9 @@ from .file_steps import ChangedMeanwhile, Content, Uncertain, write_staged
 
 
 class Replace:
-    """Swaps in a staged copy, unless a copy cannot stand for the file: then it writes in place.
+    """The step that changes an existing file. It swaps in a staged copy if a copy can stand for the file.
 
-    That is so for hard links, an owner that we may not give, a folder that we may not write, and a
+    It writes in place for hard links, an owner that we may not give, a folder that we may not write, and a
     file that another program keeps open for writing. With `detach` the file has links that must not
     change, and is never written in place.
     """

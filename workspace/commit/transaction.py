@@ -31,7 +31,10 @@ class Overtaken(Refusal):
 
 @frozen
 class Outcome:
-    """`commit` is None for a dry run, and when there was nothing to change."""
+    """What a transaction did, or would do.
+
+    `commit` is None for a dry run, and when there was nothing to change.
+    """
 
     changes: Sequence[Change]
     commit: Commit | None
@@ -62,9 +65,10 @@ def naming(name: str) -> Generator[None]:
 
 
 class Transaction:
-    """Plans and commits under the commit lock. Changes start from the snapshots that it loads.
+    """The planning and committing of one change, under the commit lock.
 
-    It gives the lock up while it waits for a slow parse, and commits afterwards only if those snapshots still hold.
+    Changes start from the snapshots that it loads. It gives the lock up while it waits for a slow parse, and commits
+    afterwards only if those snapshots still hold.
     """
 
     def __init__(self, call: Call, lock: ExitStack) -> None:
@@ -178,9 +182,10 @@ class Transaction:
             if change.moved_to is not None:
                 self._check_free(change.moved_to)
         claims = Counter(path for change in changes for path in {change.before.path, change.path})
-        for path in (path for path, count in claims.items() if count > 1):
-            name = self._call.paths.name(path)
-            raise Refusal("overlap", f"Two parts of this change both lead to {name}. Nothing was changed.")
+        for path, count in claims.items():
+            if count > 1:
+                name = self._call.paths.name(path)
+                raise Refusal("overlap", f"Two parts of this change both lead to {name}. Nothing was changed.")
         plan = DiskPlan.of(self._call, changes)
         self._check_distinct_files([change for change in changes if change.rewrites and not plan.detaches(change)])
         return plan

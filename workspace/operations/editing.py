@@ -18,7 +18,7 @@ from ..commit.change import Change
 from ..commit.transaction import Outcome, Overtaken, Transaction, naming, transaction
 from ..view.view import Snapshot
 from .change_rows import padded
-from .lineage import fate
+from .lineage import removal_of
 from .stale import examine, place_hunks, stale_refusal
 from .unseen import irreplaceable_lines
 
@@ -79,8 +79,10 @@ def _joined(sections: Sequence[Section]) -> list[Section]:
     joined: dict[object, Section] = {}
     for index, section in enumerate(sections):
         key = index if section.remove or section.move_to else (section.path, section.tag)
-        if (first := joined.setdefault(key, section)) is not section:
-            first.hunks += section.hunks
+        if key in joined:
+            joined[key].hunks += section.hunks
+        else:
+            joined[key] = section
     return list(joined.values())
 
 
@@ -89,7 +91,7 @@ def _load(call: Call, open_transaction: Transaction, section: Section) -> Snapsh
     plain = call.paths.plain(section.path)
     has_idle_lines = plain.lines and not (section.remove or section.move_to)
     snapshot = open_transaction.load(plain.name if has_idle_lines else section.path)
-    if not snapshot.exists and (gone := fate(call, snapshot.path)):
+    if not snapshot.exists and (gone := removal_of(call, snapshot.path)):
         call.note(gone[1])
     _ = snapshot.document
     if (section.remove or section.move_to) and os.path.islink(call.paths.absolute(section.path)):
@@ -119,7 +121,7 @@ def _made_current(
     vouched: dict[str, Ranges] = {}
     for each in stale.values():
         path = each.snapshot.path
-        vouched[path] = vouched.get(path, Ranges()) | Ranges(each.needs)
+        vouched[path] = vouched.get(path, Ranges()) | Ranges(each.relies_on)
         call.note(f"The patch for {each.snapshot.name} was rebased over changes since tag {each.section.tag}.")
     return retry, vouched
 

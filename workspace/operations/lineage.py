@@ -11,9 +11,10 @@ from ..view.view import Snapshot
 
 @frozen
 class Lineage:
-    """`commits` are those of ours that lead up to the current text, oldest first.
+    """How a file got from an old tag to its current text.
 
-    It is `whole` when they reach all the way back to the old tag.
+    `commits` are those of ours that lead up to that text, oldest first. It is `whole` when they reach all the way
+    back to the old tag.
     """
 
     commits: list[tuple[CommitRecord, FileRecord]]
@@ -31,11 +32,12 @@ def trace(call: Call, snapshot: Snapshot, old_tag: str) -> Lineage:
     commits: list[tuple[CommitRecord, FileRecord]] = []
     # None stands for no file at this path.
     tag: str | None = snapshot.document.tag
-    for entry, file in journal.touching(path):
+    for record, file in journal.touching(path):
         if tag != (file.new_tag if file.final_path == path else None):
             break
-        commits.append((entry, file))
-        if (tag := file.old_tag if file.path == path else None) == old_tag:
+        commits.append((record, file))
+        tag = file.old_tag if file.path == path else None
+        if tag == old_tag:
             break
     old = call.workspace.view.revisions.get(path, old_tag)
     if old is None and (recorded := journal.revision(path, old_tag)):
@@ -43,22 +45,22 @@ def trace(call: Call, snapshot: Snapshot, old_tag: str) -> Lineage:
     return Lineage(commits[::-1], tag == old_tag, old)
 
 
-def fate(call: Call, path: str) -> tuple[str, str] | None:
+def removal_of(call: Call, path: str) -> tuple[str, str] | None:
     """For a missing file that a commit took away: the session, and a sentence."""
-    entry, file = next(call.workspace.journal.touching(path), (None, None))
-    if entry is None or file is None or file.path != path or file.kind not in ("moved", "removed"):
+    record, file = next(call.workspace.journal.touching(path), (None, None))
+    if record is None or file is None or file.path != path or file.kind not in ("moved", "removed"):
         return None
     what = "removed it" if file.moved_to is None else f"moved it to {call.paths.name(file.moved_to)}"
-    return entry.session, f"Session {entry.session} {what} in commit {entry.id}."
+    return record.session, f"Session {record.session} {what} in commit {record.id}."
 
 
-def blame(call: Call, snapshot: Snapshot, lineage: Lineage) -> tuple[str, str]:
+def authorship(call: Call, snapshot: Snapshot, lineage: Lineage) -> tuple[str, str]:
     """Who changed the file: `session`, `editor` or `disk` for programs, and a phrase for readers."""
-    latest = {entry.session: entry for entry, _ in lineage.commits}
+    latest = {record.session: record for record, _ in lineage.commits}
     authors = [
         f"{'this session' if name == call.session.name else f'another session, {name}'} "
-        f"({entry.tool}, commit {entry.id})"
-        for name, entry in list(latest.items())[-3:]
+        f"({record.tool}, commit {record.id})"
+        for name, record in list(latest.items())[-3:]
     ]
     if lineage.whole:
         return "session", " and ".join(authors)

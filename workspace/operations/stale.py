@@ -14,20 +14,23 @@ from ...hashline.splice import LineMap, splices_between
 from ..call import Call
 from ..view.view import Snapshot
 from .change_rows import change_rows, nearest_regions, padded
-from .lineage import Lineage, blame, trace
+from .lineage import Lineage, authorship, trace
 
 _MAX_FILES_EXPLAINED = 10
 
 
 @frozen
 class Stale:
-    """`renumbered` is the section for the current revision, and `needs` the lines that it rests on there."""
+    """A section whose tag is no longer the file's.
+
+    `renumbered` is the section for the current revision, and `relies_on` the lines that it uses there.
+    """
 
     section: Section
     snapshot: Snapshot
     lineage: Lineage
     renumbered: Section | None
-    needs: Sequence[Span]
+    relies_on: Sequence[Span]
 
 
 def place_hunks(call: Call, path: str, document: Document, hunks: Sequence[Hunk]) -> list[Placed]:
@@ -49,7 +52,7 @@ def examine(call: Call, section: Section, snapshot: Snapshot) -> Stale:
     if placed is None:
         return Stale(section, snapshot, lineage, None, [(hunk.first, hunk.last) for hunk in section.hunks])
     renumbered = evolve(section, tag=snapshot.document.tag, hunks=[each.hunk for each in placed])
-    return Stale(section, snapshot, lineage, renumbered, [each.needs for each in placed])
+    return Stale(section, snapshot, lineage, renumbered, [each.relies_on for each in placed])
 
 
 def _renumbered(call: Call, section: Section, snapshot: Snapshot, lineage: Lineage) -> list[Placed] | None:
@@ -69,36 +72,40 @@ def _renumbered(call: Call, section: Section, snapshot: Snapshot, lineage: Linea
     now = place_hunks(call, snapshot.path, new, hunks)
     check_overlap(now)
     # A block may have grown although none of its old lines changed.
-    unchanged = {follow(each.needs) for each in placed}
-    return now if all(each.needs in unchanged for each in now if each.hunk.first) else None
+    unchanged = {follow(each.relies_on) for each in placed}
+    return now if all(each.relies_on in unchanged for each in now if each.hunk.first) else None
 
 
 def _is_resent(call: Call, old: Document, placed: Sequence[Placed], lineage: Lineage) -> bool:
     """Whether this session already committed this very patch. Renumbered, it would insert its lines twice."""
-    if not lineage.whole or (first := lineage.commits[0])[0].session != call.session.name or first[0].undone_by:
+    if not lineage.whole:
         return False
-    if is_resent := old.spliced([each.splice for each in placed]).tag == first[1].new_tag:
-        call.note(f"This patch was already applied, in commit {first[0].id}.")
-    return is_resent
+    record, file = lineage.commits[0]
+    if record.session != call.session.name or record.undone_by:
+        return False
+    if old.spliced([each.splice for each in placed]).tag != file.new_tag:
+        return False
+    call.note(f"This patch was already applied, in commit {record.id}.")
+    return True
 
 
 def stale_refusal(call: Call, stale: Sequence[Stale], retry: Sequence[Section] | None) -> Refusal:
     printed: list[str] = []
     for each in stale[:_MAX_FILES_EXPLAINED]:
-        printed += _explain(call, each.snapshot, each.section.tag, each.lineage, each.needs)
+        printed += _explain(call, each.snapshot, each.section.tag, each.lineage, each.relies_on)
     if others := stale[_MAX_FILES_EXPLAINED:]:
         printed.append(f"Also stale: {', '.join(each.snapshot.name for each in others)}.")
     first = stale[0]
     data: dict[str, object] = {
         "path": first.snapshot.name,
         "tag": first.snapshot.document.tag,
-        "changedBy": blame(call, first.snapshot, first.lineage)[0],
+        "changedBy": authorship(call, first.snapshot, first.lineage)[0],
     }
     if retry is None:
         printed.append("Nothing was changed. Check these rows, then write the patch again for the current tag.")
         return Refusal("stale", "\n".join(printed), **data)
     for each in stale:
-        call.rows.vouch(each.snapshot.path, each.snapshot.document.tag, Ranges(each.needs))
+        call.rows.vouch(each.snapshot.path, each.snapshot.document.tag, Ranges(each.relies_on))
     how = "send it again with `rebase: true`, or send" if call.tool == "edit" else "send"
     printed.append(
         "Nothing was changed. The lines that you edit are untouched: "
@@ -110,7 +117,7 @@ def stale_refusal(call: Call, stale: Sequence[Stale], retry: Sequence[Section] |
 def _explain(call: Call, snapshot: Snapshot, old_tag: str, lineage: Lineage, also: Sequence[Span] = ()) -> list[str]:
     """Who changed the file since `old_tag`, then the change itself and the rows in `also`."""
     old, new = lineage.old, snapshot.document
-    who = blame(call, snapshot, lineage)[1]
+    who = authorship(call, snapshot, lineage)[1]
     if old is None and call.session.seen(snapshot.path, old_tag) is None:
         story = f"{snapshot.name} does not have the tag {old_tag}, and this session was never shown it under that tag."
         story += f" If the tag is right, the file was changed by {who}."

@@ -11,20 +11,20 @@ from ..commit.file_steps import remove_empty_folders
 from ..commit.journal import CommitRecord, FileRecord
 from ..commit.transaction import Outcome, Transaction, naming, transaction
 from ..view.view import Snapshot
-from .lineage import blame, trace
+from .lineage import authorship, trace
 
 
 def undo(call: Call, number: int | None, *, dry_run: bool) -> tuple[CommitRecord, Outcome]:
     with transaction(call) as open_transaction:
-        entry = _entry_to_undo(call, number)
-        changes = [_inverse(call, open_transaction, entry, file) for file in call.workspace.journal.files(entry)]
-        outcome = open_transaction.finish(changes, dry_run=dry_run, undoes=entry.id)
+        record = _commit_to_undo(call, number)
+        changes = [_inverse(call, open_transaction, record, file) for file in call.workspace.journal.files(record)]
+        outcome = open_transaction.finish(changes, dry_run=dry_run, undoes=record.id)
         if outcome.commit:
-            remove_empty_folders(call.workspace.root, entry.folders)
-        return entry, outcome
+            remove_empty_folders(call.workspace.root, record.folders)
+        return record, outcome
 
 
-def _entry_to_undo(call: Call, number: int | None) -> CommitRecord:
+def _commit_to_undo(call: Call, number: int | None) -> CommitRecord:
     journal = call.workspace.journal
     if number is None:
         if call.session.name == SHARED_SESSION:
@@ -33,28 +33,28 @@ def _entry_to_undo(call: Call, number: int | None) -> CommitRecord:
                 "Every shell shares the `cli` session, so its last commit may be somebody else's. "
                 "Give the `id` that `pillion history` shows.",
             )
-        if entry := journal.next_to_undo(call.session.name):
-            return entry
+        if record := journal.next_to_undo(call.session.name):
+            return record
         raise Refusal("not_found", "This session has no commit left to undo. `history` lists everyone's, by id.")
-    entry = journal.entry(number)
-    if entry is None:
+    record = journal.entry(number)
+    if record is None:
         raise Refusal("not_found", f"There is no commit {number}. `history` lists those that are kept.")
-    if entry.undone_by is not None:
-        raise Refusal("no_op", f"Commit {number} was already undone by commit {entry.undone_by}.")
-    return entry
+    if record.undone_by is not None:
+        raise Refusal("no_op", f"Commit {number} was already undone by commit {record.undone_by}.")
+    return record
 
 
-def _inverse(call: Call, open_transaction: Transaction, entry: CommitRecord, file: FileRecord) -> Change:
-    old, new = call.workspace.journal.contents(entry, file)
+def _inverse(call: Call, open_transaction: Transaction, record: CommitRecord, file: FileRecord) -> Change:
+    old, new = call.workspace.journal.contents(record, file)
     now = open_transaction.load_entry(file.final_path)
     same_text = now.text is not None and now.text.tag == file.new_tag
     if not (same_text or now.data == new) or _has_another_mode(now, file):
-        raise _later_work(call, entry, None if same_text else file.new_tag, now)
+        raise _later_work(call, record, None if same_text else file.new_tag, now)
     if old is None:
         return Change(now, None)
     back = None if file.moved_to is None else file.path
     if back is not None and (taken := open_transaction.load_entry(back)).exists:
-        raise _later_work(call, entry, None, taken)
+        raise _later_work(call, record, None, taken)
     mode = file.mode if new is None or file.new_mode is not None else None
     if file.old_tag is None:
         return Change(now, old, exact=False, moved_to=back, mode=mode)
@@ -81,16 +81,16 @@ def _has_another_mode(now: Snapshot, file: FileRecord) -> bool:
     return file.new_mode is not None and now.disk.mode not in (file.mode, file.new_mode)
 
 
-def _later_work(call: Call, entry: CommitRecord, left_tag: str | None, now: Snapshot) -> Refusal:
+def _later_work(call: Call, record: CommitRecord, left_tag: str | None, now: Snapshot) -> Refusal:
     if now.text and left_tag:
-        kind, who = blame(call, now, trace(call, now, left_tag))
-        fate = f"was changed by {who}"
+        kind, who = authorship(call, now, trace(call, now, left_tag))
+        what_happened = f"was changed by {who}"
     else:
-        kind, fate = "disk", "was written anew or given another mode" if now.exists else "was removed or moved"
+        kind, what_happened = "disk", "was written anew or given another mode" if now.exists else "was removed or moved"
     return Refusal(
         "stale",
-        f"Cannot undo commit {entry.id}: since then {now.name} {fate}, and undo never discards later work. "
-        f"Nothing was changed. Undo the later commits first, or edit by hand: `history` {entry.id} has the diff.",
+        f"Cannot undo commit {record.id}: since then {now.name} {what_happened}, and undo never discards later work. "
+        f"Nothing was changed. Undo the later commits first, or edit by hand: `history` {record.id} has the diff.",
         path=now.name,
         changedBy=kind,
     )

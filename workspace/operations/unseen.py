@@ -30,12 +30,12 @@ def _has_a_safe_origin(call: Call, snapshot: Snapshot) -> bool:
     """Whether the text is one that the session wrote, saw whole or can get from git, or its own edits of such a one."""
     path = snapshot.path
     revisions = {(path, snapshot.document.tag)}
-    for entry, file in _own_changes(call, snapshot):
-        if entry.tool == "write" or file.old_tag is None:
+    for record, file in _own_changes(call, snapshot):
+        if record.tool == "write" or file.old_tag is None:
             return True
         revisions.add((file.path, file.old_tag))
         if call.session.seen(file.path, file.old_tag):
-            old = Document(call.workspace.journal.contents(entry, file)[0] or b"", file.codec)
+            old = Document(call.workspace.journal.contents(record, file)[0] or b"", file.codec)
             if has_seen_whole(call, file.path, old):
                 return True
     return any((each, _committed_tag(call, each)) in revisions for each in {path for path, _ in revisions})
@@ -47,14 +47,14 @@ def _own_changes(call: Call, snapshot: Snapshot) -> Iterator[tuple[CommitRecord,
     journal = call.workspace.journal
     changes = journal.touching(path)
     while found := next((each for each in changes if each[0].id < latest), None):
-        entry, file = found
-        is_own = entry.session == call.session.name and entry.tool in _AUTHORING_TOOLS
+        record, file = found
+        is_own = record.session == call.session.name and record.tool in _AUTHORING_TOOLS
         if not is_own or (file.final_path, file.new_tag) != (path, tag):
             return
         yield found
         if file.moved_to is not None:
             changes = journal.touching(file.path)
-        path, tag, latest = file.path, file.old_tag, entry.id
+        path, tag, latest = file.path, file.old_tag, record.id
 
 
 def _committed_tag(call: Call, path: str) -> str | None:

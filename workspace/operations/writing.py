@@ -13,7 +13,7 @@ from ..call import Call
 from ..commit.change import Change
 from ..commit.transaction import Outcome, naming, transaction
 from ..view.view import Snapshot
-from .lineage import blame, fate, trace
+from .lineage import authorship, removal_of, trace
 from .unseen import has_seen_whole, irreplaceable_lines
 
 
@@ -58,7 +58,11 @@ def _check_mention(call: Call, name: str, snapshot: Snapshot) -> None:
 
 def _check_not_taken_away(call: Call, snapshot: Snapshot) -> None:
     """To recreate what another session moved or removed would quietly undo its work."""
-    if call.session.known_tag(snapshot.path) and (gone := fate(call, snapshot.path)) and gone[0] != call.session.name:
+    if (
+        call.session.known_tag(snapshot.path)
+        and (gone := removal_of(call, snapshot.path))
+        and gone[0] != call.session.name
+    ):
         message = f"{snapshot.name} is stale. {gone[1]} Nothing was changed. Pass `force` to create it again."
         raise Refusal("stale", message, path=snapshot.name, changedBy="session")
 
@@ -94,16 +98,16 @@ def _check_not_changed_unseen(call: Call, snapshot: Snapshot, force: bool) -> No
     if known is None or known == document.tag:
         return
     lineage = trace(call, snapshot, known)
-    if lineage.whole and all(entry.session == call.session.name for entry, _ in lineage.commits):
+    if lineage.whole and all(record.session == call.session.name for record, _ in lineage.commits):
         return
     # No rows: those around the change could cover a short file, and the same write would then pass.
-    who = blame(call, snapshot, lineage)
+    kind, who = authorship(call, snapshot, lineage)
     raise Refusal(
         "stale",
-        f"{snapshot.name} is stale: since this session saw it, it was changed by {who[1]}. "
+        f"{snapshot.name} is stale: since this session saw it, it was changed by {who}. "
         f"Nothing was changed. {advice}, or pass `force` to discard that change.",
         path=snapshot.name,
-        changedBy=who[0],
+        changedBy=kind,
     )
 
 

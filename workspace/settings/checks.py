@@ -7,6 +7,8 @@ from attrs import Factory, field, frozen, validators
 
 @frozen
 class CheckSettings:
+    """One check of the `[checks]` table, in its long form."""
+
     command: list[str] = field(validator=validators.min_len(1))
     # Globs for what it writes, which then is no change.
     outputs: list[str] = Factory(list[str])
@@ -20,12 +22,16 @@ class CheckSettings:
 
 @frozen
 class GateSettings:
+    """The `[gates]` table."""
+
     # Unless it is given, gates are on where there are checks.
     enabled: bool | None = None
 
 
 @frozen
 class LaneSettings:
+    """The `[lanes]` table."""
+
     # Runs in each new worktree.
     setup: list[str] = Factory(list[str])
     setup_timeout_seconds: float = field(default=900, validator=validators.gt(0))

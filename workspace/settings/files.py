@@ -36,16 +36,22 @@ _ESCAPING_CODECS = ("punycode", "raw-unicode-escape", "unicode-escape")
 
 @frozen
 class DaemonSettings:
+    """The `[daemon]` table."""
+
     idle_seconds: float = field(default=900, validator=validators.gt(0))
 
 
 @frozen
 class ReadSettings:
+    """The `[read]` table, which only the user's own file may have."""
+
     folders: list[str] = Factory(list[str])
 
 
 @frozen(slots=False)
 class Settings:
+    """Every setting, of one file or of both together."""
+
     encoding: dict[str, str] = Factory(dict[str, str])
     daemon: DaemonSettings = DaemonSettings()
     read: ReadSettings = ReadSettings()
@@ -56,10 +62,12 @@ class Settings:
     lanes: LaneSettings = Factory(LaneSettings)
 
     def __attrs_post_init__(self) -> None:
-        if braced := next((glob for glob in self.encoding if "{" in glob), None):
-            raise ValueError(f"`encoding` takes ignore-file globs, with no braces: split {braced!r} into entries")
-        if empty := next((name for name, command in self.checks.items() if command == []), None):
-            raise ValueError(f"`checks.{empty}` needs a command")
+        for glob in self.encoding:
+            if "{" in glob:
+                raise ValueError(f"`encoding` takes ignore-file globs, with no braces: split {glob!r} into entries")
+        for name, command in self.checks.items():
+            if command == []:
+                raise ValueError(f"`checks.{name}` needs a command")
         _ = self._codecs
 
     @property
@@ -123,7 +131,8 @@ class SettingsFiles:
     def refresh(self) -> Settings:
         with self._lock:
             signatures = signature(self.user_path), signature(self.workspace_path)
-            if is_changed := signatures != self._signatures:
+            is_changed = signatures != self._signatures
+            if is_changed:
                 self._read()
                 self._signatures = signatures
             withheld = [each for each in self.loosening if not self._trust.covers(each)]
@@ -169,8 +178,9 @@ def _load(path: str, problems: list[str], forbidden: tuple[str, ...] = ()) -> di
         table = tomllib.loads(text)
         _check_depth(table, _MAX_DEPTH)
         _CONVERTER.structure(table, Settings)
-        for name in table.keys() & forbidden:
-            raise StructureError(f"[{name}] belongs in the user's config.toml")
+        for name in forbidden:
+            if name in table:
+                raise StructureError(f"[{name}] belongs in the user's config.toml")
     except RecursionError:
         problems.append(f"{path} is ignored until it is mended: it is nested more than {_MAX_DEPTH} deep")
     # A number with thousands of digits is a plain ValueError.

@@ -15,6 +15,8 @@ _CHOICES = {"gates": ("enabled",), "lsp": ("prefer",), "search": ("watcher",)}
 
 
 class Loosening(NamedTuple):
+    """A workspace's setting that would loosen the user's."""
+
     table: str
     key: str
     # What stands in its place without trust.
@@ -26,7 +28,8 @@ def loosenings(workspace: dict[str, Any], user: dict[str, Any], in_force: Any) -
     for table, given in workspace.items():
         for key, value in given.items():
             if key in _LOOSER_WHEN_GREATER.get(table, ()):
-                if value > (users := getattr(getattr(in_force, table), key)):
+                users = getattr(getattr(in_force, table), key)
+                if value > users:
                     yield Loosening(table, key, users)
             elif key in _CHOICES.get(table, ()) and value != user.get(table, {}).get(key, value):
                 yield Loosening(table, key, user[table][key])

@@ -9,6 +9,8 @@ from ...base.limits import WORKSPACE_FILES
 
 @frozen
 class SearchSettings:
+    """The `[search]` table."""
+
     # Whether a workspace whose root is the home folder or `/` is crawled.
     index_home: bool = False
     watcher: Literal["auto", "watchfiles", "none"] = "auto"

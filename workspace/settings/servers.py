@@ -10,6 +10,8 @@ DiagnosticsSignal = Literal["pull", "versioned", "tsserver", "push"]
 
 @frozen
 class ServerSettings:
+    """One language server's table under `[lsp.servers]`."""
+
     command: list[str] | None = field(default=None, validator=validators.optional(validators.min_len(1)))
     language: str | None = None
     extensions: list[str] | None = None
@@ -29,6 +31,8 @@ class ServerSettings:
 
 @frozen
 class LspSettings:
+    """The `[lsp]` table."""
+
     enabled: bool = True
     forward: bool = False
     prefer: list[str] = Factory(list[str])

@@ -14,7 +14,7 @@ MAX_EVENTS = 20_000
 MAX_BYTES = 16 * 2**20
 _MAX_SNAPSHOTS = 512
 # Replaying more events than this is slower than storing the snapshot that saves it.
-_LONGEST_REPLAY = 200
+_MAX_REPLAY = 200
 # Commits use the same file, so it is held for one page at a time, and never while events are folded.
 _PAGE = 500
 # Python keeps the memory that decoded events once took, which for half a log is 11 MB.
@@ -53,7 +53,10 @@ State = dict[str, Any]
 
 
 class Event(NamedTuple):
-    """`id` is 0 until the event is stored. `data` is JSON, with camelCase keys and paths relative to the root."""
+    """One thing that happened in the workspace.
+
+    `id` is 0 until the event is stored. `data` is JSON, with camelCase keys and paths relative to the root.
+    """
 
     id: int
     time: float
@@ -63,7 +66,9 @@ class Event(NamedTuple):
 
 
 class Fold(NamedTuple):
-    """`step` changes a state, which starts empty, in place. It must keep that state bounded, and do no I/O.
+    """A way to sum up events as a state.
+
+    `step` changes a state, which starts empty, in place. It must keep that state bounded, and do no I/O.
 
     There is one state for the `workspace`, one for each `session`, or one for each `question` that `EventLog.ask` is
     given. `names` are the events that it takes, or None for all.
@@ -75,17 +80,22 @@ class Fold(NamedTuple):
     per: Literal["workspace", "session", "question"] = "workspace"
 
 
-class _Snapshot(NamedTuple):
+class _FoldSnapshot(NamedTuple):
+    """A fold's stored state, as JSON, up to one event's id."""
+
     upto: int
     used: float
     state: str
 
 
-_EMPTY = _Snapshot(0, 0, "{}")
+_EMPTY = _FoldSnapshot(0, 0, "{}")
 
 
 class EventLog:
-    """Events are stored just after the replies, so that no read waits for the disk. Folds always see them all."""
+    """The stored events of a workspace, and the folds over them.
+
+    Events are stored just after the replies, so that no read waits for the disk. Folds always see them all.
+    """
 
     def __init__(self, store: Store) -> None:
         store.ensure(_SCHEMA)
@@ -140,7 +150,7 @@ class EventLog:
     def ask(self, fold: Fold, question: State, since: int) -> State:
         """The fold of the events after the id `since`, starting from `question`. From now on it outlives them."""
         key = json.dumps([since, question], sort_keys=True)
-        start = _Snapshot(since, time.time(), json.dumps(question))
+        start = _FoldSnapshot(since, time.time(), json.dumps(question))
         if not self._store.query("SELECT 1 FROM snapshots WHERE fold = ? AND key = ?", fold.name, key):
             self._keep(fold, {key: start})
         return self._current(fold, key, start)
@@ -159,24 +169,27 @@ class EventLog:
     def _pages_to_drop(self) -> list[tuple[int, int]]:
         sql = "SELECT id, bytes_so_far FROM events ORDER BY id {} LIMIT 1"
         ends = [*self._store.query(sql.format("ASC")), *self._store.query(sql.format("DESC"))]
-        if len(ends) < 2 or (ends[1][0] - ends[0][0] < MAX_EVENTS and ends[1][1] - ends[0][1] < MAX_BYTES):
+        if len(ends) < 2:
+            return []
+        (first, first_bytes), (last, last_bytes) = ends
+        if last - first < MAX_EVENTS and last_bytes - first_bytes < MAX_BYTES:
             return []
         sql = "SELECT max(id) FROM events WHERE id <= ? OR bytes_so_far <= ?"
-        cut = self._store.query(sql, ends[1][0] - MAX_EVENTS // 2, ends[1][1] - MAX_BYTES // 2)[0][0] or 0
-        return [(after, min(after + _PAGE, cut)) for after in range(ends[0][0] - 1, cut, _PAGE)]
+        cut = self._store.query(sql, last - MAX_EVENTS // 2, last_bytes - MAX_BYTES // 2)[0][0] or 0
+        return [(after, min(after + _PAGE, cut)) for after in range(first - 1, cut, _PAGE)]
 
     def _drop(self, pages: list[tuple[int, int]]) -> None:
-        doomed = [event for page in pages for event in self._decoded(self._store.query(_SELECT, *page))]
+        dropped = [event for page in pages for event in self._decoded(self._store.query(_SELECT, *page))]
         # Snapshots are read second: if another process dropped some events meanwhile, they cover those.
         for fold in self.folds:
             rows = self._store.query("SELECT key, upto, used, state FROM snapshots WHERE fold = ?", fold.name)
-            snapshots = {key: _Snapshot(*rest) for key, *rest in rows}
-            self._keep(fold, _advanced(fold, snapshots, doomed, pages[-1][1]))
+            snapshots = {key: _FoldSnapshot(*rest) for key, *rest in rows}
+            self._keep(fold, _advanced(fold, snapshots, dropped, pages[-1][1]))
         for page in pages:
             with self._store.transaction() as database:
                 database.execute("DELETE FROM events WHERE id > ? AND id <= ?", page)
 
-    def _current(self, fold: Fold, key: str, start: _Snapshot) -> State:
+    def _current(self, fold: Fold, key: str, start: _FoldSnapshot) -> State:
         self.store()
         sql, values = _SELECT, list(fold.names or ())
         if fold.names is not None:
@@ -188,7 +201,7 @@ class EventLog:
         while True:
             with self._store.transaction() as database:
                 stored = database.execute(_USE_SNAPSHOT, (time.time(), fold.name, key)).fetchone()
-                snapshot = _Snapshot._make(stored or start)
+                snapshot = _FoldSnapshot._make(stored or start)
                 first, last = database.execute(_ENDS).fetchone()
                 after = max(reached, snapshot.upto, first - 1)
                 upto = max(after, min(after + _PAGE, last))
@@ -198,10 +211,11 @@ class EventLog:
                 state = json.loads(snapshot.state)
             for event in self._decoded(rows):
                 fold.step(state, event)
-            if (reached := upto) >= last:
+            reached = upto
+            if reached >= last:
                 break
-        if reached - snapshot.upto > _LONGEST_REPLAY:
-            self._keep(fold, {key: _Snapshot(reached, time.time(), json.dumps(state))})
+        if reached - snapshot.upto > _MAX_REPLAY:
+            self._keep(fold, {key: _FoldSnapshot(reached, time.time(), json.dumps(state))})
         return state
 
     def _decoded(self, rows: Iterable[Any]) -> Iterator[Event]:
@@ -211,7 +225,7 @@ class EventLog:
             except ValueError:
                 self.damaged.add(head[0])
 
-    def _keep(self, fold: Fold, snapshots: dict[str, _Snapshot]) -> None:
+    def _keep(self, fold: Fold, snapshots: dict[str, _FoldSnapshot]) -> None:
         with self._store.transaction() as database:
             database.executemany(_KEEP_SNAPSHOT, ((fold.name, key, *each) for key, each in snapshots.items()))
             database.execute(_FORGET_SNAPSHOTS, (fold.name, _MAX_SNAPSHOTS))
@@ -221,18 +235,28 @@ def _insert(database: sqlite3.Connection, events: list[Event]) -> None:
     (size,) = database.execute("SELECT bytes_so_far FROM events ORDER BY id DESC LIMIT 1").fetchone() or (0,)
     rows: list[tuple[object, ...]] = []
     for event in events:
-        size += len(data := json.dumps(event.data, separators=(",", ":")))
+        data = json.dumps(event.data, separators=(",", ":"))
+        size += len(data)
         rows.append((event.time, event.session, event.name, data, size))
     database.executemany("INSERT INTO events (time, session, name, data, bytes_so_far) VALUES (?, ?, ?, ?, ?)", rows)
 
 
-def _advanced(fold: Fold, snapshots: dict[str, _Snapshot], events: list[Event], cut: int) -> dict[str, _Snapshot]:
+def _events_by_key(fold: Fold, known_keys: Iterable[str], events: list[Event]) -> dict[str, list[Event]]:
     taken = [event for event in events if fold.names is None or event.name in fold.names]
-    by_key: dict[str, list[Event]] = dict.fromkeys(snapshots, taken) if fold.per == "question" else {}
-    for event in taken if fold.per != "question" else ():
+    if fold.per == "question":
+        return dict.fromkeys(known_keys, taken)
+    by_key: dict[str, list[Event]] = {}
+    for event in taken:
         by_key.setdefault(event.session if fold.per == "session" else "", []).append(event)
-    advanced: dict[str, _Snapshot] = {}
-    for key, its_events in by_key.items():
+    return by_key
+
+
+def _advanced(
+    fold: Fold, snapshots: dict[str, _FoldSnapshot], events: list[Event], cut: int
+) -> dict[str, _FoldSnapshot]:
+    """The snapshots that these events change, each brought up to the id `cut`."""
+    advanced: dict[str, _FoldSnapshot] = {}
+    for key, its_events in _events_by_key(fold, snapshots, events).items():
         upto, used, text = snapshots.get(key, _EMPTY)
         if upto < cut and its_events:
             state: State = json.loads(text)
@@ -240,5 +264,5 @@ def _advanced(fold: Fold, snapshots: dict[str, _Snapshot], events: list[Event], 
                 if event.id > upto:
                     fold.step(state, event)
             used = used if fold.per == "question" else max(used, its_events[-1].time)
-            advanced[key] = _Snapshot(cut, used, json.dumps(state))
+            advanced[key] = _FoldSnapshot(cut, used, json.dumps(state))
     return advanced

@@ -21,7 +21,8 @@ def state_folder_of(root: str) -> StateFolder:
     """It follows the workspace when that is moved. Another workspace at the same path, or another host, has its own."""
     if found := _owned_by(root):
         return found
-    os.makedirs(base := home("state"), mode=0o700, exist_ok=True)
+    base = home("state")
+    os.makedirs(base, mode=0o700, exist_ok=True)
     with locked(base, is_folder=True):
         return _owned_by(root) or _claim(root)
 

@@ -19,7 +19,10 @@ _TOKEN_LENGTH = 32
 
 
 class Identity(NamedTuple):
-    """A field is empty where the folder has no such thing."""
+    """What a workspace is known by, wherever it stands.
+
+    A field is empty where the folder has no such thing.
+    """
 
     token: str
     born: str
@@ -42,7 +45,8 @@ class Identity(NamedTuple):
 def identify(root: str) -> Identity:
     """A repository with no token is given one, if it can be written."""
     status = os.stat(root)
-    if not (token := read_token(root) or _new_token(root)):
+    token = read_token(root) or _new_token(root)
+    if not token:
         # An overlay file system makes a folder anew at its first change, so that is brought about now.
         with suppress(OSError):
             os.utime(root, ns=(status.st_atime_ns, status.st_mtime_ns))
@@ -89,7 +93,8 @@ def _repository_folders(root: str) -> list[str]:
     """Only real folders count: a link, or a `.git` that is a file, can point at anybody's repository."""
     folders: list[str] = []
     for marker in REPOSITORY_MARKERS:
+        folder = os.path.join(root, marker)
         with suppress(OSError):
-            if stat.S_ISDIR(os.lstat(folder := os.path.join(root, marker)).st_mode):
+            if stat.S_ISDIR(os.lstat(folder).st_mode):
                 folders.append(folder)
     return folders

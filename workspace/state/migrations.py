@@ -7,10 +7,10 @@ step, and a step must allow for its table being absent.
 import sqlite3
 from collections.abc import Callable
 
-Step = Callable[[sqlite3.Connection], None]
+MigrationStep = Callable[[sqlite3.Connection], None]
 
 
-def _adding_column(table: str, column: str) -> Step:
+def _adding_column(table: str, column: str) -> MigrationStep:
     def add(database: sqlite3.Connection) -> None:
         if database.execute("SELECT 1 FROM sqlite_master WHERE type = 'table' AND name = ?", (table,)).fetchall():
             database.execute(f"ALTER TABLE {table} ADD COLUMN {column}")
@@ -19,7 +19,7 @@ def _adding_column(table: str, column: str) -> Step:
 
 
 # By the format that they lead to.
-STEPS: dict[int, list[Step]] = {
+STEPS: dict[int, list[MigrationStep]] = {
     2: [_adding_column("changes", "new_mode INTEGER")],
 }
 FORMAT = max(STEPS)

@@ -32,13 +32,17 @@ CREATE TABLE IF NOT EXISTS seen (
 
 
 class Shown(NamedTuple):
+    """The lines of one revision that a reply showed."""
+
     path: str
     tag: str
     ranges: Ranges
 
 
 @define
-class _FileRecord:
+class _SeenFile:
+    """What one session has seen of one file."""
+
     # The revision that the session believes the file to have: the first that it saw, or its own change of that.
     known: str
     by_tag: dict[str, Ranges] = Factory(dict[str, Ranges])
@@ -46,10 +50,12 @@ class _FileRecord:
 
 
 class Session:
+    """One agent's or shell's record of the lines that it has seen, by file and tag."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self._lock = threading.Lock()
-        self._files: OrderedDict[str, _FileRecord] = OrderedDict()
+        self._files: OrderedDict[str, _SeenFile] = OrderedDict()
         self._unstored: set[str] = set()
 
     def __len__(self) -> int:
@@ -98,15 +104,15 @@ class Session:
     def load(self, rows: Iterable[tuple[bytes, str, str]]) -> None:
         for path, known, ranges in rows:
             by_tag = {tag: Ranges(map(tuple[int, int], spans)) for tag, spans in json.loads(ranges).items()}
-            self._files[os.fsdecode(path)] = _FileRecord(known, by_tag)
+            self._files[os.fsdecode(path)] = _SeenFile(known, by_tag)
 
     def take_unstored(self) -> dict[str, tuple[str, str] | None]:
         with self._lock:
             paths, self._unstored = self._unstored, set()
             return {path: _as_row(record) if (record := self._files.get(path)) else None for path in paths}
 
-    def _record(self, path: str, tag: str) -> _FileRecord:
-        record = self._files.get(path) or self._files.setdefault(path, _FileRecord(tag))
+    def _record(self, path: str, tag: str) -> _SeenFile:
+        record = self._files.get(path) or self._files.setdefault(path, _SeenFile(tag))
         self._files.move_to_end(path)
         self._unstored.add(path)
         if len(self._files) > MAX_FILES:
@@ -114,7 +120,7 @@ class Session:
         return record
 
 
-def _as_row(record: _FileRecord) -> tuple[str, str]:
+def _as_row(record: _SeenFile) -> tuple[str, str]:
     return record.known, json.dumps({tag: ranges.spans for tag, ranges in record.by_tag.items()})
 
 

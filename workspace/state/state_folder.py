@@ -27,6 +27,8 @@ class Owner(NamedTuple):
 
 
 class StateFolder:
+    """The folder that holds one workspace's state, socket and lock."""
+
     def __init__(self, path: str) -> None:
         self.path = path
         self.name = os.path.basename(path)

@@ -14,7 +14,10 @@ from .migrations import FORMAT, format_of, migrate
 
 
 class Store:
-    """Each owner of tables declares them with `ensure`. Failures surface as `io` refusals."""
+    """A workspace's SQLite file.
+
+    Each owner of tables declares them with `ensure`. Failures surface as `io` refusals.
+    """
 
     def __init__(self, folder: str) -> None:
         self.path = os.path.join(folder, "state.sqlite3")

@@ -22,17 +22,22 @@ from .store import Store
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS trusted (label BLOB NOT NULL, digest TEXT NOT NULL, UNIQUE (label, digest));"
 _MAX_RECORDS = 2000
-_LONGEST_SCRIPT = 2**16
+_MAX_SCRIPT_BYTES = 2**16
 
 
 class Supplied(NamedTuple):
-    """`label` is what the person is shown. Trust lapses when it changes, or any of `files`, which are paths."""
+    """Something of a repository's that is used only with a person's trust.
+
+    `label` is what the person is shown. Trust lapses when it changes, or any of `files`, which are paths.
+    """
 
     label: str
     files: tuple[str, ...] = ()
 
 
 class Trust:
+    """The record of what a person has agreed to in one repository."""
+
     def __init__(self, root: str) -> None:
         self._root = root
         self._repository = repository_of(root)
@@ -100,7 +105,7 @@ def _content_digest(roots: tuple[str, str], file: str, _signature: object) -> st
     with suppress(OSError):
         if os.path.isfile(file):
             with open(file, "rb") as opened:
-                if os.path.getsize(file) > _LONGEST_SCRIPT:
+                if os.path.getsize(file) > _MAX_SCRIPT_BYTES:
                     return hashlib.file_digest(opened, "sha256").hexdigest()
                 # A launcher script names its own worktree, and is otherwise the same in each.
                 script = opened.read()

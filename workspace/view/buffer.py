@@ -25,6 +25,8 @@ class DiskText(NamedTuple):
 
 
 class Buffer:
+    """One file as one editor has it open."""
+
     def __init__(self, editor: Editor, uri: str, path: str, version: int, text: str) -> None:
         self.editor = editor
         self.uri = uri

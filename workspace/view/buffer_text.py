@@ -10,6 +10,8 @@ _LINE_WITH_END = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 class BufferText:
+    """A buffer's lines, with their ends, to which LSP edits are applied."""
+
     def __init__(self, text: str, encoding: PositionEncoding) -> None:
         self._lines = _LINE_WITH_END.findall(text)
         self._encoding: PositionEncoding = encoding
@@ -35,7 +37,7 @@ class BufferText:
 
 def edits_between(old: Document, new: Document, line_map: LineMap, encoding: PositionEncoding) -> list[TextEdit]:
     """Whole-line edits, which every editor applies alike."""
-    before, after = (_LINE_WITH_END.findall(BOM * each.has_bom + each.text) for each in (old, new))
+    before, after = (_LINE_WITH_END.findall(BOM + each.text if each.has_bom else each.text) for each in (old, new))
 
     def position(index: int) -> Position:
         if before and index == len(before) and before[-1][-1] not in "\r\n":

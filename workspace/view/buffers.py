@@ -25,7 +25,10 @@ class Draft(NamedTuple):
 
 
 class Buffers:
-    """`changed` guards all buffers, and is notified when one changes or closes."""
+    """The open buffers of all connected editors.
+
+    `changed` guards all buffers, and is notified when one changes or closes.
+    """
 
     def __init__(self, root: str, disk_text: Callable[[str], DiskText]) -> None:
         self._root = root

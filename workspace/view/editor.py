@@ -8,12 +8,16 @@ from .positions import PositionEncoding, TextEdit
 
 
 class VersionedEdit(NamedTuple):
+    """Edits that apply to one version of a buffer only."""
+
     uri: str
     version: int
     edits: Sequence[TextEdit]
 
 
 class Editor(Protocol):
+    """A connected editor, as the workspace sees it."""
+
     @property
     def name(self) -> str: ...
 

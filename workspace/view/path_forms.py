@@ -25,6 +25,8 @@ _WINDOWS_PATH = re.compile(r"(?:[\w.@ -]+[\\/])*[\w.@ -]+\\(?!x[0-9A-Fa-f]{2})\w
 
 
 class Lines(NamedTuple):
+    """The line numbers that a name carries, as in `a.py:1-20`."""
+
     first: int
     last: int | None
 

@@ -42,7 +42,10 @@ def _followed(link: str) -> str:
 
 
 class Paths:
-    """`readable` says whether an absolute path outside the workspace may be read all the same."""
+    """Translates between one client's names and the workspace's paths, and confines them.
+
+    `readable` says whether an absolute path outside the workspace may be read all the same.
+    """
 
     def __init__(self, root: str, folder: str, readable: Callable[[str], bool]) -> None:
         self.root = root
@@ -96,7 +99,8 @@ class Paths:
         return self._confined(name, absolute, "Nothing was changed.")
 
     def _real(self, name: str) -> str:
-        if os.path.islink(real := resolved(self.root, self._place_of(name))):
+        real = resolved(self.root, self._place_of(name))
+        if os.path.islink(real):
             raise Refusal("io", f"Cannot read {name}: it leads round a loop of symbolic links.")
         return real
 

@@ -9,13 +9,18 @@ _UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-
 
 
 class Position(NamedTuple):
-    """As on the wire: both count from 0, and `character` is in the connection's code units."""
+    """A place in a text.
+
+    As on the wire: both count from 0, and `character` is in the connection's code units.
+    """
 
     line: int
     character: int
 
 
 class TextEdit(NamedTuple):
+    """A replacement of the text between two positions."""
+
     start: Position
     end: Position
     text: str

@@ -11,6 +11,8 @@ _OVERHEAD_BYTES = 512
 
 
 class Revisions:
+    """A bounded cache of the revisions that were shown lately."""
+
     MAX_BYTES = 24 * 2**20
 
     def __init__(self) -> None:

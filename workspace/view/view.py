@@ -72,6 +72,8 @@ def draft_document(draft: Draft) -> Document:
 
 
 class View:
+    """The workspace's files as every tool sees them: unsaved buffers over the disk."""
+
     def __init__(self, root: str, settings: SettingsFiles) -> None:
         self._root = root
         self._settings = settings

@@ -21,7 +21,10 @@ _MARK = "PILLION_RUN"
 
 
 class Run(NamedTuple):
-    """`output` is the end of both streams. `problem` continues "It ...", and fails the run whatever its code."""
+    """How one command ended, and what it printed.
+
+    `output` is the end of both streams. `problem` continues "It ...", and fails the run whatever its code.
+    """
 
     exit_code: int | None
     output: str
@@ -52,23 +55,23 @@ def run_command(
         )
     except (OSError, ValueError) as error:
         return Run(None, "", f"could not be run: {error}", 0)
-    watch = _Watch(group, check_cancelled)
+    collector = _Collector(group, check_cancelled)
     problem = "was cancelled"
     with closing(group), group.child as child:
         try:
-            problem = watch.until_ended(began + seconds, seconds)
+            problem = collector.until_ended(began + seconds, seconds)
         finally:
             if problem:
                 _kill_all(group, mark)
     code = child.returncode
     if code < 0 and not problem:
         problem = f"was ended by a signal ({signal.strsignal(-code)})"
-    output = watch.output[-_KEPT_BYTES:].decode(errors="replace")
+    output = collector.output[-_KEPT_BYTES:].decode(errors="replace")
     return Run(code if code >= 0 else None, output, problem, time.monotonic() - began)
 
 
-class _Watch:
-    """Collects a command's output, and sees it end or pass a limit."""
+class _Collector:
+    """Collects a command's output until it ends or passes a limit."""
 
     def __init__(self, group: ProcessGroup, check_cancelled: Callable[[], None]) -> None:
         child = group.child

@@ -14,7 +14,7 @@ _ONLYDIR, _DONT_FOLLOW, _EXCL_UNLINK = 0x1000000, 0x2000000, 0x4000000
 _WANTED = _MODIFY | _ATTRIB | _CLOSE_WRITE | _MOVED_FROM | _MOVED_TO | _CREATE | _DELETE
 _WANTED_OF_FILES = _MODIFY | _ATTRIB | _CLOSE_WRITE | _DONT_FOLLOW
 _EVENT = struct.Struct("iIII")
-_LONGEST_EVENT = _EVENT.size + 4096
+_MAX_EVENT_BYTES = _EVENT.size + 4096
 _READ_BYTES = 2**16
 # Twice the kernel's usual queue. A writer that outruns the reader must not hold up a search for ever.
 _MAX_EVENTS = 2**15
@@ -22,7 +22,7 @@ _OLD_KERNELS_LIMIT = 8192
 
 
 class OutOfWatches(Exception):
-    pass
+    """A watch could not be added, because the kernel's limit or the user's is reached."""
 
 
 class _Inotify:
@@ -74,12 +74,12 @@ class _Inotify:
                 watch, mask, _, length = _EVENT.unpack_from(data, position)
                 position += _EVENT.size + length
                 yield watch, mask, data[position - length : position].rstrip(b"\0")
-            if len(data) < _READ_BYTES - _LONGEST_EVENT:
+            if len(data) < _READ_BYTES - _MAX_EVENT_BYTES:
                 return
 
 
 class FolderWatches(_Inotify):
-    """Hears of what is done to the entries of folders, under those names."""
+    """Watches on folders. They report what is done to each entry, under that name."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -95,7 +95,7 @@ class FolderWatches(_Inotify):
         """No parent announces a root that is removed and made again."""
         return "" in self._watches
 
-    def watch(self, folder: str, absolute: str, most: int) -> None:
+    def watch(self, folder: str, absolute: str, max_watches: int) -> None:
         """A watch stays with its inode, so a folder that was moved here brings its own."""
         mask = _WANTED | _ONLYDIR | _DONT_FOLLOW | _EXCL_UNLINK | (0 if folder else _DELETE_SELF | _MOVE_SELF)
         watch = self._add(absolute, mask)
@@ -103,8 +103,8 @@ class FolderWatches(_Inotify):
             self.unwatch(folder)
             if watch >= 0:
                 self._folders[watch], self._watches[folder] = (*self._folders.get(watch, ()), folder), watch
-        if len(self._folders) > most:
-            raise OutOfWatches(f"more than {most:,} folders need a watch; raise `[search] max_watches`")
+        if len(self._folders) > max_watches:
+            raise OutOfWatches(f"more than {max_watches:,} folders need a watch; raise `[search] max_watches`")
 
     def unwatch(self, folder: str) -> None:
         if (watch := self._watches.pop(folder, None)) is None:
@@ -123,7 +123,7 @@ class FolderWatches(_Inotify):
 
 
 class FileWatches(_Inotify):
-    """Hears of what is done to files under any name, such as a hard link that lies elsewhere.
+    """Watches on files. They report what is done under any name, such as a hard link that lies elsewhere.
 
     It has a queue of its own because the kernel merges only like events that follow one another: in the folders'
     queue each write to a log would add two.
@@ -149,7 +149,8 @@ class FileWatches(_Inotify):
             return
         while len(self._paths) <= watch:
             self._paths.append(None)
-        self._count += self._paths[watch] is None
+        if self._paths[watch] is None:
+            self._count += 1
         self._paths[watch] = path
 
     def _take(self, watch: int, mask: int, name: bytes) -> list[str]:

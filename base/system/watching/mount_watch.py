@@ -10,7 +10,7 @@ from .mounts import unescaped
 
 
 class MountWatch:
-    """Tells when something is mounted or unmounted at, above or below a root. inotify reports no mount."""
+    """A watch on the mounts at, above and below a root. inotify reports no mount."""
 
     def __init__(self, root: str) -> None:
         self._root = root

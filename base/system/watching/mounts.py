@@ -13,6 +13,8 @@ _REMOTE = re.compile(
 
 
 class Mount(NamedTuple):
+    """A file system's mount point and type."""
+
     point: str
     kind: str
 

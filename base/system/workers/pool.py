@@ -14,7 +14,7 @@ _POLLING_SECONDS = 0.05
 
 
 class WorkerPool:
-    """Lends each worker to one thread at a time.
+    """A bounded set of workers, each lent to one thread at a time.
 
     A thread waits up to `timeout` seconds for a busy worker before it takes or starts another.
     """

@@ -38,7 +38,7 @@ class Setup(NamedTuple):
 
 
 class WorkerFailed(Exception):
-    """The process ended without an answer. The cause `outside` means that the call is not to blame."""
+    """A worker ended without an answer. The cause `outside` means that the call is not at fault."""
 
     def __init__(self, cause: Cause, detail: str) -> None:
         super().__init__(detail)

@@ -1,5 +1,6 @@
 """A commit is all or nothing, wherever it fails or dies."""
 
+import errno
 import os
 import resource
 import subprocess
@@ -27,7 +28,9 @@ def test_a_full_disk_at_any_step_gives_io_and_changes_nothing(project, fallback)
     for at in boundaries(steps) if not fallback else range(60, 200, 9):
         if steps[at - 1] not in ("begin", "finish", "remove_staged"):
             refusal = commit.attempt(at, "ENOSPC")
-            assert refusal and (refusal.reason, "No space left" in refusal.message) == ("io", True), steps[at - 1]
+            assert refusal and (refusal.reason, os.strerror(errno.ENOSPC) in refusal.message) == ("io", True), steps[
+                at - 1
+            ]
             assert (project.tree(), (project.root / "made").exists()) == (commit.old, False)
     assert commit.agent.call("history")["commits"] == commits
 

@@ -104,7 +104,7 @@ def test_a_failure_at_any_step_leaves_all_old_or_all_new(tmp_path, monkeypatch, 
             with suppress(Crash):
                 recover(local.workspace)
             crashes_in_recovery += local.was_reached()
-        local.workspace.last_swept = None
+        local.workspace.last_cleaned_up = None
         recover(local.workspace)
         stood.add(stands := len(local.workspace.journal) > commits)
         assert tree_of(local.root) == (new if stands else old), number

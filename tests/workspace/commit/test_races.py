@@ -28,7 +28,7 @@ def add_lines(client, name, count, rng):
 @pytest.mark.parametrize("standalone", [0, 1])
 def test_eight_clients_racing_for_1000_edits_lose_none(project, standalone):
     project.write({"f.txt": "start\n"})
-    clients = [project.client(*["--standalone"] * (index < standalone)) for index in range(8)]
+    clients = [project.client("--standalone") if index < standalone else project.client() for index in range(8)]
     with ThreadPoolExecutor(8) as pool:
         added = pool.map(lambda index: add_lines(clients[index], index, 125, random.Random(index)), range(8))
         acknowledged = [line for lines in added for line in lines]
@@ -55,6 +55,10 @@ def test_another_programs_appends_are_never_erased(folder, agent):
     assert sorted(folder.text("f.txt").split()) == sorted(["start", *acknowledged, *outside])
 
 
+def text(lines):
+    return "".join(f"{line}\n" for line in lines)
+
+
 class Model:
     """The rules of the view for one file and one editor, in a few lines."""
 
@@ -78,10 +82,6 @@ class Model:
 def test_agents_an_editor_saves_and_outside_writes_agree_with_a_model(folder, seed):
     rng = random.Random(seed)
     model = Model([f"first-{number}" for number in range(5)])
-
-    def text(lines):
-        return "".join(f"{line}\n" for line in lines)
-
     folder.write({"f.txt": text(model.disk)})
     editor = folder.editor(plugin=seed % 2 == 1, encoding=["utf-8", "utf-16", "utf-32"][seed % 3])
     editor.open("f.txt")

@@ -154,7 +154,7 @@ def test_a_refusal_shows_the_hunks_own_rows_however_much_else_changed(folder, ag
     assert ("\n2951:changed\n" in message, "more changes" in message, len(message) < 10_000) == (True, True, True)
 
 
-def test_blame_reaches_through_long_histories_and_moves(folder, agent):
+def test_authorship_reaches_through_long_histories_and_moves(folder, agent):
     folder.write({"f.txt": TEN, "other.txt": "other\n"})
     patch = agent.patch("f.txt", "CUT 10")
     other = folder.client(session="busy")
@@ -176,8 +176,8 @@ def test_a_busy_file_neither_fills_the_memory_nor_loses_its_old_revisions(projec
         return usage["revisionBytes"]["used"], usage["syntaxTreeBytes"]["used"]
 
     project.write({"f.py": "a = 0\nb = 0\n"})
-    busy, patient = project.client(), project.client()
-    patch = patient.patch("f.py", "SWAP 1:", "+a = 1")
+    busy, slow_agent = project.client(), project.client()
+    patch = slow_agent.patch("f.py", "SWAP 1:", "+a = 1")
     assert kept_after(range(100, 170)) == kept_after(range(170, 190))
-    patient.call("edit", input=patch, rebase=True)
+    slow_agent.call("edit", input=patch, rebase=True)
     assert project.text("f.py") == "a = 1\nb = 189\n"
