@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from ..base.errors import Refusal
 from ..base.vcs.roots import find_root
 from .client.link import Link, Unavailable
-from .daemon.connection import Connection
+from .daemon.features import serve_client
 from .daemon.host import Host
 
 
@@ -48,6 +48,6 @@ async def _serve(root: str, connection: socket.socket, started: Future[Host]) ->
         started.set_exception(error)
         return
     started.set_result(host)
-    await host.loop.connect_accepted_socket(lambda: Connection(host), connection)
+    await host.loop.connect_accepted_socket(lambda: serve_client(host), connection)
     await host.stopping.wait()
     await host.close()

@@ -30,7 +30,7 @@ def main(root: str, lock: int, listener: int) -> None:
 async def _serve(root: str, listener: socket.socket) -> None:
     host = Host(root)
     # LSP's types take a third of a second to import, and meanwhile the files are being listed.
-    from .connection import Connection
+    from .features import serve_client
 
     host.finish_loading()
     loop = asyncio.get_running_loop()
@@ -38,7 +38,7 @@ async def _serve(root: str, listener: socket.socket) -> None:
     path: str = listener.getsockname()
     anchors = path, root, host.services.workspace.store.path
     identity = list(map(_identity, anchors))
-    server = await accept_on(listener, loop, lambda: Connection(host))
+    server = await accept_on(listener, loop, lambda: serve_client(host))
     while not host.stopping.is_set():
         limit = host.services.workspace.settings.refresh().daemon.idle_seconds
         # With its socket, workspace or state gone, it only stands in the way of a new daemon.

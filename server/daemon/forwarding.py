@@ -14,7 +14,7 @@ from ...base.file_names import path_in
 from ...base.jsonrpc import encode
 from ...base.uris import path_from_uri
 from ...proxy.client.server import Server
-from ...proxy.forwarding.forwarding import METHODS, RUN_COMMAND, EditorBuffer, Forwarding
+from ...proxy.forwarding.forwarding import RUN_COMMAND, EditorBuffer, Forwarding
 from ...proxy.proxy import Proxy
 from ...workspace.call import Call
 from ...workspace.view.paths import resolved
@@ -37,7 +37,10 @@ def add_capabilities(capabilities: types.ServerCapabilities) -> None:
 
 
 class Forwarder:
-    """`_changed` guards `_buffers` and `_due`. One thread publishes the diagnostics of the buffers that are due."""
+    """Answers one editor's language requests from the language servers, and publishes their diagnostics to it.
+
+    `_changed` guards `_buffers` and `_due`. One thread publishes the diagnostics of the buffers that are due.
+    """
 
     def __init__(
         self,
@@ -59,28 +62,26 @@ class Forwarder:
         proxy.push_listeners.append(self._note_push)
         threading.Thread(target=self._publish_until_closed, name="diagnostics", daemon=True).start()
 
-    def handles(self, method: str) -> bool:
-        return method in METHODS
-
     def answer(self, method: str, params: Any, cancelled: threading.Event) -> object:
         call = self._new_call(cancelled)
         call.catch_up_with_editors()
         return self._forwarding(call).answer(method, params)
 
-    def observe(self, method: str, params: Any) -> None:
-        """A buffer notification that the view has accepted."""
-        document = params["textDocument"]
-        if (absolute := path_from_uri(document["uri"])) is None:
-            return
-        path = path_in(self._proxy.workspace.root, resolved(self._proxy.workspace.root, absolute))
+    def buffer_changed(self, uri: str, version: int | None) -> None:
+        """The view has taken an open, a change or a save. A save has no version."""
+        path = self._path_of(uri)
         with self._changed:
-            if method == types.TEXT_DOCUMENT_DID_CLOSE:
-                if self._buffers.pop(path, None) and self._published.pop(path, None):
-                    self._notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, {"uri": document["uri"], "diagnostics": []})
-            elif self._proxy.workspace.view.buffers.has(path):
-                if "version" in document:
-                    self._buffers[path] = EditorBuffer(document["uri"], document["version"])
-                self._note_change(path)
+            if path is None or not self._proxy.workspace.view.buffers.has(path):
+                return
+            if version is not None:
+                self._buffers[path] = EditorBuffer(uri, version)
+            self._note_change(path)
+
+    def buffer_closed(self, uri: str) -> None:
+        path = self._path_of(uri)
+        with self._changed:
+            if path is not None and self._buffers.pop(path, None) and self._published.pop(path, None):
+                self._notify(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, {"uri": uri, "diagnostics": []})
 
     def close(self) -> None:
         self._proxy.change_listeners.remove(self._note_change)
@@ -88,6 +89,10 @@ class Forwarder:
         with self._changed:
             self._closed.set()
             self._changed.notify_all()
+
+    def _path_of(self, uri: str) -> str | None:
+        root, absolute = self._proxy.workspace.root, path_from_uri(uri)
+        return None if absolute is None else path_in(root, resolved(root, absolute))
 
     def _notify(self, method: str, params: object) -> None:
         """Past pygls, which would not pass on a server's JSON as it is."""
@@ -132,7 +137,8 @@ class Forwarder:
             return self._due.popitem()[0] if self._due and not self._closed.is_set() else None
 
     def _publish(self, path: str, compiled: bool) -> None:
-        if (buffer := self._buffers.get(path)) is None:
+        buffer = self._buffers.get(path)
+        if buffer is None:
             return
         try:
             call = self._new_call(self._closed)

@@ -25,8 +25,10 @@ _DESCRIPTORS = 8192
 
 
 class Client(Protocol):
+    """A connection, as the host sees it."""
+
     @property
-    def name(self) -> str: ...
+    def client_name(self) -> str: ...
     def tell_commit(self, commit: Commit) -> None: ...
     def tell_event(self, event: Event) -> None: ...
     def tell_progress(self, title: str, done: int, total: int) -> None: ...
@@ -34,6 +36,8 @@ class Client(Protocol):
 
 
 class Host:
+    """The services, worker threads and list of clients of one server process."""
+
     def __init__(self, root: str) -> None:
         _tune_process()
         leave_workspace_off_path(root)
@@ -102,7 +106,7 @@ class Host:
             logging.warning("Seen lines and events were not stored: %s", refusal.message)
 
     def _client_names(self) -> list[str]:
-        return [client.name for client in list(self.clients)]
+        return [client.client_name for client in list(self.clients)]
 
     def _broadcast_commit(self, commit: Commit) -> None:
         for client in list(self.clients):

@@ -21,8 +21,8 @@ from ...workspace.view.editor import VersionedEdit
 from ...workspace.view.paths import resolved
 from ...workspace.view.positions import PositionEncoding, TextEdit
 from ...workspace.workspace import Workspace
-from .lsp import RawRepliesProtocol
 from .progress import ProgressReporter
+from .protocol import PillionProtocol
 
 FLUSH = "pillion/flush"
 DID_CHANGE_MODIFIED = "pillion/didChangeModified"
@@ -31,7 +31,9 @@ DID_COMMIT = "pillion/didCommit"
 
 
 class RemoteEditor:
-    def __init__(self, workspace: Workspace, wire: RawRepliesProtocol, loop: asyncio.AbstractEventLoop) -> None:
+    """The workspace's `Editor` for one connection."""
+
+    def __init__(self, workspace: Workspace, protocol: PillionProtocol, loop: asyncio.AbstractEventLoop) -> None:
         self.name = "client"
         self.encoding: PositionEncoding = "utf-16"
         self.applies_edits = False
@@ -40,7 +42,7 @@ class RemoteEditor:
         self.shows_progress = False
         self.is_connected = True
         self._workspace = workspace
-        self._wire = wire
+        self._protocol = protocol
         self._loop = loop
         self._progress: dict[str, ProgressReporter | None] = {}
 
@@ -52,7 +54,7 @@ class RemoteEditor:
 
     def notify(self, method: str, params: object) -> None:
         with suppress(RuntimeError):  # The loop has ended, and the client with it.
-            self._loop.call_soon_threadsafe(self._wire.notify, method, params)
+            self._loop.call_soon_threadsafe(self._protocol.notify, method, params)
 
     def take_modified_flag(self, state: Any) -> None:
         with suppress(KeyError, TypeError):
@@ -82,7 +84,7 @@ class RemoteEditor:
     async def _ask(self, method: str, params: object) -> Any:
         if not self.is_connected:
             raise ConnectionError
-        return await asyncio.wrap_future(self._wire.send_request(method, params))
+        return await asyncio.wrap_future(self._protocol.send_request(method, params))
 
     async def _flush(self) -> None:
         with suppress(ConnectionError, JsonRpcException, KeyError, TypeError):
@@ -108,7 +110,7 @@ class RemoteEditor:
             with suppress(ConnectionError, JsonRpcException):
                 await self._ask(types.WINDOW_WORK_DONE_PROGRESS_CREATE, types.WorkDoneProgressCreateParams(token))
                 if title in self._progress:
-                    self._progress[title] = ProgressReporter(token, self._wire.notify)
+                    self._progress[title] = ProgressReporter(token, self._protocol.notify)
         if done >= total:
             if reporter := self._progress.pop(title, None):
                 reporter.end()

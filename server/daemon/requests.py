@@ -1,30 +1,21 @@
-"""One connection's requests: their order, their cancellation, and a reply to each."""
+"""One connection's threaded requests: their order, their cancellation, and a reply to each."""
 
 import asyncio
 import logging
 import threading
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from pygls.exceptions import JsonRpcException
 
 from ...base.errors import Cancelled, InvalidParams, Refusal
-from ...base.jsonrpc import (
-    CANCELLED,
-    INTERNAL_ERROR,
-    INVALID_PARAMS,
-    INVALID_REQUEST,
-    REFUSED,
-    Message,
-    WireError,
-    encode,
-)
+from ...base.jsonrpc import CANCELLED, INTERNAL_ERROR, INVALID_PARAMS, INVALID_REQUEST, REFUSED, WireError, encode
 from ...base.limits import MESSAGE_BYTES
 from ...base.system.resources import return_free_memory
 from .host import Host
-
-# Runs in a thread, and is given the event that cancels it.
-Work = Callable[[threading.Event], object]
 
 _MAX_WAITING = 10_000
 _MAX_WAITING_BYTES = 256 * 2**20
@@ -33,38 +24,59 @@ _MAX_QUERIES_AT_ONCE = 8
 _LARGE_REPLY_BYTES = 2**18
 
 
-class _Job(NamedTuple):
-    request: Message
+class Request(NamedTuple):
+    """A client's request, as its feature receives it. `params` is the JSON as it was sent."""
+
+    id: int | str
+    method: str
+    params: Any
     size: int
-    work: Work
     ordered: bool
     cancelled: threading.Event
 
 
-class Requests:
-    """Belongs to the event loop's thread, but for `_work_on`."""
+class EncodedReply(NamedTuple):
+    """A whole frame, with a result or an error, made on a worker thread."""
 
-    def __init__(self, host: Host, send: Callable[[bytes], None]) -> None:
+    data: bytes
+
+
+class _Job(NamedTuple):
+    """An open request, with its feature and the future that pygls waits on."""
+
+    request: Request
+    feature: Callable[[Request], object]
+    reply: Future[EncodedReply]
+
+
+class RequestQueue:
+    """The executor that pygls gives one connection's threaded features to. It runs them on the host's threads.
+
+    It belongs to the event loop's thread, but for `_work_on`, and its futures are settled there.
+    """
+
+    def __init__(self, host: Host) -> None:
         self._host = host
-        self._send = send
         self._open: dict[object, _Job] = {}
         self._open_bytes = 0
         self._in_line: deque[_Job] = deque()
         self._queries_ready: deque[_Job] = deque()
-        self._ordered_running = self._queries_running = 0
+        self._ordered_running = False
+        self._queries_running = 0
         self._paused = False
         self._none_open = asyncio.Event()
 
-    def start(self, request: Message, size: int, work: Work, *, ordered: bool) -> None:
-        request_id = request["id"]
-        if request_id in self._open:
-            raise WireError(INVALID_REQUEST, f"A request with id {request_id!r} is still open.", request_id)
+    def submit(self, feature: Callable[[Request], object], request: Request) -> Future[EncodedReply]:
+        if request.id in self._open:
+            raise JsonRpcException(f"A request with id {request.id!r} is still open.", INVALID_REQUEST)
         if len(self._open) >= _MAX_WAITING or self._open_bytes > _MAX_WAITING_BYTES:
-            raise WireError(REFUSED, "Too many requests are open. Read the replies.", request_id, {"reason": "limit"})
-        self._open[request_id] = job = _Job(request, size, work, ordered, threading.Event())
-        self._open_bytes += size
+            raise JsonRpcException("Too many requests are open. Read the replies.", REFUSED, {"reason": "limit"})
+        job = _Job(request, feature, Future())
+        self._open[request.id] = job
+        self._open_bytes += request.size
         self._in_line.append(job)
         self._advance()
+        return job.reply
 
     def pause(self, paused: bool) -> None:
         """For a client that has stopped reading, nothing more is produced."""
@@ -73,12 +85,12 @@ class Requests:
 
     def cancel(self, request_id: object) -> None:
         """A change that is already being committed goes through, and its reply says so."""
-        if isinstance(request_id, int | str) and (job := self._open.get(request_id)):
-            job.cancelled.set()
+        if isinstance(request_id, int | str) and request_id in self._open:
+            self._open[request_id].request.cancelled.set()
 
     def cancel_all(self) -> None:
         for job in self._open.values():
-            job.cancelled.set()
+            job.request.cancelled.set()
         unstarted = [*self._queries_ready, *self._in_line]
         self._queries_ready.clear()
         self._in_line.clear()
@@ -94,8 +106,9 @@ class Requests:
         if self._paused:
             return
         while self._in_line and not self._ordered_running:
-            if (job := self._in_line.popleft()).ordered:
-                self._ordered_running += 1
+            job = self._in_line.popleft()
+            if job.request.ordered:
+                self._ordered_running = True
                 self._host.ordered_threads.submit(self._work_on, job)
             else:
                 self._queries_ready.append(job)
@@ -111,26 +124,28 @@ class Requests:
             return_free_memory()
 
     def _finish(self, job: _Job, reply: bytes) -> None:
-        self._ordered_running -= job.ordered
-        self._queries_running -= not job.ordered
+        if job.request.ordered:
+            self._ordered_running = False
+        else:
+            self._queries_running -= 1
         self._answer(job, reply)
         self._advance()
         self._host.store_soon()
 
     def _answer(self, job: _Job, reply: bytes) -> None:
-        self._send(reply)
-        del self._open[job.request["id"]]
-        self._open_bytes -= job.size
+        job.reply.set_result(EncodedReply(reply))
+        del self._open[job.request.id]
+        self._open_bytes -= job.request.size
         if not self._open:
             self._none_open.set()
 
 
 def _reply(job: _Job) -> bytes:
-    request_id, method = job.request["id"], job.request["method"]
+    request_id, method = job.request.id, job.request.method
     try:
-        if job.cancelled.is_set():
+        if job.request.cancelled.is_set():
             raise Cancelled
-        reply = encode({"jsonrpc": "2.0", "id": request_id, "result": job.work(job.cancelled)})
+        reply = encode({"jsonrpc": "2.0", "id": request_id, "result": job.feature(job.request)})
         if len(reply) > MESSAGE_BYTES:
             advice = "Ask for less. If this was a change it was made: see `history`."
             raise Refusal("too_large", f"The reply is over the limit of {MESSAGE_BYTES >> 20} MiB. {advice}")
