@@ -25,6 +25,7 @@ const CANCEL_GRACE_MS = 2000;
 const MAX_STDERR = 2000;
 const WENT_AWAY = "The Pillion server went away before it answered";
 
+/** A `pillion serve` process and the requests that it has yet to answer. */
 export class Connection {
   /** Resolves when the process is gone. */
   readonly ended: Promise<void>;

@@ -6,10 +6,10 @@ import type {
   ExtensionCommandContext,
   ExtensionContext,
 } from "@earendil-works/pi-coding-agent";
+import type { Adapter } from "./call.ts";
 import { guarded, messageOf, tell, warn } from "./guarded.ts";
 import type { Declaration, Logged, Status } from "./protocol.ts";
 import type { Session } from "./session.ts";
-import type { Adapter } from "./tools.ts";
 
 export interface Running {
   session: Session;
@@ -30,6 +30,7 @@ type Handler<Event, Answer = unknown> = (event: Event, ctx: ExtensionContext) =>
 
 const OFFERED = "pillion-offered";
 
+/** The registry of the extension's features: their commands, prompt sections, listeners and tools. */
 export class Hub {
   /** Undefined until the session has started, and where Pillion does not work. */
   running: Running | undefined;

@@ -16,7 +16,7 @@ interface Quests {
   next?: { title: string; task: string } | null;
 }
 
-const LONGEST_TASK = 600;
+const MAX_TASK = 600;
 const EVOLVER_WORDS = "status show-digest run tail promote personality strategy import disable enable".split(" ");
 
 export function addLearning(hub: Hub): void {
@@ -47,7 +47,7 @@ export function addLearning(hub: Hub): void {
     const { next } = await refresh(session, ctx);
     if (!next) return undefined;
     const tutoring = "Help with it only if asked, and a hint at a time. Pillion checks it, so never say that it is done.";
-    return `The person is learning, and their quest is "${next.title}". ${tutoring}\n${next.task.slice(0, LONGEST_TASK)}`;
+    return `The person is learning, and their quest is "${next.title}". ${tutoring}\n${next.task.slice(0, MAX_TASK)}`;
   });
   hub.addSection("pillion_evolver", async () => digest);
 

@@ -7,12 +7,11 @@ import {
   createGrepToolDefinition,
   createWriteToolDefinition,
 } from "@earendil-works/pi-coding-agent";
+import type { Call, ToolResult } from "./call.ts";
 import { requireReadable } from "./confinement.ts";
 import { isChildAgent } from "./depth.ts";
 import { absolute, isOutside } from "./paths.ts";
 import { type Params, Refusal } from "./protocol.ts";
-import type { ToolResult } from "./results.ts";
-import type { Call } from "./tools.ts";
 
 /** Undefined if Pillion's refusal stands. */
 export async function changeOutside(call: Call, refusal: Refusal): Promise<ToolResult | undefined> {

@@ -5,11 +5,10 @@ import {
   detectSupportedImageMimeTypeFromFile,
   type ExtensionAPI,
 } from "@earendil-works/pi-coding-agent";
+import type { Call, ToolResult } from "./call.ts";
 import { requireReadable } from "./confinement.ts";
 import { absolute } from "./paths.ts";
 import { Refusal } from "./protocol.ts";
-import type { ToolResult } from "./results.ts";
-import type { Call } from "./tools.ts";
 import { describeIfUnseeable } from "./vision.ts";
 
 /** Undefined if Pillion's refusal stands. */

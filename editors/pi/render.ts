@@ -2,13 +2,14 @@
 
 import { renderDiff, type Theme, type ToolRenderers } from "@earendil-works/pi-coding-agent";
 import { type Component, Text, truncateToWidth } from "@earendil-works/pi-tui";
+import type { ToolResult } from "./call.ts";
 import type { Params } from "./protocol.ts";
-import { recordOf, textOf, type ToolResult } from "./results.ts";
+import { recordOf, textOf } from "./results.ts";
 import { counted, rowsOf } from "./wording.ts";
 
 const TEXT_ROWS = 6;
 const DIFF_ROWS = 24;
-const LONGEST_ARGUMENT = 200;
+const MAX_ARGUMENT = 200;
 // Pi draws a transcript again before a reload has registered any tool.
 export const DRAWN_EARLY = /^(read|edit|write|grep|find|multi_grep|replace|outline|undo|lsp|history)$/;
 const HEADER = /^\[(.*)#[0-9A-Fa-f]{16}\]/;
@@ -41,7 +42,7 @@ export function renderers(name: string): ToolRenderers {
 function title(name: string, args: Params, theme: Theme): string {
   const plain = (value: unknown) => (typeof value === "object" ? JSON.stringify(value) : `${value}`);
   const spelled = (value: unknown) =>
-    truncateToWidth(rowsOf([value].flat().map(plain).join(" | ")).join(" "), LONGEST_ARGUMENT, "…");
+    truncateToWidth(rowsOf([value].flat().map(plain).join(" | ")).join(" "), MAX_ARGUMENT, "…");
   const subjects = SUBJECTS.filter((key) => args[key] != null).map((key) => spelled(args[key]));
   if (typeof args.input === "string") {
     const paths = args.input.split("\n").flatMap((row) => HEADER.exec(row)?.[1] ?? []);

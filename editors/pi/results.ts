@@ -1,10 +1,9 @@
 /** Pillion's replies as Pi's tool results, which are also what a saved session keeps of them. */
 
 import { join, relative } from "node:path";
-import type { AgentToolResult } from "@earendil-works/pi-coding-agent";
+import type { Call, ToolResult } from "./call.ts";
 import { numberedDiff } from "./diff.ts";
 import type { Refusal, Result, Shown } from "./protocol.ts";
-import type { Call } from "./tools.ts";
 
 /** Stored under `details.pillion`. */
 export interface ReplyRecord {
@@ -14,8 +13,6 @@ export interface ReplyRecord {
   lineCount?: number;
   unsaved?: boolean;
 }
-
-export type ToolResult = AgentToolResult<unknown>;
 
 export function fromResult(result: Result, { params, ctx, root }: Call): ToolResult {
   const { text, shown, lineCount, unsaved } = result;

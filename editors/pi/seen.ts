@@ -10,6 +10,7 @@ export function headerOf({ path, tag }: Shown): string {
   return `[${path}#${tag}]`;
 }
 
+/** The lines that the model has been shown. */
 export class Seen {
   private readonly revisions = new Map<string, Shown>();
 

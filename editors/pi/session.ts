@@ -10,6 +10,7 @@ const MAYBE_CHANGED =
   "The change may or may not have been made, and was not sent again. " +
   "Read the files, or check `pillion history`, before you repeat it.";
 
+/** A named Pillion session, which connects again when its server dies. */
 export class Session extends EventEmitter<{ connected: []; disconnected: []; logged: [Logged] }> {
   readonly name: string;
   private readonly command: string;

@@ -6,6 +6,7 @@ import type { Status } from "./protocol.ts";
 import type { Session } from "./session.ts";
 import { counted, rowsOf } from "./wording.ts";
 
+/** Pillion's line in the footer, kept current. */
 export class StatusLine {
   private readonly ctx: ExtensionContext;
   private readonly session: Session;

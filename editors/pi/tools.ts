@@ -1,11 +1,7 @@
 /** Registering the server's tools with Pi, and running them. */
 
-import type {
-  ExtensionAPI,
-  ExtensionContext,
-  ExtensionToolContext,
-  ToolDefinition,
-} from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
+import type { Adapter, Call, ToolResult } from "./call.ts";
 import { isChildAgent, isLeaf } from "./depth.ts";
 import { messageOf } from "./guarded.ts";
 import type { Running } from "./hub.ts";
@@ -14,27 +10,9 @@ import { withoutMention } from "./paths.ts";
 import { type Declaration, type Params, Refusal } from "./protocol.ts";
 import { readWithPi } from "./reading.ts";
 import { renderers } from "./render.ts";
-import { failure, fromRefusal, fromResult, type ToolResult } from "./results.ts";
+import { failure, fromRefusal, fromResult } from "./results.ts";
 import type { Session } from "./session.ts";
 import { IMAGE_PARAM } from "./vision.ts";
-
-export interface Call {
-  id: string;
-  name: string;
-  params: Params;
-  signal: AbortSignal | undefined;
-  /** Draws a result that is not final. */
-  update(text: string): void;
-  ctx: ExtensionToolContext;
-  root: string;
-  readFolders?: string[];
-}
-
-/** What a feature changes about one of the server's tools. */
-export interface Adapter {
-  schema?(schema: Declaration["schema"], ctx: ExtensionContext): Declaration["schema"];
-  run?(call: Call, send: (params: Params) => Promise<ToolResult>): Promise<ToolResult>;
-}
 
 /** Returns the names of the tools that are now Pillion's, and of those that another extension holds. */
 export function registerTools(

@@ -13,6 +13,7 @@ interface Shared {
   settling?: Promise<void>;
 }
 
+/** The documents that one server has been told of. */
 export class Buffers implements vscode.Disposable {
   private readonly shared = new Map<string, Shared>();
   private sentWithheld = "";

@@ -17,6 +17,7 @@ export interface CommitNode {
   file?: protocol.HistoryFile;
 }
 
+/** The view that lists the commits of every server. */
 export class Commits implements vscode.TreeDataProvider<CommitNode>, vscode.Disposable {
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changes.event;

@@ -5,9 +5,10 @@ import * as vscode from "vscode";
 import { realPath } from "./paths";
 import type { CommitNotice, CommittedFile } from "./protocol";
 
-const RELOAD_PATIENCE_MS = 10_000;
+const RELOAD_TIMEOUT_MS = 10_000;
 const MAX_RUNS = 1000;
 
+/** The marks on lines that commits have just changed. */
 export class Highlights implements vscode.Disposable {
   /** The mark of each document's latest commit, shown or still waiting for the reload. */
   private readonly marks = new Map<vscode.TextDocument, vscode.Disposable>();
@@ -28,7 +29,7 @@ export class Highlights implements vscode.Disposable {
         const reloading = vscode.workspace.onDidChangeTextDocument((event) => {
           if (event.document === document && !document.isDirty && hasArrived()) mark();
         });
-        this.hold(document, reloading, RELOAD_PATIENCE_MS);
+        this.hold(document, reloading, RELOAD_TIMEOUT_MS);
       }
     }
   }

@@ -5,6 +5,7 @@ import * as vscode from "vscode";
 const SCHEME = "pillion";
 const MAX_UNOPENED_PAGES = 8;
 
+/** The provider of Pillion's read-only documents. */
 export class Pages implements vscode.Disposable {
   private readonly texts = new Map<string, string>();
   private readonly changes = new vscode.EventEmitter<vscode.Uri>();

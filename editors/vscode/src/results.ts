@@ -7,6 +7,7 @@ import { counted } from "./text";
 
 type Node = Hit | { uri: vscode.Uri; matches: Hit[] };
 
+/** The view of kept search results. */
 export class Results implements vscode.TreeDataProvider<Node>, vscode.Disposable {
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changes.event;

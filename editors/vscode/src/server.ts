@@ -31,6 +31,7 @@ export interface Listener {
   logged(server: Server, event: protocol.Logged): void;
 }
 
+/** One folder's `pillion serve` process and the connection to it. */
 export class Server implements vscode.Disposable {
   state: State = { kind: "starting" };
   /** What the daemon is busy with, by progress token. */

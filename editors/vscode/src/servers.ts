@@ -15,6 +15,7 @@ const MAX_VISITED_REPOSITORIES = 16;
 export const UNTRUSTED = "Pillion starts nothing in Restricted Mode. Trust this workspace to use it.";
 export const NO_FOLDER = "Pillion has nothing to serve. Open a folder to use it.";
 
+/** The window's servers, one for each folder. */
 export class Servers implements Listener, vscode.Disposable {
   private readonly byFolder = new Map<string, Server>();
   private readonly repositories = new WeakMap<vscode.Uri, string[]>();

@@ -13,6 +13,7 @@ interface Row extends vscode.TreeItem {
   rows?: Row[];
 }
 
+/** The Sessions view and its status item. */
 export class Sessions implements vscode.TreeDataProvider<Row>, vscode.Disposable {
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChangeTreeData = this.changes.event;

@@ -19,6 +19,7 @@ interface Look {
   isProblem?: boolean;
 }
 
+/** Pillion's item in the status bar. */
 export class Status implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
   private readonly listeners: vscode.Disposable[];

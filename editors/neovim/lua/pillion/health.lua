@@ -12,7 +12,7 @@ local function check_program()
   end
   local command = settings.command("--version")
   local ran, done = pcall(function()
-    return vim.system(command, { text = true }):wait(sharing.PATIENCE_MS)
+    return vim.system(command, { text = true }):wait(sharing.TIMEOUT_MS)
   end)
   if not ran or done.code ~= 0 then
     vim.health.error(("`%s` failed: %s"):format(table.concat(command, " "), ran and done.stderr or done))

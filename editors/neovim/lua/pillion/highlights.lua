@@ -4,7 +4,7 @@ local settings = require("pillion.settings")
 local M = {}
 
 local namespace = vim.api.nvim_create_namespace("pillion.changes")
-local LONGEST_LABEL = 32
+local MAX_LABEL = 32
 
 for group, link in pairs({
   PillionChanged = "DiffAdd",
@@ -34,7 +34,7 @@ local function look_of(hunk, row, label)
     table.insert(notes, { note, "PillionRemoved" })
   end
   if label then
-    table.insert(notes, { " " .. vim.fn.strcharpart(label, 0, LONGEST_LABEL), "PillionLabel" })
+    table.insert(notes, { " " .. vim.fn.strcharpart(label, 0, MAX_LABEL), "PillionLabel" })
   end
   return look
 end

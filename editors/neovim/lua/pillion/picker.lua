@@ -150,7 +150,7 @@ end
 ---@return boolean
 function Picker:_await_answer()
   self:_follow_prompt()
-  local answered = vim.wait(sharing.PATIENCE_MS, function()
+  local answered = vim.wait(sharing.TIMEOUT_MS, function()
     return not self._fetching
   end, 1)
   return answered and not self._closed

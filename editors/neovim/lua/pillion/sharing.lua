@@ -11,7 +11,7 @@ local api = vim.api
 
 local M = {}
 
-M.PATIENCE_MS = 30000
+M.TIMEOUT_MS = 30000
 
 local DEBOUNCE_MS = 100
 local UNUSED_MS = 60000
@@ -22,7 +22,7 @@ M.connections = {}
 -- The files that are not shared, or not yet, by buffer.
 ---@type table<integer, { name: string, root: string?, is_stray: boolean? }>
 local unshared = {}
-local debounce, sweeper = vim.uv.new_timer(), vim.uv.new_timer()
+local debounce, unused_timer = vim.uv.new_timer(), vim.uv.new_timer()
 
 --- Neovim loads no file while the command-line window is open.
 local function when_files_can_load(action)
@@ -80,15 +80,15 @@ local function stop_unused()
   end
 end
 
-local function sweep_later()
-  sweeper:start(UNUSED_MS, 0, vim.schedule_wrap(stop_unused))
+local function stop_unused_later()
+  unused_timer:start(UNUSED_MS, 0, vim.schedule_wrap(stop_unused))
 end
 
 --- The connection for a workspace, started if need be.
 ---@return pillion.Connection
 function M.connect(root)
   M.connections[root] = M.connections[root] or Connection.new(root, handlers)
-  sweep_later()
+  stop_unused_later()
   return M.connections[root]
 end
 
@@ -114,7 +114,7 @@ function M.ask(root, tool, params)
   local cancel = M.call(root, tool, params, function(problem, result)
     answer = { problem = problem, result = result }
   end)
-  vim.wait(M.PATIENCE_MS, function()
+  vim.wait(M.TIMEOUT_MS, function()
     return answer ~= nil
   end, 1)
   cancel()
@@ -159,7 +159,7 @@ function M.sync_names()
   for _, buf in ipairs(buffers.numbers()) do
     if file_name(buf) ~= buffers.get(buf).name then
       buffers.remove(buf)
-      sweep_later()
+      stop_unused_later()
     end
   end
   local before = unshared
@@ -222,7 +222,7 @@ function M.start()
   end)
   on("BufUnload", function(event)
     buffers.remove(event.buf)
-    sweep_later()
+    stop_unused_later()
   end)
   on({ "BufReadPost", "BufNewFile", "BufFilePost", "BufWritePost" }, sync_after(0))
   -- The server asks before it needs the text. These are for when Neovim then cannot answer.
