@@ -22,7 +22,7 @@ REFUSED = -32803
 ATTACH = "pillion/attach"
 STOP = "pillion/stop"
 
-_LONGEST_HEADER_LINE = 1024
+_MAX_HEADER_LINE = 1024
 _FIELD = re.compile(rb"([A-Za-z][\w-]*):[ \t]*([^\r\n]*?)[ \t]*\r?\n")
 # A raw line end cannot stand inside a JSON string, so this never matches within a body.
 _NEXT_FRAME = re.compile(rb"content-length:[ \t]*\d+[ \t]*\r?\n", re.IGNORECASE)
@@ -30,6 +30,8 @@ _LEADING_ID = re.compile(rb'\s*\{(?:\s*"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*,)*\
 
 
 class WireError(Exception):
+    """A JSON-RPC error. `reply` is the response that reports it."""
+
     def __init__(self, code: int, message: str, request_id: object = None, data: object = None) -> None:
         super().__init__(message)
         error = {"code": code, "message": message} | ({"data": data} if data else {})
@@ -86,17 +88,15 @@ class Frames:
         buffer += data
         while True:
             if self._skipping:
-                if self._oversized and buffer:
-                    self._oversized = False
-                    if _LEADING_ID.match(buffer):
-                        yield self._too_large()
+                if error := self._late_size_error():
+                    yield error
                 if not self._skip_to_next_frame():
                     return
             elif not self._in_body:
-                end = buffer.find(b"\n", 0, _LONGEST_HEADER_LINE) + 1
-                if not end and len(buffer) < _LONGEST_HEADER_LINE:
+                end = buffer.find(b"\n", 0, _MAX_HEADER_LINE) + 1
+                if not end and len(buffer) < _MAX_HEADER_LINE:
                     return
-                if error := self._take_header_line(bytes(buffer[: end or _LONGEST_HEADER_LINE])):
+                if error := self._take_header_line(bytes(buffer[: end or _MAX_HEADER_LINE])):
                     self._length, self._header_started, self._skipping = None, False, True
                     yield error
             elif self._length is not None and len(buffer) >= self._length:
@@ -126,6 +126,13 @@ class Frames:
             return self._too_large()
         self._in_body = True
         return None
+
+    def _late_size_error(self) -> WireError | None:
+        """The error once more, with the request's id, if the start of an oversized body has only now arrived."""
+        if not (self._oversized and self._buffer):
+            return None
+        self._oversized = False
+        return self._too_large() if _LEADING_ID.match(self._buffer) else None
 
     def _too_large(self) -> WireError:
         found = _LEADING_ID.match(self._buffer)

@@ -14,6 +14,8 @@ from .daemon.host import Host
 
 
 class Standalone:
+    """The servers that run in this process, one thread for each workspace."""
+
     def __init__(self) -> None:
         self._running: list[tuple[Host, threading.Thread]] = []
         # A server takes the workspace off this process's PATH, and checks must still get the whole of it.

@@ -80,6 +80,8 @@ def text_chunks(name: str, errors: str = "strict", *, keeps_bom: bool = False) -
 
 
 class ProgressBar:
+    """A progress bar on standard error, drawn only on a terminal."""
+
     def __init__(self) -> None:
         self.is_visible = sys.stderr.isatty()
         self._bar: Any = None

@@ -151,6 +151,8 @@ def parser_for(program: str, description: str, example: str) -> argparse.Argumen
 
 
 class _ExampleFormatter(argparse.HelpFormatter):
+    """argparse's help formatter, with the example left unwrapped."""
+
     def __init__(self, prog: str) -> None:
         # Left to find the width, argparse imports shutil for every command.
         super().__init__(prog, width=((os.isatty(1) and os.get_terminal_size(1).columns) or 80) - 2)

@@ -48,7 +48,8 @@ def _terms(word: str) -> list[str]:
 
 def print_result(tool: Tool, arguments: argparse.Namespace, result: dict[str, Any]) -> None:
     is_vimgrep = tool.name in _GREPS and arguments.vimgrep and "files" not in result
-    if not (text := _vimgrep(result) if is_vimgrep else result["text"]):
+    text = _vimgrep(result) if is_vimgrep else result["text"]
+    if not text:
         return
     if is_vimgrep or tool.name not in (*_GREPS, "find") or not _wants_colour(arguments.color):
         print_text(text)

@@ -12,7 +12,9 @@ from typing import TextIO, cast
 _CONTROLS = "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]|\r(?!\n)"
 
 
-class _Guarded(io.TextIOWrapper):
+class _EscapingStream(io.TextIOWrapper):
+    """A terminal's stream, which spells out control characters."""
+
     def write(self, text: str, /) -> int:
         super().write(visible(text))
         return len(text)
@@ -48,8 +50,8 @@ def unguarded_stderr() -> TextIO:
     return cast(TextIO, sys.__stderr__)
 
 
-def _guarded(stream: TextIO) -> _Guarded:
-    return _Guarded(stream.buffer, "utf-8", "backslashreplace", line_buffering=True, write_through=True)
+def _guarded(stream: TextIO) -> _EscapingStream:
+    return _EscapingStream(stream.buffer, "utf-8", "backslashreplace", line_buffering=True, write_through=True)
 
 
 def _spelled(code: int) -> str:

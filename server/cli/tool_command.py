@@ -56,7 +56,8 @@ def add_arguments(tool: Tool, parser: argparse.ArgumentParser) -> None:
     for name in tool.positional:
         options = _options(fields[name])
         nargs = "*" if options.pop("action") == "append" else "?"
-        options["help"] += " Default, or `-`: standard input." * (name == tool.from_stdin)
+        if name == tool.from_stdin:
+            options["help"] += " Default, or `-`: standard input."
         parser.add_argument(f"positional_{name}", nargs=nargs, metavar=name.upper(), **options)
     if forms := [_form(tool, action) for action in tool.takes if _bare_params(tool, action)]:
         parser.add_argument("words", nargs="*", metavar="WORD", help=f"In place of flags: {'; '.join(forms)}.")
@@ -140,7 +141,10 @@ def _options(field: Param) -> dict[str, Any]:
 
 
 class _Once(argparse.Action):
-    """Left to argparse, a second `--constraints` would silently take the place of the first."""
+    """The action of a flag that takes one value.
+
+    Left to argparse, a second `--constraints` would silently take the place of the first.
+    """
 
     def __call__(
         self, parser: argparse.ArgumentParser, namespace: argparse.Namespace, values: Any, option_string: Any = None
@@ -175,7 +179,8 @@ def _shape(schema: dict[str, Any]) -> str:
 
 def _from_stdin(field: Param, parser: argparse.ArgumentParser, is_exact: bool) -> Any:
     # An agent's shell has an empty standard input, and a forgotten argument must not empty a file.
-    if not (text := "".join(text_chunks("-", keeps_bom=is_exact))):
+    text = "".join(text_chunks("-", keeps_bom=is_exact))
+    if not text:
         parser.error(f"{field.name.upper()} is required, and standard input is empty. For no text at all, pass ''")
     try:
         return _options(field)["type"](text)

@@ -6,6 +6,8 @@ from ...workspace.state.folders import state_folder_of
 
 
 class Address:
+    """The paths of a daemon's socket, lock and log."""
+
     def __init__(self, root: str) -> None:
         folder = state_folder_of(root)
         self.root = root

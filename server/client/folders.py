@@ -19,11 +19,14 @@ _FOR_EVERY_DAEMON = ("shutdown", "workspace/symbol")
 _OFFERS = ("textDocument/completion", "textDocument/codeAction")
 # These name no document, and follow from the last offer.
 _AFTER_AN_OFFER = ("completionItem/resolve", "codeAction/resolve", "workspace/executeCommand")
-_MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
+_MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
 
 class Folders:
-    """For the one thread that reads the editor's messages."""
+    """An editor's workspace folders, and the link to each one's daemon.
+
+    For the one thread that reads the editor's messages.
+    """
 
     def __init__(self, folder: str, link: Link) -> None:
         self._first = find_root(folder)
@@ -52,7 +55,7 @@ class Folders:
         return [self.links.get(root) or self.links[self._first]]
 
     def _root_of_document(self, request: Message) -> str:
-        with suppress(*_MISSHAPEN):
+        with suppress(*_MALFORMED):
             if path := path_from_uri(request["params"]["textDocument"]["uri"]):
                 return max((root for root in self.links if is_within(os.path.realpath(path), root)), key=len)
         return self._first
@@ -66,7 +69,7 @@ def client_folder(initialize: Message) -> str | None:
         folder = path_from_uri(uri) if uri else params.get("rootPath") or None
         if (uri and folder is None) or not isinstance(folder, str | None):
             raise ValueError
-    except _MISSHAPEN:
+    except _MALFORMED:
         problem = "`rootUri` and `workspaceFolders` must give file: URIs of folders on this machine."
         raise WireError(INVALID_PARAMS, problem, initialize["id"]) from None
     return folder
@@ -74,7 +77,7 @@ def client_folder(initialize: Message) -> str | None:
 
 def local_folders(params: Any, *keys: str) -> Iterator[str]:
     """The paths in the list of workspace folders under those keys. No agent here can reach one that is not local."""
-    with suppress(*_MISSHAPEN):
+    with suppress(*_MALFORMED):
         for key in keys:
             params = params[key]
         for folder in params:

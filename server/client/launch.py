@@ -11,7 +11,7 @@ from ...base.system.sockets import listen
 from .address import Address
 
 _ENTRY = resolve_name("..daemon.daemon_main", __package__)
-_LONGEST_LOG = 2**20
+_MAX_LOG_BYTES = 2**20
 
 
 def launch(address: Address, lock: int) -> int:
@@ -20,7 +20,7 @@ def launch(address: Address, lock: int) -> int:
     The lock and the listening socket are handed over, so clients queue while the daemon loads.
     """
     with suppress(FileNotFoundError):
-        if os.path.getsize(address.log) > _LONGEST_LOG:
+        if os.path.getsize(address.log) > _MAX_LOG_BYTES:
             os.replace(address.log, address.log + ".1")
     with listen(address.socket) as listener, open(address.log, "ab") as log:
         start = log.tell()

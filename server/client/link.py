@@ -19,7 +19,7 @@ from .address import Address
 
 _CONNECT_SECONDS = 60
 # A client that is starting the daemon holds the lock too, but only for a moment before the socket is there.
-_MAX_STRANGE_LOOKS = 5
+_MAX_UNKNOWN_HOLDER_LOOKS = 5
 # It can be read only by setting it, so that is done once, before there are threads.
 os.umask(UMASK := os.umask(0o077))
 
@@ -49,7 +49,10 @@ class Suspended(Unavailable):
 
 
 class Link:
-    """While it waits for the daemon at `address`, it raises Suspended if that is why there is no answer."""
+    """A blocking connection to a server.
+
+    While it waits for the daemon at `address`, it raises Suspended if that is why there is no answer.
+    """
 
     def __init__(self, connection: socket.socket, address: Address | None = None) -> None:
         self.socket = connection
@@ -130,12 +133,12 @@ def dial(address: Address) -> Link | None:
 def connect(folder: str, name: str) -> Link:
     """Attach to the daemon for the client's folder, starting it if there is none."""
     try:
-        return _Connecting(Address(find_root(folder)), folder, name).link()
+        return _Connector(Address(find_root(folder)), folder, name).link()
     except OSError as error:
         raise Unavailable(f"Cannot reach or start the Pillion daemon: {error}.") from None
 
 
-class _Connecting:
+class _Connector:
     """One front end's tries to reach the daemon. The first that finds none starts it."""
 
     def __init__(self, address: Address, folder: str, name: str) -> None:
@@ -145,7 +148,7 @@ class _Connecting:
         self._log_start: int | None = None
         self._suspension = Suspension(address.lock)
         self._next_look = time.monotonic() + LOOK_SECONDS
-        self._strange_looks = 0
+        self._unknown_holder_looks = 0
 
     def link(self) -> Link:
         wait_until(self._try, _CONNECT_SECONDS)
@@ -179,8 +182,8 @@ class _Connecting:
         """It has closed its socket, and may have been suspended on its way out."""
         if daemon := self._suspension.look():
             raise Suspended(daemon.pid)
-        self._strange_looks = 0 if self._suspension.holder() else self._strange_looks + 1
-        if self._strange_looks > _MAX_STRANGE_LOOKS:
+        self._unknown_holder_looks = 0 if self._suspension.holder() else self._unknown_holder_looks + 1
+        if self._unknown_holder_looks > _MAX_UNKNOWN_HOLDER_LOOKS:
             raise Unavailable(
                 f"{self._address.lock} is held by a process that cannot be reached from here, as on another host of "
                 "the same name. Run `pillion stop` there, or set PILLION_HOME to a folder of this host's own."

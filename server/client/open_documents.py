@@ -9,20 +9,22 @@ from ...workspace.view.buffer_text import BufferText
 from ...workspace.view.positions import Position, PositionEncoding, TextEdit
 
 DID_OPEN, DID_CHANGE, DID_CLOSE = "textDocument/didOpen", "textDocument/didChange", "textDocument/didClose"
-_MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)
+_MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 
 
 class OpenDocuments:
+    """The text and version of each document that the editor has open."""
+
     def __init__(self, encoding: PositionEncoding) -> None:
         self._encoding: PositionEncoding = encoding
         # As in `didOpen`, by URI. The text becomes a BufferText at its first change.
         self._documents: dict[str, Message] = {}
 
     def follow(self, method: str, params: Any) -> None:
-        """A document whose notification is misshapen is dropped, as the daemon drops it."""
+        """A document whose notification is malformed is dropped, as the daemon drops it."""
         if method not in (DID_OPEN, DID_CHANGE, DID_CLOSE):
             return
-        with suppress(*_MISSHAPEN):
+        with suppress(*_MALFORMED):
             named = params["textDocument"]
             document = self._documents.pop(named["uri"], None)
             if method == DID_OPEN and isinstance(named["text"], str):

@@ -19,6 +19,8 @@ _LAUNCHER = re.compile(r"(ba|da|z|k|fi|a|t?c)?sh|busybox|env|timeout|uvx?|pipx|p
 
 @dataclass
 class Pairing:
+    """What one agent's hooks and MCP servers have stored for each other."""
+
     # The session of each `pillion mcp`, by its process.
     servers: dict[str, str] = field(default_factory=dict[str, str])
     # The one that the hooks last used.

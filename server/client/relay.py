@@ -22,7 +22,10 @@ _WARNING = 2
 
 
 class Relay:
-    """One thread reads the client and one each server, so a client that stops reading is still heard."""
+    """Passes messages between one LSP client and its servers.
+
+    One thread reads the client and one each server, so a client that stops reading is still heard.
+    """
 
     def __init__(self, connect: Callable[[str, str], Link]) -> None:
         self._connect = connect
@@ -186,7 +189,8 @@ class Relay:
         with self._answered:
             if (responses := self._gathered.get(request_id)) is not None:
                 responses.append(json.loads(body))
-                if len(awaited := self._pending.get(request_id, set())) > 1:
+                awaited = self._pending.get(request_id, set())
+                if len(awaited) > 1:
                     awaited.discard(link)
                     return
                 body = json.dumps(merged(self._gathered.pop(request_id))).encode()

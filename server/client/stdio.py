@@ -11,6 +11,8 @@ _STDIN, _STDOUT = 0, 1
 
 
 class Stdio:
+    """The client's end of the relay. Any thread may write to it."""
+
     def __init__(self) -> None:
         self._writing = threading.Lock()
 

@@ -212,7 +212,8 @@ class Connection(LanguageServer):
         name = self._default_session if requested is None else requested
         if name is None:
             return self._private_session
-        if problem := _problem_with_session(name):
+        problem = _problem_with_session(name)
+        if problem:
             raise InvalidParams(f"`session` {problem}")
         return self._workspace.sessions.named(name)
 

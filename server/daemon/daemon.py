@@ -12,7 +12,7 @@ from ...base.system.processes.signals import when_asked_to_end
 from ...base.system.sockets import accept_on
 from .host import Host
 
-_LONGEST_NAP_SECONDS = 5.0
+_MAX_SLEEP_SECONDS = 5.0
 
 
 def main(root: str, lock: int, listener: int) -> None:
@@ -47,7 +47,7 @@ async def _serve(root: str, listener: socket.socket) -> None:
         if host.idle_seconds >= limit:
             break
         with suppress(TimeoutError):
-            await asyncio.wait_for(host.stopping.wait(), min(_LONGEST_NAP_SECONDS, limit - host.idle_seconds))
+            await asyncio.wait_for(host.stopping.wait(), min(_MAX_SLEEP_SECONDS, limit - host.idle_seconds))
     server.close()
     if _identity(path) == identity[0]:
         with suppress(OSError):

@@ -27,6 +27,6 @@ def build_proxy(
             proxy.note(event.path, _EVENTS[event.kind])
 
     search.files.listeners.append(tell_proxy)
-    reviews = DiagnosticsDelivery(proxy)
-    cleanup.callback(reviews.close)
-    return proxy, reviews
+    delivery = DiagnosticsDelivery(proxy)
+    cleanup.callback(delivery.close)
+    return proxy, delivery

@@ -59,7 +59,7 @@ class RequestQueue:
         self._host = host
         self._open: dict[object, _Job] = {}
         self._open_bytes = 0
-        self._in_line: deque[_Job] = deque()
+        self._waiting: deque[_Job] = deque()
         self._queries_ready: deque[_Job] = deque()
         self._ordered_running = False
         self._queries_running = 0
@@ -74,7 +74,7 @@ class RequestQueue:
         job = _Job(request, feature, Future())
         self._open[request.id] = job
         self._open_bytes += request.size
-        self._in_line.append(job)
+        self._waiting.append(job)
         self._advance()
         return job.reply
 
@@ -91,9 +91,9 @@ class RequestQueue:
     def cancel_all(self) -> None:
         for job in self._open.values():
             job.request.cancelled.set()
-        unstarted = [*self._queries_ready, *self._in_line]
+        unstarted = [*self._queries_ready, *self._waiting]
         self._queries_ready.clear()
-        self._in_line.clear()
+        self._waiting.clear()
         for job in unstarted:
             self._answer(job, _reply(job))
 
@@ -105,8 +105,8 @@ class RequestQueue:
     def _advance(self) -> None:
         if self._paused:
             return
-        while self._in_line and not self._ordered_running:
-            job = self._in_line.popleft()
+        while self._waiting and not self._ordered_running:
+            job = self._waiting.popleft()
             if job.request.ordered:
                 self._ordered_running = True
                 self._host.ordered_threads.submit(self._work_on, job)

@@ -15,6 +15,8 @@ class Lost(Exception):
 
 
 class Channel:
+    """An asynchronous link to the daemon, which matches responses to requests by id."""
+
     def __init__(self, link: Link, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._link = link
         self._writer = writer
@@ -73,5 +75,6 @@ class Channel:
                 self._settle(request_id, None)
 
     def _settle(self, request_id: int, response: Message | None) -> None:
-        if (answered := self._waiting.get(request_id)) and not answered.done():
+        answered = self._waiting.get(request_id)
+        if answered and not answered.done():
             answered.set_result(response)

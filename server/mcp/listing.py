@@ -20,7 +20,8 @@ def listing(tools: Iterable[Declaration]) -> list[types.Tool]:
 def _listed(tool: Declaration, described: set[tuple[str, str]]) -> types.Tool:
     properties = {name: _essentials(each) for name, each in tool["schema"]["properties"].items()}
     for name, each in properties.items():
-        if (key := (name, each["description"])) in described:
+        key = name, each["description"]
+        if key in described:
             del each["description"]
         described.add(key)
     schema = _essentials(tool["schema"]) | {"properties": properties}

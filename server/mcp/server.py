@@ -65,6 +65,8 @@ def _end_by_signal(session: McpSession, number: signal.Signals) -> None:
 
 
 class _Tools:
+    """The handlers of MCP's `tools/list` and `tools/call`."""
+
     def __init__(self, session: McpSession, groups: Collection[str]) -> None:
         self._session = session
         self._groups = set(groups)
@@ -81,7 +83,8 @@ class _Tools:
     async def call(self, _context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
             declarations = await self._for_models()
-            if (tool := declarations.get(params.name)) and not self._offers(tool):
+            tool = declarations.get(params.name)
+            if tool and not self._offers(tool):
                 await self._follow_workspace()
             if tool and self._offers(tool):
                 return await self._run(tool, params.arguments or {})

@@ -26,6 +26,8 @@ def only_reads(tool: Declaration, params: Message) -> bool:
 
 
 class McpSession:
+    """An MCP agent's session. It connects again when the daemon dies, and restores the seen lines."""
+
     def __init__(self, folder: str, name: str) -> None:
         self._folder = folder
         self._name = name

@@ -20,6 +20,8 @@ _LOCATING_VARIABLES = ["PILLION_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG
 
 
 class _Client(NamedTuple):
+    """An agent or editor that can be set up."""
+
     # Takes the command that starts Pillion.
     needs: Callable[[str], Plugin | ServerEntry]
     next_step: str
@@ -93,7 +95,8 @@ def run(arguments: argparse.Namespace) -> int:
             changed = part.install()
         except (SetupError, OSError) as error:
             problem = f"Cannot set up {part.path}: {error.strerror}." if isinstance(error, OSError) else error
-            advice = f"`pillion setup {arguments.client}{' --hook' * arguments.hook} --print` shows what is needed."
+            flag = " --hook" if arguments.hook else ""
+            advice = f"`pillion setup {arguments.client}{flag} --print` shows what is needed."
             print(f"pillion: {problem} {advice}", file=sys.stderr)
             return 1
         print_text(f"Set up {part.path}." if changed else f"{part.path} is already set up.")

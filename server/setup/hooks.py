@@ -17,6 +17,8 @@ _PROGRAM = re.compile(rf"(pillion|/\S*/pillion|'/[^']*/pillion')(?= {_WORDS})")
 
 
 class HookEntries(NamedTuple):
+    """Pillion's hooks in a Claude Code settings file."""
+
     path: Path
     command: str
 

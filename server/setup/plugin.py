@@ -19,6 +19,8 @@ _RECORD = "installed.json"
 
 
 class Plugin(NamedTuple):
+    """A shipped client, and the folder to install it in."""
+
     name: str
     path: Path
     command: str

@@ -19,6 +19,8 @@ _Table = MutableMapping[str, Any]
 
 
 class Format(NamedTuple):
+    """How one kind of settings file is parsed and written."""
+
     name: str
     parse: Callable[[str], Any]
     # Takes the settings, and the text that they were parsed from.
@@ -30,7 +32,8 @@ def _parse_json(text: str) -> object:
 
 
 def _dump_json(settings: object, before: str) -> str:
-    indent = found[1] if (found := re.search(r'^([ \t]+)"', before, re.MULTILINE)) else 2
+    found = re.search(r'^([ \t]+)"', before, re.MULTILINE)
+    indent = found[1] if found else 2
     # JavaScript programs store lone surrogates, which only an escape can hold.
     return json.dumps(settings, indent=indent, ensure_ascii=False).encode(errors="backslashreplace").decode() + "\n"
 
@@ -52,6 +55,8 @@ TOML = Format("TOML", tomlkit.parse, _dump_toml)
 
 
 class ServerEntry(NamedTuple):
+    """Pillion's entry among the MCP servers in a settings file."""
+
     path: Path
     format: Format
     # The key of the client's table of servers.
@@ -71,11 +76,13 @@ class ServerEntry(NamedTuple):
 
     def _added_to(self, text: str) -> str:
         settings = as_table(self.format.parse(text), self.path, "its top level")
+        servers = as_table(settings.get(self.table, {}), self.path, f"`{self.table}`")
         if self.table not in settings:
             settings[self.table] = {"pillion": dict(self.fields)}
-        elif "pillion" not in (servers := as_table(settings[self.table], self.path, f"`{self.table}`")):
+        elif "pillion" not in servers:
             # tomlkit would put the table between the next one and its comment, or where it captures dotted keys.
-            if self.format is TOML and _is_toml(appended := f"{text}\n{self.printed()}\n"):
+            appended = f"{text}\n{self.printed()}\n"
+            if self.format is TOML and _is_toml(appended):
                 return appended
             servers["pillion"] = dict(self.fields)
         elif not self._update(as_table(servers["pillion"], self.path, f"`{self.table}.pillion`")):
@@ -103,7 +110,8 @@ class ServerEntry(NamedTuple):
                 continue
             if isinstance(value, list) and isinstance(entry.get(name), list) and (name != "args" or "mcp" in present):
                 # In place, which keeps the comments between the items.
-                present.extend(missing := [each for each in value if each not in present])
+                missing = [each for each in value if each not in present]
+                present.extend(missing)
                 changed |= bool(missing)
             else:
                 entry[name], changed = value, True

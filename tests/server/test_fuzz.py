@@ -105,7 +105,7 @@ def meets(need, text):
 
 @fuzzed
 @given(made_of(REGEX, 8), st.lists(st.text("abcABkK\u212aé -", max_size=8), min_size=1, max_size=30), st.booleans())
-def test_the_planner_and_the_sieve_lose_no_line_that_re2_matches(pattern, lines, ignores_case):
+def test_the_planner_and_the_prefilter_lose_no_line_that_re2_matches(pattern, lines, ignores_case):
     try:
         check_patterns([pattern], "p")
         query = compile_query(

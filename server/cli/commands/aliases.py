@@ -46,10 +46,12 @@ def _query(words: list[str]) -> int:
     params: Message = {"session": arguments.session, "prompt": arguments.prompt, "fork": arguments.fork, "async": True}
     with tempfile.NamedTemporaryFile(prefix="pillion-context-") as context:
         # An agent's shell may hold an idle socket or a terminal there, which would never end.
-        if stat.S_ISFIFO(mode := os.fstat(0).st_mode) or stat.S_ISREG(mode):
+        mode = os.fstat(0).st_mode
+        if stat.S_ISFIFO(mode) or stat.S_ISREG(mode):
             shutil.copyfileobj(sys.stdin.buffer, context)
             context.flush()
-        params |= {"contextFile": context.name} if context.tell() else {}
+        if context.tell():
+            params["contextFile"] = context.name
         response = call("pillion/rlmQuery", params | ({} if arguments.detaches else {"waiter": os.getpid()}))
     if "error" in response:
         return _refused(response["error"], arguments.json)
@@ -60,7 +62,8 @@ def _query(words: list[str]) -> int:
             json.dumps({"job_id": job["id"], "output": job["output"], "sentinel": job["sentinel"], "pid": job["pid"]})
         )
         return 0
-    if "error" in (response := _wait(job["id"], arguments.session)):
+    response = _wait(job["id"], arguments.session)
+    if "error" in response:
         return _refused(response["error"], arguments.json)
     result = response["result"]
     if arguments.json:

@@ -58,7 +58,8 @@ def _answer(link: Link, number: int, line: str, session: str) -> Message:
     request: Message = {}
     try:
         request = _request(number, line)
-        if not isinstance(name := request.get("method"), str) or name not in _METHODS:
+        name = request.get("method")
+        if not isinstance(name, str) or name not in _METHODS:
             raise WireError(METHOD_NOT_FOUND, f"Line {number}: `method` must name a tool, not {name!r}.")
         params: Any = request.get("params") or {}
         if hasattr(params, "keys"):

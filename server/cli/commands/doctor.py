@@ -26,13 +26,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     root = find_root(real_folder())
     try:
-        settings = SettingsFiles(root, trust := Trust(root))
+        trust = Trust(root)
+        settings = SettingsFiles(root, trust)
         detector = Detector(root, settings, trust, os.environ)
         languages = _examine(root, settings, detector)
     except (Refusal, OSError) as error:
         raise Unavailable(str(error)) from None
     problems = [*settings.problems, *detector.catalogue.problems]
-    problems += [f"Language servers are switched off: {detector.off}."] if detector.off else []
+    if detector.off:
+        problems.append(f"Language servers are switched off: {detector.off}.")
     text = "\n".join([*problems, *(line for entry in languages for line in _lines(entry))])
     print_text(json.dumps({"text": text, "problems": problems, "languages": languages}) if arguments.json else text)
     return int(bool(problems) or not all(project["works"] for entry in languages for project in entry["projects"]))

@@ -25,6 +25,8 @@ _NO_START = (
 
 
 class _Daemon:
+    """The hook's link to the daemon, for one session."""
+
     def __init__(self, folder: str, session: str) -> None:
         self.session = session
         self._link = connect(folder, "hook")
@@ -70,7 +72,8 @@ def _answer(event: Message, named: str | None) -> Message:
         session = named or min(served, default=None) or record.session or _session_for(event)
         record.is_routed &= name == "Stop" and session == record.session
         record.session = session
-        record.holds = record.holds if event.get("stop_hook_active") else 0
+        if not event.get("stop_hook_active"):
+            record.holds = 0
     daemon = _Daemon(folder, session)
     # A task that began with gates is judged, whatever the agent has done to the settings since.
     if not record.is_routed and not daemon.has_gates():
