@@ -43,7 +43,7 @@ _TOOLS_BY_METHOD = {tool.method: tool for tool in TOOLS}
 _MAX_SESSION_NAME = 200
 _DID_LOG = "pillion/didLog"
 # Making one takes far longer than a command does.
-_shared_converter = cache(default_converter)
+shared_converter = cache(default_converter)
 
 
 class Connection(LanguageServer):
@@ -56,7 +56,7 @@ class Connection(LanguageServer):
         self.host = host
         self.notifications = notifications
         super().__init__(  # pyright: ignore[reportUnknownMemberType]
-            "pillion", VERSION, protocol_cls=PillionProtocol, converter_factory=_shared_converter
+            "pillion", VERSION, protocol_cls=PillionProtocol, converter_factory=shared_converter
         )
         self._workspace = host.services.workspace
         self.editor = RemoteEditor(self._workspace, self.protocol, host.loop)

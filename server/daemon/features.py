@@ -9,11 +9,12 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from lsprotocol import types
-from pygls.feature_manager import FeatureManager
+from pygls.lsp.server import LanguageServer
 
 from ...base import jsonrpc
 from ...handlers.tools.table import TOOLS
-from .connection import Connection
+from ..version import VERSION
+from .connection import Connection, shared_converter
 from .host import Host
 from .protocol import PillionProtocol
 from .remote_editor import DID_CHANGE_MODIFIED, DID_CHANGE_WITHHELD
@@ -22,10 +23,18 @@ from .requests import Request
 Feature = Callable[[Connection, Any], object]
 
 
-# Marked once, before any server has it: `server.thread()` would look for it among that server's features.
-@FeatureManager().thread()
-def _run_tool(ls: Connection, request: Request) -> object:
-    return ls.run_tool(request)
+# Every command is a new connection, and to register all the tools for each would cost it half a millisecond.
+# So they are registered once, here, and each connection's server takes them over.
+_tools = LanguageServer("pillion", VERSION, converter_factory=shared_converter)
+
+
+@_tools.thread()
+def _run_tool(request: Request) -> object:
+    return cast(Connection, request.server).run_tool(request)
+
+
+for _tool in TOOLS:
+    _tools.feature(_tool.method)(_run_tool)
 
 
 async def _shut_down(ls: Connection, _: Request) -> None:
@@ -47,8 +56,8 @@ _NOTIFICATIONS: dict[str, Feature] = {
     DID_CHANGE_WITHHELD: lambda ls, params: ls.editor.take_withheld(params),
 }
 
-# pygls asks for the signature at each registration, and every command is a new connection.
-for _feature in (_run_tool, *_REQUESTS.values(), *_NOTIFICATIONS.values()):
+# pygls asks for the signature at each registration, so it is worked out once.
+for _feature in (*_REQUESTS.values(), *_NOTIFICATIONS.values()):
     cast(Any, _feature).__signature__ = inspect.signature(_feature)
 
 
@@ -57,6 +66,5 @@ def serve_client(host: Host) -> PillionProtocol:
     server = Connection(host, notifications=_NOTIFICATIONS.keys())
     for method, feature in (_REQUESTS | _NOTIFICATIONS).items():
         server.feature(method)(feature)
-    for tool in TOOLS:
-        server.feature(tool.method)(_run_tool)
+    server.protocol.features.update(cast(Any, _tools.protocol.fm).features)
     return server.protocol

@@ -64,7 +64,7 @@ class PillionProtocol(LanguageServerProtocol, asyncio.Protocol):
         self._owner = cast(ProtocolOwner, server)
         self.requests = RequestQueue(self._owner.host)
         self.is_shutting_down = False
-        self._features = cast(dict[str, object], cast(Any, self.fm).features)
+        self.features = cast(dict[str, object], cast(Any, self.fm).features)
         self._frames = jsonrpc.Frames()
         self._transport: asyncio.Transport | None = None
         # Our requests that the client has yet to answer.
@@ -165,13 +165,13 @@ class PillionProtocol(LanguageServerProtocol, asyncio.Protocol):
             raise WireError(jsonrpc.INVALID_REQUEST, "No request may follow `shutdown`.", request_id)
         if self._owner.host.stopping.is_set():
             return  # The connection is about to close, and the front end answers for it.
-        if method not in self._features or method in self._owner.notifications:
+        if method not in self.features or method in self._owner.notifications:
             raise WireError(jsonrpc.METHOD_NOT_FOUND, unknown_method(method).message, request_id)
         self.is_shutting_down = method == types.SHUTDOWN
         # Not through `structure_message`: it turns a tool's params into namedtuples that lose keys, and drops
         # from a forwarded request what lsprotocol does not know.
         ordered = method in self._owner.ordered_methods
-        request = Request(request_id, method, message.get("params"), size, ordered, threading.Event())
+        request = Request(self._owner, request_id, method, message.get("params"), size, ordered, threading.Event())
         self.handle_message(JsonRPCRequestMessage(request_id, method, self.VERSION, request))
 
     def _receive_notification(self, message: Message) -> None:

@@ -27,6 +27,7 @@ _LARGE_REPLY_BYTES = 2**18
 class Request(NamedTuple):
     """A client's request, as its feature receives it. `params` is the JSON as it was sent."""
 
+    server: object
     id: int | str
     method: str
     params: Any

@@ -20,22 +20,23 @@ if any(word.endswith("daemon_main") for word in sys.orig_argv):
     from pygls.server import JsonRPCServer
 
     register, get_handler = JsonRPCServer.feature, JsonRPCProtocol._get_handler
+    registered, routed = set(), []
 
     def feature(server, method, options=None):
-        if not hasattr(server, "registered"):
-            server.registered, server.routed = [], []
+        if method == "initialize":
+            protocol = server.protocol
             register(server, "spy")(lambda _: {
-                "registered": server.registered,
-                "routed": server.routed,
-                "futures": len(server.protocol._request_futures) + len(server.protocol._result_types),
+                "registered": list(registered & protocol.fm.features.keys()),
+                "routed": routed,
+                "futures": len(protocol._request_futures) + len(protocol._result_types),
             })
-        server.registered.append(method)
+        registered.add(method)
         return register(server, method, options)
 
     def spied_handler(protocol, method):
         handler = get_handler(protocol, method)
         if handler is protocol.fm.features.get(method):
-            protocol._server.routed.append(method)
+            routed.append(method)
         return handler
 
     JsonRPCServer.feature, JsonRPCProtocol._get_handler = feature, spied_handler
