@@ -90,3 +90,19 @@ def test_a_stopped_process_that_does_not_hold_the_lock_is_not_the_daemon(tmp_pat
             assert [suspension.look(), suspension.look()] == [None, None]
         finally:
             other.kill()
+
+
+def test_stop_ends_a_daemon_that_is_too_busy_to_answer(project, tmp_path):
+    # The handler runs on the event loop's thread, and never returns.
+    stuck = tmp_path / "stuck"
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, signal, time\n"
+        f"signal.signal(signal.SIGUSR1, lambda *_: (os.mkdir({str(stuck)!r}), time.sleep(600)))"
+    )
+    project.env["PYTHONPATH"] = str(tmp_path)
+    pid = project.client().call("status")["pid"]
+    os.kill(pid, signal.SIGUSR1)
+    wait_until(stuck.exists)
+    done = project.run("stop", "--json")
+    assert (done.returncode, '"stopped": true' in done.stdout, f"pid {pid}" in done.stderr) == (0, True, True)
+    assert project.client().call("status")["pid"] != pid
