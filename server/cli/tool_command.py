@@ -48,6 +48,15 @@ def _print_diff(result: Message) -> None:
     print_text(result["diff"].removesuffix("\n"))
     for warning in result["warnings"]:
         print(f"Warning: {warning}.", file=sys.stderr)
+    leftovers = result.get("leftovers", ())
+    if leftovers:
+        print("Text search would still find the old name here. Check whether it means the same thing:", file=sys.stderr)
+    for place in leftovers:
+        print(f"{place['path']}:{place['line']}", file=sys.stderr)
+    # What was skipped is among the notes. No row of a diff starts like one.
+    for row in result["text"].split("\n"):
+        if row.startswith("[Note: "):
+            print(row, file=sys.stderr)
     print("Dry run: nothing was changed.", file=sys.stderr)
 
 

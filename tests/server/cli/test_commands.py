@@ -1,5 +1,6 @@
 """The installed command."""
 
+import argparse
 import fcntl
 import json
 import os
@@ -15,6 +16,7 @@ import pytest
 from pillion.handlers.tools.table import TOOLS
 from pillion.handlers.tools.tool import DECLARED
 from pillion.server.cli.main import COMMANDS
+from pillion.server.cli.tool_command import present
 from support.client import PILLION
 
 
@@ -210,3 +212,17 @@ def test_greps_words_are_constraints_or_the_names_that_a_shell_expanded(folder):
     assert folder.run("grep", "needle", "my notes.txt", "--output=files").stdout == "my notes.txt\n"
     # A blank row would be an entry of the quickfix list.
     assert folder.run("grep", "absent", "--vimgrep").stdout == ""
+
+
+def test_a_dry_run_says_what_it_skipped_beside_the_diff(folder):
+    folder.write({"binary.js": b"token\0x\n", "text.js": "token\n"})
+    dry = folder.run("replace", "token", "other", "--all", "--constraints", "*.js", "--dry-run")
+    assert ("+other" in dry.stdout, "binary.js" in dry.stdout, "binary.js" in dry.stderr) == (True, False, True)
+
+
+def test_a_dry_rename_lists_its_leftovers_beside_the_diff(capsys):
+    result = {"text": "", "diff": "+new\n", "warnings": [], "leftovers": [{"path": "notes.md", "line": 3}]}
+    lsp = next(tool for tool in TOOLS if tool.name == "lsp")
+    assert present(lsp, argparse.Namespace(json=False, dry_run=True), {"result": result}) == 0
+    printed = capsys.readouterr()
+    assert (printed.out, "notes.md:3" in printed.err.splitlines()) == ("+new\n", True)
