@@ -64,7 +64,9 @@ def join_as_server(folder: str, named: str | None, fresh: str) -> str:
 
 def _agent() -> Process:
     # A wrapper script has a name of its own, but its program is the shell.
-    ancestors = this_process().ancestors() or [this_process()]
+    ancestors = this_process().ancestors()
+    if not ancestors:
+        raise ProcessLookupError("the process that started this one cannot be seen")
     return next((each for each in ancestors if not _LAUNCHER.fullmatch(os.path.basename(each.program))), ancestors[0])
 
 
