@@ -9,6 +9,7 @@ from typing import Any
 
 from ....base.errors import Refusal
 from ....base.vcs.roots import find_root
+from ....handlers.replies.servers import server_fields
 from ....proxy.client.survey import Sample, samples, try_out
 from ....proxy.detection.detection import Detector, shown
 from ....workspace.settings.files import SettingsFiles
@@ -63,7 +64,7 @@ def _project(root: str, settings: SettingsFiles, detector: Detector, sample: Sam
         began = time.monotonic()
         trial = try_out(root, settings, launch, os.environ)
         outcome = {"starts": not trial.failure, "failure": trial.failure, "version": trial.version}
-        servers.append(launch.fields(root) | outcome | {"seconds": round(time.monotonic() - began, 2)})
+        servers.append({**server_fields(launch, root), **outcome, "seconds": round(time.monotonic() - began, 2)})
         if not trial.failure:
             break
     notes = [detection.trust_notice] if detection.untrusted else []
