@@ -66,7 +66,7 @@ def result_type(kind: Any) -> str:
     if origin is tuple:
         return f"[{', '.join(map(result_type, arguments))}]"
     if origin is dict and arguments[1] is not Any:
-        return f"map to {result_type(arguments[1])}"
+        return f"map of names to {result_type(arguments[1])}"
     return f"list of {result_type(arguments[0])}" if json_type(kind) == "list" else json_type(kind)
 
 

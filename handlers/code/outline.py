@@ -22,7 +22,7 @@ _FILE_LIMIT = 300
 _QUERY_LIMIT = 20
 # An outline that would be longer gives rows to its main symbols only, and lists the others by name.
 _ROOMY_CHARACTERS = 3000
-_WIDEST_ROW = 200
+_MAX_ROW_WIDTH = 200
 _UNLISTED = ("field", "member")
 _DATA = ("variable", "constant", "macro", "declaration", "type", "key")
 
@@ -103,7 +103,7 @@ def _outline_rows(call: Call, snapshot: Snapshot, symbols: Sequence[Symbol]) -> 
 def _worth_a_row(snapshot: Snapshot, symbols: Sequence[Symbol]) -> dict[int, Symbol]:
     """By line: all if there is room, else the outer definitions, else the outer ones with members."""
     lines = snapshot.document.lines
-    narrow = [symbol for symbol in symbols if len(lines[symbol.line - 1]) <= _WIDEST_ROW]
+    narrow = [symbol for symbol in symbols if len(lines[symbol.line - 1]) <= _MAX_ROW_WIDTH]
     parents = {outer for outer, inner in pairwise(symbols) if inner.depth > outer.depth}
     containers = [symbol for symbol in narrow if symbol in parents and symbol.kind not in ("function", "method")]
     outer = [symbol for symbol in narrow if not symbol.depth and symbol.kind not in _DATA]
@@ -119,7 +119,7 @@ def _matches(call: Call, query: str, found: FoundSymbols, limit: int) -> Outline
     shown: list[Hit] = []
     room = REPLY_BYTES
     for hit in found.hits[:limit]:
-        row = hit.snapshot.document.lines[hit.symbol.line - 1][:_WIDEST_ROW]
+        row = hit.snapshot.document.lines[hit.symbol.line - 1][:_MAX_ROW_WIDTH]
         room -= len(f"{hit.snapshot.name}{hit.symbol.qualified}{row}".encode()) + 50
         if room < 0:
             break
@@ -152,7 +152,9 @@ def _matches(call: Call, query: str, found: FoundSymbols, limit: int) -> Outline
 def _match_rows(call: Call, hits: Sequence[Hit]) -> Iterator[str]:
     snapshot = hits[0].snapshot
     lines = snapshot.document.lines
-    narrow = {hit.symbol.line: hit.symbol for hit in reversed(hits) if len(lines[hit.symbol.line - 1]) <= _WIDEST_ROW}
+    narrow = {
+        hit.symbol.line: hit.symbol for hit in reversed(hits) if len(lines[hit.symbol.line - 1]) <= _MAX_ROW_WIDTH
+    }
     symbols = [narrow[line] for line in sorted(narrow)]
     header, *rows = _rows(call, snapshot, symbols, with_scope=True)
     yield from (header, *rows)

@@ -102,7 +102,7 @@ class SourceFields(TypedDict):
     baseline: Annotated[str | None, "The revision that it is compared with."]
     revision: Annotated[str | None, "The revision that was last seen."]
     due: Annotated[bool, "Whether it is time to check it."]
-    changed: Annotated[bool, "Whether `revision` has left `baseline`."]
+    changed: Annotated[bool, "Whether `revision` has left `baseline`, unless it is rejected."]
     problem: Annotated[str | None, "Why the last check failed."]
 
 

@@ -1,37 +1,33 @@
-"""The pin takes a result's fields from the tool's declaration. Here they are held to what the tools really answer."""
+"""The reference and the pin take a result's fields from its type. Here real replies are held to those types."""
 
-import re
+import shutil
+import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
 
+from pillion.handlers.dispatch import result_type_of
+from pillion.handlers.results.shapes import fields_of, objects_in, options_of
 from pillion.handlers.tools.table import TOOLS
-from pin_interface import read_pinned
 from support.gated import BAD, GOOD, Gated
+from support.result_types import fields_met
 from support.servers import switch_on
 
 HISTORY = Path(__file__).parents[1] / "data" / "format-1" / "evolver" / "events.jsonl"
-# Other values of a choice, and what only a fault, a conflict or a recurring error brings.
+# By tool or nested type: what only a fault, a conflict, a recurring error or another language server brings.
 NOT_MET = {
-    "boundary": "deploy destroy payment secrets upload",
-    "briefing": "todosProblem",
-    "evolver": "count errsig id path",
-    "grep": "reason",
-    "integrationVerifier": "against conflict failed paths source",
-    "lsp": "title",
-    "multiGrep": "reason",
-    "quests": "paused",
-    "structuralGate": "blocked deferred unverified",
+    "CandidateFields": "count errsig id",
+    "CodeActionFields": "kind title",
+    "DiagnosticsFields": "omitted",
+    "MergeConflictFields": "against branch paths source",
+    "RecurringErrorFields": "count errsig",
+    "SessionFields": "todosProblem",
+    "TodoFields": "checkFolder",
+    "pillion/briefing": "todosProblem",
+    "pillion/evolver": "path",
 }
-
-
-def words_in(value):
-    """Keys and texts, at any depth."""
-    if isinstance(value, dict):
-        return {*value, *words_in(list(value.values()))}
-    if isinstance(value, list):
-        return {word for each in value for word in words_in(each)}
-    return {value} if isinstance(value, str) else set()
+# It comes only if the language server misses the reply to a change.
+MET_IF_SLOW = {("DiagnosticsFields", "reason")}
 
 
 def files_and_search(project, call):
@@ -39,6 +35,15 @@ def files_and_search(project, call):
     for tool, wanted in (("grep", {"pattern": "double"}), ("multiGrep", {"patterns": ["double"]})):
         call(tool, **wanted)
         call(tool, **wanted, output="count")
+    project.write({"odd/long.txt": "x" * 2000 + " needle\n"})
+    subprocess.run(["git", "init", "--quiet", project.root / "odd" / "nested"], check=True)
+    project.write({"odd/nested/a.txt": "needle\n"})
+    call("grep", pattern="needle")
+    shutil.rmtree(project.root / "odd")
+    call("outline", query="double")
+    broken = call("write", path="broken.py", content="x: int = y\n")
+    call("lsp", action="diagnostics")
+    call("undo", id=broken["commit"])
     call("grep", pattern="doubel")
     call("multiGrep", patterns=["doubel"])
     call("outline", path="app.py")
@@ -74,6 +79,7 @@ def gates(project, call):
     project.client(session="other").call("write", path="b.txt", content="")
     project.write({"app.py": BAD})
     call("structuralGate")
+    call("structuralGate", outcome="blocked", reason="It is wrong")
     project.write({"app.py": GOOD})
     call("sessions")
     call("modeScaffold", name="review", description="Reviewing", policy="Change nothing.")
@@ -115,6 +121,7 @@ def lanes_and_jobs(project, call):
         call("worktreeManage", action=action, lane="app")
     call("agentOrchestrator", action="dispatch", lane="docs", wait=True)
     call("agentOrchestrator", action="activate_lane", lane="app")
+    call("sessions")
     call("agentOrchestrator", action="update", status="verified")
     call("agentOrchestrator", action="deactivate_lane")
     call("integrationVerifier")
@@ -137,8 +144,19 @@ def learning(project, call):
         call("evolver", action=action)
 
 
-def test_every_action_answers_with_the_fields_that_were_promised(tmp_path):
-    project, met, tried = Gated(tmp_path), defaultdict(set), set()
+def declared_fields():
+    """As `fields_met` names them."""
+    found = set()
+    for tool in TOOLS:
+        kind = result_type_of(tool)
+        for each in objects_in(kind):
+            owner = tool.method if each in options_of(kind) else each.__name__
+            found |= {(owner, field.name) for field in fields_of(each)}
+    return found
+
+
+def test_every_action_answers_with_its_declared_type(tmp_path):
+    project, met, tried = Gated(tmp_path), set(), set()
     # In the place of a child agent: it leaves one file, and fails for want of a report.
     (tmp_path / "pi").write_text("#!/bin/sh\necho made > made.md\n")
     (tmp_path / "pi").chmod(0o755)
@@ -148,7 +166,7 @@ def test_every_action_answers_with_the_fields_that_were_promised(tmp_path):
 
     def call(tool, /, **params):
         result = agent.call(tool, **params)
-        met[tool] |= words_in(result)
+        met.update(fields_met(f"pillion/{tool}", result))
         tried.add((f"pillion/{tool}", params.get("action")))
         return result
 
@@ -160,9 +178,8 @@ def test_every_action_answers_with_the_fields_that_were_promised(tmp_path):
     untried = {(tool.method, action) for tool in TOOLS for action in tool.takes} - tried
     # ty does not format.
     assert untried == {("pillion/evolver", "promote"), ("pillion/lsp", "format")}
-    promised = re.findall(r"(?m)^pillion/(\w+) result has (\w+)$", "\n".join(sorted(read_pinned())))
+    assert {("choice", each) for each in ("publish", "partial", "failed", "on", "off")} <= met
     missing = defaultdict(list)
-    for tool, word in promised:
-        if word not in met[tool]:
-            missing[tool].append(word)
-    assert {tool: " ".join(words) for tool, words in missing.items()} == NOT_MET
+    for owner, name in sorted(declared_fields() - met - MET_IF_SLOW):
+        missing[owner].append(name)
+    assert {owner: " ".join(names) for owner, names in missing.items()} == NOT_MET

@@ -24,7 +24,10 @@ class Mismatch(AssertionError):
 
 
 def fields_met(method, result):
-    """Raises Mismatch, or gives (owner, name) for each field. The owner is the method, or a nested type's name."""
+    """Raises Mismatch, or gives (owner, name) for each field, and ("choice", value) for each choice.
+
+    The owner is the method, or the name of a nested type.
+    """
     kind = result_type_of(_TOOLS[method])
     problems = []
     for option in options_of(kind):
@@ -53,8 +56,10 @@ def _check_option(kind, value, path):
     origin, arguments = get_origin(kind), get_args(kind)
     if type(value) not in _PYTHON_TYPES[json_type(kind)]:
         raise Mismatch(f"{path} is no {json_type(kind)}: {value!r:.80}")
-    if origin is Literal and value not in arguments:
-        raise Mismatch(f"{path} is none of {arguments}: {value!r}")
+    if origin is Literal:
+        if value not in arguments:
+            raise Mismatch(f"{path} is none of {arguments}: {value!r}")
+        return {("choice", value)}
     if is_typeddict(kind):
         return _check_object({field.name: field for field in fields_of(kind)}, value, kind.__name__, path)
     if origin is tuple and len(value) != len(arguments):
