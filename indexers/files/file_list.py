@@ -5,7 +5,7 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Literal, NamedTuple
 
 from ...base.errors import Refusal
@@ -219,9 +219,9 @@ class FileList:
         if self._watcher is not None:
             self._watcher.unwatch_folder(prefix)
 
-    def _found(self, path: str) -> None:
+    def _found(self, paths: Collection[str]) -> None:
         if self._watcher is not None and not self.inexact_because:
-            self._watcher.watch_file(path)
+            self._watcher.watch_files(paths)
 
     def _tell(self) -> int:
         changes, self.tree.changes = self.tree.changes, {}

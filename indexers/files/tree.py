@@ -6,7 +6,7 @@ A folder is named by its prefix: "" for the root, else its path and a slash. Not
 import os
 import stat
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Literal
 
 from ...base.errors import Refusal
@@ -52,11 +52,15 @@ class FileTree:
     """The listed files and their stamps.
 
     `enter` is called before a folder is read, so that no change falls between the reading and the watch. `found` is
-    called for each file that is new or has changed.
+    given a folder's new files before they are stamped, for the same reason, and any other file that is new or changed.
     """
 
     def __init__(
-        self, root: str, enter: Callable[[str], None], leave: Callable[[str], None], found: Callable[[str], None]
+        self,
+        root: str,
+        enter: Callable[[str], None],
+        leave: Callable[[str], None],
+        found: Callable[[Collection[str]], None],
     ) -> None:
         self._root = os.path.join(root, "")
         self._enter = enter
@@ -185,6 +189,8 @@ class FileTree:
         except OSError:
             status = None
         if status and stat.S_IFMT(status.st_mode) in _FILE_TYPES and rules.judge(os.fsencode(path)) is not False:
+            if path not in folder.files:
+                self._found([path])
             self._record(folder, path, status)
         elif path in folder.files:
             self._remove(folder, path)
@@ -242,12 +248,36 @@ class FileTree:
         return below.items()
 
     def _take_entries(self, prefix: str, folder: _Folder, entries: dict[str, os.DirEntry[str]]) -> dict[str, Rules]:
-        """Returns the folders to enter."""
-        gone, rules = set(folder.files), folder.rules
+        """Records the folder's files, and returns the folders to enter."""
+        files, below = self._listed_entries(prefix, folder, entries)
+        gone = set(folder.files)
+        self._found(files.keys() - gone if gone else files)
+        for path, entry in files.items():
+            try:
+                status = entry.stat(follow_symlinks=False)
+            except FileNotFoundError:
+                continue
+            except OSError:
+                self.closed[prefix], folder.stamp = "unreadable", None
+                continue
+            if stat.S_IFMT(status.st_mode) in _FILE_TYPES:
+                self._record(folder, path, status)
+                gone.discard(path)
+        for path in gone:
+            self._remove(folder, path)
+        return below
+
+    def _listed_entries(
+        self, prefix: str, folder: _Folder, entries: dict[str, os.DirEntry[str]]
+    ) -> tuple[dict[str, os.DirEntry[str]], dict[str, Rules]]:
+        """What the rules let through: files by path, and folders by prefix."""
+        files: dict[str, os.DirEntry[str]] = {}
         below: dict[str, Rules] = {}
-        lists_all = rules and rules.surely_lists(prefix, entries)
-        for name, entry in entries.items() if rules else ():
-            assert rules
+        rules = folder.rules
+        if rules is None:
+            return files, below
+        lists_all = rules.surely_lists(prefix, entries)
+        for name, entry in entries.items():
             if name[0] == "." and is_hidden(name):
                 continue
             path = prefix + name
@@ -256,17 +286,10 @@ class FileTree:
                     if inner := rules.below(f"{path}/"):
                         below[f"{path}/"] = inner
                 elif lists_all or rules.judge(os.fsencode(path)) is not False:
-                    status = entry.stat(follow_symlinks=False)
-                    if stat.S_IFMT(status.st_mode) in _FILE_TYPES:
-                        self._record(folder, path, status)
-                        gone.discard(path)
-            except FileNotFoundError:
-                continue
+                    files[path] = entry
             except OSError:
                 self.closed[prefix], folder.stamp = "unreadable", None
-        for path in gone:
-            self._remove(folder, path)
-        return below
+        return files, below
 
     def _rules_in(self, prefix: str, rules: Rules | None, entries: dict[str, os.DirEntry[str]]) -> Rules | None:
         encoded = os.fsencode(prefix)
@@ -299,7 +322,8 @@ class FileTree:
         if stamp == before:
             return
         folder.files[path] = stamp
-        self._found(path)
+        if before is not None:
+            self._found([path])  # Another file may have taken the name.
         self.changes.setdefault(path, before is not None)
         if status.st_nlink > 1:
             self.hard_linked.add(path)

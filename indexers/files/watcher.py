@@ -1,8 +1,9 @@
 """A workspace's inotify watches: one for each listed folder, and as far as there is room one for each listed file."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
+from itertools import islice
 
 from ...base.system.watching.inotify import FileWatches, FolderWatches, OutOfWatches, user_watch_limit
 
@@ -51,27 +52,29 @@ class Watcher:
     def unwatch_folder(self, prefix: str) -> None:
         self._folders.unwatch(prefix)
 
-    def watch_file(self, path: str) -> None:
+    def watch_files(self, paths: Collection[str]) -> None:
+        """As many of them as there is room for."""
         files = self._files
-        if files is None or len(files) >= min(self._max_files, self.max_watches - len(self._folders)):
-            self.is_partial = True
+        room = 0 if files is None else max(0, min(self._max_files, self.max_watches - len(self._folders)) - len(files))
+        self.is_partial |= len(paths) > room
+        if files is None:
             return
         try:
-            files.watch(path, self._root + path)
+            for path in islice(paths, room):
+                files.watch(path, self._root + path)
         except OutOfWatches:
             self._give_way()
 
     def needs_renewal(self, listed_files: int) -> bool:
         return self._files is not None and (self._miscounts or self._files.issued > 2 * listed_files + _SPARE_WATCHES)
 
-    def renew_files(self, paths: Iterable[str]) -> None:
+    def renew_files(self, paths: Collection[str]) -> None:
         """Watch these files and no others. Events that were not drained are lost."""
         self._close_files()
         self.is_partial = self._miscounts = False
         with suppress(OSError):  # The user has no queue left, which makes this watcher partial.
             self._files = FileWatches()
-        for path in paths:
-            self.watch_file(path)
+        self.watch_files(paths)
 
     def unwatch_all(self) -> None:
         self._folders.unwatch_all()

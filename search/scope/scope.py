@@ -150,7 +150,7 @@ def _files_below(
     return every_file(root, top, unreadable)
 
 
-def _ignore(_path: str) -> None:
+def _ignore(_: object) -> None:
     pass
 
 

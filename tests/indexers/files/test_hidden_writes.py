@@ -9,9 +9,10 @@ from contextlib import closing
 
 import pytest
 
+from pillion.base.system.watching.inotify import FileWatches
 from pillion.indexers.files import watcher
 from pillion.indexers.files.file_list import FileList
-from pillion.indexers.files.stamps import is_unsettled
+from pillion.indexers.files.stamps import is_unsettled, stamp_of
 from pillion.workspace.settings.search import SearchSettings
 from support.client import PILLION, wait_until
 from support.gated import Gated
@@ -52,6 +53,26 @@ def test_grep_finds_a_write_through_a_hard_link(folder, agent, tmp_path, place):
         # A file that takes the name has to be watched in its turn.
         folder.write({"new": "alpha\n"})
         os.replace(folder.root / "new", folder.root / "a.txt")
+
+
+def test_a_write_just_before_a_file_gets_its_watch_shows_in_its_stamp(tmp_path, monkeypatch):
+    root, settings = tmp_path / "work", SearchSettings()
+    root.mkdir()
+    (root / "a.txt").write_text("alpha\n")
+    watch = FileWatches.watch
+
+    def write_and_watch(watches, path, absolute):
+        os.link(absolute, tmp_path / "link")
+        append(tmp_path / "link", "bravo\n")
+        os.unlink(tmp_path / "link")
+        watch(watches, path, absolute)
+
+    monkeypatch.setattr(FileWatches, "watch", write_and_watch)
+    with closing(FileList(str(root), lambda: settings)) as files:
+        files.start()
+        files.catch_up()
+        assert (root / "a.txt").read_text() == "alpha\nbravo\n"
+        assert files.tree.stamp("a.txt") == stamp_of(os.lstat(root / "a.txt"))
 
 
 def test_files_past_the_limit_on_watches_are_checked_in_turn(project, tmp_path):
