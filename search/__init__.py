@@ -1,4 +1,4 @@
 """Finding files, text and symbols, and replacing text.
 
-It does not know the wire, or how a reply is worded.
+It does not know the wire, or any tool's params.
 """

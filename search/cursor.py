@@ -12,7 +12,7 @@ _CURSOR = re.compile(r"([0-9a-f]{6}):([0-3]):([0-9]{1,9}):([0-9A-F]*):([!-~]*)")
 
 
 class Cursor(NamedTuple):
-    """The search goes on in fuzzy tier `tier`, at `path`, after that many of its lines."""
+    """Where the next page starts: in fuzzy tier `tier`, at `path`, after that many of its lines."""
 
     tier: int = 0
     path: str = ""

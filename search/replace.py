@@ -21,7 +21,9 @@ _MAX_BYTES = 256 * 2**20
 _MAX_PLACES_LISTED = 20
 
 
-class _Found(NamedTuple):
+class _FileMatches(NamedTuple):
+    """The places to replace in one file."""
+
     snapshot: Snapshot
     spans: list[TextSpan]
 
@@ -31,13 +33,14 @@ def replace_in_files(
 ) -> tuple[Outcome, int] | None:
     """The outcome and the number of places changed, or None if nothing in `paths` matches."""
     with transaction(call) as open_transaction:
-        found: list[_Found] = []
+        found: list[_FileMatches] = []
         count = size = 0
         for done, path in enumerate(paths, 1):
             call.check_cancelled()
             snapshot = open_transaction.load(os.path.join(call.workspace.root, path))
             spans = list(islice(substitution.spans(snapshot.document, overlapping=not every), _MAX_MATCHES + 1))
-            found += [_Found(snapshot, spans)] * bool(spans)
+            if spans:
+                found.append(_FileMatches(snapshot, spans))
             count, size = count + len(spans), size + len(snapshot.document.data)
             if count > _MAX_MATCHES or size > _MAX_BYTES:
                 limits = f"{_MAX_MATCHES:,} places or {_MAX_BYTES >> 20} MiB of files"
@@ -60,15 +63,17 @@ def near_miss(call: Call, snapshot: Snapshot, old: str, *, regex: bool) -> list[
             return ["It does occur as plain text: leave out `regex`."]
         return [r"Every line end reads as `\n`, so leave out `\r`."] if r"\r" in old else []
     wanted = ["".join(line.split()) for line in split_lines(with_lf(old.strip()))]
+    if not wanted:
+        return []
     lines = ["".join(line.split()) for line in snapshot.document.lines]
-    for index, line in enumerate(lines if wanted else ()):
+    for index, line in enumerate(lines):
         if wanted[0] in line and "\n".join(wanted) in "\n".join(lines[index : index + len(wanted)]):
             rows = call.rows.around(snapshot, Ranges([(index + 1, index + len(wanted))]))
             return ["This differs from it only in white space:", *rows]
     return []
 
 
-def _change(found: _Found, new: str) -> Change | None:
+def _change(found: _FileMatches, new: str) -> Change | None:
     before = found.snapshot.document
     with naming(found.snapshot.name):
         check_new_text(new, before)
@@ -76,7 +81,7 @@ def _change(found: _Found, new: str) -> Change | None:
     return Change(found.snapshot, after, splices) if after.tag != before.tag else None
 
 
-def _ambiguous(call: Call, found: Sequence[_Found], count: int) -> Refusal:
+def _ambiguous(call: Call, found: Sequence[_FileMatches], count: int) -> Refusal:
     places: list[dict[str, object]] = []
     rows: list[str] = []
     for snapshot, spans in found:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..base.errors import Refusal
 from ..base.system.resources import keep_heap_small, return_free_memory
 from ..indexers.content.content_index import TITLE, ContentIndex
-from ..indexers.content.workers import Workers
+from ..indexers.content.workers import SearchWorkers
 from ..indexers.files.file_list import FileList
 from ..workspace.call import Call, Progress
 from ..workspace.commit.change import Commit
@@ -26,7 +26,9 @@ _POLLING_SECONDS = 0.05
 _EDIT_WEIGHT = 2
 
 
-class Matching(NamedTuple):
+class MatchingFiles(NamedTuple):
+    """The files that match a pattern, with how many were searched and which were skipped."""
+
     # Sorted, and relative to the root.
     paths: list[str]
     searched: int
@@ -34,13 +36,13 @@ class Matching(NamedTuple):
 
 
 class Search:
-    """Returns at once. Listing and indexing go on in the background."""
+    """The workspace's file list and indexes. They load in the background."""
 
     def __init__(self, workspace: Workspace, background_progress: Progress) -> None:
         keep_heap_small()
         settings = workspace.settings
         self.files = FileList(workspace.root, lambda: settings.current.search)
-        self.workers = Workers(workspace.root)
+        self.workers = SearchWorkers(workspace.root)
         self.index = ContentIndex(
             self.files, workspace.cache_folder, lambda: settings.current, self.workers, background_progress
         )
@@ -70,7 +72,7 @@ class Search:
         constraints: str | Sequence[str] = "",
         by_stat: bool = False,
         whole_workspace: bool = False,
-    ) -> Matching:
+    ) -> MatchingFiles:
         """Every file in the client's folder whose text in the view matches, however long that takes.
 
         The text is matched whole, with LF line ends: a match may span lines, and `^` and `$` match at each.
@@ -81,10 +83,10 @@ class Search:
         if whole_workspace:
             parsed = parsed._replace(named=(*parsed.named, ""))
         scope = self.scope(call, parsed, by_stat=by_stat)
-        sweep = SearchPass(call, self.workers, scope, query)
-        paths = [path for path, _ in sweep.counts(1)]
-        skipped = sweep.skipped
-        return Matching(paths, scope.count - skipped.unsearched_files, skipped)
+        search_pass = SearchPass(call, self.workers, scope, query)
+        paths = [path for path, _ in search_pass.counts(1)]
+        skipped = search_pass.skipped
+        return MatchingFiles(paths, scope.count - skipped.unsearched_files, skipped)
 
     def scope(
         self,

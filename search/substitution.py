@@ -17,16 +17,18 @@ _PIECE = re.compile(
 )
 _ESCAPES = {"n": "\n", "t": "\t"}
 # Longer than this, a literal is looked up in the index by its start alone.
-_LONGEST_CLUE = 1000
+_MAX_LOOKUP_CHARACTERS = 1000
 
 
 class LiteralSubstitution:
+    """Puts one text in place of another. `clue` is the literal by which the index finds the files."""
+
     unexpanded = ()
 
     def __init__(self, old: str, new: str) -> None:
         (self._old,), self._as_stored = spelled_for_matching([with_lf(old)], regex=False)
         self._new = new
-        cut = _LONGEST_CLUE
+        cut = _MAX_LOOKUP_CHARACTERS
         while cut > 1 and is_tail(self._old[cut : cut + 1]):
             cut -= 1
         self.clue = self._old[:cut]
@@ -43,6 +45,8 @@ class LiteralSubstitution:
 
 
 class RegexSubstitution:
+    """Puts a template in place of a regex's matches. `clue` is the regex by which the index finds the files."""
+
     def __init__(self, old: str, new: str) -> None:
         old = with_lf(old)
         check_patterns([old], "old", within_lines=False)
@@ -74,9 +78,12 @@ class RegexSubstitution:
 
     def _ascii_matches(self, data: bytes) -> Iterator[Spans]:
         position = 0
-        while position <= len(data) and (spans := self._search_ascii(data, position, len(data)))[0][0] >= 0:
-            yield spans
+        while position <= len(data):
+            spans = self._search_ascii(data, position, len(data))
             start, end = spans[0]
+            if start < 0:
+                return
+            yield spans
             position = end + (start == end)
 
     def _pieces(self, new: str) -> Iterator[str | int]:
@@ -93,10 +100,13 @@ class RegexSubstitution:
                 if name not in groups:
                     self.unexpanded.append(found[0])
                 yield groups.get(name, found[0])
-            elif (name := found["named"] or found["numbered"]) in groups:
-                yield groups[name]
             else:
-                raise InvalidParams(f"`new` has {found[0]}, and `old` has no such group. Write \\\\ for a backslash")
+                name = found["named"] or found["numbered"]
+                if name not in groups:
+                    raise InvalidParams(
+                        f"`new` has {found[0]}, and `old` has no such group. Write \\\\ for a backslash"
+                    )
+                yield groups[name]
         yield new[position:]
 
 

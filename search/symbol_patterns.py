@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from .query.regex_syntax import quote
 
-LONGEST_SPELLED_OUT = 20
+MAX_SPELLED_OUT = 20
 # Lines that look as if they define NAME, in any of the languages.
 _DEFINITION = "|".join(
     (
@@ -26,15 +26,15 @@ def in_any_style(name: str, words: Sequence[str]) -> str:
     """A pattern for the name in any style: `getUser` and `getuser` also stand for `get_user`."""
     others: list[str] = []
     if len(words) > 1:
-        others = [joint.join(words) for joint in ("", "_", " " * (" " in name))]
-    elif len(name) <= LONGEST_SPELLED_OUT:
+        others = [joint.join(words) for joint in ("", "_", " " if " " in name else "")]
+    elif len(name) <= MAX_SPELLED_OUT:
         others = [quote(f"{name[:at]}_{name[at:]}") for at in range(2, len(name) - 1)]
     return f"(?:{'|'.join(dict.fromkeys([quote(name), *others]))})"
 
 
 def with_a_typo(name: str) -> str:
     """One letter wrong, missing or added, or two swapped."""
-    if len(name) > LONGEST_SPELLED_OUT:
+    if len(name) > MAX_SPELLED_OUT:
         half = len(name) // 2
         return f"(?:{quote(name[:half])}|{quote(name[half + 1 :])})"
     variants = (rf"{quote(name[:at])}\w{{0,3}}{quote(name[at + 2 :])}" for at in range(len(name) - 1))

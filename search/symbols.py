@@ -23,10 +23,10 @@ from .query.query import Case
 from .query.regex_syntax import quote
 from .scope.skipped import Skipped
 from .search import Search
-from .symbol_patterns import LONGEST_SPELLED_OUT, declaring_member, defining, in_any_style, with_a_typo
+from .symbol_patterns import MAX_SPELLED_OUT, declaring_member, defining, in_any_style, with_a_typo
 
 # Processor time for parsing, so that the answer does not depend on the machine's load.
-_SECONDS = 1.0
+_PARSING_SECONDS = 1.0
 # What one file can be charged, so that a slow one leaves time for the others.
 _MAX_SECONDS_EACH = 0.4
 # No looser pattern is tried after this long.
@@ -34,12 +34,14 @@ _SECONDS_TO_LOOSEN = 5.0
 _MAX_FILES_TO_READ = 10_000
 # Files that only mention a name are parsed all the same when they are this few.
 _FEW_FILES = 25
-_ASIDE = re.compile(r"(?:^|/)(?:tests?|testing|__tests__|examples?|samples?|scripts|tools|vendor|third_party)/")
+_SECONDARY_FOLDER = re.compile(
+    r"(?:^|/)(?:tests?|testing|__tests__|examples?|samples?|scripts|tools|vendor|third_party)/"
+)
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W_]+")
-_SHORTEST_WITH_TYPO = 5
+_MIN_TYPO_LENGTH = 5
 # From this length, a typo leaves four letters in a row for the index.
-_SHORTEST_INDEXED_TYPO = 10
-_LEAST_SCORE_PER_LETTER = 8
+_MIN_INDEXED_TYPO_LENGTH = 10
+_MIN_SCORE_PER_LETTER = 8
 
 
 # How well a name matches, best first.
@@ -48,13 +50,18 @@ _Rank = tuple[int, ...]
 
 
 class Hit(NamedTuple):
+    """A symbol that matches, and the file that defines it."""
+
     snapshot: Snapshot
     symbol: Symbol
 
 
 @define
 class FoundSymbols:
-    """`unreached` files may well hold more. `unlikely` ones have the name, but on no line like a definition."""
+    """The hits of a symbol search, and an account of what it left out.
+
+    `unreached` files may well hold more. `unlikely` ones have the name, but on no line like a definition.
+    """
 
     hits: list[Hit] = field(factory=list[Hit])
     parsed: int = 0
@@ -79,12 +86,14 @@ def definitions(search: Search, syntax: SyntaxTrees, call: Call, name: str, cons
     With no hit there is none, unless `unreached`, `failed` or `doubtful` says otherwise.
     """
     parts = _parts_to_seek(name)
-    scan = _Scan(search, syntax, call, constraints, parts[-1], lambda each: [((_EXACT,), s) for s in named(each, name)])
-    scan.exactly(quote(parts[-1]), parts, "sensitive", enough=None)
-    scan.mentions(parts, "sensitive")
-    if not scan.count(_EXACT):
-        scan.parse_unlikely()
-    found = scan.result()
+    symbol_search = _SymbolSearch(
+        search, syntax, call, constraints, parts[-1], lambda each: [((_EXACT,), s) for s in named(each, name)]
+    )
+    symbol_search.find_exact(quote(parts[-1]), parts, "sensitive", enough=None)
+    symbol_search.find_in_mentions(parts, "sensitive")
+    if not symbol_search.count(_EXACT):
+        symbol_search.parse_unlikely()
+    found = symbol_search.result()
     kept = set(foremost([hit.symbol for hit in found.hits]))
     found.hits = [hit for hit in found.hits if hit.symbol in kept]
     if found.hits:
@@ -103,20 +112,22 @@ def search_symbols(
     name, words = parts[-1], [quote(word) for word in _WORD.findall(parts[-1])]
     letters = [quote(letter) for letter in name if letter.isalnum()]
     spellings = in_any_style(name, words)
-    scan = _Scan(search, syntax, call, constraints, name, lambda symbols: ranked(symbols, query))
-    scan.exactly(spellings, parts, "insensitive", enough=limit)
-    scan.mentions(parts, "insensitive")
-    if not scan.count(_OTHER_CASE):
-        scan.loosely(rf"{spellings}\w{{1,3}}", parts, limit)
-    scan.loosely(rf"\w*{spellings}\w*", parts, limit, mention=spellings)
-    if not scan.count(_PART) and len(words) > 1:
-        scan.loosely(r"\w*".join(["", *words, ""]), parts, limit)
+    symbol_search = _SymbolSearch(search, syntax, call, constraints, name, lambda symbols: ranked(symbols, query))
+    symbol_search.find_exact(spellings, parts, "insensitive", enough=limit)
+    symbol_search.find_in_mentions(parts, "insensitive")
+    if not symbol_search.count(_OTHER_CASE):
+        symbol_search.find_loose(rf"{spellings}\w{{1,3}}", parts, limit)
+    symbol_search.find_loose(rf"\w*{spellings}\w*", parts, limit, mention=spellings)
+    if not symbol_search.count(_PART) and len(words) > 1:
+        symbol_search.find_loose(r"\w*".join(["", *words, ""]), parts, limit)
     # These patterns give the index little to go by, so they come last.
-    if not scan.count(_PART) and len(letters) >= _SHORTEST_WITH_TYPO:
-        scan.loosely(rf"\w*{with_a_typo(name)}\w*", parts, limit, reads_all=len(name) < _SHORTEST_INDEXED_TYPO)
-    if not scan.count(_FUZZY) and 1 < len(letters) <= LONGEST_SPELLED_OUT:
-        scan.loosely(r"\w*".join(["", *letters, ""]), parts, limit, reads_all=True)
-    return scan.result()
+    if not symbol_search.count(_PART) and len(letters) >= _MIN_TYPO_LENGTH:
+        symbol_search.find_loose(
+            rf"\w*{with_a_typo(name)}\w*", parts, limit, reads_all=len(name) < _MIN_INDEXED_TYPO_LENGTH
+        )
+    if not symbol_search.count(_FUZZY) and 1 < len(letters) <= MAX_SPELLED_OUT:
+        symbol_search.find_loose(r"\w*".join(["", *letters, ""]), parts, limit, reads_all=True)
+    return symbol_search.result()
 
 
 def _parts_to_seek(name: str) -> list[str]:
@@ -129,7 +140,7 @@ def ranked(symbols: Sequence[Symbol], query: str) -> list[tuple[_Rank, Symbol]]:
     """Those that match, each with a key that sorts the better first."""
     *qualifiers, last = parts_of(query)
     needle = squeezed(last) or last
-    typos = (len(needle) >= _SHORTEST_WITH_TYPO) + (len(needle) >= 4 * _SHORTEST_WITH_TYPO)
+    typos = (len(needle) >= _MIN_TYPO_LENGTH) + (len(needle) >= 4 * _MIN_TYPO_LENGTH)
     names = [composed(symbol.name) for symbol in symbols]
     matches = Matcher(needle, max_typos=typos, casing="ignore").match_list(names)
     found: list[tuple[_Rank, Symbol]] = []
@@ -142,15 +153,19 @@ def ranked(symbols: Sequence[Symbol], query: str) -> list[tuple[_Rank, Symbol]]:
             continue
         elif name == needle:
             tier = _OTHER_CASE
+        elif name.startswith(needle):
+            tier = _PREFIX
         else:
-            tier = _PREFIX if name.startswith(needle) else _PART if needle in name else _FUZZY
+            tier = _PART if needle in name else _FUZZY
         # Letters that are strewn over a long name match nearly anything.
-        if tier < _FUZZY or match.score >= _LEAST_SCORE_PER_LETTER * len(needle):
+        if tier < _FUZZY or match.score >= _MIN_SCORE_PER_LETTER * len(needle):
             found.append(((tier, symbol.kind in LESSER_KINDS, -match.score, len(names[match.index])), symbol))
     return found
 
 
-class _Scan:
+class _SymbolSearch:
+    """One search for a name. Its steps try ever looser patterns, and share a budget of time for parsing."""
+
     def __init__(
         self,
         search: Search,
@@ -172,7 +187,7 @@ class _Scan:
         self._done: set[str] = set()
         self._unreached: set[str] = set()
         self._unlikely: set[str] = set()
-        self._seconds_left = _SECONDS
+        self._seconds_left = _PARSING_SECONDS
         self._last_start = time.monotonic() + _SECONDS_TO_LOOSEN
         self._searched = 0
 
@@ -180,7 +195,7 @@ class _Scan:
         """The hits that are at least this good."""
         return sum(rank[0] <= tier and (lesser or hit.symbol.kind not in LESSER_KINDS) for rank, hit in self._hits)
 
-    def exactly(self, name: str, parts: Sequence[str], case: Case, enough: int | None) -> None:
+    def find_exact(self, name: str, parts: Sequence[str], case: Case, enough: int | None) -> None:
         def is_enough() -> bool:
             return enough is not None and self.count(_EXACT, lesser=False) >= enough
 
@@ -189,23 +204,23 @@ class _Scan:
             self._parse(self._nominate(defining(quote(parts[-2])), parts[::-1], case), is_enough)
         self._parse(self._nominate(defining(name), parts, case), is_enough)
 
-    def mentions(self, parts: Sequence[str], case: Case) -> None:
+    def find_in_mentions(self, parts: Sequence[str], case: Case) -> None:
         """Definitions can look like anything, so the other files with the name get their turn too."""
         if self._unreached:
             return
         name = quote(parts[-1])
         paths = self._nominate(rf"(?:^|\W){name}(?:\W|$)", parts, case)
         if len(paths) <= _FEW_FILES:
-            self._parse(paths, lambda: False)
+            self._parse(paths)
             return
         if not self.count(_EXACT, lesser=len(parts) > 1):
-            self._parse(self._nominate(declaring_member(name), parts, case), lambda: False)
+            self._parse(self._nominate(declaring_member(name), parts, case))
         self._unlikely.update(paths)
 
     def parse_unlikely(self) -> None:
-        self._parse(sorted(self._unlikely - self._done), lambda: False)
+        self._parse(sorted(self._unlikely - self._done))
 
-    def loosely(
+    def find_loose(
         self, name: str, parts: Sequence[str], enough: int, *, mention: str = "", reads_all: bool = False
     ) -> None:
         """`reads_all` says that the index cannot narrow this pattern down."""
@@ -218,7 +233,8 @@ class _Scan:
         if mention and not self._unreached and not self._unlikely and self.count(_PART) < enough:
             others = self._nominate(mention, parts, "insensitive")
             self._unlikely.update(others)
-            self._parse(others if len(others) <= _FEW_FILES else (), lambda: False)
+            if len(others) <= _FEW_FILES:
+                self._parse(others)
 
     def result(self) -> FoundSymbols:
         self._hits.sort(key=lambda each: each[0])
@@ -236,7 +252,12 @@ class _Scan:
 
         def order(path: str) -> tuple[bool, bool, int, str]:
             stem = squeezed(os.path.basename(path).partition(".")[0])
-            return _ASIDE.search(path) is not None, len(stem) < 3 or stem not in wanted, path.count("/"), path
+            return (
+                _SECONDARY_FOLDER.search(path) is not None,
+                len(stem) < 3 or stem not in wanted,
+                path.count("/"),
+                path,
+            )
 
         return sorted(paths, key=order)
 
@@ -259,7 +280,7 @@ class _Scan:
         except OSError:
             return True  # It may be in an editor only.
 
-    def _parse(self, paths: Sequence[str], is_enough: Callable[[], bool]) -> None:
+    def _parse(self, paths: Sequence[str], is_enough: Callable[[], bool] = lambda: False) -> None:
         for position, path in enumerate(paths):
             self._call.check_cancelled()
             if self._seconds_left <= 0 or is_enough():
@@ -288,6 +309,6 @@ class _Scan:
         hits = [(rank, Hit(snapshot, symbol)) for rank, symbol in self._select(outline.symbols)]
         self._found.parsed += 1
         self._hits += hits
-        doubts = outline.doubts - Ranges((hit.symbol.first_line, hit.symbol.line) for _, hit in hits)
-        if any(self._word.search(composed(snapshot.document.lines[line - 1])) for line in doubts.lines()):
+        error_lines = outline.error_lines - Ranges((hit.symbol.first_line, hit.symbol.line) for _, hit in hits)
+        if any(self._word.search(composed(snapshot.document.lines[line - 1])) for line in error_lines.lines()):
             self._found.doubtful.add(snapshot.name)

@@ -18,10 +18,12 @@ _CHUNK_BYTES = 2**20
 
 
 class Damaged(Exception):
-    pass
+    """The file is cut short, corrupt or of another format."""
 
 
 class ArrayWriter:
+    """Writes named arrays, and then their table of contents and checksum."""
+
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._checksum = 0
@@ -47,7 +49,10 @@ class ArrayWriter:
 
 
 class ArrayFile:
-    """Raises `Damaged` unless the file is whole and was finished with this label."""
+    """The arrays of one file, mapped into memory.
+
+    Raises `Damaged` unless the file is whole and was finished with this label.
+    """
 
     def __init__(self, path: str, label: str) -> None:
         self.path = path

@@ -1,4 +1,4 @@
-"""Some files into what the index keeps of them. Worker processes run this."""
+"""Reads some files, and gives what the index keeps of them. Worker processes run this."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ...hashline.document import tag_of
 from ..files.stamps import is_unsettled, stamp_of
-from .signatures import Signatures, Signer
+from .signatures import SignatureBuilder, Signatures
 from .text import OPEN_FLAGS, Skip, Span, has_undecodable_bytes, read_all, searchable, skip_for, why_not_text
 
 BLOCK_BYTES = 26 * 2**10
@@ -21,6 +21,11 @@ FILE = np.dtype([("stamp", "<i8"), ("tag", "<u8"), ("kind", "u1"), ("blocks", "<
 
 
 class Batch(NamedTuple):
+    """The index entries of some files.
+
+    `unsettled` says that a file was left out because it is still changing.
+    """
+
     paths: list[str]
     files: NDArray[Any]
     # For each block: where it starts and ends, and the number of its first line.
@@ -31,7 +36,7 @@ class Batch(NamedTuple):
 
 def index_files(root: str, paths: Sequence[str], codecs: dict[str, str]) -> Batch:
     """Files that are gone, cannot be read or are still changing are left out."""
-    signer = Signer()
+    builder = SignatureBuilder()
     kept: list[str] = []
     files: list[tuple[int, int, int, int]] = []
     blocks: list[Span] = []
@@ -45,21 +50,23 @@ def index_files(root: str, paths: Sequence[str], codecs: dict[str, str]) -> Batc
             continue
         codec = codecs.get(path, "utf-8")
         kept.append(path)
-        if isinstance(data, str) or (text := searchable(data, codec)) is None:
-            files.append((stamp_of(status), 0, KINDS.index(data if isinstance(data, str) else why_not_text(data)), 0))
+        text = None if isinstance(data, str) else searchable(data, codec)
+        if isinstance(data, str) or text is None:
+            reason = data if isinstance(data, str) else why_not_text(data)
+            files.append((stamp_of(status), 0, KINDS.index(reason), 0))
             continue
         before, line = len(blocks), 1
-        for start, end in _cuts(text):
+        for start, end in _block_bounds(text):
             block = text[start:end]
             blocks.append((start, end, line))
-            signer.add(block)
+            builder.add(block)
             if end < len(text):
                 line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10))
         tag, kind = (int(tag_of(text), 16), ASCII if text.isascii() else PLAIN) if text is data else (0, DECODED)
         if has_undecodable_bytes(data, codec, text):
             kind = UNDECODABLE
         files.append((stamp_of(status), tag, kind, len(blocks) - before))
-    return Batch(kept, np.array(files, FILE), np.array(blocks, np.uint32).reshape(-1, 3), signer.finish(), unsettled)
+    return Batch(kept, np.array(files, FILE), np.array(blocks, np.uint32).reshape(-1, 3), builder.finish(), unsettled)
 
 
 def _read(absolute: str) -> tuple[os.stat_result | None, bytes | Skip | None]:
@@ -79,7 +86,7 @@ def _read(absolute: str) -> tuple[os.stat_result | None, bytes | Skip | None]:
         return None, None
 
 
-def _cuts(text: bytes) -> Iterator[tuple[int, int]]:
+def _block_bounds(text: bytes) -> Iterator[tuple[int, int]]:
     """Blocks of about equal size that end with a line."""
     size = -(-len(text) // max(1, -(-len(text) // BLOCK_BYTES)))
     start = 0

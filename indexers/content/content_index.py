@@ -1,4 +1,4 @@
-"""Which segment speaks for each listed file. A file that none speaks for is pending, and every search reads it.
+"""Which segment covers each listed file. A file that none covers is pending, and every search reads it.
 
 Segments are never changed or merged: the one operation is to index some files into a new one. Each
 describes itself, so there is no manifest to damage, and several servers can share the folder.
@@ -25,23 +25,23 @@ from ..files.stamps import SETTLING_SECONDS, SIZE_MASK
 from .array_file import Damaged
 from .batches import Batch, index_files
 from .segment import FILE_WEIGHT, Segment, weight_of, write_segment
-from .workers import Workers
+from .workers import SearchWorkers
 
 _FORMAT = 9
 _SUFFIX = ".segment"
-_QUIET_SECONDS, _LONGEST_WAIT_SECONDS, _RETRY_SECONDS = 0.5, 5, 60
+_QUIET_SECONDS, _MAX_WAIT_SECONDS, _RETRY_SECONDS = 0.5, 5, 60
 _POLLING_SECONDS = 0.05
 _BATCH_BYTES = 16 * 2**20
 _SEGMENT_BYTES = 4 * 2**30
 # Below this, starting processes costs more than it saves.
 _WORKERS_FROM_BYTES = 16 * 2**20
-_MAX_DEAD = 0.2
+_MAX_DEAD_SHARE = 0.2
 _ABANDONED_SECONDS = 600
 TITLE = "Indexing"
 
 
 class Part(NamedTuple):
-    """Some paths, those of them that count, and the segment that indexes them if any does."""
+    """A table of paths, with the segment that indexes them if any does. Only the `live` ones count."""
 
     table: PathTable
     live: Mask
@@ -53,12 +53,14 @@ class Part(NamedTuple):
 
 
 class _Closing(Exception):
-    pass
+    """Stops a build, because the server is closing."""
 
 
 class ContentIndex:
+    """The segments that cover the listed files, and the thread that indexes the pending ones."""
+
     def __init__(
-        self, files: FileList, folder: str, settings: Callable[[], Settings], workers: Workers, progress: Progress
+        self, files: FileList, folder: str, settings: Callable[[], Settings], workers: SearchWorkers, progress: Progress
     ) -> None:
         self._files = files
         self._folder = os.path.join(folder, "index")
@@ -81,7 +83,7 @@ class ContentIndex:
         self._last_change = 0.0
         self._closing = False
         self._thread = threading.Thread(target=self._run, name="index", daemon=True)
-        files.listeners.append(self._take)
+        files.listeners.append(self._on_file_events)
 
     def start(self) -> None:
         self._thread.start()
@@ -100,9 +102,8 @@ class ContentIndex:
             encoding = self._settings().encoding
             outdated = list(encoding.items()) != list(self._encoding.items())
             self._encoding = encoding
-            if unfit := [
-                part for part in self._parts if outdated or not (part.segment and part.segment.file.is_intact)
-            ]:
+            unfit = [part for part in self._parts if outdated or not (part.segment and part.segment.file.is_intact)]
+            if unfit:
                 self._retire(unfit)
                 self._schedule()
             if self._pending and self._pending_part is None:
@@ -120,7 +121,7 @@ class ContentIndex:
         self._hurry.set()
         self._thread.join()
 
-    def _take(self, events: Sequence[FileEvent]) -> None:
+    def _on_file_events(self, events: Sequence[FileEvent]) -> None:
         paths = [event.path for event in events]
         self._parts = [without(part, paths) for part in self._parts]
         self._pending.difference_update(paths)
@@ -162,8 +163,11 @@ class ContentIndex:
             self._hurry.wait(_RETRY_SECONDS)
         if not self._closing:
             self._due.wait()
-        deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
-        while not self._closing and (left := min(self._last_change + _QUIET_SECONDS, deadline) - time.monotonic()) > 0:
+        deadline = time.monotonic() + _MAX_WAIT_SECONDS
+        while not self._closing:
+            left = min(self._last_change + _QUIET_SECONDS, deadline) - time.monotonic()
+            if left <= 0:
+                break
             if self._hurry.wait(left):
                 time.sleep(SETTLING_SECONDS)
                 break
@@ -186,7 +190,7 @@ class ContentIndex:
                 except (Damaged, OSError):
                     _remove(path)
         while not self._files.listed.wait(_POLLING_SECONDS):
-            self._check()
+            self._raise_if_closing()
         with self._files.lock:
             stamps = self._files.tree.stamps()
             for segment in segments:
@@ -194,7 +198,7 @@ class ContentIndex:
             self._pending = set(stamps)
 
     def _adopt(self, segment: Segment, stamps: dict[str, int]) -> None:
-        """Let it speak for those of the files that are still as it saw them, and take them out of `stamps`."""
+        """Let it cover those of the files that are still as it saw them, and take them out of `stamps`."""
         paths = segment.table.paths
         live = np.fromiter(map(stamps.get, paths, repeat(-1)), np.int64, len(paths)) == segment.stamps
         for path in compress(paths, live.tolist()):
@@ -216,11 +220,11 @@ class ContentIndex:
 
     def _build(self) -> None:
         with self._files.lock:
-            self._check()
+            self._raise_if_closing()
             self._due.clear()
             self._changed_while_building = set()
             self.parts()
-            stamps, replaced = self._choose()
+            stamps, replaced = self._choose_files()
             takes_all = not self._due.is_set()
             settings, label = self._settings(), self._label
         segment = self._write(stamps, settings, label) if stamps else None
@@ -234,16 +238,19 @@ class ContentIndex:
                 stamps = {path: stamp_of(path) or 0 for path in self._pending - changed}
                 self._adopt(segment, stamps)
                 self._pending = changed.union(stamps)
-            self.rounds += takes_all
+            if takes_all:
+                self.rounds += 1
 
-    def _choose(self) -> tuple[dict[str, int], list[Part]]:
+    def _choose_files(self) -> tuple[dict[str, int], list[Part]]:
         """The pending files, with those of the segments that are much outdated or no larger, to keep segments few."""
         stamp_of = self._files.tree.stamp
         stamps: dict[str, int] = {}
         weight = 0
-        for path in self._pending_part.table.paths if self._pending_part else ():
+        pending = self._pending_part.table.paths if self._pending_part else []
+        for path in pending:
             stamps[path] = stamp_of(path) or 0
-            if (weight := weight + (stamps[path] & SIZE_MASK)) > _SEGMENT_BYTES:
+            weight += stamps[path] & SIZE_MASK
+            if weight > _SEGMENT_BYTES:
                 self._due.set()
                 break
         weight = weight_of(np.array(list(stamps.values()), np.int64))
@@ -252,7 +259,7 @@ class ContentIndex:
             (part.segment.weight(part.live), part.segment.weight(), part) for part in self._parts if part.segment
         ]
         for alive, whole, part in sorted(weighed, key=lambda each: each[0]):
-            if alive < (1 - _MAX_DEAD) * whole or (alive <= 2 * weight and alive + weight < _SEGMENT_BYTES):
+            if alive < (1 - _MAX_DEAD_SHARE) * whole or (alive <= 2 * weight and alive + weight < _SEGMENT_BYTES):
                 replaced.append(part)
                 weight += alive
                 stamps |= {path: stamp_of(path) or 0 for path in part.table.chosen(part.live)}
@@ -291,7 +298,7 @@ class ContentIndex:
         if total < _WORKERS_FROM_BYTES:
             results = ((call, index_files(*call)) for call in calls)
         else:
-            results = self._workers.map(index_files, calls, self._check)
+            results = self._workers.map(index_files, calls, self._raise_if_closing)
             self._advance(0, len(stamps))
         for (_, paths, _), batch in results:
             if batch.unsettled:
@@ -305,16 +312,16 @@ class ContentIndex:
         self.progress = done, total
         self._report(TITLE, done, total)
 
-    def _check(self) -> None:
+    def _raise_if_closing(self) -> None:
         if self._closing:
             raise _Closing
 
 
 def codecs_of(paths: Sequence[str], settings: Settings) -> dict[str, str]:
     """For the files that are not UTF-8."""
-    return (
-        {path: codec for path in paths if (codec := settings.codec_for(path)) != "utf-8"} if settings.encoding else {}
-    )
+    if not settings.encoding:
+        return {}
+    return {path: codec for path in paths if (codec := settings.codec_for(path)) != "utf-8"}
 
 
 def without(part: Part, paths: Sequence[str]) -> Part:

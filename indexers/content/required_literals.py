@@ -7,20 +7,22 @@ from typing import NamedTuple
 from ...base.patterns.re2 import Searcher, searcher
 from ...base.patterns.unicode import DIGIT, SPACE, composed, has_clusters, members, unicode_pattern, without_ascii
 
-SHORTEST_LITERAL = 3
+_MIN_LITERAL_BYTES = 3
 _FOLDING = bytes.maketrans(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ\t\v\f\r", b"abcdefghijklmnopqrstuvwxyz    ")
 # The Kelvin sign and the long s are the only other characters that match ASCII letters when case is ignored.
 KELVIN, LONG_S = "\u212a".encode(), "\u017f".encode()
 _OTHER_DIGIT, _OTHER_SPACE = rf"[{DIGIT}--\p{{ASCII}}]", rf"[{SPACE}--\p{{ASCII}}]"
 
 
-class Group(NamedTuple):
+class LiteralGroup(NamedTuple):
+    """Literals and smaller groups, of which a text must hold all, or else any one."""
+
     needs_all: bool
-    parts: tuple["bytes | Group", ...]
+    parts: tuple["bytes | LiteralGroup", ...]
 
 
-# A folded literal with no line end in it, a group of needs, or None if any text may match.
-RequiredLiterals = bytes | Group | None
+# A folded literal with no line end in it, a group of them, or None if any text may match.
+RequiredLiterals = bytes | LiteralGroup | None
 
 
 def fold(text: bytes) -> bytes:
@@ -48,27 +50,29 @@ def indexed_text(block: bytes) -> bytes:
     """What the index keeps of a block: its text as it is stored and, if that differs, as it is composed."""
     if block.isascii():
         return block
-    if has_clusters(block) and (other := composed(block.decode()).encode()) != block:
-        block += b"\n" + other
+    if has_clusters(block):
+        other = composed(block.decode()).encode()
+        if other != block:
+            block += b"\n" + other
     return with_ascii_twins(block)
 
 
 def literal(folded: bytes) -> RequiredLiterals:
-    return folded if len(folded) >= SHORTEST_LITERAL else None
+    return folded if len(folded) >= _MIN_LITERAL_BYTES else None
 
 
-def all_of(needs: Iterable[RequiredLiterals]) -> RequiredLiterals:
-    return _group(True, [need for need in needs if need is not None])
+def all_of(requirements: Iterable[RequiredLiterals]) -> RequiredLiterals:
+    return _group(True, [each for each in requirements if each is not None])
 
 
-def any_of(needs: Iterable[RequiredLiterals]) -> RequiredLiterals:
-    listed = list(needs)
-    parts = [need for need in listed if need is not None]
+def any_of(requirements: Iterable[RequiredLiterals]) -> RequiredLiterals:
+    listed = list(requirements)
+    parts = [each for each in listed if each is not None]
     return _group(False, parts) if len(parts) == len(listed) else None
 
 
-def _group(needs_all: bool, needs: list[bytes | Group]) -> RequiredLiterals:
-    flat: dict[bytes | Group, None] = {}
-    for need in needs:
-        flat |= dict.fromkeys(need.parts if isinstance(need, Group) and need.needs_all == needs_all else [need])
-    return Group(needs_all, tuple(flat)) if len(flat) > 1 else next(iter(flat), None)
+def _group(needs_all: bool, parts: list[bytes | LiteralGroup]) -> RequiredLiterals:
+    flat: dict[bytes | LiteralGroup, None] = {}
+    for part in parts:
+        flat |= dict.fromkeys(part.parts if isinstance(part, LiteralGroup) and part.needs_all == needs_all else [part])
+    return LiteralGroup(needs_all, tuple(flat)) if len(flat) > 1 else next(iter(flat), None)

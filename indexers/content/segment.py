@@ -18,7 +18,7 @@ from ..files.path_table import Mask, PathTable
 from ..files.stamps import SIZE_MASK
 from .array_file import ArrayFile, ArrayWriter
 from .batches import ASCII, DECODED, FILE, KINDS, UNDECODABLE, Batch
-from .required_literals import Group, RequiredLiterals
+from .required_literals import LiteralGroup, RequiredLiterals
 from .signatures import SUMMARY_BYTES, signature_bits, summary_bits
 from .text import Candidate, Skip, Span
 
@@ -34,6 +34,8 @@ _Bits = TypeVar("_Bits", NDArray[np.uint8], Mask)
 
 
 class Segment:
+    """The index of a fixed set of files, which nominates those that may hold some literals."""
+
     def __init__(self, path: str, label: str) -> None:
         self.file = ArrayFile(path, label)
         arrays = self.file.arrays
@@ -58,14 +60,16 @@ class Segment:
     def skipped(self, files: Mask) -> Iterator[tuple[str, Skip]]:
         return compress(self._skips, files[self._not_text].tolist())
 
-    def candidates(self, need: RequiredLiterals, files: Mask, start: str, *, within_lines: bool) -> Iterator[Candidate]:
+    def candidates(
+        self, required: RequiredLiterals, files: Mask, start: str, *, within_lines: bool
+    ) -> Iterator[Candidate]:
         """In path order, from `start`. Unless a match lies within a line, it may take in several blocks."""
         first = bisect_left(self.table.paths, start)
-        if need is None or not self._matrices:
-            return self._whole(files & (self._kinds <= UNDECODABLE), first)
+        if required is None or not self._matrices:
+            return self._whole_files(files & (self._kinds <= UNDECODABLE), first)
         if not within_lines:
-            return self._whole(files & _evaluate(need, self._files_holding, {}), first)
-        return self._in_part(self._blocks(need, first), files)
+            return self._whole_files(files & _evaluate(required, self._files_holding, {}), first)
+        return self._files_with_spans(self._blocks(required, first), files)
 
     def _columns_holding(self, literal: bytes) -> NDArray[np.uint8]:
         rows = signature_bits(literal, self._widths)
@@ -82,11 +86,11 @@ class Segment:
             files[self._owners[blocks]] = True
         return files
 
-    def _blocks(self, need: bytes | Group, first_file: int) -> Iterator[NDArray[np.intp]]:
+    def _blocks(self, required: bytes | LiteralGroup, first_file: int) -> Iterator[NDArray[np.intp]]:
         groups: Mask | None = None
-        for blocks in self._blocks_in(_evaluate(need, self._columns_holding, {}), first_file):
+        for blocks in self._blocks_in(_evaluate(required, self._columns_holding, {}), first_file):
             if groups is None and len(blocks) > _WORTH_SUMMARIES:
-                groups = _evaluate(need, self._groups_holding, {})
+                groups = _evaluate(required, self._groups_holding, {})
             yield blocks if groups is None else blocks[groups[self._groups[blocks]]]
 
     def _blocks_in(self, columns: NDArray[np.uint8], first_file: int) -> Iterator[NDArray[np.intp]]:
@@ -100,13 +104,13 @@ class Segment:
         for first in range(start, len(self._columns), _FEW_BLOCKS):
             yield bits.take(self._columns[first : first + _FEW_BLOCKS]).nonzero()[0] + first
 
-    def _whole(self, files: Mask, first: int) -> Iterator[Candidate]:
+    def _whole_files(self, files: Mask, first: int) -> Iterator[Candidate]:
         for chunk in _growing_chunks(np.flatnonzero(files[first:]) + first):
             paths = map(self.table.paths.__getitem__, chunk.tolist())
             stamps, tags, are_ascii = self.stamps[chunk], self._tags[chunk], self._kinds[chunk] == ASCII
             yield from map(Candidate, paths, stamps.tolist(), tags.tolist(), repeat(None), are_ascii.tolist())
 
-    def _in_part(self, runs: Iterable[NDArray[np.intp]], files: Mask) -> Iterator[Candidate]:
+    def _files_with_spans(self, runs: Iterable[NDArray[np.intp]], files: Mask) -> Iterator[Candidate]:
         paths, candidate, current = self.table.paths, None, -1
         spans: list[Span] = []
         for chunk in (chunk for run in runs for chunk in _growing_chunks(run[files[self._owners[run]]])):
@@ -136,23 +140,25 @@ def _growing_chunks(array: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
         start, size = start + size, min(2 * size, 4096)
 
 
-def _evaluate(need: bytes | Group, holding: Callable[[bytes], _Bits], known: dict[bytes, _Bits]) -> _Bits:
-    if isinstance(need, bytes):
+def _evaluate(required: bytes | LiteralGroup, holding: Callable[[bytes], _Bits], known: dict[bytes, _Bits]) -> _Bits:
+    if isinstance(required, bytes):
         if len(known) > _MAX_REMEMBERED:
             known.clear()
-        return known[need] if need in known else known.setdefault(need, holding(need))
-    first, *others = sorted(need.parts, key=_length, reverse=True)[:_MAX_PARTS] if need.needs_all else need.parts
+        return known[required] if required in known else known.setdefault(required, holding(required))
+    first, *others = (
+        sorted(required.parts, key=_length, reverse=True)[:_MAX_PARTS] if required.needs_all else required.parts
+    )
     result = _evaluate(first, holding, known)
     for part in others:
-        if need.needs_all and not np.count_nonzero(result):
+        if required.needs_all and not np.count_nonzero(result):
             break
         bits = _evaluate(part, holding, known)
-        result = cast(_Bits, result & bits if need.needs_all else result | bits)
+        result = cast(_Bits, result & bits if required.needs_all else result | bits)
     return result
 
 
-def _length(need: bytes | Group) -> int:
-    return len(need) if isinstance(need, bytes) else 0
+def _length(required: bytes | LiteralGroup) -> int:
+    return len(required) if isinstance(required, bytes) else 0
 
 
 def write_segment(file: BinaryIO, label: str, batches: Iterable[Batch], scratch_folder: str) -> None:

@@ -1,4 +1,4 @@
-"""Blocks into signatures, and a literal into the bits that it needs.
+"""The signatures of blocks, and the bits that a literal sets in them.
 
 A signature has a bit set for the hash of each run of 3 and of 4 bytes in the folded block. It is halved,
 by laying one half over the other, for as long as it stays sparse enough, so its width follows its content.
@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from .required_literals import indexed_text
 
-_WIDEST, _NARROWEST = 2**16, 2**9
-SUMMARY_BYTES = _WIDEST // 8
+_MAX_WIDTH, _MIN_WIDTH = 2**16, 2**9
+SUMMARY_BYTES = _MAX_WIDTH // 8
 _GROUP_BLOCKS = 64
 # Distinct grams per bit, at most.
 _LOAD = 0.72
@@ -34,7 +34,10 @@ Words = NDArray[np.uint64]
 
 
 class Signatures(NamedTuple):
-    """A matrix has a row for each bit of its width, and a bit in that row for each of its blocks."""
+    """The signatures of some blocks.
+
+    A matrix has a row for each bit of its width, and a bit in that row for each of its blocks.
+    """
 
     matrices: dict[int, NDArray[np.uint8]]
     # A row for each byte of a summary, and a column for each group.
@@ -55,7 +58,7 @@ def signature_bits(folded: bytes, widths: NDArray[np.intp]) -> NDArray[np.intp]:
     if len(folded) > _SHORT:
         return rows
     short = hashes[: len(threes)]
-    return np.concatenate([rows, short // (_WIDEST // widths) & ~63 | short & 63], axis=1)
+    return np.concatenate([rows, short // (_MAX_WIDTH // widths) & ~63 | short & 63], axis=1)
 
 
 def summary_bits(folded: bytes) -> list[int]:
@@ -64,16 +67,18 @@ def summary_bits(folded: bytes) -> list[int]:
 
 def _threes(text: bytes, step: int) -> list[int]:
     runs = zip(text[::step], text[1::step], text[2::step], strict=False)
-    return [((first * _BASE + second) * _BASE + third) % _WIDEST for first, second, third in runs]
+    return [((first * _BASE + second) * _BASE + third) % _MAX_WIDTH for first, second, third in runs]
 
 
-class Signer:
+class SignatureBuilder:
+    """Takes blocks one by one, and gives their `Signatures`."""
+
     def __init__(self) -> None:
         self._waiting: list[bytes] = []
         self._waiting_bytes = 0
         self._blanks = np.full(_PIECE_BYTES + len(_PADDING), _BLANK, np.uint8)
         self._hashes = np.empty((2, _PIECE_BYTES), np.intp)
-        self._tables = np.zeros((2, _WIDEST), np.bool_)
+        self._tables = np.zeros((2, _MAX_WIDTH), np.bool_)
         # The packed tables of each block of the open group.
         self._group: list[NDArray[np.uint8]] = []
         self._summaries: list[Words] = []
@@ -139,7 +144,7 @@ class Signer:
         self._summaries.append(np.bitwise_or.reduce(threes, 0))
         counts: list[list[int]] = np.bitwise_count(tables).sum(2, np.uint32).tolist()
         widths = [1 << int((2 * three + four) / _LOAD).bit_length() for three, four in counts]
-        widths = [min(_WIDEST, max(_NARROWEST, width)) for width in widths]
+        widths = [min(_MAX_WIDTH, max(_MIN_WIDTH, width)) for width in widths]
         fours |= threes
         for width in set(widths):
             chosen = [position for position, each in enumerate(widths) if each == width]

@@ -20,7 +20,7 @@ _POLLING_SECONDS = 0.02
 _GRACE_SECONDS = 0.5
 
 
-class Workers(WorkerPool):
+class SearchWorkers(WorkerPool):
     """Spreads calls over the cores. If a worker fails, the server makes the call itself, so none may parse."""
 
     def __init__(self, root: str) -> None:

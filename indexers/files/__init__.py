@@ -1,4 +1,4 @@
 """The list of files that search covers, kept current.
 
-It reads no file but ignore files.
+It reads ignore rules and what git tracks, and no file's text.
 """

@@ -26,15 +26,19 @@ _FILES_PER_TURN = 1000
 
 
 class FileEvent(NamedTuple):
+    """One change to a listed file."""
+
     path: str
     kind: Literal["created", "changed", "removed"]
 
 
 class _Closing(Exception):
-    pass
+    """Stops a listing, because the server is closing."""
 
 
 class FileList:
+    """The files that search covers, and the thread that keeps the list current."""
+
     def __init__(self, root: str, settings: Callable[[], SearchSettings]) -> None:
         self.root = root
         # Called in order, with `lock` held, for every change after the first listing. They must not block.
@@ -54,11 +58,11 @@ class FileList:
         self._watcher: Watcher | None = None
         self._mounts = MountWatch(root)
         self._awaiting_turn: list[str] = []
-        self._hints: threading.Thread | None = None
+        self._watchfiles_thread: threading.Thread | None = None
         self._interrupted = False
         self._closing = threading.Event()
         self._wake_reader, self._wake_writer = os.pipe()
-        self._thread = threading.Thread(target=self._follow, name="files", daemon=True)
+        self._thread = threading.Thread(target=self._follow_inotify, name="files", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
@@ -73,7 +77,7 @@ class FileList:
 
     @property
     def has_hints(self) -> bool:
-        return bool(self._hints and self._hints.is_alive())
+        return bool(self._watchfiles_thread and self._watchfiles_thread.is_alive())
 
     def paths(self) -> list[str]:
         """Sorted. Call `catch_up` first if they must be current."""
@@ -93,14 +97,17 @@ class FileList:
         """Trust nothing, and try again for an exact watcher. Returns how many files had changed unnoticed."""
         self.catch_up()
         with self.lock:
-            was_listed, self._settings = self.refusal is None, None
-            return self._update(True) * was_listed
+            was_listed = self.refusal is None
+            self._settings = None
+            changed = self._update(by_stat=True)
+            return changed if was_listed else 0
 
     def close(self) -> None:
         self._closing.set()
         os.write(self._wake_writer, b"!")
-        for thread in filter(None, (self._thread, self._hints)):
-            thread.join()
+        self._thread.join()
+        if self._watchfiles_thread:
+            self._watchfiles_thread.join()
         with self.lock:
             if self._watcher is not None:
                 self._watcher.close()
@@ -109,25 +116,27 @@ class FileList:
         os.close(self._wake_reader)
         os.close(self._wake_writer)
 
-    def _update(self, by_stat: bool, doubtful: Sequence[str] = ()) -> int:
+    def _update(self, by_stat: bool, suspects: Sequence[str] = ()) -> int:
+        """Returns how many files changed. `suspects` get a stat though no event names them."""
         with self.lock:
             if self._closing.is_set():
                 return 0
             # Events that were drained and then not applied are lost events.
             lost, self._interrupted = self._interrupted, True
             try:
-                self._look(by_stat, lost)
-                if doubtful:
-                    self.tree.recheck(doubtful)
+                self._sync_tree(by_stat, lost)
+                if suspects:
+                    self.tree.recheck(suspects)
             except Refusal as refusal:
                 self.refusal = refusal
                 self.tree.drop()
             except _Closing:
                 return 0
             self._interrupted = False
-            return self._tell() if self.tree.changes else 0
+            return self._notify_listeners() if self.tree.changes else 0
 
-    def _look(self, by_stat: bool, lost: bool) -> None:
+    def _sync_tree(self, by_stat: bool, lost: bool) -> None:
+        """Bring the tree up to date. `lost` says that events are known to be missing."""
         tree, settings = self.tree, self._current_settings()
         now = time.monotonic()
         written = set[str]() if self._watcher is None else self._watcher.drain()
@@ -137,26 +146,43 @@ class FileList:
             self._configure(settings)
         if self.refusal:
             return
-        watcher = None if self.inexact_because else self._watcher
-        if watcher is not None and (reconfigured or watcher.needs_renewal(tree.count)):
-            watcher.renew_files(tree.stamps())
-            lost = True
-        lost = lost or written is None or self.inexact_because is not None
-        lost = lost or (watcher is not None and not watcher.watches_root)
-        tree.review_markers()
-        for prefix, repository in list(tree.repositories.items()):
-            if new_rules := repository.rules_changed:
-                repository.load_rules()
-            if new_rules or repository.index_changed:
-                self.generation += 1
-                tree.refresh(filter(tree.depends_on_tracking, repository.update_tracked()), written=False)
-            if new_rules:
-                tree.rescan(prefix)
+        are_watches_unbroken = self._maintain_watches(reconfigured)
+        lost = lost or written is None or not are_watches_unbroken
+        tree.recheck_markers()
+        self._sync_repositories()
         if lost and tree.unsettled:
             written = tree.unsettled | (written or set())
             tree.unsettled = set()
         elif tree.unsettled and now > tree.settled_at:
             tree.unsettled = set()  # Any write that their stamps could hide has been heard of.
+        self._sync_files(written, by_stat, lost)
+
+    def _maintain_watches(self, reconfigured: bool) -> bool:
+        """Renews the files' watches if that is due. Returns whether the watches can have missed nothing."""
+        if self.inexact_because is not None:
+            return False
+        if self._watcher is None:
+            return True
+        if reconfigured or self._watcher.needs_renewal(self.tree.count):
+            self._watcher.renew_files(self.tree.stamps())
+            return False
+        return self._watcher.watches_root
+
+    def _sync_repositories(self) -> None:
+        """Follow changes to git's own ignore rules, and to what it tracks."""
+        tree = self.tree
+        for prefix, repository in list(tree.repositories.items()):
+            has_new_rules = repository.rules_changed
+            if has_new_rules:
+                repository.load_rules()
+            if has_new_rules or repository.index_changed:
+                self.generation += 1
+                tree.refresh(filter(tree.depends_on_tracking, repository.update_tracked()), written=False)
+            if has_new_rules:
+                tree.rescan(prefix)
+
+    def _sync_files(self, written: set[str] | None, by_stat: bool, lost: bool) -> None:
+        tree = self.tree
         linked = set(tree.hard_linked)
         if written:
             tree.refresh(written, written=True)
@@ -176,7 +202,7 @@ class FileList:
 
     def _configure(self, settings: SearchSettings) -> None:
         self._settings, self.refusal, self.inexact_because = settings, None, None
-        self.tree.most_files = settings.max_files
+        self.tree.max_files = settings.max_files
         if is_home_or_filesystem_root(self.root) and not settings.index_home:
             raise Refusal(
                 "blocked",
@@ -194,11 +220,11 @@ class FileList:
             except OSError as error:
                 self.inexact_because = error.strerror
                 if error.errno == errno.ENOSYS:
-                    self._start_hints()
+                    self._start_watchfiles()
         if self._watcher is not None:
             self._watcher.max_watches = settings.max_watches
         if settings.watcher == "watchfiles":
-            self._start_hints()
+            self._start_watchfiles()
 
     def _stop_watching(self, reason: str) -> None:
         """Some watches are no better than none, and other programs need them."""
@@ -223,26 +249,29 @@ class FileList:
         if self._watcher is not None and not self.inexact_because:
             self._watcher.watch_files(paths)
 
-    def _tell(self) -> int:
+    def _notify_listeners(self) -> int:
         changes, self.tree.changes = self.tree.changes, {}
         if not self.listed.is_set():
             return 0
-        events = [
-            FileEvent(path, "removed" if not is_listed else "changed" if was_listed else "created")
-            for path, was_listed in changes.items()
-            if (is_listed := self.tree.stamp(path) is not None) or was_listed
-        ]
+        events: list[FileEvent] = []
+        for path, was_listed in changes.items():
+            if self.tree.stamp(path) is not None:
+                events.append(FileEvent(path, "changed" if was_listed else "created"))
+            elif was_listed:
+                events.append(FileEvent(path, "removed"))
         self.generation += 1
-        for listener in list(self.listeners) if events else ():
+        if not events:
+            return 0
+        for listener in list(self.listeners):
             try:
                 listener(events)
             except Exception:
                 logging.exception("A listener to file changes failed")
         return len(events)
 
-    def _follow(self) -> None:
+    def _follow_inotify(self) -> None:
         try:
-            self._update(False)
+            self._update(by_stat=False)
         finally:
             self.listed.set()
         last_turn = time.monotonic()
@@ -252,7 +281,7 @@ class FileList:
             if self._wake_reader in ready:
                 os.read(self._wake_reader, 64)
             elif ready and not self._closing.wait(_GATHERING_SECONDS):
-                self._update(False)
+                self._update(by_stat=False)
             if self.lacks_file_watches and time.monotonic() > last_turn + 1:
                 self._check_next_files()
                 last_turn = time.monotonic()
@@ -261,14 +290,14 @@ class FileList:
         with self.lock:
             waiting = self._awaiting_turn or list(self.tree.stamps())
             self._awaiting_turn, due = waiting[:-_FILES_PER_TURN], waiting[-_FILES_PER_TURN:]
-            self._update(False, due)
+            self._update(by_stat=False, suspects=due)
 
-    def _start_hints(self) -> None:
+    def _start_watchfiles(self) -> None:
         if not self.has_hints:
-            self._hints = threading.Thread(target=self._follow_hints, name="hints", daemon=True)
-            self._hints.start()
+            self._watchfiles_thread = threading.Thread(target=self._follow_watchfiles, name="watchfiles", daemon=True)
+            self._watchfiles_thread.start()
 
-    def _follow_hints(self) -> None:
+    def _follow_watchfiles(self) -> None:
         """watchfiles loses events without a word, so it only says when to look."""
         import watchfiles
 

@@ -16,6 +16,8 @@ _MAX_MASKS = 32
 
 
 class PathTable:
+    """Sorted paths that never change. A filter gives a `Mask`, which has a boolean for each."""
+
     def __init__(self, paths: list[str]) -> None:
         self.paths = paths
         self._masks: dict[Hashable, Mask] = {}
@@ -28,7 +30,7 @@ class PathTable:
         return position if self.paths[position : position + 1] == [path] else None
 
     def bounds(self, prefix: str) -> tuple[int, int]:
-        """Of the paths in a folder. "0" is the character after the slash."""
+        """Where the paths in a folder start and end. "0" is the character after the slash."""
         if not prefix:
             return 0, len(self.paths)
         return bisect_left(self.paths, prefix), bisect_left(self.paths, f"{prefix[:-1]}0")
@@ -57,7 +59,8 @@ class PathTable:
         return np.array([bool(accepts(folder)) for folder in folders], np.bool_)[positions]
 
     def remembered(self, key: Hashable, compute: Callable[[], Mask]) -> Mask:
-        if (mask := self._masks.get(key)) is None:
+        mask = self._masks.get(key)
+        if mask is None:
             if len(self._masks) >= _MAX_MASKS:
                 self._masks = {}
             mask = self._masks[key] = compute()

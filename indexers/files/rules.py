@@ -8,8 +8,8 @@ from ...base.patterns.ignore_files import IgnoreFile
 from ...base.vcs.repository import Repository
 
 
-class Rules(NamedTuple):
-    """What decides in one folder. Each ignore file comes with the byte length of its folder, deepest first."""
+class FolderRules(NamedTuple):
+    """The rules that hold in one folder. Each ignore file comes with the byte length of its folder, deepest first."""
 
     repository: Repository
     repository_length: int
@@ -18,7 +18,7 @@ class Rules(NamedTuple):
     # Git ignores the folder, which is entered only for the tracked files in it.
     excluded: bool = False
 
-    def judge(self, path: bytes) -> bool | None:
+    def lists(self, path: bytes) -> bool | None:
         """True to list it, False to leave it out, None if it is listed only because it is tracked."""
         for length, file in self.own:
             if (ignored := file.ignores(path[length:])) is not None:
@@ -42,9 +42,10 @@ class Rules(NamedTuple):
             file.mentions(list(map(folder[length:].__add__, encoded))) for length, file in (*self.own, *self.git)
         )
 
-    def below(self, prefix: str) -> "Rules | None":
+    def below(self, prefix: str) -> "FolderRules | None":
         """What a folder inherits. None if it is not entered."""
-        verdict = self.judge(os.fsencode(prefix))
-        if verdict is False:
+        is_listed = self.lists(os.fsencode(prefix))
+        if is_listed is False:
             return None
-        return self if self.excluded == (verdict is None) else self._replace(excluded=verdict is None)
+        excluded = is_listed is None
+        return self if self.excluded == excluded else self._replace(excluded=excluded)

@@ -8,9 +8,9 @@ SIZE_MASK = 2**_SIZE_BITS - 1
 _HASH_MASK = 2 ** (63 - _SIZE_BITS) - 1
 _SECOND = 10**9
 # Kernels stamp files from a clock that ticks as seldom as every 10 ms, and some file systems keep only even seconds.
-SETTLING_SECONDS, LONGEST_SETTLING_SECONDS = 0.025, 2.025
+SETTLING_SECONDS, MAX_SETTLING_SECONDS = 0.025, 2.025
 _FINE_TICK = int(SETTLING_SECONDS * _SECOND)
-_COARSE_TICK = int(LONGEST_SETTLING_SECONDS * _SECOND)
+_COARSE_TICK = int(MAX_SETTLING_SECONDS * _SECOND)
 
 
 def stamp_of(status: os.stat_result) -> int:

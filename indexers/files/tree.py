@@ -16,23 +16,25 @@ from ...base.system.files import ONLY_FOLDER
 from ...base.vcs.git import is_repository
 from ...base.vcs.repository import Repository
 from ...base.vcs.roots import REPOSITORY_MARKERS
-from .rules import Rules
-from .stamps import LONGEST_SETTLING_SECONDS, is_unsettled, stamp_of
+from .rules import FolderRules
+from .stamps import MAX_SETTLING_SECONDS, is_unsettled, stamp_of
 
 _RULE_FILES = (".gitignore", ".ignore", ".git")
 _FILE_TYPES = (stat.S_IFREG, stat.S_IFLNK)
 _FOLDER_FLAGS = os.O_RDONLY | ONLY_FOLDER
 
-Closed = Literal["unreadable", "nested_repository"]
+WhyClosed = Literal["unreadable", "nested_repository"]
 
 
 class _Folder:
+    """One folder's listed files, with their stamps, and the prefixes of the folders in it."""
+
     __slots__ = ("files", "folders", "inherited", "rules", "stamp")
 
     def __init__(self) -> None:
-        self.inherited: Rules | None = None
+        self.inherited: FolderRules | None = None
         # None if nothing in it is listed.
-        self.rules: Rules | None = None
+        self.rules: FolderRules | None = None
         # While the folder has this stamp, its entries and rules are the same. None if that cannot be told so.
         self.stamp: int | None = None
         self.files: dict[str, int] = {}
@@ -69,11 +71,11 @@ class FileTree:
         self._folders: dict[str, _Folder] = {}
         # Folders with a `.git` that is no repository, or not yet one.
         self._false_markers: set[str] = set()
-        self.most_files = 0
+        self.max_files = 0
         self.count = 0
         self.repositories: dict[str, Repository] = {}
         # Folders whose files are not listed though no rule ignores them, and why.
-        self.closed: dict[str, Closed] = {}
+        self.closed: dict[str, WhyClosed] = {}
         # A write through another name raises no event under this one.
         self.hard_linked: set[str] = set()
         # Their stamps were taken so soon after a write that they may hide the next.
@@ -104,16 +106,16 @@ class FileTree:
         *names, last = path[len(prefix) :].split("/")
         for name in (*(f"{name}/" for name in names), last):
             prefix += name
-            if rules is None or is_hidden(name.rstrip("/")) or rules.judge(os.fsencode(prefix)) is False:
+            if rules is None or is_hidden(name.rstrip("/")) or rules.lists(os.fsencode(prefix)) is False:
                 return False
         return True
 
     def depends_on_tracking(self, path: str) -> bool:
         """Whether git's starting or ceasing to track the path can change the list."""
         folder = self._folders.get(folder_of(path))
-        return not (folder and folder.rules and path in folder.files and folder.rules.judge(os.fsencode(path)))
+        return not (folder and folder.rules and path in folder.files and folder.rules.lists(os.fsencode(path)))
 
-    def scan(self, top: str = "", inherited: Rules | None = None) -> None:
+    def scan(self, top: str = "", inherited: FolderRules | None = None) -> None:
         waiting = [(top, inherited)]
         while waiting:
             waiting += self._scan_one(*waiting.pop())
@@ -131,7 +133,8 @@ class FileTree:
         scanned: set[str] = set()
         for path in sorted(paths):
             prefix = self._nearest(path)
-            if (folder := self._folders.get(prefix)) is None:
+            folder = self._folders.get(prefix)
+            if folder is None:
                 continue
             name = path[len(prefix) :].partition("/")[0]
             if name in _RULE_FILES and prefix not in scanned:
@@ -149,8 +152,8 @@ class FileTree:
         """As `refresh`, and cheaper for listed files that have not changed."""
         self.refresh([path for path in paths if self._stamp_on_disk(path) != self.stamp(path)], written=False)
 
-    def review_markers(self) -> None:
-        """Nothing inside `.git` is watched."""
+    def recheck_markers(self) -> None:
+        """Notice a `.git` that has become a repository. Nothing inside it is watched."""
         for prefix in [prefix for prefix in self._false_markers if is_repository(self._root + prefix)]:
             self.rescan(prefix)
 
@@ -183,12 +186,12 @@ class FileTree:
             prefix = folder_of(prefix[:-1])
         return prefix
 
-    def _refresh_entry(self, folder: _Folder, rules: Rules, path: str, scanned: set[str]) -> None:
+    def _refresh_entry(self, folder: _Folder, rules: FolderRules, path: str, scanned: set[str]) -> None:
         try:
             status = os.lstat(self._root + path)
         except OSError:
             status = None
-        if status and stat.S_IFMT(status.st_mode) in _FILE_TYPES and rules.judge(os.fsencode(path)) is not False:
+        if status and stat.S_IFMT(status.st_mode) in _FILE_TYPES and rules.lists(os.fsencode(path)) is not False:
             if path not in folder.files:
                 self._found([path])
             self._record(folder, path, status)
@@ -216,7 +219,7 @@ class FileTree:
         except OSError:
             return False
 
-    def _scan_one(self, prefix: str, inherited: Rules | None) -> Iterable[tuple[str, Rules]]:
+    def _scan_one(self, prefix: str, inherited: FolderRules | None) -> Iterable[tuple[str, FolderRules]]:
         folder = self._folders.get(prefix) or self._folders.setdefault(prefix, _Folder())
         self._enter(prefix)
         self.closed.pop(prefix, None)
@@ -247,7 +250,9 @@ class FileTree:
         folder.folders = set(below)
         return below.items()
 
-    def _take_entries(self, prefix: str, folder: _Folder, entries: dict[str, os.DirEntry[str]]) -> dict[str, Rules]:
+    def _take_entries(
+        self, prefix: str, folder: _Folder, entries: dict[str, os.DirEntry[str]]
+    ) -> dict[str, FolderRules]:
         """Records the folder's files, and returns the folders to enter."""
         files, below = self._listed_entries(prefix, folder, entries)
         gone = set(folder.files)
@@ -269,10 +274,10 @@ class FileTree:
 
     def _listed_entries(
         self, prefix: str, folder: _Folder, entries: dict[str, os.DirEntry[str]]
-    ) -> tuple[dict[str, os.DirEntry[str]], dict[str, Rules]]:
+    ) -> tuple[dict[str, os.DirEntry[str]], dict[str, FolderRules]]:
         """What the rules let through: files by path, and folders by prefix."""
         files: dict[str, os.DirEntry[str]] = {}
-        below: dict[str, Rules] = {}
+        below: dict[str, FolderRules] = {}
         rules = folder.rules
         if rules is None:
             return files, below
@@ -285,13 +290,15 @@ class FileTree:
                 if entry.is_dir(follow_symlinks=False):
                     if inner := rules.below(f"{path}/"):
                         below[f"{path}/"] = inner
-                elif lists_all or rules.judge(os.fsencode(path)) is not False:
+                elif lists_all or rules.lists(os.fsencode(path)) is not False:
                     files[path] = entry
             except OSError:
                 self.closed[prefix], folder.stamp = "unreadable", None
         return files, below
 
-    def _rules_in(self, prefix: str, rules: Rules | None, entries: dict[str, os.DirEntry[str]]) -> Rules | None:
+    def _rules_in(
+        self, prefix: str, rules: FolderRules | None, entries: dict[str, os.DirEntry[str]]
+    ) -> FolderRules | None:
         encoded = os.fsencode(prefix)
         starts_repository = rules is None
         self._false_markers.discard(prefix)
@@ -307,13 +314,13 @@ class FileTree:
         if rules is None or starts_repository:
             repository = self.repositories.get(prefix) or Repository(self._root, prefix)
             self.repositories[prefix] = repository
-            excludes = tuple((len(encoded), verdict) for verdict in repository.excludes)
-            rules = Rules(repository, len(encoded), excludes, rules.own if rules else ())
+            excludes = tuple((len(encoded), file) for file in repository.excludes)
+            rules = FolderRules(repository, len(encoded), excludes, rules.own if rules else ())
         else:
             self.repositories.pop(prefix, None)
-        for git in _read(self._root + prefix, entries.get(".gitignore"), rules):
+        if git := _read_ignore_file(self._root + prefix, entries.get(".gitignore"), rules):
             rules = rules._replace(git=((len(encoded), git), *rules.git))
-        for own in _read(self._root + prefix, entries.get(".ignore"), rules):
+        if own := _read_ignore_file(self._root + prefix, entries.get(".ignore"), rules):
             rules = rules._replace(own=((len(encoded), own), *rules.own))
         return rules
 
@@ -331,12 +338,13 @@ class FileTree:
             self.hard_linked.discard(path)
         if is_unsettled(status):
             self.unsettled.add(path)
-            self.settled_at = time.monotonic() + LONGEST_SETTLING_SECONDS
-        self.count += before is None
-        if self.count > self.most_files:
+            self.settled_at = time.monotonic() + MAX_SETTLING_SECONDS
+        if before is None:
+            self.count += 1
+        if self.count > self.max_files:
             raise Refusal(
                 "too_large",
-                f"The workspace has more than {self.most_files:,} files, which is the limit for search. "
+                f"The workspace has more than {self.max_files:,} files, which is the limit for search. "
                 "Name some folders in .gitignore or .ignore, then run `pillion rescan`.",
             )
 
@@ -368,7 +376,8 @@ def every_file(root: str, top: str, unreadable: list[str]) -> Iterator[str]:
             unreadable.append(prefix)
 
 
-def _read(folder: str, entry: os.DirEntry[str] | None, rules: Rules) -> list[IgnoreFile]:
+def _read_ignore_file(folder: str, entry: os.DirEntry[str] | None, rules: FolderRules) -> IgnoreFile | None:
     """Like git, this follows no symlink."""
-    file = entry and not entry.is_symlink() and read_rules(folder + entry.name, rules.repository.ignore_case)
-    return [file] if file else []
+    if entry is None or entry.is_symlink():
+        return None
+    return read_rules(folder + entry.name, rules.repository.ignore_case)

@@ -12,7 +12,10 @@ _SPARE_WATCHES = 10_000
 
 
 class Watcher:
-    """Raises OSError where there is no inotify. Not thread-safe."""
+    """The watches of folders and of files, within one limit.
+
+    Raises OSError where there is no inotify. Not thread-safe.
+    """
 
     def __init__(self, root: str) -> None:
         self._root = os.path.join(root, "")
@@ -22,7 +25,7 @@ class Watcher:
         self._folders = FolderWatches()
         self._files: FileWatches | None = None
         # Whether events were lost, and with them the news of which files' watches have ended.
-        self._miscounts = False
+        self._has_lost_count = False
         # The other half is for the user's other programs.
         self._max_files = user_watch_limit() // 2
         self.renew_files(())
@@ -46,7 +49,7 @@ class Watcher:
         except OutOfWatches:
             if not self._files:
                 raise
-            self._give_way()
+            self._release_file_watches()
             self.watch_folder(prefix)
 
     def unwatch_folder(self, prefix: str) -> None:
@@ -63,15 +66,17 @@ class Watcher:
             for path in islice(paths, room):
                 files.watch(path, self._root + path)
         except OutOfWatches:
-            self._give_way()
+            self._release_file_watches()
 
     def needs_renewal(self, listed_files: int) -> bool:
-        return self._files is not None and (self._miscounts or self._files.issued > 2 * listed_files + _SPARE_WATCHES)
+        return self._files is not None and (
+            self._has_lost_count or self._files.issued > 2 * listed_files + _SPARE_WATCHES
+        )
 
     def renew_files(self, paths: Collection[str]) -> None:
         """Watch these files and no others. Events that were not drained are lost."""
         self._close_files()
-        self.is_partial = self._miscounts = False
+        self.is_partial = self._has_lost_count = False
         with suppress(OSError):  # The user has no queue left, which makes this watcher partial.
             self._files = FileWatches()
         self.watch_files(paths)
@@ -84,14 +89,14 @@ class Watcher:
         """The paths that something happened to. None if events were lost."""
         named = self._folders.drain()
         unnamed = set[str]() if self._files is None else self._files.drain()
-        self._miscounts |= unnamed is None
+        self._has_lost_count |= unnamed is None
         return None if named is None or unnamed is None else named | unnamed
 
     def close(self) -> None:
         self._folders.close()
         self._close_files()
 
-    def _give_way(self) -> None:
+    def _release_file_watches(self) -> None:
         """To keep the last watches that the user has would break other programs."""
         self._close_files()
         self.is_partial = True

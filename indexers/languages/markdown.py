@@ -14,7 +14,10 @@ _FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
 
 
 class MarkdownSection(NamedTuple):
-    """Lines count from 1. An underlined title may take several, from `first` to `head`."""
+    """A heading and the lines under it.
+
+    Lines count from 1. An underlined title may take several, from `first` to `head`.
+    """
 
     title: str
     level: int
@@ -41,35 +44,27 @@ def sections(lines: Sequence[str]) -> list[MarkdownSection]:
 
 def _headings(lines: Sequence[str]) -> Iterator[MarkdownSection]:
     start = _front_matter_length(lines)
-    # What ends the fence or the raw HTML that is open.
-    closer: re.Pattern[str] | None = None
     # Where the open paragraph starts: None if there is none, and 0 if it cannot become a heading.
     paragraph: int | None = None
     in_list = False
-    for number, line in enumerate(lines[start:], start + 1):
-        if closer:
-            closer = None if closer.search(line) else closer
+    numbered = enumerate(lines[start:], start + 1)
+    for number, line in numbered:
+        text = line.strip()
+        if not text or (not in_list and line.startswith(("    ", "\t"))):
+            # A blank line ends a paragraph. Indented code neither ends nor starts one.
+            paragraph = paragraph if text else None
             continue
-        text, before, paragraph = line.strip(), paragraph, None
-        if not text:
-            continue
-        is_code = not in_list and line.startswith(("    ", "\t"))
+        before, paragraph = paragraph, None
         if heading := _ATX.match(line):
             in_list = False
             yield MarkdownSection(_without_closing_hashes(heading[2] or ""), len(heading[1]), number, number, number)
         elif before and _UNDERLINE.match(line):
             title = " ".join(each.strip() for each in lines[before - 1 : number - 1])
             yield MarkdownSection(title, 1 if text[0] == "=" else 2, before, number - 1, number)
-        elif not is_code and (fence := _FENCE.match(line)):
-            deepest = 3 + (len(fence[1]) if in_list or fence[1].strip() else 0)
-            closer = re.compile(rf"^[ \t]{{0,{deepest}}}{fence[2]}{fence[2][0]}*[ \t]*$")
-        elif html := _RAW_HTML.match(line):
-            end = re.compile(f"</{html[1]}>" if html[1] else "-->", re.IGNORECASE)
-            closer = None if end.search(line) else end
+        elif opener := _FENCE.match(line) or _RAW_HTML.match(line):
+            _skip_verbatim(opener, in_list, numbered)
         elif _RULE.match(line):
             in_list = False
-        elif is_code:
-            paragraph = before
         elif _LIST_ITEM.match(line):
             in_list, paragraph = True, 0
         elif before is None:
@@ -77,6 +72,20 @@ def _headings(lines: Sequence[str]) -> Iterator[MarkdownSection]:
             paragraph = 0 if in_list or text[0] in "<>|" else number
         else:
             paragraph = 0 if text[0] == ">" else before
+
+
+def _skip_verbatim(opener: re.Match[str], in_list: bool, numbered: Iterator[tuple[int, str]]) -> None:
+    """Use up the lines of a fence or of raw HTML, with the one that closes it."""
+    if opener.re is _FENCE:
+        max_indent = 3 + (len(opener[1]) if in_list or opener[1].strip() else 0)
+        closer = re.compile(rf"^[ \t]{{0,{max_indent}}}{opener[2]}{opener[2][0]}*[ \t]*$")
+    else:
+        closer = re.compile(f"</{opener[1]}>" if opener[1] else "-->", re.IGNORECASE)
+        if closer.search(opener.string):
+            return
+    for _, line in numbered:
+        if closer.search(line):
+            return
 
 
 def _without_closing_hashes(text: str) -> str:

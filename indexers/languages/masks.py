@@ -88,8 +88,9 @@ def _without_macros(source: bytes, has_classes: bool) -> bytes:
             _BEFORE_TYPE.match(source, found.end()) or _AFTER_TYPE.search(source, max(start - 60, 0), start)
         ):
             put(*found.span())
-    for found in _EXPORTED_CLASS.finditer(source) if has_classes else ():
-        put(*found.span(1))
+    if has_classes:
+        for found in _EXPORTED_CLASS.finditer(source):
+            put(*found.span(1))
     for found in _LINE_START.finditer(source):
         if found[1]:
             put(*found.span(1))

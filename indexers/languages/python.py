@@ -48,7 +48,7 @@ def layout_faults(parsed: Parsed, windows: Sequence[tuple[int, int]]) -> Iterato
             yield from _broken_apart(parsed, node, waiting)
 
 
-def pythons_verdict(text: bytes) -> tuple[int, str] | bool | None:
+def parse_with_python(text: bytes) -> tuple[int, str] | bool | None:
     """True if Python parses the text, else the first error's line and message. None if it cannot tell."""
     try:
         symtable.symtable(text.decode(), _FILE_NAME, "exec")

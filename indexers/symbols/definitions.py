@@ -31,14 +31,16 @@ _OPERATOR = re.compile(r"(?<![^\s:])operator(?![\w$\x80-\U0010ffff])")
 _WORD = re.compile(r"[\w\x80-\U0010ffff]+")
 
 
-class _Found(NamedTuple):
+class _Capture(NamedTuple):
+    """A definition that the query captured, or a scope if it has no name."""
+
     node: Node
     kind: str
     name: Node | None = None
     owner: Node | None = None
 
 
-class _Open(NamedTuple):
+class _Enclosing(NamedTuple):
     """A definition or scope that encloses what follows."""
 
     node: Node
@@ -49,8 +51,8 @@ class _Open(NamedTuple):
 
 def symbols_of(parsed: Parsed) -> list[Symbol]:
     symbols: list[Symbol] = []
-    stack = [_Open(parsed.root, "file", "", 0)]
-    for found in _found(parsed):
+    stack = [_Enclosing(parsed.root, "file", "", 0)]
+    for found in _captures(parsed):
         while len(stack) > 1 and not _encloses(parsed.grammar, stack[-1], found):
             stack.pop()
         outer = stack[-1]
@@ -62,11 +64,11 @@ def symbols_of(parsed: Parsed) -> list[Symbol]:
             raise Unparsed(f"its definitions are nested over {_MAX_NESTING} deep")
         symbol, prefix = _symbol(parsed, found, found.name, outer)
         symbols.append(symbol)
-        stack.append(_Open(found.node, symbol.kind, prefix + parsed.grammar.separator, outer.depth + 1))
+        stack.append(_Enclosing(found.node, symbol.kind, prefix + parsed.grammar.separator, outer.depth + 1))
     return symbols
 
 
-def _is_local(grammar: Grammar, found: _Found) -> bool:
+def _is_local(grammar: Grammar, found: _Capture) -> bool:
     return found.kind in _DATA and (found.node.parent or found.node).type != grammar.local_type
 
 
@@ -82,9 +84,9 @@ def symbols_of_sections(sections: Sequence[MarkdownSection], lines: Sequence[str
     return symbols
 
 
-def _found(parsed: Parsed) -> Iterator[_Found]:
+def _captures(parsed: Parsed) -> Iterator[_Capture]:
     """Outer before inner, and each name once."""
-    by_place: dict[tuple[int, bool], _Found] = {}
+    by_place: dict[tuple[int, bool], _Capture] = {}
     for _, captures in sorted(definition_matches(parsed.grammar, parsed.root), key=lambda match: match[0]):
         if found := _interpret(parsed, {part: nodes[0] for part, nodes in captures.items()}):
             by_place.setdefault(((found.name or found.node).id, found.name is None), found)
@@ -93,11 +95,11 @@ def _found(parsed: Parsed) -> Iterator[_Found]:
     return iter(sorted(kept, key=lambda found: (found.node.start_byte, -found.node.end_byte, _name_start(found))))
 
 
-def _name_start(found: _Found) -> int:
+def _name_start(found: _Capture) -> int:
     return found.name.start_byte if found.name else 0
 
 
-def _interpret(parsed: Parsed, captures: dict[str, Node]) -> _Found | None:
+def _interpret(parsed: Parsed, captures: dict[str, Node]) -> _Capture | None:
     (kind,) = captures.keys() - _PARTS
     node, name = captures[kind], captures.get("name")
     if declarator := captures.get("declarator"):
@@ -105,13 +107,13 @@ def _interpret(parsed: Parsed, captures: dict[str, Node]) -> _Found | None:
     if kind == "expression":
         # A named function counts unless a variable or a member already names it.
         is_named = (node.parent or node).type in ("variable_declarator", "assignment_expression", "pair")
-        return None if is_named else _Found(node, "function", name)
+        return None if is_named else _Capture(node, "function", name)
     if name and not 0 < name.end_byte - name.start_byte <= 10 * _MAX_NAME_CHARACTERS:
         return None
-    return _Found(node, kind, name, captures.get("owner"))
+    return _Capture(node, kind, name, captures.get("owner"))
 
 
-def _declared(parsed: Parsed, node: Node, kind: str, name: Node) -> _Found | None:
+def _declared(parsed: Parsed, node: Node, kind: str, name: Node) -> _Capture | None:
     """C wraps a name in its type: `(*handlers[4])(int)`."""
     if node.type == "expression_statement":
         return _defined_by_macro(parsed, node, name)
@@ -122,7 +124,7 @@ def _declared(parsed: Parsed, node: Node, kind: str, name: Node) -> _Found | Non
     if name.is_missing or not name.type.endswith(("identifier", "_name", "_cast", "_function", "primitive_type")):
         return None
     if kind == "function" and not node.child_by_field_name("type") and parsed.text(name).isupper():
-        return _defined_by_macro(parsed, node, name) or _Found(node, kind, name)
+        return _defined_by_macro(parsed, node, name) or _Capture(node, kind, name)
     if parsed.text(name) in ("struct", "union", "enum"):
         return None
     if kind in ("variable", "field") and is_callable:
@@ -130,10 +132,10 @@ def _declared(parsed: Parsed, node: Node, kind: str, name: Node) -> _Found | Non
         arguments = wrapper.child_by_field_name("parameters")
         if arguments and parsed.text(name).startswith(("DEFINE_", "DECLARE_")):
             words = [each for each in arguments.named_children if parsed.text(each).isidentifier()]
-            return _Found(node, kind, words[0]) if words else None
+            return _Capture(node, kind, words[0]) if words else None
         kind = "declaration"
     is_attribute = parsed.source.startswith(b"__", name.start_byte) and _defines_type(node)
-    return None if is_attribute and kind != "type" else _Found(node, kind, name)
+    return None if is_attribute and kind != "type" else _Capture(node, kind, name)
 
 
 def _defines_type(declaration: Node) -> bool:
@@ -141,7 +143,7 @@ def _defines_type(declaration: Node) -> bool:
     return bool(specifier and specifier.child_by_field_name("body"))
 
 
-def _defined_by_macro(parsed: Parsed, node: Node, macro: Node) -> _Found | None:
+def _defined_by_macro(parsed: Parsed, node: Node, macro: Node) -> _Capture | None:
     """`SYSCALL_DEFINE1(close, ...) {` defines `close`, and `TEST(Suite, Case) {` defines `Suite::Case`."""
     body = node.child_by_field_name("body") or macro_body(parsed, node)
     arguments = macro.next_named_sibling
@@ -149,11 +151,11 @@ def _defined_by_macro(parsed: Parsed, node: Node, macro: Node) -> _Found | None:
         return None
     names = arguments.named_children
     if len(names) == 2 and "TEST" in parsed.text(macro):
-        return _Found(node, "test", names[1], names[0])
-    return _Found(node, "function", names[0]) if names and parsed.text(names[0]).isidentifier() else None
+        return _Capture(node, "test", names[1], names[0])
+    return _Capture(node, "function", names[0]) if names and parsed.text(names[0]).isidentifier() else None
 
 
-def _encloses(grammar: Grammar, outer: _Open, found: _Found) -> bool:
+def _encloses(grammar: Grammar, outer: _Enclosing, found: _Capture) -> bool:
     if found.node.end_byte > outer.node.end_byte or found.node.id == outer.node.id:
         return False
     # `typedef struct a {...} b` defines two names side by side, and so does `a = b = 1`.
@@ -161,7 +163,7 @@ def _encloses(grammar: Grammar, outer: _Open, found: _Found) -> bool:
     return not (is_beside and outer.kind in ("type", "variable", "field"))
 
 
-def _symbol(parsed: Parsed, found: _Found, name_node: Node, outer: _Open) -> tuple[Symbol, str]:
+def _symbol(parsed: Parsed, found: _Capture, name_node: Node, outer: _Enclosing) -> tuple[Symbol, str]:
     """The symbol, and what qualifies those within it."""
     grammar, kind, written = parsed.grammar, found.kind, " ".join(parsed.text(name_node).split())
     row, column = name_node.start_point[0], parsed.column(name_node)
@@ -210,6 +212,7 @@ def _type_name(written: str) -> str:
 
 
 def _without_arguments(name: str) -> str:
-    while (shorter := _ARGUMENTS.sub("", name)) != name:
-        name = shorter
+    removed = 1
+    while removed:
+        name, removed = _ARGUMENTS.subn("", name)
     return name

@@ -14,7 +14,9 @@ LESSER_KINDS = frozenset(("declaration", "field", "constructor", "key", "heading
 
 
 class Symbol(NamedTuple):
-    """Lines count from 1. The span, `first_line` to `end_line`, takes in decorators and attributes.
+    """One definition in a file.
+
+    Lines count from 1. The span, `first_line` to `end_line`, takes in decorators and attributes.
 
     `line` and `column` place the name; the column counts code points from 0.
     """
@@ -31,10 +33,13 @@ class Symbol(NamedTuple):
 
 
 class Outline(NamedTuple):
-    """`doubts` are the lines of the syntax errors that may have cost symbols, or moved their ends."""
+    """A file's symbols.
+
+    `error_lines` are the lines of the syntax errors that may have cost symbols, or moved their ends.
+    """
 
     symbols: Sequence[Symbol]
-    doubts: Ranges
+    error_lines: Ranges
 
 
 def composed(name: str) -> str:

@@ -50,7 +50,10 @@ _MAX_COMMENTS = 1000
 
 
 class Extent(NamedTuple):
-    """From the first decorator to the last node, which is another than `node` only for a macro's body."""
+    """The nodes that make up a block.
+
+    `first` is its first decorator, if it has any. `last` differs from `node` only for a macro's body.
+    """
 
     first: Node
     node: Node
@@ -222,7 +225,7 @@ def _checked(parsed: Parsed, extent: Extent, block: Block) -> Block:
             "Name the lines instead",
         )
     if shared := _shared_line(parsed, extent, block):
-        raise _sharing(block, shared)
+        raise _shared_line_refusal(block, shared)
     return block
 
 
@@ -238,7 +241,7 @@ def _may_start_with_a_macro(parsed: Parsed, extent: Extent, block: Block) -> boo
     return extent.node.has_error and any(error.start_point[0] in rows for error in parsed.errors)
 
 
-def _sharing(block: Block, line: int) -> Refusal:
+def _shared_line_refusal(block: Block, line: int) -> Refusal:
     return Refusal(
         "bad_range",
         f"the block at lines {block.first}-{block.last} shares line {line} with other code, "
@@ -251,11 +254,11 @@ def _refuse_block_in_mid_line(parsed: Parsed, row: int) -> None:
     text = parsed.row(row).rstrip()
     if not text.endswith((b"{", b"(", b"[")):
         return
-    for extent in _extents_around(parsed, parsed.token_at(parsed.starts[row] + len(text) - 1)):
+    bracket = parsed.token_at(parsed.starts[row] + len(text) - 1)
+    if extent := next(_extents_around(parsed, bracket), None):
         block = _lines_of(parsed, extent)
         if block.first == row + 1 < block.last and not parsed.starts_row(extent.first):
-            raise _sharing(block, row + 1)
-        break
+            raise _shared_line_refusal(block, row + 1)
     if parsed.root.has_error and (token := parsed.first_token(row)) and (token.parent or token).is_error:
         raise Refusal("bad_range", f"line {row + 1} is part of a syntax error. Name the lines instead")
 
@@ -290,6 +293,12 @@ def _is_certain(parsed: Parsed, extent: Extent, block: Block) -> bool:
         return False
     if not parsed.root.has_error:
         return True
+    return _is_certain_despite_errors(parsed, extent, block, width)
+
+
+def _is_certain_despite_errors(parsed: Parsed, extent: Extent, block: Block, width: int) -> bool:
+    """For a tree with errors somewhere. `width` is the block's indentation."""
+    node, last_row = extent.node, block.last - 1
     if _starts_with(parsed, last_row, r"[)\]}]", parsed.grammar.closers) and parsed.width(last_row) != width:
         inner = next(_extents_around(parsed, parsed.first_token(last_row) or node), extent)
         if parsed.width(last_row) < width or parsed.width(last_row) != parsed.width(inner.first.start_point[0]):
@@ -317,7 +326,10 @@ def _ends_in_a_guess(node: Node) -> bool:
 
 
 def _leaves_block(parsed: Parsed, row: int, width: int) -> bool:
-    if parsed.width(row) > width or not (token := parsed.first_token(row)) or token.start_point[0] != row:
+    if parsed.width(row) > width:
+        return False
+    token = parsed.first_token(row)
+    if not token or token.start_point[0] != row:
         return False
     return not _starts_with(parsed, row, r"[^\w@]", parsed.grammar.continuers)
 

@@ -18,7 +18,7 @@ def unmatched(parsed: Parsed, *nodes: Node) -> list[Node]:
     """The brackets in these nodes that lack a partner, in order."""
     unclosed: dict[str, list[Node]] = {opener: [] for opener in OPENERS.values()}
     stray: list[Node] = []
-    # Counting blames the outermost bracket. The first pair that is indented unlike is the likelier culprit.
+    # Counting points at the outermost bracket. The first pair whose indentation differs is the likelier cause.
     suspects: dict[str, Node] = {}
     for bracket, token in _brackets(parsed, nodes):
         if bracket in unclosed:

@@ -7,19 +7,21 @@ from weakref import WeakKeyDictionary, ref
 
 from ...base.system.workers.worker import Worker
 from ...hashline.document import Document
-from .questions import Key, TreeFacts
+from .questions import TreeFacts, TreeKey
 
 # Every edit leaves a tree behind. Those of small files would pile up, and are quick to make again.
 _MAX_TREES = 64
 
 
 class _Held(NamedTuple):
+    """A tree that a worker holds, and the document that it was made from."""
+
     facts: TreeFacts
     document: ref[Document]
 
 
 class TreeCache:
-    """Safe to call from any thread."""
+    """Which trees each worker holds, and which it should drop. Safe to call from any thread."""
 
     def __init__(self, living: Callable[[], list[Worker]], max_workers: int) -> None:
         self.max_bytes_each = 16 * 2**20
@@ -27,7 +29,7 @@ class TreeCache:
         self._living = living
         self._lock = threading.Lock()
         # The tree that was used last comes last.
-        self._held: WeakKeyDictionary[Worker, dict[Key, _Held]] = WeakKeyDictionary()
+        self._held: WeakKeyDictionary[Worker, dict[TreeKey, _Held]] = WeakKeyDictionary()
 
     @property
     def size(self) -> int:
@@ -35,14 +37,14 @@ class TreeCache:
         with self._lock:
             return sum(held.facts.size for worker in workers for held in self._held.get(worker, {}).values())
 
-    def is_held(self, key: Key) -> bool:
+    def is_held(self, key: TreeKey) -> bool:
         return any(self.holds(worker, key) for worker in self._living())
 
-    def holds(self, worker: Worker, key: Key) -> bool:
+    def holds(self, worker: Worker, key: TreeKey) -> bool:
         with self._lock:
             return key in self._held.get(worker, ())
 
-    def use(self, worker: Worker, key: Key, document: Document, new: TreeFacts | None = None) -> TreeFacts | None:
+    def use(self, worker: Worker, key: TreeKey, document: Document, new: TreeFacts | None = None) -> TreeFacts | None:
         """Marks a tree, which may be `new`, as the latest. None if the worker lacks it."""
         with self._lock:
             trees = self._held.setdefault(worker, {})
@@ -51,9 +53,9 @@ class TreeCache:
                 trees[key] = _Held(facts, ref(document))
             return facts
 
-    def take_surplus(self, worker: Worker, needed: Collection[Key]) -> list[Key]:
+    def take_surplus(self, worker: Worker, needed: Collection[TreeKey]) -> list[TreeKey]:
         """Forgets, and returns, the trees that the worker should drop before it makes another."""
-        surplus: list[Key] = []
+        surplus: list[TreeKey] = []
         with self._lock:
             trees = self._held.setdefault(worker, {})
             room = self.max_bytes_each

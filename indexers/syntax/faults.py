@@ -24,7 +24,9 @@ _MAX_REPORTED = 20
 _EXCERPT_CHARACTERS = 40
 
 
-class Fault(NamedTuple):
+class _Error(NamedTuple):
+    """A syntax error, new or old, by rows from 0. It has a message, or else the node to describe."""
+
     row: int
     last_row: int
     message: str
@@ -42,7 +44,7 @@ def all_faults(new: Parsed, line_map: LineMap) -> list[SyntaxFault]:
 
 
 def new_faults(old: Parsed | None, new: Parsed, line_map: LineMap) -> list[SyntaxFault]:
-    # In a shell a brace after an error turns into a word, so counting would blame the wrong line.
+    # In a shell a brace after an error turns into a word, so counting would name the wrong line.
     if new.grammar is not BASH and (brackets := _new_unmatched(old, new, line_map)):
         return brackets
     faults = _faults(new, line_map)
@@ -57,7 +59,7 @@ def new_faults(old: Parsed | None, new: Parsed, line_map: LineMap) -> list[Synta
     return list(by_row.values())
 
 
-def grave_errors(parsed: Parsed) -> Ranges:
+def structural_errors(parsed: Parsed) -> Ranges:
     """The lines, from 1, of the errors that take several rows or leave a bracket open."""
     return Ranges(
         (min(node.start_point[0] + 1, parsed.row_count), parsed.last_row(node) + 1)
@@ -66,21 +68,21 @@ def grave_errors(parsed: Parsed) -> Ranges:
     )
 
 
-def _faults(parsed: Parsed, line_map: LineMap) -> list[Fault]:
+def _faults(parsed: Parsed, line_map: LineMap) -> list[_Error]:
     last = parsed.row_count - 1
-    errors = [Fault(min(node.start_point[0], last), parsed.last_row(node), "", node) for node in parsed.errors]
+    errors = [_Error(min(node.start_point[0], last), parsed.last_row(node), "", node) for node in parsed.errors]
     return sorted([*errors, *_beyond_grammar(parsed, line_map)], key=lambda fault: fault.row)
 
 
-def _beyond_grammar(parsed: Parsed, line_map: LineMap) -> list[Fault]:
+def _beyond_grammar(parsed: Parsed, line_map: LineMap) -> list[_Error]:
     if parsed.grammar is PYTHON:
         windows = [(parsed.starts[first], parsed.starts[last + 1]) for first, last in _near_changes(parsed, line_map)]
-        return [Fault(row, row, message) for row, message in layout_faults(parsed, windows)]
+        return [_Error(row, row, message) for row, message in layout_faults(parsed, windows)]
     if parsed.grammar.has_macros:
-        return [Fault(row, row, message) for row, message in unmatched_conditionals(parsed)]
+        return [_Error(row, row, message) for row, message in unmatched_conditionals(parsed)]
     if parsed.grammar in (JSON, JSONC) and not parsed.root.has_error:
         values = [node.start_point[0] for node in parsed.root.children if not is_comment(node)]
-        return [Fault(row, row, "a second value follows the document's first") for row in values[1:2]]
+        return [_Error(row, row, "a second value follows the document's first") for row in values[1:2]]
     return []
 
 
@@ -120,7 +122,7 @@ def _new_row(line_map: LineMap, row: int) -> int:
     return region.new_start if row < region.old_end else row + region.new_end - region.old_end
 
 
-def _without_old(faults: Sequence[Fault], old: Sequence[Fault], new: Parsed, line_map: LineMap) -> Iterator[Fault]:
+def _without_old(faults: Sequence[_Error], old: Sequence[_Error], new: Parsed, line_map: LineMap) -> Iterator[_Error]:
     """An old error excuses one new error in its place. Away from the change it excuses any that it covered."""
     inverse = line_map.inverse()
     places = Counter(_new_row(line_map, fault.row) for fault in old)
@@ -143,14 +145,14 @@ def _region_start(line_map: LineMap, row: int) -> int:
     return line_map.regions[index].new_start
 
 
-def _likeliest_row(fault: Fault, line_map: LineMap) -> int:
+def _likeliest_row(fault: _Error, line_map: LineMap) -> int:
     """An error node may begin far above its cause, which is then the first change within it."""
     index = bisect_right(line_map.regions, fault.row, key=lambda region: region.new_end)
     changed = [region.new_start for region in line_map.regions[index : index + 1]]
     return changed[0] if changed and fault.row < changed[0] <= fault.last_row else fault.row
 
 
-def _describe(parsed: Parsed, fault: Fault) -> str:
+def _describe(parsed: Parsed, fault: _Error) -> str:
     node = fault.node
     assert node
     if node.is_missing:
@@ -158,5 +160,5 @@ def _describe(parsed: Parsed, fault: Fault) -> str:
     if fault.last_row > fault.row:
         return f"lines {fault.row + 1}-{fault.last_row + 1} do not parse"
     text = parsed.text(node).strip()
-    excerpt = text[:_EXCERPT_CHARACTERS] + "…" * (len(text) > _EXCERPT_CHARACTERS)
+    excerpt = f"{text[:_EXCERPT_CHARACTERS]}…" if len(text) > _EXCERPT_CHARACTERS else text
     return f"unexpected `{excerpt}`" if node.is_error else f"`{excerpt}` is incomplete"

@@ -28,7 +28,7 @@ class Unparsed(Exception):
     """The file is beyond the limits. The message says which."""
 
 
-class Patch(NamedTuple):
+class RowSplices(NamedTuple):
     """What makes one text of another. Each splice is a first row, a count of rows, and the rows that replace them."""
 
     splices: Sequence[tuple[int, int, bytes]]
@@ -37,6 +37,8 @@ class Patch(NamedTuple):
 
 
 class Parsed:
+    """A text with its tree, and the questions about rows and tokens that need both."""
+
     def __init__(self, grammar: Grammar, written: bytes, source: bytes, tree: Tree, is_incremental: bool) -> None:
         self.grammar = grammar
         self.written = written
@@ -155,13 +157,13 @@ def parse(grammar: Grammar, written: bytes) -> Parsed:
     return Parsed(grammar, written, source, tree_of(grammar, source), is_incremental=False)
 
 
-def reparse(old: Parsed, patch: Patch) -> Parsed | None:
-    """Reuses the parts of the old tree that the patch leaves alone. None if it does not give the promised text."""
+def reparse(old: Parsed, edits: RowSplices) -> Parsed | None:
+    """Reuses the parts of the old tree that the edits leave alone. None if they do not give the promised text."""
     written, starts, tree = bytearray(), array("I", [0]), old.tree.copy()
     # The unchanged runs: where each began, where it now begins, and its length.
     kept: list[tuple[int, int, int]] = []
     row = 0
-    for first, removed, body in (*patch.splices, (old.row_count, 0, b"")):
+    for first, removed, body in (*edits.splices, (old.row_count, 0, b"")):
         if not row <= first <= old.row_count - removed:
             return None
         was, shift = old.starts[row], len(written) - old.starts[row]
@@ -172,14 +174,15 @@ def reparse(old: Parsed, patch: Patch) -> Parsed | None:
         byte, new_row, row = len(written), len(starts) - 1, first + removed
         written += body
         starts.extend(byte + start for start in islice(_starts(body), 1, None))
-        if (removed or body) and len(patch.splices) <= _MAX_EDITS:
+        if (removed or body) and len(edits.splices) <= _MAX_EDITS:
             old_end = byte + old.starts[row] - old.starts[first]
             tree.edit(byte, old_end, len(written), (new_row, 0), (new_row + removed, 0), (len(starts) - 1, 0))
-    if zlib.crc32(text := bytes(written)) != patch.checksum:
+    text = bytes(written)
+    if zlib.crc32(text) != edits.checksum:
         return None
     source = masked(old.grammar, text)
     # A mask may reach beyond the changed rows, and a change that tree-sitter is not told of would corrupt the tree.
-    is_incremental = len(patch.splices) <= _MAX_EDITS and all(
+    is_incremental = len(edits.splices) <= _MAX_EDITS and all(
         source.startswith(old.source[was : was + length], now) for was, now, length in kept
     )
     parsed = Parsed(

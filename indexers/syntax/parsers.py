@@ -18,8 +18,8 @@ from ...workspace.syntax import OnSlow, carry_on
 from ..languages.grammars import Grammar
 from . import questions
 from .cache import TreeCache
-from .parsed import Patch, Unparsed
-from .questions import Key, has_error
+from .parsed import RowSplices, Unparsed
+from .questions import TreeKey, has_error
 
 T = TypeVar("T")
 
@@ -40,8 +40,8 @@ class TextToParse(NamedTuple):
     grammar: Grammar
 
     @property
-    def key(self) -> Key:
-        return Key(self.document.tag, self.grammar)
+    def key(self) -> TreeKey:
+        return TreeKey(self.document.tag, self.grammar)
 
 
 class Origin(NamedTuple):
@@ -52,11 +52,13 @@ class Origin(NamedTuple):
 
 
 class _Call(NamedTuple):
+    """A question for a worker, and the trees that it is about."""
+
     question: Callable[..., object]
-    keys: tuple[Key, ...]
+    keys: tuple[TreeKey, ...]
     arguments: Sequence[object]
     # The trees that must not be dropped to make room.
-    needed: Sequence[Key]
+    needed: Sequence[TreeKey]
     on_slow: OnSlow
     keep_trees: bool = True
 
@@ -68,7 +70,9 @@ class _Spent(threading.local):
 
 
 class Parsers:
-    """Safe to call from any thread. Every method raises `Unparsed` for what is beyond the limits.
+    """The pool of parser processes, and the way to ask them about a text.
+
+    Safe to call from any thread. Every method raises `Unparsed` for what is beyond the limits.
 
     `on_slow` is called now and then during a wait that is longer than an ordinary parse.
     """
@@ -115,13 +119,14 @@ class Parsers:
 
         def work(worker: Worker) -> T:
             lacking = [text for text in texts if not self._has_tree(worker, text, afresh)]
-            # A failure is blamed on the right text only if each is parsed in a call of its own.
-            for text in lacking if len(texts) > 1 else ():
-                self._call(worker, _Call(has_error, (text.key,), (), needed, on_slow), text)
+            if len(texts) > 1:
+                # It is known which text failed only if each is parsed in a call of its own.
+                for text in lacking:
+                    self._call(worker, _Call(has_error, (text.key,), (), needed, on_slow), text)
             call = _Call(question, keys, arguments, needed, on_slow, keep_trees)
             return self._call(worker, call, texts[0] if lacking and len(texts) == 1 else None, origin)
 
-        with self._turn(keys, needed, on_slow):
+        with self._exclusive(keys, needed, on_slow):
             self._raise_if_failed(keys, (question, keys), *((key,) for key in keys))
             return self._in_worker(work, needed, on_slow)
 
@@ -130,10 +135,10 @@ class Parsers:
         subject = function, tag
 
         def work(worker: Worker) -> T:
-            with self._blaming(subject, worker):
+            with self._recording_failure(subject, worker):
                 return worker.call(function, arguments, on_slow)
 
-        with self._turn([subject], [subject], on_slow):
+        with self._exclusive([subject], [subject], on_slow):
             self._raise_if_failed(subject)
             return self._in_worker(work, [], on_slow)
 
@@ -147,8 +152,8 @@ class Parsers:
         if unparsed:
             source, surplus = _rows(unparsed.document), self.cache.take_surplus(worker, call.needed)
             if origin and self.cache.holds(worker, origin.text.key):
-                source = origin.text.key, patch_of(origin.splices, source)
-        with self._blaming(call.keys, worker):
+                source = origin.text.key, row_splices_of(origin.splices, source)
+        with self._recording_failure(call.keys, worker):
             request = call.question, call.keys, call.arguments, source, call.keep_trees, surplus
             answer = worker.call(questions.answer, request, call.on_slow)
         if answer is None:
@@ -162,7 +167,7 @@ class Parsers:
             raise answer.refusal
         return answer.result
 
-    def _in_worker(self, work: Callable[[Worker], T], needed: Sequence[Key], on_slow: OnSlow) -> T:
+    def _in_worker(self, work: Callable[[Worker], T], needed: Sequence[TreeKey], on_slow: OnSlow) -> T:
         """A worker that somebody else ended says nothing about the text, so another gets a try."""
         problem = ""
         for _ in range(2):
@@ -174,7 +179,7 @@ class Parsers:
         raise Unparsed(problem)
 
     @contextmanager
-    def _blaming(self, subject: Hashable, worker: Worker) -> Generator[None]:
+    def _recording_failure(self, subject: Hashable, worker: Worker) -> Generator[None]:
         """Remembers a failure of the call within as the subject's."""
         try:
             yield
@@ -205,7 +210,7 @@ class Parsers:
                     raise Unparsed(problem)
 
     @contextmanager
-    def _turn(self, subjects: Sequence[Hashable], awaited: Sequence[Hashable], on_slow: OnSlow) -> Generator[None]:
+    def _exclusive(self, subjects: Sequence[Hashable], awaited: Sequence[Hashable], on_slow: OnSlow) -> Generator[None]:
         """One question about a text at a time. Its askers share a parse, and a slow text takes up one worker."""
         while True:
             with self._changed:
@@ -231,8 +236,8 @@ def _rows(document: Document) -> bytes:
     return document.utf8 if document.has_final_newline else document.utf8 + b"\n"
 
 
-def patch_of(splices: Sequence[Splice], result: bytes) -> Patch:
+def row_splices_of(splices: Sequence[Splice], result: bytes) -> RowSplices:
     bodies = ("".join(f"{line}\n" for line in each.lines).encode(errors="surrogateescape") for each in splices)
-    return Patch(
+    return RowSplices(
         [(each.start, each.removed, body) for each, body in zip(splices, bodies, strict=True)], zlib.crc32(result)
     )

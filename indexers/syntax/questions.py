@@ -11,25 +11,32 @@ from ..languages.grammars import JSON, JSONC, Grammar
 from ..languages.masks import masked
 from ..symbols.definitions import symbols_of
 from ..symbols.symbol import Outline
-from .faults import grave_errors
-from .parsed import Parsed, Patch, Unparsed, parse, reparse
+from .faults import structural_errors
+from .parsed import Parsed, RowSplices, Unparsed, parse, reparse
 
 _FUNCTION = re.compile("function|method")
 
 
-class Key(NamedTuple):
+class TreeKey(NamedTuple):
+    """Names a tree: the tag of its text, and its grammar."""
+
     tag: str
     grammar: Grammar
 
 
 class TreeFacts(NamedTuple):
+    """What the server knows of a tree that a worker holds."""
+
     size: int
     # Recovery from an error depends on which subtrees were reused, so a fresh parse might give another tree.
     depends_on_history: bool
 
 
 class WorkerAnswer(NamedTuple):
-    """`made` describes the new tree, if one was made and kept. `seconds` are processor time."""
+    """A worker's reply to a question.
+
+    `made` describes the new tree, if one was made and kept. `seconds` are processor time.
+    """
 
     made: TreeFacts | None
     result: Any
@@ -37,20 +44,20 @@ class WorkerAnswer(NamedTuple):
     seconds: float
 
 
-_trees: dict[Key, Parsed] = {}
+_trees: dict[TreeKey, Parsed] = {}
 
 
 def answer(
     question: Callable[..., object],
-    keys: Sequence[Key],
+    keys: Sequence[TreeKey],
     arguments: Sequence[object],
-    source: bytes | tuple[Key, Patch] | None,
+    source: bytes | tuple[TreeKey, RowSplices] | None,
     keep: bool,
-    surplus: Sequence[Key],
+    surplus: Sequence[TreeKey],
 ) -> WorkerAnswer | None:
     """Calls `question` with the trees, and then the arguments.
 
-    The last tree is first made from `source`, which is its text or a patch to another. None if that does not fit.
+    The last tree is first made from `source`, which is its text or the edits to another. None if that does not fit.
     """
     started = time.thread_time()
     free_after_reply([_trees.pop(key) for key in surplus])
@@ -74,7 +81,7 @@ def answer(
 
 
 def outline(parsed: Parsed) -> Outline:
-    return Outline(symbols_of(parsed), grave_errors(parsed))
+    return Outline(symbols_of(parsed), structural_errors(parsed))
 
 
 def has_error(parsed: Parsed) -> bool:
@@ -88,7 +95,8 @@ def is_lenient_json(text: bytes) -> bool:
 
 
 def is_in_function_body(parsed: Parsed, first: int, last: int) -> bool:
-    if (node := parsed.first_token(first - 1)) is None:
+    node = parsed.first_token(first - 1)
+    if node is None:
         return False
     while parent := node.parent:
         is_body = _FUNCTION.search(parent.type) and parent.child_by_field_name("body") == node

@@ -25,7 +25,8 @@ def commands_in(script: str) -> Iterator[list[str]]:
     root = tree_of(BASH, masked(BASH, script.encode(errors="replace"))).root_node
     nodes = [root]
     while nodes:
-        nodes += (node := nodes.pop()).named_children
+        node = nodes.pop()
+        nodes += node.named_children
         if node.type == "command":
             yield _words_of(node)
     if root.has_error:

@@ -16,7 +16,7 @@ from ...hashline.splice import LineMap, Splice
 from ...workspace.syntax import OnSlow, SyntaxFault, carry_on
 from ..languages.grammars import CPP, JSON, JSONC, MARKDOWN, PYTHON, C, grammar_by_name, grammar_for
 from ..languages.markdown import MarkdownSection, sections
-from ..languages.python import pythons_verdict
+from ..languages.python import parse_with_python
 from ..symbols.definitions import symbols_of_sections
 from ..symbols.symbol import Outline, Symbol
 from . import questions
@@ -25,20 +25,20 @@ from .faults import all_faults, is_clean, new_faults
 from .parse_ahead import ParseAhead
 from .parsed import Unparsed
 from .parsers import Origin, Parsers, TextToParse
-from .questions import Key, has_error, is_lenient_json
+from .questions import TreeKey, has_error, is_lenient_json
 
 # About 4 MiB.
 _MAX_SYMBOLS = 12_000
 
 
 class SyntaxTrees:
-    """Its workers import nothing from within `root`."""
+    """Blocks, outlines and new syntax errors for any document. Its workers import nothing from within `root`."""
 
     def __init__(self, root: str) -> None:
         self.parsers = Parsers(root)
         self.cache = self.parsers.cache
         self._ahead = ParseAhead(self.parsers)
-        self._outlines = LRUCache[Key, Outline](_MAX_SYMBOLS, lambda each: len(each.symbols) + 1)
+        self._outlines = LRUCache[TreeKey, Outline](_MAX_SYMBOLS, lambda each: len(each.symbols) + 1)
         self._outlines_lock = threading.Lock()
         # So that a patch of many hunks scans its document once.
         self._sections: WeakKeyDictionary[Document, list[MarkdownSection]] = WeakKeyDictionary()
@@ -68,7 +68,8 @@ class SyntaxTrees:
         grammar = grammar_for(path, after)
         if grammar is None or grammar is MARKDOWN or not after.text:
             return []
-        old, new = TextToParse(before, grammar) if before and before.text else None, TextToParse(after, grammar)
+        old = TextToParse(before, grammar) if before and before.text else None
+        new = TextToParse(after, grammar)
         try:
             faults = self._new_faults(old, new, splices, on_slow)
             if faults and self._is_valid_otherwise(path, old, new, on_slow):
@@ -79,7 +80,7 @@ class SyntaxTrees:
 
     def expect_edit(self, path: str, document: Document) -> None:
         grammar = grammar_by_name(path)
-        if not (grammar and self.cache.is_held(Key(document.tag, grammar))):
+        if not (grammar and self.cache.is_held(TreeKey(document.tag, grammar))):
             self._ahead.add(path, document)
 
     def outline(self, path: str, document: Document, *, keep_tree: bool = True) -> Outline | None:
@@ -109,7 +110,7 @@ class SyntaxTrees:
     def is_in_function_body(self, path: str, document: Document, first: int, last: int) -> bool:
         """False if that is not known. It is far cheaper than the file's definitions."""
         grammar = grammar_by_name(path)
-        if grammar and self.cache.is_held(Key(document.tag, grammar)):
+        if grammar and self.cache.is_held(TreeKey(document.tag, grammar)):
             with suppress(Unparsed):
                 return self.parsers.ask(questions.is_in_function_body, [TextToParse(document, grammar)], first, last)
         return False
@@ -142,23 +143,25 @@ class SyntaxTrees:
     def _confirmed_by_python(
         self, old: TextToParse | None, new: TextToParse, faults: list[SyntaxFault], on_slow: OnSlow
     ) -> list[SyntaxFault]:
-        def verdict_on(text: TextToParse) -> tuple[int, str] | bool | None:
+        def parse(text: TextToParse) -> tuple[int, str] | bool | None:
             with suppress(Unparsed):
-                return self.parsers.run(pythons_verdict, text.document.tag, text.document.utf8, on_slow=on_slow)
+                return self.parsers.run(parse_with_python, text.document.tag, text.document.utf8, on_slow=on_slow)
             return None
 
-        verdict = verdict_on(new)
-        if verdict is True:
+        outcome = parse(new)
+        if outcome is True:
             return []
         # If Python rejects the old text too, its first error may be an old one, or syntax newer than itself.
-        if verdict and (old is None or verdict_on(old) is True):
-            return [SyntaxFault(*verdict)]
+        if outcome and (old is None or parse(old) is True):
+            return [SyntaxFault(*outcome)]
         return faults
 
     def _section_at(self, document: Document, line: int) -> Block | None:
-        if (found := self._sections.get(document)) is None:
+        found = self._sections.get(document)
+        if found is None:
             found = self._sections[document] = sections(document.lines)
         for index in range(bisect_right(found, line, key=lambda section: section.first) - 1, -1, -1):
-            if line <= (section := found[index]).last:
+            section = found[index]
+            if line <= section.last:
                 return Block(section.first, section.head, section.last)
         return None

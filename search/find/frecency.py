@@ -15,6 +15,8 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS frecency (path BLOB PRIMARY KEY, score REA
 
 
 class Frecency:
+    """A score for each file that was used lately. It rises with each visit and decays with time."""
+
     def __init__(self, store: Store) -> None:
         store.ensure(_SCHEMA)
         self._store = store
@@ -43,11 +45,10 @@ class Frecency:
         with self._lock:
             if path not in self._entries and len(self._entries) >= MAX_FILES:
                 # A tenth at a time, so that a commit of many files does not sort for each.
-                for faint in sorted(self._entries, key=lambda each: _decayed(*self._entries[each], now))[
-                    : MAX_FILES // 10
-                ]:
-                    del self._entries[faint]
-                    self._unstored.discard(faint)
+                by_score = sorted(self._entries, key=lambda each: _decayed(*self._entries[each], now))
+                for dropped in by_score[: MAX_FILES // 10]:
+                    del self._entries[dropped]
+                    self._unstored.discard(dropped)
             self._entries[path] = _decayed(*self._entries.get(path, (0, now)), now) + weight, now
             self._unstored.add(path)
             self._scores = None

@@ -22,7 +22,10 @@ Scored = list[tuple[int, int]]
 
 
 class FuzzyList:
-    """Is extended to `count` texts, none with a NUL. `text_at` gives one again, as the matcher does not."""
+    """Texts to match fuzzy patterns against.
+
+    It must be extended to `count` texts, none with a NUL. `text_at` gives one again, as the matcher does not.
+    """
 
     def __init__(self, count: int, text_at: Callable[[int], str]) -> None:
         self._text_at = text_at
@@ -33,8 +36,8 @@ class FuzzyList:
         self._masks[len(self._texts) :][: len(texts)] = _masks_of(texts)
         self._texts.extend(texts)
 
-    def match(self, patterns: list[frizbee.Pattern], most: int) -> Scored:
-        matcher = frizbee.Matcher.from_patterns(patterns, max_items=most, casing="ignore")
+    def match(self, patterns: list[frizbee.Pattern], limit: int) -> Scored:
+        matcher = frizbee.Matcher.from_patterns(patterns, max_items=limit, casing="ignore")
         possible = self._possible(patterns)
         if len(possible) * _COST_OF_A_COPY < len(self._masks):
             positions: list[int] = possible.tolist()

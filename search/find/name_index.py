@@ -14,8 +14,8 @@ from ...base.wording import printable
 from .fuzzy_list import FuzzyList, Scored
 
 _TYPED = string.ascii_lowercase + string.digits + "."
-_SHORTEST_WITH_TYPO = 4
-_LONGEST_WITH_TYPO = 64
+_MIN_TYPO_LENGTH = 4
+_MAX_TYPO_LENGTH = 64
 _MAX_COMPARED = 100
 _PATHS_AT_ONCE = 4096
 
@@ -35,20 +35,23 @@ class Wanted(NamedTuple):
         return cls(composed("/".join(typed_words)), words, folders, name)
 
 
-def standing(path: str) -> tuple[int, int, str]:
+def tie_order(path: str) -> tuple[int, int, str]:
     """Among equals, the shorter name comes first and then the shallower file."""
     name = path[path.rfind("/") + 1 :]
     return len(_stem(name)), path.count("/"), path
 
 
 class NameIndex:
-    """Takes sorted paths and keeps them by `standing`, so that a matcher's best few have our order of ties."""
+    """Paths that can be looked up by name, exactly or loosely.
+
+    It takes them sorted and keeps them by `tie_order`, so that a matcher's best few have our order of ties.
+    """
 
     def __init__(self, paths: list[str], prefix: str) -> None:
         lengths = [len(_stem(path.rpartition("/")[2])) for path in paths]
         order = np.lexsort((list(map(methodcaller("count", "/"), paths)), lengths))
         self.paths: list[str] = list(map(paths.__getitem__, order.tolist()))
-        # No method, whose cycle would keep a replaced shelf's memory until a full collection.
+        # No method, whose cycle would keep a replaced index's memory until a full collection.
         self._relative = relative_at = partial(_relative, self.paths, prefix)
         self._whole = FuzzyList(len(paths), relative_at)
         self._names = FuzzyList(len(paths), lambda position: relative_at(position).rpartition("/")[2])
@@ -69,18 +72,18 @@ class NameIndex:
         by_hash = np.argsort(hashes, axis=None)
         self._hashes, self._positions = hashes.ravel()[by_hash], (by_hash // 4).astype(np.int32)
 
-    def tiers(self, wanted: Wanted, most: int) -> list[Callable[[], Scored]]:
-        """Best first. Each gives at least its `most` best."""
+    def tiers(self, wanted: Wanted, limit: int) -> list[Callable[[], Scored]]:
+        """Best first. Each gives at least its `limit` best."""
         return [
-            lambda: self._exact(wanted, most),
-            lambda: self._respelled(wanted, most),
-            lambda: self._containing(wanted, most),
-            lambda: self._one_typo(wanted, most),
-            lambda: self._scattered(wanted, most, lambda _: 0),
-            lambda: self._scattered(wanted, most, lambda word: min(2, len(word) // 4)),
+            lambda: self._exact(wanted, limit),
+            lambda: self._respelled(wanted, limit),
+            lambda: self._containing(wanted, limit),
+            lambda: self._one_typo(wanted, limit),
+            lambda: self._scattered(wanted, limit, lambda _: 0),
+            lambda: self._scattered(wanted, limit, lambda word: min(2, len(word) // 4)),
         ]
 
-    def _exact(self, wanted: Wanted, most: int) -> Scored:
+    def _exact(self, wanted: Wanted, limit: int) -> Scored:
         """The name or the stem is the query's last word. Better if the path ends as typed, and best if it is that."""
         ending = "/".join(["", *wanted.folders, wanted.name])
         found: Scored = []
@@ -91,45 +94,48 @@ class NameIndex:
             stem = _stem(name)
             if wanted.name in (name, stem):
                 as_typed = typed_path.endswith("/" + wanted.typed) or f"/{wanted.typed}." in typed_path
-                # Among thousands of Makefiles such niceties are not worth a look at each.
-                nicety = (2 * (name == wanted.name) + as_typed) * (len(found) < _MAX_COMPARED)
-                adjacent = path.endswith(ending) or f"{folder}/{stem}".endswith(ending)
-                found.append((position, 2000 * (bool(wanted.folders) and path == ending) + 1000 * adjacent + nicety))
-                if not wanted.folders and len(found) >= max(most, _MAX_COMPARED):
+                score = 2000 if wanted.folders and path == ending else 0
+                if path.endswith(ending) or f"{folder}/{stem}".endswith(ending):
+                    score += 1000
+                # Among thousands of Makefiles such small differences are not worth a look at each.
+                if len(found) < _MAX_COMPARED:
+                    score += (2 if name == wanted.name else 0) + (1 if as_typed else 0)
+                found.append((position, score))
+                if not wanted.folders and len(found) >= max(limit, _MAX_COMPARED):
                     break
         return found
 
-    def _respelled(self, wanted: Wanted, most: int) -> Scored:
+    def _respelled(self, wanted: Wanted, limit: int) -> Scored:
         """The same but for separators, with or without the file's folder in front: `UserService`, `ext4inode`."""
         pieces = [*wanted.folders, wanted.name]
         found: Scored = []
         for count in range(1, min(4, len(pieces)) + 1):
             positions = self._with_keys([squeezed("".join(pieces[-count:]))])
-            found += [(position, 1000 * count) for position in self._within(pieces[:-count], positions, most)]
+            found += [(position, 1000 * count) for position in self._within(pieces[:-count], positions, limit)]
         return found
 
-    def _containing(self, wanted: Wanted, most: int) -> Scored:
+    def _containing(self, wanted: Wanted, limit: int) -> Scored:
         if not wanted.folders:
-            return self._names.match([frizbee.Pattern(wanted.name, matching="substring")], most)
-        return self._whole.match([frizbee.Pattern(word, matching="substring") for word in wanted.words], most)
+            return self._names.match([frizbee.Pattern(wanted.name, matching="substring")], limit)
+        return self._whole.match([frizbee.Pattern(word, matching="substring") for word in wanted.words], limit)
 
-    def _one_typo(self, wanted: Wanted, most: int) -> Scored:
+    def _one_typo(self, wanted: Wanted, limit: int) -> Scored:
         pieces = [*wanted.folders, wanted.name]
         found: Scored = []
         for count in range(1, min(2, len(pieces)) + 1):
             text = squeezed("".join(pieces[-count:]))
-            if _SHORTEST_WITH_TYPO <= len(text) <= _LONGEST_WITH_TYPO:
+            if _MIN_TYPO_LENGTH <= len(text) <= _MAX_TYPO_LENGTH:
                 for score, variants in enumerate(_typos_of(text)):
-                    positions = self._within(pieces[:-count], self._with_keys(variants), most)
+                    positions = self._within(pieces[:-count], self._with_keys(variants), limit)
                     found += [(position, 1000 * count + score) for position in positions]
         return found
 
-    def _scattered(self, wanted: Wanted, most: int, typos: Callable[[str], int]) -> Scored:
-        return self._whole.match([frizbee.Pattern(word, max_typos=typos(word)) for word in wanted.words], most)
+    def _scattered(self, wanted: Wanted, limit: int, typos: Callable[[str], int]) -> Scored:
+        return self._whole.match([frizbee.Pattern(word, max_typos=typos(word)) for word in wanted.words], limit)
 
-    def _within(self, folders: list[str], positions: list[int], most: int) -> list[int]:
+    def _within(self, folders: list[str], positions: list[int], limit: int) -> list[int]:
         if not folders:
-            return positions[:most]
+            return positions[:limit]
         paths, last = self.paths, folders[-1]
         positions = [each for each in positions if last in paths[each].lower() or not last.isascii()]
         return [each for each in positions if _in_order(folders, self._relative(each).lower().rpartition("/")[0])]
@@ -183,7 +189,8 @@ def squeezed(text: str) -> str:
 def _in_order(pieces: list[str], folder: str) -> bool:
     position = 0
     for piece in pieces:
-        if (position := folder.find(piece, position)) < 0:
+        position = folder.find(piece, position)
+        if position < 0:
             return False
         position += len(piece)
     return True

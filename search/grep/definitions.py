@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-_LONGEST_LINE = 300
+_MAX_LINE_LENGTH = 300
 _PROSE = (".md", ".rst", ".txt", ".adoc")
 _DEFINITION = re.compile(
     r"""[ \t]*+
@@ -23,7 +23,8 @@ _DEFINITION = re.compile(
 
 
 def is_definition(path: str, line: str, ranges: Sequence[tuple[int, int]]) -> bool:
-    if len(line) > _LONGEST_LINE or not (found := _DEFINITION.match(line)) or path.endswith(_PROSE):
+    found = _DEFINITION.match(line) if len(line) <= _MAX_LINE_LENGTH else None
+    if not found or path.endswith(_PROSE):
         return False
     first, last = found.span(found.lastindex or 0)
     return any(start < last and first < end for start, end in ranges)

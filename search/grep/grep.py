@@ -10,7 +10,7 @@ from attrs import Factory, define
 from ...base.limits import REPLY_BYTES
 from ...hashline.document import Document, tag_of
 from ...indexers.content.text import Span
-from ...indexers.content.workers import Workers
+from ...indexers.content.workers import SearchWorkers
 from ...workspace.call import Call
 from ..cursor import Cursor
 from ..query.query import Query
@@ -28,21 +28,23 @@ _LOOK_AHEAD_FILES = 40
 
 
 # A line's number, its text, and the matches in it. A named tuple would take as long to make as the hit to find.
-Hit = tuple[int, str, list[tuple[int, int]]]
+LineHit = tuple[int, str, list[tuple[int, int]]]
 
 
 class FileHits(NamedTuple):
+    """The matching lines of one file, as far as they fit on the page."""
+
     path: str
     tag: str
     source: tuple[bytes, str]
-    hits: list[Hit]
+    hits: list[LineHit]
     # The hits and their context.
     rows: Iterable[tuple[int, str]]
 
 
 @define
 class Page:
-    """Filled in as the search goes."""
+    """What a page of grep has besides its lines. It is filled in as the search goes."""
 
     skipped: Skipped = Factory(Skipped)
     cursor: Cursor | None = None
@@ -54,7 +56,9 @@ class Page:
 
 
 class Grep:
-    def __init__(self, call: Call, workers: Workers, scope: Scope, start: Cursor, limit: int) -> None:
+    """Fills one page, within its limits on lines, bytes and time."""
+
+    def __init__(self, call: Call, workers: SearchWorkers, scope: Scope, start: Cursor, limit: int) -> None:
         self.page = Page()
         self._call = call
         self._workers = workers
@@ -68,22 +72,22 @@ class Grep:
         """One file at a time, so that each can be rendered and let go."""
         page, start = self.page, self._start
         for tier, query in enumerate(tiers[start.tier :], start.tier):
-            sweep = self._sweep(query, start.path if tier == start.tier else "")
-            with closing(sweep.texts()) as texts:
+            search_pass = self._start_pass(query, start.path if tier == start.tier else "")
+            with closing(search_pass.texts()) as texts:
                 for path, text in texts:
-                    if found := self._hits(sweep, tier, path, text, context):
+                    if found := self._hits(search_pass, tier, path, text, context):
                         yield found
                     if page.cursor:
                         break
-            self._finish(sweep, tier)
+            self._finish(search_pass, tier)
             if page.cursor:
                 return
 
     def files(self, query: Query, *, count: bool) -> None:
         """Counting goes on past the first page's last file, to give the totals."""
-        page, sweep = self.page, self._sweep(query, self._start.path)
+        page, search_pass = self.page, self._start_pass(query, self._start.path)
         totals = count and not self._start.path
-        with closing(sweep.counts(None if count else 1)) as counts:
+        with closing(search_pass.counts(None if count else 1)) as counts:
             for path, lines in counts:
                 page.total_files += 1
                 page.total_lines += lines
@@ -91,34 +95,35 @@ class Grep:
                     page.counts.append((path, lines))
                     self._lines_left -= 1
                     if not self._lines_left and not totals:
-                        sweep.files_left = _LOOK_AHEAD_FILES
+                        search_pass.files_left = _LOOK_AHEAD_FILES
                 else:
                     page.cursor = page.cursor or Cursor(0, path)
                     if not totals:
                         break
-        self._finish(sweep, 0)
+        self._finish(search_pass, 0)
 
-    def _sweep(self, query: Query, start: str) -> SearchPass:
-        sweep = SearchPass(self._call, self._workers, self._scope, query, start=start, deadline=self._deadline)
+    def _start_pass(self, query: Query, start: str) -> SearchPass:
+        search_pass = SearchPass(self._call, self._workers, self._scope, query, start=start, deadline=self._deadline)
         if not self._lines_left:
-            sweep.files_left = _LOOK_AHEAD_FILES
-        return sweep
+            search_pass.files_left = _LOOK_AHEAD_FILES
+        return search_pass
 
-    def _finish(self, sweep: SearchPass, tier: int) -> None:
-        self.page.skipped |= sweep.skipped
-        if sweep.resume_at is not None:
-            self.page.timed_out = sweep.files_left > _LOOK_AHEAD_FILES
-            self.page.cursor = self.page.cursor or Cursor(tier, sweep.resume_at)
+    def _finish(self, search_pass: SearchPass, tier: int) -> None:
+        self.page.skipped |= search_pass.skipped
+        if search_pass.resume_at is not None:
+            self.page.timed_out = search_pass.files_left > _LOOK_AHEAD_FILES
+            self.page.cursor = self.page.cursor or Cursor(tier, search_pass.resume_at)
 
-    def _hits(self, sweep: SearchPass, tier: int, path: str, text: ScannedText, context: int) -> FileHits | None:
-        utf8, matcher, earlier = text.utf8, sweep.matcher, self._start
+    def _hits(self, search_pass: SearchPass, tier: int, path: str, text: ScannedText, context: int) -> FileHits | None:
+        utf8, matcher, earlier = text.utf8, search_pass.matcher, self._start
         resumes = earlier.after and (tier, path) == earlier[:2]
         after = self._lines_done(earlier, text) if resumes else 0
-        hits: list[Hit] = []
+        hits: list[LineHit] = []
         rows: dict[int, str] = {}
         has_more = False
         for span in numbered_lines(text, matcher, after, self._call.check_cancelled):
-            if has_more := not self._lines_left:
+            if not self._lines_left:
+                has_more = True
                 break
             start, end, number = span
             line = utf8[start:end]
@@ -129,7 +134,7 @@ class Grep:
                 self._bytes_left -= _add_context(rows, utf8, span, context)
             self._lines_left = self._lines_left - 1 if self._bytes_left > 0 else 0
             if not self._lines_left:
-                sweep.files_left = _LOOK_AHEAD_FILES
+                search_pass.files_left = _LOOK_AHEAD_FILES
         if not hits:
             if has_more:
                 self.page.cursor = earlier if resumes else Cursor(tier, path)

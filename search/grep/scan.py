@@ -26,7 +26,10 @@ _SLICE_BYTES = 2**17
 
 
 class ScannedText(NamedTuple):
-    """`spans` take in every line that may match. `tag` and `is_ascii` are set only if the index knew them."""
+    """A file's text, ready for the matcher.
+
+    `spans` take in every line that may match. `tag` and `is_ascii` are set only if the index knew them.
+    """
 
     data: bytes
     codec: str
@@ -95,7 +98,7 @@ def numbered_lines(text: ScannedText, matcher: Matcher, after: int, check: Calla
                     yield start, stop, number
 
 
-def count_lines(text: ScannedText, matcher: Matcher, most: int | None, check: Callable[[], None]) -> int:
+def count_lines(text: ScannedText, matcher: Matcher, max_count: int | None, check: Callable[[], None]) -> int:
     if not matcher.expression.within_lines:
         return matcher.occurs_in(text.utf8)
     count = 0
@@ -103,7 +106,7 @@ def count_lines(text: ScannedText, matcher: Matcher, most: int | None, check: Ca
         for start, end in _slices(text.utf8, span_start, span_end, check):
             for _ in matcher.lines(text.utf8, start, end, text.is_ascii):
                 count += 1
-                if count == most:
+                if count == max_count:
                     return count
     return count
 
@@ -120,12 +123,12 @@ def _long_slices(utf8: bytes, start: int, end: int, check: Callable[[], None]) -
         check()
 
 
-def sift(
+def count_in_files(
     root: str,
     expression: Expression,
     candidates: Sequence[tuple[str, int, int, list[Span] | None, bool]],
     codecs: dict[str, str],
-    most: int | None,
+    max_count: int | None,
 ) -> tuple[dict[str, int], dict[str, Skip]]:
     """A worker's job: the count of matching lines in each file that has any, and what was skipped."""
     matcher = _matcher(expression, threading.get_ident())
@@ -138,16 +141,16 @@ def sift(
         elif text:
             if text.may_hide(matcher):
                 skipped[candidate.path] = "undecodable"
-            if count := count_lines(text, matcher, most, _go_on):
+            if count := count_lines(text, matcher, max_count, _never_cancel):
                 found[candidate.path] = count
     return found, skipped
 
 
 @lru_cache(maxsize=2)
 def _matcher(expression: Expression, _thread: int) -> Matcher:
-    """The server's threads stand in for workers that fail, and must not share a sieve."""
+    """The server's threads stand in for workers that fail, and must not share a prefilter."""
     return Matcher(expression)
 
 
-def _go_on() -> None:
+def _never_cancel() -> None:
     pass

@@ -8,29 +8,32 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...base.errors import InvalidParams, Refusal
-from ...indexers.content.workers import Workers
+from ...indexers.content.workers import SearchWorkers
 from ...workspace.call import Call
-from ..query.fuzzy import LONGEST, fuzzy_tiers
+from ..query.fuzzy import MAX_FUZZY_LENGTH, fuzzy_tiers
 from ..query.query import Case, compile_query
 from ..scope.scope import Scope
 from .scan import numbered_lines
 from .search_pass import SearchPass
 
-_IDENTIFIER = re.compile(rf"\w{{3,{LONGEST}}}")
+_IDENTIFIER = re.compile(rf"\w{{3,{MAX_FUZZY_LENGTH}}}")
 _WORD = re.compile(r"\w+")
 _REGEX_SYNTAX = re.compile(r"[\\|+*?(\[{^$.]")
 _MAX_NAMES, _MAX_FILES, _MAX_LINES = 5, 200, 200
+_MAX_LINE_BYTES = 1000
 _REGEX_SECONDS = 1.0
 
 
 class NearMatch(NamedTuple):
+    """An identifier that resembles the pattern, and its first place."""
+
     name: str
     path: str
     line: int
 
 
 def matches_as_regex(
-    call: Call, workers: Workers, scope: Scope, patterns: Sequence[str], case: Case, word: bool
+    call: Call, workers: SearchWorkers, scope: Scope, patterns: Sequence[str], case: Case, word: bool
 ) -> bool:
     if not any(map(_REGEX_SYNTAX.search, patterns)):
         return False
@@ -38,36 +41,37 @@ def matches_as_regex(
         query = compile_query(patterns, "", regex=True, case=case, word=word)
     except (InvalidParams, Refusal):
         return False
-    with closing(
-        SearchPass(call, workers, scope, query, deadline=time.monotonic() + _REGEX_SECONDS).counts(1)
-    ) as counts:
+    search_pass = SearchPass(call, workers, scope, query, deadline=time.monotonic() + _REGEX_SECONDS)
+    with closing(search_pass.counts(1)) as counts:
         return any(counts)
 
 
-def near_matches(call: Call, workers: Workers, scope: Scope, patterns: Sequence[str]) -> list[NearMatch]:
+def near_matches(call: Call, workers: SearchWorkers, scope: Scope, patterns: Sequence[str]) -> list[NearMatch]:
     """Identifiers that differ from the pattern in case, in style or by a typo or two, the closest kind only."""
     if len(patterns) > 1 or not _IDENTIFIER.fullmatch(patterns[0]):
         return []
     for query in fuzzy_tiers(patterns, case="insensitive", word=False):
         names: dict[str, NearMatch] = {}
-        for near in islice(_names(call, SearchPass(call, workers, scope, query, most_files=_MAX_FILES)), _MAX_LINES):
+        for near in islice(_names(call, SearchPass(call, workers, scope, query, max_files=_MAX_FILES)), _MAX_LINES):
             names.setdefault(near.name, near)
         if names:
             return sorted(names.values(), key=lambda near: abs(len(near.name) - len(patterns[0])))[:_MAX_NAMES]
     return []
 
 
-def _names(call: Call, sweep: SearchPass) -> Iterator[NearMatch]:
-    for path, text in sweep.texts():
-        for start, end, number in numbered_lines(text, sweep.matcher, 0, call.check_cancelled):
+def _names(call: Call, search_pass: SearchPass) -> Iterator[NearMatch]:
+    for path, text in search_pass.texts():
+        for start, end, number in numbered_lines(text, search_pass.matcher, 0, call.check_cancelled):
             line = text.utf8[start:end]
-            for first, last in sweep.matcher.ranges(line) if len(line) < 1000 else ():
-                words = _WORD.finditer(line.decode())
-                # The match may take in a neighbouring character or two.
-                for word in words:
-                    if (
-                        word.start() <= first + 2
-                        and word.end() >= last - 2
-                        and word.start() <= (first + last) // 2 < word.end()
-                    ):
-                        yield NearMatch(word[0], path, number)
+            if len(line) < _MAX_LINE_BYTES:
+                for word in _matched_words(line.decode(), search_pass.matcher.ranges(line)):
+                    yield NearMatch(word, path, number)
+
+
+def _matched_words(line: str, ranges: Sequence[tuple[int, int]]) -> Iterator[str]:
+    for first, last in ranges:
+        for word in _WORD.finditer(line):
+            start, end = word.span()
+            # The match may take in a neighbouring character or two.
+            if start <= first + 2 and end >= last - 2 and start <= (first + last) // 2 < end:
+                yield word[0]

@@ -16,10 +16,10 @@ from .planner import required_literals_of
 from .query import Case, Query, compile_query, spelled_for_matching
 from .regex_syntax import Characters, quote
 
-LONGEST = 64
+MAX_FUZZY_LENGTH = 64
 _MAX_CHARACTERS = 512
 _ONE_TYPO_FROM, _TWO_TYPOS_FROM = 4, 10
-_CLUE_FROM = 16
+_COARSE_FROM = 16
 _WINDOWS = 6
 _WORD_BORDER = re.compile(r"[_\- ]+|(?<=[a-z0-9])(?=[A-Z])")
 
@@ -30,12 +30,13 @@ def fuzzy_tiers(patterns: Sequence[str], *, case: Case, word: bool) -> Iterator[
     Under smart case, capitals count only for coming first: `userId` is still meant to find `user_id`.
     """
     patterns, as_stored = spelled_for_matching(patterns, regex=False)
-    if max(map(len, patterns)) > LONGEST or sum(map(len, patterns)) > _MAX_CHARACTERS:
+    if max(map(len, patterns)) > MAX_FUZZY_LENGTH or sum(map(len, patterns)) > _MAX_CHARACTERS:
         raise Refusal(
-            "too_large", f"A fuzzy pattern has at most {LONGEST} characters, and all together {_MAX_CHARACTERS}."
+            "too_large",
+            f"A fuzzy pattern has at most {MAX_FUZZY_LENGTH} characters, and all together {_MAX_CHARACTERS}.",
         )
     spellings = sorted({spelling for pattern in patterns for spelling in _spellings(pattern)})
-    earlier, is_long = None, len(patterns) == 1 and len(patterns[0]) >= _CLUE_FROM
+    earlier, is_long = None, len(patterns) == 1 and len(patterns[0]) >= _COARSE_FROM
     flags = "" if case == "sensitive" else "i"
     if case == "smart" and any(pattern != pattern.lower() for pattern in patterns):
         as_typed = compile_query(patterns, "", regex=False, case="sensitive", word=word)
@@ -46,13 +47,15 @@ def fuzzy_tiers(patterns: Sequence[str], *, case: Case, word: bool) -> Iterator[
         allowed += [(spelling, 0) for spelling in spellings]
         source = f"(?{flags}:{'|'.join(_source(text, typos) for text, typos in allowed)})"
         ways = [pieces for text, typos in allowed for pieces in _intact_pieces(text, typos)]
-        need = any_of(
+        required = any_of(
             all_of(required_literals_of(Characters(each, True), within_lines=True) for each in pieces)
             for pieces in ways
         )
-        # The whole regex takes milliseconds to compile, and with a clue it often need not be.
-        clue = f"(?i:{'|'.join('.*'.join(map(quote, pieces)) for pieces in ways)})" if tier and is_long else None
-        yield Query(Matcher(Expression(source, word, earlier, clue, as_stored=as_stored)), need)
+        # The whole regex takes milliseconds to compile, and with a coarser one it often need not be.
+        coarse_source = (
+            f"(?i:{'|'.join('.*'.join(map(quote, pieces)) for pieces in ways)})" if tier and is_long else None
+        )
+        yield Query(Matcher(Expression(source, word, earlier, coarse_source, as_stored=as_stored)), required)
         earlier = source
 
 

@@ -8,34 +8,37 @@ from typing import Any, NamedTuple
 
 from ...base.patterns.re2 import Searcher, searcher
 from ...base.patterns.unicode import clusters_source, has_clusters
-from .prefilter import Finder, Prefilter
+from .prefilter import NeedleSearch, Prefilter
 from .regex_syntax import ascii_source
 from .unicode_regex import UnicodeRegex, has_shorthands, loose_source
 
 _MAX_RANGES = 20
 _EXACT_AT_ONCE = 32
-# Asking the sieve costs more than RE2 takes for this much.
+# Asking the prefilter costs more than RE2 takes for this much.
 _SHORT_SKIP_BYTES = 250
 # RE2 cannot be interrupted, and at its slowest takes a second or two for this much.
 _LONG_BYTES = 2**19
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f]|(?<!\\)\\(?:[pP23]|x[89a-fA-F]|x\{0*(?:[89a-fA-F]\w|[1-9a-fA-F]\w\w))")
 
-Lines = Iterator[tuple[int, int]]
-_NO_LINES: Lines = iter(())
+# Where each line starts and ends.
+LineBounds = Iterator[tuple[int, int]]
+_NO_LINES: LineBounds = iter(())
 
 
 class Expression(NamedTuple):
+    """What a `Matcher` looks for, in a form that can be sent to a worker."""
+
     source: str
     # A match must not touch a letter, a digit or an underscore on either side.
     word: bool = False
     # Lines that match this are left out.
     unless: str | None = None
     # A cheaper regex that every matching line matches too.
-    clue: str | None = None
+    coarse_source: str | None = None
     within_lines: bool = True
     # If the source is one ASCII literal: that, and whether case is ignored, in which case it is in lower case.
     literal: tuple[bytes, bool] | None = None
-    sieve: Prefilter | None = None
+    prefilter: Prefilter | None = None
     # The text is matched as it is stored. Otherwise it is matched as composed, which the source is already.
     as_stored: bool = False
 
@@ -48,18 +51,18 @@ class Matcher:
 
     def __init__(self, expression: Expression) -> None:
         self.expression = expression
-        self._confirms = bool(expression.word or expression.unless or expression.clue)
+        self._confirms = bool(expression.word or expression.unless or expression.coarse_source)
         # Makes a call in a process that can be ended, for a text so long that it may have to be.
         self.call_elsewhere: Callable[..., Any] | None = None
-        self._find: Finder | None = None
-        # What RE2 is yet to search before the sieve is compiled.
-        self._unsifted_bytes = expression.sieve.cost_bytes if expression.sieve else 0
+        self._find: NeedleSearch | None = None
+        # What RE2 is yet to search before the prefilter is compiled.
+        self._unsifted_bytes = expression.prefilter.cost_bytes if expression.prefilter else 0
 
     def compile(self) -> None:
         """Raises `RegexError` now, rather than in the middle of a search."""
         _ = self._search, self._first_search, self.expression.word and self._ascii_word
 
-    def lines(self, text: bytes, position: int, end: int, is_ascii: bool = False) -> Lines:
+    def lines(self, text: bytes, position: int, end: int, is_ascii: bool = False) -> LineBounds:
         """Where each matching line starts and ends, without its line end. The range holds whole lines.
 
         `is_ascii` saves a look at a text that is known to be.
@@ -67,25 +70,30 @@ class Matcher:
         if end - position > _LONG_BYTES and self.call_elsewhere:
             spans: list[tuple[int, int]] = self.call_elsewhere(_all_lines, self.expression, text[position:end])
             return ((position + start, position + stop) for start, stop in spans)
-        sieve = self.expression.sieve
-        if sieve and self._unsifted_bytes >= 0:
+        prefilter = self.expression.prefilter
+        if prefilter and self._unsifted_bytes >= 0:
             self._unsifted_bytes -= end - position
             if self._unsifted_bytes < 0:
-                self._find = sieve.finder(_EXACT_AT_ONCE if sieve.is_exact else 1)
-        if not (sieve and (find := self._find)):
+                self._find = prefilter.finder(_EXACT_AT_ONCE if prefilter.is_exact else 1)
+        find = self._find
+        if not (prefilter and find):
             return self._lines(text, position, end, is_ascii)
+        ends = find(memoryview(text)[position:end])
         # Most texts have nothing, and need not pay for a generator.
-        if not (ends := find(memoryview(text)[position:end])):
+        if not ends:
             return _NO_LINES
-        return (self._exact_lines if sieve.is_exact else self._sifted_lines)(find, text, position, end, ends, is_ascii)
+        return (self._exact_lines if prefilter.is_exact else self._prefiltered_lines)(
+            find, text, position, end, ends, is_ascii
+        )
 
     def _exact_lines(
-        self, find: Finder, text: bytes, position: int, end: int, ends: list[int], is_ascii: bool
-    ) -> Lines:
+        self, find: NeedleSearch, text: bytes, position: int, end: int, ends: list[int], is_ascii: bool
+    ) -> LineBounds:
         while ends:
             before = position - 1
             for found in ends:
-                if (found := found + before) >= position:
+                found += before
+                if found >= position:
                     start = text.rfind(b"\n", position, found) + 1 or position
                     position = text.find(b"\n", found, end) + 1 or end + 1
                     # What was found may be a twin of an ASCII letter, or have an accent after it.
@@ -94,10 +102,10 @@ class Matcher:
                         yield start, position - 1
             ends = find(memoryview(text)[position:end]) if len(ends) >= _EXACT_AT_ONCE and position < end else []
 
-    def _sifted_lines(
-        self, find: Finder, text: bytes, position: int, end: int, ends: list[int], is_ascii: bool
-    ) -> Lines:
-        """While the sieve skips little, RE2 is given ever more at a time."""
+    def _prefiltered_lines(
+        self, find: NeedleSearch, text: bytes, position: int, end: int, ends: list[int], is_ascii: bool
+    ) -> LineBounds:
+        """While the prefilter skips little, RE2 is given ever more at a time."""
         reach = 0
         while ends:
             found = position + ends[0] - 1
@@ -107,10 +115,11 @@ class Matcher:
             yield from self._lines(text, start, position, is_ascii)
             ends = find(memoryview(text)[position:end]) if position < end else []
 
-    def _lines(self, text: bytes, position: int, end: int, is_ascii: bool) -> Lines:
+    def _lines(self, text: bytes, position: int, end: int, is_ascii: bool) -> LineBounds:
         if position >= end:
             return
-        last, loose = end - (text[end - 1] == 10), None if is_ascii else self._loose_for(text[position:end])
+        last = end - 1 if text[end - 1] == 10 else end
+        loose = None if is_ascii else self._loose_for(text[position:end])
         search, confirms = loose or self._first_search, loose or self._confirms
         while position <= last:
             found = search(text, position, last)[0][0]
@@ -158,7 +167,8 @@ class Matcher:
             literal, ignore_case = self.expression.literal
             line, end = line.lower() if ignore_case else line, 0
             while (start := line.find(literal, end)) >= 0 and len(ranges) < _MAX_RANGES:
-                ranges.append((start, end := start + len(literal)))
+                end = start + len(literal)
+                ranges.append((start, end))
             return ranges
         if not is_ascii and self._needs_unicode(line):
             found = [spans[0] for spans in islice(self._unicode.matches(line.decode()), _MAX_RANGES)]
@@ -209,11 +219,13 @@ class Matcher:
 
     @cached_property
     def _loose_search(self) -> Searcher:
-        return self._compiled(loose_source(self.expression.clue or self.expression.source))
+        return self._compiled(loose_source(self.expression.coarse_source or self.expression.source))
 
     @cached_property
     def _loose_or_cluster_search(self) -> Searcher:
-        return self._compiled(f"(?:{loose_source(self.expression.clue or self.expression.source)})|{clusters_source()}")
+        return self._compiled(
+            f"(?:{loose_source(self.expression.coarse_source or self.expression.source)})|{clusters_source()}"
+        )
 
     @cached_property
     def _search(self) -> Searcher:
@@ -221,7 +233,7 @@ class Matcher:
 
     @cached_property
     def _first_search(self) -> Searcher:
-        return self._compiled(self.expression.clue) if self.expression.clue else self._search
+        return self._compiled(self.expression.coarse_source) if self.expression.coarse_source else self._search
 
     @cached_property
     def _unless(self) -> "Matcher | None":

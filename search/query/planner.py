@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...base.patterns.re2 import greatest_match, searcher
 from ...indexers.content.required_literals import RequiredLiterals, all_of, any_of, fold, literal
-from .regex_syntax import Alternation, Characters, Node, OneOf, Repeat, ascii_source, has_few_members, quote
+from .regex_syntax import Alternation, Characters, OneOf, RegexNode, Repeat, ascii_source, has_few_members, quote
 
 _MAX_SPELLINGS = 16
 _MAX_MEMBERS = 10
@@ -19,30 +19,31 @@ Spellings = frozenset[bytes]
 
 
 class _Facts(NamedTuple):
-    """A match starts with one of `starts`, ends with one of `ends`, and meets `need`, all when folded.
+    """What is known of every match of a regex, when it is folded.
 
-    If `exact`, the starts are the whole matches, and so are the ends.
+    It starts with one of `starts`, ends with one of `ends`, and holds what is `required`. If `exact`, the starts are
+    the whole matches, and so are the ends.
     """
 
     exact: bool
     starts: Spellings
     ends: Spellings
-    need: RequiredLiterals = None
+    required: RequiredLiterals = None
 
     @property
-    def whole_need(self) -> RequiredLiterals:
-        return all_of([_one_of(self.starts), self.need, None if self.exact else _one_of(self.ends)])
+    def all_required(self) -> RequiredLiterals:
+        return all_of([_one_of(self.starts), self.required, None if self.exact else _one_of(self.ends)])
 
 
 _ANYTHING = _Facts(False, _NOTHING, _NOTHING)
 _EMPTY = _Facts(True, _NOTHING, _NOTHING)
 
 
-def required_literals_of(node: Node, *, within_lines: bool) -> RequiredLiterals:
-    return _facts(node, within_lines).whole_need
+def required_literals_of(node: RegexNode, *, within_lines: bool) -> RequiredLiterals:
+    return _facts(node, within_lines).all_required
 
 
-def _facts(node: Node, within_lines: bool) -> _Facts:
+def _facts(node: RegexNode, within_lines: bool) -> _Facts:
     match node:
         case Characters(text, ignore_case):
             if "\n" not in text and (text.isascii() or not ignore_case):
@@ -50,13 +51,13 @@ def _facts(node: Node, within_lines: bool) -> _Facts:
             return reduce(_joined, (_character(each, ignore_case, within_lines) for each in text))
         case OneOf(source, ignore_case):
             return _class(ascii_source(source), ignore_case, within_lines) if has_few_members(source) else _ANYTHING
-        case Repeat(inner, least, most):
-            return _repeated(_facts(inner, within_lines), least, most)
+        case Repeat(inner, min_count, max_count):
+            return _repeated(_facts(inner, within_lines), min_count, max_count)
         case Alternation(branches):
             return _either([_sequence(branch, within_lines) for branch in branches])
 
 
-def _sequence(nodes: list[Node], within_lines: bool) -> _Facts:
+def _sequence(nodes: list[RegexNode], within_lines: bool) -> _Facts:
     facts = _EMPTY
     for ignore_case, run in groupby(nodes, lambda node: node.ignore_case if isinstance(node, Characters) else None):
         if ignore_case is not None:
@@ -69,13 +70,13 @@ def _sequence(nodes: list[Node], within_lines: bool) -> _Facts:
 def _joined(left: _Facts, right: _Facts) -> _Facts:
     if len(left.ends) * len(right.starts) > _MAX_SPELLINGS:
         between = [None if left.exact else _one_of(left.ends), None if right.exact else _one_of(right.starts)]
-        return _Facts(False, left.starts, right.ends, all_of([left.need, *between, right.need]))
+        return _Facts(False, left.starts, right.ends, all_of([left.required, *between, right.required]))
     middle = frozenset(end + start for end in left.ends for start in right.starts)
-    need = left.need
-    if right.need or not (left.exact or right.exact):
-        need = all_of([left.need, None if left.exact or right.exact else _one_of(middle), right.need])
+    required = left.required
+    if right.required or not (left.exact or right.exact):
+        required = all_of([left.required, None if left.exact or right.exact else _one_of(middle), right.required])
     starts, ends = middle if left.exact else left.starts, middle if right.exact else right.ends
-    return _Facts(left.exact and right.exact, starts, ends, need)
+    return _Facts(left.exact and right.exact, starts, ends, required)
 
 
 def _either(branches: list[_Facts]) -> _Facts:
@@ -83,15 +84,15 @@ def _either(branches: list[_Facts]) -> _Facts:
         return branches[0]
     if all(branch.exact for branch in branches):
         return _exactly(frozenset(spelling for branch in branches for spelling in branch.starts))
-    return _ANYTHING._replace(need=any_of(branch.whole_need for branch in branches))
+    return _ANYTHING._replace(required=any_of(branch.all_required for branch in branches))
 
 
-def _repeated(facts: _Facts, least: int, most: int | None) -> _Facts:
-    if not least:
-        return _either([facts, _EMPTY]) if most == 1 else _ANYTHING
-    copies = reduce(_joined, [facts] * (min(least, _MAX_COPIES) if sum(map(len, facts.starts)) < 64 else 1))
+def _repeated(facts: _Facts, min_count: int, max_count: int | None) -> _Facts:
+    if not min_count:
+        return _either([facts, _EMPTY]) if max_count == 1 else _ANYTHING
+    copies = reduce(_joined, [facts] * (min(min_count, _MAX_COPIES) if sum(map(len, facts.starts)) < 64 else 1))
     # However many copies there are, so many come first and so many come last.
-    return copies if least == most == 1 else copies._replace(exact=False)
+    return copies if min_count == max_count == 1 else copies._replace(exact=False)
 
 
 def _character(character: str, ignore_case: bool, within_lines: bool) -> _Facts:
@@ -105,7 +106,7 @@ def _character(character: str, ignore_case: bool, within_lines: bool) -> _Facts:
 @lru_cache(maxsize=4096)
 def _class(source: str, ignore_case: bool, within_lines: bool) -> _Facts:
     """RE2 is asked for the members, so that its syntax and its case folding are never second-guessed."""
-    source = f"(?{'i' * ignore_case}:{source})"
+    source = f"(?i:{source})" if ignore_case else f"(?:{source})"
     greatest = greatest_match(source)
     if source.endswith(":.)") or greatest is None or greatest >= chr(_ALPHABET_END).encode():
         return _ANYTHING

@@ -13,21 +13,21 @@ from typing import NamedTuple
 import hyperscan
 
 # Up to 70 bytes it runs an automaton even for literals, so a text is padded to this length.
-_SHORTEST_TEXT = 128
+_MIN_TEXT_BYTES = 128
 
 # Gives where the first few matches in a text end, in order.
-Finder = Callable[[memoryview], list[int]]
+NeedleSearch = Callable[[memoryview], list[int]]
 
 
 class Needle(NamedTuple):
-    """It holds no line end and no NUL. Case is ignored in ASCII alone."""
+    """A literal for Hyperscan. It holds no line end and no NUL, and case is ignored in ASCII alone."""
 
     text: bytes
     ignore_case: bool
 
 
 class Prefilter(NamedTuple):
-    """Every matching line holds one of `needles`."""
+    """A quick search that rules out most lines: every matching line holds one of `needles`."""
 
     needles: tuple[Needle, ...]
     # RE2 searches about this much in the time that compiling them takes.
@@ -35,24 +35,24 @@ class Prefilter(NamedTuple):
     # Whatever it finds is a match, unless that ends beyond ASCII.
     is_exact: bool
 
-    def finder(self, most: int) -> Finder | None:
+    def finder(self, limit: int) -> NeedleSearch | None:
         """Not for use by two threads at once. None if Hyperscan refuses."""
         database = hyperscan.Database()
-        flags = [hyperscan.HS_FLAG_CASELESS * needle.ignore_case for needle in self.needles]
+        flags = [hyperscan.HS_FLAG_CASELESS if needle.ignore_case else 0 for needle in self.needles]
         try:
             database.compile([needle.text for needle in self.needles], flags=flags, literal=True)
         except hyperscan.error as error:
-            logging.debug("There is no sieve: %s", error)
+            logging.debug("There is no prefilter: %s", error)
             return None
         scan, ends = database.scan, list[int]()
 
         def note(_id: int, _start: int, end: int, _flags: int, _context: object) -> bool:
             ends.append(end)
-            return len(ends) >= most
+            return len(ends) >= limit
 
         def find(text: memoryview) -> list[int]:
             ends.clear()
-            padded = text if len(text) >= _SHORTEST_TEXT else bytes(text).ljust(_SHORTEST_TEXT, b"\n")
+            padded = text if len(text) >= _MIN_TEXT_BYTES else bytes(text).ljust(_MIN_TEXT_BYTES, b"\n")
             try:  # noqa: SIM105 - `suppress` would add a third to the cost of a short scan
                 scan(padded, note)  # pyright: ignore[reportArgumentType]
             except hyperscan.ScanTerminated:

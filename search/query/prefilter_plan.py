@@ -1,4 +1,4 @@
-"""From a regex's structure to literals for the sieve, of which every match holds one."""
+"""From a regex's structure to literals for the prefilter, of which every match holds one."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,21 +7,21 @@ from itertools import groupby
 from ...base.patterns.unicode import has_one_spelling
 from ...indexers.content.required_literals import KELVIN, LONG_S
 from .prefilter import Needle, Prefilter
-from .regex_syntax import Alternation, Characters, Node, Repeat
+from .regex_syntax import Alternation, Characters, RegexNode, Repeat
 
 _NEEDLE_COST_BYTES = 2**16
-_LONGEST_NEEDLE = 48
+_MAX_NEEDLE_LENGTH = 48
 # A shorter one lets so many lines through that RE2 is faster alone.
-_SHORTEST_INEXACT_NEEDLE = 3
+_MIN_INEXACT_NEEDLE_BYTES = 3
 _TWINS = {b"k": KELVIN, b"s": LONG_S}
 # What can stand in a needle, by whether case is ignored.
 _PIECE = {False: re.compile(r"[^\0\n]+"), True: re.compile(r"[\x01-\x09\x0b-\x7f]+")}
 
 
-def sieve_for(trees: Sequence[Node]) -> Prefilter | None:
+def prefilter_for(trees: Sequence[RegexNode]) -> Prefilter | None:
     needles = _needles(Alternation([[tree] for tree in trees]))
     is_exact = all(map(_is_its_own_needle, trees))
-    if _shortest(needles) < (1 if is_exact else _SHORTEST_INEXACT_NEEDLE):
+    if _shortest(needles) < (1 if is_exact else _MIN_INEXACT_NEEDLE_BYTES):
         return None
     caseless = b"".join(text for text, ignore_case in needles if ignore_case).lower()
     twins = [Needle(twin, False) for letter, twin in _TWINS.items() if letter in caseless]
@@ -30,12 +30,12 @@ def sieve_for(trees: Sequence[Node]) -> Prefilter | None:
     return Prefilter((*dict.fromkeys(needles), *twins), cost, is_exact)
 
 
-def _needles(node: Node) -> list[Needle]:
+def _needles(node: RegexNode) -> list[Needle]:
     """Empty if a match need hold none."""
     match node:
         case Characters():
             return _needles(Alternation([[node]]))
-        case Repeat(inner, least, _) if least:
+        case Repeat(inner, min_count, _) if min_count:
             return _needles(inner)
         case Alternation(branches):
             best = [max(_options(branch), key=_shortest, default=list[Needle]()) for branch in branches]
@@ -44,7 +44,7 @@ def _needles(node: Node) -> list[Needle]:
             return []
 
 
-def _options(sequence: list[Node]) -> Iterator[list[Needle]]:
+def _options(sequence: list[RegexNode]) -> Iterator[list[Needle]]:
     """Any one of them will do for the whole sequence."""
     for ignore_case, run in groupby(sequence, lambda node: node.ignore_case if isinstance(node, Characters) else None):
         if ignore_case is None:
@@ -54,12 +54,14 @@ def _options(sequence: list[Node]) -> Iterator[list[Needle]]:
         if not text.isascii() and not ignore_case:
             text = "".join(each if has_one_spelling(each) else "\n" for each in text)
         for piece in _PIECE[ignore_case].findall(text):
-            yield [Needle(piece[:_LONGEST_NEEDLE].encode(), ignore_case)]
+            yield [Needle(piece[:_MAX_NEEDLE_LENGTH].encode(), ignore_case)]
 
 
-def _is_its_own_needle(tree: Node) -> bool:
+def _is_its_own_needle(tree: RegexNode) -> bool:
     return (
-        isinstance(tree, Characters) and len(tree.text) <= _LONGEST_NEEDLE and bool(_PIECE[True].fullmatch(tree.text))
+        isinstance(tree, Characters)
+        and len(tree.text) <= _MAX_NEEDLE_LENGTH
+        and bool(_PIECE[True].fullmatch(tree.text))
     )
 
 

@@ -1,4 +1,4 @@
-"""Patterns into a matcher, and what the index should look for."""
+"""Compiles patterns into a matcher, and into what the index should look for."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -12,13 +12,15 @@ from ...hashline.document import with_lf
 from ...indexers.content.required_literals import RequiredLiterals, any_of
 from .matcher import Expression, Matcher
 from .planner import required_literals_of
-from .prefilter_plan import sieve_for
-from .regex_syntax import Alternation, Characters, Node, asks_for_marks, parse, quote
+from .prefilter_plan import prefilter_for
+from .regex_syntax import Alternation, Characters, RegexNode, asks_for_marks, parse, quote
 
 Case = Literal["smart", "sensitive", "insensitive"]
 
 
 class Query(NamedTuple):
+    """A matcher, and the literals that the index is asked for."""
+
     matcher: Matcher
     need: RequiredLiterals
 
@@ -27,9 +29,11 @@ def check_patterns(patterns: Sequence[str], field: str, *, within_lines: bool = 
     if len(patterns) > PATTERNS:
         raise Refusal("too_large", f"There are {len(patterns):,} patterns, and the limit is {PATTERNS:,}.")
     if not patterns or not all(patterns):
-        raise InvalidParams(f"`{field}` must not be empty{', or hold an empty pattern' * (len(patterns) > 1)}")
+        addition = ", or hold an empty pattern" if len(patterns) > 1 else ""
+        raise InvalidParams(f"`{field}` must not be empty{addition}")
     for pattern in patterns:
-        if (size := len(pattern.encode(errors="surrogatepass"))) > PATTERN_BYTES:
+        size = len(pattern.encode(errors="surrogatepass"))
+        if size > PATTERN_BYTES:
             raise Refusal("too_large", f"A pattern is {size:,} bytes, and the limit is {PATTERN_BYTES >> 10} KiB.")
         if printable(pattern) != pattern:
             raise InvalidParams(f"`{field}` holds a lone surrogate, or a byte that is not UTF-8")
@@ -47,18 +51,18 @@ def compile_query(
     ignore_case = case == "insensitive" or (case == "smart" and not any(_has_upper(p, field, regex) for p in patterns))
     if regex:
         parsed = [_parse(pattern, field, ignore_case, within_lines) for pattern in patterns]
-        trees: list[Node] = [tree for tree, _ in parsed]
+        trees: list[RegexNode] = [tree for tree, _ in parsed]
         source = "|".join(f"(?:{source})" for _, source in parsed)
     else:
         # Of two literals that start at one place, the longer is the one to highlight.
         texts = sorted(map(with_lf, patterns), key=len, reverse=True)
         trees = [Characters(text, ignore_case) for text in texts]
         source = "|".join(map(quote, texts))
-    sieve = sieve_for(trees) if within_lines else None
+    prefilter = prefilter_for(trees) if within_lines else None
     is_simple = not regex and len(patterns) == 1 and patterns[0].isascii()
     literal = ((patterns[0].lower() if ignore_case else patterns[0]).encode(), ignore_case) if is_simple else None
-    source = f"(?m{'i' * ignore_case}:{source})"
-    matcher = Matcher(Expression(source, word, None, None, within_lines, literal, sieve, as_stored))
+    source = f"(?mi:{source})" if ignore_case else f"(?m:{source})"
+    matcher = Matcher(Expression(source, word, None, None, within_lines, literal, prefilter, as_stored))
     try:
         if not literal:
             matcher.compile()

@@ -20,7 +20,7 @@ TOKEN = re.compile(
        | (?P<open> \( (?:\?P?<[^>]*>)? )
        | (?P<close> \) )
        | (?P<bar> \| )
-       | (?P<repeat> [*+?] | \{{ (?P<least>{_NUMBER}) (?P<comma>,(?P<most>{_NUMBER})?)? \}} ) \??
+       | (?P<repeat> [*+?] | \{{ (?P<min>{_NUMBER}) (?P<comma>,(?P<max>{_NUMBER})?)? \}} ) \??
        | \\? (?P<character>.)""",
     re.VERBOSE | re.DOTALL,
 )
@@ -31,35 +31,43 @@ _LINE_END = re.compile(r"\\(?:[nr]|x0[aAdD])(?![?*])")
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _MARK_CLASS = re.compile(r"\\p(?:M|\{(?:M[cen]?|Inherited)\})")
 _CODE_POINT = re.compile(r"\\x\{([0-9A-Fa-f]+)\}")
-_DEEPEST = 100
+_MAX_GROUP_DEPTH = 100
 
 
 class Characters(NamedTuple):
+    """Literal text. An anchor counts as empty text."""
+
     text: str
     ignore_case: bool
 
 
 class OneOf(NamedTuple):
+    """A class or an escape that matches one character, as it was written."""
+
     source: str
     ignore_case: bool
 
 
 class Repeat(NamedTuple):
-    node: "Node"
-    least: int
-    most: int | None
+    """A node that is repeated. With no `max_count` there is no limit."""
+
+    node: "RegexNode"
+    min_count: int
+    max_count: int | None
 
 
 class Alternation(NamedTuple):
-    """Each branch is a sequence."""
+    """A group, or a whole regex. Each branch is a sequence of nodes."""
 
-    branches: list[list["Node"]]
+    branches: list[list["RegexNode"]]
 
 
-Node = Characters | OneOf | Repeat | Alternation
+RegexNode = Characters | OneOf | Repeat | Alternation
 
 
 class ParsedRegex(NamedTuple):
+    """A regex's structure, and what else parsing it shows."""
+
     tree: Alternation
     # The same regex, safe to join with others, and with every anchor at a line's border if that was asked for.
     source: str
@@ -122,7 +130,8 @@ def parse(pattern: str, *, ignore_case: bool, within_lines: bool) -> ParsedRegex
     has_upper_case = False
     for token in TOKEN.finditer(pattern):
         piece, sequence = token[0], group.branches[-1]
-        if (text := token["character"] or token["quoted"]) is not None:
+        text = token["character"] or token["quoted"]
+        if text is not None:
             sequence += [Characters(character, ignore_case) for character in text]
             has_upper_case |= text != text.lower()
             piece = piece if token["character"] else "".join(f"\\x{{{ord(each):x}}}" for each in text) or "(?)"
@@ -130,17 +139,12 @@ def parse(pattern: str, *, ignore_case: bool, within_lines: bool) -> ParsedRegex
             sequence.append(Characters("", False))
             piece = _LINE_ANCHORS.get(piece, piece) if within_lines else piece
         elif token["set"]:
-            if piece == r"\C":
-                raise RegexError(r"\C is not supported")
-            if within_lines and _LINE_END.match(pattern, token.start()):
-                raise RegexError(f"{piece} is a line end, and a match lies within one line (`$` is its end)")
+            _check_set(token, within_lines)
             sequence.append(OneOf(piece, ignore_case))
             spelled = re.sub(_CLASS_ESCAPE + r"| \\x(?:\{[^}]*\}|..) | \\.", "", piece, flags=re.VERBOSE)
             has_upper_case |= spelled != spelled.lower()
         elif token["repeat"]:
-            sequence[-1] = Repeat(sequence[-1], *_bounds(token))
-            if _depth(sequence[-1]) > 3:
-                raise RegexError("too many repetition operators in a row")
+            sequence[-1] = _repeated(sequence[-1], token)
         elif token["bar"]:
             group.branches.append([])
         elif token["close"]:
@@ -148,22 +152,40 @@ def parse(pattern: str, *, ignore_case: bool, within_lines: bool) -> ParsedRegex
         else:
             if token["scope"] != ")":
                 open_groups.append((group, ignore_case))
-                group = Alternation([[]])
+                group = _new_group(len(open_groups))
                 sequence.append(group)
-            if len(open_groups) > _DEEPEST:
-                raise RegexError(f"groups are nested more than {_DEEPEST} deep")
             ignore_case = "i" not in (token["off"] or "") and (ignore_case or "i" in (token["on"] or ""))
             piece = "(?:" if token["open"] else piece
         pieces.append(piece)
     return ParsedRegex(group, "".join(pieces), has_upper_case)
 
 
+def _check_set(token: re.Match[str], within_lines: bool) -> None:
+    if token[0] == r"\C":
+        raise RegexError(r"\C is not supported")
+    if within_lines and _LINE_END.match(token.string, token.start()):
+        raise RegexError(f"{token[0]} is a line end, and a match lies within one line (`$` is its end)")
+
+
+def _new_group(depth: int) -> Alternation:
+    if depth > _MAX_GROUP_DEPTH:
+        raise RegexError(f"groups are nested more than {_MAX_GROUP_DEPTH} deep")
+    return Alternation([[]])
+
+
+def _repeated(node: RegexNode, token: re.Match[str]) -> Repeat:
+    repeat = Repeat(node, *_bounds(token))
+    if _depth(repeat) > 3:
+        raise RegexError("too many repetition operators in a row")
+    return repeat
+
+
 def _bounds(token: re.Match[str]) -> tuple[int, int | None]:
-    if not token["least"]:
+    if not token["min"]:
         return _REPEATS[token["repeat"]]
-    most = token["most"] if token["comma"] else token["least"]
-    return int(token["least"]), int(most) if most else None
+    max_count = token["max"] if token["comma"] else token["min"]
+    return int(token["min"]), int(max_count) if max_count else None
 
 
-def _depth(node: Node) -> int:
+def _depth(node: RegexNode) -> int:
     return 1 + _depth(node.node) if isinstance(node, Repeat) else 0

@@ -56,7 +56,10 @@ def _loose_token(token: re.Match[str]) -> str:
 
 
 class UnicodeRegex:
-    """`source` is valid for RE2. With `groups`, matches come with all of its groups."""
+    """A regex whose word borders and shorthands are Unicode's.
+
+    `source` is valid for RE2. With `groups`, matches come with all of its groups.
+    """
 
     def __init__(self, source: str, *, as_stored: bool, word: bool = False, groups: bool = False) -> None:
         self._source, self._as_stored, self._word, self._groups = source, as_stored, word, groups
@@ -111,7 +114,7 @@ def _length(utf8: bytes) -> int:
 
 
 class _Cells(dict[int, str]):
-    """For `str.translate`."""
+    """Each character's cell, made when `str.translate` first asks for it."""
 
     def __missing__(self, code: int) -> str:
         character = chr(code)
@@ -149,7 +152,8 @@ def _cell_source(source: str) -> str:
     tokens = list(TOKEN.finditer(source))
     pieces: list[str] = []
     for token, following in zip(tokens, [*tokens[1:], None], strict=True):
-        if (text := _literal_of(token)) is not None:
+        text = _literal_of(token)
+        if text is not None:
             after = [*text[1:], following and (_literal_of(following) or "")[:1]] if text else []
             pieces += [_literal_cell(each, next_one or "") for each, next_one in zip(text, after, strict=True)]
         else:

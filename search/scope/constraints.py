@@ -34,7 +34,10 @@ _MAX_SPELLINGS = 256
 
 
 class Term(NamedTuple):
-    """A `name` is looked for in the `place`s. A `file` says both, and so adds to whatever those choose."""
+    """One condition on paths.
+
+    A `name` is looked for in the `place`s. A `file` says both, and so adds to whatever those choose.
+    """
 
     kind: Literal["name", "place", "file", "git"]
     negated: bool
@@ -45,6 +48,8 @@ class Term(NamedTuple):
 
 
 class Constraints(NamedTuple):
+    """The terms that choose which files a request covers."""
+
     terms: tuple[Term, ...] = ()
     # Files, and folders with a final slash, that were named outright and so are searched even if ignored.
     named: tuple[str, ...] = ()
@@ -71,7 +76,8 @@ class Constraints(NamedTuple):
                 result &= ~mask
             else:
                 wanted[term.kind] = wanted[term.kind] | mask if term.kind in wanted else mask
-        if (files := wanted.pop("file", None)) is not None:
+        if "file" in wanted:
+            files = wanted.pop("file")
             others = [wanted.pop(kind) for kind in ("name", "place") if kind in wanted]
             wanted["file"] = files | (others[0] & others[-1]) if others else files
         for mask in wanted.values():
@@ -131,10 +137,11 @@ def _path_terms(text: str, negated: bool, paths: Paths, field: str, named: list[
     name = _plain_name(text.replace("\\ ", " "), paths, field)
     if _WILD.search(text) and not os.path.lexists(_place(paths, name)):
         spellings = spellings_of(text, field)
-        for spelling in filter(None, spellings) if spellings != [text] else ():
-            yield from _path_terms(spelling, negated, paths, field, named)
-        if "," in text and spellings != [text]:
-            return
+        if spellings != [text]:
+            for spelling in filter(None, spellings):
+                yield from _path_terms(spelling, negated, paths, field, named)
+            if "," in text:
+                return
         # Brackets, and braces with no comma, may be part of a real name: `[id].tsx`, `{{project}}/`.
         with _unless_excluding(negated):
             yield _glob_term(text, negated, paths, field, named)
@@ -176,7 +183,7 @@ def _name_terms(text: str, name: str, negated: bool, paths: Paths, field: str, n
         yield from _path_terms(text.lstrip("/"), negated, paths, field, named)
         return
     is_folder = name.endswith("/") or os.path.isdir(paths.absolute(name))
-    kind = "place" if is_folder else "file" if exists else "place" if "/" in name else "name"
+    kind = _kind_of(name, is_folder, exists)
     anchored = _is_anchored(name) or (exists and not negated and "/" in name.rstrip("/"))
     if anchored or (exists and not negated):
         # To leave out a link is not to leave out its target.
@@ -188,9 +195,18 @@ def _name_terms(text: str, name: str, negated: bool, paths: Paths, field: str, n
         yield _exactly(path, kind, negated)
     if not anchored:
         glob = _escaped(name.rstrip("/"))
-        yield Term(kind, negated, glob + "/" * is_folder, paths.prefix * (is_folder or "/" in name), any_depth=True)
+        prefix = paths.prefix if is_folder or "/" in name else ""
+        yield Term(kind, negated, f"{glob}/" if is_folder else glob, prefix, any_depth=True)
         if not exists and not is_folder:
             yield Term(kind, negated, f"{glob}/", paths.prefix, any_depth=True)
+
+
+def _kind_of(name: str, is_folder: bool, exists: bool) -> Literal["name", "place", "file"]:
+    if is_folder:
+        return "place"
+    if exists:
+        return "file"
+    return "place" if "/" in name else "name"
 
 
 def _glob_term(text: str, negated: bool, paths: Paths, field: str, named: list[str]) -> Term:
@@ -233,7 +249,8 @@ def _escaped(name: str) -> str:
 
 
 def _expanded(text: str) -> Iterator[str]:
-    if not (braces := _BRACES.search(text)):
+    braces = _BRACES.search(text)
+    if not braces:
         yield text
         return
     for choice in braces[1].split(","):
@@ -252,7 +269,7 @@ def _term_mask(table: PathTable, term: Term, states: Mapping[str, str]) -> Mask:
 def _glob_mask(table: PathTable, term: Term) -> Mask:
     """Names are compared as composed, so that it makes no difference how a file system stores an accent."""
     glob = composed(term.text)
-    start = spelled(composed(term.prefix)) + ANY_FOLDERS.decode() * term.any_depth
+    start = spelled(composed(term.prefix)) + (ANY_FOLDERS.decode() if term.any_depth else "")
     try:
         search = searcher(rf"(?s)\A{start}{typed_glob_source(glob)}" + ("" if glob.endswith("/") else r"\z"))
     except RegexError:

@@ -17,6 +17,8 @@ _RESTING_FACTOR = 20
 
 
 class GitState:
+    """What `git status` says of the workspace's repositories."""
+
     def __init__(self, files: FileList) -> None:
         self._files = files
         self._lock = threading.Lock()

@@ -15,7 +15,7 @@ from ...indexers.content.content_index import Part, without
 from ...indexers.content.required_literals import RequiredLiterals
 from ...indexers.content.text import Candidate, Skip
 from ...indexers.files.file_list import FileList
-from ...indexers.files.tree import Closed, FileTree, every_file, is_hidden
+from ...indexers.files.tree import FileTree, WhyClosed, every_file, is_hidden
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 from .constraints import Constraints
@@ -30,10 +30,12 @@ class Extras(NamedTuple):
     paths: list[str]
     unsaved: dict[str, Snapshot]
     # Folders that were not looked into, and why.
-    closed: dict[str, Closed]
+    closed: dict[str, WhyClosed]
 
 
 class Scope:
+    """The files that one request covers: listed, named or unsaved, and within its constraints."""
+
     def __init__(
         self, call: Call, parts: list[Part], extras: Extras, constraints: Constraints, states: Mapping[str, str]
     ) -> None:
@@ -81,10 +83,12 @@ class Scope:
         skipped.update((path, "nul_bytes") for path in self.constraints.named if skipped.get(path) == "binary")
         return skipped
 
-    def candidates(self, need: RequiredLiterals, start: str = "", *, within_lines: bool = True) -> Iterator[Candidate]:
+    def candidates(
+        self, required: RequiredLiterals, start: str = "", *, within_lines: bool = True
+    ) -> Iterator[Candidate]:
         """In path order."""
         streams = [
-            segment.candidates(need, live, start, within_lines=within_lines)
+            segment.candidates(required, live, start, within_lines=within_lines)
             if segment
             else map(Candidate, filter(start.__le__, table.chosen(live)))
             for table, live, segment in self.parts
@@ -113,14 +117,15 @@ def extras_of(call: Call, files: FileList, constraints: Constraints, include_ign
             and not _is_hidden(snapshot.path)
             and (tree.would_list(snapshot.path) or snapshot.path in named or snapshot.path.startswith(tuple(opened)))
         }
-        closed: dict[str, Closed] = {
+        closed: dict[str, WhyClosed] = {
             folder: why
             for folder, why in tree.closed.items()
             if folder.startswith(prefix) and not folder.startswith(tuple(opened))
         }
         nested = [folder for folder, why in tree.closed.items() if why == "nested_repository" and not include_ignored]
-        for problem in filter(None, (repository.problem for repository in tree.repositories.values())):
-            call.note(problem)
+        for repository in tree.repositories.values():
+            if repository.problem:
+                call.note(repository.problem)
     paths = [path for path in named if os.path.isfile(os.path.join(files.root, path)) and not _is_hidden(path)]
     unreadable: list[str] = []
     for top in {place for place in opened if not _is_hidden(place)}:
@@ -135,13 +140,13 @@ def extras_of(call: Call, files: FileList, constraints: Constraints, include_ign
 
 
 def _files_below(
-    call: Call, top: str, nested: list[str], unreadable: list[str], closed: dict[str, Closed]
+    call: Call, top: str, nested: list[str], unreadable: list[str], closed: dict[str, WhyClosed]
 ) -> Iterable[str]:
     """Of a folder that is not listed. In a nested repository, that repository's own ignore rules apply."""
     root = call.workspace.root
     if repository := next(filter(top.startswith, nested), None):
         tree = FileTree(os.path.join(root, repository[:-1]), lambda _: call.check_cancelled(), _ignore, _ignore)
-        tree.most_files = WORKSPACE_FILES
+        tree.max_files = WORKSPACE_FILES
         tree.scan()
         inside = top.removeprefix(repository)
         if tree.covers(inside):

@@ -71,10 +71,10 @@ def random_sample(chance, lines):
     return line[start : start + chance.choice([1, 2, 3, 4, 5, 6, 9, 14])]
 
 
-def meets(need, folded):
-    if need is None or isinstance(need, bytes):
-        return need is None or need in folded
-    return (all if need.needs_all else any)(meets(part, folded) for part in need.parts)
+def meets(required, folded):
+    if required is None or isinstance(required, bytes):
+        return required is None or required in folded
+    return (all if required.needs_all else any)(meets(part, folded) for part in required.parts)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -179,11 +179,11 @@ def test_whatever_matches_meets_the_plan():
     assert planned > 300
 
 
-def test_the_sieve_loses_no_line():
+def test_the_prefilter_loses_no_line():
     chance = random.Random(0)
     lines = [random_line(chance) for _ in range(300)]
     lines += ["".join(chance.choices("aabbc01._ ", k=chance.choice([5, 30, 100]))) for _ in range(300)] + ["a" * 90]
-    data, sifted = "\n".join(chance.sample(lines, len(lines))).encode(), 0
+    data, prefiltered = "\n".join(chance.sample(lines, len(lines))).encode(), 0
     repeats = ["a{70}", "[ab]{3,20}", r"\w{5}", r"(\.\d{1,3}){2}", ".{9}", "(ab?){2,}", r"\W*", "^", "$"]
     for _ in range(400):
         patterns = [random_sample(chance, lines) for _ in range(chance.choice([1, 1, 3]))]
@@ -192,12 +192,12 @@ def test_the_sieve_loses_no_line():
             patterns = [chance.choice([odd, random_regex(chance, each)]) for each in patterns]
         case, word = chance.choice(["sensitive", "insensitive"]), chance.random() < 0.1
         expression = compile_query(patterns, "", regex=regex, case=case, word=word).matcher.expression
-        expected = list(Matcher(expression._replace(sieve=None)).lines(data, 0, len(data)))
-        if expression.sieve:
-            at_once = Matcher(expression._replace(sieve=expression.sieve._replace(cost_bytes=0)))
+        expected = list(Matcher(expression._replace(prefilter=None)).lines(data, 0, len(data)))
+        if expression.prefilter:
+            at_once = Matcher(expression._replace(prefilter=expression.prefilter._replace(cost_bytes=0)))
             assert list(at_once.lines(data, 0, len(data))) == expected, (patterns, case)
-            sifted += bool(expected and at_once._find)
-    assert sifted > 100
+            prefiltered += bool(expected and at_once._find)
+    assert prefiltered > 100
 
 
 @pytest.mark.parametrize(
@@ -223,8 +223,8 @@ def test_a_lone_match_is_found_wherever_it_stands(pattern, hit):
     ],
 )
 def test_the_plan_uses_the_structure(pattern, nominated, passed_over):
-    need = compile_query([pattern], "", regex=True, case="smart", word=False).need
-    assert meets(need, fold(nominated.encode())) and not meets(need, fold(passed_over.encode()))
+    required = compile_query([pattern], "", regex=True, case="smart", word=False).need
+    assert meets(required, fold(nominated.encode())) and not meets(required, fold(passed_over.encode()))
 
 
 def test_fuzzy_matches_and_nominates_whatever_is_within_its_typos():

@@ -129,14 +129,15 @@ def test_three_clients_in_the_home_folder(tmp_path):
     try:
         agents = [project.client() for _ in range(3)]
         for agent in agents:
-            assert "index_home = true" in agent.refusal("grep", pattern="alpha").message
-        assert "home folder" in agent.refusal("find", query="a").message
+            refusal = agent.refusal("grep", pattern="alpha")
+            assert (refusal.reason, "index_home = true" in refusal.message) == ("blocked", True)
+        assert agent.refusal("find", query="a").reason == "blocked"
         status = ready(agent)
         assert (status["index"]["state"], status["index"]["files"], watched(status["pid"])) == ("off", 0, 0)
         agent.edit("notes/a.txt", "SWAP 1:", "+omega")
         project.configure("[search]\nindex_home = true")
         assert holding(agent, "omega") == ["notes/a.txt"]
-        assert "git repository" in agent.refusal("grep", pattern="a", constraints="git:staged").message
+        assert agent.refusal("grep", pattern="a", constraints="git:staged").reason == "not_found"
     finally:
         project.close()
 
@@ -186,7 +187,8 @@ def test_search_works_when_the_index_cannot_be_written(project):
     ready(agent)
     (next(project.home.glob("cache/*")) / "index").write_text("in the way")
     project.write({"a.txt": "alpha\n"})
-    assert "cannot be written" in ready(agent)["text"]
+    status = ready(agent)
+    assert "cannot be written" in status["index"]["problem"] and status["index"]["problem"] in status["text"]
     assert holding(agent, "alpha") == ["a.txt"]
 
 

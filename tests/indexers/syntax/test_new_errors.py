@@ -44,7 +44,7 @@ def test_strict_refuses_and_changes_nothing(folder, agent):
     assert folder.text("a.js") == "if (a) {\n  f();\n}\n"
 
 
-def test_a_lost_brace_is_blamed_on_its_opener(folder, agent):
+def test_a_lost_brace_is_reported_at_its_opener(folder, agent):
     text = "void f() {\n  if (a) {\n    b();\n  }\n}\nvoid g() {\n}\n"
     assert warnings(folder, agent, "a.c", text, "CUT 4") == ["a.c: new syntax error at line 2: `{` is never closed"]
 

@@ -14,7 +14,7 @@ from pillion.hashline.document import Document
 from pillion.hashline.splice import Splice
 from pillion.indexers.languages.grammars import PYTHON, grammar_by_name
 from pillion.indexers.syntax.parsed import parse, reparse
-from pillion.indexers.syntax.parsers import TextToParse, patch_of
+from pillion.indexers.syntax.parsers import TextToParse, row_splices_of
 from pillion.indexers.syntax.trees import SyntaxTrees
 from support.client import wait_until
 
@@ -69,7 +69,7 @@ def test_incremental_reparsing_equals_a_fresh_parse(name):
         for at, gone, new in reversed(changes):
             units[at : at + gone] = new
         document = document.spliced(splices)
-        parsed = reparse(parsed, patch_of(splices, document.utf8))
+        parsed = reparse(parsed, row_splices_of(splices, document.utf8))
         assert parsed.is_incremental
         fresh = parse(grammar, document.utf8)
         assert (nodes(parsed), parsed.starts) == (nodes(fresh), fresh.starts)

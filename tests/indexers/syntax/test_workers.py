@@ -143,7 +143,7 @@ def test_a_change_made_while_a_strict_edit_stood_aside_is_not_lost(project, reba
     assert project.text("a.py") == f"a = {2 if rebase else 1}\n\n\n\n\nb = 2\n"
 
 
-def test_a_worker_that_is_killed_from_outside_is_replaced_and_the_file_is_not_blamed(project):
+def test_a_worker_that_is_killed_from_outside_is_replaced_and_the_file_is_tried_again(project):
     project.write({"a.py": "def f(): ...\n"})
     agent = project.client()
     (worker,) = daemon_of(agent).children()
@@ -167,7 +167,7 @@ def test_each_limit_ends_the_worker_once(parsers, call, problem):
     assert parsers.run(abs, "tag", -1) == 1
 
 
-def test_only_the_slow_one_of_two_texts_is_blamed(parsers):
+def test_only_the_slow_one_of_two_texts_is_given_up(parsers):
     slow, quick = TextToParse(Document(b"a=1\n" * 1_000_000), PYTHON), TextToParse(Document(b"a = 1\n"), PYTHON)
     with pytest.raises(Unparsed):
         parsers.ask(operator.is_, [slow, quick])

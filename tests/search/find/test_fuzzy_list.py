@@ -26,19 +26,19 @@ def pattern_near(rng, text):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_haystack_answers_as_the_matcher_does_alone(seed):
+def test_a_fuzzy_list_answers_as_the_matcher_does_alone(seed):
     rng = random.Random(seed)
     texts = [drawn(rng, rng.randint(1, 24)) for _ in range(1500)] + [""]
     copied = []
-    haystack = FuzzyList(len(texts), lambda position: copied.append(position) or texts[position])
-    haystack.extend(texts[:700])
-    haystack.extend(texts[700:])
+    fuzzy_list = FuzzyList(len(texts), lambda position: copied.append(position) or texts[position])
+    fuzzy_list.extend(texts[:700])
+    fuzzy_list.extend(texts[700:])
     narrowed = 0
     for _ in range(400):
         near = rng.choice(texts[:-1])
         patterns = [pattern_near(rng, near) for _ in range(rng.randint(1, 2))]
         expected = frizbee.Matcher.from_patterns(patterns, max_items=20, casing="ignore").match_list(texts)
         copied.clear()
-        assert haystack.match(patterns, 20) == [(match.index, match.score) for match in expected], patterns
+        assert fuzzy_list.match(patterns, 20) == [(match.index, match.score) for match in expected], patterns
         narrowed += bool(copied and expected)
     assert narrowed > 30

@@ -101,7 +101,8 @@ def test_a_file_created_between_pages_shifts_nothing(folder, agent):
     first = agent.call("grep", pattern="hit", limit=2)
     folder.write({"a.txt": "hit\n", "c.txt": "hit\n"})
     assert hits(agent.call("grep", pattern="hit", cursor=first["cursor"])) == [("b.txt", 3), ("c.txt", 1)]
-    assert "cursor" in agent.refusal("grep", pattern="other", cursor=first["cursor"]).message
+    failure = agent.refusal("grep", pattern="other", cursor=first["cursor"])
+    assert (failure.code, "`cursor`" in failure.message) == (-32602, True)
 
 
 @pytest.mark.parametrize(
@@ -228,7 +229,7 @@ def test_names_and_bytes_that_are_not_utf8(folder, agent, settle):
     assert hits(second) == [(r"caf\xE9.txt", 2)]
     assert texts(agent, "caf.*dle", mode="regex") == texts(agent, "caf\ufffd") == ["caf\ufffd needle"]
     assert first["shown"][0]["tag"] == agent.call("read", path=r"caf\xE9.txt")["tag"]
-    assert agent.call("find", query="caf")["text"] == r"caf\xE9.txt"
+    assert [file["path"] for file in agent.call("find", query="caf")["files"]] == [r"caf\xE9.txt"]
     assert len(texts(agent, "needle", constraints=r"caf\xE9.txt")) == 2
 
 
@@ -299,7 +300,7 @@ def test_slow_searches(project):
     assert pages[0]["partial"] and "Partial" in pages[0]["text"] and not pages[-1]["partial"]
 
     project.configure("[search]\ntime_limit_seconds = 600")
-    # No sieve keeps these lines from RE2, and every character leads it to a new state, which takes minutes.
+    # No prefilter keeps these lines from RE2, and every character leads it to a new state, which takes minutes.
     noise = "".join(random.Random(0).choices("ab", k=100_000))
     project.write({f"z{n}.txt": f"é{noise}" for n in range(300)})
     slow = agent.start("pillion/grep", {"pattern": "[ac].{900}[!?]", "mode": "regex", "workDoneToken": 1})

@@ -6,6 +6,10 @@ FILES = [
 ]  # fmt: skip
 
 
+def found(agent, query, **params):
+    return [file["path"] for file in agent.call("find", query=query, **params)["files"]]
+
+
 def searched(agent, constraints, **params):
     result = agent.call("grep", pattern="hit", constraints=constraints, output="files", **params)
     return " ".join(file["path"] for file in result["files"])
@@ -58,9 +62,9 @@ def test_a_named_path_is_searched_even_if_ignored(folder, agent):
     assert searched(agent, "gen/") == "gen/api.py gen/x/b.c"
     assert searched(agent, "src/c.log") == "src/c.log"
     assert searched(agent, "!*.c", includeIgnored=True) == "gen/api.py src/c.log"
-    assert agent.call("find", query="api", includeIgnored=True)["text"] == "gen/api.py"
-    assert agent.call("find", query="gen/api.py")["text"] == "gen/api.py"
-    assert folder.client(folder="src").call("find", query="../gen/api.py")["text"] == "../gen/api.py"
+    assert found(agent, "api", includeIgnored=True) == ["gen/api.py"]
+    assert found(agent, "gen/api.py") == ["gen/api.py"]
+    assert found(folder.client(folder="src"), "../gen/api.py") == ["../gen/api.py"]
     assert searched(folder.client(folder="gen"), "") == "api.py x/b.c"
 
 
@@ -85,7 +89,8 @@ def test_symlinks_lead_nowhere_outside(folder, agent, tmp_path):
 def test_a_path_that_exists_means_only_itself_and_is_never_skipped_in_silence(folder, agent):
     folder.write({"src/a.py": "hit\n", "vendor/src/a.py": "hit\n", "late.log": "hit\n\0\1\2"})
     result = agent.call("grep", pattern="hit", constraints="src/a.py late.log", output="files")
-    assert result["text"] == "src/a.py\n[Note: Skipped: 1 with NUL bytes (late.log).]"
+    assert result["files"] == [{"path": "src/a.py"}]
+    assert result["skippedPaths"] == [{"path": "late.log", "reason": "nul_bytes"}] and "late.log" in result["text"]
 
 
 def test_folders_with_brackets_and_negated_links(folder, agent):
@@ -98,8 +103,11 @@ def test_folders_with_brackets_and_negated_links(folder, agent):
 def test_a_nested_repository_is_mentioned_where_it_could_matter(folder, agent):
     folder.write({"inner/a.txt": "hit\n", "src/.git/x": "", "src/b.txt": "hit\n"})
     folder.git("init", "inner")
-    assert "Skipped: 1 nested repository (inner/)" in agent.call("grep", pattern="hit")["text"]
-    assert agent.call("grep", pattern="hit", constraints="src/", output="files")["text"] == "src/b.txt"
+    everywhere = agent.call("grep", pattern="hit")
+    assert everywhere["skippedPaths"] == [{"path": "inner/", "reason": "nested_repository"}]
+    assert "inner/" in everywhere["text"]
+    elsewhere = agent.call("grep", pattern="hit", constraints="src/", output="files")
+    assert (elsewhere["files"], elsewhere["skipped"]) == ([{"path": "src/b.txt"}], {})
     assert searched(agent, "inner/") == "inner/a.txt"
 
 
@@ -117,7 +125,7 @@ def test_git_states_and_no_command_from_the_repositorys_config(project):
     expected = {"git:modified": "edited staged", "git:staged": "staged", "git:untracked": "new"}
     expected |= {"!git:modified !git:untracked": "clean", "git:staged git:untracked": "new staged"}
     assert {constraints: searched(agent, constraints) for constraints in expected} == expected
-    assert agent.call("find", query="git:modified edtd")["text"] == "edited"
+    assert found(agent, "git:modified edtd") == ["edited"]
     assert not marker.exists() and project.bytes(".git/index") == index
 
 
