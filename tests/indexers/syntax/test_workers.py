@@ -81,7 +81,7 @@ import importlib, pathlib, sys
 import pillion.server.daemon.wiring as wiring
 root = pathlib.Path(wiring.__file__).parents[2]
 for layer in ("indexers", "search", "proxy", "workflow", "handlers"):
-    for file in (root / layer).rglob("_[a-z]*.py"):
+    for file in (root / layer).rglob("[a-z]*.py"):
         importlib.import_module(".".join(["pillion", *file.relative_to(root).with_suffix("").parts]))
 print("pillion.indexers.syntax.shell" in sys.modules, [name for name in sys.modules if name.startswith("tree_sitter")])
 """
