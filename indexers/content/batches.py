@@ -52,7 +52,7 @@ def index_files(root: str, paths: Sequence[str], codecs: dict[str, str]) -> Batc
         kept.append(path)
         text = None if isinstance(data, str) else searchable(data, codec)
         if isinstance(data, str) or text is None:
-            reason = data if isinstance(data, str) else why_not_text(data)
+            reason = data if isinstance(data, str) else why_not_text(path, data)
             files.append((stamp_of(status), 0, KINDS.index(reason), 0))
             continue
         before, line = len(blocks), 1

@@ -27,7 +27,7 @@ from .batches import Batch, index_files
 from .segment import FILE_WEIGHT, Segment, weight_of, write_segment
 from .workers import SearchWorkers
 
-_FORMAT = 9
+_FORMAT = 10
 _SUFFIX = ".segment"
 _QUIET_SECONDS, _MAX_WAIT_SECONDS, _RETRY_SECONDS = 0.5, 5, 60
 _POLLING_SECONDS = 0.05

@@ -10,6 +10,7 @@ from ...base.limits import FILE_BYTES
 from ...base.system.files import NO_LINK, NO_WAITING
 from ...base.wording import printable
 from ...hashline.document import Document
+from ..languages.grammars import grammar_by_name, is_code_without_grammar
 
 # Why a path was not searched. `nul_bytes` is text but for those. `undecodable` is searched, but with U+FFFD for the
 # bytes that its codec does not know.
@@ -22,6 +23,7 @@ Span = tuple[int, int, int]
 # Should a FIFO or a link have taken the file's place, opening it must neither wait nor leave the workspace.
 OPEN_FLAGS = os.O_RDONLY | NO_WAITING | NO_LINK
 _BOM_STARTS = (b"\xef", b"\xff", b"\xfe")
+_TEXT_SUFFIXES = (".txt", ".rst", ".csv", ".tsv", ".yaml", ".yml", ".toml", ".html", ".css")
 _SAMPLE_BYTES = 4096
 _CONTROLS = bytes(set(range(1, 32)) - set(b"\t\n\v\f\r\x1b"))
 
@@ -73,13 +75,25 @@ def has_undecodable_bytes(data: bytes, codec: str, utf8: bytes) -> bool:
     return utf8 is not data and "\ufffd".encode() in utf8 and Document(data, codec).has_undecodable_bytes
 
 
-def why_not_text(data: bytes) -> Skip:
-    """Tells source code with a stray NUL, or UTF-16 with no BOM, from an image, which is full of control bytes."""
-    sample = data[:_SAMPLE_BYTES]
+def why_not_text(path: str, data: bytes) -> Skip:
+    """Tells text with NULs, or UTF-16 with no BOM, from an image, which is full of control bytes."""
+    if _is_named_as_text(path) and not _is_video_stream(data):
+        return "nul_bytes"
+    # A log that was truncated under its writer starts with a run of NULs.
+    sample = data.lstrip(b"\0")[:_SAMPLE_BYTES]
     filled = sample.replace(b"\0", b"")
     controls = len(filled) - len(filled.translate(None, _CONTROLS))
     allowed = len(filled) // 20 if _is_utf8(filled) else len(filled) // 500
     return "nul_bytes" if controls <= allowed and 3 * len(filled) > len(sample) else "binary"
+
+
+def _is_named_as_text(path: str) -> bool:
+    return grammar_by_name(path) is not None or is_code_without_grammar(path) or path.endswith(_TEXT_SUFFIXES)
+
+
+def _is_video_stream(data: bytes) -> bool:
+    """MPEG's transport streams end in `.ts`, as TypeScript does. Each packet of 188 bytes starts with a `G`."""
+    return data[: 4 * 188 : 188] == b"GGGG"
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -43,9 +43,9 @@ class ScannedText(NamedTuple):
         return has_undecodable_bytes(self.data, self.codec, self.utf8) and matcher.may_miss_in(self.utf8)
 
 
-def text_of(data: bytes, codec: str) -> ScannedText | Skip:
+def text_of(path: str, data: bytes, codec: str) -> ScannedText | Skip:
     utf8 = searchable(data, codec)
-    return why_not_text(data) if utf8 is None else ScannedText(data, codec, utf8, [(0, len(utf8), 1)])
+    return why_not_text(path, data) if utf8 is None else ScannedText(data, codec, utf8, [(0, len(utf8), 1)])
 
 
 def load(root: str, candidate: Candidate, codec: str, matcher: Matcher) -> ScannedText | Skip | None:
@@ -70,7 +70,7 @@ def load(root: str, candidate: Candidate, codec: str, matcher: Matcher) -> Scann
             os.close(descriptor)
     except OSError as error:
         return skip_for(error)
-    return data if isinstance(data, str) else text_of(data, codec)
+    return data if isinstance(data, str) else text_of(path, data, codec)
 
 
 def _from_first_match(descriptor: int, spans: list[Span], matcher: Matcher) -> list[Span]:

@@ -83,7 +83,7 @@ class SearchPass:
         path = candidate.path
         if snapshot := self._scope.unsaved.get(path):
             document = snapshot.text
-            text = text_of(document.data, document.codec) if document else "nul_bytes"
+            text = text_of(path, document.data, document.codec) if document else "nul_bytes"
         else:
             settings = self._call.settings
             codec = settings.codec_for(path) if settings.encoding else "utf-8"

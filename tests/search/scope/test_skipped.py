@@ -34,6 +34,18 @@ def test_images_are_counted_and_take_no_room_beside_hits(folder, agent, settle):
     assert (result["text"], result["skipped"], gaps(result)) == ("a.txt", {"binary": 50}, {})
 
 
+def test_source_code_and_a_truncated_log_are_named_whatever_bytes_they_hold(folder, agent, settle):
+    table = b'const t="' + b"\0\1\2\3" * 300 + b'";\ntoken();\n'
+    named = {"many.js": table, "many.rb": table, "many.txt": table, "app.log": bytes(5000) + b"token\n"}
+    folder.write(named | {"clip.ts": (b"G\0" + PNG[:186]) * 5, "zeros": bytes(5000), "t.js": "token\n"})
+    settle()
+    found = agent.call("grep", pattern="token")
+    assert (gaps(found), found["skipped"]["binary"]) == (dict.fromkeys(named, "nul_bytes"), 2)
+    assert set(gaps(agent.call("outline", query="token"))) == {"many.js", "many.rb"}
+    replaced = agent.call("replace", old="token", new="other", constraints="*.js", all=True)
+    assert gaps(replaced) == {"many.js": "nul_bytes"}
+
+
 def test_text_in_utf_16_with_no_bom_is_named(folder, agent, settle):
     folder.write({"a.rc": "hit\n".encode("utf-16-le")})
     settle()
