@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..base.errors import Refusal
+from ..base.patterns.unicode import composed, is_tail
 from ..hashline.document import check_new_text, split_lines, with_lf
 from ..hashline.ranges import Ranges
 from ..hashline.spans import TextSpan, replace_spans
@@ -59,18 +60,26 @@ def replace_in_files(
 def near_miss(call: Call, snapshot: Snapshot, old: str, *, regex: bool) -> list[str]:
     """The usual reasons for a miss: text that was taken for a regex, and other white space."""
     if regex:
-        if with_lf(old) in snapshot.document.normalised:
+        if _holds(composed(snapshot.document.normalised), composed(with_lf(old))):
             return ["It does occur as plain text: leave out `regex`."]
         return [r"Every line end reads as `\n`, so leave out `\r`."] if r"\r" in old else []
-    wanted = ["".join(line.split()) for line in split_lines(with_lf(old.strip()))]
+    wanted = ["".join(line.split()) for line in split_lines(composed(with_lf(old.strip())))]
     if not wanted:
         return []
-    lines = ["".join(line.split()) for line in snapshot.document.lines]
+    lines = ["".join(composed(line).split()) for line in snapshot.document.lines]
     for index, line in enumerate(lines):
-        if wanted[0] in line and "\n".join(wanted) in "\n".join(lines[index : index + len(wanted)]):
+        if wanted[0] in line and _holds("\n".join(lines[index : index + len(wanted)]), "\n".join(wanted)):
             rows = call.rows.around(snapshot, Ranges([(index + 1, index + len(wanted))]))
             return ["This differs from it only in white space:", *rows]
     return []
+
+
+def _holds(text: str, part: str) -> bool:
+    """As `in`, but a letter is not parted from its accent."""
+    start = text.find(part)
+    while start >= 0 and is_tail(text[start + len(part) : start + len(part) + 1]):
+        start = text.find(part, start + 1)
+    return start >= 0
 
 
 def _change(found: _FileMatches, new: str) -> Change | None:

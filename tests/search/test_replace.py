@@ -64,6 +64,21 @@ def test_all_files_change_in_one_commit_unsaved_ones_in_their_editor(folder, age
     assert (folder.tree(), editor.texts["open.py"]) == (files, "old, typed\n")
 
 
+@pytest.mark.parametrize("regex", [False, True])
+def test_a_miss_by_an_accent_gets_no_false_hint(folder, agent, regex):
+    folder.write({"w.txt": "cafe\u0301\ncafq\u0301\n"})
+    for old in ("cafe", "cafq"):
+        refusal = agent.refusal("replace", path="w.txt", old=old, new="tea", regex=regex)
+        assert refusal.reason == "not_found"
+        assert "white space" not in refusal.message and "plain text" not in refusal.message
+
+
+def test_a_miss_by_white_space_is_shown_in_either_form_of_an_accent(folder, agent):
+    folder.write({"w.txt": "cafe\u0301  noir\n"})
+    refusal = agent.refusal("replace", path="w.txt", old="caf\u00e9 noir", new="tea")
+    assert refusal.message.endswith("1:cafe\u0301  noir")
+
+
 def test_a_miss_shows_text_that_differs_only_in_white_space(folder, agent):
     folder.write({"f.py": "def f():\n\treturn  1\n"})
     refusal = agent.refusal("replace", path="f.py", old="f():\n    return 1", new="x")
