@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 _MAX_REPORTED = 20
 _EXCERPT_CHARACTERS = 40
+# In a minified file, one row has room for many definitions.
+_LONG_ERROR_BYTES = 300
 
 
 class _Error(NamedTuple):
@@ -60,12 +62,27 @@ def new_faults(old: Parsed | None, new: Parsed, line_map: LineMap) -> list[Synta
 
 
 def structural_errors(parsed: Parsed) -> Ranges:
-    """The lines, from 1, of the errors that take several rows or leave a bracket open."""
+    """The lines, from 1, of the errors that may have swallowed a definition, or moved its end."""
     return Ranges(
         (min(node.start_point[0] + 1, parsed.row_count), parsed.last_row(node) + 1)
         for node in parsed.errors
-        if node.type == "}" or parsed.last_row(node) > node.start_point[0] + parsed.grammar.has_macros
+        if _is_structural(parsed, node)
     )
+
+
+def _is_structural(parsed: Parsed, error: Node) -> bool:
+    # The everyday uses of macros make errors of a row or two, at any level and with stray parentheses.
+    has_macros = parsed.grammar.has_macros
+    if error.type == "}" or parsed.last_row(error) - error.start_point[0] > (1 if has_macros else 0):
+        return True
+    if not error.is_error:
+        return False
+    if error.end_byte - error.start_byte > _LONG_ERROR_BYTES:
+        return True
+    unclosed = {token.type[-1] for token in unmatched(parsed, error)}.difference(OPENERS)
+    if has_macros:
+        return "{" in unclosed
+    return bool(unclosed) or parsed.root in (error, error.parent)
 
 
 def _faults(parsed: Parsed, line_map: LineMap) -> list[_Error]:

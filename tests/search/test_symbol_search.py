@@ -166,3 +166,19 @@ def test_a_syntax_error_may_hide_a_second_definition(folder, agent):
     folder.write({"a.py": "def g(): ...\ndef f():\n    a = (1,\n\ndef g():\n    pass\n"})
     result = agent.call("outline", query="g")
     assert (len(result["symbols"]), result["complete"]) == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("z.zig", "const Widget = struct {\n"),
+        ("z.c", "struct Widget {\n int x;\n"),
+        ("z.py", "class Widget\n"),
+        ("z.js", "class Widget {{\n"),
+    ],
+)
+def test_a_short_syntax_error_that_swallows_a_definition_is_named(folder, agent, path, text):
+    folder.write({path: text})
+    result = agent.call("outline", query="Widget")
+    assert (result["complete"], path in result["text"]) == (False, True)
+    assert not agent.call("outline", path=path)["complete"]
