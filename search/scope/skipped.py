@@ -1,8 +1,7 @@
-"""The account of what a search did not cover. Every tool that searches gives it in these words and fields."""
+"""The account of what a search did not cover. Every tool that searches gives it in these words."""
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
 
 from ...base.limits import FILE_BYTES
 from ...base.wording import listed
@@ -22,7 +21,6 @@ _LABELS: dict[Skip, str] = {
 }
 # Nobody expects a hit in an image, and a link's target is searched under its own name.
 _EXPECTED = ("binary", "symlink")
-_MAX_PATHS_IN_RESULT = 100
 
 
 class Skipped(dict[str, Skip]):
@@ -57,11 +55,3 @@ class Skipped(dict[str, Skip]):
             return ""
         advice = f" Name the codec in the `encoding` setting of {WORKSPACE_SETTINGS}." if counts["undecodable"] else ""
         return f"Skipped: {'; '.join(parts)}.{advice}"
-
-    def fields(self, paths: Paths) -> dict[str, Any]:
-        """For a tool's result."""
-        gaps = self.gaps[:_MAX_PATHS_IN_RESULT]
-        return {
-            "skipped": dict(Counter(self.values())),
-            "skippedPaths": [{"path": paths.name(path) or ".", "reason": self[path]} for path in gaps],
-        }
