@@ -1,4 +1,4 @@
-"""The types of results: every tool has one, no command loads them, and a reply that departs from one is caught."""
+"""The types of results: each tool has one, its command loads none, and a reply that departs from it is caught."""
 
 import subprocess
 import sys
@@ -22,10 +22,14 @@ def test_every_result_has_text_and_every_part_of_it_is_described():
             assert each.__doc__ and all(field.description for field in fields_of(each)), each
 
 
-def test_the_command_line_loads_no_result_type():
-    code = "import sys; from pillion.server.cli.main import whole_parser; whole_parser(); print(*sys.modules)"
+def test_a_tool_command_loads_no_result_type():
+    # The last tool's command loads every declaration.
+    code = (
+        "import atexit, sys; from pillion.server.cli.main import run_words; "
+        f"atexit.register(lambda: print(*sys.modules)); run_words([{TOOLS[-1].command!r}, '--help'])"
+    )
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "pillion.handlers.tools.table" in loaded
+    assert "pillion.handlers.tools.server" in loaded
     assert "pillion.handlers.results" not in loaded
 
 
