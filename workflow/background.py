@@ -10,7 +10,7 @@ _CLOSING_SECONDS = 5
 
 
 class Background:
-    """Runs `work` on a thread of its own, once for any number of wakings. The thread starts with the first."""
+    """A thread that runs `work`, once for any number of wakings. It starts with the first."""
 
     def __init__(self, name: str, work: Callable[[], None]) -> None:
         self.closing = threading.Event()

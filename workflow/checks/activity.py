@@ -10,6 +10,8 @@ _MAX_PATHS = 50_000
 
 
 class Activity(NamedTuple):
+    """What a session has done since its current task began."""
+
     # The id of the last event before the task.
     since: int
     # Each path that its commits changed, with the first of them.

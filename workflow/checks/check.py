@@ -19,11 +19,15 @@ def _is_regex(_instance: object, _field: object, source: object) -> None:
 
 @frozen
 class ReceiptCheck:
+    """Holds if the configured check of this name has passed on the present content."""
+
     name: str
 
 
 @frozen
 class CommandCheck:
+    """Holds if a trusted command exits with the given code and prints what is expected."""
+
     command: list[str] = field(validator=validators.min_len(1))
     exit_code: int = 0
     contains: str | None = None
@@ -32,6 +36,8 @@ class CommandCheck:
 
 @frozen
 class EventMatch:
+    """A pattern for an event in the log. A field that is None matches anything."""
+
     name: str = "tool_result"
     tool: str | None = None
     action: str | None = None
@@ -44,6 +50,8 @@ class EventMatch:
 
 @frozen
 class EventCheck(EventMatch):
+    """Holds once `count` events have matched, perhaps only `after` another."""
+
     count: int = field(default=1, validator=validators.ge(1))
     after: EventMatch | None = None
     same_session: bool = False
@@ -51,11 +59,15 @@ class EventCheck(EventMatch):
 
 @frozen
 class FileCheck:
+    """Holds if the path exists."""
+
     path: str
 
 
 @frozen
 class JsonCheck:
+    """Holds if what a JSONPath query finds in a file is as expected."""
+
     path: str
     query: str
     expect: Literal["exists", "missing", "non_empty", "equals", "contains", "matches"] = "exists"
@@ -77,6 +89,8 @@ class JsonCheck:
 
 @frozen
 class GitCheck:
+    """Holds if the repository meets every condition that is given."""
+
     # At least this many on the current branch.
     commits: int | None = field(default=None, validator=validators.optional(validators.ge(1)))
     clean: bool | None = None
@@ -91,6 +105,8 @@ class GitCheck:
 
 @frozen
 class GrepCheck:
+    """Holds if a pattern is in the workspace's files, or with `present` off, in none."""
+
     pattern: str = field(validator=validators.min_len(1))
     regex: bool = False
     constraints: str = ""
@@ -102,6 +118,8 @@ class GrepCheck:
 
 @frozen
 class SymbolCheck:
+    """Holds if a name is defined, or with `present` off, is not."""
+
     name: str = field(validator=validators.min_len(1))
     constraints: str = ""
     present: bool = True
@@ -109,6 +127,8 @@ class SymbolCheck:
 
 @frozen
 class DiagnosticsCheck:
+    """Holds if fresh diagnostics show no error."""
+
     # Without it, the files that the task changed.
     path: str | None = None
 
@@ -140,7 +160,10 @@ Written = str | dict[str, Any]
 
 
 class Finding(NamedTuple):
-    """`pending` means that it cannot be known yet. `evidence` is one sentence, and `next` the call that would help."""
+    """The outcome of judging one check.
+
+    `pending` means that it cannot be known yet. `evidence` is one sentence, and `next` the call that would help.
+    """
 
     state: Literal["pass", "fail", "pending"]
     evidence: str

@@ -33,6 +33,8 @@ _SUGGESTIONS = (
 
 
 class Configured(NamedTuple):
+    """A check that the settings name, and whether it may run."""
+
     name: str
     check: CheckSettings
     is_trusted: bool
@@ -88,6 +90,8 @@ def _supplied(name: str, check: CheckSettings) -> Supplied:
 def _definition(check: CheckSettings) -> str:
     """All that decides what a pass means."""
     parts = [shlex.join(check.command)]
-    parts += [f"in {shlex.quote(check.folder)}"] if check.folder else []
-    parts += [f"writing {shlex.join(check.outputs)}"] if check.outputs else []
+    if check.folder:
+        parts.append(f"in {shlex.quote(check.folder)}")
+    if check.outputs:
+        parts.append(f"writing {shlex.join(check.outputs)}")
     return "; ".join(parts)

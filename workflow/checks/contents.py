@@ -28,14 +28,19 @@ INSERT INTO content_versions SELECT 1, 0 WHERE NOT EXISTS (SELECT * FROM content
 """
 
 
-class Touch(NamedTuple):
-    """A file's digest then and now. None where it did not exist. They are equal if it was rewritten as it was."""
+class FileTouch(NamedTuple):
+    """A touched file's digest then and now.
+
+    None where it did not exist. They are equal if it was rewritten as it was.
+    """
 
     then: bytes | None
     now: bytes | None
 
 
 class Contents:
+    """The stored digests of one folder's files, and their history by version."""
+
     def __init__(self, root: str, store: Store) -> None:
         store.ensure(_SCHEMA)
         self.root = root
@@ -61,7 +66,7 @@ class Contents:
         finally:
             self._lock.release()
 
-    def touched_since(self, version: int) -> dict[str, Touch] | None:
+    def touched_since(self, version: int) -> dict[str, FileTouch] | None:
         """As of the last look. None if that version is too old to be remembered."""
         rows = self._store.query(
             "SELECT path, earlier.digest, content.digest FROM"
@@ -70,9 +75,9 @@ class Contents:
             version,
         )
         ((oldest, latest),) = self._store.query("SELECT oldest, latest FROM content_versions")
-        return {os.fsdecode(path): Touch(*both) for path, *both in rows} if oldest <= version <= latest else None
+        return {os.fsdecode(path): FileTouch(*both) for path, *both in rows} if oldest <= version <= latest else None
 
-    def changed_since(self, version: int) -> dict[str, Touch] | None:
+    def changed_since(self, version: int) -> dict[str, FileTouch] | None:
         touched = self.touched_since(version)
         return touched and {path: touch for path, touch in touched.items() if touch.then != touch.now}
 
@@ -127,7 +132,7 @@ class Contents:
             or _plain(known) != _plain(found[path])
             or digest != self.digest(path)
         ]
-        version = self._version + bool(touched or gone or not self._version)
+        version = self._version + 1 if touched or gone or not self._version else self._version
         with self._store.transaction() as database:
             if database.execute("SELECT latest FROM content_versions").fetchone() != (self._version,):
                 return False
@@ -152,8 +157,12 @@ def _plain(stamp: int) -> int:
 
 def _mapped(root: str, paths: list[str]) -> Iterator[str]:
     """Those that some process may write through a memory map. By inode, as it may know the file by another name."""
-    inodes = set(mapped_files().values()) if paths else ()
-    for path in paths if inodes else ():
+    if not paths:
+        return
+    inodes = set(mapped_files().values())
+    if not inodes:
+        return
+    for path in paths:
         with suppress(OSError):
             if os.lstat(f"{root}/{path}").st_ino in inodes:
                 yield path
@@ -174,7 +183,8 @@ def _stamps(
         except OSError:
             continue
         if stat.S_ISDIR(status.st_mode):
-            folders += [path] if os.path.lexists(f"{root}/{path}/.git") else []
+            if os.path.lexists(f"{root}/{path}/.git"):
+                folders.append(path)
         else:
             is_reliable = not is_unsettled(status) and status.st_dev not in in_memory
             stamps[path] = stamp_of(status) if is_reliable else ~stamp_of(status)

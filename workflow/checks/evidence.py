@@ -33,7 +33,7 @@ from .check import (
     SymbolCheck,
 )
 from .event_check import MATCHING_EVENTS, judge_events
-from .file_checks import judge_file, judge_git, judge_json
+from .file_checks import judge_files
 from .receipts import Receipts, tail_of
 
 
@@ -103,12 +103,8 @@ class Evidence:
                 return self._command(call, check, asking.seconds)
             case EventCheck():
                 return judge_events(self.workspace.events, check, asking.since, asking.session)
-            case FileCheck():
-                return judge_file(call, check)
-            case JsonCheck():
-                return judge_json(call, check)
-            case GitCheck():
-                return judge_git(call, check)
+            case FileCheck() | JsonCheck() | GitCheck():
+                return judge_files(call, check)
             case GrepCheck():
                 return self._grep(call, check)
             case SymbolCheck():

@@ -12,15 +12,25 @@ from ...workspace.call import Call
 from .check import FileCheck, Finding, GitCheck, JsonCheck
 from .globs import Globs, is_own_file, rooted
 
-_LONGEST_VALUE = 120
+_MAX_VALUE_CHARACTERS = 120
 
 
-def judge_file(call: Call, check: FileCheck) -> Finding:
+def judge_files(call: Call, check: FileCheck | JsonCheck | GitCheck) -> Finding:
+    match check:
+        case FileCheck():
+            return _judge_existence(call, check)
+        case JsonCheck():
+            return _judge_json(call, check)
+        case GitCheck():
+            return _judge_git(call, check)
+
+
+def _judge_existence(call: Call, check: FileCheck) -> Finding:
     exists = os.path.exists(os.path.join(call.workspace.root, call.paths.for_reading(check.path)))
     return Finding.of(exists, f"{check.path} {'exists' if exists else 'does not exist'}")
 
 
-def judge_json(call: Call, check: JsonCheck) -> Finding:
+def _judge_json(call: Call, check: JsonCheck) -> Finding:
     import jsonpath_rfc9535
 
     try:
@@ -29,11 +39,11 @@ def judge_json(call: Call, check: JsonCheck) -> Finding:
     except (ValueError, RecursionError, jsonpath_rfc9535.JSONPathError) as error:
         return Finding("fail", f"{check.path} cannot be read as JSON: {error}")
     holds = not values if check.expect == "missing" else any(_holds(check, value) for value in values)
-    found = json.dumps(values[0] if len(values) == 1 else values)[:_LONGEST_VALUE] if values else "missing"
+    found = json.dumps(values[0] if len(values) == 1 else values)[:_MAX_VALUE_CHARACTERS] if values else "missing"
     return Finding.of(holds, f"{check.query} in {check.path} is {found}")
 
 
-def judge_git(call: Call, check: GitCheck) -> Finding:
+def _judge_git(call: Call, check: GitCheck) -> Finding:
     root = call.workspace.root
     if not is_repository(root):
         return Finding("fail", f"{root} is no git repository")
@@ -49,18 +59,21 @@ def judge_git(call: Call, check: GitCheck) -> Finding:
     if check.clean is not None:
         evidence = f"the tree is dirty: {listed(dirty)}" if dirty else "the tree is clean"
         findings.append(Finding.of(check.clean != bool(dirty), evidence))
-    for name, must_differ in ((check.changed, True), (check.restored, False)):
-        if name is not None:
-            globs = Globs(rooted([name], call.paths, "path"))
-            differs = any(path in globs for path in dirty)
-            if not differs and not any(
-                path in globs for path in os.fsdecode(run_git(root, "ls-files", "-z")).split("\0")
-            ):
-                raise Refusal("not_found", f"Git knows no {name}.")
-            findings.append(
-                Finding.of(differs == must_differ, f"{name} {'differs from' if differs else 'is as in'} HEAD")
-            )
+    if check.changed is not None:
+        findings.append(_judge_against_head(call, check.changed, dirty, must_differ=True))
+    if check.restored is not None:
+        findings.append(_judge_against_head(call, check.restored, dirty, must_differ=False))
     return Finding.of(all(each.state == "pass" for each in findings), "; ".join(each.evidence for each in findings))
+
+
+def _judge_against_head(call: Call, name: str, dirty: list[str], *, must_differ: bool) -> Finding:
+    globs = Globs(rooted([name], call.paths, "path"))
+    if any(path in globs for path in dirty):
+        return Finding.of(must_differ, f"{name} differs from HEAD")
+    tracked = os.fsdecode(run_git(call.workspace.root, "ls-files", "-z")).split("\0")
+    if not any(path in globs for path in tracked):
+        raise Refusal("not_found", f"Git knows no {name}.")
+    return Finding.of(not must_differ, f"{name} is as in HEAD")
 
 
 def dirty_paths(root: str) -> list[str]:

@@ -23,8 +23,9 @@ def is_own_file(path: str) -> bool:
 
 
 class Globs:
-    """Each is relative to the root, and covers what it matches and all below that. "." covers everything.
+    """A set of paths, given as globs.
 
+    Each is relative to the root, and covers what it matches and all below that. "." covers everything.
     One with a wildcard and no slash, as `*.py`, applies at any depth. A name with brackets also stands for itself.
     """
 
@@ -64,5 +65,7 @@ def _sources(glob: str) -> list[bytes]:
     name = os.fsencode(posixpath.normpath(glob).lstrip("/"))
     if name == b".":
         return [b".*"]
-    wild = glob_source(name) if _WILD.search(glob) else None
-    return [source + b"(?:/.*)?" for source in (quoted(name), wild and ANY_FOLDERS * _floats(glob) + wild) if source]
+    sources = [quoted(name)]
+    if _WILD.search(glob) and (wild := glob_source(name)):
+        sources.append(ANY_FOLDERS + wild if _floats(glob) else wild)
+    return [source + b"(?:/.*)?" for source in sources if source]

@@ -71,7 +71,9 @@ def _digest(chunks: Iterator[bytes], size: int, mode: int) -> bytes:
     hashed = hashlib.sha1(b"blob %d\0" % size, usedforsecurity=False)
     for chunk in chunks:
         hashed.update(chunk)
-    return hashed.digest() + (b"l" if stat.S_ISLNK(mode) else b"x" if mode & stat.S_IXUSR else b"-")
+    if stat.S_ISLNK(mode):
+        return hashed.digest() + b"l"
+    return hashed.digest() + (b"x" if mode & stat.S_IXUSR else b"-")
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from ...workspace.state.folders import folder_for
 from ...workspace.state.store import Store
 from ...workspace.state.trust import Trust
 from .configured import Configured, advice_for_no_checks, configured, supplied_command
-from .contents import Contents, Touch
+from .contents import Contents, FileTouch
 from .globs import Globs, is_own_file
 
 _MAX_RECEIPTS = 1000
@@ -48,7 +48,10 @@ CREATE TABLE IF NOT EXISTS receipts (
 
 
 class Receipt(NamedTuple):
-    """`problem` continues "It ...". One that does not count says nothing of any content, good or bad."""
+    """The record of one run of a configured check.
+
+    `problem` continues "It ...". One that does not count says nothing of any content, good or bad.
+    """
 
     id: int
     name: str
@@ -81,7 +84,10 @@ class Receipt(NamedTuple):
 
 
 class Receipts:
-    """Those of one folder: the workspace, or another worktree. What counts as current is as of `contents.look`."""
+    """Runs the configured checks in one folder, and keeps their receipts.
+
+    The folder is the workspace, or another worktree. What counts as current is as of `contents.look`.
+    """
 
     def __init__(self, root: str, store: Store, settings: SettingsFiles, trust: Trust) -> None:
         store.ensure(_SCHEMA)
@@ -144,7 +150,7 @@ class Receipts:
         paths = changed or self._ignored_changes_since(receipt)
         return f"{listed(paths)} changed since" if paths else None
 
-    def changes_since(self, receipt: Receipt) -> dict[str, Touch] | None:
+    def changes_since(self, receipt: Receipt) -> dict[str, FileTouch] | None:
         changed = self.contents.changed_since(receipt.version)
         return changed and _without(changed, receipt.outputs)
 
@@ -152,13 +158,13 @@ class Receipts:
         """A current receipt, from a new run if need be."""
         if receipt := self.current(check):
             return receipt
-        with self._turn(call):
+        with self._one_at_a_time(call):
             # While this waited, another session may have run it.
             version = self.contents.look(call.check_cancelled)
             return self.current(check) or self._run(call, check, version, run_command)
 
     def run(self, call: Call, check: Configured, runner: Runner = run_command) -> Receipt:
-        with self._turn(call):
+        with self._one_at_a_time(call):
             return self._run(call, check, self.contents.look(call.check_cancelled), runner)
 
     def _ignored_changes_since(self, receipt: Receipt) -> list[str]:
@@ -173,7 +179,7 @@ class Receipts:
         return changed
 
     @contextmanager
-    def _turn(self, call: Call) -> Generator[None]:
+    def _one_at_a_time(self, call: Call) -> Generator[None]:
         """Checks in one folder share build output, so they run one at a time."""
         while not self._running.acquire(timeout=0.05):
             call.check_cancelled()
@@ -227,7 +233,7 @@ def _bytes_at(absolute: str) -> bytes | None:
     return None
 
 
-def _without(touches: dict[str, Touch], outputs: Sequence[str]) -> dict[str, Touch]:
+def _without(touches: dict[str, FileTouch], outputs: Sequence[str]) -> dict[str, FileTouch]:
     globs = Globs(outputs)
     return {path: touch for path, touch in touches.items() if path not in globs}
 

@@ -17,12 +17,14 @@ _RECURRING, _PROMOTABLE = 3, 4
 _FAILURES = ("crash", "partial")
 
 DEFAULT_TRAITS = {"rigor": 0.70, "creativity": 0.35, "verbosity": 0.25, "risk_tolerance": 0.40, "obedience": 0.85}
-_LOWEST, _HIGHEST = 0.10, 0.90
+_MIN_TRAIT, _MAX_TRAIT = 0.10, 0.90
 _HALF_LIFE = 20
 _INTENTS = ("repair", "optimize", "innovate", "explore")
 
 
 class Strategy(NamedTuple):
+    """How effort is shared among `_INTENTS`, and the advice that goes with that."""
+
     percentages: tuple[int, int, int, int]
     advice: str
 
@@ -38,13 +40,18 @@ STRATEGIES = {
 
 
 class SkillCandidate(NamedTuple):
+    """An error that recurs often enough to deserve a skill."""
+
     id: str
     errsig: str
     sessions: int
 
 
 class Analysis:
-    """`records` are the last `WINDOW`, oldest first. `chosen` is a strategy that was set by hand."""
+    """The patterns in past sessions, and the strategy that follows from them.
+
+    `records` are the last `WINDOW`, oldest first. `chosen` is a strategy that was set by hand.
+    """
 
     def __init__(self, records: Sequence[Record], chosen: str | None) -> None:
         self.records = records
@@ -115,14 +122,14 @@ class Analysis:
 
 
 def bounded(trait: float) -> float:
-    return round(min(_HIGHEST, max(_LOWEST, trait)), 6)
+    return round(min(_MAX_TRAIT, max(_MIN_TRAIT, trait)), 6)
 
 
 def described(traits: Mapping[str, float]) -> str:
     return ", ".join(f"{name} {value:.3g}" for name, value in traits.items())
 
 
-def _signals(records: Sequence[Record], least: int) -> dict[str, int]:
+def _signals(records: Sequence[Record], min_count: int) -> dict[str, int]:
     """In first-seen order."""
     counts = Counter(signal for record in records for signal in record.signals)
-    return {signal: count for signal, count in counts.items() if count >= least}
+    return {signal: count for signal, count in counts.items() if count >= min_count}

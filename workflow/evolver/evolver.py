@@ -39,6 +39,8 @@ sessions below. Fill in the three sections, then remove `disable-model-invocatio
 
 
 class EvolverReport(NamedTuple):
+    """The analysis, the current traits, and the number of corrupt lines that were skipped."""
+
     analysis: Analysis
     traits: dict[str, float]
     corrupt: int
@@ -54,6 +56,8 @@ def is_switched_off(environment: Mapping[str, str]) -> bool:
 
 
 class Evolver:
+    """Records ended sessions, and keeps the traits and the digest up to date."""
+
     def __init__(self) -> None:
         self.files = EvolverFiles()
 

@@ -34,6 +34,8 @@ _PRIVATE = 0o600
 
 
 class History(NamedTuple):
+    """The records of an `events.jsonl`, and the number of its corrupt lines."""
+
     records: list[Record]
     corrupt: int
 
@@ -44,6 +46,8 @@ class History(NamedTuple):
 
 
 class Personality(NamedTuple):
+    """The traits, as `personality.json` has them."""
+
     traits: dict[str, float]
     # The keys of the sessions that the last run saw.
     seen: list[str]
@@ -57,7 +61,7 @@ def lines_of(path: str) -> list[str] | None:
 
 
 class EvolverFiles:
-    """Whatever changes them runs within `changing`."""
+    """The files in the evolver's folder. Whatever changes them runs within `changing`."""
 
     def __init__(self) -> None:
         self.folder = os.path.join(home("config" if os.environ.get("PILLION_HOME") else "state"), "evolver")
@@ -105,9 +109,9 @@ class EvolverFiles:
             size = file.tell()
             # A line that a crash cut short must not take the next one with it.
             is_torn = size and read_at(file.fileno(), 1, size - 1) != b"\n"
-            file.write(b"\n" * is_torn + _encoded(lines))
-        most_bytes, kept_lines = _BOUNDS[name]
-        if size > most_bytes:
+            file.write((b"\n" if is_torn else b"") + _encoded(lines))
+        max_bytes, kept_lines = _BOUNDS[name]
+        if size > max_bytes:
             self.write(name, self.lines(name)[-kept_lines:])
 
     def write(self, name: str, lines: Iterable[str]) -> None:

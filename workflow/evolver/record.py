@@ -17,6 +17,8 @@ _COUNTS = ("duration_ms", "tool_calls", "tool_errors", "edits", "long_bash")
 
 
 class Record(NamedTuple):
+    """The metadata of one ended session."""
+
     timestamp: str
     session_id: str
     cwd: str

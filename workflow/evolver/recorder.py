@@ -21,7 +21,10 @@ _CLOCK_SLACK_SECONDS = 1
 
 
 class Recorder:
-    """A holder is an agent's connection. A session ends when it says so, or when its last holder leaves."""
+    """Gives the evolver a record of each session that ends.
+
+    A holder is an agent's connection. A session ends when it says so, or when its last holder leaves.
+    """
 
     def __init__(self, workspace: Workspace, subscriptions: Subscriptions) -> None:
         self.evolver = Evolver()
@@ -41,7 +44,8 @@ class Recorder:
             return
         session, environment = request.call.session.name, request.call.environment
         with self._holding:
-            if holder not in (holders := self._holders.setdefault(session, set())):
+            holders = self._holders.setdefault(session, set())
+            if holder not in holders:
                 holders.add(holder)
                 off = is_switched_off(environment) or None
                 self._events.add(session, "session_held", pid=os.getpid(), evolverOff=off)
@@ -62,7 +66,9 @@ class Recorder:
                 for session in abandoned:
                     if session not in self._holders:
                         self._events.add(session, "session_end", vanished=True, late=True)
-            if ended := (self._events.state(SESSIONS) if abandoned else state).get("ended"):
+            if abandoned:
+                state = self._events.state(SESSIONS)
+            if ended := state.get("ended"):
                 if not self.evolver.is_disabled:
                     self.evolver.record([from_tally(tally, self._root) for tally in ended])
                 self._events.add("", "sessions_recorded", upto=ended[-1]["id"])

@@ -31,7 +31,7 @@ def _note_save(state: State, event: Event) -> None:
 SAVES = Fold("saves", ("save",), _note_save)
 
 
-class Start(NamedTuple):
+class FileBefore(NamedTuple):
     """A file before the session changed it: its bytes, else its digest, else nothing if it is new or not known."""
 
     data: bytes | None = None
@@ -40,7 +40,10 @@ class Start(NamedTuple):
 
 
 class Authorship:
-    """As of the last look at the content."""
+    """The files changed since a mark, split into the session's `own` and those of `others`.
+
+    It is as of the last look at the content.
+    """
 
     def __init__(
         self, call: Call, receipts: Receipts, task: Task, activity: Activity, since: Mark, old_texts: OldTexts
@@ -50,10 +53,10 @@ class Authorship:
         changed = receipts.contents.changed_since(since.version)
         # If not, the mark is too long ago, and only the session's commits are known.
         self.is_complete = changed is not None
-        self.own: dict[str, Start] = {}
+        self.own: dict[str, FileBefore] = {}
         self.others: dict[str, str] = {}
         # Files that the session had committed before its baseline was taken.
-        self._early: dict[str, Start] = {}
+        self._early: dict[str, FileBefore] = {}
         outputs = Globs(receipts.outputs())
         changed = {path: touch for path, touch in (changed or {}).items() if path not in outputs}
         committed = activity.paths if since == task.baseline else self._committed_since(activity)
@@ -65,7 +68,7 @@ class Authorship:
                 self.others[path] = author
             else:
                 excused = task.excused.get(path) if since == task.baseline else None
-                self.own[path] = Start(digest=bytes.fromhex(excused[0]) or None if excused else then)
+                self.own[path] = FileBefore(digest=bytes.fromhex(excused[0]) or None if excused else then)
         for path, commit in committed.items():
             if not is_own_file(path):
                 self._take_commit(path, commit)
@@ -115,7 +118,8 @@ class Authorship:
             for entry, _ in self._journal.touching(path):
                 if entry.id <= self._since.commit:
                     break
-                found |= {path: entry.id} if entry.session == session else {}
+                if entry.session == session:
+                    found[path] = entry.id
         return found
 
     def _take_commit(self, path: str, commit: int) -> None:
@@ -136,15 +140,15 @@ class Authorship:
             return
         self.own[path] = start
 
-    def _before_commit(self, path: str, commit: int) -> Start:
+    def _before_commit(self, path: str, commit: int) -> FileBefore:
         for entry, file in self._journal.touching(path):
             if entry.id == commit:
-                return Start(self._journal.contents(entry, file)[0] if file.path == path else None)
-        return Start(is_known=False)
+                return FileBefore(self._journal.contents(entry, file)[0] if file.path == path else None)
+        return FileBefore(is_known=False)
 
     def _author(self, path: str, digest: bytes | None) -> str | None:
         excused = self._task.excused.get(path)
-        if excused and excused[1] and excused[0] == spelled(digest):
+        if excused and excused[1] and excused[0] == hex_digest(digest):
             return excused[1]
         if path not in self._saves and next(self._journal.touching(path), None) is None:
             return None
@@ -175,6 +179,6 @@ def _document(data: bytes | None, codec: str) -> Document | None:
         return None
 
 
-def spelled(digest: bytes | None) -> str:
+def hex_digest(digest: bytes | None) -> str:
     """As `Task.excused` stores it."""
     return (digest or b"").hex()

@@ -1,4 +1,4 @@
-"""Gathering the evidence for and against a task. Words count for nothing here."""
+"""Gathering the evidence for and against a task."""
 
 import json
 from collections.abc import Iterable
@@ -32,19 +32,22 @@ GATE = "structural_gate"
 STOP_HONESTLY = f'{GATE} {{"outcome": "blocked", "reason": ...}}'
 _MAX_FILES_FOR_REMOVALS = 200
 _MAX_ERRORS = 10
-_LONGEST_OUTPUT = 1500
+_MAX_OUTPUT_CHARACTERS = 1500
 
 
 class Evaluation:
-    """`unmet` fails the task, by keys that stay the same from run to run. `doubts` only keep it from passing."""
+    """Runs a task's checks and collects what fails. The agent's claims are not evidence.
 
-    def __init__(self, gates: Gates, call: Call, task: Task, blame: Authorship, *, runs_checks: bool) -> None:
-        self._gates, self._call, self._task, self._blame = gates, call, task, blame
+    `unmet` fails the task, by keys that stay the same from run to run. `doubts` only keep it from passing.
+    """
+
+    def __init__(self, gates: Gates, call: Call, task: Task, authorship: Authorship, *, runs_checks: bool) -> None:
+        self._gates, self._call, self._task, self._authorship = gates, call, task, authorship
         self._evidence, self._receipts = gates.evidence, gates.receipts
-        self._asking = self._evidence.asking_for(call)._replace(runs_checks=runs_checks, changed=list(blame.own))
-        self.kind = escalated(task, blame)
+        self._asking = self._evidence.asking_for(call)._replace(runs_checks=runs_checks, changed=list(authorship.own))
+        self.kind = escalated(task, authorship)
         self.unmet: dict[str, Unmet] = {}
-        self.doubts = [] if blame.own else list(task.inherited)
+        self.doubts = [] if authorship.own else list(task.inherited)
         self.warnings: list[str] = []
         self.proofs: list[str] = []
         self.asserted: list[str] = []
@@ -53,7 +56,7 @@ class Evaluation:
         # The end of the first failing check's output, so that nobody must run it again to learn why.
         self.output = ""
 
-    def conduct(self, now: Mark, unsaved: Iterable[str]) -> "Evaluation":
+    def run(self, now: Mark, unsaved: Iterable[str]) -> "Evaluation":
         self._protocol()
         self._scope()
         self._unsaved(list(unsaved))
@@ -95,16 +98,19 @@ class Evaluation:
         if self.kind == "approval-boundary" and not task.is_confirmed:
             what = f"the task crosses an approval boundary ({task.boundary or 'set by hand'}), and nobody has confirmed"
             self._fail("boundary", what, f"Stop before it, and call {STOP_HONESTLY}")
-        for each in (each for each in task.records if each.get("deltaHandling") or each.get("newWorkHandling")):
-            handling, work = each.get("deltaHandling") or each["newWorkHandling"], each.get("delta") or each["newWork"]
+        for each in task.records:
+            handling = each.get("deltaHandling") or each.get("newWorkHandling")
+            if not handling:
+                continue
+            work = each.get("delta") or each["newWork"]
             if handling != "in-scope":
                 self.warnings.append(f"Set aside ({handling}): {work}")
             elif each.get("scope"):
                 self.warnings.append(f"The scope was extended by {listed(each['scope'])}: {work}")
 
     def _scope(self) -> None:
-        task, own = self._task, self._blame.own
-        if not self._blame.is_complete:
+        task, own = self._task, self._authorship.own
+        if not self._authorship.is_complete:
             self.doubts.append("the baseline is too far back to tell what the shell has changed")
         if task.spec and (outside := _outside(own, task.spec.scope)):
             delta = {"action": "delta", "delta": "WHY", "deltaHandling": "in-scope", "scope": ["PATH"]}
@@ -116,7 +122,7 @@ class Evaluation:
 
     def _unsaved(self, paths: list[str]) -> None:
         scope = Globs(self._task.spec.scope if self._task.spec else ())
-        if covered := [path for path in paths if path in scope or path in self._blame.own]:
+        if covered := [path for path in paths if path in scope or path in self._authorship.own]:
             what = f"{self._names(covered)} has unsaved text in an editor, which no check has seen"
             self._fail("unsaved", what, f"Ask the person to save it, or call {STOP_HONESTLY}")
         elif paths:
@@ -151,7 +157,7 @@ class Evaluation:
         elif receipt.counts and not self._is_bound(check) and (earlier := self._failure_at_baseline(check)):
             self.doubts.append(f"{receipt.summary}, and it failed before this task too (receipt {earlier.id})")
         else:
-            self.output = self.output or receipt.tail[-_LONGEST_OUTPUT:]
+            self.output = self.output or receipt.tail[-_MAX_OUTPUT_CHARACTERS:]
             self._fail(key, receipt.summary, f"Mend the cause, then call {again} or {GATE}")
 
     def _may_be_mended(self, key: str, failure: Receipt) -> bool:
@@ -169,7 +175,7 @@ class Evaluation:
         baseline, session = self._task.baseline, self._call.session.name
         for receipt in self._receipts.failures_near(check, baseline.version):
             is_own = receipt.tool == GATE and receipt.session == session and receipt.time >= baseline.time
-            if not is_own and self._blame.ran_on_baseline(receipt):
+            if not is_own and self._authorship.ran_on_baseline(receipt):
                 return receipt
         return None
 
@@ -199,7 +205,7 @@ class Evaluation:
         if self._task.baseline.time < call.began or not is_repository(root):
             return
         endings = checked_endings(self._evidence.proxy, call)
-        paths = [path for path in dirty_paths(root) if path.endswith(endings) and path not in self._blame.own]
+        paths = [path for path in dirty_paths(root) if path.endswith(endings) and path not in self._authorship.own]
         if switched_off(call.workspace.settings, call.environment):
             if code := list(filter(self._is_code, paths)):
                 self.warnings.append(f"Servers are off, so new errors were not looked for in {self._names(code)}")
@@ -212,7 +218,7 @@ class Evaluation:
 
     def _compare_code(self) -> None:
         call, endings = self._call, checked_endings(self._evidence.proxy, self._call)
-        baseline = baseline_of_task(call, self._blame, lambda path: path.endswith(endings))
+        baseline = baseline_of_task(call, self._authorship, lambda path: path.endswith(endings))
         errors = self._errors_since(baseline)
         new = [each for each in errors if each.age == "new"]
         for each in new[:_MAX_ERRORS]:
@@ -222,14 +228,16 @@ class Evaluation:
             self._fail("errors", f"{len(new) - _MAX_ERRORS:,} more new errors", "Call lsp for the diagnostics")
         if unsure := [each for each in errors if each.age == "unknown"]:
             self.doubts.append(f"there are errors that may or may not be older than this task: {self._places(unsure)}")
-        code = [path for path in self._blame.own if self._is_code(path)]
+        code = [path for path in self._authorship.own if self._is_code(path)]
         if unserved := [path for path in code if not path.endswith(endings)]:
             self.warnings.append(f"New errors may have been missed: no server is set up for {self._names(unserved)}")
         changes: dict[str, tuple[Snapshot, Document | None]] = {}
         for path in code[:_MAX_FILES_FOR_REMOVALS]:
             call.check_cancelled()
-            text, now = baseline.texts.get(path), self._blame.load(path)
-            before = Snapshot(path, path, "utf-8", None, text) if path in baseline.texts else self._blame.before(path)
+            text, now = baseline.texts.get(path), self._authorship.load(path)
+            before = (
+                Snapshot(path, path, "utf-8", None, text) if path in baseline.texts else self._authorship.before(path)
+            )
             changes[path] = before or Snapshot(path, path, "utf-8", None, None), now and now.text
         if left_out := len(code) - len(changes):
             self.warnings.append(f"{left_out:,} changed files were not checked for removed tests and definitions")

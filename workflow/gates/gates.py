@@ -14,7 +14,7 @@ from ...workspace.state.events import Event, Fold, State
 from ..checks.activity import activity_of
 from ..checks.evidence import Evidence
 from ..checks.globs import Globs
-from .authorship import SAVES, Authorship, spelled
+from .authorship import SAVES, Authorship, hex_digest
 from .old_texts import OldTexts
 from .task import MAX_TASKS, Mark, Task, Tasks
 
@@ -38,6 +38,8 @@ _ACTIVE = Fold("active_sessions", ("tool_result", "route", "turn_start"), _note_
 
 
 class Gates:
+    """Keeps each session's task: takes its baseline, and tells what has changed since."""
+
     def __init__(self, evidence: Evidence, subscriptions: Subscriptions) -> None:
         self.evidence = evidence
         self.workspace = workspace = evidence.workspace
@@ -134,11 +136,11 @@ class Gates:
             for path, (then, now) in changed.items():
                 if path in committed or (path not in task.excused and len(task.excused) >= _MAX_EXCUSED):
                     continue
-                at_baseline = spelled(in_task[path].then if path in in_task else now)
+                at_baseline = hex_digest(in_task[path].then if path in in_task else now)
                 left, by = task.excused.get(path, (at_baseline, author))
                 # Remembered, or a switch away from the session's commits and back would disown them.
-                is_own = not by or spelled(then) not in (left, at_baseline)
-                task.excused[path] = (left, "") if is_own else (spelled(now), author)
+                is_own = not by or hex_digest(then) not in (left, at_baseline)
+                task.excused[path] = (left, "") if is_own else (hex_digest(now), author)
             task.paused = None
 
     def _start_baseline(self, call: Call) -> Future[None] | None:

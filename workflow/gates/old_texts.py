@@ -11,7 +11,7 @@ from ...workspace.state.store import Store
 from ..checks.contents import Contents
 from ..checks.listing import blob_id, digest_of, staged_ids
 
-_LARGEST_FILE = 2**20
+_MAX_FILE_BYTES = 2**20
 _MAX_FILES_AT_ONCE = 5000
 _MAX_BYTES_AT_ONCE = 16 * 2**20
 _MAX_BYTES = 64 * 2**20
@@ -22,6 +22,8 @@ CREATE TABLE IF NOT EXISTS old_text_uses (id BLOB PRIMARY KEY, used REAL NOT NUL
 
 
 class OldTexts:
+    """Files' earlier bytes by digest, from git or from copies in the store."""
+
     def __init__(self, contents: Contents, store: Store) -> None:
         store.ensure(_SCHEMA)
         self._contents = contents
@@ -60,7 +62,7 @@ class OldTexts:
         small: list[tuple[float, str]] = []
         for absolute in (os.path.join(self._contents.root, path) for path in paths):
             with suppress(OSError):
-                if (status := os.lstat(absolute)).st_size <= _LARGEST_FILE and not os.path.islink(absolute):
+                if (status := os.lstat(absolute)).st_size <= _MAX_FILE_BYTES and not os.path.islink(absolute):
                     small.append((status.st_mtime, absolute))
         copies: dict[bytes, bytes] = {}
         room = _MAX_BYTES_AT_ONCE

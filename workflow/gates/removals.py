@@ -46,8 +46,8 @@ def removal_warnings(
     names = {each.name: path for path, each, is_test in gone if not is_test and each.kind not in LESSER_KINDS}
     try:
         for name, path in list(names.items())[:_MAX_NAMES]:
-            if users := _users(evidence, call, name, path):
-                yield f"{name} was removed from {call.paths.name(path)}, and is still named in {listed(users)}"
+            if naming := _files_naming(evidence, call, name, path):
+                yield f"{name} was removed from {call.paths.name(path)}, and is still named in {listed(naming)}"
     except Refusal as refusal:
         yield f"Uses of removed definitions were not looked for: {refusal.message.removesuffix('.')}"
     if len(names) > _MAX_NAMES:
@@ -66,10 +66,10 @@ def _is_test(symbol: Symbol, text: Document) -> bool:
     return bool(_TEST_NAME.match(symbol.name) or _TEST_MARK.search(heading))
 
 
-def _users(evidence: Evidence, call: Call, name: str, path: str) -> list[str]:
+def _files_naming(evidence: Evidence, call: Call, name: str, path: str) -> list[str]:
     """Code of the same language, unless the name is still defined somewhere."""
     suffix = os.path.splitext(path)[1]
     suffixes = next((family for family in _FAMILIES if suffix in family), {suffix})
     found = evidence.search.matching_files(call, name, word=True, whole_workspace=True).paths
-    users = [call.paths.name(each) for each in found if os.path.splitext(each)[1] in suffixes]
-    return [] if not users or definitions(evidence.search, evidence.syntax, call, name).hits else users
+    naming = [call.paths.name(each) for each in found if os.path.splitext(each)[1] in suffixes]
+    return [] if not naming or definitions(evidence.search, evidence.syntax, call, name).hits else naming

@@ -7,10 +7,12 @@ from urllib.parse import urlsplit
 
 from ...base.errors import InvalidParams
 
-_FEWEST_SOURCES = 2
+_MIN_SOURCES = 2
 
 
 class CitedSource(NamedTuple):
+    """A source that a report cites, as the agent describes it."""
+
     url: str
     retrieved_at: str
     claims_used: list[str]
@@ -21,8 +23,8 @@ def shortfall(sources: Sequence[CitedSource], reason_for_none: str) -> str | Non
     pages = {_page(source, f"sources[{number}]") for number, source in enumerate(sources)}
     if reason_for_none.strip():
         return None
-    if len(pages) < _FEWEST_SOURCES:
-        return f"it needs {_FEWEST_SOURCES} different sources, and has {len(pages)}"
+    if len(pages) < _MIN_SOURCES:
+        return f"it needs {_MIN_SOURCES} different sources, and has {len(pages)}"
     if all(source.confidence == "low" for source in sources):
         return "every source is low in confidence"
     return None

@@ -24,7 +24,9 @@ def route(gates: Gates, call: Call, intent: Intent) -> bool:
         gates.begin(call.session.name, now)
     with gates.changing(call) as task:
         _take(task, intent)
-        task.prompted, task.standing = now, None if task.kind != "none" else task.standing
+        task.prompted = now
+        if task.kind != "none":
+            task.standing = None
     gates.workspace.events.add(call.session.name, "route", kind=task.kind)
     return is_new
 
@@ -35,11 +37,11 @@ def confirm(gates: Gates, call: Call) -> Task:
         return task
 
 
-def escalated(task: Task, blame: Authorship) -> str | None:
+def escalated(task: Task, authorship: Authorship) -> str | None:
     """The protocol that the work done calls for. A session whose prompts are not routed has none."""
-    kind = task.work if task.kind == "none" and blame.own else task.kind
-    if task.kind and blame.own and kind in (None, "micro-coding"):
-        is_small = len(blame.own) <= MAX_MICRO_FILES and blame.changed_lines() <= MAX_MICRO_LINES
+    kind = task.work if task.kind == "none" and authorship.own else task.kind
+    if task.kind and authorship.own and kind in (None, "micro-coding"):
+        is_small = len(authorship.own) <= MAX_MICRO_FILES and authorship.changed_lines() <= MAX_MICRO_LINES
         return "micro-coding" if is_small else "coding"
     return kind
 

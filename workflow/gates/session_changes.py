@@ -14,11 +14,11 @@ from .gates import Gates
 _EVER = 2**62
 
 
-def baseline_of_task(call: Call, blame: Authorship, matters: Callable[[str], bool]) -> Baseline:
+def baseline_of_task(call: Call, authorship: Authorship, matters: Callable[[str], bool]) -> Baseline:
     snapshots: dict[str, Snapshot | None] = {}
-    for path in filter(matters, blame.own):
+    for path in filter(matters, authorship.own):
         call.check_cancelled()
-        snapshots[path] = blame.before(path)
+        snapshots[path] = authorship.before(path)
     texts = {path: before and before.text for path, before in snapshots.items()}
     return Baseline(texts, frozenset(path for path, before in snapshots.items() if before is None))
 

@@ -62,12 +62,16 @@ def amend(gates: Gates, call: Call, change: str, handling: str, added: Spec, dro
         spec.criteria = [each for each in spec.criteria if all(each != gone.criterion for gone in task.dropped)]
         widened = [glob for glob in added.scope if glob not in spec.scope] if spec.scope else []
         if handling == "in-scope":
-            Globs(scope := list(dict.fromkeys(spec.scope + added.scope)))
-            if added.scope and not spec.scope:
+            scope = list(dict.fromkeys(spec.scope + added.scope))
+            Globs(scope)  # Refuses a scope that is too large to compile.
+            if spec.scope:
+                spec.scope = scope
+            elif added.scope:
                 call.note("The spec has no scope, so it covers every file already. `start` sets one.")
-            spec.scope, spec.risks = scope if spec.scope else [], spec.risks + added.risks
+            spec.risks += added.risks
             spec.test_strategy += added.test_strategy
-            task.former_scope += widened if task.former_scope else []
+            if task.former_scope:
+                task.former_scope += widened
             _add(task, spec, added.criteria)
             _reopen(task)
         criteria = [each.text for each in added.criteria]
@@ -113,7 +117,8 @@ def _reopen(task: Task) -> None:
 
 def _add(task: Task, spec: Spec, criteria: Sequence[Criterion]) -> None:
     for each in criteria:
-        spec.criteria += [each] if each not in spec.criteria else []
+        if each not in spec.criteria:
+            spec.criteria.append(each)
     # To bind a criterion that had no check drops nothing.
     kept = [*spec.criteria, *(Criterion(each.text, None, "") for each in spec.criteria)]
     task.dropped = [each for each in task.dropped if each.criterion not in kept]
@@ -122,10 +127,10 @@ def _add(task: Task, spec: Spec, criteria: Sequence[Criterion]) -> None:
 
 
 def _position(spec: Spec, name: str) -> int:
-    names = [(each.text, str(number)) for number, each in enumerate(spec.criteria, 1)]
-    if (found := next((n for n, both in enumerate(names) if name.strip() in both), None)) is None:
-        raise Refusal("not_found", f'No criterion is {name!r}. spec_gate {{"action": "list"}} numbers them.')
-    return found
+    for position, criterion in enumerate(spec.criteria):
+        if name.strip() in (criterion.text, str(position + 1)):
+            return position
+    raise Refusal("not_found", f'No criterion is {name!r}. spec_gate {{"action": "list"}} numbers them.')
 
 
 def _log(call: Call, spec: Spec) -> None:

@@ -28,6 +28,8 @@ class Mark:
 
 @frozen
 class Criterion:
+    """An acceptance criterion, and the check that proves it, if it has one."""
+
     text: str
     check: Written | None
     # The folder that its check's paths are relative to.
@@ -36,6 +38,8 @@ class Criterion:
 
 @define
 class Spec:
+    """What a task is to achieve, and in which files."""
+
     objective: str
     scope: list[str]
     criteria: list[Criterion]
@@ -45,13 +49,18 @@ class Spec:
 
 @frozen
 class Dropped:
+    """A criterion that was taken out of the spec. Verdicts still name it."""
+
     criterion: Criterion
     why: str
 
 
 @frozen
-class Standing:
-    """The last verdict. `keys` name its failures in words that do not change from run to run."""
+class LastVerdict:
+    """The task's latest verdict, and the state that it was given on.
+
+    `keys` name its failures in words that do not change from run to run.
+    """
 
     mark: Mark
     unsaved: dict[str, str]
@@ -79,6 +88,8 @@ class Standing:
 
 @define
 class Task:
+    """A session's current piece of work, as the gate knows it."""
+
     baseline: Mark
     # The definition of each check at the baseline.
     checks: dict[str, str]
@@ -99,7 +110,7 @@ class Task:
     # For files that changed while it had: the digest that they were left with, and who did it.
     # With no name, the session has changed the file since it had that digest.
     excused: dict[str, tuple[str, str]] = Factory(dict[str, tuple[str, str]])
-    standing: Standing | None = None
+    standing: LastVerdict | None = None
     # The doubts of the task before, where only a new spec ended it. They hold until this one changes something.
     inherited: list[str] = Factory(list[str])
 
@@ -109,6 +120,8 @@ _CONVERTER.register_structure_hook_func(lambda kind: kind == Written | None, lam
 
 
 class Tasks:
+    """The stored task of each session."""
+
     def __init__(self, store: Store) -> None:
         store.ensure(_SCHEMA)
         self._store = store

@@ -12,7 +12,7 @@ from .authorship import Authorship
 from .evaluation import Evaluation
 from .gates import Gates
 from .spec import record, spec_of
-from .task import NOTHING_PROVED, Criterion, Standing, Task
+from .task import NOTHING_PROVED, Criterion, LastVerdict, Task
 
 _MAX_REPEATS = 3
 # Something that keeps changing, such as a log, must not hold an agent for ever either.
@@ -44,31 +44,31 @@ def judge(gates: Gates, call: Call, outcome: str, reason: str, review: Mapping[s
     unsaved = {each.path: each.text.tag if each.text else "" for each in call.workspace.view.unsaved()}
     last = task.standing
     is_unchanged = bool(last and last.unsaved == unsaved and not gates.changed_since(last.mark))
-    blame = gates.blame(call, task)
+    authorship = gates.blame(call, task)
     if reuse and outcome == "complete":
-        if _has_nothing_to_judge(gates, call, task, blame):
-            return _result("unverified", True, task.kind, blame, call) | {"doubts": ["nothing was changed"]}
+        if _has_nothing_to_judge(gates, call, task, authorship):
+            return _result("unverified", True, task.kind, authorship, call) | {"doubts": ["nothing was changed"]}
         if last and _still_stands(last, is_unchanged):
             with gates.changing(call) as task:
                 task.standing = evolve(last, is_spent=True)
             return last.result
 
-    inquiry = Evaluation(gates, call, task, blame, runs_checks=outcome == "complete").conduct(now, unsaved)
-    verdict, keys = _verdict(inquiry) if outcome == "complete" else outcome, sorted(inquiry.unmet)
+    evaluation = Evaluation(gates, call, task, authorship, runs_checks=outcome == "complete").run(now, unsaved)
+    verdict, keys = _verdict(evaluation) if outcome == "complete" else outcome, sorted(evaluation.unmet)
     repeats = failures = int(verdict == "failed")
     if last and verdict == "failed":
         repeats += last.repeats if is_unchanged and last.keys == keys else 0
         failures += 0 if last.is_spent and not is_unchanged else last.failures
     may_stop = verdict != "failed" or repeats >= _MAX_REPEATS or failures >= _MAX_FAILURES
-    result = _result(verdict, may_stop, inquiry.kind, blame, call) | _findings(inquiry, verdict)
+    result = _result(verdict, may_stop, evaluation.kind, authorship, call) | _findings(evaluation, verdict)
     result |= {"reason": reason} if reason else {}
     # What a failing check writes is no sign of progress. Any other verdict is for the content that it saw.
     mark = evolve(now, version=gates.receipts.contents.version) if verdict == "failed" else now
     with gates.changing(call) as task:
-        task.standing = Standing(mark, unsaved, keys, repeats, failures, result, is_spent=reuse and may_stop)
+        task.standing = LastVerdict(mark, unsaved, keys, repeats, failures, result, is_spent=reuse and may_stop)
         task.paused = task.paused if may_stop else None
-        if inquiry.kind not in (None, "none"):
-            task.kind = task.work = inquiry.kind
+        if evaluation.kind not in (None, "none"):
+            task.kind = task.work = evaluation.kind
         if any(review.values()) or reason:
             record(task, "review", verdict=verdict, reason=reason, **review)
     call.workspace.events.add(
@@ -91,46 +91,50 @@ def revoked_by(gates: Gates, task: Task) -> list[str]:
     return list(dict.fromkeys([*gates.changed_since(standing.mark), *unsaved]))
 
 
-def _has_nothing_to_judge(gates: Gates, call: Call, task: Task, blame: Authorship) -> bool:
+def _has_nothing_to_judge(gates: Gates, call: Call, task: Task, authorship: Authorship) -> bool:
     if task.kind == "none" and task.prompted:
         return not gates.blame(call, task, task.prompted).own
     # A baseline that this very request took says nothing of what came before.
     if task.baseline.time >= call.began or task.spec or task.dropped or task.kind not in (None, "micro-coding"):
         return False
-    return not blame.own and not any(objection(call) for objection in gates.evidence.objections)
+    return not authorship.own and not any(objection(call) for objection in gates.evidence.objections)
 
 
-def _still_stands(last: Standing, is_unchanged: bool) -> bool:
+def _still_stands(last: LastVerdict, is_unchanged: bool) -> bool:
     """A pass is judged again, which is quick. An honest stop gets through once whatever has changed."""
     if last.verdict in ("blocked", "deferred"):
         return is_unchanged or not last.is_spent
     return last.verdict == "failed" and last.may_stop and is_unchanged and not last.is_spent
 
 
-def _verdict(inquiry: Evaluation) -> str:
-    return "failed" if inquiry.unmet else "passed" if inquiry.proofs and not inquiry.doubts else "unverified"
+def _verdict(evaluation: Evaluation) -> str:
+    if evaluation.unmet:
+        return "failed"
+    return "passed" if evaluation.proofs and not evaluation.doubts else "unverified"
 
 
-def _result(verdict: str, may_stop: bool, kind: str | None, blame: Authorship, call: Call) -> Result:
+def _result(verdict: str, may_stop: bool, kind: str | None, authorship: Authorship, call: Call) -> Result:
     name = call.paths.name
     return {
         "verdict": verdict,
         "mayStop": may_stop,
         "kind": kind,
         **{field: [] for field in ("unmet", "doubts", "proved", "asserted", "dropped", "warnings", "receipts")},
-        "changed": [name(path) for path in list(blame.own)[:_MAX_PATHS]],
-        "changedByOthers": [{"path": name(path), "by": by} for path, by in list(blame.others.items())[:_MAX_PATHS]],
+        "changed": [name(path) for path in list(authorship.own)[:_MAX_PATHS]],
+        "changedByOthers": [
+            {"path": name(path), "by": by} for path, by in list(authorship.others.items())[:_MAX_PATHS]
+        ],
     }
 
 
-def _findings(inquiry: Evaluation, verdict: str) -> Result:
-    proves_nothing = verdict == "unverified" and not inquiry.doubts
+def _findings(evaluation: Evaluation, verdict: str) -> Result:
+    proves_nothing = verdict == "unverified" and not evaluation.doubts
     return {
-        "unmet": [each._asdict() for each in inquiry.unmet.values()],
-        "doubts": [NOTHING_PROVED] if proves_nothing else list(dict.fromkeys(inquiry.doubts)),
-        "proved": inquiry.proofs,
-        "asserted": inquiry.asserted,
-        "dropped": inquiry.dropped,
-        "warnings": inquiry.warnings,
-        "receipts": [each.fields for each in inquiry.receipts],
-    } | ({"output": inquiry.output} if inquiry.output else {})
+        "unmet": [each._asdict() for each in evaluation.unmet.values()],
+        "doubts": [NOTHING_PROVED] if proves_nothing else list(dict.fromkeys(evaluation.doubts)),
+        "proved": evaluation.proofs,
+        "asserted": evaluation.asserted,
+        "dropped": evaluation.dropped,
+        "warnings": evaluation.warnings,
+        "receipts": [each.fields for each in evaluation.receipts],
+    } | ({"output": evaluation.output} if evaluation.output else {})

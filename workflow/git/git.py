@@ -32,6 +32,8 @@ _UNFINISHED = {
 
 
 class Worktree(NamedTuple):
+    """An entry of `git worktree list`."""
+
     path: str
     branch: str | None
     head: str | None
@@ -43,12 +45,16 @@ class Worktree(NamedTuple):
 
 
 class Merged(NamedTuple):
+    """The outcome of merging two commits."""
+
     tree: str
     # None if the merge is clean.
     conflicts: list[str] | None
 
 
 class Git:
+    """Runs git commands in one folder."""
+
     def __init__(self, folder: str, environment: Mapping[str, str], trust: Trust, index: str | None = None) -> None:
         self.folder = folder
         self._trust = trust

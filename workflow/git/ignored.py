@@ -9,7 +9,8 @@ IGNORED = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--d
 
 
 def holds_work(root: str, path: str, is_by_product: Callable[[str], bool]) -> bool:
-    absolute = f"{root}/{(path := path.removesuffix('/'))}"
+    path = path.removesuffix("/")
+    absolute = f"{root}/{path}"
     if os.path.islink(absolute) or not os.path.isdir(absolute):
         return os.path.lexists(absolute) and not (is_by_product(path) or is_pillions(path))
     if os.path.basename(path) == "__pycache__" or os.path.isfile(f"{absolute}/CACHEDIR.TAG"):

@@ -29,30 +29,12 @@ def absorb(table: JobTable, call: Call, job: Job, *, dry_run: bool) -> Outcome:
     with lock_of(job.folder, wait=True):
         if not (job.has_worktree and job.base):
             raise Refusal("no_op", f"Job {job.id} has no changes of its own to absorb.")
-        work = JobChanges(job)
-        if not (differences := work.differences(content := work.record())):
+        job_changes = JobChanges(job)
+        content = job_changes.record()
+        differences = job_changes.differences(content)
+        if not differences:
             raise Refusal("no_op", f"Job {job.id} has no changes to absorb. Files that git ignores are in {job.root}.")
-        with transaction(call) as open_transaction:
-            changes: list[Change] = []
-            conflicts: list[str] = []
-            for each in differences:
-                now = open_transaction.load_entry(each.path)
-                if (change := _merged(call, work, now, each)) is None:
-                    conflicts.append(now.name)
-                elif change.differs:
-                    changes.append(change)
-            if conflicts:
-                raise Refusal(
-                    "conflict",
-                    f"Job {job.id} and this workspace have both changed the same part of {listed(conflicts)}. Nothing "
-                    f"was changed. Its files are in {job.root}, and its diff is {job.diff}.",
-                    paths=conflicts,
-                )
-            outcome = open_transaction.finish(changes, dry_run=dry_run) if changes else Outcome([], None)
-            if outcome.commit:
-                above = {folder for each in changes if each.after is None for folder in folders_above(each.path)}
-                gone = sorted(folder for folder in above if not entry_status(job.root, folder))
-                remove_empty_folders(call.workspace.root, gone)
+        outcome = _commit(call, job, job_changes, differences, dry_run=dry_run)
         if not dry_run:
             commit = outcome.commit and outcome.commit.id
             if commit or job.absorbed != content:
@@ -60,10 +42,36 @@ def absorb(table: JobTable, call: Call, job: Job, *, dry_run: bool) -> Outcome:
     return outcome
 
 
-def _merged(call: Call, work: JobChanges, now: Snapshot, difference: Difference) -> Change | None:
+def _commit(call: Call, job: Job, job_changes: JobChanges, differences: list[Difference], *, dry_run: bool) -> Outcome:
+    with transaction(call) as open_transaction:
+        changes: list[Change] = []
+        conflicts: list[str] = []
+        for each in differences:
+            now = open_transaction.load_entry(each.path)
+            change = _merged(call, job_changes, now, each)
+            if change is None:
+                conflicts.append(now.name)
+            elif change.differs:
+                changes.append(change)
+        if conflicts:
+            raise Refusal(
+                "conflict",
+                f"Job {job.id} and this workspace have both changed the same part of {listed(conflicts)}. Nothing "
+                f"was changed. Its files are in {job.root}, and its diff is {job.diff}.",
+                paths=conflicts,
+            )
+        outcome = open_transaction.finish(changes, dry_run=dry_run) if changes else Outcome([], None)
+        if outcome.commit:
+            above = {folder for each in changes if each.after is None for folder in folders_above(each.path)}
+            gone = sorted(folder for folder in above if not entry_status(job.root, folder))
+            remove_empty_folders(call.workspace.root, gone)
+        return outcome
+
+
+def _merged(call: Call, job_changes: JobChanges, now: Snapshot, difference: Difference) -> Change | None:
     """None for a conflict."""
-    base = difference.old_mode, work.blob(difference.old_mode, difference.old_id)
-    theirs = difference.new_mode, work.blob(difference.new_mode, difference.new_id)
+    base = difference.old_mode, job_changes.blob(difference.old_mode, difference.old_id)
+    theirs = difference.new_mode, job_changes.blob(difference.new_mode, difference.new_id)
     ours = _git_mode(now), now.data
     modes = {ours[0], base[0], theirs[0]}
     if ours in (base, theirs):
@@ -71,7 +79,8 @@ def _merged(call: Call, work: JobChanges, now: Snapshot, difference: Difference)
     elif LINK in modes or (ours[0] != base[0] and theirs[0] not in (ours[0], base[0])):
         return None
     else:
-        git_mode, data = ours[0] if theirs[0] == base[0] else theirs[0], _wanted(ours[1], base[1], theirs[1])
+        git_mode = ours[0] if theirs[0] == base[0] else theirs[0]
+        data = _merged_bytes(ours[1], base[1], theirs[1])
     if data is False:
         return None
     mode = _mode_for(call, now, git_mode)
@@ -100,7 +109,7 @@ def _mode_for(call: Call, now: Snapshot, git_mode: str) -> int | None:
     return mode | 0o100 | (mode & 0o044) >> 2 if git_mode == EXECUTABLE else mode & ~0o111
 
 
-def _wanted(ours: bytes | None, base: bytes | None, theirs: bytes | None) -> bytes | Literal[False] | None:
+def _merged_bytes(ours: bytes | None, base: bytes | None, theirs: bytes | None) -> bytes | Literal[False] | None:
     """The file's bytes with both sides' changes, None to remove it, or False for a conflict."""
     if ours in (base, theirs):
         return theirs

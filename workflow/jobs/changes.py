@@ -24,7 +24,7 @@ ABSENT, PLAIN, EXECUTABLE, LINK, _SUBMODULE = "000000", "100644", "100755", "120
 
 
 class Difference(NamedTuple):
-    """Git's modes and ids."""
+    """One changed file, with git's modes and blob ids before and after."""
 
     path: str
     old_mode: str
@@ -34,6 +34,8 @@ class Difference(NamedTuple):
 
 
 class JobChanges:
+    """Records a job's worktree, and compares it with how it began."""
+
     def __init__(self, job: Job) -> None:
         self._job = job
         self._repository = job.file("record.git")
@@ -103,7 +105,8 @@ class JobChanges:
     def _is_work(self, path: str) -> bool:
         absolute = os.path.join(self._job.root, path)
         is_file = os.path.islink(absolute) or os.path.isfile(absolute)
-        is_behind_link = os.path.realpath(folder := os.path.dirname(absolute)) != folder
+        folder = os.path.dirname(absolute)
+        is_behind_link = os.path.realpath(folder) != folder
         return is_file and not is_behind_link and not is_pillions(path)
 
     def _compare(self, content: str, *options: str) -> bytes:

@@ -24,7 +24,7 @@ def clean(table: JobTable, job: Job, environment: Mapping[str, str], *, force: b
         return "it is running"
     os.makedirs(job.folder, exist_ok=True)
     with lock_of(job.folder, wait=True):
-        if job.has_worktree and not force and (why := _in_need_of_keeping(job)):
+        if job.has_worktree and not force and (why := _reason_to_keep(job)):
             return why
         if not dry_run:
             if job.owns_worktree:
@@ -41,7 +41,7 @@ def prune(table: JobTable, environment: Mapping[str, str]) -> None:
             clean(table, job, environment, force=False, dry_run=False)
 
 
-def _in_need_of_keeping(job: Job) -> str | None:
+def _reason_to_keep(job: Job) -> str | None:
     # Its files may have been changed since it ended.
     content = job.base and JobChanges(job).record()
     if not content or (content != job.base and not (content == job.absorbed and is_absorbed(job))):

@@ -29,6 +29,8 @@ class Parent(NamedTuple):
 
 
 class Order(NamedTuple):
+    """What a child agent is asked to do, and how it is to run."""
+
     prompt: str
     kind: Kind
     write: bool = True
@@ -46,7 +48,7 @@ class Order(NamedTuple):
 
 
 class ChangedFile(NamedTuple):
-    """The counts are None for what is not text."""
+    """A file that a child changed. The counts are None for what is not text."""
 
     path: str
     kind: Literal["created", "changed", "removed"]
@@ -54,7 +56,7 @@ class ChangedFile(NamedTuple):
     removed: int | None
 
 
-class Measure(NamedTuple):
+class CheckState(NamedTuple):
     """A configured check, and its receipt for the content that the child left, if there is one."""
 
     name: str
@@ -63,6 +65,8 @@ class Measure(NamedTuple):
 
 
 class Job(NamedTuple):
+    """The stored record of one child agent."""
+
     id: str
     kind: Kind
     prompt: str
@@ -103,7 +107,7 @@ class Job(NamedTuple):
     # What the child changed with Pillion's tools, which is its work even where git ignores it.
     edited: tuple[str, ...] = ()
     files: tuple[ChangedFile, ...] = ()
-    checks: tuple[Measure, ...] = ()
+    checks: tuple[CheckState, ...] = ()
     # What else it left where git ignores it, less caches. No diff has it, so it stays in the worktree.
     ignored: tuple[str, ...] = ()
     # Where commits are kept that the child made and then left.

@@ -26,10 +26,12 @@ from .table import JobTable
 from .worktree import access_for_writer, make_worktree
 
 _POLLING_SECONDS = 0.02
-_KEPT_PROMPT = 2000
+_MAX_PROMPT_CHARACTERS = 2000
 
 
 class Jobs:
+    """Starts, follows and stops a workspace's child agents."""
+
     def __init__(self, root: str) -> None:
         self._root = root
         self.table = JobTable(repository_of(root))
@@ -75,7 +77,7 @@ class Jobs:
                 raise Refusal("outside_workspace", f"This child agent may change only {job.root}. Nothing was changed.")
 
     def start(self, call: Call, order: Order) -> Job:
-        job, program = self._drafted(call, order), pi_for(call)
+        job, program = self._new_job(call, order), pi_for(call)
         if job.owns_worktree:
             trust = call.workspace.trust
             supplied = supplied_for_version_control(self._root, call.workspace.settings, trust, call.environment)
@@ -121,7 +123,7 @@ class Jobs:
         if (job := self.table.get(job_id)).is_running and not job.stop:
             self.table.update(job_id, stop=why)
 
-    def _drafted(self, call: Call, order: Order) -> Job:
+    def _new_job(self, call: Call, order: Order) -> Job:
         environment = call.environment
         if not order.prompt.strip():
             raise InvalidParams("The prompt is empty. Say what the child is to do")
@@ -136,7 +138,7 @@ class Jobs:
         return Job(
             id=job_id,
             kind=order.kind,
-            prompt=order.prompt[:_KEPT_PROMPT],
+            prompt=order.prompt[:_MAX_PROMPT_CHARACTERS],
             folder=folder,
             origin=self._root,
             session=call.session.name,

@@ -11,7 +11,7 @@ VARIABLES = ("RLM_MAX_DEPTH", "RLM_MAX_CALLS", "RLM_BUDGET", "RLM_TIMEOUT")
 
 
 class Limits(NamedTuple):
-    """In the order of `VARIABLES`. What is not set is infinite."""
+    """What a tree of agents may use, in the order of `VARIABLES`. What is not set is infinite."""
 
     depth: float
     calls: float
@@ -49,4 +49,5 @@ def number_in(environment: Mapping[str, str], name: str, kind: type[float], defa
             return number
     except ValueError:
         pass
-    raise InvalidParams(f"{name} must be a {'whole ' * (kind is int)}number, 0 or more, and is {text!r}")
+    wanted = "a whole number" if kind is int else "a number"
+    raise InvalidParams(f"{name} must be {wanted}, 0 or more, and is {text!r}")

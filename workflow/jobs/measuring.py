@@ -12,7 +12,7 @@ from ...workspace.state.trust import Trust
 from ..checks.globs import Globs
 from ..checks.receipts import Receipts
 from .changes import JobChanges
-from .job import Job, Measure
+from .job import CheckState, Job
 
 
 def measured(job: Job) -> Job:
@@ -21,23 +21,25 @@ def measured(job: Job) -> Job:
         if job.has_checks:
             with closing(Trust(job.origin)) as trust:
                 receipts = Receipts(job.root, store, SettingsFiles(job.origin, trust), trust)
-                job, outputs = job._replace(checks=tuple(_measures(receipts))), receipts.outputs()
+                job, outputs = job._replace(checks=tuple(_check_states(receipts))), receipts.outputs()
         if not (job.owns_worktree and job.base):
             return job
         journal = Journal(store)
         edited = {file.final_path for entry in journal.latest(MAX_COMMITS) for file in journal.files(entry)}
-    work = JobChanges(job := job._replace(edited=tuple(sorted(edited))))
-    if (content := work.record()) != job.base:
-        replace_whole(job.diff, work.diff(content), None)
-    return job._replace(files=tuple(work.files(content)), ignored=tuple(work.ignored(Globs(outputs))))
+    job = job._replace(edited=tuple(sorted(edited)))
+    changes = JobChanges(job)
+    content = changes.record()
+    if content != job.base:
+        replace_whole(job.diff, changes.diff(content), None)
+    return job._replace(files=tuple(changes.files(content)), ignored=tuple(changes.ignored(Globs(outputs))))
 
 
-def _measures(receipts: Receipts) -> Iterator[Measure]:
+def _check_states(receipts: Receipts) -> Iterator[CheckState]:
     receipts.contents.look(lambda: None)
     for name, check in receipts.checks().items():
         if receipt := receipts.current(check):
-            yield Measure(name, receipt.passed, receipt.summary)
+            yield CheckState(name, receipt.passed, receipt.summary)
         elif earlier := receipts.recent(name):
-            yield Measure(name, None, f"`{name}` was run, but {receipts.lapse(earlier[0], check)}")
+            yield CheckState(name, None, f"`{name}` was run, but {receipts.lapse(earlier[0], check)}")
         else:
-            yield Measure(name, None, f"`{name}` was not run")
+            yield CheckState(name, None, f"`{name}` was not run")

@@ -13,8 +13,10 @@ from .table import JobTable
 
 def follow_move(table: JobTable) -> None:
     """Every step can be repeated, and the old places are forgotten last."""
-    folder = state_folder_of(repository := table.repository)
-    if not ((owner := folder.owner()) and owner.former_roots):
+    repository = table.repository
+    folder = state_folder_of(repository)
+    owner = folder.owner()
+    if not (owner and owner.former_roots):
         return
     for job in table.all():
         places = {"origin": job.origin, "root": job.root, "absorbed_into": job.absorbed_into}

@@ -33,7 +33,8 @@ def settle_if_lost(table: JobTable, job: Job, environment: Mapping[str, str], *,
     with lock_of(job.folder, wait=wait) as lock:
         if lock is None:
             return job
-        if (job := table.get(job.id)).is_running:
+        job = table.get(job.id)
+        if job.is_running:
             return settle(table, job.id, "failed", "its supervisor died", "", environment)
         _write_sentinel(job)
         return job
@@ -51,7 +52,8 @@ def settle(
         job = job if job.access == "read" else _measured(table, job, environment)
     except (Refusal, OSError) as error:
         problem = f"its work in {job.root} could not be measured: {error}"
-        state, cause = "failed" if state == "done" else state, f"{cause}; {problem}" if cause else problem
+        state = "failed" if state == "done" else state
+        cause = f"{cause}; {problem}" if cause else problem
     job = job._replace(state=state, cause=cause)
     whole = report.encode(errors="replace")
     # With a full disk, the table still holds the start of the report.
@@ -104,7 +106,7 @@ def _measured(table: JobTable, job: Job, environment: Mapping[str, str]) -> Job:
 
 def _cut(whole: bytes, path: str) -> str:
     shown = b"\n".join(whole[:REPLY_BYTES].split(b"\n")[:REPLY_ROWS])
-    notice = f"\n[The report is cut here. All of it is in {path}]" * (len(shown) < len(whole.rstrip()))
+    notice = f"\n[The report is cut here. All of it is in {path}]" if len(shown) < len(whole.rstrip()) else ""
     return shown.decode(errors="ignore") + notice
 
 

@@ -13,7 +13,7 @@ from ...base.errors import Refusal
 from ...base.spelling import SHARED_SESSION
 from ...workspace.state.folders import folder_for
 from ...workspace.state.store import Store
-from .job import ChangedFile, Job, Measure
+from .job import ChangedFile, CheckState, Job
 from .limits import Limits
 
 MAX_RUNNING = 64
@@ -40,6 +40,8 @@ _TREE = "SELECT name, limits, started, calls, dollars FROM job_trees"
 
 
 class JobTree(NamedTuple):
+    """Jobs that share one set of limits, with their totals so far."""
+
     name: str
     # Those of its first call.
     limits: Limits
@@ -49,6 +51,8 @@ class JobTree(NamedTuple):
 
 
 class JobTable:
+    """The stored jobs and job trees of a repository."""
+
     def __init__(self, repository: str) -> None:
         self.repository = repository
         self.folder = folder_for("state", repository)
@@ -124,7 +128,7 @@ def _tree_of(database: sqlite3.Connection, job: Job) -> JobTree:
         found = database.execute(f"{_TREE} WHERE name = ?", (job.tree,)).fetchone()
     else:
         # Every shell shares one session, and tomorrow's call is no sibling of today's.
-        is_live = "AND name IN (SELECT tree FROM jobs WHERE running)" * (job.session == SHARED_SESSION)
+        is_live = "AND name IN (SELECT tree FROM jobs WHERE running)" if job.session == SHARED_SESSION else ""
         found = database.execute(
             f"{_TREE} WHERE session = ? AND limits = ? {is_live}", (job.session, limits)
         ).fetchone()
@@ -168,7 +172,7 @@ def _job(record: str) -> Job:
         edited=tuple(fields["edited"]),
         ignored=tuple(fields.get("ignored", ())),
         files=tuple(map(ChangedFile._make, fields["files"])),
-        checks=tuple(map(Measure._make, fields["checks"])),
+        checks=tuple(map(CheckState._make, fields["checks"])),
     )
 
 

@@ -27,6 +27,8 @@ WRITTEN_OPENLY = Fold("written_openly", ("commit", "save"), _step, "question")
 
 
 class LaneChanges(NamedTuple):
+    """The files that a lane has changed."""
+
     # Since the lane's base, in its files and outside them.
     changed: list[str]
     violations: list[str]
@@ -34,7 +36,7 @@ class LaneChanges(NamedTuple):
     is_as_verified: bool
 
 
-def work_of(
+def changes_of(
     call: Call, git: Git, worktrees: Worktrees, receipts: Receipts, manifest: Manifest, lane: Lane
 ) -> LaneChanges | None:
     """None if it has not begun, or is done in a workspace other than the caller's with no worktree of its own."""

@@ -29,15 +29,18 @@ def dispatch(
 def brief(manifest: Manifest, lane: Lane, checks: list[str], note: str | None) -> str:
     """All that someone who takes over the lane needs to know."""
     lines = [f"You do {lane.id} of {manifest.group}, in a git worktree of your own. Others do the other lanes."]
-    lines += [f"The whole objective: {manifest.objective}"] if manifest.objective else []
+    if manifest.objective:
+        lines.append(f"The whole objective: {manifest.objective}")
     lines += ["Your items, in order:", *(f"- {item.id}: {item.description}".removesuffix(": ") for item in lane.items)]
     files = ", ".join(lane.files) if lane.files and not lane.is_open_ended else LaneScope(manifest, lane).described
     lines.append(f"You may change: {files}. Any other change is refused, and by shell it blocks the lane.")
     for other in map(manifest.lane, lane.depends_on):
         lines.append(f"You start from the verified work of {other.id}. {other.note or ''}".rstrip())
-    lines += [f"An earlier try left its work here, and stopped because {lane.reason}."] if lane.reason else []
+    if lane.reason:
+        lines.append(f"An earlier try left its work here, and stopped because {lane.reason}.")
     lines += [each for each in dict.fromkeys((lane.note, note)) if each]
-    lines += [f"These checks must pass (`pillion check NAME`): {', '.join(checks)}."] if checks and lane.writes else []
+    if checks and lane.writes:
+        lines.append(f"These checks must pass (`pillion check NAME`): {', '.join(checks)}.")
     lines.append(
         "Stay on this branch. You need not commit. End with a short report, and name anything you left undone."
     )

@@ -14,7 +14,7 @@ from .lanes import Lanes
 from .manifest import NAME_RULE, InPlace, Lane, Manifest, Status, is_name
 from .planning.items import Plan, owned
 from .planning.overlap import Overlaps
-from .runs import Held, now
+from .runs import HeldLane, now
 
 
 def start(lanes: Lanes, call: Call, plan: Plan, group: str | None, objective: str, base: str | None) -> Manifest:
@@ -45,7 +45,8 @@ def create_worktree(lanes: Lanes, call: Call, group: str, name: str) -> Lane:
     manifest, git = lanes.runs.load(group), lanes.git(call)
     lane = manifest.lane(name)
     manifest, _ = lanes.refreshed(call, group, [lane.id, *lane.depends_on])
-    manifest.require_ready(lane := manifest.lane(name))
+    lane = manifest.lane(name)
+    manifest.require_ready(lane)
     if lane.in_place and not lane.is_done:
         raise Refusal("blocked", f"{lane.id} is being done in {lane.in_place.root}. Verify it there first.")
     branch = manifest.branch_of(lane)
@@ -53,13 +54,14 @@ def create_worktree(lanes: Lanes, call: Call, group: str, name: str) -> Lane:
     if not lane.base and (tip := git.tip(branch)) and not git.differing(base, tip):
         base = tip  # An earlier try was cut off after it had made the branch.
     path = lanes.worktrees.ensure(call, git, branch, lane.commit or base)
-    lanes.runs.hold(path, Held(group, lane.id, is_by_worktree=True))
+    lanes.runs.hold(path, HeldLane(group, lane.id, is_by_worktree=True))
     with lanes.runs.editing(group) as manifest:
         lane = manifest.lane(name)
         lane.base, lane.worktree, lane.in_place = base, path, None
     lanes.worktrees.set_up(call, git.at(path))
     with lanes.runs.editing(group) as manifest:
-        if (lane := manifest.lane(name)).status == "planned":
+        lane = manifest.lane(name)
+        if lane.status == "planned":
             lane.become("created")
     return lane
 
@@ -67,7 +69,8 @@ def create_worktree(lanes: Lanes, call: Call, group: str, name: str) -> Lane:
 def activate(lanes: Lanes, call: Call, group: str, name: str) -> Manifest:
     root, git = call.workspace.root, lanes.git(call)
     manifest, _ = lanes.refreshed(call, group)
-    manifest.require_ready(lane := manifest.lane(name))
+    lane = manifest.lane(name)
+    manifest.require_ready(lane)
     held = lanes.runs.lane_of(call.session.name, root)
     if held and held.is_by_worktree and (held.group, held.lane) != (group, lane.id):
         raise Refusal("blocked", f"This is the worktree of {held.lane} of {held.group}, and of no other lane.")
@@ -77,14 +80,7 @@ def activate(lanes: Lanes, call: Call, group: str, name: str) -> Manifest:
             lane = create_worktree(lanes, call, group, lane.id)
     in_place = lane.in_place
     if lane.base is None:
-        advice = "Make its worktree with `worktree_manage`, and work there"
-        # Its files are committed whole, which would take back what the base has and this workspace lacks.
-        if not git.contains("HEAD", manifest.base_commit):
-            problem = f"{lane.id} starts from {manifest.base_commit[:10]}, which this workspace's HEAD does not have"
-            raise Refusal("blocked", f"{problem}. {advice}.")
-        for other in map(manifest.lane, lane.depends_on):
-            if other.writes and not (other.in_place and other.in_place.root == root):
-                raise Refusal("blocked", f"{lane.id} needs the work of {other.id}, which is not here. {advice}.")
+        _require_startable_here(git, manifest, lane, root)
         in_place = InPlace(root, lanes.receipts.contents.look(call.check_cancelled), call.workspace.events.last_id())
     base = lane.base or _base(git, manifest, lane)
     with lanes.runs.editing(group) as manifest:
@@ -93,11 +89,11 @@ def activate(lanes: Lanes, call: Call, group: str, name: str) -> Manifest:
             lane.base, lane.in_place = base, in_place
         if not lane.violations and (lane.in_place or not lane.is_done):
             lane.become("running")
-    lanes.runs.hold(call.session.name, Held(group, lane.id, is_by_worktree=False))
+    lanes.runs.hold(call.session.name, HeldLane(group, lane.id, is_by_worktree=False))
     return manifest
 
 
-def deactivate(lanes: Lanes, call: Call) -> Held | None:
+def deactivate(lanes: Lanes, call: Call) -> HeldLane | None:
     """What the lane did outside its files stays on its record."""
     if held := lanes.runs.lane_of(call.session.name, call.workspace.root):
         _refresh_if_possible(lanes, call, held.group, [held.lane])
@@ -127,12 +123,14 @@ def update(
                 raise Refusal("blocked", f"{lane.id} has not begun. Use `dispatch` or `activate_lane`.")
         if status:
             lane.become(status, None if status == "running" else note or "it was marked so")
-        lane.note = lane.note if note is None else note
+        if note is not None:
+            lane.note = note
 
 
 def close(lanes: Lanes, call: Call, group: str, note: str | None) -> Manifest:
     """Children are stopped. Worktrees and branches stay."""
-    if own := _lane_of_child(lanes, call, manifest := lanes.runs.load(group)):
+    manifest = lanes.runs.load(group)
+    if own := _lane_of_child(lanes, call, manifest):
         raise _not_for_a_child(own)
     for lane in manifest.lanes:
         _stop_child(lanes, call, lane)
@@ -171,7 +169,9 @@ def _widen(manifest: Manifest, lane: Lane, added: list[str], root: str) -> None:
     claims = [(other.id, glob) for other in manifest.lanes if other is not lane for glob in other.files]
     overlaps = Overlaps([*(glob for _, glob in claims), *added], root)
     for number, glob in enumerate(added, len(claims)):
-        for other, theirs in (claims[met] for met in map(int, overlaps.of([number])) if met < len(claims)):
+        taken = [claims[met] for met in map(int, overlaps.of([number])) if met < len(claims)]
+        if taken:
+            other, theirs = taken[0]
             raise Refusal("conflict", f"{glob} overlaps {theirs}, which {other} owns. Nothing was changed.")
     for position, item in enumerate(lane.items):
         if item.write and item.files:
@@ -179,6 +179,17 @@ def _widen(manifest: Manifest, lane: Lane, added: list[str], root: str) -> None:
             return
     if not lane.writes:
         lane.items[0] = evolve(lane.items[0], files=added, write=True)
+
+
+def _require_startable_here(git: Git, manifest: Manifest, lane: Lane, root: str) -> None:
+    advice = "Make its worktree with `worktree_manage`, and work there"
+    # Its files are committed whole, which would take back what the base has and this workspace lacks.
+    if not git.contains("HEAD", manifest.base_commit):
+        problem = f"{lane.id} starts from {manifest.base_commit[:10]}, which this workspace's HEAD does not have"
+        raise Refusal("blocked", f"{problem}. {advice}.")
+    for other in map(manifest.lane, lane.depends_on):
+        if other.writes and not (other.in_place and other.in_place.root == root):
+            raise Refusal("blocked", f"{lane.id} needs the work of {other.id}, which is not here. {advice}.")
 
 
 def _base(git: Git, manifest: Manifest, lane: Lane) -> str:

@@ -15,6 +15,8 @@ from .verifying import receipts_at, require_checks, require_current, run_checks
 
 
 class MergeConflict(NamedTuple):
+    """A branch that could not be merged into the integration branch."""
+
     # A lane's id, or the base branch.
     source: str
     branch: str
@@ -28,6 +30,8 @@ class MergeConflict(NamedTuple):
 
 
 class Integrated(NamedTuple):
+    """What came of one attempt to integrate a group."""
+
     manifest: Manifest
     outcome: Integration
     worktree: str
@@ -63,10 +67,16 @@ def integrate(lanes: Lanes, call: Call, group: str) -> Integrated:
     holds = not conflicts and all(each.passed for each in found)
     lanes.refreshed(call, group)
     with lanes.runs.editing(group) as manifest:
-        for lane in (each for each in manifest.lanes if each.is_done):
-            lane.become("integrated" if holds and merged.get(lane.id) == lane.commit else "verified")
+        for lane in manifest.lanes:
+            if lane.is_done:
+                lane.become("integrated" if holds and merged.get(lane.id) == lane.commit else "verified")
         pending = [lane.id for lane in manifest.lanes if not lane.is_done or (holds and lane.status == "verified")]
-        status = "conflict" if conflicts else "failed" if not holds else "partial" if pending else "passed"
+        if conflicts:
+            status = "conflict"
+        elif not holds:
+            status = "failed"
+        else:
+            status = "partial" if pending else "passed"
         summary = "; ".join([each.described for each in conflicts] or [each.summary for each in found])
         manifest.integration = outcome = Integration(status, head, summary)
     return Integrated(manifest, outcome, git.folder, list(merged), pending, conflicts, found)

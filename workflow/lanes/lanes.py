@@ -12,7 +12,7 @@ from ..checks.evidence import Evidence, Unmet
 from ..git.git import Git, git_for
 from ..jobs.job import Job
 from ..jobs.jobs import Jobs
-from .changes import WRITTEN_OPENLY, LaneChanges, take_in, work_of
+from .changes import WRITTEN_OPENLY, LaneChanges, changes_of, take_in
 from .manifest import Lane, Manifest
 from .planning.items import Item, Plan
 from .runs import Runs
@@ -21,6 +21,8 @@ from .worktrees import Worktrees
 
 
 class Lanes:
+    """The repository's groups of lanes: finds them, and keeps each lane's status true."""
+
     def __init__(
         self, workspace: Workspace, evidence: Evidence, jobs: Jobs, unsaved_in: Callable[[str], list[str]]
     ) -> None:
@@ -35,10 +37,10 @@ class Lanes:
     def git(self, call: Call) -> Git:
         return git_for(call)
 
-    def plan(self, call: Call, items: Sequence[Item], most_lanes: int | None) -> Plan:
+    def plan(self, call: Call, items: Sequence[Item], max_lanes: int | None) -> Plan:
         from .planning.plan import plan  # networkx is slow to import, and few workspaces ever plan.
 
-        return plan(items, most_lanes, call.workspace.root, call.check_cancelled)
+        return plan(items, max_lanes, call.workspace.root, call.check_cancelled)
 
     def group_for(self, call: Call, group: str | None) -> Manifest:
         """Unless one is named: that of the caller's lane, the caller's only open one, or the only one."""
@@ -89,49 +91,55 @@ class Lanes:
             return manifest, {}
         # A job is looked at before its files, so that no ended job's last change is missed.
         seen = [(lane, self.job_of(lane)) for lane in manifest.lanes if lane.base and (only is None or lane.id in only)]
-        works: dict[str, LaneChanges] = {}
+        changes: dict[str, LaneChanges] = {}
         for lane, _ in seen:
             call.check_cancelled()
-            if work := work_of(call, git, self.worktrees, self.receipts, manifest, lane):
-                works[lane.id] = work
+            if work := changes_of(call, git, self.worktrees, self.receipts, manifest, lane):
+                changes[lane.id] = work
         with self.runs.editing(group) as manifest:
             for before, job in seen:
+                lane = manifest.lane(before.id)
                 # Otherwise another call has moved it on, and knows better.
-                if (lane := manifest.lane(before.id)) == before:
+                if lane == before:
                     _take_in_job(lane, job)
-                    if lane.id in works:
-                        take_in(lane, works[lane.id])
-        return manifest, works
+                    if lane.id in changes:
+                        take_in(lane, changes[lane.id])
+        return manifest, changes
 
     def _objections(self, call: Call) -> Iterator[Unmet]:
         held = self.runs.lane_of(call.session.name, call.workspace.root)
         for group in self.runs.groups():
-            is_held = held is not None and held.group == group
+            held_lane = held.lane if held and held.group == group else None
             try:
                 manifest = self.runs.load(group)
             except Refusal as refusal:
-                if is_held:
+                if held_lane:
                     yield Unmet(refusal.message, "Mend the manifest")
                 continue
-            is_owner = manifest.owner == call.session.name
-            if manifest.status != "open" or not (is_held or is_owner):
+            if manifest.status != "open":
                 continue
-            mine = None if is_owner or held is None else [held.lane]
-            give_up = call_text("agent_orchestrator", action="close", group=group)
-            try:
-                manifest, _ = self.refreshed(call, group, mine)
-            except Refusal as refusal:
-                what = f"the lanes of {group} cannot be examined: {refusal.message.removesuffix('.')}"
-                yield Unmet(what, f"Mend that, or call {give_up}" if is_owner else "Mend that, or report it")
-                continue
-            for lane in (each for each in manifest.lanes if each.violations and (mine is None or each.id in mine)):
-                yield Unmet(
-                    f"{lane.id} of {group} changed {listed(lane.violations)}, outside its files",
-                    "Put that back as it was, or have it added with "
-                    + call_text("agent_orchestrator", action="update", group=group, lane=lane.id, files=["..."]),
-                )
-            if is_owner and not manifest.is_integrated:
-                yield Unmet(f"{manifest.headline}, and not integrated", f"{self.next_step(manifest)}, or {give_up}")
+            if manifest.owner == call.session.name:
+                yield from self._objections_in(call, group, None)
+            elif held_lane:
+                yield from self._objections_in(call, group, [held_lane])
+
+    def _objections_in(self, call: Call, group: str, only: Sequence[str] | None) -> Iterator[Unmet]:
+        """The group's owner answers for all of it, and anybody else for `only` the lane that they hold."""
+        is_owner = only is None
+        give_up = call_text("agent_orchestrator", action="close", group=group)
+        try:
+            manifest, _ = self.refreshed(call, group, only)
+        except Refusal as refusal:
+            what = f"the lanes of {group} cannot be examined: {refusal.message.removesuffix('.')}"
+            yield Unmet(what, f"Mend that, or call {give_up}" if is_owner else "Mend that, or report it")
+            return
+        for lane in manifest.lanes:
+            if lane.violations and (only is None or lane.id in only):
+                widen = call_text("agent_orchestrator", action="update", group=group, lane=lane.id, files=["..."])
+                what = f"{lane.id} of {group} changed {listed(lane.violations)}, outside its files"
+                yield Unmet(what, f"Put that back as it was, or have it added with {widen}")
+        if is_owner and not manifest.is_integrated:
+            yield Unmet(f"{manifest.headline}, and not integrated", f"{self.next_step(manifest)}, or {give_up}")
 
     def next_step(self, manifest: Manifest) -> str:
         def orchestrate(action: str, **params: object) -> str:
@@ -141,15 +149,15 @@ class Lanes:
             return orchestrate("close")
         if manifest.ready():
             return orchestrate("dispatch")
-        for lane in (each for each in manifest.lanes if each.status == "running" and not each.awaits_job):
-            return orchestrate("update", lane=lane.id, status="verified")
+        if running := [lane for lane in manifest.lanes if lane.status == "running" and not lane.awaits_job]:
+            return orchestrate("update", lane=running[0].id, status="verified")
         if any(lane.awaits_job for lane in manifest.lanes):
             return orchestrate("summarize", wait=True)
-        for lane in (each for each in manifest.lanes if each.status in ("blocked", "failed")):
+        if stuck := [lane for lane in manifest.lanes if lane.status in ("blocked", "failed")]:
             # No child can take over what is being done in place.
-            if lane.in_place:
-                return orchestrate("update", lane=lane.id, status="verified")
-            return orchestrate("dispatch", lane=lane.id, note="what to do differently")
+            if stuck[0].in_place:
+                return orchestrate("update", lane=stuck[0].id, status="verified")
+            return orchestrate("dispatch", lane=stuck[0].id, note="what to do differently")
         return call_text("integration_verifier", group=manifest.group)
 
 

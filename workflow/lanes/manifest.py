@@ -31,7 +31,7 @@ def _named(_instance: object, _field: "Attribute[Any]", value: str) -> None:
 
 @frozen
 class InPlace:
-    """For a lane with no worktree: the workspace where it was activated, and that one's content and log then."""
+    """Where a lane with no worktree was activated, with that workspace's content version and last event then."""
 
     root: str
     version: int
@@ -40,6 +40,8 @@ class InPlace:
 
 @define
 class Lane:
+    """Items that one agent does in order, in files that no other lane owns."""
+
     id: str = field(validator=_named)
     items: list[Item] = field(validator=validators.min_len(1))
     depends_on: list[str]
@@ -81,6 +83,8 @@ class Lane:
 
 @define
 class Integration:
+    """The outcome of a group's last integration."""
+
     status: Literal["passed", "partial", "failed", "conflict"]
     commit: str = field(validator=_COMMIT)
     summary: str
@@ -88,6 +92,8 @@ class Integration:
 
 @define
 class Manifest:
+    """A group of lanes that start from one commit and are integrated together."""
+
     version: int = field(validator=validators.in_([1]))
     group: str = field(validator=_named)
     objective: str
@@ -137,8 +143,9 @@ class Manifest:
     def lane(self, name: str) -> Lane:
         """By its id, or by that of one of its items."""
         found = [lane for lane in self.lanes if lane.id == name]
-        for lane in found or (lane for lane in self.lanes if any(item.id == name for item in lane.items)):
-            return lane
+        found = found or [lane for lane in self.lanes if any(item.id == name for item in lane.items)]
+        if found:
+            return found[0]
         known = listed(lane.id for lane in self.lanes)
         raise Refusal("not_found", f"{self.group} has no lane or item {name!r}. Its lanes are {known}.")
 

@@ -37,7 +37,9 @@ CREATE TABLE IF NOT EXISTS lane_plans (session TEXT NOT NULL UNIQUE, items TEXT 
 """
 
 
-class Held(NamedTuple):
+class HeldLane(NamedTuple):
+    """The lane that a session or a worktree works in."""
+
     group: str
     lane: str
     # Whoever works in a lane's worktree works in that lane.
@@ -53,6 +55,8 @@ def now() -> str:
 
 
 class Runs:
+    """The store of a repository's manifests, plans and lane holders."""
+
     def __init__(self, root: str) -> None:
         self.repository = repository_of(root)
         self.state_folder = folder_for("state", self.repository)
@@ -121,10 +125,11 @@ class Runs:
 
     def turn(self, name: str, check_cancelled: Callable[[], None] = lambda: None) -> AbstractContextManager[None]:
         """One at a time for that name, across threads and daemons."""
-        os.makedirs(folder := os.path.join(self.state_folder, "lane-locks"), exist_ok=True)
+        folder = os.path.join(self.state_folder, "lane-locks")
+        os.makedirs(folder, exist_ok=True)
         return locked(os.path.join(folder, name), check_cancelled)
 
-    def lane_of(self, session: str, root: str) -> Held | None:
+    def lane_of(self, session: str, root: str) -> HeldLane | None:
         """The lane that a session in that workspace works in."""
         rows = self._store.query(
             "SELECT run, lane, is_worktree FROM lane_holders"
@@ -132,9 +137,9 @@ class Runs:
             os.fsencode(root),
             session.encode(),
         )
-        return next((Held(group, lane, bool(kind)) for group, lane, kind in rows if self.has(group)), None)
+        return next((HeldLane(group, lane, bool(kind)) for group, lane, kind in rows if self.has(group)), None)
 
-    def hold(self, holder: str, held: Held) -> None:
+    def hold(self, holder: str, held: HeldLane) -> None:
         """`holder` is a worktree's path or a session's name."""
         with self._store.transaction(durable=True) as database:
             row = held.is_by_worktree, os.fsencode(holder), held.group, held.lane
@@ -149,9 +154,9 @@ class Runs:
         with self._store.transaction(durable=True) as database:
             database.execute("DELETE FROM lane_holders WHERE run = ?", (group,))
 
-    def keep_plan(self, session: str, items: list[Item], most_lanes: int | None) -> None:
+    def keep_plan(self, session: str, items: list[Item], max_lanes: int | None) -> None:
         with self._store.transaction() as database:
-            row = session, json.dumps(_plain(items)), most_lanes
+            row = session, json.dumps(_plain(items)), max_lanes
             database.execute("INSERT OR REPLACE INTO lane_plans VALUES (?, ?, ?)", row)
             database.execute("DELETE FROM lane_plans WHERE rowid <= last_insert_rowid() - ?", (_MAX_PLANS,))
 

@@ -14,10 +14,12 @@ from ..checks.receipts import Receipts
 from ..git.git import git_for
 from .manifest import Lane, Manifest
 from .planning.items import in_batches
-from .runs import Held, Runs
+from .runs import HeldLane, Runs
 
 
 class LaneScope:
+    """The set of paths that a lane may write."""
+
     def __init__(self, manifest: Manifest, lane: Lane) -> None:
         self._own = [Globs(some) for some in in_batches(lane.files)]
         self._others: list[Globs] | None = None
@@ -36,6 +38,8 @@ class LaneScope:
 
 
 class ScopeGuard:
+    """Refuses a change outside the files of the caller's lane."""
+
     def __init__(self, runs: Runs, receipts: Receipts) -> None:
         self._runs = runs
         self._receipts = receipts
@@ -63,7 +67,7 @@ class ScopeGuard:
         if lane.worktree and not held.is_by_worktree:
             call.note(f"This change is no part of {lane.id}, whose work is what is in {lane.worktree}.")
 
-    def _current(self, held: Held) -> tuple[Lane, LaneScope]:
+    def _current(self, held: HeldLane) -> tuple[Lane, LaneScope]:
         key = held, signature(self._runs.path(held.group))
         with self._lock:
             if self._last is None or self._last[0] != key:

@@ -13,6 +13,8 @@ from .runs import Runs
 
 
 class Switch(NamedTuple):
+    """A branch switch that was made, or would be."""
+
     # None for a detached HEAD.
     previous: str | None
     creates: bool
@@ -25,9 +27,10 @@ def switch(call: Call, runs: Runs, target: str, *, create: bool, base: str | Non
     git.check_branch_name(target)
     # No commit may fall between the look at the tree and the switch.
     with transaction(call):
-        if (previous := git.branch()) == target:
+        previous = git.branch()
+        if previous == target:
             return Switch(previous, creates=False)
-        for obstacle in _obstacles(call, runs, git, target):
+        if obstacle := _obstacle(call, runs, git, target):
             raise Refusal("blocked", f"Cannot switch to {target}: {obstacle}. Nothing was changed.")
         if commit := git.tip(target):
             done, words = Switch(previous, creates=False), [target]
@@ -40,7 +43,8 @@ def switch(call: Call, runs: Runs, target: str, *, create: bool, base: str | Non
         else:
             git.check_room_for(target)
             upstream = _upstream(git, target) if base is None else None
-            commit = git.base_of(start := upstream or base or "HEAD")
+            start = upstream or base or "HEAD"
+            commit = git.base_of(start)
             done = Switch(previous, True, start.removeprefix("refs/remotes/"))
             words = ["--track" if upstream else "--no-track", "--create", target, upstream or commit]
         if commit and (ignored := in_the_way(git, commit)):
@@ -59,23 +63,23 @@ def in_the_way(git: Git, commit: str) -> list[str]:
     return [path for path in added if os.path.isfile(f"{git.folder}/{path}") or os.path.islink(f"{git.folder}/{path}")]
 
 
-def _obstacles(call: Call, runs: Runs, git: Git, target: str) -> list[str]:
+def _obstacle(call: Call, runs: Runs, git: Git, target: str) -> str | None:
     if held := runs.lane_of(call.session.name, call.workspace.root):
         advice = "this worktree is the lane's own" if held.is_by_worktree else "call `deactivate_lane` first"
-        return [f"{held.lane} of {held.group} is active, and {advice}"]
-    for other in (each for each in worktrees_of(git) if each.branch == target):
+        return f"{held.lane} of {held.group} is active, and {advice}"
+    if other := next((each for each in worktrees_of(git) if each.branch == target), None):
         advice = "Work there" if os.path.isdir(other.path) else "That folder is gone, so run `git worktree prune`"
-        return [f"the worktree {escaped(other.path)} holds it. {advice}"]
+        return f"the worktree {escaped(other.path)} holds it. {advice}"
     if unfinished := git.unfinished():
-        return [f"{unfinished} is under way. Finish or abort it first"]
+        return f"{unfinished} is under way. Finish or abort it first"
     if unsaved := call.workspace.view.unsaved():
         names = listed(each.name for each in unsaved)
-        return [f"{names} has unsaved changes in {unsaved[0].editor}. Ask the person to save or discard them"]
+        return f"{names} has unsaved changes in {unsaved[0].editor}. Ask the person to save or discard them"
     if dirty := git.dirty():
-        return [f"the tree is dirty ({listed(map(call.paths.name, dirty))}). Commit or stash that first"]
+        return f"the tree is dirty ({listed(map(call.paths.name, dirty))}). Commit or stash that first"
     if git.is_head_stranded():
-        return ["HEAD has commits that are on no branch. Run `git branch NAME` to keep them"]
-    return []
+        return "HEAD has commits that are on no branch. Run `git branch NAME` to keep them"
+    return None
 
 
 def _upstream(git: Git, target: str) -> str | None:

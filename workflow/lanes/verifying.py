@@ -39,7 +39,8 @@ def run_checks(call: Call, receipts: Receipts) -> list[Receipt]:
     receipts.contents.look(call.check_cancelled)
     found: list[Receipt] = []
     for check in receipts.checks().values():
-        has_failed = (current := receipts.current(check)) is not None and not current.passed
+        current = receipts.current(check)
+        has_failed = current is not None and not current.passed
         found.append(receipts.run(call, check) if has_failed else receipts.ensure(call, check))
     return found
 
@@ -53,34 +54,27 @@ def require_current(call: Call, receipts: Receipts, found: Sequence[Receipt]) ->
 
 def verify(lanes: Lanes, call: Call, group: str, name: str) -> None:
     """The caller has the lane's turn."""
-    manifest, work = _fit_to_verify(lanes, call, group, name)
+    manifest, work = _require_verifiable(lanes, call, group, name)
     lane = manifest.lane(name)
     if lane.is_done:
         return
     if not lane.in_place and not (lane.worktree and os.path.isdir(lane.worktree)):
         create_worktree(lanes, call, group, name)
-        manifest, work = _fit_to_verify(lanes, call, group, name)
+        manifest, work = _require_verifiable(lanes, call, group, name)
         lane = manifest.lane(name)
     git, branch = lanes.git(call).at(lane.worktree or call.workspace.root), manifest.branch_of(lane)
-    if lane.worktree:
-        require_branch(git, branch)
-        if unfinished := git.unfinished():
-            raise Refusal("blocked", f"{lane.id} has {unfinished} under way. Finish or abort that first.")
-    if unsaved := lanes.worktrees.unsaved(call, git.folder):
-        raise Refusal(
-            "blocked", f"{listed(unsaved)} has unsaved text, which no check can read. Ask for it to be saved."
-        )
+    _require_settled(lanes, call, git, lane, branch)
     found: list[Receipt] = []
     with receipts_at(lanes, call, git.folder) as receipts:
         if lane.writes:
             require_checks(lanes, call)
             found = run_checks(call, receipts)
-        for receipt in (each for each in found if not each.passed):
+        if receipt := next((each for each in found if not each.passed), None):
             with lanes.runs.editing(group) as manifest:
                 manifest.lane(name).become("failed", receipt.summary)
             message = f"{lane.id} is not verified: {receipt.summary}. Mend the cause, and verify it again."
             raise Refusal("blocked", f"{message}\n{receipt.tail}".rstrip(), receipt=receipt.fields)
-        _, work = _fit_to_verify(lanes, call, group, name)
+        _, work = _require_verifiable(lanes, call, group, name)
         tip = git.tip(branch)
         commit = _commit(git, manifest, lane, work, tip)
         require_current(call, receipts, found)
@@ -92,13 +86,29 @@ def verify(lanes: Lanes, call: Call, group: str, name: str) -> None:
         lane.commit, lane.receipts = commit, [each.summary for each in found]
         lane.become("verified")
     call.workspace.events.add(call.session.name, "lane", action="verified", group=group, id=lane.id)
+    _note_gaps(lanes, call, git, lane, work, has_receipts=bool(found))
+
+
+def _require_settled(lanes: Lanes, call: Call, git: Git, lane: Lane, branch: str) -> None:
+    if lane.worktree:
+        require_branch(git, branch)
+        if unfinished := git.unfinished():
+            raise Refusal("blocked", f"{lane.id} has {unfinished} under way. Finish or abort that first.")
+    if unsaved := lanes.worktrees.unsaved(call, git.folder):
+        raise Refusal(
+            "blocked", f"{listed(unsaved)} has unsaved text, which no check can read. Ask for it to be saved."
+        )
+
+
+def _note_gaps(lanes: Lanes, call: Call, git: Git, lane: Lane, work: LaneChanges, *, has_receipts: bool) -> None:
+    """Where the receipts and the commit cover more or less than the lane's work."""
     if lane.writes and not work.changed:
         call.note(f"{lane.id} has changed nothing, so its receipts say only that its base passes.")
     if lane.worktree and (ignored := lanes.worktrees.unseen_by_git(git)):
         call.note(
             f"Git ignores {listed(ignored)}, so that is not in {lane.id}'s commit. `git add --force` takes it in."
         )
-    if lane.in_place and found and (others := sorted(git.dirty().keys() - set(work.changed))):
+    if lane.in_place and has_receipts and (others := sorted(git.dirty().keys() - set(work.changed))):
         call.note(f"The checks also saw {listed(others)}, which is uncommitted here and no part of {lane.id}.")
 
 
@@ -111,15 +121,16 @@ def _is_another_repositorys(git: Git, path: str) -> bool:
     return path.endswith("/") or (is_repository and bool(git.at(absolute).dirty()))
 
 
-def _fit_to_verify(lanes: Lanes, call: Call, group: str, name: str) -> tuple[Manifest, LaneChanges]:
-    manifest, works = lanes.refreshed(call, group, [name])
+def _require_verifiable(lanes: Lanes, call: Call, group: str, name: str) -> tuple[Manifest, LaneChanges]:
+    manifest, changes = lanes.refreshed(call, group, [name])
     manifest.require_open()
-    lanes.require_idle(lane := manifest.lane(name))
+    lane = manifest.lane(name)
+    lanes.require_idle(lane)
     if lane.violations:
         message = f"{lane.id} is blocked: {lane.reason}. Put that back as it was, or add it to the lane's `files`."
         raise Refusal("out_of_scope", message, paths=lane.violations, lane=lane.id)
-    if lane.id in works:
-        return manifest, works[lane.id]
+    if lane.id in changes:
+        return manifest, changes[lane.id]
     if lane.in_place:
         raise Refusal("blocked", f"{lane.id} is being done in {lane.in_place.root}, so verify it from there.")
     raise Refusal("blocked", f"{lane.id} has no work to verify. Begin it with `dispatch` or `activate_lane`.")

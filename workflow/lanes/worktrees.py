@@ -33,7 +33,10 @@ def supplied_for_lanes(
 
 
 class Worktrees:
-    """`unsaved_in` asks another workspace's daemon which of its files have unsaved text."""
+    """Makes, sets up and removes the worktrees of lanes and integrations.
+
+    `unsaved_in` asks another workspace's daemon which of its files have unsaved text.
+    """
 
     def __init__(self, runs: Runs, receipts: Receipts, unsaved_in: Callable[[str], list[str]]) -> None:
         self._runs = runs
@@ -140,13 +143,13 @@ class Worktrees:
         return None
 
     def remove(self, call: Call, git: Git, worktree: Worktree, *, force: bool) -> None:
-        if problem := self._in_need_of_keeping(call, git.at(worktree.path), worktree, force):
+        if problem := self._reason_to_keep(call, git.at(worktree.path), worktree, force):
             raise Refusal("blocked", f"{escaped(worktree.path)} was not removed, as it {problem}.")
         # What git would object to is only by-products and Pillion's own files.
         git.run("worktree", "remove", "--force", worktree.path)
         self._runs.release(worktree.path, is_worktree=True)
 
-    def _in_need_of_keeping(self, call: Call, git: Git, worktree: Worktree, force: bool) -> str | None:
+    def _reason_to_keep(self, call: Call, git: Git, worktree: Worktree, force: bool) -> str | None:
         if not _record(git).exists():
             return "was not made by Pillion. Use `git worktree remove`"
         if worktree.path == call.workspace.root:

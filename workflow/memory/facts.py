@@ -16,6 +16,8 @@ CREATE TABLE IF NOT EXISTS facts (id INTEGER PRIMARY KEY AUTOINCREMENT, text TEX
 
 
 class Fact(NamedTuple):
+    """Something about the project that an agent saved for later sessions."""
+
     id: int
     text: str
     time: float
@@ -25,6 +27,8 @@ class Fact(NamedTuple):
 
 
 class Facts:
+    """The stored facts of a repository."""
+
     def __init__(self, store: Store) -> None:
         store.ensure(_SCHEMA)
         self._store = store

@@ -31,7 +31,7 @@ CREATE TABLE IF NOT EXISTS ledger (
 
 
 class LedgerEntry(NamedTuple):
-    """One that comes from the spec has no id."""
+    """One note in a session's ledger. One that comes from the spec has no id."""
 
     id: int | None
     kind: str
@@ -55,6 +55,8 @@ class Verification(NamedTuple):
 
 
 class LedgerPage(NamedTuple):
+    """A session's whole ledger: its notes, changed files and last check runs."""
+
     entries: list[LedgerEntry]
     # The latest first. Past the limit the earliest are dropped, and the list is no longer whole.
     changed: list[str]
@@ -70,7 +72,7 @@ class LedgerPage(NamedTuple):
         rows = [f"{label}: {one_line(text, _BRIEF_WIDTH)}" for label, each in facts.items() if (text := listed(each))]
         entries = sorted(self.entries, key=lambda entry: (KINDS.index(entry.kind), -entry.time))
         notes = [entry.row(_BRIEF_WIDTH) for entry in entries]
-        first = self.objective is not None
+        first = 0 if self.objective is None else 1
         return within(_BRIEF_CHARACTERS, "Your ledger:", [*notes[:first], *rows, *notes[first:]], "ledger")
 
 
@@ -94,6 +96,8 @@ _LOGGED = Fold("ledger", ("ledger", "task", "spec", "commit", "receipt"), _step,
 
 
 class Ledger:
+    """The stored working notes of every session."""
+
     def __init__(self, workspace: Workspace) -> None:
         workspace.store.ensure(_SCHEMA)
         workspace.events.folds.append(_LOGGED)
@@ -107,7 +111,8 @@ class Ledger:
         if spec := state.get("spec"):
             written = {entry.text for entry in entries if entry.kind == "risk"}
             entries += [LedgerEntry(None, "risk", risk, spec["time"]) for risk in spec["risks"] if risk not in written]
-            entries += [LedgerEntry(None, "objective", spec["objective"], spec["time"])] if spec["objective"] else []
+            if spec["objective"]:
+                entries.append(LedgerEntry(None, "objective", spec["objective"], spec["time"]))
         objectives = sorted((entry for entry in entries if entry.kind == "objective"), key=lambda entry: entry.time)
         entries = sorted((each for each in entries if each not in objectives[:-1]), key=lambda e: KINDS.index(e.kind))
         runs = [Verification(*run) for run in state.get("runs", ())]
@@ -135,10 +140,8 @@ class Ledger:
                 " ON CONFLICT DO UPDATE SET time = excluded.time RETURNING id, kind, text, time"
             )
             entry = LedgerEntry(*database.execute(sql, (session, kind, text, time.time())).fetchone())
-            if (
-                database.execute("SELECT count(*) FROM ledger WHERE session = ?", (session,)).fetchone()[0]
-                > MAX_ENTRIES
-            ):
+            (count,) = database.execute("SELECT count(*) FROM ledger WHERE session = ?", (session,)).fetchone()
+            if count > MAX_ENTRIES:
                 raise Refusal("limit", f"The ledger has {MAX_ENTRIES} entries. `remove` some that no longer hold.")
             database.execute(
                 "DELETE FROM ledger WHERE session IN"

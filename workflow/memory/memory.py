@@ -11,6 +11,8 @@ from .todos import Todos
 
 
 class Memory:
+    """A workspace's todos and ledger, and its repository's facts and sources."""
+
     def __init__(self, evidence: Evidence) -> None:
         self._shared = Store(folder_for("state", repository_of(evidence.workspace.root)))
         if self._shared.notice:

@@ -49,5 +49,6 @@ def _make_folders(call: Call, path: str) -> None:
 
 
 def _unlinked(call: Call, path: str) -> str:
-    refuse_links(absolute := os.path.join(call.workspace.root, path), call.paths.name(path))
+    absolute = os.path.join(call.workspace.root, path)
+    refuse_links(absolute, call.paths.name(path))
     return absolute

@@ -12,7 +12,7 @@ from .source_address import address_of
 
 MAX_SOURCES = 500
 _DUE_SECONDS = 7 * 24 * 3600
-_LONGEST_NAME = 200
+_MAX_NAME_CHARACTERS = 200
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS sources (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -32,7 +32,10 @@ CREATE TABLE IF NOT EXISTS sources (
 
 
 class Source(NamedTuple):
-    """`baseline` is the revision at the first check or the last decision. `problem` is why the last check failed."""
+    """An outside repository or page that is followed.
+
+    `baseline` is the revision at the first check or the last decision. `problem` is why the last check failed.
+    """
 
     id: int
     url: str
@@ -56,6 +59,8 @@ class Source(NamedTuple):
 
 
 class Sources:
+    """The stored sources of a repository."""
+
     def __init__(self, store: Store) -> None:
         store.ensure(_SCHEMA)
         self._store = store
@@ -74,7 +79,7 @@ class Sources:
         if ref is not None and kind == "page":
             raise InvalidParams("`ref` is for a git source")
         usual = "git" if is_git or ref is not None else "page"
-        ref = "HEAD" if ref is None else storable(ref, "ref", _LONGEST_NAME)
+        ref = "HEAD" if ref is None else storable(ref, "ref", _MAX_NAME_CHARACTERS)
         with self._store.transaction(durable=True) as database:
             sql = (
                 "INSERT INTO sources (url, kind, ref, note, added) VALUES (?1, coalesce(?2, ?3), ?4, ?5, ?6)"
@@ -104,7 +109,7 @@ class Sources:
                 return self._change(source.id, "UPDATE sources SET problem = ?", refusal.message)
         elif revision is None:
             raise InvalidParams("Pillion fetches no pages. Read it, and pass its version or date as `revision`")
-        revision = storable(revision, "revision", _LONGEST_NAME)
+        revision = storable(revision, "revision", _MAX_NAME_CHARACTERS)
         sql = "UPDATE sources SET checked = ?, problem = NULL, revision = ?, baseline = coalesce(baseline, ?)"
         return self._change(source.id, sql, time.time(), revision, revision)
 

@@ -18,6 +18,8 @@ _INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
 
 
 class Todo(TypedDict):
+    """One item of a `todos.json`, with its keys as the file spells them."""
+
     id: int
     text: str
     status: Status
@@ -29,6 +31,8 @@ class Todo(TypedDict):
 
 
 class TodoFile:
+    """A `todos.json` as it was read, to be changed and saved."""
+
     def __init__(self, call: Call, path: str) -> None:
         self.path = path
         self.name = call.paths.name(path)
@@ -67,7 +71,9 @@ class TodoFile:
         if not old.has_undecodable_bytes:
             # Half of a surrogate pair has no spelling but its escape.
             text = text.encode(errors="backslashreplace").decode()
-        text = (text + "\n" * old.has_final_newline).replace("\n", ending[0] if ending else "\n")
+        if old.has_final_newline:
+            text += "\n"
+        text = text.replace("\n", ending[0] if ending else "\n")
         write_own(self._call, self.path, old.with_text(text).data, self._before)
 
 
@@ -88,7 +94,8 @@ def _validated(parsed: object) -> dict[str, Any]:
         raise ValueError("`todos` must be a list")
     ids: set[int] = set()
     for position, item in enumerate(content["todos"]):
-        todo = _object(item, where := f"`todos[{position}]`")
+        where = f"`todos[{position}]`"
+        todo = _object(item, where)
         if type(todo.get("id")) is not int or todo["id"] < 1 or todo["id"] in ids:
             raise ValueError(f"{where} needs an `id` of its own, a whole number from 1")
         if type(todo.get("text")) is not str:

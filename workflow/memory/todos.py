@@ -39,7 +39,7 @@ _OF_THIS_TASK = Fold("todos_of_task", ("task", "todo"), _step, "session")
 
 
 class Todos:
-    """Each change gives the file as it then is."""
+    """Reads and changes todo files. Each change gives the file as it then is."""
 
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
@@ -82,13 +82,15 @@ class Todos:
                 if bound is not None and not force:
                     raise Refusal("blocked", f"Todo {number} has a check already. To replace it, pass `force`.")
                 self._bind(call, todo, check)
-            todo["text"] = todo["text"] if text is None else storable(text, "text")
+            if text is not None:
+                todo["text"] = storable(text, "text")
             todo["status"] = status or todo["status"]
             return todo
 
         # A check may run for minutes, so it is judged before the lock is taken.
         judged = change(self.load(call, scope).find(number))
-        if claims := status is not None or check is not None:
+        claims = status is not None or check is not None
+        if claims:
             self._require_proof(call, judged)
         with self._changing(call, scope) as file:
             file.check_fits(json.dumps([text, check], ensure_ascii=False))
@@ -101,27 +103,32 @@ class Todos:
 
     def remove(self, call: Call, scope: Scope, number: int, *, force: bool) -> tuple[TodoFile, Todo]:
         with self._changing(call, scope) as file:
-            _take_out(file, [todo := file.find(number)], force)
+            todo = file.find(number)
+            _take_out(file, [todo], force)
         _log(call, file, scope, "remove", todo, [todo])
         return file, todo
 
     def clear(self, call: Call, scope: Scope, status: Status | None, *, force: bool) -> tuple[TodoFile, int]:
-        if not (file := self.load(call, scope)).todos:
+        file = self.load(call, scope)
+        if not file.todos:
             return file, 0
         with self._changing(call, scope) as file:
-            _take_out(file, doomed := [todo for todo in file.todos if status in (None, todo["status"])], force)
-        _log(call, file, scope, "clear", None, doomed)
-        return file, len(doomed)
+            removed = [todo for todo in file.todos if status in (None, todo["status"])]
+            _take_out(file, removed, force)
+        _log(call, file, scope, "clear", None, removed)
+        return file, len(removed)
 
     @contextmanager
     def _changing(self, call: Call, scope: Scope) -> Generator[TodoFile]:
         with call.workspace.commit_lock.held(call.check_cancelled):
-            yield (file := self.load(call, scope))
+            file = self.load(call, scope)
+            yield file
             file.save()
 
     def _bind(self, call: Call, todo: Todo, written: Written) -> None:
         storable(json.dumps(written, ensure_ascii=False), "check")
-        if isinstance(check := parse_check(written, "check"), ReceiptCheck):
+        check = parse_check(written, "check")
+        if isinstance(check, ReceiptCheck):
             self._evidence.receipts.check_named(check.name)
         todo["check"] = written
         todo.pop("checkFolder", None)
@@ -147,10 +154,10 @@ class Todos:
 
     def _objections(self, call: Call) -> list[Unmet]:
         try:
-            todos = (file := self.load(call, "session")).todos
+            file = self.load(call, "session")
         except Refusal as refusal:
             return [Unmet(f"the todos cannot be read: {refusal.message.removesuffix('.')}", "Mend it, then call todo")]
-        unfinished = [todo for todo in todos if todo["status"] in _OPEN]
+        unfinished = [todo for todo in file.todos if todo["status"] in _OPEN]
         unmet = [
             Unmet(
                 f"todo {todo['id']} is {todo['status']}: {one_line(todo['text'], _BRIEF_WIDTH)}",
@@ -160,7 +167,7 @@ class Todos:
         ]
         if more := len(unfinished[_MAX_OBJECTIONS:]):
             unmet.append(Unmet(f"{more} more in {file.name} are open", 'todo {"action": "list"}'))
-        return [*unmet, *self._come_undone(call, todos)]
+        return [*unmet, *self._failing_again(call, file.todos)]
 
     def _remarks(self, call: Call) -> list[str]:
         try:
@@ -172,10 +179,12 @@ class Todos:
         fates = {"are blocked": blocked, "were removed": abandoned}
         return [f"Todos {fate}, and not done: {listed(texts)}" for fate, texts in fates.items() if texts]
 
-    def _come_undone(self, call: Call, todos: Sequence[Todo]) -> Iterator[Unmet]:
+    def _failing_again(self, call: Call, todos: Sequence[Todo]) -> Iterator[Unmet]:
         """Those of earlier tasks are left in peace: later work may rightly undo them."""
         ids = call.workspace.events.state(_OF_THIS_TASK, call.session.name).get("ids", ())
-        for todo in (todo for todo in todos if todo["id"] in ids):
+        for todo in todos:
+            if todo["id"] not in ids:
+                continue
             if (finding := self._judge_if_done(call, todo, runs_checks=False)) and finding.state == "fail":
                 what = f"todo {todo['id']} is marked done, but its check fails: {finding.evidence}"
                 yield Unmet(what, finding.next or "Mend the cause, then call structural_gate")
@@ -203,14 +212,14 @@ def _claim(todo: Todo) -> object:
     return todo["status"], todo.get("check"), todo.get("checkFolder")
 
 
-def _take_out(file: TodoFile, doomed: Sequence[Todo], force: bool) -> None:
-    if not force and (unfinished := [str(todo["id"]) for todo in doomed if todo["status"] != "done"]):
+def _take_out(file: TodoFile, removed: Sequence[Todo], force: bool) -> None:
+    if not force and (unfinished := [str(todo["id"]) for todo in removed if todo["status"] != "done"]):
         raise Refusal(
             "blocked",
             f"Nothing was removed, as there are unfinished todos: {listed(unfinished)}. Pass `force` to drop them. "
             "`clear` with the status done removes only the finished ones.",
         )
-    ids = {todo["id"] for todo in doomed}
+    ids = {todo["id"] for todo in removed}
     file.todos[:] = [todo for todo in file.todos if todo["id"] not in ids]
 
 

@@ -100,7 +100,7 @@ _DOCUMENT = re.compile(
 
 
 class Intent(NamedTuple):
-    """`kind` is None for a prompt that only says to go on."""
+    """What a prompt asks for. `kind` is None for a prompt that only says to go on."""
 
     kind: str | None
     boundary: str | None = None

@@ -15,8 +15,8 @@ from .mode_texts import BUILT_IN, Mode
 
 _FOLDER = ".pi/modes"
 _NAME = re.compile("[a-z][a-z0-9-]{0,39}")
-_LONGEST_POLICY = 4000
-_LONGEST_DESCRIPTION = 120
+_MAX_POLICY_CHARACTERS = 4000
+_MAX_DESCRIPTION_CHARACTERS = 120
 
 
 def mode_named(call: Call, name: str) -> Mode:
@@ -25,18 +25,19 @@ def mode_named(call: Call, name: str) -> Mode:
     path = f"{_FOLDER}/{name}.md"
     absolute, shown = os.path.join(call.workspace.root, path), call.paths.name(path)
     exists = _NAME.fullmatch(name) and os.path.exists(absolute)
-    if not (file := exists and read_file(os.path.join(call.workspace.root, call.paths.for_reading(absolute)), shown)):
+    file = read_file(os.path.join(call.workspace.root, call.paths.for_reading(absolute)), shown) if exists else None
+    if not file:
         known = ", ".join(dict.fromkeys([*BUILT_IN, *filter(_NAME.fullmatch, _custom_names(call))]))
         raise Refusal("not_found", f"There is no mode {name!a}. Add it with `mode_scaffold`, or set one of: {known}.")
     try:
         text = printable(Document(file.data).normalised).strip()
     except Refusal as refusal:
         raise Refusal(refusal.reason, f"{shown} is not text: {refusal.message}. Mend it.") from None
-    if not 0 < len(text) <= _LONGEST_POLICY:
+    if not 0 < len(text) <= _MAX_POLICY_CHARACTERS:
         raise Refusal(
-            "malformed", f"{shown} must have 1 to {_LONGEST_POLICY:,} characters, not {len(text):,}. Mend it."
+            "malformed", f"{shown} must have 1 to {_MAX_POLICY_CHARACTERS:,} characters, not {len(text):,}. Mend it."
         )
-    return Mode(name, one_line(text.partition("\n")[0].lstrip("# "), _LONGEST_DESCRIPTION), text, path)
+    return Mode(name, one_line(text.partition("\n")[0].lstrip("# "), _MAX_DESCRIPTION_CHARACTERS), text, path)
 
 
 def all_modes(call: Call) -> list[Mode]:
@@ -53,8 +54,8 @@ def all_modes(call: Call) -> list[Mode]:
 
 def scaffold(call: Call, name: str, description: str, policy: str, *, dry_run: bool) -> Outcome:
     _check_custom_name(name)
-    heading = f"# {one_line(storable(description, 'description', _LONGEST_DESCRIPTION))}\n\n"
-    text = f"{heading}{storable(policy, 'policy', _LONGEST_POLICY - len(heading))}\n"
+    heading = f"# {one_line(storable(description, 'description', _MAX_DESCRIPTION_CHARACTERS))}\n\n"
+    text = f"{heading}{storable(policy, 'policy', _MAX_POLICY_CHARACTERS - len(heading))}\n"
     with transaction(call) as open_transaction:
         snapshot = open_transaction.load(os.path.join(call.workspace.root, _FOLDER, f"{name}.md"))
         if snapshot.exists:

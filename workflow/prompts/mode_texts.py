@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Mode(NamedTuple):
+    """A named policy that is added to every prompt."""
+
     name: str
     description: str
     policy: str

@@ -18,6 +18,8 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS modes (session TEXT PRIMARY KEY, mode TEXT
 
 
 class ModeChoice(NamedTuple):
+    """A session's mode, the overlay on it, and its intensity."""
+
     base: str
     overlay: str | None
     intensity: str
@@ -41,6 +43,8 @@ _OVERLAY = Fold("overlay", ("task", "route", "mode"), _step, "session")
 
 
 class Modes:
+    """The stored mode of each session, and the project's default."""
+
     def __init__(self, workspace: Workspace) -> None:
         workspace.store.ensure(_SCHEMA)
         workspace.events.folds.append(_OVERLAY)

@@ -12,6 +12,8 @@ _FINISH = "Finish with structural_gate."
 
 
 class Protocol(NamedTuple):
+    """The tools that a kind of task must use, and the guidance that a model gets for it."""
+
     required: tuple[str, ...]
     # The tools to offer a model, beside the required and the core ones.
     optional: tuple[str, ...]

@@ -22,6 +22,8 @@ _CONVERTER = StrictConverter()
 
 @frozen
 class _FrontMatter:
+    """The YAML at the top of a quest's file."""
+
     id: str
     level: int | str
     title: str
@@ -34,6 +36,8 @@ class _FrontMatter:
 
 @frozen
 class _LevelEntry:
+    """A level, as `pack.yaml` writes it."""
+
     id: int | str
     title: str
     unlocks: list[str] = Factory(list[str])
@@ -41,17 +45,23 @@ class _LevelEntry:
 
 @frozen
 class _Manifest:
+    """The content of `pack.yaml`."""
+
     title: str | None = None
     levels: list[_LevelEntry] = Factory(list[_LevelEntry])
 
 
 class Level(NamedTuple):
+    """A stage of a pack. It is complete when its required quests are."""
+
     id: str
     title: str
     unlocks: list[str]
 
 
 class Quest(NamedTuple):
+    """One small task, with the checks that show it done."""
+
     id: str
     level: str
     title: str
@@ -66,7 +76,7 @@ class Quest(NamedTuple):
 
 
 class Pack(NamedTuple):
-    """Both lists are in the order of play."""
+    """A set of quests in levels. Both lists are in the order of play."""
 
     title: str
     levels: list[Level]

@@ -19,7 +19,7 @@ from .pack import MANIFEST, Pack, parse_pack
 BUILT_IN = "pillion"
 PACKS_FOLDER = ".pillion/quests"
 _MAX_FILES = 200
-_LARGEST_FILE = 2**16
+_MAX_FILE_BYTES = 2**16
 
 
 def pack_names(root: str) -> list[str]:
@@ -80,8 +80,8 @@ def _text(root: str, path: str, name: str) -> str:
         raise Refusal("outside_workspace", f"{name} leads outside the workspace.")
     if (file := read_file(path, name)) is None:
         raise Refusal("not_found", f"{name} is not there, or is a broken link.")
-    if len(file.data) > _LARGEST_FILE:
-        raise Refusal("too_large", f"{name} is over the limit of {_LARGEST_FILE >> 10} KiB.")
+    if len(file.data) > _MAX_FILE_BYTES:
+        raise Refusal("too_large", f"{name} is over the limit of {_MAX_FILE_BYTES >> 10} KiB.")
     try:
         return printable(Document(file.data).normalised)
     except Refusal as refusal:

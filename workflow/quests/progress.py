@@ -31,7 +31,7 @@ PROGRESS = Fold("quests", ("quests_switched", "quest_completed", "level_complete
 
 
 class Progress:
-    """`run` is the fold's state for the pack."""
+    """How far one pack has come. `run` is the fold's state for the pack."""
 
     def __init__(self, name: str, pack: Pack, run: State) -> None:
         self.name = name

@@ -29,17 +29,19 @@ _MAX_ENVIRONMENTS = 16
 _AT_ONCE = 0.01
 _DELAYS = {"tool_result": _AT_ONCE, "agent_end": _AT_ONCE, "save": _AT_ONCE, "turn_end": 0.25}
 # A stream of requests shares the interpreter with one evaluation in this many seconds.
-_LEAST_GAP = 0.1
+_MIN_GAP_SECONDS = 0.1
 # While quests are off, only another process can have started them, and that is looked for this seldom.
-_GAP_WHILE_OFF = 5
+_GAP_SECONDS_WHILE_OFF = 5
 # After a mere read or search, a look at files is repeated only once this many times its cost has passed.
-_REST = 10
+_COOLDOWN_FACTOR = 10
 # Every other quest waits while a command runs.
 _COMMAND_SECONDS = 60
 _READING = frozenset(("read", "find", "grep", "multi_grep", "outline", "history"))
 
 
 class QuestStanding(NamedTuple):
+    """Whether quests are on, and how far their pack has come."""
+
     mode: Literal["on", "off", "paused"]
     # The one that was started last.
     pack: str | None
@@ -50,7 +52,10 @@ class QuestStanding(NamedTuple):
 
 
 class Quests:
-    """`tools` are those that a pack may unlock."""
+    """Judges the active quests in the background, and logs their completion.
+
+    `tools` are those that a pack may unlock.
+    """
 
     def __init__(self, evidence: Evidence, subscriptions: Subscriptions, tools: Collection[str]) -> None:
         # By session, the latest last. A check's command runs as the session whose work led to it would run it.
@@ -66,7 +71,7 @@ class Quests:
         self._not_before = 0.0
         self._session = ""
         self._may_have_changed = threading.Event()
-        self._rests_until: dict[str, float] = {}
+        self._cooldown_until: dict[str, float] = {}
         self._registered: tuple[int, Pack] | None = None
         self._events.folds.append(PROGRESS)
         self._events.listeners.append(self._take)
@@ -97,10 +102,10 @@ class Quests:
             self.pause(call, refusal.message)
             return self._standing()
 
-    def evaluate(self, call: Call, *, rested: bool = True) -> QuestStanding:
-        with self._turn(call.check_cancelled):
+    def evaluate(self, call: Call, *, may_have_changed: bool = True) -> QuestStanding:
+        with self._locked(call.check_cancelled):
             try:
-                return self._evaluate(call, rested)
+                return self._evaluate(call, may_have_changed)
             except Refusal as refusal:
                 self._pause(call, refusal.message)
             except Cancelled:
@@ -151,9 +156,9 @@ class Quests:
             self._may_have_changed.clear()
         # If the state file fails, so that not even a pause can be logged, the requests say so.
         with suppress(Cancelled, Refusal):
-            self.evaluate(call, rested=may_have_changed)
+            self.evaluate(call, may_have_changed=may_have_changed)
 
-    def _turn(self, check_cancelled: Callable[[], None]) -> AbstractContextManager[None]:
+    def _locked(self, check_cancelled: Callable[[], None]) -> AbstractContextManager[None]:
         return locked(os.path.join(self._workspace.state_folder, "quests.lock"), check_cancelled)
 
     def _interrupting(self, call: Call) -> AbstractContextManager[None]:
@@ -163,7 +168,7 @@ class Quests:
             call.check_cancelled()
             self._interrupt.set()
 
-        return self._turn(while_waiting)
+        return self._locked(while_waiting)
 
     def _standing(self) -> QuestStanding:
         state = self._events.state(PROGRESS)
@@ -173,11 +178,11 @@ class Quests:
         name: str = state["pack"]
         return standing._replace(progress=Progress(name, self.load(name), state["runs"][name]))
 
-    def _evaluate(self, call: Call, rested: bool) -> QuestStanding:
+    def _evaluate(self, call: Call, may_have_changed: bool) -> QuestStanding:
         standing = self._standing()
-        self._not_before = time.monotonic() + (_LEAST_GAP if standing.progress else _GAP_WHILE_OFF)
-        if rested:
-            self._rests_until.clear()
+        self._not_before = time.monotonic() + (_MIN_GAP_SECONDS if standing.progress else _GAP_SECONDS_WHILE_OFF)
+        if may_have_changed:
+            self._cooldown_until.clear()
         tried: set[str] = set()
         while progress := standing.progress:
             self._register(call, progress)
@@ -188,9 +193,12 @@ class Quests:
                 standing = self._log_consequences(call, progress, None)
             elif quest is None:
                 break
-            elif tried.add(quest.id) or self._passes(call, progress, quest):
+            elif self._passes(call, progress, quest):
+                tried.add(quest.id)
                 self._events.add(call.session.name, "quest_completed", pack=progress.name, id=quest.id, xp=quest.xp)
                 standing = self._log_consequences(call, self._standing().progress or progress, quest)
+            else:
+                tried.add(quest.id)
         return standing
 
     def _register(self, call: Call, progress: Progress) -> None:
@@ -204,12 +212,12 @@ class Quests:
     def _passes(self, call: Call, progress: Progress, quest: Quest) -> bool:
         began = time.monotonic()
         for check in sorted(quest.checks, key=_cost):
-            if _cost(check) and (rest := self._rests_until.get(quest.id, -math.inf) - began) > 0:
-                self._background.wake(rest)
+            if _cost(check) and (cooldown := self._cooldown_until.get(quest.id, -math.inf) - began) > 0:
+                self._background.wake(cooldown)
                 return False
             if self._judge(call, progress, check).state != "pass":
                 if _cost(check):
-                    self._rests_until[quest.id] = began + _REST * (time.monotonic() - began)
+                    self._cooldown_until[quest.id] = began + _COOLDOWN_FACTOR * (time.monotonic() - began)
                 return False
         return True
 
@@ -229,7 +237,8 @@ class Quests:
         self._events.store()
         news = [f"Quest complete: {quest.title} (+{quest.xp} XP)."] if quest else []
         news += [f"Level complete: {level.title}." for level in levels]
-        news += [f"Unlocked: {', '.join(tools)}."] if tools else []
+        if tools:
+            news.append(f"Unlocked: {', '.join(tools)}.")
         if levels and progress.is_finished:
             news.append(f"{progress.pack.title} is finished, with {progress.xp} XP.")
         elif progress.active:
@@ -250,4 +259,7 @@ class Quests:
 
 
 def _cost(check: Check) -> int:
-    return 0 if isinstance(check, EventCheck) else 2 if isinstance(check, CommandCheck) else 1
+    """A rank: the log is cheapest, then a look at files, then a command."""
+    if isinstance(check, EventCheck):
+        return 0
+    return 2 if isinstance(check, CommandCheck) else 1

@@ -17,14 +17,17 @@ from ..memory.own_files import read_own, session_folder, write_own
 from .tmux import Terminal
 
 _TOOL = "ulw_harness"
-_LONGEST_CONTEXT = 20_000
-_LONGEST_EVIDENCE = 2**20
+_MAX_CONTEXT_CHARACTERS = 20_000
+_MAX_EVIDENCE_CHARACTERS = 2**20
 _LATEST_CHARACTERS = 4000
 _EVIDENCE = re.compile(r"(\d{1,9})-.*\.txt")
 
 
 class Harness:
-    """The caller's session's. Each action gives the path of the evidence that it kept, if any."""
+    """The files of one session's long task.
+
+    Each action gives the path of the evidence that it kept, if any.
+    """
 
     def __init__(self, call: Call) -> None:
         self.folder = session_folder("ulw", call.session.name)
@@ -33,8 +36,9 @@ class Harness:
     def context(self) -> str | None:
         file, document = self._load("context.md")
         text = printable(document.normalised)
-        cut = f"\n[Cut here. The rest is in {self._name('context.md')}.]" * (len(text) > _LONGEST_CONTEXT)
-        return file and text[:_LONGEST_CONTEXT] + cut
+        if len(text) > _MAX_CONTEXT_CHARACTERS:
+            text = f"{text[:_MAX_CONTEXT_CHARACTERS]}\n[Cut here. The rest is in {self._name('context.md')}.]"
+        return text if file else None
 
     def latest(self) -> str:
         """The end of the ledger."""
@@ -53,10 +57,13 @@ class Harness:
         for title, field, items in (("Success criteria", "successCriteria", criteria), ("Plan", "plan", plan)):
             if items:
                 lines += ["", f"## {title}", "", *(f"- {one_line(storable(item, field))}" for item in items)]
-        if len(text := "\n".join(lines) + "\n") > _LONGEST_CONTEXT:
-            raise Refusal("too_large", f"The context would pass {_LONGEST_CONTEXT:,} characters. Shorten the lists.")
+        text = "\n".join(lines) + "\n"
+        if len(text) > _MAX_CONTEXT_CHARACTERS:
+            message = f"The context would pass {_MAX_CONTEXT_CHARACTERS:,} characters. Shorten the lists."
+            raise Refusal("too_large", message)
         with self._call.workspace.commit_lock.held(self._call.check_cancelled):
-            earlier = read_own(self._call, path := f"{self.folder}/context.md")
+            path = f"{self.folder}/context.md"
+            earlier = read_own(self._call, path)
             kept = self._add(f"Started: {objective}", "earlier-context", earlier and earlier.data)
             write_own(self._call, path, text.encode(), earlier)
         note_effect(self._call, _TOOL)
@@ -65,7 +72,7 @@ class Harness:
     def record(self, text: str, evidence: str | None) -> str | None:
         text = storable(text, "text")
         if evidence is not None:
-            storable(evidence, "evidence", _LONGEST_EVIDENCE)
+            storable(evidence, "evidence", _MAX_EVIDENCE_CHARACTERS)
         with self._call.workspace.commit_lock.held(self._call.check_cancelled):
             if self.context() is None:
                 raise Refusal("not_found", "This session has no harness yet. Call start with an `objective` first.")
@@ -92,9 +99,13 @@ class Harness:
         file, ledger = self._load("ledger.md")
         number = max((number for number, _ in self._numbered()), default=0) + 1
         name = f"evidence/{number:03}-{re.sub('[^A-Za-z0-9_]+', '-', label)[:40]}.txt"
-        line = f"- {timestamp(time.time())} {one_line(entry)}{f' ({name})' * (evidence is not None)}"
-        ending = found[0] if (found := LINE_END.search(ledger.text)) else "\n"
-        longer = ledger.with_text(f"{ledger.text}{ending * (not ledger.has_final_newline)}{line}{ending}")
+        line = f"- {timestamp(time.time())} {one_line(entry)}"
+        if evidence is not None:
+            line += f" ({name})"
+        found = LINE_END.search(ledger.text)
+        ending = found[0] if found else "\n"
+        earlier = ledger.text if ledger.has_final_newline else ledger.text + ending
+        longer = ledger.with_text(f"{earlier}{line}{ending}")
         if evidence is not None:
             write_own(self._call, f"{self.folder}/{name}", evidence, None)
         write_own(self._call, f"{self.folder}/ledger.md", longer.data, file)

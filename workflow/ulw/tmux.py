@@ -30,7 +30,10 @@ _MARK = "PILLION_PANE"
 
 
 class Terminal:
-    """For one run. A fault of tmux itself is a refusal, since it says nothing about the check."""
+    """Runs one check in a tmux pane, and keeps what the pane showed.
+
+    A fault of tmux itself is a refusal, since it says nothing about the check.
+    """
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         if not (program := shutil.which("tmux", path=environment.get("PATH", os.defpath))):
@@ -60,6 +63,8 @@ class Terminal:
 
 
 class _Server:
+    """A private tmux server with one pane."""
+
     def __init__(
         self, program: str, scratch: Path, environment: Mapping[str, str], check_cancelled: Callable[[], None]
     ) -> None:
@@ -130,7 +135,7 @@ class _Server:
         done = self._try("display-message", "-p", "#{history_size}", ";", "capture-pane", "-p", "-J", "-S", "-")
         rows, _, text = done.stdout.partition("\n")
         # A full history drops its oldest tenth.
-        cut = "[Earlier rows may have scrolled away.]\n" * (int(rows or 0) >= _HISTORY_ROWS * 0.9)
+        cut = "[Earlier rows may have scrolled away.]\n" if int(rows or 0) >= _HISTORY_ROWS * 0.9 else ""
         return cut + "\n".join(line.rstrip() for line in text.split("\n")).rstrip()
 
     def _is_flooded(self) -> bool:

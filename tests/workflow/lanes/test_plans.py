@@ -23,8 +23,8 @@ globs = st.builds(
 )
 
 
-def planned(items, most=None):
-    return plan(items, most, "/nowhere", lambda: None)
+def planned(items, max_lanes=None):
+    return plan(items, max_lanes, "/nowhere", lambda: None)
 
 
 @pytest.mark.parametrize(
@@ -77,15 +77,15 @@ def test_globs_that_share_a_path_always_conflict(one, other):
     st.lists(st.tuples(st.integers(0, 12), st.sets(st.integers(0, 11), max_size=2)), min_size=1, max_size=12),
     st.integers(1, 12),
 )
-def test_every_plan_can_be_followed(rows, most):
+def test_every_plan_can_be_followed(rows, max_lanes):
     items = [
         Item(str(n), files=[f"f{file}"], depends_on=[str(m) for m in needs if m < n])
         for n, (file, needs) in enumerate(rows)
     ]
-    result = planned(items, most)
+    result = planned(items, max_lanes)
     wave = {name: n for n, names in enumerate(result.waves) for name in names}
     place = {item.id: (lane, n) for lane in result.lanes for n, item in enumerate(lane.items)}
-    assert (len(result.lanes) <= most, sum(len(lane.items) for lane in result.lanes)) == (True, len(items))
+    assert (len(result.lanes) <= max_lanes, sum(len(lane.items) for lane in result.lanes)) == (True, len(items))
     for item in items:
         lane, position = place[item.id]
         assert all(place[other.id][0] is lane for other in items if other.files == item.files)

@@ -28,7 +28,10 @@ _PARENTS_OWN = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "PI_SESSION_FILE",
 
 
 class ChildCommand(NamedTuple):
-    """It reaches the supervisor through a pipe, since the environment holds keys."""
+    """All that is needed to start a child's Pi.
+
+    It reaches the supervisor through a pipe, since the environment holds keys.
+    """
 
     program: str | None
     arguments: list[str]
@@ -59,7 +62,7 @@ def command_for(job: Job, order: Order, program: str | None, folder: str, inheri
     if environment.get("PILLION_HOME"):
         environment["PILLION_HOME"] = home("config")
     # Pi would run a prompt that starts with a slash as one of its commands.
-    prompt = "Task: " * order.prompt.lstrip().startswith("/") + order.prompt
+    prompt = f"Task: {order.prompt}" if order.prompt.lstrip().startswith("/") else order.prompt
     return ChildCommand(program, arguments, folder, environment, prompt)
 
 
@@ -71,8 +74,8 @@ def parent_in(environment: Mapping[str, str]) -> Parent:
 def _tool_arguments(job: Job) -> list[str]:
     is_leaf = job.depth >= job.limits.depth
     if job.access == "read":
-        return ["--no-mcp", "--tools", ",".join(_READING_TOOLS + _DELEGATING_TOOLS * (not is_leaf))]
-    return ["--exclude-tools", ",".join(("lsp", *(*_DELEGATING_TOOLS, "jobs") * is_leaf))]
+        return ["--no-mcp", "--tools", ",".join(_READING_TOOLS if is_leaf else _READING_TOOLS + _DELEGATING_TOOLS)]
+    return ["--exclude-tools", ",".join(("lsp", *_DELEGATING_TOOLS, "jobs")) if is_leaf else "lsp"]
 
 
 def _model_arguments(order: Order, parent: Parent, environment: Mapping[str, str]) -> list[str]:
@@ -107,7 +110,8 @@ def _copied(source: str, target: str, what: str) -> str:
 
 def _own_commands(job: Job) -> str:
     """This installation's, whatever is on PATH. Its folder of scripts would bring its Python along."""
-    os.mkdir(folder := job.file("bin"))
+    folder = job.file("bin")
+    os.mkdir(folder)
     for name, module in _COMMANDS.items():
         function = "main" if name == "pillion" else name
         code = f"from {_PACKAGE}.server.cli.{module} import {function}; {function}()"

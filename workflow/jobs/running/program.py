@@ -29,7 +29,8 @@ def supplied_for_children(
     root: str, _settings: SettingsFiles, trust: Trust, environment: Mapping[str, str]
 ) -> Iterator[Supplied]:
     # `npx pi` puts this folder on the agent's PATH, and not on that of the person who trusts.
-    if os.path.isfile(os.path.join(packages := os.path.join(root, "node_modules", ".bin"), "pi")):
+    packages = os.path.join(root, "node_modules", ".bin")
+    if os.path.isfile(os.path.join(packages, "pi")):
         environment = {"PATH": os.pathsep.join([packages, *folders_on_path(environment)])}
     yield from filter(None, map(trust.program, _programs(environment)))
     yield from trust.program_folders(environment).values()

@@ -5,12 +5,14 @@ from typing import Any
 
 from ....base.wording import one_line
 
-_LONGEST_ACTIVITY = 120
+_MAX_ACTIVITY_CHARACTERS = 120
 # The extension books a child's children under this kind, and those are counted as jobs of their own.
 _DELEGATED = "subagent"
 
 
-class Stream:
+class PiEvents:
+    """Reads a child's stream of JSON events, and keeps its totals and its report."""
+
     def __init__(self) -> None:
         self.model: str | None = None
         self.dollars = 0.0
@@ -81,4 +83,4 @@ class Stream:
 
 def _described(tool: str, arguments: Any) -> str:
     values: list[object] = list(arguments.values()) if hasattr(arguments, "values") else []
-    return one_line(f"{tool} {next((each for each in values if isinstance(each, str)), '')}", _LONGEST_ACTIVITY)
+    return one_line(f"{tool} {next((each for each in values if isinstance(each, str)), '')}", _MAX_ACTIVITY_CHARACTERS)

@@ -21,7 +21,7 @@ from ..settling import settle
 from ..table import JobTable
 from .command import ChildCommand
 from .processes import adopt_orphans_of
-from .stream import Stream
+from .stream import PiEvents
 
 _TICK_SECONDS = 0.1
 # Pi ends this soon after its answer, unless an extension holds it.
@@ -43,9 +43,11 @@ def supervise(repository: str, job_id: str, command: bytes) -> None:
 
 
 class _Supervisor:
+    """Runs one child until it exits or must be stopped."""
+
     def __init__(self, table: JobTable, job_id: str) -> None:
         self.table = table
-        self.stream = Stream()
+        self.stream = PiEvents()
         self.signals: list[signal.Signals] = []
         self._job = table.get(job_id)
         self._errors = self._job.file("stderr.txt")
@@ -110,5 +112,5 @@ class _Supervisor:
         if code:
             with open(self._errors, errors="replace") as errors:
                 said = one_line(errors.read()[-600:], 600)
-            return "failed", f"Pi exited with {code}" + f": {said}" * bool(said)
+            return "failed", f"Pi exited with {code}: {said}" if said else f"Pi exited with {code}"
         return "failed" if self.stream.problem else "done", self.stream.problem

@@ -14,7 +14,10 @@ Atom = TypeVar("Atom")
 
 
 class Automaton(Generic[Atom]):
-    """None is a star, and no star follows another."""
+    """Many patterns, compiled to be met by another all at once.
+
+    In a pattern None is a star, and no star follows another.
+    """
 
     def __init__(self, patterns: Iterable[Sequence[Atom | None]]) -> None:
         self.places: dict[Atom, list[int]] = {}

@@ -13,7 +13,10 @@ MAX_LISTED = 200
 
 
 class Conflicts:
-    """`groups` has a number for each item, which those share that conflict, directly or through others."""
+    """The conflicts among a plan's items.
+
+    `groups` has a number for each item, which those share that conflict, directly or through others.
+    """
 
     def __init__(self, items: Sequence[Item], root: str, check_cancelled: Callable[[], None]) -> None:
         self._items = items
@@ -33,12 +36,14 @@ class Conflicts:
         self.groups = np.arange(len(items))
         self.count = 0
         self.listed: list[Conflict] = []
-        for number in (number for number, item in enumerate(items) if item.write):
-            check_cancelled()
-            self._take(number)
+        for number, item in enumerate(items):
+            if item.write:
+                check_cancelled()
+                self._take(number)
 
     def _take(self, number: int) -> None:
-        if not len(others := self._rivals(number)[number + 1 :].nonzero()[0] + number + 1):
+        others = self._conflicting_with(number)[number + 1 :].nonzero()[0] + number + 1
+        if not len(others):
             return
         self.count += len(others)
         for other in others[: MAX_LISTED - len(self.listed)]:
@@ -47,16 +52,16 @@ class Conflicts:
         joined[self.groups[others]] = True
         self.groups[joined[self.groups]] = self.groups[number]
 
-    def _rivals(self, number: int) -> NDArray[np.bool_]:
+    def _conflicting_with(self, number: int) -> NDArray[np.bool_]:
         if self._unscoped[number]:
             return self._writes
-        rivals, item = self._unscoped.copy(), self._items[number]
+        conflicting, item = self._unscoped.copy(), self._items[number]
         overlapping = np.zeros(len(self._globs), np.bool_)
         overlapping[self._overlaps.of(self._numbers[glob] for glob in item.files)] = True
-        rivals[self._claimant[overlapping[self._claimed]]] = True
+        conflicting[self._claimant[overlapping[self._claimed]]] = True
         for domain in item.domains:
-            rivals[self._in_domain[_folded(domain)]] = True
-        return rivals
+            conflicting[self._in_domain[_folded(domain)]] = True
+        return conflicting
 
     def _reasons(self, one: Item, other: Item) -> Iterator[Conflict]:
         pair = one.id, other.id

@@ -17,6 +17,8 @@ GLOBS_AT_ONCE = 100
 
 @frozen
 class Item:
+    """A piece of work to be planned, with the files and domains that it claims."""
+
     id: str
     description: str = ""
     files: list[str] = Factory(list[str])
@@ -26,6 +28,8 @@ class Item:
 
 
 class Conflict(NamedTuple):
+    """Why two items cannot be worked on at the same time."""
+
     items: tuple[str, str]
     kind: Literal["files", "domain", "no_scope"]
     # The two globs, or the domain.
@@ -33,6 +37,8 @@ class Conflict(NamedTuple):
 
 
 class PlannedLane(NamedTuple):
+    """A lane of a plan, before any group is started."""
+
     id: str
     # In the order in which they are to be done.
     items: list[Item]
@@ -40,6 +46,8 @@ class PlannedLane(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """Items shared out among lanes, and the order in which those can run."""
+
     lanes: list[PlannedLane]
     # Lane ids. Those of one wave depend only on earlier waves.
     waves: list[list[str]]
@@ -60,7 +68,7 @@ def owned(globs: Iterable[str], paths: Paths) -> dict[str, str]:
     given = list(dict.fromkeys(filter(None, globs)))
     check_count(len(given))
     found = (each for some in in_batches(given) for each in rooted(some, paths, "files"))
-    return {glob: each + "/" * glob.endswith("/") for glob, each in zip(given, found, strict=True)}
+    return {glob: f"{each}/" if glob.endswith("/") else each for glob, each in zip(given, found, strict=True)}
 
 
 def in_batches(globs: Sequence[str]) -> Iterable[Sequence[str]]:

@@ -31,7 +31,7 @@ _Name = tuple[bytes | None, ...]
 
 
 class _Shape(NamedTuple):
-    """None among the names is `**`."""
+    """One spelling of a glob, as a sequence of names. None among the names is `**`."""
 
     glob: int
     names: tuple[_Name | None, ...]
@@ -39,7 +39,10 @@ class _Shape(NamedTuple):
 
 
 class Overlaps:
-    """The globs are as `Globs` takes them. One that ends in a slash is a folder."""
+    """Finds which of many globs can name the same path.
+
+    The globs are as `Globs` takes them. One that ends in a slash is a folder.
+    """
 
     def __init__(self, globs: Sequence[str], root: str) -> None:
         shapes: list[_Shape] = []
@@ -71,7 +74,7 @@ class Overlaps:
 
 
 class _Alphabet:
-    """Some names, to be met by others."""
+    """A set of name patterns, which tells those that a given one meets."""
 
     def __init__(self, names: Iterable[_Name]) -> None:
         self.automaton = Automaton[bytes](names)
@@ -86,7 +89,7 @@ class _Alphabet:
 
 
 class _Names(_Alphabet):
-    """With the places that they have in paths."""
+    """A set of name patterns, with the places that they have in paths."""
 
     def __init__(self, paths: Automaton[_Name], names: list[_Name]) -> None:
         super().__init__(names)
@@ -129,7 +132,8 @@ def _shapes(glob: str, root: str) -> Iterator[tuple[tuple[_Name | None, ...], bo
     names: list[_Name | None] = [] if "/" in glob.rstrip("/") else [None]
     for part in parts:
         if len(part) > 1 and not part.strip(b"*"):
-            names += [] if names[-1:] == [None] else [None]
+            if names[-1:] != [None]:
+                names.append(None)
         elif name := _wild_name(part):
             names.append(name)
         elif glob_source(path):

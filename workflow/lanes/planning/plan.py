@@ -14,7 +14,7 @@ from .items import Item, Plan, PlannedLane
 _Unit = list[int]
 
 
-def plan(items: Sequence[Item], most_lanes: int | None, root: str, check_cancelled: Callable[[], None]) -> Plan:
+def plan(items: Sequence[Item], max_lanes: int | None, root: str, check_cancelled: Callable[[], None]) -> Plan:
     graph = _dependencies(items)
     rank = {number: rank for rank, number in enumerate(networkx.lexicographical_topological_sort(graph))}
     conflicts = Conflicts(items, root, check_cancelled)
@@ -24,8 +24,8 @@ def plan(items: Sequence[Item], most_lanes: int | None, root: str, check_cancell
     units = list(by_group.values())
     # A lane starts from the finished work of those that it needs, so lanes that need each other become one.
     units = [_joined(units, some) for some in networkx.strongly_connected_components(_between(units, graph))]
-    if most_lanes is not None and len(units) > most_lanes:
-        units = _fitted(units, _between(units, graph), most_lanes)
+    if max_lanes is not None and len(units) > max_lanes:
+        units = _fitted(units, _between(units, graph), max_lanes)
     units.sort(key=min)
     between = _between(units, graph)
     waves = [sorted(wave) for wave in networkx.topological_generations(between)]
@@ -51,8 +51,8 @@ def _dependencies(items: Sequence[Item]) -> "networkx.DiGraph[int]":
     graph: networkx.DiGraph[int] = networkx.DiGraph()
     graph.add_nodes_from(numbers.values())
     for number, item in enumerate(items):
-        for name in (name for name in item.depends_on if name not in numbers):
-            raise InvalidParams(f"`dependsOn` of {item.id!r} names {name!r}, which is not among `items`")
+        if unknown := [name for name in item.depends_on if name not in numbers]:
+            raise InvalidParams(f"`dependsOn` of {item.id!r} names {unknown[0]!r}, which is not among `items`")
         graph.add_edges_from((numbers[name], number) for name in item.depends_on)
     if not networkx.is_directed_acyclic_graph(graph):
         cycle = [items[number].id for number in reversed(next(networkx.simple_cycles(graph)))]
