@@ -12,13 +12,17 @@ from ...handlers.services import Services
 from ...handlers.tools.table import TOOLS
 from ...indexers.syntax.trees import SyntaxTrees
 from ...search.search import Search
-from ...workflow.checks.evidence import Evidence
+from ...workflow.checks.engine import CheckEngine
+from ...workflow.checks.objections import Objections
+from ...workflow.checks.receipts import Receipts
 from ...workflow.evolver.recorder import Recorder
+from ...workflow.gates.comparison import CodeComparer
 from ...workflow.gates.gates import Gates
 from ...workflow.gates.verdict import Judge
 from ...workflow.jobs.jobs import Jobs
 from ...workflow.lanes.lanes import Lanes
 from ...workflow.memory.memory import Memory
+from ...workflow.memory.todos import Todos
 from ...workflow.prompts.modes import Modes
 from ...workflow.quests.quests import Quests
 from ...workspace.call import Progress
@@ -43,24 +47,26 @@ def build_services(
     search = Search(workspace, background_progress)
     cleanup.callback(search.close)
     proxy, reviews = build_proxy(workspace, search, syntax, workspace.trust, cleanup)
-    evidence = Evidence(workspace, search, syntax, proxy, workspace.trust)
+    receipts = Receipts(workspace.root, workspace.store, workspace.settings, workspace.trust)
+    engine = CheckEngine(workspace, search, syntax, proxy, receipts)
+    objections = Objections()
     jobs = Jobs(root)
     cleanup.callback(jobs.close)
-    memory = Memory(evidence)
+    memory = Memory(workspace, Todos(workspace.events, engine, receipts, objections))
     cleanup.callback(memory.close)
-    lanes = Lanes(workspace, evidence, jobs, unsaved_in)
+    lanes = Lanes(workspace, receipts, objections, jobs, unsaved_in)
     cleanup.callback(lanes.runs.close)
     subscriptions = Subscriptions()
     recorder = Recorder(workspace, subscriptions)
     cleanup.callback(recorder.close)
     subscriptions.change_guards += jobs.guard, lanes.guard.check
-    gates = Gates(evidence, subscriptions)
+    gates = Gates(workspace, receipts, subscriptions)
     cleanup.callback(gates.close)
-    quests = Quests(evidence, subscriptions, [tool.name for tool in TOOLS if tool.for_models])
+    quests = Quests(workspace, engine, subscriptions, [tool.name for tool in TOOLS if tool.for_models])
     cleanup.callback(quests.close)
     offered: dict[str, Any] = {
-        "receipts": evidence.receipts,
-        "judge": Judge(gates),
+        "receipts": receipts,
+        "judge": Judge(gates, receipts, engine, objections, CodeComparer(search, syntax, proxy)),
         "syntax": syntax,
         "workspace": workspace,
         "search": search,
@@ -68,7 +74,6 @@ def build_services(
         "client_names": client_names,
         "proxy": proxy,
         "reviews": reviews,
-        "evidence": evidence,
         "jobs": jobs,
         "memory": memory,
         "modes": Modes(workspace),

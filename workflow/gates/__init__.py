@@ -1,4 +1,4 @@
 """A session's task, its spec, whose each change is, and the verdict.
 
-It does not know todos or lanes, which object through a hook.
+It does not know todos or lanes, which add to its `Objections`.
 """

@@ -3,34 +3,23 @@
 import json
 from collections.abc import Iterable
 
-from ...base.vcs.git import is_repository
 from ...base.wording import listed
-from ...hashline.document import Document
-from ...indexers.languages.grammars import JSON, JSONC, MARKDOWN, grammar_by_name
-from ...proxy.detection.detection import switched_off
-from ...proxy.diagnostics.baseline import Baseline
-from ...proxy.diagnostics.breakage import assess, checked_endings
-from ...proxy.diagnostics.fetching import Diagnostic
-from ...proxy.diagnostics.report import MAX_FILES
 from ...workspace.call import Call
-from ...workspace.view.view import Snapshot
 from ..checks.check import Finding, ReceiptCheck, parse_check
 from ..checks.configured import Configured
-from ..checks.evidence import Unmet
-from ..checks.file_checks import dirty_paths
+from ..checks.engine import CheckEngine
 from ..checks.globs import Globs
-from ..checks.receipts import Receipt
+from ..checks.objections import Objections, Unmet
+from ..checks.receipts import Receipt, Receipts
 from ..prompts.protocols import FIRST_CALLS
 from .authorship import Authorship
+from .comparison import CodeComparer
 from .gates import Gates
-from .removals import removal_warnings
 from .routing import escalated, missing_tools
-from .session_changes import baseline_of_head, baseline_of_task
 from .task import Criterion, Mark, Task
 
 GATE = "structural_gate"
 STOP_HONESTLY = f'{GATE} {{"outcome": "blocked", "reason": ...}}'
-_MAX_FILES_FOR_REMOVALS = 200
 _MAX_ERRORS = 10
 _MAX_OUTPUT_CHARACTERS = 1500
 
@@ -41,10 +30,23 @@ class Evaluation:
     `unmet` fails the task, by keys that stay the same from run to run. `doubts` only keep it from passing.
     """
 
-    def __init__(self, gates: Gates, call: Call, task: Task, authorship: Authorship, *, runs_checks: bool) -> None:
-        self._gates, self._call, self._task, self._authorship = gates, call, task, authorship
-        self._evidence, self._receipts = gates.evidence, gates.receipts
-        self._asking = self._evidence.asking_for(call)._replace(runs_checks=runs_checks, changed=list(authorship.own))
+    def __init__(
+        self,
+        call: Call,
+        task: Task,
+        authorship: Authorship,
+        *,
+        gates: Gates,
+        receipts: Receipts,
+        engine: CheckEngine,
+        objections: Objections,
+        comparer: CodeComparer,
+        runs_checks: bool,
+    ) -> None:
+        self._call, self._task, self._authorship = call, task, authorship
+        self._gates, self._receipts, self._engine = gates, receipts, engine
+        self._objections, self._comparer = objections, comparer
+        self._context = engine.context_for(call)._replace(runs_checks=runs_checks, changed=list(authorship.own))
         self.kind = escalated(task, authorship)
         self.unmet: dict[str, Unmet] = {}
         self.doubts = [] if authorship.own else list(task.inherited)
@@ -64,12 +66,10 @@ class Evaluation:
         for check in self._receipts.checks().values():
             self._configured(check)
         self._criteria()
-        for objection in self._evidence.objections:
-            self.unmet |= {each.what: each for each in objection(self._call)}
-        self.warnings += (line for remark in self._evidence.remarks for line in remark(self._call))
-        if self._asking.runs_checks:
+        self.unmet |= {each.what: each for each in self._objections.unmet(self._call)}
+        self.warnings += self._objections.remarks(self._call)
+        if self._context.runs_checks:
             self._compare_code()
-            self._before_baseline()
         if not self.unmet and (moved := self._gates.changed_since(now)):
             self._fail("moved", f"{self._names(moved)} changed while the gate was judging", f"Call {GATE} again")
         return self
@@ -78,11 +78,11 @@ class Evaluation:
         if criterion.check is None:
             return None
         check = parse_check(criterion.check, "check")
-        asking = self._asking._replace(prefix=criterion.prefix)
+        context = self._context._replace(prefix=criterion.prefix)
         if isinstance(check, ReceiptCheck):
             # Configured checks have just had their one run.
-            asking = asking._replace(runs_checks=False)
-        return self._evidence.judge(self._call, check, asking, has_looked=True)
+            context = context._replace(runs_checks=False)
+        return self._engine.judge(self._call, check, context, has_looked=True)
 
     def _fail(self, key: str, what: str, next_step: str) -> None:
         self.unmet[key] = Unmet(what, next_step)
@@ -144,7 +144,7 @@ class Evaluation:
             what = f"the check `{check.name}` ({check.definition}) is new or changed, so it was not run"
             self._fail(key, what, f"Ask the person to run `pillion trust`, and call {STOP_HONESTLY}")
             return
-        run = self._asking.runs_checks
+        run = self._context.runs_checks
         receipt = self._receipts.ensure(self._call, check) if run else self._receipts.current(check)
         if run and receipt and not receipt.passed and self._may_be_mended(key, receipt):
             receipt = self._receipts.run(self._call, check)
@@ -194,66 +194,16 @@ class Evaluation:
                 state = f"is not met: {finding.evidence}" if finding else "nothing shows that it is met"
                 self.doubts.append(f'the criterion "{each.criterion.text}" was dropped, and {state}')
 
-    def _is_code(self, path: str) -> bool:
-        if grammar := grammar_by_name(path):
-            return grammar not in (JSON, JSONC, MARKDOWN)
-        return bool(self._evidence.proxy.detect(self._call, path).kinds)
-
-    def _before_baseline(self) -> None:
-        """A gate that is its session's first request has only git's last commit to compare with."""
-        call, root = self._call, self._call.workspace.root
-        if self._task.baseline.time < call.began or not is_repository(root):
-            return
-        endings = checked_endings(self._evidence.proxy, call)
-        paths = [path for path in dirty_paths(root) if path.endswith(endings) and path not in self._authorship.own]
-        if switched_off(call.workspace.settings, call.environment):
-            if code := list(filter(self._is_code, paths)):
-                self.warnings.append(f"Servers are off, so new errors were not looked for in {self._names(code)}")
-            return
-        errors = self._errors_since(baseline_of_head(call, paths[:MAX_FILES]))
-        if len(paths) > MAX_FILES:
-            self.doubts.append(f"{len(paths) - MAX_FILES:,} uncommitted files were not checked for new errors")
-        if errors:
-            self.doubts.append(f"the task began only now, and uncommitted changes have errors: {self._places(errors)}")
-
     def _compare_code(self) -> None:
-        call, endings = self._call, checked_endings(self._evidence.proxy, self._call)
-        baseline = baseline_of_task(call, self._authorship, lambda path: path.endswith(endings))
-        errors = self._errors_since(baseline)
-        new = [each for each in errors if each.age == "new"]
-        for each in new[:_MAX_ERRORS]:
-            what = f"new error at {call.paths.name(each.path)}:{each.line}: {each.message}"
+        found = self._comparer.compare(self._call, self._task, self._authorship)
+        for each in found.new_errors[:_MAX_ERRORS]:
+            what = f"new error at {self._call.paths.name(each.path)}:{each.line}: {each.message}"
             self._fail(f"error {each.path} {each.message}", what, f"Mend it, then call {GATE}")
-        if len(new) > _MAX_ERRORS:
-            self._fail("errors", f"{len(new) - _MAX_ERRORS:,} more new errors", "Call lsp for the diagnostics")
-        if unsure := [each for each in errors if each.age == "unknown"]:
-            self.doubts.append(f"there are errors that may or may not be older than this task: {self._places(unsure)}")
-        code = [path for path in self._authorship.own if self._is_code(path)]
-        if unserved := [path for path in code if not path.endswith(endings)]:
-            self.warnings.append(f"New errors may have been missed: no server is set up for {self._names(unserved)}")
-        changes: dict[str, tuple[Snapshot, Document | None]] = {}
-        for path in code[:_MAX_FILES_FOR_REMOVALS]:
-            call.check_cancelled()
-            text, now = baseline.texts.get(path), self._authorship.load(path)
-            before = (
-                Snapshot(path, path, "utf-8", None, text) if path in baseline.texts else self._authorship.before(path)
-            )
-            changes[path] = before or Snapshot(path, path, "utf-8", None, None), now and now.text
-        if left_out := len(code) - len(changes):
-            self.warnings.append(f"{left_out:,} changed files were not checked for removed tests and definitions")
-        self.warnings += removal_warnings(self._evidence, call, changes)
-
-    def _errors_since(self, baseline: Baseline) -> list[Diagnostic]:
-        """Those that are or may be new. Whatever may hide more is noted."""
-        if not baseline.texts:
-            return []
-        found = assess(self._evidence.proxy, self._call, baseline)
-        self.doubts += (f"new errors cannot be ruled out: {reason}" for reason in found.doubts)
-        self.warnings += (f"New errors may have been missed: {reason}" for reason in found.unserved)
-        return [each for each in found.report.items if each.severity == "error" and each.age != "old"]
-
-    def _places(self, errors: Iterable[Diagnostic]) -> str:
-        return listed(f"{self._call.paths.name(each.path)}:{each.line}" for each in errors)
+        if len(found.new_errors) > _MAX_ERRORS:
+            more = len(found.new_errors) - _MAX_ERRORS
+            self._fail("errors", f"{more:,} more new errors", "Call lsp for the diagnostics")
+        self.doubts += found.doubts
+        self.warnings += found.warnings
 
 
 def _outside(paths: Iterable[str], scope: list[str]) -> list[str]:

@@ -11,9 +11,10 @@ from ...base.errors import Cancelled, Refusal
 from ...workspace.call import Call
 from ...workspace.requests import Request, Subscriptions
 from ...workspace.state.events import Event, Fold, State
+from ...workspace.workspace import Workspace
 from ..checks.activity import activity_of
-from ..checks.evidence import Evidence
 from ..checks.globs import Globs
+from ..checks.receipts import Receipts
 from .authorship import SAVES, Authorship, hex_digest
 from .old_texts import OldTexts
 from .task import MAX_TASKS, Mark, Task, Tasks
@@ -40,12 +41,11 @@ _ACTIVE = Fold("active_sessions", ("tool_result", "route", "turn_start"), _note_
 class Gates:
     """Keeps each session's task: takes its baseline, and tells what has changed since."""
 
-    def __init__(self, evidence: Evidence, subscriptions: Subscriptions) -> None:
-        self.evidence = evidence
-        self.workspace = workspace = evidence.workspace
-        self.receipts = evidence.receipts
+    def __init__(self, workspace: Workspace, receipts: Receipts, subscriptions: Subscriptions) -> None:
+        self.workspace = workspace
+        self._receipts = receipts
         self.tasks = Tasks(workspace.store)
-        self._old_texts = OldTexts(self.receipts.contents, workspace.store)
+        self._old_texts = OldTexts(self._receipts.contents, workspace.store)
         self._kept_version = 0
         self._lock = threading.Lock()
         # Each session's taking of its baseline, and the time of its last request.
@@ -69,9 +69,6 @@ class Gates:
         while taking and not taking.done() and not wait([taking], _POLLING_SECONDS).done:
             call.check_cancelled()
 
-    def attend(self, call: Call, *, patiently: bool) -> None:
-        self.await_baseline(call)
-
     def task(self, call: Call) -> Task:
         if task := self.tasks.get(call.session.name):
             return task
@@ -91,18 +88,18 @@ class Gates:
     def mark(self, check_cancelled: Callable[[], None]) -> Mark:
         """Looks at the content."""
         began, latest = time.time(), self.workspace.journal.latest(1)
-        return Mark(self.receipts.contents.look(check_cancelled), latest[0].id if latest else 0, began)
+        return Mark(self._receipts.contents.look(check_cancelled), latest[0].id if latest else 0, began)
 
     def changed_since(self, mark: Mark) -> list[str]:
         """As of the last look, less the checks' outputs."""
-        if (changed := self.receipts.contents.changed_since(mark.version)) is None:
+        if (changed := self._receipts.contents.changed_since(mark.version)) is None:
             return ["too much"]
-        outputs = Globs(self.receipts.outputs())
+        outputs = Globs(self._receipts.outputs())
         return [path for path in changed if path not in outputs]
 
-    def blame(self, call: Call, task: Task, since: Mark | None = None) -> Authorship:
+    def authorship(self, call: Call, task: Task, since: Mark | None = None) -> Authorship:
         activity = activity_of(self.workspace, call.session.name)
-        return Authorship(call, self.receipts, task, activity, since or task.baseline, self._old_texts)
+        return Authorship(call, self._receipts, task, activity, since or task.baseline, self._old_texts)
 
     def _take_request(self, request: Request) -> None:
         if request.is_work and request.only_reads:
@@ -129,7 +126,7 @@ class Gates:
 
     def excuse(self, call: Call, since: Mark, author: str) -> None:
         """As of the last look. A file that the session had changed by then stays its own."""
-        contents, committed = self.receipts.contents, activity_of(self.workspace, call.session.name).paths
+        contents, committed = self._receipts.contents, activity_of(self.workspace, call.session.name).paths
         changed = contents.changed_since(since.version) or {}
         with self.changing(call) as task:
             in_task = contents.changed_since(task.baseline.version) or {}
@@ -177,4 +174,4 @@ class Gates:
         if self._kept_version != now.version:
             self._old_texts.keep_present()
             self._kept_version = now.version
-        return Task(now, {name: each.definition for name, each in self.receipts.checks().items()})
+        return Task(now, {name: each.definition for name, each in self._receipts.checks().items()})

@@ -9,10 +9,11 @@ from ...base.wording import listed
 from ...hashline.document import Document
 from ...indexers.symbols.symbol import LESSER_KINDS, Symbol
 from ...indexers.syntax.parsed import Unparsed
+from ...indexers.syntax.trees import SyntaxTrees
+from ...search.search import Search
 from ...search.symbols import definitions
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
-from ..checks.evidence import Evidence
 
 _MAX_NAMES = 30
 _TEST_NAME = re.compile(r"[Tt]est(?:_|[A-Z0-9]|$)")
@@ -22,7 +23,7 @@ _FAMILIES = ({".c", ".h", ".cc", ".cpp", ".hpp"}, {".js", ".jsx", ".mjs", ".cjs"
 
 
 def removal_warnings(
-    evidence: Evidence, call: Call, changes: Mapping[str, tuple[Snapshot, Document | None]]
+    search: Search, syntax: SyntaxTrees, call: Call, changes: Mapping[str, tuple[Snapshot, Document | None]]
 ) -> Iterator[str]:
     """`changes` has each file's earlier state and its text now. What moved to another of them is not removed."""
     moved: set[str] = set()
@@ -31,7 +32,7 @@ def removal_warnings(
     for path, (before, text) in changes.items():
         call.check_cancelled()
         try:
-            old, now = _symbols(evidence, path, before.text), _symbols(evidence, path, text)
+            old, now = _symbols(syntax, path, before.text), _symbols(syntax, path, text)
         except Unparsed:
             unparsed.append(call.paths.name(path))
             continue
@@ -46,7 +47,7 @@ def removal_warnings(
     names = {each.name: path for path, each, is_test in gone if not is_test and each.kind not in LESSER_KINDS}
     try:
         for name, path in list(names.items())[:_MAX_NAMES]:
-            if naming := _files_naming(evidence, call, name, path):
+            if naming := _files_naming(search, syntax, call, name, path):
                 yield f"{name} was removed from {call.paths.name(path)}, and is still named in {listed(naming)}"
     except Refusal as refusal:
         yield f"Uses of removed definitions were not looked for: {refusal.message.removesuffix('.')}"
@@ -54,8 +55,8 @@ def removal_warnings(
         yield f"Uses of {len(names) - _MAX_NAMES:,} more removed definitions were not looked for"
 
 
-def _symbols(evidence: Evidence, path: str, text: Document | None) -> Sequence[Symbol]:
-    outline = text and evidence.syntax.outline(path, text, keep_tree=False)
+def _symbols(syntax: SyntaxTrees, path: str, text: Document | None) -> Sequence[Symbol]:
+    outline = text and syntax.outline(path, text, keep_tree=False)
     return outline.symbols if outline else ()
 
 
@@ -66,10 +67,10 @@ def _is_test(symbol: Symbol, text: Document) -> bool:
     return bool(_TEST_NAME.match(symbol.name) or _TEST_MARK.search(heading))
 
 
-def _files_naming(evidence: Evidence, call: Call, name: str, path: str) -> list[str]:
+def _files_naming(search: Search, syntax: SyntaxTrees, call: Call, name: str, path: str) -> list[str]:
     """Code of the same language, unless the name is still defined somewhere."""
     suffix = os.path.splitext(path)[1]
     suffixes = next((family for family in _FAMILIES if suffix in family), {suffix})
-    found = evidence.search.matching_files(call, name, word=True, whole_workspace=True).paths
+    found = search.matching_files(call, name, word=True, whole_workspace=True).paths
     naming = [call.paths.name(each) for each in found if os.path.splitext(each)[1] in suffixes]
-    return [] if not naming or definitions(evidence.search, evidence.syntax, call, name).hits else naming
+    return [] if not naming or definitions(search, syntax, call, name).hits else naming

@@ -56,7 +56,7 @@ def is_settled(gates: Gates, call: Call, task: Task) -> bool:
     standing = task.standing
     if not standing or not standing.is_clear:
         return False
-    return not gates.blame(call, task, standing.mark).own
+    return not gates.authorship(call, task, standing.mark).own
 
 
 def _is_over(gates: Gates, call: Call, task: Task, intent: Intent, now: Mark) -> bool:
@@ -67,7 +67,7 @@ def _is_over(gates: Gates, call: Call, task: Task, intent: Intent, now: Mark) ->
     if task.spec or task.dropped or (task.work and intent.kind in (None, "none")):
         return False
     is_idle = now == task.baseline or not activity_of(gates.workspace, call.session.name).effects
-    return is_idle and not gates.blame(call, task).own
+    return is_idle and not gates.authorship(call, task).own
 
 
 def _take(task: Task, intent: Intent) -> None:

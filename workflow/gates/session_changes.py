@@ -31,7 +31,7 @@ def baseline_of_session(gates: Gates, call: Call, matters: Callable[[str], bool]
     found = Baseline.of_session(journal, session, matters, range(split))
     if task:
         gates.mark(call.check_cancelled)
-        found = found.then(baseline_of_task(call, gates.blame(call, task), matters))
+        found = found.then(baseline_of_task(call, gates.authorship(call, task), matters))
         found = found.then(Baseline.of_session(journal, session, matters, range(split, _EVER)))
     first_commits = activity_of(call.workspace, session).paths
     dropped = {commit for commit in set(first_commits.values()) if journal.entry(commit) is None}

@@ -18,10 +18,6 @@ MAX_CRITERIA = 200
 _MAX_RECORDS = 100
 
 
-def criterion_of(gates: Gates, call: Call, text: str, check: Written | None, field: str) -> Criterion:
-    return parse_criterion(gates.receipts, call, text, check, field)
-
-
 def parse_criterion(receipts: Receipts, call: Call, text: str, check: Written | None, field: str) -> Criterion:
     if not text.strip():
         raise InvalidParams(f"`{field}` has no text")

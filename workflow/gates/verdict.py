@@ -1,14 +1,19 @@
 """From the evidence to a verdict, and the rules by which a gate never traps an agent."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from attrs import evolve
 
 from ...workspace.call import Call
 from ..checks.check import Finding
+from ..checks.engine import CheckEngine
 from ..checks.globs import Globs
+from ..checks.objections import Objections
+from ..checks.receipts import Receipts
 from .authorship import Authorship
+from .comparison import CodeComparer
 from .evaluation import Evaluation
 from .gates import Gates
 from .spec import record, spec_of
@@ -22,59 +27,77 @@ Result = dict[str, Any]
 
 
 class Judge:
-    """Gives the gate's verdict on a session's task."""
+    """Gives the gate's verdict on a session's task, and keeps it with the task."""
 
-    def __init__(self, gates: Gates) -> None:
+    def __init__(
+        self, gates: Gates, receipts: Receipts, engine: CheckEngine, objections: Objections, comparer: CodeComparer
+    ) -> None:
         self._gates = gates
+        self._contents = receipts.contents
+        self._objections = objections
+        self._evaluation = partial(
+            Evaluation, gates=gates, receipts=receipts, engine=engine, objections=objections, comparer=comparer
+        )
 
     def verdict(self, call: Call, outcome: str, reason: str, review: Mapping[str, str], *, reuse: bool) -> Result:
-        return judge(self._gates, call, outcome, reason, review, reuse=reuse)
+        """`reuse` is for a client that asks as the agent stops."""
+        gates = self._gates
+        task = gates.task(call)
+        now = gates.mark(call.check_cancelled)
+        unsaved = {each.path: each.text.tag if each.text else "" for each in call.workspace.view.unsaved()}
+        last = task.standing
+        is_unchanged = bool(last and last.unsaved == unsaved and not gates.changed_since(last.mark))
+        authorship = gates.authorship(call, task)
+        if reuse and outcome == "complete" and (reused := self._reused(call, task, authorship, is_unchanged)):
+            return reused
+
+        evaluation = self._evaluation(call, task, authorship, runs_checks=outcome == "complete").run(now, unsaved)
+        verdict = _verdict(evaluation) if outcome == "complete" else outcome
+        keys = sorted(evaluation.unmet)
+        repeats, failures = _count_failure(last, keys, is_unchanged) if verdict == "failed" else (0, 0)
+        may_stop = verdict != "failed" or repeats >= _MAX_REPEATS or failures >= _MAX_FAILURES
+        result = _result(verdict, may_stop, evaluation.kind, authorship, call) | _findings(evaluation, verdict)
+        if reason:
+            result["reason"] = reason
+        # What a failing check writes is no sign of progress. Any other verdict is for the content that it saw.
+        mark = evolve(now, version=self._contents.version) if verdict == "failed" else now
+        with gates.changing(call) as task:
+            task.standing = LastVerdict(mark, unsaved, keys, repeats, failures, result, is_spent=reuse and may_stop)
+            if not may_stop:
+                task.paused = None
+            if evaluation.kind not in (None, "none"):
+                task.kind = task.work = evaluation.kind
+            if any(review.values()) or reason:
+                record(task, "review", verdict=verdict, reason=reason, **review)
+        call.workspace.events.add(
+            call.session.name, "verdict", verdict=verdict, mayStop=may_stop, outcome=outcome, unmet=len(keys)
+        )
+        return result
 
     def findings(self, call: Call, task: Task) -> list[tuple[Criterion, Finding | None]]:
         """How each criterion stands, without running a configured check. None for one that has no check."""
         self._gates.mark(call.check_cancelled)
-        evaluation = Evaluation(self._gates, call, task, self._gates.blame(call, task), runs_checks=False)
+        evaluation = self._evaluation(call, task, self._gates.authorship(call, task), runs_checks=False)
         return [(each, evaluation.judge(each)) for each in spec_of(task).criteria]
 
-
-def judge(gates: Gates, call: Call, outcome: str, reason: str, review: Mapping[str, str], *, reuse: bool) -> Result:
-    """`reuse` is for a client that asks as the agent stops."""
-    task = gates.task(call)
-    now = gates.mark(call.check_cancelled)
-    unsaved = {each.path: each.text.tag if each.text else "" for each in call.workspace.view.unsaved()}
-    last = task.standing
-    is_unchanged = bool(last and last.unsaved == unsaved and not gates.changed_since(last.mark))
-    authorship = gates.blame(call, task)
-    if reuse and outcome == "complete":
-        if _has_nothing_to_judge(gates, call, task, authorship):
+    def _reused(self, call: Call, task: Task, authorship: Authorship, is_unchanged: bool) -> Result | None:
+        """The answer, where it needs no new evaluation."""
+        if self._has_nothing_to_judge(call, task, authorship):
             return _result("unverified", True, task.kind, authorship, call) | {"doubts": ["nothing was changed"]}
-        if last and _still_stands(last, is_unchanged):
-            with gates.changing(call) as task:
-                task.standing = evolve(last, is_spent=True)
-            return last.result
+        last = task.standing
+        if not (last and _still_stands(last, is_unchanged)):
+            return None
+        with self._gates.changing(call) as stored:
+            stored.standing = evolve(last, is_spent=True)
+        return last.result
 
-    evaluation = Evaluation(gates, call, task, authorship, runs_checks=outcome == "complete").run(now, unsaved)
-    verdict, keys = _verdict(evaluation) if outcome == "complete" else outcome, sorted(evaluation.unmet)
-    repeats = failures = int(verdict == "failed")
-    if last and verdict == "failed":
-        repeats += last.repeats if is_unchanged and last.keys == keys else 0
-        failures += 0 if last.is_spent and not is_unchanged else last.failures
-    may_stop = verdict != "failed" or repeats >= _MAX_REPEATS or failures >= _MAX_FAILURES
-    result = _result(verdict, may_stop, evaluation.kind, authorship, call) | _findings(evaluation, verdict)
-    result |= {"reason": reason} if reason else {}
-    # What a failing check writes is no sign of progress. Any other verdict is for the content that it saw.
-    mark = evolve(now, version=gates.receipts.contents.version) if verdict == "failed" else now
-    with gates.changing(call) as task:
-        task.standing = LastVerdict(mark, unsaved, keys, repeats, failures, result, is_spent=reuse and may_stop)
-        task.paused = task.paused if may_stop else None
-        if evaluation.kind not in (None, "none"):
-            task.kind = task.work = evaluation.kind
-        if any(review.values()) or reason:
-            record(task, "review", verdict=verdict, reason=reason, **review)
-    call.workspace.events.add(
-        call.session.name, "verdict", verdict=verdict, mayStop=may_stop, outcome=outcome, unmet=len(keys)
-    )
-    return result
+    def _has_nothing_to_judge(self, call: Call, task: Task, authorship: Authorship) -> bool:
+        if task.kind == "none" and task.prompted:
+            return not self._gates.authorship(call, task, task.prompted).own
+        # A baseline that this very request took says nothing of what came before.
+        if task.baseline.time >= call.began or task.spec or task.dropped or task.kind not in (None, "micro-coding"):
+            return False
+        return not authorship.own and not self._objections.unmet(call)
 
 
 def revoked_by(gates: Gates, task: Task) -> list[str]:
@@ -91,13 +114,13 @@ def revoked_by(gates: Gates, task: Task) -> list[str]:
     return list(dict.fromkeys([*gates.changed_since(standing.mark), *unsaved]))
 
 
-def _has_nothing_to_judge(gates: Gates, call: Call, task: Task, authorship: Authorship) -> bool:
-    if task.kind == "none" and task.prompted:
-        return not gates.blame(call, task, task.prompted).own
-    # A baseline that this very request took says nothing of what came before.
-    if task.baseline.time >= call.began or task.spec or task.dropped or task.kind not in (None, "micro-coding"):
-        return False
-    return not authorship.own and not any(objection(call) for objection in gates.evidence.objections)
+def _count_failure(last: LastVerdict | None, keys: list[str], is_unchanged: bool) -> tuple[int, int]:
+    """The failures in a row with this one: like it and with no change between, and of any kind."""
+    if last is None:
+        return 1, 1
+    repeats = last.repeats if is_unchanged and last.keys == keys else 0
+    failures = 0 if last.is_spent and not is_unchanged else last.failures
+    return repeats + 1, failures + 1
 
 
 def _still_stands(last: LastVerdict, is_unchanged: bool) -> bool:

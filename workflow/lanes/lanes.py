@@ -8,7 +8,8 @@ from ...base.errors import InvalidParams, Refusal
 from ...base.wording import listed
 from ...workspace.call import Call
 from ...workspace.workspace import Workspace
-from ..checks.evidence import Evidence, Unmet
+from ..checks.objections import Objections, Unmet
+from ..checks.receipts import Receipts
 from ..git.git import Git, git_for
 from ..jobs.job import Job
 from ..jobs.jobs import Jobs
@@ -24,15 +25,20 @@ class Lanes:
     """The repository's groups of lanes: finds them, and keeps each lane's status true."""
 
     def __init__(
-        self, workspace: Workspace, evidence: Evidence, jobs: Jobs, unsaved_in: Callable[[str], list[str]]
+        self,
+        workspace: Workspace,
+        receipts: Receipts,
+        objections: Objections,
+        jobs: Jobs,
+        unsaved_in: Callable[[str], list[str]],
     ) -> None:
         self.runs = Runs(workspace.root)
         self.jobs = jobs
-        self.receipts = evidence.receipts
+        self.receipts = receipts
         self.worktrees = Worktrees(self.runs, self.receipts, unsaved_in)
         self.guard = ScopeGuard(self.runs, self.receipts)
         workspace.events.folds.append(WRITTEN_OPENLY)
-        evidence.objections.append(lambda call: list(self._objections(call)))
+        objections.add(self._objections)
 
     def git(self, call: Call) -> Git:
         return git_for(call)

@@ -3,7 +3,7 @@
 from ...base.vcs.worktrees import repository_of
 from ...workspace.state.folders import folder_for
 from ...workspace.state.store import Store
-from ..checks.evidence import Evidence
+from ...workspace.workspace import Workspace
 from .facts import Facts
 from .ledger import Ledger
 from .sources import Sources
@@ -13,12 +13,12 @@ from .todos import Todos
 class Memory:
     """A workspace's todos and ledger, and its repository's facts and sources."""
 
-    def __init__(self, evidence: Evidence) -> None:
-        self._shared = Store(folder_for("state", repository_of(evidence.workspace.root)))
+    def __init__(self, workspace: Workspace, todos: Todos) -> None:
+        self._shared = Store(folder_for("state", repository_of(workspace.root)))
         if self._shared.notice:
-            evidence.workspace.announce(self._shared.notice)
-        self.todos = Todos(evidence)
-        self.ledger = Ledger(evidence.workspace)
+            workspace.announce(self._shared.notice)
+        self.todos = todos
+        self.ledger = Ledger(workspace)
         self.facts = Facts(self._shared)
         self.sources = Sources(self._shared)
 

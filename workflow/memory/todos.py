@@ -10,10 +10,12 @@ from typing import Literal
 from ...base.errors import InvalidParams, Refusal
 from ...base.wording import listed, one_line, timestamp, within
 from ...workspace.call import Call
-from ...workspace.state.events import Event, Fold, State
+from ...workspace.state.events import Event, EventLog, Fold, State
 from ...workspace.stored_text import storable
 from ..checks.check import Finding, ReceiptCheck, Written, parse_check
-from ..checks.evidence import Evidence, Unmet
+from ..checks.engine import CheckEngine
+from ..checks.objections import Objections, Unmet
+from ..checks.receipts import Receipts
 from .own_files import session_folder
 from .todo_file import STATUSES, Status, Todo, TodoFile
 
@@ -41,11 +43,12 @@ _OF_THIS_TASK = Fold("todos_of_task", ("task", "todo"), _step, "session")
 class Todos:
     """Reads and changes todo files. Each change gives the file as it then is."""
 
-    def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
-        evidence.workspace.events.folds.append(_OF_THIS_TASK)
-        evidence.objections.append(self._objections)
-        evidence.remarks.append(self._remarks)
+    def __init__(self, events: EventLog, engine: CheckEngine, receipts: Receipts, objections: Objections) -> None:
+        self._engine = engine
+        self._receipts = receipts
+        events.folds.append(_OF_THIS_TASK)
+        objections.add(self._objections)
+        objections.add_remarks(self._remarks)
 
     def load(self, call: Call, scope: Scope, session: str | None = None) -> TodoFile:
         folder = ".pi" if scope == "project" else session_folder("sessions", session or call.session.name)
@@ -129,7 +132,7 @@ class Todos:
         storable(json.dumps(written, ensure_ascii=False), "check")
         check = parse_check(written, "check")
         if isinstance(check, ReceiptCheck):
-            self._evidence.receipts.check_named(check.name)
+            self._receipts.check_named(check.name)
         todo["check"] = written
         todo.pop("checkFolder", None)
         if call.paths.prefix:
@@ -149,8 +152,8 @@ class Todos:
         except InvalidParams as invalid:
             return Finding("fail", str(invalid), "Replace the check with `update` and `force`")
         prefix = posixpath.join(todo.get("checkFolder", ""), "")
-        asking = self._evidence.asking_for(call)._replace(prefix=prefix, runs_checks=runs_checks)
-        return self._evidence.judge(call, check, asking)
+        context = self._engine.context_for(call)._replace(prefix=prefix, runs_checks=runs_checks)
+        return self._engine.judge(call, check, context)
 
     def _objections(self, call: Call) -> list[Unmet]:
         try:

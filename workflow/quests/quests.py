@@ -16,10 +16,11 @@ from ...workspace.requests import Request, Subscriptions
 from ...workspace.state.events import Event
 from ...workspace.state.sessions import Session
 from ...workspace.view.paths import Paths
+from ...workspace.workspace import Workspace
 from ..background import Background
 from ..checks.activity import activity_of
 from ..checks.check import Check, CommandCheck, DiagnosticsCheck, EventCheck, Finding
-from ..checks.evidence import Asking, Evidence
+from ..checks.engine import CheckContext, CheckEngine
 from .pack import Pack, Quest
 from .packs import BUILT_IN, load_pack
 from .progress import PROGRESS, Progress
@@ -57,13 +58,15 @@ class Quests:
     `tools` are those that a pack may unlock.
     """
 
-    def __init__(self, evidence: Evidence, subscriptions: Subscriptions, tools: Collection[str]) -> None:
+    def __init__(
+        self, workspace: Workspace, engine: CheckEngine, subscriptions: Subscriptions, tools: Collection[str]
+    ) -> None:
         # By session, the latest last. A check's command runs as the session whose work led to it would run it.
         self._environments: dict[str, Mapping[str, str]] = {}
         self._environments_lock = threading.Lock()
-        self._evidence = evidence
-        self._workspace = evidence.workspace
-        self._events = evidence.workspace.events
+        self._engine = engine
+        self._workspace = workspace
+        self._events = workspace.events
         self._tools = frozenset(tools)
         self._background = Background("quests", self._work)
         # Ends the evaluation that runs behind the requests.
@@ -222,10 +225,10 @@ class Quests:
         return True
 
     def _judge(self, call: Call, progress: Progress, check: Check) -> Finding:
-        asking = Asking(progress.since, runs_checks=False, seconds=_COMMAND_SECONDS)
+        context = CheckContext(progress.since, runs_checks=False, seconds=_COMMAND_SECONDS)
         if isinstance(check, DiagnosticsCheck):
-            asking = asking._replace(changed=list(activity_of(self._workspace, call.session.name).paths))
-        return self._evidence.judge(call, check, asking)
+            context = context._replace(changed=list(activity_of(self._workspace, call.session.name).paths))
+        return self._engine.judge(call, check, context)
 
     def _log_consequences(self, call: Call, progress: Progress, quest: Quest | None) -> QuestStanding:
         """First what is derived from the completions, and only once that is stored, the word to the clients."""

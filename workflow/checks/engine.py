@@ -2,7 +2,7 @@
 
 import copy
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
 from ...base.errors import InvalidParams, Refusal
@@ -15,7 +15,6 @@ from ...search.query.query import has_match
 from ...search.search import Search
 from ...search.symbols import definitions
 from ...workspace.call import Call
-from ...workspace.state.trust import Trust
 from ...workspace.view.paths import Paths
 from ...workspace.workspace import Workspace
 from .activity import ACTIVITY, activity_of
@@ -37,15 +36,8 @@ from .file_checks import judge_files
 from .receipts import Receipts, tail_of
 
 
-class Unmet(NamedTuple):
-    """Something that stands between a session and a pass, and the call that would clear it."""
-
-    what: str
-    next: str
-
-
-class Asking(NamedTuple):
-    """On whose behalf checks are judged."""
+class CheckContext(NamedTuple):
+    """On whose behalf checks are judged, and within which limits."""
 
     # Only events after this id count, and with `session` only that session's.
     since: int = 0
@@ -60,49 +52,46 @@ class Asking(NamedTuple):
     seconds: float = 600
 
 
-class Evidence:
-    def __init__(self, workspace: Workspace, search: Search, syntax: SyntaxTrees, proxy: Proxy, trust: Trust) -> None:
-        self.workspace = workspace
-        self.search = search
-        self.syntax = syntax
-        self.proxy = proxy
-        self.receipts = Receipts(workspace.root, workspace.store, workspace.settings, trust)
-        # Each says what keeps a session from passing the gate, for its own feature.
-        self.objections: list[Callable[[Call], Sequence[Unmet]]] = []
-        # Each says what a verdict must mention, though it fails nothing.
-        self.remarks: list[Callable[[Call], Sequence[str]]] = []
+class CheckEngine:
+    """Judges a check of any type against the workspace as it is now."""
+
+    def __init__(
+        self, workspace: Workspace, search: Search, syntax: SyntaxTrees, proxy: Proxy, receipts: Receipts
+    ) -> None:
+        self._workspace = workspace
+        self._search = search
+        self._syntax = syntax
+        self._proxy = proxy
+        self._receipts = receipts
         workspace.events.folds += MATCHING_EVENTS, ACTIVITY
 
-    def asking_for(self, call: Call) -> Asking:
+    def context_for(self, call: Call) -> CheckContext:
         """For checks about the caller's current task."""
-        activity = activity_of(self.workspace, call.session.name)
-        return Asking(activity.since, call.session.name, call.paths.prefix, changed=list(activity.paths))
+        activity = activity_of(self._workspace, call.session.name)
+        return CheckContext(activity.since, call.session.name, call.paths.prefix, changed=list(activity.paths))
 
-    def judge(self, call: Call, check: Check, asking: Asking, *, has_looked: bool = False) -> Finding:
+    def judge(self, call: Call, check: Check, context: CheckContext, *, has_looked: bool = False) -> Finding:
         """A check that cannot be carried out fails, with the cause. `has_looked` saves a look at the content."""
-        root = self.workspace.root
+        root = self._workspace.root
         call = copy.copy(call)
-        call.paths = Paths(root, f"{root}/{asking.prefix}".rstrip("/"), self.workspace.may_read_outside)
+        call.paths = Paths(root, f"{root}/{context.prefix}".rstrip("/"), self._workspace.may_read_outside)
         try:
             if isinstance(check, ReceiptCheck) and not has_looked:
-                self.receipts.contents.look(call.check_cancelled)
-            return self._judge(call, check, asking)
+                self._receipts.contents.look(call.check_cancelled)
+            return self._judge(call, check, context)
         except Refusal as refusal:
             return Finding("fail", refusal.message.removesuffix("."))
         except InvalidParams as invalid:
             return Finding("fail", str(invalid))
 
-    def may_run(self, command: Sequence[str]) -> bool:
-        return self.receipts.may_run(command)
-
-    def _judge(self, call: Call, check: Check, asking: Asking) -> Finding:
+    def _judge(self, call: Call, check: Check, context: CheckContext) -> Finding:
         match check:
             case ReceiptCheck():
-                return self._receipt(call, check, asking)
+                return self._receipt(call, check, context)
             case CommandCheck():
-                return self._command(call, check, asking.seconds)
+                return self._command(call, check, context.seconds)
             case EventCheck():
-                return judge_events(self.workspace.events, check, asking.since, asking.session)
+                return judge_events(self._workspace.events, check, context.since, context.session)
             case FileCheck() | JsonCheck() | GitCheck():
                 return judge_files(call, check)
             case GrepCheck():
@@ -110,17 +99,17 @@ class Evidence:
             case SymbolCheck():
                 return self._symbol(call, check)
             case DiagnosticsCheck():
-                return self._diagnostics(call, check, asking)
+                return self._diagnostics(call, check, context)
             case _:
                 assert_never(check)
 
-    def _receipt(self, call: Call, check: ReceiptCheck, asking: Asking) -> Finding:
-        configured = self.receipts.check_named(check.name)
-        if unsaved := [each.name for each in self.workspace.view.unsaved() if each.path in asking.changed]:
+    def _receipt(self, call: Call, check: ReceiptCheck, context: CheckContext) -> Finding:
+        configured = self._receipts.check_named(check.name)
+        if unsaved := [each.name for each in self._workspace.view.unsaved() if each.path in context.changed]:
             return Finding(
                 "pending", f"no check has seen the unsaved text of {listed(unsaved)}", "Ask for it to be saved"
             )
-        receipt = self.receipts.ensure(call, configured) if asking.runs_checks else self.receipts.current(configured)
+        receipt = self._receipts.ensure(call, configured) if context.runs_checks else self._receipts.current(configured)
         again = f'check {{"name": "{check.name}"}}'
         if receipt is None:
             return Finding("pending", f"`{check.name}` has no current receipt", again)
@@ -128,7 +117,7 @@ class Evidence:
 
     def _command(self, call: Call, check: CommandCheck, seconds: float) -> Finding:
         shown = f"`{shlex.join(check.command)}`"
-        if not self.may_run(check.command):
+        if not self._receipts.may_run(check.command):
             advice = "Ask the person to add it to `[checks]`, or if a quest has it, to run `pillion trust`"
             return Finding("fail", f"{shown} is not trusted, so it was not run", advice)
         run = run_command(check.command, call.workspace.root, call.environment, seconds, call.check_cancelled)
@@ -144,7 +133,7 @@ class Evidence:
         return Finding("pass", f"{shown} exited with {run.exit_code}")
 
     def _grep(self, call: Call, check: GrepCheck) -> Finding:
-        found = self.search.matching_files(
+        found = self._search.matching_files(
             call, check.pattern, regex=check.regex, constraints=check.constraints, by_stat=True
         )
         if found.paths:
@@ -156,8 +145,8 @@ class Evidence:
         return Finding.of(not check.present, f"{check.pattern!r} is in none of {found.searched:,} files")
 
     def _symbol(self, call: Call, check: SymbolCheck) -> Finding:
-        self.search.files.catch_up(by_stat=True)
-        found = definitions(self.search, self.syntax, call, check.name, check.constraints)
+        self._search.files.catch_up(by_stat=True)
+        found = definitions(self._search, self._syntax, call, check.name, check.constraints)
         if found.hits:
             places = listed(f"{hit.snapshot.name}:{hit.symbol.line}" for hit in found.hits)
             return Finding.of(check.present, f"{check.name} is defined at {places}")
@@ -168,19 +157,19 @@ class Evidence:
             return Finding("pending", f"{check.name} is named within a syntax error in {where}", "Mend the syntax")
         if (
             not check.present
-            and not self.search.matching_files(call, check.name, constraints=check.constraints).searched
+            and not self._search.matching_files(call, check.name, constraints=check.constraints).searched
         ):
             return _nothing_to_search(check.constraints)
         return Finding.of(not check.present, f"{check.name} is not defined")
 
-    def _diagnostics(self, call: Call, check: DiagnosticsCheck, asking: Asking) -> Finding:
-        paths = [path for path in asking.changed if call.load(path).text]
+    def _diagnostics(self, call: Call, check: DiagnosticsCheck, context: CheckContext) -> Finding:
+        paths = [path for path in context.changed if call.load(path).text]
         if check.path is not None:
             paths = [call.paths.for_reading(check.path)]
             _ = call.load(paths[0]).document
         if not paths:
             return Finding("pending", "no file has been changed, so there are no diagnostics to judge")
-        report = diagnose(self.proxy, call, paths)
+        report = diagnose(self._proxy, call, paths)
         if errors := [item for item in report.items if item.severity == "error"]:
             return Finding(
                 "fail", listed(f"{call.paths.name(each.path)}:{each.line}: {each.message}" for each in errors)

@@ -1,0 +1,35 @@
+"""How a feature has its say at the gate, so that neither need know the other."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from ...workspace.call import Call
+
+
+class Unmet(NamedTuple):
+    """Something that stands between a session and a pass, and the call that would clear it."""
+
+    what: str
+    next: str
+
+
+class Objections:
+    """What other features hold against a session at the gate. Each adds itself before the first request."""
+
+    def __init__(self) -> None:
+        self._objectors: list[Callable[[Call], Iterable[Unmet]]] = []
+        self._remarkers: list[Callable[[Call], Iterable[str]]] = []
+
+    def add(self, objector: Callable[[Call], Iterable[Unmet]]) -> None:
+        """`objector` says what keeps the caller's session from passing."""
+        self._objectors.append(objector)
+
+    def add_remarks(self, remarker: Callable[[Call], Iterable[str]]) -> None:
+        """`remarker` says what a verdict must mention, though it fails nothing."""
+        self._remarkers.append(remarker)
+
+    def unmet(self, call: Call) -> list[Unmet]:
+        return [each for objector in self._objectors for each in objector(call)]
+
+    def remarks(self, call: Call) -> list[str]:
+        return [each for remarker in self._remarkers for each in remarker(call)]

@@ -1,0 +1,114 @@
+"""A task's code against its baseline: the errors that are new, and what was removed."""
+
+from collections.abc import Iterable
+
+from attrs import Factory, define
+
+from ...base.vcs.git import is_repository
+from ...base.wording import listed
+from ...hashline.document import Document
+from ...indexers.languages.grammars import JSON, JSONC, MARKDOWN, grammar_by_name
+from ...indexers.syntax.trees import SyntaxTrees
+from ...proxy.detection.detection import switched_off
+from ...proxy.diagnostics.baseline import Baseline
+from ...proxy.diagnostics.breakage import assess, checked_endings
+from ...proxy.diagnostics.fetching import Diagnostic
+from ...proxy.diagnostics.report import MAX_FILES
+from ...proxy.proxy import Proxy
+from ...search.search import Search
+from ...workspace.call import Call
+from ...workspace.view.view import Snapshot
+from ..checks.file_checks import dirty_paths
+from .authorship import Authorship
+from .removals import removal_warnings
+from .session_changes import baseline_of_head, baseline_of_task
+from .task import Task
+
+_MAX_FILES_FOR_REMOVALS = 200
+
+
+@define
+class Comparison:
+    """What comparing found. New errors fail the task, doubts keep it from passing, and warnings are only told."""
+
+    new_errors: list[Diagnostic] = Factory(list[Diagnostic])
+    doubts: list[str] = Factory(list[str])
+    warnings: list[str] = Factory(list[str])
+
+
+class CodeComparer:
+    """Asks language servers and parsers what a task's changes have broken or taken away."""
+
+    def __init__(self, search: Search, syntax: SyntaxTrees, proxy: Proxy) -> None:
+        self._search = search
+        self._syntax = syntax
+        self._proxy = proxy
+
+    def compare(self, call: Call, task: Task, authorship: Authorship) -> Comparison:
+        found, endings = Comparison(), checked_endings(self._proxy, call)
+        baseline = baseline_of_task(call, authorship, lambda path: path.endswith(endings))
+        errors = self._errors_since(call, baseline, found)
+        found.new_errors = [each for each in errors if each.age == "new"]
+        if unsure := [each for each in errors if each.age == "unknown"]:
+            found.doubts.append(
+                f"there are errors that may or may not be older than this task: {_places(call, unsure)}"
+            )
+        code = [path for path in authorship.own if self._is_code(call, path)]
+        if unserved := [path for path in code if not path.endswith(endings)]:
+            found.warnings.append(f"New errors may have been missed: no server is set up for {_names(call, unserved)}")
+        self._find_removals(call, authorship, baseline, code, found)
+        # A gate that is its session's first request has only git's last commit to compare with.
+        if task.baseline.time >= call.began and is_repository(call.workspace.root):
+            self._compare_with_head(call, authorship, found)
+        return found
+
+    def _find_removals(
+        self, call: Call, authorship: Authorship, baseline: Baseline, code: list[str], found: Comparison
+    ) -> None:
+        changes: dict[str, tuple[Snapshot, Document | None]] = {}
+        for path in code[:_MAX_FILES_FOR_REMOVALS]:
+            call.check_cancelled()
+            text, now = baseline.texts.get(path), authorship.load(path)
+            before = Snapshot(path, path, "utf-8", None, text) if path in baseline.texts else authorship.before(path)
+            changes[path] = before or Snapshot(path, path, "utf-8", None, None), now and now.text
+        if left_out := len(code) - len(changes):
+            found.warnings.append(f"{left_out:,} changed files were not checked for removed tests and definitions")
+        found.warnings += removal_warnings(self._search, self._syntax, call, changes)
+
+    def _compare_with_head(self, call: Call, authorship: Authorship, found: Comparison) -> None:
+        endings = checked_endings(self._proxy, call)
+        dirty = dirty_paths(call.workspace.root)
+        paths = [path for path in dirty if path.endswith(endings) and path not in authorship.own]
+        if switched_off(call.workspace.settings, call.environment):
+            if code := [path for path in paths if self._is_code(call, path)]:
+                found.warnings.append(f"Servers are off, so new errors were not looked for in {_names(call, code)}")
+            return
+        errors = self._errors_since(call, baseline_of_head(call, paths[:MAX_FILES]), found)
+        if len(paths) > MAX_FILES:
+            found.doubts.append(f"{len(paths) - MAX_FILES:,} uncommitted files were not checked for new errors")
+        if errors:
+            found.doubts.append(
+                f"the task began only now, and uncommitted changes have errors: {_places(call, errors)}"
+            )
+
+    def _errors_since(self, call: Call, baseline: Baseline, found: Comparison) -> list[Diagnostic]:
+        """Those that are or may be new. Whatever may hide more is noted in `found`."""
+        if not baseline.texts:
+            return []
+        breakage = assess(self._proxy, call, baseline)
+        found.doubts += (f"new errors cannot be ruled out: {reason}" for reason in breakage.doubts)
+        found.warnings += (f"New errors may have been missed: {reason}" for reason in breakage.unserved)
+        return [each for each in breakage.report.items if each.severity == "error" and each.age != "old"]
+
+    def _is_code(self, call: Call, path: str) -> bool:
+        if grammar := grammar_by_name(path):
+            return grammar not in (JSON, JSONC, MARKDOWN)
+        return bool(self._proxy.detect(call, path).kinds)
+
+
+def _names(call: Call, paths: Iterable[str]) -> str:
+    return listed(map(call.paths.name, paths))
+
+
+def _places(call: Call, errors: Iterable[Diagnostic]) -> str:
+    return listed(f"{call.paths.name(each.path)}:{each.line}" for each in errors)
