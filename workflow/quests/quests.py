@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager, suppress
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from ...base.errors import Cancelled, Refusal
 from ...base.system.locks import locked
@@ -25,7 +25,9 @@ from .pack import Pack, Quest
 from .packs import BUILT_IN, load_pack
 from .progress import PROGRESS, Progress
 
-_MAX_ENVIRONMENTS = 16
+T = TypeVar("T")
+
+_MAX_SESSIONS = 16
 # Long enough for the reply to leave first.
 _AT_ONCE = 0.01
 _DELAYS = {"tool_result": _AT_ONCE, "agent_end": _AT_ONCE, "save": _AT_ONCE, "turn_end": 0.25}
@@ -52,6 +54,15 @@ class QuestStanding(NamedTuple):
     progress: Progress | None
 
 
+class _Trigger(NamedTuple):
+    """Work after which the quests are to be judged, in that session's name and with its environment."""
+
+    session: str
+    environment: Mapping[str, str]
+    # False after a mere read or search.
+    may_have_changed: bool
+
+
 class Quests:
     """Judges the active quests in the background, and logs their completion.
 
@@ -63,7 +74,11 @@ class Quests:
     ) -> None:
         # By session, the latest last. A check's command runs as the session whose work led to it would run it.
         self._environments: dict[str, Mapping[str, str]] = {}
-        self._environments_lock = threading.Lock()
+        # Those that the background has yet to take, one for each session.
+        self._triggers: dict[str, _Trigger] = {}
+        self._sessions_lock = threading.Lock()
+        # The background's own. A quest whose cooldown ends is judged as it would have been then.
+        self._last_trigger = _Trigger("", os.environ, may_have_changed=False)
         self._engine = engine
         self._workspace = workspace
         self._events = workspace.events
@@ -72,12 +87,10 @@ class Quests:
         # Ends the evaluation that runs behind the requests.
         self._interrupt = threading.Event()
         self._not_before = 0.0
-        self._session = ""
-        self._may_have_changed = threading.Event()
         self._cooldown_until: dict[str, float] = {}
         self._registered: tuple[int, Pack] | None = None
         self._events.folds.append(PROGRESS)
-        self._events.listeners.append(self._take)
+        self._events.listeners.append(self._take_event)
         subscriptions.request_began.append(self._take_request)
 
     def load(self, name: str) -> Pack:
@@ -127,39 +140,42 @@ class Quests:
         self._background.close()
 
     def _take_request(self, request: Request) -> None:
-        if request.is_work:
-            with self._environments_lock:
-                self._environments.pop(request.call.session.name, None)
-                self._environments[request.call.session.name] = request.call.environment
-                if len(self._environments) > _MAX_ENVIRONMENTS:
-                    del self._environments[next(iter(self._environments))]
+        call = request.call
+        # An agent whose work is all in its own shell only reports events.
+        if request.is_work or call.tool == "event":
+            with self._sessions_lock:
+                _put_last(self._environments, call.session.name, call.environment)
 
-    def _environment_of(self, session: str) -> Mapping[str, str]:
-        """An editor's save is no session's, and takes the latest."""
-        with self._environments_lock:
-            return self._environments.get(session) or next(reversed(self._environments.values()), os.environ)
-
-    def _take(self, event: Event) -> None:
-        if (delay := _DELAYS.get(event.name)) is not None:
-            self._session = event.session
-            if event.data.get("tool") not in _READING:
-                self._may_have_changed.set()
-            self._background.wake(max(delay, self._not_before - time.monotonic()))
+    def _take_event(self, event: Event) -> None:
+        delay = _DELAYS.get(event.name)
+        if delay is None:
+            return
+        may_have_changed = event.data.get("tool") not in _READING
+        with self._sessions_lock:
+            if may_have_changed or event.session not in self._triggers:
+                # An editor's save is no session's, and takes the latest.
+                latest = next(reversed(self._environments.values()), os.environ)
+                environment = self._environments.get(event.session, latest)
+                _put_last(self._triggers, event.session, _Trigger(event.session, environment, may_have_changed))
+        self._background.wake(max(delay, self._not_before - time.monotonic()))
 
     def _work(self) -> None:
         workspace, self._interrupt = self._workspace, threading.Event()
         if self._background.closing.is_set():
             return
+        with self._sessions_lock:
+            triggers, self._triggers = list(self._triggers.values()), {}
+        # Changes go first, so that a session which only read is not credited with another's work.
+        triggers.sort(key=lambda trigger: not trigger.may_have_changed)
         paths = Paths(workspace.root, workspace.root, workspace.may_read_outside)
-        session = self._session
-        call = Call(
-            workspace, "quests", Session(session), paths, self._environment_of(session), self._interrupt, no_progress
-        )
-        if may_have_changed := self._may_have_changed.is_set():
-            self._may_have_changed.clear()
         # If the state file fails, so that not even a pause can be logged, the requests say so.
         with suppress(Cancelled, Refusal):
-            self.evaluate(call, may_have_changed=may_have_changed)
+            for trigger in triggers or [self._last_trigger]:
+                self._last_trigger = trigger._replace(may_have_changed=False)
+                session = Session(trigger.session)
+                call = Call(workspace, "quests", session, paths, trigger.environment, self._interrupt, no_progress)
+                if self.evaluate(call, may_have_changed=trigger.may_have_changed).mode != "on":
+                    break
 
     def _locked(self, check_cancelled: Callable[[], None]) -> AbstractContextManager[None]:
         return locked(os.path.join(self._workspace.state_folder, "quests.lock"), check_cancelled)
@@ -259,6 +275,14 @@ class Quests:
         self._events.add(call.session.name, "quests_switched", mode=mode, pack=pack, **more)
         self._events.store()
         self._events.add(call.session.name, "quest", kind=mode, pack=pack, message=message)
+
+
+def _put_last(by_session: dict[str, T], session: str, value: T) -> None:
+    """Past the limit, the session that was heard of longest ago is forgotten."""
+    by_session.pop(session, None)
+    by_session[session] = value
+    if len(by_session) > _MAX_SESSIONS:
+        del by_session[next(iter(by_session))]
 
 
 def _cost(check: Check) -> int:

@@ -143,6 +143,40 @@ def test_a_fault_pauses_quests_with_one_notice_and_harms_nothing(project, fault)
     assert [each["kind"] for each in told(agent, "quest")] == ["on", "paused"]
 
 
+@pytest.mark.parametrize(
+    ("tool", "params"),
+    [("write", {"path": "c.txt", "content": "three\n"}), ("event", {"name": "tool_result", "tool": "bash"})],
+)
+def test_a_command_has_the_environment_of_the_session_whose_work_led_to_it(project, tool, params):
+    script = (
+        "import os, sys, time\n"
+        "while os.path.exists('.git/hold'):\n"
+        "    open('.git/held', 'w').close()\n"
+        "    time.sleep(0.02)\n"
+        "sys.exit(os.environ['WHO'] != 'worker')\n"
+    )
+    check = f"[{{type: command, command: {json.dumps(python(script))}}}]"
+    project.write({f"{PACK}/a.md": quest("a", check), "a.txt": "one\n"})
+    project.env["WHO"] = "other"
+    other = project.client(options={"session": "other", "events": EVENTS})
+    project.run("trust", "--yes")
+    assert other.call("quests", action="start", id="team")["xp"] == 0
+    project.env["WHO"] = "worker"
+    worker = project.client(session="worker")
+
+    # While one run is held, the worker works, and then the other session has the last word.
+    project.write({".git/hold": ""})
+    other.call("write", path="b.txt", content="two\n")
+    wait_until((project.root / ".git/held").exists)
+    worker.call(tool, **params)
+    other.call("read", path="a.txt")
+    (project.root / ".git/hold").unlink()
+
+    wait_until(lambda: told(other, "quest_completed"))
+    events = [each["params"] for each in other.notifications]
+    assert [each["session"] for each in events if each.get("name") == "quest_completed"] == ["worker"]
+
+
 def test_a_slow_quest_holds_up_no_request(project):
     command = json.dumps(python("import time; open('.git/ran', 'w'); time.sleep(600)"))
     project.write({f"{PACK}/a.md": quest("a", f"[{{type: command, command: {command}}}]"), "a.txt": "one\n"})
