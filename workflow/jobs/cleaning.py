@@ -13,7 +13,7 @@ from .changes import JobChanges
 from .job import Job
 from .settling import lock_of
 from .table import JobTable
-from .worktree import remove_worktree
+from .worktree import recovered_copies, remove_worktree
 
 MAX_KEPT = 500
 
@@ -48,6 +48,8 @@ def _reason_to_keep(job: Job) -> str | None:
         return "its changes are not absorbed"
     if ignored := job.ignored_files_left():
         return f"it left files that git ignores ({listed(ignored)}) in {job.root}"
+    if folder := recovered_copies(job):
+        return f"recovery kept copies of its files in {folder}"
     return None
 
 

@@ -95,10 +95,10 @@ def _wait_for_children(table: JobTable, job: Job, environment: Mapping[str, str]
 def _measured(table: JobTable, job: Job, environment: Mapping[str, str]) -> Job:
     # Imported late, or every supervisor would hold the search engine's libraries while it waits.
     from .measuring import measured
-    from .worktree import keep_stranded_commits, remove_worktree
+    from .worktree import keep_stranded_commits, recovered_copies, remove_worktree
 
     job = measured(job) if os.path.isdir(job.root) else job
-    if job.owns_worktree and not (job.files or job.ignored):
+    if job.owns_worktree and not (job.files or job.ignored or (job.has_worktree and recovered_copies(job))):
         job = job._replace(branch=keep_stranded_commits(job))
         remove_worktree(job, table.repository, environment)
     return job

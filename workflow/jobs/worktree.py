@@ -40,11 +40,19 @@ def make_worktree(job: Job, call: Call) -> None:
             target.write_bytes(snapshot.data)
 
 
+def recovered_copies(job: Job) -> str | None:
+    """The folder where recovery in the job's worktree has kept what may be the only copy of some work, if it has."""
+    folder = os.path.join(folder_for("state", job.root), "recovered")
+    return folder if os.path.isdir(folder) and os.listdir(folder) else None
+
+
 def remove_worktree(job: Job, repository: str, environment: Mapping[str, str]) -> None:
-    """With whatever it holds: the caller has made sure that this is no work."""
+    """With whatever it holds: the caller has made sure that this is no work. What recovery has kept always stays."""
     own_folders = [job.file("record.git")]
     if os.path.isdir(job.root):
-        own_folders += folder_for("state", job.root), folder_for("cache", job.root)
+        own_folders.append(folder_for("cache", job.root))
+        if not recovered_copies(job):
+            own_folders.append(folder_for("state", job.root))
         if job.access == "jj":
             _forget(job, repository, environment)
         for folder, _, _ in os.walk(job.root):

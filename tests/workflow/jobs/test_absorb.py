@@ -1,10 +1,12 @@
 """`jobs absorb` is whole. The child here is a shell script in Pi's place."""
 
 import os
+from pathlib import Path
 
 import pytest
 
 from pillion.base.system.files import LINK_MODE
+from pillion.workspace.state.folders import folder_for
 from support.local import tree_of
 
 FILES = {"run.sh": "1\n2\n3\n4\n5\n", "a": "a file\n", "b/c/1": "in a folder\n", "gone/1": "1\n", "repo": "a file\n"}
@@ -59,6 +61,18 @@ def test_a_mode_merges_with_the_parents_text_and_keeps_its_other_permissions(pro
 def test_ignored_files_that_stay_behind_are_named(project, delegate):
     agent, job = delegate("echo report.md > .gitignore; echo found > report.md")
     assert agent.call("jobs", action="absorb", id=job["id"])["left"] == ["report.md"]
+
+
+def test_cleaning_never_deletes_what_recovery_kept(project, delegate, monkeypatch):
+    monkeypatch.setenv("PILLION_HOME", str(project.home))
+    agent, job = delegate("echo more >> a")
+    agent.call("jobs", action="absorb", id=job["id"])
+    kept = Path(folder_for("state", job["worktree"]), "recovered/1/a")
+    kept.parent.mkdir(parents=True)
+    kept.write_text("the only copy\n")
+    assert agent.call("jobs", action="clean")["kept"] == [job["id"]]
+    assert agent.call("jobs", action="clean", force=True)["removed"] == [job["id"]]
+    assert (os.path.exists(job["worktree"]), kept.read_text()) == (False, "the only copy\n")
 
 
 def test_what_cannot_be_merged_refuses_the_whole(project, delegate, tmp_path):
