@@ -3,9 +3,6 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
-from typing import Any
-
-from attrs import fields_dict
 
 from ...base.vcs.committed import committed_bytes
 from ...handlers.services import Services
@@ -46,7 +43,7 @@ def build_services(
     recover_if_abandoned(workspace, starting=True)
     search = Search(workspace, background_progress)
     cleanup.callback(search.close)
-    proxy, reviews = build_proxy(workspace, search, syntax, workspace.trust, cleanup)
+    proxy, diagnostics = build_proxy(workspace, search, syntax, workspace.trust, cleanup)
     receipts = Receipts(workspace.root, workspace.store, workspace.settings, workspace.trust)
     engine = CheckEngine(workspace, search, syntax, proxy, receipts)
     objections = Objections()
@@ -64,23 +61,23 @@ def build_services(
     cleanup.callback(gates.close)
     quests = Quests(workspace, engine, subscriptions, [tool.name for tool in TOOLS if tool.for_models])
     cleanup.callback(quests.close)
-    offered: dict[str, Any] = {
-        "receipts": receipts,
-        "judge": Judge(gates, receipts, engine, objections, CodeComparer(search, syntax, proxy)),
-        "syntax": syntax,
-        "workspace": workspace,
-        "search": search,
-        "version": VERSION,
-        "client_names": client_names,
-        "proxy": proxy,
-        "reviews": reviews,
-        "jobs": jobs,
-        "memory": memory,
-        "modes": Modes(workspace),
-        "gates": gates,
-        "lanes": lanes,
-        "quests": quests,
-        "recorder": recorder,
-        "subscriptions": subscriptions,
-    }
-    return Services(**{name: offered[name] for name in fields_dict(Services)})
+    judge = Judge(gates, receipts, engine, objections, CodeComparer(search, syntax, proxy))
+    return Services(
+        receipts=receipts,
+        judge=judge,
+        syntax=syntax,
+        workspace=workspace,
+        search=search,
+        version=VERSION,
+        client_names=client_names,
+        proxy=proxy,
+        reviews=diagnostics,
+        jobs=jobs,
+        memory=memory,
+        modes=Modes(workspace),
+        gates=gates,
+        lanes=lanes,
+        quests=quests,
+        recorder=recorder,
+        subscriptions=subscriptions,
+    )

@@ -39,10 +39,6 @@ class Worktree(NamedTuple):
     head: str | None
     is_locked: bool
 
-    @property
-    def fields(self) -> dict[str, object]:
-        return {"path": escaped(self.path), "branch": self.branch and escaped(self.branch), "head": self.head}
-
 
 class Merged(NamedTuple):
     """The outcome of merging two commits."""

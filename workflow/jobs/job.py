@@ -169,30 +169,3 @@ class Job(NamedTuple):
     @property
     def summary(self) -> str:
         return f"{self.outcome} ${self.dollars:.4f}, {self.tokens:,} tokens, {self.seconds:.1f} s."
-
-    @property
-    def fields(self) -> dict[str, object]:
-        """As it goes on the wire."""
-        return {
-            "id": self.id,
-            "kind": self.kind,
-            "state": self.state,
-            "cause": self.cause,
-            "exitCode": self.exit_code,
-            "tree": self.tree,
-            "parent": self.parent,
-            "depth": self.depth,
-            "model": self.model,
-            "access": self.access,
-            "pid": self.pid,
-            "seconds": round(self.seconds, 3),
-            "cost": round(self.dollars, 8),
-            "inputTokens": self.input_tokens,
-            "outputTokens": self.output_tokens,
-            "toolCalls": self.tool_calls,
-            "activity": self.activity if self.is_running else None,
-            "worktree": self.root if self.has_worktree else None,
-            "output": self.output,
-            "sentinel": self.sentinel,
-            "transcript": self.transcript,
-        }

@@ -132,11 +132,6 @@ class Manifest:
         counts = Counter(lane.status for lane in self.lanes)
         return f"{self.group} ({self.status}): {', '.join(f'{count} {status}' for status, count in counts.items())}"
 
-    @property
-    def brief(self) -> dict[str, object]:
-        lanes = [{"id": lane.id, "status": lane.status} for lane in self.lanes]
-        return {"group": self.group, "status": self.status, "owner": self.owner, "lanes": lanes}
-
     def branch_of(self, lane: Lane) -> str:
         return f"lane/{self.group}/{lane.id}"
 

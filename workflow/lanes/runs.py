@@ -45,10 +45,6 @@ class HeldLane(NamedTuple):
     # Whoever works in a lane's worktree works in that lane.
     is_by_worktree: bool
 
-    @property
-    def fields(self) -> dict[str, object]:
-        return {"group": self.group, "id": self.lane}
-
 
 def now() -> str:
     return timestamp(time.time())

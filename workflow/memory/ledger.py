@@ -118,17 +118,6 @@ class Ledger:
         runs = [Verification(*run) for run in state.get("runs", ())]
         return LedgerPage(entries, state.get("paths", []), not state.get("cut"), runs)
 
-    def summary(self, session: str) -> dict[str, object]:
-        """For any session: its objective, and counts."""
-        page = self.page(session)
-        return {
-            "objective": page.objective and one_line(page.objective, _BRIEF_WIDTH),
-            "entries": len(page.entries),
-            "blockers": sum(entry.kind == "blocker" for entry in page.entries),
-            "changedFiles": len(page.changed),
-            "verifications": len(page.verifications),
-        }
-
     def add(self, call: Call, kind: str, text: str) -> LedgerEntry:
         """A new objective replaces the old one. An entry that is there already keeps its id."""
         session, text = call.session.name, storable(text, "text")
