@@ -1,14 +1,18 @@
-"""What a session has changed so far, by its commits and, where a gate keeps watch, by its shell."""
+"""What a session has changed so far, by its commits and by its shell."""
 
+import os
 from collections.abc import Callable
 
 from ...base.errors import Refusal
-from ...base.vcs.git import run_git
+from ...base.vcs.git import is_repository, run_git
 from ...proxy.diagnostics.baseline import Baseline, document_of
+from ...proxy.diagnostics.report import MAX_FILES
 from ...workspace.call import Call
+from ...workspace.commit.journal import MAX_COMMITS
 from ...workspace.view.view import Snapshot
 from ..checks.activity import activity_of
-from .authorship import Authorship
+from ..checks.file_checks import dirty_paths
+from .authorship import SAVES, Authorship
 from .gates import Gates
 
 _EVER = 2**62
@@ -33,6 +37,11 @@ def baseline_of_session(gates: Gates, call: Call, matters: Callable[[str], bool]
         gates.mark(call.check_cancelled)
         found = found.then(baseline_of_task(call, gates.authorship(call, task), matters))
         found = found.then(Baseline.of_session(journal, session, matters, range(split, _EVER)))
+    elif found.texts:
+        by_shell = _changed_by_shell(call, lambda path: matters(path) and path not in found.texts)
+        beyond = by_shell[MAX_FILES:]
+        found = found.then(baseline_of_head(call, by_shell[:MAX_FILES]))
+        found = found.then(Baseline(dict.fromkeys(beyond), frozenset(beyond)))
     first_commits = activity_of(call.workspace, session).paths
     dropped = {commit for commit in set(first_commits.values()) if journal.entry(commit) is None}
     lost = [path for path, commit in first_commits.items() if commit in dropped and matters(path)]
@@ -51,3 +60,34 @@ def baseline_of_head(call: Call, paths: list[str]) -> Baseline:
             return None
 
     return Baseline({path: document_of(committed(path), call.settings.codec_for(path)) for path in paths})
+
+
+def _changed_by_shell(call: Call, matters: Callable[[str], bool]) -> list[str]:
+    """With no gate's baseline: what differs from HEAD, and has changed since the session's first commit.
+
+    What another session or an editor has written since then is theirs.
+    """
+    workspace = call.workspace
+    if not is_repository(workspace.root):
+        return []
+    times = [entry.time for entry in workspace.journal.latest(MAX_COMMITS) if entry.session == call.session.name]
+    since, saves = min(times, default=call.began), workspace.events.state(SAVES)
+
+    def is_somebody_elses(path: str) -> bool:
+        is_saved = any(time >= since for _, _, time in saves.get(path, ()))
+        return is_saved or any(entry.time >= since for entry, _ in workspace.journal.touching(path))
+
+    return [
+        path
+        for path in filter(matters, dirty_paths(workspace.root))
+        if _changed_at(os.path.join(workspace.root, path)) >= since and not is_somebody_elses(path)
+    ]
+
+
+def _changed_at(absolute: str) -> float:
+    """A file that is gone left its mark on the nearest folder that is still there."""
+    while True:
+        try:
+            return os.lstat(absolute).st_ctime
+        except OSError:
+            absolute = os.path.dirname(absolute)
