@@ -11,7 +11,7 @@ from ...base.uris import uri_from_path
 from ...workspace.state.search_path import path_outside
 from ...workspace.state.state_folder import digest
 from ..detection.detection import Launch
-from ..detection.table import Json
+from ..replies.fields import Json
 
 _PLACEHOLDER = re.compile(r"\{(cache|interpreter|venv)\}")
 _ACTION_KINDS = ["quickfix", "refactor", "refactor.extract", "refactor.inline", "refactor.rewrite", "source"]

@@ -1,10 +1,8 @@
-"""One server's process and its JSON-RPC stream. Nothing that it does or fails to do can block a caller.
-
-Messages stay plain JSON: real servers stray from the specification in ways that typed clients reject.
-"""
+"""One server's process and its JSON-RPC stream. Nothing that it does or fails to do can block a caller."""
 
 import itertools
 import json
+import logging
 import os
 import queue
 import signal
@@ -14,32 +12,45 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from ...base.errors import Refusal
 from ...base.jsonrpc import Frames, WireError, frame
 from ...base.system.pipes import is_writable
 from ...base.system.processes.children import ProcessGroup
-from ..detection.table import Json
+from ..replies.fields import BadField, Json
+from ..replies.messages import Incoming, Response, parse_message
 
 _MAX_UNREAD_BYTES = 256 * 2**20
-# What reading JSON of an unexpected shape raises.
-MISSHAPEN = (KeyError, IndexError, TypeError, ValueError, AttributeError, RecursionError)
 
 
 class ServerFailed(Refusal):
+    """A language server has crashed, hung, or given an answer that cannot be used."""
+
     def __init__(self, message: str) -> None:
         super().__init__("server_failed", message)
 
 
 class ErrorReply(ServerFailed):
+    """A server has answered a request with a JSON-RPC error."""
+
     def __init__(self, message: str, code: object) -> None:
         super().__init__(message)
         self.code = code
 
 
+class BadMessage(ServerFailed):
+    """A server has sent JSON of the wrong shape. `problem` names the field."""
+
+    def __init__(self, server: str, method: str, problem: str) -> None:
+        super().__init__(f"{server} sent a message for {method} that cannot be understood: {problem}.")
+
+
 class ServerProcess:
-    """`receive` gets the server's requests and notifications, and `ended` is called once. Neither may block."""
+    """A server's process, with the threads that feed and read it.
+
+    `receive` gets the server's requests and notifications, and `ended` is called once. Neither may block.
+    """
 
     def __init__(
         self,
@@ -47,7 +58,7 @@ class ServerProcess:
         command: Sequence[str],
         folder: str,
         environment: Mapping[str, str],
-        receive: Callable[[Json], None],
+        receive: Callable[[Incoming], None],
         ended: Callable[[], None],
     ) -> None:
         self.name = name
@@ -56,7 +67,7 @@ class ServerProcess:
         self._receive, self._ended = receive, ended
         self._lock = threading.Lock()
         self._ids = itertools.count(1)
-        self._waiting: dict[object, tuple[str, Future[Any]]] = {}
+        self._waiting: dict[object, tuple[str, Future[object]]] = {}
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._unread_bytes = 0
         self._last_words: deque[str] = deque(maxlen=6)
@@ -73,9 +84,9 @@ class ServerProcess:
         self._spawn(self._write, self._child.stdin)
         self._reaping = self._spawn(self._reap)
 
-    def request(self, method: str, params: object) -> Future[Any]:
+    def request(self, method: str, params: object) -> Future[object]:
         """Cancelling the future cancels the request."""
-        future: Future[Any] = Future()
+        future: Future[object] = Future()
         number = next(self._ids)
         with self._lock:
             if self.failure:
@@ -118,6 +129,14 @@ class ServerProcess:
             if future.set_running_or_notify_cancel():
                 future.set_exception(ServerFailed(self.failure))
 
+    def kill_for(self, error: Exception) -> None:
+        """For an error in handling a message, where there is no caller to raise it to."""
+        if isinstance(error, ServerFailed):
+            self.kill(error.message.removeprefix(f"{self.name} ").removesuffix("."))
+        else:
+            logging.error("Handling a message from %s failed", self.name, exc_info=error)
+            self.kill(f"was stopped because Pillion has a bug: {error!r}")
+
     def wait(self, seconds: float) -> None:
         self._reaping.join(seconds)
 
@@ -153,37 +172,44 @@ class ServerProcess:
     def _read(self, stream: IO[bytes]) -> None:
         with stream:
             for body in _bodies(stream):
-                if problem := str(body).removesuffix(".") if isinstance(body, WireError) else self._take_body(body):
-                    self.kill(f"printed something that is not LSP ({problem}), and was stopped")
+                if not self._take(body):
                     break
         with suppress(subprocess.TimeoutExpired):
             self._child.wait(1)
             return
         self.kill("closed its output")
 
-    def _take_body(self, body: bytes) -> str | None:
-        """Returns the start of one that is no message."""
+    def _take(self, body: bytes | WireError) -> bool:
+        """Whether the stream can be read on."""
+        if isinstance(body, WireError):
+            self._kill_for_garbage(str(body).removesuffix("."))
+            return False
         try:
-            self._take(json.loads(body))
-        except MISSHAPEN:
-            return repr(body[:120].decode(errors="replace").strip())
-        return None
-
-    def _take(self, message: Json) -> None:
-        if "method" in message:
-            self._receive(message)
-            return
-        if "result" not in message and "error" not in message and "id" not in message:
-            raise ValueError
-        error = cast(Json | None, message.get("error"))
-        problem = None if error is None else (str(error.get("message"))[:1000].removesuffix("."), error.get("code"))
-        with self._lock:
-            method, future = self._waiting.pop(message.get("id"), ("", None))
-        if future and future.set_running_or_notify_cancel():
-            if problem:
-                future.set_exception(ErrorReply(f"{self.name} refused {method}: {problem[0]}.", problem[1]))
+            message = parse_message(body)
+        except BadField:
+            self._kill_for_garbage(repr(body[:120].decode(errors="replace").strip()))
+            return False
+        try:
+            if isinstance(message, Incoming):
+                self._receive(message)
             else:
-                future.set_result(message.get("result"))
+                self._settle(message)
+        except Exception as error:  # Without this thread every request would wait in vain.
+            self.kill_for(error)
+            return False
+        return True
+
+    def _kill_for_garbage(self, sample: str) -> None:
+        self.kill(f"printed something that is not LSP ({sample}), and was stopped")
+
+    def _settle(self, response: Response) -> None:
+        with self._lock:
+            method, future = self._waiting.pop(response.id, ("", None))
+        if future and future.set_running_or_notify_cancel():
+            if error := response.error:
+                future.set_exception(ErrorReply(f"{self.name} refused {method}: {error.message}.", error.code))
+            else:
+                future.set_result(response.result)
 
     def _reap(self) -> None:
         code = self._child.wait()

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from ...base.file_names import is_within, path_in
 from ...base.system.files import signature
@@ -17,11 +16,15 @@ from ...workspace.view.paths import resolved
 from ...workspace.view.positions import PositionEncoding
 from ...workspace.view.view import View
 from ..detection.detection import Launch, find_project
-from ..detection.table import Json
+from ..replies.capabilities import Capabilities, parse_capabilities
+from ..replies.diagnostics import ServerDiagnostic
+from ..replies.fields import BadField, Json, Parser, T
+from ..replies.messages import Incoming, parse_registrations, parse_sections
+from ..replies.notifications import NOTIFICATION_PARSERS, PUBLISH_DIAGNOSTICS
 from .documents import Documents
 from .handshake import Handshake
 from .ignored_sources import IgnoredSources
-from .process import MISSHAPEN, ErrorReply, ServerFailed, ServerProcess
+from .process import BadMessage, ErrorReply, ServerFailed, ServerProcess
 from .signals import Signals
 
 # Content modified, server cancelled and request cancelled: the server asks to be asked again.
@@ -29,7 +32,6 @@ _TRY_AGAIN = (-32801, -32802, -32800)
 _METHOD_NOT_FOUND = -32601
 _MAX_TIMEOUTS_IN_A_ROW = 2
 _GOODBYE_SECONDS = 0.5
-_LONGEST_VERSION = 60
 
 # The caller's own work, done while the server does its.
 Meanwhile = Callable[[], object] | None
@@ -46,24 +48,22 @@ class Server:
         self.launch = launch
         self.name = launch.kind.name
         self.root = root
-        self.capabilities: Json = {}
-        self.encoding: PositionEncoding = "utf-16"
-        self.version = ""
+        self.capabilities = Capabilities()
         self.has_started = False
         self.signals = Signals(launch)
         self.documents = Documents(root, view, launch, self.owns, self.notify)
         # Set while a command of ours runs. It takes the params of `workspace/applyEdit` and gives the answer.
-        self.take_edit: Callable[[Json], Json] | None = None
+        self.take_edit: Callable[[object], Json] | None = None
         # Called after each push of diagnostics. They must not block.
         self.push_listeners: Sequence[Callable[[Server], None]] = ()
         # By path: the findings of the last compiler check that was seen to its end.
-        self.last_check: dict[str, list[Json]] | None = None
+        self.last_check: dict[str, Sequence[ServerDiagnostic]] | None = None
         # By path: the version that a server which compiles on opening is known to be done with.
         self.compiled: dict[str, int] = {}
         self.ignored = IgnoredSources(root, launch.project.root, self.documents)
         self._handshake = handshake
         self._packages = self._package_signatures()
-        self._registered: set[str] = set()
+        self._has_registered_pulls = False
         self._turn = threading.Lock()
         self._timeouts = 0
         # These last until the next lease or turn.
@@ -82,6 +82,10 @@ class Server:
             self.process.request("initialize", handshake.params).add_done_callback(self._finish_handshake)
 
     @property
+    def encoding(self) -> PositionEncoding:
+        return self.capabilities.encoding
+
+    @property
     def state(self) -> str:
         if self.process.failure:
             return "failed"
@@ -97,7 +101,7 @@ class Server:
 
     @property
     def diagnostics_signal(self) -> DiagnosticsSignal:
-        pulls = self.offers("diagnosticProvider") or "textDocument/diagnostic" in self._registered
+        pulls = self.capabilities.pulls_diagnostics or self._has_registered_pulls
         return self.launch.kind.diagnostics or ("pull" if pulls else "push")
 
     def owns(self, path: str) -> bool:
@@ -117,12 +121,9 @@ class Server:
             return False
         return is_within(root, folder) or find_project(self.root, folder, self.launch.kind.language).root == root
 
-    def offers(self, capability: str) -> bool:
-        return self.capabilities.get(capability) not in (None, False)
-
     def runs(self, command: str) -> bool:
         """Other commands are meant for a particular editor, such as one that starts a rename."""
-        return command in self.capabilities.get("executeCommandProvider", {}).get("commands", [])
+        return command in self.capabilities.commands
 
     def path_of(self, uri: str) -> str | None:
         """None for what is not a file. A file outside the workspace has its absolute path."""
@@ -142,9 +143,9 @@ class Server:
             raise ServerFailed(str(self.process.failure))
 
     def wait_for(self, condition: Callable[[], object], timeout: Timeout, seconds: float | None = None) -> bool:
-        def attempt(timeout: float) -> object:
+        def attempt(slice_seconds: float) -> object:
             with self.signals.changed:
-                return self.signals.changed.wait_for(lambda: self.process.failure or condition(), timeout)
+                return self.signals.changed.wait_for(lambda: self.process.failure or condition(), slice_seconds)
 
         came_true = timeout.until(attempt, seconds)
         if self.process.failure:
@@ -188,26 +189,28 @@ class Server:
                 self.signals.check_asked = time.monotonic()
                 self.notify(compiler.notification, {"textDocument": None})
 
-    def ask(self, method: str, params: object, timeout: Timeout, meanwhile: Meanwhile = None) -> Any:
-        return self.ask_each(method, [params], timeout, meanwhile)[0]
+    def ask(self, method: str, params: object, parse: Parser[T], timeout: Timeout, meanwhile: Meanwhile = None) -> T:
+        return self.ask_each(method, [params], parse, timeout, meanwhile)[0]
 
-    def ask_each(self, method: str, each: Sequence[object], timeout: Timeout, meanwhile: Meanwhile = None) -> list[Any]:
+    def ask_each(
+        self, method: str, each: Sequence[object], parse: Parser[T], timeout: Timeout, meanwhile: Meanwhile = None
+    ) -> list[T]:
         futures = [self.process.request(method, params) for params in each]
         try:
             if meanwhile:
                 meanwhile()
-            return [self._answer(method, *pair, timeout) for pair in zip(each, futures, strict=True)]
+            results = [self._answer(method, *pair, timeout) for pair in zip(each, futures, strict=True)]
         finally:
             for future in futures:
                 future.cancel()
+        return [self.parse(method, parse, result) for result in results]
 
-    @contextmanager
-    def reading(self, what: str) -> Generator[None]:
-        """Around code that takes the server's JSON apart: a wrong shape is the server's fault."""
+    def parse(self, method: str, parse: Parser[T], value: object, whole: str = "result") -> T:
+        """Only a wrong shape is laid to the server. Any other exception is our own bug, and passes through."""
         try:
-            yield
-        except MISSHAPEN as error:
-            raise ServerFailed(f"{self.name} sent {what} that cannot be understood ({error!r}).") from None
+            return parse(value)
+        except BadField as error:
+            raise BadMessage(self.name, method, error.describe(whole)) from None
 
     def stop(self) -> None:
         """Returns once the process is gone."""
@@ -219,7 +222,7 @@ class Server:
         self.process.kill("was stopped")
         self.process.wait(5)
 
-    def _answer(self, method: str, params: object, future: Future[Any], timeout: Timeout) -> Any:
+    def _answer(self, method: str, params: object, future: Future[object], timeout: Timeout) -> object:
         deadline = time.monotonic() + timeout.seconds
         while True:
             try:
@@ -233,7 +236,7 @@ class Server:
                 self.signals.changed.wait(0.02)
             future = self.process.request(method, params)
 
-    def _result(self, method: str, future: Future[Any], timeout: Timeout, deadline: float) -> Any:
+    def _result(self, method: str, future: Future[object], timeout: Timeout, deadline: float) -> object:
         def attempt(seconds: float) -> bool:
             with suppress(TimeoutError):
                 future.exception(seconds)
@@ -251,44 +254,36 @@ class Server:
             self.process.kill(f"{late}, again, and was stopped")
         raise ServerFailed(self.process.failure or f"{self.name} {late}. `[lsp] timeout_seconds` sets the limit.")
 
-    def _finish_handshake(self, answer: Future[Any]) -> None:
+    def _finish_handshake(self, answer: Future[object]) -> None:
         try:
-            result = answer.result()
-            self.capabilities = dict(result["capabilities"])
-            about: Json = result.get("serverInfo") or {}
-            # Some put a whole build report here.
-            self.version = version if len(version := str(about.get("version") or "")) <= _LONGEST_VERSION else ""
-            # clangd had its own field before LSP gained one.
-            self.encoding = self.capabilities.get("positionEncoding") or result.get("offsetEncoding") or "utf-16"
-            ("utf-8", "utf-16", "utf-32").index(self.encoding)
-        except ServerFailed as error:
-            self.process.kill(error.message.removeprefix(f"{self.name} ").removesuffix("."))
-        except MISSHAPEN as error:
-            self.process.kill(f"gave an answer to `initialize` that cannot be understood ({error!r})")
-        else:
+            self.capabilities = self.parse("initialize", parse_capabilities, answer.result())
             self.notify("initialized", {})
             if self._handshake.settings:
                 self.notify("workspace/didChangeConfiguration", {"settings": self._handshake.settings})
+        except Exception as error:  # A future would swallow what its callback raises.
+            self.process.kill_for(error)
+        else:
             self.has_started = True
             self._wake()
 
-    def _receive(self, message: Json) -> None:
-        method, params = message["method"], message.get("params")
+    def _receive(self, message: Incoming) -> None:
+        method, parser = message.method, NOTIFICATION_PARSERS.get(message.method)
+        notification = self.parse(method, parser, message.params, "params") if parser else None
         with self.signals.changed:
             was_loading = self.signals.loading
-            self.signals.take(method, params)
+            self.signals.take(notification)
             if was_loading:
                 self.start_check()
-        if "id" in message:
+        if message.is_request:
             # Always a success: an error crashes some servers, and silence hangs others.
-            self.process.send({"id": message["id"], "result": self._reply_to(method, params)})
-        elif method == "textDocument/publishDiagnostics":
+            self.process.send({"id": message.id, "result": self._reply_to(method, message.params)})
+        elif method == PUBLISH_DIAGNOSTICS:
             for listener in self.push_listeners:
                 listener(self)
 
-    def _reply_to(self, method: str, params: Any) -> object:
+    def _reply_to(self, method: str, params: object) -> object:
         if method == "workspace/configuration":
-            return [self._handshake.section(item.get("section")) for item in params["items"]]
+            return [self._handshake.section(name) for name in self.parse(method, parse_sections, params, "params")]
         if method == "workspace/workspaceFolders":
             return self._handshake.folders
         if method == "workspace/applyEdit":
@@ -297,7 +292,8 @@ class Server:
         if method == "window/showDocument":
             return {"success": False}
         if method == "client/registerCapability":
-            self._registered |= {each["method"] for each in params["registrations"]} & {"textDocument/diagnostic"}
+            methods = self.parse(method, parse_registrations, params, "params")
+            self._has_registered_pulls |= "textDocument/diagnostic" in methods
         return None
 
     def _wake(self) -> None:

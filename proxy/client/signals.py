@@ -4,11 +4,13 @@ import re
 import threading
 import time
 from collections import OrderedDict
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 from ...base.uris import path_from_uri
 from ..detection.detection import Launch
-from ..detection.table import Json
+from ..replies.diagnostics import ServerDiagnostic
+from ..replies.notifications import PUBLISH_DIAGNOSTICS, Logged, Notification, Progress, Published, Shown, Status
+from .process import BadMessage
 
 # A server that indexes announces it within this long of the first open file, or has nothing to index.
 _INDEX_GRACE_SECONDS = 5.0
@@ -18,9 +20,25 @@ _MAX_PUSHED_FILES = 5000
 
 
 class Push(NamedTuple):
-    version: int | None
-    items: list[Json]
+    """The latest diagnostics that a server has pushed for one file, and when they came."""
+
+    server: str
+    published: Published
     at: float
+
+    @property
+    def version(self) -> int | None:
+        return self.published.version
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.published.items or self.published.problem)
+
+    def items(self) -> tuple[ServerDiagnostic, ...]:
+        """Refuses if they could not be parsed."""
+        if self.published.problem:
+            raise BadMessage(self.server, PUBLISH_DIAGNOSTICS, self.published.problem)
+        return self.published.items
 
 
 class Signals:
@@ -67,38 +85,44 @@ class Signals:
     def note_open(self) -> None:
         self._first_open = self._first_open or time.monotonic()
 
-    def take(self, method: str, params: Any) -> None:
+    def take(self, notification: Notification | None) -> None:
+        """None stands for a message that Pillion does not read."""
         with self.changed:
             was_busy = self.indexing
-            if method == "textDocument/publishDiagnostics":
-                self._take_push(params)
-            elif method == "$/progress":
-                self._take_progress(str(params["token"]), params["value"])
-            elif method == "experimental/serverStatus":
-                self._has_loaded, self.is_broken = bool(params["quiescent"]), params["health"] == "error"
-                message = re.sub(self._kind.harmless_complaint, "", params.get("message") or "it gives no reason")
-                self.complaint = None if params["health"] == "ok" else _brief(message) or None
-            elif method == "window/logMessage" and not self._has_loaded and self._kind.ready_log:
-                self._has_loaded = re.search(self._kind.ready_log, params["message"]) is not None
-            elif method == "window/showMessage" and self._kind.compiler and _CHECK_FAILED.search(params["message"]):
-                self.check_failure = f"{self._kind.name} says: {_brief(params['message'])}"
+            match notification:
+                case Published():
+                    self._take_push(notification)
+                case Progress():
+                    self._take_progress(notification)
+                case Status():
+                    self._take_status(notification)
+                case Logged(message) if self._kind.ready_log and not self._has_loaded:
+                    self._has_loaded = re.search(self._kind.ready_log, message) is not None
+                case Shown(message) if self._kind.compiler and _CHECK_FAILED.search(message):
+                    self.check_failure = f"{self._kind.name} says: {_brief(message)}"
+                case _:
+                    pass
             if not was_busy:
                 self.busy_since = time.monotonic()
             self.changed.notify_all()
 
-    def _take_push(self, params: Json) -> None:
-        if path := path_from_uri(params["uri"]):
-            version, earlier = params.get("version"), self.pushed.get(path)
+    def _take_status(self, status: Status) -> None:
+        self._has_loaded, self.is_broken = status.is_quiescent, status.health == "error"
+        message = re.sub(self._kind.harmless_complaint, "", status.message or "it gives no reason")
+        self.complaint = None if status.health == "ok" else _brief(message) or None
+
+    def _take_push(self, published: Published) -> None:
+        if path := path_from_uri(published.uri):
+            version, earlier = published.version, self.pushed.get(path)
             if earlier and version is not None and earlier.version is not None and version < earlier.version:
                 return
-            self.pushed[path] = Push(version, list(params["diagnostics"]), time.monotonic())
+            self.pushed[path] = Push(self._kind.name, published, time.monotonic())
             self.pushed.move_to_end(path)
             if len(self.pushed) > _MAX_PUSHED_FILES:
                 self.pushed.popitem(last=False)
 
-    def _take_progress(self, token: str, value: Any) -> None:
-        fields = cast(Json, value) if isinstance(value, dict) else {}
-        step = fields.get("kind")
+    def _take_progress(self, progress: Progress) -> None:
+        token, step, title = progress
         is_check = self._kind.compiler is not None and token.startswith(self._kind.compiler.progress_token)
         if step == "begin" and is_check:
             self._checks.add(token)
@@ -107,11 +131,11 @@ class Signals:
             self._checks.discard(token)
             self.check_ended = time.monotonic()
         elif step == "begin" and len(self._tasks) < _MAX_TASKS:
-            self._tasks[token] = _brief(fields.get("title") or token)
+            self._tasks[token] = _brief(title)
             self._expects_index = False
         elif step == "end":
             self._tasks.pop(token, None)
 
 
-def _brief(text: object) -> str:
-    return " ".join(str(text).split())[:300].removesuffix(".")
+def _brief(text: str) -> str:
+    return " ".join(text.split())[:300].removesuffix(".")

@@ -72,4 +72,4 @@ def try_out(root: str, settings: SettingsFiles, launch: Launch, environment: Map
         return Trial(refusal.message)
     finally:
         server.stop()
-    return Trial(None, server.version)
+    return Trial(None, server.capabilities.version)

@@ -7,14 +7,13 @@ project's interpreter and `{venv}` its virtual environment. An entry that names 
 import os
 import re
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Literal
 
 from attrs import Factory, frozen
 
 from ...hashline.document import Document
 from ...workspace.settings.servers import DiagnosticsSignal
-
-Json = dict[str, Any]
+from ..replies.fields import Json
 
 
 @frozen

@@ -17,8 +17,8 @@ from ...hashline.ranges import Ranges
 from ...workspace.call import Call
 from ...workspace.view.paths import resolved
 from ..client.server import Server
-from ..detection.table import Json
 from ..proxy import Proxy
+from ..replies.diagnostics import ServerDiagnostic
 from .baseline import Baseline, tag_of
 from .compiler import can_compile, unless_stopped_short, with_compiler
 from .dependents.dependents import Dependents
@@ -42,7 +42,9 @@ class Comparison:
         """What an `earlier` one has learned of the same baseline is kept."""
         self.baseline = baseline
         # The compiler reads the disk, so its findings from before the change cannot be had afterwards.
-        self.compiled_before: Mapping[str, list[Json]] | None = earlier.compiled_before if earlier else None
+        self.compiled_before: Mapping[str, Sequence[ServerDiagnostic]] | None = (
+            earlier.compiled_before if earlier else None
+        )
         self.verdict: FileDiagnostics | None = None
         # The diagnostics that the last report left out as old.
         self.standing: list[Diagnostic] = []
@@ -73,7 +75,7 @@ class Comparison:
         is_incomplete = self._lacks_disk(server)
         if len(others) > _MAX_JUDGED_BLINDLY or (is_incomplete and can_replicate(server)):
             verdict = analyse_all(server, paths, timeout)
-            found = [path for path, items in verdict.raw.items() if items]
+            found = [path for path, items in verdict.own.items() if items]
             paths = list(dict.fromkeys([*changed, *found])) if found else []
             if not (is_incomplete and can_replicate(server)):
                 self._judge_old(server, paths, timeout)
@@ -176,7 +178,7 @@ class Comparison:
         if verdict.state == "pending" or (verdict.state != "fresh" and server.diagnostics_signal == "versioned"):
             self._may_be_older = f"{server.name} did not judge the text from before the change, so some may be older"
         for path in missing:
-            self._old[path] = diagnostics_of(server, path, verdict.raw.get(path, ()), verdict.documents.get(path))
+            self._old[path] = diagnostics_of(server, path, verdict.own.get(path, ()), verdict.documents.get(path))
 
     def _judge_in_replica(
         self, server: Server, paths: Sequence[str], verdict: FileDiagnostics, timeout: Timeout
@@ -186,7 +188,7 @@ class Comparison:
             if not can_replicate(server):
                 raise Refusal("no_server", "it reads the disk")
             # What is found in a new file is new, unless it has moved there.
-            if not (any(verdict.raw.get(path) for path in existing) or self._removed(server)):
+            if not (any(verdict.own.get(path) for path in existing) or self._removed(server)):
                 return
             self._old |= judge_in_replica(self._proxy.index, self._call, server, self.baseline, existing, long(timeout))
         except Refusal as refusal:
@@ -214,7 +216,7 @@ class Comparison:
 
     def _is_misled(self, server: Server, verdict: FileDiagnostics) -> bool:
         """Whether errors were found in both states, of which a file that no open text can hide may be the cause."""
-        if not any(_error_count(self._old.get(path, ())) for path, items in verdict.raw.items() if items):
+        if not any(_error_count(self._old.get(path, ())) for path, items in verdict.own.items() if items):
             return False
         language, texts = server.launch.kind.language, self.baseline.texts
         modules: set[str] = set()
@@ -238,10 +240,9 @@ class Comparison:
             now = verdict.documents.get(path) or self._current(path)
             was_at = moved.get(now.tag, path) if now and path in texts and not texts[path] else path
             old_text = now if path in self.baseline.unknown else texts.get(was_at, now)
-            with server.reading("diagnostics"):
-                raw = merged(verdict.raw.get(path, ()), verdict.compiled.get(path, ()))
+            items = merged(verdict.own.get(path, ()), verdict.compiled.get(path, ()))
             old = self._old.get(path, []) + diagnostics_of(server, path, compiled_before.get(path, ()), old_text)
-            yield Findings(path, was_at, old_text, now, old, diagnostics_of(server, path, raw, now) if now else [])
+            yield Findings(path, was_at, old_text, now, old, diagnostics_of(server, path, items, now) if now else [])
 
     def _switched_off(
         self, server: Server, verdict: FileDiagnostics, changed: Sequence[str], timeout: Timeout

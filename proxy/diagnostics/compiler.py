@@ -59,7 +59,9 @@ def unless_stopped_short(server: Server, verdict: FileDiagnostics, found: Sequen
     """A compiler does not go on to what depends on code with errors, so its silence about that proves nothing."""
     if any(item.severity == "error" for item in found):
         return verdict
-    items = (item for path, raw in sorted(verdict.compiled.items()) for item in diagnostics_of(server, path, raw, None))
+    items = (
+        item for path, each in sorted(verdict.compiled.items()) for item in diagnostics_of(server, path, each, None)
+    )
     if (error := next((item for item in items if item.severity == "error"), None)) is None:
         return verdict
     return verdict.doubting(f"an error at {error.path}:{error.line} may have stopped {server.name}'s compiler early")

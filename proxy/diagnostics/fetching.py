@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from attrs import Factory, evolve, frozen
 
@@ -15,7 +15,7 @@ from ..client.documents import Opened
 from ..client.process import ErrorReply
 from ..client.server import Server
 from ..client.signals import Push
-from ..detection.table import Json
+from ..replies.diagnostics import ServerDiagnostic, parse_pulled, parse_tsserver
 
 State = Literal["fresh", "pending", "unconfirmed", "failed", "no_server"]
 
@@ -24,8 +24,6 @@ BATCH = 200
 # For a server with no signal: how long its first push may take, and the quiet after which we stop listening.
 _FIRST_PUSH_SECONDS = 3.0
 _SETTLE_SECONDS = 0.25
-_TSSERVER_SEVERITIES = {"error": 1, "warning": 2, "message": 3, "suggestion": 4}
-_SEVERITIES = {1: "error", 2: "warning", 3: "information"}
 # ty draws the steps by which it found two types to differ, at several times the length of the finding,
 # and lists its import path with each module that it misses.
 # rustc says why a lint is on with its first finding only, so that remark wanders from one to another.
@@ -54,13 +52,16 @@ class Diagnostic(NamedTuple):
 
 @frozen
 class FileDiagnostics:
-    """`raw` and `compiled` are LSP diagnostics by path: the server's own, and its compiler's."""
+    """What a server has found in some files, and whether that is final.
+
+    `own` and `compiled` are by path: the server's own findings, and its compiler's.
+    """
 
     documents: Mapping[str, Document]
-    raw: Mapping[str, list[Json]]
+    own: Mapping[str, Sequence[ServerDiagnostic]]
     state: State = "fresh"
     doubt: str | None = None
-    compiled: Mapping[str, list[Json]] = Factory(dict[str, list[Json]])
+    compiled: Mapping[str, Sequence[ServerDiagnostic]] = Factory(dict[str, Sequence[ServerDiagnostic]])
     versions: Mapping[str, int] = Factory(dict[str, int])
 
     def doubting(self, doubt: str | None, state: State = "unconfirmed") -> "FileDiagnostics":
@@ -77,7 +78,7 @@ def analyse_all(
     return evolve(
         worst,
         documents={path: text for each in verdicts for path, text in each.documents.items()},
-        raw={path: items for each in verdicts for path, items in each.raw.items()},
+        own={path: items for each in verdicts for path, items in each.own.items()},
         versions={path: version for each in verdicts for path, version in each.versions.items()},
     )
 
@@ -96,7 +97,7 @@ def analyse(
             signal = server.diagnostics_signal
             if signal in ("pull", "tsserver"):
                 verdict = _qualified(server, _pulled(server, shown, timeout))
-                quiet = [path for path, items in verdict.raw.items() if not items and instead is None]
+                quiet = [path for path, items in verdict.own.items() if not items and instead is None]
                 skipped = skipped_among(server, quiet, timeout)
                 return verdict.doubting(f"{server.name} is set up to skip {skipped[0]}" if skipped else None)
             if signal == "versioned":
@@ -124,18 +125,20 @@ def skipped_among(server: Server, paths: Sequence[str], timeout: Timeout) -> lis
     if untried := [path for path in paths if path not in documents.is_analysed and path in documents.opened]:
         texts = {path: printable(documents.opened[path].document.normalised) + _PLANTED for path in untried}
         shown = documents.show(paths, {path: Document(text.encode()) for path, text in texts.items()})
-        found = _pulled(server, {path: shown[path] for path in untried}, timeout).raw
+        found = _pulled(server, {path: shown[path] for path in untried}, timeout).own
         documents.show(paths)
         documents.is_analysed |= {path: bool(items) for path, items in found.items()}
     return [path for path in paths if not documents.is_analysed.get(path, True)]
 
 
-def pushed_in_workspace(server: Server) -> dict[str, list[Json]]:
+def pushed_in_workspace(server: Server) -> dict[str, Sequence[ServerDiagnostic]]:
     prefix = os.path.join(server.root, "")
     with server.signals.changed:
         pushed = server.signals.pushed.items()
         return {
-            path.removeprefix(prefix): push.items for path, push in pushed if push.items and path.startswith(prefix)
+            path.removeprefix(prefix): push.items()
+            for path, push in pushed
+            if not push.is_empty and path.startswith(prefix)
         }
 
 
@@ -143,29 +146,29 @@ def pushed_since(server: Server, verdict: FileDiagnostics) -> FileDiagnostics:
     """The same verdict with whatever the server has pushed since about the same text."""
     opened = {path: server.documents.opened.get(path) for path in verdict.documents}
     same = {path: each for path, each in opened.items() if each and each.version == verdict.versions.get(path)}
-    pushes = {path: push.items for path, each in same.items() if (push := _push_for(server, path, each))}
-    return evolve(verdict, raw={**verdict.raw, **pushes})
+    pushes = {path: push.items() for path, each in same.items() if (push := _push_for(server, path, each))}
+    return evolve(verdict, own={**verdict.own, **pushes})
 
 
-def merged(own: Sequence[Json], compiled: Sequence[Json]) -> list[Json]:
+def merged(own: Sequence[ServerDiagnostic], compiled: Sequence[ServerDiagnostic]) -> list[ServerDiagnostic]:
     """A server and its compiler often find the same fault."""
-    found = {(item["range"]["start"]["line"], item.get("code")) for item in compiled}
-    return [*compiled, *(item for item in own if (item["range"]["start"]["line"], item.get("code")) not in found)]
+    found = {(item.first_line, item.code) for item in compiled}
+    return [*compiled, *(item for item in own if (item.first_line, item.code) not in found)]
 
 
-def diagnostics_of(server: Server, path: str, raw: Sequence[Json], document: Document | None) -> list[Diagnostic]:
+def diagnostics_of(
+    server: Server, path: str, items: Sequence[ServerDiagnostic], document: Document | None
+) -> list[Diagnostic]:
     """Hints are left out."""
     lines = document.lines if document else []
     found: list[Diagnostic] = []
-    with server.reading("diagnostics"):
-        for item in raw:
-            if severity := _SEVERITIES.get(item.get("severity") or 1):
-                line = max(1, int(item["range"]["start"]["line"]) + 1)
-                line = min(line, max(len(lines), 1)) if document else line
-                message = _ASIDE.sub("", item["message"]).replace(os.path.join(server.root, ""), "")
-                message = " ".join(message.split())[:_LONGEST_MESSAGE]
-                text = "".join(lines[line - 1 : line]).strip()
-                found.append(Diagnostic(path, line, severity, message, str(item.get("code") or ""), text))
+    for item in items:
+        if item.severity:
+            line = max(1, min(item.first_line, len(lines)) if document else item.first_line)
+            message = _ASIDE.sub("", item.message).replace(os.path.join(server.root, ""), "")
+            message = " ".join(message.split())[:_LONGEST_MESSAGE]
+            text = "".join(lines[line - 1 : line]).strip()
+            found.append(Diagnostic(path, line, item.severity, message, item.code, text))
     return sorted(found)
 
 
@@ -181,42 +184,27 @@ def _pulled(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> Fi
         doubt = f"{server.name} does not analyse {next(iter(shown))}, which is not part of its build ({known[1]})"
         return FileDiagnostics(documents, {}, "unconfirmed", doubt)
     verdicts = [_pulled(server, {path: opened}, timeout) for path, opened in shown.items()]
-    raw = {path: items for verdict in verdicts for path, items in verdict.raw.items()}
-    return FileDiagnostics(documents, raw).doubting(
+    own = {path: items for verdict in verdicts for path, items in verdict.own.items()}
+    return FileDiagnostics(documents, own).doubting(
         next((verdict.doubt for verdict in verdicts if verdict.doubt), None)
     )
 
 
-def _pull(server: Server, paths: Sequence[str], timeout: Timeout) -> list[list[Json]]:
+def _pull(server: Server, paths: Sequence[str], timeout: Timeout) -> Sequence[Sequence[ServerDiagnostic]]:
     identifiers = [server.documents.identifier(path) for path in paths]
-    with server.reading("diagnostics"):
-        if server.diagnostics_signal == "pull":
-            answers = server.ask_each(
-                "textDocument/diagnostic", [{"textDocument": each} for each in identifiers], timeout
-            )
-            return [list(answer["items"]) for answer in answers]
-        return [_from_tsserver(server, each["uri"], timeout) for each in identifiers]
+    if server.diagnostics_signal == "pull":
+        asked = [{"textDocument": each} for each in identifiers]
+        return server.ask_each("textDocument/diagnostic", asked, parse_pulled, timeout)
+    return [_from_tsserver(server, each["uri"], timeout) for each in identifiers]
 
 
-def _from_tsserver(server: Server, uri: str, timeout: Timeout) -> list[Json]:
-    def position(location: Any) -> Json:
-        return {"line": location["line"] - 1, "character": location["offset"] - 1}
-
+def _from_tsserver(server: Server, uri: str, timeout: Timeout) -> list[ServerDiagnostic]:
     commands = [
         {"command": "typescript.tsserverRequest", "arguments": [command, {"file": uri}]}
         for command in ("syntacticDiagnosticsSync", "semanticDiagnosticsSync")
     ]
-    return [
-        {
-            "range": {"start": position(item["start"]), "end": position(item["end"])},
-            "severity": _TSSERVER_SEVERITIES[item["category"]],
-            "code": item.get("code"),
-            "source": "typescript",
-            "message": item["text"],
-        }
-        for answer in server.ask_each("workspace/executeCommand", commands, timeout)
-        for item in answer["body"]
-    ]
+    answers = server.ask_each("workspace/executeCommand", commands, parse_tsserver, timeout)
+    return [item for answer in answers for item in answer]
 
 
 def _pushed(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> FileDiagnostics:
@@ -237,7 +225,7 @@ def _pushed(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> Fi
     found = pushes()
     verdict = FileDiagnostics(
         {path: opened.document for path, opened in shown.items()},
-        {path: push.items for path, push in found.items()},
+        {path: push.items() for path, push in found.items()},
         versions={path: opened.version for path, opened in shown.items()},
     )
     if len(found) < len(shown):
@@ -255,7 +243,9 @@ def _push_for(server: Server, path: str, opened: Opened) -> Push | None:
 def _gone_silent(server: Server, shown: Mapping[str, Opened]) -> list[str]:
     """Some servers do not repeat findings that still hold, until the file is opened again."""
     last = {path: server.signals.pushed.get(server.documents.absolute(path)) for path in shown}
-    return [path for path, push in last.items() if push and push.items and not _push_for(server, path, shown[path])]
+    return [
+        path for path, push in last.items() if push and not push.is_empty and not _push_for(server, path, shown[path])
+    ]
 
 
 def _is_overdue(opened: Opened) -> bool:
@@ -276,8 +266,7 @@ def _qualified(server: Server, verdict: FileDiagnostics) -> FileDiagnostics:
     beside = os.path.dirname(os.path.realpath(server.launch.executable))
     if kind.linter and not os.path.exists(os.path.join(beside, kind.linter)):
         return verdict.doubting(f"{server.name} finds little without {kind.linter}, which is not installed beside it")
-    with server.reading("diagnostics"):
-        for path, items in verdict.raw.items():
-            if kind.skipped_code and any(item.get("code") == kind.skipped_code for item in items):
-                return verdict.doubting(f"{server.name} does not analyse {path}, which is not part of its project")
+    for path, items in verdict.own.items():
+        if kind.skipped_code and any(item.code == kind.skipped_code for item in items):
+            return verdict.doubting(f"{server.name} does not analyse {path}, which is not part of its project")
     return verdict

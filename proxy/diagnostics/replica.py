@@ -56,7 +56,7 @@ def judge_in_replica(
             if verdict.state == "pending" or replica.signals.complaint != server.signals.complaint:
                 raise Refusal("server_failed", str(verdict.doubt))
             for path in missing:
-                found[path] = diagnostics_of(replica, path, verdict.raw.get(path, ()), verdict.documents.get(path))
+                found[path] = diagnostics_of(replica, path, verdict.own.get(path, ()), verdict.documents.get(path))
         _LAST[server] = state.digest, found
     return {path: found[path] for path in paths}
 

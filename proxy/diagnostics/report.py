@@ -101,7 +101,6 @@ def _diagnose(server: Server, call: Call, paths: Sequence[str]) -> DiagnosticsRe
     verdict = with_compiler(server, analyse(server, paths, timeout), timeout, anew=True)
     items: list[Diagnostic] = []
     for path, document in verdict.documents.items():
-        with server.reading("diagnostics"):
-            raw = merged(verdict.raw.get(path, ()), verdict.compiled.get(path, ()))
-        items += diagnostics_of(server, path, raw, document)
+        found = merged(verdict.own.get(path, ()), verdict.compiled.get(path, ()))
+        items += diagnostics_of(server, path, found, document)
     return DiagnosticsReport.of(server, unless_stopped_short(server, verdict, items), items)

@@ -10,6 +10,7 @@ from ...search.scope.skipped import Skipped
 from ...workspace.call import Call
 from ..client.server import Server
 from ..proxy import Proxy, timeout_for
+from ..replies.fields import unparsed
 from ..workspace_index import Read
 
 _MAX_TO_OPEN = 1000
@@ -70,5 +71,5 @@ def await_compiled(server: Server, call: Call) -> None:
         versions = {path: opened.version for path, opened in server.documents.opened.items()}
         waiting = [path for path, version in versions.items() if server.compiled.get(path) != version]
         asked = [{"textDocument": server.documents.identifier(path)} for path in waiting if not os.path.isabs(path)]
-        server.ask_each("textDocument/documentSymbol", asked, timeout_for(call))
+        server.ask_each("textDocument/documentSymbol", asked, unparsed, timeout_for(call))
         server.compiled = versions

@@ -17,10 +17,10 @@ from ...workspace.view.positions import index_of
 from ..client.server import Server
 from ..diagnostics.fetching import skipped_among
 from ..proxy import Proxy, timeout_for
+from ..replies.navigation import Location
 from ..words import lines_naming
 from ..workspace_index import Read
 from .candidates import Candidates, find_candidates
-from .locations import Location
 from .target import Spot
 
 _MAX_SUSPECTS = 24

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, cast
+from functools import partial
+from typing import NamedTuple
 
 from attrs import Factory, evolve, frozen
 
@@ -12,11 +13,11 @@ from ...workspace.call import Call
 from ..client.process import ServerFailed
 from ..client.server import Meanwhile, Server, Unsupported
 from ..detection.detection import Launch
-from ..detection.table import Json
 from ..proxy import Proxy, timeout_for
+from ..replies.fields import Json, each_or_none, unparsed
+from ..replies.navigation import Location, parse_calls, parse_hover, parse_locations
 from .candidates import await_compiled, searches_unaided
 from .cross_check import CrossCheck
-from .locations import Location, location_at, locations_in
 from .target import Spot, Target, locate
 
 
@@ -48,34 +49,23 @@ class _Question(NamedTuple):
 
 def _places(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> FoundLocation:
     extra = {"context": {"includeDeclaration": True}} if method == "textDocument/references" else {}
-    return FoundLocation(locations_in(server, server.ask(method, params | extra, timeout_for(call), meanwhile)))
+    parse = partial(parse_locations, server.path_of)
+    return FoundLocation(server.ask(method, params | extra, parse, timeout_for(call), meanwhile))
 
 
 def _hover(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> FoundLocation:
-    answer = server.ask(method, params, timeout_for(call), meanwhile)
-    with server.reading("a hover"):
-        contents: Any = answer["contents"] if answer else []
-        parts = cast(list[Any], contents) if isinstance(contents, list) else [contents]
-        return FoundLocation(
-            text="\n\n".join(part if isinstance(part, str) else part["value"] for part in parts).strip()
-        )
+    return FoundLocation(text=server.ask(method, params, parse_hover, timeout_for(call), meanwhile))
 
 
 def _calls(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> FoundLocation:
     """Incoming calls are shown where they are made, outgoing ones by what they reach."""
     timeout = timeout_for(call)
-    items: list[Any] = server.ask("textDocument/prepareCallHierarchy", params, timeout, meanwhile) or []
-    with server.reading("a call hierarchy"):
-        answers = server.ask_each(method, [{"item": item} for item in items], timeout)
-        calls: list[Json] = [each for answer in answers for each in answer or ()]
-        locations: list[Location] = []
-        for each in calls:
-            other = each.get("from") or each["to"]
-            spans = ("from" in each and each["fromRanges"]) or [other["selectionRange"]]
-            locations += (location_at(server, other["uri"], span) for span in spans)
-        return FoundLocation(
-            locations, ", ".join(dict.fromkeys((each.get("from") or each["to"])["name"] for each in calls))
-        )
+    # The items go back to the server as they came.
+    items = server.ask("textDocument/prepareCallHierarchy", params, each_or_none(unparsed), timeout, meanwhile)
+    answers = server.ask_each(method, [{"item": item} for item in items], partial(parse_calls, server.path_of), timeout)
+    calls = [each for answer in answers for each in answer]
+    names = dict.fromkeys(each.name for each in calls)
+    return FoundLocation([location for each in calls for location in each.locations], ", ".join(names))
 
 
 _QUESTIONS = {

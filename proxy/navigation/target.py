@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 from ...base.errors import InvalidParams, Refusal
 from ...hashline.document import Document
@@ -10,11 +11,11 @@ from ...indexers.symbols.symbol import Symbol, foremost, named
 from ...workspace.call import Call
 from ...workspace.view.positions import column_of
 from ..client.server import Server
-from ..detection.table import Json
 from ..proxy import timeout_for
+from ..replies.fields import Json
+from ..replies.navigation import Location, parse_locations
 from ..words import word_pattern
 from ..workspace_index import WorkspaceIndex
-from .locations import locations_in
 
 _NTH = re.compile(r"(.+)#([1-9]\d{0,3})")
 _SEPARATOR = re.compile(r"\.|::|->|:")
@@ -108,10 +109,12 @@ def locate(server: Server, call: Call, target: Target, also: Sequence[str] = ())
     if len(spots) == 1:
         return spots[0]
     asked = [spot.params(server) for spot in spots]
-    answers: list[Any] = server.ask_each("textDocument/definition", asked, timeout_for(call))
-    meanings: list[tuple[set[object], Spot]] = []
+    answers = server.ask_each(
+        "textDocument/definition", asked, partial(parse_locations, server.path_of), timeout_for(call)
+    )
+    meanings: list[tuple[set[Location], Spot]] = []
     for spot, answer in zip(spots, answers, strict=True):
-        places: set[object] = set(locations_in(server, answer))
+        places = set(answer)
         if places and not any(places & known for known, _ in meanings):
             meanings.append((places, spot))
     if len(meanings) <= 1:

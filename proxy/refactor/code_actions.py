@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 from ...base.errors import Refusal
 from ...workspace.call import Call
@@ -11,17 +10,13 @@ from ...workspace.commit.transaction import Outcome
 from ...workspace.view.positions import column_of
 from ..client.process import ErrorReply, ServerFailed
 from ..client.server import Server, Unsupported
-from ..detection.table import Json
 from ..diagnostics.fetching import analyse, merged, pushed_in_workspace
 from ..navigation.target import Target, check_line, locate, shown_document
 from ..proxy import Proxy, timeout_for
+from ..replies.diagnostics import ServerDiagnostic
+from ..replies.edits import CodeAction, Offer, needs_resolving, parse_apply_edit, parse_code_action, parse_offers
+from ..replies.fields import Json, unparsed
 from .edit_plan import EditPlan, Unopened
-
-
-class Offer(NamedTuple):
-    title: str
-    kind: str
-    raw: Json
 
 
 def list_actions(proxy: Proxy, call: Call, path: str, line: int | None, target: Target | None) -> list[Offer]:
@@ -39,7 +34,7 @@ def apply_action(
 
         def attempt() -> EditPlan:
             offer = _chosen(_offers(server, call, path, line, target, diagnostics), title)
-            return plan_action(proxy, call, server, offer.raw, dry_run=dry_run)
+            return plan_action(proxy, call, server, _resolved(server, call, offer), dry_run=dry_run)
 
         with server.turn(timeout_for(call)):
             plan = _asking_twice(server, attempt)
@@ -48,33 +43,25 @@ def apply_action(
     return plan.commit(dry_run=dry_run)
 
 
-def plan_action(proxy: Proxy, call: Call, server: Server, action: Json, *, dry_run: bool) -> EditPlan:
+def plan_action(proxy: Proxy, call: Call, server: Server, action: CodeAction, *, dry_run: bool) -> EditPlan:
     """The action's own edit and all that its command sends become one commit. Needs the server's turn."""
     timeout, plan = timeout_for(call), EditPlan(proxy, call, server)
     refusals: list[Refusal] = []
 
-    def take_edit(params: Json) -> Json:
+    def take_edit(params: object) -> Json:
         try:
-            plan.add(params.get("edit"))
+            plan.add(server.parse("workspace/applyEdit", parse_apply_edit, params, "params"))
         except Refusal as refusal:
             refusals.append(refusal)
             return {"applied": False, "failureReason": refusal.message}
         return {"applied": False, "failureReason": "This is a dry run."} if dry_run else {"applied": True}
 
-    with server.reading("a code action"):
-        if isinstance(action.get("command"), str):
-            action = {"command": action}
-        elif "data" in action and not action.get("edit"):
-            with suppress(Unsupported):
-                action = server.ask("codeAction/resolve", action, timeout)
-        plan.add(action.get("edit"))
-        command = action.get("command")
-        params: Json | None = command and {"command": command["command"], "arguments": command.get("arguments") or []}
-        is_run = params and server.runs(params["command"])
-    if is_run:
+    plan.add(action.edit)
+    if action.command and server.runs(action.command.name):
+        params = {"command": action.command.name, "arguments": action.command.arguments}
         server.take_edit = take_edit
         try:
-            server.ask("workspace/executeCommand", params, timeout)
+            server.ask("workspace/executeCommand", params, unparsed, timeout)
         except ErrorReply:
             if not (refusals or (dry_run and plan.changes)):
                 raise
@@ -86,6 +73,13 @@ def plan_action(proxy: Proxy, call: Call, server: Server, action: Json, *, dry_r
     return plan
 
 
+def _resolved(server: Server, call: Call, offer: Offer) -> CodeAction:
+    if needs_resolving(offer):
+        with suppress(Unsupported):
+            return server.ask("codeAction/resolve", offer.raw, parse_code_action, timeout_for(call))
+    return server.parse("textDocument/codeAction", parse_code_action, offer.raw, "action")
+
+
 def _asking_twice(server: Server, attempt: Callable[[], EditPlan]) -> EditPlan:
     try:
         return attempt()
@@ -94,18 +88,22 @@ def _asking_twice(server: Server, attempt: Callable[[], EditPlan]) -> EditPlan:
         return attempt()
 
 
-def _diagnostics(server: Server, call: Call, path: str) -> list[Json]:
+def _diagnostics(server: Server, call: Call, path: str) -> list[ServerDiagnostic]:
     """Quick fixes are offered only for the diagnostics that the request names."""
     verdict = analyse(server, [path], timeout_for(call))
     if verdict.state == "pending":
         raise ServerFailed(f"{verdict.doubt}. Ask again later.")
     compiled = pushed_in_workspace(server).get(path, ()) if server.launch.kind.compiler else ()
-    with server.reading("diagnostics"):
-        return merged(verdict.raw.get(path, ()), compiled)
+    return merged(verdict.own.get(path, ()), compiled)
 
 
 def _offers(
-    server: Server, call: Call, path: str, line: int | None, target: Target | None, diagnostics: Sequence[Json]
+    server: Server,
+    call: Call,
+    path: str,
+    line: int | None,
+    target: Target | None,
+    diagnostics: Sequence[ServerDiagnostic],
 ) -> list[Offer]:
     document = shown_document(server, call, path)
 
@@ -125,24 +123,25 @@ def _offers(
         start, end = position(line, len(text) - len(text.lstrip())), position(line, None)
     else:
         start, end = position(1, 0), position(max(len(document.lines), 1), None)
-    with server.reading("code actions"):
-        spans = [(each["range"]["start"]["line"], each["range"]["end"]["line"]) for each in diagnostics]
-        here = [
-            each for each, (a, b) in zip(diagnostics, spans, strict=True) if a <= end["line"] and start["line"] <= b
-        ]
-        params = {
-            "textDocument": server.documents.identifier(path),
-            "range": {"start": start, "end": end},
-            "context": {"diagnostics": here, "triggerKind": 1},
-        }
-        actions: list[Json] = server.ask("textDocument/codeAction", params, timeout_for(call)) or []
-        offers: list[Offer] = []
-        seen: Counter[str] = Counter()
-        for action in (action for action in actions if not action.get("disabled")):
-            title = " ".join(action["title"].split())
-            seen[title] += 1
-            offers.append(Offer(title + f" ({seen[title]})" * (seen[title] > 1), action.get("kind") or "", action))
-        return offers
+    here = [
+        each.raw for each in diagnostics if each.first_line <= end["line"] + 1 and start["line"] + 1 <= each.last_line
+    ]
+    params = {
+        "textDocument": server.documents.identifier(path),
+        "range": {"start": start, "end": end},
+        "context": {"diagnostics": here, "triggerKind": 1},
+    }
+    return _with_unique_titles(server.ask("textDocument/codeAction", params, parse_offers, timeout_for(call)))
+
+
+def _with_unique_titles(offers: Sequence[Offer]) -> list[Offer]:
+    numbered: list[Offer] = []
+    seen: Counter[str] = Counter()
+    for offer in offers:
+        seen[offer.title] += 1
+        count = seen[offer.title]
+        numbered.append(offer._replace(title=f"{offer.title} ({count})") if count > 1 else offer)
+    return numbered
 
 
 def _chosen(offers: Sequence[Offer], title: str) -> Offer:

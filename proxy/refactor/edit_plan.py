@@ -3,7 +3,6 @@
 import itertools
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 from attrs import evolve
 
@@ -18,11 +17,11 @@ from ...workspace.call import Call
 from ...workspace.commit.change import Change
 from ...workspace.commit.file_steps import remove_empty_folders
 from ...workspace.commit.transaction import Outcome, naming, transaction
-from ...workspace.view.positions import PositionEncoding, index_of
+from ...workspace.view.positions import Position, PositionEncoding, TextEdit, index_of
 from ..client.process import ServerFailed
 from ..client.server import Server
-from ..detection.table import Json
 from ..proxy import Proxy
+from ..replies.edits import CreateFile, DeleteFile, EditFile, MoveFile, WorkspaceEdit
 
 # Given a file's name, its text and the spans to replace, it refuses what should not be applied.
 SpanCheck = Callable[[str, Document, Sequence[TextSpan]], None]
@@ -36,20 +35,23 @@ class EditPlan:
         # By where each file is at this point of the plan.
         self._at: dict[str, Change] = {}
         self._vacated: list[str] = []
-        self._first_edits: dict[str, Json] = {}
+        self._first_edits: dict[str, EditFile] = {}
 
     @property
     def changes(self) -> list[Change]:
         return [change for _, change in sorted(self._at.items()) if change.differs]
 
-    def add(self, edit: Any) -> None:
-        with self._server.reading("an edit"):
-            by_uri: Json = (edit and edit.get("changes")) or {}
-            plain = [{"textDocument": {"uri": uri}, "edits": edits} for uri, edits in by_uri.items()]
-            steps: list[Json] = (edit and edit.get("documentChanges")) or plain
-            operations = {None: self._edit, "create": self._create, "rename": self._move, "delete": self._delete}
-            for step in steps:
-                operations[step.get("kind")](step)
+    def add(self, edit: WorkspaceEdit | None) -> None:
+        for step in edit.steps if edit else ():
+            match step:
+                case EditFile():
+                    self._edit(step)
+                case CreateFile():
+                    self._create(step)
+                case MoveFile():
+                    self._move(step)
+                case DeleteFile():
+                    self._delete(step)
 
     def verify(self) -> None:
         """Refuse unless the plan starts from the very text that the server worked on."""
@@ -92,19 +94,23 @@ class EditPlan:
             self._at[path] = Change(before, before.text or before.data)
         return self._at[path]
 
-    def _edit(self, step: Json) -> None:
-        path, version = self._path(step["textDocument"]["uri"]), step["textDocument"].get("version")
+    def _edit(self, step: EditFile) -> None:
+        path = self._path(step.uri)
         # Under a symbolic link's name the server sends the same file's edits again.
         first = self._first_edits.setdefault(path, step)
-        if first["textDocument"]["uri"] != step["textDocument"]["uri"] and first["edits"] == step["edits"]:
+        if first.uri != step.uri and first.edits == step.edits:
             return
         change, name = self._file(path), self._call.paths.name(path)
-        spelled = path_in(self._server.root, path_from_uri(step["textDocument"]["uri"]) or "")
+        spelled = path_in(self._server.root, path_from_uri(step.uri) or "")
         opened = self._server.documents.opened.get(spelled)
-        if opened and version and version != opened.version:
+        if opened and step.version and step.version != opened.version:
             raise ServerFailed(f"{self._server.name} sent an edit for another version of {name}. Nothing was changed.")
         document = change.document or change.before.document
-        spans = spans_of(document, step["edits"], self._server.encoding)
+        try:
+            spans = spans_of(document, step.edits, self._server.encoding)
+        except InapplicableEdits as error:
+            message = f"{self._server.name} sent an edit for {name} that cannot be applied: {error}."
+            raise ServerFailed(f"{message} Nothing was changed.") from None
         if self._check:
             self._check(name, document, spans)
         source = document.normalised
@@ -122,17 +128,18 @@ class EditPlan:
             after = original.spliced(splices, after.has_final_newline)
             self._at[path] = evolve(change, after=after, splices=splices, exact=False)
 
-    def _create(self, step: Json) -> None:
-        change, options = self._file(path := self._path(step["uri"])), _options(step)
-        if change.after is None or options.get("overwrite"):
+    def _create(self, step: CreateFile) -> None:
+        path = self._path(step.uri)
+        change = self._file(path)
+        if change.after is None or step.overwrite:
             emptied = Change.rewriting(change.before, Document(b"", change.before.codec))
             self._at[path] = evolve(emptied, moved_to=change.moved_to)
-        elif not options.get("ignoreIfExists"):
+        elif not step.ignore_if_exists:
             message = f"{self._server.name} wants to create {change.before.name}, which exists. Nothing was changed."
             raise Refusal("conflict", message)
 
-    def _move(self, step: Json) -> None:
-        old, new = self._path(step["oldUri"]), self._path(step["newUri"])
+    def _move(self, step: MoveFile) -> None:
+        old, new = self._path(step.old_uri), self._path(step.new_uri)
         for path in list(self._files_at(old)):
             target = new + path.removeprefix(old)
             change = self._file(path)
@@ -147,8 +154,8 @@ class EditPlan:
             else:
                 self._at[target] = evolve(change, before=self._call.load(target))
 
-    def _delete(self, step: Json) -> None:
-        for path in list(self._files_at(self._path(step["uri"]))):
+    def _delete(self, step: DeleteFile) -> None:
+        for path in list(self._files_at(self._path(step.uri))):
             before = self._file(path).before
             del self._at[path]
             self._at[before.path] = Change(before, None)
@@ -174,31 +181,27 @@ class Unopened(Refusal):
         self.paths = paths
 
 
-def spans_of(document: Document, edits: Sequence[Json], encoding: PositionEncoding) -> list[TextSpan]:
-    """Raises ValueError for edits that cannot all be applied."""
+class InapplicableEdits(Exception):
+    """Edits that overlap, or lie outside their file."""
+
+
+def spans_of(document: Document, edits: Sequence[TextEdit], encoding: PositionEncoding) -> list[TextSpan]:
     lines = document.normalised.split("\n")
     starts = [0, *itertools.accumulate(len(line) + 1 for line in lines)]
 
-    def offset(position: Json, is_end: bool) -> int:
-        line, column = int(position["line"]), int(position["character"])
+    def offset(position: Position, is_end: bool) -> int:
+        line, column = position
         if min(line, column) < 0 or (line > len(lines) and not is_end):
-            raise ValueError(f"line {line + 1}, column {column} is outside the file")
+            raise InapplicableEdits(f"line {line + 1}, column {column} is outside the file")
         return starts[line] + index_of(lines[line], column, encoding) if line < len(lines) else starts[-1] - 1
 
-    spans = [
-        TextSpan(offset(edit["range"]["start"], False), offset(edit["range"]["end"], True), with_lf(edit["newText"]))
-        for edit in edits
-    ]
+    spans = [TextSpan(offset(edit.start, False), offset(edit.end, True), with_lf(edit.text)) for edit in edits]
     # Insertions at one place keep their order. A replacement that is sent twice is meant once.
     spans.sort(key=lambda span: (span.start, span.end))
     spans = [span for n, span in enumerate(spans) if span.start == span.end or spans[n - 1 : n] != [span]]
     if any(a > b for a, b in itertools.pairwise(edge for span in spans for edge in span[:2])):
-        raise ValueError("its ranges overlap")
+        raise InapplicableEdits("its ranges overlap")
     return spans
-
-
-def _options(step: Json) -> Json:
-    return step.get("options") or {}
 
 
 def _changed_meanwhile(name: str) -> Refusal:

@@ -8,9 +8,10 @@ from ...hashline.document import Document
 from ...workspace.call import Call
 from ...workspace.commit.transaction import Outcome
 from ..client.server import Unsupported
-from ..detection.table import Json
 from ..navigation.target import shown_document
 from ..proxy import Proxy, timeout_for
+from ..replies.edits import EditFile, WorkspaceEdit, parse_text_edits
+from ..replies.fields import Json
 from .edit_plan import EditPlan
 
 
@@ -22,11 +23,11 @@ def format_file(proxy: Proxy, call: Call, path: str, *, dry_run: bool) -> Outcom
             identifier = server.documents.identifier(path)
             params = {"textDocument": identifier, "options": _indentation(shown_document(server, call, path))}
             try:
-                edits = server.ask("textDocument/formatting", params, timeout)
+                edits = server.ask("textDocument/formatting", params, parse_text_edits, timeout)
             except Unsupported:
                 raise Unsupported(f"{server.name} does not format. Run the project's own formatter.") from None
             plan = EditPlan(proxy, call, server)
-            plan.add({"changes": {identifier["uri"]: edits or []}})
+            plan.add(WorkspaceEdit((EditFile(identifier["uri"], None, edits),)))
             plan.verify()
     if not plan.changes:
         # Servers answer alike for a tidy file, one that does not parse, and a formatter that is not installed.

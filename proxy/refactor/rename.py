@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from attrs import frozen
 
@@ -22,9 +22,10 @@ from ..client.server import Server, Unsupported
 from ..detection.detection import Launch
 from ..detection.table import Language
 from ..navigation.candidates import Candidates, await_compiled, find_candidates
-from ..navigation.locations import locations_in
 from ..navigation.target import Spot, Target, locate
 from ..proxy import Proxy, timeout_for
+from ..replies.edits import EditFile, WorkspaceEdit, parse_workspace_edit
+from ..replies.navigation import parse_locations
 from ..words import WORD_CHARACTER, lines_naming, word_pattern
 from .edit_plan import EditPlan, Unopened
 
@@ -49,7 +50,7 @@ class Renamed:
 
 
 class Proposal(NamedTuple):
-    edit: Any
+    edit: WorkspaceEdit
     plan: EditPlan
     # The files in which the old name may be left.
     suspects: list[str]
@@ -82,14 +83,7 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
     def attempt(to_open: Sequence[str]) -> Proposal:
         spot = locate(server, call, target, to_open)
         await_compiled(server, call)
-        definitions = _definitions(server, call, spot)
-        if definitions and all(_is_installed(each.path) for each in definitions):
-            where = call.paths.name(definitions[0].path)
-            raise Refusal("out_of_scope", f"`{old_name}` belongs to a library: {where}. Nothing was changed.")
-        edit = server.ask("textDocument/rename", spot.params(server) | {"newName": new_name}, timeout)
-        # At an imported name some servers only add an alias. At its definition they rename it.
-        if f"{old_name} as {new_name}" in str(edit) and definitions:
-            edit = server.ask("textDocument/rename", definitions[0].params(server) | {"newName": new_name}, timeout)
+        edit = _ask_for_edit(server, call, spot, new_name)
         plan = EditPlan(proxy, call, server, partial(_check_spans, server.name, old_name, new_name))
         plan.add(edit)
         plan.verify()
@@ -109,6 +103,23 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
             message = f"This would change {change.before.name}, which is part of an installed package."
             raise Refusal("out_of_scope", f"{message} Nothing was changed.")
     return proposal
+
+
+def _ask_for_edit(server: Server, call: Call, spot: Spot, new_name: str) -> WorkspaceEdit:
+    def ask(at: Spot) -> WorkspaceEdit:
+        params = at.params(server) | {"newName": new_name}
+        return server.ask("textDocument/rename", params, parse_workspace_edit, timeout_for(call))
+
+    definitions = _definitions(server, call, spot)
+    if definitions and all(_is_installed(each.path) for each in definitions):
+        where = call.paths.name(definitions[0].path)
+        raise Refusal("out_of_scope", f"`{spot.name}` belongs to a library: {where}. Nothing was changed.")
+    edit = ask(spot)
+    # At an imported name some servers only add an alias. At its definition they rename it.
+    texts = (each.text for step in edit.steps if isinstance(step, EditFile) for each in step.edits)
+    if definitions and any(f"{spot.name} as {new_name}" in text for text in texts):
+        return ask(definitions[0])
+    return edit
 
 
 def _check_name(language: Language, old_name: str, new_name: str) -> None:
@@ -135,12 +146,12 @@ def _definitions(server: Server, call: Call, spot: Spot) -> list[Spot]:
     """Those that have the same name, which an alias's have not."""
     found: list[Spot] = []
     with suppress(ErrorReply, Unsupported):
-        for place in locations_in(
-            server, server.ask("textDocument/definition", spot.params(server), timeout_for(call))
-        ):
+        parse = partial(parse_locations, server.path_of)
+        for place in server.ask("textDocument/definition", spot.params(server), parse, timeout_for(call)):
             if place.is_file and (document := call.load(place.path).text):
                 line = "".join(document.lines[place.line - 1 : place.line])
-                if word_pattern(spot.name).match(line, start := index_of(line, place.column, server.encoding)):
+                start = index_of(line, place.column, server.encoding)
+                if word_pattern(spot.name).match(line, start):
                     found.append(Spot(place.path, document, place.line, start, spot.name))
     return found
 

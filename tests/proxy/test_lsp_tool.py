@@ -13,6 +13,7 @@ from pillion.handlers.tools.schema import schema_of
 from pillion.hashline.document import Document
 from pillion.hashline.spans import replace_spans
 from pillion.proxy.refactor.edit_plan import spans_of
+from pillion.proxy.replies.edits import parse_text_edits
 from pillion.proxy.words import lines_naming, word_pattern
 from support.client import wait_until
 
@@ -310,7 +311,7 @@ def test_edits_in_any_encoding_equal_plain_slicing(text, encoding, data):
     for start, end, new in reversed(spans):
         expected = expected[:start] + new + expected[end:]
     document = Document(text.encode())
-    assert replace_spans(document, spans_of(document, edits, encoding))[0].text == expected
+    assert replace_spans(document, spans_of(document, parse_text_edits(edits), encoding))[0].text == expected
 
 
 def test_project_that_appears_inside_another_makes_references_doubtful(own_toys):

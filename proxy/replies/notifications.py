@@ -1,0 +1,83 @@
+"""The notifications that Pillion reads: pushed diagnostics, progress, status and messages."""
+
+from typing import NamedTuple
+
+from .diagnostics import ServerDiagnostic, parse_diagnostic
+from .fields import BadField, Parser, array, each, field, integer, optional, peek, string, unparsed, uri
+
+PUBLISH_DIAGNOSTICS = "textDocument/publishDiagnostics"
+
+
+class Published(NamedTuple):
+    """One file's pushed diagnostics."""
+
+    uri: str
+    version: int | None
+    items: tuple[ServerDiagnostic, ...]
+    # Why the items could not be parsed. That fails the questions about this file, and leaves the server running.
+    problem: str | None = None
+
+
+class Progress(NamedTuple):
+    """A step of a task: `begin`, `report` or `end`."""
+
+    token: str
+    step: str
+    title: str
+
+
+class Status(NamedTuple):
+    """rust-analyzer's word on its own state. `health` is `ok`, `warning` or `error`."""
+
+    is_quiescent: bool
+    health: str
+    message: str
+
+
+class Logged(NamedTuple):
+    """A line of the server's log."""
+
+    message: str
+
+
+class Shown(NamedTuple):
+    """A message that the server wants a person to see."""
+
+    message: str
+
+
+Notification = Published | Progress | Status | Logged | Shown
+
+
+def _published(params: object) -> Published:
+    file = field(params, "uri", uri)
+    version = None if peek(params, "version") is None else field(params, "version", integer)
+    field(params, "diagnostics", array)
+    try:
+        return Published(file, version, field(params, "diagnostics", each(parse_diagnostic)))
+    except BadField as error:
+        return Published(file, version, (), error.describe("params"))
+
+
+def _progress(params: object) -> Progress:
+    # The value of a partial result has any shape.
+    token, value = field(params, "token", str), field(params, "value", unparsed)
+    return Progress(token, str(peek(value, "kind") or ""), str(peek(value, "title") or token))
+
+
+def _status(params: object) -> Status:
+    message = optional(params, "message", string) or ""
+    return Status(field(params, "quiescent", bool), field(params, "health", str), message)
+
+
+def _message(params: object) -> str:
+    return str(peek(params, "message") or "")
+
+
+NOTIFICATION_PARSERS: dict[str, Parser[Notification]] = {
+    PUBLISH_DIAGNOSTICS: _published,
+    "$/progress": _progress,
+    "experimental/serverStatus": _status,
+    "window/logMessage": lambda params: Logged(_message(params)),
+    "window/showMessage": lambda params: Shown(_message(params)),
+}
