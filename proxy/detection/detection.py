@@ -12,6 +12,8 @@ from attrs import Factory, define, frozen
 from ...base.errors import Refusal
 from ...base.file_names import escaped, is_within, path_in
 from ...base.system.files import read_file, signature
+from ...base.vcs.roots import REPOSITORY_MARKERS, find_root
+from ...base.vcs.worktrees import repository_of
 from ...workspace.settings.files import SettingsFiles
 from ...workspace.state.search_path import folders_on_path, place_in_workspace
 from ...workspace.state.trust import Supplied, Trust, trust_notice
@@ -125,7 +127,7 @@ class Detector:
         runs_interpreter = kind.interpreter and kind.interpreter.is_run
         programs = executables + (list(self._interpreters(kind, project, executables[0])) if runs_interpreter else [])
         supplied = [self._as_supplied(program) for program in programs if self._is_supplied(program)]
-        return [*supplied, *filter(None, (self._code_run_by(kind), _downloads_of(kind)))]
+        return [*supplied, *filter(None, (self._code_run_by(kind, project), self._downloads_of(kind, project)))]
 
     def _launches(self, kind: ServerKind, project: Project, untrusted: list[Supplied]) -> Iterator[Launch]:
         def allowed(program: str) -> bool:
@@ -134,10 +136,10 @@ class Detector:
                 return False
             return True
 
-        if (downloads := _downloads_of(kind)) and not self._trust.covers(downloads):
+        if (downloads := self._downloads_of(kind, project)) and not self._trust.covers(downloads):
             kind = without_downloads(kind)
         for executable in self._executables(kind, project):
-            if (code := self._code_run_by(kind)) and not self._trust.covers(code):
+            if (code := self._code_run_by(kind, project)) and not self._trust.covers(code):
                 untrusted.append(code)
                 return
             if not (self._is_vouched_for(kind) or allowed(executable)):
@@ -149,15 +151,32 @@ class Detector:
             if interpreter or not found:
                 yield Launch(kind, project, executable, interpreter)
 
-    def _code_run_by(self, kind: ServerKind) -> Supplied | None:
+    def _code_run_by(self, kind: ServerKind, project: Project) -> Supplied | None:
         if kind.runs:
-            return Supplied(f"{kind.name}, which runs {kind.runs}")
+            return self._in_repository_of(project, f"{kind.name}, which runs {kind.runs}")
         if variable := kind.interpreter and kind.interpreter.import_path:
             listed = self._environment.get(variable)
             folders = listed.split(os.pathsep) if listed else []
             if any(not os.path.isabs(each) or place_in_workspace(self._root, each) for each in folders):
-                return Supplied(f"{kind.name}, which runs this repository's modules on {variable}")
+                return self._in_repository_of(
+                    project, f"{kind.name}, which runs this repository's modules on {variable}"
+                )
         return None
+
+    def _downloads_of(self, kind: ServerKind, project: Project) -> Supplied | None:
+        return kind.downloads and self._in_repository_of(project, f"{kind.name}, to download {kind.downloads.what}")
+
+    def _in_repository_of(self, project: Project, label: str) -> Supplied:
+        """Trust in a workspace does not extend to a repository that is cloned inside it."""
+        if project.root == self._root:
+            return Supplied(label)
+        nested = find_root(project.root)
+        is_repository = any(os.path.lexists(os.path.join(nested, marker)) for marker in REPOSITORY_MARKERS)
+        if not is_repository or is_within(self._root, nested) or repository_of(nested) == repository_of(self._root):
+            return Supplied(label)
+        place = path_in(self._root, nested)
+        # Another clone in the same place has another origin.
+        return Supplied(f"{label}, in the nested repository {place}", (f"{place}/.git/config",))
 
     def _is_vouched_for(self, kind: ServerKind) -> bool:
         return kind.name in self.catalogue.vouched_for and "/" in kind.command[0]
@@ -204,10 +223,6 @@ class Detector:
 
     def _as_supplied(self, program: str) -> Supplied:
         return self._trust.program(program) or Supplied(path_in(self._root, program), (program,))
-
-
-def _downloads_of(kind: ServerKind) -> Supplied | None:
-    return kind.downloads and Supplied(f"{kind.name}, to download {kind.downloads.what}")
 
 
 def find_project(root: str, folder: str, language: Language) -> Project:

@@ -53,6 +53,10 @@ class Language:
     exports_imports: bool = False
     # An attribute's type comes from what methods assign to it.
     infers_attributes: bool = False
+    # A regex over the line that opens a group in which a bare name repeats the declaration above it.
+    repeating_group: str | None = None
+    # The file, in npm's format, that names a package and the file that its importers get.
+    manifest: str | None = None
     # The files that put more folders on the import path, and the variable that does the same.
     path_files: tuple[str, str] | None = None
 
@@ -173,7 +177,7 @@ RUST = Language(
     "Rust",
     {".rs": "rust"},
     markers=("Cargo.toml", "rust-project.json"),
-    groups=(("Cargo.toml", r"(?m)^\s*\[workspace[\].]"),),
+    groups=(("Cargo.toml", r"(?m)^[ \t]*\[workspace[\].]"),),
     configuration=("Cargo.lock", "rust-analyzer.toml"),
     identifier=r"(r#|')?[^\W\d]\w*",
     keywords="_ Self abstract as async await become box break const continue crate do dyn else enum extern false "
@@ -195,9 +199,10 @@ TYPESCRIPT = Language(
     keywords="break case catch class const continue debugger default delete do else enum export extends false finally "
     "for function if import in instanceof new null return super switch this throw true try typeof var void while with",
     settings=r"[tj]sconfig\..+\.json",
-    opaque=r"^\s*export\s+(?:type\s+)?\*\s*from|^\s*declare\s+(?:global|module)\b|^\s*///\s*<reference",
-    shared=r"(?m)^\s*declare\s+(?:global|module)\b|\A(?![\s\S]*(?:^(?:import|export)\b|\brequire\(|\bexports\b))",
+    opaque=r"^[ \t]*export\s+(?:type\s+)?\*\s*from|^[ \t]*declare\s+(?:global|module)\b|^[ \t]*///\s*<reference",
+    shared=r"(?m)^[ \t]*declare\s+(?:global|module)\b|\A(?![\s\S]*(?:^(?:import|export)\b|\brequire\(|\bexports\b))",
     imports_whole=True,
+    manifest="package.json",
 )
 GO = Language(
     "Go",
@@ -209,12 +214,13 @@ GO = Language(
     "package range return select struct switch type var",
     opaque=r"^//go:build |^package ",
     imports_folders=True,
+    repeating_group=r"const \(",
 )
 PYTHON = Language(
     "Python",
     {".py": "python", ".pyi": "python"},
     markers=("pyproject.toml", "setup.py", "setup.cfg", "ty.toml", "pyrightconfig.json", ".venv"),
-    groups=(("pyproject.toml", r"(?m)^\s*\[tool\.uv\.workspace\]"),),
+    groups=(("pyproject.toml", r"(?m)^[ \t]*\[tool\.uv\.workspace\]"),),
     embedded_in=(".ipynb", ".pyx"),
     program_folders=(".venv/bin", "venv/bin", "node_modules/.bin"),
     package_folders=("{venv}/lib/*/site-packages",),
@@ -243,7 +249,7 @@ C = Language(
     # C++'s further keywords are names in C, and clangd refuses them where they are not.
     keywords="auto break case char const continue default do double else enum extern float for goto if inline int "
     "long register return short signed sizeof static struct switch typedef union unsigned void volatile while",
-    opaque=r"^\s*#\s*(?:include|if|el|endif|undef)",
+    opaque=r"^[ \t]*#\s*(?:include|if|el|endif|undef)",
     shared=None,
     imports_file_names=True,
 )

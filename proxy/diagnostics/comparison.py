@@ -16,6 +16,7 @@ from ...hashline.document import Document
 from ...hashline.ranges import Ranges
 from ...workspace.call import Call
 from ...workspace.view.paths import resolved
+from ..built_packages import BuiltPackages
 from ..client.server import Server
 from ..proxy import Proxy
 from ..replies.diagnostics import ServerDiagnostic
@@ -53,6 +54,7 @@ class Comparison:
         # Why some of what is found may be older, and why some of what is excused may be new.
         self._may_be_older: str | None = earlier._may_be_older if earlier else None
         self._may_be_newer: str | None = None
+        self._built: BuiltPackages | None = None
 
     def run(
         self,
@@ -71,13 +73,38 @@ class Comparison:
             others = []
         # A link has no text of its own, and what it leads to may lie outside the workspace.
         changed = [path for path in changed if not _is_through_link(server, path)]
+        verdict = self._analyse_both(server, changed, others, timeout, tell_partly)
+        if can_compile(server, verdict):
+            running = verdict.doubting(f"{server.name}'s compiler check is running", "pending")
+            if tell_partly:
+                tell_partly(self.report(server, running))
+            verdict = with_compiler(server, verdict, long(timeout), anew=tell_partly is None)
+        if verdict.state == "pending":
+            verdict = evolve(verdict, state="unconfirmed")
+        unread = (path for path in changed if path not in verdict.documents)
+        if names := listed(self._call.paths.name(path) for path in unread if self._is_no_text(server, path)):
+            doubts.append(f"{names} cannot be read as text")
+        doubts += filter(None, [self._switched_off(server, verdict, changed, timeout), self._unbuilt(server, verdict)])
+        self.verdict = verdict.doubting("; ".join(doubts))
+        return self.report(server, self.verdict, keeps_warnings=tell_partly is not None)
+
+    def _analyse_both(
+        self,
+        server: Server,
+        changed: Sequence[str],
+        others: Sequence[str],
+        timeout: Timeout,
+        tell_partly: Callable[[DiagnosticsReport], None] | None,
+    ) -> FileDiagnostics:
+        """Has the earlier state and the present one analysed, in the cheaper order. Returns the present one's."""
         paths = [*changed, *others]
         is_incomplete = self._lacks_disk(server)
-        if len(others) > _MAX_JUDGED_BLINDLY or (is_incomplete and can_replicate(server)):
+        needs_replica = is_incomplete and can_replicate(server)
+        if len(others) > _MAX_JUDGED_BLINDLY or needs_replica:
             verdict = analyse_all(server, paths, timeout)
             found = [path for path, items in verdict.own.items() if items]
             paths = list(dict.fromkeys([*changed, *found])) if found else []
-            if not (is_incomplete and can_replicate(server)):
+            if not needs_replica:
                 self._judge_old(server, paths, timeout)
                 with server.turn(timeout):
                     server.documents.show(())
@@ -90,19 +117,7 @@ class Comparison:
             verdict = analyse_all(server, paths, timeout)
         if paths and (is_incomplete or self._is_misled(server, verdict)):
             self._judge_in_replica(server, paths, verdict, timeout)
-        if can_compile(server, verdict):
-            running = verdict.doubting(f"{server.name}'s compiler check is running", "pending")
-            if tell_partly:
-                tell_partly(self.report(server, running))
-            verdict = with_compiler(server, verdict, long(timeout), anew=tell_partly is None)
-        if verdict.state == "pending":
-            verdict = evolve(verdict, state="unconfirmed")
-        unread = (path for path in changed if path not in verdict.documents)
-        if names := listed(self._call.paths.name(path) for path in unread if self._is_no_text(server, path)):
-            doubts.append(f"{names} cannot be read as text")
-        doubts += filter(None, [self._switched_off(server, verdict, changed, timeout)])
-        self.verdict = verdict.doubting("; ".join(doubts))
-        return self.report(server, self.verdict, keeps_warnings=tell_partly is not None)
+        return verdict
 
     def report(self, server: Server, verdict: FileDiagnostics, *, keeps_warnings: bool = False) -> DiagnosticsReport:
         files, documents = list(self._findings(server, verdict)), dict(verdict.documents)
@@ -145,10 +160,36 @@ class Comparison:
                 yield item, None if is_on_changed_line(item, file.line_map) else may_be_older
             else:
                 self.standing.append(item)
-        for item in (item for item in rest if item.severity == "error"):
-            if doubt := self._may_be_newer or self._unknown_text(server) or self._imports_removed(server, file, item):
+        errors = [item for item in rest if item.severity == "error"]
+        if not errors:
+            return
+        may_be_newer = self._may_be_newer or self._unknown_text(server) or self._sees_build(server, file)
+        for item in errors:
+            if doubt := may_be_newer or self._imports_removed(server, file, item):
                 self.standing.remove(item)
                 yield item, doubt
+
+    def _built_packages(self, server: Server) -> BuiltPackages:
+        if self._built is None:
+            changed = filter(self._differs, self.baseline.texts)
+            self._built = BuiltPackages(self._proxy.index, self._call, server.launch.kind.language, changed)
+        return self._built
+
+    def _unbuilt(self, server: Server, verdict: FileDiagnostics) -> str | None:
+        built = self._built_packages(server)
+        for path, document in verdict.documents.items():
+            package = built.imported_by(path, document)
+            if package and built.is_stale(package):
+                return f"{built.describe(path, package)}, which lacks this change until the package is built"
+        return None
+
+    def _sees_build(self, server: Server, file: Findings) -> str | None:
+        """A build since the change stands in the earlier state too, and so makes a new error look old."""
+        built = self._built_packages(server)
+        package = built.imported_by(file.path, file.now)
+        return (
+            package and f"{built.describe(file.path, package)}, whose earlier text is not known, so some may be older"
+        )
 
     def _unknown_text(self, server: Server) -> str | None:
         if unknown := sorted(filter(server.is_concerned, self.baseline.unknown)):

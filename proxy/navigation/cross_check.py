@@ -14,6 +14,7 @@ from ...hashline.document import Document
 from ...search.scope.skipped import Skipped
 from ...workspace.call import Call
 from ...workspace.view.positions import index_of
+from ..built_packages import BuiltPackages
 from ..client.server import Server
 from ..diagnostics.fetching import skipped_among
 from ..proxy import Proxy, timeout_for
@@ -108,6 +109,7 @@ class CrossCheck:
             doubts.append(f"{server.name} is set up to skip files that hold `{name}`: {self._listed(skipped)}")
         if unseen := [path for path in _unreached(candidates.sources, found) if not server.owns(path)]:
             doubts.append(f"other projects, with their own servers, also hold `{name}`: {self._listed(unseen)}")
+        doubts += filter(None, [self._behind_build(found)])
         if wide := self._wide_unreached(found):
             doubts.append(f"{server.name} cannot search files in UTF-16, and these hold `{name}`: {self._listed(wide)}")
         skipped = self.skipped(found)
@@ -152,6 +154,21 @@ class CrossCheck:
 
     def _own_unreached(self, found: Sequence[Location]) -> list[str]:
         return list(filter(self._server.owns, _unreached(self.candidates.sources, found)))
+
+    def _behind_build(self, found: Sequence[Location]) -> str | None:
+        """A server does not connect a package's sources with the files that import its built output."""
+        language = self._server.launch.kind.language
+        unreached = set(_unreached(self.candidates.sources, found)) if language.manifest else None
+        if not unreached:
+            return None
+        built = BuiltPackages(self._proxy.index, self._call, language, self.candidates.sources)
+        if not built.packages:
+            return None
+        for path in sorted(self.candidates.sources, key=lambda path: path not in unreached)[:_MAX_LOOKED_AT]:
+            package = built.imported_by(path, self._load(path))
+            if package and (path in unreached or unreached.issuperset(package.sources)):
+                return f"{built.describe(path, package)}, so {self._server.name} does not link it to the sources"
+        return None
 
     def _wide_unreached(self, found: Sequence[Location]) -> list[str]:
         """Other servers read a file once it is open."""

@@ -8,6 +8,7 @@ from ....base.wording import listed
 from ....hashline.document import Document
 from ....search.scope.skipped import Skipped
 from ....workspace.call import Call
+from ...built_packages import BUILD_FOLDERS
 from ...client.server import Server
 from ...workspace_index import WorkspaceIndex
 from ..baseline import Baseline
@@ -15,8 +16,6 @@ from .exposure import SourceFile
 from .projects import Projects
 from .statements import is_named_by_folder, module_of
 
-# Ignored folders of these names hold what is built from the sources, and is built again.
-_BUILT = {"dist", "build", "out", "coverage"}
 _MAX_IGNORED_FILES = 2000
 _MAX_FILES_READ_AT_ONCE = 500
 
@@ -97,7 +96,7 @@ class Codebase:
     def _in_ignored(self, pattern: str) -> list[str]:
         """Generated code is checked like any other, but the index does not hold it."""
         if self._ignored is None:
-            self._ignored = [path for path in self._server.ignored.sizes if _BUILT.isdisjoint(path.split("/"))]
+            self._ignored = [path for path in self._server.ignored.sizes if BUILD_FOLDERS.isdisjoint(path.split("/"))]
             if len(self._ignored) > _MAX_IGNORED_FILES:
                 self._doubts.append(f"{len(self._ignored):,} ignored source files are too many to search")
                 self._ignored = []

@@ -21,10 +21,14 @@ from .statements import WORD, aliases_on, bindings, importing_lines, is_named_by
 
 _FEW_FILES = 4
 _REMARK = re.compile(r"\s*(?:# |//)")
-# An import that takes a module whole, or its default export, under a name of the importer's choosing.
+# An import that takes a module whole, or its default export, under a name of the importer's choosing,
+# or a re-export of all of it.
 _WHOLE_IMPORT = (
-    r"""(?:\bimport\s+(?:type\s+)?(\w+)\s*(?:,[^;"']*)?\s+from\s*|(?:\*|\bdefault)\s*(?:as\s+(\w+)|[,}])[^;"']*"""
-    r"""|\b(?:require|import)\s*\(\s*)["'](?:(?:[^"'\n]*/)?(?:NAMES)(?:/index)?(?:\.\w+)?|[./]+)["']"""
+    r"""(?:\bimport\s+(?:type\s+)?([\w$]+)\s*(?:,[^;"']*)?\s+from\s*"""
+    r"""|(?:\*|\bdefault)\s*(?:as\s+([\w$]+)|[,}])[^;"']*"""
+    r"""|\bexport\s*(?:type\s*)?\*\s*from\s*"""
+    r"""|\b(?:require|import)\s*\(\s*)"""
+    r"""["'](?:(?:[^"'\n]*/)?(?:NAMES)(?:\.[\w-]+)*(?:/(?:index(?:\.\w+)?)?)?|[./]+)["']"""
 )
 
 

@@ -15,9 +15,11 @@ from ..new_or_old import line_map_between
 from .statements import WORD, bindings, block_end, imports_in, openers
 
 _FUNCTIONS = ("function", "method", "constructor", "test")
+_CONSTRUCTORS = ("__init__", "constructor")
 _NAMESPACES = ("namespace", "module")
 _MAX_SIGNATURE_LINES = 100
-_RETURNS = re.compile(r"\breturn\b[ \t]*[^\s;]|\byield\b")
+# One of these makes a generator of its function, whatever result that declares.
+_YIELD = re.compile(r"\byield\b")
 _DECLARED_RESULT = re.compile(r"\)\s*(?:->|:\s*\S)[^()]*$")
 _OPENS_TYPE = re.compile(r"(?:[:<(,|&=\[]|\bstruct|\binterface)\s*\{$")
 _COMMENT = re.compile(r"\s+(?:#|//).*")
@@ -91,26 +93,45 @@ class SourceFile:
     def expose(self, numbers: Iterable[int], into: Exposure) -> None:
         """Add what depends on these lines."""
         for number in numbers:
-            if not (line := self.lines[number - 1]).strip():
+            if not self.lines[number - 1].strip():
                 continue
             if self.symbols is None:
                 into.names.update(WORD.findall(" ".join(self.lines[n - 1] for n in openers(self.lines, number))))
-                continue
-            around = self._around[number - 1]
-            function = next((each for each in around if each.kind in _FUNCTIONS), None)
-            if function and function.kind == "test":
-                continue
-            if function and number >= (body := self._body(function)).first_line:
-                # An attribute's type is inferred from what is assigned to it, and so from any line on the way.
-                into.names |= body.attributes
-                if not (body.gives_result or (body.attributes and _ASSIGNED.search(line))):
-                    continue
-            into.names |= _outermost(around) if around else self._bound_by(number)
-            into.members.update(each.name for each in around if each.depth or each.kind == "method")
-            opening = self.lines[(around[0].line if around else openers(self.lines, number)[-1]) - 1]
-            into.is_exported |= opening.startswith(("export", "module.exports"))
-            if opening.startswith("__all__"):
-                into.names.update(WORD.findall(line))
+            else:
+                self._expose_line(number, into)
+
+    def _expose_line(self, number: int, into: Exposure) -> None:
+        line, around = self.lines[number - 1], self._around[number - 1]
+        function = next((each for each in around if each.kind in _FUNCTIONS), None)
+        if function and function.kind == "test":
+            return
+        if function and number >= (body := self._body(function)).first_line:
+            # An attribute's type is inferred from what is assigned to it, and so from any line on the way.
+            into.names |= body.attributes
+            if not (body.gives_result or _YIELD.search(line) or (body.attributes and _ASSIGNED.search(line))):
+                return
+        into.names |= _outermost(around) if around else self._bound_by(number)
+        into.names.update(self._repeated_by.get(number, ()))
+        into.members.update(each.name for each in around if each.depth or each.kind == "method")
+        opening = self.lines[(around[0].line if around else openers(self.lines, number)[-1]) - 1]
+        into.is_exported |= opening.startswith(("export", "module.exports"))
+        if opening.startswith("__all__"):
+            into.names.update(WORD.findall(line))
+
+    @cached_property
+    def _repeated_by(self) -> dict[int, list[str]]:
+        """By line, the bare names that take their type and value from it, in a group such as Go's `const (`."""
+        pattern = self._kind.language.repeating_group
+        found: dict[int, list[str]] = {}
+        for opening in (number for number, line in enumerate(self.lines, 1) if pattern and re.match(pattern, line)):
+            names: list[str] = []
+            for number in range(opening + 1, block_end(self.lines, opening)):
+                code = self.lines[number - 1].partition("//")[0]
+                if "=" in code:
+                    names = found[number] = []
+                else:
+                    names += WORD.findall(code)
+        return found
 
     @cached_property
     def _around(self) -> list[list[Symbol]]:
@@ -132,6 +153,8 @@ class SourceFile:
         """Whether it is plain, without the file's definitions, that nothing outside depends on these lines."""
         if self._kind.infers_returns or not self._index.is_in_function_body(self.path, self.document, first, last):
             return False
+        if any(map(_YIELD.search, self.lines[first - 1 : last])):
+            return False
         if not self._kind.language.infers_attributes:
             return True
         lines = self.lines
@@ -149,9 +172,10 @@ class SourceFile:
         return function.end_line
 
     def _infers_result(self, function: Symbol, signature_end: int) -> bool:
-        if not self._kind.infers_returns or _DECLARED_RESULT.search(_COMMENT.sub("", self.lines[signature_end - 1])):
+        """Even a body with no `return` counts: one that cannot end has another type than one that can."""
+        if not self._kind.infers_returns or function.kind == "constructor" or function.name in _CONSTRUCTORS:
             return False
-        return any(map(_RETURNS.search, self.lines[signature_end : function.end_line]))
+        return not _DECLARED_RESULT.search(_COMMENT.sub("", self.lines[signature_end - 1]))
 
     def _bound_by(self, number: int) -> set[str]:
         """For a line that is in no definition: what its statement binds, and what is defined under it."""
@@ -168,36 +192,48 @@ def exposure_of(old: SourceFile | None, new: SourceFile | None, opaque: str | No
     """None stands for no file."""
     found = Exposure()
     regions = line_map_between(old and old.document, new and new.document).regions
-    sides = [(old, [(each.old_start + 1, each.old_end) for each in regions])]
-    sides.append((new, [(each.new_start + 1, each.new_end) for each in regions]))
-    imports: list[set[tuple[str, str, str | None]]] = [set(), set()]
-    is_private = True
-    for bound, (source, spans) in zip(imports, sides, strict=True):
-        for first, last in spans if source else ():
-            assert source
-            if first > last or source.is_private(first, last):
-                continue
-            is_private = False
-            source.expose(range(first, last + 1), found)
-            for number in range(first, last + 1):
-                if old and opaque and re.search(opaque, source.lines[number - 1]):
-                    found.is_opaque = True
-                if old and (statement := source.imports.get(number)):
-                    # A line that names the module changes what all the others bind.
-                    is_edge = number in (statement[0], statement[-1])
-                    changed = bindings(source.lines, statement, statement if is_edge else [number])
-                    bound |= changed
-                    if source.lines[statement[0] - 1].lstrip().startswith("export"):
-                        found.names.update(name for name, _, _ in changed)
-    if is_private or not old:
+    old_lines = _exposed_lines(old, [(each.old_start + 1, each.old_end) for each in regions])
+    new_lines = _exposed_lines(new, [(each.new_start + 1, each.new_end) for each in regions])
+    for source, numbers in (old, old_lines), (new, new_lines):
+        if source:
+            source.expose(numbers, found)
+    if not (old and (old_lines or new_lines)):
         return found
-    known = set(WORD.findall(old.document.text))
-    found.imported = {name for name, _, _ in imports[0] ^ imports[1]} & known
+    rebound = _expose_imports(old, old_lines, opaque, found)
+    if new:
+        rebound ^= _expose_imports(new, new_lines, opaque, found)
+    found.imported = {name for name, _, _ in rebound} & set(WORD.findall(old.document.text))
     if new:
         # A quote, a bracket or a heading can take in definitions whose own lines are as they were.
         before, after = ({each.qualified for each in source.symbols or ()} for source in (old, new))
         found.names.update(parts_of(qualified)[0] for qualified in before ^ after)
     return found
+
+
+def _exposed_lines(source: SourceFile | None, spans: Iterable[tuple[int, int]]) -> list[int]:
+    """The lines of those spans on which something outside may depend."""
+    exposed = (
+        (first, last) for first, last in spans if source and first <= last and not source.is_private(first, last)
+    )
+    return [number for first, last in exposed for number in range(first, last + 1)]
+
+
+def _expose_imports(
+    source: SourceFile, numbers: Iterable[int], opaque: str | None, into: Exposure
+) -> set[tuple[str, str, str | None]]:
+    """Add these lines' re-exports and opaque effects. Returns what the imports among them bind."""
+    bound: set[tuple[str, str, str | None]] = set()
+    for number in numbers:
+        if opaque and re.search(opaque, source.lines[number - 1]):
+            into.is_opaque = True
+        if statement := source.imports.get(number):
+            # A line that names the module changes what all the others bind.
+            is_edge = number in (statement[0], statement[-1])
+            changed = bindings(source.lines, statement, statement if is_edge else [number])
+            bound |= changed
+            if source.lines[statement[0] - 1].lstrip().startswith("export"):
+                into.names.update(name for name, _, _ in changed)
+    return bound
 
 
 def _assigned_in(lines: Sequence[str]) -> set[str]:

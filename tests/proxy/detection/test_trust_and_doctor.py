@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from pillion.hashline.document import Document
 from pillion.proxy.detection.detection import find_project
 from pillion.proxy.detection.table import GO, LUA, PYTHON, RUST, TYPESCRIPT, ZIG, C
 from support.client import PILLION
@@ -69,6 +70,33 @@ def test_command_in_settings_needs_trust_which_lapses_and_is_shared_by_worktrees
     own_toys.write({"pillion.toml": SUPPLIED})
     own_toys.run("trust", "--revoke")
     assert agent.refusal("lsp", **HOVER).reason == "untrusted"
+
+
+def test_trust_does_not_cover_a_repository_that_is_cloned_inside_later(own_toys):
+    own_toys.configure(f"[lsp]\n{SUPPLIED}markers = ['own.project']\n")
+    own_toys.write({"a.own": "def apple\n"})
+    assert own_toys.run("trust", "--yes").returncode == 0
+    own_toys.write(
+        {f"{name}/{file}": "def apple\n" for name in ("ours", "theirs") for file in ("own.project", "a.own")}
+    )
+    own_toys.git("init", "--quiet", "theirs")
+    agent = own_toys.client()
+    assert agent.call("lsp", **HOVER | {"path": "ours/a.own"})["locations"]
+    assert agent.refusal("lsp", **HOVER | {"path": "theirs/a.own"}).reason == "untrusted"
+    assert not (own_toys.scripts / "theirs").exists()
+    assert "nested repository theirs" in own_toys.run("trust", "--yes").stdout
+    assert agent.call("lsp", **HOVER | {"path": "theirs/a.own"})["locations"]
+    own_toys.git("-C", "theirs", "remote", "add", "origin", "../another")
+    assert agent.refusal("lsp", **HOVER | {"path": "theirs/a.own"}).reason == "untrusted"
+
+
+@pytest.mark.timeout(20)
+def test_blank_lines_do_not_make_the_tables_patterns_quadratic(tmp_path):
+    blanks = "\n" * 500_000 + "x"
+    assert not TYPESCRIPT.shares_names(Document(f"export {{}}{blanks}".encode()))
+    for language, marker in (RUST, "Cargo.toml"), (PYTHON, "pyproject.toml"):
+        (tmp_path / marker).write_text(blanks)
+        assert find_project(str(tmp_path), str(tmp_path), language).root == str(tmp_path)
 
 
 def test_binary_in_a_venv_gives_way_to_path_with_one_notice_until_a_person_agrees(own_toys):

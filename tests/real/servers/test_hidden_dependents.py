@@ -1,0 +1,129 @@
+"""Changes whose broken user is easily missed, and packages that are imported through their built output."""
+
+import json
+
+import pytest
+
+import install_servers
+from support.real_servers import use_server
+from support.servers import settled
+
+OPTIONS = {"strict": True, "module": "nodenext", "types": [], "lib": ["es5"], "skipLibCheck": True}
+TAKES_ID = "export default function load(id: number): void {}\n"
+SECOND_PARAMETER = "id: number", "id: number, more: number"
+# By server: the fixed files, and for each case its files, of which the first is changed and the last then broken.
+CASES = {
+    "tsc": (
+        install_servers.typescript_7,
+        {"tsconfig.json": json.dumps({"compilerOptions": OPTIONS})},
+        [
+            (
+                {"user.service.ts": TAKES_ID, "a.ts": 'import get from "./user.service.js";\nget(1);\n'},
+                *SECOND_PARAMETER,
+            ),
+            ({"query.ts": TAKES_ID, "b.ts": 'import $q from "./query.js";\n$q(1);\n'}, *SECOND_PARAMETER),
+            (
+                {
+                    "pick.ts": "export const pick = (ok: boolean) =>\n  ok\n    ? {\n        a: 1,\n      }\n    : null;\n",
+                    "c.ts": 'import { pick } from "./pick.js";\npick(true)?.a;\n',
+                },
+                "a: 1",
+                "b: 1",
+            ),
+            (
+                {
+                    "stop.ts": "export const stop = (m: string) => {\n  throw new Error(m);\n};\n",
+                    "d.ts": 'import { stop } from "./stop.js";\nexport const n: number = stop("x");\n',
+                },
+                "throw new Error(m)",
+                "void m",
+            ),
+            (
+                {
+                    "inner.ts": "export function inside(id: number): void {}\n",
+                    "barrel.ts": 'export * from "./inner.js";\n',
+                    "e.ts": 'import * as all from "./barrel.js";\n'
+                    "export const table: Record<string, (id: number) => void> = all;\n",
+                },
+                *SECOND_PARAMETER,
+            ),
+        ],
+    ),
+    "gopls": (
+        install_servers.gopls,
+        {"go.mod": "module example.test/m\n\ngo 1.22\n"},
+        [
+            (
+                {
+                    "a/a.go": "package a\n\nconst (\n\tLow int = iota\n\tHigh\n)\n",
+                    "b/b.go": 'package b\n\nimport "example.test/m/a"\n\nvar X int = a.High\n',
+                },
+                "Low int",
+                "Low uint8",
+            )
+        ],
+    ),
+    "ty": (
+        install_servers.python,
+        {"pyproject.toml": ""},
+        [
+            (
+                {
+                    "lib.py": "from collections.abc import AsyncIterator\n\n\n"
+                    "async def rows() -> AsyncIterator[int]:\n    raise NotImplementedError\n",
+                    "main.py": "from lib import rows\n\n\nasync def main() -> None:\n    await rows()\n",
+                },
+                "raise NotImplementedError",
+                "yield 1",
+            )
+        ],
+    ),
+}
+
+
+@pytest.mark.parametrize("server", CASES)
+def test_broken_user_is_found(project, server):
+    install, fixed, cases = CASES[server]
+    use_server(project, server, install)
+    project.write(fixed | {path: text for files, _, _ in cases for path, text in files.items()})
+    agent = project.client()
+    for files, old, new in cases:
+        changed, *_, user = files
+        assert agent.call("lsp", path=changed)["diagnostics"]["items"] == []
+        quick = settled(agent, agent.call("replace", path=changed, old=old, new=new))
+        assert (quick["state"], [item["path"] for item in quick["items"]]) == ("fresh", [user])
+        assert user in [item["path"] for item in agent.call("lsp")["diagnostics"]["items"] if item["new"]]
+
+
+@pytest.mark.parametrize("has_alias", [False, True])
+def test_package_that_is_imported_through_its_build_is_never_called_clean(project, has_alias):
+    use_server(project, "tsc", install_servers.typescript_7)
+    source, built, user = "core/src/index.ts", "core/dist/index.d.ts", "app/main.ts"
+    alias = {"paths": {"@x/core": [f"./{source}"]}} if has_alias else {}
+    project.write(
+        {
+            ".gitignore": "node_modules\ndist\n",
+            "package.json": '{"workspaces": ["core", "app"]}',
+            "tsconfig.json": json.dumps({"compilerOptions": OPTIONS | alias}),
+            "core/package.json": '{"name": "@x/core", "main": "dist/index.js", "types": "dist/index.d.ts"}',
+            source: "export function area(id: number): void {}\n",
+            built: "export declare function area(id: number): void;\n",
+            user: 'import { area } from "@x/core";\narea(1);\n',
+        }
+    )
+    (project.root / "node_modules/@x").mkdir(parents=True)
+    (project.root / "node_modules/@x/core").symlink_to("../../core")
+    agent = project.client()
+    for action in "references", "incomingCalls":
+        assert agent.call("lsp", action=action, path=source, line=1, symbol="area")["complete"] == has_alias
+
+    old, new = SECOND_PARAMETER
+    quick = settled(agent, agent.call("replace", path=source, old=old, new=new))
+    for diagnostics in quick, agent.call("lsp")["diagnostics"]:
+        found = diagnostics["state"], [item["path"] for item in diagnostics["items"]]
+        assert found == (("fresh", [user]) if has_alias else ("unconfirmed", []))
+        assert has_alias or built in diagnostics["reason"]
+
+    project.write({built: project.text(built).replace(old, new)})
+    items = agent.call("lsp")["diagnostics"]["items"]
+    assert [item["path"] for item in items if item["new"] is not False] == [user]
