@@ -26,6 +26,8 @@ _MAX_REMEMBERED = 2000
 
 
 class Proxy:
+    """Finds, starts and leases the language server for a file, and tells the servers what has changed."""
+
     def __init__(self, workspace: Workspace, index: WorkspaceIndex, trust: Trust) -> None:
         self.workspace = workspace
         self.index = index

@@ -16,12 +16,16 @@ _MAX_FILES = 64
 
 
 class Stamped(NamedTuple):
+    """A file's text, with the stamp by which it is known to be current."""
+
     document: Document
     # The file has this text while it has this stamp. None for unsaved text, and for a file that has just changed.
     stamp: int | None
 
 
 class RecentDocuments:
+    """A small cache of the texts that were last loaded."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         # By path, and the codec that the settings give it.
@@ -36,7 +40,8 @@ class RecentDocuments:
         snapshot = call.load(path)
         if not snapshot.disk or snapshot.drafts or stamp_of(snapshot.disk.status) != stamp:
             return Stamped(snapshot.document, None)
-        if _cost(loaded := Stamped(snapshot.document, stamp)) <= _MAX_BYTES:
+        loaded = Stamped(snapshot.document, stamp)
+        if _cost(loaded) <= _MAX_BYTES:
             with self._lock:
                 self._kept[path, snapshot.codec] = loaded
         return loaded

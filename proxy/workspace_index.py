@@ -28,12 +28,16 @@ _MAX_WORDS_AT_ONCE = 200
 
 
 class Read(NamedTuple):
+    """A file that a search for a word has read."""
+
     document: Document
     # Those that hold the word.
     lines: list[int]
 
 
 class Naming(NamedTuple):
+    """The files in which text search finds a word."""
+
     paths: list[str]
     skipped: Skipped
     # By path: those that the search has read already.
@@ -41,6 +45,8 @@ class Naming(NamedTuple):
 
 
 class WorkspaceIndex:
+    """The proxy's access to text search, syntax and the files' texts."""
+
     def __init__(self, search: Search, syntax: SyntaxTrees) -> None:
         self._search = search
         self._syntax = syntax

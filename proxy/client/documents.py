@@ -9,7 +9,7 @@ import os
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import IntEnum
 from typing import NamedTuple
@@ -34,7 +34,10 @@ _BACKDATED_NANOSECONDS = 500_000_000
 
 
 class DocumentEvent(IntEnum):
-    """The numbers are LSP's, apart from that for a buffer."""
+    """A way in which a file has changed.
+
+    The numbers are LSP's, apart from that for a buffer.
+    """
 
     BUFFER = 0
     CREATED = 1
@@ -43,6 +46,8 @@ class DocumentEvent(IntEnum):
 
 
 class Opened(NamedTuple):
+    """A text that a server has open."""
+
     document: Document
     version: int
     at: float
@@ -52,7 +57,10 @@ class Opened(NamedTuple):
 
 
 class Documents:
-    """`note` may be called from any thread. The rest needs the server's turn."""
+    """The files that one server has open, and the changes that it has yet to be told of.
+
+    `note` may be called from any thread. The rest needs the server's turn.
+    """
 
     def __init__(
         self,
@@ -72,7 +80,7 @@ class Documents:
         self._trusts_times = launch.kind.cache_by_time is not None
         self._folders_told: set[str] = set()
         # On the file system's clock, which may lag.
-        self.born = time.time_ns() - CLOCK_SLACK_NANOSECONDS
+        self.started_ns = time.time_ns() - CLOCK_SLACK_NANOSECONDS
         self._is_ours, self._notify = is_ours, notify
         self._endings = language.endings
         self._versions = itertools.count(1)
@@ -90,7 +98,7 @@ class Documents:
         # By path, once it is known: whether the server's configuration lets it look at the file.
         self.is_analysed: dict[str, bool] = {}
         # More has changed than is worth telling, or than the server would believe. It must give way to a new one.
-        self.overwhelmed = False
+        self.needs_restart = False
 
     def is_source(self, path: str) -> bool:
         return os.path.splitext(path)[1] in self._language.ids
@@ -107,12 +115,12 @@ class Documents:
     def note(self, path: str, event: DocumentEvent) -> None:
         if self.is_relevant(path):
             if self._trusts_times and event is not DocumentEvent.BUFFER and self._is_backdated(path):
-                self.overwhelmed = True
+                self.needs_restart = True
             if self._misses_new_packages and event is DocumentEvent.CREATED and self._begins_package(path):
-                self.overwhelmed = True
+                self.needs_restart = True
             with self._lock:
                 if len(self._noted) + len(self.unread) + len(self._deleted) >= _MAX_NOTED:
-                    self.overwhelmed = True
+                    self.needs_restart = True
                 elif (
                     self._noted.get(path, DocumentEvent.BUFFER) is DocumentEvent.BUFFER
                     or event is DocumentEvent.CREATED
@@ -121,7 +129,7 @@ class Documents:
 
     def note_link(self, path: str, changed_at: int) -> None:
         """One to a folder has no name that `note` would heed."""
-        if self.links.add(path) and changed_at > self.born:
+        if self.links.add(path) and changed_at > self.started_ns:
             with self._lock:
                 self._noted[path] = DocumentEvent.CREATED
 
@@ -156,18 +164,9 @@ class Documents:
         `just_read` is a text that the request has loaded. If that is open, only a known change loads it again.
         """
         wanted, instead = dict.fromkeys(paths), self.links.spread(instead or {})
-        with self._lock:
-            noted = {path: event for path, event in self._noted.items() if path not in instead}
-            self._noted = {path: self._noted.get(path, DocumentEvent.BUFFER) for path in instead}
-        for path, event in noted.items():
-            if event is not DocumentEvent.BUFFER and os.path.islink(self.absolute(path)):
-                self.links.add(path)
-        noted = self.links.spread(noted)
+        noted = self._take_noted(keep=instead)
         on_disk = {path: event for path, event in noted.items() if event is not DocumentEvent.BUFFER}
-        # gopls misses the removal of a file that is still open.
-        for path in on_disk.keys() & self.opened.keys():
-            if not os.path.exists(self.absolute(path)):
-                self._follow(path, only_if_unsaved=False)
+        self._close_removed(on_disk)
         self._tell_of_disk(on_disk)
         few = len(on_disk) <= _MAX_OPENED_FOR_CHANGING
         moved_on = [path for path, opened in self.opened.items() if opened.disk != signature(self.absolute(path))]
@@ -183,11 +182,7 @@ class Documents:
             if document and self.is_source(path):
                 self._send(path, document, unsaved=True, disk=None)
         shown = {path: self.opened[path] for path in wanted if path in self.opened}
-        for path in shown:
-            self.opened.move_to_end(path)
-        spare = [path for path, opened in self.opened.items() if path not in wanted and not opened.unsaved]
-        for path in spare[: max(0, len(self.opened) - MAX_OPEN)]:
-            self._close(path)
+        self._close_least_used(keep=shown)
         return shown
 
     def reopen(self, path: str) -> Opened:
@@ -197,18 +192,44 @@ class Documents:
         self._open(path, opened.document, opened.unsaved, opened.disk)
         return self.opened[path]
 
+    def _take_noted(self, keep: Collection[str]) -> Mapping[str, DocumentEvent]:
+        """The changes to send now, under all of their names. Those of `keep` stay noted for the next call."""
+        with self._lock:
+            noted = {path: event for path, event in self._noted.items() if path not in keep}
+            self._noted = {path: self._noted.get(path, DocumentEvent.BUFFER) for path in keep}
+        for path, event in noted.items():
+            if event is not DocumentEvent.BUFFER and os.path.islink(self.absolute(path)):
+                self.links.add(path)
+        return self.links.spread(noted)
+
+    def _close_removed(self, on_disk: Mapping[str, DocumentEvent]) -> None:
+        """gopls misses the removal of a file that is still open."""
+        for path in on_disk.keys() & self.opened.keys():
+            if not os.path.exists(self.absolute(path)):
+                self._follow(path, only_if_unsaved=False)
+
+    def _close_least_used(self, keep: Collection[str]) -> None:
+        for path in keep:
+            self.opened.move_to_end(path)
+        spare = [path for path, opened in self.opened.items() if path not in keep and not opened.unsaved]
+        for path in spare[: max(0, len(self.opened) - MAX_OPEN)]:
+            self._close(path)
+
     def _is_backdated(self, path: str) -> bool:
         """Whether the file has come with a time from before it was put there, as `cp -p` and `mv` leave it."""
         with suppress(OSError):
             status = os.stat(self.absolute(path))
-            return status.st_ctime_ns > self.born and status.st_mtime_ns < status.st_ctime_ns - _BACKDATED_NANOSECONDS
+            return (
+                status.st_ctime_ns > self.started_ns
+                and status.st_mtime_ns < status.st_ctime_ns - _BACKDATED_NANOSECONDS
+            )
         return False
 
     def _begins_package(self, path: str) -> bool:
         """Whether all sources in the file's folder may be younger than the server."""
         with suppress(OSError), os.scandir(os.path.dirname(self.absolute(path))) as entries:
             times = [entry.stat().st_ctime_ns for entry in entries if self.is_source(entry.name)]
-            return self.is_source(path) and min(times, default=0) > self.born
+            return self.is_source(path) and min(times, default=0) > self.started_ns
         return False
 
     def _has_open(self, path: str, document: Document) -> bool:
@@ -226,11 +247,8 @@ class Documents:
             self.is_analysed = {}
         changes: list[dict[str, object]] = []
         came_or_went: list[str] = []
-        for path, event in events.items():
-            if not os.path.exists(self.absolute(path)):
-                event = DocumentEvent.DELETED
-            elif event is DocumentEvent.DELETED:
-                event = DocumentEvent.CREATED
+        for path, noted in events.items():
+            event = self._as_on_disk(path, noted)
             if event is not DocumentEvent.CHANGED:
                 came_or_went.append(path)
             if event is DocumentEvent.DELETED:
@@ -247,6 +265,12 @@ class Documents:
             self.epoch += 1
             self.saved_at = time.monotonic()
 
+    def _as_on_disk(self, path: str, noted: DocumentEvent) -> DocumentEvent:
+        """The file may have come or gone again since the event was noted."""
+        if not os.path.exists(self.absolute(path)):
+            return DocumentEvent.DELETED
+        return DocumentEvent.CREATED if noted is DocumentEvent.DELETED else noted
+
     def _folder_events(self, paths: Iterable[str]) -> Iterator[tuple[str, DocumentEvent]]:
         """For the folders above these files that are gone, or may be younger than the server."""
         if len(self._folders_told) > _MAX_NOTED:
@@ -258,7 +282,7 @@ class Documents:
             if (now := signature(absolute)) is None:
                 self._folders_told.discard(folder)
                 yield folder, DocumentEvent.DELETED
-            elif now[3] > self.born and folder not in self._folders_told:
+            elif now[3] > self.started_ns and folder not in self._folders_told:
                 self._folders_told.add(folder)
                 yield folder, DocumentEvent.CREATED
 
@@ -280,7 +304,8 @@ class Documents:
     def _send(self, path: str, document: Document, unsaved: bool, disk: object) -> None:
         opened = self.opened.get(path)
         if opened is None:
-            self.epoch += unsaved
+            if unsaved:
+                self.epoch += 1
             self._open(path, document, unsaved, disk)
         elif self._has_open(path, document):
             # The old document has its lines and its tag worked out already.

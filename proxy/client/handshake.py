@@ -55,6 +55,8 @@ _CAPABILITIES: Json = {
 
 
 class Handshake:
+    """The command, environment, settings and `initialize` params for one launch."""
+
     def __init__(self, launch: Launch, workspace: str, cache_folder: str, environment: Mapping[str, str]) -> None:
         kind, root = launch.kind, launch.project.root
         self._launch = launch

@@ -23,7 +23,10 @@ _Signature = tuple[int, int, int, int]
 
 
 class IgnoredSources:
-    """Those of one server's project. A folder is named by its prefix: "" for the root, else its path and a slash."""
+    """The ignored source files of one server's project.
+
+    A folder is named by its prefix: "" for the root, else its path and a slash.
+    """
 
     def __init__(self, root: str, project_root: str, documents: Documents) -> None:
         self._top = os.path.join(path_in(root, project_root), "")
@@ -64,25 +67,30 @@ class IgnoredSources:
             if room <= 0:
                 self.shortfall = f"ignored sources and links are followed among {_MAX_ENTRIES:,} files only"
                 return
-            absolute = self._documents.absolute(prefix)
-            if (now := signature(absolute)) is None:
+            now = signature(self._documents.absolute(prefix))
+            if now is None:
                 continue
-            count = 1
-            with suppress(OSError), os.scandir(absolute) as entries:
-                for entry in entries:
-                    count += 1
-                    path = prefix + entry.name
-                    # This is the one walk over the project, so it also finds the links.
-                    if entry.is_symlink():
-                        self._documents.note_link(path, entry.stat(follow_symlinks=False).st_ctime_ns)
-                    if not entry.is_dir(follow_symlinks=False):
-                        if not is_listed(path) and self._documents.is_source(path):
-                            self._files.setdefault(path, None)
-                    elif not (entry.name in NOT_OURS or entry.name[0] == "." or f"{path}/" in self._folders):
-                        waiting.append(f"{path}/")
+            count = self._scan(prefix, is_listed, waiting)
             is_settled = now[3] < time.time_ns() - CLOCK_SLACK_NANOSECONDS
             self._folders[prefix] = now if is_settled else None, count
             room -= count
+
+    def _scan(self, prefix: str, is_listed: Callable[[str], bool], waiting: list[str]) -> int:
+        """Takes in one folder's files, and adds its new folders to `waiting`. Counts its entries and itself."""
+        count = 1
+        with suppress(OSError), os.scandir(self._documents.absolute(prefix)) as entries:
+            for entry in entries:
+                count += 1
+                path = prefix + entry.name
+                # This is the one walk over the project, so it also finds the links.
+                if entry.is_symlink():
+                    self._documents.note_link(path, entry.stat(follow_symlinks=False).st_ctime_ns)
+                if not entry.is_dir(follow_symlinks=False):
+                    if not is_listed(path) and self._documents.is_source(path):
+                        self._files.setdefault(path, None)
+                elif not (entry.name in NOT_OURS or entry.name[0] == "." or f"{path}/" in self._folders):
+                    waiting.append(f"{path}/")
+        return count
 
     def _look_at(self, path: str, is_listed: Callable[[str], bool]) -> None:
         was, now = self._files[path], signature(self._documents.absolute(path))
@@ -92,5 +100,5 @@ class IgnoredSources:
                 self._documents.note(path, DocumentEvent.DELETED)
         elif now != was:
             self._files[path] = now
-            if now[3] > self._documents.born:
+            if now[3] > self._documents.started_ns:
                 self._documents.note(path, DocumentEvent.CHANGED if was else DocumentEvent.CREATED)

@@ -14,6 +14,8 @@ _Value = TypeVar("_Value")
 
 
 class Links:
+    """The symbolic links that have been found in one server's project."""
+
     def __init__(self, root: str) -> None:
         self._root = root
         self._lock = threading.Lock()
@@ -29,7 +31,8 @@ class Links:
         """Whether it is news."""
         target = self._resolved(link)
         with self._lock:
-            is_new = link not in (known := self._leading_to.setdefault(target, set()))
+            known = self._leading_to.setdefault(target, set())
+            is_new = link not in known
             known.add(link)
         return is_new
 

@@ -19,11 +19,13 @@ from .server import Server
 MAX_FAILURES = 3
 FAILURE_WINDOW_SECONDS = 180
 _MAX_RECORDS = 256
-_LONGEST_NAP_SECONDS = 5.0
+_MAX_SLEEP_SECONDS = 5.0
 
 
 @define(eq=False)
 class _Slot:
+    """A server in the pool, with its users."""
+
     server: Server
     users: int = 0
     used: float = Factory(time.monotonic)
@@ -34,6 +36,8 @@ class _Slot:
 
 @define
 class Failures:
+    """The recent failures of one launch."""
+
     launch: Launch
     # Replacing the program, like changing its settings, earns it a new chance.
     executable: object
@@ -47,7 +51,10 @@ class Failures:
 
 
 class Pool:
-    """`_changed` guards the slots and the failures. It is never held while waiting for a server."""
+    """The running servers, which requests lease.
+
+    `_changed` guards the slots and the failures. It is never held while waiting for a server.
+    """
 
     def __init__(self, settings: SettingsFiles) -> None:
         self._settings = settings
@@ -55,7 +62,7 @@ class Pool:
         self._slots: list[_Slot] = []
         self._failures = FIFOCache[object, Failures](_MAX_RECORDS)
         self._closed = False
-        self._is_tended = False
+        self._is_maintained = False
 
     @property
     def servers(self) -> list[Server]:
@@ -64,7 +71,7 @@ class Pool:
     @property
     def failures(self) -> list[Failures]:
         with self._changed:
-            self._bury()
+            self._remove_failed()
             return [record for record in self._failures.values() if record.recent]
 
     def running(self, launches: Sequence[Launch]) -> Server | None:
@@ -110,7 +117,7 @@ class Pool:
             stopper.join()
 
     def _usable(self, launches: Sequence[Launch]) -> list[Launch]:
-        self._bury()
+        self._remove_failed()
         records = [(launch, self._record(launch)) for launch in launches]
         allowed = [(launch, record) for launch, record in records if not record or len(record.recent) < MAX_FAILURES]
         if not allowed:
@@ -143,7 +150,7 @@ class Pool:
             with self._changed:
                 if self._closed:
                     raise Cancelled
-                self._bury()
+                self._remove_failed()
                 slot = self._current(launch)
                 if slot is None and self._make_room():
                     slot = self._start(launch, start)
@@ -165,9 +172,9 @@ class Pool:
         except ServerFailed as failure:
             self._count_failure(launch, failure.message, at_start=True)
             raise
-        if not self._is_tended:
-            self._is_tended = True
-            threading.Thread(target=self._tend, name="server pool", daemon=True).start()
+        if not self._is_maintained:
+            self._is_maintained = True
+            threading.Thread(target=self._maintain, name="server pool", daemon=True).start()
         return self._slots[-1]
 
     def _make_room(self) -> bool:
@@ -200,7 +207,7 @@ class Pool:
             slot.retired = slot.stopping = True
             threading.Thread(target=stop, name="server stop", daemon=True).start()
 
-    def _bury(self) -> None:
+    def _remove_failed(self) -> None:
         for slot in self._slots:
             if (cause := slot.server.process.failure) and not slot.stopping:
                 self._count_failure(slot.server.launch, cause, not slot.server.has_started)
@@ -210,14 +217,14 @@ class Pool:
         record = self._failures[launch.key] = self._record(launch) or Failures(launch, signature(launch.executable))
         record.times, record.cause, record.at_start = [*record.recent, time.monotonic()], cause, at_start
 
-    def _tend(self) -> None:
+    def _maintain(self) -> None:
         with self._changed:
             while self._slots and not self._closed:
                 lsp = self._settings.current.lsp
-                self._bury()
+                self._remove_failed()
                 self._shrink_to(lsp.max_servers if lsp.enabled else 0)
                 for slot in self._slots:
                     if not slot.users and time.monotonic() - slot.used >= lsp.idle_seconds:
                         self._stop(slot)
-                self._changed.wait(min(_LONGEST_NAP_SECONDS, lsp.idle_seconds / 4))
-            self._is_tended = False
+                self._changed.wait(min(_MAX_SLEEP_SECONDS, lsp.idle_seconds / 4))
+            self._is_maintained = False

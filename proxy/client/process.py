@@ -70,7 +70,7 @@ class ServerProcess:
         self._waiting: dict[object, tuple[str, Future[object]]] = {}
         self._outgoing: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._unread_bytes = 0
-        self._last_words: deque[str] = deque(maxlen=6)
+        self._stderr_tail: deque[str] = deque(maxlen=6)
         try:
             self._group = ProcessGroup(command, folder, environment, stdin=subprocess.PIPE, stderr=subprocess.PIPE)
         except (OSError, ValueError) as error:
@@ -119,7 +119,7 @@ class ServerProcess:
         with self._lock:
             if self.failure:
                 return
-            said = f" Its last output: {' | '.join(self._last_words).removesuffix('.')}." if self._last_words else ""
+            said = f" Its last output: {' | '.join(self._stderr_tail).removesuffix('.')}." if self._stderr_tail else ""
             self.failure = f"{self.name} {cause}.{said}"
             waiting, self._waiting = self._waiting, {}
             self._group.kill()
@@ -167,7 +167,7 @@ class ServerProcess:
             while line := stream.readline(300):
                 if words := line.decode(errors="replace").strip():
                     with self._lock:
-                        self._last_words.append(words)
+                        self._stderr_tail.append(words)
 
     def _read(self, stream: IO[bytes]) -> None:
         with stream:
@@ -213,7 +213,7 @@ class ServerProcess:
 
     def _reap(self) -> None:
         code = self._child.wait()
-        # Its last answer and its last words may still be in the pipes, which its children may hold open.
+        # Its last answer and its last error output may still be in the pipes, which its children may hold open.
         self._draining.join(0.2)
         self._reading.join(0.2)
         self.kill(f"exited with code {code}" if code >= 0 else f"was ended by a signal ({signal.strsignal(-code)})")

@@ -31,19 +31,23 @@ from .signals import Signals
 _TRY_AGAIN = (-32801, -32802, -32800)
 _METHOD_NOT_FOUND = -32601
 _MAX_TIMEOUTS_IN_A_ROW = 2
-_GOODBYE_SECONDS = 0.5
+_SHUTDOWN_SECONDS = 0.5
 
 # The caller's own work, done while the server does its.
 Meanwhile = Callable[[], object] | None
 
 
 class Unsupported(ServerFailed):
+    """A server does not offer the method that it was asked."""
+
     def __init__(self, message: str) -> None:
         super().__init__(message)
         self.reason = "no_server"
 
 
 class Server:
+    """One running language server."""
+
     def __init__(self, launch: Launch, root: str, view: View, handshake: Handshake) -> None:
         self.launch = launch
         self.name = launch.kind.name
@@ -93,7 +97,7 @@ class Server:
 
     @property
     def is_outdated(self) -> bool:
-        return self.documents.overwhelmed or self._packages != self._package_signatures()
+        return self.documents.needs_restart or self._packages != self._package_signatures()
 
     @property
     def package_folders(self) -> list[str]:
@@ -206,7 +210,7 @@ class Server:
         return [self.parse(method, parse, result) for result in results]
 
     def parse(self, method: str, parse: Parser[T], value: object, whole: str = "result") -> T:
-        """Only a wrong shape is laid to the server. Any other exception is our own bug, and passes through."""
+        """Only a wrong shape is the server's fault. Any other exception is our own bug, and passes through."""
         try:
             return parse(value)
         except BadField as error:
@@ -216,9 +220,9 @@ class Server:
         """Returns once the process is gone."""
         if self.has_started:
             with suppress(ServerFailed, TimeoutError):
-                self.process.request("shutdown", None).result(_GOODBYE_SECONDS)
+                self.process.request("shutdown", None).result(_SHUTDOWN_SECONDS)
                 self.process.notify("exit", None)
-                self.process.wait(_GOODBYE_SECONDS)
+                self.process.wait(_SHUTDOWN_SECONDS)
         self.process.kill("was stopped")
         self.process.wait(5)
 

@@ -42,7 +42,10 @@ class Push(NamedTuple):
 
 
 class Signals:
-    """`changed` guards all of it, and is notified with each message."""
+    """One server's state, as its notifications tell it.
+
+    `changed` guards all of it, and is notified with each message.
+    """
 
     def __init__(self, launch: Launch) -> None:
         self.changed = threading.Condition()

@@ -20,6 +20,8 @@ from .server import Server
 
 
 class Sample(NamedTuple):
+    """A project, in one language."""
+
     language: Language
     project: Project
     # One of the project's files.
@@ -27,6 +29,8 @@ class Sample(NamedTuple):
 
 
 class Trial(NamedTuple):
+    """The result of starting a server once."""
+
     failure: str | None
     version: str = ""
 

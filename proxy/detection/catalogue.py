@@ -16,6 +16,8 @@ _UNKNOWN_CODE = "whatever it loads from this repository"
 
 
 class Catalogue:
+    """The kinds of server that are known under the current settings."""
+
     def __init__(self, root: str, settings: SettingsFiles, trust: Trust) -> None:
         self.problems: list[str] = []
         # What the workspace's settings would change if they were trusted.

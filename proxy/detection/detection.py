@@ -22,7 +22,10 @@ from .table import Language, ServerKind
 
 
 class Project(NamedTuple):
-    """Both are absolute."""
+    """A project's folder, and the file that marks it.
+
+    Both are absolute.
+    """
 
     root: str
     marker: str | None
@@ -57,7 +60,10 @@ class Launch:
 
 @define
 class Detection:
-    """`launches` are in order of preference. `untrusted` is what was passed over for want of trust."""
+    """The servers that could serve a file.
+
+    `launches` are in order of preference. `untrusted` is what was passed over for want of trust.
+    """
 
     kinds: list[ServerKind]
     launches: list[Launch] = Factory(list[Launch])
@@ -84,7 +90,10 @@ class Detection:
 
 
 class Detector:
-    """For one request: it remembers what it has looked at."""
+    """Finds the servers for files.
+
+    For one request: it remembers what it has looked at.
+    """
 
     def __init__(self, root: str, settings: SettingsFiles, trust: Trust, environment: Mapping[str, str]) -> None:
         self.catalogue = Catalogue(root, settings, trust)
@@ -103,7 +112,9 @@ class Detector:
             return Detection(kinds, off=self.off)
         extension = os.path.splitext(path)[1]
         projects = [self.project_of(path, kind.language) for kind in kinds]
-        if (detection := self._detections.get(key := (extension, *projects))) is None:
+        key = (extension, *projects)
+        detection = self._detections.get(key)
+        if detection is None:
             detection = self._detections[key] = Detection(kinds)
             detection.untrusted += (each for kind, each in self.catalogue.withheld if extension in kind.language.ids)
             for kind, project in zip(kinds, projects, strict=True):
@@ -197,7 +208,9 @@ class Detector:
                 return
 
     def _program_folders(self, language: Language, project: Project) -> list[str]:
-        if (folders := self._folders.get(key := (project.root, language.program_folders))) is None:
+        key = project.root, language.program_folders
+        folders = self._folders.get(key)
+        if folders is None:
             own = (f"{above}/{each}" for above in _upwards(self._root, project.root) for each in key[1])
             every = [*(each for each in own if os.access(each, os.F_OK)), *self._search_path]
             folders = self._folders[key] = list(dict.fromkeys(each.rstrip("/") for each in every))
@@ -263,7 +276,8 @@ def _upwards(root: str, folder: str) -> tuple[str, ...]:
 
 def _parents(path: str) -> Iterator[str]:
     while (parent := os.path.dirname(path)) != path:
-        yield (path := parent)
+        yield parent
+        path = parent
 
 
 def _is_executable(path: str) -> bool:

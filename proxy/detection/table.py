@@ -18,6 +18,8 @@ from ..replies.fields import Json
 
 @frozen
 class Language:
+    """One language's files, projects, names and rules of import."""
+
     name: str
     # LSP's language id, by file extension.
     ids: Mapping[str, str]
@@ -99,7 +101,10 @@ class Downloads:
 
 @frozen
 class Compiler:
-    """A server runs it over the whole project when sent this notification, and pushes its findings."""
+    """A compiler that a server runs.
+
+    It is run over the whole project on this notification, and its findings are pushed.
+    """
 
     notification: str
     progress_token: str
@@ -107,6 +112,8 @@ class Compiler:
 
 @frozen
 class ServerKind:
+    """One language server's command, options and quirks."""
+
     name: str
     language: Language
     command: tuple[str, ...]
@@ -168,7 +175,7 @@ class ServerKind:
     # It compiles each file that is opened, which is costly, and learns the file's names only then.
     compiles_on_open: bool = False
     # It silently stops searching after this many files.
-    most_files: int | None = None
+    max_files: int | None = None
     # It writes its index beside the marker. This argument points it at a link to the marker in `{cache}`.
     marker_argument: str | None = None
 
@@ -387,7 +394,7 @@ SERVERS = (
         searches_disk=True,
         environment={"XDG_CACHE_HOME": "{cache}/parsed"},
         cache_by_time="XDG_CACHE_HOME",
-        most_files=30,
+        max_files=30,
     ),
     ServerKind("zls", ZIG, ("zls",), "brew install zls", runs="this repository's build.zig"),
     ServerKind(

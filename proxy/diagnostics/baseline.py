@@ -12,7 +12,10 @@ from ...workspace.commit.journal import MAX_COMMITS, Journal
 
 @frozen
 class Baseline:
-    """Each changed path's earlier text, or None where there was no file. A move empties one path and fills another."""
+    """The texts that files had before a piece of work.
+
+    Each changed path's earlier text, or None where there was no file. A move empties one path and fills another.
+    """
 
     texts: Mapping[str, Document | None] = Factory(dict[str, Document | None])
     # Those among them whose earlier text cannot be had.

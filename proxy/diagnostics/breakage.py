@@ -10,7 +10,7 @@ from ...workspace.call import Call
 from ..detection.detection import Detection, switched_off
 from ..proxy import Proxy, timeout_for
 from .baseline import Baseline
-from .comparison import Comparison, long
+from .comparison import Comparison, extended
 from .dependents.dependents import Dependents, find_dependents
 from .report import MAX_FILES, DiagnosticsReport, by_server, combined
 
@@ -19,7 +19,10 @@ _AGES = ("new", "unknown", "old")
 
 @define
 class Breakage:
-    """In `report`, what is new comes first, then what may be, and last the old diagnostics of the changed files."""
+    """What a piece of work has broken.
+
+    In `report`, what is new comes first, then what may be, and last the old diagnostics of the changed files.
+    """
 
     report: DiagnosticsReport
     # Why a server's answer may lack errors, and where no server can give a full one.
@@ -29,7 +32,7 @@ class Breakage:
 
 @define
 class _Share:
-    """One server's part."""
+    """One server's part of the changed files and their dependents."""
 
     detection: Detection
     changed: list[str] = Factory(list[str])
@@ -111,7 +114,7 @@ def _compared(proxy: Proxy, call: Call, share: _Share, baseline: Baseline, found
     try:
         with proxy.lease(call, share.detection, timeout) as server:
             server.ignored.catch_up(proxy.index.is_listed, "changed")
-            server.await_ready(first, long(timeout), indexed=False)
+            server.await_ready(first, extended(timeout), indexed=False)
             report = comparison.run(server, changed, Dependents(list(share.dependents), share.doubts), timeout)
             if server.diagnostics_signal == "push" or server.launch.kind.checks_files_alone:
                 reasons = found.unserved

@@ -32,13 +32,15 @@ from .replica import can_replicate, judge_in_replica
 from .report import DiagnosticsReport
 
 # Loading and compiling may take this many times the usual limit.
-LONG_WAIT = 10
+_EXTENSION_FACTOR = 10
 # Past this many dependents, the earlier state is judged last, and only where there is something to excuse.
-_MAX_JUDGED_BLINDLY = 48
+_MAX_DEPENDENTS_UP_FRONT = 48
 _FEW_DEPENDENTS = 8
 
 
 class Comparison:
+    """Compares one server's diagnostics at a baseline with those of now."""
+
     def __init__(self, proxy: Proxy, call: Call, baseline: Baseline, earlier: "Comparison | None" = None) -> None:
         """What an `earlier` one has learned of the same baseline is kept."""
         self.baseline = baseline
@@ -46,7 +48,7 @@ class Comparison:
         self.compiled_before: Mapping[str, Sequence[ServerDiagnostic]] | None = (
             earlier.compiled_before if earlier else None
         )
-        self.verdict: FileDiagnostics | None = None
+        self.fetched: FileDiagnostics | None = None
         # The diagnostics that the last report left out as old.
         self.standing: list[Diagnostic] = []
         self._proxy, self._call = proxy, call
@@ -62,9 +64,9 @@ class Comparison:
         changed: Sequence[str],
         dependents: Dependents,
         timeout: Timeout,
-        tell_partly: Callable[[DiagnosticsReport], None] | None = None,
+        report_early: Callable[[DiagnosticsReport], None] | None = None,
     ) -> DiagnosticsReport:
-        """`tell_partly` is given the quick part of the findings, if the rest takes long."""
+        """`report_early` is given the quick part of the findings, if the rest takes long."""
         kind, others = server.launch.kind, dependents.paths
         doubts = list(dependents.doubts)
         if kind.checks_files_alone and others:
@@ -73,20 +75,20 @@ class Comparison:
             others = []
         # A link has no text of its own, and what it leads to may lie outside the workspace.
         changed = [path for path in changed if not _is_through_link(server, path)]
-        verdict = self._analyse_both(server, changed, others, timeout, tell_partly)
-        if can_compile(server, verdict):
-            running = verdict.doubting(f"{server.name}'s compiler check is running", "pending")
-            if tell_partly:
-                tell_partly(self.report(server, running))
-            verdict = with_compiler(server, verdict, long(timeout), anew=tell_partly is None)
-        if verdict.state == "pending":
-            verdict = evolve(verdict, state="unconfirmed")
-        unread = (path for path in changed if path not in verdict.documents)
+        fetched = self._analyse_both(server, changed, others, timeout, report_early)
+        if can_compile(server, fetched):
+            running = fetched.doubting(f"{server.name}'s compiler check is running", "pending")
+            if report_early:
+                report_early(self.report(server, running))
+            fetched = with_compiler(server, fetched, extended(timeout), anew=report_early is None)
+        if fetched.state == "pending":
+            fetched = evolve(fetched, state="unconfirmed")
+        unread = (path for path in changed if path not in fetched.documents)
         if names := listed(self._call.paths.name(path) for path in unread if self._is_no_text(server, path)):
             doubts.append(f"{names} cannot be read as text")
-        doubts += filter(None, [self._switched_off(server, verdict, changed, timeout), self._unbuilt(server, verdict)])
-        self.verdict = verdict.doubting("; ".join(doubts))
-        return self.report(server, self.verdict, keeps_warnings=tell_partly is not None)
+        doubts += filter(None, [self._switched_off(server, fetched, changed, timeout), self._unbuilt(server, fetched)])
+        self.fetched = fetched.doubting("; ".join(doubts))
+        return self.report(server, self.fetched, keeps_warnings=report_early is not None)
 
     def _analyse_both(
         self,
@@ -94,33 +96,33 @@ class Comparison:
         changed: Sequence[str],
         others: Sequence[str],
         timeout: Timeout,
-        tell_partly: Callable[[DiagnosticsReport], None] | None,
+        report_early: Callable[[DiagnosticsReport], None] | None,
     ) -> FileDiagnostics:
         """Has the earlier state and the present one analysed, in the cheaper order. Returns the present one's."""
         paths = [*changed, *others]
         is_incomplete = self._lacks_disk(server)
         needs_replica = is_incomplete and can_replicate(server)
-        if len(others) > _MAX_JUDGED_BLINDLY or needs_replica:
-            verdict = analyse_all(server, paths, timeout)
-            found = [path for path, items in verdict.own.items() if items]
+        if len(others) > _MAX_DEPENDENTS_UP_FRONT or needs_replica:
+            fetched = analyse_all(server, paths, timeout)
+            found = [path for path, items in fetched.own.items() if items]
             paths = list(dict.fromkeys([*changed, *found])) if found else []
             if not needs_replica:
                 self._judge_old(server, paths, timeout)
                 with server.turn(timeout):
                     server.documents.show(())
         else:
-            if tell_partly and len(others) > _FEW_DEPENDENTS:
+            if report_early and len(others) > _FEW_DEPENDENTS:
                 self._judge_old(server, changed, timeout)
                 checking = f"{server.name} is checking {len(others)} files that use the changed code"
-                tell_partly(self.report(server, analyse(server, changed, timeout).doubting(checking, "pending")))
+                report_early(self.report(server, analyse(server, changed, timeout).doubting(checking, "pending")))
             self._judge_old(server, paths, timeout)
-            verdict = analyse_all(server, paths, timeout)
-        if paths and (is_incomplete or self._is_misled(server, verdict)):
-            self._judge_in_replica(server, paths, verdict, timeout)
-        return verdict
+            fetched = analyse_all(server, paths, timeout)
+        if paths and (is_incomplete or self._is_misled(server, fetched)):
+            self._judge_in_replica(server, paths, fetched, timeout)
+        return fetched
 
-    def report(self, server: Server, verdict: FileDiagnostics, *, keeps_warnings: bool = False) -> DiagnosticsReport:
-        files, documents = list(self._findings(server, verdict)), dict(verdict.documents)
+    def report(self, server: Server, fetched: FileDiagnostics, *, keeps_warnings: bool = False) -> DiagnosticsReport:
+        files, documents = list(self._findings(server, fetched)), dict(fetched.documents)
         old_errors = sum(_error_count(each.old) for each in files)
         new_errors = sum(_error_count(each.new) for each in files)
         kind, old_warnings = server.launch.kind, self._proxy.old_warnings
@@ -130,30 +132,30 @@ class Comparison:
         for file, found in zip(files, new_among(files), strict=True):
             if were_held_back and found and file.now:
                 found = list(filter(set(old_warnings.besides(file.was_at, file.now, file.new)).__contains__, found))
-            # What was found here is left out: if a later review takes this one over, it must find it again.
+            # What was found here is left out: if a later diagnosis takes this one over, it must find it again.
             rest = [item for item in file.new if item not in found]
             if kind.holds_back_warnings and keeps_warnings and not new_errors:
                 old_warnings.keep(file.path, file.now, rest)
             elif kind.holds_back_warnings and keeps_warnings and not old_errors:
                 old_warnings.keep(file.path, file.old_text, file.old)
             self.standing += rest
-            for item, doubt in self._dated(server, verdict, file, found, rest):
+            for item, doubt in self._dated(server, fetched, file, found, rest):
                 item = with_caveat(item, file.line_map) if were_held_back else item
                 items.append(item._replace(age="unknown" if doubt else "new"))
                 documents |= {file.path: file.now} if file.now else {}
-                verdict = verdict.doubting(doubt)
-        verdict = verdict.doubting(self._may_be_older)
-        report = DiagnosticsReport.of(server, unless_stopped_short(server, verdict, items), items)
+                fetched = fetched.doubting(doubt)
+        fetched = fetched.doubting(self._may_be_older)
+        report = DiagnosticsReport.of(server, unless_stopped_short(server, fetched, items), items)
         # A server and its compiler may both have found an old error, and a moved file is there twice for the server.
         is_countable = not (kind.compiler or any(each.now is None for each in files))
         return evolve(report, documents=documents, mended=max(old_errors - new_errors, 0) if is_countable else 0)
 
     def _dated(
-        self, server: Server, verdict: FileDiagnostics, file: Findings, found: list[Diagnostic], rest: list[Diagnostic]
+        self, server: Server, fetched: FileDiagnostics, file: Findings, found: list[Diagnostic], rest: list[Diagnostic]
     ) -> Iterator[tuple[Diagnostic, str | None]]:
         """Those that are or may be new, each with the reason why that is not certain."""
         may_be_older = self._may_be_older
-        if verdict.compiled.get(file.path) and self.compiled_before is None:
+        if fetched.compiled.get(file.path) and self.compiled_before is None:
             may_be_older = f"{server.name} had not compiled the earlier text, so some may be older"
         for item in found:
             if item.severity != "information":
@@ -175,9 +177,9 @@ class Comparison:
             self._built = BuiltPackages(self._proxy.index, self._call, server.launch.kind.language, changed)
         return self._built
 
-    def _unbuilt(self, server: Server, verdict: FileDiagnostics) -> str | None:
+    def _unbuilt(self, server: Server, fetched: FileDiagnostics) -> str | None:
         built = self._built_packages(server)
-        for path, document in verdict.documents.items():
+        for path, document in fetched.documents.items():
             package = built.imported_by(path, document)
             if package and built.is_stale(package):
                 return f"{built.describe(path, package)}, which lacks this change until the package is built"
@@ -215,23 +217,25 @@ class Comparison:
         # Not the project's changed files that are left unchecked, as opening them is what takes the time.
         checked, unknown = set(paths), self.baseline.unknown
         known = self.baseline.among(lambda path: path not in unknown and (path in checked or not server.owns(path)))
-        verdict = analyse_all(server, missing, timeout, known.texts)
-        if verdict.state == "pending" or (verdict.state != "fresh" and server.diagnostics_signal == "versioned"):
+        fetched = analyse_all(server, missing, timeout, known.texts)
+        if fetched.state == "pending" or (fetched.state != "fresh" and server.diagnostics_signal == "versioned"):
             self._may_be_older = f"{server.name} did not judge the text from before the change, so some may be older"
         for path in missing:
-            self._old[path] = diagnostics_of(server, path, verdict.own.get(path, ()), verdict.documents.get(path))
+            self._old[path] = diagnostics_of(server, path, fetched.own.get(path, ()), fetched.documents.get(path))
 
     def _judge_in_replica(
-        self, server: Server, paths: Sequence[str], verdict: FileDiagnostics, timeout: Timeout
+        self, server: Server, paths: Sequence[str], fetched: FileDiagnostics, timeout: Timeout
     ) -> None:
         existing = self._existing_then(paths)
         try:
             if not can_replicate(server):
                 raise Refusal("no_server", "it reads the disk")
             # What is found in a new file is new, unless it has moved there.
-            if not (any(verdict.own.get(path) for path in existing) or self._removed(server)):
+            if not (any(fetched.own.get(path) for path in existing) or self._removed(server)):
                 return
-            self._old |= judge_in_replica(self._proxy.index, self._call, server, self.baseline, existing, long(timeout))
+            self._old |= judge_in_replica(
+                self._proxy.index, self._call, server, self.baseline, existing, extended(timeout)
+            )
         except Refusal as refusal:
             cause = refusal.message.removesuffix(".")
             self._may_be_newer = f"{server.name} could not be shown the earlier files ({cause}), so some may be older"
@@ -255,9 +259,9 @@ class Comparison:
             return True
         return bool(self._removed(server))
 
-    def _is_misled(self, server: Server, verdict: FileDiagnostics) -> bool:
+    def _is_misled(self, server: Server, fetched: FileDiagnostics) -> bool:
         """Whether errors were found in both states, of which a file that no open text can hide may be the cause."""
-        if not any(_error_count(self._old.get(path, ())) for path, items in verdict.own.items() if items):
+        if not any(_error_count(self._old.get(path, ())) for path, items in fetched.own.items() if items):
             return False
         language, texts = server.launch.kind.language, self.baseline.texts
         modules: set[str] = set()
@@ -269,28 +273,28 @@ class Comparison:
                 return True
             modules.add(re.escape(module_of(path)))
         word = re.compile(rf"\b(?:{'|'.join(modules)})\b")
-        earlier = (texts.get(path, now) for path, now in verdict.documents.items()) if modules else ()
+        earlier = (texts.get(path, now) for path, now in fetched.documents.items()) if modules else ()
         naming = (text for text in earlier if text and word.search(text.text))
         return any(word.search(line) for text in naming for line in importing_lines(text.lines).values())
 
-    def _findings(self, server: Server, verdict: FileDiagnostics) -> Iterator[Findings]:
+    def _findings(self, server: Server, fetched: FileDiagnostics) -> Iterator[Findings]:
         compiled_before, texts = self.compiled_before or {}, self.baseline.texts
-        gone = [path for path in self._old if path in texts and path not in verdict.documents]
+        gone = [path for path in self._old if path in texts and path not in fetched.documents]
         moved = {text.tag: path for path in gone if (text := texts[path]) and self._current(path) is None}
-        for path in dict.fromkeys([*verdict.documents, *verdict.compiled, *compiled_before, *gone]):
-            now = verdict.documents.get(path) or self._current(path)
+        for path in dict.fromkeys([*fetched.documents, *fetched.compiled, *compiled_before, *gone]):
+            now = fetched.documents.get(path) or self._current(path)
             was_at = moved.get(now.tag, path) if now and path in texts and not texts[path] else path
             old_text = now if path in self.baseline.unknown else texts.get(was_at, now)
-            items = merged(verdict.own.get(path, ()), verdict.compiled.get(path, ()))
+            items = merged(fetched.own.get(path, ()), fetched.compiled.get(path, ()))
             old = self._old.get(path, []) + diagnostics_of(server, path, compiled_before.get(path, ()), old_text)
             yield Findings(path, was_at, old_text, now, old, diagnostics_of(server, path, items, now) if now else [])
 
     def _switched_off(
-        self, server: Server, verdict: FileDiagnostics, changed: Sequence[str], timeout: Timeout
+        self, server: Server, fetched: FileDiagnostics, changed: Sequence[str], timeout: Timeout
     ) -> str | None:
-        for path in filter(verdict.documents.__contains__, changed):
-            if inactive := inactive_lines(server, verdict, path, timeout):
-                regions = line_map_between(self.baseline.texts[path], verdict.documents[path]).regions
+        for path in filter(fetched.documents.__contains__, changed):
+            if inactive := inactive_lines(server, fetched, path, timeout):
+                regions = line_map_between(self.baseline.texts[path], fetched.documents[path]).regions
                 # A deletion counts for the line that follows it.
                 touched = Ranges((each.new_start + 1, max(each.new_end, each.new_start + 1)) for each in regions)
                 if unchecked := inactive & touched:
@@ -308,8 +312,8 @@ class Comparison:
         return self._proxy.index.document_if_any(self._call, path)
 
 
-def long(timeout: Timeout) -> Timeout:
-    return Timeout(timeout.seconds * LONG_WAIT, timeout.check)
+def extended(timeout: Timeout) -> Timeout:
+    return Timeout(timeout.seconds * _EXTENSION_FACTOR, timeout.check)
 
 
 def _is_through_link(server: Server, path: str) -> bool:

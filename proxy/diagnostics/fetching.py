@@ -30,10 +30,12 @@ _SETTLE_SECONDS = 0.25
 _ASIDE = re.compile(r"(?m)^info: +[└├│].*|^info: Searched in the following paths[\s\S]*|^`#\[(?:warn|deny|forbid)\(.*")
 _PLACES = re.compile(r"(?i)\bline \d+|:\d+:\d+")
 _PLANTED = "\n)(\n"
-_LONGEST_MESSAGE = 600
+_MAX_MESSAGE_LENGTH = 600
 
 
 class Diagnostic(NamedTuple):
+    """One diagnostic as Pillion reports it."""
+
     path: str
     line: int
     severity: str
@@ -73,13 +75,13 @@ def analyse_all(
 ) -> FileDiagnostics:
     """As `analyse`, for any number of files. Others have their turn between the batches."""
     starts = range(0, max(len(paths), 1), BATCH)
-    verdicts = [analyse(server, paths[start : start + BATCH], timeout, instead) for start in starts]
-    worst = next((each for each in verdicts if each.state != "fresh"), verdicts[0])
+    parts = [analyse(server, paths[start : start + BATCH], timeout, instead) for start in starts]
+    worst = next((each for each in parts if each.state != "fresh"), parts[0])
     return evolve(
         worst,
-        documents={path: text for each in verdicts for path, text in each.documents.items()},
-        own={path: items for each in verdicts for path, items in each.own.items()},
-        versions={path: version for each in verdicts for path, version in each.versions.items()},
+        documents={path: text for each in parts for path, text in each.documents.items()},
+        own={path: items for each in parts for path, items in each.own.items()},
+        versions={path: version for each in parts for path, version in each.versions.items()},
     )
 
 
@@ -96,24 +98,24 @@ def analyse(
             shown = server.documents.show(paths, instead)
             signal = server.diagnostics_signal
             if signal in ("pull", "tsserver"):
-                verdict = _qualified(server, _pulled(server, shown, timeout))
-                quiet = [path for path, items in verdict.own.items() if not items and instead is None]
+                fetched = _qualified(server, _pulled(server, shown, timeout))
+                quiet = [path for path, items in fetched.own.items() if not items and instead is None]
                 skipped = skipped_among(server, quiet, timeout)
-                return verdict.doubting(f"{server.name} is set up to skip {skipped[0]}" if skipped else None)
+                return fetched.doubting(f"{server.name} is set up to skip {skipped[0]}" if skipped else None)
             if signal == "versioned":
                 stale = [path for path, opened in shown.items() if opened.epoch != server.documents.epoch]
                 shown |= {path: server.documents.reopen(path) for path in stale}
             elif silent := [path for path in _gone_silent(server, shown) if _is_overdue(shown[path])]:
                 shown |= {path: server.documents.reopen(path) for path in silent}
                 reminded = True
-            verdict = None if instead is None else _pushed(server, shown, timeout)
+            fetched = None if instead is None else _pushed(server, shown, timeout)
         # Others may have their turn during this wait, and may send newer text.
-        verdict = verdict or _pushed(server, shown, timeout)
+        fetched = fetched or _pushed(server, shown, timeout)
         if signal == "push" and not reminded and _gone_silent(server, shown):
             continue
         # A server may offer pulls only some time after its start.
         if server.diagnostics_signal == signal and (instead is not None or not _superseded(server, shown)):
-            return _qualified(server, verdict)
+            return _qualified(server, fetched)
     return FileDiagnostics({}, {}, "pending", f"the text kept changing while {server.name} looked at it")
 
 
@@ -142,12 +144,12 @@ def pushed_in_workspace(server: Server) -> dict[str, Sequence[ServerDiagnostic]]
         }
 
 
-def pushed_since(server: Server, verdict: FileDiagnostics) -> FileDiagnostics:
-    """The same verdict with whatever the server has pushed since about the same text."""
-    opened = {path: server.documents.opened.get(path) for path in verdict.documents}
-    same = {path: each for path, each in opened.items() if each and each.version == verdict.versions.get(path)}
+def pushed_since(server: Server, fetched: FileDiagnostics) -> FileDiagnostics:
+    """The same diagnostics, with whatever the server has pushed since about the same text."""
+    opened = {path: server.documents.opened.get(path) for path in fetched.documents}
+    same = {path: each for path, each in opened.items() if each and each.version == fetched.versions.get(path)}
     pushes = {path: push.items() for path, each in same.items() if (push := _push_for(server, path, each))}
-    return evolve(verdict, own={**verdict.own, **pushes})
+    return evolve(fetched, own={**fetched.own, **pushes})
 
 
 def merged(own: Sequence[ServerDiagnostic], compiled: Sequence[ServerDiagnostic]) -> list[ServerDiagnostic]:
@@ -166,7 +168,7 @@ def diagnostics_of(
         if item.severity:
             line = max(1, min(item.first_line, len(lines)) if document else item.first_line)
             message = _ASIDE.sub("", item.message).replace(os.path.join(server.root, ""), "")
-            message = " ".join(message.split())[:_LONGEST_MESSAGE]
+            message = " ".join(message.split())[:_MAX_MESSAGE_LENGTH]
             text = "".join(lines[line - 1 : line]).strip()
             found.append(Diagnostic(path, line, item.severity, message, item.code, text))
     return sorted(found)
@@ -183,11 +185,9 @@ def _pulled(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> Fi
     if len(shown) == 1:
         doubt = f"{server.name} does not analyse {next(iter(shown))}, which is not part of its build ({known[1]})"
         return FileDiagnostics(documents, {}, "unconfirmed", doubt)
-    verdicts = [_pulled(server, {path: opened}, timeout) for path, opened in shown.items()]
-    own = {path: items for verdict in verdicts for path, items in verdict.own.items()}
-    return FileDiagnostics(documents, own).doubting(
-        next((verdict.doubt for verdict in verdicts if verdict.doubt), None)
-    )
+    parts = [_pulled(server, {path: opened}, timeout) for path, opened in shown.items()]
+    own = {path: items for fetched in parts for path, items in fetched.own.items()}
+    return FileDiagnostics(documents, own).doubting(next((fetched.doubt for fetched in parts if fetched.doubt), None))
 
 
 def _pull(server: Server, paths: Sequence[str], timeout: Timeout) -> Sequence[Sequence[ServerDiagnostic]]:
@@ -223,14 +223,14 @@ def _pushed(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> Fi
     is_exact = server.diagnostics_signal == "versioned"
     server.wait_for(is_over, timeout)
     found = pushes()
-    verdict = FileDiagnostics(
+    fetched = FileDiagnostics(
         {path: opened.document for path, opened in shown.items()},
         {path: push.items() for path, push in found.items()},
         versions={path: opened.version for path, opened in shown.items()},
     )
     if len(found) < len(shown):
-        return verdict.doubting(f"{server.name} has published nothing about this text")
-    return verdict.doubting(None if is_exact else f"{server.name} gives no sign that its diagnostics are complete")
+        return fetched.doubting(f"{server.name} has published nothing about this text")
+    return fetched.doubting(None if is_exact else f"{server.name} gives no sign that its diagnostics are complete")
 
 
 def _push_for(server: Server, path: str, opened: Opened) -> Push | None:
@@ -257,16 +257,16 @@ def _superseded(server: Server, shown: Mapping[str, Opened]) -> bool:
     return any((current := now.get(path)) is None or current.version != was.version for path, was in shown.items())
 
 
-def _qualified(server: Server, verdict: FileDiagnostics) -> FileDiagnostics:
+def _qualified(server: Server, fetched: FileDiagnostics) -> FileDiagnostics:
     """The ways in which a final answer can still mean nothing."""
     kind = server.launch.kind
-    verdict = verdict.doubting(server.ignored.shortfall)
+    fetched = fetched.doubting(server.ignored.shortfall)
     if complaint := server.signals.complaint:
-        return verdict.doubting(f"{server.name} reports a problem: {complaint}")
+        return fetched.doubting(f"{server.name} reports a problem: {complaint}")
     beside = os.path.dirname(os.path.realpath(server.launch.executable))
     if kind.linter and not os.path.exists(os.path.join(beside, kind.linter)):
-        return verdict.doubting(f"{server.name} finds little without {kind.linter}, which is not installed beside it")
-    for path, items in verdict.own.items():
+        return fetched.doubting(f"{server.name} finds little without {kind.linter}, which is not installed beside it")
+    for path, items in fetched.own.items():
         if kind.skipped_code and any(item.code == kind.skipped_code for item in items):
-            return verdict.doubting(f"{server.name} does not analyse {path}, which is not part of its project")
-    return verdict
+            return fetched.doubting(f"{server.name} does not analyse {path}, which is not part of its project")
+    return fetched

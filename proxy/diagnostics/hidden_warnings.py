@@ -17,7 +17,10 @@ _Kept = tuple[Document, Sequence[Diagnostic]]
 
 
 class OldWarnings:
-    """By path: the warnings that were old already when there were last no errors, and the text that had them."""
+    """The warnings that servers may be holding back.
+
+    By path: the warnings that were old already when there were last no errors, and the text that had them.
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

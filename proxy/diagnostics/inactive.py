@@ -14,12 +14,12 @@ from .fetching import FileDiagnostics
 _DIRECTIVE = re.compile(r"(?m)^[ \t]*#[ \t]*if")
 
 
-def inactive_lines(server: Server, verdict: FileDiagnostics, path: str, timeout: Timeout) -> Ranges:
+def inactive_lines(server: Server, fetched: FileDiagnostics, path: str, timeout: Timeout) -> Ranges:
     kind = server.launch.kind
     if kind.inactive_code:
-        inactive = (item for item in verdict.own.get(path, ()) if item.code == kind.inactive_code)
+        inactive = (item for item in fetched.own.get(path, ()) if item.code == kind.inactive_code)
         return Ranges((item.first_line, item.last_line) for item in inactive)
-    if kind.inactive_token and _DIRECTIVE.search(verdict.documents[path].normalised):
+    if kind.inactive_token and _DIRECTIVE.search(fetched.documents[path].normalised):
         with suppress(ErrorReply, Unsupported):
             return Ranges(_lines_of_token(server, path, kind.inactive_token, timeout))
     return Ranges()

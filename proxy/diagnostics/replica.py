@@ -47,21 +47,21 @@ def judge_in_replica(
     index: WorkspaceIndex, call: Call, server: Server, baseline: Baseline, paths: Sequence[str], timeout: Timeout
 ) -> dict[str, list[Diagnostic]]:
     """What these files' diagnostics were. A change's reply, `lsp diagnostics` and the gate mostly ask the same."""
-    state = _State(index, call, server, baseline)
+    earlier_files = _EarlierFiles(index, call, server, baseline)
     digest, found = _LAST.get(server, (b"", {}))
-    found = dict(found) if digest == state.digest else {}
+    found = dict(found) if digest == earlier_files.digest else {}
     if missing := [path for path in paths if path not in found]:
-        with _replica_of(call, server, state, timeout) as replica:
-            verdict = analyse_all(replica, missing, timeout, {})
-            if verdict.state == "pending" or replica.signals.complaint != server.signals.complaint:
-                raise Refusal("server_failed", str(verdict.doubt))
+        with _replica_of(call, server, earlier_files, timeout) as replica:
+            fetched = analyse_all(replica, missing, timeout, {})
+            if fetched.state == "pending" or replica.signals.complaint != server.signals.complaint:
+                raise Refusal("server_failed", str(fetched.doubt))
             for path in missing:
-                found[path] = diagnostics_of(replica, path, verdict.own.get(path, ()), verdict.documents.get(path))
-        _LAST[server] = state.digest, found
+                found[path] = diagnostics_of(replica, path, fetched.own.get(path, ()), fetched.documents.get(path))
+        _LAST[server] = earlier_files.digest, found
     return {path: found[path] for path in paths}
 
 
-class _State:
+class _EarlierFiles:
     """The files that the server reads, as they were: the baseline's, and the others as they are now."""
 
     def __init__(self, index: WorkspaceIndex, call: Call, server: Server, baseline: Baseline) -> None:
@@ -93,7 +93,7 @@ class _State:
 
 
 @contextmanager
-def _replica_of(call: Call, server: Server, state: _State, timeout: Timeout) -> Generator[Server]:
+def _replica_of(call: Call, server: Server, earlier_files: _EarlierFiles, timeout: Timeout) -> Generator[Server]:
     """Its paths are those of the workspace. The copy and its server are gone afterwards."""
     with ExitStack() as cleanup:
         if not timeout.until(lambda seconds: _ONE_AT_A_TIME.acquire(timeout=seconds)):
@@ -103,7 +103,7 @@ def _replica_of(call: Call, server: Server, state: _State, timeout: Timeout) -> 
             scratch = _scratch_folder(os.path.join(call.workspace.cache_folder, "replicas"))
             cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
             copy = _Copy(server, os.path.join(scratch, os.path.basename(server.root)))
-            copy.fill(state, timeout)
+            copy.fill(earlier_files, timeout)
         except OSError as error:
             raise Refusal("io", f"no copy of the workspace could be made: {error}") from None
         launch, project = server.launch, server.launch.project
@@ -128,7 +128,10 @@ def _scratch_folder(parent: str) -> str:
 
 
 class _Copy:
-    """Whatever leads into the workspace must lead into the copy, or the server would see today's files after all."""
+    """A copy of the workspace's sources in a scratch folder.
+
+    Whatever leads into the workspace must lead into the copy, or the server would see today's files after all.
+    """
 
     def __init__(self, server: Server, root: str) -> None:
         self._server, self._original, self.root = server, server.root, root
@@ -138,10 +141,10 @@ class _Copy:
         is_ours = is_within(absolute, self._original) and not self._is_installed(absolute)
         return self.root + absolute.removeprefix(self._original) if is_ours else absolute
 
-    def fill(self, state: _State, timeout: Timeout) -> None:
+    def fill(self, earlier_files: _EarlierFiles, timeout: Timeout) -> None:
         projects, links = {""}, dict[str, str]()
         os.makedirs(self.place(self._server.launch.project.root), exist_ok=True)
-        for path, content in state:
+        for path, content in earlier_files:
             timeout.check()
             os.makedirs(os.path.dirname(target := os.path.join(self.root, path)), exist_ok=True)
             if isinstance(content, str):

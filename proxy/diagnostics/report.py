@@ -22,7 +22,10 @@ _WORST_FIRST: tuple[State, ...] = ("failed", "pending", "unconfirmed", "fresh", 
 
 @frozen
 class DiagnosticsReport:
-    """`reasons` say why the state is not `fresh`. `documents` are the texts that were judged."""
+    """Diagnostics for a reply, and how far they can be believed.
+
+    `reasons` say why the state is not `fresh`. `documents` are the texts that were judged.
+    """
 
     state: State
     items: Sequence[Diagnostic] = ()
@@ -33,9 +36,9 @@ class DiagnosticsReport:
     mended: int = 0
 
     @classmethod
-    def of(cls, server: Server, verdict: FileDiagnostics, items: Iterable[Diagnostic]) -> "DiagnosticsReport":
-        reasons = [verdict.doubt] if verdict.doubt else []
-        return cls(verdict.state, list(items), reasons, [server.launch], verdict.documents)
+    def of(cls, server: Server, fetched: FileDiagnostics, items: Iterable[Diagnostic]) -> "DiagnosticsReport":
+        reasons = [fetched.doubt] if fetched.doubt else []
+        return cls(fetched.state, list(items), reasons, [server.launch], fetched.documents)
 
 
 def combined(reports: Sequence[DiagnosticsReport]) -> DiagnosticsReport:
@@ -98,9 +101,9 @@ def diagnose(proxy: Proxy, call: Call, paths: Sequence[str]) -> DiagnosticsRepor
 
 def _diagnose(server: Server, call: Call, paths: Sequence[str]) -> DiagnosticsReport:
     timeout = timeout_for(call)
-    verdict = with_compiler(server, analyse(server, paths, timeout), timeout, anew=True)
+    fetched = with_compiler(server, analyse(server, paths, timeout), timeout, anew=True)
     items: list[Diagnostic] = []
-    for path, document in verdict.documents.items():
-        found = merged(verdict.own.get(path, ()), verdict.compiled.get(path, ()))
+    for path, document in fetched.documents.items():
+        found = merged(fetched.own.get(path, ()), fetched.compiled.get(path, ()))
         items += diagnostics_of(server, path, found, document)
-    return DiagnosticsReport.of(server, unless_stopped_short(server, verdict, items), items)
+    return DiagnosticsReport.of(server, unless_stopped_short(server, fetched, items), items)

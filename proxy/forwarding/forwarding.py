@@ -42,12 +42,17 @@ METHODS = {
 
 
 class EditorBuffer(NamedTuple):
+    """An editor's URI and version for a file that it has open."""
+
     uri: str
     version: int
 
 
 class Forwarding:
-    """For one request. `buffers` are the editor's, by path."""
+    """Answers one request of an editor through a language server.
+
+    `buffers` are the editor's, by path.
+    """
 
     def __init__(
         self, proxy: Proxy, call: Call, encoding: PositionEncoding, buffers: Mapping[str, EditorBuffer]
@@ -78,13 +83,13 @@ class Forwarding:
         with self._proxy.server_for(self._call, path) as server:
             if compiled and not server.launch.kind.compiler:
                 return None
-            verdict = analyse(server, [path], timeout)
-            verdict = with_compiler(server, verdict, timeout) if compiled else verdict
-            if (document := verdict.documents.get(path)) is None:
+            fetched = analyse(server, [path], timeout)
+            fetched = with_compiler(server, fetched, timeout) if compiled else fetched
+            if (document := fetched.documents.get(path)) is None:
                 return None
             # The compiler's last findings stand while the text is the one on disk.
             keeps = server.launch.kind.compiler and not self._call.load(path).drafts
-            items = merged(verdict.own.get(path, ()), pushed_in_workspace(server).get(path, ()) if keeps else ())
+            items = merged(fetched.own.get(path, ()), pushed_in_workspace(server).get(path, ()) if keeps else ())
             translate = partial(self._outward(server).of, uri=server.documents.identifier(path)["uri"])
             return document, server.parse(PUBLISH_DIAGNOSTICS, translate, [item.raw for item in items], "diagnostics")
 

@@ -12,7 +12,10 @@ _OPAQUE = ("data", "arguments")
 
 
 class Translation:
-    """`document_at` gives the text behind a URI. A position is in the file of the nearest URI around it."""
+    """Converts the columns in a JSON value from one encoding to another.
+
+    `document_at` gives the text behind a URI. A position is in the file of the nearest URI around it.
+    """
 
     def __init__(
         self, source: PositionEncoding, target: PositionEncoding, document_at: Callable[[str], Document | None]

@@ -19,6 +19,8 @@ _MAX_TO_COMPILE = 200
 
 @frozen
 class Candidates:
+    """The files that may use a name, by text search."""
+
     everywhere: list[str]
     # Those in the server's language. Which of them it owns takes a look at their folders, so that is left to ask.
     sources: list[str]
@@ -47,8 +49,8 @@ def find_candidates(proxy: Proxy, call: Call, server: Server, name: str, *, for_
     wanted = (path for path in sources if opens_all or path in documents.unread or documents.has_noted(path))
     to_open = list(filter(server.owns, wanted))
     limit, shortfall = _MAX_TO_COMPILE if kind.compiles_on_open else _MAX_TO_OPEN, None
-    if kind.most_files and (count := sum(map(server.owns, sources))) > kind.most_files:
-        shortfall = f"{count} files hold `{name}`, and {server.name} stops searching after {kind.most_files}"
+    if kind.max_files and (count := sum(map(server.owns, sources))) > kind.max_files:
+        shortfall = f"{count} files hold `{name}`, and {server.name} stops searching after {kind.max_files}"
         to_open = []
     elif len(to_open) > limit and (kind.compiles_on_open or not knows_project):
         shortfall = f"{len(to_open)} files hold `{name}`, and {server.name} can be shown only {limit} at once"

@@ -35,7 +35,10 @@ _MAX_IGNORED_FILES, _MAX_IGNORED_BYTES = 200, 4 * 2**20
 
 
 class CrossCheck:
-    """For one question. All but `candidates` and `note_unlisted` need the server's turn."""
+    """Holds a server's answer to one question against text search.
+
+    All but `candidates` and `note_unlisted` need the server's turn.
+    """
 
     def __init__(self, proxy: Proxy, call: Call, server: Server, name: str) -> None:
         self._proxy, self._call, self._server, self._name = proxy, call, server, name
@@ -97,7 +100,8 @@ class CrossCheck:
         taken: Counter[str] = Counter()
         ranks: dict[str, int] = {}
         for path in self._own_unreached(found):
-            ranks[path] = taken[folder := os.path.dirname(path)]
+            folder = os.path.dirname(path)
+            ranks[path] = taken[folder]
             taken[folder] += 1
         return sorted(ranks, key=ranks.__getitem__)[:_MAX_SUSPECTS]
 
@@ -105,7 +109,8 @@ class CrossCheck:
         server, candidates, name = self._server, self.candidates, self._name
         doubts = [candidates.shortfall] if candidates.shortfall else []
         skipped = skipped_among(server, _unreached(suspects, found), timeout_for(self._call))
-        if skipped := skipped + self._conditional(self._own_unreached(found)):
+        skipped += self._conditional(self._own_unreached(found))
+        if skipped:
             doubts.append(f"{server.name} is set up to skip files that hold `{name}`: {self._listed(skipped)}")
         if unseen := [path for path in _unreached(candidates.sources, found) if not server.owns(path)]:
             doubts.append(f"other projects, with their own servers, also hold `{name}`: {self._listed(unseen)}")
@@ -140,7 +145,8 @@ class CrossCheck:
             at = index_of(line, each.column, self._server.encoding)
             if _CALL.match(line, at) or _CALLING.search(line[:at]):
                 defined = ((symbol.line, symbol.column) for symbol in index.definitions_in(each.path, document))
-                calls += [] if (each.line, at) in defined else [each]
+                if (each.line, at) not in defined:
+                    calls.append(each)
         return calls
 
     def note_unlisted(self, found: Sequence[Location]) -> None:

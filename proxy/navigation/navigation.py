@@ -21,7 +21,9 @@ from .cross_check import CrossCheck
 from .target import Spot, Target, locate
 
 
-class FoundLocation(NamedTuple):
+class AnswerBody(NamedTuple):
+    """What a server has answered: locations, text, or both."""
+
     locations: Sequence[Location] = ()
     # A hover's text, or the names of the callers or the called.
     text: str = ""
@@ -29,9 +31,11 @@ class FoundLocation(NamedTuple):
 
 @frozen
 class Answer:
+    """A server's answer to a question about a name, with the reasons to doubt it."""
+
     launch: Launch
     spot: Spot
-    found: FoundLocation
+    found: AnswerBody
     # Why it may be incomplete.
     doubts: Sequence[str] = ()
     # Some of the files that it names, as they were while the server worked.
@@ -41,23 +45,28 @@ class Answer:
 
 
 class _Question(NamedTuple):
-    ask: Callable[[Server, Call, str, Json, Meanwhile], FoundLocation]
+    """How one of the `lsp` tool's actions is put to a server."""
+
+    ask: Callable[[Server, Call, str, Json, Meanwhile], AnswerBody]
     method: str
     # Whether the answer lies in other files that use the name.
     searches: bool = False
 
 
-def _places(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> FoundLocation:
+_Ask = Callable[..., tuple[Spot, AnswerBody]]
+
+
+def _places(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> AnswerBody:
     extra = {"context": {"includeDeclaration": True}} if method == "textDocument/references" else {}
     parse = partial(parse_locations, server.path_of)
-    return FoundLocation(server.ask(method, params | extra, parse, timeout_for(call), meanwhile))
+    return AnswerBody(server.ask(method, params | extra, parse, timeout_for(call), meanwhile))
 
 
-def _hover(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> FoundLocation:
-    return FoundLocation(text=server.ask(method, params, parse_hover, timeout_for(call), meanwhile))
+def _hover(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> AnswerBody:
+    return AnswerBody(text=server.ask(method, params, parse_hover, timeout_for(call), meanwhile))
 
 
-def _calls(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> FoundLocation:
+def _calls(server: Server, call: Call, method: str, params: Json, meanwhile: Meanwhile) -> AnswerBody:
     """Incoming calls are shown where they are made, outgoing ones by what they reach."""
     timeout = timeout_for(call)
     # The items go back to the server as they came.
@@ -65,7 +74,7 @@ def _calls(server: Server, call: Call, method: str, params: Json, meanwhile: Mea
     answers = server.ask_each(method, [{"item": item} for item in items], partial(parse_calls, server.path_of), timeout)
     calls = [each for answer in answers for each in answer]
     names = dict.fromkeys(each.name for each in calls)
-    return FoundLocation([location for each in calls for location in each.locations], ", ".join(names))
+    return AnswerBody([location for each in calls for location in each.locations], ", ".join(names))
 
 
 _QUESTIONS = {
@@ -84,7 +93,7 @@ def navigate(proxy: Proxy, call: Call, action: str, target: Target) -> Answer:
     with proxy.server_for(call, target.path) as server:
         check = CrossCheck(proxy, call, server, target.name)
 
-        def ask(to_open: Sequence[str] = (), meanwhile: Meanwhile = None) -> tuple[Spot, FoundLocation]:
+        def ask(to_open: Sequence[str] = (), meanwhile: Meanwhile = None) -> tuple[Spot, AnswerBody]:
             spot = locate(server, call, target, to_open)
             if action != "hover":
                 await_compiled(server, call)
@@ -100,16 +109,9 @@ def navigate(proxy: Proxy, call: Call, action: str, target: Target) -> Answer:
         busy = server.await_ready(target.path, timeout, indexed=action != "hover")
         if question.searches:
             server.ignored.catch_up(proxy.index.is_listed, "changed")
-            answer = _searched(check, server, call, ask, action)
+            answer = _ask_with_search(check, server, call, ask, action)
         else:
-            with server.turn(timeout):
-                spot, found = ask()
-                if action != "hover" and (unread := check.unread_behind(found.locations)):
-                    spot, found = ask(unread)
-                if action == "definition" and (undecoded := check.undecoded_behind(spot, found.locations)):
-                    spot, found = ask(undecoded)
-                unseen = check.unsaved_unseen(spot.path)
-            answer = Answer(server.launch, spot, found, [unseen] if unseen else [], check.documents)
+            answer = _ask_directly(check, server, call, ask, action)
     if busy and not any(answer.found):
         raise ServerFailed(f"{busy}, so its empty answer means nothing. Ask again later.")
     complaint = server.signals.complaint
@@ -120,9 +122,19 @@ def navigate(proxy: Proxy, call: Call, action: str, target: Target) -> Answer:
     return evolve(answer, found=answer.found._replace(locations=locations), doubts=list(filter(None, doubts)))
 
 
-def _searched(
-    check: CrossCheck, server: Server, call: Call, ask: Callable[..., tuple[Spot, FoundLocation]], action: str
-) -> Answer:
+def _ask_directly(check: CrossCheck, server: Server, call: Call, ask: _Ask, action: str) -> Answer:
+    """For a question that needs no search. It is asked again if the answer may rest on files read wrongly."""
+    with server.turn(timeout_for(call)):
+        spot, found = ask()
+        if action != "hover" and (unread := check.unread_behind(found.locations)):
+            spot, found = ask(unread)
+        if action == "definition" and (undecoded := check.undecoded_behind(spot, found.locations)):
+            spot, found = ask(undecoded)
+        unseen = check.unsaved_unseen(spot.path)
+    return Answer(server.launch, spot, found, [unseen] if unseen else [], check.documents)
+
+
+def _ask_with_search(check: CrossCheck, server: Server, call: Call, ask: _Ask, action: str) -> Answer:
     """The server is asked again whenever text search turns up files that it should have been shown."""
     to_open = () if searches_unaided(server) else check.candidates.to_open
     with server.turn(timeout_for(call)):
@@ -143,8 +155,8 @@ def _searched(
 
 
 def _with_calls_among_references(
-    check: CrossCheck, server: Server, call: Call, spot: Spot, found: FoundLocation
-) -> FoundLocation:
+    check: CrossCheck, server: Server, call: Call, spot: Spot, found: AnswerBody
+) -> AnswerBody:
     """A call hierarchy may stop at the edge of a package, as tsserver's does, where references go on."""
     try:
         references = _places(server, call, "textDocument/references", spot.params(server), None).locations
@@ -152,4 +164,4 @@ def _with_calls_among_references(
         return found
     added = check.calls_among(references, found.locations)
     # The names of the callers would now be only some of them.
-    return FoundLocation([*found.locations, *added]) if added else found
+    return AnswerBody([*found.locations, *added]) if added else found

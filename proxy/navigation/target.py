@@ -25,7 +25,10 @@ _MAX_CHOICES = 20
 
 
 class Target(NamedTuple):
-    """The name stands on `line`, or anywhere in the file without one."""
+    """The name that a question is about.
+
+    The name stands on `line`, or anywhere in the file without one.
+    """
 
     path: str
     line: int | None
@@ -40,6 +43,8 @@ class Target(NamedTuple):
 
 
 class Spot(NamedTuple):
+    """One occurrence of a name. `line` counts from 1, and `start` is an index into that line."""
+
     path: str
     document: Document
     line: int
@@ -54,7 +59,8 @@ class Spot(NamedTuple):
 
 def find_target(index: WorkspaceIndex, call: Call, name: str | None, line: int | None, symbol: str | None) -> Target:
     """As far as it can be found without a server."""
-    if not (symbol := (symbol or "").strip().removesuffix("()")):
+    symbol = (symbol or "").strip().removesuffix("()")
+    if not symbol:
         raise InvalidParams("`symbol` is required: the name to ask about, as it is written in the code")
     if name is None and line is not None:
         raise InvalidParams("`line` needs `path`")
@@ -71,7 +77,8 @@ def find_target(index: WorkspaceIndex, call: Call, name: str | None, line: int |
     if line is None and (lines := call.paths.plain(name).lines):
         line = lines.first
     path = call.paths.for_reading(name)
-    target = target._replace(path=path, document=(document := index.document(call, path)))
+    document = index.document(call, path)
+    target = target._replace(path=path, document=document)
     if line is not None:
         check_line(call, path, document, line)
         target = target._replace(line=line)
@@ -144,7 +151,9 @@ def _spots(call: Call, target: Target, document: Document) -> list[Spot]:
     spots = list(_occurrences(target, document, lines or whole, target.written))
     # On a given line, a qualified name may stand without its qualifiers.
     spots = spots or list(_occurrences(target, document, lines, target.name))
-    if spots := spots[target.nth - 1 : target.nth] if target.nth else spots:
+    if target.nth:
+        spots = spots[target.nth - 1 : target.nth]
+    if spots:
         return spots
     name = call.paths.name(target.path)
     elsewhere = sorted({spot.line for spot in _occurrences(target, document, whole, target.name)})

@@ -90,11 +90,11 @@ def _asking_twice(server: Server, attempt: Callable[[], EditPlan]) -> EditPlan:
 
 def _diagnostics(server: Server, call: Call, path: str) -> list[ServerDiagnostic]:
     """Quick fixes are offered only for the diagnostics that the request names."""
-    verdict = analyse(server, [path], timeout_for(call))
-    if verdict.state == "pending":
-        raise ServerFailed(f"{verdict.doubt}. Ask again later.")
+    fetched = analyse(server, [path], timeout_for(call))
+    if fetched.state == "pending":
+        raise ServerFailed(f"{fetched.doubt}. Ask again later.")
     compiled = pushed_in_workspace(server).get(path, ()) if server.launch.kind.compiler else ()
-    return merged(verdict.own.get(path, ()), compiled)
+    return merged(fetched.own.get(path, ()), compiled)
 
 
 def _offers(

@@ -28,7 +28,10 @@ SpanCheck = Callable[[str, Document, Sequence[TextSpan]], None]
 
 
 class EditPlan:
-    """`add` and `verify` need the server's turn, the one in which it was asked."""
+    """The changes that a server's edits amount to, before they are committed.
+
+    `add` and `verify` need the server's turn, the one in which it was asked.
+    """
 
     def __init__(self, proxy: Proxy, call: Call, server: Server, check: SpanCheck | None = None) -> None:
         self._proxy, self._call, self._server, self._check = proxy, call, server, check
@@ -174,7 +177,10 @@ class EditPlan:
 
 
 class Unopened(Refusal):
-    """The server must be shown these files, and asked again."""
+    """A refusal because the server worked on files that it read otherwise than we do.
+
+    The server must be shown these files, and asked again.
+    """
 
     def __init__(self, name: str, paths: list[str]) -> None:
         super().__init__("stale", f"The server worked on other text than {name} has here. Nothing was changed.")

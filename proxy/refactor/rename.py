@@ -36,6 +36,8 @@ _MAX_LEFTOVER_FILES = 2000
 
 
 class Leftover(NamedTuple):
+    """The lines of a file that still hold the old name after a rename."""
+
     path: str
     document: Document
     lines: list[int]
@@ -43,6 +45,8 @@ class Leftover(NamedTuple):
 
 @frozen
 class Renamed:
+    """The result of a rename."""
+
     launch: Launch
     outcome: Outcome
     leftovers: Sequence[Leftover]
@@ -50,6 +54,8 @@ class Renamed:
 
 
 class Proposal(NamedTuple):
+    """A rename that has been checked and not yet committed."""
+
     edit: WorkspaceEdit
     plan: EditPlan
     # The files in which the old name may be left.

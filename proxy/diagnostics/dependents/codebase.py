@@ -21,7 +21,10 @@ _MAX_FILES_READ_AT_ONCE = 500
 
 
 class Codebase:
-    """For one search for dependents: one language's sources, in the server's project and in those that import it."""
+    """The sources that one search for dependents covers.
+
+    They are one language's sources, in the server's project and in those that import it.
+    """
 
     def __init__(self, index: WorkspaceIndex, call: Call, server: Server, baseline: Baseline) -> None:
         self._index, self._call, self._server, self._baseline = index, call, server, baseline

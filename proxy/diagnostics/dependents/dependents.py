@@ -20,7 +20,7 @@ from .exposure import Exposure, SourceFile, exposure_of
 from .statements import WORD, aliases_on, bindings, importing_lines, is_named_by_folder, source_on
 
 _FEW_FILES = 4
-_REMARK = re.compile(r"\s*(?:# |//)")
+_COMMENT_LINE = re.compile(r"\s*(?:# |//)")
 # An import that takes a module whole, or its default export, under a name of the importer's choosing,
 # or a re-export of all of it.
 _WHOLE_IMPORT = (
@@ -33,7 +33,10 @@ _WHOLE_IMPORT = (
 
 
 class Dependents(NamedTuple):
-    """The likeliest to have broken come first. They may belong to any project."""
+    """The files that a change may have broken.
+
+    The likeliest to have broken come first. They may belong to any project.
+    """
 
     paths: list[str]
     # Why there may be more.
@@ -48,12 +51,14 @@ def find_dependents(index: WorkspaceIndex, call: Call, server: Server, baseline:
     if server.launch.kind.compiler or server.diagnostics_signal == "push":
         return Dependents([], [])
     try:
-        return _Search(index, call, server, baseline, limit).run()
+        return _DependentSearch(index, call, server, baseline, limit).run()
     except Refusal as refusal:
         return Dependents([], [f"the files that use the changed code were not found ({refusal.message.rstrip('.')})"])
 
 
-class _Search:
+class _DependentSearch:
+    """Follows a change's affected names from file to file."""
+
     def __init__(self, index: WorkspaceIndex, call: Call, server: Server, baseline: Baseline, limit: int) -> None:
         self._index, self._call, self._server, self._baseline, self._limit = index, call, server, baseline, limit
         self._kind = server.launch.kind
@@ -192,7 +197,7 @@ class _Search:
         if path in self._leaves or not (source := self._files.source(path)):
             return
         exposure = Exposure()
-        numbers = [number for number in source.lines_naming(names) if not _REMARK.match(source.lines[number - 1])]
+        numbers = [number for number in source.lines_naming(names) if not _COMMENT_LINE.match(source.lines[number - 1])]
         source.expose(numbers, exposure)
         for number in numbers:
             if number in source.imports:
@@ -228,7 +233,8 @@ class _Search:
             uses = (number for number in source.lines_naming(bound) if number not in source.imports)
             if numbers := [number for number in uses if bare.search(source.lines[number - 1])]:
                 self._found[path] = None
-                source.expose(numbers, exposure := Exposure())
+                exposure = Exposure()
+                source.expose(numbers, exposure)
                 self._take(path, exposure)
 
     def _follow_paths(self, paths: list[str]) -> None:

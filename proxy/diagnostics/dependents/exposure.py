@@ -51,7 +51,7 @@ class Exposure:
 
 
 class _Body(NamedTuple):
-    """A function's."""
+    """What a function's body means for other files."""
 
     first_line: int
     # Those that it assigns.

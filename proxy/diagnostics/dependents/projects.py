@@ -17,7 +17,10 @@ _PACKAGE = re.compile(r'(?m)^module\s+"?([^\s"]+)|"name"\s*:\s*"([^"]+)"|^name\s
 
 
 class Projects:
-    """Those of one language, for one request. A project is named by its folder, relative to the root."""
+    """The workspace's projects in one language, for one request.
+
+    A project is named by its folder, relative to the root.
+    """
 
     def __init__(self, index: WorkspaceIndex, call: Call, language: Language, links: Links) -> None:
         self._index, self._call, self._language, self._links = index, call, language, links
@@ -94,7 +97,8 @@ class Projects:
         folders = os.path.dirname(path), self.owner(path), f"{self.owner(path)}/src"
         places = (f"{folder}/{module}{ending}" for folder in folders for ending in ("/", *self._language.ids))
         there = (place.lstrip("/") for place in places if os.path.exists(f"{self._root}/{place}"))
-        return any(self.owner(os.path.normpath(each) + "/" * each.endswith("/")) == self.owner(path) for each in there)
+        normalised = (os.path.normpath(each) + ("/" if each.endswith("/") else "") for each in there)
+        return any(self.owner(each) == self.owner(path) for each in normalised)
 
     def _aliases_naming(self, names: set[str]) -> Iterator[tuple[str, str, str]]:
         """Each one's file, key and target."""

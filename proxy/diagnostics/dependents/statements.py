@@ -22,7 +22,8 @@ def indentation(line: str) -> int:
 def openers(lines: Sequence[str], number: int) -> list[int]:
     """The line, and then each line that opens a block or a bracket around it, from the inside out."""
     found = [number]
-    depth = indentation(line := lines[number - 1]) + line.lstrip().startswith((")", "]", "}"))
+    line = lines[number - 1]
+    depth = indentation(line) + line.lstrip().startswith((")", "]", "}"))
     for above in range(number - 1, max(0, number - _MAX_STATEMENT_LINES), -1):
         if not depth:
             break

@@ -119,7 +119,7 @@ def test_content_modified_is_asked_again(toys, agent):
     assert len(agent.call("lsp", **REFERENCES)["locations"]) == 2
 
 
-def test_answers_of_the_wrong_shape_are_blamed_on_the_server(toys, agent):
+def test_answers_of_the_wrong_shape_are_the_servers_fault(toys, agent):
     methods = {"references": {}, "hover": {}, "rename": {"newName": "b"}, "codeAction": {}}
     methods["format"] = {"line": None, "symbol": None}
     for nonsense in (7, "text", [7], [{"uri": 3, "range": None}], {"changes": {"ROOT/a.toy": [{}]}, "contents": 4}):

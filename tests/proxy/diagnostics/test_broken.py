@@ -72,7 +72,7 @@ def test_module_of_an_editable_install_that_has_gone_is_new(toys, agent):
     assert found(agent.edit("kits/one/lib.py", "REMOVE")) == ("fresh", [("main.py", 1)])
 
 
-def test_new_module_that_hides_another_is_blamed(python, agent):
+def test_new_module_that_hides_another_brings_a_new_error(python, agent):
     python.write({"deep/__init__.py": "", "tool.py": "import lib\n\nlib.area(1)\n"})
     reply = agent.call("write", path="lib/__init__.py", content="")
     assert found(reply) == ("fresh", [("main.py", 1), ("tool.py", 3)])
@@ -159,7 +159,7 @@ def test_gate_fails_on_a_move_made_before_the_server_ran_and_on_one_by_the_shell
     assert [each["what"][:22] for each in agent.call("structuralGate")["unmet"]] == ["new error at main.py:1"]
 
 
-def test_new_link_is_not_blamed_for_the_old_errors_of_its_target(gated):
+def test_old_errors_of_a_new_links_target_stay_old(gated):
     agent = gated.client(session="s")
     agent.call("specGate", objective="Add a name")
     (gated.root / "alias.py").symlink_to("lib.py")

@@ -24,7 +24,8 @@ CASES = {
             ({"query.ts": TAKES_ID, "b.ts": 'import $q from "./query.js";\n$q(1);\n'}, *SECOND_PARAMETER),
             (
                 {
-                    "pick.ts": "export const pick = (ok: boolean) =>\n  ok\n    ? {\n        a: 1,\n      }\n    : null;\n",
+                    "pick.ts": "export const pick = (ok: boolean) =>\n"
+                    "  ok\n    ? {\n        a: 1,\n      }\n    : null;\n",
                     "c.ts": 'import { pick } from "./pick.js";\npick(true)?.a;\n',
                 },
                 "a: 1",

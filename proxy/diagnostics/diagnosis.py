@@ -13,7 +13,7 @@ from ..client.server import Server
 from ..detection.detection import Detection
 from ..proxy import Proxy
 from .baseline import Baseline, tag_of
-from .comparison import Comparison, long
+from .comparison import Comparison, extended
 from .dependents.dependents import Dependents, find_dependents
 from .fetching import BATCH, Diagnostic, pushed_in_workspace, pushed_since
 from .report import DiagnosticsReport
@@ -24,8 +24,11 @@ _MAX_DEPENDENTS_TO_COMPILE = 8
 _ASK_FOR_ALL = "`lsp` `diagnostics` checks them all"
 
 
-class Review:
-    """It must be quick, so it keeps to one project and the nearest dependents, and says what it leaves out."""
+class Diagnosis:
+    """One server's background check of a session's latest changes.
+
+    It must be quick, so it keeps to one project and the nearest dependents, and says what it leaves out.
+    """
 
     def __init__(
         self,
@@ -34,7 +37,7 @@ class Review:
         detection: Detection,
         baseline: Baseline,
         paths: list[str],
-        earlier: "Review | None",
+        earlier: "Diagnosis | None",
     ) -> None:
         self.detection = detection
         # The changed files that this server is to judge.
@@ -54,7 +57,7 @@ class Review:
         self._is_first = earlier is None
 
     def expect(self, server: Server | None) -> None:
-        """Called before the review runs, with the server if it is up already."""
+        """Called before the diagnosis runs, with the server if it is up already."""
         self.server, self.may_wait = server, bool(server and not server.signals.loading)
         if server and self._is_first and server.signals.check_ended:
             is_checking = server.signals.is_checking
@@ -64,13 +67,13 @@ class Review:
         timeout = Timeout(self._call.settings.lsp.timeout_seconds, self._check_wanted)
         try:
             with self._proxy.lease(self._call, self.detection, timeout) as self.server:
-                self._review(self.server, timeout)
+                self._diagnose(self.server, timeout)
         except Refusal as refusal:
             self.report = DiagnosticsReport("failed", reasons=[refusal.message])
         except Cancelled:
             self.report = DiagnosticsReport("failed", reasons=["the check was cancelled"])
         except Exception as bug:  # The commit stands, and its author must not wait for ever.
-            logging.exception("A review failed")
+            logging.exception("A diagnosis failed")
             self.report = DiagnosticsReport("failed", reasons=[f"Pillion has a bug: {bug!r}"])
         self.done.set()
 
@@ -88,13 +91,13 @@ class Review:
         noted = (self._tag_now(path) != each.document.tag for path, each in opened if documents.has_noted(path))
         return documents.epoch != self._epoch or documents.is_behind or any(noted)
 
-    def afterthoughts(self) -> list[Diagnostic]:
+    def late_diagnostics(self) -> list[Diagnostic]:
         """What a server that gives no final word has added since the report."""
-        verdict = self._comparison.verdict
-        if not (self.server and verdict and self.report and verdict.versions):
+        fetched = self._comparison.fetched
+        if not (self.server and fetched and self.report and fetched.versions):
             return []
         with suppress(Refusal):
-            now = self._comparison.report(self.server, pushed_since(self.server, verdict))
+            now = self._comparison.report(self.server, pushed_since(self.server, fetched))
             return [item for item in now.items if item not in self.report.items]
         return []
 
@@ -102,12 +105,12 @@ class Review:
         if self.abandoned.is_set():
             raise Cancelled
 
-    def _review(self, server: Server, timeout: Timeout) -> None:
+    def _diagnose(self, server: Server, timeout: Timeout) -> None:
         index = self._proxy.index
         index.catch_up(by_stat=False)
         server.ignored.catch_up(index.is_listed, "changed")
         changed = self.paths[-(_MAX_FILES_TO_COMPILE if server.launch.kind.compiles_on_open else BATCH) :]
-        server.await_ready(changed[-1], long(timeout), indexed=False)
+        server.await_ready(changed[-1], extended(timeout), indexed=False)
         limit = _MAX_DEPENDENTS_TO_COMPILE if server.launch.kind.compiles_on_open else _MAX_DEPENDENTS
         paths, doubts, is_cut = find_dependents(index, self._call, server, self._comparison.baseline, limit)
         if elsewhere := [self._call.paths.name(path) for path in paths if not server.owns(path)]:
@@ -117,10 +120,10 @@ class Review:
         if elsewhere or left_out or is_cut:
             doubts.append(_ASK_FOR_ALL)
         dependents = Dependents(list(filter(server.owns, paths)), doubts)
-        report = self._comparison.run(server, changed, dependents, timeout, self._tell_partly)
+        report = self._comparison.run(server, changed, dependents, timeout, self._report_early)
         self._epoch, self.report = server.documents.epoch, report
 
-    def _tell_partly(self, report: DiagnosticsReport) -> None:
+    def _report_early(self, report: DiagnosticsReport) -> None:
         self.report = report
 
     def _tag_now(self, path: str) -> str | None:
