@@ -12,9 +12,12 @@ from ..proxy import Proxy, timeout_for
 from .baseline import Baseline
 from .comparison import Comparison, extended
 from .dependents.dependents import Dependents, find_dependents
+from .fetching import analyse_all
 from .report import MAX_FILES, DiagnosticsReport, by_server, combined
 
 _AGES = ("new", "unknown", "old")
+# The files that are checked although no use of the changed code was found in them.
+_MAX_UNSUSPECTED, _MAX_UNSUSPECTED_TO_COMPILE = 1000, 50
 
 
 @define
@@ -62,10 +65,14 @@ def assess(proxy: Proxy, call: Call, baseline: Baseline) -> Breakage:
     for detection, paths in groups:
         share = share_of(detection)
         share.changed = [path for path in paths if path in baseline.texts]
-        paths, doubts, _ = _dependents(proxy, call, detection, baseline)
+        paths, doubts, _, unsuspected = _dependents(proxy, call, detection, baseline)
         share.doubts += doubts
         for other, theirs in by_server(proxy, call, paths):
             share_of(other).dependents |= dict.fromkeys(theirs)
+        for other, theirs in by_server(proxy, call, unsuspected):
+            faulty, doubts = _with_errors(proxy, call, other, theirs)
+            share_of(other).dependents |= dict.fromkeys(faulty)
+            share.doubts += doubts
     for share in shares.values():
         if share.changed or share.dependents:
             reports.append(_compared(proxy, call, share, baseline, found))
@@ -97,9 +104,33 @@ def _dependents(proxy: Proxy, call: Call, detection: Detection, baseline: Baseli
     try:
         with proxy.lease(call, detection, timeout_for(call)) as server:
             server.ignored.catch_up(proxy.index.is_listed, "all")
-            return find_dependents(proxy.index, call, server, baseline, MAX_FILES)
+            kind = server.launch.kind
+            limit = _MAX_UNSUSPECTED_TO_COMPILE if kind.compiles_on_open else _MAX_UNSUSPECTED
+            limit = 0 if kind.checks_files_alone else limit
+            return find_dependents(proxy.index, call, server, baseline, MAX_FILES, max_unsuspected=limit)
     except Refusal as refusal:
         return Dependents([], [refusal.message.removesuffix(".")])
+
+
+def _with_errors(proxy: Proxy, call: Call, detection: Detection, paths: list[str]) -> tuple[list[str], list[str]]:
+    """Those of these files that have errors now, and why there may be more. Only they need comparing.
+
+    A file that the server's settings leave out casts no doubt here, since nothing suggests that it uses the change.
+    """
+    if not detection.launches:
+        return [], []
+    timeout = timeout_for(call)
+    try:
+        with proxy.lease(call, detection, timeout) as server:
+            server.await_ready(paths[0], extended(timeout), indexed=False)
+            # With texts to stand in, even none, the server is not probed for the files that it skips.
+            fetched = analyse_all(server, paths, timeout, instead={})
+    except Refusal as refusal:
+        return [], [refusal.message.removesuffix(".")]
+    faulty = [path for path, items in fetched.own.items() if any(item.severity == "error" for item in items)]
+    if unseen := [path for path in paths if path not in fetched.documents and proxy.index.document_if_any(call, path)]:
+        return faulty, [f"{server.name} did not get to {len(unseen):,} files that may use the changed code"]
+    return faulty, []
 
 
 def _compared(proxy: Proxy, call: Call, share: _Share, baseline: Baseline, found: Breakage) -> DiagnosticsReport:

@@ -112,7 +112,7 @@ class Diagnosis:
         changed = self.paths[-(_MAX_FILES_TO_COMPILE if server.launch.kind.compiles_on_open else BATCH) :]
         server.await_ready(changed[-1], extended(timeout), indexed=False)
         limit = _MAX_DEPENDENTS_TO_COMPILE if server.launch.kind.compiles_on_open else _MAX_DEPENDENTS
-        paths, doubts, is_cut = find_dependents(index, self._call, server, self._comparison.baseline, limit)
+        paths, doubts, is_cut, _ = find_dependents(index, self._call, server, self._comparison.baseline, limit)
         if elsewhere := [self._call.paths.name(path) for path in paths if not server.owns(path)]:
             doubts.append(f"other projects may use the changed code, in {listed(elsewhere)}")
         if left_out := len(self.paths) - len(changed):

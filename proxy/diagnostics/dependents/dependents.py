@@ -6,7 +6,7 @@ function's body, the definition around it is affected in turn. So the search rea
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from ....base.errors import Refusal
@@ -43,15 +43,19 @@ class Dependents(NamedTuple):
     doubts: list[str]
     # Whether the limit left some out.
     is_cut: bool = False
+    # If asked for: every other source that the change can reach. The search by names is only a guess.
+    unsuspected: Sequence[str] = ()
 
 
-def find_dependents(index: WorkspaceIndex, call: Call, server: Server, baseline: Baseline, limit: int) -> Dependents:
+def find_dependents(
+    index: WorkspaceIndex, call: Call, server: Server, baseline: Baseline, limit: int, *, max_unsuspected: int = 0
+) -> Dependents:
     """Of the baseline's files that the server owns. Past `limit`, only those nearest to the change are given."""
     # A compiler checks them all, and what a server with no final word says of them would prove nothing.
     if server.launch.kind.compiler or server.diagnostics_signal == "push":
         return Dependents([], [])
     try:
-        return _DependentSearch(index, call, server, baseline, limit).run()
+        return _DependentSearch(index, call, server, baseline, limit).run(max_unsuspected)
     except Refusal as refusal:
         return Dependents([], [f"the files that use the changed code were not found ({refusal.message.rstrip('.')})"])
 
@@ -70,6 +74,8 @@ class _DependentSearch:
         self._projects, self._origins, self._found = self._files.projects, self._files.origins, self._files.found
         # Changed files that are known to have no dependents.
         self._leaves: set[str] = set()
+        # Whether a name, a module or a path that other files can use is affected.
+        self._is_visible = False
         # What has been looked for, and what is still to be.
         self._seen: set[object] = set()
         self._names: set[str] = set()
@@ -77,14 +83,14 @@ class _DependentSearch:
         self._modules: set[str] = set()
         self._imported: dict[str, set[str]] = {}
 
-    def run(self) -> Dependents:
+    def run(self, max_unsuspected: int) -> Dependents:
         came_or_went, is_opaque = self._start()
+        self._is_visible = bool(came_or_went or self._names or self._modules or self._imported)
         self._follow_paths(came_or_went)
         self._step()
         nearest = list(self._found)
         if is_opaque:
-            everything = (path for path in self._index.listed_under(self._call, "") if self._is_source(path))
-            self._found |= dict.fromkeys(filter(self._files.is_reachable, everything))
+            self._found |= dict.fromkeys(self._reachable())
         while (self._names or self._modules or self._imported) and self._count <= self._limit:
             self._call.check_cancelled()
             self._step()
@@ -96,7 +102,23 @@ class _DependentSearch:
             example = self._call.paths.name(unchecked[0])
             self._doubts.append(f"more files may use the changed code than were checked, such as {example}")
             paths, rest = paths[: self._limit], []
-        return Dependents(paths + rest, self._doubts + self._files.gaps(), self._count > self._limit)
+        unsuspected = self._unsuspected(max_unsuspected) if max_unsuspected and self._origins else []
+        return Dependents(paths + rest, self._doubts + self._files.gaps(), self._count > self._limit, unsuspected)
+
+    def _reachable(self) -> list[str]:
+        sources = filter(self._is_source, self._index.listed_under(self._call, ""))
+        return list(filter(self._files.is_reachable, sources))
+
+    def _unsuspected(self, limit: int) -> list[str]:
+        """Too many are left unchecked, which casts doubt unless the change shows nothing to other files."""
+        paths = [path for path in self._reachable() if path not in self._found and path not in self._baseline.texts]
+        if len(paths) <= limit:
+            return paths
+        if self._is_visible:
+            self._doubts.append(
+                f"{len(paths):,} files in which no use of the changed code was found are too many to check as well"
+            )
+        return []
 
     @property
     def _count(self) -> int:

@@ -48,6 +48,23 @@ def test_broken_caller_comes_first_and_again_until_it_is_mended(python, agent):
     assert dated(agent.call("lsp")) == [("lib.py", 5, False)]
 
 
+def test_whole_answer_finds_a_user_that_no_search_by_names_can(python, agent):
+    # Python takes the full-width letters for `lib` and `area`.
+    python.write({"main.py": "from ｌib import ａrea\n\nａrea(1)\n", "other.py": "print(none_of_ours)\n"})
+    agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int")
+    reply = agent.call("lsp")
+    assert (reply["diagnostics"]["state"], dated(reply)) == ("fresh", [("main.py", 3, True), ("lib.py", 5, False)])
+
+
+def test_too_many_files_to_check_cast_doubt_on_a_change_that_others_can_see(python, agent):
+    python.write({f"many/m{number}.py": "" for number in range(1001)})
+    agent.call("replace", path="lib.py", old="return width", new="return -width")
+    assert agent.call("lsp")["diagnostics"]["state"] == "fresh"
+    agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int = 1")
+    diagnostics = agent.call("lsp")["diagnostics"]
+    assert diagnostics["state"] == "unconfirmed" and "1,001 files" in diagnostics["reason"]
+
+
 @pytest.mark.parametrize("hunk", ["MOVE shapes.py", "REMOVE"])
 def test_import_of_a_module_that_has_gone_is_new(python, agent, hunk):
     assert found(agent.edit("lib.py", hunk)) == ("fresh", [("main.py", 1)])
