@@ -49,10 +49,6 @@ class Launch:
         folder = os.path.dirname(os.path.dirname(self.interpreter or ""))
         return folder if folder and os.path.isfile(os.path.join(folder, "pyvenv.cfg")) else None
 
-    def fields(self, root: str) -> dict[str, object]:
-        places = {"root": self.project.root, "executable": self.executable, "interpreter": self.interpreter}
-        return {"name": self.kind.name, **{key: place and shown(root, place) for key, place in places.items()}}
-
     def describe(self, root: str) -> str:
         interpreter = f", interpreter {shown(root, self.interpreter)}" if self.interpreter else ""
         return f"{self.kind.name} (root {shown(root, self.project.root)}{interpreter})"

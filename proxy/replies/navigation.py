@@ -42,7 +42,8 @@ def parse_locations(path_of: PathOf, result: object) -> tuple[Location, ...]:
                 paths[item["uri"]] = location.path
             return location
         if type(line) is int and type(column) is int and line >= 0 and "targetUri" not in item:
-            return Location(path, line + 1, column, True)
+            # This is quicker than the generated constructor.
+            return tuple.__new__(Location, (path, line + 1, column, True))
         return _location(path_of, item)
 
     return () if result is None else one_or_each(result, parse)
