@@ -43,7 +43,7 @@ def parse_locations(path_of: PathOf, result: object) -> tuple[Location, ...]:
             return location
         if type(line) is int and type(column) is int and line >= 0 and "targetUri" not in item:
             # This is quicker than the generated constructor.
-            return tuple.__new__(Location, (path, line + 1, column, True))
+            return tuple.__new__(Location, (path, line + 1, column, True))  # pyright: ignore[reportUnknownMemberType]
         return _location(path_of, item)
 
     return () if result is None else one_or_each(result, parse)
