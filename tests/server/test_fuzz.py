@@ -16,6 +16,7 @@ from pillion.hashline.patch import format_patch, parse_patch
 from pillion.indexers.content.required_literals import fold
 from pillion.indexers.files.path_table import PathTable
 from pillion.search.query.query import check_patterns, compile_query
+from pillion.search.query.unicode_regex import has_shorthands
 from pillion.search.scope.constraints import parse_constraints, words_of
 from pillion.workflow.prompts.risky_commands import boundary_of_command
 from pillion.workspace.view.paths import Paths
@@ -114,6 +115,8 @@ def test_the_planner_and_the_prefilter_lose_no_line_that_re2_matches(pattern, li
     except InvalidParams:
         return
     search = searcher(f"(?{'i' * ignores_case}m){pattern}")
+    if has_shorthands(pattern):  # RE2's own are ASCII, so it is no oracle for other text.
+        lines = [line for line in lines if line.isascii()]
     encoded = [line.encode() for line in [*lines, "abc", "abcabc", "bca abc", "ABCBCA"]]
     expected = [line for line in encoded if search(line, 0, len(line))[0][0] >= 0]
     assert all(meets(query.need, fold(line)) for line in expected)

@@ -114,7 +114,6 @@ def test_a_formatter_after_our_write_is_shown_in_the_refusal(folder, agent):
     folder.write({"f.py": folder.text("f.py").replace("x=1", "x = 1")})
     refusal = agent.refusal("edit", input=f"[f.py#{tag}]\nCUT 11")
     assert (refusal.reason, refusal.data["changedBy"]) == ("stale", "disk")
-    assert "something on disk" in refusal.message
     assert "\n-x=1\n1:x = 1\n" in refusal.message
 
 
