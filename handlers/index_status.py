@@ -25,7 +25,7 @@ def index_status(services: Services, call: Call, *, wait: bool) -> IndexStatus:
         search.wait_until_ready(call)
     refusal, inexact, (done, total) = files.refusal, files.inexact_because, index.progress
     state = "listing" if not index.loaded.is_set() else "ready" if wait or index.idle.is_set() else "building"
-    freshness = "inotify" if not inexact else "watchfiles+stat" if files.has_hints else "stat"
+    freshness = "inotify" if not inexact else "watchfiles+stat" if files.uses_watchfiles else "stat"
     progress = f" ({done:,} of {total:,})" if total else ""
     text = f"index: {state}{progress}, {files.tree.count:,} files, {index.size / 1e6:.1f} MB; freshness: {freshness}"
     if inexact:
@@ -47,7 +47,7 @@ def index_status(services: Services, call: Call, *, wait: bool) -> IndexStatus:
     usage = {
         "files": (files.tree.count, settings.max_files),
         "watches": (files.watches, settings.max_watches),
-        "searchWorkers": (len(search.workers), search.workers.most),
+        "searchWorkers": (len(search.workers), search.workers.max_workers),
         "frecentFiles": (len(search.frecency), frecency.MAX_FILES),
     }
     return IndexStatus(" ".join(filter(None, ["index: off." if refusal else f"{text}.", problem])), fields, usage)

@@ -31,7 +31,7 @@ class Services:
     version: str
     client_names: Callable[[], list[str]]
     proxy: Proxy
-    reviews: DiagnosticsDelivery
+    diagnostics: DiagnosticsDelivery
     receipts: Receipts
     jobs: Jobs
     memory: Memory

@@ -75,7 +75,7 @@ def _usage(services: Services, call: Call) -> dict[str, tuple[int, int]]:
         "seenFiles": (len(call.session), sessions.MAX_FILES),
         "revisionBytes": (revisions.size, revisions.MAX_BYTES),
         "syntaxTreeBytes": (services.syntax.cache.size, services.syntax.cache.max_bytes),
-        "syntaxWorkers": (len(services.syntax.parsers.pool), services.syntax.parsers.pool.most),
+        "syntaxWorkers": (len(services.syntax.parsers.pool), services.syntax.parsers.pool.max_workers),
         "languageServers": (len(services.proxy.pool.servers), call.settings.lsp.max_servers),
         "descriptors": descriptor_usage(),
     }

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ..base.patterns.unicode import composed, unicode_pattern
 from ..hashline.document import Document
-from ..indexers.content.text import Span
+from ..indexers.content.text import LineRun
 
 # For `unicode_pattern`, in which it takes in accents.
 WORD_CHARACTER = r"[\w$]"
@@ -19,7 +19,7 @@ def word_pattern(word: str) -> re.Pattern[str]:
     return unicode_pattern(before + re.escape(word) + after)
 
 
-def lines_naming(document: Document, word: str, blocks: Sequence[Span] | None = None) -> list[int]:
+def lines_naming(document: Document, word: str, blocks: Sequence[LineRun] | None = None) -> list[int]:
     """Only in `blocks`, if the index gave some. `find` is many times faster than a regex that looks behind."""
     text = document.utf8
     if not word.isascii():

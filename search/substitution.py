@@ -21,7 +21,7 @@ _MAX_LOOKUP_CHARACTERS = 1000
 
 
 class LiteralSubstitution:
-    """Puts one text in place of another. `clue` is the literal by which the index finds the files."""
+    """Puts one text in place of another. `lookup_pattern` is the literal by which the index finds the files."""
 
     unexpanded = ()
 
@@ -31,8 +31,8 @@ class LiteralSubstitution:
         cut = _MAX_LOOKUP_CHARACTERS
         while cut > 1 and is_tail(self._old[cut : cut + 1]):
             cut -= 1
-        self.clue = self._old[:cut]
-        check_patterns([self.clue], "old", within_lines=False)
+        self.lookup_pattern = self._old[:cut]
+        check_patterns([self.lookup_pattern], "old", within_lines=False)
 
     def spans(self, document: Document, *, overlapping: bool) -> Iterator[TextSpan]:
         text, start = Composed(document.normalised, as_stored=self._as_stored), 0
@@ -45,7 +45,7 @@ class LiteralSubstitution:
 
 
 class RegexSubstitution:
-    """Puts a template in place of a regex's matches. `clue` is the regex by which the index finds the files."""
+    """Puts a template in place of a regex's matches. The index finds the files by `lookup_pattern`."""
 
     def __init__(self, old: str, new: str) -> None:
         old = with_lf(old)
@@ -55,7 +55,7 @@ class RegexSubstitution:
             compile_query([old], "old", regex=True, case="sensitive", word=False, within_lines=False)
         except InvalidParams as error:
             raise InvalidParams(str(error).replace("use mode `literal`", "leave out `regex`")) from None
-        self.clue = old
+        self.lookup_pattern = old
         (source,), as_stored = spelled_for_matching([f"(?m){old}"], regex=True)
         self._groups = group_numbers(source)
         self._search_ascii = searcher(ascii_source(source), groups=True)

@@ -13,7 +13,7 @@ from ..base.errors import Refusal
 from ..hashline.ranges import Ranges
 from ..indexers.content.text import OPEN_FLAGS
 from ..indexers.languages.grammars import grammar_by_name, is_code_without_grammar
-from ..indexers.symbols.symbol import LESSER_KINDS, Outline, Symbol, composed, foremost, named, parts_of
+from ..indexers.symbols.symbol import LESSER_KINDS, Outline, Symbol, composed, named, parts_of, preferred
 from ..indexers.syntax.parsed import Unparsed
 from ..indexers.syntax.trees import SyntaxTrees
 from ..workspace.call import Call
@@ -94,7 +94,7 @@ def definitions(search: Search, syntax: SyntaxTrees, call: Call, name: str, cons
     if not symbol_search.count(_EXACT):
         symbol_search.parse_unlikely()
     found = symbol_search.result()
-    kept = set(foremost([hit.symbol for hit in found.hits]))
+    kept = set(preferred([hit.symbol for hit in found.hits]))
     found.hits = [hit for hit in found.hits if hit.symbol in kept]
     if found.hits:
         # What another repository or language defines does not make this definition ambiguous.

@@ -17,7 +17,7 @@ from .workspace import Workspace
 # What is being done, how much of it is done, and out of how much.
 Progress = Callable[[str, int, int], None]
 # May refuse a change, under the commit lock and before anything is written.
-Guard = Callable[["Call", Sequence[Change]], None]
+ChangeGuard = Callable[["Call", Sequence[Change]], None]
 
 
 def no_progress(title: str, done: int, total: int) -> None:
@@ -36,7 +36,7 @@ class Call:
         environment: Mapping[str, str],
         cancelled: threading.Event,
         progress: Progress,
-        guards: Sequence[Guard] = (),
+        guards: Sequence[ChangeGuard] = (),
     ) -> None:
         self.workspace = workspace
         self.tool = tool
@@ -80,7 +80,7 @@ class Call:
         """The reply's whole text. What it shows is now seen."""
         shown = self.rows.shown
         self.session.add(shown)
-        return self.with_notes(text, *self.workspace.settings.problems, *self.workspace.take_untold()), shown
+        return self.with_notes(text, *self.workspace.settings.problems, *self.workspace.take_announcements()), shown
 
     def with_notes(self, text: str, *others: str) -> str:
         return "\n".join([text, *(f"[Note: {' '.join(note.splitlines())}]" for note in (*self._notes, *others))])

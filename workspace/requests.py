@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from .call import Call, Guard
+from .call import Call, ChangeGuard
 
 
 class Request(NamedTuple):
@@ -26,4 +26,4 @@ class Subscriptions:
         self.request_began: list[Callable[[Request], None]] = []
         # Called with what stood for the connection, and whether it vanished without saying so. They must not block.
         self.client_left: list[Callable[[object, bool], None]] = []
-        self.change_guards: list[Guard] = []
+        self.change_guards: list[ChangeGuard] = []

@@ -74,7 +74,7 @@ class Rows:
         if document.has_undecodable_bytes:
             rows = list(map(printable, rows))
         rows = self._fitting(rows)
-        self.vouch(path, document.tag, Ranges([(first, first + len(rows) - 1)]) - Ranges(clipped))
+        self.mark_seen(path, document.tag, Ranges([(first, first + len(rows) - 1)]) - Ranges(clipped))
         return rows
 
     def scattered(self, path: str, document: Document, numbers: Iterable[int]) -> list[str]:
@@ -85,7 +85,7 @@ class Rows:
         if not rows:
             return []
         whole = ((number, number) for number in wanted[: len(rows)] if len(lines[number - 1]) <= ROW_CHARACTERS)
-        self.vouch(path, document.tag, whole)
+        self.mark_seen(path, document.tag, whole)
         return [self.header(path, document), *rows]
 
     def around(self, snapshot: Snapshot, wanted: Ranges) -> list[str]:
@@ -104,7 +104,7 @@ class Rows:
         """Lines that are gone. They have no number, and nothing becomes seen."""
         return self._fitting(list(map(_removed_row, lines)))
 
-    def vouch(self, path: str, tag: str, ranges: Iterable[Span]) -> None:
+    def mark_seen(self, path: str, tag: str, ranges: Iterable[Span]) -> None:
         """Count lines as seen that the session already has, under an earlier tag or because it wrote them."""
         self._shown.setdefault((path, tag), []).extend(ranges)
 

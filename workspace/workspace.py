@@ -76,7 +76,7 @@ class Workspace:
         self.announcements.append(message)
         self._untold.append(message)
 
-    def take_untold(self) -> list[str]:
+    def take_announcements(self) -> list[str]:
         with self._lock:
             return [self._untold.popleft() for _ in range(len(self._untold))]
 

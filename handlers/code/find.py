@@ -6,7 +6,7 @@ import re
 from ...base.errors import Refusal
 from ...base.wording import counted
 from ...search.cursor import decoded
-from ...search.find.name_index import Wanted, positions_in
+from ...search.find.name_index import NameQuery, positions_in
 from ...search.scope.constraints import looks_like_constraint, parse_constraints, words_of
 from ...search.scope.skipped import Skipped
 from ...workspace.call import Call
@@ -36,7 +36,7 @@ def find(services: Services, call: Call, params: FindParams) -> FindResult:
     typed = [word.replace("\\ ", " ") for word in words if not looks_like_constraint(word)]
     if len(words) == len(typed) == 1 and (named := _file_named(paths, typed[0])):
         constraints, typed = constraints._replace(named=(named,)), [named.removeprefix(paths.prefix)]
-    wanted = Wanted.of([word.removeprefix(f"{paths.folder}/").removeprefix("./") for word in typed])
+    wanted = NameQuery.of([word.removeprefix(f"{paths.folder}/").removeprefix("./") for word in typed])
     identity = params.query, params.include_ignored, paths.prefix
     start = decoded(params.cursor, identity)
 

@@ -8,7 +8,7 @@ from ...base.wording import counted
 from ...hashline.document import Document
 from ...search.cursor import decoded
 from ...search.grep.definitions import is_definition
-from ...search.grep.grep import WIDEST_ROW, FileHits, Grep, Page
+from ...search.grep.grep import MAX_ROW_WIDTH, FileHits, Grep, Page
 from ...search.grep.suggestions import matches_as_regex, near_matches
 from ...search.query.fuzzy import fuzzy_tiers
 from ...search.query.matcher import Matcher
@@ -117,8 +117,8 @@ def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[st
     undecodable: list[str] = []
     for path, tag, source, hits, rows in found:
         name = call.paths.name(path)
-        focus = {number: ranges[0][0] for number, text, ranges in hits if len(text) > WIDEST_ROW and ranges}
-        section = call.rows.section(path, tag, rows, source=source, widest=WIDEST_ROW, focus=focus)
+        focus = {number: ranges[0][0] for number, text, ranges in hits if len(text) > MAX_ROW_WIDTH and ranges}
+        section = call.rows.section(path, tag, rows, source=source, widest=MAX_ROW_WIDTH, focus=focus)
         printed += section
         for number, text, ranges in hits:
             definition = is_definition(path, text, ranges)
@@ -130,8 +130,8 @@ def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[st
                 "definition": definition,
             }
             if number in focus:
-                offset = max(0, focus[number] - WIDEST_ROW // 4)
-                match["text"] = text[offset : offset + WIDEST_ROW]
+                offset = max(0, focus[number] - MAX_ROW_WIDTH // 4)
+                match["text"] = text[offset : offset + MAX_ROW_WIDTH]
                 match["offset"] = offset
                 match["clipped"] = True
                 match["byteOffset"] = len(text[:offset].encode())

@@ -32,7 +32,7 @@ def history(services: Services, call: Call, params: HistoryParams) -> HistoryRes
         if params.path is not None:
             raise InvalidParams("`path` needs the `id` of a commit")
         entries = journal.latest(min(params.limit, MAX_COMMITS))
-    elif entry := journal.entry(params.id):
+    elif entry := journal.record(params.id):
         entries = [entry]
     else:
         raise Refusal("not_found", f"There is no commit {params.id}. Without `id`, those that are kept are listed.")

@@ -85,7 +85,7 @@ def _broken_by_session(services: Services, call: Call, limit: int) -> tuple[Diag
         text = "This session has changed no file that a server checks, so none was checked. Give a `path`."
         return DiagnosticsReport("unconfirmed", reasons=[text]), [text]
     if report.state == "fresh":
-        services.reviews.forget_all(call)
+        services.diagnostics.forget_all(call)
     return report, breakage_rows(call, report, limit)
 
 
@@ -105,7 +105,7 @@ def _all_diagnostics(services: Services, call: Call, name: str, limit: int) -> t
         reason = f"{listed(map(call.paths.name, unread))} cannot be read as text"
         report = combined([report, DiagnosticsReport("unconfirmed", reasons=[reason])])
     if report.state == "fresh":
-        services.reviews.forget(call, paths)
+        services.diagnostics.forget(call, paths)
     return report, report_rows(call, report, subject, limit)
 
 

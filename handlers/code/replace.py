@@ -26,7 +26,7 @@ def replace(services: Services, call: Call, params: ReplaceParams) -> ReplaceRes
     else:
         call.catch_up_with_editors()
         paths, count, skipped = services.search.matching_files(
-            call, substitution.clue, regex=params.regex, constraints=constraints, by_stat=True
+            call, substitution.lookup_pattern, regex=params.regex, constraints=constraints, by_stat=True
         )
         searched = f"the {counted(count, 'file')} that the constraints leave"
         if gaps := skipped.sentence(call.paths, found_nothing=not paths):

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from ...base.errors import InvalidParams, Refusal
 from ...hashline.ranges import Ranges, Span
-from ...indexers.symbols.symbol import Outline, Symbol, composed, foremost, is_full_name, named, parts_of
+from ...indexers.symbols.symbol import Outline, Symbol, composed, is_full_name, named, parts_of, preferred
 from ...indexers.syntax.parsed import Unparsed
 from ...search.symbols import ranked
 from ...workspace.call import Call
@@ -32,7 +32,7 @@ def symbol_span(services: Services, call: Call, snapshot: Snapshot, name: str, o
             "bad_range",
             f"offset {offset} is outside {spans_of(candidates)} in {snapshot.name}. It counts the file's lines.",
         )
-    candidates = foremost(holding or candidates)
+    candidates = preferred(holding or candidates)
     candidates = [symbol for symbol in candidates if is_full_name(symbol, name)] or candidates
     # A typedef and its struct share a name and their lines.
     spans = {(symbol.first_line, symbol.end_line) for symbol in candidates}

@@ -28,7 +28,7 @@ def outcome_result(services: Services, call: Call, outcome: Outcome, rows: list[
     rows += [f"Warning: {warning}." for warning in outcome.warnings[:_MAX_WARNINGS]]
     if (more := len(outcome.warnings) - _MAX_WARNINGS) > 0:
         rows.append(f"[{more} more warnings.]")
-    report = services.reviews.after(call, outcome.changes, outcome.commit and outcome.commit.id)
+    report = services.diagnostics.after(call, outcome.changes, outcome.commit and outcome.commit.id)
     if outcome.commit:
         rows += introduced_rows(call, report)
         for change in outcome.changes:

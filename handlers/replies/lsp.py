@@ -73,7 +73,7 @@ def late_fields(services: Services, tool: Tool, call: Call, reply: Mapping[str, 
     # A commit's reply has them already, and in any other they are notes, so that its rows stay its own.
     if not tool.for_models or reply.get("commit"):
         return {}
-    report = services.reviews.late(call)
+    report = services.diagnostics.late(call)
     if report is None:
         return {}
     call.note(f"About your earlier changes: {_introduced_summary(report)}")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ...hashline.document import tag_of
 from ..files.stamps import is_unsettled, stamp_of
 from .signatures import SignatureBuilder, Signatures
-from .text import OPEN_FLAGS, Skip, Span, has_undecodable_bytes, read_all, searchable, skip_for, why_not_text
+from .text import OPEN_FLAGS, LineRun, Skip, has_undecodable_bytes, read_all, searchable, skip_for, why_not_text
 
 BLOCK_BYTES = 26 * 2**10
 
@@ -39,7 +39,7 @@ def index_files(root: str, paths: Sequence[str], codecs: dict[str, str]) -> Batc
     builder = SignatureBuilder()
     kept: list[str] = []
     files: list[tuple[int, int, int, int]] = []
-    blocks: list[Span] = []
+    blocks: list[LineRun] = []
     unsettled = False
     for path in paths:
         status, data = _read(f"{root}/{path}")

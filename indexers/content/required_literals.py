@@ -17,7 +17,7 @@ _OTHER_DIGIT, _OTHER_SPACE = rf"[{DIGIT}--\p{{ASCII}}]", rf"[{SPACE}--\p{{ASCII}
 class LiteralGroup(NamedTuple):
     """Literals and smaller groups, of which a text must hold all, or else any one."""
 
-    needs_all: bool
+    requires_all: bool
     parts: tuple["bytes | LiteralGroup", ...]
 
 
@@ -71,8 +71,10 @@ def any_of(requirements: Iterable[RequiredLiterals]) -> RequiredLiterals:
     return _group(False, parts) if len(parts) == len(listed) else None
 
 
-def _group(needs_all: bool, parts: list[bytes | LiteralGroup]) -> RequiredLiterals:
+def _group(requires_all: bool, parts: list[bytes | LiteralGroup]) -> RequiredLiterals:
     flat: dict[bytes | LiteralGroup, None] = {}
     for part in parts:
-        flat |= dict.fromkeys(part.parts if isinstance(part, LiteralGroup) and part.needs_all == needs_all else [part])
-    return LiteralGroup(needs_all, tuple(flat)) if len(flat) > 1 else next(iter(flat), None)
+        flat |= dict.fromkeys(
+            part.parts if isinstance(part, LiteralGroup) and part.requires_all == requires_all else [part]
+        )
+    return LiteralGroup(requires_all, tuple(flat)) if len(flat) > 1 else next(iter(flat), None)

@@ -20,7 +20,7 @@ from .array_file import ArrayFile, ArrayWriter
 from .batches import ASCII, DECODED, FILE, KINDS, UNDECODABLE, Batch
 from .required_literals import LiteralGroup, RequiredLiterals
 from .signatures import SUMMARY_BYTES, signature_bits, summary_bits
-from .text import Candidate, Skip, Span
+from .text import Candidate, LineRun, Skip
 
 _ROWS_AT_ONCE = 2048
 _FEW_BLOCKS = 4096
@@ -112,7 +112,7 @@ class Segment:
 
     def _files_with_spans(self, runs: Iterable[NDArray[np.intp]], files: Mask) -> Iterator[Candidate]:
         paths, candidate, current = self.table.paths, None, -1
-        spans: list[Span] = []
+        spans: list[LineRun] = []
         for chunk in (chunk for run in runs for chunk in _growing_chunks(run[files[self._owners[run]]])):
             owners = self._owners[chunk]
             columns = owners, self.stamps[owners], self._tags[owners], self._kinds[owners], self._spans[chunk]
@@ -146,14 +146,14 @@ def _evaluate(required: bytes | LiteralGroup, holding: Callable[[bytes], _Bits],
             known.clear()
         return known[required] if required in known else known.setdefault(required, holding(required))
     first, *others = (
-        sorted(required.parts, key=_length, reverse=True)[:_MAX_PARTS] if required.needs_all else required.parts
+        sorted(required.parts, key=_length, reverse=True)[:_MAX_PARTS] if required.requires_all else required.parts
     )
     result = _evaluate(first, holding, known)
     for part in others:
-        if required.needs_all and not np.count_nonzero(result):
+        if required.requires_all and not np.count_nonzero(result):
             break
         bits = _evaluate(part, holding, known)
-        result = cast(_Bits, result & bits if required.needs_all else result | bits)
+        result = cast(_Bits, result & bits if required.requires_all else result | bits)
     return result
 
 

@@ -18,7 +18,7 @@ Skip = Literal[
     "binary", "nul_bytes", "undecodable", "too_large", "symlink", "unreadable", "nested_repository", "unparsed"
 ]
 # Where a run of whole lines starts and ends, and the number of its first line.
-Span = tuple[int, int, int]
+LineRun = tuple[int, int, int]
 
 # Should a FIFO or a link have taken the file's place, opening it must neither wait nor leave the workspace.
 OPEN_FLAGS = os.O_RDONLY | NO_WAITING | NO_LINK
@@ -34,7 +34,7 @@ class Candidate(NamedTuple):
     path: str
     stamp: int = 0
     tag: int = 0
-    spans: list[Span] | None = None
+    spans: list[LineRun] | None = None
     is_ascii: bool = False
 
 

@@ -26,8 +26,8 @@ class SearchWorkers(WorkerPool):
     def __init__(self, root: str) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         # Reads and edits come first.
-        super().__init__(root, Setup(niceness=2), most=min(cores, 8), idle_seconds=_IDLE_SECONDS)
-        self._threads = ThreadPoolExecutor(self.most, "worker")
+        super().__init__(root, Setup(niceness=2), max_workers=min(cores, 8), idle_seconds=_IDLE_SECONDS)
+        self._threads = ThreadPoolExecutor(self.max_workers, "worker")
         self._warming: list[Future[object]] = []
 
     @property
@@ -37,7 +37,7 @@ class SearchWorkers(WorkerPool):
     def warm_up(self, function: Callable[..., object], *arguments: object) -> None:
         if not self.workers and all(future.done() for future in self._warming):
             self._warming = [
-                self._threads.submit(self._run, function, arguments, lambda: None) for _ in range(self.most)
+                self._threads.submit(self._run, function, arguments, lambda: None) for _ in range(self.max_workers)
             ]
 
     def call(self, check: Callable[[], None], function: Callable[..., T], *arguments: object) -> T:
@@ -59,7 +59,7 @@ class SearchWorkers(WorkerPool):
 
         try:
             while True:
-                while len(running) < 3 * self.most and (arguments := next(remaining, None)):
+                while len(running) < 3 * self.max_workers and (arguments := next(remaining, None)):
                     running.append((arguments, self._threads.submit(self._run, function, arguments, stop_if_abandoned)))
                 if not running:
                     return

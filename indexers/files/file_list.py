@@ -76,7 +76,7 @@ class FileList:
         return self._watcher is not None and self._watcher.is_partial and not self.inexact_because
 
     @property
-    def has_hints(self) -> bool:
+    def uses_watchfiles(self) -> bool:
         return bool(self._watchfiles_thread and self._watchfiles_thread.is_alive())
 
     def paths(self) -> list[str]:
@@ -293,7 +293,7 @@ class FileList:
             self._update(by_stat=False, suspects=due)
 
     def _start_watchfiles(self) -> None:
-        if not self.has_hints:
+        if not self.uses_watchfiles:
             self._watchfiles_thread = threading.Thread(target=self._follow_watchfiles, name="watchfiles", daemon=True)
             self._watchfiles_thread.start()
 

@@ -87,6 +87,6 @@ def _split(name: str) -> list[str]:
     return [part.strip() for part in _SEPARATOR.split(name) if part.strip()]
 
 
-def foremost(symbols: Sequence[Symbol]) -> list[Symbol]:
+def preferred(symbols: Sequence[Symbol]) -> list[Symbol]:
     """Of several with one name, those that a person would mean."""
     return [symbol for symbol in symbols if symbol.kind not in LESSER_KINDS] or list(symbols)

@@ -78,7 +78,9 @@ class Parsers:
     """
 
     def __init__(self, root: str, setup: Setup = SETUP) -> None:
-        self.pool = WorkerPool(root, setup, most=MAX_WORKERS, idle_seconds=_IDLE_SECONDS, timeout=_TIMEOUT_SECONDS)
+        self.pool = WorkerPool(
+            root, setup, max_workers=MAX_WORKERS, idle_seconds=_IDLE_SECONDS, timeout=_TIMEOUT_SECONDS
+        )
         self.cache = TreeCache(lambda: self.pool.workers, MAX_WORKERS)
         self._problems = {
             "time": f"parsing it takes over {setup.max_seconds:g} s",

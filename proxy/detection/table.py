@@ -49,6 +49,8 @@ class Language:
     imports_file_names: bool = False
     # An import may take a module whole, or its default export, under any name.
     imports_whole: bool = False
+    # Starts a line that takes in other files by globs, relative to its own folder.
+    embed_directive: str | None = None
     # A module is a value, under the name that it was imported by.
     passes_modules: bool = False
     # What a module imports can be imported from it.
@@ -222,6 +224,7 @@ GO = Language(
     opaque=r"^//go:build |^package ",
     imports_folders=True,
     repeating_group=r"const \(",
+    embed_directive="//go:embed ",
 )
 PYTHON = Language(
     "Python",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...base.errors import InvalidParams, Refusal
 from ...hashline.document import Document
-from ...indexers.symbols.symbol import Symbol, foremost, named
+from ...indexers.symbols.symbol import Symbol, named, preferred
 from ...workspace.call import Call
 from ...workspace.view.positions import column_of
 from ..client.server import Server
@@ -82,7 +82,7 @@ def find_target(index: WorkspaceIndex, call: Call, name: str | None, line: int |
     if line is not None:
         check_line(call, path, document, line)
         target = target._replace(line=line)
-    elif symbols := foremost(named(index.definitions_in(path, document), target.written)):
+    elif symbols := preferred(named(index.definitions_in(path, document), target.written)):
         return _only(call, target, [(path, each) for each in symbols])
     _spots(call, target, document)
     return target

@@ -14,7 +14,7 @@ from ...indexers.files.file_list import FileEvent, FileList
 from ..cursor import Cursor
 from ..scope.constraints import Constraints
 from ..scope.scope import Scope
-from .name_index import NameIndex, Wanted, tie_order
+from .name_index import NameIndex, NameQuery, tie_order
 
 # Files that came or went are kept beside the large table until there are this many.
 _MAX_CHANGES = 1000
@@ -65,7 +65,7 @@ class Finder:
         self._index_of(self.parts()[0], Constraints(), "")
 
     def page(
-        self, scope: Scope, prefix: str, wanted: Wanted, favourites: Favourites, start: Cursor, limit: int
+        self, scope: Scope, prefix: str, wanted: NameQuery, favourites: Favourites, start: Cursor, limit: int
     ) -> tuple[list[str], Cursor | None]:
         """Reading a file moves it in the ranking, so the earlier pages are remembered and left out by name."""
         ranked = self._ranked(scope, prefix, wanted, favourites, start.after + limit + 1)
@@ -79,7 +79,7 @@ class Finder:
             self._pages[cursor.tag] = earlier.union(rest[:limit])
         return rest[:limit], cursor
 
-    def _ranked(self, scope: Scope, prefix: str, wanted: Wanted, favourites: Favourites, count: int) -> list[str]:
+    def _ranked(self, scope: Scope, prefix: str, wanted: NameQuery, favourites: Favourites, count: int) -> list[str]:
         """The first `count`, in an order that does not depend on `count`."""
         favoured = sorted(path for path in {*favourites.frecency, *favourites.changed} if scope.holds(path))
         if not wanted.name:

@@ -20,7 +20,7 @@ _MAX_COMPARED = 100
 _PATHS_AT_ONCE = 4096
 
 
-class Wanted(NamedTuple):
+class NameQuery(NamedTuple):
     """A query, composed and in lower case. Its last word is for the file's name, and those before are `folders`."""
 
     typed: str
@@ -29,7 +29,7 @@ class Wanted(NamedTuple):
     name: str
 
     @classmethod
-    def of(cls, typed_words: list[str]) -> "Wanted":
+    def of(cls, typed_words: list[str]) -> "NameQuery":
         words = [composed(printable(word)).lower() for word in typed_words]
         *folders, name = [piece for word in words for piece in word.split("/") if piece] or [""]
         return cls(composed("/".join(typed_words)), words, folders, name)
@@ -72,7 +72,7 @@ class NameIndex:
         by_hash = np.argsort(hashes, axis=None)
         self._hashes, self._positions = hashes.ravel()[by_hash], (by_hash // 4).astype(np.int32)
 
-    def tiers(self, wanted: Wanted, limit: int) -> list[Callable[[], Scored]]:
+    def tiers(self, wanted: NameQuery, limit: int) -> list[Callable[[], Scored]]:
         """Best first. Each gives at least its `limit` best."""
         return [
             lambda: self._exact(wanted, limit),
@@ -83,7 +83,7 @@ class NameIndex:
             lambda: self._scattered(wanted, limit, lambda word: min(2, len(word) // 4)),
         ]
 
-    def _exact(self, wanted: Wanted, limit: int) -> Scored:
+    def _exact(self, wanted: NameQuery, limit: int) -> Scored:
         """The name or the stem is the query's last word. Better if the path ends as typed, and best if it is that."""
         ending = "/".join(["", *wanted.folders, wanted.name])
         found: Scored = []
@@ -105,7 +105,7 @@ class NameIndex:
                     break
         return found
 
-    def _respelled(self, wanted: Wanted, limit: int) -> Scored:
+    def _respelled(self, wanted: NameQuery, limit: int) -> Scored:
         """The same but for separators, with or without the file's folder in front: `UserService`, `ext4inode`."""
         pieces = [*wanted.folders, wanted.name]
         found: Scored = []
@@ -114,12 +114,12 @@ class NameIndex:
             found += [(position, 1000 * count) for position in self._within(pieces[:-count], positions, limit)]
         return found
 
-    def _containing(self, wanted: Wanted, limit: int) -> Scored:
+    def _containing(self, wanted: NameQuery, limit: int) -> Scored:
         if not wanted.folders:
             return self._names.match([frizbee.Pattern(wanted.name, matching="substring")], limit)
         return self._whole.match([frizbee.Pattern(word, matching="substring") for word in wanted.words], limit)
 
-    def _one_typo(self, wanted: Wanted, limit: int) -> Scored:
+    def _one_typo(self, wanted: NameQuery, limit: int) -> Scored:
         pieces = [*wanted.folders, wanted.name]
         found: Scored = []
         for count in range(1, min(2, len(pieces)) + 1):
@@ -130,7 +130,7 @@ class NameIndex:
                     found += [(position, 1000 * count + score) for position in positions]
         return found
 
-    def _scattered(self, wanted: Wanted, limit: int, typos: Callable[[str], int]) -> Scored:
+    def _scattered(self, wanted: NameQuery, limit: int, typos: Callable[[str], int]) -> Scored:
         return self._whole.match([frizbee.Pattern(word, max_typos=typos(word)) for word in wanted.words], limit)
 
     def _within(self, folders: list[str], positions: list[int], limit: int) -> list[int]:
@@ -156,7 +156,7 @@ def _relative(paths: list[str], prefix: str, position: int) -> str:
     return composed(printable(paths[position].removeprefix(prefix)))
 
 
-def positions_in(names: list[str], wanted: Wanted) -> list[list[int]]:
+def positions_in(names: list[str], wanted: NameQuery) -> list[list[int]]:
     """The characters to highlight in each path as it is printed."""
     positions = [set[int]() for _ in names]
     wide = {index: Composed(name) for index, name in enumerate(names) if not name.isascii()}

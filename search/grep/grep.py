@@ -9,7 +9,7 @@ from attrs import Factory, define
 
 from ...base.limits import REPLY_BYTES
 from ...hashline.document import Document, tag_of
-from ...indexers.content.text import Span
+from ...indexers.content.text import LineRun
 from ...indexers.content.workers import SearchWorkers
 from ...workspace.call import Call
 from ..cursor import Cursor
@@ -20,7 +20,7 @@ from .scan import ScannedText, numbered_lines
 from .search_pass import SearchPass
 
 # A longer row is clipped around its match.
-WIDEST_ROW = 1000
+MAX_ROW_WIDTH = 1000
 _MAX_LINES = 100_000
 _MAX_PAGE_BYTES = 16 * 2**20
 # When a page is full, this many more files are tried, to learn whether a cursor would lead anywhere.
@@ -65,7 +65,7 @@ class Grep:
         self._scope = scope
         self._start = start
         self._lines_left = min(limit, _MAX_LINES)
-        self._bytes_left = min(max(REPLY_BYTES, limit * WIDEST_ROW * 2), _MAX_PAGE_BYTES)
+        self._bytes_left = min(max(REPLY_BYTES, limit * MAX_ROW_WIDTH * 2), _MAX_PAGE_BYTES)
         self._deadline = time.monotonic() + call.settings.search.time_limit_seconds
 
     def lines(self, tiers: Sequence[Query], context: int) -> Iterator[FileHits]:
@@ -129,7 +129,7 @@ class Grep:
             line = utf8[start:end]
             rows[number] = decoded = line.decode()
             hits.append((number, decoded, matcher.ranges(line)))
-            self._bytes_left -= 2 * min(end - start, WIDEST_ROW)
+            self._bytes_left -= 2 * min(end - start, MAX_ROW_WIDTH)
             if context:
                 self._bytes_left -= _add_context(rows, utf8, span, context)
             self._lines_left = self._lines_left - 1 if self._bytes_left > 0 else 0
@@ -165,10 +165,10 @@ def _tag(text: ScannedText) -> str:
     return tag_of(text.data) if text.utf8 is text.data else Document(text.data, text.codec).tag
 
 
-def _add_context(rows: dict[int, str], utf8: bytes, span: Span, context: int) -> int:
+def _add_context(rows: dict[int, str], utf8: bytes, span: LineRun, context: int) -> int:
     """Returns about how many bytes that adds to the reply."""
     start, end, number = span
-    found: list[Span] = []
+    found: list[LineRun] = []
     for above in range(number - 1, max(0, number - context - 1), -1):
         if above in rows:
             break
@@ -183,4 +183,4 @@ def _add_context(rows: dict[int, str], utf8: bytes, span: Span, context: int) ->
         if below not in rows:
             found.append((start, end, below))
     rows.update((each, utf8[first:last].decode()) for first, last, each in found)
-    return sum(min(last - first, WIDEST_ROW) + 8 for first, last, _ in found)
+    return sum(min(last - first, MAX_ROW_WIDTH) + 8 for first, last, _ in found)

@@ -10,8 +10,8 @@ from ...base.system.files import read_at
 from ...indexers.content.text import (
     OPEN_FLAGS,
     Candidate,
+    LineRun,
     Skip,
-    Span,
     has_undecodable_bytes,
     read_all,
     searchable,
@@ -34,7 +34,7 @@ class ScannedText(NamedTuple):
     data: bytes
     codec: str
     utf8: bytes
-    spans: Sequence[Span]
+    spans: Sequence[LineRun]
     tag: int = 0
     is_ascii: bool = False
 
@@ -73,7 +73,7 @@ def load(root: str, candidate: Candidate, codec: str, matcher: Matcher) -> Scann
     return data if isinstance(data, str) else text_of(path, data, codec)
 
 
-def _from_first_match(descriptor: int, spans: list[Span], matcher: Matcher) -> list[Span]:
+def _from_first_match(descriptor: int, spans: list[LineRun], matcher: Matcher) -> list[LineRun]:
     for position, (start, end, _) in enumerate(spans):
         block = read_at(descriptor, end - start, start)
         if any(matcher.lines(block, 0, len(block))):
@@ -81,7 +81,7 @@ def _from_first_match(descriptor: int, spans: list[Span], matcher: Matcher) -> l
     return []
 
 
-def numbered_lines(text: ScannedText, matcher: Matcher, after: int, check: Callable[[], None]) -> Iterator[Span]:
+def numbered_lines(text: ScannedText, matcher: Matcher, after: int, check: Callable[[], None]) -> Iterator[LineRun]:
     """Each matching line whose number is above `after`."""
     utf8 = text.utf8
     for counted, span_end, number in text.spans:
@@ -126,7 +126,7 @@ def _long_slices(utf8: bytes, start: int, end: int, check: Callable[[], None]) -
 def count_in_files(
     root: str,
     expression: Expression,
-    candidates: Sequence[tuple[str, int, int, list[Span] | None, bool]],
+    candidates: Sequence[tuple[str, int, int, list[LineRun] | None, bool]],
     codecs: dict[str, str],
     max_count: int | None,
 ) -> tuple[dict[str, int], dict[str, Skip]]:

@@ -58,7 +58,7 @@ class SearchPass:
         self._deadline = deadline
         self._started = time.monotonic()
         self._batched = 0
-        self._candidates = scope.candidates(query.need, start, within_lines=query.matcher.expression.within_lines)
+        self._candidates = scope.candidates(query.required, start, within_lines=query.matcher.expression.within_lines)
 
     @property
     def skipped(self) -> Skipped:
@@ -105,7 +105,7 @@ class SearchPass:
                 return
             self.files_left -= 1
             yield candidate, 0
-            if self.files_left == math.inf and self._workers.most > 1:
+            if self.files_left == math.inf and self._workers.max_workers > 1:
                 elapsed = time.monotonic() - self._started
                 if elapsed > _HAND_OVER_SECONDS and self._workers.are_warm:
                     yield from self._from_workers(max_count)

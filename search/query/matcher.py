@@ -56,7 +56,7 @@ class Matcher:
         self.call_elsewhere: Callable[..., Any] | None = None
         self._find: NeedleSearch | None = None
         # What RE2 is yet to search before the prefilter is compiled.
-        self._unsifted_bytes = expression.prefilter.cost_bytes if expression.prefilter else 0
+        self._bytes_before_prefilter = expression.prefilter.cost_bytes if expression.prefilter else 0
 
     def compile(self) -> None:
         """Raises `RegexError` now, rather than in the middle of a search."""
@@ -71,9 +71,9 @@ class Matcher:
             spans: list[tuple[int, int]] = self.call_elsewhere(_all_lines, self.expression, text[position:end])
             return ((position + start, position + stop) for start, stop in spans)
         prefilter = self.expression.prefilter
-        if prefilter and self._unsifted_bytes >= 0:
-            self._unsifted_bytes -= end - position
-            if self._unsifted_bytes < 0:
+        if prefilter and self._bytes_before_prefilter >= 0:
+            self._bytes_before_prefilter -= end - position
+            if self._bytes_before_prefilter < 0:
                 self._find = prefilter.finder(_EXACT_AT_ONCE if prefilter.is_exact else 1)
         find = self._find
         if not (prefilter and find):

@@ -22,7 +22,7 @@ class Query(NamedTuple):
     """A matcher, and the literals that the index is asked for."""
 
     matcher: Matcher
-    need: RequiredLiterals
+    required: RequiredLiterals
 
 
 def check_patterns(patterns: Sequence[str], field: str, *, within_lines: bool = True) -> None:

@@ -71,7 +71,7 @@ def build_services(
         version=VERSION,
         client_names=client_names,
         proxy=proxy,
-        reviews=diagnostics,
+        diagnostics=diagnostics,
         jobs=jobs,
         memory=memory,
         modes=Modes(workspace),

@@ -101,7 +101,7 @@ def test_constraints_are_refused_or_choose_among_the_files(tmp_path_factory, tex
 def meets(need, text):
     if need is None or isinstance(need, bytes):
         return need is None or need in text
-    return (all if need.needs_all else any)(meets(part, text) for part in need.parts)
+    return (all if need.requires_all else any)(meets(part, text) for part in need.parts)
 
 
 @fuzzed
@@ -119,10 +119,10 @@ def test_the_planner_and_the_prefilter_lose_no_line_that_re2_matches(pattern, li
         lines = [line for line in lines if line.isascii()]
     encoded = [line.encode() for line in [*lines, "abc", "abcabc", "bca abc", "ABCBCA"]]
     expected = [line for line in encoded if search(line, 0, len(line))[0][0] >= 0]
-    assert all(meets(query.need, fold(line)) for line in expected)
+    assert all(meets(query.required, fold(line)) for line in expected)
     text = b"\n".join(encoded) + b"\n"
     for unsifted in (2**40, 0):
-        query.matcher._unsifted_bytes = unsifted
+        query.matcher._bytes_before_prefilter = unsifted
         assert [text[start:end] for start, end in query.matcher.lines(text, 0, len(text))] == expected
 
 

@@ -43,7 +43,7 @@ def baseline_of_session(gates: Gates, call: Call, matters: Callable[[str], bool]
         found = found.then(baseline_of_head(call, by_shell[:MAX_FILES]))
         found = found.then(Baseline(dict.fromkeys(beyond), frozenset(beyond)))
     first_commits = activity_of(call.workspace, session).paths
-    dropped = {commit for commit in set(first_commits.values()) if journal.entry(commit) is None}
+    dropped = {commit for commit in set(first_commits.values()) if journal.record(commit) is None}
     lost = [path for path, commit in first_commits.items() if commit in dropped and matters(path)]
     lost = [path for path in lost if not (task and path in found.texts)]
     return Baseline(dict.fromkeys(lost), frozenset(lost)).then(found)

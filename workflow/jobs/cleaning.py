@@ -58,7 +58,7 @@ def is_absorbed(job: Job) -> bool:
     if not (job.absorbed_into and job.absorbed_commit and os.path.isdir(job.absorbed_into)):
         return job.absorbed is not None
     with closing(Store(folder_for("state", job.absorbed_into))) as store:
-        entry = Journal(store).entry(job.absorbed_commit)
+        entry = Journal(store).record(job.absorbed_commit)
     return entry is None or entry.undone_by is None
 
 

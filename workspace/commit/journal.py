@@ -148,7 +148,7 @@ class Journal:
     def pending(self) -> list[CommitRecord]:
         return self._records("pending ORDER BY id")
 
-    def entry(self, number: int) -> CommitRecord | None:
+    def record(self, number: int) -> CommitRecord | None:
         return next(iter(self._records("id = ? AND NOT pending", number)), None)
 
     def latest(self, limit: int) -> list[CommitRecord]:

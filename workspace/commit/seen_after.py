@@ -14,7 +14,7 @@ def carry_over(call: Call, change: Change) -> None:
     if before.text:
         seen = session.seen(before.path, before.text.tag) or Ranges()
         unmoved = line_map.unmoved(len(before.text.lines)) & Ranges([(1, len(after.lines))])
-        call.rows.vouch(change.path, after.tag, seen & unmoved)
+        call.rows.mark_seen(change.path, after.tag, seen & unmoved)
     # If others changed the file since the session knew it, its own edit does not make it know the rest.
     known = session.known_tag(before.path)
     up_to_date = before.text is None or known in (None, before.text.tag)

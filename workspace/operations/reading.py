@@ -65,7 +65,7 @@ def restore(call: Call, entries: Iterable[tuple[str, str, Sequence[Span]]]) -> i
         call.session.know(path, call.session.known_tag(path) or tag)
     for snapshot, ranges in kept:
         call.rows.header(snapshot.path, snapshot.document)
-        call.rows.vouch(snapshot.path, snapshot.document.tag, ranges)
+        call.rows.mark_seen(snapshot.path, snapshot.document.tag, ranges)
     return len(kept)
 
 

@@ -105,7 +105,7 @@ def stale_refusal(call: Call, stale: Sequence[Stale], retry: Sequence[Section] |
         printed.append("Nothing was changed. Check these rows, then write the patch again for the current tag.")
         return Refusal("stale", "\n".join(printed), **data)
     for each in stale:
-        call.rows.vouch(each.snapshot.path, each.snapshot.document.tag, Ranges(each.relies_on))
+        call.rows.mark_seen(each.snapshot.path, each.snapshot.document.tag, Ranges(each.relies_on))
     how = "send it again with `rebase: true`, or send" if call.tool == "edit" else "send"
     printed.append(
         "Nothing was changed. The lines that you edit are untouched: "

@@ -36,7 +36,7 @@ def _commit_to_undo(call: Call, number: int | None) -> CommitRecord:
         if record := journal.next_to_undo(call.session.name):
             return record
         raise Refusal("not_found", "This session has no commit left to undo. `history` lists everyone's, by id.")
-    record = journal.entry(number)
+    record = journal.record(number)
     if record is None:
         raise Refusal("not_found", f"There is no commit {number}. `history` lists those that are kept.")
     if record.undone_by is not None:

@@ -39,7 +39,7 @@ def write(call: Call, name: str, content: str, *, force: bool) -> Outcome:
         outcome = Outcome([change], None) if is_same else open_transaction.finish([change])
     if force:
         _note_lost_form(call, change)
-    call.rows.vouch(change.path, new.tag, Ranges([(1, len(new.lines))]))
+    call.rows.mark_seen(change.path, new.tag, Ranges([(1, len(new.lines))]))
     call.session.know(change.path, new.tag)
     return outcome
 

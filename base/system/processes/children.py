@@ -19,7 +19,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 Stream = int | IO[Any]
 
 
-class Guard:
+class Watchdog:
     """A process that runs a command should this one die, even by SIGKILL, between `arm` and `call_off`."""
 
     def __init__(self, command: Sequence[str]) -> None:
@@ -56,7 +56,7 @@ class ProcessGroup:
         stderr: Stream,
         own_session: bool = False,
     ) -> None:
-        self._guard = Guard(_KILL_GROUP)
+        self._guard = Watchdog(_KILL_GROUP)
         try:
             if not own_session:
                 self._guard.arm(str(self._guard.pid))

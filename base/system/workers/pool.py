@@ -19,8 +19,8 @@ class WorkerPool:
     A thread waits up to `timeout` seconds for a busy worker before it takes or starts another.
     """
 
-    def __init__(self, root: str, setup: Setup, *, most: int, idle_seconds: float, timeout: float = 0) -> None:
-        self.most = most
+    def __init__(self, root: str, setup: Setup, *, max_workers: int, idle_seconds: float, timeout: float = 0) -> None:
+        self.max_workers = max_workers
         self._root = root
         self._setup = setup
         self._idle_seconds = idle_seconds
@@ -89,7 +89,7 @@ class WorkerPool:
                 self._changed.wait(left)
             if worker:
                 del self._idle[worker]
-            elif len(self._busy) < self.most:
+            elif len(self._busy) < self.max_workers:
                 worker = self._start()
             else:
                 self._changed.wait(_POLLING_SECONDS)

@@ -16,6 +16,7 @@ from ...client.server import Server
 from ...workspace_index import WorkspaceIndex
 from ..baseline import Baseline, tag_of
 from .codebase import Codebase
+from .embeds import missing_embeds
 from .exposure import Exposure, SourceFile, exposure_of
 from .statements import WORD, aliases_on, bindings, importing_lines, is_named_by_folder, source_on
 
@@ -102,6 +103,8 @@ class _DependentSearch:
             example = self._call.paths.name(unchecked[0])
             self._doubts.append(f"more files may use the changed code than were checked, such as {example}")
             paths, rest = paths[: self._limit], []
+        if directive := self._language.embed_directive:
+            self._doubts += missing_embeds(self._call, self._files, directive)
         unsuspected = self._unsuspected(max_unsuspected) if max_unsuspected and self._origins else []
         return Dependents(paths + rest, self._doubts + self._files.gaps(), self._count > self._limit, unsuspected)
 

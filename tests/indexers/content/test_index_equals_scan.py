@@ -74,7 +74,7 @@ def random_sample(chance, lines):
 def meets(required, folded):
     if required is None or isinstance(required, bytes):
         return required is None or required in folded
-    return (all if required.needs_all else any)(meets(part, folded) for part in required.parts)
+    return (all if required.requires_all else any)(meets(part, folded) for part in required.parts)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -174,8 +174,8 @@ def test_whatever_matches_meets_the_plan():
         query = compile_query([pattern], "", regex=True, case=chance.choice(["sensitive", "insensitive"]), word=False)
         data = line.encode()
         if any(query.matcher.lines(data, 0, len(data))):
-            planned += query.need is not None
-            assert meets(query.need, fold(line.encode())), (pattern, line)
+            planned += query.required is not None
+            assert meets(query.required, fold(line.encode())), (pattern, line)
     assert planned > 300
 
 
@@ -223,7 +223,7 @@ def test_a_lone_match_is_found_wherever_it_stands(pattern, hit):
     ],
 )
 def test_the_plan_uses_the_structure(pattern, nominated, passed_over):
-    required = compile_query([pattern], "", regex=True, case="smart", word=False).need
+    required = compile_query([pattern], "", regex=True, case="smart", word=False).required
     assert meets(required, fold(nominated.encode())) and not meets(required, fold(passed_over.encode()))
 
 
@@ -238,7 +238,7 @@ def test_fuzzy_matches_and_nominates_whatever_is_within_its_typos():
             text = left + chance.choice([right[1:], "x" + right, "x" + right[1:], right[1::-1] + right[2:]])
         line = f"<{text}>".encode()
         (tier,) = [tier for tier in tiers if any(tier.matcher.lines(line, 0, len(line)))]
-        assert meets(tier.need, fold(line)), (pattern, text)
+        assert meets(tier.required, fold(line)), (pattern, text)
 
 
 def test_matching_files_takes_matches_across_lines_and_blocks(tmp_path, monkeypatch):

@@ -120,7 +120,7 @@ def test_trees_and_workers_are_bounded_under_threads(trees):
     counts = [*range(1, 60)] * 3
     with ThreadPoolExecutor(12) as pool:
         assert list(pool.map(last_line, counts)) == [count + 1 for count in counts]
-    assert len(trees.parsers.pool) <= trees.parsers.pool.most
+    assert len(trees.parsers.pool) <= trees.parsers.pool.max_workers
     # A worker makes room before each parse, so its latest tree comes on top.
     assert 0 < trees.cache.size <= len(trees.parsers.pool) * 150_000
 

@@ -175,7 +175,7 @@ def test_only_the_slow_one_of_two_texts_is_given_up(parsers):
 
 
 def test_workers_end_when_idle(tmp_path):
-    with closing(WorkerPool(str(tmp_path), Setup(), most=2, idle_seconds=0.1)) as pool:
+    with closing(WorkerPool(str(tmp_path), Setup(), max_workers=2, idle_seconds=0.1)) as pool:
         for _ in range(2):
             with pool.borrowed(carry_on) as worker:
                 process = psutil.Process(worker.call(os.getpid, (), carry_on))

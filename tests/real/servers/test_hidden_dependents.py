@@ -128,3 +128,16 @@ def test_package_that_is_imported_through_its_build_is_never_called_clean(projec
     project.write({built: project.text(built).replace(old, new)})
     items = agent.call("lsp")["diagnostics"]["items"]
     assert [item["path"] for item in items if item["new"] is not False] == [user]
+
+
+def test_go_file_whose_embedded_file_is_gone_is_never_called_clean(project):
+    use_server(project, "gopls", install_servers.gopls)
+    embedding = 'package db\n\nimport _ "embed"\n\n//go:embed "the schema.sql"\nvar Schema string\n'
+    project.write({"go.mod": "module example.test/m\n\ngo 1.22\n", "db/db.go": embedding, "db/the schema.sql": "x\n"})
+    project.write({"main.go": "package main\n\nfunc main() { println(1) }\n"})
+    agent = project.client()
+    settled(agent, agent.call("replace", path="main.go", old="1", new="2"))
+    assert agent.call("lsp")["diagnostics"]["state"] == "fresh"
+    agent.edit("db/the schema.sql", "MOVE db/other.sql")
+    diagnostics = agent.call("lsp")["diagnostics"]
+    assert (diagnostics["state"], "db/db.go:5" in diagnostics["reason"]) == ("unconfirmed", True)

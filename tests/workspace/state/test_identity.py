@@ -122,10 +122,10 @@ def test_a_worktree_that_was_moved_behind_gits_back_says_how_to_mend_that(tmp_pa
     project.git("worktree", "add", "--quiet", str(tmp_path / "linked"))
     moved = (tmp_path / "linked").rename(tmp_path / "moved")
     with closing(Workspace(str(moved), SimpleNamespace())) as workspace:
-        assert ["git worktree repair" in note for note in workspace.take_untold()] == [True]
+        assert ["git worktree repair" in note for note in workspace.take_announcements()] == [True]
     project.git("-C", str(moved), "worktree", "repair")
     with closing(Workspace(str(moved), SimpleNamespace())) as workspace:
-        assert workspace.take_untold() == []
+        assert workspace.take_announcements() == []
 
 
 def test_state_outlasts_git_init_and_then_a_restore_from_a_backup(tmp_path):

@@ -11,7 +11,7 @@ import tempfile
 import time
 
 from ....base.system.pipes import readable
-from ....base.system.processes.children import Guard, reap_orphans, start_apart
+from ....base.system.processes.children import Watchdog, reap_orphans, start_apart
 from ....base.system.processes.own_python import OWN_PYTHON
 from ....base.system.processes.process import living_process
 from ....base.system.processes.signals import when_asked_to_end
@@ -35,7 +35,7 @@ def supervise(repository: str, job_id: str, command: bytes) -> None:
     supervisor = _Supervisor(JobTable(repository), job_id)
     when_asked_to_end(supervisor.signals.append)
     # Should this process die, another settles the job.
-    guard = Guard([*ENTRY, repository])
+    guard = Watchdog([*ENTRY, repository])
     guard.arm(job_id)
     state, cause = supervisor.run(ChildCommand(*json.loads(command)))
     settle(supervisor.table, job_id, state, cause, supervisor.stream.report, os.environ)
