@@ -77,6 +77,7 @@ class Documents:
         self._ignores_lone_cr = launch.kind.ignores_lone_cr
         self._needs_folder_events = launch.kind.needs_folder_events
         self._misses_new_packages = launch.kind.misses_new_packages
+        self._misses_open_creations = launch.kind.misses_open_creations
         self._trusts_times = launch.kind.cache_by_time is not None
         self._folders_told: set[str] = set()
         # On the file system's clock, which may lag.
@@ -166,7 +167,7 @@ class Documents:
         wanted, instead = dict.fromkeys(paths), self.links.spread(instead or {})
         noted = self._take_noted(keep=instead)
         on_disk = {path: event for path, event in noted.items() if event is not DocumentEvent.BUFFER}
-        self._close_removed(on_disk)
+        self._close_come_or_gone(on_disk)
         self._tell_of_disk(on_disk)
         few = len(on_disk) <= _MAX_OPENED_FOR_CHANGING
         moved_on = [path for path, opened in self.opened.items() if opened.disk != signature(self.absolute(path))]
@@ -202,11 +203,14 @@ class Documents:
                 self.links.add(path)
         return self.links.spread(noted)
 
-    def _close_removed(self, on_disk: Mapping[str, DocumentEvent]) -> None:
-        """gopls misses the removal of a file that is still open."""
+    def _close_come_or_gone(self, on_disk: Mapping[str, DocumentEvent]) -> None:
+        """gopls misses the removal of a file that is still open, and tsserver its creation."""
         for path in on_disk.keys() & self.opened.keys():
-            if not os.path.exists(self.absolute(path)):
+            event = self._as_on_disk(path, on_disk[path])
+            if event is DocumentEvent.DELETED:
                 self._follow(path, only_if_unsaved=False)
+            elif event is DocumentEvent.CREATED and self._misses_open_creations:
+                self._close(path)
 
     def _close_least_used(self, keep: Collection[str]) -> None:
         for path in keep:

@@ -147,6 +147,8 @@ class ServerKind:
     needs_folder_events: bool = False
     # It may go on missing a package whose folder has since come, so it is started again.
     misses_new_packages: bool = False
+    # It ignores the news that a file was created while it has the file open, and goes on failing to import it.
+    misses_open_creations: bool = False
     # It checks each file by itself, and so never finds what a change in another has broken.
     checks_files_alone: bool = False
     # It infers what a function returns, so a change in the body can break a caller.
@@ -347,6 +349,7 @@ SERVERS = (
         # The syntax server answers while the project loads, and finds no references. Its own file watcher lags.
         options={"tsserver": {"useSyntaxServer": "never", "useClientFileWatcher": True, "path": "{interpreter}"}},
         diagnostics="tsserver",
+        misses_open_creations=True,
         infers_returns=True,
         false_line_ends="\u2028\u2029",
     ),

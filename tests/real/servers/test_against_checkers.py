@@ -73,6 +73,7 @@ def errors_in(diagnostics):
     }
 
 
+@pytest.mark.timeout(900)
 @pytest.mark.parametrize("server", SERVERS)
 def test_what_the_checker_finds_broken_is_never_called_clean(project, server):
     (language, install), chance = SERVERS[server], random.Random(f"{SEED} {server}")

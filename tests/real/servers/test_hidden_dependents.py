@@ -141,3 +141,25 @@ def test_go_file_whose_embedded_file_is_gone_is_never_called_clean(project):
     agent.edit("db/the schema.sql", "MOVE db/other.sql")
     diagnostics = agent.call("lsp")["diagnostics"]
     assert (diagnostics["state"], "db/db.go:5" in diagnostics["reason"]) == ("unconfirmed", True)
+
+
+def test_module_that_comes_back_is_found_again_by_its_importers(project):
+    use_server(project, "typescript-language-server", install_servers.typescript_language_server)
+    files = {"core/unit.ts": "export const one = 1;\n", "core/other.ts": "export const two = 2;\n"}
+    files |= {"mid/user.ts": 'import * as unit from "../core/unit";\nexport const all = unit;\n'}
+    project.write(files | {"tsconfig.json": '{"compilerOptions": {"strict": true, "types": []}}'})
+    agent = project.client()
+
+    def broken():
+        return [item["path"] for item in agent.call("lsp", path="mid/user.ts")["diagnostics"]["items"]]
+
+    assert broken() == []
+    settled(agent, agent.edit("core/unit.ts", "REMOVE"))
+    assert [item["path"] for item in agent.call("lsp")["diagnostics"]["items"]] == ["mid/user.ts"]
+    project.write(files)
+    assert (agent.call("lsp")["diagnostics"]["items"], broken()) == ([], [])
+
+    settled(agent, agent.edit("mid/user.ts", "INS.HEAD:", '+export { three } from "../core/later";'))
+    assert broken() == ["mid/user.ts"]
+    settled(agent, agent.call("write", path="core/later.ts", content="export const three = 3;\n"))
+    assert broken() == []
