@@ -3,7 +3,8 @@
 import time
 from collections.abc import Callable
 
-_SLICE_SECONDS = 0.05
+# The longest that a wait blocks before it looks whether it is still wanted.
+SLICE_SECONDS = 0.05
 
 
 def wait_until(
@@ -23,6 +24,15 @@ def wait_until(
     return True
 
 
+def block_until(attempt: Callable[[float], object], while_waiting: Callable[[], None]) -> None:
+    """`attempt` blocks for at most the time that it is given, and says whether the wait is over.
+
+    `while_waiting` raises to give up.
+    """
+    while not attempt(SLICE_SECONDS):
+        while_waiting()
+
+
 class Timeout:
     """A time limit for each of several blocking waits. `check` raises when nobody wants the answer any more."""
 
@@ -36,7 +46,7 @@ class Timeout:
         while True:
             self.check()
             left = deadline - time.monotonic()
-            if attempt(max(0, min(left, _SLICE_SECONDS))):
+            if attempt(max(0, min(left, SLICE_SECONDS))):
                 return True
             if left <= 0:
                 return False

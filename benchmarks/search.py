@@ -25,6 +25,8 @@ IDLE_SECONDS = 5
 
 
 class Report:
+    """The targets and the tables that a run has measured."""
+
     def __init__(self) -> None:
         self.targets: list[tuple[str, ...]] = []
         self.sections: list[str] = []
@@ -172,6 +174,8 @@ def part_of_tree(tree: Path, paths: list[str], scratch: Path) -> tuple[str, ...]
 
 
 class PeakHeap(threading.Thread):
+    """A thread that samples a process's heap, and keeps the highest reading."""
+
     def __init__(self, pid: int) -> None:
         super().__init__(daemon=True)
         self.pid, self.peak, self.stopping = pid, 0.0, threading.Event()

@@ -33,6 +33,8 @@ def cpu_seconds(pid: int) -> float:
 
 
 class Pillion:
+    """A daemon on the corpus, and a plain client of it."""
+
     def __init__(self, tree: Path, home: Path) -> None:
         self.tree = tree
         self.environment = os.environ | ENVIRONMENT | {"PILLION_HOME": str(home)}
@@ -83,6 +85,8 @@ class Pillion:
 
 
 class Fff:
+    """FFF's own library on the corpus."""
+
     def __init__(self, tree: Path) -> None:
         script = Path(__file__).with_name("search_fff.cjs")
         command = [toolbox.node() / "node", script, search_corpus.fff_modules(), tree]

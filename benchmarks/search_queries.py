@@ -18,6 +18,8 @@ _THREE_PARTS = re.compile(r"\b[a-z]\w+_\w+_\w+\b", re.ASCII)
 
 
 class Grep(NamedTuple):
+    """One query that every contender is given."""
+
     kind: str
     query: str | list[str]
 

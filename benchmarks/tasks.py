@@ -62,6 +62,8 @@ def rename(agent: Agent) -> None:
 
 
 class Task(NamedTuple):
+    """A job whose calls and characters are counted."""
+
     name: str
     project: str
     # A file whose diagnostics start the server.

@@ -104,6 +104,11 @@ class WorkspaceIndex:
             found.skipped.update(skipped)
         return found
 
+    def is_named_often(self, call: Call, word: str) -> bool:
+        """Whether more than a few files hold it. That is known long before all of them are."""
+        found = self._search.matching_files(call, word, word=True, whole_workspace=True, max_files=_FEW_FILES)
+        return len(found.paths) == _FEW_FILES
+
     def files_matching(self, call: Call, pattern: str, *, word: bool = False) -> Naming:
         paths, _, skipped = self._search.matching_files(call, pattern, regex=True, word=word, whole_workspace=True)
         return Naming(paths, skipped, {})

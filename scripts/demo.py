@@ -18,6 +18,8 @@ PILLION = sys.argv[1] if len(sys.argv) > 1 else str(Path(sys.executable).with_na
 
 
 class Server:
+    """A `pillion serve` process, and the requests that the demo shows."""
+
     def __init__(self, root: Path, environment: dict[str, str]) -> None:
         self.process = subprocess.Popen(
             [PILLION, "serve", "--stdio"], cwd=root, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE

@@ -7,6 +7,8 @@ import toolbox
 
 
 class Installed(NamedTuple):
+    """Where Pi and its Node were installed."""
+
     node_modules: Path
     # The folders to put on PATH.
     programs: tuple[Path, ...]

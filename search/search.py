@@ -2,10 +2,13 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import closing
+from itertools import islice
 from typing import NamedTuple
 
 from ..base.errors import Refusal
 from ..base.system.resources import keep_heap_small, return_free_memory
+from ..base.waiting import block_until
 from ..indexers.content.content_index import TITLE, ContentIndex
 from ..indexers.content.workers import SearchWorkers
 from ..indexers.files.file_list import FileList
@@ -21,7 +24,6 @@ from .scope.git_state import GitState
 from .scope.scope import Scope, extras_of, wait_for
 from .scope.skipped import Skipped
 
-_POLLING_SECONDS = 0.05
 # An edit counts as this many reads, shared among the files of its commit.
 _EDIT_WEIGHT = 2
 
@@ -72,8 +74,9 @@ class Search:
         constraints: str | Sequence[str] = "",
         by_stat: bool = False,
         whole_workspace: bool = False,
+        max_files: int | None = None,
     ) -> MatchingFiles:
-        """Every file in the client's folder whose text in the view matches, however long that takes.
+        """Every file in the client's folder whose text in the view matches, or the first `max_files`.
 
         The text is matched whole, with LF line ends: a match may span lines, and `^` and `$` match at each.
         """
@@ -84,7 +87,8 @@ class Search:
             parsed = parsed._replace(named=(*parsed.named, ""))
         scope = self.scope(call, parsed, by_stat=by_stat)
         search_pass = SearchPass(call, self.workers, scope, query)
-        paths = [path for path, _ in search_pass.counts(1)]
+        with closing(search_pass.counts(1)) as counts:
+            paths = [path for path, _ in islice(counts, max_files)]
         skipped = search_pass.skipped
         return MatchingFiles(paths, scope.count - skipped.unsearched_files, skipped)
 
@@ -131,10 +135,13 @@ class Search:
         # A file that never stops changing stays pending. The round under way may have begun too early, and the
         # next may find the latest writes unsettled.
         enough = self.index.rounds + 3
-        while not self.index.idle.wait(_POLLING_SECONDS) and self.index.rounds < enough:
+
+        def report() -> None:
             call.check_cancelled()
             if self.index.progress[1]:
                 call.progress(TITLE, *self.index.progress)
+
+        block_until(lambda seconds: self.index.idle.wait(seconds) or self.index.rounds >= enough, report)
 
     def _require_listing(self, call: Call) -> None:
         wait_for(call, self.index.loaded)

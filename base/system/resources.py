@@ -1,4 +1,4 @@
-"""This process's memory and descriptors."""
+"""This process's memory, cores and descriptors."""
 
 import ctypes
 import os
@@ -21,6 +21,10 @@ def keep_heap_small() -> None:
 def return_free_memory() -> None:
     if trim := getattr(_LIBC, "malloc_trim", None):
         trim(0)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def allow_descriptors(wanted: int) -> None:

@@ -80,13 +80,13 @@ def _diagnostics(services: Services, call: Call, params: LspParams) -> Diagnosti
 def _broken_by_session(services: Services, call: Call, limit: int) -> tuple[DiagnosticsReport, list[str]]:
     endings = checked_endings(services.proxy, call)
     baseline = baseline_of_session(services.gates, call, lambda path: path.endswith(endings))
-    report = assess(services.proxy, call, baseline).report if baseline.texts else None
-    if report is None or not (report.launches or report.reasons):
+    breakage = assess(services.proxy, call, baseline) if baseline.texts else None
+    if breakage is None or not (breakage.report.launches or breakage.report.reasons):
         text = "This session has changed no file that a server checks, so none was checked. Give a `path`."
         return DiagnosticsReport("unconfirmed", reasons=[text]), [text]
-    if report.state == "fresh":
+    if breakage.report.state == "fresh":
         services.diagnostics.forget_all(call)
-    return report, breakage_rows(call, report, limit)
+    return breakage.report, breakage_rows(call, breakage, limit)
 
 
 def _all_diagnostics(services: Services, call: Call, name: str, limit: int) -> tuple[DiagnosticsReport, list[str]]:

@@ -6,6 +6,7 @@ from typing import cast
 from ...base.wording import counted, printable
 from ...hashline.document import Document
 from ...hashline.ranges import Ranges
+from ...proxy.diagnostics.breakage import Breakage
 from ...proxy.diagnostics.fetching import Diagnostic
 from ...proxy.diagnostics.report import DiagnosticsReport
 from ...workspace.call import Call
@@ -101,12 +102,13 @@ def report_rows(call: Call, report: DiagnosticsReport, files: str, limit: int) -
     return [f"No diagnostics in {files}, from {servers}."]
 
 
-def breakage_rows(call: Call, report: DiagnosticsReport, limit: int) -> list[str]:
+def breakage_rows(call: Call, breakage: Breakage, limit: int) -> list[str]:
     """What the session broke, and then the rest."""
+    report = breakage.report
     if report.state == "no_server":
         return [f"{'; '.join(report.reasons)}."]
     servers = ", ".join(launch.describe(call.workspace.root) for launch in report.launches)
-    files = f"{counted(len(report.documents), 'checked file')} that this session changed or that depend on those"
+    files = f"{counted(len(breakage.checked), 'checked file')} that this session's changes can reach"
     rows = [] if report.state == "fresh" else [_doubt(report)]
     if count := sum(item.age != "old" for item in report.items):
         rows.append(f"{counted(count, 'diagnostic')} to look at in {files}, from {servers}.")

@@ -1,4 +1,4 @@
 """The handlers of checks, gates, memory, lanes, jobs, quests and the evolver.
 
-They hold no rule of those features.
+They check params, call `workflow/` and word the reply. They must not store anything themselves.
 """

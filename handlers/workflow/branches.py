@@ -18,7 +18,7 @@ from ..services import Services
 from ..tools.lanes import SwitchParams, WorktreeParams
 
 
-class _Target(NamedTuple):
+class _Branch(NamedTuple):
     """The branch that an action is about: a lane's, or one of no group."""
 
     branch: str
@@ -78,12 +78,12 @@ def worktree_manage(
     return _status(lanes, call, git, target, worktree, hands_off=params.action == "handoff")
 
 
-def _targets(lanes: Lanes, call: Call, git: Git, params: WorktreeParams) -> list[_Target]:
+def _targets(lanes: Lanes, call: Call, git: Git, params: WorktreeParams) -> list[_Branch]:
     if params.branch is not None:
         if params.lane is not None or params.group is not None:
             raise InvalidParams("give `branch`, or `group` and `lane`, not both")
         git.check_branch_name(params.branch)
-        return [_Target(params.branch)]
+        return [_Branch(params.branch)]
     manifest = lanes.group_for(call, params.group)
     if params.base_ref is not None and params.action != "merge_ready":
         raise InvalidParams("`baseRef` is for a `branch`. A lane starts from its group's base")
@@ -94,7 +94,7 @@ def _targets(lanes: Lanes, call: Call, git: Git, params: WorktreeParams) -> list
             raise Refusal("blocked", f"No lane is ready: {manifest.headline}. Next: {lanes.next_step(manifest)}.")
     else:
         chosen = [lanes.lane_for(call, manifest, params.lane)]
-    return [_Target(manifest.branch_of(lane), manifest, lane) for lane in chosen]
+    return [_Branch(manifest.branch_of(lane), manifest, lane) for lane in chosen]
 
 
 def worktree_fields(worktree: Worktree) -> WorktreeFields:
@@ -110,7 +110,7 @@ def _listing(worktrees: list[Worktree], lead: str = "") -> WorktreesResult:
     return {"text": "\n".join(rows), "worktrees": [worktree_fields(each) for each in worktrees]}
 
 
-def _worktree(lanes: Lanes, git: Git, target: _Target) -> Worktree:
+def _worktree(lanes: Lanes, git: Git, target: _Branch) -> Worktree:
     if found := lanes.worktrees.of(git, target.branch):
         return found
     raise Refusal(
@@ -118,7 +118,7 @@ def _worktree(lanes: Lanes, git: Git, target: _Target) -> Worktree:
     )
 
 
-def _create(lanes: Lanes, call: Call, git: Git, target: _Target, base: str | None) -> None:
+def _create(lanes: Lanes, call: Call, git: Git, target: _Branch, base: str | None) -> None:
     if target.manifest and target.lane:
         with lanes.turn_of(call, target.manifest, target.lane):
             create_worktree(lanes, call, target.manifest.group, target.lane.id)
@@ -127,7 +127,7 @@ def _create(lanes: Lanes, call: Call, git: Git, target: _Target, base: str | Non
         lanes.worktrees.set_up(call, git.at(path))
 
 
-def _remove(lanes: Lanes, call: Call, git: Git, target: _Target, worktree: Worktree, *, force: bool) -> None:
+def _remove(lanes: Lanes, call: Call, git: Git, target: _Branch, worktree: Worktree, *, force: bool) -> None:
     if any(job.is_running and job.root == worktree.path for job in lanes.jobs.all()):
         raise Refusal("blocked", f"A child agent is at work in {escaped(worktree.path)}. `jobs` can cancel it.")
     lanes.worktrees.remove(call, git, worktree, force=force)
@@ -137,7 +137,7 @@ def _remove(lanes: Lanes, call: Call, git: Git, target: _Target, worktree: Workt
 
 
 def _status(
-    lanes: Lanes, call: Call, git: Git, target: _Target, worktree: Worktree, *, hands_off: bool
+    lanes: Lanes, call: Call, git: Git, target: _Branch, worktree: Worktree, *, hands_off: bool
 ) -> WorktreeStatusResult:
     there = git.at(worktree.path)
     uncommitted, rows = lanes.worktrees.uncommitted(there), [f"{escaped(worktree.path)} ({target.branch})"]
@@ -159,7 +159,7 @@ def _status(
     }
 
 
-def _merge_ready(lanes: Lanes, call: Call, git: Git, target: _Target, base: str | None) -> MergeReadyResult:
+def _merge_ready(lanes: Lanes, call: Call, git: Git, target: _Branch, base: str | None) -> MergeReadyResult:
     if (tip := git.tip(target.branch)) is None:
         raise Refusal("not_found", f"There is no branch {target.branch} yet, so there is nothing to merge.")
     base = base or (target.manifest and (target.manifest.base_branch or target.manifest.base_commit)) or "HEAD"

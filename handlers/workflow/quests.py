@@ -6,7 +6,7 @@ from ...base.errors import Refusal
 from ...base.wording import counted
 from ...workflow.quests.pack import Pack, Quest
 from ...workflow.quests.packs import PACKS_FOLDER, commands_of, pack_names
-from ...workflow.quests.progress import Progress
+from ...workflow.quests.progress import PackProgress
 from ...workflow.quests.quests import Quests, QuestStanding
 from ...workspace.call import Call
 from ..results.quests import (
@@ -101,7 +101,7 @@ def _status(call: Call, standing: QuestStanding) -> QuestsStateResult | QuestsPr
     }
 
 
-def _lines(progress: Progress, following: Quest | None) -> list[str]:
+def _lines(progress: PackProgress, following: Quest | None) -> list[str]:
     finished = ", finished" if progress.is_finished else ""
     lines = [f"{progress.pack.title}: {progress.xp} of {progress.total_xp} XP{finished}"]
     for level in progress.pack.levels:

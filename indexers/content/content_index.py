@@ -17,6 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...base.errors import Cancelled
+from ...base.waiting import block_until
 from ...workspace.call import Progress
 from ...workspace.settings.files import Settings
 from ..files.file_list import FileEvent, FileList
@@ -30,7 +32,6 @@ from .workers import SearchWorkers
 _FORMAT = 10
 _SUFFIX = ".segment"
 _QUIET_SECONDS, _MAX_WAIT_SECONDS, _RETRY_SECONDS = 0.5, 5, 60
-_POLLING_SECONDS = 0.05
 _BATCH_BYTES = 16 * 2**20
 _SEGMENT_BYTES = 4 * 2**30
 # Below this, starting processes costs more than it saves.
@@ -50,10 +51,6 @@ class Part(NamedTuple):
     @classmethod
     def of(cls, paths: list[str]) -> "Part":
         return cls(PathTable(paths), np.ones(len(paths), np.bool_))
-
-
-class _Closing(Exception):
-    """Stops a build, because the server is closing."""
 
 
 class ContentIndex:
@@ -136,7 +133,7 @@ class ContentIndex:
 
     def _run(self) -> None:
         try:
-            with suppress(_Closing):
+            with suppress(Cancelled):
                 self._load()
                 self.loaded.set()
                 while True:
@@ -189,8 +186,7 @@ class ContentIndex:
                         _remove(path)
                 except (Damaged, OSError):
                     _remove(path)
-        while not self._files.listed.wait(_POLLING_SECONDS):
-            self._raise_if_closing()
+        block_until(self._files.listed.wait, self._raise_if_closing)
         with self._files.lock:
             stamps = self._files.tree.stamps()
             for segment in segments:
@@ -314,7 +310,7 @@ class ContentIndex:
 
     def _raise_if_closing(self) -> None:
         if self._closing:
-            raise _Closing
+            raise Cancelled
 
 
 def codecs_of(paths: Sequence[str], settings: Settings) -> dict[str, str]:

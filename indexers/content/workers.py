@@ -2,21 +2,21 @@
 
 import logging
 import math
-import os
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from ...base.errors import Cancelled
+from ...base.system.resources import usable_cores
 from ...base.system.workers.pool import WorkerPool
 from ...base.system.workers.worker import Setup, WorkerFailed
+from ...base.waiting import block_until
 
 T = TypeVar("T")
 
 _IDLE_SECONDS = 20
-_POLLING_SECONDS = 0.02
 _GRACE_SECONDS = 0.5
 
 
@@ -24,9 +24,8 @@ class SearchWorkers(WorkerPool):
     """Spreads calls over the cores. If a worker fails, the server makes the call itself, so none may parse."""
 
     def __init__(self, root: str) -> None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         # Reads and edits come first.
-        super().__init__(root, Setup(niceness=2), max_workers=min(cores, 8), idle_seconds=_IDLE_SECONDS)
+        super().__init__(root, Setup(niceness=2), max_workers=min(usable_cores(), 8), idle_seconds=_IDLE_SECONDS)
         self._threads = ThreadPoolExecutor(self.max_workers, "worker")
         self._warming: list[Future[object]] = []
 
@@ -64,10 +63,8 @@ class SearchWorkers(WorkerPool):
                 if not running:
                     return
                 check()
-                try:
-                    result = running[0][1].result(_POLLING_SECONDS)
-                except TimeoutError:
-                    continue
+                block_until(lambda seconds: wait([running[0][1]], seconds).done, check)
+                result = running[0][1].result()
                 yield running.popleft()[0], result
         finally:
             deadline = time.monotonic() + _GRACE_SECONDS

@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from typing import Literal, NamedTuple
 
-from ...base.errors import Refusal
+from ...base.errors import Cancelled, Refusal
 from ...base.file_names import is_home_or_filesystem_root, path_in
-from ...base.system.pipes import readable
+from ...base.system.pipes import Waker, readable
 from ...base.system.watching.inotify import OutOfWatches
 from ...base.system.watching.memory_maps import mapped_files
 from ...base.system.watching.mount_watch import MountWatch
@@ -30,10 +30,6 @@ class FileEvent(NamedTuple):
 
     path: str
     kind: Literal["created", "changed", "removed"]
-
-
-class _Closing(Exception):
-    """Stops a listing, because the server is closing."""
 
 
 class FileList:
@@ -61,7 +57,7 @@ class FileList:
         self._watchfiles_thread: threading.Thread | None = None
         self._interrupted = False
         self._closing = threading.Event()
-        self._wake_reader, self._wake_writer = os.pipe()
+        self._waker = Waker()
         self._thread = threading.Thread(target=self._follow_inotify, name="files", daemon=True)
 
     def start(self) -> None:
@@ -104,7 +100,7 @@ class FileList:
 
     def close(self) -> None:
         self._closing.set()
-        os.write(self._wake_writer, b"!")
+        self._waker.wake()
         self._thread.join()
         if self._watchfiles_thread:
             self._watchfiles_thread.join()
@@ -113,8 +109,7 @@ class FileList:
                 self._watcher.close()
             self._watcher = None
             self._mounts.close()
-        os.close(self._wake_reader)
-        os.close(self._wake_writer)
+        self._waker.close()
 
     def _update(self, by_stat: bool, suspects: Sequence[str] = ()) -> int:
         """Returns how many files changed. `suspects` get a stat though no event names them."""
@@ -130,7 +125,7 @@ class FileList:
             except Refusal as refusal:
                 self.refusal = refusal
                 self.tree.drop()
-            except _Closing:
+            except Cancelled:
                 return 0
             self._interrupted = False
             return self._notify_listeners() if self.tree.changes else 0
@@ -216,7 +211,7 @@ class FileList:
         elif self._watcher is None:
             try:
                 self._watcher = Watcher(self.root)
-                os.write(self._wake_writer, b"!")
+                self._waker.wake()
             except OSError as error:
                 self.inexact_because = error.strerror
                 if error.errno == errno.ENOSYS:
@@ -234,7 +229,7 @@ class FileList:
 
     def _enter(self, prefix: str) -> None:
         if self._closing.is_set():
-            raise _Closing
+            raise Cancelled
         if self._watcher is not None and not self.inexact_because:
             try:
                 self._watcher.watch_folder(prefix)
@@ -277,9 +272,9 @@ class FileList:
         last_turn = time.monotonic()
         while not self._closing.is_set():
             watcher = self._watcher
-            ready = readable([self._wake_reader, watcher.descriptor] if watcher is not None else [self._wake_reader], 1)
-            if self._wake_reader in ready:
-                os.read(self._wake_reader, 64)
+            ready = readable([self._waker.descriptor, *([] if watcher is None else [watcher.descriptor])], 1)
+            if self._waker.descriptor in ready:
+                self._waker.reset()
             elif ready and not self._closing.wait(_GATHERING_SECONDS):
                 self._update(by_stat=False)
             if self.lacks_file_watches and time.monotonic() > last_turn + 1:

@@ -7,12 +7,13 @@ import os
 import stat
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import closing
 from typing import Literal
 
 from ...base.errors import Refusal
 from ...base.file_names import is_staged
 from ...base.patterns.ignore_files import IgnoreFile, read_rules
-from ...base.system.files import ONLY_FOLDER
+from ...base.system.files import OpenFolder
 from ...base.vcs.git import is_repository
 from ...base.vcs.repository import Repository
 from ...base.vcs.roots import REPOSITORY_MARKERS
@@ -21,7 +22,6 @@ from .stamps import MAX_SETTLING_SECONDS, is_unsettled, stamp_of
 
 _RULE_FILES = (".gitignore", ".ignore", ".git")
 _FILE_TYPES = (stat.S_IFREG, stat.S_IFLNK)
-_FOLDER_FLAGS = os.O_RDONLY | ONLY_FOLDER
 
 WhyClosed = Literal["unreadable", "nested_repository"]
 
@@ -209,13 +209,11 @@ class FileTree:
     def _is_as_recorded(self, prefix: str, folder: _Folder) -> bool:
         start = len(prefix)
         try:
-            descriptor = os.open(self._root + prefix, _FOLDER_FLAGS)
-            try:
-                return stamp_of(os.fstat(descriptor)) == folder.stamp and [
-                    stamp_of(os.lstat(path[start:], dir_fd=descriptor)) for path in folder.files
-                ] == list(folder.files.values())
-            finally:
-                os.close(descriptor)
+            with closing(OpenFolder(self._root + prefix)) as opened:
+                if stamp_of(opened.status()) != folder.stamp:
+                    return False
+                statuses = opened.statuses_of([path[start:] for path in folder.files])
+                return list(map(stamp_of, statuses)) == list(folder.files.values())
         except OSError:
             return False
 
@@ -225,15 +223,13 @@ class FileTree:
         self.closed.pop(prefix, None)
         folder.inherited, folder.stamp = inherited, None
         entries: dict[str, os.DirEntry[str]] = {}
-        descriptor = None
+        opened = None
         try:
             try:
-                # Entries of a descriptor are checked by name, which spares the kernel a walk of the whole path.
-                descriptor = os.open(self._root + prefix, _FOLDER_FLAGS)
-                status = os.fstat(descriptor)
+                opened = OpenFolder(self._root + prefix)
+                status = opened.status()
                 is_settled = not is_unsettled(status)
-                with os.scandir(descriptor) as listing:
-                    entries = {entry.name: entry for entry in listing}
+                entries = opened.entries()
                 if is_settled and entries.keys().isdisjoint(_RULE_FILES):
                     folder.stamp = stamp_of(status)
             except (FileNotFoundError, NotADirectoryError):
@@ -243,8 +239,8 @@ class FileTree:
             folder.rules = self._rules_in(prefix, inherited, entries)
             below = self._take_entries(prefix, folder, entries)
         finally:
-            if descriptor is not None:
-                os.close(descriptor)
+            if opened:
+                opened.close()
         for inner_prefix in folder.folders - below.keys():
             self.drop(inner_prefix)
         folder.folders = set(below)

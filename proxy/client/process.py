@@ -5,7 +5,6 @@ import json
 import logging
 import os
 import queue
-import signal
 import subprocess
 import threading
 from collections import deque
@@ -16,8 +15,9 @@ from typing import IO, cast
 
 from ...base.errors import Refusal
 from ...base.jsonrpc import Frames, WireError, frame
-from ...base.system.pipes import is_writable
+from ...base.system.pipes import is_writable, never_block
 from ...base.system.processes.children import ProcessGroup
+from ...base.system.processes.signals import ended_by
 from ..replies.fields import BadField, Json
 from ..replies.messages import Incoming, Response, parse_message
 
@@ -78,7 +78,7 @@ class ServerProcess:
         self._child = self._group.child
         self.pid = self._child.pid
         self._input = cast(IO[bytes], self._child.stdin).fileno()
-        os.set_blocking(self._input, False)
+        never_block(self._input)
         self._draining = self._spawn(self._drain, self._child.stderr)
         self._reading = self._spawn(self._read, self._child.stdout)
         self._spawn(self._write, self._child.stdin)
@@ -216,7 +216,7 @@ class ServerProcess:
         # Its last answer and its last error output may still be in the pipes, which its children may hold open.
         self._draining.join(0.2)
         self._reading.join(0.2)
-        self.kill(f"exited with code {code}" if code >= 0 else f"was ended by a signal ({signal.strsignal(-code)})")
+        self.kill(f"exited with code {code}" if code >= 0 else ended_by(code))
         self._group.close()
 
 

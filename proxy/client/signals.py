@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...base.uris import path_from_uri
 from ..detection.detection import Launch
 from ..replies.diagnostics import ServerDiagnostic
-from ..replies.notifications import PUBLISH_DIAGNOSTICS, Logged, Notification, Progress, Published, Shown, Status
+from ..replies.notifications import PUBLISH_DIAGNOSTICS, Logged, Notification, Published, ShownMessage, Status, TaskStep
 from .process import BadMessage
 
 # A server that indexes announces it within this long of the first open file, or has nothing to index.
@@ -95,13 +95,13 @@ class Signals:
             match notification:
                 case Published():
                     self._take_push(notification)
-                case Progress():
+                case TaskStep():
                     self._take_progress(notification)
                 case Status():
                     self._take_status(notification)
                 case Logged(message) if self._kind.ready_log and not self._has_loaded:
                     self._has_loaded = re.search(self._kind.ready_log, message) is not None
-                case Shown(message) if self._kind.compiler and _CHECK_FAILED.search(message):
+                case ShownMessage(message) if self._kind.compiler and _CHECK_FAILED.search(message):
                     self.check_failure = f"{self._kind.name} says: {_brief(message)}"
                 case _:
                     pass
@@ -124,7 +124,7 @@ class Signals:
             if len(self.pushed) > _MAX_PUSHED_FILES:
                 self.pushed.popitem(last=False)
 
-    def _take_progress(self, progress: Progress) -> None:
+    def _take_progress(self, progress: TaskStep) -> None:
         token, step, title = progress
         is_check = self._kind.compiler is not None and token.startswith(self._kind.compiler.progress_token)
         if step == "begin" and is_check:

@@ -13,7 +13,7 @@ from ...workspace.state.trust import Supplied, Trust
 from ...workspace.view.view import View
 from ..detection.catalogue import supplied_table
 from ..detection.detection import Detector, Launch, Project
-from ..detection.table import Language, ServerKind
+from ..detection.known_servers import Language, ServerKind
 from .handshake import Handshake
 from .ignored_sources import NOT_OURS
 from .server import Server

@@ -10,7 +10,7 @@ from ...base.file_names import is_within
 from ...workspace.settings.files import WORKSPACE_SETTINGS, SettingsFiles, merged_tables
 from ...workspace.settings.servers import ServerSettings
 from ...workspace.state.trust import Supplied, Trust
-from .table import SERVERS, Language, ServerKind
+from .known_servers import SERVERS, Language, ServerKind
 
 _UNKNOWN_CODE = "whatever it loads from this repository"
 

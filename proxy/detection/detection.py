@@ -18,7 +18,7 @@ from ...workspace.settings.files import SettingsFiles
 from ...workspace.state.search_path import folders_on_path, place_in_workspace
 from ...workspace.state.trust import Supplied, Trust, trust_notice
 from .catalogue import Catalogue, without_downloads
-from .table import Language, ServerKind
+from .known_servers import Language, ServerKind
 
 
 class Project(NamedTuple):

@@ -16,8 +16,11 @@ from .fetching import analyse_all
 from .report import MAX_FILES, DiagnosticsReport, by_server, combined
 
 _AGES = ("new", "unknown", "old")
+_TOLD = ("error", "warning")
+# Following names costs more for each file than a server's check of it, so past this many the server checks them all.
+_MAX_SUSPECTED = 100
 # The files that are checked although no use of the changed code was found in them.
-_MAX_UNSUSPECTED, _MAX_UNSUSPECTED_TO_COMPILE = 1000, 50
+_MAX_UNSUSPECTED, _MAX_UNSUSPECTED_TO_COMPILE = 10_000, 50
 
 
 @define
@@ -28,6 +31,7 @@ class Breakage:
     """
 
     report: DiagnosticsReport
+    checked: set[str] = Factory(set[str])
     # Why a server's answer may lack errors, and where no server can give a full one.
     doubts: list[str] = Factory(list[str])
     unserved: list[str] = Factory(list[str])
@@ -70,13 +74,15 @@ def assess(proxy: Proxy, call: Call, baseline: Baseline) -> Breakage:
         for other, theirs in by_server(proxy, call, paths):
             share_of(other).dependents |= dict.fromkeys(theirs)
         for other, theirs in by_server(proxy, call, unsuspected):
-            faulty, doubts = _with_errors(proxy, call, other, theirs)
+            faulty, doubts = _with_diagnostics(proxy, call, other, theirs)
             share_of(other).dependents |= dict.fromkeys(faulty)
             share.doubts += doubts
+            found.checked.update(() if doubts or not other.launches else theirs)
     for share in shares.values():
         if share.changed or share.dependents:
             reports.append(_compared(proxy, call, share, baseline, found))
     report = combined(reports)
+    found.checked.update(report.documents)
     found.report = evolve(report, items=sorted(report.items, key=lambda item: _AGES.index(item.age)))
     return found
 
@@ -105,15 +111,19 @@ def _dependents(proxy: Proxy, call: Call, detection: Detection, baseline: Baseli
         with proxy.lease(call, detection, timeout_for(call)) as server:
             server.ignored.catch_up(proxy.index.is_listed, "all")
             kind = server.launch.kind
-            limit = _MAX_UNSUSPECTED_TO_COMPILE if kind.compiles_on_open else _MAX_UNSUSPECTED
-            limit = 0 if kind.checks_files_alone else limit
-            return find_dependents(proxy.index, call, server, baseline, MAX_FILES, max_unsuspected=limit)
+            if kind.checks_files_alone:
+                limit, others = MAX_FILES, 0
+            elif kind.compiles_on_open:
+                limit, others = MAX_FILES, _MAX_UNSUSPECTED_TO_COMPILE
+            else:
+                limit, others = _MAX_SUSPECTED, _MAX_UNSUSPECTED
+            return find_dependents(proxy.index, call, server, baseline, limit, max_unsuspected=others)
     except Refusal as refusal:
         return Dependents([], [refusal.message.removesuffix(".")])
 
 
-def _with_errors(proxy: Proxy, call: Call, detection: Detection, paths: list[str]) -> tuple[list[str], list[str]]:
-    """Those of these files that have errors now, and why there may be more. Only they need comparing.
+def _with_diagnostics(proxy: Proxy, call: Call, detection: Detection, paths: list[str]) -> tuple[list[str], list[str]]:
+    """Those of these files that have errors or warnings now, and why there may be more. Only they need comparing.
 
     A file that the server's settings leave out casts no doubt here, since nothing suggests that it uses the change.
     """
@@ -127,7 +137,7 @@ def _with_errors(proxy: Proxy, call: Call, detection: Detection, paths: list[str
             fetched = analyse_all(server, paths, timeout, instead={})
     except Refusal as refusal:
         return [], [refusal.message.removesuffix(".")]
-    faulty = [path for path, items in fetched.own.items() if any(item.severity == "error" for item in items)]
+    faulty = [path for path, items in fetched.own.items() if any(item.severity in _TOLD for item in items)]
     if unseen := [path for path in paths if path not in fetched.documents and proxy.index.document_if_any(call, path)]:
         return faulty, [f"{server.name} did not get to {len(unseen):,} files that may use the changed code"]
     return faulty, []

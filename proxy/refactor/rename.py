@@ -20,7 +20,7 @@ from ...workspace.view.positions import index_of
 from ..client.process import ErrorReply, ServerFailed
 from ..client.server import Server, Unsupported
 from ..detection.detection import Launch
-from ..detection.table import Language
+from ..detection.known_servers import Language
 from ..navigation.candidates import Candidates, await_compiled, find_candidates
 from ..navigation.target import Spot, Target, locate
 from ..proxy import Proxy, timeout_for

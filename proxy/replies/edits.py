@@ -46,7 +46,7 @@ class WorkspaceEdit(NamedTuple):
     raw: object = None
 
 
-class Command(NamedTuple):
+class ServerCommand(NamedTuple):
     """A command, which the server or a particular editor can run."""
 
     name: str
@@ -66,7 +66,7 @@ class CodeAction(NamedTuple):
     """What a code action does: first its edit, then its command."""
 
     edit: WorkspaceEdit | None
-    command: Command | None
+    command: ServerCommand | None
 
 
 def parse_workspace_edit(value: object) -> WorkspaceEdit:
@@ -103,8 +103,8 @@ def parse_code_action(value: object) -> CodeAction:
     return CodeAction(optional(value, "edit", parse_workspace_edit), optional(value, "command", parse_command))
 
 
-def parse_command(value: object) -> Command:
-    return Command(field(value, "command", str), mapping(value).get("arguments") or [])
+def parse_command(value: object) -> ServerCommand:
+    return ServerCommand(field(value, "command", str), mapping(value).get("arguments") or [])
 
 
 def _offer(value: object) -> Offer | None:

@@ -18,7 +18,7 @@ class Published(NamedTuple):
     problem: str | None = None
 
 
-class Progress(NamedTuple):
+class TaskStep(NamedTuple):
     """A step of a task: `begin`, `report` or `end`."""
 
     token: str
@@ -40,13 +40,13 @@ class Logged(NamedTuple):
     message: str
 
 
-class Shown(NamedTuple):
+class ShownMessage(NamedTuple):
     """A message that the server wants a person to see."""
 
     message: str
 
 
-Notification = Published | Progress | Status | Logged | Shown
+Notification = Published | TaskStep | Status | Logged | ShownMessage
 
 
 def _published(params: object) -> Published:
@@ -59,10 +59,10 @@ def _published(params: object) -> Published:
         return Published(file, version, (), error.describe("params"))
 
 
-def _progress(params: object) -> Progress:
+def _progress(params: object) -> TaskStep:
     # The value of a partial result has any shape.
     token, value = field(params, "token", str), field(params, "value", unparsed)
-    return Progress(token, str(peek(value, "kind") or ""), str(peek(value, "title") or token))
+    return TaskStep(token, str(peek(value, "kind") or ""), str(peek(value, "title") or token))
 
 
 def _status(params: object) -> Status:
@@ -79,5 +79,5 @@ NOTIFICATION_PARSERS: dict[str, Parser[Notification]] = {
     "$/progress": _progress,
     "experimental/serverStatus": _status,
     "window/logMessage": lambda params: Logged(_message(params)),
-    "window/showMessage": lambda params: Shown(_message(params)),
+    "window/showMessage": lambda params: ShownMessage(_message(params)),
 }

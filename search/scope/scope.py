@@ -11,6 +11,7 @@ import numpy as np
 
 from ...base.errors import Refusal
 from ...base.limits import WORKSPACE_FILES
+from ...base.waiting import block_until
 from ...indexers.content.content_index import Part, without
 from ...indexers.content.required_literals import RequiredLiterals
 from ...indexers.content.text import Candidate, Skip
@@ -20,8 +21,6 @@ from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 from .constraints import Constraints
 from .skipped import Skipped
-
-_POLLING_SECONDS = 0.05
 
 
 class Extras(NamedTuple):
@@ -97,8 +96,8 @@ class Scope:
 
 
 def wait_for(call: Call, event: threading.Event) -> None:
-    while not event.is_set() and not event.wait(_POLLING_SECONDS):
-        call.check_cancelled()
+    if not event.is_set():
+        block_until(event.wait, call.check_cancelled)
 
 
 def extras_of(call: Call, files: FileList, constraints: Constraints, include_ignored: bool) -> Extras:

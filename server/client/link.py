@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 
 from ...base.jsonrpc import ATTACH, Frames, Message, WireError, encode
 from ...base.system.locks import try_lock
+from ...base.system.permissions import UMASK
 from ...base.system.processes.suspension import LOOK_SECONDS, Suspension
 from ...base.system.sockets import connect_to
 from ...base.vcs.roots import find_root
@@ -20,8 +21,6 @@ from .address import Address
 _CONNECT_SECONDS = 60
 # A client that is starting the daemon holds the lock too, but only for a moment before the socket is there.
 _MAX_UNKNOWN_HOLDER_LOOKS = 5
-# It can be read only by setting it, so that is done once, before there are threads.
-os.umask(UMASK := os.umask(0o077))
 
 LOST_IN_FLIGHT = (
     "The Pillion server went away before it answered. A change may or may not have been made and "

@@ -9,6 +9,7 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 
 from ...base.jsonrpc import NOT_INITIALIZED, Message, WireError, encode, frame, server_failed
+from ...base.waiting import SLICE_SECONDS
 from ...workspace.view.positions import chosen_encoding
 from .folders import DID_CHANGE_FOLDERS, Folders, client_folder, handshake_for, local_folders, merged
 from .link import LOST_IN_FLIGHT, Link, Suspended, Unavailable, real_folder
@@ -122,7 +123,7 @@ class Relay:
         # A script may close our input and still wait for its answers.
         with self._answered:
             while self._pending and not self._client.is_abandoned:
-                self._answered.wait(0.05)
+                self._answered.wait(SLICE_SECONDS)
         self._finish(exit_code)
         for link in folders.links.values():
             with suppress(OSError):

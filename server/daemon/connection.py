@@ -16,6 +16,7 @@ from pygls.protocol import default_converter
 from ...base import jsonrpc
 from ...base.errors import InvalidParams
 from ...base.jsonrpc import Message
+from ...base.system.permissions import UMASK
 from ...base.vcs.git import adopt_safe_directories
 from ...handlers import dispatch
 from ...handlers.params import parse_params
@@ -28,7 +29,6 @@ from ...workspace.state.events import Event
 from ...workspace.state.sessions import Session, private_session
 from ...workspace.view.paths import Paths
 from ...workspace.view.positions import chosen_encoding
-from ..client.link import UMASK
 from ..version import VERSION, is_newer
 from .buffer_sync import BufferSync
 from .forwarding import Forwarder, add_capabilities
@@ -37,7 +37,7 @@ from .host import Host
 from .progress import ProgressReporter
 from .protocol import PillionProtocol, unknown_method
 from .remote_editor import RemoteEditor
-from .requests import Request
+from .requests import RpcRequest
 
 _TOOLS_BY_METHOD = {tool.method: tool for tool in TOOLS}
 _MAX_SESSION_NAME = 200
@@ -123,7 +123,7 @@ class Connection(LanguageServer):
     async def close(self) -> None:
         await self.protocol.finish_and_close()
 
-    def attach(self, request: Request) -> Message:
+    def attach(self, request: RpcRequest) -> Message:
         if self._is_attached:
             raise unknown_method(request.method)
         hello = request.params
@@ -142,7 +142,7 @@ class Connection(LanguageServer):
         self.host.stopping.set()
         return {"pid": os.getpid()}
 
-    def initialize(self, request: Request) -> types.InitializeResult:
+    def initialize(self, request: RpcRequest) -> types.InitializeResult:
         raw: Any = request.params or {}
         if self._is_initialized or not hasattr(raw, "keys"):
             raise JsonRpcException("`initialize` comes once, with an object.", jsonrpc.INVALID_REQUEST)
@@ -169,7 +169,7 @@ class Connection(LanguageServer):
         self._forwarder = self.buffers.forwarder = forwarder
 
         @self.thread()
-        def forward(request: Request) -> object:
+        def forward(request: RpcRequest) -> object:
             return forwarder.answer(request.method, request.params, request.cancelled)
 
         for method in FORWARDED_METHODS:
@@ -179,7 +179,7 @@ class Connection(LanguageServer):
         await self.protocol.requests.finished()
         self.editor.release_buffers()
 
-    def run_tool(self, request: Request) -> object:
+    def run_tool(self, request: RpcRequest) -> object:
         tool, raw, cancelled = _TOOLS_BY_METHOD[request.method], request.params, request.cancelled
         token = raw.pop("workDoneToken", None) if hasattr(raw, "keys") else None
         reporter = ProgressReporter(token, self.editor.notify) if isinstance(token, int | str) else None

@@ -8,6 +8,7 @@ import sys
 from contextlib import suppress
 
 from ...base.errors import Refusal
+from ...base.system.pipes import keep_from_children
 from ...base.system.processes.signals import when_asked_to_end
 from ...base.system.sockets import accept_on
 from .host import Host
@@ -17,7 +18,7 @@ _MAX_SLEEP_SECONDS = 5.0
 
 def main(root: str, lock: int, listener: int) -> None:
     for descriptor in (lock, listener):
-        os.set_inheritable(descriptor, False)
+        keep_from_children(descriptor)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     try:
         asyncio.run(_serve(root, socket.socket(fileno=listener)))

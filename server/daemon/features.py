@@ -18,7 +18,7 @@ from .connection import Connection, shared_converter
 from .host import Host
 from .protocol import PillionProtocol
 from .remote_editor import DID_CHANGE_MODIFIED, DID_CHANGE_WITHHELD
-from .requests import Request
+from .requests import RpcRequest
 
 Feature = Callable[[Connection, Any], object]
 
@@ -29,7 +29,7 @@ _tools = LanguageServer("pillion", VERSION, converter_factory=shared_converter)
 
 
 @_tools.thread()
-def _run_tool(request: Request) -> object:
+def _run_tool(request: RpcRequest) -> object:
     return cast(Connection, request.server).run_tool(request)
 
 
@@ -37,7 +37,7 @@ for _tool in TOOLS:
     _tools.feature(_tool.method)(_run_tool)
 
 
-async def _shut_down(ls: Connection, _: Request) -> None:
+async def _shut_down(ls: Connection, _: RpcRequest) -> None:
     await ls.finish_requests()
 
 

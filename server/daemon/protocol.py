@@ -21,7 +21,7 @@ from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, JsonRPCRe
 from ...base import jsonrpc
 from ...base.jsonrpc import Message, WireError
 from .host import Host
-from .requests import EncodedReply, Request, RequestQueue
+from .requests import EncodedReply, RequestQueue, RpcRequest
 
 _PAUSE_AT_UNREAD_BYTES = 2**20
 _MAX_UNREAD_BYTES = 256 * 2**20
@@ -50,7 +50,7 @@ def unknown_method(method: str) -> JsonRpcException:
 class PillionProtocol(LanguageServerProtocol, asyncio.Protocol):
     """The pygls protocol of one connection. It belongs to the event loop's thread.
 
-    A request's feature is given a `Request`. A notification's is given lsprotocol's type, or else plain JSON.
+    A request's feature is given an `RpcRequest`. A notification's is given lsprotocol's type, or else plain JSON.
     """
 
     # A built-in hides the feature of the same name, and overriding it is how pygls lets one go. Its document store
@@ -171,7 +171,7 @@ class PillionProtocol(LanguageServerProtocol, asyncio.Protocol):
         # Not through `structure_message`: it turns a tool's params into namedtuples that lose keys, and drops
         # from a forwarded request what lsprotocol does not know.
         ordered = method in self._owner.ordered_methods
-        request = Request(self._owner, request_id, method, message.get("params"), size, ordered, threading.Event())
+        request = RpcRequest(self._owner, request_id, method, message.get("params"), size, ordered, threading.Event())
         self.handle_message(JsonRPCRequestMessage(request_id, method, self.VERSION, request))
 
     def _receive_notification(self, message: Message) -> None:

@@ -24,7 +24,7 @@ _MAX_QUERIES_AT_ONCE = 8
 _LARGE_REPLY_BYTES = 2**18
 
 
-class Request(NamedTuple):
+class RpcRequest(NamedTuple):
     """A client's request, as its feature receives it. `params` is the JSON as it was sent."""
 
     server: object
@@ -45,8 +45,8 @@ class EncodedReply(NamedTuple):
 class _Job(NamedTuple):
     """An open request, with its feature and the future that pygls waits on."""
 
-    request: Request
-    feature: Callable[[Request], object]
+    request: RpcRequest
+    feature: Callable[[RpcRequest], object]
     reply: Future[EncodedReply]
 
 
@@ -67,7 +67,7 @@ class RequestQueue:
         self._paused = False
         self._none_open = asyncio.Event()
 
-    def submit(self, feature: Callable[[Request], object], request: Request) -> Future[EncodedReply]:
+    def submit(self, feature: Callable[[RpcRequest], object], request: RpcRequest) -> Future[EncodedReply]:
         if request.id in self._open:
             raise JsonRpcException(f"A request with id {request.id!r} is still open.", INVALID_REQUEST)
         if len(self._open) >= _MAX_WAITING or self._open_bytes > _MAX_WAITING_BYTES:

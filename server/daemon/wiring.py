@@ -13,8 +13,8 @@ from ...workflow.checks.engine import CheckEngine
 from ...workflow.checks.objections import Objections
 from ...workflow.checks.receipts import Receipts
 from ...workflow.evolver.recorder import Recorder
-from ...workflow.gates.comparison import CodeComparer
 from ...workflow.gates.gates import Gates
+from ...workflow.gates.new_errors import CodeComparer
 from ...workflow.gates.verdict import Judge
 from ...workflow.jobs.jobs import Jobs
 from ...workflow.lanes.lanes import Lanes

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import install_shells
-from support.client import PATIENCE, PILLION
+from support.client import PILLION, TIMEOUT_SECONDS
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "editing.md").read_text()
 COMPLETED = {
@@ -60,5 +60,7 @@ def test_tab_completes_commands_flags_choices_and_files(options, command, first)
 
 def test_fish_offers_the_same(options):
     script = "\n".join([setup_line("fish"), *(f"complete -C 'pillion {typed}'" for typed in COMPLETED)])
-    done = subprocess.run(["fish", "--no-config", "-c", script], capture_output=True, timeout=PATIENCE, **options)
+    done = subprocess.run(
+        ["fish", "--no-config", "-c", script], capture_output=True, timeout=TIMEOUT_SECONDS, **options
+    )
     assert [row.partition("\t")[0] for row in done.stdout.decode().splitlines()] == list(COMPLETED.values())

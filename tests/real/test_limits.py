@@ -5,7 +5,7 @@ import resource
 
 import pytest
 
-from support.client import PATIENCE
+from support.client import TIMEOUT_SECONDS
 
 MIB = 2**20
 CAP = 2048 * MIB
@@ -49,7 +49,7 @@ def test_a_message_of_128_mib(project, agent):
         message = {"jsonrpc": "2.0", "id": "big", "method": "pillion/write", "params": {"path": "a", "content": "a"}}
         body = json.dumps(message).encode().ljust(size)
         agent.send_bytes(b"Content-Length: %d\r\n\r\n%b" % (size, body))
-        return agent.stray_replies.get(timeout=PATIENCE)
+        return agent.stray_replies.get(timeout=TIMEOUT_SECONDS)
 
     assert write(128 * MIB + 1)["error"]["data"]["reason"] == "too_large"
     assert project.tree() == {}
@@ -69,10 +69,10 @@ def test_a_thousand_patterns_of_8_kib(project, agent):
 def test_ten_thousand_open_requests(project, agent):
     project.configure('[checks]\nslow = ["sleep", "600"]\n')
     waiting = [agent.start("pillion/check", {"name": "slow"}) for _ in range(10_001)]
-    assert waiting[-1].exception(PATIENCE).reason == "limit"
+    assert waiting[-1].exception(TIMEOUT_SECONDS).reason == "limit"
     for each in reversed(waiting):
         agent.notify("$/cancelRequest", {"id": each.id})
-    assert {each.exception(PATIENCE).code for each in waiting[:-1]} == {-32800}
+    assert {each.exception(TIMEOUT_SECONDS).code for each in waiting[:-1]} == {-32800}
 
 
 def test_a_plan_of_5000_items_and_20000_globs(agent):

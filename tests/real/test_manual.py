@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support.client import PATIENCE
+from support.client import TIMEOUT_SECONDS
 from support.gated import checks
 from support.servers import switch_on
 
@@ -45,7 +45,7 @@ def shell(project):
     project.git("commit", "--quiet", "--message", "Start")
 
     def run(line):
-        options = {"cwd": project.root, "env": project.env, "text": True, "timeout": PATIENCE}
+        options = {"cwd": project.root, "env": project.env, "text": True, "timeout": TIMEOUT_SECONDS}
         return subprocess.run(["bash", "-c", line], input="", stdout=-1, stderr=subprocess.STDOUT, **options)
 
     return run

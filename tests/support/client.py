@@ -13,10 +13,10 @@ from contextlib import suppress
 from pathlib import Path
 
 PILLION = str(Path(sys.executable).with_name("pillion"))
-PATIENCE = 60
+TIMEOUT_SECONDS = 60
 
 
-def wait_until(condition, patience=PATIENCE):
+def wait_until(condition, patience=TIMEOUT_SECONDS):
     deadline = time.monotonic() + patience
     while not (value := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
@@ -80,7 +80,7 @@ class Client:
         return self.call("edit", input=self.patch(path, *rows), **params)
 
     def request(self, method, params=None):
-        return self.start(method, params).result(PATIENCE)
+        return self.start(method, params).result(TIMEOUT_SECONDS)
 
     def start(self, method, params=None):
         """A future for the result, with the request's `id` on it."""
@@ -106,10 +106,10 @@ class Client:
         with suppress(OSError):
             self.process.stdin.close()
         try:
-            return self.process.wait(PATIENCE)
+            return self.process.wait(TIMEOUT_SECONDS)
         finally:
             self.process.kill()
-            self._reader.join(PATIENCE)
+            self._reader.join(TIMEOUT_SECONDS)
             self.process.stdout.close()
 
     def _read(self):

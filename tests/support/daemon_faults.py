@@ -5,7 +5,7 @@ import signal
 import threading
 from contextlib import suppress
 
-from support.client import PATIENCE
+from support.client import TIMEOUT_SECONDS
 
 
 class HeldEditor:
@@ -19,14 +19,14 @@ class HeldEditor:
         self.editor.handlers["workspace/applyEdit"] = self._hold
 
     def wait_until_asked(self):
-        assert self._asked.wait(PATIENCE)
+        assert self._asked.wait(TIMEOUT_SECONDS)
 
     def release(self):
         self._released.set()
 
     def _hold(self, params):
         self._asked.set()
-        self._released.wait(PATIENCE)
+        self._released.wait(TIMEOUT_SECONDS)
         with suppress(OSError, ValueError):
             return self.editor.apply_edit(params)
 
@@ -34,4 +34,4 @@ class HeldEditor:
 def kill_daemon(project):
     witness = project.client()
     os.kill(witness.call("status")["pid"], signal.SIGKILL)
-    witness.process.wait(PATIENCE)
+    witness.process.wait(TIMEOUT_SECONDS)

@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 
 from mcp import Client, StdioServerParameters
 
-from support.client import PATIENCE, PILLION
+from support.client import PILLION, TIMEOUT_SECONDS
 
 
 class Agent:
@@ -21,7 +21,7 @@ class Agent:
         return (await self.call("read", path=path, **arguments)).partition("\n")[0]
 
     async def _text(self, tool, arguments, failed):
-        result = await self.client.call_tool(tool, arguments, read_timeout_seconds=PATIENCE)
+        result = await self.client.call_tool(tool, arguments, read_timeout_seconds=TIMEOUT_SECONDS)
         (block,) = result.content
         assert (result.is_error, result.structured_content) == (failed, None), block.text
         return block.text

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pynvim
 
-from support.client import PATIENCE, PILLION, wait_until
+from support.client import PILLION, TIMEOUT_SECONDS, wait_until
 
 PLUGIN = Path(__file__).resolve().parents[2] / "editors" / "neovim"
 _RECORD_NOTICES = "lua notices, show = {}, vim.notify; vim.notify = function(text) table.insert(notices, text) end"
@@ -131,7 +131,7 @@ class Neovim:
         try:
             messages = self.value("vim.api.nvim_exec2('messages', {output = true}).output")
             self.nvim.input("<C-\\><C-n>:qall!<CR>")
-            self.process.wait(PATIENCE)
+            self.process.wait(TIMEOUT_SECONDS)
             return [messages] if "rror" in messages or "stack traceback" in messages else []
         finally:
             self.process.kill()

@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from support.client import PATIENCE, PILLION, Client
+from support.client import PILLION, TIMEOUT_SECONDS, Client
 from support.editor import Editor
 
 
@@ -78,7 +78,7 @@ class Project:
             env=self.env,
             input=data,
             capture_output=True,
-            timeout=PATIENCE,
+            timeout=TIMEOUT_SECONDS,
         )
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         return done

@@ -13,8 +13,8 @@ from ..checks.objections import Objections, Unmet
 from ..checks.receipts import Receipt, Receipts
 from ..prompts.protocols import FIRST_CALLS
 from .authorship import Authorship
-from .comparison import CodeComparer
 from .gates import Gates
+from .new_errors import CodeComparer
 from .routing import escalated, missing_tools
 from .task import Criterion, Mark, Task
 

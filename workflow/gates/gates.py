@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 from ...base.errors import Cancelled, Refusal
+from ...base.waiting import block_until
 from ...workspace.call import Call
 from ...workspace.requests import Request, Subscriptions
 from ...workspace.state.events import Event, Fold, State
@@ -21,7 +22,6 @@ from .task import MAX_TASKS, Mark, Task, Tasks
 
 # A first read waits this long for the baseline. A large tree's is finished while the model thinks.
 _READ_WAIT_SECONDS = 0.25
-_POLLING_SECONDS = 0.05
 # No prompt ends a task of a session that has none, such as the shared command line's. A night's rest does.
 _REST_SECONDS = 8 * 3600
 _MAX_EXCUSED = 50_000
@@ -66,8 +66,8 @@ class Gates:
     def await_baseline(self, call: Call) -> None:
         """For a request that may change something. A failure to take the baseline is left for the gate to tell."""
         taking = self._start_baseline(call)
-        while taking and not taking.done() and not wait([taking], _POLLING_SECONDS).done:
-            call.check_cancelled()
+        if taking and not taking.done():
+            block_until(lambda seconds: wait([taking], seconds).done, call.check_cancelled)
 
     def task(self, call: Call) -> Task:
         if task := self.tasks.get(call.session.name):

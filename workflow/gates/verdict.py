@@ -13,9 +13,9 @@ from ..checks.globs import Globs
 from ..checks.objections import Objections
 from ..checks.receipts import Receipts
 from .authorship import Authorship
-from .comparison import CodeComparer
 from .evaluation import Evaluation
 from .gates import Gates
+from .new_errors import CodeComparer
 from .spec import record, spec_of
 from .task import NOTHING_PROVED, Criterion, LastVerdict, Task
 

@@ -30,7 +30,7 @@ def _step(state: State, event: Event) -> None:
 PROGRESS = Fold("quests", ("quests_switched", "quest_completed", "level_completed", "tool_unlocked"), _step)
 
 
-class Progress:
+class PackProgress:
     """How far one pack has come. `run` is the fold's state for the pack."""
 
     def __init__(self, name: str, pack: Pack, run: State) -> None:

@@ -23,7 +23,7 @@ from ..checks.check import Check, CommandCheck, DiagnosticsCheck, EventCheck, Fi
 from ..checks.engine import CheckContext, CheckEngine
 from .pack import Pack, Quest
 from .packs import BUILT_IN, load_pack
-from .progress import PROGRESS, Progress
+from .progress import PROGRESS, PackProgress
 
 T = TypeVar("T")
 
@@ -51,7 +51,7 @@ class QuestStanding(NamedTuple):
     # Why they are paused.
     cause: str | None
     # Only while they are on.
-    progress: Progress | None
+    progress: PackProgress | None
 
 
 class _Trigger(NamedTuple):
@@ -131,7 +131,7 @@ class Quests:
                 self._pause(call, f"Pillion has a bug: {bug!r}.")
             return self._standing()
 
-    def findings(self, call: Call, progress: Progress, quest: Quest) -> list[Finding]:
+    def findings(self, call: Call, progress: PackProgress, quest: Quest) -> list[Finding]:
         return [self._judge(call, progress, check) for check in quest.checks]
 
     def close(self) -> None:
@@ -195,7 +195,7 @@ class Quests:
         if standing.mode != "on":
             return standing
         name: str = state["pack"]
-        return standing._replace(progress=Progress(name, self.load(name), state["runs"][name]))
+        return standing._replace(progress=PackProgress(name, self.load(name), state["runs"][name]))
 
     def _evaluate(self, call: Call, may_have_changed: bool) -> QuestStanding:
         standing = self._standing()
@@ -220,7 +220,7 @@ class Quests:
                 tried.add(quest.id)
         return standing
 
-    def _register(self, call: Call, progress: Progress) -> None:
+    def _register(self, call: Call, progress: PackProgress) -> None:
         """Once asked, a question outlives the events, which may be compacted long before its quest is active."""
         if self._registered != (progress.since, progress.pack):
             for check in (check for quest in progress.pack.quests for check in quest.checks):
@@ -228,7 +228,7 @@ class Quests:
                     self._judge(call, progress, check)
             self._registered = progress.since, progress.pack
 
-    def _passes(self, call: Call, progress: Progress, quest: Quest) -> bool:
+    def _passes(self, call: Call, progress: PackProgress, quest: Quest) -> bool:
         began = time.monotonic()
         for check in sorted(quest.checks, key=_cost):
             if _cost(check) and (cooldown := self._cooldown_until.get(quest.id, -math.inf) - began) > 0:
@@ -240,13 +240,13 @@ class Quests:
                 return False
         return True
 
-    def _judge(self, call: Call, progress: Progress, check: Check) -> Finding:
+    def _judge(self, call: Call, progress: PackProgress, check: Check) -> Finding:
         context = CheckContext(progress.since, runs_checks=False, seconds=_COMMAND_SECONDS)
         if isinstance(check, DiagnosticsCheck):
             context = context._replace(changed=list(activity_of(self._workspace, call.session.name).paths))
         return self._engine.judge(call, check, context)
 
-    def _log_consequences(self, call: Call, progress: Progress, quest: Quest | None) -> QuestStanding:
+    def _log_consequences(self, call: Call, progress: PackProgress, quest: Quest | None) -> QuestStanding:
         """First what is derived from the completions, and only once that is stored, the word to the clients."""
         levels, tools = progress.unlogged_levels, progress.unlogged_unlocks
         for level in levels:

@@ -4,7 +4,6 @@ import json
 import os
 import shlex
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -19,6 +18,7 @@ from ...base.errors import Cancelled, Refusal
 from ...base.system.processes import terminal_pane
 from ...base.system.processes.commands import MAX_OUTPUT_BYTES, Run, run_command
 from ...base.system.processes.process import Process, end_processes, living_process, living_processes
+from ...base.system.processes.signals import ended_by
 from ...base.system.sockets import SHORT_FOLDER
 from ...base.waiting import wait_until
 
@@ -128,7 +128,7 @@ class _Server:
             return None, f"could not be run: {outcome}"
         if not is_alone:
             return code, "left processes running, which were stopped"
-        return code, f"was ended by a signal ({signal.strsignal(-outcome)})" if outcome < 0 else None
+        return code, ended_by(outcome) if outcome < 0 else None
 
     def capture(self) -> str:
         """Nothing if the check has ended the server."""

@@ -12,6 +12,7 @@ from contextlib import suppress
 from typing import NamedTuple, Protocol
 
 from ...base.system.files import LINK_MODE, entry_status, set_mode
+from ...base.system.permissions import apply_umask
 from ...base.system.swap import move, rename_without_replacing, sync_file
 
 
@@ -124,7 +125,7 @@ class MakeFolder:
             raise NotADirectoryError(errno.ENOTDIR, "it is a file, and a folder is needed there")
         os.makedirs(self._folder, exist_ok=True)
         if self._umask is not None:
-            os.chmod(self._folder, os.stat(self._folder).st_mode & stat.S_ISGID | 0o777 & ~self._umask)
+            apply_umask(self._folder, self._umask)
 
     def revert(self) -> None:
         os.rmdir(self._folder)

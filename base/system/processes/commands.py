@@ -2,21 +2,21 @@
 
 import os
 import secrets
-import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
 
+from ...waiting import SLICE_SECONDS
 from ..pipes import readable
 from .children import ProcessGroup
+from .signals import ended_by
 
 MAX_OUTPUT_BYTES = 32 * 2**20
 _KEPT_BYTES = 2**20
 # Helpers that end with their parent take a moment to do so.
 _GRACE_SECONDS = 1.5
-_POLLING_SECONDS = 0.05
 _MARK = "PILLION_RUN"
 
 
@@ -65,7 +65,7 @@ def run_command(
                 _kill_all(group, mark)
     code = child.returncode
     if code < 0 and not problem:
-        problem = f"was ended by a signal ({signal.strsignal(-code)})"
+        problem = ended_by(code)
     output = collector.output[-_KEPT_BYTES:].decode(errors="replace")
     return Run(code if code >= 0 else None, output, problem, time.monotonic() - began)
 
@@ -102,8 +102,8 @@ class _Collector:
         self._check_cancelled()
         if not self._is_open and self._child.returncode is None:
             with suppress(subprocess.TimeoutExpired):
-                self._child.wait(_POLLING_SECONDS)
-        elif readable([self._descriptor] if self._is_open else [], _POLLING_SECONDS):
+                self._child.wait(SLICE_SECONDS)
+        elif readable([self._descriptor] if self._is_open else [], SLICE_SECONDS):
             chunk = os.read(self._descriptor, 2**16)
             self._is_open, self._size = bool(chunk), self._size + len(chunk)
             self.output += chunk

@@ -19,3 +19,8 @@ def when_asked_to_end(
             loop.add_signal_handler(number, handler, number)
         else:
             signal.signal(number, lambda number, _: handler(signal.Signals(number)))
+
+
+def ended_by(exit_code: int) -> str:
+    """The words for a negative exit code."""
+    return f"was ended by a signal ({signal.strsignal(-exit_code)})"

@@ -8,9 +8,8 @@ import time
 from collections.abc import Callable, Generator
 from contextlib import contextmanager, suppress
 
+from ...waiting import SLICE_SECONDS
 from .worker import Setup, Worker, WorkerFailed
-
-_POLLING_SECONDS = 0.05
 
 
 class WorkerPool:
@@ -92,7 +91,7 @@ class WorkerPool:
             elif len(self._busy) < self.max_workers:
                 worker = self._start()
             else:
-                self._changed.wait(_POLLING_SECONDS)
+                self._changed.wait(SLICE_SECONDS)
                 return None
             self._busy[worker] = time.monotonic()
             return worker

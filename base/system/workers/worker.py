@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from ...waiting import block_until
 from ..pipes import is_writable, readable
 from ..processes.own_python import OWN_PYTHON, import_path_outside
 from .worker_main import HEADER, OUT_OF_MEMORY
@@ -15,7 +16,6 @@ from .worker_main import HEADER, OUT_OF_MEMORY
 T = TypeVar("T")
 Cause = Literal["time", "memory", "crash", "outside"]
 
-_POLLING_SECONDS = 0.05
 _PIPE_BYTES = 2**16
 # A worker that is suspended uses no processor time, so it is also given up after this many times its limit.
 _STALL_FACTOR = 20
@@ -121,14 +121,12 @@ class Worker:
             try:
                 left = left[os.write(self._calls, left) :]
             except BlockingIOError:
-                while not is_writable(self._calls, _POLLING_SECONDS):
-                    waiting()
+                block_until(lambda seconds: is_writable(self._calls, seconds), waiting)
 
     def _receive(self, waiting: Callable[[], None]) -> memoryview:
         message = bytearray()
         while len(message) < HEADER.size or len(message) < HEADER.size + HEADER.unpack_from(message)[0]:
-            while not readable([self._replies], _POLLING_SECONDS):
-                waiting()
+            block_until(lambda seconds: readable([self._replies], seconds), waiting)
             if not (more := os.read(self._replies, _PIPE_BYTES)):
                 raise EOFError
             message += more

@@ -58,9 +58,10 @@ class Codebase:
         return {path for path in paths if not (self._import_name(path) in texts or self._needs_no_name(path))}
 
     def _may_be_imported(self, path: str) -> bool:
-        return self._needs_no_name(path) or any(
-            each != path for each in self._naming_modules([self._import_name(path)])
-        )
+        name = self._import_name(path)
+        if self._needs_no_name(path) or self._index.is_named_often(self._call, name):
+            return True
+        return any(each != path for each in self._naming_modules([name]))
 
     def _needs_no_name(self, path: str) -> bool:
         """Whether others may use it without writing its own name."""

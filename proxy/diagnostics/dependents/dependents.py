@@ -21,6 +21,8 @@ from .exposure import Exposure, SourceFile, exposure_of
 from .statements import WORD, aliases_on, bindings, importing_lines, is_named_by_folder, source_on
 
 _FEW_FILES = 4
+# So many others are checked even where a change seems to show them nothing.
+_MAX_FILES_TO_MAKE_SURE = 1000
 _COMMENT_LINE = re.compile(r"\s*(?:# |//)")
 # An import that takes a module whole, or its default export, under a name of the importer's choosing,
 # or a re-export of all of it.
@@ -97,30 +99,29 @@ class _DependentSearch:
             self._step()
         paths = self._ranked(nearest)
         taken = {*paths, *self._baseline.texts}
-        rest = [path for path in self._found if path not in taken]
-        if self._count > self._limit:
-            unchecked = [*paths[self._limit :], *rest]
-            example = self._call.paths.name(unchecked[0])
+        paths += (path for path in self._found if path not in taken)
+        is_cut = self._count > self._limit
+        paths, beyond = (paths[: self._limit], paths[self._limit :]) if is_cut else (paths, [])
+        unsuspected = self._unsuspected(paths, max_unsuspected) if max_unsuspected and self._origins else []
+        if beyond and not unsuspected:
+            example = self._call.paths.name(beyond[0])
             self._doubts.append(f"more files may use the changed code than were checked, such as {example}")
-            paths, rest = paths[: self._limit], []
         if directive := self._language.embed_directive:
             self._doubts += missing_embeds(self._call, self._files, directive)
-        unsuspected = self._unsuspected(max_unsuspected) if max_unsuspected and self._origins else []
-        return Dependents(paths + rest, self._doubts + self._files.gaps(), self._count > self._limit, unsuspected)
+        return Dependents(paths, self._doubts + self._files.gaps(), is_cut, unsuspected)
 
     def _reachable(self) -> list[str]:
         sources = filter(self._is_source, self._index.listed_under(self._call, ""))
         return list(filter(self._files.is_reachable, sources))
 
-    def _unsuspected(self, limit: int) -> list[str]:
+    def _unsuspected(self, suspected: Iterable[str], limit: int) -> list[str]:
         """Too many are left unchecked, which casts doubt unless the change shows nothing to other files."""
-        paths = [path for path in self._reachable() if path not in self._found and path not in self._baseline.texts]
-        if len(paths) <= limit:
+        taken = {*suspected, *self._baseline.texts}
+        paths = [path for path in dict.fromkeys([*self._found, *self._reachable()]) if path not in taken]
+        if len(paths) <= (limit if self._is_visible or self._found else min(limit, _MAX_FILES_TO_MAKE_SURE)):
             return paths
         if self._is_visible:
-            self._doubts.append(
-                f"{len(paths):,} files in which no use of the changed code was found are too many to check as well"
-            )
+            self._doubts.append(f"the {len(paths):,} other files that the change can reach are too many to check")
         return []
 
     @property

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from ....workspace.call import Call
 from ...client.links import Links
 from ...detection.detection import find_project
-from ...detection.table import Language
+from ...detection.known_servers import Language
 from ...workspace_index import WorkspaceIndex
 from .statements import module_of, sources_in, stem_of
 

@@ -19,7 +19,7 @@ from pillion.indexers.syntax.parsed import Unparsed
 from pillion.indexers.syntax.parsers import SETUP, Parsers, TextToParse
 from pillion.indexers.syntax.questions import outline
 from pillion.workspace.syntax import carry_on
-from support.client import PATIENCE, wait_until
+from support.client import TIMEOUT_SECONDS, wait_until
 
 NESTED_STRUCTS = "const a = struct {\n" * 5000 + "};\n" * 5000
 NESTED_STRINGS = "x = " + 'f"{' * 2000 + "1" + '}"' * 2000 + "\n"
@@ -46,7 +46,7 @@ def held_up(client, send):
     try:
         with open(f"/proc/{worker.pid}/fd/0", "rb", buffering=0) as calls:
             reply = send()
-            assert select.select([calls], [], [], PATIENCE)[0]
+            assert select.select([calls], [], [], TIMEOUT_SECONDS)[0]
         assert not reply.done()
         yield reply
     finally:
@@ -123,7 +123,7 @@ def test_others_edit_outline_and_search_while_a_parse_is_held_up(project, hunk, 
         assert other.call("outline", path="b.py")["symbols"][0]["name"] == "h"
         assert other.call("outline", query="h", constraints="b.py")["symbols"]
         assert not slow.done()
-    assert slow.result(PATIENCE)["warnings"] == []
+    assert slow.result(TIMEOUT_SECONDS)["warnings"] == []
     assert project.text("slow.py").endswith("    return 1\n")
 
 
@@ -137,9 +137,9 @@ def test_a_change_made_while_a_strict_edit_stood_aside_is_not_lost(project, reba
     with held_up(agent, lambda: agent.start("pillion/edit", params)) as slow:
         other.edit("a.py", "SWAP 6:", "+b = 2")
     if rebase:
-        assert slow.result(PATIENCE)["commit"]
+        assert slow.result(TIMEOUT_SECONDS)["commit"]
     else:
-        assert slow.exception(PATIENCE).data["changedBy"] == "session"
+        assert slow.exception(TIMEOUT_SECONDS).data["changedBy"] == "session"
     assert project.text("a.py") == f"a = {2 if rebase else 1}\n\n\n\n\nb = 2\n"
 
 
@@ -149,7 +149,7 @@ def test_a_worker_that_is_killed_from_outside_is_replaced_and_the_file_is_tried_
     (worker,) = daemon_of(agent).children()
     with held_up(agent, lambda: agent.start("pillion/outline", {"path": "a.py"})) as reply:
         worker.kill()
-    assert reply.result(PATIENCE)["symbols"]
+    assert reply.result(TIMEOUT_SECONDS)["symbols"]
 
 
 @pytest.mark.parametrize(

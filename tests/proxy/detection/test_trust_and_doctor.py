@@ -10,7 +10,7 @@ import pytest
 
 from pillion.hashline.document import Document
 from pillion.proxy.detection.detection import find_project
-from pillion.proxy.detection.table import GO, LUA, PYTHON, RUST, TYPESCRIPT, ZIG, C
+from pillion.proxy.detection.known_servers import GO, LUA, PYTHON, RUST, TYPESCRIPT, ZIG, C
 from support.client import PILLION
 from support.servers import SCRIPTED
 

@@ -56,13 +56,23 @@ def test_whole_answer_finds_a_user_that_no_search_by_names_can(python, agent):
     assert (reply["diagnostics"]["state"], dated(reply)) == ("fresh", [("main.py", 3, True), ("lib.py", 5, False)])
 
 
+def test_every_caller_is_found_when_there_are_more_than_are_followed_by_name(python, agent):
+    callers = {f"many/m{number}.py": MAIN for number in range(150)}
+    python.write(callers | {f"many/quiet{number}.py": "" for number in range(1000)})
+    agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int")
+    reply = agent.call("lsp", limit=200)
+    assert reply["diagnostics"]["state"] == "fresh"
+    assert {path for path, _, is_new in dated(reply) if is_new} == {*callers, "main.py"}
+    assert "1,152 checked files" in reply["text"]
+
+
 def test_too_many_files_to_check_cast_doubt_on_a_change_that_others_can_see(python, agent):
-    python.write({f"many/m{number}.py": "" for number in range(1001)})
+    python.write({f"many/m{number}.py": "" for number in range(10_001)})
     agent.call("replace", path="lib.py", old="return width", new="return -width")
     assert agent.call("lsp")["diagnostics"]["state"] == "fresh"
     agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int = 1")
     diagnostics = agent.call("lsp")["diagnostics"]
-    assert diagnostics["state"] == "unconfirmed" and "1,001 files" in diagnostics["reason"]
+    assert diagnostics["state"] == "unconfirmed" and "10,001 other files" in diagnostics["reason"]
 
 
 @pytest.mark.parametrize("hunk", ["MOVE shapes.py", "REMOVE"])

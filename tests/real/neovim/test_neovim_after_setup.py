@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from support.client import PATIENCE, PILLION, wait_until
+from support.client import PILLION, TIMEOUT_SECONDS, wait_until
 
 
 def test_neovim_loads_what_setup_installed(program, folder, agent, tmp_path):
@@ -16,5 +16,5 @@ def test_neovim_loads_what_setup_installed(program, folder, agent, tmp_path):
         wait_until(lambda: "1:unsaved" in agent.call("read", path="a.txt")["text"])
     finally:
         neovim.kill()
-        neovim.wait(PATIENCE)
+        neovim.wait(TIMEOUT_SECONDS)
     assert folder.text("a.txt") == "saved\n"

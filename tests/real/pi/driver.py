@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 
 from real.pi.scripted_model import PROVIDER
-from support.client import PATIENCE, PILLION, wait_until
+from support.client import PILLION, TIMEOUT_SECONDS, wait_until
 
 # What only Pi's interface offers, as commands; and a stand-in for extensions that shorten results.
 _TEST_EXTENSION = """
@@ -164,10 +164,10 @@ class Pi(Agent):
     def close(self):
         self.process.stdin.close()
         try:
-            self.process.wait(PATIENCE)
+            self.process.wait(TIMEOUT_SECONDS)
         finally:
             self.process.kill()
-            self._reader.join(PATIENCE)
+            self._reader.join(TIMEOUT_SECONDS)
             self.process.stdout.close()
         assert self.events("extension_error") == []
 

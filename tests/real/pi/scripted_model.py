@@ -13,7 +13,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from support.client import PATIENCE
+from support.client import TIMEOUT_SECONDS
 
 PROVIDER = "mock"
 TOKENS_PER_ANSWER = {"prompt_tokens": 1000, "completion_tokens": 100}
@@ -93,7 +93,7 @@ class ScriptedModel:
         return json.dumps({"providers": {PROVIDER: provider}})
 
     def next_request(self, model="main"):
-        return self._unanswered[model].get(timeout=PATIENCE)
+        return self._unanswered[model].get(timeout=TIMEOUT_SECONDS)
 
     def close(self):
         for request in self.requests:

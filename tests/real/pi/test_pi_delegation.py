@@ -15,7 +15,7 @@ import install_jj
 from real.pi.children import Children, processes_of, says
 from real.pi.driver import PiHome
 from real.pi.scripted_model import DOLLARS_PER_ANSWER, ScriptedModel
-from support.client import PATIENCE, PILLION, wait_until
+from support.client import PILLION, TIMEOUT_SECONDS, wait_until
 from support.daemon_faults import kill_daemon
 from support.gated import GOOD, Gated, checks, python, unmet
 
@@ -57,7 +57,13 @@ def rlm(repo, *words, command="rlm_query", input=None, **variables):
     given = {"stdin": subprocess.DEVNULL} if input is None else {"input": input}
     env = repo.env | variables
     return subprocess.run(
-        [BIN / command, *words], cwd=repo.root, env=env, capture_output=True, text=True, timeout=PATIENCE, **given
+        [BIN / command, *words],
+        cwd=repo.root,
+        env=env,
+        capture_output=True,
+        text=True,
+        timeout=TIMEOUT_SECONDS,
+        **given,
     )
 
 
@@ -76,7 +82,7 @@ def lanes(agent, action="summarize", **params):
 
 
 def test_three_lanes_from_plan_to_integration(repo, children):
-    both_at_work = threading.Barrier(2, timeout=PATIENCE)
+    both_at_work = threading.Barrier(2, timeout=TIMEOUT_SECONDS)
 
     @children.script
     def code(_):

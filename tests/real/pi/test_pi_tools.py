@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from real.pi.driver import PiHome
-from support.client import PATIENCE, PILLION, wait_until
+from support.client import PILLION, TIMEOUT_SECONDS, wait_until
 from support.daemon_faults import HeldEditor, kill_daemon
 
 EXTENSION = Path(__file__).parents[3] / "editors/pi"
@@ -170,7 +170,7 @@ def test_without_pillion_pi_says_so_and_keeps_its_own_tools(home, folder, model)
         (call,) = model.next_request().call(("write", {"path": "b.txt", "content": "x"}))
         request = model.next_request()
         request.say("done")
-        assert b"Pillion is not installed" in child.communicate(timeout=PATIENCE)[1]
+        assert b"Pillion is not installed" in child.communicate(timeout=TIMEOUT_SECONDS)[1]
     assert "only through Pillion" in request.result_of(call)
     assert list(folder.tree()) == ["a.txt"]
 
@@ -206,7 +206,7 @@ def test_a_run_in_json_mode_ends_by_itself(home, folder, model):
         (call,) = model.next_request().call(("write", {"path": "a.txt", "content": "x"}))
         request = model.next_request()
         request.say("done")
-        output, errors = pi.communicate(timeout=PATIENCE)
+        output, errors = pi.communicate(timeout=TIMEOUT_SECONDS)
     assert request.result_of(call).startswith("[a.txt#")
     assert (pi.returncode, errors) == (0, b"")
     assert "agent_end" in [json.loads(line)["type"] for line in output.splitlines()]

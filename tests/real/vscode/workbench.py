@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 
 import build_vsix
 import install_vscode
-from support.client import PATIENCE, PILLION, wait_until
+from support.client import PILLION, TIMEOUT_SECONDS, wait_until
 
 CHROMIUM_FLAGS = [
     "--disable-gpu",
@@ -57,7 +57,7 @@ _HIGHLIGHTED_LINES = """editor => [...editor.querySelectorAll(".view-overlays > 
     .map(row => Math.round(row.offsetTop / row.offsetHeight) + 1)
     .sort((a, b) => a - b)"""
 
-expect.set_options(timeout=PATIENCE * 1000)
+expect.set_options(timeout=TIMEOUT_SECONDS * 1000)
 
 
 def wait_for_unsaved(agent, path, text):
@@ -83,7 +83,7 @@ class CodeServer:
             "PATH": f"{Path(PILLION).parent}{os.pathsep}{env['PATH']}",
         }
         vsix = build_vsix.build(base / "pillion.vsix")
-        subprocess.run([*command, "--install-extension", vsix], env=env, check=True, timeout=PATIENCE)
+        subprocess.run([*command, "--install-extension", vsix], env=env, check=True, timeout=TIMEOUT_SECONDS)
         quiet = ["--disable-telemetry", "--disable-update-check", "--disable-getting-started-override"]
         log = base / "code-server.log"
         with log.open("w") as output:
@@ -118,7 +118,7 @@ class Window:
             locale="en-US",
             permissions=["clipboard-read", "clipboard-write"],
         )
-        self._context.set_default_timeout(PATIENCE * 1000)
+        self._context.set_default_timeout(TIMEOUT_SECONDS * 1000)
         self._backups = server.user_data / "Backups"
         self.page = page = self._context.new_page()
         page.on("dialog", lambda dialog: dialog.accept())

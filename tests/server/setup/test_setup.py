@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support.client import PATIENCE, PILLION
+from support.client import PILLION, TIMEOUT_SECONDS
 
 REPOSITORY = Path(__file__).parents[3]
 BOM = b"\xef\xbb\xbf"
@@ -41,7 +41,7 @@ class Home:
             env=environment,
             capture_output=True,
             text=True,
-            timeout=PATIENCE,
+            timeout=TIMEOUT_SECONDS,
         )
         assert (done.returncode, "Traceback" in done.stderr) == (code, False), done.stderr
         return done

@@ -14,7 +14,7 @@ from ....base.system.pipes import readable
 from ....base.system.processes.children import Watchdog, reap_orphans, start_apart
 from ....base.system.processes.own_python import OWN_PYTHON
 from ....base.system.processes.process import living_process
-from ....base.system.processes.signals import when_asked_to_end
+from ....base.system.processes.signals import ended_by, when_asked_to_end
 from ....base.wording import one_line
 from ..job import Job, State
 from ..settling import settle
@@ -108,7 +108,7 @@ class _Supervisor:
 
     def _exited(self, code: int) -> Ending:
         if code < 0:
-            return "failed", f"Pi was ended by a signal ({signal.strsignal(-code)})"
+            return "failed", f"Pi {ended_by(code)}"
         if code:
             with open(self._errors, errors="replace") as errors:
                 said = one_line(errors.read()[-600:], 600)

@@ -28,7 +28,7 @@ _MAX_FILES_FOR_REMOVALS = 200
 
 
 @define
-class Comparison:
+class CodeFindings:
     """What comparing found. New errors fail the task, doubts keep it from passing, and warnings are only told."""
 
     new_errors: list[Diagnostic] = Factory(list[Diagnostic])
@@ -44,8 +44,8 @@ class CodeComparer:
         self._syntax = syntax
         self._proxy = proxy
 
-    def compare(self, call: Call, task: Task, authorship: Authorship) -> Comparison:
-        found, endings = Comparison(), checked_endings(self._proxy, call)
+    def compare(self, call: Call, task: Task, authorship: Authorship) -> CodeFindings:
+        found, endings = CodeFindings(), checked_endings(self._proxy, call)
         baseline = baseline_of_task(call, authorship, lambda path: path.endswith(endings))
         errors = self._errors_since(call, baseline, found)
         found.new_errors = [each for each in errors if each.age == "new"]
@@ -63,7 +63,7 @@ class CodeComparer:
         return found
 
     def _find_removals(
-        self, call: Call, authorship: Authorship, baseline: Baseline, code: list[str], found: Comparison
+        self, call: Call, authorship: Authorship, baseline: Baseline, code: list[str], found: CodeFindings
     ) -> None:
         changes: dict[str, tuple[Snapshot, Document | None]] = {}
         for path in code[:_MAX_FILES_FOR_REMOVALS]:
@@ -75,7 +75,7 @@ class CodeComparer:
             found.warnings.append(f"{left_out:,} changed files were not checked for removed tests and definitions")
         found.warnings += removal_warnings(self._search, self._syntax, call, changes)
 
-    def _compare_with_head(self, call: Call, authorship: Authorship, found: Comparison) -> None:
+    def _compare_with_head(self, call: Call, authorship: Authorship, found: CodeFindings) -> None:
         endings = checked_endings(self._proxy, call)
         dirty = dirty_paths(call.workspace.root)
         paths = [path for path in dirty if path.endswith(endings) and path not in authorship.own]
@@ -91,7 +91,7 @@ class CodeComparer:
                 f"the task began only now, and uncommitted changes have errors: {_places(call, errors)}"
             )
 
-    def _errors_since(self, call: Call, baseline: Baseline, found: Comparison) -> list[Diagnostic]:
+    def _errors_since(self, call: Call, baseline: Baseline, found: CodeFindings) -> list[Diagnostic]:
         """Those that are or may be new. Whatever may hide more is noted in `found`."""
         if not baseline.texts:
             return []

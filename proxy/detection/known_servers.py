@@ -1,4 +1,4 @@
-"""The languages, their servers, and each server's quirks. Nothing else here knows a server by name.
+"""The languages, their servers, and each server's quirks. The proxy goes by these fields, not by a server's name.
 
 In a server's strings `{cache}` is a folder of its own outside the workspace, `{interpreter}` the
 project's interpreter and `{venv}` its virtual environment. An entry that names a missing one is dropped.
