@@ -4,8 +4,8 @@ import os
 import re
 
 # What would break a row, or strict JSON parsers: control characters and bytes that are not UTF-8.
-_UNPRINTABLE = re.compile("[\x00-\x1f\udc80-\udcff]")
-_STAGED = re.compile(r"\.pillion-[0-9a-f]{12}-\d+\.tmp")
+_UNPRINTABLE = "[\x00-\x1f\udc80-\udcff]"
+_STAGED = r"\.pillion-[0-9a-f]{12}-\d+\.tmp"
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -19,7 +19,7 @@ def is_home_or_filesystem_root(folder: str) -> bool:
 def escaped(name: str) -> str:
     if name.isprintable():
         return name
-    return _UNPRINTABLE.sub(lambda found: f"\\x{ord(found[0]) & 0xFF:02X}", name)
+    return re.sub(_UNPRINTABLE, lambda found: f"\\x{ord(found[0]) & 0xFF:02X}", name)
 
 
 def staged_name(nonce: str, position: int) -> str:
@@ -28,7 +28,7 @@ def staged_name(nonce: str, position: int) -> str:
 
 def is_staged(file_name: str) -> bool:
     """Whether this is one of the files that a running commit keeps beside its targets."""
-    return _STAGED.fullmatch(file_name) is not None
+    return file_name.startswith(".pillion-") and re.fullmatch(_STAGED, file_name) is not None
 
 
 def path_in(root: str, absolute: str) -> str:

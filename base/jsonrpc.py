@@ -25,8 +25,8 @@ STOP = "pillion/stop"
 _MAX_HEADER_LINE = 1024
 _FIELD = re.compile(rb"([A-Za-z][\w-]*):[ \t]*([^\r\n]*?)[ \t]*\r?\n")
 # A raw line end cannot stand inside a JSON string, so this never matches within a body.
-_NEXT_FRAME = re.compile(rb"content-length:[ \t]*\d+[ \t]*\r?\n", re.IGNORECASE)
-_LEADING_ID = re.compile(rb'\s*\{(?:\s*"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*,)*\s*"id"\s*:\s*(\d{1,18}|"[\w .:-]*")')
+_NEXT_FRAME = rb"(?i)content-length:[ \t]*\d+[ \t]*\r?\n"
+_LEADING_ID = rb'\s*\{(?:\s*"(?:jsonrpc|method)"\s*:\s*"[^"]*"\s*,)*\s*"id"\s*:\s*(\d{1,18}|"[\w .:-]*")'
 
 
 class WireError(Exception):
@@ -132,16 +132,16 @@ class Frames:
         if not (self._oversized and self._buffer):
             return None
         self._oversized = False
-        return self._too_large() if _LEADING_ID.match(self._buffer) else None
+        return self._too_large() if re.match(_LEADING_ID, self._buffer) else None
 
     def _too_large(self) -> WireError:
-        found = _LEADING_ID.match(self._buffer)
+        found = re.match(_LEADING_ID, self._buffer)
         message = f"The message's Content-Length is over the limit of {MESSAGE_BYTES >> 20} MiB."
         request_id = found and (found[1][1:-1].decode() if found[1].startswith(b'"') else int(found[1]))
         return WireError(REFUSED, message, request_id, {"reason": "too_large"})
 
     def _skip_to_next_frame(self) -> bool:
-        found = _NEXT_FRAME.search(self._buffer)
+        found = re.search(_NEXT_FRAME, self._buffer)
         start = found.start() if found else max(0, len(self._buffer) - 64)
         self._skipping = found is None
         del self._buffer[:start]

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from ..errors import Refusal
 from ..limits import FILE_BYTES
+from .folders import ONLY_FOLDER
 
-# Flags for `os.open`: fail at a symlink, do not wait for a FIFO's writer, and fail at anything but a folder.
-NO_LINK, NO_WAITING, ONLY_FOLDER = os.O_NOFOLLOW, os.O_NONBLOCK, os.O_DIRECTORY
 # Stands where a file's permissions would, for a symlink.
 LINK_MODE = stat.S_IFLNK
 _NOT_FILES = {

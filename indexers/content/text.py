@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from ...base.errors import Refusal
 from ...base.limits import FILE_BYTES
-from ...base.system.files import NO_LINK, NO_WAITING
+from ...base.system.folders import NO_LINK, NO_WAITING
 from ...base.wording import printable
 from ...hashline.document import Document
 from ..languages.grammars import grammar_by_name, is_code_without_grammar

@@ -1,6 +1,7 @@
 """Choosing and running a command. It exits 0; 1 for a refusal or no match; 2 for wrong usage."""
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -103,6 +104,8 @@ def run_words(words: list[str]) -> int:
         module.add_arguments(parser)
         return module.run(parser.parse_intermixed_args(rest))
 
+    # One call leaves nothing worth collecting.
+    gc.disable()
     from ...handlers.tools.lookup import each_tool
     from . import tool_command
 

@@ -127,7 +127,9 @@ def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namesp
     cut = words.index("--") if "--" in words else len(words)
     # No argument can hold a NUL, so the mask is unmistakable.
     masked = [f"\0{word}" if word.startswith("-") else word for word in words[cut + 1 :]]
-    return parser.parse_intermixed_args(words[:cut] + masked)
+    # That mode formats the usage first, which takes a millisecond, so it is kept for words that need it.
+    arguments, left_over = parser.parse_known_args(words[:cut] + masked)
+    return parser.parse_intermixed_args(words[:cut] + masked) if left_over else arguments
 
 
 def _options(field: Param) -> dict[str, Any]:

@@ -9,12 +9,10 @@ from collections import deque
 from collections.abc import Callable, Mapping
 
 from ...base.jsonrpc import ATTACH, Frames, Message, WireError, encode
-from ...base.system.locks import try_lock
 from ...base.system.permissions import UMASK
 from ...base.system.processes.suspension import LOOK_SECONDS, Suspension
 from ...base.system.sockets import connect_to
 from ...base.vcs.roots import find_root
-from ...base.waiting import wait_until
 from ..version import VERSION, is_newer
 from .address import Address
 
@@ -143,6 +141,7 @@ class _Connector:
     def __init__(self, address: Address, folder: str, name: str) -> None:
         self._address, self._folder, self._name = address, folder, name
         self._link: Link | None = None
+        self._is_listening = False
         # Where the output of the daemon that this front end has started begins in the log.
         self._log_start: int | None = None
         self._suspension = Suspension(address.lock)
@@ -150,25 +149,35 @@ class _Connector:
         self._unknown_holder_looks = 0
 
     def link(self) -> Link:
-        wait_until(self._try, _CONNECT_SECONDS)
+        if not self._join():
+            from ...base.waiting import wait_until  # A warm command's time is mostly imports.
+
+            wait_until(lambda: self._join() or self._bring_up(), _CONNECT_SECONDS)
         if self._link is None:
             raise Unavailable(f"The Pillion daemon does not answer. Its log is {self._address.log}.")
         return self._link
 
-    def _try(self) -> bool:
-        if link := dial(self._address):
-            if _attach(link, self._folder, self._name):
-                self._link = link
-            else:
-                link.socket.close()
-        elif lock := try_lock(self._address.lock):
+    def _join(self) -> bool:
+        link = dial(self._address)
+        self._is_listening = link is not None
+        if link and _attach(link, self._folder, self._name):
+            self._link = link
+        elif link:
+            link.socket.close()
+        return self._link is not None
+
+    def _bring_up(self) -> None:
+        from ...base.system.locks import try_lock
+
+        if self._is_listening:
+            return
+        if lock := try_lock(self._address.lock):
             try:
                 self._start_daemon(lock.descriptor)
             finally:
                 lock.close()
         elif time.monotonic() > self._next_look:
             self._look_at_holder()
-        return self._link is not None
 
     def _start_daemon(self, lock: int) -> None:
         if self._log_start is not None:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 
 from ...base.errors import Refusal
 from ...base.file_names import is_home_or_filesystem_root, is_staged
-from ...base.system.files import NO_LINK, NO_WAITING
+from ...base.system.folders import NO_LINK, NO_WAITING
 from ...base.vcs.git import is_repository, run_git
 from .globs import is_own_file
 

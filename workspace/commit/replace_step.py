@@ -5,7 +5,8 @@ import os
 import shutil
 import threading
 
-from ...base.system.files import NO_LINK, copy_owner, write_at
+from ...base.system.files import copy_owner, write_at
+from ...base.system.folders import NO_LINK
 from ...base.system.swap import WriterWatch, exchange, sync_file
 from .file_steps import ChangedMeanwhile, Content, Uncertain, write_staged
 

@@ -6,7 +6,6 @@ from itertools import count
 from typing import Literal
 
 from ...base.system.folders import home, this_host
-from ...base.system.locks import locked
 from .identity import can_take_token, identify, read_token
 from .state_folder import Owner, StateFolder, digest
 
@@ -21,6 +20,8 @@ def state_folder_of(root: str) -> StateFolder:
     """It follows the workspace when that is moved. Another workspace at the same path, or another host, has its own."""
     if found := _owned_by(root):
         return found
+    from ...base.system.locks import locked  # A warm command never comes here.
+
     base = home("state")
     os.makedirs(base, mode=0o700, exist_ok=True)
     with locked(base, is_folder=True):

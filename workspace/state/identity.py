@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...base.system.files import NO_LINK, NO_WAITING
-from ...base.system.folders import birth_of
+from ...base.system.folders import NO_LINK, NO_WAITING, birth_of
 from ...base.vcs.roots import REPOSITORY_MARKERS
 
 _TOKEN_FILE = "pillion-id"

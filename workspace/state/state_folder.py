@@ -1,10 +1,10 @@
 """One workspace's folder of state: whose it is, and whether a daemon is using it."""
 
-import hashlib
 import os
+import sys
+from importlib import import_module
 from typing import NamedTuple
 
-from ...base.system.locks import is_locked
 from ...base.system.sockets import is_listening, socket_path
 from .identity import Identity
 
@@ -65,6 +65,8 @@ class StateFolder:
 
     def has_daemon(self) -> bool:
         """On any host."""
+        from ...base.system.locks import is_locked
+
         return is_locked(self.lock)
 
     def has_daemon_here(self) -> bool:
@@ -73,4 +75,9 @@ class StateFolder:
 
 
 def digest(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+    # `hashlib` loads OpenSSL, which would be a fifteenth of a command's time. Some builds have nothing else.
+    try:
+        hashes = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256")
+    except ImportError:
+        hashes = import_module("hashlib")
+    return hashes.sha256(os.fsencode(text)).hexdigest()[:16]
