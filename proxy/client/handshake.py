@@ -29,6 +29,7 @@ _CAPABILITIES: Json = {
             "failureHandling": "transactional",
         },
         "didChangeWatchedFiles": {"dynamicRegistration": True, "relativePatternSupport": True},
+        "fileOperations": {"willRename": True},
         "diagnostics": {"refreshSupport": True},
         "executeCommand": {},
         "symbol": {},

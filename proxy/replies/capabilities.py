@@ -14,6 +14,8 @@ class Capabilities(NamedTuple):
     encoding: PositionEncoding = "utf-16"
     version: str = ""
     pulls_diagnostics: bool = False
+    # Whether it answers `workspace/willRenameFiles`.
+    follows_moves: bool = False
     commands: frozenset[str] = frozenset()
     # The names of its semantic tokens' types, by number. None if it has no such tokens.
     token_types: tuple[str, ...] | None = None
@@ -29,6 +31,7 @@ def parse_capabilities(result: object) -> Capabilities:
         # Some put a whole build report here.
         version=version if len(version) <= _MAX_VERSION_LENGTH else "",
         pulls_diagnostics=offered.get("diagnosticProvider") not in (None, False),
+        follows_moves=bool(peek(offered, "workspace", "fileOperations", "willRename")),
         commands=frozenset(_names(peek(offered, "executeCommandProvider", "commands"))),
         token_types=_names(peek(tokens, "legend", "tokenTypes")) if tokens else None,
     )
