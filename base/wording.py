@@ -43,5 +43,15 @@ def within(budget: int, title: str, rows: Sequence[str], tool: str) -> str:
     return "\n".join(kept) if rows else ""
 
 
+def first_rows(rows: Sequence[str], budget: int, noun: str) -> list[str]:
+    """As many as fit in `budget` characters, and a count of the rest. A row that is too long alone is cut."""
+    kept: list[str] = []
+    for row in rows:
+        kept.append(row if len(row) < budget or kept else f"{row[: budget - 2]}…")
+        if (budget := budget - len(kept[-1]) - 1) < 0:
+            return [*kept[:-1], f"[{counted(len(rows) - len(kept) + 1, f'more {noun}')}.]"]
+    return kept
+
+
 def timestamp(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -8,13 +8,15 @@ import codecs
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import webencodings
 
 from ..base.errors import Refusal
 from ..base.wording import SURROGATE
-from .splice import Splice
+from .notebook import NOTEBOOK, Damaged, Notebook, OtherFormat
+from .splice import Splice, splices_between
 
 BOM = "\ufeff"
 LINE_END = re.compile(r"\r\n|\r|\n")
@@ -40,10 +42,16 @@ class Document:
     """One revision of a text file.
 
     Immutable. `codec` applies unless the bytes start with a BOM. Raises `binary` for what is not text.
+
+    Under the codec `NOTEBOOK` the text is that of the cells. If there are none to read it is the plain text, and
+    `damage` says why.
     """
 
+    notebook: Notebook | None = None
+    damage: str | None = None
+
     def __init__(self, data: bytes, codec: str = "utf-8") -> None:
-        fallback = webencodings.Encoding(codec, codecs.lookup(codec))
+        fallback = webencodings.Encoding(codec, codecs.lookup("utf-8" if codec == NOTEBOOK else codec))
         try:
             text, encoding = webencodings.decode(data, fallback, errors="surrogateescape")
         except UnicodeDecodeError as error:
@@ -54,6 +62,24 @@ class Document:
         self.text: str = text
         self.codec: str = encoding.codec_info.name
         self.has_bom = encoding is not fallback
+        if codec == NOTEBOOK:
+            try:
+                with suppress(OtherFormat):
+                    self.notebook = Notebook(text)
+                    self.text, self.codec = self.notebook.text, NOTEBOOK
+            except Damaged as damage:
+                self.damage = str(damage)
+
+    @property
+    def stored(self) -> "Document":
+        """The text that the bytes spell, which for a notebook is its JSON."""
+        return Document(self.data) if self.notebook else self
+
+    def as_code(self, path: str) -> tuple[str, "Document"]:
+        """The path and the text to give a parser. Lines and columns are this document's."""
+        if self.notebook:
+            return path + self.notebook.extension, Document(self.notebook.code.encode())
+        return path, self
 
     @cached_property
     def normalised(self) -> str:
@@ -90,6 +116,8 @@ class Document:
 
     def with_text(self, text: str) -> "Document":
         """Other text under the same codec and BOM."""
+        if self.notebook:
+            return self.spliced(splices_between(self.lines, split_lines(with_lf(text))))
         try:
             data = (BOM + text if self.has_bom else text).encode(self.codec, "surrogateescape")
         except UnicodeEncodeError as error:
@@ -99,6 +127,8 @@ class Document:
 
     def spliced(self, splices: Sequence[Splice], final_newline: bool | None = None) -> "Document":
         """Apply sorted splices. Every other line keeps its bytes, and new lines take a neighbour's ending."""
+        if self.notebook:
+            return Document(self.stored.with_text(self.notebook.spliced(splices)).data, NOTEBOOK)
         # Some legacy codecs give one character two spellings; encoding again would rewrite untouched lines.
         if self.codec not in ("utf-8", "utf-16-le", "utf-16-be") and self.with_text(self.text).data != self.data:
             raise Refusal("encoding", f"its bytes do not survive decoding and encoding as {self.codec}")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Literal, cast
 
 from attrs import Factory, define, frozen
@@ -21,6 +22,8 @@ _HUNK = re.compile(
         \s* (?: : \s* (?P<rest>.*) )?""",
     re.VERBOSE | re.ASCII,
 )
+_UNTAGGED = re.compile(r"\[(.+)\]")
+_CREATE = ("CREATE", "CREATE:")
 _MOVE = re.compile(r"MOVE\s+(.+)")
 _NO_PLUS = "is neither a hunk header nor a body row, which has `+` as its first character"
 _EXAMPLE = """A valid patch, under the header that read or grep printed:
@@ -29,9 +32,12 @@ SWAP 4.=5:
 +value = 2
 INS.POST 9:
 +print("done")
-CUT 12"""
+CUT 12
+[src/new.py]
+CREATE:
++print("new")"""
 _FOREIGN_FORMATS = (
-    (re.compile(r"diff --git |--- \S|@@ "), "this is a unified diff, not a hashline patch"),
+    (re.compile(r"diff --git |--- \S|@@ "), "this is a unified diff, not a hashline patch (`pillion apply` takes one)"),
     (re.compile(r"<{5,} ?SEARCH"), "this is a SEARCH/REPLACE block (`replace` takes old and new text)"),
     (
         re.compile(r"\*\*\* (Begin Patch|Update File)"),
@@ -66,7 +72,7 @@ class Hunk:
 
 @define
 class Section:
-    """What a patch says under one `[path#TAG]` header."""
+    """What a patch says under one `[path#TAG]` header. One that creates its file has no tag, and one INS.HEAD."""
 
     path: str
     tag: str
@@ -82,9 +88,9 @@ def header(path: str, tag: str) -> str:
 def format_patch(sections: Iterable[Section]) -> str:
     rows: list[str] = []
     for section in sections:
-        rows.append(header(section.path, section.tag))
+        rows.append(header(section.path, section.tag) if section.tag else f"[{section.path}]")
         for hunk in section.hunks:
-            rows += hunk.header, *("+" + line for line in hunk.body)
+            rows += hunk.header if section.tag else "CREATE:", *("+" + line for line in hunk.body)
         if section.remove:
             rows.append("REMOVE")
         if section.move_to is not None:
@@ -112,10 +118,16 @@ class _Mistake(Exception):
 def _sections(rows: list[str]) -> list[Section]:
     sections: list[Section] = []
     hunk: Hunk | None = None
-    for number, row in enumerate(rows, 1):
+    numbered = [(number, row) for number, row in enumerate(rows, 1) if row.strip()]
+    for (number, row), (_, following) in pairwise([*numbered, (0, "")]):
         if hunk and hunk.takes_body and row.startswith("+"):
             hunk.body.append(row[1:])
-        elif row.strip():
+        elif (
+            following.strip() in _CREATE and (found := _UNTAGGED.fullmatch(row.strip())) and not HEADER.match(found[0])
+        ):
+            sections.append(Section(found[1], ""))
+            hunk = None
+        else:
             try:
                 if hunk and hunk.takes_body and row[0].isspace():
                     raise _Mistake(_NO_PLUS)  # Indented code can look like a header: `  MOVE A TO B`.
@@ -134,7 +146,7 @@ def _check_complete(sections: list[Section]) -> None:
         if not (section.hunks or section.remove or section.move_to):
             raise _Mistake(f"the section for {section.path} has no hunk")
         for hunk in section.hunks:
-            if hunk.takes_body and not hunk.body:
+            if hunk.takes_body and not hunk.body and section.tag:
                 raise _Mistake(f"`{hunk.header}` has no `+` rows (CUT deletes; a lone `+` is an empty line)")
 
 
@@ -144,10 +156,15 @@ def _take_header(row: str, sections: list[Section], previous: Hunk | None) -> Hu
         sections.append(Section(found[1], found[2].upper()))
         return None
     if row.startswith("[") and row.endswith("]") and not (previous and "#" not in row):
-        raise _Mistake("has no tag: a header is [path#TAG], with the 16 hex digits that read or grep gave")
+        raise _Mistake(
+            "has no tag: a header is [path#TAG], with the 16 hex digits that read or grep gave. "
+            "A new file's is [path], with `CREATE:` below it"
+        )
     if not sections:
         raise _Mistake("comes before any [path#TAG] header, so there is no tag")
     section = sections[-1]
+    if row in _CREATE or not section.tag:
+        return _take_create(row, section)
     if row in ("REMOVE", "REMOVE:"):
         section.remove = True
         return None
@@ -160,6 +177,17 @@ def _take_header(row: str, sections: list[Section], previous: Hunk | None) -> Hu
     if row.startswith("+") and not (previous and previous.takes_body):
         raise _Mistake("follows a CUT, which takes no body" if previous else "is a body row with no hunk")
     raise _Mistake(_NO_PLUS)
+
+
+def _take_create(row: str, section: Section) -> Hunk:
+    if section.tag:
+        raise _Mistake("is for a new file, whose header is [path], with no tag")
+    if section.hunks:
+        raise _Mistake(
+            f"follows `CREATE:`, and so must be a body row, which has `+` as its first character: +{row[:40]}"
+        )
+    section.hunks.append(Hunk("INS.HEAD", 0, 0))
+    return section.hunks[0]
 
 
 def _take_move(destination: str, section: Section) -> None:

@@ -45,7 +45,8 @@ def check_overlap(placed: Sequence[Placed]) -> None:
 
 
 def unseen_lines(placed: Sequence[Placed], seen: Ranges) -> Ranges:
-    return Ranges(each.relies_on for each in placed) - seen
+    """To append depends on no line."""
+    return Ranges(each.relies_on for each in placed if each.hunk.operation != "INS.TAIL") - seen
 
 
 def _place(hunk: Hunk, line_count: int, blocks: Mapping[int, Block | None]) -> Placed:

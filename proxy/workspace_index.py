@@ -1,10 +1,10 @@
 """What the proxy knows of the workspace without asking a server: text search and syntax."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..base.errors import Refusal
 from ..base.patterns.unicode import composed
@@ -22,6 +22,8 @@ from ..search.search import Search
 from ..workspace.call import Call
 from .recent_documents import RecentDocuments
 from .words import lines_naming
+
+T = TypeVar("T")
 
 _FEW_FILES, _FEW_BYTES = 16, 2**20
 _MAX_WORDS_AT_ONCE = 200
@@ -136,6 +138,12 @@ class WorkspaceIndex:
     def is_in_function_body(self, path: str, document: Document, first: int, last: int) -> bool:
         """False if that is not known. It is far cheaper than the file's definitions."""
         return self._syntax.is_in_function_body(path, document, first, last)
+
+    def in_parser(self, function: Callable[..., T], document: Document, *arguments: object) -> T | None:
+        """Calls a function that parses the document, in a worker. None if that is beyond the limits."""
+        with suppress(Unparsed):
+            return self._syntax.parsers.run(function, document.tag, *arguments)
+        return None
 
     def definitions_of(self, call: Call, name: str) -> symbols.FoundSymbols:
         return symbols.definitions(self._search, self._syntax, call, name)

@@ -68,6 +68,10 @@ class Call:
         if message not in self._notes:
             self._notes.append(message)
 
+    @property
+    def notes_length(self) -> int:
+        return len(self.with_notes("", *self.workspace.settings.problems))
+
     def check_cancelled(self) -> None:
         if self.cancelled.is_set():
             raise Cancelled

@@ -1,6 +1,7 @@
 """The one renderer. Every row that any tool shows is printed here, and so becomes seen."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping
+from contextlib import contextmanager
 from operator import add
 
 from ..base.limits import REPLY_BYTES, REPLY_ROWS, ROW_CHARACTERS
@@ -33,6 +34,36 @@ class Rows:
     @property
     def shown(self) -> list[Shown]:
         return [Shown(path, tag, Ranges(spans)) for (path, tag), spans in self._shown.items()]
+
+    def shown_of(self, path: str, tag: str) -> Ranges:
+        return Ranges(self._shown.get((path, tag), ()))
+
+    @contextmanager
+    def trial(self) -> Generator[None]:
+        """What is printed within is only measured: it takes no room, and nothing becomes seen."""
+        before = self._shown, self._rows_left, self._bytes_left
+        self._shown = {key: list(spans) for key, spans in self._shown.items()}
+        try:
+            yield
+        finally:
+            self._shown, self._rows_left, self._bytes_left = before
+
+    @contextmanager
+    def limited(self, size: int, count: int = REPLY_ROWS) -> Generator[None]:
+        """The rows that are printed within get at most so much of the reply's room."""
+        spare_bytes, spare_rows = max(self._bytes_left - max(size, 0), 0), max(self._rows_left - count, 0)
+        self._bytes_left -= spare_bytes
+        self._rows_left -= spare_rows
+        try:
+            yield
+        finally:
+            self._bytes_left += spare_bytes
+            self._rows_left += spare_rows
+
+    @property
+    def room(self) -> tuple[int, int]:
+        """The bytes and the rows that are left."""
+        return self._bytes_left, self._rows_left
 
     def section(
         self,

@@ -1,23 +1,33 @@
 """grep and multi_grep."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from contextlib import closing
+from functools import partial
+from typing import NamedTuple
+
+from attrs import evolve
 
 from ...base.errors import InvalidParams
-from ...base.wording import counted
-from ...hashline.document import Document
-from ...search.cursor import decoded
+from ...base.wording import counted, printable
+from ...hashline.document import Document, with_lf
+from ...hashline.notebook import NOTEBOOK
+from ...search.cursor import Cursor, decoded
 from ...search.grep.definitions import is_definition
-from ...search.grep.grep import MAX_ROW_WIDTH, FileHits, Grep, Page
-from ...search.grep.suggestions import matches_as_regex, near_matches
+from ...search.grep.grep import MAX_ROW_WIDTH, FileHits, Grep, LineHit, Page
+from ...search.grep.remaining import Remaining
+from ...search.grep.search_pass import SearchPass
+from ...search.grep.spanning import SpanningGrep, Spans
+from ...search.grep.suggestions import as_regexes, matches_as_regex, may_span_lines, near_matches
 from ...search.query.fuzzy import fuzzy_tiers
 from ...search.query.matcher import Matcher
 from ...search.query.query import Query, check_patterns, compile_query
 from ...search.scope.constraints import parse_constraints, words_of
 from ...search.scope.scope import Scope
+from ...search.structural.structural import Structural, languages_in
 from ...workspace.call import Call
 from ...workspace.operations.reading import note_state
 from ...workspace.settings.files import WORKSPACE_SETTINGS
+from ...workspace.view.view import Snapshot
 from ..replies.search import empty_scope_sentence, skipped_fields
 from ..results.search import GrepResult, HitsFields, MatchFields, MatchingFileFields, NearMatchFields
 from ..services import Services
@@ -25,7 +35,14 @@ from ..tools.search import GrepOptions, GrepParams, MultiGrepParams
 
 _MAX_CONTEXT = 1000
 _MAX_DEFINITIONS = _MAX_NAMED = 10
-_GREP_SYNTAX = re.compile(r"\\[|<>]")
+
+
+class _Filled(NamedTuple):
+    """A page, with its rows and fields."""
+
+    page: Page
+    rows: list[str]
+    found: HitsFields
 
 
 def grep(services: Services, call: Call, params: GrepParams) -> GrepResult:
@@ -39,20 +56,27 @@ def multi_grep(services: Services, call: Call, params: MultiGrepParams) -> GrepR
 def _search(services: Services, call: Call, patterns: list[str], field: str, params: GrepOptions) -> GrepResult:
     if params.context > _MAX_CONTEXT:
         raise InvalidParams(f"`context` must be at most {_MAX_CONTEXT}, not {params.context}")
-    tiers = _tiers(patterns, field, params)
+    query = _structural(services, call, patterns, field) if params.mode == "ast" else _tiers(patterns, field, params)
     words = words_of(params.constraints, "constraints")
     constraints = parse_constraints(words, call.paths, "constraints")
-    identity = patterns, params.mode, params.case, params.word, params.output, words, call.paths.prefix
+    identity = (
+        patterns,
+        params.mode,
+        params.case,
+        params.word,
+        params.output,
+        words,
+        call.paths.prefix,
+        params.multiline,
+    )
     start = decoded(params.cursor, identity)
     scope = services.search.scope(call, constraints, include_ignored=params.include_ignored)
-
-    search = Grep(call, services.search.workers, scope, start, params.limit)
-    page = search.page
-    if params.output == "lines":
-        rows, found = _lines(call, scope, search.lines(tiers, params.context))
+    if isinstance(query, Structural):
+        page, rows, found = _by_structure(services, call, scope, query, start, params)
     else:
-        search.files(tiers[-1], count=params.output == "count")
-        rows, found = _files(call, scope, page, count=params.output == "count", is_first=not params.cursor)
+        page, rows, found = (_across_lines if params.multiline else _by_line)(
+            services, call, scope, query, start, params
+        )
 
     searched = scope.count - page.skipped.unsearched_files
     cursor = page.cursor and page.cursor.encoded(identity)
@@ -63,12 +87,9 @@ def _search(services: Services, call: Call, patterns: list[str], field: str, par
             if scope.count
             else empty_scope_sentence(scope, params.include_ignored)
         )
-        rows = [f"{summary} {gaps}".rstrip()]
-        advice, near = _suggestions(services, call, scope, patterns, params)
-        rows += advice
-        if near:
-            found["near"] = near
+        rows = [f"{summary} {gaps}".rstrip(), *_suggestions(services, call, scope, patterns, params, found)]
         _note_unsaved(call, scope)
+        _note_notebooks(call, scope)
     elif gaps:
         call.note(gaps)
     _note_conflicts(call, scope)
@@ -78,15 +99,86 @@ def _search(services: Services, call: Call, patterns: list[str], field: str, par
             f"[Partial: the search stopped at its time limit of {seconds:g} s. Use cursor={cursor} to continue.]"
         )
     elif cursor:
-        rows.append(f"[The page is full. Use cursor={cursor} to continue.]")
+        more = _more(page.remaining, "hit" if params.output == "lines" else "file")
+        rows.append(f"[The page is full{more}. Use cursor={cursor} to continue.]")
     return {
         "text": "\n".join(rows) or "No more matches.",
         **found,
         "cursor": cursor,
+        "remaining": page.remaining.hits if page.remaining and not page.timed_out else None,
         "partial": page.timed_out,
         "searched": searched,
         **skipped_fields(call, page.skipped),
     }
+
+
+def _by_line(
+    services: Services, call: Call, scope: Scope, tiers: list[Query], start: Cursor, params: GrepOptions
+) -> _Filled:
+    search = Grep(call, services.search.workers, scope, start, params.limit)
+    if params.output == "lines":
+        return _Filled(search.page, *_lines(call, scope, search.lines(tiers, params.context)))
+    search.files(tiers[-1], count=params.output == "count")
+    return _Filled(search.page, *_files(call, scope, search.page, params))
+
+
+def _across_lines(
+    services: Services, call: Call, scope: Scope, tiers: list[Query], start: Cursor, params: GrepOptions
+) -> _Filled:
+    search_pass = SearchPass(call, services.search.workers, scope, tiers[0], start=start.path)
+    with closing(search_pass.counts(1)) as counts:
+        paths = [path for path, _ in counts]
+
+    def searcher(paths: Sequence[str]) -> Generator[tuple[Snapshot, Spans]]:
+        for snapshot in map(call.load, paths):
+            call.check_cancelled()
+            yield snapshot, search_pass.matcher.spans(printable(snapshot.text.normalised)) if snapshot.text else ()
+
+    filled = _spanning(call, scope, SpanningGrep(call, paths, searcher, start, params.limit), params)
+    filled.page.skipped |= search_pass.skipped
+    return filled
+
+
+def _by_structure(
+    services: Services, call: Call, scope: Scope, structural: Structural, start: Cursor, params: GrepOptions
+) -> _Filled:
+    def searcher(paths: Sequence[str]) -> Generator[tuple[Snapshot, Spans]]:
+        with closing(structural.each(paths, call.load)) as found:
+            yield from ((snapshot, each.spans) for snapshot, each in found)
+
+    paths = structural.nominees(services.search.workers, scope, start.path)
+    filled = _spanning(call, scope, SpanningGrep(call, paths, searcher, start, params.limit), params)
+    if scope.count:
+        structural.conclude(lambda: languages_in(scope))
+    filled.page.skipped |= structural.skipped
+    return filled
+
+
+def _spanning(call: Call, scope: Scope, search: SpanningGrep, params: GrepOptions) -> _Filled:
+    if params.output == "lines":
+        return _Filled(search.page, *_lines(call, scope, search.lines(params.context)))
+    search.files(count=params.output == "count")
+    return _Filled(search.page, *_files(call, scope, search.page, params))
+
+
+def _structural(services: Services, call: Call, patterns: list[str], field: str) -> Structural:
+    if len(patterns) != 1:
+        raise InvalidParams("mode `ast` takes one pattern. Use grep for each")
+    return Structural(call, services.syntax.parsers, patterns[0], field)
+
+
+def _more(remaining: Remaining | None, noun: str) -> str:
+    if not (remaining and remaining.hits):
+        return ""
+    if remaining.is_exact:
+        return f", with {counted(remaining.hits, f'more {noun}')}"
+    return f", with about {counted(round(remaining.hits, min(0, 2 - len(str(remaining.hits)))), f'more {noun}')}"
+
+
+def _note_notebooks(call: Call, scope: Scope) -> None:
+    for table, live, _ in scope.parts:
+        if (live & table.remembered(NOTEBOOK, partial(table.ending_in, b".ipynb"))).any():
+            call.note("Of notebooks only the cells' source is searched. With `raw`, read shows their outputs.")
 
 
 def _note_unsaved(call: Call, scope: Scope) -> None:
@@ -101,9 +193,15 @@ def _note_conflicts(call: Call, scope: Scope) -> None:
 
 
 def _tiers(patterns: list[str], field: str, params: GrepOptions) -> list[Query]:
-    check_patterns(patterns, field)
+    within_lines, regex = not params.multiline, params.mode == "regex"
+    check_patterns(patterns, field, within_lines=within_lines)
     if params.mode != "fuzzy":
-        return [compile_query(patterns, field, regex=params.mode == "regex", case=params.case, word=params.word)]
+        patterns = list(map(with_lf, patterns))
+        return [
+            compile_query(patterns, field, regex=regex, case=params.case, word=params.word, within_lines=within_lines)
+        ]
+    if params.multiline:
+        raise InvalidParams("`multiline` is for the modes `literal` and `regex`")
     tiers = list(fuzzy_tiers(patterns, case=params.case, word=params.word))
     if params.output == "lines":
         return tiers
@@ -115,11 +213,11 @@ def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[st
     matches: list[MatchFields] = []
     definitions: list[str] = []
     undecodable: list[str] = []
-    for path, tag, source, hits, rows in found:
+    for path, tag, source, hits, rows, within, ends in found:
         name = call.paths.name(path)
         focus = {number: ranges[0][0] for number, text, ranges in hits if len(text) > MAX_ROW_WIDTH and ranges}
         section = call.rows.section(path, tag, rows, source=source, widest=MAX_ROW_WIDTH, focus=focus)
-        printed += section
+        printed += [*section, *_within_rows(hits, within)]
         for number, text, ranges in hits:
             definition = is_definition(path, text, ranges)
             match: MatchFields = {
@@ -138,6 +236,7 @@ def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[st
             if definition:
                 definitions.append(f"{name}:{number}")
             matches.append(match)
+        _place(matches[-len(hits) :], within, ends, source)
         if path in scope.unsaved:
             note_state(call, scope.unsaved[path])
         elif "\ufffd" in "".join(section) and Document(*source).has_undecodable_bytes:
@@ -153,7 +252,33 @@ def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[st
     return printed, {"matches": matches}
 
 
-def _files(call: Call, scope: Scope, page: Page, *, count: bool, is_first: bool) -> tuple[list[str], HitsFields]:
+def _within_rows(hits: Sequence[LineHit], within: Sequence[str]) -> list[str]:
+    lines: dict[str, list[str]] = {}
+    for hit, name in zip(hits, within, strict=False):
+        if name:
+            lines.setdefault(name, []).append(str(hit[0]))
+    if len(hits) == 1:
+        return [f"[In {name}]" for name in lines]
+    return [f"[In {'; '.join(f'{name}: ' + ', '.join(numbers) for name, numbers in lines.items())}]"] if lines else []
+
+
+def _place(
+    matches: Sequence[MatchFields], within: Sequence[str], ends: Mapping[int, int] | None, source: tuple[bytes, str]
+) -> None:
+    """Says more of where the hits of one file lie."""
+    for match, name in zip(matches, within, strict=False):
+        if name:
+            match["within"] = name
+    if ends is not None:
+        for match in matches:
+            match["endLine"] = ends[match["line"]]
+    if source[1] == NOTEBOOK and (notebook := Document(*source).notebook):
+        for match in matches:
+            match["storedLine"] = notebook.stored_line(match["line"])
+
+
+def _files(call: Call, scope: Scope, page: Page, params: GrepOptions) -> tuple[list[str], HitsFields]:
+    count, is_first = params.output == "count", not params.cursor
     named = [(call.paths.name(path), lines) for path, lines in page.counts]
     for path, _ in page.counts:
         if path in scope.unsaved:
@@ -169,21 +294,49 @@ def _files(call: Call, scope: Scope, page: Page, *, count: bool, is_first: bool)
 
 
 def _suggestions(
-    services: Services, call: Call, scope: Scope, patterns: list[str], params: GrepOptions
-) -> tuple[list[str], list[NearMatchFields]]:
-    """For a search that found nothing: rows of advice, and the near matches that they name."""
-    if params.mode == "regex" and any(map(_GREP_SYNTAX.search, patterns)):
-        return ["In RE2, `\\|`, `\\<` and `\\>` are plain characters. Write `|` and `\\b`."], []
-    if params.mode != "literal" or not scope.count:
-        return [], []
-    workers = services.search.workers
-    if matches_as_regex(call, workers, scope, patterns, params.case, params.word):
-        return ["It was taken as literal text. As a regex it does match: use mode `regex`."], []
+    services: Services, call: Call, scope: Scope, patterns: list[str], params: GrepOptions, found: HitsFields
+) -> list[str]:
+    """For a search that found nothing: rows of advice. What they name is added to `found`."""
+    if params.mode not in ("literal", "regex") or not scope.count:
+        return []
+    workers, is_regex = services.search.workers, params.mode == "regex"
+    matches = partial(matches_as_regex, call, workers, scope, case=params.case, word=params.word)
+    for regexes in as_regexes(patterns, regex=is_regex):
+        if matches(regexes, multiline=params.multiline):
+            return _as_regex(services, call, scope, regexes, params, found, is_same=regexes == patterns)
+    if not params.multiline and may_span_lines(patterns) and matches(patterns, multiline=True):
+        return [f"It does match across lines: pass `multiline: true`{'' if is_regex else ', with mode `regex`'}."]
     near: list[NearMatchFields] = [
         {"name": name, "path": call.paths.name(path), "line": line}
-        for name, path, line in near_matches(call, workers, scope, patterns)
+        for name, path, line in ([] if is_regex else near_matches(call, workers, scope, patterns))
     ]
     if not near:
-        return [], []
+        return []
+    found["near"] = near
     places = ", ".join(f"{each['name']} ({each['path']}:{each['line']})" for each in near)
-    return [f"Near matches: {places}."], near
+    return [f"Near matches: {places}."]
+
+
+def _as_regex(
+    services: Services,
+    call: Call,
+    scope: Scope,
+    regexes: list[str],
+    params: GrepOptions,
+    found: HitsFields,
+    *,
+    is_same: bool,
+) -> list[str]:
+    """The hits stay out of `matches`, where a program would take them for those of its pattern."""
+    params = evolve(params, mode="regex")
+    search = _across_lines if params.multiline else _by_line
+    page, rows, hits = search(services, call, scope, _tiers(regexes, "pattern", params), Cursor(), params)
+    found["asRegex"] = hits["matches"]
+    if is_same:
+        advice = "It was taken as literal text. As a regex it does match, which mode `regex` asks for:"
+    else:
+        advice = (
+            "In RE2, `\\|`, `\\<` and `\\>` are plain characters. With `|` and `\\b`, in mode `regex`, it does match:"
+        )
+    more = _more(page.remaining, "hit" if params.output == "lines" else "file")
+    return [advice, *rows, *([f"[The page is full{more}. Ask for the regex to go on.]"] if page.cursor else [])]

@@ -8,9 +8,13 @@ from ...base.errors import InvalidParams, Refusal
 from ...base.wording import printable
 from ...hashline.diff import file_diff
 from ...hashline.document import Document
+from ...hashline.notebook import NOTEBOOK
+from ...hashline.splice import LineMap, splices_between
 from ...workspace.call import Call
 from ...workspace.commit.journal import MAX_COMMITS, CommitRecord, FileRecord
 from ...workspace.operations import undoing
+from ...workspace.operations.net_change import plan_revert
+from ...workspace.operations.planning import carry_out
 from ..replies.changes import fitting, outcome_result
 from ..results.files import ChangeKind, CommitFields, HistoryResult, UndoResult
 from ..services import Services
@@ -20,10 +24,28 @@ _MAX_FILES_NAMED = 5
 
 
 def undo(services: Services, call: Call, params: UndoParams) -> UndoResult:
+    if params.path:
+        return _revert(services, call, params, params.path)
+    if params.of:
+        raise InvalidParams("`of` needs a `path`")
     entry, outcome = undoing.undo(call, params.id, dry_run=params.dry_run)
     if outcome.commit:
         call.note(f"This undid commit {entry.id} ({entry.tool} by {entry.session}).")
     return {**outcome_result(services, call, outcome), "undone": entry.id}
+
+
+def _revert(services: Services, call: Call, params: UndoParams, name: str) -> UndoResult:
+    if params.id is not None:
+        raise InvalidParams("give either `id` or `path`")
+    if not params.of:
+        undoing.check_own_session(call, "its changes to that file", "Name the session with --session")
+    session, commits = params.of or call.session.name, list[int]()
+    outcome = carry_out(
+        call, lambda pending: commits.append(plan_revert(call, pending, session, name)), dry_run=params.dry_run
+    )
+    if outcome.commit:
+        call.note(f"This took back what session {session} changed in {name}.")
+    return {**outcome_result(services, call, outcome), "undone": commits[-1]}
 
 
 def history(services: Services, call: Call, params: HistoryParams) -> HistoryResult:
@@ -101,4 +123,7 @@ def _commit_fields(call: Call, entry: CommitRecord, files: list[FileRecord]) -> 
 
 
 def _diff(file: FileRecord, old: bytes | None, new: bytes | None) -> str:
-    return file_diff((file.path, old), (file.final_path, new), file.mode, file.line_map, file.new_mode)
+    line_map = file.line_map
+    if file.codec == NOTEBOOK and old and new and file.old_tag and file.new_tag:
+        line_map = LineMap.of(splices_between(Document(old).lines, Document(new).lines))
+    return file_diff((file.path, old), (file.final_path, new), file.mode, line_map, file.new_mode)

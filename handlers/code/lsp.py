@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
+from itertools import accumulate
 
 from ...base.errors import InvalidParams, Refusal
 from ...base.limits import REPLY_BYTES
@@ -169,16 +171,17 @@ def _rename(services: Services, call: Call, params: LspParams) -> RenameResult:
     renamed = rename(services.proxy, call, target, params.new_name or "", dry_run=params.dry_run)
     changes = renamed.outcome.changes
     summary = f"`{target.name}` to `{params.new_name}` in {counted(len(changes), 'file')}"
-    leftovers = _leftover_rows(call, renamed, target.name, params.limit)
     if renamed.outcome.commit:
-        rows = [f"Renamed {summary}.", *_renamed_rows(call, renamed, min(params.limit, _MAX_RENAMED_ROWS))]
+        heading = f"Renamed {summary}."
+        rows = partial(_renamed_rows, call, renamed, min(params.limit, _MAX_RENAMED_ROWS))
     else:
-        rows = [f"Dry run: nothing was changed. This would rename {summary}."]
-        rows.append(fitting("".join(change.diff() for change in changes)))
+        heading = f"Dry run: nothing was changed. This would rename {summary}."
+        rows = [fitting("".join(change.diff() for change in changes))]
+    leftovers = partial(_leftover_rows, call, renamed, target.name, params.limit)
     places = [(each.path, line) for each in renamed.leftovers for line in each.lines]
     locations = _places_field(call, places)
     return {
-        **outcome_result(services, call, renamed.outcome, rows + leftovers),
+        **outcome_result(services, call, renamed.outcome, rows, summary=[heading], findings=leftovers),
         "leftovers": locations,
         "server": server_fields(renamed.launch, call.workspace.root),
         **skipped_fields(call, renamed.skipped),
@@ -202,18 +205,21 @@ def _renamed_rows(call: Call, renamed: Renamed, limit: int) -> list[str]:
     return rows + printed
 
 
-def _leftover_rows(call: Call, renamed: Renamed, name: str, limit: int) -> list[str]:
+def _leftover_rows(call: Call, renamed: Renamed, name: str, limit: int, room: int) -> list[str]:
     total = sum(len(each.lines) for each in renamed.leftovers)
     if not total:
         return [f"Text search finds no other `{name}`."]
     if renamed.outcome.commit:
-        rows, count = sections(call, renamed.leftovers, limit)
+        # Each row may need a header, which takes about as much room.
+        with call.rows.limited(room // 3, room // 120):
+            rows, count = sections(call, renamed.leftovers, limit)
     else:
         places = [(path, line, document) for path, document, lines in renamed.leftovers for line in lines][:limit]
         rows = [
             printable(f"{call.paths.name(path)}:{line}: {text.lines[line - 1][:200]}") for path, line, text in places
         ]
-        count = len(rows)
+        count = sum(size < room - 200 for size in accumulate(len(row) + 1 for row in rows))
+        rows = rows[:count]
     heading = f"Text search still finds `{name}` on {counted(total, 'line')}. Check whether they mean the same thing:"
     if total > count:
         rows.append(f"[{total - count} more. `grep` lists them.]")

@@ -1,8 +1,12 @@
-"""The reply to any change, whichever tool made it."""
+"""The reply to any change, whichever tool made it. A large one is summed up."""
 
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import cast
 
-from ...base.limits import REPLY_BYTES
+from ...base.limits import BRIEF_CHARACTERS, REPLY_BYTES
+from ...base.wording import counted, first_rows, listed
+from ...proxy.diagnostics.report import DiagnosticsReport
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
 from ...workspace.commit.journal import kind_of
@@ -10,33 +14,52 @@ from ...workspace.commit.transaction import Outcome
 from ...workspace.operations.change_rows import change_rows
 from ..results.files import ChangedFileFields, ChangeKind, ChangeResult
 from ..services import Services
-from .lsp import diagnostics_field, introduced_rows
+from .lsp import brief_introduced_rows, diagnostics_field, introduced_rows
 
-_MAX_WARNINGS = 20
 # Even with every character escaped, this leaves a commit's reply under the limit for a message.
 _MAX_DIFF_CHARACTERS = 8 * 2**20
+# More files than this cannot fit in a reply that is not brief.
+_MAX_FILES = 100
+_SAMPLE_FILES = 4
+# What a brief reply gives at most to its warnings, to its diagnostics, and to the tool's own findings.
+_PART_CHARACTERS = 900
+# For the closing rows, and the notes that `Call.finish` may add.
+_RESERVE_CHARACTERS = 300
+_DRY_RUN = "Dry run: nothing was changed."
+
+# Prints rows, when it is called: to print a row makes it seen.
+Printer = Callable[[], Sequence[str]]
 
 
-def outcome_result(services: Services, call: Call, outcome: Outcome, rows: list[str] | None = None) -> ChangeResult:
-    """`rows` stands in for the usual rows around each change."""
+def outcome_result(
+    services: Services,
+    call: Call,
+    outcome: Outcome,
+    rows: Sequence[str] | Printer | None = None,
+    *,
+    summary: Sequence[str] = (),
+    findings: Callable[[int], Sequence[str]] = lambda _: (),
+) -> ChangeResult:
+    """`rows` stands in for the usual rows around each change. Any reply starts with the `summary`.
+
+    `findings` prints what else the tool has to show, in at most the characters that it is given.
+    """
     diff = "".join(change.diff() for change in outcome.changes if change.differs)
-    if rows is None:
-        rows = _committed_rows(call, outcome) if outcome.commit else _dry_run_rows(outcome)
     if len(diff) > _MAX_DIFF_CHARACTERS and outcome.commit:
         diff = None
         call.note("The `diff` field is left out for its size.")
-    rows += [f"Warning: {warning}." for warning in outcome.warnings[:_MAX_WARNINGS]]
-    if (more := len(outcome.warnings) - _MAX_WARNINGS) > 0:
-        rows.append(f"[{more} more warnings.]")
     report = services.diagnostics.after(call, outcome.changes, outcome.commit and outcome.commit.id)
-    if outcome.commit:
-        rows += introduced_rows(call, report)
-        for change in outcome.changes:
-            if editor := change.before.editor:
-                call.note(f"{change.before.name} was changed in {editor} and is unsaved; the disk is untouched.")
-        rows.append(f"[Commit {outcome.commit.id}.]")
+    _note_unsaved(call, outcome)
+
+    def in_full() -> list[str]:
+        body = rows() if callable(rows) else _usual_rows(call, outcome) if rows is None else rows
+        ending = [*introduced_rows(call, report), f"[Commit {outcome.commit.id}.]"] if outcome.commit else []
+        return [*summary, *body, *findings(2 * _PART_CHARACTERS), *_warning_rows(outcome), *ending]
+
+    with call.rows.trial():
+        fits = len(outcome.changes) <= _MAX_FILES and _length(in_full()) + call.notes_length <= BRIEF_CHARACTERS
     return {
-        "text": "\n".join(rows),
+        "text": "\n".join(in_full() if fits else _in_brief(call, outcome, report, summary, findings)),
         "files": [_file_fields(call, change) for change in outcome.changes],
         "commit": outcome.commit and outcome.commit.id,
         "diff": diff,
@@ -45,30 +68,105 @@ def outcome_result(services: Services, call: Call, outcome: Outcome, rows: list[
     }
 
 
-def fitting(diff: str) -> str:
-    if len(diff) <= REPLY_BYTES:
+def fitting(diff: str, room: int = REPLY_BYTES) -> str:
+    if len(diff) <= room:
         return diff.removesuffix("\n")
-    return diff[: diff.rfind("\n", 0, REPLY_BYTES) + 1] + "[The diff is cut here. The JSON result is whole.]"
+    return diff[: diff.rfind("\n", 0, room) + 1] + "[The diff is cut here. The JSON result is whole.]"
 
 
-def _dry_run_rows(outcome: Outcome) -> list[str]:
-    diff = "".join(change.diff(readable=True) for change in outcome.changes if change.differs)
-    return ["Dry run: nothing was changed.", fitting(diff)]
+def _in_brief(
+    call: Call,
+    outcome: Outcome,
+    report: DiagnosticsReport,
+    summary: Sequence[str],
+    findings: Callable[[int], Sequence[str]],
+) -> list[str]:
+    head = [*first_rows(summary, _PART_CHARACTERS, "line"), _totals(outcome)]
+    head += first_rows(_warning_rows(outcome), _PART_CHARACTERS, "warning")
+    if outcome.commit:
+        head += brief_introduced_rows(call, report, _PART_CHARACTERS)
+        ending = f"[Commit {outcome.commit.id}. `pillion history {outcome.commit.id}` shows all of it.]"
+    else:
+        ending = "[The `diff` field has all of it, and the command prints that.]"
+
+    def room() -> int:
+        return BRIEF_CHARACTERS - _RESERVE_CHARACTERS - call.notes_length - _length(head)
+
+    head += findings(min(_PART_CHARACTERS, room()))
+    return [*head, *_samples(call, outcome, room()), ending]
 
 
-def _committed_rows(call: Call, outcome: Outcome) -> list[str]:
-    rows: list[str] = []
+def _totals(outcome: Outcome) -> str:
+    kinds = Counter(map(kind_of, outcome.changes))
+    added = removed = 0
     for change in outcome.changes:
-        before, name = change.before, call.paths.name(change.path)
-        if change.moved_to is not None:
-            rows.append(f"Moved {before.name} to {name}.")
-        if change.document is None:
-            rows.append(f"Removed {name}." if change.after is None else f"Wrote {name}, which is not text.")
-        elif before.text is None:
-            rows += call.rows.header(change.path, change.document), f"Created {name}."
-        else:
-            rows += change_rows(call.rows, change.path, before.text.lines, change.document, change.line_map)
-    return rows
+        is_removed = change.after is None and change.before.text
+        removed += len(change.before.document.lines) if is_removed else sum(each.removed for each in change.splices)
+        created = None if change.before.exists else change.document
+        added += len(created.lines) if created else sum(len(each.lines) for each in change.splices)
+    files = ", ".join(f"{counted(count, 'file')} {kind}" for kind, count in kinds.most_common())
+    totals = f"{files}; {counted(added, 'line')} added and {removed:,} removed"
+    warnings = f"; {counted(len(outcome.warnings), 'warning')}" if outcome.warnings else ""
+    return f"{totals}{warnings}." if outcome.commit else f"{_DRY_RUN} It would leave {totals}{warnings}."
+
+
+def _samples(call: Call, outcome: Outcome, room: int) -> list[str]:
+    """The start of the first few changes, those that have lines to show before the others."""
+    chosen = sorted(outcome.changes, key=lambda change: not change.splices)[:_SAMPLE_FILES]
+    others = [call.paths.name(change.path) for change in outcome.changes if not any(change is each for each in chosen)]
+    ending = [f"Also: {listed(others)}."] if others and _length(others[:5]) < room // 3 else []
+    room -= _length(ending)
+    rows: list[str] = []
+    for position, change in enumerate(chosen):
+        rows += _sample(call, change, bool(outcome.commit), (room - _length(rows)) // (len(chosen) - position))
+    return [*rows, *ending]
+
+
+def _sample(call: Call, change: Change, is_committed: bool, room: int) -> list[str]:
+    if not is_committed:
+        return [fitting(change.diff(readable=True), room - 60)] if room > 200 else []
+    # Headers and notices take room as well, which shows only once they are printed.
+    for size in (room - 150, room // 2, room // 4):
+        with call.rows.trial(), call.rows.limited(size):
+            fits = _length(_rows_of(call, change)) <= room
+        if fits:
+            with call.rows.limited(size):
+                return _rows_of(call, change)
+    return []
+
+
+def _usual_rows(call: Call, outcome: Outcome) -> list[str]:
+    if outcome.commit:
+        return [row for change in outcome.changes for row in _rows_of(call, change)]
+    return [_DRY_RUN, fitting("".join(change.diff(readable=True) for change in outcome.changes if change.differs))]
+
+
+def _rows_of(call: Call, change: Change) -> list[str]:
+    before, name = change.before, call.paths.name(change.path)
+    rows = [] if change.moved_to is None else [f"Moved {before.name} to {name}."]
+    if change.document is None:
+        return rows or [f"Removed {name}." if change.after is None else f"Wrote {name}, which is not text."]
+    if before.text is None:
+        return [*rows, call.rows.header(change.path, change.document), f"Created {name}."]
+    return rows + change_rows(call.rows, change.path, before.text.lines, change.document, change.line_map)
+
+
+def _warning_rows(outcome: Outcome) -> list[str]:
+    return [f"Warning: {warning}." for warning in outcome.warnings]
+
+
+def _note_unsaved(call: Call, outcome: Outcome) -> None:
+    by_editor: dict[str, list[str]] = {}
+    for change in outcome.changes if outcome.commit else ():
+        if editor := change.before.editor:
+            by_editor.setdefault(editor, []).append(change.before.name)
+    for editor, names in by_editor.items():
+        verbs = ("was", "is") if len(names) == 1 else ("were", "are")
+        call.note(f"{listed(names)} {verbs[0]} changed in {editor} and {verbs[1]} unsaved; the disk is untouched.")
+
+
+def _length(rows: Sequence[str]) -> int:
+    return sum(map(len, rows)) + len(rows)
 
 
 def _file_fields(call: Call, change: Change) -> ChangedFileFields:

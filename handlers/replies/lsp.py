@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import cast
 
-from ...base.wording import counted, printable
+from ...base.wording import counted, first_rows, one_line, printable
 from ...hashline.document import Document
 from ...hashline.ranges import Ranges
 from ...proxy.diagnostics.breakage import Breakage
@@ -67,6 +67,15 @@ def introduced_rows(call: Call, report: DiagnosticsReport) -> list[str]:
     if not report.items:
         return [f"[{_introduced_summary(report)}]"]
     return [_introduced_summary(report), *_listed(call, report, _MAX_INTRODUCED)]
+
+
+def brief_introduced_rows(call: Call, report: DiagnosticsReport, room: int) -> list[str]:
+    """The same in at most `room` characters, without the lines themselves."""
+    if report.state == "no_server":
+        return []
+    summary = one_line(_introduced_summary(report), room // 2)
+    lines = [one_line(_line(call, item), room // 4) for item in report.items]
+    return [summary if lines else f"[{summary}]", *first_rows(lines, room - len(summary) - 30, "diagnostic")]
 
 
 def late_fields(services: Services, tool: Tool, call: Call, reply: Mapping[str, object]) -> CommonFields:

@@ -31,6 +31,9 @@ class MatchFields(TypedDict):
     text: Annotated[str, "The line, or a part of a long one."]
     ranges: Annotated[list[tuple[int, int]], "Start and end of each match, in characters of the whole line, from 0."]
     definition: Annotated[bool, "Whether the line seems to define what matched."]
+    within: NotRequired[Annotated[str, "The definition that it lies in, by indentation. For a page's first 100 hits."]]
+    endLine: NotRequired[Annotated[int, "With `multiline` or mode `ast`: the last line of its matches."]]
+    storedLine: NotRequired[Annotated[int, "In a notebook: the line of the JSON, where `line` is that of the cells."]]
     offset: NotRequired[Annotated[int, "If clipped: where `text` starts in the line, in characters."]]
     clipped: NotRequired[Annotated[bool, "True if `text` is only a part."]]
     byteOffset: NotRequired[Annotated[int, "`offset` in UTF-8 bytes."]]
@@ -58,12 +61,16 @@ class HitsFields(TypedDict):
     files: NotRequired[Annotated[list[MatchingFileFields], "For the outputs `files` and `count`."]]
     total: NotRequired[Annotated[int | None, "For the output `count`: all matching lines. Null after the first page."]]
     near: NotRequired[Annotated[list[NearMatchFields], "If a literal search found nothing, and there are such words."]]
+    asRegex: NotRequired[Annotated[list[MatchFields], "If it found nothing: its hits when it is taken as a regex."]]
 
 
 class GrepResult(RowsResult, HitsFields, SkippedFields):
     """One page of hits."""
 
     cursor: Cursor
+    remaining: Annotated[
+        int | None, "On a full page: about how many more hits there are, or files if those are listed."
+    ]
     partial: Annotated[bool, "Whether the search stopped at its time limit."]
     searched: Annotated[int, "How many files it covers."]
 

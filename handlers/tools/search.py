@@ -22,7 +22,10 @@ class FindParams(Params):
 class GrepOptions(Params):
     """The params that `grep` and `multi_grep` share."""
 
-    mode: Literal["literal", "regex", "fuzzy"] = param("Regex is RE2.", default="literal")
+    mode: Literal["literal", "regex", "fuzzy", "ast"] = param(
+        "Regex is RE2; ast is code like `f($A, $$$REST)`.", default="literal"
+    )
+    multiline: bool = param("Match across lines.", default=False)
     case: Literal["smart", "sensitive", "insensitive"] = param("Smart: capitals count.", default="smart")
     word: bool = param("Whole words.", default=False)
     constraints: str | list[str] = param("Like `*.py src/ !test/ git:modified`.", default="")
@@ -37,7 +40,7 @@ class GrepOptions(Params):
 class GrepParams(GrepOptions):
     """The params of `grep`."""
 
-    pattern: str = param("Text in one line.")
+    pattern: str = param("What to find.")
 
 
 @params

@@ -89,6 +89,8 @@ class Tool(NamedTuple):
     takes: Mapping[str, str] = {}
     # The param that the command reads from standard input when it is not given.
     from_stdin: str | None = None
+    # What the command's help adds to the description.
+    in_shell: str = ""
     # Whether a result makes the command exit with 1.
     found_nothing: Callable[[dict[str, Any]], bool] = lambda _: False
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...hashline.document import tag_of
+from ...hashline.notebook import default_codec
 from ..files.stamps import is_unsettled, stamp_of
 from .signatures import SignatureBuilder, Signatures
 from .text import OPEN_FLAGS, LineRun, Skip, has_undecodable_bytes, read_all, searchable, skip_for, why_not_text
@@ -48,7 +49,7 @@ def index_files(root: str, paths: Sequence[str], codecs: dict[str, str]) -> Batc
         if data is None:
             unsettled = True
             continue
-        codec = codecs.get(path, "utf-8")
+        codec = codecs.get(path) or default_codec(path)
         kept.append(path)
         text = None if isinstance(data, str) else searchable(data, codec)
         if isinstance(data, str) or text is None:

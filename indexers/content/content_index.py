@@ -19,6 +19,7 @@ import numpy as np
 
 from ...base.errors import Cancelled
 from ...base.waiting import block_until
+from ...hashline.notebook import default_codec
 from ...workspace.call import Progress
 from ...workspace.settings.files import Settings
 from ..files.file_list import FileEvent, FileList
@@ -29,7 +30,7 @@ from .batches import Batch, index_files
 from .segment import FILE_WEIGHT, Segment, weight_of, write_segment
 from .workers import SearchWorkers
 
-_FORMAT = 10
+_FORMAT = 11
 _SUFFIX = ".segment"
 _QUIET_SECONDS, _MAX_WAIT_SECONDS, _RETRY_SECONDS = 0.5, 5, 60
 _BATCH_BYTES = 16 * 2**20
@@ -314,10 +315,10 @@ class ContentIndex:
 
 
 def codecs_of(paths: Sequence[str], settings: Settings) -> dict[str, str]:
-    """For the files that are not UTF-8."""
+    """For the files to which the settings give another than their default."""
     if not settings.encoding:
         return {}
-    return {path: codec for path in paths if (codec := settings.codec_for(path)) != "utf-8"}
+    return {path: codec for path in paths if (codec := settings.codec_for(path)) != default_codec(path)}
 
 
 def without(part: Part, paths: Sequence[str]) -> Part:

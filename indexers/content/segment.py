@@ -71,6 +71,16 @@ class Segment:
             return self._whole_files(files & _evaluate(required, self._files_holding, {}), first)
         return self._files_with_spans(self._blocks(required, first), files)
 
+    def nominated(self, required: RequiredLiterals, files: Mask, start: str) -> NDArray[np.intp]:
+        """The positions of the files from `start` on that may hold a match within a line."""
+        first = bisect_left(self.table.paths, start)
+        if required is None or not self._matrices:
+            return np.flatnonzero((files & (self._kinds <= UNDECODABLE))[first:]) + first
+        holding = np.zeros(len(self.table), np.bool_)
+        for blocks in self._blocks(required, first):
+            holding[self._owners[blocks]] = True
+        return np.flatnonzero(holding & files)
+
     def _columns_holding(self, literal: bytes) -> NDArray[np.uint8]:
         rows = signature_bits(literal, self._widths)
         pieces = [matrix.take(each, axis=0) for matrix, each in zip(self._matrices, rows, strict=True)]

@@ -105,7 +105,7 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
         advice = "It may be a keyword, a built-in, or in a comment or a string. `replace` changes plain text."
         raise Refusal("no_op", f"{server.name} found nothing to rename at `{old_name}`. {advice}")
     for change in proposal.plan.changes:
-        if _is_installed(change.before.path):
+        if is_installed(change.before.path):
             message = f"This would change {change.before.name}, which is part of an installed package."
             raise Refusal("out_of_scope", f"{message} Nothing was changed.")
     return proposal
@@ -117,7 +117,7 @@ def _ask_for_edit(server: Server, call: Call, spot: Spot, new_name: str) -> Work
         return server.ask("textDocument/rename", params, parse_workspace_edit, timeout_for(call))
 
     definitions = _definitions(server, call, spot)
-    if definitions and all(_is_installed(each.path) for each in definitions):
+    if definitions and all(is_installed(each.path) for each in definitions):
         where = call.paths.name(definitions[0].path)
         raise Refusal("out_of_scope", f"`{spot.name}` belongs to a library: {where}. Nothing was changed.")
     edit = ask(spot)
@@ -162,7 +162,7 @@ def _definitions(server: Server, call: Call, spot: Spot) -> list[Spot]:
     return found
 
 
-def _is_installed(path: str) -> bool:
+def is_installed(path: str) -> bool:
     return path.startswith("/") or not _INSTALLED.isdisjoint(path.split("/"))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 _MAX_LINE_LENGTH = 300
-_PROSE = (".md", ".rst", ".txt", ".adoc")
+PROSE = (".md", ".rst", ".txt", ".adoc")
 _DEFINITION = re.compile(
     r"""[ \t]*+
         (?: (?:pub(?:\([a-z ]+\))?|export|default|async|static|public|private|protected|internal|abstract|final|local
@@ -22,9 +22,14 @@ _DEFINITION = re.compile(
 )
 
 
+def defined_name(line: str) -> str | None:
+    found = _DEFINITION.match(line) if len(line) <= _MAX_LINE_LENGTH else None
+    return found and found[found.lastindex or 0]
+
+
 def is_definition(path: str, line: str, ranges: Sequence[tuple[int, int]]) -> bool:
     found = _DEFINITION.match(line) if len(line) <= _MAX_LINE_LENGTH else None
-    if not found or path.endswith(_PROSE):
+    if not found or path.endswith(PROSE):
         return False
     first, last = found.span(found.lastindex or 0)
     return any(start < last and first < end for start, end in ranges)

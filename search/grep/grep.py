@@ -1,21 +1,24 @@
 """One page of a grep."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from itertools import islice
 from typing import NamedTuple
 
 from attrs import Factory, define
 
 from ...base.limits import REPLY_BYTES
 from ...hashline.document import Document, tag_of
-from ...indexers.content.text import LineRun
+from ...indexers.content.text import Candidate, LineRun
 from ...indexers.content.workers import SearchWorkers
 from ...workspace.call import Call
 from ..cursor import Cursor
 from ..query.query import Query
 from ..scope.scope import Scope
 from ..scope.skipped import Skipped
+from .enclosing import Enclosers
+from .remaining import Remaining, hits_from
 from .scan import ScannedText, numbered_lines
 from .search_pass import SearchPass
 
@@ -25,6 +28,9 @@ _MAX_LINES = 100_000
 _MAX_PAGE_BYTES = 16 * 2**20
 # When a page is full, this many more files are tried, to learn whether a cursor would lead anywhere.
 _LOOK_AHEAD_FILES = 40
+# Only so many hits of a page are told their definition, and only so many more are counted in its last file.
+_MAX_PLACED_HITS = 100
+_MAX_COUNTED_HITS = 300
 
 
 # A line's number, its text, and the matches in it. A named tuple would take as long to make as the hit to find.
@@ -40,6 +46,10 @@ class FileHits(NamedTuple):
     hits: list[LineHit]
     # The hits and their context.
     rows: Iterable[tuple[int, str]]
+    # For the first hits: the definition that each lies in, if any.
+    within: Sequence[str]
+    # By hit, where matches may span lines: the last of them.
+    ends: Mapping[int, int] | None = None
 
 
 @define
@@ -49,6 +59,8 @@ class Page:
     skipped: Skipped = Factory(Skipped)
     cursor: Cursor | None = None
     timed_out: bool = False
+    # What lies beyond a full page: lines, or files if those are listed.
+    remaining: Remaining | None = None
     counts: list[tuple[str, int]] = Factory(list[tuple[str, int]])
     # Of all files, and not only of those on this page.
     total_lines: int = 0
@@ -66,6 +78,7 @@ class Grep:
         self._start = start
         self._lines_left = min(limit, _MAX_LINES)
         self._bytes_left = min(max(REPLY_BYTES, limit * MAX_ROW_WIDTH * 2), _MAX_PAGE_BYTES)
+        self._places_left = _MAX_PLACED_HITS
         self._deadline = time.monotonic() + call.settings.search.time_limit_seconds
 
     def lines(self, tiers: Sequence[Query], context: int) -> Iterator[FileHits]:
@@ -81,6 +94,7 @@ class Grep:
                         break
             self._finish(search_pass, tier)
             if page.cursor:
+                self._count_remaining(search_pass, query, _MAX_COUNTED_HITS, is_last=tier == len(tiers) - 1)
                 return
 
     def files(self, query: Query, *, count: bool) -> None:
@@ -101,6 +115,26 @@ class Grep:
                     if not totals:
                         break
         self._finish(search_pass, 0)
+        if totals and page.cursor and not page.timed_out:
+            page.remaining = Remaining(page.total_files - len(page.counts), True)
+        else:
+            self._count_remaining(search_pass, query, 1, is_last=True)
+
+    def _count_remaining(self, search_pass: SearchPass, query: Query, max_each: int, *, is_last: bool) -> None:
+        """`page.remaining` holds the rest of the cursor's file, if the page ended at a hit in it."""
+        page = self.page
+        if page.cursor and not page.timed_out:
+            own = page.remaining or Remaining(0, True)
+            start = page.cursor.path + ("\0" if page.remaining else "")
+            counts: list[int] = []
+
+            def count_in(candidate: Candidate) -> int:
+                counts.append(search_pass.count_in(candidate, max_each))
+                return counts[-1]
+
+            later = hits_from(self._scope, query, start, count_in)
+            is_exact = is_last and own.is_exact and later.is_exact and (max_each == 1 or max_each not in counts)
+            page.remaining = Remaining(own.hits + later.hits, is_exact)
 
     def _start_pass(self, query: Query, start: str) -> SearchPass:
         search_pass = SearchPass(self._call, self._workers, self._scope, query, start=start, deadline=self._deadline)
@@ -120,12 +154,16 @@ class Grep:
         after = self._lines_done(earlier, text) if resumes else 0
         hits: list[LineHit] = []
         rows: dict[int, str] = {}
+        starts: list[int] = []
         has_more = False
-        for span in numbered_lines(text, matcher, after, self._call.check_cancelled):
+        spans = numbered_lines(text, matcher, after, self._call.check_cancelled)
+        for span in spans:
             if not self._lines_left:
-                has_more = True
+                has_more, more = True, 1 + sum(1 for _ in islice(spans, _MAX_COUNTED_HITS))
+                self.page.remaining = Remaining(more, more <= _MAX_COUNTED_HITS)
                 break
             start, end, number = span
+            starts.append(start)
             line = utf8[start:end]
             rows[number] = decoded = line.decode()
             hits.append((number, decoded, matcher.ranges(line)))
@@ -142,7 +180,10 @@ class Grep:
         tag = _tag(text)
         if has_more:
             self.page.cursor = Cursor(tier, path, hits[-1][0], tag)
-        return FileHits(path, tag, (text.data, text.codec), hits, sorted(rows.items()) if context else rows.items())
+        within = list(map(Enclosers(path, utf8).around, starts[: self._places_left]))
+        self._places_left -= len(within)
+        shown = sorted(rows.items()) if context else rows.items()
+        return FileHits(path, tag, (text.data, text.codec), hits, shown, within)
 
     def _lines_done(self, cursor: Cursor, text: ScannedText) -> int:
         """Where the last page ended, in a file whose hits may have been edited since."""

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...base.system.files import read_at
+from ...hashline.notebook import default_codec
 from ...indexers.content.text import (
     OPEN_FLAGS,
     Candidate,
@@ -135,7 +136,7 @@ def count_in_files(
     found: dict[str, int] = {}
     skipped: dict[str, Skip] = {}
     for candidate in map(Candidate._make, candidates):
-        text = load(root, candidate, codecs.get(candidate.path, "utf-8"), matcher)
+        text = load(root, candidate, codecs.get(candidate.path) or default_codec(candidate.path), matcher)
         if isinstance(text, str):
             skipped[candidate.path] = text
         elif text:

@@ -74,10 +74,12 @@ class SearchPass:
     def counts(self, max_count: int | None) -> Generator[tuple[str, int]]:
         """The files that match, and how many of their lines do, up to `max_count`."""
         for candidate, count in self._candidates_with_counts(max_count):
-            if not count and (text := self._load(candidate)):
-                count = count_lines(text, self.matcher, max_count, self._call.check_cancelled)
-            if count:
+            if count := count or self.count_in(candidate, max_count):
                 yield candidate.path, count
+
+    def count_in(self, candidate: Candidate, max_count: int | None) -> int:
+        text = self._load(candidate)
+        return count_lines(text, self.matcher, max_count, self._call.check_cancelled) if text else 0
 
     def _load(self, candidate: Candidate) -> ScannedText | None:
         path = candidate.path
@@ -85,9 +87,7 @@ class SearchPass:
             document = snapshot.text
             text = text_of(path, document.data, document.codec) if document else "nul_bytes"
         else:
-            settings = self._call.settings
-            codec = settings.codec_for(path) if settings.encoding else "utf-8"
-            text = load(self._call.workspace.root, candidate, codec, self.matcher)
+            text = load(self._call.workspace.root, candidate, self._call.settings.codec_for(path), self.matcher)
         if isinstance(text, str):
             self._skipped[path] = text
             return None

@@ -19,6 +19,8 @@ from .search_pass import SearchPass
 _IDENTIFIER = re.compile(rf"\w{{3,{MAX_FUZZY_LENGTH}}}")
 _WORD = re.compile(r"\w+")
 _REGEX_SYNTAX = re.compile(r"[\\|+*?(\[{^$.]")
+_GREP_SYNTAX = re.compile(r"\\([|<>])")
+_LINE_END_SYNTAX = re.compile(r"\\[nsSWD]|\[\^|\(\?[a-zA-Z]*s|\[:space:")
 _MAX_NAMES, _MAX_FILES, _MAX_LINES = 5, 200, 200
 _MAX_LINE_BYTES = 1000
 _REGEX_SECONDS = 1.0
@@ -32,13 +34,22 @@ class NearMatch(NamedTuple):
     line: int
 
 
+def as_regexes(patterns: Sequence[str], *, regex: bool) -> list[list[str]]:
+    """What else the patterns may have meant. grep writes `\\|` and `\\<` for what RE2 writes `|` and `\\b`."""
+    as_grep = [_GREP_SYNTAX.sub(lambda found: "|" if found[1] == "|" else r"\b", each) for each in patterns]
+    as_given = [list(patterns)] if not regex and any(map(_REGEX_SYNTAX.search, patterns)) else []
+    return as_given + ([as_grep] if as_grep != list(patterns) else [])
+
+
+def may_span_lines(patterns: Sequence[str]) -> bool:
+    return any(map(_LINE_END_SYNTAX.search, patterns))
+
+
 def matches_as_regex(
-    call: Call, workers: SearchWorkers, scope: Scope, patterns: Sequence[str], case: Case, word: bool
+    call: Call, workers: SearchWorkers, scope: Scope, patterns: Sequence[str], case: Case, word: bool, multiline: bool
 ) -> bool:
-    if not any(map(_REGEX_SYNTAX.search, patterns)):
-        return False
     try:
-        query = compile_query(patterns, "", regex=True, case=case, word=word)
+        query = compile_query(patterns, "", regex=True, case=case, word=word, within_lines=not multiline)
     except (InvalidParams, Refusal):
         return False
     search_pass = SearchPass(call, workers, scope, query, deadline=time.monotonic() + _REGEX_SECONDS)

@@ -145,6 +145,23 @@ class Matcher:
             return False
         return any(self._unicode.matches(text.decode())) if self._needs_unicode(text) else start >= 0
 
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Every match in a whole text, in characters."""
+        if len(text) > _LONG_BYTES and self.call_elsewhere:
+            return self.call_elsewhere(Matcher.spans, Matcher(self.expression), text)
+        if not text.isascii():
+            return [spans[0] for spans in self._unicode.matches(text)]
+        data, position, found = text.encode(), 0, list[tuple[int, int]]()
+        while position <= len(data):
+            span = (
+                self._word_span(data, position) if self.expression.word else self._search(data, position, len(data))[0]
+            )
+            if span[0] < 0:
+                break
+            found.append(span)
+            position = span[1] + (span[0] == span[1])
+        return found
+
     @cached_property
     def looks_beyond_ascii(self) -> bool:
         """Whether it names a character that is not ASCII."""

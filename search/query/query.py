@@ -38,9 +38,7 @@ def check_patterns(patterns: Sequence[str], field: str, *, within_lines: bool = 
         if printable(pattern) != pattern:
             raise InvalidParams(f"`{field}` holds a lone surrogate, or a byte that is not UTF-8")
         if within_lines and ("\n" in pattern or "\r" in pattern):
-            raise InvalidParams(
-                f"`{field}` holds a line end, and a match lies within one line. Search for one line, with `context`"
-            )
+            raise InvalidParams(f"`{field}` holds a line end, and a match lies within one line. Pass `multiline: true`")
 
 
 def compile_query(

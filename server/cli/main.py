@@ -38,7 +38,7 @@ COMMANDS = {
     "setup": Command("setup.command", "Connect an agent or an editor to Pillion.", "pillion setup claude-code"),
     "apply": Command(
         "cli.commands.apply",
-        "Commit patch files as one transaction, checking tags but not seen lines.",
+        "Commit patches or unified diffs as one transaction, checking tags but not seen lines.",
         "pillion apply --dry-run rename.patch cleanup.patch",
     ),
     "batch": Command(

@@ -21,7 +21,7 @@ def add_arguments(tool: Tool, parser: argparse.ArgumentParser) -> None:
     if tool.name in _GREPS:
         explanation = f"Print path:line:column:text, for up to {_VIMGREP_LIMIT} lines unless --limit is given."
         parser.add_argument("--vimgrep", action="store_true", help=explanation)
-    if tool.name in ("grep", "find"):
+    if tool.name in ("grep", "find", "read"):
         parser.add_argument("more", nargs="*", help=argparse.SUPPRESS)
     if tool.name in (*_GREPS, "find"):
         explanation = "Default: auto, which is on a terminal, unless NO_COLOR is set."
@@ -36,6 +36,8 @@ def extra_params(tool: Tool, arguments: argparse.Namespace) -> dict[str, Any]:
     more = [word.removeprefix("\0") for word in getattr(arguments, "more", ())]
     if tool.name == "grep" and arguments.positional_constraints is not None:
         params["constraints"] = [term for word in (arguments.positional_constraints, *more) for term in _terms(word)]
+    elif more and tool.name == "read":
+        params["paths"] = [*more, *(arguments.paths or ())]
     elif more:
         params["query"] = " ".join([arguments.positional_query, *more])
     return params
@@ -49,6 +51,10 @@ def _terms(word: str) -> list[str]:
 def print_result(tool: Tool, arguments: argparse.Namespace, result: dict[str, Any]) -> None:
     is_vimgrep = tool.name in _GREPS and arguments.vimgrep and "files" not in result
     text = _vimgrep(result) if is_vimgrep else result["text"]
+    if tool.name == "diff" and not sys.stdout.isatty():
+        # Whole and alone, for `git apply`.
+        print(text.partition("\ndiff --git ")[0], file=sys.stderr)
+        text = result["diff"].removesuffix("\n")
     if not text:
         return
     if is_vimgrep or tool.name not in (*_GREPS, "find") or not _wants_colour(arguments.color):
@@ -73,7 +79,7 @@ def _vimgrep(result: dict[str, Any]) -> str:
         offset = match.get("offset", 0)
         start = match["ranges"][0][0] if match["ranges"] else offset
         column = match.get("byteOffset", 0) + len(match["text"][: start - offset].encode()) + 1
-        rows.append(f"{match['path']}:{match['line']}:{column}:{match['text']}")
+        rows.append(f"{match['path']}:{match.get('storedLine', match['line'])}:{column}:{match['text']}")
     return "\n".join(rows)
 
 

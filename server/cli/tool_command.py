@@ -16,6 +16,7 @@ from .calling import add_json, add_session, call, print_text, report_error, text
 
 def run(tool: Tool, parser: argparse.ArgumentParser, words: list[str]) -> int:
     add_arguments(tool, parser)
+    parser.description = f"{tool.description} {tool.in_shell}"
     arguments = _parse(parser, words)
     if tool.takes:
         _name_the_words(tool, parser, arguments)
@@ -48,7 +49,10 @@ def _print_diff(result: Message) -> None:
     print_text(result["diff"].removesuffix("\n"))
     for warning in result["warnings"]:
         print(f"Warning: {warning}.", file=sys.stderr)
-    leftovers = result.get("leftovers", ())
+    references = result.get("references", {})
+    for doubt in references.get("doubts", ()):
+        print(f"Imports may be left: {doubt}.", file=sys.stderr)
+    leftovers = result.get("leftovers", references.get("leftovers", ()))
     if leftovers:
         print("Text search would still find the old name here. Check whether it means the same thing:", file=sys.stderr)
     for place in leftovers:
@@ -208,7 +212,8 @@ def _params(tool: Tool, parser: argparse.ArgumentParser, arguments: argparse.Nam
         given = [value for value in forms if value is not None and (value or not is_repeatable)]
         if len(given) > 1:
             parser.error(f"{field.name.upper()} is given twice")
-        if field.name == tool.from_stdin and (given == ["-"] or not (given or os.isatty(0))):
+        is_needed = not (given or getattr(arguments, "retry", False))
+        if field.name == tool.from_stdin and (given == ["-"] or (is_needed and not os.isatty(0))):
             given = [_from_stdin(field, parser, is_exact=tool.name == "write" and bool(arguments.force))]
         if given:
             params[camel_case(field.name)] = given[0]

@@ -73,7 +73,7 @@ class RemoteEditor:
 
     def tell_commit(self, commit: Commit) -> None:
         if self.is_plugin:
-            files = [self._committed_file(change) for change in commit.changes]
+            files = [self._committed_file(change.stored) for change in commit.changes]
             self.notify(DID_COMMIT, {"id": commit.id, "session": commit.session, "tool": commit.tool, "files": files})
 
     def tell_progress(self, title: str, done: int, total: int) -> None:

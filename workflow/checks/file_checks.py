@@ -34,7 +34,7 @@ def _judge_json(call: Call, check: JsonCheck) -> Finding:
     import jsonpath_rfc9535
 
     try:
-        document = json.loads(call.load(call.paths.for_reading(check.path)).document.normalised)
+        document = json.loads(call.load(call.paths.for_reading(check.path)).document.stored.normalised)
         values: list[Any] = jsonpath_rfc9535.find(check.query, document).values()
     except (ValueError, RecursionError, jsonpath_rfc9535.JSONPathError) as error:
         return Finding("fail", f"{check.path} cannot be read as JSON: {error}")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from ...base.wording import printable
 from ...hashline.diff import file_diff
@@ -34,6 +34,26 @@ class Change:
     def rewriting(cls, before: Snapshot, after: Document) -> "Change":
         splices = splices_between(before.text.lines if before.text else [], after.lines)
         return cls(before, after, splices, exact=False)
+
+    @classmethod
+    def splicing(cls, before: Snapshot, after: Document, splices: Sequence[Splice]) -> "Change":
+        """The splices are kept if the lines came out as they say.
+
+        An empty last line with no ending is no line, and a notebook puts its own marks back in place.
+        """
+        old = before.document
+        if old.notebook:
+            is_exact = Document(old.utf8).spliced(splices).lines == after.lines
+        else:
+            is_exact = len(after.lines) == len(old.lines) + sum(len(lines) - removed for _, removed, lines in splices)
+        return cls(before, after, splices) if is_exact else cls.rewriting(before, after)
+
+    @property
+    def stored(self) -> "Change":
+        """As editors and git see it, for whom a notebook is its JSON."""
+        if not (self.document and self.document.notebook):
+            return self
+        return evolve(Change.rewriting(self.before.raw, self.document.stored), moved_to=self.moved_to, mode=self.mode)
 
     @property
     def path(self) -> str:
@@ -85,10 +105,10 @@ class Change:
 
     def diff(self, *, readable: bool = False) -> str:
         """Of the bytes, for git; or of the text as rows show it."""
-        old, new = self.before.data, self.data
+        old, new, line_map = self.before.data, self.data, (self if readable else self.stored).line_map
         if readable and self.before.text and self.document:
             old, new = (printable(each.normalised).encode() for each in (self.before.text, self.document))
-        return file_diff((self.before.path, old), (self.path, new), self.file_mode, self.line_map, self.new_mode)
+        return file_diff((self.before.path, old), (self.path, new), self.file_mode, line_map, self.new_mode)
 
 
 @frozen

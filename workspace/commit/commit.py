@@ -74,7 +74,8 @@ def commit(call: Call, changes: Sequence[Change], plan: DiskPlan, undoes: int | 
     done = Commit(record.id, record.session, record.tool, changes)
     for change in changes:
         if change.document and not change.in_buffer:
-            workspace.view.buffers.note_written(change.path, DiskText(change.document.tag, change.document))
+            stored = change.document.stored
+            workspace.view.buffers.note_written(change.path, DiskText(stored.tag, stored))
     for listener in list(workspace.commit_listeners):
         try:
             listener(done)
@@ -166,7 +167,7 @@ class _Attempt:
         old = before.disk and Content(before.disk.data, before.disk.mode)
         if change.in_buffer:
             label = f"Pillion {self._record.tool} by {self._record.session}"
-            yield from (BufferEdit(view.buffers, each, change, label) for each in before.drafts)
+            yield from (BufferEdit(view.buffers, each, change.stored, label) for each in before.drafts)
         elif old is None:
             mode = 0o666 & ~umask if change.mode is None and umask is not None else change.mode
             yield Create(target, staged, Content(data or b"", mode))

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ...hashline.notebook import NOTEBOOK
 from ...hashline.splice import LineMap, Region
 from ..state.store import Store
 from .change import Change
@@ -154,6 +155,9 @@ class Journal:
     def latest(self, limit: int) -> list[CommitRecord]:
         return self._records("NOT pending ORDER BY id DESC LIMIT ?", limit)
 
+    def of_session(self, session: str) -> list[CommitRecord]:
+        return self._records("session = ? AND NOT pending ORDER BY id", session)
+
     def next_to_undo(self, session: str) -> CommitRecord | None:
         condition = "session = ? AND undoes IS NULL AND undone_by IS NULL AND NOT pending ORDER BY id DESC LIMIT 1"
         return next(iter(self._records(condition, session)), None)
@@ -209,7 +213,7 @@ def _as_row(change: Change) -> tuple[object, ...]:
         kind_of(change),
         before.text and before.text.tag,
         after and after.tag,
-        "utf-8" if change.in_buffer else before.codec,
+        "utf-8" if change.in_buffer and before.codec != NOTEBOOK else before.codec,
         change.file_mode,
         change.in_buffer,
         json.dumps(change.line_map.regions),

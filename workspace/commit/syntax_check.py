@@ -3,7 +3,10 @@
 import time
 from collections.abc import Sequence
 
+from ...base.wording import counted
+from ...hashline.splice import splices_between
 from ..call import Call
+from ..syntax import SyntaxFault
 from .change import Change
 
 # Unless `strict` asks for all of it, a large commit's check stops after this long, and says so.
@@ -15,18 +18,25 @@ def broken_syntax(call: Call, changes: Sequence[Change], *, strict: bool) -> lis
     """Only a `strict` check may be cancelled, since any other follows its commit."""
     warnings: list[str] = []
     deadline = time.monotonic() + _MAX_SECONDS
+    changes = [change for change in changes if change.splices]
     for count, change in enumerate(changes):
         if strict:
             call.check_cancelled()
         elif time.monotonic() > deadline:
-            call.note(f"The syntax of the last {len(changes) - count} files was not checked, for time.")
-            break
+            unchecked = counted(len(changes) - count, "file")
+            return [f"the syntax of the last {unchecked} was not checked, for time. `strict` checks all", *warnings]
         if count:
             call.step_aside()
-        if change.document and change.splices:
-            faults = call.workspace.syntax.new_faults(
-                change.path, change.before.text, change.document, change.splices, call.step_aside
-            )
-            warnings += (f"{call.paths.name(change.path)}: {fault}" for fault in faults[:_MAX_FAULTS_EACH])
+        warnings += (f"{call.paths.name(change.path)}: {fault}" for fault in _faults(call, change)[:_MAX_FAULTS_EACH])
         call.progress("Checking", count + 1, len(changes))
     return warnings
+
+
+def _faults(call: Call, change: Change) -> Sequence[SyntaxFault]:
+    if change.document is None:
+        return ()
+    (path, after), before, splices = change.document.as_code(change.path), change.before.text, change.splices
+    if change.document.notebook:
+        before = before.as_code(path)[1] if before and before.notebook else None
+        splices = splices_between(before.lines if before else [], after.lines)
+    return call.workspace.syntax.new_faults(path, before, after, splices, call.step_aside)

@@ -9,7 +9,9 @@ from contextlib import ExitStack, contextmanager
 from attrs import frozen
 
 from ...base.errors import Refusal
+from ...base.limits import BRIEF_CHARACTERS
 from ...base.system.files import check_size, is_behind_link, read_entry
+from ...base.wording import counted, first_rows
 from ..call import Call
 from ..syntax import carry_on
 from ..view.paths import resolved
@@ -129,8 +131,9 @@ class Transaction:
         elif undoes is None:
             self._unchecked.append((changes, warnings))
         if strict and warnings:
-            listed = "\n".join(f"- {warning}" for warning in warnings)
-            raise Refusal("syntax", f"Refused because of `strict`. Nothing was changed.\n{listed}")
+            summary = f"Refused because of `strict`, with {counted(len(warnings), 'warning')}. Nothing was changed."
+            rows = first_rows([f"- {warning}" for warning in warnings], BRIEF_CHARACTERS // 2, "warning")
+            raise Refusal("syntax", "\n".join([summary, *rows]), warnings=warnings)
         self._call.check_cancelled()
         if dry_run:
             return Outcome(changes, None, warnings)
@@ -143,8 +146,12 @@ class Transaction:
 
     def step_aside(self) -> None:
         if self._locked_at is not None and time.monotonic() - self._locked_at >= _MAX_SECONDS_PARSING:
-            self._locked_at = None
-            self._lock.close()
+            self.release_lock()
+
+    def release_lock(self) -> None:
+        """For a wait that may be long. The commit takes the lock again, and checks what was loaded."""
+        self._locked_at = None
+        self._lock.close()
 
     def check_syntax_late(self) -> None:
         for changes, warnings in self._unchecked:
@@ -171,7 +178,7 @@ class Transaction:
     def _validate(self, changes: Sequence[Change]) -> DiskPlan:
         for change in changes:
             before = change.before
-            assert self._loaded[before.path] is before
+            assert self._loaded[before.path].disk is before.disk
             check_size(len(change.data or b""), f"After this change {before.name}")
             if change.in_buffer and (change.moved_to is not None or change.document is None or change.new_mode):
                 raise Refusal(
@@ -180,7 +187,7 @@ class Transaction:
                     "another mode. Nothing was changed. Ask the person to save it first.",
                 )
             if change.moved_to is not None:
-                self._check_free(change.moved_to)
+                self.check_free(change.moved_to)
         claims = Counter(path for change in changes for path in {change.before.path, change.path})
         for path, count in claims.items():
             if count > 1:
@@ -200,7 +207,7 @@ class Transaction:
                     problem = f"{other} and {before.name} are hard links to one file"
                     raise Refusal("overlap", f"{problem}. Nothing was changed. Change only one of them.")
 
-    def _check_free(self, path: str) -> None:
+    def check_free(self, path: str) -> None:
         absolute = os.path.join(self._call.workspace.root, path)
         if os.path.lexists(absolute) or self._call.load(path).exists:
             raise Refusal(

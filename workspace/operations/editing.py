@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 
 from attrs import Factory, define, evolve
 
 from ...base.errors import Refusal
 from ...base.limits import ROW_CHARACTERS
+from ...hashline.comments import comment_above
 from ...hashline.document import check_new_text
 from ...hashline.patch import Hunk, Section, malformed, parse_patch
 from ...hashline.plan import Placed, check_overlap, unseen_lines
@@ -15,12 +15,15 @@ from ...hashline.ranges import Ranges
 from ...hashline.suspicious import suspicions
 from ..call import Call
 from ..commit.change import Change
-from ..commit.transaction import Outcome, Overtaken, Transaction, naming, transaction
+from ..commit.pending import Pending
+from ..commit.transaction import naming
 from ..view.view import Snapshot
 from .change_rows import padded
 from .lineage import removal_of
+from .notebooks import as_tagged, check_still_valid
 from .stale import examine, place_hunks, stale_refusal
 from .unseen import irreplaceable_lines
+from .writing import change_to_content
 
 
 @define
@@ -34,51 +37,59 @@ class _Target:
     placed: list[Placed] = Factory(list[Placed])
 
 
-def edit(
-    call: Call,
-    patch: str,
-    *,
-    dry_run: bool,
-    rebase: bool = False,
-    strict: bool = False,
-    check_seen: bool = True,
-) -> Outcome:
-    while True:
-        with suppress(Overtaken):
-            return _attempt(call, patch, dry_run=dry_run, rebase=rebase, strict=strict, check_seen=check_seen)
+def plan_patch(call: Call, pending: Pending, patch: str, *, rebase: bool = False, check_seen: bool = True) -> None:
+    joined = _joined(parse_patch(patch))
+    sections, created = [each for each in joined if each.tag], [each for each in joined if not each.tag]
+    snapshots: list[Snapshot] = []
+    for section in sections:
+        snapshots.append(_load(call, pending, section))
+        call.progress("Reading", len(snapshots), len(sections))
+    sections, vouched = _made_current(call, sections, snapshots, rebase, created)
+    targets = _targets(call, sections, snapshots)
+    for target in targets:
+        with naming(target.snapshot.name):
+            target.placed = place_hunks(call, target.snapshot.path, target.snapshot.document, target.hunks)
+    for target in targets:
+        with naming(target.snapshot.name):
+            check_overlap(target.placed)
+    if check_seen:
+        # No reply can have shown what an earlier part of the same commit has made.
+        _check_seen(call, [each for each in targets if pending.original(each.snapshot) is each.snapshot], vouched)
+    pending.add([_change(call, target) for target in targets])
+    for target in targets:
+        _remark_on(call, pending, target)
+    # Last, so that a new file may take the place of one that has moved.
+    for section in created:
+        pending.add([_creation(call, pending.load(section.path), section)])
 
 
-def _attempt(call: Call, patch: str, *, dry_run: bool, rebase: bool, strict: bool, check_seen: bool) -> Outcome:
-    sections = _joined(parse_patch(patch))
-    with transaction(call) as open_transaction:
-        snapshots: list[Snapshot] = []
-        for section in sections:
-            snapshots.append(_load(call, open_transaction, section))
-            call.progress("Reading", len(snapshots), len(sections))
-        sections, vouched = _made_current(call, sections, snapshots, rebase)
-        targets = _targets(call, sections, snapshots)
-        for target in targets:
-            with naming(target.snapshot.name):
-                target.placed = place_hunks(call, target.snapshot.path, target.snapshot.document, target.hunks)
-        for target in targets:
-            with naming(target.snapshot.name):
-                check_overlap(target.placed)
-        if check_seen:
-            _check_seen(call, targets, vouched)
-        changes = [_change(target) for target in targets]
-        warnings = [
-            f"{target.snapshot.name}: {suspicion}"
-            for target in targets
-            for suspicion in suspicions(target.snapshot.document.lines, target.placed)
-        ]
-        return open_transaction.finish(changes, dry_run=dry_run, strict=strict, warnings=warnings)
+def _remark_on(call: Call, pending: Pending, target: _Target) -> None:
+    path, name, lines = target.snapshot.path, target.snapshot.name, target.snapshot.document.lines
+    pending.warnings += (f"{name}: {suspicion}" for suspicion in suspicions(lines, target.placed))
+    changed = Ranges(each.relies_on for each in target.placed if each.splice.removed)
+    for hunk, _, (first, _) in target.placed:
+        if hunk.operation == "CUT.BLOCK" and (
+            left := Ranges([(comment_above(path, lines, first), first - 1)]) - changed
+        ):
+            call.note(f"{name}: `{hunk.header}` leaves the comment above the block, at what were lines {left}.")
+
+
+def _creation(call: Call, snapshot: Snapshot, section: Section) -> Change:
+    if snapshot.exists:
+        advice = "Edit it under its tag, or use write"
+        raise Refusal(
+            "conflict", f"{snapshot.name} already exists, so it cannot be created. Nothing was changed. {advice}."
+        )
+    if section.path.endswith("/"):
+        raise malformed(f"`[{section.path}]` names a folder, and CREATE makes a file")
+    return change_to_content(call, snapshot, "".join(f"{line}\n" for line in section.hunks[0].body))
 
 
 def _joined(sections: Sequence[Section]) -> list[Section]:
     """Hunks under a repeated header go together, so that a stale file is examined once."""
     joined: dict[object, Section] = {}
     for index, section in enumerate(sections):
-        key = index if section.remove or section.move_to else (section.path, section.tag)
+        key = index if section.remove or section.move_to or not section.tag else (section.path, section.tag)
         if key in joined:
             joined[key].hunks += section.hunks
         else:
@@ -86,14 +97,14 @@ def _joined(sections: Sequence[Section]) -> list[Section]:
     return list(joined.values())
 
 
-def _load(call: Call, open_transaction: Transaction, section: Section) -> Snapshot:
+def _load(call: Call, pending: Pending, section: Section) -> Snapshot:
     # Hunks have their own line numbers, so any in the header add nothing. To REMOVE or MOVE they might.
     plain = call.paths.plain(section.path)
     has_idle_lines = plain.lines and not (section.remove or section.move_to)
-    snapshot = open_transaction.load(plain.name if has_idle_lines else section.path)
+    snapshot = pending.load(plain.name if has_idle_lines else section.path)
     if not snapshot.exists and (gone := removal_of(call, snapshot.path)):
         call.note(gone[1])
-    _ = snapshot.document
+    snapshot = as_tagged(call, snapshot, section.tag)
     if (section.remove or section.move_to) and os.path.islink(call.paths.absolute(section.path)):
         raise Refusal(
             "blocked",
@@ -104,7 +115,7 @@ def _load(call: Call, open_transaction: Transaction, section: Section) -> Snapsh
 
 
 def _made_current(
-    call: Call, sections: Sequence[Section], snapshots: Sequence[Snapshot], rebase: bool
+    call: Call, sections: Sequence[Section], snapshots: Sequence[Snapshot], rebase: bool, created: Sequence[Section]
 ) -> tuple[list[Section], dict[str, Ranges]]:
     """The sections under their files' current tags, and the lines that were seen under the old ones."""
     stale = {
@@ -117,7 +128,7 @@ def _made_current(
     if len(retry) < len(sections):
         raise stale_refusal(call, list(stale.values()), None)
     if stale and not rebase:
-        raise stale_refusal(call, list(stale.values()), retry)
+        raise stale_refusal(call, list(stale.values()), [*retry, *created])
     vouched: dict[str, Ranges] = {}
     for each in stale.values():
         path = each.snapshot.path
@@ -130,6 +141,8 @@ def _targets(call: Call, sections: Sequence[Section], snapshots: Sequence[Snapsh
     targets: dict[str, _Target] = {}
     for section, snapshot in zip(sections, snapshots, strict=True):
         target = targets.setdefault(snapshot.path, _Target(snapshot))
+        if target.snapshot.codec != snapshot.codec:
+            raise malformed(f"it edits {snapshot.name} both as cells and as JSON")
         target.hunks += section.hunks
         target.remove |= section.remove
         if section.move_to is not None:
@@ -178,7 +191,7 @@ def _explain_unseen(call: Call, snapshot: Snapshot, unseen: Ranges) -> list[str]
     return [f"{story} {advice}", *call.rows.around(snapshot, Ranges(map(padded, wanted)))]
 
 
-def _change(target: _Target) -> Change:
+def _change(call: Call, target: _Target) -> Change:
     snapshot = target.snapshot
     if target.remove:
         return Change(snapshot, None)
@@ -187,9 +200,11 @@ def _change(target: _Target) -> Change:
     with naming(snapshot.name):
         check_new_text("".join(line for splice in splices for line in splice.lines), before)
         after = before.spliced(splices) if splices else before
-        if after.tag == before.tag and target.moved_to is None:
-            raise Refusal("no_op", "the patch would leave the file as it is, so it may already have been applied")
-    if len(after.lines) != len(before.lines) + sum(len(lines) - removed for _, removed, lines in splices):
-        # An empty last line lost its ending, and with that it is no line.
-        return evolve(Change.rewriting(snapshot, after), moved_to=target.moved_to)
-    return Change(snapshot, after, splices, moved_to=target.moved_to)
+        if (after.data == before.data if before.notebook else after.tag == before.tag) and target.moved_to is None:
+            marks = " A notebook's outputs cannot be edited as cells" if before.notebook else ""
+            raise Refusal(
+                "no_op", f"the patch would leave the file as it is, so it may already have been applied.{marks}"
+            )
+    change = evolve(Change.splicing(snapshot, after, splices), moved_to=target.moved_to)
+    check_still_valid(call, change)
+    return change

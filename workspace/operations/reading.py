@@ -8,6 +8,7 @@ from ...hashline.ranges import Ranges, Span
 from ..call import Call
 from ..settings.files import WORKSPACE_SETTINGS
 from ..view.view import Snapshot
+from .notebooks import as_tagged
 
 
 def show(call: Call, snapshot: Snapshot, first: int, last: int | None, end: int | None = None) -> str:
@@ -23,7 +24,9 @@ def show(call: Call, snapshot: Snapshot, first: int, last: int | None, end: int 
         printed.append(EMPTY_FILE)
     elif following <= (end or count):
         printed.append(f"[Showing lines {first}-{following - 1} of {count}. Use offset={following} to continue.]")
-    seen = (call.session.seen(snapshot.path, document.tag) or Ranges()) | call.rows.shown[0].ranges
+    seen = (call.session.seen(snapshot.path, document.tag) or Ranges()) | call.rows.shown_of(
+        snapshot.path, document.tag
+    )
     if seen.covers(1, count):
         call.session.know(snapshot.path, document.tag)
     note_state(call, snapshot)
@@ -56,8 +59,9 @@ def restore(call: Call, entries: Iterable[tuple[str, str, Sequence[Span]]]) -> i
             snapshots[name] = _load_if_possible(call, name)
         if (snapshot := snapshots[name]) is None or snapshot.text is None:
             continue
-        if snapshot.text.tag == tag.upper():
-            kept.append((snapshot, Ranges(spans) & Ranges([(1, len(snapshot.text.lines))])))
+        snapshot = as_tagged(call, snapshot, tag.upper())
+        if snapshot.document.tag == tag.upper():
+            kept.append((snapshot, Ranges(spans) & Ranges([(1, len(snapshot.document.lines))])))
         else:
             outdated[snapshot.path] = tag.upper()
     call.session.forget_lines()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from attrs import evolve, frozen
 
 from ...base.errors import Refusal
+from ...base.spelling import SHARED_SESSION
 from ...hashline.document import Document
 from ...hashline.patch import Hunk, Section, format_patch
 from ...hashline.plan import Block, Placed, check_overlap, place, unseen_lines
@@ -37,6 +38,8 @@ def place_hunks(call: Call, path: str, document: Document, hunks: Sequence[Hunk]
     count = len(document.lines)
     anchors = {hunk.first for hunk in hunks if hunk.operation.endswith(".BLOCK") and 1 <= hunk.first <= count}
     blocks: dict[int, Block | None] = {}
+    if anchors:
+        path, document = document.as_code(path)
     for line in anchors:
         call.step_aside()
         blocks[line] = call.workspace.syntax.block_at(path, document, line, call.step_aside)
@@ -106,7 +109,11 @@ def stale_refusal(call: Call, stale: Sequence[Stale], retry: Sequence[Section] |
         return Refusal("stale", "\n".join(printed), **data)
     for each in stale:
         call.rows.mark_seen(each.snapshot.path, each.snapshot.document.tag, Ranges(each.relies_on))
-    how = "send it again with `rebase: true`, or send" if call.tool == "edit" else "send"
+    how = (
+        "call edit with `retry: true`, or send"
+        if call.tool == "edit" and call.session.name != SHARED_SESSION
+        else "send"
+    )
     printed.append(
         "Nothing was changed. The lines that you edit are untouched: "
         f"if the patch still makes sense, {how} the renumbered one in `data.retry`."

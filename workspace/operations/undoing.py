@@ -4,6 +4,7 @@ from ...base.errors import Refusal
 from ...base.spelling import SHARED_SESSION
 from ...base.system.files import LINK_MODE
 from ...hashline.document import Document
+from ...hashline.notebook import NOTEBOOK
 from ...hashline.splice import Splice
 from ..call import Call
 from ..commit.change import Change
@@ -24,15 +25,16 @@ def undo(call: Call, number: int | None, *, dry_run: bool) -> tuple[CommitRecord
         return record, outcome
 
 
+def check_own_session(call: Call, subject: str, advice: str) -> None:
+    if call.session.name == SHARED_SESSION:
+        problem = f"Every shell shares the `{SHARED_SESSION}` session, so {subject} may be somebody else's"
+        raise Refusal("ambiguous", f"{problem}. {advice}, or work under a PILLION_SESSION of your own.")
+
+
 def _commit_to_undo(call: Call, number: int | None) -> CommitRecord:
     journal = call.workspace.journal
     if number is None:
-        if call.session.name == SHARED_SESSION:
-            raise Refusal(
-                "ambiguous",
-                "Every shell shares the `cli` session, so its last commit may be somebody else's. "
-                "Give the `id` that `pillion history` shows.",
-            )
+        check_own_session(call, "its last commit", "Give the `id` that `pillion history` shows")
         if record := journal.next_to_undo(call.session.name):
             return record
         raise Refusal("not_found", "This session has no commit left to undo. `history` lists everyone's, by id.")
@@ -47,6 +49,7 @@ def _commit_to_undo(call: Call, number: int | None) -> CommitRecord:
 def _inverse(call: Call, open_transaction: Transaction, record: CommitRecord, file: FileRecord) -> Change:
     old, new = call.workspace.journal.contents(record, file)
     now = open_transaction.load_entry(file.final_path)
+    now = now if file.codec == NOTEBOOK else now.raw
     same_text = now.text is not None and now.text.tag == file.new_tag
     if not (same_text or now.data == new) or _has_another_mode(now, file):
         raise _later_work(call, record, None if same_text else file.new_tag, now)
@@ -65,10 +68,12 @@ def _inverse(call: Call, open_transaction: Transaction, record: CommitRecord, fi
         Splice(new_start, new_end - new_start, before.lines[old_start:old_end])
         for old_start, old_end, new_start, new_end in file.line_map.regions
     ]
-    if now.data != new or file.in_buffer != bool(now.editor):
+    if now.data != new or (file.in_buffer != bool(now.editor) and not before.notebook):
         # The same text was since saved, or given other line ends; those stay.
         with naming(now.name):
             before = now.text.spliced(splices, before.has_final_newline)
+        if before.tag != file.old_tag and before.notebook:
+            raise _later_work(call, record, None, now)
     return Change(now, before, splices, file.exact, back, mode)
 
 

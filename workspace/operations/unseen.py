@@ -12,7 +12,7 @@ from ..commit.journal import CommitRecord, FileRecord
 from ..view.view import Snapshot
 
 # Undo and absorb also commit in a session's name, but bring text that it may never have seen.
-_AUTHORING_TOOLS = ("edit", "apply", "replace", "write", "lsp")
+_AUTHORING_TOOLS = ("edit", "apply", "replace", "write", "move", "batch", "lsp")
 
 
 def irreplaceable_lines(call: Call, snapshot: Snapshot, erased: Iterable[Span]) -> Ranges:
@@ -38,7 +38,9 @@ def _has_a_safe_origin(call: Call, snapshot: Snapshot) -> bool:
             old = Document(call.workspace.journal.contents(record, file)[0] or b"", file.codec)
             if has_seen_whole(call, file.path, old):
                 return True
-    return any((each, _committed_tag(call, each)) in revisions for each in {path for path, _ in revisions})
+    return any(
+        (each, _committed_tag(call, each, snapshot.codec)) in revisions for each in {path for path, _ in revisions}
+    )
 
 
 def _own_changes(call: Call, snapshot: Snapshot) -> Iterator[tuple[CommitRecord, FileRecord]]:
@@ -57,9 +59,9 @@ def _own_changes(call: Call, snapshot: Snapshot) -> Iterator[tuple[CommitRecord,
         path, tag, latest = file.path, file.old_tag, record.id
 
 
-def _committed_tag(call: Call, path: str) -> str | None:
+def _committed_tag(call: Call, path: str, codec: str) -> str | None:
     """Tags ignore line ends, which git may convert."""
     with suppress(Refusal):
         if (data := call.workspace.committed_bytes(path)) is not None:
-            return Document(data, call.settings.codec_for(path)).tag
+            return Document(data, codec).tag
     return None

@@ -5,35 +5,26 @@ from attrs import evolve
 from ...base.errors import InvalidParams, Refusal
 from ...base.limits import ROW_CHARACTERS
 from ...base.wording import printable
+from ...hashline.cells import MARK
 from ...hashline.copied_read import CopiedRead, parse_copied_read
 from ...hashline.document import BOM, Document, check_new_text
+from ...hashline.notebook import EMPTY_NOTEBOOK, NOTEBOOK
 from ...hashline.ranges import Ranges
 from ...hashline.splice import splices_between
 from ..call import Call
 from ..commit.change import Change
+from ..commit.pending import Pending
 from ..commit.transaction import Outcome, naming, transaction
 from ..view.view import Snapshot
 from .lineage import authorship, removal_of, trace
+from .notebooks import as_tagged, check_still_valid
 from .unseen import has_seen_whole, irreplaceable_lines
 
 
 def write(call: Call, name: str, content: str, *, force: bool) -> Outcome:
-    plain = call.paths.plain(name)
-    if plain.name.endswith(("/", "/.", "/..")):
-        raise InvalidParams(f"`path` must name a file, and {name!r} is a folder")
-    copied = None if force else parse_copied_read(content)
     with transaction(call) as open_transaction:
-        snapshot = open_transaction.load(name)
-        if plain.may_be_scope:
-            _check_mention(call, name, snapshot)
-        if snapshot.exists:
-            _check_not_changed_unseen(call, snapshot, force)
-        elif not force:
-            _check_not_taken_away(call, snapshot)
-        change = _from_copied_read(call, snapshot, copied) if copied else _from_content(snapshot, content, force)
-        if snapshot.exists and not force:
-            _check_erases_nothing_unseen(call, change)
-        new = change.document
+        change = plan_write(call, Pending(call, open_transaction), name, content, force=force)
+        new, snapshot = change.document, change.before
         assert new
         is_same = new.tag == snapshot.document.tag if change.in_buffer else new.data == snapshot.data
         outcome = Outcome([change], None) if is_same else open_transaction.finish([change])
@@ -42,6 +33,56 @@ def write(call: Call, name: str, content: str, *, force: bool) -> Outcome:
     call.rows.mark_seen(change.path, new.tag, Ranges([(1, len(new.lines))]))
     call.session.know(change.path, new.tag)
     return outcome
+
+
+def plan_write(call: Call, pending: Pending, name: str, content: str, *, force: bool) -> Change:
+    """The change, which is not yet among the pending ones."""
+    plain = call.paths.plain(name)
+    if plain.name.endswith(("/", "/.", "/..")):
+        raise InvalidParams(f"`path` must name a file, and {name!r} is a folder")
+    copied = None if force else parse_copied_read(content)
+    snapshot = pending.load(name)
+    if plain.may_be_scope:
+        _check_mention(call, name, snapshot)
+    # What would be lost is the file as it is now, whatever else is planned for it.
+    original = pending.original(snapshot)
+    change = _checked_change(call, original, content, copied, force)
+    return change if original is snapshot else change_to_content(call, snapshot, content, force=force)
+
+
+def change_to_content(call: Call, snapshot: Snapshot, content: str, *, force: bool = False) -> Change:
+    """A notebook takes its cells' text or its JSON."""
+    if _is_cells(snapshot, content):
+        old = snapshot.text if snapshot.text and snapshot.text.notebook else Document(EMPTY_NOTEBOOK.encode(), NOTEBOOK)
+        with naming(snapshot.name):
+            check_new_text(content, None)
+            return Change.rewriting(snapshot, old.with_text(content))
+    change = _from_content(snapshot.raw, content, force)
+    if not force:
+        check_still_valid(call, change)
+    return change
+
+
+def _is_cells(snapshot: Snapshot, content: str) -> bool:
+    return snapshot.codec == NOTEBOOK and content.lstrip().startswith(MARK)
+
+
+def _checked_change(call: Call, snapshot: Snapshot, content: str, copied: CopiedRead | None, force: bool) -> Change:
+    if copied and snapshot.text:
+        snapshot = as_tagged(call, snapshot, copied.tag)
+    elif not _is_cells(snapshot, content):
+        snapshot = snapshot.raw
+    if snapshot.exists:
+        _check_not_changed_unseen(call, snapshot, force)
+    elif not force:
+        _check_not_taken_away(call, snapshot)
+    if copied:
+        check_still_valid(call, change := _from_copied_read(call, snapshot, copied))
+    else:
+        change = change_to_content(call, snapshot, content, force=force)
+    if snapshot.exists and not force:
+        _check_erases_nothing_unseen(call, change)
+    return change
 
 
 def _check_mention(call: Call, name: str, snapshot: Snapshot) -> None:
@@ -95,7 +136,7 @@ def _check_not_changed_unseen(call: Call, snapshot: Snapshot, force: bool) -> No
             f"Nothing was changed. {advice}, or use edit.",
         )
     known = call.session.known_tag(snapshot.path)
-    if known is None or known == document.tag:
+    if known is None or known in _tags_of(call, snapshot):
         return
     lineage = trace(call, snapshot, known)
     if lineage.whole and all(record.session == call.session.name for record, _ in lineage.commits):
@@ -111,16 +152,26 @@ def _check_not_changed_unseen(call: Call, snapshot: Snapshot, force: bool) -> No
     )
 
 
+def _tags_of(call: Call, snapshot: Snapshot) -> set[str]:
+    """A notebook has one for its cells, and one for its JSON."""
+    document = snapshot.document
+    if call.settings.codec_for(snapshot.path) != NOTEBOOK:
+        return {document.tag}
+    return {Document(document.data, NOTEBOOK).tag, document.stored.tag}
+
+
 def _check_erases_nothing_unseen(call: Call, change: Change) -> None:
     snapshot = change.before
     erased = ((start + 1, start + removed) for start, removed, _ in change.splices)
     if unseen := irreplaceable_lines(call, snapshot, erased):
+        is_json = call.settings.codec_for(snapshot.path) != snapshot.codec
+        as_json = " with `raw`, or write its cells" if is_json else ""
         # No rows, as for a stale write.
         raise Refusal(
             "unseen",
             f"{snapshot.name} exists, and from line {unseen.spans[0][0]} on this would erase text that this session "
             "has not seen and git cannot give back. Nothing was changed. "
-            f"{_how_to_see(snapshot.document)}, or pass `force` to erase it.",
+            f"{_how_to_see(snapshot.document)}{as_json}, or pass `force` to erase it.",
             path=snapshot.name,
         )
 
@@ -170,4 +221,4 @@ def _from_copied_read(call: Call, snapshot: Snapshot, copied: CopiedRead) -> Cha
     splices = splices_between(list(map(printable, old.lines)), copied.lines)
     with naming(snapshot.name):
         check_new_text("".join(line for splice in splices for line in splice.lines), old)
-        return Change(snapshot, old.spliced(splices), splices, exact=False)
+        return evolve(Change.splicing(snapshot, old.spliced(splices), splices), exact=False)

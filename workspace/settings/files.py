@@ -18,6 +18,7 @@ from ...base.structuring import StrictConverter, StructureError
 from ...base.system.files import folders_above, read_file, signature
 from ...base.system.folders import home
 from ...hashline.document import Document
+from ...hashline.notebook import default_codec
 from ..state.trust import Supplied, Trust, trust_notice
 from .checks import CheckSettings, GateSettings, LaneSettings
 from .loosening import Loosening, loosenings
@@ -78,13 +79,13 @@ class Settings:
     def codec_for(self, path: str) -> str:
         """The last glob that matches wins."""
         if not self.encoding:
-            return "utf-8"
+            return default_codec(path)
         relative = path.lstrip("/")
         levels = [os.fsencode(relative), *(os.fsencode(f"{folder}/") for folder in folders_above(relative))]
         for rule, codec in reversed(self._codecs):
             if any(map(rule.ignores, levels)):
                 return codec
-        return "utf-8"
+        return default_codec(path)
 
     @cached_property
     def _codecs(self) -> list[tuple[IgnoreFile, str]]:

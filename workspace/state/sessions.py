@@ -54,6 +54,8 @@ class Session:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        # What `edit` sends again for `retry`, and the folder from which its paths start. It is not stored.
+        self.refused_patch: tuple[str, str] | None = None
         self._lock = threading.Lock()
         self._files: OrderedDict[str, _SeenFile] = OrderedDict()
         self._unstored: set[str] = set()

@@ -9,6 +9,7 @@ from attrs import evolve, frozen
 from ...base.errors import Refusal
 from ...base.system.files import DiskFile, is_behind_link, read_entry, read_file
 from ...hashline.document import Document, tag_of
+from ...hashline.notebook import NOTEBOOK
 from ..settings.files import SettingsFiles
 from .buffer import DiskText
 from .buffers import Buffers, Draft
@@ -47,6 +48,13 @@ class Snapshot:
         raise Refusal("binary", f"{self.name} is not a text file: {self.not_text}.")
 
     @property
+    def raw(self) -> "Snapshot":
+        """A notebook as its JSON. Any other file as it is."""
+        if self.codec != NOTEBOOK:
+            return self
+        return evolve(self, codec="utf-8", text=self.text and Document(self.text.data))
+
+    @property
     def editor(self) -> str | None:
         """The editor whose unsaved text this is."""
         return self.drafts[0].buffer.editor.name if self.drafts else None
@@ -57,7 +65,7 @@ class Snapshot:
         if self.withheld_by:
             return f"{self.name} has unsaved changes in {self.withheld_by}, which cannot share them"
         for draft in self.drafts[1:]:
-            if draft_document(draft).tag != self.document.tag:
+            if draft_document(draft).tag != self.document.stored.tag:
                 return f"{self.editor} and {draft.buffer.editor.name} hold different unsaved text for {self.name}"
         if any(draft.diverged for draft in self.drafts):
             return f"{self.name} has unsaved changes in {self.editor} and has also changed on disk"
@@ -67,8 +75,9 @@ class Snapshot:
         return None
 
 
-def draft_document(draft: Draft) -> Document:
-    return Document(draft.text.encode("utf-8", "surrogatepass"))
+def draft_document(draft: Draft, codec: str = "utf-8") -> Document:
+    """`codec` is that of the file. An editor has decoded it already, so it only says whether this is a notebook."""
+    return Document(draft.text.encode("utf-8", "surrogatepass"), NOTEBOOK if codec == NOTEBOOK else "utf-8")
 
 
 class View:
@@ -101,7 +110,7 @@ class View:
         if not self.buffers.has(path) or not (drafts := self.buffers.drafts(path, _as_disk_text(saved))):
             return saved
         try:
-            return Snapshot(path, saved.name, saved.codec, saved.disk, draft_document(drafts[0]), drafts)
+            return Snapshot(path, saved.name, saved.codec, saved.disk, draft_document(drafts[0], saved.codec), drafts)
         except Refusal as refusal:
             return Snapshot(path, saved.name, saved.codec, saved.disk, None, drafts, refusal.message)
 
@@ -137,5 +146,6 @@ class View:
 
 def _as_disk_text(saved: Snapshot) -> DiskText:
     if saved.text:
-        return DiskText(saved.text.tag, saved.text)
+        stored = saved.text.stored
+        return DiskText(stored.tag, stored)
     return DiskText(saved.disk and tag_of(saved.disk.data), None)

@@ -1,4 +1,4 @@
-"""`pillion batch`. A failed request stops nothing, and makes the command exit with 1 at the end."""
+"""`pillion batch`. Unless it is atomic, a failed request stops nothing, and the command then exits with 1."""
 
 import argparse
 import json
@@ -9,17 +9,26 @@ from typing import Any
 from ....base.jsonrpc import INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR, Message, WireError, server_failed
 from ....handlers.tools.table import TOOLS
 from ...client.link import Link, Unavailable
-from ..calling import ProgressBar, add_session, open_link, send, text_chunks
+from ..calling import ProgressBar, add_session, call, open_link, send, text_chunks
 
 _METHODS = {name: tool.method for tool in TOOLS for name in (tool.method, tool.name, tool.command)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", default="-", metavar="FILE", help="Default: standard input.")
+    explanation = (
+        "Commit all requests as one change, or none, and print one reply. For edit, apply, write, replace, move."
+    )
+    parser.add_argument("--atomic", action="store_true", help=explanation)
+    parser.add_argument("--dry-run", action="store_true", help="As --atomic, but change nothing.")
     add_session(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.atomic or arguments.dry_run:
+        reply = _answer_all(arguments)
+        print(json.dumps({key: reply[key] for key in ("result", "error") if key in reply}))
+        return int("error" in reply)
     link, bar, failed = open_link(), ProgressBar(), False
     # Standard input may be a program that waits for each reply, so only a file is counted ahead.
     lines = _lines(text_chunks(arguments.file, errors="surrogateescape"))
@@ -38,6 +47,15 @@ def run(arguments: argparse.Namespace) -> int:
     finally:
         bar.close()
     return int(failed)
+
+
+def _answer_all(arguments: argparse.Namespace) -> Message:
+    try:
+        given = [_request(*line) for line in _lines(text_chunks(arguments.file, errors="surrogateescape"))]
+    except WireError as error:
+        return error.reply
+    requests: list[Message] = [{"method": each.get("method"), "params": each.get("params") or {}} for each in given]
+    return call("pillion/batch", {"requests": requests, "dryRun": arguments.dry_run, "session": arguments.session})
 
 
 def _lines(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:

@@ -85,7 +85,9 @@ def test_each_symbol_is_listed_and_can_be_read(folder, agent, name, bom, ending)
     assert numbers(result) == [each["line"] for each in symbols]
     for each in symbols:
         read = agent.call("read", path=name, symbol=each["qualifiedName"])
-        assert numbers(read) == list(range(each["firstLine"], each["endLine"] + 1))
+        comment = read["text"].split("\n")[1 : 1 + each["firstLine"] - numbers(read)[0]]
+        assert all(row.partition(":")[2].lstrip()[:1] in "#/*-" for row in comment)
+        assert numbers(read)[len(comment) :] == list(range(each["firstLine"], each["endLine"] + 1))
         assert "continue" not in read["text"]
 
 

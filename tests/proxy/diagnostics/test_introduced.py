@@ -189,7 +189,7 @@ POINT += "class A:\n    def __init__(self):\n        self.size = 1\n"
 @pytest.mark.parametrize(
     ("hunk", "user"),
     [
-        (["MOVE other.py"], "import lib\n"),
+        (["MOVE not-a-module.py"], "import lib\n"),
         (["INS.POST 5:", "+    y: int"], "from lib import P\nP(1)\n"),
         (["CUT 2"], "from lib import join\n"),
         (["SWAP 8:", "+        self.length = 1"], "from lib import A\nA().size\n"),

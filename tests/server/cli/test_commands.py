@@ -29,7 +29,7 @@ def test_every_command_has_help_with_an_example(folder, command):
 def test_every_tool_is_a_method_with_a_schema(agent):
     listed = {tool["name"]: tool for tool in agent.call("tools")["tools"]}
     assert listed["multi_grep"]["method"] == "pillion/multiGrep"
-    assert listed["edit"]["schema"]["required"] == ["input"]
+    assert listed["move"]["schema"]["required"] == ["source", "target"]
     assert listed["edit"]["schema"]["properties"]["dryRun"]["type"] == "boolean"
     assert not listed["apply"]["forModels"]
     for tool in listed.values():

@@ -120,22 +120,22 @@ def test_an_editor_that_declared_no_apply_edit_is_sent_none(folder, agent):
 
 
 def test_a_file_whose_unsaved_text_an_editor_cannot_share_is_not_changed_under_it(folder, agent):
-    folder.write({"book.ipynb": "{}\n"})
+    folder.write({"book.drawio": "{}\n"})
     editor = folder.editor(plugin=True)
 
     def withhold(params):
         editor.notify("pillion/didChangeWithheld", params)
         editor.sync()
 
-    for params in ({"uris": [editor.uri("book.ipynb"), "untitled:1"]}, None, {"uris": [3]}):
+    for params in ({"uris": [editor.uri("book.drawio"), "untitled:1"]}, None, {"uris": [3]}):
         withhold(params)
-        assert "unsaved changes in Scribe" in agent.call("read", path="book.ipynb")["text"]
-        assert agent.refusal("write", path="book.ipynb", content="[]\n").reason == "conflict"
+        assert "unsaved changes in Scribe" in agent.call("read", path="book.drawio")["text"]
+        assert agent.refusal("write", path="book.drawio", content="[]\n").reason == "conflict"
     withhold({"uris": []})
-    agent.edit("book.ipynb", "SWAP 1:", "+1")
-    withhold({"uris": [editor.uri("book.ipynb")]})
+    agent.edit("book.drawio", "SWAP 1:", "+1")
+    withhold({"uris": [editor.uri("book.drawio")]})
     editor.request("shutdown")
-    agent.edit("book.ipynb", "SWAP 1:", "+2")
+    agent.edit("book.drawio", "SWAP 1:", "+2")
 
 
 def test_language_features_come_from_the_daemon_of_the_documents_folder(tmp_path):

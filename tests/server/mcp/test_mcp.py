@@ -44,7 +44,7 @@ async def test_the_default_list_is_the_core_group_and_small(folder, agent, mode)
     assert hints["edit"] == hints["write"] == hints["undo"] == (False, True)
     read = next(tool for tool in listing.tools if tool.name == "read")
     assert 50_000 < len(fullest) < read.meta["anthropic/maxResultSizeChars"]
-    assert len(listing.model_dump_json(by_alias=True, exclude_unset=True)) <= 7000
+    assert len(listing.model_dump_json(by_alias=True, exclude_unset=True)) <= 11_000
 
 
 @both_modes
@@ -73,7 +73,7 @@ async def test_an_agent_edits_unsaved_text_and_loses_no_keystroke(folder, mode):
 @both_modes
 async def test_every_bad_call_gets_an_error_that_says_what_to_send(folder, mode):
     folder.write({"a.txt": "one\ntwo\n"})
-    usage = "read takes: path (required), offset, limit"
+    usage = "read takes: path, paths, offset, limit"
     cases = [
         ("reed", {"path": "a.txt"}, ["no tool 'reed'", "The tools are: ", "read, edit"]),
         ("restore", {"shown": []}, ["no tool 'restore'"]),
@@ -83,7 +83,7 @@ async def test_every_bad_call_gets_an_error_that_says_what_to_send(folder, mode)
         ("read", {"file_path": "a.txt"}, ["'file_path'", usage]),
         ("read", {"path": "a.txt", "session": "cli"}, ["'session'"]),
         ("read", {"path": "a.txt", "offset": "two"}, ["`offset`", usage]),
-        ("read", {"path": "a.txt", "offset": 0}, ["at least 1"]),
+        ("read", {"path": "a.txt", "limit": -1}, ["at least 1"]),
         ("read", {"path": "missing.txt"}, ["not_found: ", "missing.txt"]),
         ("write", {"path": str(folder.home / "x"), "content": ""}, ["outside_workspace: "]),
         ("edit", {"input": "--- a/a.txt\n+++ b/a.txt"}, ["malformed: ", "SWAP"]),

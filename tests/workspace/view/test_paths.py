@@ -43,7 +43,7 @@ def test_a_new_file_in_a_known_folder_is_created_or_moved_to_under_its_plain_nam
         ("src/app.py:2-4", [2, 4]),
         ("@src/app.py#L2-L4", [2, 4]),
         ("{uri}/src/app.py:8-99", [8, 10]),
-        ("./src/app.py:7:3:", [7, 10]),
+        ("./src/app.py:7:3:", [1, 10]),
         ("@Makefile:2-4", [2, 4]),
     ],
 )

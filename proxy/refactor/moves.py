@@ -1,0 +1,254 @@
+"""Having the imports of moved files updated in the same commit, and finding what still names their old paths."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise
+
+from attrs import Factory, define
+
+from ...base.errors import Refusal
+from ...base.file_names import is_within
+from ...base.system.files import folders_above
+from ...base.uris import uri_from_path
+from ...base.wording import printable
+from ...hashline.document import Document, check_new_text
+from ...hashline.spans import TextSpan, replace_spans
+from ...search.scope.skipped import Skipped
+from ...workspace.call import Call
+from ...workspace.commit.change import Change
+from ...workspace.commit.pending import Pending
+from ...workspace.commit.transaction import Overtaken, naming
+from ..client.process import ServerFailed
+from ..client.server import Server
+from ..detection.detection import Detection
+from ..diagnostics.report import by_server
+from ..proxy import Proxy, timeout_for
+from ..replies.edits import EditFile, parse_workspace_edit
+from .edit_plan import InapplicableEdits, spans_of
+from .old_paths import OldPaths
+from .python_moves import PythonMoves
+from .rename import Leftover, is_installed
+
+_MAX_SUSPECTS = 5000
+_MAX_TO_OPEN = 1000
+
+
+@define
+class Followed:
+    """What became of the references to moved files. `doubts` say why imports may not have been updated."""
+
+    # By who updated them: the files, under their new paths.
+    updated: dict[str, set[str]] = Factory(dict[str, set[str]])
+    doubts: list[str] = Factory(list[str])
+    leftovers: list[Leftover] = Factory(list[Leftover])
+    skipped: Skipped = Factory(Skipped)
+
+
+def follow_moves(proxy: Proxy, call: Call, pending: Pending) -> Followed:
+    """Adds the updates to the pending changes. A server that fails does not stop the move."""
+    # A server may take long to start, and other commits must not wait for that.
+    pending.transaction.release_lock()
+    return _Follower(proxy, call, pending).run()
+
+
+class _Follower:
+    """The work for one set of moves. Servers are asked about the files where they still are."""
+
+    def __init__(self, proxy: Proxy, call: Call, pending: Pending) -> None:
+        self._proxy, self._call, self._pending = proxy, call, pending
+        self._root = call.workspace.root
+        self._files = pending.moves
+        self._sources = {new: old for old, new in self._files.items()}
+        self._moves = _as_folders(proxy, call, pending)
+        self._after = _Afterwards(self._root, pending)
+        self._old_paths = OldPaths(self._moves, self._after.has)
+        self._followed = Followed()
+
+    def run(self) -> Followed:
+        followed, suspects = self._followed, self._suspects()
+        naming_old = [self._sources.get(each.path, each.path) for each in self._leftovers(suspects)]
+        listed = [old for old in self._files if not is_installed(old)]
+        groups = by_server(self._proxy, self._call, dict.fromkeys([*listed, *naming_old]))
+        for detection, paths in groups:
+            self._ask(detection, paths)
+        python = PythonMoves(self._root, self._moves, self._after.has)
+        for path in suspects if python.renames else ():
+            self._mend_python(python, path)
+        followed.leftovers = list(self._leftovers(suspects))
+        for module, top in python.new_tops.items():
+            followed.doubts.append(
+                f"`{module}` is found only if {self._call.paths.name(top) or '.'} is on Python's path"
+            )
+        if not groups:
+            followed.doubts.append("no language server was asked")
+        return followed
+
+    def _suspects(self) -> list[str]:
+        """The files that may name an old path, under their new ones."""
+        found: Sequence[str] = []
+        try:
+            found, self._followed.skipped, _ = self._proxy.index.files_naming_any(self._call, self._old_paths.words)
+        except Refusal as refusal:
+            self._followed.doubts.append(f"text search cannot look for the old path ({refusal.message.rstrip('.')})")
+        if len(found) > _MAX_SUSPECTS:
+            self._followed.doubts.append(
+                f"only {_MAX_SUSPECTS:,} of {len(found):,} files were searched for the old path"
+            )
+        planned = (path for path, text in self._pending.texts.items() if text and not is_installed(path))
+        return sorted({*(self._files.get(path, path) for path in found[:_MAX_SUSPECTS]), *planned})
+
+    def _leftovers(self, paths: Sequence[str]) -> Iterator[Leftover]:
+        texts = self._pending.texts
+        for path in paths:
+            self._call.check_cancelled()
+            document = texts[path] if path in texts else self._proxy.index.document_if_any(self._call, path)
+            if document and (lines := self._old_paths.lines_in(path, document.normalised, self._sources.get(path))):
+                yield Leftover(path, document, lines)
+
+    def _ask(self, detection: Detection, paths: Sequence[str]) -> None:
+        if not detection.launches:
+            self._followed.doubts.append(detection.refusal(self._call.paths.name(paths[0])).message.rstrip("."))
+            return
+        try:
+            with self._proxy.server_for(self._call, paths[0], by_stat=True) as server:
+                if not server.capabilities.follows_moves:
+                    raise ServerFailed(f"{server.name} does not update imports (it offers no `willRenameFiles`)")
+                timeout = timeout_for(self._call)
+                if busy := server.await_ready(paths[0], timeout, indexed=True, in_full=True):
+                    raise ServerFailed(busy)
+                with server.turn(timeout):
+                    edits = self._edits_from(server, paths)
+        except Refusal as refusal:
+            self._followed.doubts.append(refusal.message.rstrip("."))
+            return
+        self._followed.updated.setdefault(server.name, set())
+        for path, (shown, spans) in edits.items():
+            self._apply(server.name, self._files.get(path, path), shown, spans)
+
+    def _edits_from(self, server: Server, paths: Sequence[str]) -> dict[str, tuple[Document, list[TextSpan]]]:
+        """Each file's text as the server saw it, and what it would replace there. Needs the server's turn."""
+        planned = {self._sources.get(path, path): text for path, text in self._pending.texts.items() if text}
+        instead = {path: text for path, text in planned.items() if not self._is_on_disk(path, text)}
+        # Asked about several at once, TypeScript's servers lose edits.
+        asked = [{"files": [{"oldUri": self._uri(old), "newUri": self._uri(new)}]} for old, new in self._moves.items()]
+        wanted = list(paths[:_MAX_TO_OPEN])
+        for _ in range(2):
+            opened = server.documents.show(wanted, instead)
+            answers = server.ask_each("workspace/willRenameFiles", asked, parse_workspace_edit, timeout_for(self._call))
+            steps = [step for answer in answers for step in answer.steps]
+            if not all(isinstance(step, EditFile) for step in steps):
+                raise ServerFailed(f"{server.name} wants to create, move or remove other files as well")
+            edits = [
+                (path, step)
+                for step in steps
+                if isinstance(step, EditFile) and step.edits and (path := server.path_of(step.uri))
+                if not is_installed(path) and server.documents.is_source(path)
+            ]
+            # Only of an open file is it known which text the server counts its columns in.
+            if opened.keys() >= {path for path, _ in edits}:
+                return _spans_by_path(server, edits, {path: each.document for path, each in opened.items()})
+            wanted = list(dict.fromkeys([*wanted, *(path for path, _ in edits)]))
+        raise ServerFailed(f"{server.name} wants to change a file that it could not be shown")
+
+    def _apply(self, author: str, path: str, shown: Document, spans: Sequence[TextSpan]) -> None:
+        snapshot = self._pending.load_entry(path)
+        if snapshot.text is None or snapshot.text.tag != shown.tag:
+            if path in self._pending.texts:
+                return  # It is removed, or another project's server has updated it.
+            raise Overtaken("stale", f"{snapshot.name} changed while the server was working. Nothing was changed.")
+        with naming(snapshot.name):
+            check_new_text("".join(span.text for span in spans), snapshot.text)
+            after, splices = replace_spans(snapshot.text, spans)
+        if after.tag != shown.tag:
+            self._pending.add([Change.splicing(snapshot, after, splices)])
+            self._followed.updated.setdefault(author, set()).add(path)
+
+    def _mend_python(self, python: PythonMoves, path: str) -> None:
+        if not path.endswith((".py", ".pyi", ".ipynb")):
+            return
+        texts = self._pending.texts
+        document = texts[path] if path in texts else self._proxy.index.document_if_any(self._call, path)
+        if document and (spans := python.spans(self._proxy.index, self._sources.get(path, path), path, document)):
+            self._apply("Pillion", path, document, spans)
+
+    def _is_on_disk(self, path: str, text: Document) -> bool:
+        return self._pending.transaction.load_entry(path).data == text.data
+
+    def _uri(self, path: str) -> str:
+        return uri_from_path(os.path.join(self._root, path))
+
+
+class _Afterwards:
+    """Which paths will exist once the pending changes are made, also as an import would spell them."""
+
+    def __init__(self, root: str, pending: Pending) -> None:
+        self._root = root
+        self._there = {path for path in pending.texts if pending.load_entry(path).exists}
+        self._gone = pending.texts.keys() - self._there
+        self._names: dict[str, set[str]] = {}
+        for path in self._there:
+            for folder, name in map(os.path.split, [*folders_above(path), path]):
+                self._names.setdefault(folder, set()).add(name)
+        self._listed: dict[str, set[str]] = {}
+
+    def has(self, path: str) -> bool:
+        if path == "." or path.startswith(("..", "/")):
+            return path == "."
+        folder, name = os.path.split(path)
+        if folder not in self._listed:
+            names = self._names.get(folder, set[str]()) | set(self._staying(folder))
+            self._listed[folder] = names | {os.path.splitext(each)[0] for each in names}
+        compiled = os.path.splitext(name)[0] if name.endswith((".js", ".jsx", ".mjs", ".cjs")) else name
+        return not self._listed[folder].isdisjoint((name, compiled))
+
+    def _staying(self, folder: str) -> Iterator[str]:
+        with suppress(OSError, ValueError):
+            for name in os.listdir(os.path.join(self._root, folder)):
+                path = os.path.join(folder, name)
+                is_left = any(each.startswith(f"{path}/") for each in self._gone)
+                if path not in self._gone and name != "__pycache__" and (not is_left or any(self._staying(path))):
+                    yield name
+
+
+def _as_folders(proxy: Proxy, call: Call, pending: Pending) -> dict[str, str]:
+    """The moves, with each folder that moves whole as one. Servers follow that better than its files."""
+    files, moves = pending.moves, dict[str, str]()
+    verdicts: dict[tuple[str, str], bool] = dict.fromkeys(pending.moved_folders.items(), True)
+
+    def moves_whole(old: str, new: str) -> bool:
+        if (old, new) not in verdicts:
+            is_new = not os.path.lexists(os.path.join(call.workspace.root, new)) and not is_within(new, old)
+            inside = proxy.index.listed_under(call, old) if is_new else []
+            verdicts[old, new] = len(inside) > 1 and all(files.get(each) == new + each[len(old) :] for each in inside)
+        return verdicts[old, new]
+
+    for old, new in files.items():
+        pairs = [(old, new)]
+        for above in zip(*(reversed([*folders_above(path)]) for path in (old, new)), strict=False):
+            if len(set(map(os.path.basename, pairs[-1]))) > 1:
+                break
+            pairs.append((above[0], above[1]))
+        named = (pair for pair in pairs if pending.moved_folders.get(pair[0]) == pair[1])
+        old, new = next(named, None) or next((pair for pair in reversed(pairs[1:]) if moves_whole(*pair)), pairs[0])
+        moves[old] = new
+    return moves
+
+
+def _spans_by_path(
+    server: Server, edits: Sequence[tuple[str, EditFile]], texts: Mapping[str, Document]
+) -> dict[str, tuple[Document, list[TextSpan]]]:
+    """Where the answers about two moves differ on one place, neither is right, and it is left."""
+    found: dict[str, set[TextSpan]] = {}
+    for path, step in edits:
+        try:
+            spans = spans_of(texts[path], step.edits, server.encoding)
+        except InapplicableEdits as error:
+            raise ServerFailed(f"{server.name} sent an edit for {printable(path)} that is wrong: {error}") from None
+        found.setdefault(path, set()).update(spans)
+    agreed: dict[str, tuple[Document, list[TextSpan]]] = {}
+    for path, spans in found.items():
+        ordered = sorted(spans)
+        clashes = {each for pair in pairwise(ordered) if pair[1].start < pair[0].end for each in pair}
+        agreed[path] = texts[path], [span for span in ordered if span not in clashes]
+    return agreed

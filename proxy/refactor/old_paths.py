@@ -1,0 +1,159 @@
+"""Finding the lines that name a file's or a folder's old path: imports, links, settings and prose."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from ...base.file_names import is_within
+
+_CHAIN = re.compile(r"[\w@$~%+./-]+(?:::[\w.]+)*")
+_FROM_IMPORT = re.compile(r"^[ \t]*from[ \t]+(\.*)([\w.]*)[ \t]+import[ \t]*(\([^)]*\)|(?:.*\\\n)*.*)", re.MULTILINE)
+_IMPORTED = re.compile(r"#.*|\bas\s+\w+|(\w+)")
+_IMPORTING = re.compile(r"\s*(?:import|(?:pub(?:\(\w+\))? )?(?:use|mod)|package|using)\b|.*\b(?:require|include)\b")
+_LINK_OPENINGS = ("](", "](<", "]: ", 'href="', 'src="')
+# The files that stand for their folder, or whose name an import spells otherwise.
+_STAND_INS = ("__init__", "index", "mod")
+_MAX_LINE_CHARACTERS = 2000
+
+
+class _Mention(NamedTuple):
+    """Something in a text that may be a path, or the name of a module."""
+
+    start: int
+    parts: list[str]
+    # Set if it can only start from the file's own folder, or may.
+    relative: str | None = None
+    is_only_relative: bool = False
+    # Whether one word alone would be a name of a file here.
+    is_explicit: bool = False
+    is_quoted: bool = False
+
+
+class OldPaths:
+    """The places that files or folders have left. `exists` says whether anything is at a path after the moves."""
+
+    def __init__(self, moves: Mapping[str, str], exists: Callable[[str], bool]) -> None:
+        self._moves = moves
+        self._exists = exists
+        self._by_word: dict[str, list[tuple[str, str]]] = {}
+        for old, new in moves.items():
+            self._by_word.setdefault(_stem(os.path.basename(old)), []).append((old, new))
+
+    @property
+    def words(self) -> set[str]:
+        """Any text that names an old path holds one of these."""
+        folders = {
+            os.path.basename(os.path.dirname(old)) for word in _STAND_INS for old, _ in self._by_word.get(word, ())
+        }
+        return (self._by_word.keys() | folders) - {""}
+
+    def lines_in(self, path: str, text: str, moved_from: str | None = None) -> list[int]:
+        """In a file that has moved itself, also the lines whose relative paths now lead nowhere."""
+        words = self.words
+        starts = {
+            mention.start
+            for mention in _mentions(path, text, None if moved_from else words)
+            if self._is_old(path, mention) or (moved_from and self._has_lost_its_way(path, moved_from, mention))
+        }
+        return sorted({text.count("\n", 0, start) + 1 for start in starts})
+
+    def _is_old(self, path: str, mention: _Mention) -> bool:
+        if mention.relative is not None:
+            place = os.path.normpath(os.path.join(os.path.dirname(path), mention.relative))
+            if self._exists(place) and not any(is_within(place, old) for old in self._moves):
+                return False
+            if any(_leads_to(place, old) for old in self._moves):
+                return not self._exists(place)
+        if mention.is_only_relative:
+            return False
+        parts = mention.parts
+        return any(
+            _shared_tail(parts[: index + 1], old, mention.is_explicit or (mention.is_quoted and "/" not in old))
+            > _shared_tail(parts[: index + 1], new, True)
+            for index, part in enumerate(parts)
+            for old, new in self._by_word.get(_stem(part), ())
+        )
+
+    def _has_lost_its_way(self, path: str, moved_from: str, mention: _Mention) -> bool:
+        if not mention.is_only_relative or mention.relative is None:
+            return False
+        was, now = (
+            os.path.normpath(os.path.join(os.path.dirname(each), mention.relative)) for each in (moved_from, path)
+        )
+        is_known = self._exists(was) or any(_leads_to(was, old) for old in self._moves)
+        return is_known and not self._exists(now)
+
+
+def _mentions(path: str, text: str, words: set[str] | None) -> Iterator[_Mention]:
+    """Only from the lines that hold one of the `words`, if there are any."""
+    skipped = range(0)
+    imports = list(_FROM_IMPORT.finditer(text)) if path.endswith((".py", ".pyi", ".ipynb")) else []
+    for found in imports:
+        yield from _imported(found)
+    spans, start = (range(*found.span()) for found in imports), 0
+    for line in text.split("\n"):
+        if start >= skipped.stop:
+            skipped = next(spans, range(len(text), len(text) + 1))
+        if start not in skipped and len(line) < _MAX_LINE_CHARACTERS and (not words or any(w in line for w in words)):
+            yield from (each for found in _CHAIN.finditer(line) for each in _readings(line, found, start))
+        start += len(line) + 1
+
+
+def _imported(found: re.Match[str]) -> Iterator[_Mention]:
+    dots, module = found[1], [part for part in found[2].split(".") if part]
+    names = ((each.start() + found.start(3), each[1]) for each in _IMPORTED.finditer(found[3]) if each[1])
+    whole = [(start, [*module, name]) for start, name in names if not dots or name.islower()]
+    for start, parts in [(found.start(1), module), *whole]:
+        relative = "/".join([".", *[".."] * (len(dots) - 1), *parts]) if dots else None
+        # A name from a package may be no file, so only the package can be said to be missing.
+        yield _Mention(
+            start if parts[-1:] != module[-1:] else found.start(1), parts, relative, bool(dots), parts is module
+        )
+
+
+def _readings(line: str, found: re.Match[str], offset: int) -> Iterator[_Mention]:
+    chain, start, before = unquote(found[0].rstrip(".")), offset + found.start(), line[: found.start()]
+    is_link = before.endswith(_LINK_OPENINGS) and not line.startswith(":", found.end()) and not chain.startswith("/")
+    if "/" in chain or is_link:
+        parts = [part for part in chain.split("/") if part.strip(".@~")]
+        relative = None if chain.startswith("/") else chain
+        yield _Mention(start, parts, relative, is_link or chain.startswith(("./", "../")), is_explicit=True)
+    elif not before.endswith(" as "):
+        is_import = bool(_IMPORTING.match(line))
+        yield _Mention(
+            start, re.split(r"\.|::", chain), is_explicit=is_import, is_quoted=before.endswith(("'", '"', "`"))
+        )
+        if "." in chain:
+            yield _Mention(start, [chain], chain, is_explicit=True)
+
+
+def _leads_to(place: str, old: str) -> bool:
+    """An import leaves out the extension, or gives that of the compiled file."""
+    if is_within(place, old) or place == _without_extension(old):
+        return True
+    is_compiled = place.endswith((".js", ".jsx", ".mjs", ".cjs")) and _without_extension(place) == _without_extension(
+        old
+    )
+    return is_compiled or (_stem(os.path.basename(old)) in _STAND_INS and place == os.path.dirname(old))
+
+
+def _shared_tail(parts: list[str], path: str, is_explicit: bool) -> int:
+    """How many of the last parts are those of the path. 0 if that is too few to mean it."""
+    *folders, name = path.split("/")
+    if parts[-1] not in (name, _without_extension(name)):
+        return 0
+    pairs = list(zip(reversed(parts[:-1]), reversed(folders), strict=False))
+    shared = 1 + next((index for index, (ours, theirs) in enumerate(pairs) if ours != theirs), len(pairs))
+    # Of `other/name` only the name fits, so it is another file. What is at the root has no more than its name.
+    is_whole = shared == len(parts) or (not folders and parts[0] in ("crate", "super", "self"))
+    return shared if shared > 1 or (is_whole and is_explicit) else 0
+
+
+def _stem(name: str) -> str:
+    return name.lstrip(".").partition(".")[0]
+
+
+def _without_extension(path: str) -> str:
+    return os.path.splitext(path)[0]

@@ -1,0 +1,56 @@
+"""Which of ast-grep's languages reads which file, and what a pattern needs around it there."""
+
+import os
+from typing import NamedTuple
+
+
+class Language(NamedTuple):
+    """One of ast-grep's languages."""
+
+    name: str
+    suffixes: str
+    # Code around a pattern, which stands for the `@`. Much is valid only in a function or a class.
+    contexts: tuple[str, ...] = ()
+    # Kinds of node whose code is not parsed.
+    opaque: tuple[str, ...] = ()
+    # Nearly any text parses, so that a pattern does says little.
+    is_lenient: bool = False
+
+
+_C = ("@;", "void _(){@;}", "void _(){@\n}", "int _=@;", "struct _{@\n};")
+_JAVA = ("class _W{@\n}", "class _W{void _w(){@;}}", "class _W{void _w(){@\n}}", "class _W{int _w=@;}")
+_SCRIPT = ("(@)", "({@})", "class _W{@\n}")
+_LANGUAGES = (
+    Language("bash", ".sh .bash"),
+    Language("c", ".c .h", _C, ("preproc_arg",)),
+    Language("cpp", ".cc .cpp .cxx .c++ .hh .hpp .hxx .ipp .cu", _C, ("preproc_arg",)),
+    Language("csharp", ".cs", _JAVA),
+    Language("css", ".css", ("_w{@;}", "_w{@}", "_w{_v:@;}")),
+    Language("dart", ".dart", ("void _(){@;}", "void _(){@\n}", "class _W{@\n}")),
+    Language("elixir", ".ex .exs"),
+    Language("go", ".go", ("@\n", "func _(){\n@\n}\n", "var _=@\n")),
+    Language("haskell", ".hs", ("_w = @",)),
+    Language("hcl", ".hcl .tf .tfvars", ("_w = @\n",)),
+    Language("html", ".html .htm", opaque=("raw_text",), is_lenient=True),
+    Language("java", ".java", _JAVA),
+    Language("javascript", ".js .mjs .cjs .jsx", _SCRIPT),
+    Language("json", ".json", ("{@}",)),
+    Language("kotlin", ".kt .kts", ("@\n", "fun _w(){\n@\n}\n")),
+    Language("lua", ".lua", ("_w = @",)),
+    Language("nix", ".nix", ("{@}",)),
+    Language("php", ".php", ("<?php @", "<?php @;", "<?php class _W{@\n}")),
+    Language("python", ".py .pyi .pyw", ("{@}", "_w(@)")),
+    Language("ruby", ".rb .rake .gemspec"),
+    Language("rust", ".rs", ("@;", "fn _w(){@\n}", "type _W=@;"), ("token_tree",)),
+    Language("scala", ".scala .sc .sbt", ("def _w = {\n@\n}\n",)),
+    Language("solidity", ".sol", ("contract _W{@\n}", "function _w(){@;}", "function _w(){@\n}")),
+    Language("swift", ".swift", ("@\n",)),
+    Language("tsx", ".tsx", (*_SCRIPT, "type _W=@")),
+    Language("typescript", ".ts .mts .cts", (*_SCRIPT, "type _W=@")),
+    Language("yaml", ".yaml .yml", is_lenient=True),
+)
+BY_SUFFIX = {suffix: language for language in _LANGUAGES for suffix in language.suffixes.split()}
+
+
+def language_for(path: str) -> Language | None:
+    return BY_SUFFIX.get(os.path.splitext(path)[1])

@@ -1,0 +1,104 @@
+"""Moving a file, or a folder with all that it holds."""
+
+import os
+from collections.abc import Iterator
+
+from ...base.errors import Refusal
+from ...base.file_names import is_within
+from ...base.system.files import LINK_MODE
+from ...base.vcs.roots import REPOSITORY_MARKERS
+from ..call import Call
+from ..commit.change import Change
+from ..commit.pending import Pending
+from ..view.view import Snapshot
+
+# Every file of a commit is in memory, and in the journal twice.
+_MAX_BYTES = 100 * 2**20
+_MAX_FILES = 20_000
+
+
+def plan_move(call: Call, pending: Pending, source: str, target: str) -> tuple[str, str]:
+    """As `mv`, a target that is a folder takes the source in. Returns the old path and the new."""
+    if os.path.islink(call.paths.absolute(source.rstrip("/") or source)):
+        raise Refusal("blocked", f"{source} is a symlink. Nothing was changed. Name its target, or move it in a shell.")
+    old = call.paths.for_changing(source)
+    paths = _files_at(call, pending, old)
+    new = _destination(call, old, target, is_folder=paths != [old])
+    size = 0
+    for done, path in enumerate(paths, 1):
+        call.check_cancelled()
+        snapshot = pending.load_entry(path)
+        if not snapshot.exists:
+            _ = snapshot.document
+        if (size := size + len(snapshot.data or b"")) > _MAX_BYTES:
+            raise _too_large(call, old)
+        moved_to = new + path.removeprefix(old)
+        call.paths.changeable(os.path.join(call.workspace.root, moved_to), call.paths.name(moved_to))
+        pending.add([Change(snapshot, snapshot.text or snapshot.data, moved_to=moved_to)])
+        if _is_broken_by(snapshot, old, new):
+            pending.warnings.append(f"{call.paths.name(moved_to)} is a relative symlink, and now leads elsewhere")
+        call.progress("Reading", done, len(paths))
+    if paths != [old]:
+        pending.moved_folders[old] = new
+    return old, new
+
+
+def _destination(call: Call, old: str, target: str, *, is_folder: bool) -> str:
+    root, name = call.workspace.root, call.paths.name
+    new = call.paths.for_changing(target)
+    if new != old and (os.path.isdir(os.path.join(root, new)) or (target.endswith("/") and not is_folder)):
+        new = os.path.join(new, os.path.basename(old))
+    if new == old:
+        raise Refusal("no_op", f"{name(old) or '.'} is there already. Nothing was changed.")
+    if is_within(new, old):
+        raise Refusal("conflict", f"{name(old)} cannot move into itself, as {name(new)}. Nothing was changed.")
+    if is_folder and os.path.lexists(os.path.join(root, new)):
+        raise Refusal("conflict", f"{name(new)} already exists, and a move never overwrites. Nothing was changed.")
+    return new
+
+
+def _files_at(call: Call, pending: Pending, path: str) -> list[str]:
+    """Ignored, unsaved and planned ones too."""
+    root = call.workspace.root
+    if not path:
+        raise Refusal("conflict", "The workspace's root cannot move into itself. Nothing was changed.")
+    others = [*pending.texts, *(each.path for each in call.workspace.view.unsaved())]
+    found = {each for each in others if each.startswith(f"{path}/")}
+    if not found and not os.path.isdir(os.path.join(root, path)):
+        return [path]
+    for each in _walk(call, path) if os.path.isdir(os.path.join(root, path)) else ():
+        found.add(each)
+        if len(found) > _MAX_FILES:
+            raise _too_large(call, path)
+    gone = {each for each in pending.texts.keys() & found if not pending.load_entry(each).exists}
+    if found <= gone:
+        raise Refusal("not_found", f"{call.paths.name(path)} holds no file to move. Nothing was changed.")
+    return sorted(found - gone)
+
+
+def _walk(call: Call, folder: str) -> Iterator[str]:
+    name = call.paths.name(folder)
+    try:
+        with os.scandir(os.path.join(call.workspace.root, folder)) as listing:
+            entries = list(listing)
+    except OSError as error:
+        raise Refusal("io", f"Cannot read {name}: {error.strerror}. Nothing was changed.") from None
+    for entry in entries:
+        if entry.name in REPOSITORY_MARKERS:
+            raise Refusal("blocked", f"{name} is a repository of its own. Nothing was changed. Move it with `git mv`.")
+        path = f"{folder}/{entry.name}"
+        yield from _walk(call, path) if entry.is_dir(follow_symlinks=False) else [path]
+
+
+def _is_broken_by(snapshot: Snapshot, old: str, new: str) -> bool:
+    if not snapshot.disk or snapshot.disk.mode != LINK_MODE or snapshot.disk.data.startswith(b"/"):
+        return False
+    folder, link = os.path.dirname(snapshot.path), os.fsdecode(snapshot.disk.data)
+    before, after = (os.path.normpath(os.path.join(each, link)) for each in (folder, new + folder.removeprefix(old)))
+    return after != (new + before.removeprefix(old) if is_within(before, old) else before)
+
+
+def _too_large(call: Call, path: str) -> Refusal:
+    limits = f"{_MAX_FILES:,} files or {_MAX_BYTES >> 20} MiB"
+    message = f"{call.paths.name(path)} holds over {limits}, ignored files included, which is too much to undo."
+    return Refusal("too_large", f"{message} Nothing was changed. Move it in a shell.")
