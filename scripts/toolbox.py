@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -34,6 +35,17 @@ def npm(name: str, *packages: str) -> Path:
         _run(node_folder / "npm", "install", *options, *packages, path=node_folder)
 
     return _once(name, packages, install) / "node_modules"
+
+
+def wheel(name: str, package: str) -> Path:
+    """A package from PyPI, unpacked without its dependencies. Returns the folder that holds it."""
+
+    def install(folder: Path) -> None:
+        _run(
+            sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile", "--target", folder, package
+        )
+
+    return _once(name, (package,), install)
 
 
 def debian(name: str, *packages: str) -> Path:

@@ -151,7 +151,7 @@ class Rows:
             if room < 0:
                 break
             count += 1
-        self._bytes_left = self._rows_left = 0
+        self._bytes_left, self._rows_left = 0, self._rows_left - count
         return rows[:count]
 
 

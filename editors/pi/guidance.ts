@@ -18,7 +18,8 @@ CUT 12
 - Numbers are those shown under that tag, for every hunk: do not adjust them for earlier hunks.
 - A body holds only the new lines, each after one +, with full indentation and no row number. A lone + is an empty line.
 - After an edit, use the new tag and numbers in its reply. Lines that moved must be shown again before you edit them.
-- A refusal changes nothing and usually shows the current rows. Act on it; do not get around it with the shell.`;
+- For a new file in the same patch, put CREATE: and its body under [path]. To move files, use move, which updates imports.
+- A refusal changes nothing and usually shows the current rows. Act on it (edit with retry sends the patch again); do not get around it with the shell.`;
 
 export function guidance(): string {
   const outside = isChildAgent()

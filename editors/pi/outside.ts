@@ -77,7 +77,7 @@ function placeOutside(word: string, cwd: string, root: string) {
 
 function grepPattern(params: Params): { pattern: string; ignoreCase: boolean } {
   const { mode, output, ...others } = params;
-  if (mode === "fuzzy" || (output ?? "lines") !== "lines") throw unsupported("It lists exact matches, by line.");
+  if (mode === "fuzzy" || mode === "ast" || (output ?? "lines") !== "lines") throw unsupported("It lists exact matches, by line.");
   allowOnly(others, ["pattern", "patterns", "constraints", "case", "word", "context", "limit"]);
   const given = (params.patterns ?? [params.pattern]) as string[];
   if (!given.length || given.includes("")) throw unsupported("Give a pattern that is not empty.");

@@ -23,6 +23,8 @@ export interface Result {
   commit?: number | null;
   lineCount?: number;
   unsaved?: boolean;
+  path?: string;
+  image?: { mimeType: string; data: string };
 }
 
 export interface Status {

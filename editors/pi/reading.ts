@@ -8,16 +8,28 @@ import {
 import type { Call, ToolResult } from "./call.ts";
 import { requireReadable } from "./confinement.ts";
 import { absolute } from "./paths.ts";
-import { Refusal } from "./protocol.ts";
+import { Refusal, type Result } from "./protocol.ts";
 import { describeIfUnseeable } from "./vision.ts";
+
+/** Pi's own tool scales an image to what the model takes. */
+export function readImage(pi: ExtensionAPI, call: Call, { path }: Result): Promise<ToolResult> {
+  return readAt(pi, call, absolute(path ?? String(call.params.path), call.ctx.cwd));
+}
 
 /** Undefined if Pillion's refusal stands. */
 export async function readWithPi(pi: ExtensionAPI, call: Call, refusal: Refusal): Promise<ToolResult | undefined> {
-  const { id, params, signal, ctx } = call;
-  const path = absolute(String(params.path), ctx.cwd);
+  const { params, ctx } = call;
+  if (typeof params.path !== "string" || params.paths) return undefined;
+  const path = absolute(params.path, ctx.cwd);
   if (!(await isForPi(path, refusal))) return undefined;
   requireReadable(path, ctx.cwd, call);
   if (params.symbol) throw new Refusal(`${refusal.message} It can be read without \`symbol\`.`, refusal.data);
+  if (Number(params.offset) < 0) throw new Refusal(`${refusal.message} It can be read from its start.`, refusal.data);
+  return readAt(pi, call, path);
+}
+
+async function readAt(pi: ExtensionAPI, call: Call, path: string): Promise<ToolResult> {
+  const { id, params, signal, ctx } = call;
   const tool = createReadToolDefinition(ctx.cwd, { autoResizeImages: pi.getSettings().images?.autoResize });
   const input = { path, offset: params.offset as number | undefined, limit: params.limit as number | undefined };
   return describeIfUnseeable(pi, call, await tool.execute(id, input, signal, undefined, ctx));

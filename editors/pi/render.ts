@@ -11,10 +11,10 @@ const TEXT_ROWS = 6;
 const DIFF_ROWS = 24;
 const MAX_ARGUMENT = 200;
 // Pi draws a transcript again before a reload has registered any tool.
-export const DRAWN_EARLY = /^(read|edit|write|grep|find|multi_grep|replace|outline|undo|lsp|history)$/;
+export const DRAWN_EARLY = /^(read|edit|write|grep|find|multi_grep|replace|move|outline|undo|lsp|history|diff)$/;
 const HEADER = /^\[(.*)#[0-9A-Fa-f]{16}\]/;
 // In the order in which they are shown, before any other argument.
-const SUBJECTS = ["action", "pattern", "patterns", "query", "path", "id", "name", "task", "prompt"];
+const SUBJECTS = ["action", "pattern", "patterns", "query", "path", "paths", "source", "target", "id", "name", "task", "prompt"];
 const BODIES = ["input", "content", "old", "new", "image"];
 
 export function renderers(name: string): ToolRenderers {
@@ -45,7 +45,7 @@ function title(name: string, args: Params, theme: Theme): string {
     truncateToWidth(rowsOf([value].flat().map(plain).join(" | ")).join(" "), MAX_ARGUMENT, "…");
   const subjects = SUBJECTS.filter((key) => args[key] != null).map((key) => spelled(args[key]));
   if (typeof args.input === "string") {
-    const paths = args.input.split("\n").flatMap((row) => HEADER.exec(row)?.[1] ?? []);
+    const paths = args.input.split("\n").flatMap((row) => (HEADER.exec(row) ?? /^\[(.+)\]$/.exec(row))?.[1] ?? []);
     subjects.push(spelled([...new Set(paths)].join(", ")));
   }
   const options = Object.entries(args)
@@ -83,8 +83,8 @@ function notesOf(result: ToolResult): string[] {
   const record = recordOf(result.details);
   if (!record) return [];
   const rows = rowsOf(textOf(result));
-  if (!record.changed) return rows.filter((row) => /^(Dry run|Warning):/.test(row));
-  const isRoutine = /^(\d+:|-|…|\[Commit \d+|(Wrote|Created|Moved) |$)/;
+  if (!record.changed) return rows.filter((row) => /^(Dry run|Warning|Imports may be left):/.test(row));
+  const isRoutine = /^(\d+:|-|…|\[Commit \d+|\[Rows from |(Wrote|Created|Moved) |$)/;
   return rows.filter((row) => !HEADER.test(row) && !isRoutine.test(row));
 }
 

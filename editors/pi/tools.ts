@@ -8,7 +8,7 @@ import type { Running } from "./hub.ts";
 import { changeOutside, searchOutside } from "./outside.ts";
 import { withoutMention } from "./paths.ts";
 import { type Declaration, type Params, Refusal } from "./protocol.ts";
-import { readWithPi } from "./reading.ts";
+import { readImage, readWithPi } from "./reading.ts";
 import { renderers } from "./render.ts";
 import { failure, fromRefusal, fromResult } from "./results.ts";
 import type { Session } from "./session.ts";
@@ -85,7 +85,8 @@ async function run(pi: ExtensionAPI, session: Session, tool: Declaration, call: 
   if (search) return search;
   const params = tool.name === "read" ? { ...call.params, image: undefined } : call.params;
   try {
-    return fromResult(await session.call(tool, params, call.signal), call);
+    const result = await session.call(tool, params, call.signal);
+    return result.image ? await readImage(pi, call, result) : fromResult(result, call);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     const fromPi = await (tool.name === "read" ? readWithPi(pi, call, error) : changeOutside(call, error));

@@ -29,7 +29,7 @@ def diff(_: Services, call: Call, params: DiffParams) -> DiffResult:
     if entangled := [each["path"] for each in files if not each["revertible"]]:
         rows.append(f"Others have since changed the same lines of {listed(entangled)}, shown as the session left them.")
     if files:
-        rows.append(fitting("".join(each.readable_diff() for each in sides)))
+        rows.append(fitting("".join(each["readableDiff"] for each in files)))
     result: DiffResult = {
         "text": "\n".join(rows),
         "session": session,
@@ -59,6 +59,7 @@ class _Sides:
             "movedFrom": self._call.paths.name(change.old_path) if is_moved else None,
             "added": sum(region.new_end - region.new_start for region in regions),
             "removed": sum(region.old_end - region.old_start for region in regions),
+            "readableDiff": self._readable_diff(),
             "revertible": not change.entangled,
         }
 
@@ -67,7 +68,7 @@ class _Sides:
         line_map = _aligned(*(each and each.stored for each in self.documents)) if is_notebook else self._line_map
         return self._diff(self._change.old, self._change.new, line_map)
 
-    def readable_diff(self) -> str:
+    def _readable_diff(self) -> str:
         old, new = (
             printable(document.normalised).encode() if document else data and b"(not text, %d bytes)\n" % len(data)
             for document, data in zip(self.documents, (self._change.old, self._change.new), strict=True)

@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 from contextlib import suppress
 from typing import cast
 
@@ -187,17 +188,23 @@ def _image(snapshot: Snapshot, mime_type: str) -> ImageResult:
     return {"text": f"{described}.", "path": snapshot.name, "image": {"mimeType": mime_type, "data": image}}
 
 
+def _likeness(wanted: str, name: str) -> float:
+    """Out of 100. `html/__init__.py` and `html/index.ts` also stand for a file `html`."""
+    return max(fuzz.ratio(wanted, each) for each in (name, re.sub(r"/(?:__init__|index|mod)(?=\.\w+$)", "", name)))
+
+
 def _near_paths(services: Services, call: Call, path: str) -> list[str]:
     """The files whose names are like this one's, by how alike their whole paths are."""
     search, found = services.search, set[str]()
     folder, name = os.path.split(path)
+    stem = os.path.splitext(name)[0]
     with suppress(Refusal):
         scope = search.scope(call, Constraints(), names_only=True)
-        for words in ([f"{os.path.basename(folder)}/{name}"], [name], [os.path.splitext(name)[0]]):
+        for words in ([f"{os.path.basename(folder)}/{name}"], [name], [stem], [f"{stem}/__init__"], [f"{stem}/index"]):
             query = NameQuery.of([word.strip("/")[-200:] for word in words])
             found.update(
                 search.finder.page(scope, call.paths.prefix, query, search.favourites(), Cursor(), _NEAR_CANDIDATES)[0]
             )
-    likeness = {each: fuzz.ratio(call.paths.name(each), call.paths.name(path)) for each in found}
+    likeness = {each: _likeness(call.paths.name(path), call.paths.name(each)) for each in found}
     near = [each for each in found if likeness[each] >= _MIN_LIKENESS or os.path.basename(each) == name]
     return [call.paths.name(each) for each in sorted(near, key=lambda each: (-likeness[each], each))[:_MAX_NEAR]]

@@ -1,5 +1,6 @@
 """What a reply says of the imports and other references to files that have moved."""
 
+import re
 from collections.abc import Sequence
 
 from ...base.wording import counted, first_rows, one_line
@@ -15,6 +16,7 @@ from .changes import outcome_result
 
 _MAX_IN_FIELD = 20_000
 _ROW_WIDTH = 120
+_COMMENT = re.compile(r"\s*(?://+ (?!<)|/?\*+ |# (?!include)|-- )")
 _NOT_CODE = (".md", ".markdown", ".json", ".yaml", ".yml", ".toml", ".rst")
 
 
@@ -59,7 +61,7 @@ class MoveFollower:
             )
         else:
             rows.append("No import was updated.")
-        rows += (f"Imports may be left: {doubt}." for doubt in dict.fromkeys(followed.doubts))
+        rows += (f"Imports may be left: {doubt}." for doubt in followed.doubts)
         if total := sum(len(each.lines) for each in followed.leftovers):
             code = (
                 f", {in_code:,} of them in code, which may be broken" if (in_code := _lines_in_code(followed)) else ""
@@ -80,7 +82,10 @@ class MoveFollower:
 
 
 def _lines_in_code(followed: Followed) -> int:
-    return sum(len(each.lines) for each in followed.leftovers if _is_code(each.path))
+    rows = (
+        document.lines[line - 1] for path, document, lines in followed.leftovers if _is_code(path) for line in lines
+    )
+    return sum(not _COMMENT.match(row) for row in rows)
 
 
 def _is_code(path: str) -> bool:

@@ -144,6 +144,7 @@ class NetFileFields(TypedDict):
     movedFrom: Annotated[str | None, "Where it was before a move."]
     added: Annotated[int, "Lines."]
     removed: Annotated[int, "Lines."]
+    readableDiff: Annotated[str, "Of its text as rows show it."]
     revertible: Annotated[bool, "False if somebody else has since changed the same lines."]
 
 

@@ -19,6 +19,7 @@ from ...workspace.call import Call
 from ...workspace.commit.change import Change
 from ...workspace.commit.pending import Pending
 from ...workspace.commit.transaction import Overtaken, naming
+from ...workspace.operations.folders import folders_around
 from ..client.process import ServerFailed
 from ..client.server import Server
 from ..detection.detection import Detection
@@ -80,8 +81,7 @@ class _Follower:
             followed.doubts.append(
                 f"`{module}` is found only if {self._call.paths.name(top) or '.'} is on Python's path"
             )
-        if not groups:
-            followed.doubts.append("no language server was asked")
+        followed.doubts = list(dict.fromkeys(followed.doubts if groups else [*followed.doubts, "no server was asked"]))
         return followed
 
     def _suspects(self) -> list[str]:
@@ -224,11 +224,7 @@ def _as_folders(proxy: Proxy, call: Call, pending: Pending) -> dict[str, str]:
         return verdicts[old, new]
 
     for old, new in files.items():
-        pairs = [(old, new)]
-        for above in zip(*(reversed([*folders_above(path)]) for path in (old, new)), strict=False):
-            if len(set(map(os.path.basename, pairs[-1]))) > 1:
-                break
-            pairs.append((above[0], above[1]))
+        pairs = [(old, new), *folders_around(old, new)]
         named = (pair for pair in pairs if pending.moved_folders.get(pair[0]) == pair[1])
         old, new = next(named, None) or next((pair for pair in reversed(pairs[1:]) if moves_whole(*pair)), pairs[0])
         moves[old] = new

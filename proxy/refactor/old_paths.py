@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from ...base.file_names import is_within
@@ -12,7 +12,8 @@ _CHAIN = re.compile(r"[\w@$~%+./-]+(?:::[\w.]+)*")
 _FROM_IMPORT = re.compile(r"^[ \t]*from[ \t]+(\.*)([\w.]*)[ \t]+import[ \t]*(\([^)]*\)|(?:.*\\\n)*.*)", re.MULTILINE)
 _IMPORTED = re.compile(r"#.*|\bas\s+\w+|(\w+)")
 _IMPORTING = re.compile(r"\s*(?:import|(?:pub(?:\(\w+\))? )?(?:use|mod)|package|using)\b|.*\b(?:require|include)\b")
-_LINK_OPENINGS = ("](", "](<", "]: ", 'href="', 'src="')
+_LINK_OPENING = re.compile(r"""(?:\]\(<?|^ *\[[^\]]+\]: +<?|\b(?:href|src)=["'])\Z""")
+_WITH_LINKS = (".md", ".markdown", ".mdx", ".html", ".htm")
 # The files that stand for their folder, or whose name an import spells otherwise.
 _STAND_INS = ("__init__", "index", "mod")
 _MAX_LINE_CHARACTERS = 2000
@@ -26,9 +27,8 @@ class _Mention(NamedTuple):
     # Set if it can only start from the file's own folder, or may.
     relative: str | None = None
     is_only_relative: bool = False
-    # Whether one word alone would be a name of a file here.
-    is_explicit: bool = False
-    is_quoted: bool = False
+    # Says whether one word alone would be the name of a file.
+    kind: Literal["path", "import", "quoted", "other"] = "other"
 
 
 class OldPaths:
@@ -68,13 +68,12 @@ class OldPaths:
                 return not self._exists(place)
         if mention.is_only_relative:
             return False
-        parts = mention.parts
-        return any(
-            _shared_tail(parts[: index + 1], old, mention.is_explicit or (mention.is_quoted and "/" not in old))
-            > _shared_tail(parts[: index + 1], new, True)
-            for index, part in enumerate(parts)
-            for old, new in self._by_word.get(_stem(part), ())
-        )
+        for end, part in enumerate(mention.parts, 1):
+            parts = mention.parts[:end]
+            for old, new in self._by_word.get(_stem(part), ()):
+                if _likeness(mention, parts, old) > _likeness(mention, parts, new):
+                    return len(parts) == 1 or not self._exists("/".join(parts))
+        return False
 
     def _has_lost_its_way(self, path: str, moved_from: str, mention: _Mention) -> bool:
         if not mention.is_only_relative or mention.relative is None:
@@ -82,7 +81,8 @@ class OldPaths:
         was, now = (
             os.path.normpath(os.path.join(os.path.dirname(each), mention.relative)) for each in (moved_from, path)
         )
-        is_known = self._exists(was) or any(_leads_to(was, old) for old in self._moves)
+        inside = (new + was.removeprefix(old) for old, new in self._moves.items() if is_within(was, old))
+        is_known = any(map(self._exists, [was, *inside])) or any(_is_file(was, old) for old in self._moves)
         return is_known and not self._exists(now)
 
 
@@ -97,7 +97,7 @@ def _mentions(path: str, text: str, words: set[str] | None) -> Iterator[_Mention
         if start >= skipped.stop:
             skipped = next(spans, range(len(text), len(text) + 1))
         if start not in skipped and len(line) < _MAX_LINE_CHARACTERS and (not words or any(w in line for w in words)):
-            yield from (each for found in _CHAIN.finditer(line) for each in _readings(line, found, start))
+            yield from (each for found in _CHAIN.finditer(line) for each in _readings(path, line, found, start))
         start += len(line) + 1
 
 
@@ -109,46 +109,53 @@ def _imported(found: re.Match[str]) -> Iterator[_Mention]:
         relative = "/".join([".", *[".."] * (len(dots) - 1), *parts]) if dots else None
         # A name from a package may be no file, so only the package can be said to be missing.
         yield _Mention(
-            start if parts[-1:] != module[-1:] else found.start(1), parts, relative, bool(dots), parts is module
+            start if parts[-1:] != module[-1:] else found.start(1),
+            parts,
+            relative,
+            bool(dots),
+            "import" if parts is module else "other",
         )
 
 
-def _readings(line: str, found: re.Match[str], offset: int) -> Iterator[_Mention]:
+def _readings(path: str, line: str, found: re.Match[str], offset: int) -> Iterator[_Mention]:
     chain, start, before = unquote(found[0].rstrip(".")), offset + found.start(), line[: found.start()]
-    is_link = before.endswith(_LINK_OPENINGS) and not line.startswith(":", found.end()) and not chain.startswith("/")
+    is_local = not line.startswith(":", found.end()) and not chain.startswith("/")
+    is_link = is_local and path.endswith(_WITH_LINKS) and _LINK_OPENING.search(before) is not None
     if "/" in chain or is_link:
         parts = [part for part in chain.split("/") if part.strip(".@~")]
         relative = None if chain.startswith("/") else chain
-        yield _Mention(start, parts, relative, is_link or chain.startswith(("./", "../")), is_explicit=True)
+        yield _Mention(start, parts, relative, is_link or chain.startswith(("./", "../")), kind="path")
     elif not before.endswith(" as "):
-        is_import = bool(_IMPORTING.match(line))
-        yield _Mention(
-            start, re.split(r"\.|::", chain), is_explicit=is_import, is_quoted=before.endswith(("'", '"', "`"))
-        )
+        kind = "import" if _IMPORTING.match(line) else "quoted" if before.endswith(("'", '"', "`")) else "other"
+        yield _Mention(start, re.split(r"\.|::", chain), kind=kind)
         if "." in chain:
-            yield _Mention(start, [chain], chain, is_explicit=True)
+            yield _Mention(start, [chain], chain, kind="path")
 
 
 def _leads_to(place: str, old: str) -> bool:
-    """An import leaves out the extension, or gives that of the compiled file."""
-    if is_within(place, old) or place == _without_extension(old):
-        return True
-    is_compiled = place.endswith((".js", ".jsx", ".mjs", ".cjs")) and _without_extension(place) == _without_extension(
-        old
-    )
-    return is_compiled or (_stem(os.path.basename(old)) in _STAND_INS and place == os.path.dirname(old))
+    return is_within(place, old) or _is_file(place, old)
 
 
-def _shared_tail(parts: list[str], path: str, is_explicit: bool) -> int:
+def _is_file(place: str, path: str) -> bool:
+    """An import leaves out the extension, gives that of the compiled file, or names the folder."""
+    if place.endswith((".js", ".jsx", ".mjs", ".cjs")):
+        place = _without_extension(place)
+    is_stand_in = _stem(os.path.basename(path)) in _STAND_INS
+    return place == _without_extension(path) or (is_stand_in and place == os.path.dirname(path))
+
+
+def _likeness(mention: _Mention, parts: list[str], path: str) -> int:
     """How many of the last parts are those of the path. 0 if that is too few to mean it."""
     *folders, name = path.split("/")
     if parts[-1] not in (name, _without_extension(name)):
         return 0
     pairs = list(zip(reversed(parts[:-1]), reversed(folders), strict=False))
     shared = 1 + next((index for index, (ours, theirs) in enumerate(pairs) if ours != theirs), len(pairs))
-    # Of `other/name` only the name fits, so it is another file. What is at the root has no more than its name.
-    is_whole = shared == len(parts) or (not folders and parts[0] in ("crate", "super", "self"))
-    return shared if shared > 1 or (is_whole and is_explicit) else 0
+    if shared > 1 or (len(parts) == 1 and mention.kind in ("path", "import")):
+        return shared
+    # What is at the root has no more than its name, after an address or the name of the whole project.
+    is_from_root = mention.kind == "path" or parts[0] == "crate" or (len(parts) == 1 and mention.kind == "quoted")
+    return int(is_from_root and not folders)
 
 
 def _stem(name: str) -> str:

@@ -37,17 +37,19 @@ class _Rewriter:
                 keeps_name = not alias.asname and "." not in alias.name
                 yield TextSpan(start, start + len(alias.name), f"{new} as {alias.name}" if keeps_name else new)
         roots = {name.partition(".")[0] for name in whole}
+        packages = {alias.name for alias in aliases if not alias.asname}
         for node in nodes:
             if isinstance(node, ast.ImportFrom):
                 yield from self._from_import(node)
             elif isinstance(node, ast.Attribute | ast.Name) and isinstance(node.ctx, ast.Load):
-                yield from self._use(node, roots)
+                yield from self._use(node, roots, packages)
 
-    def _use(self, node: ast.Attribute | ast.Name, roots: set[str]) -> Iterator[TextSpan]:
+    def _use(self, node: ast.Attribute | ast.Name, roots: set[str], packages: set[str]) -> Iterator[TextSpan]:
         start, end = self._span(node)
         if (old := self._text[start:end]) in self._renames:
             new = self._renames[old]
-            if not roots.isdisjoint((old.partition(".")[0], new.partition(".")[0])):
+            tops = {old.partition(".")[0], new.partition(".")[0]}
+            if not roots.isdisjoint(tops) or (len(tops) == 1 and tops <= packages):
                 yield TextSpan(start, end, new)
 
     def _from_import(self, node: ast.ImportFrom) -> Iterator[TextSpan]:

@@ -50,9 +50,13 @@ class PythonMoves:
     def _is_shared(self, top: str, module: str, other_top: str) -> bool:
         """Whether files of another tree, such as `tests`, mean this module by that name."""
         first = module.partition(".")[0]
-        own = os.path.join(self._root, other_top, first)
-        is_package = self._is_package(os.path.join(top, first))
-        return (is_package or _is_under(other_top, top)) and not (os.path.isfile(f"{own}.py") or self._is_package(own))
+        # The nearest module of that name is the one that is meant.
+        for folder in reversed(["", *folders_above(f"{other_top}/")]):
+            for place in (folder, os.path.join(folder, "src")):
+                own = os.path.join(place, first)
+                if self._is_package(own) or os.path.isfile(os.path.join(self._root, f"{own}.py")):
+                    return place == top
+        return self._is_package(os.path.join(top, first))
 
     def _new_top(self, old: str, new: str, old_top: str) -> str:
         """A folder within a package, or for a loose module, needs no `__init__.py` to be imported."""

@@ -164,7 +164,9 @@ def _check_set(token: re.Match[str], within_lines: bool) -> None:
     if token[0] == r"\C":
         raise RegexError(r"\C is not supported")
     if within_lines and _LINE_END.match(token.string, token.start()):
-        raise RegexError(f"{token[0]} is a line end, and a match lies within one line (`$` is its end)")
+        raise RegexError(
+            f"{token[0]} is a line end, and a match lies within one line unless you pass `multiline: true`"
+        )
 
 
 def _new_group(depth: int) -> Alternation:

@@ -10,6 +10,7 @@ from pillion.handlers.dispatch import result_type_of
 from pillion.handlers.results.shapes import fields_of, objects_in, options_of
 from pillion.handlers.tools.table import TOOLS
 from support.gated import BAD, GOOD, Gated
+from support.notebooks import code, notebook
 from support.result_types import fields_met
 from support.servers import switch_on
 
@@ -61,6 +62,25 @@ def files_and_search(project, call):
     call("restore", shown=call("read", path="a.txt")["shown"])
     for tool in ("rescan", "status", "tools"):
         call(tool)
+
+
+def moves_and_notebooks(project, call):
+    files = {"odd/book.ipynb": notebook(code("def f():\n    needle()")), "odd/dot.png": b"\x89PNG\r\n\x1a\n\0"}
+    project.write(files | {"odd/kit/a.txt": "a\n", "odd/notes.md": "[a](kit/a.txt)\n"})
+    for tool, wanted in (("grep", {"pattern": "needle()"}), ("multiGrep", {"patterns": ["needle()"]})):
+        call(tool, **wanted, mode="ast")
+    call("grep", pattern="needle|pin")
+    call("multiGrep", patterns=["needle|pin"])
+    call("read", path="odd")
+    call("read", path="odd/dot.png")
+    call("read", paths=["odd/book.ipynb", "odd/missing"])
+    tag = call("move", source="odd/kit", target="odd/box")["files"][0]["tag"]
+    call("edit", input=f"[odd/box/a.txt#{tag}]\nMOVE odd/b.txt")
+    call("apply", input=f"[odd/b.txt#{tag}]\nMOVE odd/c.txt")
+    call("batch", requests=[{"method": "move", "params": {"source": "odd/c.txt", "target": "odd/d.txt"}}])
+    call("diff", path="odd/d.txt")
+    call("undo", path="odd/d.txt")
+    shutil.rmtree(project.root / "odd")
 
 
 def gates(project, call):
@@ -171,7 +191,7 @@ def test_every_action_answers_with_its_declared_type(tmp_path):
         return result
 
     try:
-        for part in (files_and_search, gates, memory, lanes_and_jobs, learning):
+        for part in (files_and_search, moves_and_notebooks, gates, memory, lanes_and_jobs, learning):
             part(project, call)
     finally:
         project.close()

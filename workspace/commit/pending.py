@@ -96,8 +96,9 @@ class Pending:
             elif change and change.moved_to is None:
                 yield change
             elif path not in moves:
-                mode = mode if origin in (None, path) else self._mode_of(planned)
                 before = self._originals.get(path) or self.transaction.load_entry(path)
+                was_link = before.disk is not None and before.disk.mode == LINK_MODE
+                mode = self._mode_of(planned) if was_link or origin not in (None, path) else mode
                 if (net := evolve(_change_to(before, after), mode=mode)).differs:
                     yield net
 
@@ -132,4 +133,4 @@ def _change_to(before: Snapshot, after: Document | bytes | None) -> Change:
         with suppress(Refusal):
             is_either = NOTEBOOK in (before.codec, after.codec)
             return Change.rewriting(before, Document(after.data, before.codec) if is_either else after)
-    return Change(before, after and _bytes_of(after), exact=False)
+    return Change(before, None if after is None else _bytes_of(after), exact=False)

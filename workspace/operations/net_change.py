@@ -1,5 +1,6 @@
 """What a session's commits come to, file by file, apart from what anybody else has done since."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -8,6 +9,8 @@ from attrs import Factory, define, evolve
 
 from ...base.errors import Refusal
 from ...base.system.files import LINK_MODE
+from ...base.uris import uri_from_path
+from ...base.wording import counted
 from ...hashline.document import Document
 from ...hashline.merge import merged
 from ..call import Call
@@ -53,11 +56,18 @@ class NetChange(NamedTuple):
 def net_changes(call: Call, session: str, only: str | None = None) -> list[NetChange]:
     """In path order. `only` is a file's path, old or new, or that of a folder."""
     found: list[NetChange] = []
+    unread = 0
     for path, story in sorted(_stories(call.workspace.journal, session).items()):
         call.check_cancelled()
         if only is None or any(not only or f"{each}/".startswith(f"{only}/") for each in (path, story.first.path)):
-            with suppress(Refusal):
+            try:
+                for each in {path, story.first.path}:
+                    call.paths.for_reading(uri_from_path(os.path.join(call.workspace.root, each)))
                 found += _net_change(call, path, story)
+            except Refusal:
+                unread += 1
+    if unread:
+        call.note(f"Left out: {counted(unread, 'changed file')} that cannot be read.")
     return found
 
 
@@ -66,7 +76,7 @@ def plan_revert(call: Call, pending: Pending, session: str, name: str) -> int:
 
     Returns the last commit among them.
     """
-    changes = net_changes(call, session, call.paths.changeable(call.paths.absolute(name).rstrip("/"), name))
+    changes = net_changes(call, session, call.paths.changeable(os.path.normpath(call.paths.absolute(name)), name))
     if not changes:
         raise Refusal(
             "no_op", f"Session {session} has no change in {name} left to take back. `diff` lists its changes."

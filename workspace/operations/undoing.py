@@ -1,5 +1,7 @@
 """Taking a commit back, as a new commit."""
 
+import os
+
 from ...base.errors import Refusal
 from ...base.spelling import SHARED_SESSION
 from ...base.system.files import LINK_MODE
@@ -7,11 +9,12 @@ from ...hashline.document import Document
 from ...hashline.notebook import NOTEBOOK
 from ...hashline.splice import Splice
 from ..call import Call
-from ..commit.change import Change
+from ..commit.change import Change, Commit
 from ..commit.file_steps import remove_empty_folders
 from ..commit.journal import CommitRecord, FileRecord
 from ..commit.transaction import Outcome, Transaction, naming, transaction
 from ..view.view import Snapshot
+from .folders import folders_around, follow_with_folders
 from .lineage import authorship, trace
 
 
@@ -21,8 +24,18 @@ def undo(call: Call, number: int | None, *, dry_run: bool) -> tuple[CommitRecord
         changes = [_inverse(call, open_transaction, record, file) for file in call.workspace.journal.files(record)]
         outcome = open_transaction.finish(changes, dry_run=dry_run, undoes=record.id)
         if outcome.commit:
+            _follow_with_folders(call, record, outcome.commit)
             remove_empty_folders(call.workspace.root, record.folders)
         return record, outcome
+
+
+def _follow_with_folders(call: Call, undone: CommitRecord, commit: Commit) -> None:
+    """A folder moved whole if the undone commit made it, and this one has made its old place again."""
+    record = call.workspace.journal.record(commit.id)
+    sources, targets = set(undone.folders), set(record.folders if record else ())
+    pairs = (pair for each in commit.changes if each.moved_to for pair in folders_around(each.before.path, each.path))
+    folders = {old: new for old, new in pairs if old in sources and new in targets}
+    follow_with_folders(call, {old: new for old, new in folders.items() if os.path.dirname(old) not in folders}, ())
 
 
 def check_own_session(call: Call, subject: str, advice: str) -> None:

@@ -146,6 +146,6 @@ function subject({ id, files }: protocol.HistoryEntry): string {
   return `#${id} ${nameOrCount(files.map((file) => file.path))}`;
 }
 
-function fate({ kind, movedFrom }: protocol.HistoryFile): string {
+export function fate({ kind, movedFrom }: protocol.HistoryFile): string {
   return movedFrom ? `moved from ${movedFrom}` : kind === "changed" ? "" : kind;
 }

@@ -8,6 +8,7 @@ import { pickFile, pickLine } from "./pickers";
 import { copyReference } from "./reference";
 import { watchOpenFiles } from "./reload";
 import { Results } from "./results";
+import { Review, type ReviewedFile } from "./review";
 import { type Hit, openHit } from "./search";
 import { Servers } from "./servers";
 import { Sessions } from "./sessions";
@@ -20,7 +21,8 @@ export function activate({ subscriptions, extension, extensionUri }: vscode.Exte
   const commits = new Commits(servers, pages);
   const highlights = new Highlights();
   const results = new Results();
-  subscriptions.push(servers, pages, commits, highlights, results);
+  const review = new Review(servers);
+  subscriptions.push(servers, pages, commits, highlights, results, review);
   subscriptions.push(
     new Status(servers),
     new Sessions(servers),
@@ -36,6 +38,9 @@ export function activate({ subscriptions, extension, extensionUri }: vscode.Exte
     copyReference: () => copyReference(servers),
     showDiff: (node?: CommitNode) => commits.showDiff(node),
     undo: (node?: CommitNode) => commits.undo(node),
+    review: (node?: CommitNode) => review.open(node?.commit && { server: node.server, session: node.commit.session }),
+    showReviewedFile: (file: ReviewedFile) => review.show(file),
+    revertFile: (file?: ReviewedFile) => review.revert(file),
     checkHealth: async () =>
       pages.show("Pillion health", "", await healthReport(servers, extension.packageJSON.version)),
     restart: () => servers.restart(),

@@ -42,6 +42,12 @@ export interface HistoryEntry {
   files: HistoryFile[];
 }
 
+export interface NetFile extends HistoryFile {
+  added: number;
+  removed: number;
+  revertible: boolean;
+}
+
 export interface Session {
   name: string;
   verdict: string | null;
@@ -64,6 +70,8 @@ export type GrepMode = "literal" | "regex" | "fuzzy";
 export interface Match {
   path: string;
   line: number;
+  /** In a notebook, the line of its JSON. */
+  storedLine?: number;
   /** The line, or from `offset` on if it is very long. */
   text: string;
   offset?: number;
@@ -89,13 +97,18 @@ export const didLog = new NotificationType<Logged>("pillion/didLog");
 
 export const sessions = tool<{ housekeeping: true }, { sessions: Session[] }>("sessions");
 export const status = tool<object, { root: string }>("status");
-export const read = tool<{ path: string; offset: number; limit: number }, object>("read");
+export const read = tool<{ path: string; offset: number; limit: number; raw: boolean }, object>("read");
 export const history = tool<{ limit: number }, { commits: HistoryEntry[] }>("history");
 export const commitDiff = tool<{ id: number }, { diff: string }>("history");
 export const commitTexts = tool<{ id: number; path: string }, { before: string | null; after: string | null }>(
   "history",
 );
 export const undo = tool<{ id: number }, object>("undo");
+export const revert = tool<{ path: string; of: string }, object>("undo");
+export const netChange = tool<
+  { of: string; path?: string },
+  { files: NetFile[]; before?: string | null; after?: string | null }
+>("diff");
 export const find = tool<
   Listing & { query: string },
   { files: { path: string }[]; line: number | null; cursor: string | null }

@@ -15,7 +15,7 @@ export async function copyReference(servers: Servers): Promise<void> {
   const last = Math.max(1, Math.min(selection.end.line + Number(!endsAtLineStart), lineCount));
   const first = Math.min(selection.start.line + 1, last);
 
-  const params = { path: document.uri.fsPath, offset: first, limit: last - first + 1 };
+  const params = { path: document.uri.fsPath, offset: first, limit: last - first + 1, raw: true };
   const { text } = await servers.forFile(document.uri).call(protocol.read, params);
   const lines = text.split("\n");
   const header = lines.find((line) => /^\[.*#[0-9A-F]{16}\]$/.test(line));

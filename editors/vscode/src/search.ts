@@ -41,7 +41,7 @@ export function grepping(input: string, mode: protocol.GrepMode): Search {
     const reply = await server.call(protocol.grep, { pattern, constraints, mode, ...listing }, token);
     return {
       ...reply,
-      hits: reply.matches.map((match) => ({ uri: server.uriOf(match.path), line: match.line, match })),
+      hits: reply.matches.map((match) => ({ uri: server.uriOf(match.path), line: match.storedLine ?? match.line, match })),
     };
   };
 }
@@ -92,7 +92,7 @@ export async function openHit({ uri, line, match }: Hit, options: vscode.TextDoc
   let selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
   if (match?.ranges[0]) {
     const document = await vscode.workspace.openTextDocument(uri);
-    const { text, lineNumber } = document.lineAt(Math.min(match.line, document.lineCount) - 1);
+    const { text, lineNumber } = document.lineAt(Math.min(match.storedLine ?? match.line, document.lineCount) - 1);
     const [start, end] = match.ranges[0];
     selection = new vscode.Range(lineNumber, columnOf(text, start), lineNumber, columnOf(text, end));
   }

@@ -57,3 +57,26 @@ def test_a_commit_that_was_restored_is_the_next_to_be_undone(folder, agent, neov
     assert folder.tree() == {"a.txt": b"A\n", "b.txt": b"B\n"}
     neovim.command("Pillion undo")
     assert folder.tree() == {"a.txt": b"a\n", "b.txt": b"B\n"}
+
+
+def test_a_sessions_changes_are_one_review_with_a_revert_for_each_file(folder, neovim):
+    folder.write({"a.txt": "a\n", "b.txt": "1\n2\n"})
+    agent = folder.client(session=f"100% {folder.root.name}")
+    agent.edit("a.txt", "SWAP 1:", "+first")
+    agent.edit("a.txt", "SWAP 1:", "+A")
+    agent.edit("b.txt", "INS.TAIL:", "+3")
+    neovim.open("a.txt")
+
+    def changed_rows():
+        return [row for row in neovim.lines() if row[:1] in "+-" and row[:3] not in ("+++", "---")]
+
+    neovim.command("Pillion diff")
+    assert (neovim.value("vim.bo.filetype"), changed_rows()) == ("diff", ["-a", "+A", "+3"])
+    neovim.keys("/^+A<CR>r")
+    wait_until(lambda: changed_rows() == ["+3"])
+    assert folder.tree() == {"a.txt": b"a\n", "b.txt": b"1\n2\n3\n"}
+    neovim.keys("G<CR>")
+    neovim.wait_lines(["1", "2", "3"])
+    assert neovim.value("vim.fn.line('.')") == 3
+    neovim.keys(":close<CR>q")
+    neovim.wait_lines(["a"])

@@ -26,7 +26,7 @@ def test_the_extension_type_checks(home, installed_pi, tmp_path):
 def test_the_model_gets_the_servers_tools_and_guidance(home, folder, agent):
     folder.write({"a.txt": "one\ntwo\n"})
     declared = {tool["name"]: tool for tool in agent.call("tools")["tools"] if tool["forModels"]}
-    wanted = {"read", "edit", "write", "grep", "find", "multi_grep", "replace", "outline", "undo", "lsp"}
+    wanted = {"read", "edit", "write", "grep", "find", "multi_grep", "replace", "move", "outline", "undo", "lsp"}
     pi = home.start()
     assert set(pi.request.tools) == wanted | {"bash", "rlm_query", "subagent", "jobs"}
     for name in wanted - {"read"}:
@@ -50,7 +50,7 @@ def test_the_model_gets_the_servers_tools_and_guidance(home, folder, agent):
     pi.call("edit", input=refusal.rpartition("data.retry:\n")[2])
     assert folder.text("a.txt") == "zero\n1\ntwo\n"
 
-    assert "path" in pi.refusal("read", file="a.txt")
+    assert "file" in pi.refusal("read", file="a.txt")
     assert pi.refusal("read", path="nowhere.txt").startswith("not_found: ")
     big = "é𝄞 line\n" * 200_000
     pi.call("write", path="big.txt", content=big)
@@ -250,3 +250,13 @@ def test_an_abort_cancels_what_has_not_begun(home, folder):
     assert "1:3" in pi.call("read", path="held.txt")
     assert "may or may not have been made" in pi.request.text("tool")
     assert list(folder.tree()) == ["held.txt"]
+
+
+def test_the_model_moves_rewrites_and_reads_several_files(home, folder):
+    folder.write({"kit/a.py": "print(1)\n"})
+    pi = home.start()
+    pi.call("move", source="kit", target="box")
+    pi.call("replace", old="print($A)", new="log($A)", ast=True, constraints="*.py")
+    pi.call("edit", input="[box/b.py]\nCREATE:\n+x = 1")
+    read = pi.call("read", paths=["box/a.py", "box/b.py", "box"])
+    assert all(part in read for part in ("1:log(1)", "1:x = 1", "2 files"))

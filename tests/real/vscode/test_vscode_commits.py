@@ -56,3 +56,26 @@ def test_a_commit_of_several_files_is_shown_and_undone_from_the_palette(window, 
     choice.click()
     expect(commit_row(window, commit)).to_contain_text("undone")
     assert folder.tree() == before
+
+
+def test_a_sessions_changes_are_one_review_with_a_revert_for_each_file(window, folder):
+    folder.write({"first.txt": "apple\n", "gone.txt": "fig\n"})
+    agent = folder.client(session="reviewed")
+    agent.edit("first.txt", "SWAP 1:", "+pear")
+    agent.edit("first.txt", "SWAP 1:", "+plum")
+    agent.edit("gone.txt", "REMOVE")
+    agent.call("write", path="made.txt", content="kiwi\n")
+    folder.client(session="other").call("write", path="other.txt", content="")
+
+    window.run("Pillion: Review Session")
+    window.choices.filter(has_text="reviewed").click()
+    expect(window.tab).to_contain_text("Review of reviewed")
+    for text in ("apple", "plum", "fig", "kiwi"):
+        expect(window.page.locator(".multiDiffEditor")).to_contain_text(text)
+    expect(window.rows("Review")).to_have_count(3)
+
+    row = window.rows("Review").filter(has_text="first.txt")
+    row.hover()
+    row.get_by_role("button", name="Revert File").click()
+    expect(window.rows("Review")).to_have_count(2)
+    assert folder.tree() == {"first.txt": b"apple\n", "made.txt": b"kiwi\n", "other.txt": b""}

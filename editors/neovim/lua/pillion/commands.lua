@@ -14,6 +14,9 @@ local SUBCOMMANDS = {
   history = function(argument)
     require("pillion.history").show(argument)
   end,
+  diff = function(argument)
+    require("pillion.review").show(argument)
+  end,
   undo = function(argument)
     require("pillion.history").undo(argument)
   end,

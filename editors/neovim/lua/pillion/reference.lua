@@ -22,7 +22,7 @@ function M.copy(first_row, last_row)
   end
   local rows = text.rows(buffer.buf)
   local first, after = text.line_of_row(rows, first_row), text.line_of_row(rows, last_row + 1)
-  local params = { path = paths.for_server(buffer.path), offset = first, limit = after - first }
+  local params = { path = paths.for_server(buffer.path), offset = first, limit = after - first, raw = true }
   local problem, result = sharing.ask(buffer.connection.root, "read", params)
   if problem then
     return report.warn(problem)

@@ -186,7 +186,8 @@ local function matches_of(root, result)
     return {
       key = key,
       path = paths.absolute(root, match.path),
-      line = match.line,
+      -- A notebook opens as its JSON.
+      line = match.storedLine or match.line,
       character = first and first[1],
       column = column,
       text = match.text,

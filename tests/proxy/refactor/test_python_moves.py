@@ -1,0 +1,75 @@
+"""Python's servers follow a move only within one folder. The oracle here is Python: the program still runs."""
+
+import subprocess
+import sys
+
+import pytest
+
+PROGRAM = {
+    "shop/__init__.py": "",
+    "shop/core.py": "TAX = 1\n",
+    "shop/lib/__init__.py": "",
+    "shop/util/__init__.py": "def shout():\n    from .text import shout\n    return shout()\n",
+    "shop/util/other.py": "NAME = 'é'\n",
+    "shop/util/text.py": "from ..core import TAX\nfrom . import other\ndef shout():\n    return TAX, other.NAME\n",
+    "shop/app.py": (
+        "from .util.text import shout\nfrom . import core, util  # both\n"
+        "from .util import (\n    other,\n    text as t,\n)\n"
+        "def run():\n    if core: from .util import text, other\n"
+        "    return shout(), util.shout(), t.shout(), text.shout()\n"
+    ),
+    "loose.py": "VALUE = 2\n",
+    "main.py": (
+        "import shop.util.text, loose\nimport shop.util.text as text\nfrom shop import util, app, core\n"
+        "from loose import VALUE\n"
+        "print('é', shop.util.text.shout(), text.shout(), util.shout(), app.run(), core.TAX, loose.VALUE, VALUE)\n"
+    ),
+}
+
+
+def output(project):
+    done = subprocess.run([sys.executable, "-B", "main.py"], cwd=project.root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_program_runs_as_before_after_any_move(project):
+    project.write(PROGRAM)
+    agent, expected = project.client(), output(project)
+    for source, target in [
+        ("shop/util", "shop/lib/"),
+        ("shop/util", "shop/tools"),
+        ("shop/util", "shop/new/deeper/kit"),
+        ("shop/util/text.py", "shop/lib/words.py"),
+        ("shop/util/other.py", "shop/"),
+        ("shop/core.py", "shop/lib/"),
+        ("shop/app.py", "shop/lib/"),
+        ("shop", "store"),
+        ("loose.py", "shop/lib/"),
+        ("loose.py", "helpers/"),
+        ("loose.py", "tight.py"),
+    ]:
+        reply = agent.call("move", source=source, target=target)
+        assert output(project) == expected, (source, target)
+        assert (reply["warnings"], reply["references"]["leftovers"]) == ([], []), reply["text"]
+        assert "# both" in "".join(data.decode() for data in project.tree().values())
+        agent.call("undo")
+        assert project.tree() == {path: text.encode() for path, text in PROGRAM.items()}
+
+
+@pytest.mark.parametrize("mends_by_hand", [False, True])
+def test_move_in_a_patch_does_the_same_on_top_of_its_hunks(project, mends_by_hand):
+    project.write(PROGRAM)
+    agent, expected = project.client(), output(project)
+    hunk = ("SWAP 4:", "+from tight import VALUE") if mends_by_hand else ("INS.HEAD:", "+# More")
+    patch = [agent.patch("loose.py", "INS.HEAD:", "+import shop", "MOVE tight.py"), agent.patch("main.py", *hunk)]
+    reply = agent.call("edit", input="\n".join(patch))
+    assert (output(project), reply["references"]["updated"]) == (expected, ["main.py"])
+
+
+def test_another_projects_package_of_the_same_name_is_left_alone(project):
+    files = {"src/app/__init__.py": "", "src/app/db.py": "", "tests/test_db.py": "from app.db import x\n"}
+    project.write({f"{service}/{path}": text for service in "ab" for path, text in files.items()})
+    reply = project.client().call("move", source="a/src/app/db.py", target="a/src/app/store/db.py")
+    assert reply["references"]["updated"] == ["a/tests/test_db.py"]
+    assert project.text("a/tests/test_db.py") == "from app.store.db import x\n"

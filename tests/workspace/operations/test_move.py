@@ -1,0 +1,112 @@
+"""With no language server. `tests/real/servers/test_moves.py` has those."""
+
+import os
+import stat
+
+import pytest
+
+from support.local import tree_of
+
+
+def leftovers(reply):
+    return [(each["path"], each["line"]) for each in reply["references"]["leftovers"]]
+
+
+def test_a_folder_moves_whole_in_one_commit_and_comes_back(folder, agent):
+    folder.write({"a/kit/x.txt": "x\r\n", "a/kit/deep/blob": b"\0\1", "a/kit/out.log": "", ".gitignore": "*.log\n"})
+    (folder.root / "a/kit/link").symlink_to("x.txt")
+    (folder.root / "a/kit/x.txt").chmod(0o751)
+    (folder.root / "a/kit/deep").chmod(0o700)
+    before = tree_of(folder.root)
+    assert agent.call("move", source="a/kit", target="b/c/tools", dryRun=True)["commit"] is None
+    assert tree_of(folder.root) == before
+
+    reply = agent.call("move", source="a/kit/", target="b/c/tools")
+    assert tree_of(folder.root) == {path.replace("a/kit", "b/c/tools"): each for path, each in before.items()}
+    assert ({each["kind"] for each in reply["files"]}, reply["warnings"]) == ({"moved"}, [])
+    assert stat.S_IMODE((folder.root / "b/c/tools/deep").stat().st_mode) == 0o700
+    agent.call("undo")
+    assert tree_of(folder.root) == before
+
+
+def test_empty_folders_move_and_come_back_too(folder, agent):
+    folder.write({"kit/x.txt": "x\n"})
+    (folder.root / "kit/empty/inner").mkdir(parents=True, mode=0o700)
+    before = tree_of(folder.root)
+    agent.call("move", source="kit", target="box")
+    assert sorted(tree_of(folder.root)) == ["box/empty/inner", "box/x.txt"]
+    agent.call("undo")
+    assert tree_of(folder.root) == before
+
+
+@pytest.mark.parametrize(("target", "path"), [("lib", "lib/x.txt"), ("new/", "new/x.txt"), ("lib/y.txt", "lib/y.txt")])
+def test_a_target_that_is_a_folder_takes_the_file_in(folder, agent, target, path):
+    folder.write({"x.txt": "x\n", "lib/other": ""})
+    assert agent.call("move", source="x.txt", target=target)["files"][0]["path"] == path
+
+
+def test_a_bad_move_changes_nothing_and_names_its_cause(folder, agent):
+    folder.write({"kit/x.txt": "x\n", "y.txt": "y\n", "lib/kit/z": "", "vendor/dep/.git/HEAD": "", "open/a.txt": "a\n"})
+    (folder.root / "link").symlink_to("y.txt")
+    editor = folder.editor()
+    editor.open("open/a.txt")
+    editor.type("open/a.txt", "a", "b")
+    before = tree_of(folder.root)
+    for source, target, reason, cause in [
+        ("kit", "kit/inner", "conflict", "into itself"),
+        ("kit/x.txt", "y.txt", "conflict", "already exists"),
+        ("kit", "y.txt", "conflict", "already exists"),
+        ("kit", "lib", "conflict", "lib/kit already exists"),
+        ("kit/x.txt", "y.txt/x.txt", "io", "y.txt"),
+        ("y.txt", ".", "no_op", "already"),
+        ("missing", "b", "not_found", "missing"),
+        ("link", "b", "blocked", "symlink"),
+        ("vendor", "b", "blocked", "repository"),
+        ("open", "b", "conflict", "unsaved"),
+        ("y.txt", str(folder.home / "y.txt"), "outside_workspace", "outside"),
+        ("y.txt:1-2", "b", "ambiguous", "lines"),
+    ]:
+        refusal = agent.refusal("move", source=source, target=target)
+        assert (refusal.reason, cause in refusal.message) == (reason, True), (source, target, refusal.message)
+    assert tree_of(folder.root) == before
+
+
+def test_a_relative_link_that_now_leads_elsewhere_is_a_warning(folder, agent):
+    folder.write({"kit/x.txt": "x\n", "y.txt": ""})
+    (folder.root / "kit/up").symlink_to("../y.txt")
+    assert agent.call("move", source="kit", target="box")["warnings"] == []
+    assert "deep/box/up" in agent.call("move", source="box", target="deep/box")["warnings"][0]
+
+
+def test_what_still_names_the_old_path_is_listed_and_nothing_else(folder, agent):
+    folder.write(
+        {
+            "manual/guide/zebra.md": "[up](../intro.md)\n[gone](../never.md)\n[web](https://example.org/intro.md)\n",
+            "manual/intro.md": "A zebra.\n[a](guide/zebra.md#top)\n[b](other/zebra.md)\n[c]: ./guide/zebra.md\n",
+            "manual/other/zebra.md": "",
+            "book.toml": 'pages = ["manual/guide/zebra.md"]\nanimal = "zebra"\n',
+            "show.js": 'read("./manual/guide/zebra.md")\n',
+        }
+    )
+    reply = agent.call("move", source="manual/guide/zebra.md", target="zoo/")
+    lines = [("book.toml", 1), ("manual/intro.md", 2), ("manual/intro.md", 4), ("show.js", 1), ("zoo/zebra.md", 1)]
+    assert leftovers(reply) == lines
+    assert all(f"{path}:{line}: " in reply["text"] for path, line in lines)
+    assert not os.path.exists(folder.root / "manual/guide")
+
+
+def test_with_no_server_the_reply_never_says_that_imports_were_updated(folder, agent):
+    folder.write({"src/okapi.ts": "export const a = 1\n", "src/main.ts": 'import { a } from "./okapi.js"\n'})
+    for reply in (
+        agent.call("move", source="src/okapi.ts", target="lib/", dryRun=True),
+        agent.edit("src/okapi.ts", "MOVE o.ts"),
+    ):
+        references = reply["references"]
+        assert (references["updated"], references["complete"], len(references["doubts"])) == ([], False, 1)
+        assert leftovers(reply) == [("src/main.ts", 1)] and "No import was updated" in reply["text"]
+
+
+def test_the_command_moves_and_keeps_the_shells_own_folder(folder):
+    folder.write({"here/x.txt": "x\n"})
+    assert folder.run("move", "x.txt", "../there/", folder="here").returncode == 0
+    assert (folder.tree(), (folder.root / "here").is_dir()) == ({"there/x.txt": b"x\n"}, True)
