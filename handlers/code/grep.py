@@ -13,7 +13,7 @@ from ...hashline.document import Document, with_lf
 from ...hashline.notebook import NOTEBOOK
 from ...search.cursor import Cursor, decoded
 from ...search.grep.definitions import is_definition
-from ...search.grep.grep import MAX_ROW_WIDTH, FileHits, Grep, LineHit, Page
+from ...search.grep.grep import MAX_ROW_WIDTH, FileHits, Grep, Page
 from ...search.grep.remaining import Remaining
 from ...search.grep.search_pass import SearchPass
 from ...search.grep.spanning import SpanningGrep, Spans
@@ -217,7 +217,7 @@ def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[st
         name = call.paths.name(path)
         focus = {number: ranges[0][0] for number, text, ranges in hits if len(text) > MAX_ROW_WIDTH and ranges}
         section = call.rows.section(path, tag, rows, source=source, widest=MAX_ROW_WIDTH, focus=focus)
-        printed += [*section, *_within_rows(hits, within)]
+        printed += section
         for number, text, ranges in hits:
             definition = is_definition(path, text, ranges)
             match: MatchFields = {
@@ -236,7 +236,7 @@ def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[st
             if definition:
                 definitions.append(f"{name}:{number}")
             matches.append(match)
-        _place(matches[-len(hits) :], within, ends, source)
+        printed += _place(matches[-len(hits) :], within, ends, source) if within or source[1] == NOTEBOOK else ()
         if path in scope.unsaved:
             note_state(call, scope.unsaved[path])
         elif "\ufffd" in "".join(section) and Document(*source).has_undecodable_bytes:
@@ -252,29 +252,23 @@ def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[st
     return printed, {"matches": matches}
 
 
-def _within_rows(hits: Sequence[LineHit], within: Sequence[str]) -> list[str]:
-    lines: dict[str, list[str]] = {}
-    for hit, name in zip(hits, within, strict=False):
-        if name:
-            lines.setdefault(name, []).append(str(hit[0]))
-    if len(hits) == 1:
-        return [f"[In {name}]" for name in lines]
-    return [f"[In {'; '.join(f'{name}: ' + ', '.join(numbers) for name, numbers in lines.items())}]"] if lines else []
-
-
 def _place(
     matches: Sequence[MatchFields], within: Sequence[str], ends: Mapping[int, int] | None, source: tuple[bytes, str]
-) -> None:
-    """Says more of where the hits of one file lie."""
+) -> list[str]:
+    """Says more of where the hits of one file lie: in their fields, and in a row that follows them."""
+    lines: dict[str, list[str]] = {}
     for match, name in zip(matches, within, strict=False):
         if name:
             match["within"] = name
+            lines.setdefault(name, []).append(str(match["line"]))
     if ends is not None:
         for match in matches:
             match["endLine"] = ends[match["line"]]
     if source[1] == NOTEBOOK and (notebook := Document(*source).notebook):
         for match in matches:
             match["storedLine"] = notebook.stored_line(match["line"])
+    places = (name if len(matches) == 1 else f"{name}: {', '.join(numbers)}" for name, numbers in lines.items())
+    return [f"[In {'; '.join(places)}]"] if lines else []
 
 
 def _files(call: Call, scope: Scope, page: Page, params: GrepOptions) -> tuple[list[str], HitsFields]:

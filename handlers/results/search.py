@@ -31,7 +31,7 @@ class MatchFields(TypedDict):
     text: Annotated[str, "The line, or a part of a long one."]
     ranges: Annotated[list[tuple[int, int]], "Start and end of each match, in characters of the whole line, from 0."]
     definition: Annotated[bool, "Whether the line seems to define what matched."]
-    within: NotRequired[Annotated[str, "The definition that it lies in, by indentation. For a page's first 100 hits."]]
+    within: NotRequired[Annotated[str, "The definition that it lies in, by indentation. For a page's first hits."]]
     endLine: NotRequired[Annotated[int, "With `multiline` or mode `ast`: the last line of its matches."]]
     storedLine: NotRequired[Annotated[int, "In a notebook: the line of the JSON, where `line` is that of the cells."]]
     offset: NotRequired[Annotated[int, "If clipped: where `text` starts in the line, in characters."]]

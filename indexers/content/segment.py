@@ -3,6 +3,7 @@
 Signatures are stored transposed, so a query reads one row of each matrix for each of its grams.
 """
 
+import math
 import os
 import tempfile
 from bisect import bisect_left
@@ -71,15 +72,25 @@ class Segment:
             return self._whole_files(files & _evaluate(required, self._files_holding, {}), first)
         return self._files_with_spans(self._blocks(required, first), files)
 
-    def nominated(self, required: RequiredLiterals, files: Mask, start: str) -> NDArray[np.intp]:
-        """The positions of the files from `start` on that may hold a match within a line."""
-        first = bisect_left(self.table.paths, start)
+    def nominated(
+        self, required: RequiredLiterals, files: Mask, start: str, enough: float = math.inf
+    ) -> tuple[NDArray[np.intp], int]:
+        """The positions of the files from `start` on that may hold a match within a line, and how far it looked.
+
+        It stops early once it has met `enough` blocks.
+        """
+        first, end = bisect_left(self.table.paths, start), len(self.table)
         if required is None or not self._matrices:
-            return np.flatnonzero((files & (self._kinds <= UNDECODABLE))[first:]) + first
-        holding = np.zeros(len(self.table), np.bool_)
+            return np.flatnonzero((files & (self._kinds <= UNDECODABLE))[first:]) + first, end
+        holding = np.zeros(end, np.bool_)
         for blocks in self._blocks(required, first):
-            holding[self._owners[blocks]] = True
-        return np.flatnonzero(holding & files)
+            if enough <= 0 and len(blocks):
+                end = int(self._owners[blocks[0]])
+                break
+            owners = self._owners[blocks]
+            holding[owners] = True
+            enough -= int(np.count_nonzero(files[owners]))
+        return np.flatnonzero(holding & files), end
 
     def _columns_holding(self, literal: bytes) -> NDArray[np.uint8]:
         rows = signature_bits(literal, self._widths)

@@ -18,7 +18,7 @@ from ..query.query import Query
 from ..scope.scope import Scope
 from ..scope.skipped import Skipped
 from .enclosing import Enclosers
-from .remaining import Remaining, hits_from
+from .remaining import Remaining, extrapolated, sampled
 from .scan import ScannedText, numbered_lines
 from .search_pass import SearchPass
 
@@ -28,9 +28,10 @@ _MAX_LINES = 100_000
 _MAX_PAGE_BYTES = 16 * 2**20
 # When a page is full, this many more files are tried, to learn whether a cursor would lead anywhere.
 _LOOK_AHEAD_FILES = 40
-# Only so many hits of a page are told their definition, and only so many more are counted in its last file.
-_MAX_PLACED_HITS = 100
-_MAX_COUNTED_HITS = 300
+# In a larger workspace a page takes a few milliseconds, and what is said about it must not add to that.
+_SMALL_SCOPE_FILES = 5000
+# How many hits of a page are told their definition, and how many more are counted in a file: if small, and if not.
+_PLACED_HITS, _COUNTED_HITS = (100, 10), (1000, 20)
 
 
 # A line's number, its text, and the matches in it. A named tuple would take as long to make as the hit to find.
@@ -78,7 +79,10 @@ class Grep:
         self._start = start
         self._lines_left = min(limit, _MAX_LINES)
         self._bytes_left = min(max(REPLY_BYTES, limit * MAX_ROW_WIDTH * 2), _MAX_PAGE_BYTES)
-        self._places_left = _MAX_PLACED_HITS
+        self._limit = self._lines_left
+        self._is_large = scope.count > _SMALL_SCOPE_FILES
+        self._places_left = _PLACED_HITS[self._is_large]
+        self._max_counted = _COUNTED_HITS[self._is_large]
         self._deadline = time.monotonic() + call.settings.search.time_limit_seconds
 
     def lines(self, tiers: Sequence[Query], context: int) -> Iterator[FileHits]:
@@ -94,7 +98,7 @@ class Grep:
                         break
             self._finish(search_pass, tier)
             if page.cursor:
-                self._count_remaining(search_pass, query, _MAX_COUNTED_HITS, is_last=tier == len(tiers) - 1)
+                self._count_remaining(search_pass, query, self._max_counted, is_last=tier == len(tiers) - 1)
                 return
 
     def files(self, query: Query, *, count: bool) -> None:
@@ -132,7 +136,11 @@ class Grep:
                 counts.append(search_pass.count_in(candidate, max_each))
                 return counts[-1]
 
-            later = hits_from(self._scope, query, start, count_in)
+            if self._is_large:
+                hits = self._limit - self._lines_left + own.hits
+                later = extrapolated(self._scope, query, min(self._start.path, start), start, hits)
+            else:
+                later = sampled(self._scope, query, start, count_in)
             is_exact = is_last and own.is_exact and later.is_exact and (max_each == 1 or max_each not in counts)
             page.remaining = Remaining(own.hits + later.hits, is_exact)
 
@@ -159,8 +167,8 @@ class Grep:
         spans = numbered_lines(text, matcher, after, self._call.check_cancelled)
         for span in spans:
             if not self._lines_left:
-                has_more, more = True, 1 + sum(1 for _ in islice(spans, _MAX_COUNTED_HITS))
-                self.page.remaining = Remaining(more, more <= _MAX_COUNTED_HITS)
+                has_more, more = True, 1 + sum(1 for _ in islice(spans, self._max_counted))
+                self.page.remaining = Remaining(more, more <= self._max_counted)
                 break
             start, end, number = span
             starts.append(start)
@@ -180,7 +188,7 @@ class Grep:
         tag = _tag(text)
         if has_more:
             self.page.cursor = Cursor(tier, path, hits[-1][0], tag)
-        within = list(map(Enclosers(path, utf8).around, starts[: self._places_left]))
+        within = list(map(Enclosers(path, utf8).around, starts[: self._places_left])) if self._places_left else []
         self._places_left -= len(within)
         shown = sorted(rows.items()) if context else rows.items()
         return FileHits(path, tag, (text.data, text.codec), hits, shown, within)

@@ -1,12 +1,14 @@
 """About how many hits lie beyond a full page."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ...indexers.content.segment import Segment
+from ...indexers.content.content_index import Part
 from ...indexers.content.text import Candidate
 from ...indexers.files.stamps import SIZE_MASK
 from ..query.query import Query
@@ -14,10 +16,9 @@ from ..scope.scope import Scope
 
 T = TypeVar("T")
 
-# In a large workspace a page takes a few milliseconds, and the count must not double that.
-_SMALL_SCOPE_FILES = 5000
-_SAMPLES_IF_SMALL, _SAMPLES_IF_LARGE = 200, 6
-_MAX_SAMPLE_BYTES = 2**18
+_SAMPLES = 48
+_MAX_SAMPLE_BYTES = 2**21
+_ENOUGH_BLOCKS = 500
 
 
 class Remaining(NamedTuple):
@@ -36,21 +37,33 @@ def estimate(items: Sequence[T], count_in: Callable[[T], int | None], samples: i
     return Remaining(round(sum(counts) * len(items) / max(len(counts), 1)), len(counts) == len(items))
 
 
-def hits_from(scope: Scope, query: Query, start: str, count_in: Callable[[Candidate], int]) -> Remaining:
-    """In the files from `start` on."""
-    is_small = scope.count <= _SMALL_SCOPE_FILES
-    total = Remaining(0, True)
-    for table, live, segment in scope.parts:
-        if segment:
-            positions = segment.nominated(query.required, live, start)
-        else:
-            first = bisect_left(table.paths, start)
-            positions = np.flatnonzero(live[first:]) + first
+def sampled(scope: Scope, query: Query, start: str, count_in: Callable[[Candidate], int]) -> Remaining:
+    """From a sample of the files from `start` on, which is all of them if they are few."""
+    files = [
+        (part.table.paths[at], int(part.segment.stamps[at]) & SIZE_MASK if part.segment else 0)
+        for part in scope.parts
+        for at in _nominated(part, query, start, math.inf)[0].tolist()
+    ]
+    return estimate(
+        files, lambda file: count_in(Candidate(file[0])) if file[1] <= _MAX_SAMPLE_BYTES else None, _SAMPLES
+    )
 
-        def count_at(position: int, paths: list[str] = table.paths, segment: Segment | None = segment) -> int | None:
-            is_long = segment and segment.stamps[position] & SIZE_MASK > _MAX_SAMPLE_BYTES * (8 if is_small else 1)
-            return None if is_long else count_in(Candidate(paths[position]))
 
-        part = estimate(cast(Sequence[int], positions), count_at, _SAMPLES_IF_SMALL if is_small else _SAMPLES_IF_LARGE)
-        total = Remaining(total.hits + part.hits, total.is_exact and part.is_exact)
-    return total
+def extrapolated(scope: Scope, query: Query, first: str, start: str, hits: int) -> Remaining:
+    """Reads no file. Those from `start` on are taken to be like the ones from `first` up to it, which had `hits`."""
+    passed = left = 0
+    for part in scope.parts:
+        positions, end = _nominated(part, query, first, _ENOUGH_BLOCKS)
+        at = bisect_left(part.table.paths, start)
+        before = int(positions.searchsorted(at))
+        unseen = int(np.count_nonzero(part.live[end:])) / max(int(np.count_nonzero(part.live[at:end])), 1)
+        passed, left = passed + before, left + (len(positions) - before) * (1 + unseen)
+    # One file that is full of hits says little about the others, so a few that have two are counted in.
+    return Remaining(round(left * (hits + 6) / (passed + 3)), False)
+
+
+def _nominated(part: Part, query: Query, start: str, enough: float) -> tuple[NDArray[np.intp], int]:
+    if part.segment:
+        return part.segment.nominated(query.required, part.live, start, enough)
+    first = bisect_left(part.table.paths, start)
+    return np.flatnonzero(part.live[first:]) + first, len(part.table)

@@ -93,6 +93,16 @@ def test_a_full_page_says_how_many_more_there_are(folder, agent):
         assert (page["remaining"], "with 50 more hits" in page["text"]) == (50, True)
         assert agent.call("grep", pattern="walrus", constraints="few/", limit=4, output="files")["remaining"] == 6
         page = agent.call("grep", pattern="walrus", constraints="many/")
-        assert 1700 < page["remaining"] < 2400 and "about" in page["text"]
+        assert 1400 < page["remaining"] < 2700 and "about" in page["text"]
         assert agent.call("grep", pattern="walrus", constraints="few/", limit=55)["remaining"] is None
+        agent.call("status", wait=True)
+
+
+def test_a_large_workspace_gets_an_estimate_and_names_the_first_hits_definitions(project):
+    project.write({f"{n // 100}/{n}.py": "def f():\n" + "    walrus\n" * (n % 3) for n in range(5100)})
+    agent = project.client()
+    for _ in ("before the files are indexed", "and after"):
+        page = agent.call("grep", pattern="walrus")
+        assert 3500 < page["remaining"] < 7000
+        assert [each.get("within") for each in page["matches"][9:11]] == ["f", None]
         agent.call("status", wait=True)
