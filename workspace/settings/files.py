@@ -21,6 +21,7 @@ from ...hashline.document import Document
 from ...hashline.notebook import default_codec
 from ..state.trust import Supplied, Trust, trust_notice
 from .checks import CheckSettings, GateSettings, LaneSettings
+from .languages import LanguageSettings
 from .loosening import Loosening, loosenings
 from .search import SearchSettings
 from .servers import LspSettings
@@ -57,6 +58,7 @@ class Settings:
     daemon: DaemonSettings = DaemonSettings()
     read: ReadSettings = ReadSettings()
     search: SearchSettings = Factory(SearchSettings)
+    languages: dict[str, LanguageSettings] = Factory(dict[str, LanguageSettings])
     lsp: LspSettings = Factory(LspSettings)
     checks: dict[str, list[str] | CheckSettings] = Factory(dict[str, list[str] | CheckSettings])
     gates: GateSettings = Factory(GateSettings)
@@ -154,10 +156,12 @@ class SettingsFiles:
         self.problems, self._tables = problems, (user, workspace)
 
     def _merge(self, withheld: list[Supplied]) -> None:
-        tables = merged_tables(*self._tables)
+        user, workspace = self._tables
         for table, key, allowed in map(self.loosening.__getitem__, withheld):
-            tables = merged_tables(tables, {table: {key: allowed}})
-        self.current = _CONVERTER.structure(tables, Settings)
+            workspace = {**workspace, table: {**workspace[table], key: allowed}}
+            if allowed is None:
+                del workspace[table][key]
+        self.current = _CONVERTER.structure(merged_tables(user, workspace), Settings)
         if withheld and withheld != self._withheld:
             self._announce(trust_notice(withheld))
         self._withheld = withheld
