@@ -16,6 +16,7 @@ Reason = Literal[
     "encoding",
     "too_large",
     "outside_workspace",
+    "denied",
     "out_of_scope",
     "conflict",
     "io",

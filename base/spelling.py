@@ -7,3 +7,12 @@ SHARED_SESSION = "cli"
 def camel_case(name: str) -> str:
     first, *rest = name.split("_")
     return first + "".join(word[:1].upper() + word[1:] for word in rest)
+
+
+def sub_agent_of(conversation: str, name: str) -> str:
+    """The name of a sub-agent's session."""
+    return f"{conversation} > {name}"
+
+
+def conversation_of(session: str) -> str:
+    return session.partition(" > ")[0]

@@ -31,6 +31,7 @@ def run(services: Services, tool: Tool, call: Call, params: Params, agent: objec
     if params.housekeeping:
         return _run_unnoticed(services, tool, call, params)
     try:
+        _check_may_act(tool, call, params)
         # A change does both later, once it holds the commit lock.
         if not tool.changes_files:
             recover_if_abandoned(call.workspace)
@@ -45,6 +46,12 @@ def run(services: Services, tool: Tool, call: Call, params: Params, agent: objec
     text, shown = call.finish(result["text"])
     log_result(call, tool, params, shown)
     return {**result, **late, **_shown_field(call, shown), "text": text}
+
+
+def _check_may_act(tool: Tool, call: Call, params: Params) -> None:
+    """Where nothing may be changed, neither may a tool run programs or write files of its own."""
+    if tool.changes_state and tool.for_models and getattr(params, "action", None) not in tool.read_only_actions:
+        call.paths.access.check_changing(f"{call.paths.prefix}any new file", "anything here")
 
 
 def _run_unnoticed(services: Services, tool: Tool, call: Call, params: Params) -> dict[str, object]:

@@ -15,6 +15,7 @@ from ..workflow.gates.verdict import Judge
 from ..workflow.jobs.jobs import Jobs
 from ..workflow.lanes.lanes import Lanes
 from ..workflow.memory.memory import Memory
+from ..workflow.own_edits import OwnEdits
 from ..workflow.prompts.modes import Modes
 from ..workflow.quests.quests import Quests
 from ..workspace.requests import Subscriptions
@@ -33,6 +34,7 @@ class Services:
     proxy: Proxy
     diagnostics: DiagnosticsDelivery
     receipts: Receipts
+    own_edits: OwnEdits
     jobs: Jobs
     memory: Memory
     modes: Modes

@@ -1,6 +1,7 @@
 """status and tools."""
 
 import os
+from typing import cast
 
 from ..base.file_names import escaped
 from ..base.system.resources import descriptor_usage
@@ -12,11 +13,10 @@ from ..workspace.state import events, sessions
 from ..workspace.workspace import Workspace
 from .index_status import index_status
 from .lsp_status import servers_status
-from .results.server import StatusResult, ToolsResult
+from .results.server import StatusResult, ToolFields, ToolsResult
 from .services import Services
-from .tools.schema import schema_of
 from .tools.server import StatusParams
-from .tools.table import TOOLS
+from .tools.table import TOOLS, declarations
 from .tools.tool import Params
 
 
@@ -84,17 +84,5 @@ def _usage(services: Services, call: Call) -> dict[str, tuple[int, int]]:
 def tools(_services: Services, _call: Call, _params: Params) -> ToolsResult:
     return {
         "text": "\n".join(f"{tool.name}: {tool.description}" for tool in TOOLS),
-        "tools": [
-            {
-                "name": tool.name,
-                "method": tool.method,
-                "group": tool.group,
-                "description": tool.description,
-                "schema": schema_of(tool.params),
-                "readOnly": not (tool.changes_files or tool.changes_state),
-                "readOnlyActions": tool.read_only_actions,
-                "forModels": tool.for_models,
-            }
-            for tool in TOOLS
-        ],
+        "tools": [cast(ToolFields, each) for each in declarations()],
     }

@@ -117,7 +117,7 @@ class WorkspaceIndex:
 
     def listed_under(self, call: Call, folder: str) -> list[str]:
         """Every file that is not ignored. The root is ""."""
-        self._search.scope(call, Constraints(named=("",)), names_only=True)
+        self._search.scope(call, Constraints(named=("",)), names_only=True, with_hidden=True)
         files, prefix = self._search.files, os.path.join(folder, "")
         with files.lock:
             return sorted(path for path in files.tree.stamps() if path.startswith(prefix))

@@ -85,7 +85,7 @@ class Search:
         parsed = parse_constraints(words_of(constraints, "constraints"), call.paths, "constraints")
         if whole_workspace:
             parsed = parsed._replace(named=(*parsed.named, ""))
-        scope = self.scope(call, parsed, by_stat=by_stat)
+        scope = self.scope(call, parsed, by_stat=by_stat, with_hidden=whole_workspace)
         search_pass = SearchPass(call, self.workers, scope, query)
         with closing(search_pass.counts(1)) as counts:
             paths = [path for path, _ in islice(counts, max_files)]
@@ -100,10 +100,15 @@ class Search:
         include_ignored: bool = False,
         by_stat: bool = False,
         names_only: bool = False,
+        with_hidden: bool = False,
     ) -> Scope:
+        """`with_hidden` is for working out what a change affects, which no rule on reading may narrow."""
         wait_for(call, self.index.loaded)
         self.files.catch_up(by_stat)
-        return self.scope_as_listed(call, constraints, include_ignored=include_ignored, names_only=names_only)
+        scope = self.scope_as_listed(call, constraints, include_ignored=include_ignored, names_only=names_only)
+        if call.paths.access.hides_any and not with_hidden:
+            scope.leave_out_hidden(call)
+        return scope
 
     def scope_as_listed(
         self, call: Call, constraints: Constraints, *, include_ignored: bool = False, names_only: bool = False

@@ -6,13 +6,18 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from ..base.errors import Cancelled
+from ..base.limits import REPLY_BYTES, REPLY_ROWS, SHORT_REPLY_BYTES, SHORT_REPLY_LINES
 from .commit.change import Change
 from .rows import Rows
+from .short_reply import fits_short_reply
 from .state.sessions import Session, Shown
 from .syntax import OnSlow, carry_on
+from .view.access import Rules
 from .view.paths import Paths
 from .view.view import Snapshot
 from .workspace import Workspace
+
+_SPARE_LINES, _SPARE_BYTES = 100, 3000
 
 # What is being done, how much of it is done, and out of how much.
 Progress = Callable[[str, int, int], None]
@@ -37,7 +42,13 @@ class Call:
         cancelled: threading.Event,
         progress: Progress,
         guards: Sequence[ChangeGuard] = (),
+        *,
+        rules: Sequence[Rules] | None = None,
+        is_short: bool = False,
     ) -> None:
+        """`rules` are the client's, to which the settings' are added. With None, as for a person, no rule binds."""
+        self.settings = workspace.settings.refresh()
+        paths = paths if rules is None else paths.bound_by((*workspace.settings.access_rules, *rules))
         self.workspace = workspace
         self.tool = tool
         self.began = time.time()
@@ -47,8 +58,11 @@ class Call:
         self.cancelled = cancelled
         self.progress = progress
         self.guards = guards
-        self.settings = workspace.settings.refresh()
-        self.rows = Rows(paths, workspace.view.revisions)
+        # Whether the client cuts long replies. The room for a reply's main part leaves some for the rest.
+        self.is_short = is_short
+        self.max_rows = SHORT_REPLY_LINES - _SPARE_LINES if is_short else REPLY_ROWS
+        self.max_bytes = SHORT_REPLY_BYTES - _SPARE_BYTES if is_short else REPLY_BYTES
+        self.rows = Rows(paths, workspace.view.revisions, self.max_rows, self.max_bytes)
         # The client's, where it differs from the server's own.
         self.umask: int | None = None
         # For a slow parse. In a transaction it lets other commits go first.
@@ -82,9 +96,12 @@ class Call:
 
     def finish(self, text: str) -> tuple[str, list[Shown]]:
         """The reply's whole text. What it shows is now seen."""
+        text = self.with_notes(text, *self.workspace.settings.problems, *self.workspace.take_announcements())
+        if self.is_short and not fits_short_reply(text):
+            text = self.rows.cut_short(text)
         shown = self.rows.shown
         self.session.add(shown)
-        return self.with_notes(text, *self.workspace.settings.problems, *self.workspace.take_announcements()), shown
+        return text, shown
 
     def with_notes(self, text: str, *others: str) -> str:
         return "\n".join([text, *(f"[Note: {' '.join(note.splitlines())}]" for note in (*self._notes, *others))])

@@ -4,12 +4,13 @@ from collections.abc import Generator, Iterable, Mapping
 from contextlib import contextmanager
 from operator import add
 
-from ..base.limits import REPLY_BYTES, REPLY_ROWS, ROW_CHARACTERS
+from ..base.limits import REPLY_ROWS, ROW_CHARACTERS
 from ..base.wording import printable
 from ..hashline.copied_read import CLIPPED
 from ..hashline.document import Document
 from ..hashline.patch import header
 from ..hashline.ranges import Ranges, Span
+from .short_reply import rows_among, shortened
 from .state.sessions import Shown
 from .view.paths import Paths
 from .view.revisions import Revisions
@@ -24,12 +25,12 @@ _PREFIXES = [f"{number}:" for number in range(2 * REPLY_ROWS + 1)]
 class Rows:
     """One reply's rows. They count as seen only when the reply is sent, by `Call.finish`."""
 
-    def __init__(self, paths: Paths, revisions: Revisions) -> None:
+    def __init__(self, paths: Paths, revisions: Revisions, max_rows: int, max_bytes: int) -> None:
         self._paths = paths
         self._revisions = revisions
         self._shown: dict[tuple[str, str], list[Span]] = {}
-        self._rows_left = REPLY_ROWS
-        self._bytes_left = REPLY_BYTES
+        self._rows_left = max_rows
+        self._bytes_left = max_bytes
 
     @property
     def shown(self) -> list[Shown]:
@@ -80,6 +81,7 @@ class Rows:
         `source` is the file's bytes and codec, kept so that a later stale patch can be renumbered.
         A line longer than `widest` is clipped, around its column in `focus`, and stays unseen.
         """
+        self._paths.access.check_reading(path, self._paths.name(path))
         self._revisions.keep(path, tag, *source)
         spans = self._shown.setdefault((path, tag), [])
         printed = [header(self._paths.name(path), tag)]
@@ -109,7 +111,9 @@ class Rows:
         return rows
 
     def scattered(self, path: str, document: Document, numbers: Iterable[int]) -> list[str]:
-        """A header and those of the rows that exist and fit. Nothing if there is none."""
+        """A header and those of the rows that exist and fit. Nothing if there is none, or if the file is hidden."""
+        if self._paths.access.hidden_by(path):
+            return []
         lines = document.lines
         wanted = sorted({number for number in numbers if 0 < number <= len(lines)})[: self._rows_left]
         rows = self._fitting([_row(number, lines[number - 1], ROW_CHARACTERS, 0) for number in wanted])
@@ -138,6 +142,17 @@ class Rows:
     def mark_seen(self, path: str, tag: str, ranges: Iterable[Span]) -> None:
         """Count lines as seen that the session already has, under an earlier tag or because it wrote them."""
         self._shown.setdefault((path, tag), []).extend(ranges)
+
+    def cut_short(self, text: str) -> str:
+        """For a reply that has come out too long. The rows that it loses are not seen."""
+        short, left_out = shortened(text)
+        keys = {header(self._paths.name(path), tag): (path, tag) for path, tag in self._shown}
+        lost: dict[tuple[str, str], list[Span]] = {}
+        for line, number in rows_among(text, left_out, list(keys)):
+            lost.setdefault(keys[line], []).append((number, number))
+        for key, spans in lost.items():
+            self._shown[key] = list(Ranges(self._shown[key]) - Ranges(spans))
+        return short
 
     def _fitting(self, rows: list[str]) -> list[str]:
         size = len("\n".join(rows).encode()) + 1 if rows else 0

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from cachetools import FIFOCache
 
 from ..base.file_names import is_within
+from ..base.spelling import conversation_of
 from ..base.vcs.worktrees import is_cut_off_worktree
 from .commit.change import Commit
 from .commit.journal import Journal
@@ -50,8 +51,6 @@ class Workspace:
         self.last_cleaned_up: int | None = None
         # A file's bytes as version control could give them back, by its path.
         self.committed_bytes: Callable[[str], bytes | None] = lambda _: None
-        # Given a call, a path, a text and a line: whether a running language server finds the syntax there right.
-        self.server_accepts: Callable[..., bool] = lambda *_: False
         # Called under the commit lock, in commit order. They must not block.
         self.commit_listeners: list[Callable[[Commit], None]] = [self._log_commit]
         # Called with the path of each file that an agent reads or an editor opens. They must not block.
@@ -115,7 +114,7 @@ class Workspace:
 
     def _log_commit(self, commit: Commit) -> None:
         paths = list(dict.fromkeys(path for change in commit.changes for path in (change.before.path, change.path)))
-        self.events.add(commit.session, "commit", id=commit.id, tool=commit.tool, paths=paths)
+        self.events.add(conversation_of(commit.session), "commit", id=commit.id, tool=commit.tool, paths=paths)
 
     def _log_save(self, path: str, tag: str, editor: str) -> None:
         self.events.add("", "save", paths=[path], tag=tag, editor=editor)

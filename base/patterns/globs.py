@@ -76,6 +76,19 @@ def _typed_brackets(token: re.Match[str]) -> str:
     return f"(?:{itself}|[{members}])" if members else f"(?:{itself})"
 
 
+def escaped_glob(name: str) -> str:
+    """The glob that matches only this name."""
+    return re.sub(r"[*?\[\\]", r"\\\g<0>", name)
+
+
+def anchored_glob(line: str, folder: str) -> str:
+    """A line of an ignore file in that folder, as a glob that starts with `/` or `**/`. Its `!` stays."""
+    sign, glob = "!" if line.startswith("!") else "", line.removeprefix("!").rstrip("/")
+    if glob.startswith("~/"):
+        return sign + escaped_glob(os.path.expanduser("~")) + glob[1:]
+    return sign + (f"{escaped_glob(folder)}/{glob.lstrip('/')}" if "/" in glob else f"**/{glob}")
+
+
 def spelled(text: str) -> str:
     return "".join(f"\\x{{{ord(character):x}}}" for character in text)
 

@@ -6,6 +6,8 @@ from typing import Literal
 
 # Flags for `os.open`: fail at a symlink, do not wait for a FIFO's writer, and fail at anything but a folder.
 NO_LINK, NO_WAITING, ONLY_FOLDER = os.O_NOFOLLOW, os.O_NONBLOCK, os.O_DIRECTORY
+# Where an organisation puts the settings that bind every user's Claude Code.
+CLAUDE_CODE_MANAGED = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 _AT_FDCWD = -100
 _STATX_BTIME = 0x800
 _STATX_SIZE = 256

@@ -15,6 +15,12 @@ def repository_of(root: str) -> str:
     return _jj_repository_of(root) or root
 
 
+def is_worktree_of(folder: str, root: str) -> bool:
+    """Whether it is another checkout of the root's repository, as agents make them inside the first."""
+    repository = repository_of(folder)
+    return repository != folder and repository == repository_of(root)
+
+
 def is_cut_off_worktree(root: str) -> bool:
     """Whether it claims to be a linked worktree of a repository that does not name it, as after a plain `mv`."""
     private = _private_git_folder(root)

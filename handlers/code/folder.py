@@ -6,7 +6,6 @@ from contextlib import suppress
 
 from ...base.errors import Refusal
 from ...base.file_names import escaped
-from ...base.limits import REPLY_ROWS
 from ...base.wording import counted
 from ...search.scope.constraints import Constraints
 from ...search.scope.skipped import Skipped
@@ -31,7 +30,7 @@ def list_folder(services: Services, call: Call, path: str, params: ReadParams) -
     first = max(0, len(names) + offset) if offset < 0 else offset - 1
     if first and first >= len(names):
         raise Refusal("bad_range", f"{name} has {len(names):,} entries, so offset {offset} is past its end.")
-    page = names[first : first + min(params.limit or _ENTRIES, REPLY_ROWS)]
+    page = names[first : first + min(params.limit or _ENTRIES, call.max_rows)]
     entries = [_entry(call, prefix, each, counts[each]) for each in page]
     rows = [f"{name}/ holds {counted(len(inside), 'file')}, ignored ones aside."]
     rows += (f"{each['name']}  {_size(each)}".rstrip() for each in entries)

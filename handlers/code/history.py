@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import cast
 
 from ...base.errors import InvalidParams, Refusal
-from ...base.wording import printable
+from ...base.wording import counted, printable
 from ...hashline.diff import file_diff
 from ...hashline.document import Document
 from ...hashline.notebook import NOTEBOOK
@@ -65,9 +65,14 @@ def history(services: Services, call: Call, params: HistoryParams) -> HistoryRes
         return {"text": text, "commits": fields}
     entry, files = commits[0]
     if params.path is None:
-        diff = "".join(_diff(file, *journal.contents(entry, file)) for file in files)
+        readable = [file for file in files if not _hidden_by(call, file)]
+        if len(readable) < len(files):
+            call.note(f"Left out: {counted(len(files) - len(readable), 'file')} that you may not read.")
+        diff = "".join(_diff(file, *journal.contents(entry, file)) for file in readable)
         return {"text": f"{text}\n{fitting(diff)}", "commits": fields, "diff": diff}
     file = _file_named(call, entry, files, params.path)
+    for path in (file.path, file.final_path):
+        call.paths.access.check_reading(path, params.path)
     old, new = journal.contents(entry, file)
     return {
         "text": f"{text}\n{fitting(_diff(file, old, new))}",
@@ -75,6 +80,10 @@ def history(services: Services, call: Call, params: HistoryParams) -> HistoryRes
         "before": _text_of(old, file.old_tag, file.codec),
         "after": _text_of(new, file.new_tag, file.codec),
     }
+
+
+def _hidden_by(call: Call, file: FileRecord) -> str | None:
+    return call.paths.access.hidden_by(file.path) or call.paths.access.hidden_by(file.final_path)
 
 
 def _file_named(call: Call, entry: CommitRecord, files: list[FileRecord], name: str) -> FileRecord:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
 
+from attrs import evolve
+
 from ...base.errors import InvalidParams, Refusal
 from ...base.limits import REPLY_BYTES
 from ...base.wording import counted, listed, printable
@@ -112,7 +114,11 @@ def _all_diagnostics(services: Services, call: Call, name: str, limit: int) -> t
 
 
 def _navigate(services: Services, call: Call, params: LspParams) -> LocationsResult | HoverResult:
-    answer = navigate(services.proxy, call, params.action, _target(services, call, params))
+    answer = _without_hidden(call, navigate(services.proxy, call, params.action, _target(services, call, params)))
+    if params.action == "hover" and call.paths.access.hides_any:
+        # It would quote the definition.
+        for each in navigate(services.proxy, call, "definition", _target(services, call, params)).found.locations:
+            call.paths.access.check_reading(each.path, f"the definition of `{answer.spot.name}`")
     locations, text = answer.found
     fields: AnswerFields = {"server": server_fields(answer.launch, call.workspace.root), "complete": not answer.doubts}
     if answer.skipped is not None:
@@ -128,6 +134,15 @@ def _navigate(services: Services, call: Call, params: LspParams) -> LocationsRes
     heading = f"{counted(len(locations), noun)} of `{answer.spot.name}` in {files}{names}."
     rows = [heading, *_location_rows(services, call, answer, params.limit)] if locations else []
     return {**fields, "locations": places, "text": _answer_text(call, answer, noun, rows)}
+
+
+def _without_hidden(call: Call, answer: Answer) -> Answer:
+    locations = answer.found.locations
+    shown = [each for each in locations if not call.paths.access.hidden_by(each.path)]
+    if len(shown) == len(locations):
+        return answer
+    doubt = f"it leaves out {counted(len(locations) - len(shown), 'place')} in files that you may not read"
+    return evolve(answer, found=answer.found._replace(locations=shown, text=""), doubts=[*answer.doubts, doubt])
 
 
 def _answer_text(call: Call, answer: Answer, noun: str, rows: list[str]) -> str:
@@ -207,14 +222,15 @@ def _renamed_rows(call: Call, renamed: Renamed, limit: int) -> list[str]:
 
 def _leftover_rows(call: Call, renamed: Renamed, name: str, limit: int, room: int) -> list[str]:
     total = sum(len(each.lines) for each in renamed.leftovers)
+    readable = [each for each in renamed.leftovers if not call.paths.access.hidden_by(each.path)]
     if not total:
         return [f"Text search finds no other `{name}`."]
     if renamed.outcome.commit:
         # Each row may need a header, which takes about as much room.
         with call.rows.limited(room // 3, room // 120):
-            rows, count = sections(call, renamed.leftovers, limit)
+            rows, count = sections(call, readable, limit)
     else:
-        places = [(path, line, document) for path, document, lines in renamed.leftovers for line in lines][:limit]
+        places = [(path, line, document) for path, document, lines in readable for line in lines][:limit]
         rows = [
             printable(f"{call.paths.name(path)}:{line}: {text.lines[line - 1][:200]}") for path, line, text in places
         ]

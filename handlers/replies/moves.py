@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ...base.wording import counted, first_rows, one_line
-from ...indexers.languages.registry import built_in_grammars
+from ...indexers.languages.grammars import grammar_by_name
 from ...proxy.refactor.moves import Followed, follow_moves
 from ...search.structural.languages import language_for
 from ...workspace.call import Call
@@ -76,6 +76,7 @@ class MoveFollower:
         rows = [
             f"{self._call.paths.name(path)}:{line}: {one_line(document.lines[line - 1], _ROW_WIDTH)}"
             for path, document, lines in leftovers
+            if not self._call.paths.access.hidden_by(path)
             for line in lines
         ]
         return ["Left to check:", *first_rows(rows, room - 50, "line")] if rows and room > 100 else []
@@ -89,6 +90,4 @@ def _lines_in_code(followed: Followed) -> int:
 
 
 def _is_code(path: str) -> bool:
-    return not path.endswith(_NOT_CODE) and bool(
-        built_in_grammars().for_path(path) or language_for(path) or path.endswith(".ipynb")
-    )
+    return not path.endswith(_NOT_CODE) and bool(grammar_by_name(path) or language_for(path) or path.endswith(".ipynb"))

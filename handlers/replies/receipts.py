@@ -12,7 +12,7 @@ def receipt_fields(receipt: Receipt) -> ReceiptFields:
 
 
 def receipt_result(call: Call, receipt: Receipt) -> ReceiptResult:
-    edited = activity_of(call.workspace, call.session.name).paths
+    edited = activity_of(call.workspace, call.session.conversation).paths
     if unsaved := [each.path for each in call.workspace.view.unsaved() if each.path in edited]:
         call.note(f"The check read the disk, so it does not count while {listed(unsaved)} has unsaved text.")
     text = f"{receipt.summary}, in {receipt.seconds:.1f} s.\n{receipt.tail}"

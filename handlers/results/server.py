@@ -1,4 +1,4 @@
-"""The results of status, rescan and tools."""
+"""The results of status, rescan, tools and own_tool."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypedDict
@@ -72,3 +72,9 @@ class ToolsResult(Result):
     """Every tool."""
 
     tools: Annotated[list[ToolFields], "In the order of this page."]
+
+
+class OwnToolResult(Result):
+    """What an agent must hear about its own tool's use. The text is empty if there is nothing."""
+
+    hold: Annotated[bool, "Whether the edit, or the stop, must not go ahead."]

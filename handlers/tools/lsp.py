@@ -18,6 +18,8 @@ Action = Literal[
     "codeAction",
     "format",
 ]
+# Where a person can approve only whole tools, the actions that write are offered under this name.
+REFACTOR = "refactor"
 _ABOUT_A_NAME = [each for each in get_args(Action) if each not in ("diagnostics", "rename", "codeAction", "format")]
 
 

@@ -44,6 +44,15 @@ def public_params(cls: type) -> list[Param]:
 
 
 @params
+class AccessRules:
+    """One source's rules on which files a call may read and change."""
+
+    source: str = param("Where the person can change them.")
+    hidden: list[str] = param("Patterns of files that may be neither read nor changed.")
+    read_only: list[str] = param("Patterns of files that may not be changed.")
+
+
+@params
 class Params:
     """The params that every tool takes."""
 
@@ -51,6 +60,7 @@ class Params:
     housekeeping: bool = param(
         "The client asks for itself, and no model reads the reply.", default=False, for_clients=True
     )
+    access: list[AccessRules] | None = param("The client's own rules.", default=None, for_clients=True)
 
 
 class Taken(NamedTuple):

@@ -87,7 +87,7 @@ def _targets(lanes: Lanes, call: Call, git: Git, params: WorktreeParams) -> list
     manifest = lanes.group_for(call, params.group)
     if params.base_ref is not None and params.action != "merge_ready":
         raise InvalidParams("`baseRef` is for a `branch`. A lane starts from its group's base")
-    held = lanes.runs.lane_of(call.session.name, call.workspace.root)
+    held = lanes.runs.lane_of(call.session.conversation, call.workspace.root)
     if params.action in ("plan", "create") and params.lane is None and not held:
         chosen = manifest.ready()
         if not chosen:

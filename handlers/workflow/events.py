@@ -23,7 +23,7 @@ def log_result(
     # A stop hook's question is not the agent's call.
     if tool.is_logged and not getattr(params, "reuse", False):
         call.workspace.events.add(
-            call.session.name,
+            call.session.conversation,
             "tool_result",
             tool=tool.name,
             action=getattr(params, "action", None),
@@ -41,7 +41,7 @@ def event(services: Services, call: Call, params: EventParams) -> Result:
     if success is None and params.name == "tool_result":
         success = params.error is None and not params.exit_code
     call.workspace.events.add(
-        call.session.name,
+        call.session.conversation,
         params.name,
         reported=True,
         tool=params.tool,

@@ -35,6 +35,8 @@ _AROUND_A_MATCH = 80
 
 def rlm_query(services: Services, call: Call, params: QueryParams) -> JobResult:
     context = Path(call.paths.absolute(params.context_file)) if params.context_file else params.context
+    if params.context_file:
+        call.paths.access.check_reading(str(context), params.context_file)
     return _run(services.jobs, call, Order(params.prompt, "rlm_query", context=context), params)
 
 

@@ -32,7 +32,7 @@ _MAX_REPORT_CHARACTERS = 600
 def parallel_work_plan(services: Services, call: Call, params: PlanParams) -> PlanResult:
     items = _items(call, params.items)
     plan = services.lanes.plan(call, items, params.max_lanes)
-    services.lanes.runs.keep_plan(call.session.name, items, params.max_lanes)
+    services.lanes.runs.keep_plan(call.session.conversation, items, params.max_lanes)
     note_effect(call, call.tool)
     rows = [f"Conflict: {_described(each)}." for each in plan.conflicts[:_MAX_CONFLICTS]]
     if plan.conflict_count > _MAX_CONFLICTS:
@@ -119,7 +119,9 @@ def _described(conflict: Conflict) -> str:
 
 
 def _start(lanes: Lanes, call: Call, params: OrchestratorParams) -> Manifest:
-    planned = lanes.runs.last_plan(call.session.name) if params.items is None else (_items(call, params.items), None)
+    planned = (
+        lanes.runs.last_plan(call.session.conversation) if params.items is None else (_items(call, params.items), None)
+    )
     if planned is None:
         raise InvalidParams("`items` is required, as this session has made no plan with parallel_work_plan")
     plan = lanes.plan(call, *planned)

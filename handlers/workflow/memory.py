@@ -18,7 +18,7 @@ def ledger(services: Services, call: Call, params: LedgerParams) -> LedgerResult
     book = services.memory.ledger
     match params.action:
         case "list":
-            return _page_result(services.receipts, call, book.page(call.session.name))
+            return _page_result(services.receipts, call, book.page(call.session.conversation))
         case "clear":
             book.clear(call)
             return {"text": "The ledger is empty now."}

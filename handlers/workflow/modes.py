@@ -22,7 +22,7 @@ def mode(services: Services, call: Call, params: ModeParams) -> ModeResult:
         services.modes.choose(call, params.name, params.intensity, for_project=params.scope == "project")
     elif params.action == "overlay":
         services.modes.overlay(call, params.name or "")
-    choice = services.modes.of(call.session.name)
+    choice = services.modes.of(call.session.conversation)
     policy = policy_of(call, choice)
     heading = f"Mode: {choice.name}{', for this task' if choice.overlay else ''}. Intensity: {choice.intensity}."
     result: ModeResult = {
@@ -51,13 +51,13 @@ def mode_scaffold(services: Services, call: Call, params: ModeScaffoldParams) ->
 
 
 def briefing(services: Services, call: Call, _params: Params) -> BriefingResult:
-    memory, choice = services.memory, services.modes.of(call.session.name)
+    memory, choice = services.memory, services.modes.of(call.session.conversation)
     own_brief, own = _todos_of(services, call, "session")
     project_brief, _ = _todos_of(services, call, "project")
     sections: SectionsFields = {
         "policy": policy_of(call, choice),
         "todos": "\n".join(filter(None, [own_brief, project_brief])),
-        "ledger": memory.ledger.page(call.session.name).brief(call.paths),
+        "ledger": memory.ledger.page(call.session.conversation).brief(call.paths),
         "memories": memory.facts.brief(),
     }
     text = "\n\n".join(filter(None, [sections["policy"], sections["todos"], sections["ledger"], sections["memories"]]))

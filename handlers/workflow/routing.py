@@ -34,14 +34,14 @@ def route(services: Services, call: Call, params: RouteParams) -> RouteResult:
         "boundary": cast(Boundary | None, boundary),
         "confirmed": task.is_confirmed,
         "required": protocol.required,
-        "missing": routing.missing_tools(gates, call.session.name, kind),
+        "missing": routing.missing_tools(gates, call.session.conversation, kind),
         "tools": protocol.tools,
     }
 
 
 def boundary(services: Services, call: Call, params: BoundaryParams) -> BoundaryResult:
     found = find_boundary(services.syntax.parsers, params.command, call.paths)
-    task = services.gates.tasks.get(call.session.name)
+    task = services.gates.tasks.get(call.session.conversation)
     is_confirmed = bool(found and task and task.is_confirmed and task.boundary == found)
     standing = "which the person has confirmed" if is_confirmed else "so the person must confirm it first"
     text = f"This crosses the approval boundary `{found}`, {standing}." if found else "This crosses no known boundary."

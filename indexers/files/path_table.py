@@ -40,6 +40,10 @@ class PathTable:
         mask[slice(*self.bounds(prefix))] = True
         return mask
 
+    def where(self, accepts: Callable[[str], object]) -> Mask:
+        """It takes a Python step for each path."""
+        return np.array([bool(accepts(path)) for path in self.paths], np.bool_)
+
     def chosen(self, mask: Mask) -> list[str]:
         return list(map(self.paths.__getitem__, np.flatnonzero(mask).tolist()))
 

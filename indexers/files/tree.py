@@ -17,6 +17,7 @@ from ...base.system.files import OpenFolder
 from ...base.vcs.git import is_repository
 from ...base.vcs.repository import Repository
 from ...base.vcs.roots import REPOSITORY_MARKERS
+from ...base.vcs.worktrees import is_worktree_of
 from .rules import FolderRules
 from .stamps import MAX_SETTLING_SECONDS, is_unsettled, stamp_of
 
@@ -305,7 +306,8 @@ class FileTree:
             starts_repository = not outer.exists or outer.tracks(relative[:-1])
             if not starts_repository and not outer.tracks(relative):
                 self.repositories.pop(prefix, None)
-                self.closed[prefix] = "nested_repository"
+                if not is_worktree_of(self._root + prefix[:-1], self._root.rstrip("/")):
+                    self.closed[prefix] = "nested_repository"
                 return None
         if rules is None or starts_repository:
             repository = self.repositories.get(prefix) or Repository(self._root, prefix)

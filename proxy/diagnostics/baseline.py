@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from attrs import Factory, frozen
 
 from ...base.errors import Refusal
+from ...base.spelling import conversation_of
 from ...hashline.document import Document
 from ...workspace.commit.change import Change
 from ...workspace.commit.journal import MAX_COMMITS, Journal
@@ -38,7 +39,7 @@ class Baseline:
         texts: dict[str, Document | None] = {}
         unknown: set[str] = set()
         for entry in reversed(journal.latest(MAX_COMMITS)):
-            if entry.session != session or entry.id not in commits:
+            if session not in (entry.session, conversation_of(entry.session)) or entry.id not in commits:
                 continue
             for file in journal.files(entry):
                 if file.path not in texts and matters(file.path):

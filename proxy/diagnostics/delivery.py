@@ -13,6 +13,7 @@ from contextlib import suppress
 from attrs import define, evolve
 
 from ...base.errors import Refusal
+from ...base.waiting import Timeout, wait_until
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
 from ...workspace.commit.journal import MAX_COMMITS
@@ -61,7 +62,7 @@ class DiagnosticsDelivery:
         baseline = Baseline.of_commit(changes)
         reports: list[DiagnosticsReport] = []
         try:
-            groups = by_server(self._proxy, call, baseline.texts, with_second=True)
+            groups = by_server(self._proxy, call, baseline.texts)
             if commit:
                 self._resume(call, until=commit)
         except Refusal as refusal:
@@ -82,6 +83,45 @@ class DiagnosticsDelivery:
             reports += self._collect(call, is_late=False)
             self._record_promise(call, commit)
         return combined(reports)
+
+    def after_outside(self, call: Call, changes: Sequence[Change]) -> DiagnosticsReport:
+        """As `after`, for changes that the session has made by other means. They belong to no commit."""
+        if switched_off(self._proxy.workspace.settings, call.environment):
+            return DiagnosticsReport("no_server")
+        baseline = Baseline.of_commit(changes)
+        self._resume(call, until=_NO_LAST_COMMIT)
+        for detection, paths in by_server(self._proxy, call, baseline.texts):
+            if detection.launches:
+                self._begin(call, detection, baseline, paths)
+        self._wait(call)
+        reports = self._collect(call, is_late=False)
+        self._record_promise(call, None)
+        return combined(reports)
+
+    def expect_change(self, call: Call, path: str) -> None:
+        """Starts the file's server in the background, so that it is ready when the change comes."""
+
+        def start(detection: Detection) -> None:
+            with suppress(Refusal), self._proxy.lease(call, detection, Timeout(call.settings.lsp.timeout_seconds)):
+                pass
+
+        detection = self._proxy.detector(call.environment).detect(path)
+        with suppress(Refusal, RuntimeError):  # The latter when Pillion is stopping.
+            if detection.launches and not self._proxy.pool.running(detection.launches):
+                self._threads.submit(start, detection)
+
+    def settled(self, call: Call, seconds: float) -> DiagnosticsReport | None:
+        """As `late`, for a session that may send no further request. It waits for what is pending."""
+        reports: list[DiagnosticsReport] = []
+
+        def take_news() -> bool:
+            if report := self.late(call):
+                reports.append(report)
+            return all(pending.told for _, pending in self._pending_for(call))
+
+        wait_until(take_news, seconds, every=0.05, while_waiting=call.check_cancelled)
+        found = combined(reports)
+        return evolve(found, items=list(dict.fromkeys(found.items))) if reports else None
 
     def late(self, call: Call) -> DiagnosticsReport | None:
         """What has come in since the session's last reply."""
@@ -130,7 +170,7 @@ class DiagnosticsDelivery:
             return
         endings, journal = checked_endings(self._proxy, call), call.workspace.journal
         baseline = Baseline.of_session(journal, call.session.name, lambda p: p.endswith(endings), range(first, until))
-        for detection, paths in by_server(self._proxy, call, baseline.texts, with_second=True):
+        for detection, paths in by_server(self._proxy, call, baseline.texts):
             if detection.launches:
                 self._begin(call, detection, baseline, paths)
 

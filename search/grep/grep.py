@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
-from ...base.limits import REPLY_BYTES
 from ...hashline.document import Document, tag_of
 from ...indexers.content.text import Candidate, LineRun
 from ...indexers.content.workers import SearchWorkers
@@ -25,6 +24,8 @@ from .search_pass import SearchPass
 # A longer row is clipped around its match.
 MAX_ROW_WIDTH = 1000
 _MAX_LINES = 100_000
+# What a row takes besides its text. So much that a short reply has too few rows to be cut for their number.
+ROW_BYTES = 18
 _MAX_PAGE_BYTES = 16 * 2**20
 # When a page is full, this many more files are tried, to learn whether a cursor would lead anywhere.
 _LOOK_AHEAD_FILES = 40
@@ -78,7 +79,7 @@ class Grep:
         self._scope = scope
         self._start = start
         self._lines_left = min(limit, _MAX_LINES)
-        self._bytes_left = min(max(REPLY_BYTES, limit * MAX_ROW_WIDTH * 2), _MAX_PAGE_BYTES)
+        self._bytes_left = page_bytes(call, limit * MAX_ROW_WIDTH * 2)
         self._limit = self._lines_left
         self._is_large = scope.count > _SMALL_SCOPE_FILES
         self._places_left = _PLACED_HITS[self._is_large]
@@ -111,7 +112,8 @@ class Grep:
                 page.total_lines += lines
                 if self._lines_left:
                     page.counts.append((path, lines))
-                    self._lines_left -= 1
+                    self._bytes_left -= len(path.encode(errors="replace")) + ROW_BYTES
+                    self._lines_left = self._lines_left - 1 if self._bytes_left > 0 else 0
                     if not self._lines_left and not totals:
                         search_pass.files_left = _LOOK_AHEAD_FILES
                 else:
@@ -175,7 +177,7 @@ class Grep:
             line = utf8[start:end]
             rows[number] = decoded = line.decode()
             hits.append((number, decoded, matcher.ranges(line)))
-            self._bytes_left -= 2 * min(end - start, MAX_ROW_WIDTH)
+            self._bytes_left -= 2 * min(end - start, MAX_ROW_WIDTH) + ROW_BYTES
             if context:
                 self._bytes_left -= _add_context(rows, utf8, span, context)
             self._lines_left = self._lines_left - 1 if self._bytes_left > 0 else 0
@@ -186,6 +188,7 @@ class Grep:
                 self.page.cursor = earlier if resumes else Cursor(tier, path)
             return None
         tag = _tag(text)
+        self._bytes_left -= len(path.encode(errors="replace")) + 2 * ROW_BYTES
         if has_more:
             self.page.cursor = Cursor(tier, path, hits[-1][0], tag)
         within = list(map(Enclosers(path, utf8).around, starts[: self._places_left])) if self._places_left else []
@@ -206,6 +209,11 @@ class Grep:
                 return cursor.after
         self._call.note(f"{self._call.paths.name(cursor.path)} changed between pages, so its hits start again.")
         return 0
+
+
+def page_bytes(call: Call, wanted: int) -> int:
+    """A high `limit` gets a longer page, unless the client would cut it."""
+    return call.max_bytes if call.is_short else min(max(call.max_bytes, wanted), _MAX_PAGE_BYTES)
 
 
 def _tag(text: ScannedText) -> str:
@@ -232,4 +240,4 @@ def _add_context(rows: dict[int, str], utf8: bytes, span: LineRun, context: int)
         if below not in rows:
             found.append((start, end, below))
     rows.update((each, utf8[first:last].decode()) for first, last, each in found)
-    return sum(min(last - first, MAX_ROW_WIDTH) + 8 for first, last, _ in found)
+    return sum(min(last - first, MAX_ROW_WIDTH) + ROW_BYTES for first, last, _ in found)

@@ -6,14 +6,13 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from itertools import accumulate
 
-from ...base.limits import REPLY_BYTES
 from ...base.wording import printable
 from ...hashline.ranges import Ranges
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 from ..cursor import Cursor
 from .enclosing import Enclosers
-from .grep import MAX_ROW_WIDTH, FileHits, LineHit, Page
+from .grep import MAX_ROW_WIDTH, ROW_BYTES, FileHits, LineHit, Page, page_bytes
 from .remaining import Remaining, estimate
 
 # Where each match starts and ends, in characters, sorted.
@@ -33,7 +32,7 @@ class SpanningGrep:
         self.page = Page()
         self._call, self._paths, self._searcher, self._start = call, paths, searcher, start
         self._hits_left = limit
-        self._bytes_left = max(REPLY_BYTES, min(limit, 8000) * MAX_ROW_WIDTH)
+        self._bytes_left = page_bytes(call, limit * MAX_ROW_WIDTH)
         self._deadline = time.monotonic() + call.settings.search.time_limit_seconds
 
     def lines(self, context: int) -> Iterator[FileHits]:
@@ -93,7 +92,7 @@ class SpanningGrep:
         if head + 1 < last:
             self._call.note(f"Of a match over {_MAX_ROWS_OF_A_MATCH} lines, the middle is left out.")
         for number in (Ranges([(first - context, head), (last, last + context)]) & Ranges([(1, len(lines))])).lines():
-            self._bytes_left -= 0 if number in rows else min(len(lines[number - 1]), MAX_ROW_WIDTH) + 8
+            self._bytes_left -= 0 if number in rows else min(len(lines[number - 1]), MAX_ROW_WIDTH) + ROW_BYTES
             rows[number] = lines[number - 1]
 
     def _count_in(self, path: str) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 from ...base.errors import InvalidParams, Refusal
 from ...base.file_names import is_within
 from ...base.limits import PATTERN_BYTES, PATTERNS
-from ...base.patterns.globs import ANY_FOLDERS, glob_source, spelled, typed_glob_source
+from ...base.patterns.globs import ANY_FOLDERS, escaped_glob, glob_source, spelled, typed_glob_source
 from ...base.patterns.re2 import RegexError, searcher
 from ...base.patterns.unicode import composed
 from ...indexers.files.path_table import Mask, PathTable
@@ -194,7 +194,7 @@ def _name_terms(text: str, name: str, negated: bool, paths: Paths, field: str, n
         named.append(path)
         yield _exactly(path, kind, negated)
     if not anchored:
-        glob = _escaped(name.rstrip("/"))
+        glob = escaped_glob(name.rstrip("/"))
         prefix = paths.prefix if is_folder or "/" in name else ""
         yield Term(kind, negated, f"{glob}/" if is_folder else glob, prefix, any_depth=True)
         if not exists and not is_folder:
@@ -241,11 +241,7 @@ def _is_anchored(name: str) -> bool:
 
 def _exactly(path: str, kind: Literal["name", "place", "file"], negated: bool) -> Term:
     folder, slash, name = path.rpartition("/")
-    return Term(kind, negated, _escaped(name), folder + slash)
-
-
-def _escaped(name: str) -> str:
-    return re.sub(r"[*?\[\\]", r"\\\g<0>", name)
+    return Term(kind, negated, escaped_glob(name), folder + slash)
 
 
 def _expanded(text: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import heapq
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from ...base.errors import Refusal
 from ...base.limits import WORKSPACE_FILES
 from ...base.waiting import block_until
+from ...base.wording import counted
 from ...indexers.content.content_index import Part, without
 from ...indexers.content.required_literals import RequiredLiterals
 from ...indexers.content.text import Candidate, Skip
@@ -53,6 +54,22 @@ class Scope:
                 part._replace(live=part.live & constraints.mask(part.table, self._prefix, states)) for part in parts
             ]
         self.parts = parts
+
+    def leave_out_hidden(self, call: Call) -> None:
+        """The reply counts the files that the person's rules hide, and names none."""
+        access, shown = call.paths.access, list[Part]()
+        hidden: list[str] = []
+        for part in self.parts:
+            mask = part.table.remembered(access, partial(part.table.where, access.name_hidden_by))
+            hidden += part.table.chosen(part.live & mask)
+            shown.append(part._replace(live=part.live & ~mask))
+        self.parts = shown
+        self.unsaved = {path: each for path, each in self.unsaved.items() if not access.hidden_by(path)}
+        self.closed = {folder: why for folder, why in self.closed.items() if not access.hidden_by(folder)}
+        if hidden:
+            call.note(
+                f"Left out: {counted(len(hidden), 'file')} that you may not read, by {access.hidden_by(hidden[0])}."
+            )
 
     @cached_property
     def count(self) -> int:

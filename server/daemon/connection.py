@@ -27,6 +27,7 @@ from ...workspace.call import Call, Progress, no_progress
 from ...workspace.commit.change import Commit
 from ...workspace.state.events import Event
 from ...workspace.state.sessions import Session, private_session
+from ...workspace.view.access import Rules, inherited_rules
 from ...workspace.view.paths import Paths
 from ...workspace.view.positions import chosen_encoding
 from ..version import VERSION, is_newer
@@ -64,11 +65,12 @@ class Connection(LanguageServer):
         self._paths = Paths(self._workspace.root, self._workspace.root, self._workspace.may_read_outside)
         self._environment: Mapping[str, str] = os.environ
         self._umask: int | None = None
+        self._inherited_rules: list[Rules] = []
         self._private_session = private_session()
         self._default_session: str | None = None
         self._wanted_events: list[object] = []
         self._forwarder: Forwarder | None = None
-        self._is_attached = self._is_initialized = False
+        self._is_attached = self._is_initialized = self._wants_short_replies = False
 
     @property
     def thread_pool(self) -> Any:
@@ -130,7 +132,7 @@ class Connection(LanguageServer):
         self._paths = Paths(self._workspace.root, hello["folder"], self._workspace.may_read_outside)
         self._environment, self.editor.name = hello["environment"], hello["name"]
         self._umask = None if hello["umask"] == UMASK else hello["umask"]
-        self._is_attached = True
+        self._inherited_rules, self._is_attached = inherited_rules(self._environment), True
         adopt_safe_directories(self._environment)
         is_outdated = is_newer(hello["version"], VERSION) and self.host.clients == [self]
         retiring = is_outdated or self._workspace.has_left
@@ -152,7 +154,7 @@ class Connection(LanguageServer):
         given: Any = params.initialization_options
         options = cast(dict[str, Any], given) if isinstance(given, dict) else {}
         self._default_session, self._wanted_events = _session_option(options), _events_option(options)
-        self._is_initialized = True
+        self._is_initialized, self._wants_short_replies = True, options.get("shortReplies") is True
         editor, window = self.editor, params.capabilities.window
         editor.name = params.client_info.name if params.client_info else editor.name
         editor.applies_edits = bool(params.capabilities.workspace and params.capabilities.workspace.apply_edit)
@@ -186,7 +188,8 @@ class Connection(LanguageServer):
         progress = reporter.report if reporter else no_progress
         try:
             params = parse_params(tool, raw)
-            call = self._call(tool.name, params.session, cancelled, progress)
+            rules = [Rules(each.source, tuple(each.hidden), tuple(each.read_only)) for each in params.access or ()]
+            call = self._call(tool.name, params.session, cancelled, progress, rules + self._inherited_rules)
             return dispatch.run(self.host.services, tool, call, params, self if self._is_agent else None)
         except InvalidParams as invalid:
             named: Any = raw.get("session") if hasattr(raw, "keys") else None
@@ -200,10 +203,25 @@ class Connection(LanguageServer):
     def _editor_call(self, cancelled: threading.Event) -> Call:
         return self._call("lsp", None, cancelled, no_progress)
 
-    def _call(self, tool: str, session: str | None, cancelled: threading.Event, progress: Progress) -> Call:
-        guards = self.host.services.subscriptions.change_guards
+    def _call(
+        self,
+        tool: str,
+        session: str | None,
+        cancelled: threading.Event,
+        progress: Progress,
+        rules: list[Rules] | None = None,
+    ) -> Call:
         call = Call(
-            self._workspace, tool, self._session(session), self._paths, self._environment, cancelled, progress, guards
+            self._workspace,
+            tool,
+            self._session(session),
+            self._paths,
+            self._environment,
+            cancelled,
+            progress,
+            self.host.services.subscriptions.change_guards,
+            rules=rules,
+            is_short=self._wants_short_replies,
         )
         call.umask = self._umask
         return call

@@ -7,7 +7,6 @@ from functools import partial
 from ...base.vcs.committed import committed_bytes
 from ...handlers.services import Services
 from ...handlers.tools.table import TOOLS
-from ...indexers.languages.configured import ConfiguredGrammars
 from ...indexers.syntax.trees import SyntaxTrees
 from ...search.search import Search
 from ...workflow.checks.engine import CheckEngine
@@ -21,6 +20,7 @@ from ...workflow.jobs.jobs import Jobs
 from ...workflow.lanes.lanes import Lanes
 from ...workflow.memory.memory import Memory
 from ...workflow.memory.todos import Todos
+from ...workflow.own_edits import OwnEdits
 from ...workflow.prompts.modes import Modes
 from ...workflow.quests.quests import Quests
 from ...workspace.call import Progress
@@ -39,7 +39,6 @@ def build_services(
     syntax = SyntaxTrees(root)
     cleanup.callback(syntax.close)
     workspace = Workspace(root, syntax)
-    syntax.grammars = ConfiguredGrammars(workspace.settings, workspace.announce)
     workspace.committed_bytes = partial(committed_bytes, root)
     cleanup.callback(workspace.close)
     recover_if_abandoned(workspace, starting=True)
@@ -74,6 +73,7 @@ def build_services(
         client_names=client_names,
         proxy=proxy,
         diagnostics=diagnostics,
+        own_edits=OwnEdits(workspace),
         jobs=jobs,
         memory=memory,
         modes=Modes(workspace),

@@ -60,6 +60,7 @@ def files_and_search(project, call):
     call("history", id=commit)
     call("history", id=commit, path="a.txt")
     call("restore", shown=call("read", path="a.txt")["shown"])
+    call("ownTool", action="read", paths=["a.txt"])
     for tool in ("rescan", "status", "tools"):
         call(tool)
 

@@ -43,4 +43,4 @@ def activity_of(workspace: Workspace, session: str) -> Activity:
 
 def note_effect(call: Call, tool: str, *, holds: bool = True) -> None:
     """A protocol's required tool has really done its job, or that has come undone. Never for a dry run or a listing."""
-    call.workspace.events.add(call.session.name, "effect", tool=tool, success=holds)
+    call.workspace.events.add(call.session.conversation, "effect", tool=tool, success=holds)

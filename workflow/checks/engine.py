@@ -67,14 +67,16 @@ class CheckEngine:
 
     def context_for(self, call: Call) -> CheckContext:
         """For checks about the caller's current task."""
-        activity = activity_of(self._workspace, call.session.name)
-        return CheckContext(activity.since, call.session.name, call.paths.prefix, changed=list(activity.paths))
+        activity = activity_of(self._workspace, call.session.conversation)
+        return CheckContext(activity.since, call.session.conversation, call.paths.prefix, changed=list(activity.paths))
 
     def judge(self, call: Call, check: Check, context: CheckContext, *, has_looked: bool = False) -> Finding:
         """A check that cannot be carried out fails, with the cause. `has_looked` saves a look at the content."""
         root = self._workspace.root
         call = copy.copy(call)
+        access = call.paths.access
         call.paths = Paths(root, f"{root}/{context.prefix}".rstrip("/"), self._workspace.may_read_outside)
+        call.paths.access = access
         try:
             if isinstance(check, ReceiptCheck) and not has_looked:
                 self._receipts.contents.look(call.check_cancelled)

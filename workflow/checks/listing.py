@@ -14,6 +14,7 @@ from ...base.errors import Refusal
 from ...base.file_names import is_home_or_filesystem_root, is_staged
 from ...base.system.folders import NO_LINK, NO_WAITING
 from ...base.vcs.git import is_repository, run_git
+from ...base.vcs.worktrees import is_worktree_of
 from .globs import is_own_file
 
 _CHUNK_BYTES = 2**20
@@ -23,13 +24,24 @@ _NO_CONTENT = "--exclude=.jj/", "--exclude=__pycache__/"
 
 
 def unignored(root: str, prefix: str = "") -> list[str]:
-    """Some may be gone. A submodule or a nested repository is given as a folder, to be listed in its turn."""
+    """Some may be gone. A submodule or a nested repository is given as a folder, to be listed in its turn.
+
+    Another worktree of this repository is no part of this one.
+    """
     if is_home_or_filesystem_root(root):
         raise Refusal("blocked", f"{root} is no project, so its content is not followed. Start in a project's folder.")
     folder = os.path.join(root, prefix)
     with _as_repository(folder) as options:
         listing = run_git(folder, *options, "ls-files", "-z", "-co", "--exclude-standard", *_NO_CONTENT)
-    text = os.fsdecode(listing).replace("/\0", "\0")
+    text = os.fsdecode(listing)
+    if "/\0" in text:
+        entries = text.split("\0")
+        kept = (
+            each
+            for each in entries
+            if not (each.endswith("/") and is_worktree_of(os.path.join(folder, each[:-1]), root))
+        )
+        text = "\0".join(each.removesuffix("/") for each in kept)
     paths = [prefix + path for path in text.split("\0")[:-1]] if prefix else text.split("\0")[:-1]
     if ".pi/" in text or ".pillion-" in text:
         return [path for path in paths if not (is_own_file(path) or is_staged(os.path.basename(path)))]

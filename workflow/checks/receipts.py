@@ -204,7 +204,7 @@ class Receipts:
                 f"exited with {run.exit_code}, but that does not count: {listed(touched or ['too much'])} changed "
                 "while it ran. If the check itself writes there, that belongs in .gitignore or in its `outputs`"
             )
-        head = name, configured.definition, call.session.name, call.tool, time.time(), run.seconds, version
+        head = name, configured.definition, call.session.conversation, call.tool, time.time(), run.seconds, version
         row = *head, run.exit_code, problem, touched == {}, tail_of(run.output), json.dumps(outputs)
         with self._store.transaction() as database:
             sql = f"INSERT INTO receipts VALUES (NULL{', ?' * len(row)}) RETURNING *"
@@ -212,7 +212,7 @@ class Receipts:
             database.execute("DELETE FROM receipts WHERE id <= ?", (receipt.id - _MAX_RECEIPTS,))
         elsewhere = None if self.contents.root == call.workspace.root else self.contents.root
         call.workspace.events.add(
-            call.session.name, "receipt", **receipt.fields, success=receipt.passed, root=elsewhere
+            call.session.conversation, "receipt", **receipt.fields, success=receipt.passed, root=elsewhere
         )
         return receipt
 

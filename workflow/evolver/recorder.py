@@ -42,7 +42,7 @@ class Recorder:
     def _hold(self, request: Request) -> None:
         if (holder := request.agent) is None:
             return
-        session, environment = request.call.session.name, request.call.environment
+        session, environment = request.call.session.conversation, request.call.environment
         with self._holding:
             holders = self._holders.setdefault(session, set())
             if holder not in holders:

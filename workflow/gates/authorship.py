@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...base.errors import Refusal
+from ...base.spelling import conversation_of
 from ...hashline.document import Document
 from ...hashline.splice import LineMap, splices_between
 from ...workspace.call import Call
@@ -113,12 +114,12 @@ class Authorship:
         return all(path in outputs or is_same(path) for path in {*at_run, *at_mark, *self._early})
 
     def _committed_since(self, activity: Activity) -> dict[str, int]:
-        session, found = self._call.session.name, dict[str, int]()
+        session, found = self._call.session.conversation, dict[str, int]()
         for path in activity.paths:
             for entry, _ in self._journal.touching(path):
                 if entry.id <= self._since.commit:
                     break
-                if entry.session == session:
+                if conversation_of(entry.session) == session:
                     found[path] = entry.id
         return found
 
@@ -162,7 +163,12 @@ class Authorship:
             if document and tag == document.tag and time >= self._since.time:
                 return editor
         entry, file = next((each for each in self._journal.touching(path) if each[0].id < before), (None, None))
-        if entry and file and entry.id > self._since.commit and entry.session != self._call.session.name:
+        if (
+            entry
+            and file
+            and entry.id > self._since.commit
+            and conversation_of(entry.session) != self._call.session.conversation
+        ):
             left = self._journal.contents(entry, file)[1] if file.final_path == path else None
             return f"session {entry.session}" if left == data else None
         return None

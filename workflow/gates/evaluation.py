@@ -93,7 +93,7 @@ class Evaluation:
     def _protocol(self) -> None:
         task = self._task
         why = "the work has outgrown a small change, and" if self.kind != task.work else f"the {self.kind} protocol"
-        for tool in missing_tools(self._gates, self._call.session.name, self.kind):
+        for tool in missing_tools(self._gates, self._call.session.conversation, self.kind):
             self._fail(tool, f"{why} requires {tool}", f"Call {FIRST_CALLS[tool]}")
         if self.kind == "approval-boundary" and not task.is_confirmed:
             what = f"the task crosses an approval boundary ({task.boundary or 'set by hand'}), and nobody has confirmed"
@@ -172,7 +172,7 @@ class Evaluation:
 
     def _failure_at_baseline(self, check: Configured) -> Receipt | None:
         """Not one from this task's own gate, or to fail once would be enough to get through."""
-        baseline, session = self._task.baseline, self._call.session.name
+        baseline, session = self._task.baseline, self._call.session.conversation
         for receipt in self._receipts.failures_near(check, baseline.version):
             is_own = receipt.tool == GATE and receipt.session == session and receipt.time >= baseline.time
             if not is_own and self._authorship.ran_on_baseline(receipt):

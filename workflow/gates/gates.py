@@ -70,14 +70,14 @@ class Gates:
             block_until(lambda seconds: wait([taking], seconds).done, call.check_cancelled)
 
     def task(self, call: Call) -> Task:
-        if task := self.tasks.get(call.session.name):
+        if task := self.tasks.get(call.session.conversation):
             return task
         # Not a new task in the log, so that the session's commits so far belong to it.
-        with self.tasks.changing(call.session.name, self._fresh(self.mark(call.check_cancelled))) as task:
+        with self.tasks.changing(call.session.conversation, self._fresh(self.mark(call.check_cancelled))) as task:
             return task
 
     def changing(self, call: Call) -> AbstractContextManager[Task]:
-        return self.tasks.changing(call.session.name, self.task(call))
+        return self.tasks.changing(call.session.conversation, self.task(call))
 
     def begin(self, session: str, now: Mark) -> Task:
         """The next task, in place of the last."""
@@ -98,7 +98,7 @@ class Gates:
         return [path for path in changed if path not in outputs]
 
     def authorship(self, call: Call, task: Task, since: Mark | None = None) -> Authorship:
-        activity = activity_of(self.workspace, call.session.name)
+        activity = activity_of(self.workspace, call.session.conversation)
         return Authorship(call, self._receipts, task, activity, since or task.baseline, self._old_texts)
 
     def _take_request(self, request: Request) -> None:
@@ -109,7 +109,7 @@ class Gates:
 
     def note_reported(self, call: Call, event: str) -> None:
         self._start_baseline(call)
-        if event == "agent_end" and (task := self.tasks.get(call.session.name)) and task.kind:
+        if event == "agent_end" and (task := self.tasks.get(call.session.conversation)) and task.kind:
             with suppress(Refusal):
                 now = self.mark(call.check_cancelled)
                 with self.changing(call) as task:
@@ -118,7 +118,7 @@ class Gates:
     @contextmanager
     def excusing(self, call: Call, author: str) -> Generator[None]:
         """What changes meanwhile is not the session's work."""
-        before = self.tasks.get(call.session.name) and self.mark(call.check_cancelled)
+        before = self.tasks.get(call.session.conversation) and self.mark(call.check_cancelled)
         yield
         if before:
             self.mark(lambda: None)
@@ -126,7 +126,7 @@ class Gates:
 
     def excuse(self, call: Call, since: Mark, author: str) -> None:
         """As of the last look. A file that the session had changed by then stays its own."""
-        contents, committed = self._receipts.contents, activity_of(self.workspace, call.session.name).paths
+        contents, committed = self._receipts.contents, activity_of(self.workspace, call.session.conversation).paths
         changed = contents.changed_since(since.version) or {}
         with self.changing(call) as task:
             in_task = contents.changed_since(task.baseline.version) or {}
@@ -144,7 +144,7 @@ class Gates:
         """Where gates are on, a session's first request takes its baseline, and waits only briefly for that."""
         if not call.settings.has_gates or self._is_closed:
             return None
-        session = call.session.name
+        session = call.session.conversation
         with self._lock:
             last = self._baselines.pop(session, None)
             is_first = last is None or time.time() - last[1] > _REST_SECONDS

@@ -11,7 +11,7 @@ from .task import Mark, Task
 
 def route(gates: Gates, call: Call, intent: Intent) -> bool:
     """Whether a new task begins. A question in the middle of a task, or a word to go on, leaves the task as it is."""
-    is_first = gates.tasks.get(call.session.name) is None
+    is_first = gates.tasks.get(call.session.conversation) is None
     task = gates.task(call)
     if intent.agrees and intent.boundary and intent.boundary == task.boundary:
         intent = Intent(None, agrees=True)  # As in "yes, publish it".
@@ -21,13 +21,13 @@ def route(gates: Gates, call: Call, intent: Intent) -> bool:
         task = gates.task(call)
     is_new = _is_over(gates, call, task, intent, now)
     if is_new and not is_first:
-        gates.begin(call.session.name, now)
+        gates.begin(call.session.conversation, now)
     with gates.changing(call) as task:
         _take(task, intent)
         task.prompted = now
         if task.kind != "none":
             task.standing = None
-    gates.workspace.events.add(call.session.name, "route", kind=task.kind)
+    gates.workspace.events.add(call.session.conversation, "route", kind=task.kind)
     return is_new
 
 
@@ -66,7 +66,7 @@ def _is_over(gates: Gates, call: Call, task: Task, intent: Intent, now: Mark) ->
         return True
     if task.spec or task.dropped or (task.work and intent.kind in (None, "none")):
         return False
-    is_idle = now == task.baseline or not activity_of(gates.workspace, call.session.name).effects
+    is_idle = now == task.baseline or not activity_of(gates.workspace, call.session.conversation).effects
     return is_idle and not gates.authorship(call, task).own
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 
 from ...base.errors import Refusal
+from ...base.spelling import conversation_of
 from ...base.vcs.git import is_repository, run_git
 from ...proxy.diagnostics.baseline import Baseline, document_of
 from ...proxy.diagnostics.report import MAX_FILES
@@ -12,6 +13,7 @@ from ...workspace.commit.journal import MAX_COMMITS
 from ...workspace.view.view import Snapshot
 from ..checks.activity import activity_of
 from ..checks.file_checks import dirty_paths
+from ..own_edits import time_of_first_own_edit
 from .authorship import SAVES, Authorship
 from .gates import Gates
 
@@ -29,7 +31,7 @@ def baseline_of_task(call: Call, authorship: Authorship, matters: Callable[[str]
 
 def baseline_of_session(gates: Gates, call: Call, matters: Callable[[str], bool]) -> Baseline:
     """It reaches back past the task, so that what an earlier one left broken is not forgotten."""
-    journal, session = call.workspace.journal, call.session.name
+    journal, session = call.workspace.journal, call.session.conversation
     task = gates.tasks.get(session) if call.settings.has_gates else None
     split = task.baseline.commit + 1 if task else _EVER
     found = Baseline.of_session(journal, session, matters, range(split))
@@ -37,7 +39,7 @@ def baseline_of_session(gates: Gates, call: Call, matters: Callable[[str], bool]
         gates.mark(call.check_cancelled)
         found = found.then(baseline_of_task(call, gates.authorship(call, task), matters))
         found = found.then(Baseline.of_session(journal, session, matters, range(split, _EVER)))
-    elif found.texts:
+    elif found.texts or time_of_first_own_edit(call):
         by_shell = _changed_by_shell(call, lambda path: matters(path) and path not in found.texts)
         beyond = by_shell[MAX_FILES:]
         found = found.then(baseline_of_head(call, by_shell[:MAX_FILES]))
@@ -63,15 +65,19 @@ def baseline_of_head(call: Call, paths: list[str]) -> Baseline:
 
 
 def _changed_by_shell(call: Call, matters: Callable[[str], bool]) -> list[str]:
-    """With no gate's baseline: what differs from HEAD, and has changed since the session's first commit.
+    """With no gate's baseline: what differs from HEAD, and has changed since the session's first commit or edit.
 
     What another session or an editor has written since then is theirs.
     """
     workspace = call.workspace
     if not is_repository(workspace.root):
         return []
-    times = [entry.time for entry in workspace.journal.latest(MAX_COMMITS) if entry.session == call.session.name]
-    since, saves = min(times, default=call.began), workspace.events.state(SAVES)
+    times = [
+        entry.time
+        for entry in workspace.journal.latest(MAX_COMMITS)
+        if conversation_of(entry.session) == call.session.conversation
+    ]
+    since, saves = min([*times, time_of_first_own_edit(call) or call.began]), workspace.events.state(SAVES)
 
     def is_somebody_elses(path: str) -> bool:
         is_saved = any(time >= since for _, _, time in saves.get(path, ()))

@@ -36,7 +36,7 @@ def start(gates: Gates, call: Call, spec: Spec) -> Task:
         now = gates.mark(call.check_cancelled)
         if is_settled(gates, call, task):
             kind, doubts = task.kind and "coding", [each for each in last.result["doubts"] if each != NOTHING_PROVED]
-            gates.begin(call.session.name, now)
+            gates.begin(call.session.conversation, now)
     with gates.changing(call) as task:
         task.inherited += doubts
         _give_up(task, "the spec was started again")
@@ -130,4 +130,4 @@ def _position(spec: Spec, name: str) -> int:
 
 
 def _log(call: Call, spec: Spec) -> None:
-    call.workspace.events.add(call.session.name, "spec", objective=spec.objective, risks=spec.risks)
+    call.workspace.events.add(call.session.conversation, "spec", objective=spec.objective, risks=spec.risks)

@@ -70,7 +70,7 @@ class Judge:
             if any(review.values()) or reason:
                 record(task, "review", verdict=verdict, reason=reason, **review)
         call.workspace.events.add(
-            call.session.name, "verdict", verdict=verdict, mayStop=may_stop, outcome=outcome, unmet=len(keys)
+            call.session.conversation, "verdict", verdict=verdict, mayStop=may_stop, outcome=outcome, unmet=len(keys)
         )
         return result
 

@@ -116,7 +116,7 @@ class Jobs:
         return self.get(job_id)
 
     def cancel(self, call: Call, job_id: str) -> Job:
-        self.ask_to_stop(job_id, f"session {call.session.name} asked for that")
+        self.ask_to_stop(job_id, f"session {call.session.conversation} asked for that")
         return self.wait(call, job_id)
 
     def ask_to_stop(self, job_id: str, why: str) -> None:
@@ -141,7 +141,7 @@ class Jobs:
             prompt=order.prompt[:_MAX_PROMPT_CHARACTERS],
             folder=folder,
             origin=self._root,
-            session=call.session.name,
+            session=call.session.conversation,
             parent=parent and parent.id,
             tree=os.fsencode(environment.get("RLM_TRACE_ID", "")).decode(errors="replace"),
             depth=int(number_in(environment, "RLM_DEPTH", int, 0)) + 1,
@@ -169,7 +169,7 @@ class Jobs:
 
     def _launch(self, call: Call, job: Job, order: Order, program: str | None, lock: int) -> Job:
         folder = job.root if order.worktree else os.path.normpath(os.path.join(job.root, call.paths.prefix))
-        command = command_for(job, order, program, folder, call.safe_environment)
+        command = command_for(job, order, program, folder, {**call.safe_environment, **call.paths.access.for_child()})
         if job.owns_worktree:
             make_worktree(job, call)
             os.makedirs(folder, exist_ok=True)

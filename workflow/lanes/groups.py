@@ -30,7 +30,7 @@ def start(lanes: Lanes, call: Call, plan: Plan, group: str | None, objective: st
             raise Refusal("conflict", f"The group {group} or its branches exist already. Choose another `group`.")
         group = group or next(name for n in itertools.count(1) if (name := f"run-{n}") not in used)
         planned = [Lane(each.id, each.items, each.depends_on) for each in plan.lanes]
-        manifest = Manifest(1, group, objective, call.session.name, now(), now(), branch, commit, planned)
+        manifest = Manifest(1, group, objective, call.session.conversation, now(), now(), branch, commit, planned)
         git.check_room_for(manifest.branch_of(planned[0]))
         git.check_room_for(manifest.integration_branch)
         lanes.runs.release_all(group)
@@ -71,7 +71,7 @@ def activate(lanes: Lanes, call: Call, group: str, name: str) -> Manifest:
     manifest, _ = lanes.refreshed(call, group)
     lane = manifest.lane(name)
     manifest.require_ready(lane)
-    held = lanes.runs.lane_of(call.session.name, root)
+    held = lanes.runs.lane_of(call.session.conversation, root)
     if held and held.is_by_worktree and (held.group, held.lane) != (group, lane.id):
         raise Refusal("blocked", f"This is the worktree of {held.lane} of {held.group}, and of no other lane.")
     if lane.base and not (lane.in_place or (lane.worktree and os.path.isdir(lane.worktree))):
@@ -89,15 +89,15 @@ def activate(lanes: Lanes, call: Call, group: str, name: str) -> Manifest:
             lane.base, lane.in_place = base, in_place
         if not lane.violations and (lane.in_place or not lane.is_done):
             lane.become("running")
-    lanes.runs.hold(call.session.name, HeldLane(group, lane.id, is_by_worktree=False))
+    lanes.runs.hold(call.session.conversation, HeldLane(group, lane.id, is_by_worktree=False))
     return manifest
 
 
 def deactivate(lanes: Lanes, call: Call) -> HeldLane | None:
     """What the lane did outside its files stays on its record."""
-    if held := lanes.runs.lane_of(call.session.name, call.workspace.root):
+    if held := lanes.runs.lane_of(call.session.conversation, call.workspace.root):
         _refresh_if_possible(lanes, call, held.group, [held.lane])
-    lanes.runs.release(call.session.name, is_worktree=False)
+    lanes.runs.release(call.session.conversation, is_worktree=False)
     return held
 
 

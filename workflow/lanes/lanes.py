@@ -52,11 +52,11 @@ class Lanes:
         """Unless one is named: that of the caller's lane, the caller's only open one, or the only one."""
         if group is not None:
             return self.runs.load(group)
-        if held := self.runs.lane_of(call.session.name, call.workspace.root):
+        if held := self.runs.lane_of(call.session.conversation, call.workspace.root):
             return self.runs.load(held.group)
         manifests, problems = self.runs.all()
         still_open = [each for each in manifests if each.status == "open"]
-        found = [each for each in still_open if each.owner == call.session.name] or still_open or manifests
+        found = [each for each in still_open if each.owner == call.session.conversation] or still_open or manifests
         if problems and not still_open:
             raise Refusal("malformed", problems[0])
         if not found:
@@ -68,7 +68,7 @@ class Lanes:
     def lane_for(self, call: Call, manifest: Manifest, name: str | None) -> Lane:
         if name is not None:
             return manifest.lane(name)
-        held = self.runs.lane_of(call.session.name, call.workspace.root)
+        held = self.runs.lane_of(call.session.conversation, call.workspace.root)
         if held and held.group == manifest.group:
             return manifest.lane(held.lane)
         raise InvalidParams(f"`lane` is required, as none is active: {listed(lane.id for lane in manifest.lanes)}")
@@ -113,7 +113,7 @@ class Lanes:
         return manifest, changes
 
     def _objections(self, call: Call) -> Iterator[Unmet]:
-        held = self.runs.lane_of(call.session.name, call.workspace.root)
+        held = self.runs.lane_of(call.session.conversation, call.workspace.root)
         for group in self.runs.groups():
             held_lane = held.lane if held and held.group == group else None
             try:
@@ -124,7 +124,7 @@ class Lanes:
                 continue
             if manifest.status != "open":
                 continue
-            if manifest.owner == call.session.name:
+            if manifest.owner == call.session.conversation:
                 yield from self._objections_in(call, group, None)
             elif held_lane:
                 yield from self._objections_in(call, group, [held_lane])

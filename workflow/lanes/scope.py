@@ -47,7 +47,7 @@ class ScopeGuard:
         self._last: tuple[object, Lane, LaneScope] | None = None
 
     def check(self, call: Call, changes: Sequence[Change]) -> None:
-        if (held := self._runs.lane_of(call.session.name, call.workspace.root)) is None:
+        if (held := self._runs.lane_of(call.session.conversation, call.workspace.root)) is None:
             return
         lane, scope = self._current(held)
         outside: list[str] = []

@@ -64,7 +64,7 @@ def in_the_way(git: Git, commit: str) -> list[str]:
 
 
 def _obstacle(call: Call, runs: Runs, git: Git, target: str) -> str | None:
-    if held := runs.lane_of(call.session.name, call.workspace.root):
+    if held := runs.lane_of(call.session.conversation, call.workspace.root):
         advice = "this worktree is the lane's own" if held.is_by_worktree else "call `deactivate_lane` first"
         return f"{held.lane} of {held.group} is active, and {advice}"
     if other := next((each for each in worktrees_of(git) if each.branch == target), None):

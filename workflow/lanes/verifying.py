@@ -85,7 +85,7 @@ def verify(lanes: Lanes, call: Call, group: str, name: str) -> None:
         lane = manifest.lane(name)
         lane.commit, lane.receipts = commit, [each.summary for each in found]
         lane.become("verified")
-    call.workspace.events.add(call.session.name, "lane", action="verified", group=group, id=lane.id)
+    call.workspace.events.add(call.session.conversation, "lane", action="verified", group=group, id=lane.id)
     _note_gaps(lanes, call, git, lane, work, has_receipts=bool(found))
 
 

@@ -120,7 +120,7 @@ class Ledger:
 
     def add(self, call: Call, kind: str, text: str) -> LedgerEntry:
         """A new objective replaces the old one. An entry that is there already keeps its id."""
-        session, text = call.session.name, storable(text, "text")
+        session, text = call.session.conversation, storable(text, "text")
         with self._store.transaction(durable=True) as database:
             if kind == "objective":
                 database.execute("DELETE FROM ledger WHERE session = ? AND kind = ?", (session, kind))
@@ -143,16 +143,16 @@ class Ledger:
     def remove(self, call: Call, number: int) -> LedgerEntry:
         with self._store.transaction(durable=True) as database:
             sql = "DELETE FROM ledger WHERE session = ? AND id = ? RETURNING id, kind, text, time"
-            if not (row := database.execute(sql, (call.session.name, number)).fetchone()):
+            if not (row := database.execute(sql, (call.session.conversation, number)).fetchone()):
                 raise Refusal("not_found", f"This session's ledger has no entry {number}. `ledger` lists them.")
         self._log(call, "remove")
         return LedgerEntry(*row)
 
     def clear(self, call: Call) -> None:
         with self._store.transaction(durable=True) as database:
-            database.execute("DELETE FROM ledger WHERE session = ?", (call.session.name,))
+            database.execute("DELETE FROM ledger WHERE session = ?", (call.session.conversation,))
         self._log(call, "clear")
         self._events.store()
 
     def _log(self, call: Call, action: str) -> None:
-        self._events.add(call.session.name, "ledger", action=action)
+        self._events.add(call.session.conversation, "ledger", action=action)

@@ -51,7 +51,7 @@ class Todos:
         objections.add_remarks(self._remarks)
 
     def load(self, call: Call, scope: Scope, session: str | None = None) -> TodoFile:
-        folder = ".pi" if scope == "project" else session_folder("sessions", session or call.session.name)
+        folder = ".pi" if scope == "project" else session_folder("sessions", session or call.session.conversation)
         return TodoFile(call, f"{folder}/todos.json")
 
     def add(self, call: Call, scope: Scope, text: str, status: Status, check: Written | None) -> tuple[TodoFile, Todo]:
@@ -178,13 +178,13 @@ class Todos:
         except Refusal:
             return []  # That is an objection.
         blocked = [one_line(todo["text"], _BRIEF_WIDTH) for todo in todos if todo["status"] == "blocked"]
-        abandoned = call.workspace.events.state(_OF_THIS_TASK, call.session.name).get("abandoned")
+        abandoned = call.workspace.events.state(_OF_THIS_TASK, call.session.conversation).get("abandoned")
         fates = {"are blocked": blocked, "were removed": abandoned}
         return [f"Todos {fate}, and not done: {listed(texts)}" for fate, texts in fates.items() if texts]
 
     def _failing_again(self, call: Call, todos: Sequence[Todo]) -> Iterator[Unmet]:
         """Those of earlier tasks are left in peace: later work may rightly undo them."""
-        ids = call.workspace.events.state(_OF_THIS_TASK, call.session.name).get("ids", ())
+        ids = call.workspace.events.state(_OF_THIS_TASK, call.session.conversation).get("ids", ())
         for todo in todos:
             if todo["id"] not in ids:
                 continue
@@ -232,5 +232,5 @@ def _log(
     which: dict[str, object] = {"id": todo["id"], "status": todo["status"]} if todo else {}
     which["abandoned"] = [one_line(each["text"], _BRIEF_WIDTH) for each in removed if each["status"] != "done"] or None
     call.workspace.events.add(
-        call.session.name, "todo", action=action, scope=scope, counts=counts_of(file.todos), **which
+        call.session.conversation, "todo", action=action, scope=scope, counts=counts_of(file.todos), **which
     )

@@ -64,7 +64,7 @@ class Modes:
         """For the project, the caller's own choice gives way too, or it would see no effect."""
         if name is not None:
             mode_named(call, name)
-        own = call.session.name
+        own = call.session.conversation
         with self._store.transaction(durable=True) as database:
             database.execute(
                 "INSERT INTO modes VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE"
@@ -84,12 +84,12 @@ class Modes:
     def overlay(self, call: Call, name: str) -> None:
         """It lasts until the session's next task."""
         mode_named(call, name)
-        if (base := self.of(call.session.name).base) != "default":
+        if (base := self.of(call.session.conversation).base) != "default":
             raise Refusal("blocked", f"The mode is {base}, and only default takes an overlay. Use `set` to change it.")
         self._log(call, action="overlay", mode=name)
 
     def _log(self, call: Call, **data: object) -> None:
-        self._events.add(call.session.name, "mode", **data)
+        self._events.add(call.session.conversation, "mode", **data)
         self._events.store()
 
 

@@ -144,7 +144,7 @@ class Quests:
         # An agent whose work is all in its own shell only reports events.
         if request.is_work or call.tool == "event":
             with self._sessions_lock:
-                _put_last(self._environments, call.session.name, call.environment)
+                _put_last(self._environments, call.session.conversation, call.environment)
 
     def _take_event(self, event: Event) -> None:
         delay = _DELAYS.get(event.name)
@@ -214,7 +214,9 @@ class Quests:
                 break
             elif self._passes(call, progress, quest):
                 tried.add(quest.id)
-                self._events.add(call.session.name, "quest_completed", pack=progress.name, id=quest.id, xp=quest.xp)
+                self._events.add(
+                    call.session.conversation, "quest_completed", pack=progress.name, id=quest.id, xp=quest.xp
+                )
                 standing = self._log_consequences(call, self._standing().progress or progress, quest)
             else:
                 tried.add(quest.id)
@@ -243,16 +245,16 @@ class Quests:
     def _judge(self, call: Call, progress: PackProgress, check: Check) -> Finding:
         context = CheckContext(progress.since, runs_checks=False, seconds=_COMMAND_SECONDS)
         if isinstance(check, DiagnosticsCheck):
-            context = context._replace(changed=list(activity_of(self._workspace, call.session.name).paths))
+            context = context._replace(changed=list(activity_of(self._workspace, call.session.conversation).paths))
         return self._engine.judge(call, check, context)
 
     def _log_consequences(self, call: Call, progress: PackProgress, quest: Quest | None) -> QuestStanding:
         """First what is derived from the completions, and only once that is stored, the word to the clients."""
         levels, tools = progress.unlogged_levels, progress.unlogged_unlocks
         for level in levels:
-            self._events.add(call.session.name, "level_completed", pack=progress.name, id=level.id)
+            self._events.add(call.session.conversation, "level_completed", pack=progress.name, id=level.id)
         for tool in tools:
-            self._events.add(call.session.name, "tool_unlocked", pack=progress.name, tool=tool)
+            self._events.add(call.session.conversation, "tool_unlocked", pack=progress.name, tool=tool)
         self._events.store()
         news = [f"Quest complete: {quest.title} (+{quest.xp} XP)."] if quest else []
         news += [f"Level complete: {level.title}." for level in levels]
@@ -263,7 +265,7 @@ class Quests:
         elif progress.active:
             news.append(f"Next: {progress.active[0].title}.")
         told = {"id": quest and quest.id, "unlocked": tools or None, "message": " ".join(news)}
-        self._events.add(call.session.name, "quest", kind="progress", pack=progress.name, **told)
+        self._events.add(call.session.conversation, "quest", kind="progress", pack=progress.name, **told)
         return self._standing()
 
     def _pause(self, call: Call, cause: str) -> None:
@@ -272,9 +274,9 @@ class Quests:
             self._switch(call, "paused", state["pack"], message, cause=cause)
 
     def _switch(self, call: Call, mode: str, pack: str, message: str, **more: object) -> None:
-        self._events.add(call.session.name, "quests_switched", mode=mode, pack=pack, **more)
+        self._events.add(call.session.conversation, "quests_switched", mode=mode, pack=pack, **more)
         self._events.store()
-        self._events.add(call.session.name, "quest", kind=mode, pack=pack, message=message)
+        self._events.add(call.session.conversation, "quest", kind=mode, pack=pack, message=message)
 
 
 def _put_last(by_session: dict[str, T], session: str, value: T) -> None:

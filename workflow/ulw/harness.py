@@ -30,7 +30,7 @@ class Harness:
     """
 
     def __init__(self, call: Call) -> None:
-        self.folder = session_folder("ulw", call.session.name)
+        self.folder = session_folder("ulw", call.session.conversation)
         self._call = call
 
     def context(self) -> str | None:

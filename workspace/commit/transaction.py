@@ -170,6 +170,8 @@ class Transaction:
                 now = self._unfollowed(path) or self._call.load(path)
                 if (now.data, now.drafts, now.not_text) != (before.data, before.drafts, before.not_text):
                     raise Overtaken("stale", f"{before.name} changed meanwhile. Nothing was changed.", path=before.name)
+        for path in {path for change in changes for path in (change.before.path, change.path)}:
+            self._call.paths.access.check_changing(path, self._call.paths.name(path))
         plan = self._validate(changes)
         for guard in self._call.guards:
             guard(self._call, changes)

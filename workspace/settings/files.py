@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import re
 import threading
 import tomllib
 from collections.abc import Callable
@@ -20,8 +21,9 @@ from ...base.system.folders import home
 from ...hashline.document import Document
 from ...hashline.notebook import default_codec
 from ..state.trust import Supplied, Trust, trust_notice
+from ..view.access import Rules
+from .access import AccessSettings
 from .checks import CheckSettings, GateSettings, LaneSettings
-from .languages import LanguageSettings
 from .loosening import Loosening, loosenings
 from .search import SearchSettings
 from .servers import LspSettings
@@ -33,6 +35,7 @@ _CONVERTER = StrictConverter()
 _MAX_BYTES = 2**16
 _MAX_DEPTH = 32
 _MAX_DOTS = 1000
+_ACCESS_TABLE = re.compile(r"(?m)^\s*(?:\[\s*access\b|access\s*[.=])")
 _ESCAPING_CODECS = ("punycode", "raw-unicode-escape", "unicode-escape")
 
 
@@ -57,8 +60,8 @@ class Settings:
     encoding: dict[str, str] = Factory(dict[str, str])
     daemon: DaemonSettings = DaemonSettings()
     read: ReadSettings = ReadSettings()
+    access: AccessSettings = Factory(AccessSettings)
     search: SearchSettings = Factory(SearchSettings)
-    languages: dict[str, LanguageSettings] = Factory(dict[str, LanguageSettings])
     lsp: LspSettings = Factory(LspSettings)
     checks: dict[str, list[str] | CheckSettings] = Factory(dict[str, list[str] | CheckSettings])
     gates: GateSettings = Factory(GateSettings)
@@ -123,6 +126,9 @@ class SettingsFiles:
         self.from_workspace = Settings()
         self.from_user = Settings()
         self.loosening: dict[Supplied, Loosening] = {}
+        # Those of both files hold, so that neither can lift the other's.
+        self.access_rules: tuple[Rules, ...] = ()
+        self._root = root
         self._trust = trust
         self._announce = announce
         self._lock = threading.Lock()
@@ -145,23 +151,25 @@ class SettingsFiles:
 
     def _read(self) -> None:
         problems: list[str] = []
-        user = _load(self.user_path, problems)
-        workspace = _load(self.workspace_path, problems, forbidden=_USER_ONLY)
+        rules: list[Rules] = []
+        user = _load(self.user_path, problems, rules)
+        workspace = _load(self.workspace_path, problems, rules, forbidden=_USER_ONLY)
         self.from_workspace = _CONVERTER.structure(workspace, Settings)
         self.from_user = _CONVERTER.structure(user, Settings)
         self.loosening = {
             _supplied(each, workspace[each.table][each.key]): each
             for each in loosenings(workspace, user, self.from_user)
         }
+        rules += self.from_user.access.rules(self._root, self.user_path)
+        rules += self.from_workspace.access.rules(self._root, self.workspace_path)
+        self.access_rules = tuple(rules)
         self.problems, self._tables = problems, (user, workspace)
 
     def _merge(self, withheld: list[Supplied]) -> None:
-        user, workspace = self._tables
+        tables = merged_tables(*self._tables)
         for table, key, allowed in map(self.loosening.__getitem__, withheld):
-            workspace = {**workspace, table: {**workspace[table], key: allowed}}
-            if allowed is None:
-                del workspace[table][key]
-        self.current = _CONVERTER.structure(merged_tables(user, workspace), Settings)
+            tables = merged_tables(tables, {table: {key: allowed}})
+        self.current = _CONVERTER.structure(tables, Settings)
         if withheld and withheld != self._withheld:
             self._announce(trust_notice(withheld))
         self._withheld = withheld
@@ -171,7 +179,9 @@ def _supplied(loosening: Loosening, value: object) -> Supplied:
     return Supplied(f"{WORKSPACE_SETTINGS} [{loosening.table}]: {loosening.key} = {json.dumps(value)}")
 
 
-def _load(path: str, problems: list[str], forbidden: tuple[str, ...] = ()) -> dict[str, Any]:
+def _load(path: str, problems: list[str], rules: list[Rules], forbidden: tuple[str, ...] = ()) -> dict[str, Any]:
+    """A slip in a file must not lay open what it hides, so a broken one that has `[access]` hides everything."""
+    text = ""
     try:
         file = read_file(path, path)
         if file and len(file.data) > _MAX_BYTES:
@@ -193,6 +203,8 @@ def _load(path: str, problems: list[str], forbidden: tuple[str, ...] = ()) -> di
         problems.append(f"{path} is ignored until it is mended: {error}")
     else:
         return table
+    if _ACCESS_TABLE.search(text):
+        rules.append(Rules(f"{path}, which has `[access]` and cannot be used as it is", hidden=("/",)))
     return {}
 
 

@@ -18,14 +18,14 @@ def folder_for(kind: Literal["state", "cache"], root: str) -> str:
 
 def state_folder_of(root: str) -> StateFolder:
     """It follows the workspace when that is moved. Another workspace at the same path, or another host, has its own."""
-    if found := _owned_by(root):
+    if found := existing_state_folder(root):
         return found
     from ...base.system.locks import locked  # A warm command never comes here.
 
     base = home("state")
     os.makedirs(base, mode=0o700, exist_ok=True)
     with locked(base, is_folder=True):
-        return _owned_by(root) or _claim(root)
+        return existing_state_folder(root) or _claim(root)
 
 
 def state_folders() -> list[StateFolder]:
@@ -41,8 +41,8 @@ def folders_in(base: str) -> list[str]:
     return [os.path.join(base, name) for name in names if len(name) == 16 and not name.strip("0123456789abcdef")]
 
 
-def _owned_by(root: str) -> StateFolder | None:
-    """The folder whose record is true as it stands."""
+def existing_state_folder(root: str) -> StateFolder | None:
+    """The folder whose record is true as it stands. Nothing is created."""
     token = read_token(root)
 
     def is_current(folder: StateFolder) -> bool:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
+from ...base.spelling import conversation_of
 from ...hashline.ranges import Ranges
 from ...hashline.splice import LineMap
 from .store import Store
@@ -56,6 +57,8 @@ class Session:
         self.name = name
         # What `edit` sends again for `retry`, and the folder from which its paths start. It is not stored.
         self.refused_patch: tuple[str, str] | None = None
+        # Whose task, todos and events it shares. A sub-agent has only its seen lines and its undo to itself.
+        self.conversation = conversation_of(name)
         self._lock = threading.Lock()
         self._files: OrderedDict[str, _SeenFile] = OrderedDict()
         self._unstored: set[str] = set()

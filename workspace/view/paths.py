@@ -4,6 +4,7 @@ A *path* is relative to the root, has `/` separators and no symlinks, and is "" 
 A file outside the workspace has its absolute path instead. A *name* is how one client spells it.
 """
 
+import copy
 import os
 import re
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from collections.abc import Callable
 from ...base.errors import InvalidParams, Refusal
 from ...base.file_names import escaped, is_within, path_in
 from ...base.vcs.roots import REPOSITORY_MARKERS
+from .access import Access, Rules, access_for
 from .path_forms import PlainName, plain_name
 from .same_names import equivalents, stored_name
 
@@ -53,6 +55,14 @@ class Paths:
         # The client's folder as the prefix of the paths in it: "" or "sub/folder/".
         self.prefix = os.path.join(path_in(root, folder), "")
         self._readable = readable
+        self.access: Access = access_for(root, folder, ())
+
+    def bound_by(self, rules: tuple[Rules, ...]) -> "Paths":
+        if not rules:
+            return self
+        bound = copy.copy(self)
+        bound.access = access_for(self.root, self.folder, rules)
+        return bound
 
     def name(self, path: str) -> str:
         if path.startswith(self.prefix) or os.path.isabs(path):
@@ -75,7 +85,11 @@ class Paths:
 
     def for_reading(self, name: str) -> str:
         """The whole file, even if the name has line numbers. `plain` gives those."""
-        real = self._real(self.plain(name).name)
+        plain = self.plain(name).name
+        real = self._real(plain)
+        if self.access.hides_any:
+            for place in (os.path.normpath(self._place_of(plain)), real):
+                self.access.check_reading(place, name)
         if not is_within(real, self.root) and self._readable(real):
             return real
         return self._confined(name, real, "To read there, add it to `[read] folders` in the user's config.toml.")
@@ -90,13 +104,16 @@ class Paths:
             )
         real = self._real(plain.name)
         path = self.changeable(real, name)
+        self.access.check_changing(os.path.normpath(self._place_of(plain.name)), name)
         if doubt := plain.doubt or _doubt_between_twins(real):
             raise Refusal("ambiguous", f"There is no {name}, and {doubt}. Nothing was changed.")
         return path
 
     def changeable(self, absolute: str, name: str) -> str:
         """The path of `absolute`, taken as it stands."""
-        return self._confined(name, absolute, "Nothing was changed.")
+        path = self._confined(name, absolute, "Nothing was changed.")
+        self.access.check_changing(path, name)
+        return path
 
     def _real(self, name: str) -> str:
         real = resolved(self.root, self._place_of(name))

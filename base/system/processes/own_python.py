@@ -54,7 +54,8 @@ def _as_utf8(word: str) -> bytes:
 def detach() -> None:
     """Leaves the starter's process tree, which editors kill as a whole, and tells the starter the new pid."""
     if pid := os.fork():
-        os.write(1, b"%d" % pid)
+        with suppress(BrokenPipeError):  # The starter has been killed meanwhile.
+            os.write(1, b"%d" % pid)
         os._exit(0)  # pyright: ignore[reportPrivateUsage]
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)

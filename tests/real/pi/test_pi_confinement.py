@@ -91,3 +91,17 @@ def test_a_subagent_is_confined_and_its_parent_is_not(own_home, person, model):
     assert pi.call("read", path="~/private.txt") == f"{SECRET}\n"
     # Or a child could hand any file to a child of its own.
     assert "contextFile" in pi.refusal("rlm_query", prompt="play:prying", contextFile=str(person / "private.txt"))
+
+
+def test_a_child_inherits_what_its_parents_client_denies(own_home, project, model):
+    project.write({".env": f"{SECRET}\n"})
+    children = Children(model)
+
+    @children.script
+    def prying(_):
+        return (yield "read", {"path": ".env"})
+
+    project.env = own_home.env | {"RLM_CHILD_MODEL": "mock/child"}
+    agent, access = project.client(), [{"source": "a rule", "hidden": ["**/.env"], "readOnly": []}]
+    assert "denied: " in agent.call("subagent", task="play:prying", access=access)["text"]
+    assert agent.refusal("rlmQuery", prompt="play:prying", contextFile=".env", access=access).reason == "denied"

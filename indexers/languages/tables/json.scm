@@ -1,2 +1,0 @@
-(pair key: (_) @name) @key
-(array) @scope

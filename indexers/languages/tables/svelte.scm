@@ -1,1 +1,0 @@
-(snippet_statement (snippet_start (snippet_name) @name)) @function
