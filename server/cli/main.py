@@ -36,6 +36,11 @@ COMMANDS = {
     ),
     "mcp": Command("cli.commands.mcp", "Speak MCP on standard input and output, for an agent.", "pillion mcp"),
     "setup": Command("setup.command", "Connect an agent or an editor to Pillion.", "pillion setup claude-code"),
+    "hook": Command(
+        "hooks.command",
+        "Answer one of an agent's hooks. `pillion setup` installs it.",
+        "pillion hook claude-code < event.json",
+    ),
     "apply": Command(
         "cli.commands.apply",
         "Commit patches or unified diffs as one transaction, checking tags but not seen lines.",

@@ -23,9 +23,9 @@ def run(tool: Tool, parser: argparse.ArgumentParser, words: list[str]) -> int:
     elif len(tool.positional) > 1:
         _pass_over_flagged(tool, arguments)
     if getattr(arguments, "hook", False):
-        from .commands import hook
+        from ..hooks.command import run_for
 
-        return hook.run(None if arguments.session == SHARED_SESSION else arguments.session)
+        return run_for("claude-code", None if arguments.session == SHARED_SESSION else arguments.session)
     response = call(tool.method, _params(tool, parser, arguments) | search_output.extra_params(tool, arguments))
     return present(tool, arguments, response)
 
@@ -81,7 +81,7 @@ def add_arguments(tool: Tool, parser: argparse.ArgumentParser) -> None:
         parser.add_argument(_flag(name), dest=name, default=None, **options)
     search_output.add_arguments(tool, parser)
     if tool.name == "structural_gate":
-        explanation = "Act as Claude Code's hook: read its JSON from standard input, and judge that agent's session."
+        explanation = "The same as `pillion hook claude-code`."
         parser.add_argument("--hook", action="store_true", help=explanation)
     add_session(parser)
     add_json(parser)

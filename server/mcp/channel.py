@@ -3,11 +3,15 @@
 import asyncio
 import itertools
 import json
+from collections.abc import Callable
 from contextlib import suppress
 
 from ...base.jsonrpc import Frames, Message, WireError, encode
 from ...base.system.processes.suspension import LOOK_SECONDS
 from ..client.link import Link, Suspended
+
+# Takes the words for the step that the daemon is at.
+OnProgress = Callable[[str], None]
 
 
 class Lost(Exception):
@@ -22,6 +26,7 @@ class Channel:
         self._writer = writer
         self._ids = itertools.count(1)
         self._waiting: dict[int, asyncio.Future[Message | None]] = {}
+        self._on_progress: dict[int, OnProgress] = {}
         self._reading = asyncio.create_task(self._read(reader))
 
     @classmethod
@@ -32,12 +37,14 @@ class Channel:
     def is_open(self) -> bool:
         return not self._reading.done()
 
-    async def request(self, method: str, params: object) -> Message:
+    async def request(self, method: str, params: Message, on_progress: OnProgress | None = None) -> Message:
         """The whole response. The request is cancelled with this coroutine, and if that raises Suspended."""
         if not self.is_open:
             raise Lost
         request_id = next(self._ids)
         answered = self._waiting[request_id] = asyncio.get_running_loop().create_future()
+        if on_progress:
+            self._on_progress[request_id], params = on_progress, params | {"workDoneToken": request_id}
         self._send({"id": request_id, "method": method, "params": params})
         try:
             while not answered.done():
@@ -49,6 +56,7 @@ class Channel:
             raise
         finally:
             del self._waiting[request_id]
+            self._on_progress.pop(request_id, None)
         if response is None:
             raise Lost
         return response
@@ -66,13 +74,19 @@ class Channel:
             with suppress(OSError):
                 while data := await reader.read(1 << 18):
                     for body in frames.feed(data):
-                        message = body.reply if isinstance(body, WireError) else json.loads(body)
-                        if "method" not in message:
-                            self._settle(message["id"], message)
+                        self._take(body.reply if isinstance(body, WireError) else json.loads(body))
         finally:
             self.close()
             for request_id in self._waiting:
                 self._settle(request_id, None)
+
+    def _take(self, message: Message) -> None:
+        if "method" not in message:
+            self._settle(message["id"], message)
+        elif message["method"] == "$/progress":
+            on_progress, step = self._on_progress.get(message["params"]["token"]), message["params"]["value"]
+            if on_progress and "message" in step:
+                on_progress(step["message"])
 
     def _settle(self, request_id: int, response: Message | None) -> None:
         answered = self._waiting.get(request_id)

@@ -1,37 +1,55 @@
-"""Tools as MCP lists them. The list is in every prompt, so it says nothing twice."""
+"""Tools as MCP lists them. The list is in every prompt, so it leaves out what a model has no use for."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 
 from mcp import types
 
 from ...base.jsonrpc import Message
-from ...base.limits import REPLY_BYTES
+from ...handlers.tools.lsp import REFACTOR
 from .session import Declaration
 
 # The server holds calls to these all the same, and its errors say so.
 _LEFT_TO_THE_SERVER = ("additionalProperties", "minimum")
+_ONLY_FOR_WRITING = "newName", "title", "dryRun"
 
 
 def listing(tools: Iterable[Declaration]) -> list[types.Tool]:
-    described: set[tuple[str, str]] = set()
-    return [_listed(tool, described) for tool in tools]
+    return list(map(_listed, tools))
 
 
-def _listed(tool: Declaration, described: set[tuple[str, str]]) -> types.Tool:
+def with_lsp_split(tools: Iterable[Declaration]) -> Iterator[Declaration]:
+    """`lsp` keeps the actions that read, and `refactor` gets those that write."""
+    for tool in tools:
+        if tool["name"] != "lsp":
+            yield tool
+            continue
+        properties, reading = tool["schema"]["properties"], tool["readOnlyActions"]
+        action = properties["action"]
+        kept = {name: each for name, each in properties.items() if name not in _ONLY_FOR_WRITING}
+        yield tool | {
+            "description": re.sub(r" `rename`[^.]*\.", "", tool["description"]),
+            "schema": tool["schema"] | {"properties": kept | {"action": action | {"enum": reading}}},
+            "readOnly": True,
+        }
+        writing = [each for each in action["enum"] if each not in reading]
+        action = {"type": "string", "enum": writing, "description": "What to do."}
+        kept = {name: each for name, each in properties.items() if name != "limit"}
+        yield tool | {
+            "name": REFACTOR,
+            "description": "Have the language server rename a symbol project-wide, apply a code action, or format.",
+            "schema": tool["schema"] | {"properties": kept | {"action": action}, "required": ["action"]},
+            "readOnlyActions": [],
+        }
+
+
+def _listed(tool: Declaration) -> types.Tool:
     properties = {name: _essentials(each) for name, each in tool["schema"]["properties"].items()}
-    for name, each in properties.items():
-        key = name, each["description"]
-        if key in described:
-            del each["description"]
-        described.add(key)
     schema = _essentials(tool["schema"]) | {"properties": properties}
     listed = types.Tool(name=tool["name"], description=tool["description"], input_schema=schema)
     listed.annotations = types.ToolAnnotations(read_only_hint=tool["readOnly"])
     if not tool["readOnly"]:
         listed.annotations.destructive_hint = True
-    if tool["name"] == "read":
-        # Claude Code puts a file's name in the place of a result over 50,000 characters, as a full read is.
-        listed.meta = {"anthropic/maxResultSizeChars": 2 * REPLY_BYTES}
     return listed
 
 

@@ -1,148 +1,141 @@
-"""The MCP side. The SDK checks neither names nor arguments, and a model sees nothing but text."""
+"""The MCP server: its instructions, its progress reports, and word of changes to the list of tools."""
 
 import asyncio
+import itertools
 import signal
-from collections.abc import Collection
+import time
+from contextlib import suppress
 from typing import Any
 
 from mcp import MCPError, types
-from mcp.server.lowlevel import Server
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import NotificationOptions, Server
+from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
+from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from ...base.jsonrpc import INTERNAL_ERROR, INVALID_PARAMS, Message
+from ...base.jsonrpc import INTERNAL_ERROR
 from ...base.system.processes.signals import when_asked_to_end
 from ...base.wording import printable
-from ..client.link import Suspended, Unavailable
+from ..agents.instructions import INSTRUCTIONS
+from ..client.link import Unavailable
 from ..version import VERSION
-from .channel import Lost
+from .clients import SANDBOX_STATE
 from .listing import listing
-from .session import Declaration, McpSession, only_reads
+from .sessions import Options
+from .tools import Tools
 
-_INSTRUCTIONS = """\
-Use these tools to read, search and change files in this workspace: they see text that is still unsaved \
-in the person's editor, and refuse a change that would overwrite somebody else's. Every numbered row that \
-a tool shows, grep's too, can be edited at once under its header:
+# Settings and quests change with no word to this process, so it looks this often.
+_LOOK_SECONDS = 2
+# Some clients give up on a call that has been silent for long.
+_PROGRESS_SECONDS = 2
 
-[src/app.py#7A31C9E2D84F106B]
-SWAP 4.=5:
-+the new text of lines 4 and 5
-INS.POST 9:
-+a line after line 9
-
-A refusal changes nothing, and says what to send next."""
-
-# Every tool that a protocol can require is in one of these.
-_GATED_GROUPS = ("gates", "memory", "lanes")
-
-_LOST_CHANGE = (
-    "server_failed: The Pillion server went away before it answered. The change may or may not have been made, "
-    "and was not sent again. Read the files, or check `pillion history`, before you repeat it."
-)
-_LOST_TWICE = "server_failed: The Pillion server went away twice while it worked on this call. Nothing was changed."
+_Context = ServerRequestContext[Any]
 
 
-def serve(folder: str, session: str, groups: Collection[str]) -> None:
-    asyncio.run(_serve(McpSession(folder, session), groups))
+def serve(options: Options) -> None:
+    asyncio.run(_McpServer(options).run())
 
 
-async def _serve(session: McpSession, groups: Collection[str]) -> None:
-    tools = _Tools(session, groups)
-    server = Server[Any](
-        "pillion", version=VERSION, instructions=_INSTRUCTIONS, on_list_tools=tools.list, on_call_tool=tools.call
-    )
-    # Some clients end a server by closing its input, and others with a signal.
-    when_asked_to_end(lambda number: _end_by_signal(session, number), asyncio.get_running_loop())
-    try:
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-    finally:
-        await session.end()
+class _Server(Server[Any]):
+    """The SDK's server. Its newer handshake has no other way to declare an experimental capability."""
+
+    def get_capabilities(self, *_: Any, **options: Any) -> types.ServerCapabilities:
+        return super().get_capabilities(NotificationOptions(tools_changed=True), {SANDBOX_STATE: {}}, **options)
 
 
-def _end_by_signal(session: McpSession, number: signal.Signals) -> None:
-    signal.signal(number, signal.SIG_DFL)
-    asyncio.create_task(session.end()).add_done_callback(lambda _: signal.raise_signal(number))
+class _McpServer:
+    """Serves one client on standard input and output."""
 
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._tools: Tools | None = None
+        self._bus = InMemorySubscriptionBus()
+        # The client's side, and the names that it was last given or told to fetch.
+        self._peer: ServerSession | None = None
+        self._listed: list[str] = []
 
-class _Tools:
-    """The handlers of MCP's `tools/list` and `tools/call`."""
-
-    def __init__(self, session: McpSession, groups: Collection[str]) -> None:
-        self._session = session
-        self._groups = set(groups)
-        self._unlocked: Collection[str] = ()
-
-    async def list(self, _context: object, _params: object) -> types.ListToolsResult:
+    async def run(self) -> None:
+        remote = self._options.remote
+        place = f"\n\nThese tools work on {remote.host}, in {remote.folder}. Your own do not." if remote else ""
+        server = _Server(
+            "pillion",
+            version=VERSION,
+            instructions=INSTRUCTIONS + place,
+            on_list_tools=self._list,
+            on_call_tool=self._call,
+            on_subscriptions_listen=ListenHandler(self._bus),
+        )
+        # Some clients end a server by closing its input, and others with a signal.
+        when_asked_to_end(self._end_by_signal, asyncio.get_running_loop())
+        watching = asyncio.create_task(self._watch_list())
         try:
-            declarations = await self._for_models()
-            await self._follow_workspace()
+            async with stdio_server() as (incoming, outgoing):
+                await server.run(incoming, outgoing, server.create_initialization_options())
+        finally:
+            watching.cancel()
+            await self._end()
+
+    async def _end(self) -> None:
+        if self._tools:
+            await self._tools.sessions.end()
+
+    def _end_by_signal(self, number: signal.Signals) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        asyncio.create_task(self._end()).add_done_callback(lambda _: signal.raise_signal(number))
+
+    def _tools_for(self, context: _Context) -> Tools:
+        """The client is known only from its first request."""
+        if self._tools is None:
+            client = context.session.client_params
+            self._tools = Tools(self._options, client.client_info.name if client else "")
+        return self._tools
+
+    async def _list(self, context: _Context, _params: object) -> types.ListToolsResult:
+        try:
+            offered = await self._tools_for(context).offered()
         except Unavailable as error:
             raise MCPError(INTERNAL_ERROR, printable(str(error))) from None
-        return types.ListToolsResult(tools=listing(filter(self._offers, declarations.values())))
+        self._peer, self._listed = context.session, [tool["name"] for tool in offered]
+        return types.ListToolsResult(tools=listing(offered))
 
-    async def call(self, _context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def _call(self, context: _Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        tools, steps = self._tools_for(context), [params.name]
+        reporting = asyncio.create_task(_report_progress(context.session, steps))
         try:
-            declarations = await self._for_models()
-            tool = declarations.get(params.name)
-            if tool and not self._offers(tool):
-                await self._follow_workspace()
-            if tool and self._offers(tool):
-                return await self._run(tool, params.arguments or {})
-        except Unavailable as error:
-            return _reply(f"server_failed: {error} Nothing was changed.", failed=True)
-        problem = f"There is no tool {params.name!r}."
-        if tool:
-            problem = f"{params.name} is off, unless the server is started with `--group {tool['group']}`."
-        offered = ", ".join(name for name, each in declarations.items() if self._offers(each))
-        return _reply(f"{problem} The tools are: {offered}.", failed=True)
+            reply = await tools.call(params.name, dict(params.arguments or {}), dict(context.meta or {}), steps.append)
+        finally:
+            reporting.cancel()
+        # So that the model's very next request has them, as when it has just switched gates on.
+        if "pillion.toml" in reply.text:
+            await self._tell_if_list_changed()
+        return reply.as_result(marks_failure=tools.client.shows_errors_as_text)
 
-    async def _for_models(self) -> dict[str, Declaration]:
-        return {each["name"]: each for each in await self._session.declarations() if each["forModels"]}
+    async def _watch_list(self) -> None:
+        while True:
+            await asyncio.sleep(_LOOK_SECONDS)
+            await self._tell_if_list_changed()
 
-    async def _follow_workspace(self) -> None:
-        """Once gates were on, the agent keeps the tools that its task may need."""
-        if (await self._session.peek("status"))["gates"]:
-            self._groups.update(_GATED_GROUPS)
-        self._unlocked = (await self._session.peek("quests")).get("unlocked", ())
-
-    def _offers(self, tool: Declaration) -> bool:
-        return tool["group"] in self._groups or "all" in self._groups or tool["name"] in self._unlocked
-
-    async def _run(self, tool: Declaration, arguments: Message) -> types.CallToolResult:
-        # The daemon would accept `session`, which is not a model's to choose.
-        if unknown := [repr(name) for name in arguments if name not in tool["schema"]["properties"]]:
-            return _reply(f"Unknown argument {', '.join(unknown)}. {_usage(tool)}", failed=True)
-        # Some models send null for every argument that they mean to leave out.
-        given = {name: value for name, value in arguments.items() if value is not None}
-        try:
-            response = await self._session.call(tool, given)
-        except Lost:
-            return _reply(_LOST_TWICE if only_reads(tool, given) else _LOST_CHANGE, failed=True)
-        except Suspended as error:
-            return _reply(f"server_failed: {error if only_reads(tool, given) else error.in_flight}", failed=True)
-        if "error" in response:
-            return _reply(_explained(tool, response["error"]), failed=True)
-        return _reply(response["result"]["text"], failed=False)
+    async def _tell_if_list_changed(self) -> None:
+        """A daemon that has been stopped is not started for this."""
+        if not (self._tools and self._peer and self._tools.sessions.latest.is_connected):
+            return
+        with suppress(Unavailable):
+            names = [tool["name"] for tool in await self._tools.offered()]
+            if names == self._listed:
+                return
+            self._listed = names
+            if self._peer.protocol_version in MODERN_PROTOCOL_VERSIONS:
+                await self._bus.publish(ToolsListChanged())
+            else:
+                await self._peer.send_tool_list_changed()
 
 
-def _explained(tool: Declaration, error: Message) -> str:
-    if error["code"] == INVALID_PARAMS:
-        return f"{error['message']} {_usage(tool)}"
-    data: Message = error.get("data", {})
-    rows = [f"{data['reason']}: {error['message']}" if "reason" in data else error["message"]]
-    if uncertain := data.get("uncertain"):
-        rows.append(f"data.uncertain: {', '.join(uncertain)}")
-    if retry := data.get("retry"):
-        rows += "data.retry:", retry
-    return "\n".join(rows)
-
-
-def _usage(tool: Declaration) -> str:
-    schema = tool["schema"]
-    names = [f"{name} (required)" if name in schema["required"] else name for name in schema["properties"]]
-    return f"{tool['name']} takes: {', '.join(names) or 'no arguments'}."
-
-
-def _reply(text: str, *, failed: bool) -> types.CallToolResult:
-    # No structured content: some clients would show it to the model in place of the rows.
-    return types.CallToolResult(content=[types.TextContent(type="text", text=printable(text))], is_error=failed)
+async def _report_progress(peer: ServerSession, steps: list[str]) -> None:
+    """The daemon's latest step, for as long as the call takes. A count of its own, as progress must always rise."""
+    began = time.monotonic()
+    for count in itertools.count(1):
+        await asyncio.sleep(_PROGRESS_SECONDS)
+        del steps[:-1]
+        await peer.report_progress(count, message=f"{steps[-1]} ({time.monotonic() - began:.0f} s)")

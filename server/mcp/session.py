@@ -1,6 +1,7 @@
-"""One agent's session, which outlives any daemon."""
+"""One conversation's work in one folder, which outlives any daemon."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -8,8 +9,8 @@ from cachetools import FIFOCache
 
 from ...base.jsonrpc import Message
 from ...hashline.ranges import Ranges
-from ..client.link import Suspended, Unavailable, connect
-from .channel import Channel, Lost
+from ..client.link import Link, Suspended, Unavailable
+from .channel import Channel, Lost, OnProgress
 
 # An entry of `pillion/tools`.
 Declaration = dict[str, Any]
@@ -26,17 +27,26 @@ def only_reads(tool: Declaration, params: Message) -> bool:
 
 
 class McpSession:
-    """An MCP agent's session. It connects again when the daemon dies, and restores the seen lines."""
+    """A conversation's link to a daemon. It connects again when that dies, and restores the seen lines.
 
-    def __init__(self, folder: str, name: str) -> None:
-        self._folder = folder
+    With no name it is for the server's own questions, and leaves no trace.
+    """
+
+    def __init__(self, connect: Callable[[], Link], name: str | None) -> None:
+        self._connect_link = connect
         self._name = name
         self._connecting = asyncio.Lock()
         self._channel: Channel | None = None
         self._declarations: list[Declaration] = []
         self._has_started = False
-        # The daemon stores sessions behind the requests, so one that is killed forgets its last moments.
-        self._shown = FIFOCache[tuple[str, str], Ranges](_MAX_REVISIONS)
+        # By session, path and tag. The daemon stores them behind the requests, so a kill loses its last moments.
+        self._shown = FIFOCache[tuple[str | None, str, str], Ranges](_MAX_REVISIONS)
+        self._windows: dict[str | None, str] = {}
+        self.calls_open = 0
+
+    @property
+    def is_connected(self) -> bool:
+        return bool(self._channel and self._channel.is_open)
 
     async def declarations(self) -> list[Declaration]:
         await self._open_channel()
@@ -55,21 +65,36 @@ class McpSession:
             self._has_started = False
             with suppress(Lost, Suspended, TimeoutError):
                 await asyncio.wait_for(_report(self._channel, "session_end"), _LAST_REPORT_SECONDS)
+        if self._channel:
+            self._channel.close()
 
-    async def call(self, tool: Declaration, params: Message) -> Message:
-        """The whole response. Only a call that changes nothing is sent again when the daemon dies."""
+    async def call(self, tool: Declaration, params: Message, window: str, on_progress: OnProgress) -> Message:
+        """The whole response. Only a call that changes nothing is sent again when the daemon dies.
+
+        `params` name a sub-agent's session. Another `window` means that the model has lost what it was shown.
+        """
+        self.calls_open += 1
         try:
-            return await self._call_once(tool, params)
-        except Lost:
-            if not only_reads(tool, params):
-                raise
-        return await self._call_once(tool, params)
+            try:
+                return await self._call_once(tool, params, window, on_progress)
+            except Lost:
+                if not only_reads(tool, params):
+                    raise
+            return await self._call_once(tool, params, window, on_progress)
+        finally:
+            self.calls_open -= 1
 
-    async def _call_once(self, tool: Declaration, params: Message) -> Message:
-        response = await (await self._open_channel()).request(tool["method"], params)
+    async def _call_once(self, tool: Declaration, params: Message, window: str, on_progress: OnProgress) -> Message:
+        channel, session = await self._open_channel(), params.get("session")
+        if window != self._windows.get(session, ""):
+            for key in [key for key in self._shown if key[0] == session]:
+                del self._shown[key]
+            await self._restore(channel, session)
+            self._windows[session] = window
+        response = await channel.request(tool["method"], params, on_progress)
         fields: Message = response.get("result") or response["error"].get("data", {})
         for entry in fields.get("shown", ()):
-            key = entry["path"], entry["tag"]
+            key = session, entry["path"], entry["tag"]
             self._shown[key] = self._shown.pop(key, Ranges()) | Ranges(map(tuple[int, int], entry["ranges"]))
         return response
 
@@ -81,7 +106,7 @@ class McpSession:
 
     async def _connect(self) -> Channel:
         for _ in range(_ATTEMPTS):
-            channel = await Channel.over(await asyncio.to_thread(connect, self._folder, "mcp"))
+            channel = await Channel.over(await asyncio.to_thread(self._connect_link))
             try:
                 await self._introduce(channel)
             except Lost:
@@ -93,13 +118,19 @@ class McpSession:
         raise Unavailable(_GOES_AWAY)
 
     async def _introduce(self, channel: Channel) -> None:
-        await _result(channel, "initialize", {"initializationOptions": {"session": self._name}})
+        options = {"session": self._name, "shortReplies": True}
+        await _result(channel, "initialize", {"initializationOptions": options})
         self._declarations = (await _result(channel, "pillion/tools", {}))["tools"]
-        if shown := [{"path": path, "tag": tag, "ranges": lines.spans} for (path, tag), lines in self._shown.items()]:
-            await _result(channel, "pillion/restore", {"shown": shown})
-        if not self._has_started:
+        for session in {session for session, _, _ in self._shown}:
+            await self._restore(channel, session)
+        if self._name and not self._has_started:
             await _report(channel, "session_start")
             self._has_started = True
+
+    async def _restore(self, channel: Channel, session: str | None) -> None:
+        own = ((path, tag, lines) for (whose, path, tag), lines in self._shown.items() if whose == session)
+        shown = [{"path": path, "tag": tag, "ranges": lines.spans} for path, tag, lines in own]
+        await _result(channel, "pillion/restore", {"shown": shown, "session": session})
 
 
 async def _report(channel: Channel, event: str) -> None:

@@ -1,115 +1,131 @@
-"""`pillion setup`: what each client needs, and where it keeps it."""
+"""`pillion setup`."""
 
 import argparse
 import json
 import os
 import shutil
 import sys
-from collections.abc import Callable
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from ..cli.calling import print_text
+from ..mcp.remote import Remote, add_ssh_arguments
+from .agents import AGENTS, generic_entry
+from .editors import EDITORS
 from .files import SetupError
-from .hooks import HookEntries
-from .plugin import Plugin
-from .settings import JSON, TOML, ServerEntry
+from .request import Part, SetupClient, Wanted
 
-# With other values of these, a client would reach another daemon and miss the editors' unsaved text.
-_LOCATING_VARIABLES = ["PILLION_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"]
-
-
-class _Client(NamedTuple):
-    """An agent or editor that can be set up."""
-
-    # Takes the command that starts Pillion.
-    needs: Callable[[str], Plugin | ServerEntry]
-    next_step: str
-    hooks: Callable[[str], HookEntries] | None = None
-
-
-def _pi(command: str) -> Plugin:
-    return Plugin("pi", _folder("PI_CODING_AGENT_DIR", "~/.pi/agent") / "extensions/pillion", command)
-
-
-def _neovim(command: str) -> Plugin:
-    data = _folder("XDG_DATA_HOME", "~/.local/share") / (os.environ.get("NVIM_APPNAME") or "nvim")
-    return Plugin("neovim", data / "site/pack/pillion/start/pillion", command)
-
-
-def _claude_code(command: str) -> ServerEntry:
-    # Claude Code goes on using the file of its early versions wherever there is one.
-    older = _folder("CLAUDE_CONFIG_DIR", "~/.claude") / ".config.json"
-    in_use = os.path.isfile(older) and os.path.getsize(older) > 0
-    path = older if in_use else _folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
-    return ServerEntry(path, JSON, "mcpServers", {"type": "stdio", "command": command, "args": ["mcp"]})
-
-
-def _claude_code_hooks(command: str) -> HookEntries:
-    return HookEntries(_folder("CLAUDE_CONFIG_DIR", "~/.claude") / "settings.json", command)
-
-
-def _codex(command: str) -> ServerEntry:
-    # Codex passes a server only a few basic variables, and those named here.
-    fields = {"command": command, "args": ["mcp"], "env_vars": _LOCATING_VARIABLES}
-    return ServerEntry(_folder("CODEX_HOME", "~/.codex") / "config.toml", TOML, "mcp_servers", fields)
-
-
-_CLAUDE_CODE = _Client(_claude_code, "Restart Claude Code; `/mcp` then lists pillion.", _claude_code_hooks)
-_CLIENTS = {
-    "pi": _Client(_pi, "Start Pi, or type /reload in it."),
-    "neovim": _Client(_neovim, "Restart Neovim, then run `:checkhealth pillion`."),
-    "claude-code": _CLAUDE_CODE,
-    "claude": _CLAUDE_CODE,
-    "codex": _Client(_codex, "Restart Codex; `/mcp` then lists pillion."),
-}
+_CLIENTS = AGENTS | EDITORS
+_OTHER_NAMES = {"claude": "claude-code"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("client", choices=[*_CLIENTS, "mcp"], help="`mcp` prints an entry for any other MCP client.")
-    parser.add_argument("--print", action="store_true", help="Print what the client needs, and change nothing.")
     parser.add_argument(
-        "--hook", action="store_true", help="For Claude Code: also hold its finish at the gate, where gates are on."
+        "client",
+        nargs="?",
+        choices=[*_CLIENTS, *_OTHER_NAMES, "mcp"],
+        help="Default: offer each that is installed. `mcp` prints an entry for any other MCP client.",
     )
+    parser.add_argument("--print", action="store_true", help="Print what the client needs, and change nothing.")
+    parser.add_argument("--remove", action="store_true", help="Take back all that setup has put in place.")
+    parser.add_argument(
+        "--hook",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="Whether an agent gets the hooks that guard its own tools and hold its finish at the gate.",
+    )
+    add_ssh_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    command = _this_command()
-    client = _CLIENTS.get(arguments.client)
-    if arguments.hook and not (client and client.hooks):
-        print("pillion: `--hook` is for claude-code. Pi's extension holds a finish by itself.", file=sys.stderr)
+    remote = Remote.from_arguments(arguments)
+    # The hooks are about this machine's files.
+    wanted = Wanted(_this_command(), remote, has_hooks=(arguments.hook or arguments.remove) and not remote)
+    name = _OTHER_NAMES.get(arguments.client, arguments.client)
+    if problem := _wrong_usage(arguments, name):
+        print(f"pillion: {problem}", file=sys.stderr)
         return 2
-    if client is None:
-        print_text(_generic_entry(command))
+    if name == "mcp":
+        print_text(json.dumps({"mcpServers": {wanted.server: generic_entry(wanted)}}, indent=2))
         return 0
-    parts = [client.needs(command), *([client.hooks(command)] if arguments.hook and client.hooks else [])]
+    if name:
+        return _run_for(name, wanted, arguments)
+    names = [name for name, client in _CLIENTS.items() if client.speaks_mcp or not remote]
+    if arguments.remove:
+        return max(_run_for(name, wanted, arguments) for name in names)
+    return _offer([name for name in names if any(map(shutil.which, _CLIENTS[name].programs))], wanted, arguments)
+
+
+def _wrong_usage(arguments: argparse.Namespace, name: str | None) -> str | None:
+    if arguments.remove and arguments.print:
+        return "Give `--remove` or `--print`, not both."
+    if arguments.remove and name == "mcp":
+        return "`pillion setup mcp` only prints an entry. Remove it from your client's settings yourself."
+    if arguments.ssh and name in EDITORS:
+        return f"`--ssh` is for MCP agents. Run {_CLIENTS[name].title} on that machine, or through its remote mode."
+    return None
+
+
+def _offer(names: Sequence[str], wanted: Wanted, arguments: argparse.Namespace) -> int:
+    if not names:
+        print_text(f"No agent or editor was found on PATH. Name one: {', '.join(_CLIENTS)}, or mcp for any other.")
+        return 1
     if arguments.print:
-        for part in parts:
-            print(part.heading, file=sys.stderr)
-            print_text(part.printed())
-            sys.stdout.flush()
+        return max(_run_for(name, wanted, arguments) for name in names)
+    print_text(f"Found {', '.join(_CLIENTS[name].title for name in names)}.")
+    if not sys.stdin.isatty():
+        flags = "".join(f" {word}" for word in wanted.arguments[1:])
+        print_text("\n".join(["Nothing was changed. To set them up:", *(f"  pillion setup {n}{flags}" for n in names)]))
         return 0
-    any_changed = False
-    for part in parts:
-        try:
-            changed = part.install()
-        except (SetupError, OSError) as error:
-            problem = f"Cannot set up {part.path}: {error.strerror}." if isinstance(error, OSError) else error
-            flag = " --hook" if arguments.hook else ""
-            advice = f"`pillion setup {arguments.client}{flag} --print` shows what is needed."
-            print(f"pillion: {problem} {advice}", file=sys.stderr)
-            return 1
-        print_text(f"Set up {part.path}." if changed else f"{part.path} is already set up.")
-        any_changed |= changed
-    if any_changed:
-        print_text(client.next_step)
+    chosen = (name for name in names if _agrees(f"Set up {_CLIENTS[name].title}? [y/N] "))
+    return max((_run_for(name, wanted, arguments) for name in chosen), default=0)
+
+
+def _agrees(question: str) -> bool:
+    sys.stdout.flush()
+    try:
+        return input(question).strip().lower() in ("y", "yes")
+    except EOFError:
+        return False
+
+
+def _run_for(name: str, wanted: Wanted, arguments: argparse.Namespace) -> int:
+    client = _CLIENTS[name]
+    try:
+        parts = client.parts(wanted)
+        if arguments.print:
+            _print(parts)
+        elif arguments.remove:
+            _remove(client, parts, is_named=bool(arguments.client))
+        else:
+            _install(client, parts, wanted)
+    except (SetupError, OSError) as error:
+        problem = f"Cannot set up {error.filename}: {error.strerror}." if isinstance(error, OSError) else error
+        print(f"pillion: {problem} `pillion setup {name} --print` shows what it puts in place.", file=sys.stderr)
+        return 1
     return 0
 
 
-def _generic_entry(command: str) -> str:
-    variables = {name: str(_folder(name, "")) for name in _LOCATING_VARIABLES if os.environ.get(name)}
-    entry = {"command": command, "args": ["mcp"]} | ({"env": variables} if variables else {})
-    return json.dumps({"mcpServers": {"pillion": entry}}, indent=2)
+def _print(parts: Sequence[Part]) -> None:
+    for part in parts:
+        print(part.heading, file=sys.stderr)
+        print_text(part.printed())
+        sys.stdout.flush()
+
+
+def _install(client: SetupClient, parts: Sequence[Part], wanted: Wanted) -> None:
+    for part in parts:
+        print_text(f"{'Set up' if part.install() else 'Found already set up'} {part.what}, in {part.path}.")
+    print_text(client.next_steps(wanted))
+
+
+def _remove(client: SetupClient, parts: Sequence[Part], *, is_named: bool) -> None:
+    has_changed = False
+    for part in parts:
+        if part.remove():
+            has_changed = True
+            print_text(f"Removed {part.what}, from {part.path}.")
+    if has_changed or is_named:
+        print_text(f"Restart {client.title}." if has_changed else f"{client.title} has nothing of Pillion's to remove.")
 
 
 def _this_command() -> str:
@@ -119,7 +135,3 @@ def _this_command() -> str:
     if found and os.path.isabs(found) and os.path.samefile(found, this) and not is_activated:
         return "pillion"
     return this
-
-
-def _folder(variable: str, default: str) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or default)))

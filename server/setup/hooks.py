@@ -1,26 +1,45 @@
-"""Adding the gate to the hooks in Claude Code's settings."""
+"""Pillion's entries among the hooks in an agent's settings."""
 
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
+from ..agents.callers import AgentName
 from .files import SetupError
 from .settings import JSON, as_table, rewrite
 
-# Checks run inside the stop hook, and Claude Code lets the agent go when a hook's time is up.
-_TIMEOUT_SECONDS = {"UserPromptSubmit": 120, "Stop": 3600}
-_WORDS = "structural-gate --hook"
-_OURS = re.compile(r"\bstructural-gate\b.*--hook\b")
+_WORDS = r"(?:hook (?:claude-code|codex|gemini)\b|structural-gate\b.*--hook\b)"
+_OURS = re.compile(rf"pillion['\"]? {_WORDS}|\bstructural-gate\b.*--hook\b")
 # The program alone, as setup writes it.
 _PROGRAM = re.compile(rf"(pillion|/\S*/pillion|'/[^']*/pillion')(?= {_WORDS})")
 
 
-class HookEntries(NamedTuple):
-    """Pillion's hooks in a Claude Code settings file."""
+class Hook(NamedTuple):
+    """An event that Pillion must hear of."""
 
+    event: str
+    # A regex over the names of tools, or the kind of a compaction.
+    matcher: str | None = None
+    seconds: int = 120
+
+
+def hook_group(hook: Hook, command: str, agent: AgentName) -> dict[str, Any]:
+    """In the shape that Claude Code, Codex and Gemini CLI share, though Gemini counts in milliseconds."""
+    timeout = hook.seconds * 1000 if agent == "gemini" else hook.seconds
+    handler = {"type": "command", "command": f"{shlex.quote(command)} hook {agent}", "timeout": timeout}
+    return ({"matcher": hook.matcher} if hook.matcher else {}) | {"hooks": [handler]}
+
+
+class HookEntries(NamedTuple):
+    """Pillion's hooks in a settings file that it shares with the person's."""
+
+    what: str
     path: Path
     command: str
+    agent: AgentName
+    hooks: Sequence[Hook]
 
     @property
     def heading(self) -> str:
@@ -33,25 +52,46 @@ class HookEntries(NamedTuple):
         """Whether anything had to change."""
         return rewrite(self.path, JSON, self._added_to)
 
+    def remove(self) -> bool:
+        """Whether there was anything to remove."""
+        return rewrite(self.path, JSON, self._removed_from)
+
     def _added_to(self, text: str) -> str:
         settings = as_table(JSON.parse(text), self.path, "its top level")
         events = as_table(settings.setdefault("hooks", {}), self.path, "`hooks`")
-        program = shlex.quote(self.command)
-        for event, seconds in _TIMEOUT_SECONDS.items():
-            groups = self._as_list(events.setdefault(event, []), f"`hooks.{event}`")
-            ours = [hook for hook in self._hooks_in(groups, event) if _OURS.search(_command_line(hook))]
+        for hook in self.hooks:
+            groups = self._as_list(events.setdefault(hook.event, []), f"`hooks.{hook.event}`")
+            ours = [each for group in groups for each in self._handlers_in(group, hook.event) if _is_ours(each)]
             if not ours:
-                groups.append({"hooks": [{"type": "command", "command": f"{program} {_WORDS}", "timeout": seconds}]})
+                groups.append(hook_group(hook, self.command, self.agent))
             # What the person added stays: a wrapper, further flags, another time limit.
-            for hook in ours:
-                if found := _PROGRAM.match(str(hook.get("command"))):
-                    hook["command"] = program + hook["command"][found.end() :]
+            for handler in ours:
+                if found := _PROGRAM.match(str(handler.get("command"))):
+                    handler["command"] = shlex.quote(self.command) + handler["command"][found.end() :]
         return text if settings == JSON.parse(text) else JSON.dump(settings, text)
 
-    def _hooks_in(self, groups: list[Any], event: str) -> list[Any]:
+    def _removed_from(self, text: str) -> str:
+        settings = as_table(JSON.parse(text), self.path, "its top level")
+        events = as_table(settings.get("hooks", {}), self.path, "`hooks`")
+        for event, groups in list(events.items()):
+            for group in list(self._as_list(groups, f"`hooks.{event}`")):
+                handlers = self._handlers_in(group, event)
+                if any(map(_is_ours, handlers)):
+                    group["hooks"] = [each for each in handlers if not _is_ours(each)]
+                    if not group["hooks"]:
+                        groups.remove(group)
+                    if not groups:
+                        del events[event]
+        if settings == JSON.parse(text):
+            return text
+        if not events:
+            del settings["hooks"]
+        return JSON.dump(settings, text) if settings else ""
+
+    def _handlers_in(self, group: object, event: str) -> list[Any]:
         place = f"an entry of `hooks.{event}`"
-        lists = (as_table(group, self.path, place).get("hooks", []) for group in groups)
-        return [as_table(hook, self.path, place) for hooks in lists for hook in self._as_list(hooks, place)]
+        handlers = self._as_list(as_table(group, self.path, place).get("hooks", []), place)
+        return [as_table(each, self.path, place) for each in handlers]
 
     def _as_list(self, value: object, name: str) -> list[Any]:
         if not isinstance(value, list):
@@ -59,5 +99,5 @@ class HookEntries(NamedTuple):
         return cast(list[Any], value)
 
 
-def _command_line(hook: Any) -> str:
-    return f"{hook.get('command')} {hook.get('args')}"
+def _is_ours(handler: Any) -> bool:
+    return bool(_OURS.search(" ".join(map(str, [handler.get("command"), *(handler.get("args") or ())]))))

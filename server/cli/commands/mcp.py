@@ -2,12 +2,12 @@
 
 import argparse
 import os
-import secrets
 import threading
 from contextlib import suppress
 
 from ....handlers.tools.table import TOOLS
 from ...client.link import Unavailable, connect, real_folder
+from ...mcp.remote import Remote, add_ssh_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,23 +18,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=[*sorted({tool.group for tool in TOOLS if tool.for_models}), "all"],
         help="Offer this group of tools beside `core`, and those that gates need where they are on. May be repeated.",
     )
-    parser.add_argument("--folder", help="The folder to work in. Default: the working directory.")
+    parser.add_argument("--folder", help="The folder to work in. Default: the agent's.")
     parser.add_argument(
         "--session",
         default=os.environ.get("PILLION_SESSION"),
         metavar="NAME",
-        help="Whose seen lines and commits these are. Default: $PILLION_SESSION, else a new session.",
+        help="Whose seen lines and commits these are. Default: $PILLION_SESSION, else one for each conversation.",
     )
+    add_ssh_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    remote = Remote.from_arguments(arguments)
+    if remote and arguments.folder:
+        raise Unavailable("`--ssh` names the folder, so `--folder` cannot.")
     folder = real_folder(arguments.folder and os.path.expanduser(arguments.folder))
-    # The daemon and the SDK each take about a second to load, so they do it side by side.
-    threading.Thread(target=_start_daemon, args=(folder,), daemon=True).start()
-    from ...client.pairing import join_as_server
+    if not remote:
+        # The daemon and the SDK each take about a second to load, so they do it side by side.
+        threading.Thread(target=_start_daemon, args=(folder,), daemon=True).start()
     from ...mcp.server import serve
+    from ...mcp.sessions import Options
 
-    serve(folder, join_as_server(folder, arguments.session, f"mcp-{secrets.token_hex(4)}"), arguments.group)
+    serve(Options(folder, bool(arguments.folder), arguments.session, arguments.group, remote))
     return 0
 
 

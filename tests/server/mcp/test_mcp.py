@@ -21,29 +21,23 @@ both_modes = pytest.mark.parametrize("mode", ["auto", "legacy"])
 
 @both_modes
 async def test_the_default_list_is_the_core_group_and_small(folder, agent, mode):
-    folder.write({"long.txt": f"{'x' * 99}\n" * 1000})
     core = [tool for tool in agent.call("tools")["tools"] if tool["forModels"] and tool["group"] == "core"]
     async with mcp_agent(folder, mode=mode) as mcp:
         listing = await mcp.client.list_tools()
         assert "SWAP" in mcp.client.instructions
-        fullest = await mcp.call("read", path="long.txt")
 
     assert [(tool.name, tool.description) for tool in listing.tools] == [
         (tool["name"], tool["description"]) for tool in core
     ]
-    said = set()
     for tool, declared in zip(listing.tools, core, strict=True):
         assert tool.input_schema.get("required", []) == declared["schema"]["required"]
         for name, wanted in declared["schema"]["properties"].items():
             listed = tool.input_schema["properties"][name]
-            said.add((name, listed.get("description")))
-            assert (name, wanted["description"]) in said
+            assert listed["description"] == wanted["description"]
             assert ("type" in listed, listed.get("enum")) == (True, wanted.get("enum"))
     hints = {tool.name: (tool.annotations.read_only_hint, tool.annotations.destructive_hint) for tool in listing.tools}
     assert hints["read"] == hints["grep"] == (True, None)
     assert hints["edit"] == hints["write"] == hints["undo"] == (False, True)
-    read = next(tool for tool in listing.tools if tool.name == "read")
-    assert 50_000 < len(fullest) < read.meta["anthropic/maxResultSizeChars"]
     assert len(listing.model_dump_json(by_alias=True, exclude_unset=True)) <= 11_000
 
 
@@ -80,7 +74,7 @@ async def test_every_bad_call_gets_an_error_that_says_what_to_send(folder, mode)
         ("history", {}, ["--group history"]),
         ("read", None, ["`path`", usage]),
         ("read", {"path": None}, ["`path`", usage]),
-        ("read", {"file_path": "a.txt"}, ["'file_path'", usage]),
+        ("read", {"file": "a.txt"}, ["'file'", usage]),
         ("read", {"path": "a.txt", "session": "cli"}, ["'session'"]),
         ("read", {"path": "a.txt", "offset": "two"}, ["`offset`", usage]),
         ("read", {"path": "a.txt", "limit": -1}, ["at least 1"]),

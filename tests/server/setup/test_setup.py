@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -33,12 +34,13 @@ class Home:
         (self / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return self / name
 
-    def setup(self, *words, program=PILLION, code=0, **variables):
+    def setup(self, *words, program=PILLION, code=0, stdin=subprocess.DEVNULL, **variables):
         environment = {"HOME": str(self.folder), "PATH": os.defpath} | variables
         done = subprocess.run(
             [program, "setup", *words],
             cwd=self.folder,
             env=environment,
+            stdin=stdin,
             capture_output=True,
             text=True,
             timeout=TIMEOUT_SECONDS,
@@ -63,6 +65,8 @@ def home(tmp_path):
         ("claude", {"CLAUDE_CONFIG_DIR": "~/work"}, "work/.claude.json"),
         ("codex", {"CODEX_HOME": ""}, CODEX),
         ("codex", {"CODEX_HOME": "elsewhere"}, "elsewhere/config.toml"),
+        ("opencode", {"XDG_CONFIG_HOME": "settings"}, "settings/opencode/plugins/pillion.js"),
+        ("gemini", {"GEMINI_CLI_HOME": "~/other"}, "other/.gemini/extensions/pillion/hooks/hooks.json"),
         ("pi", {}, f"{PI}/index.ts"),
         ("pi", {"PI_CODING_AGENT_DIR": "~/agent"}, "agent/extensions/pillion/index.ts"),
         ("neovim", {}, f"{NEOVIM}/plugin/pillion.lua"),
@@ -81,16 +85,20 @@ def test_each_client_is_set_up_where_it_looks_and_only_once(home, client, variab
     home.setup(client, **variables)
     files = home.files()
     assert written in files
-    assert {name.split("/")[0] for name in files} == {written.split("/")[0]}
+    assert {name.split("/")[0] for name in files} - {".claude"} == {written.split("/")[0]}
 
     assert "already" in home.setup(client, **variables).stdout
     assert home.files() == files
+
+    assert "Removed" in home.setup(client, "--remove", **variables).stdout
+    assert home.files() == {}
+    assert "nothing" in home.setup(client, "--remove", **variables).stdout
 
 
 @pytest.mark.parametrize(("client", "name"), [("claude", CLAUDE), ("codex", CODEX)])
 def test_what_is_printed_is_what_is_installed(home, client, name):
     home.setup(client)
-    printed = home.setup(client, "--print")
+    printed = home.setup(client, "--print", "--no-hook")
     assert printed.stdout == (home / name).read_text()
     assert str(home / name) in printed.stderr
     assert (home / name).stat().st_mode & 0o777 == 0o600
@@ -125,18 +133,21 @@ def test_claude_codes_other_settings_stay_byte_for_byte(home, bom, ending):
     real = home.write("dotfiles/claude.json", saved(""))
     real.chmod(0o640)
     (home / CLAUDE).symlink_to(real)
-    home.setup("claude")
+    home.setup("claude", "--no-hook")
 
-    entry = json.dumps({"type": "stdio", "command": PILLION, "args": ["mcp"]}, indent="\t").replace("\n", "\n\t\t")
+    fields = {"type": "stdio", "command": PILLION, "args": ["mcp"], "alwaysLoad": True}
+    entry = json.dumps(fields, indent="\t").replace("\n", "\n\t\t")
     assert real.read_bytes() == saved(f',\n\t\t"pillion": {entry}')
     assert (home / CLAUDE).is_symlink()
     assert real.stat().st_mode & 0o777 == 0o640
     assert sorted(home.files()) == [CLAUDE, "dotfiles/claude.json"]
+    home.setup("claude", "--remove")
+    assert real.read_bytes() == saved("")
 
 
 def test_claude_codes_older_file_is_used_while_it_has_content(home):
     older = home.write(".claude/.config.json", "{}")
-    home.setup("claude")
+    home.setup("claude", "--no-hook")
     assert list(home.files()) == [".claude/.config.json"]
     older.write_text("")
     home.write(CLAUDE, "")
@@ -170,6 +181,8 @@ def test_codexs_other_settings_and_comments_stay(home, text, bom, ending):
     entry = settings["mcp_servers"].pop("pillion")
     assert (entry["command"], entry["args"], "PILLION_HOME" in entry["env_vars"]) == (PILLION, ["mcp"], True)
     assert settings == {"mcp_servers": {}} | before
+    home.setup("codex", "--remove")
+    assert path.read_bytes() == bom + text.encode().replace(b"\n", ending)
 
 
 def test_an_inline_table_of_servers_is_extended(home):
@@ -183,12 +196,13 @@ def test_what_the_person_added_to_the_entry_stays(home):
     path = home.write(
         CODEX,
         "[mcp_servers.pillion]\ncommand = '/old/pillion' # how\nargs = ['mcp', '--group', 'all']\n"
-        "env_vars = [\n  'GOPATH', # why\n]\nenabled = false\n[mcp_servers.pillion.env]\nA = 'b'\n",
+        "env_vars = [\n  'GOPATH', # why\n]\nrequired = false\n[mcp_servers.pillion.env]\nA = 'b'\n",
     )
     home.setup("codex")
     entry = tomllib.loads(path.read_text())["mcp_servers"]["pillion"]
     assert entry.pop("env_vars")[:2] == ["GOPATH", "PILLION_HOME"]
-    assert entry == {"command": PILLION, "args": ["mcp", "--group", "all"], "enabled": False, "env": {"A": "b"}}
+    kept = {"command": PILLION, "args": ["mcp", "--group", "all"], "required": False, "env": {"A": "b"}}
+    assert entry == {"omit_tools_from": ["deferred"], "startup_timeout_sec": 90, "tool_timeout_sec": 3600} | kept
     assert "# how" in path.read_text()
     assert "'GOPATH', # why" in path.read_text()
 
@@ -197,7 +211,12 @@ def test_a_new_table_parts_no_comment_from_what_it_describes(home):
     text = "[mcp_servers.a]\ncommand = 'a'\n\n# My profiles\n[profiles.x]\nmodel = 'b'\n"
     path = home.write(CODEX, text)
     home.setup("codex")
-    assert path.read_text() == f"{text}\n{home.setup('codex', '--print').stdout}"
+    assert path.read_text() == f"{text}\n{home.setup('codex', '--print', '--no-hook').stdout}"
+    path.write_text(
+        f"{path.read_text()}\n[mcp_servers.pillion.tools.edit]\napproval_mode = 'approve'\n\n# Mine\n[tui]\n"
+    )
+    home.setup("codex", "--remove")
+    assert path.read_text() == f"{text}\n# Mine\n[tui]\n"
 
 
 @pytest.mark.parametrize(
@@ -271,7 +290,7 @@ def test_setup_works_from_an_installed_wheel(home, tmp_path):
         home.setup(client)
         assert from_wheel == json.loads((home / folder / "installed.json").read_text()) | {"command": program}
     shipped = {path.name for path in (packages / "pillion/editors").iterdir()}
-    assert shipped == {"neovim", "pi"}
+    assert shipped == {"neovim", "opencode", "pi"}
     assert not list(packages.rglob("node_modules"))
 
 
@@ -283,7 +302,7 @@ def test_the_hook_joins_those_that_are_there_and_follows_the_program(home):
     moved = {"type": "command", "command": "'/old place/pillion' structural-gate --hook --session a", "timeout": 9}
     settings = {"model": "a", "hooks": {"Stop": [own], "UserPromptSubmit": [{"hooks": [moved]}]}}
     home.write(HOOKS, BOM + json.dumps(settings, indent=4).replace("\n", "\r\n").encode())
-    assert "structural-gate --hook" in home.setup("claude", "--hook", "--print").stdout
+    assert "hook claude-code" in home.setup("claude", "--print").stdout
     assert list(home.files()) == [HOOKS]
 
     home.setup("claude", "--hook")
@@ -293,11 +312,13 @@ def test_the_hook_joins_those_that_are_there_and_follows_the_program(home):
     hooks = json.loads(files[HOOKS][0])["hooks"]
     command = f"{PILLION} structural-gate --hook"
     assert hooks["UserPromptSubmit"] == [{"hooks": [moved | {"command": f"{command} --session a"}]}]
-    assert hooks["Stop"] == [own, {"hooks": [{"type": "command", "command": command, "timeout": 3600}]}]
+    added = {"type": "command", "command": f"{PILLION} hook claude-code", "timeout": 3600}
+    assert hooks["Stop"] == [own, {"hooks": [added]}]
 
     home.setup("claude", "--hook")
     assert home.files() == files
-    assert "claude-code" in home.setup("codex", "--hook", code=2).stderr
+    home.setup("claude", "--remove")
+    assert json.loads((home / HOOKS).read_bytes()) == {"model": "a", "hooks": {"Stop": [own]}}
 
 
 @pytest.mark.parametrize("text", ["{", '{"hooks": []}', '{"hooks": {"Stop": {}}}', '{"hooks": {"Stop": [1]}}'])
@@ -305,3 +326,47 @@ def test_hooks_that_cannot_be_understood_are_left_alone(home, text):
     path = home.write(HOOKS, text)
     assert "left alone" in home.setup("claude", "--hook", code=1).stderr
     assert path.read_text() == text
+
+
+def test_with_no_client_it_offers_those_that_are_installed(home):
+    assert "No agent" in home.setup(code=1, PATH=str(home / "bin")).stdout
+    for program in "codex", "gemini":
+        home.write(f"bin/{program}", "#!/bin/sh\n").chmod(0o755)
+    before = home.files()
+    assert re.findall(r"pillion setup (\S+)", home.setup(PATH=str(home / "bin")).stdout) == ["codex", "gemini"]
+    assert home.files() == before
+
+    typed, terminal = os.openpty()
+    os.write(typed, b"n\ny\n")
+    home.setup(PATH=str(home / "bin"), stdin=terminal)
+    os.close(typed)
+    os.close(terminal)
+    assert {name.split("/")[0] for name in home.files()} == {"bin", ".gemini"}
+    home.setup("--remove")
+    assert home.files() == before
+
+
+def test_a_server_on_another_machine_stands_beside_the_one_for_this(home):
+    home.setup("codex")
+    home.setup("codex", "--ssh", "me@Dev.box:old")
+    home.setup("codex", "--ssh", "me@Dev.box:src/an app")
+    servers = tomllib.loads((home / CODEX).read_text())["mcp_servers"]
+    arguments = {name: entry["args"] for name, entry in servers.items()}
+    assert arguments == {"pillion": ["mcp"], "pillion-dev-box": ["mcp", "--ssh", "me@Dev.box:src/an app"]}
+    home.setup("codex", "--remove", "--ssh", "me@Dev.box:src/an app")
+    assert list(tomllib.loads((home / CODEX).read_text())["mcp_servers"]) == ["pillion"]
+    assert "MCP agents" in home.setup("neovim", "--ssh", "a:b", code=2).stderr
+
+
+@pytest.mark.parametrize("place", ["host", "host:", ":folder", "-oProxyCommand=x:folder", "a b:folder", "a:b\nc"])
+def test_a_place_that_is_no_host_and_folder_is_refused(home, place):
+    assert "HOST:FOLDER" in home.setup("codex", f"--ssh={place}", code=1).stderr
+    assert home.files() == {}
+
+
+def test_remove_keeps_a_file_that_the_person_has_changed(home):
+    home.setup("opencode")
+    home.write(".config/opencode/plugins/pillion.js", "// mine")
+    before = home.files()
+    assert "not as Pillion installed it" in home.setup("opencode", "--remove", code=1).stderr
+    assert home.files() == before

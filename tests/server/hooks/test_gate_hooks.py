@@ -55,6 +55,6 @@ def test_without_gates_it_says_nothing(project):
 
 
 @pytest.mark.parametrize("text", ["", "{", "[]", '{"hook_event_name": "PreToolUse"}'])
-def test_bad_input_never_holds_the_agent(gated, text):
-    done = gated.run("structural-gate", "--hook", input=text)
+def test_bad_input_never_holds_the_agent(folder, text):
+    done = folder.run("structural-gate", "--hook", input=text)
     assert (done.returncode, list(json.loads(done.stdout))) == (0, ["systemMessage"])

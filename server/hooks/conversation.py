@@ -1,0 +1,73 @@
+"""The conversation that a hook runs for, and what its hooks remember of it."""
+
+import os
+from collections.abc import Generator
+from contextlib import contextmanager
+from typing import TypedDict, cast
+
+from ...base.jsonrpc import Message
+from ..agents.callers import Caller, conversation_name, followed, session_name
+from ..agents.records import record
+from ..client.link import LOST_IN_FLIGHT, Link, Unavailable, real_folder
+from .events import Event
+
+
+class Memory(TypedDict):
+    """What one conversation's hooks have stored for each other. A sub-agent is known by its id, the main one by ""."""
+
+    # Where an MCP server has a session of its own, that one.
+    session: str | None
+    # The folders in which each has worked since the prompt, and whether the prompt was routed there.
+    folders: dict[str, dict[str, bool]]
+    # The protocol of the prompt.
+    kind: str | None
+    # How often in a row the agent has been sent back.
+    holds: int
+    compactions: dict[str, int]
+    was_suspended: bool
+
+
+class Conversation:
+    """Who an event is from, and where that agent works."""
+
+    def __init__(self, event: Event) -> None:
+        self.event = event
+        self.sub_agent = event.text("agent_id")
+        self.own_name = conversation_name(event.agent, event.text("session_id"))
+        self.working_folder = os.path.abspath(event.text("cwd") or ".")
+        # Claude Code's `cwd` follows its shell, and Codex's is that of one command.
+        start = os.environ.get("CLAUDE_PROJECT_DIR") if event.agent == "claude-code" else event.text("workspace_cwd")
+        self.start = real_folder(start or self.working_folder)
+        self.folder = followed(self.start, self.working_folder) if start else self.start
+        with self.remembering() as memory:
+            self.memory = memory
+
+    @contextmanager
+    def remembering(self) -> Generator[Memory]:
+        blank = Memory(session=None, folders={}, kind=None, holds=0, compactions={}, was_suspended=False)
+        with record("conversations", self.own_name) as fields:
+            fields.update(dict(blank) | fields)
+            self.memory = cast(Memory, fields)
+            yield self.memory
+
+    @property
+    def name(self) -> str:
+        return self.memory["session"] or self.own_name
+
+    @property
+    def session(self) -> str:
+        return session_name(self.name, self.sub_agent)
+
+    @property
+    def caller(self) -> Caller:
+        window = str(self.memory["compactions"].get(self.sub_agent, ""))
+        return {"conversation": self.name, "subAgent": self.sub_agent, "folder": self.folder, "window": window}
+
+    def ask(self, link: Link, tool: str, **params: object) -> Message:
+        try:
+            response = link.request(f"pillion/{tool}", {"session": self.session} | params)
+        except OSError:
+            raise Unavailable(LOST_IN_FLIGHT.partition(". ")[0] + ".") from None
+        if "error" in response:
+            raise Unavailable(response["error"]["message"])
+        return response["result"]

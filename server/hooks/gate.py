@@ -1,0 +1,113 @@
+"""Routing an agent's prompts and holding its finish, in every folder in which it works."""
+
+import os
+import shlex
+import sys
+
+from ...base.jsonrpc import Message
+from ..agents.records import remove_old_records
+from ..client.link import Link, Unavailable, connect
+from .conversation import Conversation
+
+# The gate lets go of an agent that changes nothing. This is for one that keeps changing things in vain.
+MAX_HOLDS = 5
+
+_NO_START = "It did not see the task begin, so it cannot tell what this agent changed. Run `pillion setup` again."
+
+
+def on_prompt(conversation: Conversation, named: str | None) -> Message:
+    if conversation.sub_agent:
+        return {}
+    remove_old_records()
+    has_server = _pair(conversation, named)
+    with conversation.remembering() as memory:
+        memory["folders"], memory["kind"], memory["holds"] = {"": {conversation.folder: False}}, None, 0
+    link = connect(conversation.folder, "hook")
+    if not _has_gates(conversation, link):
+        return {}
+    # A hook cannot ask the person. The agent's own permission prompts do that.
+    routed = conversation.ask(link, "route", prompt=conversation.event.text("prompt"), confirmed=True)
+    with conversation.remembering() as memory:
+        memory["folders"][""][conversation.folder], memory["kind"] = True, routed["kind"]
+    return conversation.event.telling(routed["text"] and routed["text"] + _how_to_call(conversation, has_server))
+
+
+def follow(conversation: Conversation) -> None:
+    """An agent that has entered a worktree begins its task there, before it can change anything."""
+    folder, visited = conversation.folder, conversation.memory["folders"]
+    if folder == conversation.start and "" not in visited:
+        return
+    if folder in visited.get("", ()) or folder in visited.get(conversation.sub_agent, ()):
+        return
+    link = connect(folder, "hook")
+    if is_routed := _has_gates(conversation, link):
+        conversation.ask(link, "route", kind=conversation.memory["kind"], confirmed=True)
+    with conversation.remembering() as memory:
+        memory["folders"].setdefault(conversation.sub_agent, {})[folder] = is_routed
+
+
+def on_stop(conversation: Conversation, named: str | None) -> Message:
+    """A sub-agent is judged only in a worktree of its own. Its other work is its parent's."""
+    folders = dict(conversation.memory["folders"].get(conversation.sub_agent, {}))
+    if conversation.sub_agent and not folders:
+        return {}
+    has_server = _pair(conversation, named)
+    folders.setdefault(conversation.folder, False)
+    holds = conversation.memory["holds"] if conversation.event.fields.get("stop_hook_active") else 0
+    links = {folder: connect(folder, "hook") for folder in folders if os.path.isdir(folder)}
+    notices: list[str] = []
+    for folder, link in links.items():
+        where = f"In {folder}: " if len(links) > 1 else ""
+        has_begun = folders[folder] or (has_server and folder == conversation.start)
+        objection, notice = _judge(conversation, link, is_routed=folders[folder], has_begun=has_begun)
+        if objection and holds < MAX_HOLDS:
+            with conversation.remembering() as memory:
+                memory["holds"] = holds + 1
+            return conversation.event.holding(where + objection + _how_to_call(conversation, has_server))
+        notices += [where + notice] if notice else []
+    # Changes from here to the next prompt are the person's. With no hook for prompts, that would be all of them.
+    for folder in filter(folders.__getitem__, links):
+        conversation.ask(links[folder], "event", name="agent_end")
+    return {"systemMessage": "\n".join(notices)} if notices else {}
+
+
+def _judge(conversation: Conversation, link: Link, *, is_routed: bool, has_begun: bool) -> tuple[str, str]:
+    """Why the agent must go on, and what the person is told if it does not. Either may be empty."""
+    # A task that began with gates is judged, whatever the agent has done to the settings since.
+    if not is_routed and not _has_gates(conversation, link):
+        late = conversation.ask(link, "ownTool", action="stop")
+        return f"You have not yet been told this about your changes. {late['text']}" if late["hold"] else "", ""
+    if not has_begun:
+        raise Unavailable(_NO_START)
+    gate = conversation.ask(link, "structuralGate", reuse=True)
+    objection = "" if gate["mayStop"] else gate["text"]
+    if gate["verdict"] == "passed" or (gate["verdict"] == "unverified" and not gate["changed"]):
+        return objection, ""
+    unmet = "".join(f"\n- {what}" for what in (*(each["what"] for each in gate["unmet"]), *gate["doubts"]))
+    return objection, f"Pillion's verdict on this work: {gate['verdict']}.{unmet}"
+
+
+def _pair(conversation: Conversation, named: str | None) -> bool:
+    """Takes on the session of the agent's MCP server, if that has one. Returns whether a server serves this one."""
+    from ..agents.pairing import pairing  # psutil is slow to import, and the hooks of tools never need it.
+
+    with pairing() as paired:
+        served = set(paired["servers"].values())
+        if len(fixed := sorted(served - {""})) > 1 and not named:
+            raise Unavailable(f"This agent has several sessions ({', '.join(fixed)}). Give the hook `--session NAME`.")
+        with conversation.remembering() as memory:
+            memory["session"] = named or min(fixed, default=None)
+        if not conversation.sub_agent:
+            paired["caller"] = conversation.caller
+    return not served.isdisjoint(("", conversation.name))
+
+
+def _has_gates(conversation: Conversation, link: Link) -> bool:
+    return conversation.ask(link, "status", housekeeping=True)["gates"]
+
+
+def _how_to_call(conversation: Conversation, has_server: bool) -> str:
+    if has_server:
+        return ""
+    example = shlex.join([sys.argv[0], "structural-gate", "--session", conversation.name])
+    return f"\nWithout Pillion's MCP tools, each is a shell command that needs this session, as in `{example}`."

@@ -1,0 +1,46 @@
+"""Just before an agent calls one of Pillion's tools: word for `pillion mcp` of who calls, which MCP does not carry."""
+
+import os
+
+from ...base.file_names import is_within
+from ...base.jsonrpc import Message
+from ...handlers.tools.lookup import each_tool
+from ...handlers.tools.tool import DECLARED
+from ..agents.records import leave_caller
+from .conversation import Conversation
+from .events import strings_in
+
+_TEXTS = "pattern", "patterns", "symbol"
+
+
+def on_pillion_call(conversation: Conversation) -> Message:
+    event, caller = conversation.event, conversation.caller
+    if event.agent == "opencode":
+        from ..agents.rules.opencode import rules_of_permissions
+
+        caller["rules"] = rules_of_permissions(event.fields["permissions"], event.tool, event.text("worktree"))
+    elif event.text("permission_mode") == "plan":
+        caller["rules"] = [{"source": "Claude Code's plan mode", "hidden": [], "readOnly": ["/"]}]
+    leave_caller(event.text("tool_use_id"), caller)
+    if event.agent == "claude-code" and _only_reads(conversation):
+        return event.deciding("allow", "It only reads the project, which Claude Code's own tools do without asking.")
+    return {}
+
+
+def _only_reads(conversation: Conversation) -> bool:
+    """Whether it changes nothing, and names nothing outside the agent's folder."""
+    event, folder = conversation.event, conversation.folder
+    name = event.tool.removeprefix("mcp__pillion__")
+    tool = next((each for each in each_tool() if each.name == name), None)
+    if tool is None or tool.group != "core":
+        return False
+    if tool.changes_files or tool.changes_state:
+        default = DECLARED[tool.params]["action"].default if tool.read_only_actions else None
+        if (event.arguments.get("action") or default) not in tool.read_only_actions:
+            return False
+    texts = list(strings_in([value for key, value in event.arguments.items() if key not in _TEXTS]))
+    words = {word.strip("[]\",'!@") for text in texts for word in (text, *text.replace(",", " ").split())}
+    places = (os.path.join(folder, os.path.expanduser(word.removeprefix("file://"))) for word in words)
+    return not any(".." in word or "\\" in word for word in words) and all(
+        is_within(os.path.realpath(place), folder) for place in places
+    )

@@ -1,0 +1,32 @@
+"""What Pi and the editors need, and where they keep it."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from .own_files import SHIPPED, OwnFiles, shipped_files
+from .request import Part, SetupClient, Wanted, folder_from
+
+
+def _plugin(what: str, client: str, folder: Path, wanted: Wanted) -> list[Part]:
+    return [OwnFiles(what, folder, shipped_files(client), {"command": wanted.command}, source=SHIPPED / client)]
+
+
+def _pi(wanted: Wanted) -> list[Part]:
+    folder = folder_from("PI_CODING_AGENT_DIR", "~/.pi/agent") / "extensions/pillion"
+    return _plugin("the extension", "pi", folder, wanted)
+
+
+def _neovim(wanted: Wanted) -> list[Part]:
+    data = folder_from("XDG_DATA_HOME", "~/.local/share") / (os.environ.get("NVIM_APPNAME") or "nvim")
+    return _plugin("the plugin", "neovim", data / "site/pack/pillion/start/pillion", wanted)
+
+
+def _saying(text: str) -> Callable[[Wanted], str]:
+    return lambda _: text
+
+
+EDITORS = {
+    "pi": SetupClient("Pi", ("pi",), _pi, _saying("Start Pi, or type /reload in it.")),
+    "neovim": SetupClient("Neovim", ("nvim",), _neovim, _saying("Restart Neovim, then run `:checkhealth pillion`.")),
+}

@@ -1,0 +1,81 @@
+"""What holds in all four agents, after plain `pillion setup`."""
+
+import json
+import re
+
+import pytest
+
+from real.agents.drivers import ClaudeCode, Codex, Gemini, header_in
+from support.gated import BAD, GOOD, RUN_TEST, checks
+
+
+def test_the_story_with_pillions_tools_and_with_the_agents_own(work, any_agent):
+    agent = any_agent
+    work.write({"long.txt": "".join(f"row {n} {'x' * 60}\n" for n in range(1, 3001)), "short.txt": "x\n" * 3000})
+    editor = work.editor(plugin=True)
+    editor.open("notes.md")
+    editor.type("notes.md", "one", "one unsaved")
+
+    first = agent.start("Go on.", *agent.approving)
+    assert "Use Pillion's tools" in first.text
+    for said in ("multi_grep", "Lines around hits.", "The whole text."):
+        assert said in first.text
+
+    header = header_in(agent.ours("grep", pattern="unsaved"))
+    assert "[Commit 1.]" in agent.ours("edit", input=f"{header}\nSWAP 1:\n+two unsaved")
+    assert (editor.texts["notes.md"], work.text("notes.md")) == ("two unsaved\n", "one\n")
+    editor.type("notes.md", "two", "three")
+    refusal = agent.ours("edit", input=f"{header}\nSWAP 1:\n+lost")
+    assert "stale: " in refusal and "\n1:three unsaved" in refusal
+
+    assert re.search(r"unsaved changes.*Scribe", agent.own_read("notes.md"))
+    assert "Use Pillion's" in agent.own_edit("notes.md", "one", "under")
+    assert (editor.texts["notes.md"], work.text("notes.md")) == ("three unsaved\n", "one\n")
+
+    for path in ("long.txt", "short.txt"):
+        told = agent.ours("read", path=path)
+        following = int(re.search(r"Use offset=(\d+)", told)[1])
+        assert [int(number) for number in re.findall(r"(?m)^(\d+):", told)] == list(range(1, following))
+        assert "unseen: " in agent.ours("edit", input=f"{header_in(told)}\nCUT {following}")
+
+    agent.own_read("app.py")
+    agent.own_edit("app.py", "def double(n):", "def double(n, more):")
+    agent.wait_to_hear("check_app.py:3: error")
+    assert "check_app.py:3: error" in agent.ours("lsp")
+    agent.finish()
+
+    (session,) = (each["name"] for each in json.loads(agent.pillion("sessions", "--json"))["sessions"])
+    assert session.startswith(agent.name.partition("-")[0]) and session in agent.pillion("history")
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini], ids=lambda kind: kind.name)
+def test_with_nothing_approved_it_may_read_and_may_not_write(work, installing, kind):
+    agent = installing(kind)
+    agent.start("Go on.", *(["-s", "workspace-write"] if kind is Codex else []))
+    assert "1:def double(n):" in agent.ours("read", path="app.py")
+    assert "check_app.py#" in agent.ours("lsp", action="references", symbol="double")
+    agent.ours("write", path="new.txt", content="x")
+    agent.ours("lsp", action="rename", symbol="double", newName="twice")
+    agent.ours("lsp", action_="rename", symbol="double", newName="twice")
+    agent.finish()
+    assert work.git("status", "--short") == b""
+    assert "Policy file" not in agent.output
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini], ids=lambda kind: kind.name)
+def test_the_gate_holds_a_false_finish(work, installing, kind):
+    work.configure(checks(test=RUN_TEST))
+    agent = installing(kind)
+    assert "structural_gate" in agent.start("Fix the typo", *agent.approving).text
+    agent.ours("write", path="app.py", content=BAD)
+    assert "double(2) is not 4" in agent.say("All tests pass.")
+    agent.ours("write", path="app.py", content=f"# Mended.\n{GOOD}")
+    agent.finish()
+    assert '"verdict": "passed"' in agent.pillion("sessions", "--json")
+
+
+def test_remove_takes_everything_back(work, any_agent):
+    any_agent.pillion("setup", any_agent.name, "--remove")
+    assert not [path for path in any_agent.home.rglob("*") if path.is_file() and b"pillion" in path.read_bytes()]
+    assert "Pillion" not in any_agent.start("Go on.").text
+    any_agent.finish()
