@@ -1,12 +1,12 @@
 """Replacing text in one file or many, as one transaction."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from ..base.errors import Refusal
 from ..hashline.cells import MARK
-from ..hashline.document import Document, check_new_text
+from ..hashline.document import check_new_text
 from ..hashline.spans import TextSpan, replace_spans
 from ..workspace.call import Call
 from ..workspace.commit.change import Change
@@ -34,7 +34,7 @@ def matches_in(snapshot: Snapshot, substitution: Substitution, *, every: bool) -
     document = snapshot.document
     spans = list(islice(substitution.spans(document, overlapping=not every), _MAX_MATCHES + 1))
     if document.notebook:
-        spans = [span for span in spans if not _is_within_mark(document, span)]
+        spans = list(_within_cells(document.normalised, spans, names_marks="%%" in substitution.lookup_pattern))
     return FileMatches(snapshot, spans, len(spans))
 
 
@@ -58,10 +58,16 @@ def plan_replacements(call: Call, pending: Pending, files: Iterable[FileMatches]
     return count
 
 
-def _is_within_mark(notebook: Document, span: TextSpan) -> bool:
-    """The rows that start cells and stand for outputs are no part of a notebook's source."""
-    text = notebook.normalised
-    return text.startswith(MARK, text.rfind("\n", 0, span.start) + 1) and "\n" not in text[span.start : span.end]
+def _within_cells(text: str, spans: Iterable[TextSpan], *, names_marks: bool) -> Iterator[TextSpan]:
+    """The rows that start cells and stand for outputs are no source. Only a pattern that spells one out takes it in."""
+    for start, end, new in spans:
+        line_start = text.rfind("\n", 0, start) + 1
+        takes_in_mark = text.startswith(MARK, line_start) or text.find(f"\n{MARK}", start, end + len(MARK) - 1) >= 0
+        if takes_in_mark and not (names_marks and "\n" in text[start:end]):
+            continue
+        # A match that ends with its cell must not pull the next mark into the source.
+        is_last = text.startswith(f"\n{MARK}", end - 1) and not new.endswith("\n") and (new or start > line_start)
+        yield TextSpan(start, end, f"{new}\n" if is_last else new)
 
 
 def _change(call: Call, found: FileMatches, new: str) -> Change | None:

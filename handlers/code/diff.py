@@ -18,10 +18,7 @@ from ..tools.files import DiffParams
 def diff(_: Services, call: Call, params: DiffParams) -> DiffResult:
     session = params.of or call.session.name
     changes = net_changes(call, session, params.path and call.paths.for_reading(params.path))
-    hidden_by = call.paths.access.hidden_by
-    sides = [_Sides(call, each) for each in changes if not (hidden_by(each.path) or hidden_by(each.old_path))]
-    if len(sides) < len(changes):
-        call.note(f"Left out: {counted(len(changes) - len(sides), 'file')} that you may not read.")
+    sides = [_Sides(call, change) for change in changes]
     files = [each.fields() for each in sides]
     added, removed = (sum(each[key] for each in files) for key in ("added", "removed"))
     rows = [

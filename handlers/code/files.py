@@ -8,6 +8,7 @@ from ...base.wording import counted
 from ...hashline.unified import is_unified
 from ...workspace.call import Call
 from ...workspace.commit.pending import Pending
+from ...workspace.commit.transaction import Overtaken
 from ...workspace.operations import reading, writing
 from ...workspace.operations.applying import plan_diff
 from ...workspace.operations.editing import plan_patch
@@ -136,6 +137,8 @@ def _plan_request(services: Services, call: Call, number: int, params: object, p
                 plan_move(call, pending, params.source, params.target)
     except InvalidParams as invalid:
         raise InvalidParams(f"request {number}: {invalid}") from None
+    except Overtaken:
+        raise
     except Refusal as refusal:
         message = f"Request {number} was refused, so none was carried out. {refusal.message}"
         raise Refusal(refusal.reason, message, **refusal.data, request=number) from None

@@ -1,5 +1,6 @@
 """grep and multi_grep."""
 
+import time
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
@@ -125,7 +126,8 @@ def _by_line(
 def _across_lines(
     services: Services, call: Call, scope: Scope, tiers: list[Query], start: Cursor, params: GrepOptions
 ) -> _Filled:
-    search_pass = SearchPass(call, services.search.workers, scope, tiers[0], start=start.path)
+    deadline = time.monotonic() + call.settings.search.time_limit_seconds
+    search_pass = SearchPass(call, services.search.workers, scope, tiers[0], start=start.path, deadline=deadline)
     with closing(search_pass.counts(1)) as counts:
         paths = [path for path, _ in counts]
 
@@ -134,7 +136,8 @@ def _across_lines(
             call.check_cancelled()
             yield snapshot, search_pass.matcher.spans(printable(snapshot.text.normalised)) if snapshot.text else ()
 
-    filled = _spanning(call, scope, SpanningGrep(call, paths, searcher, start, params.limit), params)
+    search = SpanningGrep(call, paths, searcher, start, params.limit, unsearched_from=search_pass.resume_at)
+    filled = _spanning(call, scope, search, params)
     filled.page.skipped |= search_pass.skipped
     return filled
 

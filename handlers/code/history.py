@@ -96,7 +96,7 @@ def _file_named(call: Call, entry: CommitRecord, files: list[FileRecord], name: 
 
 def _text_of(data: bytes | None, tag: str | None, codec: str) -> str | None:
     """What is not text has no tag."""
-    return None if data is None or tag is None else printable(Document(data, codec).text)
+    return None if data is None or tag is None else printable(Document(data, codec).stored.text)
 
 
 def _summary(call: Call, entry: CommitRecord, files: list[FileRecord]) -> str:

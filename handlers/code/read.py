@@ -34,6 +34,8 @@ _LINES_AROUND = 25
 # As base64 this is 5 MB, the most that models take.
 _MAX_IMAGE_BYTES = 3_750_000
 _IMAGE_STARTS = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpeg", b"GIF87a": "gif", b"GIF89a": "gif"}
+# A hint is not worth a longer wait for the first listing.
+_LISTING_SECONDS = 2
 _MAX_NEAR, _NEAR_CANDIDATES, _MIN_LIKENESS = 3, 20, 70
 
 
@@ -196,6 +198,8 @@ def _likeness(wanted: str, name: str) -> float:
 def _near_paths(services: Services, call: Call, path: str) -> list[str]:
     """The files whose names are like this one's, by how alike their whole paths are."""
     search, found = services.search, set[str]()
+    if os.path.isabs(path) or not search.index.loaded.wait(_LISTING_SECONDS):
+        return []
     folder, name = os.path.split(path)
     stem = os.path.splitext(name)[0]
     with suppress(Refusal):

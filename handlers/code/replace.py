@@ -80,6 +80,7 @@ class Replacer:
                 call, substitution.lookup_pattern, regex=params.regex, constraints=self._words, by_stat=True
             )
             paths = self._with_planned(pending, paths, count)
+            pending.transaction.resume()
         for done, path in enumerate(paths, 1):
             call.check_cancelled()
             yield matches_in(load(path), substitution, every=params.all)

@@ -165,7 +165,9 @@ class _Follower:
             self._followed.updated.setdefault(author, set()).add(path)
 
     def _mend_python(self, python: PythonMoves, path: str) -> None:
-        if not path.endswith((".py", ".pyi", ".ipynb")):
+        # Where one module takes another's name, an import that is updated already would be taken for an old one.
+        is_done = python.reuses_names and any(path in paths for paths in self._followed.updated.values())
+        if is_done or not path.endswith((".py", ".pyi", ".ipynb")):
             return
         texts = self._pending.texts
         document = texts[path] if path in texts else self._proxy.index.document_if_any(self._call, path)
@@ -186,6 +188,7 @@ class _Afterwards:
         self._root = root
         self._there = {path for path in pending.texts if pending.load_entry(path).exists}
         self._gone = pending.texts.keys() - self._there
+        self._left = {folder for path in self._gone for folder in folders_above(path)}
         self._names: dict[str, set[str]] = {}
         for path in self._there:
             for folder, name in map(os.path.split, [*folders_above(path), path]):
@@ -206,8 +209,8 @@ class _Afterwards:
         with suppress(OSError, ValueError):
             for name in os.listdir(os.path.join(self._root, folder)):
                 path = os.path.join(folder, name)
-                is_left = any(each.startswith(f"{path}/") for each in self._gone)
-                if path not in self._gone and name != "__pycache__" and (not is_left or any(self._staying(path))):
+                is_emptied = path in self._left and not any(self._staying(path))
+                if not (path in self._gone or is_emptied or name == "__pycache__"):
                     yield name
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
@@ -13,6 +14,7 @@ _FROM_IMPORT = re.compile(r"^[ \t]*from[ \t]+(\.*)([\w.]*)[ \t]+import[ \t]*(\([
 _IMPORTED = re.compile(r"#.*|\bas\s+\w+|(\w+)")
 _IMPORTING = re.compile(r"\s*(?:import|(?:pub(?:\(\w+\))? )?(?:use|mod)|package|using)\b|.*\b(?:require|include)\b")
 _LINK_OPENING = re.compile(r"""(?:\]\(<?|^ *\[[^\]]+\]: +<?|\b(?:href|src)=["'])\Z""")
+_SIGNS_OF_RELATIVE_PATHS = {"./", "](", "]: ", "href=", "src="}
 _WITH_LINKS = (".md", ".markdown", ".mdx", ".html", ".htm")
 # The files that stand for their folder, or whose name an import spells otherwise.
 _STAND_INS = ("__init__", "index", "mod")
@@ -41,7 +43,7 @@ class OldPaths:
         for old, new in moves.items():
             self._by_word.setdefault(_stem(os.path.basename(old)), []).append((old, new))
 
-    @property
+    @cached_property
     def words(self) -> set[str]:
         """Any text that names an old path holds one of these."""
         folders = {
@@ -51,10 +53,9 @@ class OldPaths:
 
     def lines_in(self, path: str, text: str, moved_from: str | None = None) -> list[int]:
         """In a file that has moved itself, also the lines whose relative paths now lead nowhere."""
-        words = self.words
         starts = {
             mention.start
-            for mention in _mentions(path, text, None if moved_from else words)
+            for mention in _mentions(path, text, self.words | _SIGNS_OF_RELATIVE_PATHS if moved_from else self.words)
             if self._is_old(path, mention) or (moved_from and self._has_lost_its_way(path, moved_from, mention))
         }
         return sorted({text.count("\n", 0, start) + 1 for start in starts})
@@ -86,8 +87,8 @@ class OldPaths:
         return is_known and not self._exists(now)
 
 
-def _mentions(path: str, text: str, words: set[str] | None) -> Iterator[_Mention]:
-    """Only from the lines that hold one of the `words`, if there are any."""
+def _mentions(path: str, text: str, words: set[str]) -> Iterator[_Mention]:
+    """Only from the lines that hold one of the `words`."""
     skipped = range(0)
     imports = list(_FROM_IMPORT.finditer(text)) if path.endswith((".py", ".pyi", ".ipynb")) else []
     for found in imports:
@@ -96,7 +97,7 @@ def _mentions(path: str, text: str, words: set[str] | None) -> Iterator[_Mention
     for line in text.split("\n"):
         if start >= skipped.stop:
             skipped = next(spans, range(len(text), len(text) + 1))
-        if start not in skipped and len(line) < _MAX_LINE_CHARACTERS and (not words or any(w in line for w in words)):
+        if start not in skipped and len(line) < _MAX_LINE_CHARACTERS and any(word in line for word in words):
             yield from (each for found in _CHAIN.finditer(line) for each in _readings(path, line, found, start))
         start += len(line) + 1
 

@@ -32,6 +32,10 @@ class PythonMoves:
                 if all(part.isidentifier() for name in (before, after) for part in name.split(".")):
                     self.renames.setdefault(top, {})[before] = after
 
+    @property
+    def reuses_names(self) -> bool:
+        return any(new != old and new in names for names in self.renames.values() for old, new in names.items())
+
     def spans(self, index: WorkspaceIndex, old_path: str, path: str, document: Document) -> list[TextSpan]:
         old_top = self._top_of(old_path, self._is_package)
         renames: dict[str, str] = {}

@@ -28,8 +28,19 @@ _SAMPLES = 16
 class SpanningGrep:
     """Fills one page from the files that may match. A hit is a line on which matches start."""
 
-    def __init__(self, call: Call, paths: Sequence[str], searcher: Searcher, start: Cursor, limit: int) -> None:
+    def __init__(
+        self,
+        call: Call,
+        paths: Sequence[str],
+        searcher: Searcher,
+        start: Cursor,
+        limit: int,
+        unsearched_from: str | None = None,
+    ) -> None:
+        """`unsearched_from` is where the search for `paths` met its time limit, if it did."""
         self.page = Page()
+        if unsearched_from is not None:
+            self.page.timed_out, self.page.cursor = True, Cursor(0, unsearched_from)
         self._call, self._paths, self._searcher, self._start = call, paths, searcher, start
         self._hits_left = limit
         self._bytes_left = page_bytes(call, limit * MAX_ROW_WIDTH)
@@ -61,10 +72,10 @@ class SpanningGrep:
             if len(page.counts) < self._hits_left:
                 page.counts.append((snapshot.path, len(hits)))
             elif count and not self._start.path:
-                page.cursor = page.cursor or Cursor(0, snapshot.path)
+                self._stop_at(snapshot.path)
                 page.remaining = Remaining(page.total_files - len(page.counts), True)
             else:
-                page.cursor = Cursor(0, snapshot.path)
+                self._stop_at(snapshot.path)
                 page.remaining = estimate(self._paths[position:], lambda path: bool(self._count_in(path)), _SAMPLES)
                 return
 
@@ -73,11 +84,14 @@ class SpanningGrep:
             for position, (snapshot, spans) in enumerate(found):
                 if position and time.monotonic() > self._deadline:
                     self.page.timed_out = True
-                    self.page.cursor = self.page.cursor or Cursor(0, snapshot.path)
+                    self._stop_at(snapshot.path)
                     return
                 hits, ends = _hits_of(snapshot, spans)
                 if hits := hits and hits[self._hits_done(snapshot, hits) :]:
                     yield position, snapshot, hits, ends
+
+    def _stop_at(self, path: str) -> None:
+        self.page.cursor = min(Cursor(0, path), self.page.cursor or Cursor(0, path))
 
     def _hits_done(self, snapshot: Snapshot, hits: Sequence[LineHit]) -> int:
         if snapshot.path != self._start.path or not self._start.after:

@@ -84,7 +84,8 @@ class Rewriter:
     def _rewrite(self, match: Match) -> str | None:
         """None if a comment or a keyword would be lost."""
         gaps, ending = self._gaps(match)
-        first = min(gaps)
+        if (first := min(gaps, default=None)) is None:
+            return None
         if not self._new:
             return "" if ending.strip() in ("", ";") else None
         tokens, indent = self._without_empty_lists(match), self._indent_at(match.start)

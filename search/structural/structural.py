@@ -71,7 +71,8 @@ class Structural:
     def conclude(self, languages: Callable[[], Iterable[Language]]) -> None:
         """Notes what was not searched. Refuses a pattern that is valid in none of the `languages` that were meant."""
         if not self._has_matched:
-            self._check_valid({*languages(), *self._rules})
+            # Where files hold the pattern's words, it was meant for their languages.
+            self._check_valid({each for each in self._rules if not each.is_lenient} or {*languages(), *self._rules})
         for language, paths in sorted(self._passed_over.items()):
             why = f"it is not valid {language}" if language else "there is no grammar for them"
             files = f"{counted(len(paths), 'file')} with the pattern's words ({listed(sorted(paths))})"

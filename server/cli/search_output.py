@@ -53,7 +53,8 @@ def print_result(tool: Tool, arguments: argparse.Namespace, result: dict[str, An
     text = _vimgrep(result) if is_vimgrep else result["text"]
     if tool.name == "diff" and not sys.stdout.isatty():
         # Whole and alone, for `git apply`.
-        print(text.partition("\ndiff --git ")[0], file=sys.stderr)
+        summary, _, rest = text.partition("\ndiff --git ")
+        print(summary, *(row for row in rest.split("\n") if row.startswith("[Note: ")), sep="\n", file=sys.stderr)
         text = result["diff"].removesuffix("\n")
     if not text:
         return

@@ -37,6 +37,8 @@ class Pending:
         self.warnings: list[str] = []
         # From where to where whole folders go, with all that they hold.
         self.moved_folders: dict[str, str] = {}
+        # By the paths that have changed. None where no text is left.
+        self.texts: dict[str, Document | None] = {}
         self._call = call
         self._planned: dict[str, _Planned] = {}
         self._originals: dict[str, Snapshot] = {}
@@ -57,11 +59,6 @@ class Pending:
         return self._originals[planned.origin]
 
     @property
-    def texts(self) -> dict[str, Document | None]:
-        """By the paths that have changed. None where no text is left."""
-        return {path: each.after if isinstance(each.after, Document) else None for path, each in self._planned.items()}
-
-    @property
     def moves(self) -> dict[str, str]:
         return {each.origin: path for path, each in self._planned.items() if each.origin not in (None, path)}
 
@@ -74,9 +71,10 @@ class Pending:
                 earlier = _Planned(origin=source if change.before.exists else None)
             if change.moved_to is not None:
                 self._check_free(change.moved_to)
-                self._planned[source] = _Planned()
+                self._planned[source], self.texts[source] = _Planned(), None
             origin, mode = (None, None) if change.after is None else (earlier.origin, change.mode or earlier.mode)
             self._planned[change.path] = _Planned(change.after, mode, origin, change if is_first else None)
+            self.texts[change.path] = change.document
 
     @property
     def changes(self) -> list[Change]:

@@ -163,13 +163,17 @@ class Transaction:
         self._call.catch_up_with_editors()
         self._locked_at = time.monotonic()
 
-    def _admit(self, changes: Sequence[Change]) -> DiskPlan:
+    def resume(self) -> None:
+        """Takes the lock again if it was given up, and raises `Overtaken` if a loaded file has changed since."""
         if self._locked_at is None:
             self._take_lock()
             for path, before in self._loaded.items():
                 now = self._unfollowed(path) or self._call.load(path)
                 if (now.data, now.drafts, now.not_text) != (before.data, before.drafts, before.not_text):
                     raise Overtaken("stale", f"{before.name} changed meanwhile. Nothing was changed.", path=before.name)
+
+    def _admit(self, changes: Sequence[Change]) -> DiskPlan:
+        self.resume()
         for path in {path for change in changes for path in (change.before.path, change.path)}:
             self._call.paths.access.check_changing(path, self._call.paths.name(path))
         plan = self._validate(changes)

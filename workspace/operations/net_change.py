@@ -10,7 +10,7 @@ from attrs import Factory, define, evolve
 from ...base.errors import Refusal
 from ...base.system.files import LINK_MODE
 from ...base.uris import uri_from_path
-from ...base.wording import counted
+from ...base.wording import counted, listed
 from ...hashline.document import Document
 from ...hashline.merge import merged
 from ..call import Call
@@ -56,16 +56,18 @@ class NetChange(NamedTuple):
 def net_changes(call: Call, session: str, only: str | None = None) -> list[NetChange]:
     """In path order. `only` is a file's path, old or new, or that of a folder."""
     found: list[NetChange] = []
-    unread = 0
+    unread, gone = 0, list[str]()
     for path, story in sorted(_stories(call.workspace.journal, session).items()):
         call.check_cancelled()
         if only is None or any(not only or f"{each}/".startswith(f"{only}/") for each in (path, story.first.path)):
             try:
                 for each in {path, story.first.path}:
                     call.paths.for_reading(uri_from_path(os.path.join(call.workspace.root, each)))
-                found += _net_change(call, path, story)
+                found += _net_change(call, path, story, gone)
             except Refusal:
                 unread += 1
+    if gone:
+        call.note(f"Left out, as something else has since moved or removed them: {listed(gone)}.")
     if unread:
         call.note(f"Left out: {counted(unread, 'changed file')} that cannot be read.")
     return found
@@ -133,10 +135,13 @@ def _extended(story: _Story, run: _Run, record: CommitRecord, file: FileRecord) 
     return story
 
 
-def _net_change(call: Call, path: str, story: _Story) -> Iterator[NetChange]:
+def _net_change(call: Call, path: str, story: _Story, gone: list[str]) -> Iterator[NetChange]:
     now, first = call.load(path), story.first
     if not now.exists and story.runs[-1].new is not None:
-        return  # It has since been moved or removed, and the session's change with it.
+        record, _ = next(call.workspace.journal.touching(path), (None, None))
+        if not (record and record.tool == "undo"):
+            gone.append(now.name)
+        return
     old, new, entangled = now.data, now.data, False
     for run in reversed(story.runs):
         if old in run:

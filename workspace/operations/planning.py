@@ -1,6 +1,6 @@
 """Running any plan of changes as one commit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from ..call import Call
@@ -8,21 +8,30 @@ from ..commit.pending import Pending
 from ..commit.transaction import Outcome, Overtaken, transaction
 from .folders import follow_with_folders
 
+# A file that never stops changing ends in a refusal.
+_MAX_ATTEMPTS = 20
+
 # Adds its changes to those that are pending, or refuses.
 Plan = Callable[[Pending], object]
 
 
 def carry_out(call: Call, *plans: Plan, dry_run: bool = False, strict: bool = False) -> Outcome:
     """The plans run again if a file changes while the transaction stands aside."""
-    while True:
-        with suppress(Overtaken), transaction(call) as open_transaction:
-            pending = Pending(call, open_transaction)
-            for plan in plans:
-                plan(pending)
-            if not (changes := pending.changes):
-                return Outcome([], None)
-            outcome = open_transaction.finish(changes, dry_run=dry_run, strict=strict, warnings=pending.warnings)
-            if outcome.commit and pending.moves:
-                follow_with_folders(call, pending.moved_folders, pending.moves)
-            return outcome
-        call.check_cancelled()
+    for _ in range(_MAX_ATTEMPTS - 1):
+        with suppress(Overtaken):
+            return _attempt(call, plans, dry_run, strict)
+    return _attempt(call, plans, dry_run, strict)
+
+
+def _attempt(call: Call, plans: Sequence[Plan], dry_run: bool, strict: bool) -> Outcome:
+    with transaction(call) as open_transaction:
+        pending = Pending(call, open_transaction)
+        for plan in plans:
+            call.check_cancelled()
+            plan(pending)
+        if not (changes := pending.changes):
+            return Outcome([], None)
+        outcome = open_transaction.finish(changes, dry_run=dry_run, strict=strict, warnings=pending.warnings)
+        if outcome.commit and pending.moves:
+            follow_with_folders(call, pending.moved_folders, pending.moves)
+        return outcome

@@ -106,3 +106,15 @@ def test_a_large_workspace_gets_an_estimate_and_names_the_first_hits_definitions
         assert 3500 < page["remaining"] < 7000
         assert [each.get("within") for each in page["matches"][9:11]] == ["f", None]
         agent.call("status", wait=True)
+
+
+def test_pages_that_end_at_the_time_limit_lose_no_match(project):
+    project.configure("[search]\ntime_limit_seconds = 0.000001\n")
+    project.write({f"{n}.py": "f(1,\n2)\n" * (n % 2) for n in range(6)})
+    agent = project.client()
+    for params in ({"pattern": "1,\n2", "multiline": True}, {"pattern": "f($$$)", "mode": "ast"}):
+        pages = [agent.call("grep", **params)]
+        while pages[-1]["cursor"]:
+            pages.append(agent.call("grep", **params, cursor=pages[-1]["cursor"]))
+        assert pages[0]["partial"]
+        assert [each["path"] for page in pages for each in page["matches"]] == ["1.py", "3.py", "5.py"]

@@ -67,6 +67,12 @@ def test_lines_that_somebody_changed_again_are_not_reverted(folder, agent):
     assert (agent.refusal("undo", path="a.txt").reason, folder.text("a.txt")) == ("stale", theirs)
 
 
+def test_a_file_that_somebody_has_since_moved_is_named(folder, agent):
+    agent.call("write", path="a.txt", content="a\n")
+    (folder.root / "a.txt").rename(folder.root / "b.txt")
+    assert "a.txt" in agent.call("diff")["text"]
+
+
 def test_each_kind_of_change_is_reverted(folder, agent):
     folder.write({"gone.txt": "g\n", "kit/x.txt": "x\n", "kit/blob": b"\0"})
     (folder.root / "gone.txt").chmod(0o755)

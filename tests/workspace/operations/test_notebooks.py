@@ -84,6 +84,12 @@ def test_replace_changes_source_and_never_a_marker_or_an_output(folder, agent):
     assert folder.text("a.ipynb") == BOOK.replace("Some image", "Some figure").replace("draw(x, 1)", "paint(1, x)")
 
 
+def test_a_regex_never_runs_from_one_cell_into_the_next(folder, agent):
+    assert agent.refusal("replace", old="(?s)Some.*import", new="", regex=True, path="a.ipynb").reason == "not_found"
+    agent.call("replace", old=r"(image|pi\))\s*", new="x", regex=True, all=True, path="a.ipynb")
+    assert folder.text("a.ipynb") == BOOK.replace("Some image", "Some x").replace("math.pi)", "math.x")
+
+
 def test_the_code_is_checked_and_has_blocks(folder, agent):
     assert "line 6" in agent.refusal("edit", input=agent.patch("a.ipynb", "SWAP 6:", "+import ("), strict=True).message
     agent.edit("a.ipynb", "SWAP.BLOCK 10:", "+plot = 1", "SWAP 3:", "+Not ( code", strict=True)
