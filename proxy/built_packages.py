@@ -12,8 +12,8 @@ from typing import NamedTuple, cast
 
 from ..base.system.files import signature
 from ..hashline.document import Document
+from ..indexers.languages.servers import Language
 from ..workspace.call import Call
-from .detection.known_servers import Language
 from .workspace_index import WorkspaceIndex
 
 # Folders of these names hold what is built from the sources, and is built again.

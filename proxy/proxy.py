@@ -63,6 +63,8 @@ class Proxy:
                 self.tell_once(call, problem)
             if detection.untrusted and detection.launches:
                 self.tell_once(call, detection.trust_notice)
+            if detection.second and detection.second.untrusted:
+                self.tell_once(call, detection.second.trust_notice)
         return detection
 
     def tell_once(self, call: Call, notice: str) -> None:
@@ -90,8 +92,11 @@ class Proxy:
         return self.pool.lease(detection.launches, start, timeout)
 
     @contextmanager
-    def server_for(self, call: Call, path: str, *, by_stat: bool = False) -> Generator[Server]:
+    def server_for(self, call: Call, path: str, *, by_stat: bool = False, second: bool = False) -> Generator[Server]:
+        """`second` asks for the one that lints and formats, if there is one."""
         detection = self.detect(call, path)
+        if second and detection.second and detection.second.launches:
+            detection = detection.second
         if not detection.launches:
             raise detection.refusal(call.paths.name(path))
         self.index.catch_up(by_stat)

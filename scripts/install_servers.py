@@ -15,6 +15,10 @@ _RUST = (
     "rust-web-analyzer rust-web-src rustc-web cargo-web libstd-rust-web-1.96 libstd-rust-web-dev libllvm22 libz3-4 "
     "libedit2 libxml2 libgit2-1.5 libhttp-parser2.9 libmbedcrypto7 libmbedtls14 libmbedx509-1 libssh2-1 libcurl4"
 )
+_FROM_NPM = (
+    "intelephense@1 bash-language-server@5 yaml-language-server@2 vscode-langservers-extracted@4 "
+    "svelte-language-server@0.18 typescript@5"
+)
 
 
 def python() -> list[Path]:
@@ -60,6 +64,29 @@ def rust() -> list[Path]:
     return [_launchers(toolbox.debian("rust", *_RUST.split()), programs)]
 
 
+def jdtls() -> list[Path]:
+    folder = toolbox.conda("jdtls", "jdtls>=1.57,<2", "openjdk>=21,<22")
+    # The launcher in `bin` works only in an activated environment.
+    return [folder.parent / "libexec/jdtls/bin", folder]
+
+
+def dart() -> list[Path]:
+    folder = toolbox.conda("dart", "dart-sdk=3.12.1")
+    # The package leaves out this file of the SDK's, without which the analyser does not start.
+    if not (version := folder.parent / "version").exists():
+        version.write_text("3.12.1\n")
+    return [folder]
+
+
+def kotlin() -> list[Path]:
+    return [toolbox.conda("kotlin", "kotlin-language-server>=1.3,<2", "openjdk>=21,<22")]
+
+
+def from_npm() -> list[Path]:
+    """Those for PHP, Bash, YAML, JSON, CSS, HTML and Svelte."""
+    return [toolbox.npm("web-servers", *_FROM_NPM.split()) / ".bin", toolbox.node()]
+
+
 def _launchers(unpacked: Path, programs: dict[str, str]) -> Path:
     """Unpacked programs find their libraries only when told where to look."""
     folder = unpacked / "launchers"
@@ -77,4 +104,6 @@ def _launchers(unpacked: Path, programs: dict[str, str]) -> Path:
 
 if __name__ == "__main__":
     for install in (pylsp, pyright, typescript_language_server, typescript_7, gopls, lua, clangd, rust):
+        install()
+    for install in (jdtls, kotlin, dart, from_npm):
         install()

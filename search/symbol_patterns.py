@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 
+from ..indexers.languages.registry import Grammars
 from .query.regex_syntax import quote
 
 MAX_SPELLED_OUT = 20
-# Lines that look as if they define NAME, in any of the languages.
+# The words that a defined name follows in languages that have no table.
+_OTHER_DEFINERS = "sub proc procedure subroutine defun defn defmacro message service contract let val"
+# Lines that look as if they define NAME, in one language or another. The tables add their own.
 _DEFINITION = "|".join(
     (
-        r"\b(?:def|class|fn|func|function|interface|trait|type|mod|module|namespace|const|let|var|local|define"
-        r"|record|concept|using|macro_rules!)[ \t*]+(?:\([^)\n]*\) *)?(?:[\w.]+[.:])?NAME\b",
         r"\b(?:struct|union|enum)[ \t]+NAME[ \t]*(?:[{:<(;]|$|where|implements|final)",
         r"^(?:[A-Za-z_}][^=(\n]*[ \t*&:.(])?NAME[ \t]*[(=;\[,:)]",
         # A method with its type in front. The first word is not `return`.
         r"^[ \t]+(?:[a-qs-zA-QS-Z_@]|r[^e]|re[^t])[\w:<>,.\[\]?*& ]*[ *&]NAME\([^;\n]*$",
         r"^[ \t]+NAME(?:<.*>)?\(.*\).*\{[ \t}]*$",
         r"NAME[ \t]*[:=][ \t]*(?:async\b|function\b|\(.*=>)",
-        r"^#{1,6} .*NAME",
     )
 )
 _MEMBER = r"^[ \t]+(?:[\w:<>,.\[\]*& \t]*[ \t*&(])?NAME\??[ \t]*(?:[,;:=(\[)]|$)|^[ \t]*\"NAME\"[ \t]*:"
@@ -41,8 +41,16 @@ def with_a_typo(name: str) -> str:
     return f"(?:{'|'.join(variants)})"
 
 
-def defining(name: str) -> str:
-    return _DEFINITION.replace("NAME", name)
+def defining(name: str, grammars: Grammars) -> str:
+    lines = dict.fromkeys(each.defining_line for each in grammars.by_name.values() if each.defining_line)
+    return "|".join([after_definer("NAME", grammars), _DEFINITION, *lines]).replace("NAME", name)
+
+
+def after_definer(name: str, grammars: Grammars) -> str:
+    words = {word for each in grammars.by_name.values() for word in each.definers.split()}
+    return (
+        rf"\b(?:{'|'.join(sorted({*words, *_OTHER_DEFINERS.split()}))})[ \t*]+(?:\([^)\n]*\) *)?(?:[\w.]+[.:])?{name}\b"
+    )
 
 
 def declaring_member(name: str) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from attrs import define, field
@@ -12,8 +13,7 @@ from frizbee import Matcher
 from ..base.errors import Refusal
 from ..hashline.ranges import Ranges
 from ..indexers.content.text import OPEN_FLAGS
-from ..indexers.languages.grammars import grammar_by_name, is_code_without_grammar
-from ..indexers.symbols.symbol import LESSER_KINDS, Outline, Symbol, composed, named, parts_of, preferred
+from ..indexers.symbols.symbol import LESSER_KINDS, Naming, Outline, Symbol, composed, named, parts_of, preferred
 from ..indexers.syntax.parsed import Unparsed
 from ..indexers.syntax.trees import SyntaxTrees
 from ..workspace.call import Call
@@ -23,7 +23,7 @@ from .query.query import Case
 from .query.regex_syntax import quote
 from .scope.skipped import Skipped
 from .search import Search
-from .symbol_patterns import MAX_SPELLED_OUT, declaring_member, defining, in_any_style, with_a_typo
+from .symbol_patterns import MAX_SPELLED_OUT, after_definer, declaring_member, defining, in_any_style, with_a_typo
 
 # Processor time for parsing, so that the answer does not depend on the machine's load.
 _PARSING_SECONDS = 1.0
@@ -34,9 +34,12 @@ _SECONDS_TO_LOOSEN = 5.0
 _MAX_FILES_TO_READ = 10_000
 # Files that only mention a name are parsed all the same when they are this few.
 _FEW_FILES = 25
+_MAX_TEXT_LINES = 3
 _SECONDARY_FOLDER = re.compile(
     r"(?:^|/)(?:tests?|testing|__tests__|examples?|samples?|scripts|tools|vendor|third_party)/"
 )
+# Files that are no code, whatever their lines look like.
+_PROSE = re.compile(r"(?i)\.(?:txt|log|csv|tsv|lock|map|snap|pot?|tex|adoc|org|diff|patch|jsonl|ipynb)$|(?:^|/)[^./]*$")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W_]+")
 _MIN_TYPO_LENGTH = 5
 # From this length, a typo leaves four letters in a row for the index.
@@ -45,7 +48,7 @@ _MIN_SCORE_PER_LETTER = 8
 
 
 # How well a name matches, best first.
-_EXACT, _OTHER_CASE, _PREFIX, _PART, _FUZZY = range(5)
+_EXACT, _OTHER_CASE, _PREFIX, _PART, _FUZZY, _TEXT = range(6)
 _Rank = tuple[int, ...]
 
 
@@ -99,7 +102,7 @@ def definitions(search: Search, syntax: SyntaxTrees, call: Call, name: str, cons
     if found.hits:
         # What another repository or language defines does not make this definition ambiguous.
         for path, reason in list(found.skipped.items()):
-            if reason == "nested_repository" or is_code_without_grammar(path):
+            if reason == "nested_repository" or (reason == "unparsed" and not syntax.grammars().for_path(path)):
                 del found.skipped[path]
     return found
 
@@ -127,6 +130,7 @@ def search_symbols(
         )
     if not symbol_search.count(_FUZZY) and 1 < len(letters) <= MAX_SPELLED_OUT:
         symbol_search.find_loose(r"\w*".join(["", *letters, ""]), parts, limit, reads_all=True)
+    symbol_search.find_by_text()
     return symbol_search.result()
 
 
@@ -177,6 +181,8 @@ class _SymbolSearch:
     ) -> None:
         self._search = search
         self._syntax = syntax
+        self._grammars = syntax.grammars()
+        self._name = name
         self._call = call
         self._constraints = constraints
         self._word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
@@ -187,6 +193,9 @@ class _SymbolSearch:
         self._done: set[str] = set()
         self._unreached: set[str] = set()
         self._unlikely: set[str] = set()
+        # The files with no grammar that may be code and have matched.
+        self._unread: set[str] = set()
+        self._defining_files: set[str] | None = None
         self._seconds_left = _PARSING_SECONDS
         self._last_start = time.monotonic() + _SECONDS_TO_LOOSEN
         self._searched = 0
@@ -201,8 +210,8 @@ class _SymbolSearch:
 
         if len(parts) > 1:
             # A member is likeliest to stand where its owner is defined.
-            self._parse(self._nominate(defining(quote(parts[-2])), parts[::-1], case), is_enough)
-        self._parse(self._nominate(defining(name), parts, case), is_enough)
+            self._parse(self._nominate(defining(quote(parts[-2]), self._grammars), parts[::-1], case), is_enough)
+        self._parse(self._nominate(defining(name, self._grammars), parts, case), is_enough)
 
     def find_in_mentions(self, parts: Sequence[str], case: Case) -> None:
         """Definitions can look like anything, so the other files with the name get their turn too."""
@@ -228,13 +237,31 @@ class _SymbolSearch:
         if is_late or self.count(_PREFIX) >= enough or (reads_all and self._searched > _MAX_FILES_TO_READ):
             self._found.stopped_early = True
             return
-        paths, before = self._nominate(defining(name), parts, "insensitive"), self._found.parsed
+        paths, before = self._nominate(defining(name, self._grammars), parts, "insensitive"), self._found.parsed
         self._parse(paths, lambda: self._found.parsed - before >= _FEW_FILES and self.count(_PART) >= enough)
         if mention and not self._unreached and not self._unlikely and self.count(_PART) < enough:
             others = self._nominate(mention, parts, "insensitive")
             self._unlikely.update(others)
             if len(others) <= _FEW_FILES:
                 self._parse(others)
+
+    def find_by_text(self) -> None:
+        """In files with no grammar: the lines that look like the name's definition, or else any that have it."""
+        defines = re.compile(after_definer(re.escape(self._name), self._grammars))
+        for path in sorted(self._unread)[:_FEW_FILES]:
+            self._call.check_cancelled()
+            with suppress(Refusal):
+                snapshot = self._call.load(path)
+                lines = snapshot.document.lines
+                naming = [(number, at) for number, line in enumerate(lines, 1) if (at := self._word.search(line))]
+                likely = [
+                    (number, at)
+                    for number, at in naming
+                    if defines.search(at.string, max(at.start() - 200, 0), at.end() + 1)
+                ]
+                for number, at in (likely or naming)[:_MAX_TEXT_LINES]:
+                    symbol = Symbol(self._name, self._name, "text", number, number, number, at.start(), 0, Naming())
+                    self._hits.append(((_OTHER_CASE if likely else _TEXT, True), Hit(snapshot, symbol)))
 
     def result(self) -> FoundSymbols:
         self._hits.sort(key=lambda each: each[0])
@@ -265,11 +292,32 @@ class _SymbolSearch:
         call = self._call
         matching = self._search.matching_files(call, pattern, regex=True, case=case, constraints=self._constraints)
         self._searched = matching.searched
-        skipped = matching.skipped.among(lambda path: grammar_by_name(path) or is_code_without_grammar(path))
+        grammars = self._grammars
+        skipped = matching.skipped.among(lambda path: grammars.for_path(path) or grammars.lacks_grammar(path))
         # Bytes that were not decoded can hide only a name that is not ASCII.
         self._found.skipped |= skipped.among(lambda path: skipped[path] != "undecodable" or not self._is_ascii)
-        self._found.skipped.update((path, "unparsed") for path in matching.paths if is_code_without_grammar(path))
-        return {path for path in matching.paths if grammar_by_name(path) or self._may_be_script(path)}
+        readable = {path for path in matching.paths if grammars.for_path(path) or self._may_be_script(path)}
+        for path in set(matching.paths) - readable - self._done:
+            self._done.add(path)
+            if grammars.lacks_grammar(path) or self._may_define(path):
+                self._note_unread(path)
+        return readable
+
+    def _may_define(self, path: str) -> bool:
+        """For a file of no known kind: whether it has a line like a definition of the name."""
+        if _PROSE.search(path):
+            return False
+        if self._defining_files is None:
+            pattern = after_definer(quote(self._name), self._grammars)
+            found = self._search.matching_files(
+                self._call, pattern, regex=True, case="sensitive", constraints=self._constraints
+            )
+            self._defining_files = set(found.paths)
+        return path in self._defining_files
+
+    def _note_unread(self, path: str) -> None:
+        self._found.skipped[path] = "unparsed"
+        self._unread.add(path)
 
     def _may_be_script(self, path: str) -> bool:
         if "." not in os.path.basename(path):
@@ -303,7 +351,7 @@ class _SymbolSearch:
             if outline:
                 self._collect(snapshot, outline)
             elif snapshot.text and snapshot.text.text.startswith("#!"):
-                self._found.skipped[path] = "unparsed"
+                self._note_unread(path)
 
     def _collect(self, snapshot: Snapshot, outline: Outline) -> None:
         hits = [(rank, Hit(snapshot, symbol)) for rank, symbol in self._select(outline.symbols)]

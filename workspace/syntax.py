@@ -1,7 +1,7 @@
 """What edits need to know about syntax. The server supplies it."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from ..hashline.document import Document
 from ..hashline.plan import Block
@@ -18,11 +18,13 @@ def carry_on() -> None:
 class SyntaxFault(NamedTuple):
     """A syntax error that a change brought in.
 
-    Line 0 means that the file could not be checked, which `strict` must not take for clean.
+    Line 0 means that the file could not be checked, which `strict` must not take for clean. Where no text of the kind
+    can be checked, that is only noted: always for code, and for any other file if `strict` asked for a check.
     """
 
     line: int
     message: str
+    weight: Literal["warning", "note", "note_if_strict"] = "warning"
 
     def __str__(self) -> str:
         what = f"new syntax error at line {self.line}" if self.line else "its syntax was not checked"
@@ -39,7 +41,7 @@ class Syntax(Protocol):
     def new_faults(
         self, path: str, before: Document | None, after: Document, splices: Sequence[Splice], on_slow: OnSlow = carry_on
     ) -> Sequence[SyntaxFault]:
-        """Syntax errors that the change brought in, old ones aside. Empty for a language without a grammar."""
+        """Syntax errors that the change brought in, old ones aside."""
         ...
 
     def expect_edit(self, path: str, document: Document) -> None:

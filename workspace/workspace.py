@@ -51,6 +51,8 @@ class Workspace:
         self.last_cleaned_up: int | None = None
         # A file's bytes as version control could give them back, by its path.
         self.committed_bytes: Callable[[str], bytes | None] = lambda _: None
+        # Given a call, a path, a text and a line: whether a running language server finds the syntax there right.
+        self.server_accepts: Callable[..., bool] = lambda *_: False
         # Called under the commit lock, in commit order. They must not block.
         self.commit_listeners: list[Callable[[Commit], None]] = [self._log_commit]
         # Called with the path of each file that an agent reads or an editor opens. They must not block.

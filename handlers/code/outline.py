@@ -24,7 +24,7 @@ _QUERY_LIMIT = 20
 _ROOMY_CHARACTERS = 3000
 _MAX_ROW_WIDTH = 200
 _UNLISTED = ("field", "member")
-_DATA = ("variable", "constant", "macro", "declaration", "type", "key")
+_DATA = ("variable", "constant", "macro", "declaration", "type", "key", "item")
 
 
 def outline(services: Services, call: Call, params: OutlineParams) -> OutlineResult:
@@ -170,6 +170,8 @@ def _rows(call: Call, snapshot: Snapshot, symbols: Sequence[Symbol], *, with_sco
     printed = call.rows.section(snapshot.path, document.tag, numbered, source=(document.data, document.codec))
     for position, symbol in enumerate(symbols, 1):
         marks = [symbol.qualified] if with_scope and symbol.depth > 0 else []
+        if symbol.kind == "text":
+            marks.append("found as text: no grammar")
         if symbol.end_line > symbol.line:
             marks.append(f"to {symbol.end_line}")
         if marks:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ...base.wording import counted, first_rows, one_line
-from ...indexers.languages.grammars import grammar_by_name
+from ...indexers.languages.registry import built_in_grammars
 from ...proxy.refactor.moves import Followed, follow_moves
 from ...search.structural.languages import language_for
 from ...workspace.call import Call
@@ -90,4 +90,6 @@ def _lines_in_code(followed: Followed) -> int:
 
 
 def _is_code(path: str) -> bool:
-    return not path.endswith(_NOT_CODE) and bool(grammar_by_name(path) or language_for(path) or path.endswith(".ipynb"))
+    return not path.endswith(_NOT_CODE) and bool(
+        built_in_grammars().for_path(path) or language_for(path) or path.endswith(".ipynb")
+    )

@@ -10,7 +10,7 @@ from ...base.limits import FILE_BYTES
 from ...base.system.folders import NO_LINK, NO_WAITING
 from ...base.wording import printable
 from ...hashline.document import Document
-from ..languages.grammars import grammar_by_name, is_code_without_grammar
+from ..languages.registry import built_in_grammars
 
 # Why a path was not searched. `nul_bytes` is text but for those. `undecodable` is searched, but with U+FFFD for the
 # bytes that its codec does not know.
@@ -88,7 +88,8 @@ def why_not_text(path: str, data: bytes) -> Skip:
 
 
 def _is_named_as_text(path: str) -> bool:
-    return grammar_by_name(path) is not None or is_code_without_grammar(path) or path.endswith(_TEXT_SUFFIXES)
+    grammars = built_in_grammars()
+    return grammars.for_path(path) is not None or grammars.lacks_grammar(path) or path.endswith(_TEXT_SUFFIXES)
 
 
 def _is_video_stream(data: bytes) -> bool:

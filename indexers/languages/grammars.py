@@ -1,36 +1,114 @@
-"""Which grammar reads which file. Each is loaded when it is first needed."""
+"""What a language's table says of its syntax. It is plain data, which goes to a worker with each question.
 
-import os
-import re
+Shared code applies a rule of one language only where a field here asks for it. A field that names a function does so
+as "module:function", within this package.
+"""
+
+import pkgutil
 from collections.abc import Callable
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
-from ...hashline.document import Document
+
+class Mask(NamedTuple):
+    """Valid text that is beyond the grammar, and what the grammar is shown in its place. Every byte keeps its place.
+
+    Each group of `pattern`, or without groups all that it matches, becomes `put` and then `fill`. Line ends stay.
+    """
+
+    pattern: str
+    put: str = ""
+    fill: str = " "
+    # Instead of those: the replacement as `re.sub` takes it, which is quicker.
+    template: str = ""
+    # It applies only inside the matches of this pattern.
+    within: str = ""
+
+
+class Blocks(NamedTuple):
+    """Which nodes make up blocks. The first fields are types of node, between spaces.
+
+    A block is a member of a list: of the file, of whatever stands between brackets, or of one of `lists`.
+    """
+
+    lists: str = ""
+    # Lists that are the body of something, and so may start with their first member.
+    bodies: str = ""
+    # Branches, which are blocks wherever they stand.
+    clauses: str = ""
+    # These belong to the node after them,
+    decorators: str = ""
+    # and these to the node within them.
+    wrappers: str = ""
+    # Branches that hold the later ones as their `alternative`.
+    chained: str = ""
+    never: str = ""
+    # These are blocks even when they take a single line. With none, those are that the query names.
+    one_liners: str = ""
+    # Patterns for the start of a row that goes on with a block at the block's own indentation, or closes it.
+    continuers: str = "else|catch|finally|case|default"
+    closers: str = ""
+    # Where the grammar leaves a block's parts side by side: the function from a node to the first, main and last part.
+    parts: str = ""
+
+
+class Judge(NamedTuple):
+    """A parser whose word on syntax counts for more than the grammar's."""
+
+    # From UTF-8 to the lines and messages of its errors, or to None if it cannot tell.
+    function: str
+    # It goes on after an error, so the grammar is not asked even about a file that was broken already.
+    finds_all: bool = False
+    # It is asked only once the grammar has found something.
+    only_confirms: bool = False
+    # It is slow, and can judge some of the scanner's sections without the others.
+    by_section: bool = False
 
 
 class Grammar(NamedTuple):
-    """A language. Shared code applies a rule of one language only where a field here asks for it."""
+    """How one language's files are known, parsed and checked. Lists are written between spaces."""
 
     name: str
-    # "module:function" of the wheel that holds it.
-    loader: str
+    title: str
     suffixes: str
+    # Whole names. One that ends in `*` stands for all that start so and have no known suffix.
+    file_names: str = ""
     # Programs that a `#!` line may name, without their version.
     interpreters: str = ""
+    # A suffix whose files may be in either this grammar or its twin. A regex over the path or the text tells.
+    shares: str = ""
+    twin: str = ""
+    path_sign: str = ""
+    text_sign: str = ""
+    # Not data, markup or prose.
+    is_code: bool = True
+
+    # "module:function" of the wheel that holds it.
+    loader: str = ""
+    # The files of `tables/` that make up its query, if not the one of its name; or the query that settings gave.
+    query: str = ""
+    query_text: str | None = None
+    # Instead of a loader and a query: the function from lines to their sections.
+    scanner: str = ""
+    # Its files hold scripts and styles, in the grammars that their tags name.
+    has_parts: bool = False
+    # Only those parts of a file are read that are in this grammar.
+    is_part: bool = False
+
+    # So that a search parses the likeliest files first: the words that a defined name follows, and a regex for any
+    # other line that defines NAME.
+    definers: str = ""
+    defining_line: str = ""
     # Between the parts of a qualified name.
     separator: str = "."
-    has_macros: bool = False
     # `operator+` and `Box<T>::get` are names.
     has_operators: bool = False
     # `A.prototype.f` is the method `A.f`.
     has_prototypes: bool = False
     # A definition may be written under a qualified name, such as `M.f`.
     qualifies_names: bool = False
-    # Starts a private name, which also answers without it.
+    # Signs that may start a name, which also answers without them.
     private_mark: str = ""
-    # Patterns for the start of a row that goes on with a block at the block's own indentation, or closes it.
-    continuers: str = "else|catch|finally|case|default"
-    closers: str = ""
     # A type of node whose data are members even within a function.
     local_type: str = ""
     # A type of node that defines names beside those of the node around it, and not within them.
@@ -38,129 +116,30 @@ class Grammar(NamedTuple):
     # Of the nodes that may define a symbol. 0 is any depth.
     max_definition_depth: int = 0
 
-    def __reduce__(self) -> tuple[Callable[[str], "Grammar"], tuple[str]]:
-        """Grammars are compared by identity, which must survive the trip to a worker."""
-        return _grammar_called, (self.name,)
+    blocks: Blocks = Blocks()
+    has_macros: bool = False
+    # One unknown macro can lead the grammar astray for many lines, so only an error in plain code is believed.
+    strays: bool = False
+    # Indentation is syntax, by Python's rules.
+    has_layout: bool = False
+    # The tokens that come in pairs, and whether an odd one is the likeliest cause of an error.
+    brackets: str = "(){}[]"
+    counts_brackets: bool = True
+    masks: tuple[Mask, ...] = ()
+    # Masks that are tried only on a text that does not parse without them.
+    gaps: tuple[Mask, ...] = ()
+    judge: Judge | None = None
+    # A regex for the tags of a template, which need not parse until it is filled in.
+    template_tag: str = ""
+    # The function that says whether an old text already takes its twin's liberties.
+    is_lenient: str = ""
 
 
-PYTHON = Grammar(
-    "python",
-    "tree_sitter_python:language",
-    ".py .pyi .pyw",
-    "python pypy",
-    continuers="else|elif|except|finally",
-    chained_type="assignment",
-)
-_ELSE_OR_LABEL = r"else|catch|case|default|[\w ]+(?=:)"
-C = Grammar("c", "tree_sitter_c:language", ".c .h", has_macros=True, continuers=_ELSE_OR_LABEL)
-CPP = Grammar(
-    "cpp",
-    "tree_sitter_cpp:language",
-    ".cc .cpp .cxx .c++ .C .hh .hpp .hxx .h++ .H .ipp .tpp .tcc .inl .cppm .ixx",
-    separator="::",
-    has_macros=True,
-    has_operators=True,
-    qualifies_names=True,
-    continuers=_ELSE_OR_LABEL,
-)
-BASH = Grammar(
-    "bash",
-    "tree_sitter_bash:language",
-    ".sh .bash .bashrc .bash_profile .profile",
-    "sh bash dash",
-    continuers="else|elif|then|do|done|fi|esac",
-    closers="done|fi|esac",
-)
-_JAVASCRIPT = Grammar(
-    "javascript",
-    "tree_sitter_javascript:language",
-    ".js .jsx .mjs .cjs",
-    "node nodejs",
-    has_prototypes=True,
-    qualifies_names=True,
-    private_mark="#",
-)
-_TYPESCRIPT = _JAVASCRIPT._replace(
-    name="typescript", loader="tree_sitter_typescript:language_typescript", suffixes=".ts .mts .cts", interpreters=""
-)
-# Three levels of keys.
-JSON = Grammar("json", "tree_sitter_json:language", ".json .webmanifest", max_definition_depth=6)
-JSONC = JSON._replace(name="jsonc", suffixes=".jsonc .code-workspace .code-snippets .eslintrc .babelrc")
-# Headings need no parser.
-MARKDOWN = Grammar("markdown", "", ".md .markdown .mdx", separator=" > ")
-
-GRAMMARS = (
-    PYTHON,
-    _JAVASCRIPT,
-    _TYPESCRIPT,
-    _TYPESCRIPT._replace(name="tsx", loader="tree_sitter_typescript:language_tsx", suffixes=".tsx"),
-    Grammar("rust", "tree_sitter_rust:language", ".rs", separator="::", continuers="else|where"),
-    Grammar("go", "tree_sitter_go:language", ".go", continuers=r"case|default|\w+(?=:)"),
-    C,
-    CPP,
-    Grammar("java", "tree_sitter_java:language", ".java"),
-    Grammar(
-        "lua",
-        "tree_sitter_lua:language",
-        ".lua",
-        "lua luajit",
-        qualifies_names=True,
-        continuers="else|elseif|then|do|end|until",
-        closers="end",
-    ),
-    # The struct that a function returns is a generic type.
-    Grammar("zig", "tree_sitter_zig:language", ".zig", continuers="else|catch", local_type="struct_declaration"),
-    BASH,
-    JSON,
-    JSONC,
-    MARKDOWN,
-)
-
-# Source code that no grammar here reads.
-_OTHER_CODE = (
-    ".rb .php .cs .fs .vb .kt .kts .scala .groovy .swift .m .mm .dart .ex .exs .erl .hs .ml .mli .clj .el .lisp "
-    ".pl .pm .r .jl .nim .cr .pyx .cu .f90 .sol .sql .proto .tf .vue .svelte .astro .zsh .fish .ps1 .vim"
-)
-
-_OTHER_SUFFIXES = frozenset(_OTHER_CODE.split())
-_BY_NAME = {grammar.name: grammar for grammar in GRAMMARS}
-_BY_SUFFIX = {suffix: grammar for grammar in GRAMMARS for suffix in grammar.suffixes.split()}
-_BY_INTERPRETER = {program: grammar for grammar in GRAMMARS for program in grammar.interpreters.split()}
-_SHEBANG = re.compile(r"#! *\S*/(?:env +(?:-\S+ +)*)?([a-z]+)[\d.]*(?:\s|$)")
-# The programs that read these allow trailing commas.
-_LENIENT_JSON = re.compile(r"(?:^|/)(?:(?:[tj]sconfig|\.?devcontainer|\.eslintrc)[^/]*|\.(?:vscode|zed)/[^/]*)$")
-_ONLY_IN_CPP = re.compile(
-    r"\n[ \t]*+(?:template ?<|namespace(?: [\w:]+)?\s*\{|class \w[\w ]*+\s*[:{;]|using [\w: ]+[=;]"
-    r"|(?:public|private|protected):|#include <[a-z_]+>)"
-)
+@cache
+def function_called(name: str) -> Callable[..., Any]:
+    return pkgutil.resolve_name(f"{__package__}.{name}")
 
 
-def grammar_by_name(path: str) -> Grammar | None:
-    """The grammar that the file's name suggests."""
-    suffix = _suffix(path)
-    return _BY_SUFFIX.get(suffix) or _BY_SUFFIX.get(suffix.lower())
-
-
-def is_code_without_grammar(path: str) -> bool:
-    return _suffix(path).lower() in _OTHER_SUFFIXES
-
-
-def grammar_for(path: str, document: Document) -> Grammar | None:
-    grammar = grammar_by_name(path)
-    if grammar is None:
-        shebang = _SHEBANG.match(document.text, 0, 200)
-        return _BY_INTERPRETER.get(shebang[1]) if shebang else None
-    if grammar is JSON and _LENIENT_JSON.search(path):
-        return JSONC
-    if path.endswith(".h") and _ONLY_IN_CPP.search("\n" + document.normalised[:100_000]):
-        return CPP
-    return grammar
-
-
-def _grammar_called(name: str) -> Grammar:
-    return _BY_NAME[name]
-
-
-def _suffix(path: str) -> str:
-    name = os.path.basename(path)
-    return name[name.rfind(".") :] if "." in name else ""
+@cache
+def node_types(names: str) -> frozenset[str]:
+    return frozenset(names.split())

@@ -20,6 +20,10 @@ _TYPE_ARGUMENT = re.compile(
 )
 _CONDITIONAL = re.compile(rb"#[ \t]*(if|el(?:se|if)|endif)")
 _MAX_ROWS = 4
+_MAX_STATEMENT_ROWS = 30
+_ENDS_STATEMENT = re.compile(rb"^(?![ \t]*+(?://|/?\*))[^\n]*[;{}][ \t]*+(?://.*)?$")
+# Not a constant, which stands beside an operator.
+_MACRO_OR_DIRECTIVE = re.compile(rb"(?m)^[ \t]*+#[ \t]*+(?:if|el|end)|\b[A-Z][A-Z0-9]*+_[A-Z0-9_]++(?:\(|\s++[\w{~])")
 
 
 def macro_body(parsed: Parsed, node: Node) -> Node | None:
@@ -57,6 +61,20 @@ def is_macro_use(parsed: Parsed, error: Node) -> bool:
         return any(_MACRO_NAME.match(word) for word in text.split()[-1:])
     with_neighbours = parsed.source[parsed.starts[max(first - 1, 0)] : parsed.starts[min(last + 2, parsed.row_count)]]
     return bool(_MACRO_NAME.search(text) or _TYPE_ARGUMENT.search(with_neighbours))
+
+
+def is_astray(parsed: Parsed, error: Node) -> bool:
+    """Whether this error node may only be the wake of a macro or a directive further up."""
+    first, last = min(error.start_point[0], parsed.row_count - 1), parsed.last_row(error)
+    if last - first >= _MAX_ROWS or (error.is_error and not parsed.text(error).strip(")]}; \t\n")):
+        return True  # Unmatched brackets are found by counting.
+    node = error
+    while node := node.parent:
+        if node.is_error and parsed.last_row(node) - node.start_point[0] >= _MAX_ROWS:
+            return True
+    while first and not _ENDS_STATEMENT.search(parsed.row(first - 1)) and last - first < _MAX_STATEMENT_ROWS:
+        first -= 1
+    return bool(_MACRO_OR_DIRECTIVE.search(parsed.source, parsed.starts[first], parsed.starts[last + 1]))
 
 
 def unmatched_conditionals(parsed: Parsed) -> Iterator[tuple[int, str]]:

@@ -1,13 +1,11 @@
 """Hiding from a grammar what is valid but beyond it. Every byte keeps its place."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 
-from .grammars import CPP, JSONC, Grammar
+from .grammars import Grammar, Mask, function_called
 
-_TRAILING_COMMA = re.compile(
-    rb'("(?:[^"\\\n]|\\.)*+"?|//.*|/\*(?s:.*?)(?:\*/|\Z))|,(?=(?:\s|//.*|/\*(?s:.*?)\*/)*+[\]}])'
-)
+_ALL_BUT_LINE_ENDS = {fill: bytes(10 if byte == 10 else ord(fill) for byte in range(256)) for fill in " _"}
 # Each of these starts with a literal, which keeps its search short.
 # `int __init f()` and `char __user *p`, but not `static __u32 n`.
 _ANNOTATION = re.compile(rb"__[a-z]\w*+(?=\s+[A-Za-z_*])")
@@ -23,57 +21,41 @@ _LINE_START = re.compile(
 )
 
 
-def _blank(found: re.Match[bytes]) -> bytes:
-    return b" " * len(found[0])
-
-
-def _one_name(found: re.Match[bytes]) -> bytes:
-    return b"_" * len(found[0])
-
-
-_Mask = tuple[bytes, bytes | Callable[[re.Match[bytes]], bytes]]
-# JSX text and attributes may hold a bare `&`, and `|` parses wherever else that can stand.
-_AMPERSAND: _Mask = (rb"&", b"|")
-_EXPONENT_SIGN: _Mask = (rb"\+(?<=\d[eE]\+)", b"0")
-_TYPESCRIPT: list[_Mask] = [
-    (rb"export type \*", b"export      *"),
-    (rb"""import\((["'])[\w@#$~:./-]+\1\)""", _one_name),
-    (rb"(?:in out|in|out) (?:(?<=<in )|(?<=<out )|(?<=, in )|(?<=, out )|(?<=in out ))(?=[A-Z])", _blank),
-]
-# `Q_OBJECT`, `__BEGIN_DECLS` or `FMT_END_NAMESPACE`, alone on its line.
-_LONE_MACRO: _Mask = (
-    rb"\n[ \t]*+(?=[A-Z_]++[ \t]*\n)"
-    rb"(?:Q_OBJECT|Q_GADGET|\w*(?:(?:BEGIN|END)_(?:NAMESPACE|DECLS)|NAMESPACE_(?:BEGIN|END))\w*)",
-    lambda found: b"\n".ljust(len(found[0])),
-)
-# `echo {é,ü}` is valid, but tree-sitter-bash 0.25 hands what follows `{` or `{1..` to C's `isdigit`, and may crash.
-_WIDE_IN_BRACES: _Mask = (rb"(\{(?:\d*+\.\.)?\d*+)([\x80-\xff]+)", lambda found: found[1] + b"_" * len(found[2]))
-_MASKS: dict[str, list[_Mask]] = {
-    "c": [_LONE_MACRO],
-    "cpp": [_LONE_MACRO, (rb"(public|private|protected) slots:", rb"\1:      "), (rb"\nsignals:", b"\npublic: ")],
-    "javascript": [_AMPERSAND],
-    "typescript": _TYPESCRIPT,
-    "tsx": [*_TYPESCRIPT, _AMPERSAND],
-    "rust": [(rb"safe(?<!\wsafe)(?= fn | static )", _blank)],
-    # A record pattern with a qualified name, and `import module`.
-    "java": [
-        (rb"(?:case|instanceof) \w+\.[\w.]+\(", lambda found: found[0].replace(b".", b"_")),
-        (rb"import module ", b"import        "),
-    ],
-    # The clobbers of `asm`, which used to be strings.
-    "zig": [(rb": \.\{[\s\w.=,]*+\}(?=\s*\))", lambda found: b': ""' + re.sub(rb".", b" ", found[0][4:]))],
-    "bash": [(rb"10#(?=\$)", _blank), (rb"<>", b"> "), _WIDE_IN_BRACES],
-    "json": [_EXPONENT_SIGN],
-    "jsonc": [_EXPONENT_SIGN],
-}
-
-
 def masked(grammar: Grammar, source: bytes) -> bytes:
-    for pattern, replacement in _MASKS.get(grammar.name, ()):
-        source = re.sub(pattern, replacement, source)
-    if grammar is JSONC:
-        return _TRAILING_COMMA.sub(lambda found: found[1] or b" ", source)
-    return _without_macros(source, grammar is CPP) if grammar.has_macros else source
+    source = with_masks(grammar.masks, own_part(grammar, source))
+    return _without_macros(source, grammar.has_operators) if grammar.has_macros else source
+
+
+def own_part(grammar: Grammar, source: bytes) -> bytes:
+    """For a script or a style within markup: the text with all else blanked."""
+    return function_called("formats.parts:only")(source, grammar.name) if grammar.is_part else source
+
+
+def with_masks(masks: Sequence[Mask], source: bytes) -> bytes:
+    for mask in masks:
+        source = _with_mask(mask, source)
+    return source
+
+
+def blanked(text: bytes, fill: str = " ") -> bytes:
+    return text.translate(_ALL_BUT_LINE_ENDS[fill])
+
+
+def _with_mask(mask: Mask, source: bytes) -> bytes:
+    def hide(found: re.Match[bytes]) -> bytes:
+        text, offset = bytearray(found[0]), found.start()
+        for start, end in found.regs[1:] or found.regs:
+            if end - start >= max(len(mask.put), 1):
+                hidden = blanked(found.string[start:end], mask.fill)
+                text[start - offset : end - offset] = hidden.replace(
+                    mask.fill.encode() * len(mask.put), mask.put.encode(), 1
+                )
+        return bytes(text)
+
+    pattern, replacement = re.compile(mask.pattern.encode()), mask.template.encode() or hide
+    if mask.within:
+        return re.sub(mask.within.encode(), lambda found: pattern.sub(replacement, found[0]), source)
+    return pattern.sub(replacement, source)
 
 
 def _without_macros(source: bytes, has_classes: bool) -> bytes:

@@ -48,15 +48,15 @@ def layout_faults(parsed: Parsed, windows: Sequence[tuple[int, int]]) -> Iterato
             yield from _broken_apart(parsed, node, waiting)
 
 
-def parse_with_python(text: bytes) -> tuple[int, str] | bool | None:
-    """True if Python parses the text, else the first error's line and message. None if it cannot tell."""
+def parse_with_python(text: bytes) -> list[tuple[int, str]] | None:
+    """The first error's line and message, if there is one. None if Python cannot tell."""
     try:
         symtable.symtable(text.decode(), _FILE_NAME, "exec")
     except SyntaxError as error:
-        return min(error.lineno or 1, len(text.splitlines())), error.msg
+        return [(error.lineno or 1, error.msg)]
     except (ValueError, RecursionError, MemoryError):
         return None
-    return True
+    return []
 
 
 def _near(block: Node, windows: Sequence[tuple[int, int]]) -> list[Node]:

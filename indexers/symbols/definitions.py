@@ -1,26 +1,38 @@
-"""From a tree to its symbols, in the order of the text."""
+"""From a tree to its symbols, in the order of the text.
+
+A query's pattern captures the definition under the name of its kind, and one of: `@name`, which may be qualified or
+quoted, or be several nodes that span it; `@declarator`, a C declarator that holds the name; or nothing, for a `@scope`
+that hides its variables. `@owner` is a type that qualifies the name, and each `@qualifier` a word that does. Captures
+that start with `_` are for predicates. Where two patterns capture the same name, the first wins.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..languages.grammars import MARKDOWN, Grammar
+from ..languages.formats.sections import Section
+from ..languages.grammars import Grammar
 from ..languages.macros import macro_body
-from ..languages.markdown import MarkdownSection
-from ..syntax.blocks import extent_of, last_row_of
+from ..syntax.blocks import Extent, extent_of, last_row_of
 from ..syntax.parsed import Parsed, Unparsed
 from ..syntax.tree_sitter import definition_matches
-from .symbol import Symbol
+from .symbol import Naming, Symbol
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_PARTS = frozenset(("name", "declarator", "owner", "callee"))
+# The captures that are no kind of definition. The later ones are those of uses, and of the queries that wheels bring.
+_NO_KIND = re.compile(
+    r"(?:name|declarator|owner|qualifier|receiver|import|imported|alias|doc|ignore)$|_|reference\.|local\."
+)
 _DATA = frozenset(("variable", "constant", "field", "key", "declaration"))
-_CODE = frozenset(("function", "method", "constructor", "test", "scope", "expression"))
-_TYPES = frozenset(("class", "struct", "union", "enum", "interface", "trait", "impl"))
+_CODE = frozenset(("function", "method", "constructor", "property", "test", "item", "scope", "expression"))
+_TYPES = frozenset(
+    ("class", "struct", "union", "enum", "interface", "trait", "impl", "object", "companion", "extension")
+)
 # Each symbol's qualified name repeats those around it.
 _MAX_NESTING = 100
 _MAX_NAME_CHARACTERS = 200
@@ -38,6 +50,9 @@ class _Capture(NamedTuple):
     kind: str
     name: Node | None = None
     owner: Node | None = None
+    # The last of the nodes that span the name, if there are several.
+    name_end: Node | None = None
+    qualifiers: Sequence[Node] = ()
 
 
 class _Enclosing(NamedTuple):
@@ -47,24 +62,33 @@ class _Enclosing(NamedTuple):
     kind: str
     prefix: str
     depth: int
+    # The byte where it ends, which may lie past its node.
+    end: int
+    name: str = ""
 
 
 def symbols_of(parsed: Parsed) -> list[Symbol]:
     symbols: list[Symbol] = []
-    stack = [_Enclosing(parsed.root, "file", "", 0)]
+    stack = [_Enclosing(parsed.root, "file", "", 0, len(parsed.source))]
     for found in _captures(parsed):
         while len(stack) > 1 and not _encloses(parsed.grammar, stack[-1], found):
             stack.pop()
         outer = stack[-1]
         if found.name is None or (outer.kind in _CODE and _is_local(parsed.grammar, found)):
             # The function that is a definition's value adds no level of its own.
-            stack.append(outer._replace(node=found.node, kind="scope"))
+            stack.append(outer._replace(node=found.node, kind="scope", end=found.node.end_byte))
             continue
         if outer.depth > _MAX_NESTING:
             raise Unparsed(f"its definitions are nested over {_MAX_NESTING} deep")
-        symbol, prefix = _symbol(parsed, found, found.name, outer)
+        if found.node.start_byte >= outer.node.end_byte and parsed.text(found.name) == outer.name:
+            continue  # A further equation of the same function.
+        extent = extent_of(parsed, found.node)
+        symbol, prefix = _symbol(parsed, found, found.name, outer, extent)
         symbols.append(symbol)
-        stack.append(_Enclosing(found.node, symbol.kind, prefix + parsed.grammar.separator, outer.depth + 1))
+        end = found.node.end_byte if extent.last == extent.node else extent.last.end_byte
+        stack.append(
+            _Enclosing(found.node, symbol.kind, prefix + parsed.grammar.separator, outer.depth + 1, end, symbol.name)
+        )
     return symbols
 
 
@@ -72,23 +96,37 @@ def _is_local(grammar: Grammar, found: _Capture) -> bool:
     return found.kind in _DATA and (found.node.parent or found.node).type != grammar.local_type
 
 
-def symbols_of_sections(sections: Sequence[MarkdownSection], lines: Sequence[str]) -> list[Symbol]:
+def symbols_of_sections(grammar: Grammar, sections: Sequence[Section]) -> list[Symbol]:
     symbols: list[Symbol] = []
-    outer: list[MarkdownSection] = []
+    outer: list[Section] = []
     for section in sections:
-        title, level, first, _, last = section
-        outer = [*(each for each in outer if each.level < level), section]
-        qualified = MARKDOWN.separator.join(each.title for each in outer)
-        column = max(lines[first - 1].find(title[:1]), 0)
-        symbols.append(Symbol(title, qualified, "heading", first, last, first, column, len(outer) - 1, MARKDOWN))
+        outer = [*(each for each in outer if each.level < section.level), section]
+        if section.kind:
+            qualified = grammar.separator.join(each.qualifier + each.title for each in outer)
+            place = section.first, section.last, section.line, section.column
+            symbols.append(Symbol(section.title, qualified, section.kind, *place, len(outer) - 1, _naming(grammar)))
     return symbols
+
+
+def unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "\"'`" else text
+
+
+@cache
+def _naming(grammar: Grammar) -> Naming:
+    return Naming(grammar.private_mark, grammar.has_prototypes)
+
+
+@cache
+def _kind_among(captures: tuple[str, ...]) -> str | None:
+    return next((each for each in captures if not _NO_KIND.match(each)), None)
 
 
 def _captures(parsed: Parsed) -> Iterator[_Capture]:
     """Outer before inner, and each name once."""
     by_place: dict[tuple[int, bool], _Capture] = {}
     for _, captures in sorted(definition_matches(parsed.grammar, parsed.root), key=lambda match: match[0]):
-        if found := _interpret(parsed, {part: nodes[0] for part, nodes in captures.items()}):
+        if found := _interpret(parsed, captures):
             by_place.setdefault(((found.name or found.node).id, found.name is None), found)
     defined = {found.node.id for found in by_place.values() if found.name}
     kept = (found for found in by_place.values() if found.name or found.node.id not in defined)
@@ -99,18 +137,22 @@ def _name_start(found: _Capture) -> int:
     return found.name.start_byte if found.name else 0
 
 
-def _interpret(parsed: Parsed, captures: dict[str, Node]) -> _Capture | None:
-    (kind,) = captures.keys() - _PARTS
-    node, name = captures[kind], captures.get("name")
-    if declarator := captures.get("declarator"):
-        return _declared(parsed, node, kind, declarator)
+def _interpret(parsed: Parsed, captures: dict[str, list[Node]]) -> _Capture | None:
+    capture = _kind_among(tuple(captures))
+    if capture is None:
+        return None
+    kind, node, names = capture.removeprefix("definition."), captures[capture][0], captures.get("name")
+    name, name_end = (names[0], names[-1]) if names else (None, None)
+    if declarators := captures.get("declarator"):
+        return _declared(parsed, node, kind, declarators[0])
     if kind == "expression":
         # A named function counts unless a variable or a member already names it.
         is_named = (node.parent or node).type in ("variable_declarator", "assignment_expression", "pair")
         return None if is_named else _Capture(node, "function", name)
-    if name and not 0 < name.end_byte - name.start_byte <= 10 * _MAX_NAME_CHARACTERS:
+    if name and name_end and not 0 < name_end.end_byte - name.start_byte <= 10 * _MAX_NAME_CHARACTERS:
         return None
-    return _Capture(node, kind, name, captures.get("owner"))
+    owner = captures["owner"][0] if "owner" in captures else None
+    return _Capture(node, kind, name, owner, name_end, captures.get("qualifier", ()))
 
 
 def _declared(parsed: Parsed, node: Node, kind: str, name: Node) -> _Capture | None:
@@ -156,28 +198,18 @@ def _defined_by_macro(parsed: Parsed, node: Node, macro: Node) -> _Capture | Non
 
 
 def _encloses(grammar: Grammar, outer: _Enclosing, found: _Capture) -> bool:
-    if found.node.end_byte > outer.node.end_byte or found.node.id == outer.node.id:
+    if found.node.end_byte > outer.end or found.node.id == outer.node.id:
         return False
     # `typedef struct a {...} b` defines two names side by side, and so does `a = b = 1`.
     is_beside = (grammar.has_macros and found.kind in _TYPES) or found.node.type == grammar.chained_type
     return not (is_beside and outer.kind in ("type", "variable", "field"))
 
 
-def _symbol(parsed: Parsed, found: _Capture, name_node: Node, outer: _Enclosing) -> tuple[Symbol, str]:
+def _symbol(parsed: Parsed, found: _Capture, name_node: Node, outer: _Enclosing, extent: Extent) -> tuple[Symbol, str]:
     """The symbol, and what qualifies those within it."""
-    grammar, kind, written = parsed.grammar, found.kind, " ".join(parsed.text(name_node).split())
-    row, column = name_node.start_point[0], parsed.column(name_node)
-    if name_node.type in ("string", "template_string"):
-        written = name = written[1:-1][:_MAX_NAME_CHARACTERS]
-        column += 1
-    elif kind == "impl":
-        written, trait = _type_name(written), found.node.child_by_field_name("trait")
-        name = f"impl {parsed.text(trait).rpartition('::')[2]} for {written}" if trait else f"impl {written}"
-    else:
-        written, name = _whole_and_own_name(grammar, written)
-        # The name may stand on a later row than its qualifiers.
-        *above, before = parsed.text(name_node).rpartition(name or " ")[0].split("\n")
-        row, column = row + len(above), len(before) + (0 if above else column)
+    grammar, kind = parsed.grammar, found.kind
+    written, name, row, column = _names(parsed, found, name_node)
+    written = grammar.separator.join([*(unquoted(parsed.text(each)) for each in found.qualifiers), written])
     if found.owner:
         written = _type_name(parsed.text(found.owner)) + grammar.separator + written
     is_on_prototype = grammar.has_prototypes and ".prototype." in written
@@ -187,11 +219,31 @@ def _symbol(parsed: Parsed, found: _Capture, name_node: Node, outer: _Enclosing)
         kind = "field"
     elif kind == "variable" and name.isupper():
         kind = "constant"
-    extent = extent_of(parsed, found.node)
     first, last_row = extent.first.start_point[0], last_row_of(parsed, extent)
     qualified = outer.prefix + (written.replace(".prototype.", ".") if is_on_prototype else written)
     shown = outer.prefix + name if kind == "impl" else qualified
-    return Symbol(name, shown, kind, first + 1, last_row + 1, row + 1, column, outer.depth, grammar), qualified
+    # The members of a companion with no name go by that of its class.
+    qualified = outer.prefix.removesuffix(grammar.separator) if kind == "companion" else qualified
+    return Symbol(name, shown, kind, first + 1, last_row + 1, row + 1, column, outer.depth, _naming(grammar)), qualified
+
+
+def _names(parsed: Parsed, found: _Capture, node: Node) -> tuple[str, str, int, int]:
+    """The name with the qualifiers that it is written with, the name alone, and the row and column of that."""
+    text = parsed.written[node.start_byte : (found.name_end or node).end_byte].decode(errors="replace")
+    written, row, column = " ".join(text.split()), node.start_point[0], parsed.column(node)
+    if node.type == "string" or unquoted(written) != written:
+        name = written[1:-1][:_MAX_NAME_CHARACTERS]
+        return name, name, row, column + 1
+    if node.type == "simple_symbol":
+        return written[1:], written[1:], row, column + 1
+    if found.kind == "impl":
+        written, trait = _type_name(written), found.node.child_by_field_name("trait")
+        name = f"impl {parsed.text(trait).rpartition('::')[2]} for {written}" if trait else f"impl {written}"
+        return written, name, row, column
+    written, name = _whole_and_own_name(parsed.grammar, written)
+    # The name may stand on a later row than its qualifiers.
+    *above, before = text.rpartition(name or " ")[0].split("\n")
+    return written, name, row + len(above), len(before) + (0 if above else column)
 
 
 def _whole_and_own_name(grammar: Grammar, written: str) -> tuple[str, str]:

@@ -6,11 +6,33 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from ...hashline.ranges import Ranges
-from ..languages.grammars import Grammar
 
 _SEPARATOR = re.compile(r"::|->|\s>\s|[.:#/]")
 # Kinds that give way to a fuller definition of the same name.
-LESSER_KINDS = frozenset(("declaration", "field", "constructor", "key", "heading", "test"))
+LESSER_KINDS = frozenset(
+    (
+        "declaration",
+        "field",
+        "constructor",
+        "extension",
+        "companion",
+        "test",
+        "key",
+        "section",
+        "item",
+        "heading",
+        "rule",
+        "element",
+        "target",
+    )
+)
+
+
+class Naming(NamedTuple):
+    """How a language's names may be spelled. The fields are its grammar's."""
+
+    private_mark: str = ""
+    has_prototypes: bool = False
 
 
 class Symbol(NamedTuple):
@@ -29,7 +51,7 @@ class Symbol(NamedTuple):
     line: int
     column: int
     depth: int
-    grammar: Grammar
+    naming: Naming
 
 
 class Outline(NamedTuple):
@@ -68,16 +90,18 @@ def is_full_name(symbol: Symbol, name: str) -> bool:
 
 def _qualifiers_left_out(symbol: Symbol, name: str) -> int | None:
     """None if it is not the symbol's name at all."""
-    own = composed(symbol.name).removeprefix(symbol.grammar.private_mark)
+    mark = symbol.name[:1] if symbol.name[:1] in symbol.naming.private_mark else ""
+    own = composed(symbol.name).removeprefix(mark)
     if not name.endswith(own):
         name = name.removesuffix("()")
     if not own or not name.endswith(own):
         return None
     scope = name.removesuffix(own)
+    scope = scope if _SEPARATOR.match(mark) else scope.removesuffix(mark)
     if _SEPARATOR.split(scope)[-1].strip():
         return None
     given, actual = _split(scope), _split(composed(symbol.qualified.removesuffix(symbol.name)))
-    if symbol.grammar.has_prototypes:
+    if symbol.naming.has_prototypes:
         given, actual = ([part for part in parts if part != "prototype"] for parts in (given, actual))
     left_out = len(actual) - len(given)
     return left_out if left_out >= 0 and actual[left_out:] == given else None

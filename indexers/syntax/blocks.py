@@ -8,42 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ...base.errors import Refusal
 from ...hashline.plan import Block
-from ..languages.grammars import BASH, PYTHON
+from ..languages.grammars import function_called, node_types
 from ..languages.macros import macro_body
+from ..languages.masks import masked
 from .brackets import OPENERS, unmatched
 from .parsed import Parsed, comment_around, is_comment
+from .tree_sitter import definition_matches
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-
-def _types(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
-# Node types mean much the same in all the grammars, so these tables serve them all.
-# Lists with no brackets of their own. Whatever stands between brackets is a list too.
-_LISTS = _types(
-    "block statement_list do_group case_statement case_item switch_case switch_default switch_block_statement_group "
-    "enum_body_declarations labeled_statement jsx_element jsx_opening_element jsx_self_closing_element "
-    "preproc_if preproc_ifdef preproc_else preproc_elif preproc_elifdef"
-)
-_SHELL_LISTS = _types("if_statement elif_clause else_clause")
-_CLAUSES = _types("elif_clause else_clause except_clause finally_clause catch_clause")
-_BODIES = _types("block compound_statement statement_block statement_list do_group enum_body_declarations")
-_DECORATORS = _types("decorator attribute_item annotation marker_annotation attribute_declaration")
-_WRAPPERS = _types("decorated_definition export_statement template_declaration ambient_declaration")
-_NEVER_BLOCKS = _DECORATORS | _types(
-    "ERROR jsx_text jsx_opening_element jsx_closing_element string_content heredoc_body "
-    "asm_output asm_input asm_clobbers"
-)
-# These are blocks even when they take a single line.
-_DEFINITION_OR_CONTROL = re.compile(
-    r"(?:function|method|constructor|class|interface|struct|union|enum|record|impl|trait|mod|namespace|test|macro"
-    r"|type|type_alias|decorated|template)_(?:definition|declaration|item|specifier)$"
-    r"|^(?:if|for|for_in|enhanced_for|while|do|repeat|loop|try|with|switch|match|case|elif|else|except|finally|catch)"
-    r"_(?:statement|expression|clause|arm|item)$|^(?:pair|object|preproc_def|preproc_function_def)$"
-)
 _LONE_MACRO = re.compile(rb"\s*[A-Z_][A-Z0-9_]+(?:\(.*\))?\s*(?:/[/*].*)?")
 # Between an attribute and its item. Each step back costs as much as the run is long.
 _MAX_COMMENTS = 1000
@@ -52,7 +26,8 @@ _MAX_COMMENTS = 1000
 class Extent(NamedTuple):
     """The nodes that make up a block.
 
-    `first` is its first decorator, if it has any. `last` differs from `node` only for a macro's body.
+    `first` is its first decorator, if it has any. `last` differs from `node` where the grammar leaves
+    the parts side by side, as with a macro and its body.
     """
 
     first: Node
@@ -66,13 +41,13 @@ def block_at(parsed: Parsed, line: int) -> Block | None:
     around: Block | None = None
     for extent in _extents_around(parsed, token or parsed.token_at(parsed.starts[row])):
         block = _lines_of(parsed, extent)
-        if not block.first <= line <= block.last or not _is_block(extent.node, block):
+        if not block.first <= line <= block.last or not _is_block(parsed, extent.node, block):
             continue
         if line > block.head:
             if not _shared_line(parsed, extent, block):
                 around = block if _is_certain(parsed, extent, block) else None
                 break
-        elif token and not _is_led_by_parent(extent.node):
+        elif token and not _is_led_by_parent(parsed, extent.node):
             if line < block.head and _continues_brackets(extent, token, row):
                 raise Refusal(
                     "bad_range",
@@ -85,18 +60,19 @@ def block_at(parsed: Parsed, line: int) -> Block | None:
 
 
 def extent_of(parsed: Parsed, node: Node) -> Extent:
-    while (parent := node.parent) and parent.type in _WRAPPERS:
+    while (parent := node.parent) and parent.type in node_types(parsed.grammar.blocks.wrappers):
         node = parent
-    first = earlier = node
-    comments = 0
+    parts = parsed.grammar.blocks.parts
+    first, node, last = function_called(parts)(node) if parts else (node, node, macro_body(parsed, node) or node)
+    earlier, comments = first, 0
     while comments < _MAX_COMMENTS and (earlier := earlier.prev_sibling):
-        if earlier.type in _DECORATORS:
+        if earlier.type in node_types(parsed.grammar.blocks.decorators):
             first, comments = earlier, 0
         elif is_comment(earlier):
             comments += 1
         else:
             break
-    return Extent(first, node, macro_body(parsed, node) or node)
+    return Extent(first, node, last)
 
 
 def last_row_of(parsed: Parsed, extent: Extent) -> int:
@@ -118,18 +94,18 @@ def _extents_around(parsed: Parsed, token: Node) -> Iterator[Extent]:
         node, parent = chain[index], chain[index - 1]
         if not node.is_named or not (index == 1 or _is_member(parsed, node, parent)):
             continue
-        if node.type in _DECORATORS:
-            node = _past_decorators(node)
+        if node.type in node_types(parsed.grammar.blocks.decorators):
+            node = _past_decorators(parsed, node)
         if node and (earlier := node.prev_sibling) and macro_body(parsed, earlier) == node:
-            if node.type not in _BODIES:
+            if node.type not in node_types(parsed.grammar.blocks.bodies):
                 yield extent_of(parsed, node)
             node = earlier
-        if node and node.type not in _NEVER_BLOCKS and not is_comment(node):
+        if node and not (node.is_error or node.type in node_types(parsed.grammar.blocks.never) or is_comment(node)):
             yield extent_of(parsed, node)
 
 
-def _past_decorators(node: Node | None) -> Node | None:
-    while node and (node.type in _DECORATORS or is_comment(node)):
+def _past_decorators(parsed: Parsed, node: Node | None) -> Node | None:
+    while node and (node.type in node_types(parsed.grammar.blocks.decorators) or is_comment(node)):
         node = node.next_named_sibling
     return node
 
@@ -146,12 +122,14 @@ def _continues_brackets(extent: Extent, token: Node, row: int) -> bool:
 
 def _is_member(parsed: Parsed, node: Node, parent: Node) -> bool:
     kind = node.type
-    if kind in _CLAUSES or (kind.endswith("_statement") and kind not in _BODIES):
+    if kind in node_types(parsed.grammar.blocks.clauses) or (
+        kind.endswith("_statement") and kind not in node_types(parsed.grammar.blocks.bodies)
+    ):
         return parent.type != "else_clause" or parsed.starts_row(node)
-    if kind in ("statement_list", "enum_body_declarations"):
-        return False
-    if parent.type in _LISTS or (parsed.grammar is BASH and parent.type in _SHELL_LISTS):
-        is_head = node.start_point[0] == parent.start_point[0] and parent.type not in _BODIES
+    if parent.type in node_types(parsed.grammar.blocks.lists):
+        is_head = node.start_point[0] == parent.start_point[0] and parent.type not in node_types(
+            parsed.grammar.blocks.bodies
+        )
         return not is_head and node != parent.child_by_field_name("condition")
     count = parent.child_count
     opener = OPENERS.get(parent.child(count - 1).type)
@@ -159,31 +137,40 @@ def _is_member(parsed: Parsed, node: Node, parent: Node) -> bool:
     return any(child.type == opener and child.end_byte <= node.start_byte for child in before)
 
 
-def _is_block(node: Node, block: Block) -> bool:
+def _is_block(parsed: Parsed, node: Node, block: Block) -> bool:
     if node.type == "labeled_statement" and (inner := node.named_child(node.named_child_count - 1)):
         return inner.start_point[0] == node.start_point[0] and block.last > block.first
-    if node.type in ("export_statement", "expression_statement") and node.named_child_count:
-        node = node.named_child(node.named_child_count - 1)
-    return block.last > block.first or _DEFINITION_OR_CONTROL.search(node.type) is not None
+    if block.last > block.first:
+        return True
+    blocks = parsed.grammar.blocks
+    if not blocks.one_liners:
+        matches = definition_matches(parsed.grammar, node)
+        return any("name" in captures and [node] in captures.values() for _, captures in matches)
+    if node.type in node_types(blocks.one_liners):
+        return True
+    is_wrapped = node.type in node_types(f"{blocks.wrappers} expression_statement") and node.named_child_count > 0
+    return is_wrapped and node.named_child(node.named_child_count - 1).type in node_types(blocks.one_liners)
 
 
-def _is_led_by_parent(node: Node) -> bool:
+def _is_led_by_parent(parsed: Parsed, node: Node) -> bool:
     """Whether an outer node opens on the same line, which is then the one that is meant."""
     parent = node.parent
-    while parent and parent.type in _BODIES and parent.start_byte == node.start_byte:
+    while parent and parent.type in node_types(parsed.grammar.blocks.bodies) and parent.start_byte == node.start_byte:
         parent = parent.parent
     return bool(parent and parent.parent and parent.start_point[0] == node.start_point[0])
 
 
 def _lines_of(parsed: Parsed, extent: Extent) -> Block:
     first = extent.first.start_point[0]
-    return Block(first + 1, max(first, _head_row(extent.node)) + 1, last_row_of(parsed, _own_branch(extent)) + 1)
+    return Block(
+        first + 1, max(first, _head_row(parsed, extent.node)) + 1, last_row_of(parsed, _own_branch(parsed, extent)) + 1
+    )
 
 
-def _own_branch(extent: Extent) -> Extent:
+def _own_branch(parsed: Parsed, extent: Extent) -> Extent:
     """`else if` and `#elif` stand for their own branch, as `elif` does, and not for the rest of the chain."""
     node = extent.node
-    if node.type.startswith("preproc_elif") and (rest := node.child_by_field_name("alternative")):
+    if node.type in node_types(parsed.grammar.blocks.chained) and (rest := node.child_by_field_name("alternative")):
         return extent._replace(last=rest.prev_sibling or node)
     if node.type == "else_clause" and node.named_child_count:
         inner = node.named_child(node.named_child_count - 1)
@@ -192,11 +179,11 @@ def _own_branch(extent: Extent) -> Extent:
     return extent
 
 
-def _head_row(node: Node) -> int:
+def _head_row(parsed: Parsed, node: Node) -> int:
     """The row of the name, or of whatever follows the decorators."""
-    while node.type in _WRAPPERS and node.named_child_count:
+    while node.type in node_types(parsed.grammar.blocks.wrappers) and node.named_child_count:
         inner = node.named_child(node.named_child_count - 1)
-        if not _DEFINITION_OR_CONTROL.search(inner.type) and not inner.type.endswith("declaration"):
+        if inner.type not in node_types(parsed.grammar.blocks.one_liners) and not inner.type.endswith("declaration"):
             break
         node = inner
     # The name in `typedef struct {...} name;` comes after the body.
@@ -207,8 +194,8 @@ def _head_row(node: Node) -> int:
         named = inner
     if named.type.endswith(("_definition", "_declaration", "_item", "_declarator")):
         named = named.child_by_field_name("name") or named
-    if named == node and node.child_count and node.child(0).type in _DECORATORS:
-        named = _past_decorators(node.child(0)) or node
+    if named == node and node.child_count and node.child(0).type in node_types(parsed.grammar.blocks.decorators):
+        named = _past_decorators(parsed, node.child(0)) or node
     return named.start_point[0]
 
 
@@ -218,15 +205,24 @@ def _checked(parsed: Parsed, extent: Extent, block: Block) -> Block:
             "bad_range",
             f"a syntax error makes it uncertain where the block on line {block.head} ends. Name the lines instead",
         )
-    if _may_start_with_a_macro(parsed, extent, block):
+    if macro := _hidden_macro_above(parsed, block) or (_may_start_with_a_macro(parsed, extent, block) and block.first):
         raise Refusal(
             "bad_range",
-            f"line {block.first} may be a macro that is no part of the block on line {block.head}. "
-            "Name the lines instead",
+            f"line {macro} may be a macro that is no part of the block on line {block.head}. Name the lines instead",
         )
     if shared := _shared_line(parsed, extent, block):
         raise _shared_line_refusal(block, shared)
     return block
+
+
+def _hidden_macro_above(parsed: Parsed, block: Block) -> int | None:
+    """The line of an unknown macro that a mask has hidden, which may or may not belong to the block."""
+    row = block.first - 2
+    if not parsed.grammar.has_macros or row < 0 or parsed.row(row).strip():
+        return None
+    written = parsed.written[parsed.starts[row] : parsed.starts[row + 1] - 1]
+    # One that is known is hidden whatever follows it.
+    return row + 1 if _LONE_MACRO.fullmatch(written) and masked(parsed.grammar, b"\n%b\n" % written).strip() else None
 
 
 def _may_start_with_a_macro(parsed: Parsed, extent: Extent, block: Block) -> bool:
@@ -266,7 +262,7 @@ def _refuse_block_in_mid_line(parsed: Parsed, row: int) -> None:
 def _shared_line(parsed: Parsed, extent: Extent, block: Block) -> int | None:
     if not _is_filler(parsed, parsed.starts[block.first - 1], extent.first.start_byte, block):
         return block.first
-    end = _own_branch(extent).last.end_byte
+    end = _own_branch(parsed, extent).last.end_byte
     return None if _is_filler(parsed, end, parsed.starts[block.last], block) else block.last
 
 
@@ -282,7 +278,7 @@ def _is_filler(parsed: Parsed, start: int, end: int, block: Block) -> bool:
 
 def _is_certain(parsed: Parsed, extent: Extent, block: Block) -> bool:
     """Where the parser may have guessed, brackets and indentation must bear it out."""
-    if not parsed.root.has_error and parsed.grammar is not PYTHON:
+    if not parsed.root.has_error and not parsed.grammar.has_layout:
         return True
     node, last_row = extent.node, block.last - 1
     if node.type.startswith("preproc_"):
@@ -299,7 +295,7 @@ def _is_certain(parsed: Parsed, extent: Extent, block: Block) -> bool:
 def _is_certain_despite_errors(parsed: Parsed, extent: Extent, block: Block, width: int) -> bool:
     """For a tree with errors somewhere. `width` is the block's indentation."""
     node, last_row = extent.node, block.last - 1
-    if _starts_with(parsed, last_row, r"[)\]}]", parsed.grammar.closers) and parsed.width(last_row) != width:
+    if _starts_with(parsed, last_row, r"[)\]}]", parsed.grammar.blocks.closers) and parsed.width(last_row) != width:
         inner = next(_extents_around(parsed, parsed.first_token(last_row) or node), extent)
         if parsed.width(last_row) < width or parsed.width(last_row) != parsed.width(inner.first.start_point[0]):
             return False
@@ -314,7 +310,7 @@ def _is_certain_despite_errors(parsed: Parsed, extent: Extent, block: Block, wid
 
 def _starts_statement(parsed: Parsed, extent: Extent, row: int) -> bool:
     """Between Python's brackets indentation means nothing, and a label or a directive may stand anywhere."""
-    if parsed.grammar is PYTHON:
+    if parsed.grammar.has_layout:
         return extent.node.type.endswith(("_statement", "_definition", "_clause"))
     return not (parsed.grammar.has_macros and parsed.row(row).lstrip().startswith(b"#"))
 
@@ -331,7 +327,7 @@ def _leaves_block(parsed: Parsed, row: int, width: int) -> bool:
     token = parsed.first_token(row)
     if not token or token.start_point[0] != row:
         return False
-    return not _starts_with(parsed, row, r"[^\w@]", parsed.grammar.continuers)
+    return not _starts_with(parsed, row, r"[^\w@]", parsed.grammar.blocks.continuers)
 
 
 def _starts_with(parsed: Parsed, row: int, sign: str, words: str) -> bool:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from ..languages.grammars import BASH
 from .parsed import Parsed
 
 if TYPE_CHECKING:
@@ -47,8 +46,7 @@ def _opening_width(parsed: Parsed, opener: Node) -> int:
 
 
 def _brackets(parsed: Parsed, nodes: Sequence[Node]) -> Iterator[tuple[str, Node]]:
-    # A shell's `case` patterns end in a lone parenthesis.
-    wanted = "{}" if parsed.grammar is BASH else "(){}[]"
+    wanted = parsed.grammar.brackets
     waiting = list(reversed(nodes))
     while waiting:
         node = waiting.pop()

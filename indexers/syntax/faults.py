@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...hashline.ranges import Ranges
 from ...hashline.splice import LineMap
 from ...workspace.syntax import SyntaxFault
-from ..languages.grammars import BASH, JSON, JSONC, PYTHON
-from ..languages.macros import is_macro_use, unmatched_conditionals
+from ..languages.macros import is_astray, is_macro_use, unmatched_conditionals
 from ..languages.python import layout_faults
 from .brackets import OPENERS, unmatched
-from .parsed import Parsed, is_comment
+from .parsed import Parsed
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -46,14 +45,20 @@ def all_faults(new: Parsed, line_map: LineMap) -> list[SyntaxFault]:
 
 
 def new_faults(old: Parsed | None, new: Parsed, line_map: LineMap) -> list[SyntaxFault]:
-    # In a shell a brace after an error turns into a word, so counting would name the wrong line.
-    if new.grammar is not BASH and (brackets := _new_unmatched(old, new, line_map)):
+    if new.grammar.counts_brackets and (brackets := _new_unmatched(old, new, line_map)):
         return brackets
     faults = _faults(new, line_map)
     if old and (old_faults := _faults(old, line_map.inverse())):
         faults = _without_old(faults, old_faults, new, line_map)
     if new.grammar.has_macros:
         faults = (fault for fault in faults if not (fault.node and is_macro_use(new, fault.node)))
+    if new.grammar.strays:
+        near = _near_changes(new, line_map)
+        faults = (
+            each
+            for each in faults
+            if not each.node or (near.covers(each.row, each.row) and not is_astray(new, each.node))
+        )
     by_row: dict[int, SyntaxFault] = {}
     for fault in islice(faults, _MAX_REPORTED):
         row = _likeliest_row(fault, line_map)
@@ -92,14 +97,11 @@ def _faults(parsed: Parsed, line_map: LineMap) -> list[_Error]:
 
 
 def _beyond_grammar(parsed: Parsed, line_map: LineMap) -> list[_Error]:
-    if parsed.grammar is PYTHON:
+    if parsed.grammar.has_layout:
         windows = [(parsed.starts[first], parsed.starts[last + 1]) for first, last in _near_changes(parsed, line_map)]
         return [_Error(row, row, message) for row, message in layout_faults(parsed, windows)]
     if parsed.grammar.has_macros:
         return [_Error(row, row, message) for row, message in unmatched_conditionals(parsed)]
-    if parsed.grammar in (JSON, JSONC) and not parsed.root.has_error:
-        values = [node.start_point[0] for node in parsed.root.children if not is_comment(node)]
-        return [_Error(row, row, "a second value follows the document's first") for row in values[1:2]]
     return []
 
 

@@ -4,8 +4,6 @@ import threading
 from collections import deque
 from contextlib import suppress
 
-from ...hashline.document import Document
-from ..languages.grammars import MARKDOWN, grammar_for
 from .parsed import Unparsed
 from .parsers import Parsers, TextToParse
 from .questions import has_error
@@ -21,15 +19,15 @@ class ParseAhead:
 
     def __init__(self, parsers: Parsers) -> None:
         self._parsers = parsers
-        self._waiting: deque[tuple[str, Document]] = deque(maxlen=_MAX_WAITING)
+        self._waiting: deque[TextToParse] = deque(maxlen=_MAX_WAITING)
         self._has_work = threading.Condition(threading.Lock())
         self._working = False
 
-    def add(self, path: str, document: Document) -> None:
-        if len(document.data) > _MAX_BYTES:
+    def add(self, text: TextToParse) -> None:
+        if len(text.document.data) > _MAX_BYTES:
             return
         with self._has_work:
-            self._waiting.append((path, document))
+            self._waiting.append(text)
             self._has_work.notify()
             if not self._working:
                 threading.Thread(target=self._work, name="parse ahead", daemon=True).start()
@@ -41,8 +39,7 @@ class ParseAhead:
                 if not self._has_work.wait_for(lambda: self._waiting, _IDLE_SECONDS):
                     self._working = False
                     return
-                path, document = self._waiting.pop()
-            if (grammar := grammar_for(path, document)) and grammar is not MARKDOWN:
-                with suppress(Unparsed):
-                    self._parsers.ask(has_error, [TextToParse(document, grammar)])
-            del document
+                text = self._waiting.pop()
+            with suppress(Unparsed):
+                self._parsers.ask(has_error, [text])
+            del text

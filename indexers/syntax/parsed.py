@@ -11,7 +11,7 @@ from itertools import accumulate, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..languages.grammars import Grammar
-from ..languages.masks import masked
+from ..languages.masks import masked, with_masks
 from .tree_sitter import tree_of
 
 if TYPE_CHECKING:
@@ -46,6 +46,8 @@ class Parsed:
         self.source = source
         self.tree = tree
         self.is_incremental = is_incremental
+        # Whether the masks for the grammar's gaps were needed too.
+        self.hides_gaps = False
         self._is_ascii = written.isascii()
         self.root = tree.root_node
         self.size = (2 if source is written else 3) * len(source) + _BYTES_PER_NODE * self.root.descendant_count + 1024
@@ -138,7 +140,7 @@ def _fills_empty_container(node: Node) -> bool:
 
 
 def is_comment(node: Node) -> bool:
-    return "comment" in node.type or node.type == "line_continuation"
+    return "omment" in node.type or node.type in ("line_continuation", "haddock")
 
 
 def comment_around(token: Node) -> Node | None:
@@ -154,7 +156,17 @@ def comment_around(token: Node) -> Node | None:
 def parse(grammar: Grammar, written: bytes) -> Parsed:
     """The text is UTF-8, and each of its rows ends in LF."""
     source = masked(grammar, written)
-    return Parsed(grammar, written, source, tree_of(grammar, source), is_incremental=False)
+    return _past_gaps(Parsed(grammar, written, source, tree_of(grammar, source), is_incremental=False))
+
+
+def _past_gaps(parsed: Parsed) -> Parsed:
+    """Another try, if the text has errors and the grammar has gaps that it may have fallen into."""
+    grammar = parsed.grammar
+    if not parsed.root.has_error or (source := with_masks(grammar.gaps, parsed.source)) == parsed.source:
+        return parsed
+    parsed = Parsed(grammar, parsed.written, source, tree_of(grammar, source), is_incremental=False)
+    parsed.hides_gaps = True
+    return parsed
 
 
 def reparse(old: Parsed, edits: RowSplices) -> Parsed | None:
@@ -180,16 +192,16 @@ def reparse(old: Parsed, edits: RowSplices) -> Parsed | None:
     text = bytes(written)
     if zlib.crc32(text) != edits.checksum:
         return None
-    source = masked(old.grammar, text)
+    source = with_masks(old.grammar.gaps if old.hides_gaps else (), masked(old.grammar, text))
     # A mask may reach beyond the changed rows, and a change that tree-sitter is not told of would corrupt the tree.
     is_incremental = len(edits.splices) <= _MAX_EDITS and all(
         source.startswith(old.source[was : was + length], now) for was, now, length in kept
     )
-    parsed = Parsed(
-        old.grammar, text, source, tree_of(old.grammar, source, tree if is_incremental else None), is_incremental
-    )
-    parsed.starts = starts
-    return parsed
+    if not is_incremental:
+        return parse(old.grammar, text)
+    parsed = Parsed(old.grammar, text, source, tree_of(old.grammar, source, tree), is_incremental)
+    parsed.starts, parsed.hides_gaps = starts, old.hides_gaps
+    return parsed if old.hides_gaps else _past_gaps(parsed)
 
 
 def _starts(source: bytes) -> Sequence[int]:

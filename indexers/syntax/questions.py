@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 
 from ...base.errors import Refusal
 from ...base.system.workers.worker_call import free_after_reply, restart_clock
-from ..languages.grammars import JSON, JSONC, Grammar
+from ..languages.formats.sections import Section
+from ..languages.grammars import Grammar, function_called
 from ..languages.masks import masked
 from ..symbols.definitions import symbols_of
 from ..symbols.symbol import Outline
+from ..symbols.uses import Uses, uses_of
 from .faults import structural_errors
 from .parsed import Parsed, RowSplices, Unparsed, parse, reparse
+from .tree_sitter import BadGrammar
 
 _FUNCTION = re.compile("function|method")
 
@@ -62,36 +65,54 @@ def answer(
     started = time.thread_time()
     free_after_reply([_trees.pop(key) for key in surplus])
     made = result = refusal = None
-    if source is None:
-        last = _trees[keys[-1]]
-    else:
-        last = parse(keys[-1].grammar, source) if isinstance(source, bytes) else reparse(_trees[source[0]], source[1])
+    try:
+        last = _tree_from(keys[-1], source)
         if last is None:
             return None
-        restart_clock()
-        free_after_reply(last)
-        if keep:
-            _trees[keys[-1]] = last
-            made = TreeFacts(last.size, last.is_incremental and last.root.has_error)
-    try:
+        if source is not None:
+            restart_clock()
+            free_after_reply(last)
+            if keep:
+                _trees[keys[-1]] = last
+                made = TreeFacts(last.size, last.is_incremental and last.root.has_error)
         result = question(*(_trees[key] for key in keys[:-1]), last, *arguments)
     except (Refusal, Unparsed) as error:
         refusal = error.with_traceback(None)
+    except BadGrammar as error:
+        refusal = Unparsed(str(error))
     return WorkerAnswer(made, result, refusal, time.thread_time() - started)
+
+
+def _tree_from(key: TreeKey, source: bytes | tuple[TreeKey, RowSplices] | None) -> Parsed | None:
+    if source is None:
+        return _trees[key]
+    return parse(key.grammar, source) if isinstance(source, bytes) else reparse(_trees[source[0]], source[1])
 
 
 def outline(parsed: Parsed) -> Outline:
     return Outline(symbols_of(parsed), structural_errors(parsed))
 
 
+def outline_and_uses(parsed: Parsed) -> tuple[Outline, Uses]:
+    found = outline(parsed)
+    return found, uses_of(parsed, found.symbols)
+
+
 def has_error(parsed: Parsed) -> bool:
     return parsed.root.has_error
 
 
-def is_lenient_json(text: bytes) -> bool:
-    """Whether it has comments or trailing commas."""
-    has_comments = any(row.lstrip().startswith((b"//", b"/*")) for row in text.splitlines())
-    return has_comments or masked(JSONC, text) != masked(JSON, text)
+def judged(grammar: Grammar, text: bytes) -> list[tuple[int, str]] | None:
+    assert grammar.judge
+    return function_called(grammar.judge.function)(masked(grammar, text))
+
+
+def scanned(grammar: Grammar, text: bytes) -> list[Section]:
+    return function_called(grammar.scanner)(text.decode(errors="replace").split("\n"))
+
+
+def is_lenient(grammar: Grammar, text: bytes) -> bool:
+    return function_called(grammar.is_lenient)(text)
 
 
 def is_in_function_body(parsed: Parsed, first: int, last: int) -> bool:

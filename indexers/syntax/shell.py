@@ -7,8 +7,8 @@ import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..languages.grammars import BASH
 from ..languages.masks import masked
+from ..languages.tables.bash import BASH
 from .tree_sitter import tree_of
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import threading
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
@@ -12,20 +12,22 @@ from ...base.errors import Refusal
 from ...hashline.document import Document
 from ...hashline.plan import Block
 from ...hashline.ranges import Ranges
-from ...hashline.splice import LineMap, Splice
+from ...hashline.splice import Splice
 from ...workspace.syntax import OnSlow, SyntaxFault, carry_on
-from ..languages.grammars import CPP, JSON, JSONC, MARKDOWN, PYTHON, C, grammar_by_name, grammar_for
-from ..languages.markdown import MarkdownSection, sections
-from ..languages.python import parse_with_python
+from ..languages.formats.parts import Part, parts_in
+from ..languages.formats.sections import Section
+from ..languages.grammars import Grammar, function_called
+from ..languages.registry import Grammars, built_in_grammars
 from ..symbols.definitions import symbols_of_sections
 from ..symbols.symbol import Outline, Symbol
+from ..symbols.uses import Uses
 from . import questions
 from .blocks import block_at
-from .faults import all_faults, is_clean, new_faults
+from .checking import SyntaxCheck
 from .parse_ahead import ParseAhead
 from .parsed import Unparsed
-from .parsers import Origin, Parsers, TextToParse
-from .questions import TreeKey, has_error, is_lenient_json
+from .parsers import Parsers, TextToParse, check_size
+from .questions import TreeKey
 
 # About 4 MiB.
 _MAX_SYMBOLS = 12_000
@@ -37,11 +39,13 @@ class SyntaxTrees:
     def __init__(self, root: str) -> None:
         self.parsers = Parsers(root)
         self.cache = self.parsers.cache
+        # The server replaces it by one that heeds the settings.
+        self.grammars: Callable[[], Grammars] = built_in_grammars
         self._ahead = ParseAhead(self.parsers)
         self._outlines = LRUCache[TreeKey, Outline](_MAX_SYMBOLS, lambda each: len(each.symbols) + 1)
         self._outlines_lock = threading.Lock()
         # So that a patch of many hunks scans its document once.
-        self._sections: WeakKeyDictionary[Document, list[MarkdownSection]] = WeakKeyDictionary()
+        self._sections: WeakKeyDictionary[Document, tuple[str, list[Section]]] = WeakKeyDictionary()
         # It loads while the server does, so that the first edit finds it ready.
         self.parsers.pool.start_one()
 
@@ -49,50 +53,94 @@ class SyntaxTrees:
         self.parsers.pool.close()
 
     def block_at(self, path: str, document: Document, line: int, on_slow: OnSlow = carry_on) -> Block | None:
-        grammar = grammar_for(path, document)
-        if grammar is None:
-            raise Refusal(
-                "bad_range", "there is no grammar for this kind of file, so no blocks. Name the lines instead"
-            )
-        if grammar is MARKDOWN:
-            return self._section_at(document, line)
-        try:
-            return self.parsers.ask(block_at, [TextToParse(document, grammar)], line, on_slow=on_slow)
-        except Unparsed as problem:
-            raise Refusal("bad_range", f"its blocks are not known, because {problem}. Name the lines instead") from None
+        grammar = self.grammars().for_document(path, document)
+        for part in _parts_of(grammar, document):
+            # A line that also has the tag belongs to the markup.
+            if part.first < line < part.last:
+                return self._block_within(part, document, line, on_slow)
+        return self._block_at(grammar, document, line, on_slow)
 
     def new_faults(
         self, path: str, before: Document | None, after: Document, splices: Sequence[Splice], on_slow: OnSlow = carry_on
     ) -> Sequence[SyntaxFault]:
         """A fault on line 0 says why the file could not be checked."""
-        grammar = grammar_for(path, after)
-        if grammar is None or grammar is MARKDOWN or not after.text:
+        if not after.text:
             return []
-        old = TextToParse(before, grammar) if before and before.text else None
-        new = TextToParse(after, grammar)
+        grammars = self.grammars()
+        grammar = grammars.for_document(path, after)
+        if grammar is None:
+            is_code = grammars.lacks_grammar(path) or after.text.startswith("#!/")
+            return [SyntaxFault(0, "there is no grammar for such files", "note" if is_code else "note_if_strict")]
+        if not (grammar.loader or grammar.judge):
+            return []
+        check = SyntaxCheck(self.parsers, before, after, splices, on_slow)
         try:
-            faults = self._new_faults(old, new, splices, on_slow)
-            if faults and self._is_valid_otherwise(path, old, new, on_slow):
+            faults = check.faults(grammar)
+            if faults and (twin := grammars.twin_of(grammar, path)) and not check.faults_as_twin(grammar, twin):
                 return []
+            for inner in self._inner_grammars(_parts_of(grammar, after)):
+                faults += (
+                    check.faults(inner)
+                    if inner
+                    else [SyntaxFault(0, "there is no grammar for a script or style", "note")]
+                )
+            return (
+                [SyntaxFault(0, "templates need not parse", "note")]
+                if faults and check.is_template(grammar)
+                else faults
+            )
         except Unparsed as problem:
             return [SyntaxFault(0, str(problem))]
-        return self._confirmed_by_python(old, new, faults, on_slow) if faults and grammar is PYTHON else faults
 
     def expect_edit(self, path: str, document: Document) -> None:
-        grammar = grammar_by_name(path)
-        if not (grammar and self.cache.is_held(TreeKey(document.tag, grammar))):
-            self._ahead.add(path, document)
+        grammar = self.grammars().for_document(path, document)
+        needs_tree = grammar and grammar.loader and (grammar.judge is None or grammar.judge.only_confirms)
+        if grammar and needs_tree and not self.cache.is_held(TreeKey(document.tag, grammar)):
+            self._ahead.add(TextToParse(document, grammar))
 
     def outline(self, path: str, document: Document, *, keep_tree: bool = True) -> Outline | None:
         """In the order of the text. None without a grammar; raises `Unparsed` for a file beyond the limits.
 
         A search passes `keep_tree=False`, so as not to push out the trees of the files being edited.
         """
-        grammar = grammar_for(path, document)
+        grammar = self.grammars().for_document(path, document)
         if grammar is None:
             return None
-        if grammar is MARKDOWN:
-            return Outline(symbols_of_sections(sections(document.lines), document.lines), Ranges())
+        outline = self._outline(grammar, document, keep_tree)
+        if parts := _parts_of(grammar, document):
+            inner = [self._outline(each, document, keep_tree) for each in self._inner_grammars(parts) if each]
+            return _joined([outline, *inner], parts)
+        return outline
+
+    def outline_and_uses(self, path: str, document: Document) -> tuple[Outline, Uses] | None:
+        """For an index: as `outline`, with the file's references and imports. Nothing is kept."""
+        grammar = self.grammars().for_document(path, document)
+        if grammar is None:
+            return None
+        if grammar.scanner:
+            return self._outline(grammar, document, keep_tree=False), Uses((), ())
+        parts = _parts_of(grammar, document)
+        texts = [TextToParse(document, each) for each in (grammar, *self._inner_grammars(parts)) if each]
+        found = [self.parsers.ask(questions.outline_and_uses, [text], keep_trees=False) for text in texts]
+        references = sorted((each for _, uses in found for each in uses.references), key=lambda each: each.line)
+        imports = sorted((each for _, uses in found for each in uses.imports), key=lambda each: each.line)
+        return _joined([outline for outline, _ in found], parts) if parts else found[0][0], Uses(references, imports)
+
+    def symbols(self, path: str, document: Document) -> Sequence[Symbol] | None:
+        outline = self.outline(path, document)
+        return outline and outline.symbols
+
+    def is_in_function_body(self, path: str, document: Document, first: int, last: int) -> bool:
+        """False if that is not known. It is far cheaper than the file's definitions."""
+        grammar = self.grammars().for_path(path)
+        if grammar and self.cache.is_held(TreeKey(document.tag, grammar)):
+            with suppress(Unparsed):
+                return self.parsers.ask(questions.is_in_function_body, [TextToParse(document, grammar)], first, last)
+        return False
+
+    def _outline(self, grammar: Grammar, document: Document, keep_tree: bool) -> Outline:
+        if grammar.scanner:
+            return Outline(symbols_of_sections(grammar, self._sections_of(grammar, document)), Ranges())
         text = TextToParse(document, grammar)
         with self._outlines_lock:
             outline = self._outlines.get(text.key)
@@ -103,65 +151,56 @@ class SyntaxTrees:
                     self._outlines[text.key] = outline
         return outline
 
-    def symbols(self, path: str, document: Document) -> Sequence[Symbol] | None:
-        outline = self.outline(path, document)
-        return outline and outline.symbols
+    def _inner_grammars(self, parts: Sequence[Part]) -> list[Grammar | None]:
+        known = self.grammars().by_name
+        names = dict.fromkeys(part.grammar for part in parts)
+        return [known[name]._replace(is_part=True) if name else None for name in names]
 
-    def is_in_function_body(self, path: str, document: Document, first: int, last: int) -> bool:
-        """False if that is not known. It is far cheaper than the file's definitions."""
-        grammar = grammar_by_name(path)
-        if grammar and self.cache.is_held(TreeKey(document.tag, grammar)):
-            with suppress(Unparsed):
-                return self.parsers.ask(questions.is_in_function_body, [TextToParse(document, grammar)], first, last)
-        return False
+    def _block_within(self, part: Part, document: Document, line: int, on_slow: OnSlow) -> Block | None:
+        block = self._block_at(self._inner_grammars([part])[0], document, line, on_slow)
+        if block and not part.first < block.first <= block.last < part.last:
+            raise Refusal("bad_range", "the block shares a line with the tag around it. Name the lines instead")
+        return block
 
-    def _new_faults(
-        self, old: TextToParse | None, new: TextToParse, splices: Sequence[Splice], on_slow: OnSlow
-    ) -> list[SyntaxFault]:
-        ask, line_map = self.parsers.ask, LineMap.of(splices)
-        if ask(is_clean, [new], line_map, origin=old and Origin(old, splices), on_slow=on_slow):
-            return []
-        if old is None:
-            return ask(all_faults, [new], line_map, afresh=True, on_slow=on_slow)
-        if not ask(new_faults, [old, new], line_map, on_slow=on_slow):
-            return []
-        # A warning should not depend on which subtrees were reused.
-        return ask(new_faults, [old, new], line_map, afresh=True, on_slow=on_slow)
+    def _block_at(self, grammar: Grammar | None, document: Document, line: int, on_slow: OnSlow) -> Block | None:
+        if grammar is None:
+            raise Refusal(
+                "bad_range", "there is no grammar for this kind of file, so no blocks. Name the lines instead"
+            )
+        try:
+            if grammar.scanner:
+                return _section_at(self._sections_of(grammar, document), line)
+            return self.parsers.ask(block_at, [TextToParse(document, grammar)], line, on_slow=on_slow)
+        except Unparsed as problem:
+            raise Refusal("bad_range", f"its blocks are not known, because {problem}. Name the lines instead") from None
 
-    def _is_valid_otherwise(self, path: str, old: TextToParse | None, new: TextToParse, on_slow: OnSlow) -> bool:
-        """A header may be C or C++, and JSON that already has comments or trailing commas may have more."""
-        if path.endswith(".h"):
-            other = CPP if new.grammar is C else C
-        elif new.grammar is JSON and old:
-            if not self.parsers.run(is_lenient_json, old.document.tag, old.document.utf8, on_slow=on_slow):
-                return False
-            other = JSONC
-        else:
-            return False
-        return not self.parsers.ask(has_error, [TextToParse(new.document, other)], on_slow=on_slow)
+    def _sections_of(self, grammar: Grammar, document: Document) -> list[Section]:
+        scanner, found = self._sections.get(document, ("", []))
+        if scanner != grammar.scanner:
+            if grammar.is_code:
+                # Headings are quick to find in any text, but statements are not.
+                check_size(document)
+                found = self.parsers.run(questions.scanned, f"{grammar.name} {document.tag}", grammar, document.utf8)
+            else:
+                found = function_called(grammar.scanner)(document.lines)
+            self._sections[document] = grammar.scanner, found
+        return found
 
-    def _confirmed_by_python(
-        self, old: TextToParse | None, new: TextToParse, faults: list[SyntaxFault], on_slow: OnSlow
-    ) -> list[SyntaxFault]:
-        def parse(text: TextToParse) -> tuple[int, str] | bool | None:
-            with suppress(Unparsed):
-                return self.parsers.run(parse_with_python, text.document.tag, text.document.utf8, on_slow=on_slow)
-            return None
 
-        outcome = parse(new)
-        if outcome is True:
-            return []
-        # If Python rejects the old text too, its first error may be an old one, or syntax newer than itself.
-        if outcome and (old is None or parse(old) is True):
-            return [SyntaxFault(*outcome)]
-        return faults
+def _parts_of(grammar: Grammar | None, document: Document) -> list[Part]:
+    return parts_in(document.utf8) if grammar and grammar.has_parts else []
 
-    def _section_at(self, document: Document, line: int) -> Block | None:
-        found = self._sections.get(document)
-        if found is None:
-            found = self._sections[document] = sections(document.lines)
-        for index in range(bisect_right(found, line, key=lambda section: section.first) - 1, -1, -1):
-            section = found[index]
-            if line <= section.last:
-                return Block(section.first, section.head, section.last)
-        return None
+
+def _joined(outlines: Sequence[Outline], parts: Sequence[Part]) -> Outline:
+    """A part with no grammar may hide symbols, as an error does."""
+    symbols = sorted((each for outline in outlines for each in outline.symbols), key=lambda each: each.first_line)
+    unread = [(part.first, part.last) for part in parts if part.grammar is None]
+    return Outline(symbols, Ranges([*unread, *(span for outline in outlines for span in outline.error_lines.spans)]))
+
+
+def _section_at(sections: Sequence[Section], line: int) -> Block | None:
+    for index in range(bisect_right(sections, line, key=lambda section: section.first) - 1, -1, -1):
+        section = sections[index]
+        if line <= section.last and section.is_block:
+            return Block(section.first, section.head, section.last)
+    return None

@@ -23,6 +23,7 @@ from ...hashline.document import Document
 from ...workspace.view.view import View
 from ..detection.detection import Launch
 from .links import Links
+from .watchers import Watchers
 
 MAX_OPEN = 64
 # A server reads changed files in its own time. Opening them puts their text ahead of the next question.
@@ -88,6 +89,9 @@ class Documents:
         self._lock = threading.Lock()
         self._noted = dict.fromkeys(filter(self.is_source, view.buffers.paths()), DocumentEvent.BUFFER)
         self.links = Links(root)
+        self.watchers = Watchers(launch.project.root)
+        # The changes that only a watcher has asked for.
+        self._watched: dict[str, DocumentEvent] = {}
         self.opened: OrderedDict[str, Opened] = OrderedDict()
         # Rises with every change that the server is told of. While it stands, so do the server's answers.
         self.epoch = 0
@@ -127,6 +131,16 @@ class Documents:
                     or event is DocumentEvent.CREATED
                 ):
                     self._noted[path] = event
+        elif event is not DocumentEvent.BUFFER:
+            self._note_if_watched(path, event)
+
+    def _note_if_watched(self, path: str, event: DocumentEvent) -> None:
+        if self.watchers.wants(self.absolute(path), event):
+            with self._lock:
+                if len(self._watched) >= _MAX_NOTED:
+                    self.needs_restart = True
+                elif self._watched.get(path) is not DocumentEvent.CREATED:
+                    self._watched[path] = event
 
     def note_link(self, path: str, changed_at: int) -> None:
         """One to a folder has no name that `note` would heed."""
@@ -169,6 +183,7 @@ class Documents:
         on_disk = {path: event for path, event in noted.items() if event is not DocumentEvent.BUFFER}
         self._close_come_or_gone(on_disk)
         self._tell_of_disk(on_disk)
+        self._tell_watchers()
         few = len(on_disk) <= _MAX_OPENED_FOR_CHANGING
         moved_on = [path for path, opened in self.opened.items() if opened.disk != signature(self.absolute(path))]
         current = just_read[0] if just_read and self._has_open(*just_read) else None
@@ -268,6 +283,16 @@ class Documents:
         if events.keys() - self.opened.keys():
             self.epoch += 1
             self.saved_at = time.monotonic()
+
+    def _tell_watchers(self) -> None:
+        with self._lock:
+            events, self._watched = self._watched, {}
+        if events:
+            changes = [
+                {**self.identifier(path), "type": int(self._as_on_disk(path, noted))} for path, noted in events.items()
+            ]
+            self._notify("workspace/didChangeWatchedFiles", {"changes": changes})
+            self.epoch += 1
 
     def _as_on_disk(self, path: str, noted: DocumentEvent) -> DocumentEvent:
         """The file may have come or gone again since the event was noted."""

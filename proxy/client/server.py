@@ -19,7 +19,7 @@ from ..detection.detection import Launch, find_project
 from ..replies.capabilities import Capabilities, parse_capabilities
 from ..replies.diagnostics import ServerDiagnostic
 from ..replies.fields import BadField, Json, Parser, T
-from ..replies.messages import Incoming, parse_registrations, parse_sections
+from ..replies.messages import Incoming, parse_registrations, parse_sections, parse_unregistrations
 from ..replies.notifications import NOTIFICATION_PARSERS, PUBLISH_DIAGNOSTICS
 from .documents import Documents
 from .handshake import Handshake
@@ -295,10 +295,18 @@ class Server:
             return take(params) if take else {"applied": False, "failureReason": "Nobody asked for this edit."}
         if method == "window/showDocument":
             return {"success": False}
-        if method == "client/registerCapability":
-            methods = self.parse(method, parse_registrations, params, "params")
-            self._has_registered_pulls |= "textDocument/diagnostic" in methods
+        self._take_registrations(method, params)
         return None
+
+    def _take_registrations(self, method: str, params: object) -> None:
+        if method == "client/registerCapability":
+            for each in self.parse(method, parse_registrations, params, "params"):
+                self._has_registered_pulls |= each.method == "textDocument/diagnostic"
+                if each.method == "workspace/didChangeWatchedFiles":
+                    self.documents.watchers.register(each.id, each.watchers)
+        elif method == "client/unregisterCapability":
+            for name in self.parse(method, parse_unregistrations, params, "params"):
+                self.documents.watchers.unregister(name)
 
     def _wake(self) -> None:
         with self.signals.changed:

@@ -1,19 +1,21 @@
 """A look over the whole workspace with no daemon, for `pillion trust` and `pillion doctor`."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ...base.errors import Refusal
 from ...base.file_names import is_home_or_filesystem_root
 from ...base.waiting import Timeout
+from ...indexers.languages.registry import Grammars, suffix_of
+from ...indexers.languages.servers import Language, ServerKind
 from ...workspace.settings.files import SettingsFiles
 from ...workspace.state.folders import folder_for
 from ...workspace.state.trust import Supplied, Trust
 from ...workspace.view.view import View
 from ..detection.catalogue import supplied_table
 from ..detection.detection import Detector, Launch, Project
-from ..detection.known_servers import Language, ServerKind
 from .handshake import Handshake
 from .ignored_sources import NOT_OURS
 from .server import Server
@@ -39,15 +41,32 @@ def samples(root: str, detector: Detector, kinds: list[ServerKind]) -> list[Samp
     """One for each project in each language."""
     found: dict[tuple[str, Project], Sample] = {}
     languages = {extension: kind.language for kind in reversed(kinds) for extension in kind.language.ids}
-    for folder, folders, names in os.walk(root):
-        kept = (name for name in folders if name not in NOT_OURS and not name.startswith("."))
-        folders[:] = [] if is_home_or_filesystem_root(folder) else sorted(kept)
+    for folder, names in _walk(root):
         for extension, name in {os.path.splitext(name)[1]: name for name in sorted(names, reverse=True)}.items():
             if language := languages.get(extension):
                 path = os.path.relpath(os.path.join(folder, name), root)
                 project = detector.project_of(path, language)
                 found.setdefault((language.name, project), Sample(language, project, path))
     return list(found.values())
+
+
+def files_by_language(root: str, grammars: Grammars, kinds: list[ServerKind]) -> Counter[tuple[str, bool]]:
+    """By the language's name, and whether it has a grammar. Code in an unknown one goes by its suffix."""
+    served = {extension: kind.language.name for kind in reversed(kinds) for extension in kind.language.ids}
+    counts: Counter[tuple[str, bool]] = Counter()
+    for name in (name for _, names in _walk(root) for name in names):
+        grammar, suffix = grammars.for_path(name), suffix_of(name)
+        title = served.get(suffix) or (grammar.title if grammar else grammars.lacks_grammar(name) and f"*{suffix}")
+        if title:
+            counts[title, grammar is not None] += 1
+    return counts
+
+
+def _walk(root: str) -> Iterator[tuple[str, list[str]]]:
+    for folder, folders, names in os.walk(root):
+        kept = (name for name in folders if name not in NOT_OURS and not name.startswith("."))
+        folders[:] = [] if is_home_or_filesystem_root(folder) else sorted(kept)
+        yield folder, names
 
 
 def supplied_for_servers(

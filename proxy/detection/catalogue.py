@@ -7,10 +7,11 @@ import shlex
 import attrs
 
 from ...base.file_names import is_within
+from ...indexers.languages.registry import built_in_servers
+from ...indexers.languages.servers import Language, ServerKind
 from ...workspace.settings.files import WORKSPACE_SETTINGS, SettingsFiles, merged_tables
 from ...workspace.settings.servers import ServerSettings
 from ...workspace.state.trust import Supplied, Trust
-from .known_servers import SERVERS, Language, ServerKind
 
 _UNKNOWN_CODE = "whatever it loads from this repository"
 
@@ -24,7 +25,7 @@ class Catalogue:
         self.withheld: list[tuple[ServerKind, Supplied]] = []
         # Servers whose command the workspace gave, and a person has seen.
         self.vouched_for: set[str] = set()
-        self._kinds = {kind.name: kind for kind in SERVERS}
+        self._kinds = {kind.name: kind for kind in built_in_servers()}
         for name, table in settings.from_user.lsp.servers.items():
             if kind := self._extended(name, table):
                 self._kinds[name] = kind
@@ -58,7 +59,9 @@ class Catalogue:
     def _extended(self, name: str, table: ServerSettings) -> ServerKind | None:
         kind = self._kinds.get(name)
         language = kind.language if kind else Language(table.language or name, {})
-        language = next((each.language for each in SERVERS if table.language in each.language.ids.values()), language)
+        language = next(
+            (each.language for each in built_in_servers() if table.language in each.language.ids.values()), language
+        )
         if table.extensions is not None:
             ids = {each: language.ids.get(each, table.language or each[1:]) for each in table.extensions}
             language = attrs.evolve(language, ids=ids)
@@ -79,6 +82,7 @@ class Catalogue:
             language=language,
             command=tuple(table.command or kind.command),
             only_if=None if table.command else kind.only_if,
+            is_second=kind.is_second if table.second is None else table.second,
             diagnostics=table.diagnostics or kind.diagnostics,
             options=merged_tables(kind.options, table.options),
             settings=merged_tables(kind.settings, table.settings),

@@ -14,11 +14,11 @@ from ...base.file_names import escaped, is_within, path_in
 from ...base.system.files import read_file, signature
 from ...base.vcs.roots import REPOSITORY_MARKERS, find_root
 from ...base.vcs.worktrees import repository_of
+from ...indexers.languages.servers import Language, ServerKind
 from ...workspace.settings.files import SettingsFiles
 from ...workspace.state.search_path import folders_on_path, place_in_workspace
 from ...workspace.state.trust import Supplied, Trust, trust_notice
 from .catalogue import Catalogue, without_downloads
-from .known_servers import Language, ServerKind
 
 
 class Project(NamedTuple):
@@ -65,6 +65,10 @@ class Detection:
     launches: list[Launch] = Factory(list[Launch])
     untrusted: list[Supplied] = Factory(list[Supplied])
     off: str | None = None
+    # The servers that lint and format the file beside these, if its project uses any.
+    second: "Detection | None" = None
+    # Whether there is a server, or else its absence is worth telling.
+    is_expected: bool = False
 
     def refusal(self, name: str) -> Refusal:
         """Why there is no launch."""
@@ -100,26 +104,50 @@ class Detector:
         self._search_path = folders_on_path(environment)
         self._projects: dict[tuple[str, tuple[str, ...]], Project] = {}
         self._folders: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+        self._configured: dict[tuple[str, str], bool] = {}
         self._detections: dict[object, Detection] = {}
 
     def detect(self, path: str) -> Detection:
-        kinds = self.catalogue.serving(path)
+        serving = self.catalogue.serving(path)
+        kinds = [kind for kind in serving if not kind.is_second]
         if self.off:
-            return Detection(kinds, off=self.off)
+            return Detection(kinds, off=self.off, is_expected=any(map(self._is_expected, kinds)))
         extension = os.path.splitext(path)[1]
-        projects = [self.project_of(path, kind.language) for kind in kinds]
-        key = (extension, *projects)
+        seconds = [kind for kind in serving if kind.is_second and self._is_configured(kind, path)]
+        key = extension, *((kind.name, self.project_of(path, kind.language)) for kind in (*kinds, *seconds))
         detection = self._detections.get(key)
         if detection is None:
-            detection = self._detections[key] = Detection(kinds)
-            detection.untrusted += (each for kind, each in self.catalogue.withheld if extension in kind.language.ids)
-            for kind, project in zip(kinds, projects, strict=True):
-                detection.launches += self._launches(kind, project, detection.untrusted)
-            # The project's own copy of any server comes before one from PATH, unless settings chose.
-            detection.launches.sort(
-                key=lambda each: each.kind.name not in self.catalogue.chosen and not self._is_supplied(each.executable)
-            )
+            withheld = [each for kind, each in self.catalogue.withheld if extension in kind.language.ids]
+            detection = self._detections[key] = self._detection(path, kinds, withheld)
+            detection.second = self._detection(path, seconds, []) if seconds else None
         return detection
+
+    def _detection(self, path: str, kinds: list[ServerKind], untrusted: list[Supplied]) -> Detection:
+        launches = [
+            each for kind in kinds for each in self._launches(kind, self.project_of(path, kind.language), untrusted)
+        ]
+        # The project's own copy of any server comes before one from PATH, unless settings chose.
+        launches.sort(
+            key=lambda each: each.kind.name not in self.catalogue.chosen and not self._is_supplied(each.executable)
+        )
+        return Detection(
+            kinds, launches, untrusted, is_expected=bool(launches or untrusted) or any(map(self._is_expected, kinds))
+        )
+
+    def _is_expected(self, kind: ServerKind) -> bool:
+        return not kind.language.is_optional or kind.name in self.catalogue.chosen
+
+    def _is_configured(self, kind: ServerKind, path: str) -> bool:
+        """A linter that a project does not use would only bury an edit's errors."""
+        if not kind.configured_by or kind.name in self.catalogue.chosen:
+            return True
+        folder = os.path.dirname(os.path.join(self._root, path))
+        if (key := (kind.name, folder)) not in self._configured:
+            above = _upwards(self._root, folder)
+            self._configured[key] = any(
+                _matches(f"{each}/{name}", text) for each in above for name, text in kind.configured_by
+            )
+        return self._configured[key]
 
     def project_of(self, path: str, language: Language) -> Project:
         folder = os.path.dirname(os.path.join(self._root, path))

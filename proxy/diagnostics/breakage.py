@@ -65,7 +65,7 @@ def assess(proxy: Proxy, call: Call, baseline: Baseline) -> Breakage:
     def share_of(detection: Detection) -> _Share:
         return shares.setdefault(detection.launches[0].key if detection.launches else id(detection), _Share(detection))
 
-    groups = by_server(proxy, call, [*baseline.texts, *_configured_by(proxy, call, baseline)])
+    groups = by_server(proxy, call, [*baseline.texts, *_configured_by(proxy, call, baseline)], with_second=True)
     for detection, paths in groups:
         share = share_of(detection)
         share.changed = [path for path in paths if path in baseline.texts]

@@ -62,7 +62,7 @@ class DiagnosticsDelivery:
         baseline = Baseline.of_commit(changes)
         reports: list[DiagnosticsReport] = []
         try:
-            groups = by_server(self._proxy, call, baseline.texts)
+            groups = by_server(self._proxy, call, baseline.texts, with_second=True)
             if commit:
                 self._resume(call, until=commit)
         except Refusal as refusal:
@@ -170,7 +170,7 @@ class DiagnosticsDelivery:
             return
         endings, journal = checked_endings(self._proxy, call), call.workspace.journal
         baseline = Baseline.of_session(journal, call.session.name, lambda p: p.endswith(endings), range(first, until))
-        for detection, paths in by_server(self._proxy, call, baseline.texts):
+        for detection, paths in by_server(self._proxy, call, baseline.texts, with_second=True):
             if detection.launches:
                 self._begin(call, detection, baseline, paths)
 

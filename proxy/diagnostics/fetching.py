@@ -236,7 +236,8 @@ def _pushed(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> Fi
 def _push_for(server: Server, path: str, opened: Opened) -> Push | None:
     push = server.signals.pushed.get(server.documents.absolute(path))
     if push and push.version is None:
-        return push if server.diagnostics_signal == "push" and push.at >= opened.at else None
+        is_later = push.at >= opened.at + server.launch.kind.push_delay
+        return push if server.diagnostics_signal == "push" and is_later else None
     return push if push and push.version == opened.version else None
 
 

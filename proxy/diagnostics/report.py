@@ -1,7 +1,7 @@
 """Diagnostics as a reply states them, and asking for all of some files'."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import Factory, frozen
 
@@ -47,7 +47,7 @@ def combined(reports: Sequence[DiagnosticsReport]) -> DiagnosticsReport:
         states.add("unconfirmed")
     return DiagnosticsReport(
         min(states, key=_WORST_FIRST.index) if states else "no_server",
-        sorted((item for report in reports for item in report.items), key=lambda item: item.severity != "error"),
+        sorted(_without_echoes(reports), key=lambda item: item.severity != "error"),
         list(dict.fromkeys(reason.removesuffix(".") for report in reports for reason in report.reasons)),
         list({launch.key: launch for report in reports for launch in report.launches}.values()),
         {path: document for report in reports for path, document in report.documents.items()},
@@ -55,15 +55,28 @@ def combined(reports: Sequence[DiagnosticsReport]) -> DiagnosticsReport:
     )
 
 
-def by_server(proxy: Proxy, call: Call, paths: Iterable[str]) -> list[tuple[Detection, list[str]]]:
-    """Files of no known language are left out."""
+def _without_echoes(reports: Sequence[DiagnosticsReport]) -> Iterator[Diagnostic]:
+    """A linter repeats the main server's syntax errors and unknown names."""
+    lints = [each for each in reports if each.launches and all(launch.kind.is_second for launch in each.launches)]
+    main = [item for each in reports if each not in lints for item in each.items]
+    faulty = {(item.path, item.line) for item in main if item.severity == "error"}
+    yield from main
+    yield from (item for each in lints for item in each.items if (item.path, item.line) not in faulty)
+
+
+def by_server(
+    proxy: Proxy, call: Call, paths: Iterable[str], *, with_second: bool = False
+) -> list[tuple[Detection, list[str]]]:
+    """Files that no server is expected for are left out. `with_second` lists a file for its linter too."""
     detector = proxy.detector(call.environment)
     groups: dict[object, tuple[Detection, list[str]]] = {}
     for path in paths:
         detection = proxy.detect(call, path, detector)
-        if detection.kinds or detection.untrusted:
+        if detection.is_expected:
             key = detection.launches[0].key if detection.launches else id(detection)
             groups.setdefault(key, (detection, []))[1].append(path)
+        if with_second and (second := detection.second) and second.launches:
+            groups.setdefault(second.launches[0].key, (second, []))[1].append(path)
     return list(groups.values())
 
 
@@ -76,7 +89,9 @@ def sources_under(proxy: Proxy, call: Call, folder: str) -> list[str]:
 
 def diagnose(proxy: Proxy, call: Call, paths: Sequence[str]) -> DiagnosticsReport:
     """Every diagnostic of these files. One server's failure does not hide another's findings."""
-    groups = by_server(proxy, call, paths) or [(proxy.detect(call, path), [path]) for path in paths[:1]]
+    groups = by_server(proxy, call, paths, with_second=True) or [
+        (proxy.detect(call, path), [path]) for path in paths[:1]
+    ]
     proxy.index.catch_up(by_stat=False)
     reports: list[DiagnosticsReport] = []
     for detection, files in groups:

@@ -20,7 +20,20 @@ from .edit_plan import EditPlan, Unopened
 
 
 def list_actions(proxy: Proxy, call: Call, path: str, line: int | None, target: Target | None) -> list[Offer]:
-    with proxy.server_for(call, path) as server:
+    """The main server's, and then those of the one that lints."""
+    return [offer for second in _roles(proxy, call, path) for offer in _listed(proxy, call, path, line, target, second)]
+
+
+def _roles(proxy: Proxy, call: Call, path: str) -> list[bool]:
+    """For each server that is to be asked, whether it is the second."""
+    detection = proxy.detect(call, path)
+    if not (detection.second and detection.second.launches):
+        return [False]
+    return [False, True] if detection.launches else [True]
+
+
+def _listed(proxy: Proxy, call: Call, path: str, line: int | None, target: Target | None, second: bool) -> list[Offer]:
+    with proxy.server_for(call, path, second=second) as server:
         diagnostics = _diagnostics(server, call, path)
         with server.turn(timeout_for(call)):
             return _offers(server, call, path, line, target, diagnostics)
@@ -29,7 +42,12 @@ def list_actions(proxy: Proxy, call: Call, path: str, line: int | None, target: 
 def apply_action(
     proxy: Proxy, call: Call, path: str, line: int | None, target: Target | None, title: str, *, dry_run: bool
 ) -> Outcome:
-    with proxy.server_for(call, path) as server:
+    second, *others = _roles(proxy, call, path)
+    if others:
+        main, lints = (_listed(proxy, call, path, line, target, each) for each in (False, True))
+        chosen = _chosen([*main, *lints], title)
+        title, second = chosen.title, chosen not in main
+    with proxy.server_for(call, path, second=second) as server:
         diagnostics = _diagnostics(server, call, path)
 
         def attempt() -> EditPlan:

@@ -17,7 +17,7 @@ from .edit_plan import EditPlan
 
 def format_file(proxy: Proxy, call: Call, path: str, *, dry_run: bool) -> Outcome:
     timeout = timeout_for(call)
-    with proxy.server_for(call, path) as server:
+    with proxy.server_for(call, path, second=True) as server:
         server.await_ready(path, timeout, indexed=False)
         with server.turn(timeout):
             identifier = server.documents.identifier(path)

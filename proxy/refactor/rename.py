@@ -13,6 +13,7 @@ from ...base.patterns.unicode import composed, unicode_pattern
 from ...base.wording import listed, printable
 from ...hashline.document import Document
 from ...hashline.spans import TextSpan
+from ...indexers.languages.servers import Language
 from ...search.scope.skipped import Skipped
 from ...workspace.call import Call
 from ...workspace.commit.transaction import Outcome
@@ -20,7 +21,6 @@ from ...workspace.view.positions import index_of
 from ..client.process import ErrorReply, ServerFailed
 from ..client.server import Server, Unsupported
 from ..detection.detection import Launch
-from ..detection.known_servers import Language
 from ..navigation.candidates import Candidates, await_compiled, find_candidates
 from ..navigation.target import Spot, Target, locate
 from ..proxy import Proxy, timeout_for

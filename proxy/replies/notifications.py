@@ -79,5 +79,7 @@ NOTIFICATION_PARSERS: dict[str, Parser[Notification]] = {
     "$/progress": _progress,
     "experimental/serverStatus": _status,
     "window/logMessage": lambda params: Logged(_message(params)),
+    # jdtls's own.
+    "language/status": lambda params: Logged(str(peek(params, "type"))),
     "window/showMessage": lambda params: ShownMessage(_message(params)),
 }

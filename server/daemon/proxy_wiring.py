@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from functools import partial
 
 from ...indexers.files.file_list import FileEvent
 from ...indexers.syntax.trees import SyntaxTrees
 from ...proxy.client.documents import DocumentEvent
 from ...proxy.diagnostics.delivery import DiagnosticsDelivery
+from ...proxy.diagnostics.overruling import server_accepts
 from ...proxy.proxy import Proxy
 from ...proxy.workspace_index import WorkspaceIndex
 from ...search.search import Search
@@ -21,6 +23,7 @@ def build_proxy(
 ) -> tuple[Proxy, DiagnosticsDelivery]:
     proxy = Proxy(workspace, WorkspaceIndex(search, syntax), trust)
     cleanup.callback(proxy.pool.close)
+    workspace.server_accepts = partial(server_accepts, proxy)
 
     def tell_proxy(events: Sequence[FileEvent]) -> None:
         for event in events:

@@ -7,6 +7,7 @@ from functools import partial
 from ...base.vcs.committed import committed_bytes
 from ...handlers.services import Services
 from ...handlers.tools.table import TOOLS
+from ...indexers.languages.configured import ConfiguredGrammars
 from ...indexers.syntax.trees import SyntaxTrees
 from ...search.search import Search
 from ...workflow.checks.engine import CheckEngine
@@ -39,6 +40,7 @@ def build_services(
     syntax = SyntaxTrees(root)
     cleanup.callback(syntax.close)
     workspace = Workspace(root, syntax)
+    syntax.grammars = ConfiguredGrammars(workspace.settings, workspace.announce)
     workspace.committed_bytes = partial(committed_bytes, root)
     cleanup.callback(workspace.close)
     recover_if_abandoned(workspace, starting=True)

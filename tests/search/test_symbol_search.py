@@ -138,9 +138,9 @@ def test_what_was_skipped_is_named_if_it_may_hold_code(folder, agent):
             "nul.js": "function café() {}\n// \0\n",
             "latin.py": "def café(): ...\n".encode("latin-1"),
             "inner/a.py": "def café(): ...\n",
-            "lib.rb": "def café\nend\n",
-            "tool": "#!/usr/bin/env ruby\ndef café\nend\n",
-            "other.rb": "def tea\nend\n",
+            "lib.pl": "sub café {}\n",
+            "tool": "#!/usr/bin/env perl\nsub café {}\n",
+            "other.pl": "sub tea {}\n",
             "notes.txt": "def café(): \0\n",
         }
     )
@@ -150,10 +150,31 @@ def test_what_was_skipped_is_named_if_it_may_hold_code(folder, agent):
         "nul.js": "nul_bytes",
         "latin.py": "undecodable",
         "inner/": "nested_repository",
-        "lib.rb": "unparsed",
+        "lib.pl": "unparsed",
         "tool": "unparsed",
     }
-    assert (result["complete"], "lib.rb" in result["text"]) == (False, True)
+    assert (result["complete"], "lib.pl" in result["text"]) == (False, True)
+
+
+def test_a_method_in_ruby_comes_before_a_heading(folder, agent):
+    folder.write({"README.md": "# halt\n", "base.rb": "class Base\n  def halt(code)\n  end\nend\n"})
+    assert search(agent, "halt") == [("base.rb", "Base::halt"), ("README.md", "halt")]
+
+
+def test_files_with_no_grammar_are_searched_by_text_and_make_the_answer_incomplete(folder, agent):
+    folder.write(
+        {
+            "a.pl": "halt();\nsub halt {\n}\n",
+            "b.pl": "halt();\n",
+            "c.unheard": "\n\nproc halt\n",
+            "d.unheard": "a grinding halt\n",
+            "e.txt": "let halt mean stop\n",
+        }
+    )
+    result = agent.call("outline", query="halt")
+    found = [(each["path"], each["line"], each["kind"]) for each in result["symbols"]]
+    assert found == [("a.pl", 2, "text"), ("c.unheard", 3, "text"), ("b.pl", 1, "text")]
+    assert (result["complete"], len(result["skippedPaths"])) == (False, 3)
 
 
 def test_a_script_is_searched_whatever_its_suffix(folder, agent):

@@ -14,6 +14,7 @@ SETTINGS = """
 prefer = ["{server}"]
 timeout_seconds = 120
 edit_wait_seconds = 30
+servers.jdtls.options.settings.java.import = {{gradle.enabled = false, maven.offline.enabled = true}}
 """
 
 
@@ -23,4 +24,7 @@ def use_server(project, server, install, settings=""):
     project.env |= OFFLINE | scratch
     (telemetry := project.home / "XDG_CONFIG_HOME/go/telemetry").mkdir(parents=True)
     (telemetry / "mode").write_text("off")
+    # Without a recent list of Gradle's versions, jdtls would fetch one.
+    (gradle := project.home / "XDG_CACHE_HOME/tooling/gradle").mkdir(parents=True)
+    (gradle / "versions.json").write_text("[]")
     project.configure(SETTINGS.format(server=server) + settings)

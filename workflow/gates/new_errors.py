@@ -7,7 +7,6 @@ from attrs import Factory, define
 from ...base.vcs.git import is_repository
 from ...base.wording import listed
 from ...hashline.document import Document
-from ...indexers.languages.grammars import JSON, JSONC, MARKDOWN, grammar_by_name
 from ...indexers.syntax.trees import SyntaxTrees
 from ...proxy.detection.detection import switched_off
 from ...proxy.diagnostics.baseline import Baseline
@@ -54,7 +53,7 @@ class CodeComparer:
                 f"there are errors that may or may not be older than this task: {_places(call, unsure)}"
             )
         code = [path for path in authorship.own if self._is_code(call, path)]
-        if unserved := [path for path in code if not path.endswith(endings)]:
+        if unserved := [path for path in code if not self._proxy.detect(call, path).is_expected]:
             found.warnings.append(f"New errors may have been missed: no server is set up for {_names(call, unserved)}")
         self._find_removals(call, authorship, baseline, code, found)
         # A gate that is its session's first request has only git's last commit to compare with.
@@ -101,9 +100,10 @@ class CodeComparer:
         return [each for each in breakage.report.items if each.severity == "error" and each.age != "old"]
 
     def _is_code(self, call: Call, path: str) -> bool:
-        if grammar := grammar_by_name(path):
-            return grammar not in (JSON, JSONC, MARKDOWN)
-        return bool(self._proxy.detect(call, path).kinds)
+        grammars = self._syntax.grammars()
+        if grammar := grammars.for_path(path):
+            return grammar.is_code
+        return grammars.lacks_grammar(path) or self._proxy.detect(call, path).is_expected
 
 
 def _names(call: Call, paths: Iterable[str]) -> str:

@@ -24,6 +24,7 @@ from ..state.trust import Supplied, Trust, trust_notice
 from ..view.access import Rules
 from .access import AccessSettings
 from .checks import CheckSettings, GateSettings, LaneSettings
+from .languages import LanguageSettings
 from .loosening import Loosening, loosenings
 from .search import SearchSettings
 from .servers import LspSettings
@@ -62,6 +63,7 @@ class Settings:
     read: ReadSettings = ReadSettings()
     access: AccessSettings = Factory(AccessSettings)
     search: SearchSettings = Factory(SearchSettings)
+    languages: dict[str, LanguageSettings] = Factory(dict[str, LanguageSettings])
     lsp: LspSettings = Factory(LspSettings)
     checks: dict[str, list[str] | CheckSettings] = Factory(dict[str, list[str] | CheckSettings])
     gates: GateSettings = Factory(GateSettings)
@@ -166,10 +168,12 @@ class SettingsFiles:
         self.problems, self._tables = problems, (user, workspace)
 
     def _merge(self, withheld: list[Supplied]) -> None:
-        tables = merged_tables(*self._tables)
+        user, workspace = self._tables
         for table, key, allowed in map(self.loosening.__getitem__, withheld):
-            tables = merged_tables(tables, {table: {key: allowed}})
-        self.current = _CONVERTER.structure(tables, Settings)
+            workspace = {**workspace, table: {**workspace[table], key: allowed}}
+            if allowed is None:
+                del workspace[table][key]
+        self.current = _CONVERTER.structure(merged_tables(user, workspace), Settings)
         if withheld and withheld != self._withheld:
             self._announce(trust_notice(withheld))
         self._withheld = withheld

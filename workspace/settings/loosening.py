@@ -19,7 +19,7 @@ class Loosening(NamedTuple):
 
     table: str
     key: str
-    # What stands in its place without trust.
+    # What stands in its place without trust. With None, it is left out.
     allowed: object
 
 
@@ -35,5 +35,8 @@ def loosenings(workspace: dict[str, Any], user: dict[str, Any], in_force: Any) -
                 yield Loosening(table, key, user[table][key])
             elif (table, key) == ("gates", "enabled") and in_force.has_gates and not value:
                 yield Loosening(table, key, True)
+            elif table == "languages" and value.keys() & {"grammar", "query"}:
+                # A grammar is code, and a query can hide definitions from a gate.
+                yield Loosening(table, key, None)
             elif (table, key) == ("lsp", "disable") and not set(in_force.lsp.disable) <= set(value):
                 yield Loosening(table, key, [*in_force.lsp.disable, *value])

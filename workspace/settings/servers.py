@@ -19,6 +19,8 @@ class ServerSettings:
     diagnostics: DiagnosticsSignal | None = None
     # Whether it runs a project's code. A server that the user adds is taken to, unless this says otherwise.
     needs_trust: bool | None = None
+    # It lints and formats beside the language's main server.
+    second: bool | None = None
     options: dict[str, Any] = Factory(dict[str, Any])
     settings: dict[str, Any] = Factory(dict[str, Any])
     environment: dict[str, str] = Factory(dict[str, str])

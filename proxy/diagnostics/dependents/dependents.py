@@ -57,6 +57,9 @@ def find_dependents(
     # A compiler checks them all, and what a server with no final word says of them would prove nothing.
     if server.launch.kind.compiler or server.diagnostics_signal == "push":
         return Dependents([], [])
+    # Lints, data and styles concern their own file.
+    if server.launch.kind.is_second or server.launch.kind.language.is_optional:
+        return Dependents([], [])
     try:
         return _DependentSearch(index, call, server, baseline, limit).run(max_unsuspected)
     except Refusal as refusal:

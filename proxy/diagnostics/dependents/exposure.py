@@ -8,8 +8,8 @@ from typing import NamedTuple
 from attrs import Factory, define
 
 from ....hashline.document import Document
+from ....indexers.languages.servers import ServerKind
 from ....indexers.symbols.symbol import Symbol, parts_of
-from ...detection.known_servers import ServerKind
 from ...workspace_index import WorkspaceIndex
 from ..new_or_old import line_map_between
 from .statements import WORD, bindings, block_end, imports_in, openers

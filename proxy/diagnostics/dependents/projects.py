@@ -4,10 +4,10 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
+from ....indexers.languages.servers import Language
 from ....workspace.call import Call
 from ...client.links import Links
 from ...detection.detection import find_project
-from ...detection.known_servers import Language
 from ...workspace_index import WorkspaceIndex
 from .statements import module_of, sources_in, stem_of
 

@@ -5,15 +5,23 @@ import json
 import os
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 from ....base.errors import Refusal
 from ....base.vcs.roots import find_root
+from ....base.wording import counted
 from ....handlers.replies.servers import server_fields
-from ....proxy.client.survey import Sample, samples, try_out
-from ....proxy.detection.detection import Detector, shown
+from ....hashline.document import Document
+from ....indexers.languages.configured import ConfiguredGrammars
+from ....indexers.languages.registry import Grammars
+from ....indexers.syntax import questions
+from ....indexers.syntax.parsed import Unparsed
+from ....indexers.syntax.parsers import Parsers, TextToParse
+from ....proxy.client.survey import Sample, files_by_language, samples, try_out
+from ....proxy.detection.detection import Detection, Detector, shown
 from ....workspace.settings.files import SettingsFiles
-from ....workspace.state.trust import Trust
+from ....workspace.state.trust import Trust, trust_notice
 from ...client.link import Unavailable, real_folder
 from ..calling import ProgressBar, add_json, print_text
 
@@ -30,35 +38,84 @@ def run(arguments: argparse.Namespace) -> int:
         trust = Trust(root)
         settings = SettingsFiles(root, trust)
         detector = Detector(root, settings, trust, os.environ)
-        languages = _examine(root, settings, detector)
+        grammars = ConfiguredGrammars(settings)()
+        languages = _examine(root, settings, detector, grammars)
     except (Refusal, OSError) as error:
         raise Unavailable(str(error)) from None
-    problems = [*settings.problems, *detector.catalogue.problems]
+    problems = [*settings.problems, *detector.catalogue.problems, *_grammar_problems(root, grammars)]
+    if waiting := [
+        each for each, what in settings.loosening.items() if what.table == "languages" and not trust.covers(each)
+    ]:
+        problems.append(trust_notice(waiting))
     if detector.off:
         problems.append(f"Language servers are switched off: {detector.off}.")
-    text = "\n".join([*problems, *(line for entry in languages for line in _lines(entry))])
+    lines = [*problems, *(line for entry in languages if entry["files"] for line in _lines(entry))]
+    lines.append(
+        f"No files here: {', '.join(entry['language'] for entry in languages if not entry['files']) or 'none'}."
+    )
+    text = "\n".join(lines)
     print_text(json.dumps({"text": text, "problems": problems, "languages": languages}) if arguments.json else text)
-    return int(bool(problems) or not all(project["works"] for entry in languages for project in entry["projects"]))
+    projects = (project for entry in languages for project in entry["projects"])
+    return int(bool(problems) or any(project["needed"] and not project["works"] for project in projects))
 
 
-def _examine(root: str, settings: SettingsFiles, detector: Detector) -> list[Entry]:
+def _grammar_problems(root: str, grammars: Grammars) -> Iterator[str]:
+    """Each grammar or query that settings name is tried."""
+    yield from grammars.problems
+    parsers = Parsers(root)
+    with closing(parsers.pool):
+        for grammar in (each for each in grammars.by_name.values() if each.query_text is not None):
+            try:
+                parsers.ask(questions.outline, [TextToParse(Document(b"\n"), grammar)])
+            except Unparsed as problem:
+                yield f"[languages.{grammar.name}] does not work: {problem}."
+
+
+def _examine(root: str, settings: SettingsFiles, detector: Detector, grammars: Grammars) -> list[Entry]:
     catalogue = detector.catalogue
     kinds = [*catalogue.kinds, *(kind for kind, _ in catalogue.withheld)]
+    counts = files_by_language(root, grammars, kinds)
     languages: dict[str, Entry] = {
-        kind.language.name: {"language": kind.language.name, "projects": []} for kind in kinds
+        name: {
+            "language": name,
+            "files": counts[name, True] + counts[name, False],
+            "withoutGrammar": counts[name, False],
+            "projects": [],
+            "install": next((kind.install for kind in kinds if kind.language.name == name and kind.install), None),
+        }
+        for name in sorted({*(kind.language.name for kind in kinds), *(name for name, _ in counts)})
     }
-    for name, entry in languages.items():
-        entry["install"] = next((kind.install for kind in kinds if kind.language.name == name and kind.install), None)
     found, bar = samples(root, detector, kinds), ProgressBar()
     for count, sample in enumerate(found):
         bar.show("Starting servers", count, len(found))
         languages[sample.language.name]["projects"].append(_project(root, settings, detector, sample))
     bar.close()
-    return sorted(languages.values(), key=lambda entry: not entry["projects"])
+    return sorted(languages.values(), key=lambda entry: -entry["files"])
 
 
 def _project(root: str, settings: SettingsFiles, detector: Detector, sample: Sample) -> Entry:
     detection, marker = detector.detect(sample.path), sample.project.marker
+    servers, second = _tried(root, settings, detection), detection.second
+    notes = [each.trust_notice for each in (detection, second) if each and each.untrusted]
+    if second and not (second.launches or second.untrusted):
+        notes.append(
+            f"It is set up for {second.kinds[0].name}, which is not installed. {second.kinds[0].install}".strip()
+        )
+    return {
+        "root": shown(root, sample.project.root),
+        "marker": marker and shown(root, marker),
+        "lookedFor": [kind.command[0] for kind in detection.kinds],
+        "servers": servers,
+        "secondServers": _tried(root, settings, second) if second else [],
+        "works": any(server["starts"] for server in servers),
+        # Not for data and scripts, whose servers are used only if they are there.
+        "needed": bool(servers) or not sample.language.is_optional,
+        "notes": notes,
+    }
+
+
+def _tried(root: str, settings: SettingsFiles, detection: Detection) -> list[Entry]:
+    """Up to the first that starts."""
     servers: list[Entry] = []
     for launch in detection.launches:
         began = time.monotonic()
@@ -67,36 +124,30 @@ def _project(root: str, settings: SettingsFiles, detector: Detector, sample: Sam
         servers.append({**server_fields(launch, root), **outcome, "seconds": round(time.monotonic() - began, 2)})
         if not trial.failure:
             break
-    notes = [detection.trust_notice] if detection.untrusted else []
-    return {
-        "root": shown(root, sample.project.root),
-        "marker": marker and shown(root, marker),
-        "lookedFor": [kind.command[0] for kind in detection.kinds],
-        "servers": servers,
-        "works": any(server["starts"] for server in servers),
-        "notes": notes,
-    }
+    return servers
 
 
 def _lines(entry: Entry) -> Iterator[str]:
-    install = f"install: {entry['install']}" if entry["install"] else "defined in settings"
+    unread = f", {entry['withoutGrammar']:,} with NO GRAMMAR" if entry["withoutGrammar"] else ""
+    heading = f"{entry['language']}: {counted(entry['files'], 'file')}{unread}"
     if not entry["projects"]:
-        yield f"{entry['language']}: no files here ({install})"
+        yield f"{heading}; no server is set up"
         return
-    yield entry["language"]
+    if not any(project["needed"] or project["notes"] for project in entry["projects"]):
+        yield f"{heading}; its optional server is not installed ({entry['install']})"
+        return
+    yield heading
     for project in entry["projects"]:
         why = f"because of {project['marker']}" if project["marker"] else "the workspace's own, as no marker was found"
         yield f"  root {project['root']} ({why})"
-        for server in project["servers"]:
-            interpreter = f", interpreter {server['interpreter']}" if server["interpreter"] else ""
-            outcome = (
-                f"starts, in {server['seconds']} s" if server["starts"] else f"DOES NOT START: {server['failure']}"
-            )
-            yield (
-                f"    {server['name']} {server['version']}".rstrip()
-                + f" ({server['executable']}{interpreter}) {outcome}"
-            )
         if not project["servers"]:
             yield f"    NO SERVER (looked for {', '.join(project['lookedFor']) or 'none'})"
+        yield from map(_server_line, (*project["servers"], *project["secondServers"]))
         yield from (f"    {note}" for note in project["notes"])
-    yield f"  {install}"
+    yield f"  install: {entry['install']}" if entry["install"] else "  defined in settings"
+
+
+def _server_line(server: Entry) -> str:
+    interpreter = f", interpreter {server['interpreter']}" if server["interpreter"] else ""
+    outcome = f"starts, in {server['seconds']} s" if server["starts"] else f"DOES NOT START: {server['failure']}"
+    return f"    {server['name']} {server['version']}".rstrip() + f" ({server['executable']}{interpreter}) {outcome}"

@@ -12,7 +12,8 @@ import pytest
 
 from pillion.hashline.document import Document
 from pillion.hashline.splice import Splice
-from pillion.indexers.languages.grammars import PYTHON, grammar_by_name
+from pillion.indexers.languages.registry import built_in_grammars
+from pillion.indexers.languages.tables.python import PYTHON
 from pillion.indexers.syntax.parsed import parse, reparse
 from pillion.indexers.syntax.parsers import TextToParse, row_splices_of
 from pillion.indexers.syntax.trees import SyntaxTrees
@@ -55,7 +56,7 @@ def lines_of(units):
 
 @pytest.mark.parametrize("name", UNITS)
 def test_incremental_reparsing_equals_a_fresh_parse(name):
-    chance, grammar = random.Random(name), grammar_by_name(name)
+    chance, grammar = random.Random(name), built_in_grammars().for_path(name)
     units = chance.choices(UNITS[name], k=12)
     document = Document("".join(f"{line}\r\n" for line in lines_of(units)).encode())
     parsed = parse(grammar, document.utf8)

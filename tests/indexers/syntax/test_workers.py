@@ -14,7 +14,7 @@ import pytest
 from pillion.base.system.workers.pool import WorkerPool
 from pillion.base.system.workers.worker import Setup
 from pillion.hashline.document import Document
-from pillion.indexers.languages.grammars import PYTHON
+from pillion.indexers.languages.tables.python import PYTHON
 from pillion.indexers.syntax.parsed import Unparsed
 from pillion.indexers.syntax.parsers import SETUP, Parsers, TextToParse
 from pillion.indexers.syntax.questions import outline

@@ -9,11 +9,12 @@ import subprocess
 import pytest
 
 from pillion.hashline.document import Document
+from pillion.indexers.languages.tables import c, go, javascript, lua, python, rust, zig
 from pillion.proxy.detection.detection import find_project
-from pillion.proxy.detection.known_servers import GO, LUA, PYTHON, RUST, TYPESCRIPT, ZIG, C
 from support.client import PILLION
 from support.servers import SCRIPTED
 
+C, GO, LUA, PYTHON, RUST, TYPESCRIPT, ZIG = (each.LANGUAGE for each in (c, go, lua, python, rust, javascript, zig))
 SUPPLIED = f"[lsp.servers.own]\ncommand = {json.dumps(SCRIPTED)}\nextensions = ['.own']\n"
 HOVER = {"action": "definition", "path": "a.own", "line": 1, "symbol": "apple"}
 

@@ -112,6 +112,31 @@ LUA = Language(
     "print(newer_fault)",
     "print(   1,2 )",
 )
+JAVA = Language(
+    "src/Lib.java",
+    2,
+    lambda _: {
+        "src/Lib.java": "class Lib {\n    static int total(int a) { return a; }\n    int old = older_fault;\n}\n",
+    },
+    "src/Use{n}.java",
+    'class Use{n} {{\n    String v = "😀é" + Lib.total({n});\n}}\n',
+    (2,),
+    "    int added = newer_fault;",
+    "class   Tidy{}",
+)
+DART = Language(
+    "lib/lib.dart",
+    1,
+    lambda _: {
+        "pubspec.yaml": "name: m\nenvironment:\n  sdk: ^3.0.0\n",
+        "lib/lib.dart": "int total(int a) => a;\nvar old = older_fault;\n",
+    },
+    "lib/use_{n}.dart",
+    "import 'lib.dart';\nvar v{n} = ['😀é', total({n})];\n",
+    (2,),
+    "var added = newer_fault;",
+    "var   tidy=1;",
+)
 SERVERS = {
     "ty": (PYTHON, install_servers.python),
     "basedpyright": (PYTHON, install_servers.python),
@@ -122,14 +147,18 @@ SERVERS = {
     "rust-analyzer": (RUST, install_servers.rust),
     "clangd": (C, install_servers.clangd),
     "lua-language-server": (LUA, install_servers.lua),
+    "jdtls": (JAVA, install_servers.jdtls),
+    "dart": (DART, install_servers.dart),
 }
+# These give no sign that their diagnostics are final.
+PUSHING = "lua-language-server", "jdtls", "dart"
 
 
 def set_up(project, server, language, install, users=USERS):
     use_server(project, server, install)
     project.write(language.files(str(project.root)))
     project.write({language.user_path.format(n=n): language.user.format(n=n) for n in range(users)})
-    if server in ("rust-analyzer", "pylsp"):
+    if server in ("rust-analyzer", "pylsp", "jdtls", "dart"):
         project.run("trust", "--yes")
     return project.client()
 
@@ -141,10 +170,12 @@ def places(result, field="locations"):
 @pytest.mark.parametrize("server", SERVERS)
 def test_navigation_rename_and_new_errors(project, server):
     language, install = SERVERS[server]
-    agent = set_up(project, server, language, install)
+    # These two take long over each file that is opened.
+    users = 20 if language in (JAVA, DART) else USERS
+    agent = set_up(project, server, language, install, users)
     before = project.tree()
     first_user, call_line = language.user_path.format(n=0), language.user_lines[-1]
-    uses = {(language.user_path.format(n=n), line) for n in range(USERS) for line in language.user_lines}
+    uses = {(language.user_path.format(n=n), line) for n in range(users) for line in language.user_lines}
 
     references = agent.call("lsp", action="references", path=language.library, line=language.line, symbol="total")
     assert (references["server"]["name"], references["complete"]) == (server, True)
@@ -166,7 +197,7 @@ def test_navigation_rename_and_new_errors(project, server):
 
     edited = agent.edit(language.library, f"INS.POST {language.line}:", f"+{language.fault}")
     diagnostics = settled(agent, edited)
-    assert diagnostics["state"] == ("unconfirmed" if server == "lua-language-server" else "fresh")
+    assert diagnostics["state"] == ("unconfirmed" if server in PUSHING else "fresh")
     assert {(item["path"], item["line"]) for item in diagnostics["items"]} == {(language.library, language.line + 1)}
     assert "newer_fault" in str(diagnostics) and "older_fault" not in str(diagnostics)
 
@@ -343,6 +374,25 @@ def test_many_files_change_on_disk_at_once_as_in_a_checkout(project, server):
     references = agent.call("lsp", action="references", symbol="total", **user)
     expected = {(path, line + 1) for path in users for line in language.user_lines}
     assert references["complete"] and {each for each in places(references) if each[0] in users} == expected
+
+
+@pytest.mark.parametrize(
+    ("server", "name", "valid", "broken"),
+    [
+        ("tsc", "lib.ts", "export const a = String.raw<{ b: A<A<A<A<1>>>> }>`c`;", "let c: = 1;"),
+        ("gopls", "lib.go", "var a = new(*new(int) + 1)", "var b = = 1"),
+    ],
+)
+def test_a_running_server_overrules_the_grammar(project, server, name, valid, broken):
+    agent = set_up(project, server, *SERVERS[server], users=0)
+
+    def strict(line):
+        return {"input": agent.patch(name, "INS.TAIL:", f"+{line}"), "strict": True}
+
+    assert agent.refusal("edit", **strict(valid)).reason == "syntax"
+    agent.call("lsp", path=name)
+    assert agent.refusal("edit", **strict(broken)).reason == "syntax"
+    assert agent.call("edit", **strict(valid))["warnings"] == []
 
 
 def test_pylsp_is_not_believed_past_the_30_files_that_it_searches(project):

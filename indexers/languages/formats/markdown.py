@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+
+from .sections import Section, under_headings
 
 _ATX = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?$")
 _UNDERLINE = re.compile(r" {0,3}(=+|-+)[ \t]*$")
@@ -13,36 +14,11 @@ _RAW_HTML = re.compile(r" {0,3}<(?:!--|(pre|script|style|textarea)\b)", re.IGNOR
 _FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
 
 
-class MarkdownSection(NamedTuple):
-    """A heading and the lines under it.
-
-    Lines count from 1. An underlined title may take several, from `first` to `head`.
-    """
-
-    title: str
-    level: int
-    first: int
-    head: int
-    last: int
+def sections(lines: Sequence[str]) -> list[Section]:
+    return under_headings(_headings(lines), lines)
 
 
-def sections(lines: Sequence[str]) -> list[MarkdownSection]:
-    """A section runs to the next heading of its level or above, less the blank lines before that."""
-    found: list[MarkdownSection] = []
-    unclosed: list[int] = []
-    for heading in (*_headings(lines), MarkdownSection("", 0, len(lines) + 1, 0, 0)):
-        last = heading.first - 1
-        while last and not lines[last - 1].strip():
-            last -= 1
-        while unclosed and found[unclosed[-1]].level >= heading.level:
-            index = unclosed.pop()
-            found[index] = found[index]._replace(last=last)
-        unclosed.append(len(found))
-        found.append(heading)
-    return found[:-1]
-
-
-def _headings(lines: Sequence[str]) -> Iterator[MarkdownSection]:
+def _headings(lines: Sequence[str]) -> Iterator[Section]:
     start = _front_matter_length(lines)
     # Where the open paragraph starts: None if there is none, and 0 if it cannot become a heading.
     paragraph: int | None = None
@@ -57,10 +33,10 @@ def _headings(lines: Sequence[str]) -> Iterator[MarkdownSection]:
         before, paragraph = paragraph, None
         if heading := _ATX.match(line):
             in_list = False
-            yield MarkdownSection(_without_closing_hashes(heading[2] or ""), len(heading[1]), number, number, number)
+            yield Section(_without_closing_hashes(heading[2] or ""), len(heading[1]), number, number, number)
         elif before and _UNDERLINE.match(line):
             title = " ".join(each.strip() for each in lines[before - 1 : number - 1])
-            yield MarkdownSection(title, 1 if text[0] == "=" else 2, before, number - 1, number)
+            yield Section(title, 1 if text[0] == "=" else 2, before, number - 1, number)
         elif opener := _FENCE.match(line) or _RAW_HTML.match(line):
             _skip_verbatim(opener, in_list, numbered)
         elif _RULE.match(line):

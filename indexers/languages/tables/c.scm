@@ -1,0 +1,18 @@
+(function_definition declarator: (_) @declarator) @function
+(struct_specifier name: (_) @name body: (_)) @struct
+(union_specifier name: (_) @name body: (_)) @union
+(enum_specifier name: (_) @name body: (_)) @enum
+(enumerator name: (_) @name) @member
+(type_definition declarator: (_) @declarator) @type
+(declaration declarator: (_) @declarator) @variable
+(field_declaration declarator: (_) @declarator) @field
+(preproc_def name: (_) @name) @macro
+(preproc_function_def name: (_) @name) @macro
+(expression_statement (call_expression function: (identifier) @declarator) (MISSING ";")) @function
+(compound_statement) @scope
+
+; Uses
+(call_expression function: [
+  (identifier) @reference.call (field_expression argument: (_) @receiver field: (field_identifier) @reference.call)])
+(type_identifier) @reference.type
+(preproc_include path: (_) @import)

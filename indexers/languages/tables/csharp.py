@@ -1,0 +1,48 @@
+"""C#."""
+
+from ..grammars import Blocks, Grammar
+from ..servers import Language, ServerKind
+
+GRAMMARS = (
+    Grammar(
+        "csharp",
+        "C#",
+        ".cs .csx",
+        loader="tree_sitter_c_sharp:language",
+        definers="class interface record namespace",
+        defining_line=r"^[ \t]*(?:public|internal|protected|private) [^=(\n]* NAME\b",
+        qualifies_names=True,
+        has_operators=True,
+        blocks=Blocks(
+            lists="switch_section file_scoped_namespace_declaration",
+            bodies="block declaration_list",
+            clauses="catch_clause finally_clause",
+            decorators="attribute_list",
+            wrappers="global_statement",
+            one_liners="class_declaration struct_declaration interface_declaration enum_declaration "
+            "record_declaration delegate_declaration method_declaration constructor_declaration "
+            "destructor_declaration operator_declaration conversion_operator_declaration property_declaration "
+            "indexer_declaration event_declaration local_function_statement if_statement for_statement "
+            "foreach_statement while_statement try_statement",
+        ),
+    ),
+)
+
+LANGUAGE = Language(
+    "C#",
+    {".cs": "csharp"},
+    markers=("global.json", "Directory.Build.props"),
+    configuration=(".csproj", ".sln", ".slnx", ".props", ".targets"),
+    embedded_in=(".cshtml", ".razor", ".xaml"),
+    identifier=r"@?[^\W\d]\w*",
+    keywords="abstract as base bool break byte case catch char checked class const continue decimal default delegate "
+    "do double else enum event explicit extern false finally fixed float for foreach goto if implicit in int "
+    "interface internal is lock long namespace new null object operator out override params private protected public "
+    "readonly ref return sbyte sealed short sizeof stackalloc static string struct switch this throw true try typeof "
+    "uint ulong unchecked unsafe ushort using virtual void volatile while",
+)
+_BUILD = "this repository's MSBuild files and analysers"
+SERVERS = (
+    ServerKind("csharp-ls", LANGUAGE, ("csharp-ls",), "dotnet tool install --global csharp-ls", runs=_BUILD),
+    ServerKind("omnisharp", LANGUAGE, ("OmniSharp", "--languageserver"), runs=_BUILD),
+)

@@ -1,0 +1,65 @@
+"""CSS and SCSS."""
+
+from ..grammars import Blocks, Grammar, Judge, Mask
+from ..servers import Language, ServerKind
+
+_SKIPPED = r"""/\*(?s:.*?)\*/|(?<![:(])//.*+"""
+_TEXT = rf"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|url\([^()"']*+\)|{_SKIPPED}|[^;{{}}"'])++"""
+# An outline needs neither values nor conditions, which is where the grammars fall short.
+_VALUE = Mask(rf"{_SKIPPED}|(?<![^;{{}}\s])[$\w-]++[ \t]*+:[ \t]*+({_TEXT})(?=[;}}])", put="0")
+_CONDITION = Mask(r"@(?:media|supports|container|layer|scope|property|page) ([^;{}\n]*[^;{}\s])(?=\s*+[{;])", fill="_")
+_SASS_GAPS = (
+    Mask(r"#\{[^{}]*+\}", fill="_"),
+    Mask(
+        rf"{_SKIPPED}|(@(?:extend|return|warn|error|debug|content)\b(?:{_TEXT})?;)|@(?:use"
+        rf"|forward) \S*?[\"'](\s{_TEXT});"
+    ),
+    Mask(rf"{_SKIPPED}|@include ([\w-]++\.)?[\w-]++((?:{_TEXT})?)[;{{}}]|@(?:mixin|function) [\w-]++({_TEXT})\{{"),
+    Mask(rf"{_SKIPPED}|(@(?:if|each|for|while)\b{_TEXT})\{{", put="@if 0"),
+    Mask(rf"@else if ({_TEXT})\{{", put="0"),
+)
+
+CSS = Grammar(
+    "css",
+    "CSS",
+    ".css",
+    is_code=False,
+    loader="tree_sitter_css:language",
+    query="css",
+    defining_line=r"^[ \t]*[.#%$]NAME\b[^;\n]*[{,:]",
+    separator=" ",
+    private_mark=".#%$",
+    blocks=Blocks(bodies="block", one_liners="rule_set media_statement keyframes_statement keyframe_block at_rule"),
+    gaps=(_VALUE, _CONDITION),
+    judge=Judge("formats.css:css_faults", finds_all=True),
+    template_tag=r"\{%.*|<%.*|\{\{-? ?[\w.$].*",
+)
+SCSS = CSS._replace(
+    name="scss",
+    title="SCSS",
+    suffixes=".scss",
+    loader="tree_sitter_scss:language",
+    query="css scss",
+    definers="mixin function",
+    blocks=CSS.blocks._replace(
+        clauses="else_if_clause else_clause", one_liners=f"{CSS.blocks.one_liners} mixin_statement function_statement"
+    ),
+    gaps=(*_SASS_GAPS, *CSS.gaps),
+    judge=Judge("formats.css:scss_faults", finds_all=True),
+)
+GRAMMARS = CSS, SCSS
+
+LANGUAGE = Language(
+    "CSS", {".css": "css", ".scss": "scss", ".less": "less"}, identifier=r"[\w$-]+", is_optional=True, shared=None
+)
+SERVERS = (
+    ServerKind(
+        "vscode-css-language-server",
+        LANGUAGE,
+        ("vscode-css-language-server", "--stdio"),
+        "npm install --global vscode-langservers-extracted",
+        options={"provideFormatter": True},
+        settings={"css": {}, "scss": {}, "less": {}},
+        checks_files_alone=True,
+    ),
+)

@@ -1,0 +1,24 @@
+"""Haskell."""
+
+from ..grammars import Blocks, Grammar
+
+GRAMMARS = (
+    Grammar(
+        "haskell",
+        "Haskell",
+        ".hs",
+        interpreters="runhaskell runghc",
+        loader="tree_sitter_haskell:language",
+        definers="data newtype type class pattern",
+        defining_line=r"^NAME'* |^[ \t]+NAME'* +::|[=|] +NAME\b",
+        blocks=Blocks(
+            lists="declarations imports class_declarations instance_declarations local_binds do alternatives "
+            "data_constructors gadt_constructors",
+            bodies="declarations imports class_declarations instance_declarations local_binds alternatives",
+            never="declarations imports",
+            one_liners="signature function bind data_type newtype type_synonym type_family class instance alternative",
+            continuers="where|then|else|in",
+            parts="formats.siblings:haskell_function",
+        ),
+    ),
+)

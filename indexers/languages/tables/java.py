@@ -1,0 +1,69 @@
+"""Java."""
+
+from ..grammars import Blocks, Grammar, Mask
+from ..servers import Language, ServerKind
+
+GRAMMARS = (
+    Grammar(
+        "java",
+        "Java",
+        ".java",
+        loader="tree_sitter_java:language",
+        definers="class interface record",
+        blocks=Blocks(
+            lists="block switch_block_statement_group enum_body_declarations labeled_statement",
+            bodies="block enum_body_declarations",
+            clauses="finally_clause catch_clause",
+            decorators="annotation marker_annotation",
+            never="enum_body_declarations",
+            one_liners="annotation_type_declaration catch_clause class_declaration compact_constructor_declaration "
+            "constructor_declaration do_statement enhanced_for_statement enum_declaration finally_clause "
+            "for_statement if_statement interface_declaration method_declaration record_declaration "
+            "switch_expression try_statement while_statement",
+        ),
+        # A record pattern with a qualified name, and `import module`.
+        masks=(
+            Mask(r"(?:case|instanceof) (\w+\.[\w.]+)\(", fill="_"),
+            Mask("import module ", template="import        "),
+        ),
+        # A pattern that is `final`, and an annotation on `...`.
+        gaps=(Mask(r"\bcase (final) |(@[\w.]++) ?\.\.\."),),
+    ),
+)
+
+_SETTINGS = {
+    "java": {
+        "import": {"generatesMetadataFilesAtProjectRoot": False},
+        "configuration": {"updateBuildConfiguration": "automatic"},
+    }
+}
+
+LANGUAGE = Language(
+    "Java",
+    {".java": "java"},
+    markers=("pom.xml", "settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts", ".project"),
+    groups=(("pom.xml", "<modules>"), ("settings.gradle", ""), ("settings.gradle.kts", "")),
+    configuration=(".classpath", "gradle.properties"),
+    embedded_in=(".kt", ".scala", ".groovy", ".jsp"),
+    identifier=r"(?!\d)[\w$]+",
+    keywords="abstract assert boolean break byte case catch char class const continue default do double else enum "
+    "extends false final finally float for goto if implements import instanceof int interface long native new null "
+    "package private protected public return short static strictfp super switch synchronized this throw throws "
+    "transient true try void volatile while",
+    opaque=r"^package ",
+)
+SERVERS = (
+    ServerKind(
+        "jdtls",
+        LANGUAGE,
+        ("jdtls", "-configuration", "{cache}/configuration", "-data", "{cache}/data"),
+        "brew install jdtls",
+        runs="this repository's Maven or Gradle build",
+        options={"settings": _SETTINGS},
+        settings=_SETTINGS,
+        diagnostics="push",
+        ready_on="log",
+        ready_log="^ServiceReady$",
+        knows_project=True,
+    ),
+)

@@ -1,0 +1,143 @@
+"""JavaScript and TypeScript, which share their servers."""
+
+from ..grammars import Blocks, Grammar, Mask
+from ..servers import Downloads, Interpreter, Language, ServerKind
+
+# JSX text and attributes may hold a bare `&`, and `|` parses wherever else that can stand.
+_AMPERSAND = Mask("&", template="|")
+_TYPE_MASKS = (
+    Mask(r"export type \*", template="export      *"),
+    Mask(r"""import\((?:"[\w@#$~:./-]+"|'[\w@#$~:./-]+')\)""", fill="_"),
+    Mask(r"(?:in out|in|out) (?:(?<=<in )|(?<=<out )|(?<=, in )|(?<=, out )|(?<=in out ))(?=[A-Z])"),
+)
+_COMMENT = r"//.*+|/\*(?:[^*]|\*(?!/))*+\*/"
+_GAPS = (
+    Mask(r"for (?:await )?\(((?:await )?using) \w+ of\b", put="const"),
+    Mask(r"\b(accessor) +#?[\w$]+\s*[=;:!?]"),
+    Mask(r"""\bfrom ["'][^"'\n]*+["'] ((?:with|assert) \{[^{}]*+\})"""),
+    Mask(r"\bimport (defer) \*|\bimport (source) \w+ from"),
+)
+_TYPE_GAPS = (
+    *_GAPS,
+    Mask(r"\babstract (override) "),
+    # The type arguments of a tagged template.
+    Mask(r"\w(<(?:[^<>`]|<(?:[^<>`]|<[^<>`]*+>)*+>)++>)`"),
+    # With no semicolon before it, a member that starts like an operator is taken to go on with the line above.
+    Mask(r"\n[ \t]*+(i)n\w*+\??[:(]", put="_"),
+    Mask(
+        rf"{_COMMENT}|[\w>\])}}'\"](?<!=>)(?:\s*+(?:{_COMMENT}))*+\s*\n[ \t]*([ \t])"
+        r"(?=<\s*+(?://.*+\s*+)?(?:const )?[A-Z]\w*+(?: extends |,| = |\s*>\())",
+        put=";",
+    ),
+)
+
+JAVASCRIPT = Grammar(
+    "javascript",
+    "JavaScript",
+    ".js .jsx .mjs .cjs",
+    interpreters="node nodejs",
+    loader="tree_sitter_javascript:language",
+    query="ecmascript javascript jsx",
+    definers="class function const let var",
+    has_prototypes=True,
+    qualifies_names=True,
+    private_mark="#",
+    blocks=Blocks(
+        lists="switch_case switch_default labeled_statement jsx_element jsx_opening_element jsx_self_closing_element",
+        bodies="statement_block",
+        clauses="else_clause finally_clause catch_clause",
+        decorators="decorator",
+        wrappers="export_statement ambient_declaration",
+        never="jsx_text jsx_opening_element jsx_closing_element",
+        one_liners="abstract_class_declaration catch_clause class_declaration do_statement else_clause "
+        "enum_declaration finally_clause for_in_statement for_statement function_declaration "
+        "generator_function_declaration if_statement interface_declaration method_definition object pair "
+        "switch_statement try_statement type_alias_declaration while_statement with_statement",
+    ),
+    masks=(_AMPERSAND,),
+    gaps=_GAPS,
+)
+TYPESCRIPT = JAVASCRIPT._replace(
+    name="typescript",
+    title="TypeScript",
+    suffixes=".ts .mts .cts",
+    interpreters="",
+    loader="tree_sitter_typescript:language_typescript",
+    query="ecmascript typescript",
+    definers="interface type module namespace",
+    masks=_TYPE_MASKS,
+    gaps=_TYPE_GAPS,
+)
+TSX = TYPESCRIPT._replace(
+    name="tsx",
+    suffixes=".tsx",
+    loader="tree_sitter_typescript:language_tsx",
+    query="ecmascript typescript jsx",
+    masks=(*_TYPE_MASKS, _AMPERSAND),
+)
+GRAMMARS = JAVASCRIPT, TYPESCRIPT, TSX
+
+LANGUAGE = Language(
+    "TypeScript and JavaScript",
+    dict.fromkeys((".ts", ".mts", ".cts"), "typescript")
+    | dict.fromkeys((".js", ".mjs", ".cjs"), "javascript")
+    | {".tsx": "typescriptreact", ".jsx": "javascriptreact"},
+    markers=("tsconfig.json", "jsconfig.json", "package.json"),
+    groups=(("package.json", r'"workspaces"\s*:'), ("pnpm-workspace.yaml", ""), ("tsconfig.json", r'"references"\s*:')),
+    configuration=(".json",),
+    embedded_in=(".vue", ".svelte", ".astro", ".html", ".mdx"),
+    program_folders=("node_modules/.bin",),
+    package_folders=("node_modules",),
+    identifier=r"#?(?!\d)[\w$]+",
+    keywords="break case catch class const continue debugger default delete do else enum export extends false finally "
+    "for function if import in instanceof new null return super switch this throw true try typeof var void while with",
+    settings=r"[tj]sconfig\..+\.json",
+    opaque=r"^[ \t]*export\s+(?:type\s+)?\*\s*from|^[ \t]*declare\s+(?:global|module)\b|^[ \t]*///\s*<reference",
+    shared=r"(?m)^[ \t]*declare\s+(?:global|module)\b|\A(?![\s\S]*(?:^(?:import|export)\b|\brequire\(|\bexports\b))",
+    imports_whole=True,
+    manifest="package.json",
+)
+
+_TSSERVER = "node_modules/typescript/lib/tsserver.js"
+# Where typescript-language-server looks by itself, if it is told of none.
+_TSSERVERS = (
+    _TSSERVER,
+    *(f"{each}/typescript/lib/tsserver.js" for each in (".vscode/pnpify", ".yarn/sdks", ".pnpm/sdks")),
+)
+_TYPINGS = "the type packages of this repository's dependencies"
+_SYNTAX_CODES = r"1\d\d\d|17\d\d\d|2657|2809"
+
+SERVERS = (
+    ServerKind(
+        "tsc",
+        LANGUAGE,
+        ("tsc", "--lsp", "--stdio"),
+        "npm install --global typescript@7",
+        only_if=("../package.json", r'"version"\s*:\s*"([7-9]|\d\d)'),
+        downloads=Downloads(
+            _TYPINGS,
+            options={"userPreferences": {"disableAutomaticTypeAcquisition": True}},
+            settings={
+                "typescript": {"disableAutomaticTypeAcquisition": True},
+                "js/ts": {"tsserver": {"automaticTypeAcquisition": {"enabled": False}}},
+            },
+        ),
+        infers_returns=True,
+        syntax_codes=_SYNTAX_CODES,
+    ),
+    ServerKind(
+        "typescript-language-server",
+        LANGUAGE,
+        ("typescript-language-server", "--stdio"),
+        "npm install --global typescript-language-server typescript@6",
+        interpreter=Interpreter(_TSSERVERS, above_server=_TSSERVER),
+        downloads=Downloads(_TYPINGS, options={"disableAutomaticTypingAcquisition": True}),
+        # The syntax server answers while the project loads, and finds no references. Its own file watcher lags.
+        options={"tsserver": {"useSyntaxServer": "never", "useClientFileWatcher": True, "path": "{interpreter}"}},
+        diagnostics="tsserver",
+        misses_open_creations=True,
+        infers_returns=True,
+        syntax_codes=_SYNTAX_CODES,
+        false_line_ends="\u2028\u2029",
+    ),
+)

@@ -1,0 +1,76 @@
+"""Kotlin."""
+
+from ..grammars import Blocks, Grammar, Mask
+from ..servers import Language, ServerKind
+
+_SOFT_KEYWORDS = (
+    "abstract|actual|annotation|by|const|data|dynamic|enum|expect|external|final|infix|init|inline|inner|internal|open"
+    "|operator|out|override|private|protected|public|sealed|suspend|value|where"
+)
+# After an annotation, `actual class A {}` would pass for a call of the infix function `class`.
+_MODIFIERS = Mask(
+    r"@[\w.:]++(?:\((?:[^()]|\([^()]*+\))*+\))?\s++((?:(?!enum|companion|class|fun|val\b|var\b)[a-z]++ )*"
+    r"(?:actual|expect|abstract|annotation|data|inner|internal|open|private|public|sealed|value)) (?=class "
+    r"|object |interface |va[lr] )",
+    put="@",
+    fill="_",
+)
+_GAPS = (
+    # The last member of a class needs an end before a brace on its own line.
+    Mask(r"[^\s{;>]( )\}", put=";", within=r"(?<!::)\b(?:class|object|interface)\b[^{\n]*+\{.*\}"),
+    # A primary constructor on the line below the name of its class.
+    Mask(
+        r"\b(?:class \w++(?:<.*>)?)(?:\s++//.*+|\s++/\*(?s:.*?)\*/)*+\s++((?:(?:@?[\w.]++"
+        r"(?:\(.*\))?)\s++)+?)constructor\("
+    ),
+    Mask(rf"(?<![\w@])(?=(?:{_SOFT_KEYWORDS})(?:[.,)\]\[]|\?\.| [-+=!<>&|]| ?\}}))(\w)", put="_"),
+    # Guards in `when`, context parameters, backing fields, and strings with several dollars.
+    Mask(r"(?m)^[ \t]*+(?:!?is|!?in|else|[A-Z])[^\n]*?(?<!->)( if [^\n]*?) ->"),
+    Mask(r"""(?m)^[ \t]*+(context\(.*?\))(?=\s++[@a-z])|\b(?:val|var) .*\n[ \t]*+(field\b.*)|(\$\$++)\""""),
+)
+
+GRAMMARS = (
+    Grammar(
+        "kotlin",
+        "Kotlin",
+        ".kt .kts",
+        loader="tree_sitter_kotlin:language",
+        definers="class interface object fun val var typealias",
+        defining_line=r"\bfun [^(\n]*[. ]NAME\(",
+        masks=(_MODIFIERS,),
+        gaps=_GAPS,
+        blocks=Blocks(
+            bodies="block function_body",
+            clauses="catch_block finally_block",
+            decorators="modifiers",
+            never="string_content",
+            one_liners="function_declaration class_declaration object_declaration companion_object "
+            "secondary_constructor type_alias if_expression for_statement while_statement try_expression when_entry",
+        ),
+    ),
+)
+
+LANGUAGE = Language(
+    "Kotlin",
+    {".kt": "kotlin", ".kts": "kotlin"},
+    markers=("settings.gradle.kts", "settings.gradle", "build.gradle.kts", "build.gradle", "pom.xml"),
+    groups=(("settings.gradle.kts", ""), ("settings.gradle", ""), ("pom.xml", "<modules>")),
+    embedded_in=(".java",),
+    keywords="as break class continue do else false for fun if in interface is null object package return super this "
+    "throw true try typealias typeof val var when while",
+    opaque=r"^package ",
+)
+_BUILD = "this repository's Gradle or Maven build"
+SERVERS = (
+    ServerKind(
+        "kotlin-lsp", LANGUAGE, ("kotlin-lsp", "--stdio"), "brew install JetBrains/utils/kotlin-lsp", runs=_BUILD
+    ),
+    ServerKind(
+        "kotlin-language-server",
+        LANGUAGE,
+        ("kotlin-language-server",),
+        "brew install kotlin-language-server",
+        runs=_BUILD,
+        options={"storagePath": "{cache}"},
+    ),
+)

@@ -1,0 +1,55 @@
+"""PHP."""
+
+from ..grammars import Blocks, Grammar
+from ..servers import Language, ServerKind
+
+GRAMMARS = (
+    Grammar(
+        "php",
+        "PHP",
+        ".php .phtml",
+        interpreters="php",
+        loader="tree_sitter_php:language_php",
+        definers="function class interface trait const namespace case",
+        separator="::",
+        private_mark="$",
+        blocks=Blocks(
+            lists="case_statement default_statement colon_block",
+            bodies="compound_statement colon_block declaration_list",
+            clauses="else_if_clause else_clause catch_clause finally_clause",
+            decorators="attribute_list",
+            never="text text_interpolation string_content heredoc_body nowdoc_body",
+            one_liners="function_definition method_declaration class_declaration interface_declaration "
+            "trait_declaration enum_declaration if_statement for_statement foreach_statement while_statement "
+            "try_statement case_statement",
+            continuers=r"else|elseif|catch|finally|case|default|end\w+",
+        ),
+    ),
+)
+
+LANGUAGE = Language(
+    "PHP",
+    {".php": "php"},
+    markers=("composer.json",),
+    configuration=("composer.lock",),
+    embedded_in=(".phtml", ".twig"),
+    program_folders=("vendor/bin",),
+    package_folders=("vendor",),
+    opaque=r"^namespace ",
+)
+SERVERS = (
+    ServerKind(
+        "intelephense",
+        LANGUAGE,
+        ("intelephense", "--stdio"),
+        "npm install --global intelephense",
+        options={"storagePath": "{cache}"},
+        settings={"intelephense": {"telemetry": {"enabled": False}}},
+        diagnostics="push",
+        push_delay=0.9,
+        ready_on="log",
+        ready_log="Indexing finished",
+        knows_project=True,
+    ),
+    ServerKind("phpactor", LANGUAGE, ("phpactor", "language-server"), runs="this repository's autoloader"),
+)

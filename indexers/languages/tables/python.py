@@ -1,0 +1,118 @@
+"""Python."""
+
+from ..grammars import Blocks, Grammar, Judge, Mask
+from ..servers import Interpreter, Language, ServerKind
+
+_NESTED = r"\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\])*+\])*+\]"
+
+PYTHON = Grammar(
+    "python",
+    "Python",
+    ".py .pyi .pyw",
+    interpreters="python pypy",
+    loader="tree_sitter_python:language",
+    definers="def class type",
+    has_layout=True,
+    chained_type="assignment",
+    blocks=Blocks(
+        lists="block",
+        bodies="block",
+        clauses="elif_clause else_clause except_clause finally_clause",
+        decorators="decorator",
+        wrappers="decorated_definition",
+        never="string_content",
+        one_liners="case_clause class_definition decorated_definition elif_clause else_clause except_clause "
+        "finally_clause for_in_clause for_statement function_definition if_clause if_statement "
+        "match_statement pair try_statement while_statement with_clause with_item with_statement",
+        continuers="else|elif|except|finally",
+    ),
+    # The default of a type parameter.
+    gaps=(Mask(rf"=(?:[^\[\],]|{_NESTED})++", within=rf"\b(?:class|def|type) \w++\[(?:[^\[\]]|{_NESTED})*+\]"),),
+    judge=Judge("python:parse_with_python", only_confirms=True),
+)
+GRAMMARS = (PYTHON,)
+
+LANGUAGE = Language(
+    "Python",
+    {".py": "python", ".pyi": "python"},
+    markers=("pyproject.toml", "setup.py", "setup.cfg", "ty.toml", "pyrightconfig.json", ".venv"),
+    groups=(("pyproject.toml", r"(?m)^[ \t]*\[tool\.uv\.workspace\]"),),
+    embedded_in=(".ipynb", ".pyx"),
+    program_folders=(".venv/bin", "venv/bin", "node_modules/.bin"),
+    package_folders=("{venv}/lib/*/site-packages",),
+    keywords="False None True and as assert async await break class continue def del elif else except finally for "
+    "from global if import in is lambda nonlocal not or pass raise return try while with yield",
+    opaque=r"\bimport\s+\*|^def __getattr__\b",
+    shared=None,
+    passes_modules=True,
+    exports_imports=True,
+    infers_attributes=True,
+    path_files=("*.pth", "PYTHONPATH"),
+)
+
+_PYTHONS = (".venv/bin/python", "venv/bin/python")
+_RUN_PYTHON = Interpreter(_PYTHONS, on_path=("python3", "python"), import_path="PYTHONPATH")
+
+
+def _pyright(name: str, install: str) -> ServerKind:
+    return ServerKind(
+        name,
+        LANGUAGE,
+        (f"{name}-langserver", "--stdio"),
+        install,
+        interpreter=_RUN_PYTHON,
+        settings={"python": {"pythonPath": "{interpreter}"}},
+        diagnostics="pull",
+        # Its other errors name their rule.
+        syntax_codes="(?i)(?:based)?pyright",
+        skips_silently=True,
+        infers_returns=True,
+        ready_on="log",
+        ready_log=r"Found \d+ source file|No source files found",
+        knows_project=True,
+    )
+
+
+SERVERS = (
+    ServerKind(
+        "ty",
+        LANGUAGE,
+        ("ty", "server"),
+        "pipx install ty",
+        interpreter=Interpreter(_PYTHONS, on_path=("python3", "python"), is_run=False),
+        environment={"VIRTUAL_ENV": "{venv}"},
+        needs_folder_events=True,
+        syntax_codes="invalid-syntax",
+        diagnostics="pull",
+        skips_silently=True,
+        knows_project=True,
+    ),
+    _pyright("basedpyright", "pipx install basedpyright"),
+    _pyright("pyright", "npm install --global pyright"),
+    ServerKind(
+        "pylsp",
+        LANGUAGE,
+        ("pylsp",),
+        "pipx install 'python-lsp-server[pyflakes]'",
+        runs="plugins that can load this repository's code",
+        interpreter=_RUN_PYTHON,
+        settings={"pylsp": {"plugins": {"jedi": {"environment": "{interpreter}"}}}},
+        diagnostics="versioned",
+        linter="pyflakes",
+        checks_files_alone=True,
+        searches_disk=True,
+        environment={"XDG_CACHE_HOME": "{cache}/parsed"},
+        cache_by_time="XDG_CACHE_HOME",
+        max_files=30,
+    ),
+    ServerKind(
+        "ruff",
+        LANGUAGE,
+        ("ruff", "server"),
+        "pipx install ruff",
+        is_second=True,
+        configured_by=(("ruff.toml", ""), (".ruff.toml", ""), ("pyproject.toml", r"(?m)^[ \t]*\[tool\.ruff[\].]")),
+        environment={"RUFF_CACHE_DIR": "{cache}"},
+        checks_files_alone=True,
+    ),
+)

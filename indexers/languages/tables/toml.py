@@ -1,0 +1,18 @@
+"""TOML."""
+
+from ..grammars import Blocks, Grammar, Judge
+
+GRAMMARS = (
+    Grammar(
+        "toml",
+        "TOML",
+        ".toml",
+        file_names="Pipfile Cargo.lock poetry.lock uv.lock",
+        is_code=False,
+        loader="tree_sitter_toml:language",
+        defining_line=r"^\[\[?(?:[\w.-]+\.)?NAME\]",
+        blocks=Blocks(lists="table table_array_element", one_liners="table table_array_element pair"),
+        judge=Judge("formats.data:toml_faults"),
+        template_tag=r"\{%.*|<%.*|\{\{-? ?[\w.$].*",
+    ),
+)

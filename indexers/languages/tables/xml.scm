@@ -1,0 +1,3 @@
+(element (_ (Attribute (Name) @_name (AttValue) @name)) (#match? @_name "^([a-z]+:)?([iI]d|[nN]ame)$")) @element
+(element [(STag . (Name) @name) (EmptyElemTag . (Name) @name)] @_tag
+  (#not-match? @_tag "[\\s:]([iI]d|[nN]ame)\\s*=")) @element

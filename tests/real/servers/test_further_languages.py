@@ -1,0 +1,52 @@
+"""The servers from npm: each starts, and reports the error that an edit brings in."""
+
+import pytest
+
+import install_servers
+from support.real_servers import use_server
+from support.servers import settled
+
+# A file, its text, and a line with a fault that only a server finds.
+FAULTS = {
+    "intelephense": ("a.php", "<?php\nfunction total($a) { return $a; }\n", "echo total(newer_fault());"),
+    "vscode-json-language-server": ("a.json", '{\n"a": 1,\n"z": 2\n}\n', '"a": 3,'),
+    "vscode-css-language-server": ("a.css", "a {\ncolor: red;\n}\n", "colour: red;"),
+    "vscode-html-language-server": ("a.html", "<p>a</p>\n<p>b</p>\n", "<style>a { colour: red }</style>"),
+    "yaml-language-server": ("a.yaml", "a: 1\nb: 2\n", "c: !unheard 3"),
+    "svelteserver": ("a.svelte", "<p>a</p>\n<p>b</p>\n", '<img src="a.png" />'),
+}
+
+
+def serve(project, server, files):
+    # Without this, the server for YAML would fetch a list of schemas.
+    use_server(
+        project,
+        server,
+        install_servers.from_npm,
+        "servers.yaml-language-server.settings.yaml.schemaStore.enable = false\n",
+    )
+    project.write(files)
+    project.run("trust", "--yes")
+    return project.client()
+
+
+@pytest.mark.parametrize("server", FAULTS)
+def test_a_new_fault_comes_with_the_edit(project, server):
+    name, text, fault = FAULTS[server]
+    agent = serve(project, server, {name: text})
+    first = agent.call("lsp", path=name)
+    assert (first["servers"][0]["name"], first["diagnostics"]["items"]) == (server, [])
+    assert 3 in {each["line"] for each in settled(agent, agent.edit(name, "INS.POST 2:", f"+{fault}"))["items"]}
+
+
+@pytest.mark.parametrize(
+    ("server", "files"),
+    [
+        ("intelephense", {"a.php": "<?php\nfunction total() {}\n", "b.php": "<?php\ntotal();\n"}),
+        ("bash-language-server", {"a.sh": "\ntotal() { :; }\n", "b.sh": ". ./a.sh\ntotal\n"}),
+    ],
+)
+def test_a_definition_is_found_in_another_file(project, server, files):
+    library, user = files
+    found = serve(project, server, files).call("lsp", action="definition", path=user, line=2, symbol="total")
+    assert found["locations"] == [{"path": library, "line": 2}]
