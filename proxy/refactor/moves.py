@@ -129,7 +129,9 @@ class _Follower:
     def _edits_from(self, server: Server, paths: Sequence[str]) -> dict[str, tuple[Document, list[TextSpan]]]:
         """Each file's text as the server saw it, and what it would replace there. Needs the server's turn."""
         planned = {self._sources.get(path, path): text for path, text in self._pending.texts.items() if text}
-        instead = {path: text for path, text in planned.items() if not self._is_on_disk(path, text)}
+        instead = {
+            path: text for path, text in planned.items() if server.owns(path) and not self._is_on_disk(path, text)
+        }
         # Asked about several at once, TypeScript's servers lose edits.
         asked = [{"files": [{"oldUri": self._uri(old), "newUri": self._uri(new)}]} for old, new in self._moves.items()]
         wanted = list(paths[:_MAX_TO_OPEN])
@@ -139,11 +141,12 @@ class _Follower:
             steps = [step for answer in answers for step in answer.steps]
             if not all(isinstance(step, EditFile) for step in steps):
                 raise ServerFailed(f"{server.name} wants to create, move or remove other files as well")
+            # Each project's server answers for its own files, so that none is updated twice.
             edits = [
                 (path, step)
                 for step in steps
                 if isinstance(step, EditFile) and step.edits and (path := server.path_of(step.uri))
-                if not is_installed(path) and server.documents.is_source(path)
+                if server.owns(path) and not is_installed(path)
             ]
             # Only of an open file is it known which text the server counts its columns in.
             if opened.keys() >= {path for path, _ in edits}:
@@ -155,7 +158,7 @@ class _Follower:
         snapshot = self._pending.load_entry(path)
         if snapshot.text is None or snapshot.text.tag != shown.tag:
             if path in self._pending.texts:
-                return  # It is removed, or another project's server has updated it.
+                return  # It is removed, or another file has taken its place.
             raise Overtaken("stale", f"{snapshot.name} changed while the server was working. Nothing was changed.")
         with naming(snapshot.name):
             check_new_text("".join(span.text for span in spans), snapshot.text)

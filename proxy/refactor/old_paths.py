@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from ...base.file_names import is_within
+from ...base.system.files import folders_above
 
 _CHAIN = re.compile(r"[\w@$~%+./-]+(?:::[\w.]+)*")
 _FROM_IMPORT = re.compile(r"^[ \t]*from[ \t]+(\.*)([\w.]*)[ \t]+import[ \t]*(\([^)]*\)|(?:.*\\\n)*.*)", re.MULTILINE)
@@ -67,13 +68,29 @@ class OldPaths:
                 return False
             if any(_leads_to(place, old) for old in self._moves):
                 return not self._exists(place)
-        if mention.is_only_relative:
-            return False
+        return not mention.is_only_relative and self._ends_as_old(path, mention)
+
+    def _ends_as_old(self, path: str, mention: _Mention) -> bool:
         for end, part in enumerate(mention.parts, 1):
             parts = mention.parts[:end]
             for old, new in self._by_word.get(_stem(part), ()):
-                if _likeness(mention, parts, old) > _likeness(mention, parts, new):
-                    return len(parts) == 1 or not self._exists("/".join(parts))
+                if mention.kind == "import" and end == 1 and self._exists(f"{os.path.dirname(old)}/__init__.py"):
+                    continue  # A module of a package is never imported by its own name alone.
+                as_old, as_new = _likeness(mention, parts, old), _likeness(mention, parts, new)
+                # A file's bare name stays true wherever the file goes.
+                is_bare = mention.kind != "path" or len(mention.parts) == 1
+                if as_old > as_new or (as_old == as_new > 0 and not is_bare):
+                    return not self._is_found(path, "/".join(parts))
+        return False
+
+    def _is_found(self, path: str, name: str) -> bool:
+        """Whether the name means something that exists, as when another project has a folder like the moved one."""
+        for folder in ["", *folders_above(path)]:
+            for start in (folder, os.path.join(folder, "src")):
+                place = os.path.join(start, name)
+                is_moved = any(_leads_to(place, new) for new in self._moves.values())
+                if self._exists(place) and (not is_moved or os.path.basename(start) in ("", "src")):
+                    return True
         return False
 
     def _has_lost_its_way(self, path: str, moved_from: str, mention: _Mention) -> bool:

@@ -83,3 +83,13 @@ def test_a_server_that_cannot_update_imports_is_named(project):
     references = project.client().call("move", source="kit", target="internal/kit")["references"]
     assert (references["updated"], references["complete"]) == ([], False)
     assert "gopls" in references["doubts"][0] and references["leftovers"] == [{"path": "main.go", "line": 3}]
+
+
+def test_each_file_is_updated_once_though_several_projects_are_asked(project):
+    use_server(project, "tsc", install_servers.typescript_7)
+    project.write({f"{name}/{path}": text for name in "ab" for path, text in TYPESCRIPT.items()})
+    project.write({"b/src/far.ts": 'export * from "../../a/src/util/text";\n'})
+    reply = project.client().call("move", source="a/src/util/text.ts", target="a/src/deep/er/")
+    assert project.text("a/src/deep/er/text.ts").startswith('import { x } from "../../core";')
+    assert project.text("b/src/far.ts") == 'export * from "../../a/src/deep/er/text";\n'
+    assert reply["references"]["leftovers"] == [{"path": "a/README.md", "line": 1}]

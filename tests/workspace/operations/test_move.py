@@ -110,3 +110,11 @@ def test_the_command_moves_and_keeps_the_shells_own_folder(folder):
     folder.write({"here/x.txt": "x\n"})
     assert folder.run("move", "x.txt", "../there/", folder="here").returncode == 0
     assert (folder.tree(), (folder.root / "here").is_dir()) == ({"there/x.txt": b"x\n"}, True)
+
+
+def test_an_alias_of_the_old_path_is_listed_unless_it_means_another_projects_folder(folder, agent):
+    user = 'import { a } from "@/gnu/a"\n'
+    files = {"src/gnu/a.ts": "", "src/main.ts": user, "src/lib/b.ts": user}
+    folder.write({f"{app}/{path}": text for app in ("one", "two") for path, text in files.items()})
+    reply = agent.call("move", source="one/src/gnu", target="one/src/lib/")
+    assert leftovers(reply) == [("one/src/lib/b.ts", 1), ("one/src/main.ts", 1)]
