@@ -18,7 +18,7 @@ from ...search.find.name_index import NameQuery
 from ...search.scope.constraints import Constraints
 from ...workspace.call import Call
 from ...workspace.operations import reading
-from ...workspace.operations.notebooks import as_code, check_readable
+from ...workspace.operations.notebooks import check_readable
 from ...workspace.view.view import Snapshot
 from ..results.files import FileReadFields, ImageResult, ReadFailureFields, ReadManyResult, ReadResult, ReadResults
 from ..results.search import SymbolFields
@@ -126,10 +126,9 @@ def _symbol_spans(
     services: Services, call: Call, snapshot: Snapshot, symbol: str, line: int | None, limit: int | None
 ) -> list[Span]:
     """One definition, or all its overloads if they are short."""
-    code = as_code(snapshot)
     try:
         # A page may end within the comment, and the next then starts there.
-        return [symbol_span(services, call, code, symbol, line and _below_comment(services, code, line))]
+        return [symbol_span(services, call, snapshot, symbol, line and _below_comment(services, snapshot, line))]
     except Refusal as refusal:
         candidates = cast(list[SymbolFields], refusal.data.get("candidates", []))
         spans = [(each["firstLine"], each["endLine"]) for each in candidates]
@@ -137,28 +136,26 @@ def _symbol_spans(
         names = {each["qualifiedName"] for each in candidates}
         if len(names) != 1 or not is_short:
             raise
-        return sorted({*spans, *((each.first_line, each.end_line) for each in _named(services, code, names.pop()))})
+        return sorted({*spans, *((each.first_line, each.end_line) for each in _named(services, snapshot, names.pop()))})
 
 
-def _named(services: Services, code: Snapshot, qualified: str) -> list[Symbol]:
-    return [symbol for symbol in outline_of(services, code).symbols if symbol.qualified == qualified]
+def _named(services: Services, snapshot: Snapshot, qualified: str) -> list[Symbol]:
+    return [symbol for symbol in outline_of(services, snapshot).symbols if symbol.qualified == qualified]
 
 
-def _below_comment(services: Services, code: Snapshot, line: int) -> int:
+def _below_comment(services: Services, snapshot: Snapshot, line: int) -> int:
     """The first line of the definition whose comment holds this line, if there is one."""
     first = min(
-        (each.first_line for each in outline_of(services, code).symbols if each.first_line >= line), default=line
+        (each.first_line for each in outline_of(services, snapshot).symbols if each.first_line >= line), default=line
     )
-    return first if comment_above(code.path, code.document.lines, first) <= line else line
+    return first if comment_above(snapshot.path, snapshot.document.lines, first) <= line else line
 
 
 def _around(services: Services, call: Call, snapshot: Snapshot, line: int) -> Span:
     """The innermost definition of several lines around it. If that is long, or there is none, its neighbours."""
     count, symbol = len(snapshot.document.lines), None
     with suppress(Refusal):
-        holding = (
-            each for each in outline_of(services, as_code(snapshot)).symbols if each.first_line <= line <= each.end_line
-        )
+        holding = (each for each in outline_of(services, snapshot).symbols if each.first_line <= line <= each.end_line)
         symbol = max(
             (each for each in holding if each.first_line < each.end_line), key=lambda each: each.depth, default=None
         )

@@ -75,7 +75,7 @@ def checked_name(field: str, name: str) -> str:
 def outline_of(services: Services, snapshot: Snapshot) -> Outline:
     instead = "Use `grep`, or `read` with `offset` and `limit`."
     try:
-        found = services.syntax.outline(snapshot.path, snapshot.document)
+        found = services.syntax.outline(*snapshot.document.as_code(snapshot.path))
     except Unparsed as problem:
         raise Refusal("too_large", f"The symbols of {snapshot.name} are not known: {problem}. {instead}") from None
     if found is None:

@@ -1,7 +1,5 @@
 """What reads and changes must heed of a file that is a notebook."""
 
-from attrs import evolve
-
 from ...base.errors import Refusal
 from ...hashline.document import Document
 from ...hashline.notebook import NOTEBOOK
@@ -39,9 +37,3 @@ def check_still_valid(call: Call, change: Change) -> None:
     if problem := after.damage or next(faults, None):
         state = "would still be" if old and before.damage else "would be"
         raise Refusal("malformed", f"{change.before.name} {state} a damaged notebook: {problem}. Nothing was changed.")
-
-
-def as_code(snapshot: Snapshot) -> Snapshot:
-    """For questions about syntax."""
-    path, document = snapshot.document.as_code(snapshot.path)
-    return evolve(snapshot, path=path, text=document)

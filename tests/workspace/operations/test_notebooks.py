@@ -38,6 +38,7 @@ def test_it_reads_and_greps_as_its_cells_and_raw_gives_the_json(folder, agent):
     assert agent.call("read", path="a.ipynb")["text"].partition("\n")[2] == ROWS
     assert agent.call("read", path="a.ipynb", raw=True)["lineCount"] == BOOK.count("\n")
     assert agent.call("read", path="a.ipynb", symbol="plot")["shown"][0]["ranges"] == [[10, 11]]
+    assert "10:def plot(x):" in agent.call("outline", path="a.ipynb")["text"]
     for _ in ("before it is indexed", "and after"):
         found = folder.client().call("grep", pattern="draw(x")
         ((line, stored, within),) = [(each["line"], each["storedLine"], each["within"]) for each in found["matches"]]
