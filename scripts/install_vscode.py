@@ -1,10 +1,18 @@
-"""Installs what builds the VS Code extension, and the editor and browser in which it is tested."""
+"""Installs what type-checks the VS Code extension, and the editor and browser in which it is tested."""
 
+import json
 import shutil
 from pathlib import Path
 
-import build_vsix
 import toolbox
+
+EXTENSION = Path(__file__).resolve().parent.parent / "editors" / "vscode"
+
+
+def node_modules() -> Path:
+    """TypeScript, and the types that the extension's comments name."""
+    versions: dict[str, str] = json.loads((EXTENSION / "package.json").read_text())["devDependencies"]
+    return toolbox.npm("vscode-types", *(f"{name}@{version}" for name, version in versions.items()))
 
 
 def code_server() -> list[Path]:
@@ -20,6 +28,6 @@ def chromium() -> str:
 
 
 if __name__ == "__main__":
-    build_vsix.node_modules()
+    node_modules()
     code_server()
     chromium()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from .own_files import SHIPPED, OwnFiles, shipped_files
 from .request import Part, SetupClient, Wanted, folder_from
+from .vscode import VS_CODE
 
 
 def _plugin(what: str, client: str, folder: Path, wanted: Wanted) -> list[Part]:
@@ -29,4 +30,5 @@ def _saying(text: str) -> Callable[[Wanted], str]:
 EDITORS = {
     "pi": SetupClient("Pi", ("pi",), _pi, _saying("Start Pi, or type /reload in it.")),
     "neovim": SetupClient("Neovim", ("nvim",), _neovim, _saying("Restart Neovim, then run `:checkhealth pillion`.")),
+    "vscode": VS_CODE,
 }

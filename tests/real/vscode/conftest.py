@@ -1,10 +1,15 @@
+import os
 import secrets
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 import install_vscode
+from pillion.server.setup import vsix
 from real.vscode.workbench import CHROMIUM_FLAGS, CodeServer, Window
+from support.client import PILLION
 from support.project import Project
 
 
@@ -16,16 +21,21 @@ def repository(tmp_path_factory):
 
 
 @pytest.fixture(scope="package")
-def open_window(repository, tmp_path_factory):
+def browser():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=install_vscode.chromium(), args=CHROMIUM_FLAGS)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture(scope="package")
+def open_window(repository, browser, tmp_path_factory):
     """Each window has a browser profile of its own, and so starts untrusted."""
-    server = CodeServer(tmp_path_factory.mktemp("code-server"), repository.env)
-    try:
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=install_vscode.chromium(), args=CHROMIUM_FLAGS)
-            yield lambda **options: Window(browser, server, **options)
-            browser.close()
-    finally:
-        server.close()
+    path = f"{Path(PILLION).parent}{os.pathsep}{os.environ['PATH']}"
+    with closing(CodeServer(tmp_path_factory.mktemp("code-server"), repository.env, path)) as server:
+        server.install(vsix.extension_files())
+        server.start()
+        yield lambda **options: Window(browser, server, **options)
 
 
 @pytest.fixture(scope="package")

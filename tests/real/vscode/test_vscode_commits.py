@@ -67,8 +67,7 @@ def test_a_sessions_changes_are_one_review_with_a_revert_for_each_file(window, f
     agent.call("write", path="made.txt", content="kiwi\n")
     folder.client(session="other").call("write", path="other.txt", content="")
 
-    window.run("Pillion: Review Session")
-    window.choices.filter(has_text="reviewed").click()
+    window.run_and_pick("Pillion: Review Session", window.choices.filter(has_text="reviewed"))
     expect(window.tab).to_contain_text("Review of reviewed")
     for text in ("apple", "plum", "fig", "kiwi"):
         expect(window.page.locator(".multiDiffEditor")).to_contain_text(text)

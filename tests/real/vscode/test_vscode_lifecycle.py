@@ -34,7 +34,7 @@ def test_unsaved_text_is_shared_again_after_the_daemon_is_killed(window, folder,
 
 def test_help_opens_the_packaged_page(window):
     window.run("Pillion: Help")
-    expect(window.tab).to_contain_text("readme.md")
+    expect(window.tab).to_contain_text("README.md")
     expect(window.page.frame_locator("iframe.webview").frame_locator("iframe").locator("h1")).to_have_text("Pillion")
 
 

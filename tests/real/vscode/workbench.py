@@ -6,15 +6,14 @@ import re
 import signal
 import subprocess
 from contextlib import suppress
-from pathlib import Path
 from urllib.parse import urlencode
 
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
-import build_vsix
 import install_vscode
-from support.client import PILLION, TIMEOUT_SECONDS, wait_until
+from pillion.server.setup import vsix
+from support.client import TIMEOUT_SECONDS, wait_until
 
 CHROMIUM_FLAGS = [
     "--disable-gpu",
@@ -66,30 +65,40 @@ def wait_for_unsaved(agent, path, text):
 
 
 class CodeServer:
-    def __init__(self, base, env):
-        data = base / "data"
+    def __init__(self, base, env, path):
+        data, self.extensions = base / "data", base / "extensions"
         self.user_data = data / "User"
         self.user_data.mkdir(parents=True)
         (self.user_data / "settings.json").write_text(json.dumps(SETTINGS))
         (base / "config.yaml").write_text("auth: none\n")
-        folders = ["--config", base / "config.yaml", "--user-data-dir", data, "--extensions-dir", base / "extensions"]
-        command = [*install_vscode.code_server(), *folders]
-        env = {name: value for name, value in env.items() if not name.startswith(("VSCODE_", "CODE_SERVER_"))} | {
+        folders = ["--config", base / "config.yaml", "--user-data-dir", data, "--extensions-dir", self.extensions]
+        self.command = [*install_vscode.code_server(), *folders]
+        self.env = {name: value for name, value in env.items() if not name.startswith(("VSCODE_", "CODE_SERVER_"))} | {
             "EXTENSIONS_GALLERY": "{}",
             "HOME": str(base),
             "XDG_DATA_HOME": str(base),
             # A login shell would set a PATH of its own.
             "VSCODE_CLI": "1",
-            "PATH": f"{Path(PILLION).parent}{os.pathsep}{env['PATH']}",
+            "PATH": str(path),
         }
-        vsix = build_vsix.build(base / "pillion.vsix")
-        subprocess.run([*command, "--install-extension", vsix], env=env, check=True, timeout=TIMEOUT_SECONDS)
+        self._base = base
+        self._process = None
+
+    def run(self, *words):
+        return subprocess.check_output([*self.command, *words], env=self.env, text=True, timeout=TIMEOUT_SECONDS)
+
+    def install(self, files):
+        package = self._base / "pillion.vsix"
+        package.write_bytes(vsix.packed(files))
+        self.run("--install-extension", package)
+
+    def start(self):
         quiet = ["--disable-telemetry", "--disable-update-check", "--disable-getting-started-override"]
-        log = base / "code-server.log"
+        log = self._base / "code-server.log"
         with log.open("w") as output:
             self._process = subprocess.Popen(
-                [*command, "--bind-addr", "127.0.0.1:0", *quiet],
-                env=env,
+                [*self.command, "--bind-addr", "127.0.0.1:0", *quiet],
+                env=self.env,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
@@ -98,13 +107,13 @@ class CodeServer:
         try:
             self.url = wait_until(lambda: re.search(r"listening on (http://\S+)", log.read_text()))[1]
         except AssertionError:
-            self.close()
             raise AssertionError(log.read_text()) from None
 
     def close(self):
-        with suppress(ProcessLookupError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
+        if self._process:
+            with suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
 
 
 class Window:
@@ -144,6 +153,17 @@ class Window:
 
     def run(self, title):
         self._choose(f">{title}", self.choices.filter(has=self.page.get_by_text(title, exact=True)))
+
+    def run_and_pick(self, title, choice):
+        """The command's own picker closes, as the palette does, when something else takes the focus."""
+
+        def is_picked():
+            self.run(title)
+            with suppress(PlaywrightTimeout):
+                choice.click(timeout=15_000)
+                return True
+
+        wait_until(is_picked)
 
     def open(self, path):
         self.choose_file(path)

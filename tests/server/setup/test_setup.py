@@ -4,53 +4,19 @@ import hashlib
 import json
 import os
 import re
-import shutil
-import subprocess
 import sys
-import sysconfig
 import tomllib
-from pathlib import Path
 
 import pytest
 
-from support.client import PILLION, TIMEOUT_SECONDS
+from pillion.server.setup import vsix
+from support.client import PILLION
+from support.home import Home
+from support.wheel import install_wheel
 
-REPOSITORY = Path(__file__).parents[3]
 BOM = b"\xef\xbb\xbf"
 CLAUDE, CODEX = ".claude.json", ".codex/config.toml"
 PI, NEOVIM = ".pi/agent/extensions/pillion", ".local/share/nvim/site/pack/pillion/start/pillion"
-
-
-class Home:
-    def __init__(self, folder):
-        self.folder = folder
-        folder.mkdir()
-
-    def __truediv__(self, name):
-        return self.folder / name
-
-    def write(self, name, content):
-        (self / name).parent.mkdir(parents=True, exist_ok=True)
-        (self / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return self / name
-
-    def setup(self, *words, program=PILLION, code=0, stdin=subprocess.DEVNULL, **variables):
-        environment = {"HOME": str(self.folder), "PATH": os.defpath} | variables
-        done = subprocess.run(
-            [program, "setup", *words],
-            cwd=self.folder,
-            env=environment,
-            stdin=stdin,
-            capture_output=True,
-            text=True,
-            timeout=TIMEOUT_SECONDS,
-        )
-        assert (done.returncode, "Traceback" in done.stderr) == (code, False), done.stderr
-        return done
-
-    def files(self):
-        paths = (path for path in self.folder.rglob("*") if path.is_file())
-        return {str(path.relative_to(self.folder)): (path.read_bytes(), path.stat().st_mtime_ns) for path in paths}
 
 
 @pytest.fixture
@@ -265,32 +231,18 @@ def test_an_unknown_client_is_told_the_known_ones(home):
 
 
 def test_setup_works_from_an_installed_wheel(home, tmp_path):
-    source, prefix = tmp_path / "source", tmp_path / "venv"
-    # Tests that run beside this one make and rename files in __pycache__.
-    left_out = shutil.ignore_patterns(".*", "__pycache__", "node_modules", "build", "*.egg-info")
-    shutil.copytree(REPOSITORY, source, ignore=left_out)
-    for stray in "pi/node_modules/a/index.ts", "vscode/node_modules/a/b.py", "vscode/src/stray.ts":
-        (source / "editors" / stray).parent.mkdir(parents=True, exist_ok=True)
-        (source / "editors" / stray).touch()
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", prefix], check=True)
-    options = ["--quiet", "--no-deps", "--no-index", "--no-compile"]
-    pip = [sys.executable, "-m", "pip"]
-    subprocess.run([*pip, "wheel", *options[:3], "--no-build-isolation", "--wheel-dir", tmp_path, source], check=True)
-    subprocess.run([*pip, "--python", prefix / "bin/python", "install", *options, *tmp_path.glob("*.whl")], check=True)
-    shutil.rmtree(source)
-    (packages,) = prefix.glob("lib/*/site-packages")
-    # Lends the dependencies. A folder named here has its own .pth files ignored, so the checkout stays out of reach.
-    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-
-    program = str(prefix / "bin/pillion")
+    strays = ["pi/node_modules/a/index.ts", "vscode/node_modules/a/b.py", "vscode/src/stray.ts"]
+    program, packages = install_wheel(tmp_path, [f"editors/{stray}" for stray in strays])
     for client, folder in ("pi", PI), ("neovim", NEOVIM):
         assert json.loads(home.setup(client, "--print", program=program).stdout)["from"].startswith(str(packages))
         home.setup(client, program=program)
         from_wheel = json.loads((home / folder / "installed.json").read_text())
         home.setup(client)
         assert from_wheel == json.loads((home / folder / "installed.json").read_text()) | {"command": program}
+    home.setup("vscode", program=program)
+    assert (home / ".local/share/pillion/pillion.vsix").read_bytes() == vsix.packed(vsix.extension_files(program))
     shipped = {path.name for path in (packages / "pillion/editors").iterdir()}
-    assert shipped == {"neovim", "opencode", "pi"}
+    assert shipped == {"neovim", "opencode", "pi", "vscode"}
     assert not list(packages.rglob("node_modules"))
 
 

@@ -6,17 +6,23 @@
  * the workspace's own watcher misses what lies behind a symlink or in `files.watcherExclude`.
  */
 
-import * as vscode from "vscode";
+"use strict";
 
-export function watchOpenFiles(): vscode.Disposable {
-  const watchers = new Map<vscode.TextDocument, vscode.Disposable>();
-  const watch = (document: vscode.TextDocument) => {
+const vscode = require("vscode");
+
+/** @returns {vscode.Disposable} */
+function watchOpenFiles() {
+  /** @type {Map<vscode.TextDocument, vscode.Disposable>} */
+  const watchers = new Map();
+  /** @param {vscode.TextDocument} document */
+  const watch = (document) => {
     if (document.uri.scheme !== "file") return;
     // VS Code drops a watcher whose path it recognises as the workspace's. It reports this spelling as the plain one.
     const file = document.uri.with({ path: `/.${document.uri.path}` });
     watchers.set(document, vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(file, "*")));
   };
-  const forget = (document: vscode.TextDocument) => {
+  /** @param {vscode.TextDocument} document */
+  const forget = (document) => {
     watchers.get(document)?.dispose();
     watchers.delete(document);
   };
@@ -29,3 +35,5 @@ export function watchOpenFiles(): vscode.Disposable {
     },
   );
 }
+
+exports.watchOpenFiles = watchOpenFiles;

@@ -1,18 +1,26 @@
 /** A file that an agent moved takes its tabs along. Left behind, a tab would bring the old file back when saved. */
 
-import * as path from "node:path";
-import * as vscode from "vscode";
-import { realPath } from "./paths";
-import type { CommitNotice } from "./protocol";
-import { withoutLinks } from "./text";
+"use strict";
 
-export async function followMoves({ files }: CommitNotice): Promise<void> {
+const path = require("node:path");
+const vscode = require("vscode");
+const { realPath } = require("./paths");
+const { withoutLinks } = require("./text");
+
+/** @import { CommitNotice } from "./protocol" */
+
+/** @param {CommitNotice} notice */
+async function followMoves({ files }) {
   await Promise.all(
     files.map(({ uri, movedFrom }) => movedFrom && follow(vscode.Uri.parse(movedFrom).fsPath, vscode.Uri.parse(uri))),
   );
 }
 
-async function follow(from: string, to: vscode.Uri): Promise<void> {
+/**
+ * @param {string} from
+ * @param {vscode.Uri} to
+ */
+async function follow(from, to) {
   // Replacing the editor in front drops the keyboard's focus, and taking it back might steal it from a terminal.
   const isInFront = cleanTabsOf(from).some((tab) => tab.isActive && tab.group.isActive);
   if (isInFront) {
@@ -23,8 +31,12 @@ async function follow(from: string, to: vscode.Uri): Promise<void> {
   await vscode.window.tabGroups.close(cleanTabsOf(from), true);
 }
 
-/** Asked afresh after every wait: the person may have typed, and VS Code replaces its tab objects. */
-function cleanTabsOf(file: string): vscode.Tab[] {
+/**
+ * Asked afresh after every wait: the person may have typed, and VS Code replaces its tab objects.
+ * @param {string} file
+ * @returns {vscode.Tab[]}
+ */
+function cleanTabsOf(file) {
   return vscode.window.tabGroups.all
     .flatMap(({ tabs }) => tabs)
     .filter(({ input, isDirty }) => {
@@ -33,7 +45,12 @@ function cleanTabsOf(file: string): vscode.Tab[] {
     });
 }
 
-async function openBeside({ group, isActive }: vscode.Tab, file: vscode.Uri, takesFocus: boolean): Promise<void> {
+/**
+ * @param {vscode.Tab} tab
+ * @param {vscode.Uri} file
+ * @param {boolean} takesFocus
+ */
+async function openBeside({ group, isActive }, file, takesFocus) {
   const { viewColumn } = group;
   const shown = vscode.window.visibleTextEditors.find((editor) => editor.viewColumn === viewColumn);
   await vscode.commands.executeCommand("vscode.open", file, {
@@ -45,3 +62,5 @@ async function openBeside({ group, isActive }: vscode.Tab, file: vscode.Uri, tak
     background: !isActive,
   });
 }
+
+exports.followMoves = followMoves;

@@ -1,10 +1,19 @@
-import * as vscode from "vscode";
-import * as protocol from "./protocol";
-import type { Server } from "./server";
-import { NO_FOLDER, type Servers, UNTRUSTED } from "./servers";
-import { messageOf } from "./text";
+"use strict";
 
-export async function healthReport(servers: Servers, version: string): Promise<string> {
+const vscode = require("vscode");
+const protocol = require("./protocol");
+const { NO_FOLDER, UNTRUSTED } = require("./servers");
+const { messageOf } = require("./text");
+
+/** @import { Server } from "./server" */
+/** @import { Servers } from "./servers" */
+
+/**
+ * @param {Servers} servers
+ * @param {string} version
+ * @returns {Promise<string>}
+ */
+async function healthReport(servers, version) {
   const sections = [`Pillion extension ${version} in ${vscode.env.appName} ${vscode.version}`];
   if (!vscode.workspace.isTrusted) sections.push(`Problem: ${UNTRUSTED}`);
   else if (!servers.all.length) sections.push(`Problem: ${NO_FOLDER}`);
@@ -15,10 +24,16 @@ export async function healthReport(servers: Servers, version: string): Promise<s
   return `${sections.join("\n\n")}\n`;
 }
 
-async function section(server: Server): Promise<string> {
+/**
+ * @param {Server} server
+ * @returns {Promise<string>}
+ */
+async function section(server) {
   const report = await server.call(protocol.status, {}).then(
     ({ text }) => `Connected.\n${text}`,
-    (error: unknown) => `Problem: ${messageOf(error)}`,
+    (error) => `Problem: ${messageOf(error)}`,
   );
   return `${server.folder}\nprogram: ${server.program}\n${report}`.replaceAll("\n", "\n  ");
 }
+
+exports.healthReport = healthReport;

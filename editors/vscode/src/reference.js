@@ -1,11 +1,15 @@
 /** Copies the selected lines as an agent would read them, so that a prompt can point at exactly that text. */
 
-import * as vscode from "vscode";
-import * as protocol from "./protocol";
-import type { Servers } from "./servers";
-import { counted } from "./text";
+"use strict";
 
-export async function copyReference(servers: Servers): Promise<void> {
+const vscode = require("vscode");
+const protocol = require("./protocol");
+const { counted } = require("./text");
+
+/** @import { Servers } from "./servers" */
+
+/** @param {Servers} servers */
+async function copyReference(servers) {
   const editor = vscode.window.activeTextEditor;
   if (editor?.document.uri.scheme !== "file") throw new Error("A hashline reference needs a selection in a file.");
   const { document, selection } = editor;
@@ -29,3 +33,5 @@ export async function copyReference(servers: Servers): Promise<void> {
     vscode.window.setStatusBarMessage(`Copied a reference to ${counted(rows.length, "line")}`, 3000);
   }
 }
+
+exports.copyReference = copyReference;

@@ -1,19 +1,29 @@
 /** Briefly marks the lines that a commit changed, and says whose it was. */
 
-import { createHash } from "node:crypto";
-import * as vscode from "vscode";
-import { realPath } from "./paths";
-import type { CommitNotice, CommittedFile } from "./protocol";
+"use strict";
+
+const { createHash } = require("node:crypto");
+const vscode = require("vscode");
+const { realPath } = require("./paths");
+
+/** @import { CommitNotice, CommittedFile } from "./protocol" */
 
 const RELOAD_TIMEOUT_MS = 10_000;
 const MAX_RUNS = 1000;
 
-/** The marks on lines that commits have just changed. */
-export class Highlights implements vscode.Disposable {
-  /** The mark of each document's latest commit, shown or still waiting for the reload. */
-  private readonly marks = new Map<vscode.TextDocument, vscode.Disposable>();
+/**
+ * The marks on lines that commits have just changed.
+ * @implements {vscode.Disposable}
+ */
+class Highlights {
+  /**
+   * The mark of each document's latest commit, shown or still waiting for the reload.
+   * @type {Map<vscode.TextDocument, vscode.Disposable>}
+   */
+  #marks = new Map();
 
-  show(commit: CommitNotice): void {
+  /** @param {CommitNotice} commit */
+  show(commit) {
     const seconds = vscode.workspace.getConfiguration("pillion").get("highlightSeconds", 0);
     if (!(seconds > 0)) return;
     const files = new Map(commit.files.map((file) => [vscode.Uri.parse(file.uri).fsPath, file]));
@@ -22,24 +32,29 @@ export class Highlights implements vscode.Disposable {
       if (!file || !file.tag) continue;
       const hasArrived = () => tagOf(document) === file.tag;
       const mark = () =>
-        this.hold(document, decorate(document, file, `${commit.session} · ${commit.tool}`), seconds * 1000);
+        this.#hold(document, decorate(document, file, `${commit.session} · ${commit.tool}`), seconds * 1000);
       if (file.unsaved || hasArrived()) {
         mark();
       } else {
         const reloading = vscode.workspace.onDidChangeTextDocument((event) => {
           if (event.document === document && !document.isDirty && hasArrived()) mark();
         });
-        this.hold(document, reloading, RELOAD_TIMEOUT_MS);
+        this.#hold(document, reloading, RELOAD_TIMEOUT_MS);
       }
     }
   }
 
-  dispose(): void {
-    for (const mark of this.marks.values()) mark.dispose();
+  dispose() {
+    for (const mark of this.#marks.values()) mark.dispose();
   }
 
-  private hold(document: vscode.TextDocument, held: vscode.Disposable, milliseconds: number): void {
-    this.marks.get(document)?.dispose();
+  /**
+   * @param {vscode.TextDocument} document
+   * @param {vscode.Disposable} held
+   * @param {number} milliseconds
+   */
+  #hold(document, held, milliseconds) {
+    this.#marks.get(document)?.dispose();
     const timer = setTimeout(() => mark.dispose(), milliseconds);
     const undoing = vscode.workspace.onDidChangeTextDocument((event) => {
       if (event.document === document && event.reason === vscode.TextDocumentChangeReason.Undo) mark.dispose();
@@ -48,13 +63,19 @@ export class Highlights implements vscode.Disposable {
       clearTimeout(timer);
       undoing.dispose();
       held.dispose();
-      this.marks.delete(document);
+      this.#marks.delete(document);
     });
-    this.marks.set(document, mark);
+    this.#marks.set(document, mark);
   }
 }
 
-function decorate(document: vscode.TextDocument, { changed }: CommittedFile, author: string): vscode.Disposable {
+/**
+ * @param {vscode.TextDocument} document
+ * @param {CommittedFile} file
+ * @param {string} author
+ * @returns {vscode.Disposable}
+ */
+function decorate(document, { changed }, author) {
   const common = {
     isWholeLine: true,
     overviewRulerLane: vscode.OverviewRulerLane.Left,
@@ -80,7 +101,8 @@ function decorate(document: vscode.TextDocument, { changed }: CommittedFile, aut
       margin: "0 0 0 3ch",
     },
   });
-  const line = (number: number) => document.lineAt(Math.min(number, document.lineCount) - 1).range;
+  /** @param {number} number */
+  const line = (number) => document.lineAt(Math.min(number, document.lineCount) - 1).range;
   const runs = changed.slice(0, MAX_RUNS);
   for (const editor of vscode.window.visibleTextEditors.filter((each) => each.document === document)) {
     editor.setDecorations(
@@ -99,10 +121,16 @@ function decorate(document: vscode.TextDocument, { changed }: CommittedFile, aut
   return vscode.Disposable.from(written, cut, signature);
 }
 
-function tagOf(document: vscode.TextDocument): string {
+/**
+ * @param {vscode.TextDocument} document
+ * @returns {string}
+ */
+function tagOf(document) {
   return createHash("sha256")
     .update(document.getText().replaceAll("\r\n", "\n"))
     .digest("hex")
     .slice(0, 16)
     .toUpperCase();
 }
+
+exports.Highlights = Highlights;

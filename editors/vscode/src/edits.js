@@ -1,17 +1,22 @@
 /** Applies an agent's edit to an unsaved document as one undo step, or declines it whole. */
 
-import { diffWordsWithSpace } from "diff";
-import * as vscode from "vscode";
-import type * as lsp from "vscode-languageserver-protocol/node";
+"use strict";
+
+const vscode = require("vscode");
+const { changedWords } = require("./words");
+
+/** @import * as lsp from "vscode-languageserver-protocol" */
 
 const SHRINKING_MS = 100;
-const MAX_PARTS = 1000;
+const MAX_REPLACEMENTS = 500;
 
-export async function applyEdit(
-  document: vscode.TextDocument,
-  change: lsp.TextDocumentEdit,
-  label: string,
-): Promise<lsp.ApplyWorkspaceEditResult> {
+/**
+ * @param {vscode.TextDocument} document
+ * @param {lsp.TextDocumentEdit} change
+ * @param {string} label
+ * @returns {Promise<lsp.ApplyWorkspaceEditResult>}
+ */
+async function applyEdit(document, change, label) {
   const outrun = { applied: false, failureReason: "the text changed before the edit arrived" };
   if (document.version !== change.textDocument.version) return outrun;
 
@@ -32,20 +37,21 @@ export async function applyEdit(
   return (await vscode.workspace.applyEdit(edit)) ? { applied: true } : outrun;
 }
 
-/** Replaces only the words that differ, so that a cursor among the others stays where it is. */
-function shrunk(document: vscode.TextDocument, range: vscode.Range, text: string, deadline: number): vscode.TextEdit[] {
-  const timeout = deadline - Date.now();
-  const parts = timeout > 0 && diffWordsWithSpace(document.getText(range), text, { timeout });
-  if (!parts || parts.length > MAX_PARTS) return [vscode.TextEdit.replace(range, text)];
-  const edits: vscode.TextEdit[] = [];
-  let offset = document.offsetAt(range.start);
-  for (const { added, removed, value } of parts) {
-    const start = document.positionAt(offset);
-    if (!added) offset += value.length;
-    if (!added && !removed) continue;
-    const last = edits.at(-1);
-    if (added && last?.range.end.isEqual(start)) last.newText += value;
-    else edits.push(vscode.TextEdit.replace(new vscode.Range(start, document.positionAt(offset)), added ? value : ""));
-  }
-  return edits;
+/**
+ * Replaces only the words that differ, so that a cursor among the others stays where it is.
+ * @param {vscode.TextDocument} document
+ * @param {vscode.Range} range
+ * @param {string} text
+ * @param {number} deadline
+ * @returns {vscode.TextEdit[]}
+ */
+function shrunk(document, range, text, deadline) {
+  const replacements = changedWords(document.getText(range), text, deadline);
+  if (!replacements || replacements.length > MAX_REPLACEMENTS) return [vscode.TextEdit.replace(range, text)];
+  const base = document.offsetAt(range.start);
+  return replacements.map(({ start, end, text }) =>
+    vscode.TextEdit.replace(new vscode.Range(document.positionAt(base + start), document.positionAt(base + end)), text),
+  );
 }
+
+exports.applyEdit = applyEdit;

@@ -1,33 +1,42 @@
 /** Quick Picks that ask the server again on every key. */
 
-import * as path from "node:path";
-import * as vscode from "vscode";
-import type { GrepMode } from "./protocol";
-import { folderOf, type Results } from "./results";
-import { excerpt, finding, grepping, type Hit, openHit, run, type Search } from "./search";
-import type { Servers } from "./servers";
-import { counted, messageOf, showError, withoutIcons } from "./text";
+"use strict";
+
+const path = require("node:path");
+const vscode = require("vscode");
+const { folderOf } = require("./results");
+const { excerpt, finding, grepping, openHit, run } = require("./search");
+const { counted, messageOf, showError, withoutIcons } = require("./text");
+
+/** @import { GrepMode } from "./protocol" */
+/** @import { Results } from "./results" */
+/** @import { Hit, Search } from "./search" */
+/** @import { Servers } from "./servers" */
 
 const MAX_SHOWN = 100;
 const MAX_KEPT = 5000;
-const NEXT_MODE: Record<GrepMode, GrepMode> = { literal: "regex", regex: "fuzzy", fuzzy: "literal" };
+/** @type {Record<GrepMode, GrepMode>} */
+const NEXT_MODE = { literal: "regex", regex: "fuzzy", fuzzy: "literal" };
 const KEEP_BUTTON = { iconPath: new vscode.ThemeIcon("list-tree"), tooltip: "Keep Results" };
 const IGNORED_BUTTON = { iconPath: new vscode.ThemeIcon("eye"), tooltip: "Include or Leave Out Ignored Files" };
 const MODE_BUTTON = { iconPath: new vscode.ThemeIcon("regex"), tooltip: "Switch between Literal, Regex and Fuzzy" };
 
-interface Item extends vscode.QuickPickItem {
-  hit?: Hit;
-}
+/** @typedef {vscode.QuickPickItem & { hit?: Hit }} Item */
 
-interface Kind {
-  title(): string;
-  placeholder: string;
-  initial?: string;
-  search(input: string): Search | undefined;
-  switchMode?(): void;
-}
+/**
+ * @typedef {object} Kind
+ * @property {() => string} title
+ * @property {string} placeholder
+ * @property {string} [initial]
+ * @property {(input: string) => Search | undefined} search
+ * @property {() => void} [switchMode]
+ */
 
-export function pickFile(servers: Servers, results: Results): void {
+/**
+ * @param {Servers} servers
+ * @param {Results} results
+ */
+function pickFile(servers, results) {
   pick(servers, results, {
     title: () => "Find File",
     placeholder: "Part of a path, typos allowed. Add *.py, src/ or git:modified to narrow it, and :12 for a line",
@@ -35,9 +44,14 @@ export function pickFile(servers: Servers, results: Results): void {
   });
 }
 
-export function pickLine(servers: Servers, results: Results): void {
+/**
+ * @param {Servers} servers
+ * @param {Results} results
+ */
+function pickLine(servers, results) {
   const editor = vscode.window.activeTextEditor;
-  let mode: GrepMode = "literal";
+  /** @type {GrepMode} */
+  let mode = "literal";
   pick(servers, results, {
     title: () => `Grep (${mode})`,
     placeholder: "Text to find. To narrow the files: total -- *.py src/",
@@ -47,19 +61,31 @@ export function pickLine(servers: Servers, results: Results): void {
   });
 }
 
-function pick(servers: Servers, results: Results, kind: Kind): void {
-  const picker = vscode.window.createQuickPick<Item>();
+/**
+ * @param {Servers} servers
+ * @param {Results} results
+ * @param {Kind} kind
+ */
+function pick(servers, results, kind) {
+  /** @type {vscode.QuickPick<Item>} */
+  const picker = vscode.window.createQuickPick();
   // The order is the server's. Every VS Code has this switch, though its published types lack it.
   Object.assign(picker, { sortByLabel: false });
   picker.placeholder = kind.placeholder;
   picker.buttons = [...(kind.switchMode ? [MODE_BUTTON] : []), IGNORED_BUTTON, KEEP_BUTTON];
   picker.value = kind.initial ?? "";
   picker.title = kind.title();
-  let running: vscode.CancellationTokenSource | undefined;
-  let latest: Promise<Item[]>;
+  /** @type {vscode.CancellationTokenSource | undefined} */
+  let running;
+  /** @type {Promise<Item[]>} */
+  let latest;
   let includeIgnored = false;
 
-  async function itemsFor(token: vscode.CancellationToken): Promise<[items: Item[], summary?: string]> {
+  /**
+   * @param {vscode.CancellationToken} token
+   * @returns {Promise<[items: Item[], summary?: string]>}
+   */
+  async function itemsFor(token) {
     try {
       const search = kind.search(picker.value);
       if (!search) return [[]];
@@ -72,7 +98,7 @@ function pick(servers: Servers, results: Results, kind: Kind): void {
     }
   }
 
-  function update(): void {
+  function update() {
     running?.cancel();
     const { token } = (running = new vscode.CancellationTokenSource());
     picker.busy = true;
@@ -86,7 +112,7 @@ function pick(servers: Servers, results: Results, kind: Kind): void {
     });
   }
 
-  async function accept(): Promise<void> {
+  async function accept() {
     // Enter may outrun the answer, or its drawing, while the list is empty or still that of an earlier input.
     const hit = (picker.busy || !picker.selectedItems.length ? await latest : picker.selectedItems)[0]?.hit;
     if (!hit) return;
@@ -94,7 +120,7 @@ function pick(servers: Servers, results: Results, kind: Kind): void {
     await openHit(hit, { preview: false });
   }
 
-  async function keep(): Promise<void> {
+  async function keep() {
     const input = picker.value;
     const search = kind.search(input);
     if (!search) return;
@@ -121,7 +147,11 @@ function pick(servers: Servers, results: Results, kind: Kind): void {
   picker.show();
 }
 
-function itemOf(hit: Hit): Item {
+/**
+ * @param {Hit} hit
+ * @returns {Item}
+ */
+function itemOf(hit) {
   const { uri, line, match } = hit;
   const place = line ? `:${line}` : "";
   const [label, description] = match
@@ -130,6 +160,14 @@ function itemOf(hit: Hit): Item {
   return { hit, label: withoutIcons(label), description: withoutIcons(description), alwaysShow: true };
 }
 
-function notice(icon: string, text: string): Item {
+/**
+ * @param {string} icon
+ * @param {string} text
+ * @returns {Item}
+ */
+function notice(icon, text) {
   return { label: `$(${icon}) ${withoutIcons(text)}`, alwaysShow: true };
 }
+
+exports.pickFile = pickFile;
+exports.pickLine = pickLine;

@@ -1,51 +1,73 @@
 /** The view of every session's commits, with their diffs and undo. */
 
-import * as path from "node:path";
-import * as vscode from "vscode";
-import type { Pages } from "./pages";
-import * as protocol from "./protocol";
-import type { Server } from "./server";
-import type { Servers } from "./servers";
-import { nameOrCount, withoutIcons } from "./text";
+"use strict";
+
+const path = require("node:path");
+const vscode = require("vscode");
+const protocol = require("./protocol");
+const { nameOrCount, withoutIcons } = require("./text");
+
+/** @import { Pages } from "./pages" */
+/** @import { Server } from "./server" */
+/** @import { Servers } from "./servers" */
 
 const MAX_COMMITS = 200;
 const REFRESH_PAUSE_MS = 100;
 
-export interface CommitNode {
-  server: Server;
-  commit: protocol.HistoryEntry;
-  file?: protocol.HistoryFile;
-}
+/**
+ * @typedef {object} CommitNode
+ * @property {Server} server
+ * @property {protocol.HistoryEntry} commit
+ * @property {protocol.HistoryFile} [file]
+ */
 
-/** The view that lists the commits of every server. */
-export class Commits implements vscode.TreeDataProvider<CommitNode>, vscode.Disposable {
-  private readonly changes = new vscode.EventEmitter<void>();
-  readonly onDidChangeTreeData = this.changes.event;
-  private readonly owned: vscode.Disposable[];
-  private refreshTimer?: NodeJS.Timeout;
-  private listed: Server[] = [];
+/**
+ * The view that lists the commits of every server.
+ * @implements {vscode.TreeDataProvider<CommitNode>}
+ * @implements {vscode.Disposable}
+ */
+class Commits {
+  /** @type {vscode.EventEmitter<void>} */
+  #changes = new vscode.EventEmitter();
+  /** @readonly */
+  onDidChangeTreeData = this.#changes.event;
+  /** @type {vscode.Disposable[]} */
+  #owned;
+  /** @type {NodeJS.Timeout | undefined} */
+  #refreshTimer;
+  /** @type {Server[]} */
+  #listed = [];
+  #servers;
+  #pages;
 
-  constructor(
-    private readonly servers: Servers,
-    private readonly pages: Pages,
-  ) {
-    this.owned = [
-      this.changes,
+  /**
+   * @param {Servers} servers
+   * @param {Pages} pages
+   */
+  constructor(servers, pages) {
+    this.#servers = servers;
+    this.#pages = pages;
+    this.#owned = [
+      this.#changes,
       vscode.window.registerTreeDataProvider("pillion.commits", this),
-      servers.onDidCommit(() => this.refresh()),
+      servers.onDidCommit(() => this.#refresh()),
       servers.onDidChange(() => {
         const { leaders } = servers;
-        if (leaders.length !== this.listed.length || leaders.some((each) => !this.listed.includes(each)))
-          this.refresh();
-        this.listed = leaders;
+        if (leaders.length !== this.#listed.length || leaders.some((each) => !this.#listed.includes(each)))
+          this.#refresh();
+        this.#listed = leaders;
       }),
     ];
   }
 
-  async getChildren(parent?: CommitNode): Promise<CommitNode[]> {
+  /**
+   * @param {CommitNode} [parent]
+   * @returns {Promise<CommitNode[]>}
+   */
+  async getChildren(parent) {
     if (parent) return parent.commit.files.map((file) => ({ ...parent, file }));
     const histories = await Promise.all(
-      this.servers.leaders.map(async (server) => {
+      this.#servers.leaders.map(async (server) => {
         const { commits } = await server.call(protocol.history, { limit: MAX_COMMITS });
         return commits.map((commit) => ({ server, commit }));
       }),
@@ -53,7 +75,11 @@ export class Commits implements vscode.TreeDataProvider<CommitNode>, vscode.Disp
     return histories.flat().sort((a, b) => Date.parse(b.commit.time) - Date.parse(a.commit.time));
   }
 
-  getTreeItem(node: CommitNode): vscode.TreeItem {
+  /**
+   * @param {CommitNode} node
+   * @returns {vscode.TreeItem}
+   */
+  getTreeItem(node) {
     const { server, commit, file } = node;
     const id = JSON.stringify([server.folder, commit.id, file?.path]);
     const command = { command: "pillion.showDiff", title: "Show Diff", arguments: [node] };
@@ -67,7 +93,7 @@ export class Commits implements vscode.TreeDataProvider<CommitNode>, vscode.Disp
       id,
       command: isSingle ? command : undefined,
       label: subject(commit),
-      description: this.details(node),
+      description: this.#details(node),
       tooltip: [
         `Commit ${commit.id} by ${commit.session}, ${new Date(commit.time).toLocaleString()}`,
         ...commit.files.slice(0, 20).map((each) => `${each.path} ${fate(each)}`),
@@ -78,9 +104,12 @@ export class Commits implements vscode.TreeDataProvider<CommitNode>, vscode.Disp
     };
   }
 
-  /** One text file is shown side by side, and anything else as a patch. */
-  async showDiff(given?: CommitNode): Promise<void> {
-    const node = given ?? (await this.pick("Show the diff of which commit?", () => true));
+  /**
+   * One text file is shown side by side, and anything else as a patch.
+   * @param {CommitNode} [given]
+   */
+  async showDiff(given) {
+    const node = given ?? (await this.#pick("Show the diff of which commit?", () => true));
     if (!node) return;
     const { server, commit } = node;
     const identity = `${server.folder}:${commit.id}`;
@@ -89,63 +118,88 @@ export class Commits implements vscode.TreeDataProvider<CommitNode>, vscode.Disp
       const { before, after } = await server.call(protocol.commitTexts, { id: commit.id, path: file.path });
       if (before !== null && after !== null && before !== after) {
         const name = path.basename(file.path);
-        const side = (which: string, text: string) => this.pages.add(name, `${identity}:${file.path}:${which}`, text);
+        /**
+         * @param {string} which
+         * @param {string} text
+         */
+        const side = (which, text) => this.#pages.add(name, `${identity}:${file.path}:${which}`, text);
         const title = `${name} (commit ${commit.id} by ${commit.session})`;
         await vscode.commands.executeCommand("vscode.diff", side("before", before), side("after", after), title);
         return;
       }
     }
     const { diff } = await server.call(protocol.commitDiff, { id: commit.id });
-    await this.pages.show(`commit ${commit.id}.diff`, identity, diff);
+    await this.#pages.show(`commit ${commit.id}.diff`, identity, diff);
   }
 
-  async undo(given?: CommitNode): Promise<void> {
-    const node = given ?? (await this.pick("Undo which commit?", ({ commit }) => !commit.undoneBy));
+  /** @param {CommitNode} [given] */
+  async undo(given) {
+    const node = given ?? (await this.#pick("Undo which commit?", ({ commit }) => !commit.undoneBy));
     if (node) await node.server.call(protocol.undo, { id: node.commit.id });
   }
 
-  dispose(): void {
-    clearTimeout(this.refreshTimer);
-    for (const each of this.owned) each.dispose();
+  dispose() {
+    clearTimeout(this.#refreshTimer);
+    for (const each of this.#owned) each.dispose();
   }
 
-  private refresh(): void {
-    this.refreshTimer ??= setTimeout(() => {
-      this.refreshTimer = undefined;
-      this.changes.fire();
+  #refresh() {
+    this.#refreshTimer ??= setTimeout(() => {
+      this.#refreshTimer = undefined;
+      this.#changes.fire();
     }, REFRESH_PAUSE_MS);
   }
 
-  private details({ server, commit }: CommitNode): string {
+  /**
+   * @param {CommitNode} node
+   * @returns {string}
+   */
+  #details({ server, commit }) {
     const time = new Date(commit.time);
     const isToday = time.toDateString() === new Date().toDateString();
     return [
       commit.session,
       commit.undoes ? `undo of ${commit.undoes}` : commit.tool,
       commit.undoneBy && "undone",
-      this.servers.leaders.length > 1 && server.name,
+      this.#servers.leaders.length > 1 && server.name,
       time.toLocaleString(undefined, isToday ? { timeStyle: "short" } : { dateStyle: "medium" }),
     ]
       .filter(Boolean)
       .join(" · ");
   }
 
-  private async pick(placeHolder: string, fits: (node: CommitNode) => boolean): Promise<CommitNode | undefined> {
-    if (!this.servers.leaders.length) throw new Error('Pillion is not connected. "Pillion: Check Health" says why.');
+  /**
+   * @param {string} placeHolder
+   * @param {(node: CommitNode) => boolean} fits
+   * @returns {Promise<CommitNode | undefined>}
+   */
+  async #pick(placeHolder, fits) {
+    if (!this.#servers.leaders.length) throw new Error('Pillion is not connected. "Pillion: Check Health" says why.');
     const items = (await this.getChildren()).filter(fits).map((node) => ({
       node,
       label: withoutIcons(subject(node.commit)),
-      description: withoutIcons(this.details(node)),
+      description: withoutIcons(this.#details(node)),
     }));
     const options = { placeHolder: items.length ? placeHolder : "There are no commits yet.", matchOnDescription: true };
     return (await vscode.window.showQuickPick(items, options))?.node;
   }
 }
 
-function subject({ id, files }: protocol.HistoryEntry): string {
+/**
+ * @param {protocol.HistoryEntry} entry
+ * @returns {string}
+ */
+function subject({ id, files }) {
   return `#${id} ${nameOrCount(files.map((file) => file.path))}`;
 }
 
-export function fate({ kind, movedFrom }: protocol.HistoryFile): string {
+/**
+ * @param {protocol.HistoryFile} file
+ * @returns {string}
+ */
+function fate({ kind, movedFrom }) {
   return movedFrom ? `moved from ${movedFrom}` : kind === "changed" ? "" : kind;
 }
+
+exports.Commits = Commits;
+exports.fate = fate;

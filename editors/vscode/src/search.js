@@ -1,30 +1,37 @@
 /** Find and grep over every folder of the window, with results that know how to open. */
 
-import * as vscode from "vscode";
-import * as protocol from "./protocol";
-import type { Server } from "./server";
+"use strict";
+
+const vscode = require("vscode");
+const protocol = require("./protocol");
+
+/** @import { Server } from "./server" */
 
 const CONTEXT_BEFORE_MATCH = 40;
 const SKIPPED = /(?<=^\[Note: )Skipped: .*(?=\]$)/gm;
 
-export interface Hit {
-  uri: vscode.Uri;
-  line?: number;
-  match?: protocol.Match;
-}
+/**
+ * @typedef {object} Hit
+ * @property {vscode.Uri} uri
+ * @property {number} [line]
+ * @property {protocol.Match} [match]
+ */
 
-export interface Answer {
-  hits: Hit[];
-  /** False if a limit on the count or on the time was reached. */
-  isComplete: boolean;
-  /** What the servers left out, and all that they said of an empty answer. */
-  remarks: string[];
-}
+/**
+ * @typedef {object} Answer
+ * @property {Hit[]} hits
+ * @property {boolean} isComplete False if a limit on the count or on the time was reached.
+ * @property {string[]} remarks What the servers left out, and all that they said of an empty answer.
+ */
 
-type Page = { hits: Hit[]; cursor: string | null; text: string; partial?: boolean };
-export type Search = (server: Server, listing: protocol.Listing, token?: vscode.CancellationToken) => Promise<Page>;
+/** @typedef {{ hits: Hit[]; cursor: string | null; text: string; partial?: boolean }} Page */
+/** @typedef {(server: Server, listing: protocol.Listing, token?: vscode.CancellationToken) => Promise<Page>} Search */
 
-export function finding(query: string): Search {
+/**
+ * @param {string} query
+ * @returns {Search}
+ */
+function finding(query) {
   return async (server, listing, token) => {
     const reply = await server.call(protocol.find, { query, ...listing }, token);
     return {
@@ -34,25 +41,36 @@ export function finding(query: string): Search {
   };
 }
 
-/** `total -- *.py src/` is a pattern and its constraints. */
-export function grepping(input: string, mode: protocol.GrepMode): Search {
+/**
+ * `total -- *.py src/` is a pattern and its constraints.
+ * @param {string} input
+ * @param {protocol.GrepMode} mode
+ * @returns {Search}
+ */
+function grepping(input, mode) {
   const [, pattern = input, constraints = ""] = /^(.+) -- (.*)$/.exec(input) ?? [];
   return async (server, listing, token) => {
     const reply = await server.call(protocol.grep, { pattern, constraints, mode, ...listing }, token);
     return {
       ...reply,
-      hits: reply.matches.map((match) => ({ uri: server.uriOf(match.path), line: match.storedLine ?? match.line, match })),
+      hits: reply.matches.map((match) => ({
+        uri: server.uriOf(match.path),
+        line: match.storedLine ?? match.line,
+        match,
+      })),
     };
   };
 }
 
-/** Takes up to `limit` hits from each server. Their rankings cannot be compared, so they take turns. */
-export async function run(
-  search: Search,
-  servers: Server[],
-  { limit, includeIgnored }: protocol.Listing,
-  token?: vscode.CancellationToken,
-): Promise<Answer> {
+/**
+ * Takes up to `limit` hits from each server. Their rankings cannot be compared, so they take turns.
+ * @param {Search} search
+ * @param {Server[]} servers
+ * @param {protocol.Listing} listing
+ * @param {vscode.CancellationToken} [token]
+ * @returns {Promise<Answer>}
+ */
+async function run(search, servers, { limit, includeIgnored }, token) {
   const pages = await Promise.all(
     servers.map(async (server) => {
       let page = await search(server, { limit, includeIgnored }, token);
@@ -75,11 +93,14 @@ export async function run(
   };
 }
 
-/** The line from a little before its first match, and where in that the matches are. */
-export function excerpt({ text, ranges, offset = 0 }: protocol.Match): Required<vscode.TreeItemLabel> {
-  const highlights = ranges.map(
-    ([start, end]) => [columnOf(text, start - offset), columnOf(text, end - offset)] as const,
-  );
+/**
+ * The line from a little before its first match, and where in that the matches are.
+ * @param {protocol.Match} match
+ * @returns {Required<vscode.TreeItemLabel>}
+ */
+function excerpt({ text, ranges, offset = 0 }) {
+  /** @type {[number, number][]} */
+  const highlights = ranges.map(([start, end]) => [columnOf(text, start - offset), columnOf(text, end - offset)]);
   const first = highlights[0]?.[0] ?? 0;
   const indent = Math.min(first, text.length - text.trimStart().length);
   const from = Math.max(indent, columnOf(text, (ranges[0]?.[0] ?? 0) - offset - CONTEXT_BEFORE_MATCH));
@@ -88,7 +109,11 @@ export function excerpt({ text, ranges, offset = 0 }: protocol.Match): Required<
   return { label: lead + text.slice(from), highlights: highlights.map(([start, end]) => [start + shift, end + shift]) };
 }
 
-export async function openHit({ uri, line, match }: Hit, options: vscode.TextDocumentShowOptions): Promise<void> {
+/**
+ * @param {Hit} hit
+ * @param {vscode.TextDocumentShowOptions} options
+ */
+async function openHit({ uri, line, match }, options) {
   let selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
   if (match?.ranges[0]) {
     const document = await vscode.workspace.openTextDocument(uri);
@@ -99,10 +124,21 @@ export async function openHit({ uri, line, match }: Hit, options: vscode.TextDoc
   await vscode.commands.executeCommand("vscode.open", uri, { ...options, selection });
 }
 
-/** From code points to UTF-16 units. */
-function columnOf(text: string, codePoints: number): number {
+/**
+ * From code points to UTF-16 units.
+ * @param {string} text
+ * @param {number} codePoints
+ * @returns {number}
+ */
+function columnOf(text, codePoints) {
   let column = 0;
   for (let left = codePoints; left > 0 && column < text.length; left--)
-    column += text.codePointAt(column)! > 0xffff ? 2 : 1;
+    column += (text.codePointAt(column) ?? 0) > 0xffff ? 2 : 1;
   return column;
 }
+
+exports.finding = finding;
+exports.grepping = grepping;
+exports.run = run;
+exports.excerpt = excerpt;
+exports.openHit = openHit;
