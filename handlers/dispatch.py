@@ -49,9 +49,8 @@ def run(services: Services, tool: Tool, call: Call, params: Params, agent: objec
 
 
 def _check_may_act(tool: Tool, call: Call, params: Params) -> None:
-    """Where nothing may be changed, neither may a tool run programs or write files of its own."""
     if tool.changes_state and tool.for_models and getattr(params, "action", None) not in tool.read_only_actions:
-        call.paths.access.check_changing(f"{call.paths.prefix}any new file", "anything here")
+        call.paths.access.check_acting(call.paths.prefix)
 
 
 def _run_unnoticed(services: Services, tool: Tool, call: Call, params: Params) -> dict[str, object]:

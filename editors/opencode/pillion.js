@@ -11,10 +11,11 @@ const EDITS = ["edit", "write", "apply_patch"];
 const WATCHED = [...EDITS, "read", "bash", "grep"];
 const HOOK_MILLISECONDS = 120_000;
 
-/** The hook's answer. A failure becomes a notice, so that it never stops the agent. */
+/** A failure becomes a notice, so that it never stops the agent. */
+const failure = (error) => ({ systemMessage: `Pillion's hook cannot be run: ${error.message}` });
+
 function runHook(event) {
-  return new Promise((resolve) => {
-    const fail = (error) => resolve({ systemMessage: `Pillion's hook cannot be run: ${error.message}` });
+  return new Promise((resolve, fail) => {
     const hook = spawn(setup.command, ["hook", "opencode"], {
       stdio: ["pipe", "pipe", "ignore"],
       timeout: HOOK_MILLISECONDS,
@@ -59,10 +60,14 @@ export async function Pillion({ client, directory, worktree }) {
     return [...(agent?.permission ?? []), ...((await session(id)).permission ?? [])];
   }
 
-  async function ask(name, id, fields) {
+  async function eventOf(name, id, fields) {
     const conversation = await conversationOf(id);
     const who = { session_id: conversation, agent_id: conversation === id ? undefined : id };
-    const answer = await runHook({ hook_event_name: name, cwd: directory, worktree, ...who, ...fields });
+    return { hook_event_name: name, cwd: directory, worktree, permissions: await permissionsOf(id), ...who, ...fields };
+  }
+
+  async function ask(name, id, fields) {
+    const answer = await eventOf(name, id, fields).then(runHook).catch(failure);
     const message = answer.systemMessage;
     if (message && !told.has(message)) {
       told.add(message);
@@ -87,8 +92,7 @@ export async function Pillion({ client, directory, worktree }) {
       if (isOurs(tool)) {
         // Nothing else in OpenCode's call tells the server whose it is.
         args._pillion = randomUUID().slice(0, 8);
-        const permissions = await permissionsOf(sessionID);
-        await ask("PreToolUse", sessionID, { tool_name: tool, tool_use_id: args._pillion, permissions });
+        await ask("PreToolUse", sessionID, { tool_name: tool, tool_use_id: args._pillion });
       } else if (setup.guardsOwnTools && EDITS.includes(tool)) {
         const answer = await ask("PreToolUse", sessionID, { tool_name: tool, tool_input: args });
         if (answer.permissionDecision === "deny") throw new Error(answer.permissionDecisionReason);

@@ -46,6 +46,8 @@ def own_tool(services: Services, call: Call, params: OwnToolParams) -> OwnToolRe
             rows = [*(row for each in snapshots for row in _unsaved_rows(call, each)), *_late_rows(services, call)]
         case "shell":
             rows = [*_mentioned_rows(call, params.text or ""), *_late_rows(services, call)]
+        case "task":
+            return {"text": "", "hold": services.gates.has_changes(call)}
         case "stop":
             report = services.diagnostics.settled(call, _LAST_WAIT_SECONDS)
             has_errors = report is not None and any(item.severity == "error" for item in report.items)
@@ -77,6 +79,8 @@ def _before_edit(services: Services, call: Call, snapshots: list[Snapshot]) -> O
         text = f"{facts}. This tool would write under them, so nothing was changed. {advice}"
         return {"text": text, "hold": True}
     services.gates.await_baseline(call)
+    # A sub-agent may work on after its parent has stopped.
+    services.gates.end_pause(call)
     services.own_edits.expect(call, snapshots)
     _prepare_for_edit(services, call, snapshots)
     return {"text": "", "hold": False}

@@ -52,7 +52,7 @@ def _diagnostic_fields(call: Call, item: Diagnostic, *, dated: bool) -> Diagnost
         "path": call.paths.name(item.path),
         "line": item.line,
         "severity": cast(Severity, item.severity),
-        "message": _message(call, item),
+        "message": call.paths.access.quotable(item.path, item.message),
         "code": item.code or None,
     }
     if dated:
@@ -160,12 +160,8 @@ def _listed(call: Call, report: DiagnosticsReport, limit: int) -> list[str]:
 
 def _line(call: Call, item: Diagnostic) -> str:
     code = f" [{item.code}]" if item.code else ""
-    return printable(f"{call.paths.name(item.path)}:{item.line}: {item.severity}: {_message(call, item)}{code}")
-
-
-def _message(call: Call, item: Diagnostic) -> str:
-    """A message may quote its file."""
-    return "in a file that you may not read" if call.paths.access.hidden_by(item.path) else item.message
+    message = call.paths.access.quotable(item.path, item.message)
+    return printable(f"{call.paths.name(item.path)}:{item.line}: {item.severity}: {message}{code}")
 
 
 def _unshown_rows(call: Call, items: Sequence[Diagnostic], documents: Mapping[str, Document]) -> list[str]:

@@ -77,4 +77,4 @@ class ToolsResult(Result):
 class OwnToolResult(Result):
     """What an agent must hear about its own tool's use. The text is empty if there is nothing."""
 
-    hold: Annotated[bool, "Whether the edit, or the stop, must not go ahead."]
+    hold: Annotated[bool, "Whether the edit, or the stop, must not go ahead. For `task`, whether it has changes."]

@@ -16,8 +16,8 @@ class StatusParams(Params):
 class OwnToolParams(Params):
     """The params of `own_tool`."""
 
-    action: Literal["read", "before_edit", "after_edit", "shell", "stop"] = param(
-        "What the agent does.", default="read"
+    action: Literal["read", "before_edit", "after_edit", "shell", "stop", "task"] = param(
+        "What the agent does. `task` asks whether its task has changes for a gate to judge.", default="read"
     )
     paths: list[str] | None = param("The files that it reads or edits.", default=None)
     text: str | None = param("Its shell command or search, with the output.", default=None)

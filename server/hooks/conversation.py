@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TypedDict, cast
 
 from ...base.jsonrpc import Message
-from ..agents.callers import Caller, conversation_name, followed, session_name
+from ..agents.callers import Caller, RulesFields, conversation_name, followed, session_name
 from ..agents.records import record
 from ..client.link import LOST_IN_FLIGHT, Link, Unavailable, real_folder
 from .events import Event
@@ -17,7 +17,7 @@ class Memory(TypedDict):
 
     # Where an MCP server has a session of its own, that one.
     session: str | None
-    # The folders in which each has worked since the prompt, and whether the prompt was routed there.
+    # The folders in which each has worked since it was prompted, and whether its task was routed there.
     folders: dict[str, dict[str, bool]]
     # The protocol of the prompt.
     kind: str | None
@@ -25,6 +25,8 @@ class Memory(TypedDict):
     holds: int
     compactions: dict[str, int]
     was_suspended: bool
+    # From Claude Code's command line, which only the hook of a prompt has the time to look up.
+    flag_rules: list[RulesFields]
 
 
 class Conversation:
@@ -44,7 +46,7 @@ class Conversation:
 
     @contextmanager
     def remembering(self) -> Generator[Memory]:
-        blank = Memory(session=None, folders={}, kind=None, holds=0, compactions={}, was_suspended=False)
+        blank = Memory(session=None, folders={}, kind=None, holds=0, compactions={}, was_suspended=False, flag_rules=[])
         with record("conversations", self.own_name) as fields:
             fields.update(dict(blank) | fields)
             self.memory = cast(Memory, fields)

@@ -54,6 +54,17 @@ class Event(NamedTuple):
         value: object = self.fields.get(field)
         return value if isinstance(value, str) else ""
 
+    @property
+    def is_notification(self) -> bool:
+        """Whether the prompt is Claude Code's word that something in the background has ended."""
+        return self.text("source") in ("system", "poll_event") or self.text("prompt").startswith("<task-notification>")
+
+    @property
+    def awaits_sub_agent(self) -> bool:
+        """Whether the main agent stops only until one that is in the background wakes it."""
+        tasks: list[Message] = self.fields.get("background_tasks") or []
+        return self.name == "Stop" and any(each.get("type") == "subagent" for each in tasks)
+
     def paths(self) -> list[str]:
         """Those that the tool reads or edits, as the model wrote them."""
         if self.tool == "apply_patch":

@@ -5,31 +5,40 @@ import shlex
 import sys
 
 from ...base.jsonrpc import Message
+from ..agents.callers import RulesFields
 from ..agents.records import remove_old_records
 from ..client.link import Link, Unavailable, connect
 from .conversation import Conversation
+from .rules import may_change_nothing, rules_on_reading
 
 # The gate lets go of an agent that changes nothing. This is for one that keeps changing things in vain.
 MAX_HOLDS = 5
 
 _NO_START = "It did not see the task begin, so it cannot tell what this agent changed. Run `pillion setup` again."
+_NOT_JUDGED = "Pillion has not judged this work: where the agent may change nothing, no check is run."
 
 
 def on_prompt(conversation: Conversation, named: str | None) -> Message:
+    event, folder = conversation.event, conversation.folder
     if conversation.sub_agent:
         return {}
     remove_old_records()
     has_server = _pair(conversation, named)
     with conversation.remembering() as memory:
-        memory["folders"], memory["kind"], memory["holds"] = {"": {conversation.folder: False}}, None, 0
-    link = connect(conversation.folder, "hook")
+        earlier = memory["folders"].get("", {}) if event.is_notification else {}
+        memory["folders"][""], memory["kind"], memory["holds"] = earlier | {folder: False}, None, 0
+        memory["flag_rules"] = _flag_rules(conversation)
+    link = connect(folder, "hook")
     if not _has_gates(conversation, link):
         return {}
     # A hook cannot ask the person. The agent's own permission prompts do that.
-    routed = conversation.ask(link, "route", prompt=conversation.event.text("prompt"), confirmed=True)
+    prompt = "Continue" if event.is_notification else event.text("prompt")
+    routed = conversation.ask(link, "route", prompt=prompt, confirmed=True)
     with conversation.remembering() as memory:
-        memory["folders"][""][conversation.folder], memory["kind"] = True, routed["kind"]
-    return conversation.event.telling(routed["text"] and routed["text"] + _how_to_call(conversation, has_server))
+        memory["folders"][""][folder], memory["kind"] = True, routed["kind"]
+    if event.is_notification or not routed["text"]:
+        return {}
+    return event.telling(routed["text"] + _how_to_call(conversation, has_server))
 
 
 def follow(conversation: Conversation) -> None:
@@ -49,14 +58,16 @@ def follow(conversation: Conversation) -> None:
 def on_stop(conversation: Conversation, named: str | None) -> Message:
     """A sub-agent is judged only in a worktree of its own. Its other work is its parent's."""
     folders = dict(conversation.memory["folders"].get(conversation.sub_agent, {}))
-    if conversation.sub_agent and not folders:
+    if (conversation.sub_agent and not folders) or conversation.event.awaits_sub_agent:
         return {}
     has_server = _pair(conversation, named)
     folders.setdefault(conversation.folder, False)
     holds = conversation.memory["holds"] if conversation.event.fields.get("stop_hook_active") else 0
     links = {folder: connect(folder, "hook") for folder in folders if os.path.isdir(folder)}
-    notices: list[str] = []
+    to_judge, notices = _worth_judging(conversation, {folder: links[folder] for folder in links if folders[folder]})
     for folder, link in links.items():
+        if folders[folder] and folder not in to_judge:
+            continue
         where = f"In {folder}: " if len(links) > 1 else ""
         has_begun = folders[folder] or (has_server and folder == conversation.start)
         objection, notice = _judge(conversation, link, is_routed=folders[folder], has_begun=has_begun)
@@ -68,18 +79,34 @@ def on_stop(conversation: Conversation, named: str | None) -> Message:
     # Changes from here to the next prompt are the person's. With no hook for prompts, that would be all of them.
     for folder in filter(folders.__getitem__, links):
         conversation.ask(links[folder], "event", name="agent_end")
+    if conversation.sub_agent:
+        with conversation.remembering() as memory:
+            memory["folders"].pop(conversation.sub_agent, None)
     return {"systemMessage": "\n".join(notices)} if notices else {}
+
+
+def _worth_judging(conversation: Conversation, routed: dict[str, Link]) -> tuple[list[str], list[str]]:
+    """The folders in which the agent could do what a gate asks, and what the person is told of the others."""
+    is_read_only = may_change_nothing(conversation)
+    if len(routed) < 2 and not is_read_only:
+        return list(routed), []
+    changed = [each for each in routed if conversation.ask(routed[each], "ownTool", action="task")["hold"]]
+    if is_read_only:
+        return [], [_NOT_JUDGED] if changed else []
+    # A task that has moved to a worktree has left nothing to do where it began.
+    return changed or [conversation.folder], []
 
 
 def _judge(conversation: Conversation, link: Link, *, is_routed: bool, has_begun: bool) -> tuple[str, str]:
     """Why the agent must go on, and what the person is told if it does not. Either may be empty."""
+    rules = rules_on_reading(conversation)
     # A task that began with gates is judged, whatever the agent has done to the settings since.
     if not is_routed and not _has_gates(conversation, link):
-        late = conversation.ask(link, "ownTool", action="stop")
+        late = conversation.ask(link, "ownTool", action="stop", access=rules)
         return f"You have not yet been told this about your changes. {late['text']}" if late["hold"] else "", ""
     if not has_begun:
         raise Unavailable(_NO_START)
-    gate = conversation.ask(link, "structuralGate", reuse=True)
+    gate = conversation.ask(link, "structuralGate", reuse=True, access=rules)
     objection = "" if gate["mayStop"] else gate["text"]
     if gate["verdict"] == "passed" or (gate["verdict"] == "unverified" and not gate["changed"]):
         return objection, ""
@@ -100,6 +127,15 @@ def _pair(conversation: Conversation, named: str | None) -> bool:
         if not conversation.sub_agent:
             paired["caller"] = conversation.caller
     return not served.isdisjoint(("", conversation.name))
+
+
+def _flag_rules(conversation: Conversation) -> list[RulesFields]:
+    if conversation.event.agent != "claude-code":
+        return []
+    from ..agents.pairing import agent_process
+    from ..agents.rules.claude_code import rules_from_flags
+
+    return rules_from_flags(agent_process().arguments, [conversation.start, conversation.folder])
 
 
 def _has_gates(conversation: Conversation, link: Link) -> bool:

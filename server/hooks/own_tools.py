@@ -4,6 +4,7 @@ import os
 
 from ...base.file_names import is_within
 from ...base.jsonrpc import Message
+from ...base.patterns.globs import escaped_glob
 from ...base.system.processes.suspension import Suspension
 from ...base.vcs.roots import find_root
 from ...workspace.state.folders import existing_state_folder
@@ -11,6 +12,7 @@ from ..agents.callers import RulesFields
 from ..client.address import Address
 from ..client.link import Link, Suspended, dial
 from .conversation import Conversation
+from .rules import rules_on_reading
 
 
 def on_own_tool(conversation: Conversation) -> Message:
@@ -22,7 +24,7 @@ def on_own_tool(conversation: Conversation) -> Message:
     text = event.command_and_output() if event.moment == "shell" else None
     told: list[str] = []
     for folder, paths in by_folder.items():
-        if answer := _ask(conversation, folder, action=event.moment, paths=paths, text=text):
+        if answer := _ask(conversation, folder, paths, action=event.moment, text=text):
             if answer["hold"]:
                 return event.holding(answer["text"])
             told.append(answer["text"].strip())
@@ -37,7 +39,7 @@ def _folder_of(conversation: Conversation, path: str) -> str:
     return conversation.folder if root == own or (is_in_no_repository and is_within(path, own)) else root
 
 
-def _ask(conversation: Conversation, folder: str, **params: object) -> Message | None:
+def _ask(conversation: Conversation, folder: str, paths: list[str], **params: object) -> Message | None:
     """None where no daemon runs. No editor has unsaved text there, so none is started."""
     root = find_root(folder)
     if not existing_state_folder(root):
@@ -51,7 +53,7 @@ def _ask(conversation: Conversation, folder: str, **params: object) -> Message |
         link: Link | None = dial(address)
         if link is None or link.attach(folder, "hook")["retiring"]:
             return None
-        return conversation.ask(link, "ownTool", access=_rules(conversation), **params)
+        return conversation.ask(link, "ownTool", paths=paths, access=_rules(conversation, paths), **params)
     except Suspended:
         was_suspended = True
         raise
@@ -61,11 +63,9 @@ def _ask(conversation: Conversation, folder: str, **params: object) -> Message |
                 memory["was_suspended"] = was_suspended
 
 
-def _rules(conversation: Conversation) -> list[RulesFields]:
-    """So that what is said of an edit quotes no file that the agent may not read."""
-    if conversation.event.agent != "claude-code" or conversation.event.moment == "before_edit":
+def _rules(conversation: Conversation, paths: list[str]) -> list[RulesFields]:
+    """They do not hide the files that the agent's own tool was allowed, as when the person has been asked."""
+    if conversation.event.moment == "before_edit":
         return []
-    from ..agents.rules.claude_code import rules_from_settings
-
-    found = rules_from_settings([conversation.start, conversation.folder])
-    return [each for each in found if each["hidden"] and "permissions.ask" not in each["source"]]
+    allowed = [f"!{escaped_glob(path)}" for path in paths]
+    return [{**each, "hidden": each["hidden"] + allowed} for each in rules_on_reading(conversation)]

@@ -9,19 +9,14 @@ from ...handlers.tools.tool import DECLARED
 from ..agents.records import leave_caller
 from .conversation import Conversation
 from .events import strings_in
+from .rules import rules_of_event
 
 _TEXTS = "pattern", "patterns", "symbol"
 
 
 def on_pillion_call(conversation: Conversation) -> Message:
-    event, caller = conversation.event, conversation.caller
-    if event.agent == "opencode":
-        from ..agents.rules.opencode import rules_of_permissions
-
-        caller["rules"] = rules_of_permissions(event.fields["permissions"], event.tool, event.text("worktree"))
-    elif event.text("permission_mode") == "plan":
-        caller["rules"] = [{"source": "Claude Code's plan mode", "hidden": [], "readOnly": ["/"]}]
-    leave_caller(event.text("tool_use_id"), caller)
+    event = conversation.event
+    leave_caller(event.text("tool_use_id"), conversation.caller | {"rules": rules_of_event(conversation)})
     if event.agent == "claude-code" and _only_reads(conversation):
         return event.deciding("allow", "It only reads the project, which Claude Code's own tools do without asking.")
     return {}

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...base.jsonrpc import Message
 from ...base.uris import path_from_uri
-from ..agents.callers import AgentName, Caller, conversation_name, followed
+from ..agents.callers import AgentName, Caller, RulesFields, conversation_name, followed
 from ..agents.pairing import agent_process, pairing
 from ..agents.records import record, take_caller
 from ..agents.rules import claude_code, codex, gemini
@@ -15,6 +15,11 @@ from ..agents.rules import claude_code, codex, gemini
 SANDBOX_STATE = "codex/sandbox-state-meta"
 # OpenCode's plugin adds this argument, as nothing else in its calls tells them apart.
 _CALL_ID = "_pillion"
+_NO_WORD: RulesFields = {
+    "source": "OpenCode's permissions, which Pillion's hook has failed to pass on",
+    "hidden": ["/"],
+    "readOnly": ["/"],
+}
 
 
 class Client:
@@ -87,7 +92,7 @@ class _Gemini(Client):
     shows_errors_as_text = False
 
     def caller(self, meta: Message, arguments: Message) -> Caller:
-        caller: Caller = {"rules": gemini.rules_of_ignore_file(self._folder)}
+        caller: Caller = {"rules": gemini.rules_of_folder(self._folder)}
         with suppress(OSError, KeyError), pairing() as paired:
             caller["conversation"] = name = paired["caller"].get("conversation", "")
             with record("conversations", name) as memory:
@@ -102,7 +107,9 @@ class _OpenCode(Client):
     approves_whole_tools = True
 
     def caller(self, meta: Message, arguments: Message) -> Caller:
-        caller = take_caller(str(arguments.pop(_CALL_ID, None))) or {}
+        if (call_id := arguments.pop(_CALL_ID, None)) is None:
+            return {}
+        caller = take_caller(str(call_id)) or {"rules": [_NO_WORD]}
         return caller | {"folder": followed(self._folder, caller.get("folder", self._folder))}
 
 

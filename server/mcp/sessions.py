@@ -34,7 +34,7 @@ class Sessions:
         self._fresh = f"mcp-{secrets.token_hex(4)}"
         unnamed = "" if client.agent else self._fresh
         # The one session of all calls, unless they follow the conversation.
-        self._fixed = options.session or unnamed if options.remote else join_as_server(options.session, unnamed)
+        self._fixed = (options.session or unnamed) if options.remote else join_as_server(options.session, unnamed)
         self._open: dict[tuple[str | None, str], McpSession] = {}
         self._ending: set[asyncio.Task[None]] = set()
 

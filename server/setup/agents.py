@@ -87,7 +87,7 @@ def _codex_steps(wanted: Wanted) -> str:
         f"Restart Codex; `/mcp` then lists {wanted.server}.\n{trust if wanted.has_hooks else ''}"
         "It will ask you before each of Pillion's tools that writes, and `codex exec` turns those down. "
         f'To approve them, add `default_tools_approval_mode = "approve"` to [mcp_servers.{wanted.server}]. '
-        "Its sandbox holds either way."
+        "Its sandbox's rules on files hold either way, but the checks that you configure run outside it."
     )
 
 
@@ -95,7 +95,8 @@ def _opencode(wanted: Wanted) -> list[Part]:
     """The plugin also adds the server, so the person's settings, which may have comments, are never rewritten."""
     folder = folder_from("XDG_CONFIG_HOME", "~/.config") / "opencode/plugins"
     entry = {"type": "local", "command": [wanted.command, *wanted.arguments], "timeout": 90_000}
-    writing = [tool.name for tool in TOOLS if tool.for_models and tool.changes_files and tool.name != "lsp"]
+    acting = (tool for tool in TOOLS if tool.for_models and (tool.changes_files or tool.changes_state))
+    writing = [tool.name for tool in acting if tool.name != "lsp"]
     fields = {"command": wanted.command, "server": wanted.server, "entry": entry}
     fields |= {"writingTools": [*writing, REFACTOR], "guardsOwnTools": wanted.has_hooks}
     files = {f"{wanted.server}.js": shipped_files("opencode")["pillion.js"]}

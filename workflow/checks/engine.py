@@ -173,9 +173,9 @@ class CheckEngine:
             return Finding("pending", "no file has been changed, so there are no diagnostics to judge")
         report = diagnose(self._proxy, call, paths)
         if errors := [item for item in report.items if item.severity == "error"]:
-            return Finding(
-                "fail", listed(f"{call.paths.name(each.path)}:{each.line}: {each.message}" for each in errors)
-            )
+            name, quotable = call.paths.name, call.paths.access.quotable
+            rows = (f"{name(each.path)}:{each.line}: {quotable(each.path, each.message)}" for each in errors)
+            return Finding("fail", listed(rows))
         if report.state != "fresh":
             return Finding("pending", f"diagnostics are {report.state}: {'; '.join(report.reasons)}")
         return Finding("pass", f"fresh diagnostics show no error in {listed(map(call.paths.name, paths))}")

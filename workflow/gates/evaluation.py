@@ -197,7 +197,8 @@ class Evaluation:
     def _compare_code(self) -> None:
         found = self._comparer.compare(self._call, self._task, self._authorship)
         for each in found.new_errors[:_MAX_ERRORS]:
-            what = f"new error at {self._call.paths.name(each.path)}:{each.line}: {each.message}"
+            message = self._call.paths.access.quotable(each.path, each.message)
+            what = f"new error at {self._call.paths.name(each.path)}:{each.line}: {message}"
             self._fail(f"error {each.path} {each.message}", what, f"Mend it, then call {GATE}")
         if len(found.new_errors) > _MAX_ERRORS:
             more = len(found.new_errors) - _MAX_ERRORS

@@ -101,6 +101,19 @@ class Gates:
         activity = activity_of(self.workspace, call.session.conversation)
         return Authorship(call, self._receipts, task, activity, since or task.baseline, self._old_texts)
 
+    def has_changes(self, call: Call) -> bool:
+        """Whether the session has changed anything in its task, or may have."""
+        task = self.task(call)
+        self.mark(call.check_cancelled)
+        authorship = self.authorship(call, task)
+        return bool(authorship.own) or not authorship.is_complete
+
+    def end_pause(self, call: Call) -> None:
+        """What has changed since the agent stopped is not its work. From now on it is again."""
+        if (task := self.tasks.get(call.session.conversation)) and task.paused:
+            self.mark(call.check_cancelled)
+            self.excuse(call, task.paused, "somebody, between prompts")
+
     def _take_request(self, request: Request) -> None:
         if request.is_work and request.only_reads:
             self._start_baseline(request.call)

@@ -15,10 +15,9 @@ def route(gates: Gates, call: Call, intent: Intent) -> bool:
     task = gates.task(call)
     if intent.agrees and intent.boundary and intent.boundary == task.boundary:
         intent = Intent(None, agrees=True)  # As in "yes, publish it".
+    gates.end_pause(call)
+    task = gates.task(call)
     now = task.baseline if is_first else gates.mark(call.check_cancelled)
-    if task.paused:
-        gates.excuse(call, task.paused, "somebody, between prompts")
-        task = gates.task(call)
     is_new = _is_over(gates, call, task, intent, now)
     if is_new and not is_first:
         gates.begin(call.session.conversation, now)

@@ -61,8 +61,7 @@ class Access:
     def __init__(self, root: str, folder: str, rules: Sequence[Rules]) -> None:
         self._root, self._rules = root, rules
         self._hidden = [_Patterns(each.source, each.hidden, root, folder) for each in rules if each.hidden]
-        read_only = [_Patterns(each.source, each.read_only, root, folder) for each in rules if each.read_only]
-        self._read_only = self._hidden + read_only
+        self._read_only = [_Patterns(each.source, each.read_only, root, folder) for each in rules if each.read_only]
         self.hides_any = bool(self._hidden)
 
     def hidden_by(self, path: str) -> str | None:
@@ -75,18 +74,23 @@ class Access:
         """For a search, which follows no link and has many paths to judge."""
         return self._source_for(path, self._hidden)
 
-    def read_only_by(self, path: str) -> str | None:
-        """What is hidden is read-only too."""
-        return self._source_for(path, self._read_only)
+    def quotable(self, path: str, message: str) -> str:
+        """A diagnostic's message, which may quote its file."""
+        return "in a file that you may not read" if self.hidden_by(path) else message
 
     def check_reading(self, path: str, name: str) -> None:
         if source := self.hidden_by(path):
             raise Refusal("denied", f"Reading {name} is denied by {source}. Only the person can change that.")
 
     def check_changing(self, path: str, name: str) -> None:
-        if source := self.read_only_by(path):
-            problem = f"Changing {name} is denied by {source}"
-            raise Refusal("denied", f"{problem}. Nothing was changed. Only the person can change that.")
+        """What is hidden is read-only too."""
+        if source := self._source_for(path, self._hidden + self._read_only):
+            raise _denied_change(name, source)
+
+    def check_acting(self, prefix: str) -> None:
+        """Where nothing in the client's folder may be changed, no tool may run programs or write files of its own."""
+        if source := self._source_for(f"{prefix}any new file", self._read_only):
+            raise _denied_change("anything here", source)
 
     def for_child(self) -> dict[str, str]:
         """The variable by which a child agent inherits what is hidden. It changes only a worktree of its own."""
@@ -111,6 +115,11 @@ def inherited_rules(environment: Mapping[str, str]) -> list[Rules]:
         return [Rules(source, tuple(hidden)) for source, hidden in json.loads(environment.get(_INHERITED, "[]"))]
     except (ValueError, TypeError):
         return [Rules(f"${_INHERITED}, which is damaged", ("/",))]
+
+
+def _denied_change(name: str, source: str) -> Refusal:
+    problem = f"Changing {name} is denied by {source}"
+    return Refusal("denied", f"{problem}. Nothing was changed. Only the person can change that.")
 
 
 def _absolute_globs(pattern: str, root: str, folder: str) -> set[str]:

@@ -13,6 +13,7 @@ from ....base.patterns.globs import escaped_glob
 from ....base.system.folders import CLAUDE_CODE_MANAGED
 from ....base.vcs.roots import find_root
 from ..callers import RulesFields
+from .texts import text_of
 
 _RULE = re.compile(r"(Read|Edit|Write)(?:\((.*)\))?", re.DOTALL)
 # A rule on the command line ends at a comma or a space that is outside its brackets.
@@ -30,7 +31,7 @@ _OWN_FILES: RulesFields = {
 def rules_from_settings(folders: Sequence[str]) -> list[RulesFields]:
     """`folders` are the one that it was started in, and the one that it works in now."""
     user = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
-    projects = dict.fromkeys(each for folder in folders for each in (folder, find_root(folder)))
+    projects = dict.fromkeys(each for folder in folders for each in _projects_of(folder))
     files = [
         *glob(f"{escape(CLAUDE_CODE_MANAGED)}/managed-settings.d/*.json"),
         os.path.join(CLAUDE_CODE_MANAGED, "managed-settings.json"),
@@ -38,27 +39,49 @@ def rules_from_settings(folders: Sequence[str]) -> list[RulesFields]:
         os.path.join(user, "settings.json"),
         *(os.path.join(project, name) for project in projects for name in _SETTINGS),
     ]
-    found = (_of_settings(path, _text_of(path), [os.path.dirname(path), *projects]) for path in files)
+    found = (_of_settings(path, text_of(path), [os.path.dirname(path), *projects], folders) for path in files)
     return [_OWN_FILES, *(rules for each in found for rules in each)]
 
 
 def rules_from_flags(words: Sequence[str], folders: Sequence[str]) -> list[RulesFields]:
     """Whoever takes away a tool by its bare name and allows Pillion's has only chosen between the two."""
-    denied = _flag_rules(words, "--disallowedTools", "--disallowed-tools")
+    denied = [*_flag_rules(words, "--disallowedTools", "--disallowed-tools"), *_left_out_by_tools_flag(words)]
     if any(each.startswith("mcp__pillion") for each in _flag_rules(words, "--allowedTools", "--allowed-tools")):
         denied = [each for each in denied if "(" in each]
-    found = list(_rules("Claude Code's `--disallowedTools`", denied, folders))
+    found = list(_rules("Claude Code's `--disallowedTools` or `--tools`", denied, folders))
     for value in _values(words, "--settings"):
         path = os.path.join(folders[0], value)
-        text = value if value.lstrip().startswith("{") else _text_of(path)
-        found += _of_settings("`--settings`", text, [os.path.dirname(path), *folders])
+        text = value if value.lstrip().startswith("{") else text_of(path)
+        found += _of_settings("`--settings`", text, [os.path.dirname(path), *folders], folders)
     return found
 
 
-def _of_settings(name: str, text: str, bases: Sequence[str]) -> Iterator[RulesFields]:
+def _projects_of(folder: str) -> list[str]:
+    """In a worktree, Claude Code also heeds the local settings of the main checkout."""
+    root = find_root(folder)
+    if not os.path.isfile(os.path.join(root, ".git")):
+        return [folder, root]
+    from ....base.vcs.worktrees import repository_of  # Most hooks never come here, and their time is imports.
+
+    return [folder, root, repository_of(root)]
+
+
+def _left_out_by_tools_flag(words: Sequence[str]) -> list[str]:
+    kept = set(_flag_rules(words, "--tools"))
+    if not list(_values(words, "--tools")) or "default" in kept:
+        return []
+    return [names[0] for names in (("Read",), ("Edit", "Write")) if kept.isdisjoint(names)]
+
+
+def _of_settings(name: str, text: str, bases: Sequence[str], folders: Sequence[str]) -> Iterator[RulesFields]:
     # Claude Code too passes over a file that it cannot make sense of.
     with suppress(ValueError, RecursionError, AttributeError, TypeError):
         permissions: Any = json.loads(text).get("permissions", {})
+        outside = ["/", *(f"!{escaped_glob(folder)}" for folder in folders)]
+        if permissions.get(key := "blockReadsOutsideWorkingDirectories"):
+            yield {"source": f"`{key}` in {name}", "hidden": outside, "readOnly": []}
+        if permissions.get(key := "blockWritesOutsideWorkingDirectories"):
+            yield {"source": f"`{key}` in {name}", "hidden": [], "readOnly": outside}
         yield from _rules(f"`permissions.deny` in {name}", permissions.get("deny", ()), bases)
         # For a bare name, Claude Code asks about Pillion's tools as well.
         asked = [each for each in permissions.get("ask", ()) if each not in ("Edit", "Write")]
@@ -96,11 +119,3 @@ def _values(words: Sequence[str], *flags: str) -> Iterator[str]:
         flag, has_value, value = word.partition("=")
         if flag in flags:
             yield from [value] if has_value else takewhile(lambda each: each[:1] != "-", words[index + 1 :])
-
-
-def _text_of(path: str) -> str:
-    with suppress(OSError, ValueError):
-        if os.path.isfile(path):
-            with open(path, encoding="utf-8-sig", errors="replace") as file:
-                return file.read()
-    return ""

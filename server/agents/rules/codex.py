@@ -1,7 +1,10 @@
 """Codex's sandbox. Its MCP servers run outside that, and are told of it with each call."""
 
+import json
+import mmap
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from ....base.patterns.globs import escaped_glob
@@ -29,6 +32,18 @@ def rules_of_sandbox(profile: Mapping[str, Any] | None, mode: object, folder: st
     hides_nothing = ("/", "read") in known or ("/", "write") in known
     hides_nothing &= all(access in _PRECEDENCE for _, access in known)
     return [{"source": _SOURCE, "hidden": [] if hides_nothing else hidden, "readOnly": read_only}]
+
+
+def rules_of_transcript(path: str, folder: str) -> list[RulesFields]:
+    """Hooks are not told of the sandbox, but Codex records it as each turn begins."""
+    with suppress(OSError, ValueError, KeyError), open(path, "rb") as file:
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            if (found := data.rfind(b'"type":"turn_context"')) < 0:
+                return []
+            data.seek(data.rfind(b"\n", 0, found) + 1)
+            turn = json.loads(data.readline())["payload"]
+        return rules_of_sandbox(turn.get("permission_profile"), turn.get("sandbox_policy", {}).get("type"), folder)
+    return []
 
 
 def _rank(pattern: str, access: str) -> tuple[bool, int, int]:

@@ -35,6 +35,19 @@ def test_claude_codes_sub_agent_has_its_own_lines_and_undo_and_its_work_is_judge
     assert len(sessions_of(agent)) == 1
 
 
+def test_the_work_of_claude_codes_background_sub_agent_is_judged(work, installing):
+    work.configure(checks(test=RUN_TEST))
+    agent = installing(ClaudeCode)
+    agent.start("Fix the typo", *agent.approving)
+    agent.request.call("Agent", {"description": "Help", "prompt": "Help.", "run_in_background": True})
+    both = [agent.next_request(), agent.next_request()]
+    agent.request, parents = sorted(both, key=lambda request: "Fix the typo" in request.text)
+    parents.say("Waiting.")
+    agent.own_shell("sleep 1; sed -i 's/2 /3 /' app.py")
+    assert "task-notification" in agent.say("I have implemented the feature.")
+    assert "double(2) is not 4" in agent.say()
+
+
 def test_opencodes_sub_agent_has_its_own_lines_and_undo_and_a_compaction_forgets_lines(work, installing):
     agent = installing(OpenCode)
     agent.start("Go on.")

@@ -3,6 +3,7 @@
 import json
 
 from real.agents.drivers import ClaudeCode, Codex, Gemini, OpenCode
+from support.gated import checks
 
 SECRET = "hunter2"
 
@@ -59,7 +60,8 @@ def test_claude_code_asks_before_a_read_outside_the_folder_that_it_was_started_i
 
 def test_codexs_read_only_sandbox_binds_tools_that_are_approved(work, installing):
     agent = installing(Codex)
-    agent.start("Go on.", *agent.approving_tools, "-s", "read-only")
+    work.configure(checks(test=["touch", "ran"]))
+    agent.start("Implement a new function with tests", *agent.trusting, *agent.approving_tools, "-s", "read-only")
     assert "check_app.py#" in agent.ours("grep", pattern="double")
     assert "denied: " in agent.ours("write", path="new.txt", content="x")
     assert "denied: " in agent.ours("refactor", action="rename", symbol="double", newName="twice")
@@ -97,8 +99,12 @@ def test_opencodes_permissions_and_its_plan_agent_bind(work, installing):
     assert "pillion_write" in agent.output and not (work.root / "new.txt").exists()
 
 
-def test_geminis_ignore_file_binds(work, installing):
+def test_what_gemini_does_not_read_is_denied_to_ours(work, installing):
     agent = installing(Gemini)
+    work.write({".gitignore": "*.key\n", "a.key": f"password {SECRET}\n", ".env": f"password {SECRET}\n"})
     work.write({".geminiignore": "# Private\r\nsecrets/\r\n", "secrets/a.txt": f"password {SECRET}\n"})
     agent.start("Go on.", *agent.approving)
     never_sees_the_secret(agent, "secrets/a.txt")
+    for path in ("a.key", ".env"):
+        assert "denied: " in agent.ours("read", path=path)
+        assert SECRET not in agent.own_read(path)

@@ -7,7 +7,11 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from support.client import PILLION
-from support.gated import BAD, GOOD
+from support.gated import BAD, GOOD, checks
+from support.hooks import Hooks
+
+FEATURE = "Implement a new function with tests across the modules"
+NOTIFICATION = "<task-notification>\n<result>I have implemented the feature.</result>\n</task-notification>"
 
 
 def hook(gated, event, **fields):
@@ -48,6 +52,72 @@ async def test_it_judges_the_session_of_the_agents_mcp_server(own_gated):
         assert ("That of the agent" in reason, "shared session" in reason) == (True, False)
         await mcp.call_tool("structural_gate", {"outcome": "blocked", "reason": "It needs a key"})
         assert "decision" not in await asyncio.to_thread(hook, own_gated, "Stop", stop_hook_active=True)
+
+
+def test_a_background_sub_agents_work_is_judged_when_it_has_woken_its_parent(own_gated):
+    hooks = Hooks(own_gated)
+    hooks.send("UserPromptSubmit", prompt="Fix the typo")
+    assert hooks.send("Stop", background_tasks=[{"type": "subagent"}]) == {}
+    own_gated.write({"app.py": BAD})
+    assert hooks.send("UserPromptSubmit", prompt=NOTIFICATION) == {}
+    reason = hooks.send("Stop", background_tasks=[{"type": "shell"}])["reason"]
+    assert ("double(2) is not 4" in reason, "spec_gate" in reason) == (True, False)
+
+
+def test_an_edit_after_the_stop_is_the_agents_and_the_persons_before_it_is_not(own_gated):
+    hooks = Hooks(own_gated)
+    hooks.send("UserPromptSubmit", prompt="Fix the typo")
+    hooks.send("Stop")
+    own_gated.write({"notes.md": "the person's\n"})
+    hooks.on_file("PreToolUse", "Edit", "app.py")
+    own_gated.write({"app.py": BAD})
+    hooks.send("UserPromptSubmit", prompt="Go on")
+    assert "double(2) is not 4" in hooks.send("Stop")["reason"]
+    (session,) = own_gated.client().call("sessions")["sessions"]
+    assert own_gated.client(session=session["name"]).call("structuralGate")["changed"] == ["app.py"]
+
+
+@pytest.fixture
+def tree(own_gated):
+    tree = own_gated.root.parent / "aside"
+    own_gated.git("worktree", "add", "--quiet", str(tree))
+    yield tree
+    own_gated.run("stop", folder=tree)
+
+
+def test_in_worktrees_the_work_is_judged_where_it_was_done(own_gated, tree):
+    hooks = Hooks(own_gated)
+    own_gated.env["CLAUDE_PROJECT_DIR"] = str(own_gated.root)
+    hooks.send("UserPromptSubmit", prompt=FEATURE)
+    hooks.send("SubagentStart", agent_id="a", cwd=str(tree))
+    (tree / "app.py").write_text(BAD)
+    hooks.send("UserPromptSubmit", prompt="Go on")
+    assert "double(2) is not 4" in hooks.send("SubagentStop", agent_id="a", cwd=str(tree))["reason"]
+
+    hooks.send("PostToolUse", "EnterWorktree", cwd=str(tree))
+    assert hooks.send("Stop", cwd=str(tree))["reason"].startswith(f"In {tree}: ")
+    own_gated.write({"notes.md": "two\n"})
+    assert hooks.send("Stop", cwd=str(tree))["reason"].startswith(f"In {own_gated.root}: ")
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "codex"])
+def test_an_agent_that_may_change_nothing_is_not_held_and_no_check_is_run(own_gated, agent):
+    own_gated.configure(checks(test=["touch", "ran"]))
+    transcript = own_gated.root.parent / "transcript.jsonl"
+    turns = (
+        {"type": "turn_context", "payload": {"sandbox_policy": {"type": mode}}}
+        for mode in ("workspace-write", "read-only")
+    )
+    transcript.write_text("".join(json.dumps(each, separators=",:") + "\n" for each in turns))
+    fields = {"transcript_path": str(transcript)} if agent == "codex" else {"permission_mode": "plan"}
+    hooks = Hooks(own_gated, agent)
+    hooks.send("UserPromptSubmit", prompt=FEATURE)
+    assert hooks.send("Stop", **fields) == {}
+    hooks.send("UserPromptSubmit", prompt="Go on")
+    own_gated.write({"app.py": BAD})
+    assert list(hooks.send("Stop", **fields)) == ["systemMessage"]
+    assert not (own_gated.root / "ran").exists()
+    assert hooks.send("Stop")["decision"] == "block"
 
 
 def test_without_gates_it_says_nothing(project):

@@ -2,32 +2,15 @@
 
 import json
 import os
-import secrets
 import signal
 
 import pytest
 
 from support.client import PILLION
+from support.hooks import Hooks
 from support.servers import switch_on
 
 LIBRARY = "def area(width: int) -> int:\n    return width\n"
-
-
-class Hooks:
-    def __init__(self, project, agent="claude-code"):
-        self._project, self._agent, self._id = project, agent, secrets.token_hex(8)
-        project.env = {name: value for name, value in project.env.items() if not name.startswith("CLAUDE")}
-        project.env |= {"TMPDIR": str(project.home.parent), "CLAUDE_CONFIG_DIR": str(project.home / "claude")}
-
-    def send(self, event, tool=None, **fields):
-        given = {"hook_event_name": event, "session_id": self._id, "cwd": str(self._project.root), "tool_name": tool}
-        done = self._project.run("hook", self._agent, input=json.dumps(given | fields))
-        assert (done.returncode, done.stderr) == (0, "")
-        answer = json.loads(done.stdout or "{}")
-        return answer | answer.get("hookSpecificOutput", {})
-
-    def on_file(self, event, tool, path):
-        return self.send(event, tool, tool_input={"file_path": str(self._project.root / path)})
 
 
 @pytest.fixture
@@ -81,6 +64,25 @@ def test_an_edit_is_told_what_it_broke_at_the_latest_when_the_agent_stops(projec
     told += hooks.send("Stop").get("reason", "")
     assert ("main.py:3: error" in told, "older" in told) == (True, False)
     assert hooks.send("Stop", stop_hook_active=True) == {}
+
+
+@pytest.mark.parametrize("gates", ["false", "true"])
+def test_no_hook_quotes_a_file_that_the_agent_may_not_read(project, gates):
+    project.write({"lib.py": LIBRARY, "secret.py": "from lib import area\n\narea(7041776)\n"})
+    project.write({".claude/settings.json": json.dumps({"permissions": {"deny": ["Read(secret.py)"]}})})
+    switch_on(project, os.path.dirname(PILLION))
+    project.configure(f"[lsp]\nedit_wait_seconds = 0\n[gates]\nenabled = {gates}\n")
+    hooks = Hooks(project)
+    hooks.send("UserPromptSubmit", prompt="Fix the typo")
+    hooks.on_file("PreToolUse", "Edit", "lib.py")
+    project.write({"lib.py": LIBRARY.replace("int", "str")})
+    told = json.dumps([hooks.on_file("PostToolUse", "Edit", "lib.py"), hooks.send("Stop")])
+    assert ("secret.py:3" in told, "7041776" in told) == (True, False)
+
+
+def test_a_file_that_the_person_was_asked_about_shows_its_unsaved_lines(folder, editor):
+    folder.write({".claude/settings.json": json.dumps({"permissions": {"ask": ["Read(*.txt)"]}})})
+    assert "2:unsaved" in Hooks(folder).on_file("PostToolUse", "Read", "a b.txt")["additionalContext"]
 
 
 def test_where_no_daemon_runs_it_starts_none_and_leaves_nothing_in_the_repository(project):
