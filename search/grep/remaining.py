@@ -39,7 +39,7 @@ def estimate(items: Sequence[T], count_in: Callable[[T], int | None], samples: i
 
 def sampled(scope: Scope, query: Query, start: str, count_in: Callable[[Candidate], int]) -> Remaining:
     """From a sample of the files from `start` on, which is all of them if they are few."""
-    files = [
+    files: list[tuple[str, int]] = [
         (part.table.paths[at], int(part.segment.stamps[at]) & SIZE_MASK if part.segment else 0)
         for part in scope.parts
         for at in _nominated(part, query, start, math.inf)[0].tolist()
