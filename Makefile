@@ -47,6 +47,7 @@ vsix: $(INSTALLED)
 
 docs: $(INSTALLED)
 	$(BIN)/python scripts/write_reference.py
+	$(BIN)/python scripts/write_languages.py
 
 pin: $(INSTALLED)
 	$(BIN)/python scripts/pin_interface.py

@@ -39,6 +39,7 @@ class Project:
         self.trees, self.grammar, self.root, self.tell = trees, grammar, root, tell
         listed = self.git("ls-files", "-z").decode().split("\0")
         self.files = [path for path in listed if self.is_ours(path) and (root / path).is_file()]
+        self.files = [path for path in self.files if b"\0" not in (root / path).read_bytes()]
 
     def git(self, *arguments: str) -> bytes:
         return subprocess.run(["git", *arguments], cwd=self.root, capture_output=True, check=True).stdout

@@ -130,6 +130,9 @@ class ServerKind:
     # The executable is something else if this file, relative to it, exists and does not match.
     only_if: tuple[str, str] | None = None
 
+    # Whether `tests/real/servers` drives it, which the manual tells.
+    is_tested: bool = True
+
     # It lints and formats beside the language's main server,
     is_second: bool = False
     # but only below a folder that has a file of one of these names whose text matches.

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import write_languages
 import write_reference
 
 SCRIPTS = Path(__file__).parents[2] / "scripts"
@@ -16,3 +17,8 @@ def test_the_demo_runs():
 
 def test_the_reference_matches_the_tool_table():
     assert write_reference.PAGE.read_text(encoding="utf-8") == write_reference.current_page(), "run `make docs`"
+
+
+def test_the_manual_lists_the_languages_of_the_tables():
+    for page, text in write_languages.current_pages():
+        assert page.read_text(encoding="utf-8") == text, "run `make docs`"

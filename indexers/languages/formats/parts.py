@@ -52,7 +52,8 @@ def only(text: bytes, grammar: str) -> bytes:
     for name, start, end, _, _ in parts_in(text):
         if name == grammar:
             result[start:end] = text[start:end]
-            # One script must not run on into the next.
             if end < len(text) and not grammar.endswith("css"):
-                result[end] = ord(";")
+                # One script must not run on into the next. A lone `;` would join the statement above it.
+                stop = b"if(0);" if text[start:end].rstrip(b" \t").endswith(b"\n") else b";"
+                result[end : end + len(stop)] = stop
     return bytes(result)

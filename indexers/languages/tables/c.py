@@ -22,7 +22,7 @@ _CPP_GAPS = (
     Mask(
         rf"(?:[\n>][ \t]*+|\b(?:explicit|inline|static|constexpr|friend|virtual) )((?:{_MACRO}(?:{_ARGUMENTS})? )++)"
         rf"(?=(?:explicit|inline|static|constexpr|friend|virtual|auto|void|struct|class|template|operator)\b|~"
-        rf"|\w++{_ARGUMENTS}\s*+(?:noexcept\s*+)?[:{{=])"
+        rf"|[\w:~]++{_ARGUMENTS}\s*+(?:noexcept\s*+)?[:{{=])"
     ),
     # and one that stands for a template's last parameter, or ends a function's head.
     Mask(
@@ -38,12 +38,14 @@ _CPP_GAPS = (
     # A cast to `unsigned`, and the call of an operator by its name.
     Mask(r"\b(unsigned)\(|(?:\.|->)(operator(?:\[\]|\(\)|[-+*<>=!]++))\(", fill="_"),
     Mask(r"(?m)^(?:export )?(?:module|import)\b[^;\n(=]*+;|^[ \t]*+export\b"),
-    # A default argument of `{}`, a designator before braces, and the width of a bit field that has a value.
-    Mask(r"(= ?\{\})\s*+[,)]|[{,]\s*+(\.\w++)\{|\w ?(: ?\d++) ?[={]"),
+    # A default argument in braces, a designator before braces, and the width of a bit field that has a value.
+    Mask(r"(?<![.\w])\w++ ?(= ?\{[^{};\n]*+\})\s*+[,)]|[>&*] ?(= ?\{\})[,)]|[{,]\s*+(\.\w++)\{|\w ?(: ?\d++) ?[={]"),
     Mask(r"""= delete(?:\("[^"\n]*+"\))?(?=;)"""),
     Mask(r"\b((?:extern )?template) (?:struct|class) "),
+    # A comment within a macro of several lines.
+    Mask(r"/\*.*?\*/(?=.*\\\n)"),
     # Pointers to members, and a pack in `using`.
-    Mask(r"->(\*)|\b(\w++::)\*|\busing [^;\n]*?(\.\.\.);"),
+    Mask(r"(?:->|\.)(\*)|\b(\w++::)\*|\busing [^;\n]*?(\.\.\.);"),
 )
 
 C = Grammar(
@@ -90,6 +92,7 @@ CPP = C._replace(
             rf"(?m)(?:^[ \t]*+[A-Z][A-Z0-9_]++(?:{_ARGUMENTS})?[ \t]*+\n){{1,4}}(?=\s*+(?:class|struct|union"
             rf"|enum|namespace) [^;()]*?\{{)"
         ),
+        Mask(rf"struct ({_MACRO} )(?=(?!final\b)\w++\s*+(?:final\b|[:{{]))"),
         Mask(r"(public|private|protected) slots:", template=r"\1:      "),
         Mask(r"\nsignals:", template="\npublic: "),
     ),

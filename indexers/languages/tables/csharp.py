@@ -43,6 +43,8 @@ LANGUAGE = Language(
 )
 _BUILD = "this repository's MSBuild files and analysers"
 SERVERS = (
-    ServerKind("csharp-ls", LANGUAGE, ("csharp-ls",), "dotnet tool install --global csharp-ls", runs=_BUILD),
-    ServerKind("omnisharp", LANGUAGE, ("OmniSharp", "--languageserver"), runs=_BUILD),
+    ServerKind(
+        "csharp-ls", LANGUAGE, ("csharp-ls",), "dotnet tool install --global csharp-ls", is_tested=False, runs=_BUILD
+    ),
+    ServerKind("omnisharp", LANGUAGE, ("OmniSharp", "--languageserver"), is_tested=False, runs=_BUILD),
 )

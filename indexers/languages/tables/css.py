@@ -9,6 +9,7 @@ _TEXT = rf"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|url\([^()"']*+\)|{_SKI
 _VALUE = Mask(rf"{_SKIPPED}|(?<![^;{{}}\s])[$\w-]++[ \t]*+:[ \t]*+({_TEXT})(?=[;}}])", put="0")
 _CONDITION = Mask(r"@(?:media|supports|container|layer|scope|property|page) ([^;{}\n]*[^;{}\s])(?=\s*+[{;])", fill="_")
 _SASS_GAPS = (
+    Mask(r"(?m)^[ \t]*+([>+~]) ", put="&"),
     Mask(r"#\{[^{}]*+\}", fill="_"),
     Mask(
         rf"{_SKIPPED}|(@(?:extend|return|warn|error|debug|content)\b(?:{_TEXT})?;)|@(?:use"

@@ -37,6 +37,6 @@ LANGUAGE = Language(
 )
 _BUILD = "this repository's mix.exs and macros"
 SERVERS = (
-    ServerKind("elixir-ls", LANGUAGE, ("elixir-ls",), "brew install elixir-ls", runs=_BUILD),
-    ServerKind("expert", LANGUAGE, ("expert", "--stdio"), runs=_BUILD),
+    ServerKind("elixir-ls", LANGUAGE, ("elixir-ls",), "brew install elixir-ls", is_tested=False, runs=_BUILD),
+    ServerKind("expert", LANGUAGE, ("expert", "--stdio"), is_tested=False, runs=_BUILD),
 )

@@ -31,6 +31,7 @@ SERVERS = (
         LANGUAGE,
         ("terraform-ls", "serve"),
         "brew install hashicorp/tap/terraform-ls",
+        is_tested=False,
         runs="the providers that this repository has installed",
     ),
 )

@@ -95,6 +95,7 @@ SERVERS = (
         "npm install --global @vue/language-server@2",
         # From version 3 on, it answers only through an editor's own TypeScript server.
         only_if=("../package.json", r'"version"\s*:\s*"2\.'),
+        is_tested=False,
         runs="the Vue plugins that this repository names",
         interpreter=Interpreter((_TYPESCRIPT,), above_server=_TYPESCRIPT),
         options={"typescript": {"tsdk": "{interpreter}/.."}, "vue": {"hybridMode": False}},

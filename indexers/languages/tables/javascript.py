@@ -20,6 +20,8 @@ _GAPS = (
 _TYPE_GAPS = (
     *_GAPS,
     Mask(r"\babstract (override) "),
+    # A parameter or a label that is named like a type.
+    Mask(r"[\[(,]\s*+(?=(?:any|string|symbol|object|number|boolean|unknown|never)\??:)(\w)", put="_"),
     # The type arguments of a tagged template.
     Mask(r"\w(<(?:[^<>`]|<(?:[^<>`]|<[^<>`]*+>)*+>)++>)`"),
     # With no semicolon before it, a member that starts like an operator is taken to go on with the line above.

@@ -63,7 +63,12 @@ LANGUAGE = Language(
 _BUILD = "this repository's Gradle or Maven build"
 SERVERS = (
     ServerKind(
-        "kotlin-lsp", LANGUAGE, ("kotlin-lsp", "--stdio"), "brew install JetBrains/utils/kotlin-lsp", runs=_BUILD
+        "kotlin-lsp",
+        LANGUAGE,
+        ("kotlin-lsp", "--stdio"),
+        "brew install JetBrains/utils/kotlin-lsp",
+        is_tested=False,
+        runs=_BUILD,
     ),
     ServerKind(
         "kotlin-language-server",

@@ -51,5 +51,7 @@ SERVERS = (
         ready_log="Indexing finished",
         knows_project=True,
     ),
-    ServerKind("phpactor", LANGUAGE, ("phpactor", "language-server"), runs="this repository's autoloader"),
+    ServerKind(
+        "phpactor", LANGUAGE, ("phpactor", "language-server"), is_tested=False, runs="this repository's autoloader"
+    ),
 )

@@ -43,8 +43,8 @@ LANGUAGE = Language(
 )
 _GEMS = "this repository's Gemfile and plugins"
 SERVERS = (
-    ServerKind("ruby-lsp", LANGUAGE, ("ruby-lsp",), "gem install ruby-lsp", runs=_GEMS),
-    ServerKind("solargraph", LANGUAGE, ("solargraph", "stdio"), "gem install solargraph", runs=_GEMS),
+    ServerKind("ruby-lsp", LANGUAGE, ("ruby-lsp",), "gem install ruby-lsp", is_tested=False, runs=_GEMS),
+    ServerKind("solargraph", LANGUAGE, ("solargraph", "stdio"), "gem install solargraph", is_tested=False, runs=_GEMS),
     ServerKind(
         "rubocop",
         LANGUAGE,
@@ -52,6 +52,7 @@ SERVERS = (
         "gem install rubocop",
         is_second=True,
         configured_by=((".rubocop.yml", ""),),
+        is_tested=False,
         runs=_GEMS,
         checks_files_alone=True,
     ),

@@ -46,6 +46,7 @@ SERVERS = (
         LANGUAGE,
         ("sourcekit-lsp",),
         "xcode-select --install",
+        is_tested=False,
         runs="this repository's Package.swift, plugins and macros",
     ),
 )

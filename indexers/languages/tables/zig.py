@@ -36,4 +36,6 @@ LANGUAGE = Language(
     "packed pub resume return struct suspend switch test threadlocal try union unreachable var volatile while",
 )
 
-SERVERS = (ServerKind("zls", LANGUAGE, ("zls",), "brew install zls", runs="this repository's build.zig"),)
+SERVERS = (
+    ServerKind("zls", LANGUAGE, ("zls",), "brew install zls", is_tested=False, runs="this repository's build.zig"),
+)

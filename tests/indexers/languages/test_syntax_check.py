@@ -35,6 +35,7 @@ VALID = [
         "class A { int f(Object o) { return switch (o) { case final String s -> 1; default -> { yield 2; } }; } }",
     ),
     ("a.java", "class A { void f(Object @Nullable ... a) {} }"),
+    ("a.ts", "type F = (any: any) => [symbol: symbol];"),
     ("a.go", "package a\nvar a = new(1)\nvar b = new([]int)"),
     ("a.sh", "ls !(a|b)"),
     ("a.cpp", "int f(int a) { return a | (unsigned(a) << 1); }"),

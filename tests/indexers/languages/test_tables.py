@@ -61,6 +61,7 @@ def test_files_are_known_by_their_whole_name_too(path, name):
             "F 1-8, F.last 7-7",
         ),
         ("a.cpp", "A_B\nCD(1)\nclass K {\n  int m();\n};", "K 3-5, K::m 4-4"),
+        ("a.cpp", "struct MY_API S {\n  S(int a = {1});\n};", "S 1-3, S::S 2-2"),
         ("a.cpp", "F::operator bool() const {\n}", "F::operator bool 1-2"),
         (
             "a.cpp",
@@ -115,6 +116,7 @@ def test_definitions_are_named_and_end_rightly(trees, name, text, expected):
         ("a.tf", " a {\n»  b = {\n|    c = 1\n|  }\n   d = 1\n }"),
         ("a.html", " <ul>\n»  <li>a\n|    b\n   <li>c\n </ul>"),
         ("a.html", "»<script>\n|  f()\n|</script>"),
+        ("a.vue", " <script>\n»const a = f(\n|)\n </script>\n <script>\n (b)\n </script>"),
         ("a.vue", " <style>\n»a {\n|  b: c;\n|}\n </style>"),
         ("a.svelte", " <div>\n»  {#each a as b}\n|    {b}\n|  {/each}\n </div>"),
         ("Makefile", "»ifdef A\n|B = 1\n|endif\n C = 1"),

@@ -1,4 +1,4 @@
-"""The servers from npm: each starts, and reports the error that an edit brings in."""
+"""The servers that are only tried briefly: each starts, and reports the error that an edit brings in."""
 
 import pytest
 
@@ -50,3 +50,15 @@ def test_a_definition_is_found_in_another_file(project, server, files):
     library, user = files
     found = serve(project, server, files).call("lsp", action="definition", path=user, line=2, symbol="total")
     assert found["locations"] == [{"path": library, "line": 2}]
+
+
+def test_kotlin(project):
+    use_server(project, "kotlin-language-server", install_servers.kotlin)
+    project.write({"a.kt": "fun total(a: Int) = a\n", "b.kt": "val b = total(1)\n"})
+    assert project.client().refusal("lsp", action="hover", path="b.kt", line=1, symbol="total").reason == "untrusted"
+    project.run("trust", "--yes")
+    agent = project.client()
+    found = agent.call("lsp", action="definition", path="b.kt", line=1, symbol="total")
+    assert found["locations"] == [{"path": "a.kt", "line": 1}]
+    agent.call("lsp", path="b.kt")
+    assert "newer_fault" in str(settled(agent, agent.edit("b.kt", "INS.TAIL:", "+val c = newer_fault"))["items"])

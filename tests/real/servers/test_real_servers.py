@@ -379,7 +379,7 @@ def test_many_files_change_on_disk_at_once_as_in_a_checkout(project, server):
 @pytest.mark.parametrize(
     ("server", "name", "valid", "broken"),
     [
-        ("tsc", "lib.ts", "export const a = String.raw<{ b: A<A<A<A<1>>>> }>`c`;", "let c: = 1;"),
+        ("tsc", "lib.ts", "export const a = String.raw<A<A<A<A<1>>>>, { b?: 1 }[]>`c`;", "let c: = 1;"),
         ("gopls", "lib.go", "var a = new(*new(int) + 1)", "var b = = 1"),
     ],
 )
