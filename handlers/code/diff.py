@@ -29,7 +29,7 @@ def diff(_: Services, call: Call, params: DiffParams) -> DiffResult:
     if entangled := [each["path"] for each in files if not each["revertible"]]:
         rows.append(f"Others have since changed the same lines of {listed(entangled)}, shown as the session left them.")
     if files:
-        rows.append(fitting("".join(each["readableDiff"] for each in files)))
+        rows.append(fitting("".join(each["readableDiff"] for each in files), call.max_bytes))
     result: DiffResult = {
         "text": "\n".join(rows),
         "session": session,

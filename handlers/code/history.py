@@ -69,13 +69,13 @@ def history(services: Services, call: Call, params: HistoryParams) -> HistoryRes
         if len(readable) < len(files):
             call.note(f"Left out: {counted(len(files) - len(readable), 'file')} that you may not read.")
         diff = "".join(_diff(file, *journal.contents(entry, file)) for file in readable)
-        return {"text": f"{text}\n{fitting(diff)}", "commits": fields, "diff": diff}
+        return {"text": f"{text}\n{fitting(diff, call.max_bytes)}", "commits": fields, "diff": diff}
     file = _file_named(call, entry, files, params.path)
     for path in (file.path, file.final_path):
         call.paths.access.check_reading(path, params.path)
     old, new = journal.contents(entry, file)
     return {
-        "text": f"{text}\n{fitting(_diff(file, old, new))}",
+        "text": f"{text}\n{fitting(_diff(file, old, new), call.max_bytes)}",
         "commits": fields,
         "before": _text_of(old, file.old_tag, file.codec),
         "after": _text_of(new, file.new_tag, file.codec),

@@ -8,7 +8,6 @@ from itertools import accumulate
 from attrs import evolve
 
 from ...base.errors import InvalidParams, Refusal
-from ...base.limits import REPLY_BYTES
 from ...base.wording import counted, listed, printable
 from ...hashline.document import Document
 from ...proxy.diagnostics.breakage import assess, checked_endings
@@ -125,7 +124,7 @@ def _navigate(services: Services, call: Call, params: LspParams) -> LocationsRes
         fields = {**fields, **skipped_fields(call, answer.skipped)}
     if params.action == "hover":
         hover = printable(text)
-        clipped = f"{hover[:REPLY_BYTES]}…" if len(hover) > REPLY_BYTES else hover
+        clipped = f"{hover[: call.max_bytes]}…" if len(hover) > call.max_bytes else hover
         return {**fields, "hover": hover, "text": _answer_text(call, answer, "hover", [clipped] if hover else [])}
     noun = _NOUNS[params.action]
     places = _places_field(call, [(each.path, each.line) for each in locations])
@@ -191,7 +190,7 @@ def _rename(services: Services, call: Call, params: LspParams) -> RenameResult:
         rows = partial(_renamed_rows, call, renamed, min(params.limit, _MAX_RENAMED_ROWS))
     else:
         heading = f"Dry run: nothing was changed. This would rename {summary}."
-        rows = [fitting("".join(change.diff() for change in changes))]
+        rows = [fitting("".join(change.diff() for change in changes), call.max_bytes)]
     leftovers = partial(_leftover_rows, call, renamed, target.name, params.limit)
     places = [(each.path, line) for each in renamed.leftovers for line in each.lines]
     locations = _places_field(call, places)

@@ -11,6 +11,7 @@ from ...base.errors import Refusal
 from ...base.wording import listed
 from ...proxy.diagnostics.baseline import document_of
 from ...proxy.diagnostics.new_or_old import line_map_between
+from ...proxy.diagnostics.report import DiagnosticsReport
 from ...workspace.call import Call
 from ...workspace.commit.syntax_check import broken_syntax
 from ...workspace.operations.change_rows import change_rows
@@ -18,7 +19,7 @@ from ...workspace.operations.reading import note_state
 from ...workspace.rows import Rows
 from ...workspace.settings.servers import LspSettings
 from ...workspace.view.view import Snapshot
-from ..replies.lsp import introduced_rows
+from ..replies.lsp import brief_introduced_rows, introduced_rows
 from ..results.server import OwnToolResult
 from ..services import Services
 from ..tools.server import OwnToolParams
@@ -26,8 +27,10 @@ from ..tools.server import OwnToolParams
 # A hook holds the agent up, so what a server finds later comes with a later hook or reply.
 _WAIT_SECONDS = 0.03
 _LAST_WAIT_SECONDS = 20
-# Agents pass on only a few thousand characters from a hook.
+# Agents pass on only about 10,000 characters from a hook.
 _MAX_ROWS, _MAX_BYTES = 80, 4000
+_MAX_DIAGNOSTICS_BYTES = 5000
+_NOT_YET_TOLD = "You have not yet been told this about your changes."
 _USE_PILLION = "Use Pillion's `read`, and its `edit` or `replace`, which work on the editor's text."
 
 
@@ -50,11 +53,9 @@ def own_tool(services: Services, call: Call, params: OwnToolParams) -> OwnToolRe
             return {"text": "", "hold": services.gates.has_changes(call)}
         case "stop":
             report = services.diagnostics.settled(call, _LAST_WAIT_SECONDS)
-            has_errors = report is not None and any(item.severity == "error" for item in report.items)
-            return {
-                "text": "\n".join(introduced_rows(call, report)) if report and has_errors else "",
-                "hold": has_errors,
-            }
+            if report and any(item.severity == "error" for item in report.items):
+                return {"text": "\n".join([_NOT_YET_TOLD, *_introduced_rows(call, report)]), "hold": True}
+            rows = []
     return {"text": "\n".join(rows), "hold": False}
 
 
@@ -101,12 +102,18 @@ def _after_edit(services: Services, call: Call, snapshots: list[Snapshot]) -> li
         return _late_rows(services, call)
     report = services.diagnostics.after_outside(call, changes)
     warnings = [f"Warning: {warning}." for warning in broken_syntax(call, changes, strict=False)]
-    return [*warnings, *introduced_rows(call, report)]
+    return [*warnings, *_introduced_rows(call, report)]
+
+
+def _introduced_rows(call: Call, report: DiagnosticsReport) -> list[str]:
+    with call.rows.trial():
+        fits = len("\n".join(introduced_rows(call, report)).encode()) <= _MAX_DIAGNOSTICS_BYTES
+    return introduced_rows(call, report) if fits else brief_introduced_rows(call, report, _MAX_BYTES)
 
 
 def _late_rows(services: Services, call: Call) -> list[str]:
     report = services.diagnostics.late(call)
-    rows = introduced_rows(call, report) if report else []
+    rows = _introduced_rows(call, report) if report else []
     return ["About your earlier changes:", *rows] if rows else []
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import cast
 
-from ...base.limits import BRIEF_CHARACTERS, REPLY_BYTES
+from ...base.limits import BRIEF_CHARACTERS
 from ...base.wording import counted, first_rows, listed
 from ...proxy.diagnostics.report import DiagnosticsReport
 from ...workspace.call import Call
@@ -68,7 +68,7 @@ def outcome_result(
     }
 
 
-def fitting(diff: str, room: int = REPLY_BYTES) -> str:
+def fitting(diff: str, room: int) -> str:
     if len(diff) <= room:
         return diff.removesuffix("\n")
     return diff[: diff.rfind("\n", 0, room) + 1] + "[The diff is cut here. The JSON result is whole.]"
@@ -138,7 +138,8 @@ def _sample(call: Call, change: Change, is_committed: bool, room: int) -> list[s
 def _usual_rows(call: Call, outcome: Outcome) -> list[str]:
     if outcome.commit:
         return [row for change in outcome.changes for row in _rows_of(call, change)]
-    return [_DRY_RUN, fitting("".join(change.diff(readable=True) for change in outcome.changes if change.differs))]
+    diff = "".join(change.diff(readable=True) for change in outcome.changes if change.differs)
+    return [_DRY_RUN, fitting(diff, call.max_bytes)]
 
 
 def _rows_of(call: Call, change: Change) -> list[str]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from ...base.errors import InvalidParams, Refusal
 from ...base.file_names import escaped
-from ...base.limits import REPLY_BYTES
 from ...base.wording import counted, listed, one_line, within
 from ...workflow.checks.activity import note_effect
 from ...workflow.jobs.cleaning import left_by_children
@@ -42,7 +41,7 @@ def parallel_work_plan(services: Services, call: Call, params: PlanParams) -> Pl
         rows.append(one_line(f"{lane.id}{after}: {', then '.join(item.id for item in lane.items)}"))
     title = f"{counted(len(plan.lanes), 'lane')} in {counted(len(plan.waves), 'wave')}."
     return {
-        "text": within(REPLY_BYTES, f'{title} Begin with agent_orchestrator {{"action": "start"}}.', rows, "--json"),
+        "text": within(call.max_bytes, f'{title} Begin with agent_orchestrator {{"action": "start"}}.', rows, "--json"),
         "lanes": [
             {
                 "id": lane.id,
@@ -183,7 +182,7 @@ def _summary(lanes: Lanes, call: Call, group: str, chosen: str | None, *, with_r
     following = lanes.next_step(manifest) if manifest.status == "open" else None
     title = f"{manifest.headline}.{f' Integration: {outcome.status}.' if outcome else ''}"
     return {
-        "text": within(REPLY_BYTES, title, rows, "--json") + (f"\nNext: {following}" if following else ""),
+        "text": within(call.max_bytes, title, rows, "--json") + (f"\nNext: {following}" if following else ""),
         "group": group,
         "status": manifest.status,
         "manifest": escaped(lanes.runs.path(group)),

@@ -3,7 +3,6 @@
 import json
 
 from ...base.errors import InvalidParams
-from ...base.limits import REPLY_BYTES
 from ...base.wording import counted, printable, within
 from ...workflow.memory.todo_file import Todo, TodoFile
 from ...workflow.memory.todos import counts_of, row_of
@@ -19,7 +18,7 @@ def todo(services: Services, call: Call, params: TodoParams) -> TodoResult:
         case "list":
             file = todos.load(call, scope)
             chosen = [each for each in file.todos if params.status in (None, each["status"])]
-            text = within(REPLY_BYTES, _tally(file), list(map(row_of, chosen)), "todo --json") or _tally(file)
+            text = within(call.max_bytes, _tally(file), list(map(row_of, chosen)), "todo --json") or _tally(file)
             return {**_result(file, text), "todos": list(map(todo_fields, chosen))}
         case "clear":
             file, count = todos.clear(call, scope, params.status, force=params.force)

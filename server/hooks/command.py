@@ -17,6 +17,7 @@ from ..client.link import Unavailable
 from . import gate
 from .conversation import Conversation
 from .events import Event, parse_event
+from .own_tools import on_own_tool
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -66,8 +67,6 @@ def _answer(conversation: Conversation, named: str | None) -> Message:
     if conversation.event.agent == "claude-code":
         gate.follow(conversation)
     if moment not in ("pillion_call", "other"):
-        from .own_tools import on_own_tool
-
         answer = on_own_tool(conversation)
     return answer
 

@@ -9,6 +9,7 @@ from ..agents.callers import RulesFields
 from ..agents.records import remove_old_records
 from ..client.link import Link, Unavailable, connect
 from .conversation import Conversation
+from .own_tools import on_own_tool
 from .rules import may_change_nothing, rules_on_reading
 
 # The gate lets go of an agent that changes nothing. This is for one that keeps changing things in vain.
@@ -56,10 +57,12 @@ def follow(conversation: Conversation) -> None:
 
 
 def on_stop(conversation: Conversation, named: str | None) -> Message:
-    """A sub-agent is judged only in a worktree of its own. Its other work is its parent's."""
+    """A sub-agent is judged only in a worktree of its own. Elsewhere it is only told what it has broken."""
     folders = dict(conversation.memory["folders"].get(conversation.sub_agent, {}))
-    if (conversation.sub_agent and not folders) or conversation.event.awaits_sub_agent:
+    if conversation.event.awaits_sub_agent:
         return {}
+    if conversation.sub_agent and not folders:
+        return on_own_tool(conversation)
     has_server = _pair(conversation, named)
     folders.setdefault(conversation.folder, False)
     holds = conversation.memory["holds"] if conversation.event.fields.get("stop_hook_active") else 0
@@ -103,7 +106,7 @@ def _judge(conversation: Conversation, link: Link, *, is_routed: bool, has_begun
     # A task that began with gates is judged, whatever the agent has done to the settings since.
     if not is_routed and not _has_gates(conversation, link):
         late = conversation.ask(link, "ownTool", action="stop", access=rules)
-        return f"You have not yet been told this about your changes. {late['text']}" if late["hold"] else "", ""
+        return late["text"], ""
     if not has_begun:
         raise Unavailable(_NO_START)
     gate = conversation.ask(link, "structuralGate", reuse=True, access=rules)

@@ -17,7 +17,7 @@ from .rules import rules_on_reading
 
 def on_own_tool(conversation: Conversation) -> Message:
     event = conversation.event
-    by_folder: dict[str, list[str]] = {conversation.folder: []} if event.moment == "shell" else {}
+    by_folder: dict[str, list[str]] = {conversation.folder: []} if event.moment in ("shell", "stop") else {}
     for name in event.paths():
         path = os.path.join(conversation.working_folder, os.path.expanduser(name))
         by_folder.setdefault(_folder_of(conversation, os.path.realpath(path)), []).append(path)

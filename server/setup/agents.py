@@ -34,6 +34,7 @@ _CODEX_HOOKS = (
     Hook("UserPromptSubmit"),
     Hook("PreToolUse", "^apply_patch$"),
     Hook("PostToolUse", "^(apply_patch|Bash)$"),
+    Hook("SubagentStop"),
     Hook("Stop", seconds=_LONGEST_SECONDS),
 )
 _GEMINI_HOOKS = (

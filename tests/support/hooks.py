@@ -17,5 +17,5 @@ class Hooks:
         answer = json.loads(done.stdout or "{}")
         return answer | answer.get("hookSpecificOutput", {})
 
-    def on_file(self, event, tool, path):
-        return self.send(event, tool, tool_input={"file_path": str(self._project.root / path)})
+    def on_file(self, event, tool, path, **fields):
+        return self.send(event, tool, tool_input={"file_path": str(self._project.root / path)}, **fields)

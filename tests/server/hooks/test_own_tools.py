@@ -51,19 +51,32 @@ def test_a_read_shows_the_unsaved_lines_and_a_shell_names_their_file(folder, edi
     assert hooks.send("PostToolUse", "Bash", tool_input={"command": "cat saved.txt"}) == {}
 
 
-def test_an_edit_is_told_what_it_broke_at_the_latest_when_the_agent_stops(project):
+@pytest.mark.parametrize(("stop", "who"), [("Stop", {}), ("SubagentStop", {"agent_id": "a"})])
+def test_an_edit_is_told_what_it_broke_at_the_latest_when_the_agent_stops(project, stop, who):
     project.write({"lib.py": LIBRARY, "main.py": "from lib import area\n\narea(1)\nprint(older)\n"})
     switch_on(project, os.path.dirname(PILLION))
     project.configure("[lsp]\nedit_wait_seconds = 0\n")
     hooks = Hooks(project)
     hooks.send("UserPromptSubmit", prompt="Go on.")
-    hooks.on_file("PreToolUse", "Edit", "lib.py")
+    hooks.on_file("PreToolUse", "Edit", "lib.py", **who)
     project.write({"lib.py": LIBRARY.replace("width: int", "width: int, height: int") + "def broken(:\n"})
-    told = hooks.on_file("PostToolUse", "Edit", "lib.py")["additionalContext"]
+    told = hooks.on_file("PostToolUse", "Edit", "lib.py", **who)["additionalContext"]
     assert "Warning: lib.py" in told
-    told += hooks.send("Stop").get("reason", "")
+    told += hooks.send(stop, **who).get("reason", "")
     assert ("main.py:3: error" in told, "older" in told) == (True, False)
-    assert hooks.send("Stop", stop_hook_active=True) == {}
+    assert hooks.send(stop, stop_hook_active=True, **who) == {}
+
+
+def test_long_diagnostics_are_told_in_what_an_agent_passes_on_from_a_hook(project):
+    project.write({"lib.py": ""})
+    switch_on(project, os.path.dirname(PILLION))
+    project.configure("[lsp]\nedit_wait_seconds = 60\n")
+    hooks = Hooks(project)
+    hooks.send("UserPromptSubmit", prompt="Go on.")
+    hooks.on_file("PreToolUse", "Edit", "lib.py")
+    project.write({"lib.py": "".join(f"print({'x' * 500}{number})\n" for number in range(30))})
+    told = hooks.on_file("PostToolUse", "Edit", "lib.py")["additionalContext"]
+    assert "lib.py:1: error" in told and len(told) < 10_000
 
 
 @pytest.mark.parametrize("gates", ["false", "true"])
