@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from ...base.errors import InvalidParams, Refusal
-from ...base.limits import REPLY_BYTES
 from ...base.wording import listed
 from ...indexers.symbols.symbol import Symbol
 from ...search.symbols import FoundSymbols, Hit, search_symbols
@@ -59,7 +58,7 @@ def outline(services: Services, call: Call, params: OutlineParams) -> OutlineRes
 
 def _listing(call: Call, snapshot: Snapshot, symbols: Sequence[Symbol], limit: int) -> OutlineResult:
     main = [symbol for symbol in symbols if symbol.kind not in _UNLISTED]
-    kept = _fitting(sorted(main, key=lambda symbol: (symbol.depth, symbol.kind in _DATA))[:limit])
+    kept = _fitting(call, sorted(main, key=lambda symbol: (symbol.depth, symbol.kind in _DATA))[:limit])
     kept.sort(key=lambda symbol: (symbol.line, symbol.column))
     printed = list(_outline_rows(call, snapshot, kept))
     count = len(snapshot.document.lines)
@@ -75,9 +74,9 @@ def _listing(call: Call, snapshot: Snapshot, symbols: Sequence[Symbol], limit: i
     }
 
 
-def _fitting(symbols: Sequence[Symbol]) -> list[Symbol]:
+def _fitting(call: Call, symbols: Sequence[Symbol]) -> list[Symbol]:
     """Leaves room for the rows of the main ones."""
-    room = REPLY_BYTES - _ROOMY_CHARACTERS
+    room = call.max_bytes - _ROOMY_CHARACTERS
     kept: list[Symbol] = []
     for symbol in symbols:
         room -= len(symbol.name.encode()) + 16
@@ -117,7 +116,7 @@ def _worth_a_row(snapshot: Snapshot, symbols: Sequence[Symbol]) -> dict[int, Sym
 def _matches(call: Call, query: str, found: FoundSymbols, limit: int) -> OutlineResult:
     by_path: dict[str, list[Hit]] = {}
     shown: list[Hit] = []
-    room = REPLY_BYTES
+    room = call.max_bytes
     for hit in found.hits[:limit]:
         row = hit.snapshot.document.lines[hit.symbol.line - 1][:_MAX_ROW_WIDTH]
         room -= len(f"{hit.snapshot.name}{hit.symbol.qualified}{row}".encode()) + 50
