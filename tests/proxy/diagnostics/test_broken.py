@@ -76,12 +76,14 @@ def test_too_many_files_to_check_cast_doubt_on_a_change_that_others_can_see(pyth
 
 
 # A diff says all that is to change, so no import follows its rename.
-RENAME = "diff --git a/lib.py b/shapes.py\nrename from lib.py\nrename to shapes.py\n"
+RENAME = "diff --git a/{0}lib.py b/{0}shapes.py\nrename from {0}lib.py\nrename to {0}shapes.py\n"
 
 
 @pytest.mark.parametrize("is_moved", [True, False])
 def test_import_of_a_module_that_has_gone_is_new(python, agent, is_moved):
-    reply = agent.call("apply", input=RENAME) if is_moved else agent.edit("lib.py", "REMOVE")
+    reply = (
+        agent.call("apply", input=RENAME.format(f"{python.root.name}/")) if is_moved else agent.edit("lib.py", "REMOVE")
+    )
     assert found(reply) == ("fresh", [("main.py", 1)])
     assert [each for each in dated(agent.call("lsp")) if each[2] is not False] == [("main.py", 1, True)]
     assert not list(python.home.glob("cache/*/replicas/*"))
@@ -180,7 +182,7 @@ def test_promised_diagnostics_outlive_the_daemon(own_toys):
 
 def test_gate_fails_on_a_move_made_before_the_server_ran_and_on_one_by_the_shell(gated):
     agent = gated.client(session="tool")
-    reply = agent.call("apply", input=RENAME)
+    reply = agent.call("apply", input=RENAME.format(""))
     assert reply["diagnostics"]["state"] == "pending"
     assert [item["path"] for item in settled(agent, reply)["items"]] == ["main.py"]
     assert [each["what"][:22] for each in agent.call("structuralGate")["unmet"]] == ["new error at main.py:1"]
