@@ -5,7 +5,7 @@ from pathlib import Path
 
 FAULTS = str(Path(__file__).parent / "faults")
 # The kinds of step that this commit takes on every system, and those that it takes only without `renameat2`.
-STEPS = {"begin", "fsync", "mkdir", "_rename", "rename", "pwrite", "ftruncate", "finish", "remove_staged"}
+STEPS = {"begin", "fsync", "mkdir", "_rename", "rename", "pwrite", "ftruncate", "finish", "remove_staged", "rmdir"}
 FALLBACK_STEPS = {"link"}
 
 

@@ -26,7 +26,7 @@ def test_a_full_disk_at_any_step_gives_io_and_changes_nothing(project, fallback)
     steps = commit.steps()
     commits = commit.agent.call("history")["commits"]
     for at in boundaries(steps) if not fallback else range(60, 200, 9):
-        if steps[at - 1] not in ("begin", "finish", "remove_staged"):
+        if steps[at - 1] not in ("begin", "finish", "remove_staged", "rmdir"):
             refusal = commit.attempt(at, "ENOSPC")
             assert refusal and (refusal.reason, os.strerror(errno.ENOSPC) in refusal.message) == ("io", True), steps[
                 at - 1
