@@ -52,6 +52,44 @@ class Blocks(NamedTuple):
     parts: str = ""
 
 
+class Scopes(NamedTuple):
+    """Where a name that a file uses may be defined. Lists are written between spaces."""
+
+    # Grammars whose files use one another's names share one. Without, it is the grammar's own name.
+    family: str = ""
+    # A file sees only what it defines and imports,
+    is_closed: bool = False
+    # or that and what the other files in its folder define. An import then names a folder.
+    shares_folder: bool = False
+    # Between the parts of a module's name. Without one, imports are not followed.
+    separator: str = ""
+    # The names, without their suffix, of the files that stand for their folder.
+    folder_files: str = ""
+    # A folder with such a file is a package, and so no place where a module's name can start.
+    has_packages: bool = False
+    # Words that start a module's name within the project.
+    own_roots: str = ""
+    # The file that names a package, and a regex whose group is that name.
+    manifest: tuple[str, str] | None = None
+    # A regex whose group is what a module gives when it is imported whole and then used as a name.
+    default_export: str = ""
+    # Names that hold what a module exports.
+    export_holders: str = ""
+    # The words for the object of a method, and for that object as one of its base.
+    selves: str = "self this"
+    supers: str = "super"
+    # A regex for what gives those words another meaning within a method.
+    rebinds_self: str = ""
+    # A member is used without them.
+    has_implicit_self: bool = False
+    # The method that a call of its class runs.
+    constructor: str = ""
+
+    @property
+    def sees_other_files(self) -> bool:
+        return self.shares_folder or not self.is_closed
+
+
 class Judge(NamedTuple):
     """A parser whose word on syntax counts for more than the grammar's."""
 
@@ -117,6 +155,7 @@ class Grammar(NamedTuple):
     max_definition_depth: int = 0
 
     blocks: Blocks = Blocks()
+    scopes: Scopes = Scopes()
     has_macros: bool = False
     # One unknown macro can lead the grammar astray for many lines, so only an error in plain code is believed.
     strays: bool = False

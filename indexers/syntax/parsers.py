@@ -152,7 +152,7 @@ class Parsers:
         """One exchange with a worker, which first parses the text that it lacks."""
         source, surplus = None, []
         if unparsed:
-            source, surplus = _rows(unparsed.document), self.cache.take_surplus(worker, call.needed)
+            source, surplus = rows_of(unparsed.document), self.cache.take_surplus(worker, call.needed)
             if origin and self.cache.holds(worker, origin.text.key):
                 source = origin.text.key, row_splices_of(origin.splices, source)
         with self._recording_failure(call.keys, worker):
@@ -233,7 +233,7 @@ def check_size(document: Document) -> None:
         raise Unparsed(f"it is over {MAX_TEXT_BYTES >> 20} MiB")
 
 
-def _rows(document: Document) -> bytes:
+def rows_of(document: Document) -> bytes:
     """Several grammars need the final newline, and with it all rows are alike."""
     return document.utf8 if document.has_final_newline else document.utf8 + b"\n"
 

@@ -12,7 +12,6 @@ from ..languages.grammars import Grammar, function_called
 from ..languages.masks import masked
 from ..symbols.definitions import symbols_of
 from ..symbols.symbol import Outline
-from ..symbols.uses import Uses, uses_of
 from .faults import structural_errors
 from .parsed import Parsed, RowSplices, Unparsed, parse, reparse
 from .tree_sitter import BadGrammar
@@ -91,11 +90,6 @@ def _tree_from(key: TreeKey, source: bytes | tuple[TreeKey, RowSplices] | None) 
 
 def outline(parsed: Parsed) -> Outline:
     return Outline(symbols_of(parsed), structural_errors(parsed))
-
-
-def outline_and_uses(parsed: Parsed) -> tuple[Outline, Uses]:
-    found = outline(parsed)
-    return found, uses_of(parsed, found.symbols)
 
 
 def has_error(parsed: Parsed) -> bool:

@@ -14,13 +14,13 @@ from ...hashline.plan import Block
 from ...hashline.ranges import Ranges
 from ...hashline.splice import Splice
 from ...workspace.syntax import OnSlow, SyntaxFault, carry_on
-from ..languages.formats.parts import Part, parts_in
+from ..languages.formats.parts import Part
 from ..languages.formats.sections import Section
 from ..languages.grammars import Grammar, function_called
 from ..languages.registry import Grammars, built_in_grammars
 from ..symbols.definitions import symbols_of_sections
 from ..symbols.symbol import Outline, Symbol
-from ..symbols.uses import Uses
+from ..symbols.whole_file import inner_grammars, joined, parts_of_file
 from . import questions
 from .blocks import block_at
 from .checking import SyntaxCheck
@@ -54,7 +54,7 @@ class SyntaxTrees:
 
     def block_at(self, path: str, document: Document, line: int, on_slow: OnSlow = carry_on) -> Block | None:
         grammar = self.grammars().for_document(path, document)
-        for part in _parts_of(grammar, document):
+        for part in parts_of_file(grammar, document):
             # A line that also has the tag belongs to the markup.
             if part.first < line < part.last:
                 return self._block_within(part, document, line, on_slow)
@@ -78,7 +78,7 @@ class SyntaxTrees:
             faults = check.faults(grammar)
             if faults and (twin := grammars.twin_of(grammar, path)) and not check.faults_as_twin(grammar, twin):
                 return []
-            for inner in self._inner_grammars(_parts_of(grammar, after)):
+            for inner in inner_grammars(self.grammars(), parts_of_file(grammar, after)):
                 faults += (
                     check.faults(inner)
                     if inner
@@ -107,24 +107,12 @@ class SyntaxTrees:
         if grammar is None:
             return None
         outline = self._outline(grammar, document, keep_tree)
-        if parts := _parts_of(grammar, document):
-            inner = [self._outline(each, document, keep_tree) for each in self._inner_grammars(parts) if each]
-            return _joined([outline, *inner], parts)
+        if parts := parts_of_file(grammar, document):
+            inner = [
+                self._outline(each, document, keep_tree) for each in inner_grammars(self.grammars(), parts) if each
+            ]
+            return joined([outline, *inner], parts)
         return outline
-
-    def outline_and_uses(self, path: str, document: Document) -> tuple[Outline, Uses] | None:
-        """For an index: as `outline`, with the file's references and imports. Nothing is kept."""
-        grammar = self.grammars().for_document(path, document)
-        if grammar is None:
-            return None
-        if grammar.scanner:
-            return self._outline(grammar, document, keep_tree=False), Uses((), ())
-        parts = _parts_of(grammar, document)
-        texts = [TextToParse(document, each) for each in (grammar, *self._inner_grammars(parts)) if each]
-        found = [self.parsers.ask(questions.outline_and_uses, [text], keep_trees=False) for text in texts]
-        references = sorted((each for _, uses in found for each in uses.references), key=lambda each: each.line)
-        imports = sorted((each for _, uses in found for each in uses.imports), key=lambda each: each.line)
-        return _joined([outline for outline, _ in found], parts) if parts else found[0][0], Uses(references, imports)
 
     def symbols(self, path: str, document: Document) -> Sequence[Symbol] | None:
         outline = self.outline(path, document)
@@ -151,13 +139,8 @@ class SyntaxTrees:
                     self._outlines[text.key] = outline
         return outline
 
-    def _inner_grammars(self, parts: Sequence[Part]) -> list[Grammar | None]:
-        known = self.grammars().by_name
-        names = dict.fromkeys(part.grammar for part in parts)
-        return [known[name]._replace(is_part=True) if name else None for name in names]
-
     def _block_within(self, part: Part, document: Document, line: int, on_slow: OnSlow) -> Block | None:
-        block = self._block_at(self._inner_grammars([part])[0], document, line, on_slow)
+        block = self._block_at(inner_grammars(self.grammars(), [part])[0], document, line, on_slow)
         if block and not part.first < block.first <= block.last < part.last:
             raise Refusal("bad_range", "the block shares a line with the tag around it. Name the lines instead")
         return block
@@ -185,17 +168,6 @@ class SyntaxTrees:
                 found = function_called(grammar.scanner)(document.lines)
             self._sections[document] = grammar.scanner, found
         return found
-
-
-def _parts_of(grammar: Grammar | None, document: Document) -> list[Part]:
-    return parts_in(document.utf8) if grammar and grammar.has_parts else []
-
-
-def _joined(outlines: Sequence[Outline], parts: Sequence[Part]) -> Outline:
-    """A part with no grammar may hide symbols, as an error does."""
-    symbols = sorted((each for outline in outlines for each in outline.symbols), key=lambda each: each.first_line)
-    unread = [(part.first, part.last) for part in parts if part.grammar is None]
-    return Outline(symbols, Ranges([*unread, *(span for outline in outlines for span in outline.error_lines.spans)]))
 
 
 def _section_at(sections: Sequence[Section], line: int) -> Block | None:

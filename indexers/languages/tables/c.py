@@ -1,6 +1,6 @@
 """C and C++, which share their server. `macros.py` allows for the preprocessor."""
 
-from ..grammars import Blocks, Grammar, Mask
+from ..grammars import Blocks, Grammar, Mask, Scopes
 from ..servers import Language, ServerKind
 
 # `Q_OBJECT`, `__BEGIN_DECLS` or `FMT_END_NAMESPACE`, alone on its line.
@@ -53,6 +53,7 @@ C = Grammar(
     "C",
     ".c .h",
     loader="tree_sitter_c:language",
+    scopes=Scopes(family="c", selves="this", has_implicit_self=True),
     definers="define",
     has_macros=True,
     blocks=Blocks(

@@ -1,6 +1,6 @@
 """C#."""
 
-from ..grammars import Blocks, Grammar
+from ..grammars import Blocks, Grammar, Scopes
 from ..servers import Language, ServerKind
 
 GRAMMARS = (
@@ -9,6 +9,7 @@ GRAMMARS = (
         "C#",
         ".cs .csx",
         loader="tree_sitter_c_sharp:language",
+        scopes=Scopes(selves="this", supers="base", has_implicit_self=True),
         definers="class interface record namespace",
         defining_line=r"^[ \t]*(?:public|internal|protected|private) [^=(\n]* NAME\b",
         qualifies_names=True,

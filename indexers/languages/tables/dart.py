@@ -1,6 +1,6 @@
 """Dart."""
 
-from ..grammars import Blocks, Grammar
+from ..grammars import Blocks, Grammar, Scopes
 from ..servers import Language, ServerKind
 
 GRAMMARS = (
@@ -9,6 +9,7 @@ GRAMMARS = (
         "Dart",
         ".dart",
         loader="tree_sitter_dart:language",
+        scopes=Scopes(selves="this", has_implicit_self=True),
         definers="class mixin extension typedef get set",
         blocks=Blocks(
             lists="switch_statement_case switch_statement_default",

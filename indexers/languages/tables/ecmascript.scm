@@ -43,3 +43,10 @@
 (export_statement (export_clause (export_specifier name: (_) @imported alias: (_)? @alias)) source: (_) @import)
 (call_expression function: (_) @_callee arguments: (arguments . (string) @import)
   (#any-of? @_callee "require" "import"))
+(variable_declarator
+  name: [
+    (identifier) @alias
+    (object_pattern [
+      (shorthand_property_identifier_pattern) @imported (pair_pattern key: (_) @imported value: (identifier) @alias)])]
+  value: (call_expression function: (identifier) @_callee arguments: (arguments . (string) @import))
+  (#eq? @_callee "require"))

@@ -1,6 +1,6 @@
 """Elixir."""
 
-from ..grammars import Blocks, Grammar
+from ..grammars import Blocks, Grammar, Scopes
 from ..servers import Language, ServerKind
 
 GRAMMARS = (
@@ -10,6 +10,7 @@ GRAMMARS = (
         ".ex .exs",
         interpreters="elixir",
         loader="tree_sitter_elixir:language",
+        scopes=Scopes(selves="__MODULE__", has_implicit_self=True),
         definers="def defp defmacro defmacrop defguard defguardp defdelegate defmodule defprotocol type callback",
         qualifies_names=True,
         blocks=Blocks(

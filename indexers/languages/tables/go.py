@@ -1,6 +1,6 @@
 """Go."""
 
-from ..grammars import Blocks, Grammar, Mask
+from ..grammars import Blocks, Grammar, Mask, Scopes
 from ..servers import Downloads, Language, ServerKind
 
 GRAMMARS = (
@@ -9,6 +9,9 @@ GRAMMARS = (
         "Go",
         ".go",
         loader="tree_sitter_go:language",
+        scopes=Scopes(
+            is_closed=True, shares_folder=True, separator="/", manifest=("go.mod", r"(?m)^module\s+(\S+)"), selves=""
+        ),
         definers="func type const var",
         blocks=Blocks(
             lists="block statement_list labeled_statement",

@@ -1,6 +1,6 @@
 """Java."""
 
-from ..grammars import Blocks, Grammar, Mask
+from ..grammars import Blocks, Grammar, Mask, Scopes
 from ..servers import Language, ServerKind
 
 GRAMMARS = (
@@ -9,6 +9,7 @@ GRAMMARS = (
         "Java",
         ".java",
         loader="tree_sitter_java:language",
+        scopes=Scopes(family="java", shares_folder=True, separator=".", selves="this", has_implicit_self=True),
         definers="class interface record",
         blocks=Blocks(
             lists="block switch_block_statement_group enum_body_declarations labeled_statement",

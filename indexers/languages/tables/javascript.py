@@ -1,6 +1,6 @@
 """JavaScript and TypeScript, which share their servers."""
 
-from ..grammars import Blocks, Grammar, Mask
+from ..grammars import Blocks, Grammar, Mask, Scopes
 from ..servers import Downloads, Interpreter, Language, ServerKind
 
 # JSX text and attributes may hold a bare `&`, and `|` parses wherever else that can stand.
@@ -39,6 +39,19 @@ JAVASCRIPT = Grammar(
     ".js .jsx .mjs .cjs",
     interpreters="node nodejs",
     loader="tree_sitter_javascript:language",
+    scopes=Scopes(
+        family="javascript",
+        is_closed=True,
+        separator="/",
+        folder_files="index",
+        manifest=("package.json", r'"name"\s*:\s*"([^"]+)"'),
+        default_export=r"(?m)^(?:export default|module\.exports =) (?:async |abstract |function\*? |class )*+"
+        r"([\w$]+)(?![\w$.]|\(.*\);?$)",
+        export_holders="exports module.exports",
+        selves="this",
+        rebinds_self=r"\bfunction\b|[(=,:]\s*\{",
+        constructor="constructor",
+    ),
     query="ecmascript javascript jsx",
     definers="class function const let var",
     has_prototypes=True,

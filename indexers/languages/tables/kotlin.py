@@ -1,6 +1,6 @@
 """Kotlin."""
 
-from ..grammars import Blocks, Grammar, Mask
+from ..grammars import Blocks, Grammar, Mask, Scopes
 from ..servers import Language, ServerKind
 
 _SOFT_KEYWORDS = (
@@ -35,6 +35,7 @@ GRAMMARS = (
         "Kotlin",
         ".kt .kts",
         loader="tree_sitter_kotlin:language",
+        scopes=Scopes(family="java", selves="this", has_implicit_self=True),
         definers="class interface object fun val var typealias",
         defining_line=r"\bfun [^(\n]*[. ]NAME\(",
         masks=(_MODIFIERS,),

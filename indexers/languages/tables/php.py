@@ -1,6 +1,6 @@
 """PHP."""
 
-from ..grammars import Blocks, Grammar
+from ..grammars import Blocks, Grammar, Scopes
 from ..servers import Language, ServerKind
 
 GRAMMARS = (
@@ -10,6 +10,7 @@ GRAMMARS = (
         ".php .phtml",
         interpreters="php",
         loader="tree_sitter_php:language_php",
+        scopes=Scopes(selves="$this self static", supers="parent", constructor="__construct"),
         definers="function class interface trait const namespace case",
         separator="::",
         private_mark="$",

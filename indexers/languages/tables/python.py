@@ -1,6 +1,6 @@
 """Python."""
 
-from ..grammars import Blocks, Grammar, Judge, Mask
+from ..grammars import Blocks, Grammar, Judge, Mask, Scopes
 from ..servers import Interpreter, Language, ServerKind
 
 _NESTED = r"\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\])*+\])*+\]"
@@ -11,6 +11,14 @@ PYTHON = Grammar(
     ".py .pyi .pyw",
     interpreters="python pypy",
     loader="tree_sitter_python:language",
+    scopes=Scopes(
+        is_closed=True,
+        separator=".",
+        folder_files="__init__",
+        has_packages=True,
+        selves="self cls",
+        constructor="__init__",
+    ),
     definers="def class type",
     has_layout=True,
     chained_type="assignment",

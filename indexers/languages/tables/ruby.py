@@ -1,6 +1,6 @@
 """Ruby."""
 
-from ..grammars import Blocks, Grammar
+from ..grammars import Blocks, Grammar, Scopes
 from ..servers import Language, ServerKind
 
 GRAMMARS = (
@@ -11,6 +11,7 @@ GRAMMARS = (
         file_names="Gemfile Rakefile Guardfile Podfile Vagrantfile Brewfile Fastfile",
         interpreters="ruby",
         loader="tree_sitter_ruby:language",
+        scopes=Scopes(selves="self", has_implicit_self=True, constructor="initialize"),
         definers="def class module alias",
         defining_line=r"^[ \t]*(?:attr_\w+|alias_method|define_method)\b.*:NAME\b|^[ \t]*(?:class"
         r"|module) [\w:]+::NAME\b",

@@ -1,6 +1,6 @@
 """Rust."""
 
-from ..grammars import Blocks, Grammar, Mask
+from ..grammars import Blocks, Grammar, Mask, Scopes
 from ..servers import Compiler, Language, ServerKind
 
 GRAMMARS = (
@@ -9,6 +9,9 @@ GRAMMARS = (
         "Rust",
         ".rs",
         loader="tree_sitter_rust:language",
+        scopes=Scopes(
+            separator="::", folder_files="mod lib main", own_roots="crate self super", selves="self Self", supers=""
+        ),
         definers="fn trait type mod const macro_rules!",
         separator="::",
         blocks=Blocks(

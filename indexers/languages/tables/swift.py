@@ -1,6 +1,6 @@
 """Swift."""
 
-from ..grammars import Blocks, Grammar, Mask
+from ..grammars import Blocks, Grammar, Mask, Scopes
 from ..servers import Language, ServerKind
 
 GRAMMARS = (
@@ -9,6 +9,7 @@ GRAMMARS = (
         "Swift",
         ".swift",
         loader="tree_sitter_swift:language",
+        scopes=Scopes(selves="self Self", has_implicit_self=True, constructor="init"),
         definers="func class protocol actor extension typealias let var case",
         qualifies_names=True,
         gaps=(

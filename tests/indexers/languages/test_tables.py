@@ -9,6 +9,7 @@ import pytest
 from pillion.hashline.document import Document
 from pillion.indexers.languages.grammars import function_called
 from pillion.indexers.languages.registry import built_in_grammars, built_in_servers
+from pillion.indexers.symbols.whole_file import outline_and_uses
 from pillion.indexers.syntax.tree_sitter import definition_matches, tree_of, use_matches
 
 GRAMMARS = built_in_grammars().by_name
@@ -167,9 +168,9 @@ USES = {
 
 
 @pytest.mark.parametrize("name", USES)
-def test_references_and_imports(trees, name):
+def test_references_and_imports(name):
     text, imported = USES[name]
-    outline, uses = trees.outline_and_uses(name, Document(f"{text}\n".encode()))
+    outline, uses = outline_and_uses(built_in_grammars(), name, Document(f"{text}\n".encode()))
     found = {(each.name, each.kind, each.receiver.lower().rstrip(".")) for each in uses.references if each.line > 1}
     assert {("g", "call", ""), ("h", "call", "x"), *[("T", "type", "")] * ("T" in text)} <= found
     assert ("f" in {each.name for each in outline.symbols}, "f" in {each[0] for each in found}) == (True, False)
