@@ -55,7 +55,8 @@ def _check_may_act(tool: Tool, call: Call, params: Params) -> None:
 
 def _run_unnoticed(services: Services, tool: Tool, call: Call, params: Params) -> dict[str, object]:
     """It waits for no editor, makes nothing seen, and leaves the notes that are told only once for a reader."""
-    if (tool.changes_files and getattr(params, "action", None) not in tool.read_only_actions) or tool.group == "core":
+    changes_files = tool.changes_files and getattr(params, "action", None) not in tool.read_only_actions
+    if changes_files or (tool.group == "core" and not tool.serves_clients):
         raise InvalidParams("`housekeeping` is not for a tool that reads, searches or changes files")
     result = handler_of(tool.function)(services, call, params)
     return {**result, "text": call.with_notes(result["text"])}

@@ -44,6 +44,11 @@ def index_status(services: Services, call: Call, *, wait: bool) -> IndexStatus:
         "freshness": "none" if refusal else freshness,
         "problem": problem or inexact,
     }
+    if search.has_explored and (definitions := search.exploring.index).is_wanted:
+        ready, pending = len(definitions.files), len(definitions.backlog)
+        fields["definitions"] = {"files": ready, "pending": pending, "bytes": definitions.size}
+        text += f"; definitions: {counted(ready, 'file')}, {pending:,} pending, {definitions.size / 1e6:.1f} MB"
+        problem = problem or definitions.problem
     usage = {
         "files": (files.tree.count, settings.max_files),
         "watches": (files.watches, settings.max_watches),

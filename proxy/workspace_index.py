@@ -13,12 +13,13 @@ from ..indexers.files.stamps import SIZE_MASK
 from ..indexers.symbols.symbol import Symbol
 from ..indexers.syntax.parsed import Unparsed
 from ..indexers.syntax.trees import SyntaxTrees
-from ..search import symbols
 from ..search.query.planner import required_literals_of
 from ..search.query.regex_syntax import Characters, quote
 from ..search.scope.constraints import Constraints
 from ..search.scope.skipped import Skipped
 from ..search.search import Search
+from ..search.symbols.hits import FoundSymbols
+from ..search.symbols.symbols import definitions
 from ..workspace.call import Call
 from .recent_documents import RecentDocuments
 from .words import lines_naming
@@ -145,5 +146,5 @@ class WorkspaceIndex:
             return self._syntax.parsers.run(function, document.tag, *arguments)
         return None
 
-    def definitions_of(self, call: Call, name: str) -> symbols.FoundSymbols:
-        return symbols.definitions(self._search, self._syntax, call, name)
+    def definitions_of(self, call: Call, name: str) -> FoundSymbols:
+        return definitions(self._search, self._syntax, call, name)

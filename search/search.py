@@ -1,10 +1,10 @@
 """Search as the rest of the server sees it."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..base.errors import Refusal
 from ..base.system.resources import keep_heap_small, return_free_memory
@@ -12,6 +12,7 @@ from ..base.waiting import block_until
 from ..indexers.content.content_index import TITLE, ContentIndex
 from ..indexers.content.workers import SearchWorkers
 from ..indexers.files.file_list import FileList
+from ..indexers.languages.registry import Grammars
 from ..workspace.call import Call, Progress
 from ..workspace.commit.change import Commit
 from ..workspace.workspace import Workspace
@@ -23,6 +24,9 @@ from .scope.constraints import Constraints, parse_constraints, words_of
 from .scope.git_state import GitState
 from .scope.scope import Scope, extras_of, wait_for
 from .scope.skipped import Skipped
+
+if TYPE_CHECKING:
+    from .explore.exploring import Exploring
 
 # An edit counts as this many reads, shared among the files of its commit.
 _EDIT_WEIGHT = 2
@@ -40,7 +44,9 @@ class MatchingFiles(NamedTuple):
 class Search:
     """The workspace's file list and indexes. They load in the background."""
 
-    def __init__(self, workspace: Workspace, background_progress: Progress) -> None:
+    def __init__(
+        self, workspace: Workspace, grammars: Callable[[], Grammars], release: str, background_progress: Progress
+    ) -> None:
         keep_heap_small()
         settings = workspace.settings
         self.files = FileList(workspace.root, lambda: settings.current.search)
@@ -51,13 +57,32 @@ class Search:
         self.finder = Finder(self.files)
         self.frecency = Frecency(workspace.store)
         self._git = GitState(self.files)
+        self._workspace, self._grammars, self._release = workspace, grammars, release
+        self._exploring: Exploring | None = None
+        self._exploring_lock = threading.Lock()
         workspace.visit_listeners.append(self.frecency.visit)
         workspace.commit_listeners.append(self._count_edits)
         self.files.start()
         self.index.start()
         threading.Thread(target=self._prepare, name="prepare", daemon=True).start()
 
+    @property
+    def has_explored(self) -> bool:
+        return self._exploring is not None
+
+    @property
+    def exploring(self) -> "Exploring":
+        """It is made on first use, so that a daemon that never explores does not even load its code."""
+        from .explore.exploring import Exploring
+
+        with self._exploring_lock:
+            if self._exploring is None:
+                self._exploring = Exploring(self._workspace, self.files, self._grammars, self._release)
+            return self._exploring
+
     def close(self) -> None:
+        if self._exploring:
+            self._exploring.close()
         self.index.close()
         self.workers.close()
         self.files.close()

@@ -11,7 +11,7 @@ const TEXT_ROWS = 6;
 const DIFF_ROWS = 24;
 const MAX_ARGUMENT = 200;
 // Pi draws a transcript again before a reload has registered any tool.
-export const DRAWN_EARLY = /^(read|edit|write|grep|find|multi_grep|replace|move|outline|undo|lsp|history|diff)$/;
+export const DRAWN_EARLY = /^(read|edit|write|grep|find|multi_grep|replace|move|explore|outline|undo|lsp|history|diff)$/;
 const HEADER = /^\[(.*)#[0-9A-Fa-f]{16}\]/;
 // In the order in which they are shown, before any other argument.
 const SUBJECTS = ["action", "pattern", "patterns", "query", "path", "paths", "source", "target", "id", "name", "task", "prompt"];

@@ -7,7 +7,8 @@ from itertools import groupby, pairwise
 from ...base.errors import InvalidParams, Refusal
 from ...base.wording import listed
 from ...indexers.symbols.symbol import Symbol
-from ...search.symbols import FoundSymbols, Hit, search_symbols
+from ...search.symbols.hits import FoundSymbols, Hit
+from ...search.symbols.symbols import search_symbols
 from ...workspace.call import Call
 from ...workspace.operations.reading import note_state
 from ...workspace.view.view import Snapshot
@@ -125,12 +126,13 @@ def _matches(call: Call, query: str, found: FoundSymbols, limit: int) -> Outline
         shown.append(hit)
         by_path.setdefault(hit.snapshot.path, []).append(hit)
     printed = [row for hits in by_path.values() for row in _match_rows(call, hits)]
+    count = len(found.hits) + found.unlisted
     if not shown:
-        printed.append(f"No symbol matches `{query}`. {_files(found.parsed)} parsed.")
-    elif len(shown) < len(found.hits):
-        printed.append(f"[Showing the best {len(shown)} of {len(found.hits)} found.]")
+        printed.append(f"No symbol matches `{query}`. {_files(found.parsed)} searched.")
+    elif len(shown) < count:
+        printed.append(f"[Showing the best {len(shown)} of {count} found.]")
     if found.unreached or found.stopped_early:
-        left = f"{_files(found.unreached)} not parsed" if found.unreached else "looser matches were not sought"
+        left = f"{_files(found.unreached)} not searched" if found.unreached else "looser matches were not sought"
         printed.append(f"[Stopped early: {left}. Narrow it with `constraints` or a longer name.]")
     if found.unlikely:
         printed.append(f"[{_files(found.unlikely)} not parsed that seem only to use the name.]")
@@ -142,7 +144,7 @@ def _matches(call: Call, query: str, found: FoundSymbols, limit: int) -> Outline
     return {
         "text": "\n".join(printed),
         "symbols": [symbol_fields(*hit) for hit in shown],
-        "complete": len(shown) == len(found.hits) and not is_partial,
+        "complete": len(shown) == count and not is_partial,
         **skipped_fields(call, found.skipped),
         "query": query,
     }

@@ -8,7 +8,7 @@ from ...base.errors import InvalidParams, Refusal
 from ...hashline.ranges import Ranges, Span
 from ...indexers.symbols.symbol import Outline, Symbol, composed, is_full_name, named, parts_of, preferred
 from ...indexers.syntax.parsed import Unparsed
-from ...search.symbols import ranked
+from ...search.symbols.hits import ranked
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 from ..results.search import SymbolFields

@@ -1,9 +1,17 @@
 """The results of status, rescan, tools and own_tool."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 from .common import Result, ServerFields
+
+
+class DefinitionIndexFields(TypedDict):
+    """The state of the index behind `explore` and symbol search."""
+
+    files: Annotated[int, "How many it has."]
+    pending: Annotated[int, "How many wait to be read."]
+    bytes: Annotated[int, "Its size."]
 
 
 class IndexFields(TypedDict):
@@ -15,6 +23,7 @@ class IndexFields(TypedDict):
     bytes: Annotated[int, "The index's size."]
     freshness: Annotated[Literal["inotify", "watchfiles+stat", "stat", "none"], "How changes are noticed."]
     problem: Annotated[str | None, "Why it is off, or slower than it could be."]
+    definitions: NotRequired[Annotated[DefinitionIndexFields, "Once a request has wanted that index."]]
 
 
 class RunningServerFields(ServerFields):

@@ -7,6 +7,7 @@ from .tool import Tool
 
 _MODULES = (
     "search",
+    "explore",
     "outline",
     "files",
     "lsp",

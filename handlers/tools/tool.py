@@ -93,6 +93,8 @@ class Tool(NamedTuple):
     for_models: bool = True
     # A client's housekeeping is no part of what its session did.
     is_logged: bool = True
+    # It is a core tool that a client may call as housekeeping all the same.
+    serves_clients: bool = False
     positional: tuple[str, ...] = ()
     # The params of each action, as "ID text?". `?` marks an optional one, and capitals one that the command takes
     # without its flag. A param that is named for no action goes with all.

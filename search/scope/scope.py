@@ -45,7 +45,8 @@ class Scope:
         }
         self.constraints = constraints
         self._prefix = call.paths.prefix
-        if extras.paths or extras.unsaved:
+        self._has_own_part = bool(extras.paths or extras.unsaved)
+        if self._has_own_part:
             own = sorted({*extras.paths, *extras.unsaved})
             parts = [*(without(part, list(extras.unsaved)) for part in parts), Part.of(own)]
         self._unconstrained = parts
@@ -54,6 +55,11 @@ class Scope:
                 part._replace(live=part.live & constraints.mask(part.table, self._prefix, states)) for part in parts
             ]
         self.parts = parts
+
+    @property
+    def own_part(self) -> Part | None:
+        """That of the files which are unsaved or not listed."""
+        return self.parts[-1] if self._has_own_part else None
 
     def leave_out_hidden(self, call: Call) -> None:
         """The reply counts the files that the person's rules hide, and names none."""

@@ -44,7 +44,7 @@ def build_services(
     workspace.committed_bytes = partial(committed_bytes, root)
     cleanup.callback(workspace.close)
     recover_if_abandoned(workspace, starting=True)
-    search = Search(workspace, background_progress)
+    search = Search(workspace, syntax.grammars, VERSION, background_progress)
     cleanup.callback(search.close)
     proxy, diagnostics = build_proxy(workspace, search, syntax, workspace.trust, cleanup)
     receipts = Receipts(workspace.root, workspace.store, workspace.settings, workspace.trust)

@@ -22,8 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "client",
         nargs="?",
-        choices=[*_CLIENTS, *_OTHER_NAMES, "mcp"],
-        help="Default: offer each that is installed. `mcp` prints an entry for any other MCP client.",
+        choices=[*_CLIENTS, *_OTHER_NAMES, "mcp", "semantic"],
+        help="Default: offer each that is installed. `mcp` prints an entry for any other MCP client. "
+        "`semantic` fetches the model with which `explore` ranks by meaning too.",
     )
     parser.add_argument("--print", action="store_true", help="Print what the client needs, and change nothing.")
     parser.add_argument("--remove", action="store_true", help="Take back all that setup has put in place.")
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=True,
         help="Whether an agent gets the hooks that guard its own tools and hold its finish at the gate.",
     )
+    parser.add_argument("--model", metavar="FOLDER", help="For `semantic`: take this model, and download nothing.")
     add_ssh_arguments(parser)
 
 
@@ -44,6 +46,8 @@ def run(arguments: argparse.Namespace) -> int:
     if problem := _wrong_usage(arguments, name):
         print(f"pillion: {problem}", file=sys.stderr)
         return 2
+    if name == "semantic":
+        return _run_for_model(arguments)
     if name == "mcp":
         print_text(json.dumps({"mcpServers": {wanted.server: generic_entry(wanted)}}, indent=2))
         return 0
@@ -60,6 +64,10 @@ def _wrong_usage(arguments: argparse.Namespace, name: str | None) -> str | None:
         return "Give `--remove` or `--print`, not both."
     if arguments.remove and name == "mcp":
         return "`pillion setup mcp` only prints an entry. Remove it from your client's settings yourself."
+    if arguments.model and (name != "semantic" or arguments.remove):
+        return "`--model` is only for setting up `semantic`."
+    if arguments.ssh and name == "semantic":
+        return "Run `pillion setup semantic` on the machine that has the files."
     if arguments.ssh and name in EDITORS:
         return f"`--ssh` is for MCP agents. Run {_CLIENTS[name].title} on that machine, or through its remote mode."
     return None
@@ -101,6 +109,23 @@ def _run_for(name: str, wanted: Wanted, arguments: argparse.Namespace) -> int:
     except (SetupError, OSError) as error:
         problem = f"Cannot set up {error.filename}: {error.strerror}." if isinstance(error, OSError) else error
         print(f"pillion: {problem} `pillion setup {name} --print` shows what it puts in place.", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _run_for_model(arguments: argparse.Namespace) -> int:
+    # Imported late: it brings numpy.
+    from . import semantic
+
+    try:
+        if arguments.print:
+            print_text(semantic.printed(arguments.model or f"A FOLDER WITH {semantic.MODEL}").rstrip())
+        elif arguments.remove:
+            print_text(semantic.remove() or "No model was set up.")
+        else:
+            print_text(semantic.set_up(arguments.model))
+    except (SetupError, OSError) as error:
+        print(f"pillion: {error}", file=sys.stderr)
         return 1
     return 0
 

@@ -17,6 +17,7 @@ from support.servers import switch_on
 HISTORY = Path(__file__).parents[1] / "data" / "format-1" / "evolver" / "events.jsonl"
 # By tool or nested type: what only a fault, a conflict, a recurring error or another language server brings.
 NOT_MET = {
+    "pillion/explore": "withoutVectors",
     "CandidateFields": "count errsig id",
     "CodeActionFields": "kind title",
     "DiagnosticsFields": "omitted",
@@ -42,6 +43,12 @@ def files_and_search(project, call):
     call("grep", pattern="needle")
     shutil.rmtree(project.root / "odd")
     call("outline", query="double")
+    project.write(
+        {"tests/test_far.py": "from far import far\nfar()\n", "far.py": "def near(): ...\ndef far(): near()\n"}
+    )
+    for query in ("", "doubling a value", "double", "near"):
+        call("explore", query=query)
+    call("status")
     broken = call("write", path="broken.py", content="x: int = y\n")
     call("lsp", action="diagnostics")
     call("undo", id=broken["commit"])

@@ -13,7 +13,7 @@ from ...proxy.diagnostics.report import diagnose
 from ...proxy.proxy import Proxy
 from ...search.query.query import has_match
 from ...search.search import Search
-from ...search.symbols import definitions
+from ...search.symbols.symbols import definitions
 from ...workspace.call import Call
 from ...workspace.view.paths import Paths
 from ...workspace.workspace import Workspace

@@ -11,7 +11,7 @@ from ...indexers.symbols.symbol import LESSER_KINDS, Symbol
 from ...indexers.syntax.parsed import Unparsed
 from ...indexers.syntax.trees import SyntaxTrees
 from ...search.search import Search
-from ...search.symbols import definitions
+from ...search.symbols.symbols import definitions
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 

@@ -39,7 +39,7 @@ _GAP_SECONDS_WHILE_OFF = 5
 _COOLDOWN_FACTOR = 10
 # Every other quest waits while a command runs.
 _COMMAND_SECONDS = 60
-_READING = frozenset(("read", "find", "grep", "multi_grep", "outline", "history"))
+_READING = frozenset(("read", "find", "grep", "multi_grep", "explore", "outline", "history"))
 
 
 class QuestStanding(NamedTuple):

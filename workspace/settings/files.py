@@ -30,8 +30,8 @@ from .search import SearchSettings
 from .servers import LspSettings
 
 WORKSPACE_SETTINGS = "pillion.toml"
-# A cloned repository must not be able to widen what its readers may see.
-_USER_ONLY = ("read",)
+# A cloned repository must not be able to widen what its readers may see, or have a model of its own run.
+_USER_ONLY = ("read", "semantic")
 _CONVERTER = StrictConverter()
 _MAX_BYTES = 2**16
 _MAX_DEPTH = 32
@@ -54,6 +54,13 @@ class ReadSettings:
     folders: list[str] = Factory(list[str])
 
 
+@frozen
+class SemanticSettings:
+    """The `[semantic]` table, which only the user's own file may have."""
+
+    model: str | None = None
+
+
 @frozen(slots=False)
 class Settings:
     """Every setting, of one file or of both together."""
@@ -63,6 +70,7 @@ class Settings:
     read: ReadSettings = ReadSettings()
     access: AccessSettings = Factory(AccessSettings)
     search: SearchSettings = Factory(SearchSettings)
+    semantic: SemanticSettings = SemanticSettings()
     languages: dict[str, LanguageSettings] = Factory(dict[str, LanguageSettings])
     lsp: LspSettings = Factory(LspSettings)
     checks: dict[str, list[str] | CheckSettings] = Factory(dict[str, list[str] | CheckSettings])

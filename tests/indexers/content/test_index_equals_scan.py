@@ -11,6 +11,7 @@ import pytest
 from pillion.hashline.document import Document
 from pillion.indexers.content import batches
 from pillion.indexers.content.required_literals import fold
+from pillion.indexers.languages.registry import built_in_grammars
 from pillion.indexers.syntax.trees import SyntaxTrees
 from pillion.search.query.fuzzy import fuzzy_tiers
 from pillion.search.query.matcher import Matcher
@@ -251,7 +252,7 @@ def test_matching_files_takes_matches_across_lines_and_blocks(tmp_path, monkeypa
     with (
         closing(SyntaxTrees(str(root))) as syntax,
         closing(Workspace(str(root), syntax)) as workspace,
-        closing(Search(workspace, print)) as search,
+        closing(Search(workspace, built_in_grammars, "", print)) as search,
     ):
 
         def call(folder=root):

@@ -14,7 +14,7 @@ from ..job import JOB_VARIABLE, Job, Order, Parent
 
 _EXTENSION = Path(__file__).resolve().parents[3] / "editors" / "pi"
 _PACKAGE = __name__.partition(".")[0]
-_READING_TOOLS = ("read", "grep", "multi_grep", "find", "ls", "outline")
+_READING_TOOLS = ("read", "grep", "multi_grep", "find", "ls", "explore", "outline")
 _DELEGATING_TOOLS = ("rlm_query", "subagent")
 _COMMANDS = {
     "pillion": "main",

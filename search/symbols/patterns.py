@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ..indexers.languages.registry import Grammars
-from .query.regex_syntax import quote
+from ...indexers.languages.registry import Grammars
+from ..query.regex_syntax import quote
 
 MAX_SPELLED_OUT = 20
 # The words that a defined name follows in languages that have no table.

@@ -1,29 +1,26 @@
-"""Symbols across the workspace. The content index nominates files, likeliest first, and only those are parsed."""
+"""Finding a symbol by parsing. The content index nominates files, likeliest first, and only those are parsed."""
 
 import os
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
-from attrs import define, field
-from frizbee import Matcher
+from attrs import evolve
 
-from ..base.errors import Refusal
-from ..hashline.ranges import Ranges
-from ..indexers.content.text import OPEN_FLAGS
-from ..indexers.symbols.symbol import LESSER_KINDS, Naming, Outline, Symbol, composed, named, parts_of, preferred
-from ..indexers.syntax.parsed import Unparsed
-from ..indexers.syntax.trees import SyntaxTrees
-from ..workspace.call import Call
-from ..workspace.view.view import Snapshot
-from .find.name_index import squeezed
-from .query.query import Case
-from .query.regex_syntax import quote
-from .scope.skipped import Skipped
-from .search import Search
-from .symbol_patterns import MAX_SPELLED_OUT, after_definer, declaring_member, defining, in_any_style, with_a_typo
+from ...base.errors import Refusal
+from ...indexers.content.text import OPEN_FLAGS
+from ...indexers.symbols.symbol import LESSER_KINDS, Naming, Outline, Symbol
+from ...indexers.syntax.parsed import Unparsed
+from ...indexers.syntax.trees import SyntaxTrees
+from ...workspace.call import Call
+from ...workspace.view.view import Snapshot
+from ..find.name_index import squeezed
+from ..query.query import Case
+from ..query.regex_syntax import quote
+from ..search import Search
+from .hits import EXACT, OTHER_CASE, PART, PREFIX, TEXT, FoundSymbols, Hit, Indexed, Rank, Select, is_hidden_by_error
+from .patterns import after_definer, declaring_member, defining
 
 # Processor time for parsing, so that the answer does not depend on the machine's load.
 _PARSING_SECONDS = 1.0
@@ -40,134 +37,9 @@ _SECONDARY_FOLDER = re.compile(
 )
 # Files that are no code, whatever their lines look like.
 _PROSE = re.compile(r"(?i)\.(?:txt|log|csv|tsv|lock|map|snap|pot?|tex|adoc|org|diff|patch|jsonl|ipynb)$|(?:^|/)[^./]*$")
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W_]+")
-_MIN_TYPO_LENGTH = 5
-# From this length, a typo leaves four letters in a row for the index.
-_MIN_INDEXED_TYPO_LENGTH = 10
-_MIN_SCORE_PER_LETTER = 8
 
 
-# How well a name matches, best first.
-_EXACT, _OTHER_CASE, _PREFIX, _PART, _FUZZY, _TEXT = range(6)
-_Rank = tuple[int, ...]
-
-
-class Hit(NamedTuple):
-    """A symbol that matches, and the file that defines it."""
-
-    snapshot: Snapshot
-    symbol: Symbol
-
-
-@define
-class FoundSymbols:
-    """The hits of a symbol search, and an account of what it left out.
-
-    `unreached` files may well hold more. `unlikely` ones have the name, but on no line like a definition.
-    """
-
-    hits: list[Hit] = field(factory=list[Hit])
-    parsed: int = 0
-    unreached: int = 0
-    unlikely: int = 0
-    # Among the files that may hold code.
-    skipped: Skipped = field(factory=Skipped)
-    # Names of the files that have the name within a syntax error, on a line that gave no hit.
-    doubtful: set[str] = field(factory=set[str])
-    # Whether looser matches were left unsought, for time or because the best ones fill the limit.
-    stopped_early: bool = False
-
-    @property
-    def failed(self) -> list[str]:
-        """The paths that may hold a definition, and could not be read or parsed."""
-        return self.skipped.gaps
-
-
-def definitions(search: Search, syntax: SyntaxTrees, call: Call, name: str, constraints: str = "") -> FoundSymbols:
-    """The definitions of an exact name, such as `f`, `Class.method` or `ns::f`. Prototypes give way to bodies.
-
-    With no hit there is none, unless `unreached`, `failed` or `doubtful` says otherwise.
-    """
-    parts = _parts_to_seek(name)
-    symbol_search = _SymbolSearch(
-        search, syntax, call, constraints, parts[-1], lambda each: [((_EXACT,), s) for s in named(each, name)]
-    )
-    symbol_search.find_exact(quote(parts[-1]), parts, "sensitive", enough=None)
-    symbol_search.find_in_mentions(parts, "sensitive")
-    if not symbol_search.count(_EXACT):
-        symbol_search.parse_unlikely()
-    found = symbol_search.result()
-    kept = set(preferred([hit.symbol for hit in found.hits]))
-    found.hits = [hit for hit in found.hits if hit.symbol in kept]
-    if found.hits:
-        # What another repository or language defines does not make this definition ambiguous.
-        for path, reason in list(found.skipped.items()):
-            if reason == "nested_repository" or (reason == "unparsed" and not syntax.grammars().for_path(path)):
-                del found.skipped[path]
-    return found
-
-
-def search_symbols(
-    search: Search, syntax: SyntaxTrees, call: Call, query: str, constraints: str | Sequence[str], limit: int
-) -> FoundSymbols:
-    """All hits that were found, best first. `limit` only says when there are enough."""
-    parts = _parts_to_seek(query)
-    name, words = parts[-1], [quote(word) for word in _WORD.findall(parts[-1])]
-    letters = [quote(letter) for letter in name if letter.isalnum()]
-    spellings = in_any_style(name, words)
-    symbol_search = _SymbolSearch(search, syntax, call, constraints, name, lambda symbols: ranked(symbols, query))
-    symbol_search.find_exact(spellings, parts, "insensitive", enough=limit)
-    symbol_search.find_in_mentions(parts, "insensitive")
-    if not symbol_search.count(_OTHER_CASE):
-        symbol_search.find_loose(rf"{spellings}\w{{1,3}}", parts, limit)
-    symbol_search.find_loose(rf"\w*{spellings}\w*", parts, limit, mention=spellings)
-    if not symbol_search.count(_PART) and len(words) > 1:
-        symbol_search.find_loose(r"\w*".join(["", *words, ""]), parts, limit)
-    # These patterns give the index little to go by, so they come last.
-    if not symbol_search.count(_PART) and len(letters) >= _MIN_TYPO_LENGTH:
-        symbol_search.find_loose(
-            rf"\w*{with_a_typo(name)}\w*", parts, limit, reads_all=len(name) < _MIN_INDEXED_TYPO_LENGTH
-        )
-    if not symbol_search.count(_FUZZY) and 1 < len(letters) <= MAX_SPELLED_OUT:
-        symbol_search.find_loose(r"\w*".join(["", *letters, ""]), parts, limit, reads_all=True)
-    symbol_search.find_by_text()
-    return symbol_search.result()
-
-
-def _parts_to_seek(name: str) -> list[str]:
-    """Those that a defining file must hold. `A.prototype.f` may be written as a method of `class A`."""
-    *qualifiers, last = parts_of(name)
-    return [*(each for each in qualifiers if each != "prototype"), last]
-
-
-def ranked(symbols: Sequence[Symbol], query: str) -> list[tuple[_Rank, Symbol]]:
-    """Those that match, each with a key that sorts the better first."""
-    *qualifiers, last = parts_of(query)
-    needle = squeezed(last) or last
-    typos = (len(needle) >= _MIN_TYPO_LENGTH) + (len(needle) >= 4 * _MIN_TYPO_LENGTH)
-    names = [composed(symbol.name) for symbol in symbols]
-    matches = Matcher(needle, max_typos=typos, casing="ignore").match_list(names)
-    found: list[tuple[_Rank, Symbol]] = []
-    for match in matches:
-        symbol = symbols[match.index]
-        name, scope = squeezed(names[match.index]), composed(symbol.qualified).lower()
-        if named([symbol], query):
-            tier = _EXACT
-        elif not all(qualifier.lower() in scope for qualifier in qualifiers):
-            continue
-        elif name == needle:
-            tier = _OTHER_CASE
-        elif name.startswith(needle):
-            tier = _PREFIX
-        else:
-            tier = _PART if needle in name else _FUZZY
-        # Letters that are strewn over a long name match nearly anything.
-        if tier < _FUZZY or match.score >= _MIN_SCORE_PER_LETTER * len(needle):
-            found.append(((tier, symbol.kind in LESSER_KINDS, -match.score, len(names[match.index])), symbol))
-    return found
-
-
-class _SymbolSearch:
+class ParsingSearch:
     """One search for a name. Its steps try ever looser patterns, and share a budget of time for parsing."""
 
     def __init__(
@@ -177,7 +49,7 @@ class _SymbolSearch:
         call: Call,
         constraints: str | Sequence[str],
         name: str,
-        select: Callable[[Sequence[Symbol]], list[tuple[_Rank, Symbol]]],
+        select: Select,
     ) -> None:
         self._search = search
         self._syntax = syntax
@@ -189,7 +61,7 @@ class _SymbolSearch:
         self._is_ascii = name.isascii()
         self._select = select
         self._found = FoundSymbols()
-        self._hits: list[tuple[_Rank, Hit]] = []
+        self._hits: list[tuple[Rank, Hit]] = []
         self._done: set[str] = set()
         self._unreached: set[str] = set()
         self._unlikely: set[str] = set()
@@ -204,9 +76,21 @@ class _SymbolSearch:
         """The hits that are at least this good."""
         return sum(rank[0] <= tier and (lesser or hit.symbol.kind not in LESSER_KINDS) for rank, hit in self._hits)
 
+    def take_from_index(self, spellings: str, case: Case, look_up: Callable[[Collection[str]], Indexed]) -> bool:
+        """Returns whether the index lacks any files. `look_up` is given those in which an error may hide the name."""
+        suspects = self._matching(spellings, case)
+        if len(suspects) > _FEW_FILES:
+            suspects &= self._matching(defining(spellings, self._grammars), case)
+        indexed = look_up(suspects)
+        self._hits, self._done = indexed.hits, self._done | indexed.covered
+        self._found = evolve(indexed.found, skipped=self._found.skipped)
+        if not indexed.has_pending:
+            self._parse(sorted(suspects - self._done))
+        return indexed.has_pending
+
     def find_exact(self, name: str, parts: Sequence[str], case: Case, enough: int | None) -> None:
         def is_enough() -> bool:
-            return enough is not None and self.count(_EXACT, lesser=False) >= enough
+            return enough is not None and self.count(EXACT, lesser=False) >= enough
 
         if len(parts) > 1:
             # A member is likeliest to stand where its owner is defined.
@@ -222,7 +106,7 @@ class _SymbolSearch:
         if len(paths) <= _FEW_FILES:
             self._parse(paths)
             return
-        if not self.count(_EXACT, lesser=len(parts) > 1):
+        if not self.count(EXACT, lesser=len(parts) > 1):
             self._parse(self._nominate(declaring_member(name), parts, case))
         self._unlikely.update(paths)
 
@@ -234,12 +118,12 @@ class _SymbolSearch:
     ) -> None:
         """`reads_all` says that the index cannot narrow this pattern down."""
         is_late = self._seconds_left <= 0 or time.monotonic() > self._last_start
-        if is_late or self.count(_PREFIX) >= enough or (reads_all and self._searched > _MAX_FILES_TO_READ):
+        if is_late or self.count(PREFIX) >= enough or (reads_all and self._searched > _MAX_FILES_TO_READ):
             self._found.stopped_early = True
             return
         paths, before = self._nominate(defining(name, self._grammars), parts, "insensitive"), self._found.parsed
-        self._parse(paths, lambda: self._found.parsed - before >= _FEW_FILES and self.count(_PART) >= enough)
-        if mention and not self._unreached and not self._unlikely and self.count(_PART) < enough:
+        self._parse(paths, lambda: self._found.parsed - before >= _FEW_FILES and self.count(PART) >= enough)
+        if mention and not self._unreached and not self._unlikely and self.count(PART) < enough:
             others = self._nominate(mention, parts, "insensitive")
             self._unlikely.update(others)
             if len(others) <= _FEW_FILES:
@@ -261,12 +145,12 @@ class _SymbolSearch:
                 ]
                 for number, at in (likely or naming)[:_MAX_TEXT_LINES]:
                     symbol = Symbol(self._name, self._name, "text", number, number, number, at.start(), 0, Naming())
-                    self._hits.append(((_OTHER_CASE if likely else _TEXT, True), Hit(snapshot, symbol)))
+                    self._hits.append(((OTHER_CASE if likely else TEXT, True), Hit(snapshot, symbol)))
 
     def result(self) -> FoundSymbols:
         self._hits.sort(key=lambda each: each[0])
         self._found.hits = [hit for _, hit in self._hits]
-        self._found.unreached = len(self._unreached - self._done)
+        self._found.unreached += len(self._unreached - self._done)
         self._found.unlikely = len(self._unlikely - self._unreached - self._done)
         return self._found
 
@@ -357,6 +241,5 @@ class _SymbolSearch:
         hits = [(rank, Hit(snapshot, symbol)) for rank, symbol in self._select(outline.symbols)]
         self._found.parsed += 1
         self._hits += hits
-        error_lines = outline.error_lines - Ranges((hit.symbol.first_line, hit.symbol.line) for _, hit in hits)
-        if any(self._word.search(composed(snapshot.document.lines[line - 1])) for line in error_lines.lines()):
+        if is_hidden_by_error(self._name, snapshot.document.lines, outline, [hit.symbol for _, hit in hits]):
             self._found.doubtful.add(snapshot.name)

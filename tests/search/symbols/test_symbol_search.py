@@ -3,10 +3,12 @@ from contextlib import ExitStack
 
 import pytest
 
-from pillion.search.symbols import definitions
+from pillion.search.symbols.symbols import definitions
 from pillion.server.daemon.wiring import build_services
 from pillion.workspace.call import Call
 from pillion.workspace.view.paths import Paths
+from support.client import wait_until
+from support.project import Project
 
 FILES = {
     "app/users.py": "class UserService:\n    def load_user(self):\n        pass\n\ndef load_user_list(): ...\n",
@@ -80,21 +82,40 @@ def test_unsaved_buffers_stand_in_for_the_disk(folder, agent):
     assert search(agent, "typed_thing") == [("a.py", "typed_thing")]
 
 
-def test_stopping_early_is_said(folder, agent):
+def test_a_limit_that_leaves_hits_out_is_said(folder, agent):
     folder.write({f"m{number}.py": "def run(): ...\n" for number in range(40)})
     result = agent.call("outline", query="run", limit=5)
-    assert len(result["symbols"]) == 5
-    assert "Stopped early: 35 files were not parsed" in result["text"]
-    assert not result["complete"]
+    assert (len(result["symbols"]), result["complete"]) == (5, False)
     assert agent.call("outline", query="run", limit=50)["complete"]
 
 
-def test_files_that_only_use_a_name_are_not_parsed(folder, agent):
-    folder.write({f"use{number}.py": "def f():\n    return helper(1)\n" for number in range(40)})
-    folder.write({"own.py": "def helper(a): ...\n"})
+def test_once_indexed_no_file_is_left_out_for_only_seeming_to_use_the_name(folder, agent):
+    folder.write({f"use{number}.py": "def f():\n    return helper(1)\n" for number in range(400)})
+    folder.write({"z.py": "if a: [helper] = b\n", "y.py": "class Big:\n    def my_helper_too(self): ...\n"})
+    wait_until(lambda: agent.call("explore")["complete"])
     result = agent.call("outline", query="helper")
-    assert [each["path"] for each in result["symbols"]] == ["own.py"]
-    assert "40 files were not parsed that seem only to use the name" in result["text"]
+    assert ([each["path"] for each in result["symbols"]], result["complete"]) == (["z.py", "y.py"], True)
+
+
+def test_files_that_the_index_lacks_are_parsed_to_the_same_effect(tmp_path):
+    queries = ["load_user", "page range", "copy_pgae_range", "UsrSvc", "Shop::checkOut", "roll_out"]
+
+    def hits(project):
+        project.write(FILES)
+        agent = project.client()
+        agent.call("status", wait=True)
+        if project.home.parent.name == "blocked":
+            (next((project.home / "cache").iterdir()) / "definitions.lock").mkdir()
+        else:
+            agent.call("explore")
+        found = [search(agent, query) for query in queries]
+        indexed = agent.call("status")["index"]["definitions"]["files"]
+        project.close()
+        return found, indexed
+
+    found, indexed = hits(Project(tmp_path / "free"))
+    assert all(found) and indexed == len(FILES)
+    assert hits(Project(tmp_path / "blocked")) == (found, 0)
 
 
 def test_a_file_too_large_to_parse_is_named(folder, agent):
@@ -104,7 +125,8 @@ def test_a_file_too_large_to_parse_is_named(folder, agent):
     assert not result["complete"]
 
 
-def test_the_definitions_of_an_exact_name(project, monkeypatch):
+@pytest.mark.parametrize("is_indexed", [False, True])
+def test_the_definitions_of_an_exact_name(project, monkeypatch, is_indexed):
     project.write(FILES | {"app/admin.py": "class Admin:\n    def load_user(self): ...\n"})
     # No line here looks like a definition.
     project.write({f"use{n}.py": "print(1 + rare)\n" for n in range(30)} | {"own.py": "if a: [rare] = b\n"})
@@ -114,6 +136,11 @@ def test_the_definitions_of_an_exact_name(project, monkeypatch):
         services = build_services(root, list, lambda *_: None, cleanup)
         workspace, paths = services.workspace, Paths(root, root, lambda _: False)
         call = Call(workspace, "lsp", workspace.sessions.named("a"), paths, {}, threading.Event(), lambda *_: None)
+
+        if is_indexed:
+            services.search.wait_until_ready(call)
+            services.search.exploring.index.want()
+            wait_until(lambda: not services.search.exploring.index.backlog)
 
         def places(name):
             found = definitions(services.search, services.syntax, call, name)
@@ -125,6 +152,7 @@ def test_the_definitions_of_an_exact_name(project, monkeypatch):
         assert places("copy_page_range") == [("lib/pages.c", 2, 0)]
         assert places("rare") == [("own.py", 1, 7)]
         assert places("Load_User") == places("load") == []
+        assert services.search.has_explored == is_indexed
 
 
 def test_a_json_key_is_found_among_many_mentions(folder, agent):

@@ -1,0 +1,210 @@
+"""Which files answer a question, and which definition in each.
+
+The index scores whole files. The best of those are then scored by their chunks, and the best of these by their text.
+"""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...indexers.definitions.chunks import Chunk
+from ...indexers.definitions.definition_index import IndexedFile
+from ...indexers.definitions.entry import IN_NAME, FileWords
+from ...indexers.definitions.reader import Reader
+from ...indexers.definitions.tokens import stem_of
+from ...indexers.definitions.words import parts_of_name, term_for
+from ...workspace.view.view import Snapshot
+from .file_scores import file_scores
+from .mentions import Mention, mentions_in
+from .question import Question
+from .weights import Weights, weights_for
+
+_CANDIDATES, _READ_FILES, _READ_CHUNKS = 25, 12, 3
+_MAX_CHUNK_TERMS = 16
+# BM25's constants for chunks, and their usual size in terms.
+_SATURATION, _LENGTH_SHARE, _USUAL_TERMS = 1.2, 0.5, 120
+_IN_NAME_WEIGHT = 0.6
+_LARGE_LINES = 2000
+
+
+class Found(NamedTuple):
+    """A chunk that answers, with its file's score. `line` is one that the question names."""
+
+    file: IndexedFile
+    chunk: Chunk
+    score: float
+    line: int | None = None
+
+
+class Ranking(NamedTuple):
+    """The answers, the best first, and how much each term counted."""
+
+    found: list[Found]
+    terms: dict[str, float]
+
+
+class Likeness(NamedTuple):
+    """What a model makes of the question: the files nearest to it, and for any file each chunk's nearness."""
+
+    nearest: Sequence[IndexedFile]
+    of_chunks: Callable[[IndexedFile], Sequence[float] | None]
+    # How many files have no vectors yet.
+    lacking: int
+
+
+class _Candidate(NamedTuple):
+    """A file with its evidence, and the scores of its chunks by position."""
+
+    file: IndexedFile
+    words: FileWords
+    evidence: dict[str, float]
+    chunks: dict[int, float]
+    line: int | None
+
+    def score(self, weights: Weights) -> float:
+        return weights.roles[self.file.role] * sum(
+            weights.evidence[name] * each for name, each in self.evidence.items()
+        )
+
+    def best_chunks(self, count: int) -> list[int]:
+        return heapq.nlargest(count, self.chunks, key=self.chunks.__getitem__)
+
+
+def rank(
+    reader: Reader,
+    load: Callable[[IndexedFile], Snapshot],
+    question: Question,
+    limit: int,
+    likeness: Likeness | None = None,
+) -> Ranking:
+    """One chunk of each file, unless there are too few files to fill the limit."""
+    if not reader.files:
+        return Ranking([], {})
+    weights = weights_for(question)
+    candidates, terms = _candidates(reader, question, weights, max(_CANDIDATES, 2 * limit), likeness)
+    for name in ("chunk", "further_chunks"):
+        best = max((each.evidence[name] * weights.roles[each.file.role] for each in candidates), default=0) or 1
+        for each in candidates:
+            each.evidence[name] /= best
+    if likeness:
+        _add_meaning(candidates, likeness)
+    for each in heapq.nlargest(_READ_FILES, candidates, key=lambda each: each.score(weights)):
+        if question.phrases and each.chunks:
+            _add_phrases(each, load(each.file).document.lines, question.phrases)
+    return Ranking(_answers(candidates, weights, limit), terms)
+
+
+def _candidates(
+    reader: Reader, question: Question, weights: Weights, count: int, likeness: Likeness | None
+) -> tuple[list[_Candidate], dict[str, float]]:
+    priors = np.zeros(max(reader.files) + 1)
+    priors[list(reader.files)] = [weights.roles[file.role] for file in reader.files.values()]
+    fields, terms = file_scores(reader, question, priors)
+    mentions = mentions_in(reader, question)
+    rough = sum((weights.evidence[name] * scores for name, scores in fields.items()), np.zeros(len(priors)))
+    for file, each in mentions.items():
+        rough[file] += weights.evidence["defined"] * each.defined + weights.evidence["place"] * each.place
+    count = min(count, int(np.count_nonzero(rough)))
+    chosen: list[int] = np.argpartition(-rough * priors, count - 1)[:count].tolist() if count else []
+    files = dict.fromkeys([*map(reader.files.__getitem__, chosen), *(likeness.nearest if likeness else ())])
+    main = {term: terms[term] for term in heapq.nlargest(_MAX_CHUNK_TERMS, terms, key=terms.__getitem__)}
+    asked = [term for term in terms if len(term) > 2 and question.terms[term] >= 1 + question.is_report]
+    candidates: list[_Candidate] = []
+    for file in files:
+        words, mention = reader.words(file), mentions.get(file.id) or Mention()
+        chunks = _chunk_scores(words, main)
+        best, *further = heapq.nlargest(3, chunks.values()) or [0]
+        evidence = {name: float(scores[file.id]) for name, scores in fields.items()}
+        evidence |= {"chunk": best, "further_chunks": sum(further), "defined": mention.defined, "place": mention.place}
+        evidence["whole_file_name"] = _share_spelled(file.path, asked)
+        evidence["size"] = math.log(1 + min(file.row.lines, _LARGE_LINES), _LARGE_LINES)
+        if mention.line and words.sizes:
+            chunks[words.position_of(mention.line)] = 3 * best + 1
+        candidates.append(_Candidate(file, words, evidence, chunks, mention.line))
+    return candidates, terms
+
+
+def _chunk_scores(words: FileWords, terms: Mapping[str, float]) -> dict[int, float]:
+    scores, sizes = defaultdict[int, float](float), words.sizes
+    least, for_each_term = _SATURATION * (1 - _LENGTH_SHARE), _SATURATION * _LENGTH_SHARE / _USUAL_TERMS
+    for term, weight in terms.items():
+        counts = words.counts(term)
+        for position, count in counts:
+            scores[position] += weight * count / (count + least + for_each_term * sizes[position])
+        for position, _ in words.counts(IN_NAME + term) if counts else ():
+            scores[position] += weight * _IN_NAME_WEIGHT
+    return scores
+
+
+def _share_spelled(path: str, terms: Sequence[str]) -> float:
+    """Of the file's name. `urlmap` has no parts to match, so it goes by letters."""
+    folder, _, name = path.rpartition("/")
+    stem = stem_of(name)
+    parts = parts_of_name(folder.rpartition("/")[2] if stem in ("__init__", "index", "mod", "init") else stem)
+    letters = sum(len(part) if term_for(part) in terms else _letters_among(part, terms) for part in parts)
+    return (letters / (sum(map(len, parts)) or 1)) ** 2
+
+
+def _letters_among(part: str, terms: Iterable[str]) -> float:
+    start = inner = 0
+    for term in terms:
+        if len(part) > 3 and term.startswith(part):
+            return 0.8 * len(part)
+        if part.startswith(term):
+            start = max(start, len(term))
+        elif len(term) > 3 and term in part:
+            inner = max(inner, len(term))
+    return min(start + inner, len(part))
+
+
+def _add_phrases(candidate: _Candidate, lines: Sequence[str], phrases: Sequence[str]) -> None:
+    """The message that a report quotes is found in the line that raises it."""
+    for position in candidate.best_chunks(_READ_CHUNKS):
+        first, last, _ = candidate.words.chunk(position)
+        text = "\n".join(lines[first - 1 : last]).lower()
+        count = sum(phrase in text for phrase in phrases)
+        candidate.chunks[position] *= 1 + (share := count / (count + 2))
+        candidate.evidence["phrase"] = max(candidate.evidence.get("phrase", 0), share)
+
+
+def _add_meaning(candidates: Sequence[_Candidate], likeness: Likeness) -> None:
+    """A file with no vectors yet counts as a middling one, so that it neither gains nor loses by that."""
+    nearness: dict[int, float] = {}
+    for file, words, _, chunks, _ in candidates:
+        each = likeness.of_chunks(file)
+        if each and len(each) <= len(words.sizes):
+            best = heapq.nlargest(3, range(len(each)), key=each.__getitem__)
+            nearness[file.id] = (each[best[0]] + sum(each[position] for position in best) / len(best)) / 2
+            top = max(chunks.values(), default=1)
+            for position in {*(position for position in chunks if position < len(each)), *best}:
+                chunks[position] = chunks.get(position, 0) + top * max(each[position], 0.001)
+    if ordered := sorted(nearness.values()):
+        low, middle, high = ordered[0], ordered[len(ordered) // 2], ordered[-1]
+        for candidate in candidates:
+            candidate.evidence["meaning"] = (nearness.get(candidate.file.id, middle) - low) / max(high - low, 0.1)
+
+
+def _answers(candidates: Sequence[_Candidate], weights: Weights, limit: int) -> list[Found]:
+    found: list[Found] = []
+    further: list[Found] = []
+    for candidate in candidates:
+        file, words, _, chunks, line = candidate
+        score = candidate.score(weights)
+        best, *others = candidate.best_chunks(limit if len(candidates) < limit else 1) or [0]
+        found.append(Found(file, words.chunk(best) if words.sizes else Chunk(1, 1, -1), score, line))
+        further += (Found(file, words.chunk(each), score * chunks[each] / chunks[best]) for each in others)
+    found.sort(key=_order)
+    taken = {(each.file.id, each.chunk.symbol) for each in found}
+    for each in sorted(further, key=_order):
+        if (key := (each.file.id, each.chunk.symbol)) not in taken:
+            taken.add(key)
+            found.append(each._replace(score=min(each.score, found[-1].score)))
+    return found[:limit]
+
+
+def _order(found: Found) -> tuple[float, str, int]:
+    return -round(found.score, 9), found.file.path, found.chunk.first

@@ -1,0 +1,319 @@
+"""What a name means where it stands, by the file's own definitions and its imports."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal, NamedTuple
+
+from ...indexers.definitions.definition_index import IndexedFile
+from ...indexers.definitions.reader import Reader
+from ...indexers.definitions.tokens import module_word
+from ...indexers.languages.registry import Grammars
+from ...indexers.symbols.symbol import Symbol
+from ...indexers.symbols.uses import Import
+from ...workspace.view.view import Snapshot
+from .modules import Module, Modules
+from .source import EXTENSIONS, MEMBERS, TYPES, Definition, Source, last_part, owner_of
+
+# What an edge rests on. `scope` is the file itself or its package, and `type` a declaration read from the text.
+Basis = Literal["server", "scope", "import", "type", "name"]
+
+_MAX_STEPS = 6
+# A name that more files define is not looked up by itself.
+_MAX_NAMESAKES = 40
+
+
+class Meaning(NamedTuple):
+    """The definitions or the module that a name stands for. With neither, it is from outside the workspace."""
+
+    definitions: Sequence[Definition] = ()
+    by: Basis = "name"
+    is_certain: bool = False
+    module: Sequence[Source] = ()
+
+    @property
+    def is_outside(self) -> bool:
+        return not self.definitions and not self.module
+
+    def doubted(self, by: Basis) -> "Meaning":
+        return self._replace(by=by, is_certain=False)
+
+    def after(self, earlier: "Meaning") -> "Meaning":
+        """For one that was found within another, and so is no surer than that."""
+        by = earlier.by if self.by in ("scope", "import") and earlier.by != "scope" else self.by
+        return self._replace(by=by, is_certain=self.is_certain and earlier.is_certain)
+
+
+OUTSIDE = Meaning()
+
+
+def meaning_of(definitions: Sequence[Definition], by: Basis) -> Meaning:
+    """Between overloads, or the branches of a condition, there is no telling."""
+    return Meaning(definitions, by, len(definitions) == 1 and by in ("scope", "import"))
+
+
+class Names:
+    """Looks names up for one request. None stands for a name whose meaning cannot be told."""
+
+    def __init__(self, reader: Reader, grammars: Grammars, load: Callable[[IndexedFile], Snapshot]) -> None:
+        self.reader = reader
+        self._grammars, self._load = grammars, load
+        self._modules = Modules(reader, self.source)
+        self._sources: dict[int, Source] = {}
+        self._definers: dict[tuple[str, str], list[Source]] = {}
+        self._exported: dict[tuple[int, str], Meaning | None] = {}
+        self._members: dict[tuple[tuple[int, str], str], Meaning | None] = {}
+        self._bases: dict[tuple[int, str], list[Definition]] = {}
+
+    def source(self, file: IndexedFile) -> Source:
+        if file.id not in self._sources:
+            grammar = self._grammars.for_path(file.path)
+            # The scripts of a page or a component, of a notebook, or with no suffix.
+            if grammar and grammar.has_parts:
+                grammar = self._grammars.by_name["javascript"]
+            elif not grammar and file.row.tag and ("." not in file.path[-6:] or file.path.endswith(".ipynb")):
+                grammar = self._grammars.for_document(*self._load(file).document.as_code(file.path))
+            self._sources[file.id] = Source(self.reader, file, grammar, self._load)
+        return self._sources[file.id]
+
+    def bare(self, source: Source, name: str, line: int) -> Meaning | None:
+        """A name with nothing before it. Local variables are not known here."""
+        scopes, imports = source.scopes, source.bindings.get(name, ())
+        if own := _visible(source, name, line, imports):
+            meaning = meaning_of([Definition(source, each) for each in own], "scope")
+            return meaning.doubted("name") if imports or not _is_plainly_nested(source, line) else meaning
+        if (
+            scopes.has_implicit_self
+            and (holder := self.own_type(source, line))
+            and (found := self.member(holder, name))
+        ):
+            return found.doubted("type")
+        if imports:
+            return self._through(source, imports, 0)
+        if scopes.shares_folder and (found := self._in_folder(source, name)):
+            return found
+        if found := self._through_wildcards(source, name, 0):
+            return found
+        # A script that imports nothing may use what other scripts define.
+        is_script = scopes.default_export and not source.bindings
+        return OUTSIDE if scopes.is_closed and not is_script else self.by_name(source, name, is_member=False)
+
+    def within(self, holder: Meaning, name: str) -> Meaning | None:
+        """A name that is taken from a module or a type."""
+        found = self._in_module(holder.module, name, 0) if holder.module else None
+        for each in holder.definitions[:_MAX_STEPS] if not found else ():
+            if each.symbol.kind in TYPES and (found := self.member(each, name)):
+                break
+        return found and found.after(holder)
+
+    def by_name(self, source: Source, name: str, *, is_member: bool) -> Meaning | None:
+        """The one definition that has this name, if only one has."""
+        definers = self._defining(source, name)
+        if len(definers) > _MAX_NAMESAKES:
+            return None
+        found = [Definition(each, symbol) for each in definers for symbol in each.named(name)]
+        if not is_member:
+            found = [each for each in found if each.symbol.kind not in MEMBERS or source.scopes.has_implicit_self]
+        if source.file.role != "test":
+            found = [each for each in found if each.source.file.role != "test"]
+        if len({each.identity for each in found}) > 1:
+            return None
+        return Meaning(found, "name") if found else OUTSIDE
+
+    def own_type(self, source: Source, line: int) -> Definition | None:
+        """The type whose method the line is in."""
+        for symbol in reversed(source.around(line)):
+            if symbol.kind in TYPES and symbol.kind != "namespace":
+                return Definition(source, symbol)
+            is_apart = symbol.kind in ("method", "function") and not symbol.depth and owner_of(symbol)
+            if is_apart or symbol.kind in EXTENSIONS:
+                # `impl A for B`, or `void A::f() {`.
+                name = last_part(owner_of(symbol)) if is_apart else symbol.name.rpartition(" ")[2]
+                found = self.bare(source, name, 0) or OUTSIDE
+                return next((each for each in found.definitions if each.symbol.kind in TYPES), None)
+        return None
+
+    def member(self, owner: Definition, name: str) -> Meaning | None:
+        key = owner.identity, name
+        if key not in self._members:
+            # A type may be its own base, if a name was misread.
+            self._members[key] = None
+            self._members[key] = self._own_member(owner, name) or self.inherited(owner, name)
+        return self._members[key]
+
+    def inherited(self, owner: Definition, name: str) -> Meaning | None:
+        found = next(filter(None, (self.member(base, name) for base in self.bases(owner))), None)
+        return found and found.doubted("type")
+
+    def bases(self, owner: Definition) -> list[Definition]:
+        """The types that it names outside its members, which are those that it extends, embeds or includes."""
+        source, symbol = owner
+        if owner.identity not in self._bases:
+            bases = self._bases[owner.identity] = []
+            for each in source.uses.within(symbol.line, symbol.end_line):
+                if each.kind == "type" and source.around(each.line)[-1:] == [symbol] and len(bases) < _MAX_STEPS:
+                    # The class's own name is not yet in force in its head.
+                    found = self.qualified(source, each.receiver, each.name, symbol.first_line - 1) or OUTSIDE
+                    bases += (base for base in found.definitions if base.symbol.kind in TYPES and base != owner)
+        return self._bases[owner.identity]
+
+    def qualified(self, source: Source, qualifier: str, name: str, line: int) -> Meaning | None:
+        if not qualifier:
+            return self.bare(source, name, line)
+        outer, _, inner = ("", "", qualifier) if qualifier in source.bindings else qualifier.rpartition(".")
+        holder = self.qualified(source, outer, inner, line)
+        return holder if holder is None or holder.is_outside else self.within(holder, name)
+
+    def default_export(self, source: Source) -> str | None:
+        pattern = source.scopes.default_export
+        found = re.search(pattern, source.snapshot.document.normalised) if pattern else None
+        return found[1] if found and source.named(found[1]) else "default" if source.named("default") else None
+
+    def _own_member(self, owner: Definition, name: str) -> Meaning | None:
+        source, symbol = owner
+        if own := [each for each in source.named(name) if owner_of(each) == symbol.qualified]:
+            return meaning_of([Definition(source, each) for each in own], "scope")
+        if source.scopes.is_closed and not source.scopes.shares_folder:
+            return None
+        # Methods may be written apart from their type, as in Go, Rust and C++.
+        definers = self._defining(source, name)
+        near = [each for each in definers if each.folder == source.folder]
+        is_unique = not source.scopes.is_closed and len(definers) <= _MAX_NAMESAKES
+        for others in (near, definers if is_unique else ()):
+            apart = (Definition(other, each) for other in others for each in other.named(name))
+            found = [each for each in apart if last_part(owner_of(each.symbol)) == symbol.name]
+            if found := [each for each in found if not _defines_namesake(each.source, owner)]:
+                return Meaning(found, "type")
+        return None
+
+    def _through(self, source: Source, imports: Sequence[Import], steps: int) -> Meaning | None:
+        meanings = [self._imported(source, each, steps) for each in imports]
+        first = next((each for each in meanings if each and not each.is_outside), meanings[0])
+        return first if all(each == first for each in meanings) else first and first.doubted("name")
+
+    def _imported(self, source: Source, imported: Import, steps: int) -> Meaning | None:
+        if not source.scopes.separator:
+            return self._by_folder_name(source, imported)
+        module, name = self._modules.imported(source, imported.module), imported.name
+        whole = Meaning((), "import", module.is_certain, module.sources)
+        if name in ("", "self"):
+            return self._with_default(whole)
+        found = self._in_module(module.sources, name, steps)
+        if found is None and source.scopes.folder_files:
+            inner = f"{imported.module.removesuffix('.')}{source.scopes.separator}{name}"
+            if (module := self._modules.imported(source, inner)).sources:
+                return Meaning((), "import", module.is_certain, module.sources)
+        if found is None and (module.sources or module_word(imported.module) in source.scopes.own_roots.split()):
+            return self.by_name(source, name, is_member=False)
+        return found.after(whole) if found else OUTSIDE
+
+    def _with_default(self, whole: Meaning) -> Meaning:
+        for source in whole.module:
+            if name := self.default_export(source):
+                found = [Definition(source, each) for each in source.named(name) if not each.depth]
+                return whole._replace(definitions=found, is_certain=whole.is_certain and len(found) == 1)
+        return whole
+
+    def _by_folder_name(self, source: Source, imported: Import) -> Meaning | None:
+        """Where a module's name is no path, its last word is mostly that of the file or its folder all the same."""
+        name, word = imported.name or module_word(imported.module), module_word(imported.module).lower()
+        definers = self._defining(source, name)
+        near = [each for each in definers if word in each.path.lower().replace(".", "/").split("/")[-3:]]
+        found = [Definition(each, symbol) for each in near[:_MAX_NAMESAKES] for symbol in each.named(name)]
+        found = [each for each in found if each.symbol.kind not in MEMBERS]
+        if len({each.identity for each in found}) == 1:
+            return Meaning(found, "name")
+        return self.by_name(source, name, is_member=False)
+
+    def _in_module(self, module: Sequence[Source], name: str, steps: int) -> Meaning | None:
+        if len(module) > 2:
+            definers = self._defining(module[0], name)
+            module = [each for each in module if each in definers]
+        found = [meaning for each in module if (meaning := self._exported_by(each, name, steps))]
+        if len(found) > 1:
+            return Meaning([each for meaning in found for each in meaning.definitions], "name", False, found[0].module)
+        return found[0] if found else self._submodule(module, name)
+
+    def _submodule(self, module: Sequence[Source], name: str) -> Meaning | None:
+        for source in module:
+            if source.scopes.has_packages and self._modules.place_of(source) == source.folder:
+                inner = self._modules.at(source, f"{source.folder}/{name}".lstrip("/"))
+                return Meaning((), "import", True, inner.sources) if inner.sources else None
+        return None
+
+    def _exported_by(self, source: Source, name: str, steps: int) -> Meaning | None:
+        key = source.file.id, name
+        if key not in self._exported and steps < _MAX_STEPS:
+            # Imports may go round in a circle.
+            self._exported[key] = None
+            imports = () if source.scopes.shares_folder else source.bindings.get(name, ())
+            if own := _top_level(source, name, imports):
+                found = meaning_of([Definition(source, each) for each in own], "import")
+                self._exported[key] = found.doubted("name") if imports else found
+            elif imports:
+                self._exported[key] = self._through(source, imports, steps + 1)
+            elif not source.scopes.shares_folder:
+                self._exported[key] = self._through_wildcards(source, name, steps + 1)
+        return self._exported.get(key)
+
+    def _through_wildcards(self, source: Source, name: str, steps: int) -> Meaning | None:
+        modules: Iterable[Module] = (
+            self._modules.imported(source, each.module)
+            for each in source.bindings.get("*", ())
+            if source.scopes.separator
+        )
+        found = [(each, module) for module in modules if (each := self._in_module(module.sources, name, steps))]
+        if not found:
+            return None
+        meaning, module = found[0]
+        # A file that a script only runs, or a module with a list of its exports, need not pass the name on.
+        is_certain = module.is_certain and len(found) == 1 and steps > 0
+        return meaning.after(Meaning((), "import", is_certain))
+
+    def _in_folder(self, source: Source, name: str) -> Meaning | None:
+        siblings = (each for each in self._defining(source, name) if each.folder == source.folder)
+        found = [Definition(each, symbol) for each in siblings for symbol in _top_level(each, name, ())]
+        if not found:
+            return None
+        meaning = meaning_of(found, "scope")
+        # A base from outside the workspace may have a member of that name.
+        return meaning.doubted("name") if source.scopes.has_implicit_self and not name[:1].isupper() else meaning
+
+    def _defining(self, source: Source, name: str) -> list[Source]:
+        key = source.family, name
+        if key not in self._definers:
+            sources = map(self.source, self.reader.defining(name))
+            self._definers[key] = [each for each in sources if each.family == source.family]
+        return self._definers[key]
+
+
+def _visible(source: Source, name: str, line: int, imports: Sequence[Import]) -> list[Symbol]:
+    """The file's own definitions of the name, in the innermost scope that has any."""
+    named = source.named(name)
+    sees_members = source.scopes.has_implicit_self
+    for holder in reversed(source.around(line)) if named else ():
+        inner = [each for each in named if owner_of(each) == holder.qualified]
+        if inner := [each for each in inner if sees_members or not _is_member(each, holder)]:
+            return inner
+    return _top_level(source, name, imports)
+
+
+def _is_member(symbol: Symbol, holder: Symbol) -> bool:
+    return symbol.kind in MEMBERS or (holder.kind in TYPES and holder.kind not in ("module", "namespace"))
+
+
+def _top_level(source: Source, name: str, imports: Sequence[Import]) -> list[Symbol]:
+    """Without the variables that only hold what is imported."""
+    holders = ("", *source.scopes.export_holders.split())
+    found = (each for each in source.named(name) if owner_of(each) in holders and each.kind not in MEMBERS)
+    return [each for each in found if not any(each.first_line <= other.line <= each.end_line for other in imports)]
+
+
+def _is_plainly_nested(source: Source, line: int) -> bool:
+    """False where definitions stand side by side on the line, so that it is not known which holds a name on it."""
+    depths = [each.depth for each in source.around(line)]
+    return len(depths) == len(set(depths))
+
+
+def _defines_namesake(source: Source, owner: Definition) -> bool:
+    """In a language whose types cannot be opened again, members there belong to that other type."""
+    return source is not owner.source and source.scopes.shares_folder and bool(source.named(owner.symbol.name))

@@ -1,0 +1,116 @@
+"""One indexed file, as names are looked up in it."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from ...indexers.definitions.definition_index import IndexedFile
+from ...indexers.definitions.entry import FileUses
+from ...indexers.definitions.reader import Reader
+from ...indexers.definitions.tokens import module_word
+from ...indexers.languages.grammars import Grammar, Scopes
+from ...indexers.symbols.symbol import Symbol
+from ...indexers.symbols.uses import Import
+from ...workspace.view.view import Snapshot
+
+TYPES = frozenset(("class", "struct", "union", "enum", "interface", "trait", "object", "type", "module", "namespace"))
+# They add members to a type that is defined elsewhere.
+EXTENSIONS = frozenset(("impl", "extension"))
+FUNCTIONS = frozenset(("function", "method", "constructor", "test"))
+MEMBERS = frozenset(("method", "field", "member", "property"))
+# No name in code refers to one of these.
+UNNAMED = EXTENSIONS | {"constructor", "declaration", "test", "heading", "key", "section", "item", "rule", "element"}
+_SEPARATOR = re.compile(r"::|[.:\\]")
+
+
+class Source:
+    """A file's symbols, imports and text. Each is fetched when it is first needed."""
+
+    def __init__(
+        self, reader: Reader, file: IndexedFile, grammar: Grammar | None, load: Callable[[IndexedFile], Snapshot]
+    ) -> None:
+        self.file, self.path = file, file.path
+        self.folder = file.path.rpartition("/")[0]
+        self.scopes = grammar.scopes if grammar else Scopes()
+        self.family = self.scopes.family or (grammar.name if grammar else "")
+        self._reader, self._load = reader, load
+        self._around: dict[int, list[Symbol]] = {}
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return self._load(self.file)
+
+    @property
+    def lines(self) -> list[str]:
+        return self.snapshot.document.lines
+
+    @property
+    def symbols(self) -> Sequence[Symbol]:
+        return self._reader.outline(self.file).symbols
+
+    @property
+    def uses(self) -> FileUses:
+        return self._reader.uses(self.file)
+
+    @cached_property
+    def bindings(self) -> dict[str, list[Import]]:
+        """The imports, by the name that each goes by here. Those that take every name go by `*`."""
+        bindings: dict[str, list[Import]] = {}
+        for each in self.uses.imports:
+            bindings.setdefault(self._bound_name(each), []).append(each)
+        return bindings
+
+    def named(self, name: str) -> list[Symbol]:
+        """Those that a name in code can refer to."""
+        return [each for each in self.symbols if each.name == name and each.kind not in UNNAMED]
+
+    def around(self, line: int) -> list[Symbol]:
+        """The outermost first."""
+        if line not in self._around:
+            self._around[line] = [each for each in self.symbols if each.first_line <= line <= each.end_line]
+        return self._around[line]
+
+    def holder_at(self, line: int) -> Symbol | None:
+        """The function that a line belongs to, or else any definition."""
+        around = self.around(line)
+        return next((each for each in reversed(around) if each.kind in FUNCTIONS), around[-1] if around else None)
+
+    def local_lines(self, line: int) -> range:
+        """Those that could give a name a meaning of its own here: the outermost function's, or else the statement's."""
+        if function := next((each for each in self.around(line) if each.kind in FUNCTIONS), None):
+            return range(function.first_line, function.end_line + 1)
+        first, lines = line, self.lines
+        while first > 1 and not lines[first - 1][:1].strip(" \t)]}"):
+            first -= 1
+        return range(first, line + 1)
+
+    def _bound_name(self, imported: Import) -> str:
+        if imported.alias or imported.name:
+            name = imported.alias or imported.name.rpartition("::")[2]
+            return {".": "*", "self": module_word(imported.module)}.get(name, name)
+        if self.scopes.shares_folder:
+            return module_word(imported.module)
+        # `export * from "./a"` names no module that code could refer to.
+        return "*" if self.scopes.separator == "/" else imported.module
+
+
+class Definition(NamedTuple):
+    """A symbol and its file."""
+
+    source: Source
+    symbol: Symbol
+
+    @property
+    def identity(self) -> tuple[int, str]:
+        """Overloads share one."""
+        return self.source.file.id, self.symbol.qualified
+
+
+def owner_of(symbol: Symbol) -> str:
+    """The qualified name of what holds it, or nothing."""
+    return symbol.qualified.removesuffix(symbol.name).rstrip(".:\\")
+
+
+def last_part(qualified: str) -> str:
+    return _SEPARATOR.split(qualified)[-1]

@@ -1,0 +1,218 @@
+"""What a reference refers to. For `a.b.f()` that takes the type of `a.b`, which is read from declarations in the text.
+
+That is a guess, and whatever rests on it is never certain.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from ...indexers.definitions.words import parts_of_name
+from ...indexers.symbols.uses import Reference
+from .names import OUTSIDE, Meaning, Names
+from .source import FUNCTIONS, TYPES, Definition, Source
+
+_MAX_STEPS = 5
+_MAX_SIGNATURE_LINES = 20
+_MAX_DECLARATIONS = 4
+_MAX_LINE_CHARACTERS = 400
+_BRACKETS = re.compile(r"\([^()]*\)|\{[^{}]*\}|<[^<>()]*>")
+_BEFORE_VALUE = re.compile(r"\A(?:[\s&*!(]|(?:new|await|try|mut)\s)+")
+_CHAIN = re.compile(r"[\w$@]+(?:\s*(?:[?!&]?\.|\??->|::)\s*[\w$]+)*")
+_STEP = re.compile(r"\s*(?:[?!&]?\.|\??->|::)\s*")
+_TYPE_NAME = re.compile(r"[^\W\d][\w$]*(?:(?:\.|::)\w+)*")
+# They stand before a type, or hold one whose members they pass on.
+_WRAPPERS = frozenset(
+    re.findall(
+        r"\S+",
+        "Annotated Arc Awaitable Box ClassVar Final Option Optional Partial Promise Rc Readonly Result Task Type "
+        "Union const dyn final impl mut readonly shared_ptr std struct type typing.Optional unique_ptr",
+    )
+)
+_COMMENT = re.compile(r"\s*(?://|#|/?\*|--)")
+
+
+class Values:
+    """Looks references up for one request. None stands for one whose meaning cannot be told."""
+
+    def __init__(self, names: Names) -> None:
+        self.names = names
+        self._held: dict[tuple[int, str, int], Meaning | None] = {}
+
+    def meaning(self, source: Source, reference: Reference) -> Meaning | None:
+        name, _, line, _, receiver = reference
+        if not receiver:
+            found = self.names.bare(source, name, line)
+            return found.doubted("name") if found and found.is_certain and _may_be_local(source, name, line) else found
+        if receiver.removesuffix("()").partition("(")[0] in source.scopes.supers.split():
+            own = self.names.own_type(source, line)
+            return (own and self.names.inherited(own, name)) or OUTSIDE
+        holder = self._value(source, receiver, line, 0)
+        if holder and (found := self.names.within(holder, name)):
+            return found
+        if holder and holder.is_outside and holder.by == "import":
+            return OUTSIDE
+        # Any library's object may have a `get` or a `close`, so such a name is never the workspace's alone.
+        return self.names.by_name(source, name, is_member=True) if len(parts_of_name(name)) > 1 else holder and OUTSIDE
+
+    def _value(self, source: Source, written: str, line: int, steps: int) -> Meaning | None:
+        """The module or the type of an expression."""
+        key = source.file.id, written, line
+        if key not in self._held and steps < _MAX_STEPS:
+            # A variable may be assigned from itself.
+            self._held[key] = None
+            self._held[key] = self._chain(source, written, line, steps)
+        return self._held.get(key)
+
+    def _chain(self, source: Source, written: str, line: int, steps: int) -> Meaning | None:
+        plain = _without_brackets(_BEFORE_VALUE.sub("", written)).rstrip(")!?")
+        if not _CHAIN.fullmatch(plain):
+            return None
+        parts = _STEP.split(plain)
+        # A module's name may have dots of its own.
+        count = next((count for count in range(len(parts), 1, -1) if ".".join(parts[:count]) in source.bindings), 1)
+        value = self._head(source, ".".join(parts[:count]), line, steps)
+        for part in parts[count:]:
+            if value is None or value.is_outside:
+                break
+            value = self._taken_from(value, part, steps)
+        return value and value.doubted("type") if "(" in written else value
+
+    def _head(self, source: Source, word: str, line: int, steps: int) -> Meaning | None:
+        scopes, own = source.scopes, self.names.own_type(source, line)
+        if word in scopes.selves.split():
+            return own and Meaning([own], "scope", not _may_rebind_self(own, word, line))
+        if word.startswith("@") and own:
+            return self._declared(source, word, range(own.symbol.line, own.symbol.end_line + 1), steps)
+        is_local = _may_be_local(source, word, line)
+        if is_local:
+            first = source.local_lines(line).start
+            if found := self._declared(source, word, range(line, first - 1, -1), steps):
+                return found
+        found = self.names.bare(source, word, line)
+        if found is None or found.is_outside:
+            return OUTSIDE._replace(by="import") if word in source.bindings and found else None
+        return self._as_value(found.doubted("name") if is_local else found, steps)
+
+    def _taken_from(self, holder: Meaning, name: str, steps: int) -> Meaning | None:
+        if found := self.names.within(holder, name):
+            return found if found.is_outside else self._as_value(found, steps)
+        if name == "new":
+            return holder.doubted("type")
+        # An attribute that only a method assigns.
+        for source, symbol in self._with_bases(holder.definitions, 0):
+            numbers = range(symbol.line, symbol.end_line + 1)
+            if found := self._declared(source, name, numbers, steps, owners=source.scopes.selves):
+                return found
+        return None
+
+    def _with_bases(self, types: Iterable[Definition], steps: int) -> Iterator[Definition]:
+        for each in types if steps < _MAX_STEPS else ():
+            yield each
+            yield from self._with_bases(self.names.bases(each), steps + 1)
+
+    def _as_value(self, found: Meaning, steps: int) -> Meaning | None:
+        """A function stands for what it returns, and a variable for its type."""
+        if found.module or found.definitions[0].symbol.kind in TYPES:
+            return found
+        source, symbol = found.definitions[0]
+        if symbol.kind not in FUNCTIONS:
+            return self._declared(source, symbol.name, [symbol.line], steps, owners=source.scopes.selves, is_own=True)
+        head = " ".join(source.lines[symbol.line - 1 : min(symbol.end_line, symbol.line + _MAX_SIGNATURE_LINES)])
+        before, after = head[: symbol.column].split(), _after_parameters(head[symbol.column :])
+        written = (after, *before[-1:]) if len(before) > 1 or source.scopes.has_implicit_self else (after,)
+        return next(filter(None, (self._type(source, each, symbol.line) for each in written)), None)
+
+    def _declared(
+        self, source: Source, word: str, numbers: Iterable[int], steps: int, *, owners: str = "", is_own: bool = False
+    ) -> Meaning | None:
+        """The type that the first of these lines to tell gives the variable."""
+        pattern, lines, tries = _declaration(word, owners, is_own), source.lines, 0
+        for number in numbers:
+            line = lines[number - 1]
+            if word not in line or len(line) > _MAX_LINE_CHARACTERS or not (found := pattern.search(line)):
+                continue
+            if written := found["assigned"] or found["entered"]:
+                chain = _CHAIN.match(rest := _without_brackets(_BEFORE_VALUE.sub("", written)))
+                is_whole = chain and not rest[chain.end() :].startswith("[")
+                value = self._value(source, chain[0], number, steps + 1) if chain and is_whole else None
+            else:
+                value = self._type(source, found["annotated"] or found["after"] or found["before"], number)
+            if value and value.definitions:
+                return value.doubted("type")
+            if (tries := tries + 1) == _MAX_DECLARATIONS:
+                break
+        return None
+
+    def _type(self, source: Source, written: str, line: int) -> Meaning | None:
+        name = next((each for each in _TYPE_NAME.findall(written) if each not in _WRAPPERS), None)
+        if name is None or "[]" in written.partition(",")[0]:
+            return None
+        if name in ("Self", "this", "self", "static"):
+            own = self.names.own_type(source, line)
+            return own and Meaning([own], "type")
+        qualifier, _, name = name.replace("::", ".").rpartition(".")
+        found = self.names.qualified(source, qualifier, name, line) or OUTSIDE
+        types = [each for each in found.definitions if each.symbol.kind in TYPES]
+        return Meaning(types, "type") if types else None
+
+
+@lru_cache(256)
+def _declaration(word: str, owners: str, is_own: bool) -> re.Pattern[str]:
+    """`x = f()`, `x: T`, `with f() as x`, `x *T` and `T x`. With `owners`, the variable is taken from one of them."""
+    owner = rf"(?:{'|'.join(map(re.escape, owners.split()))})(?:\.|->)" if owners else ""
+    name = rf"(?<![\w$.])(?:{owner}){'?' if is_own else ''}{re.escape(word)}(?![\w$])"
+    return re.compile(
+        rf"{name}(?:(?:, \w+)*\s*(?::|\|\|)?=(?![=>])\s*(?P<assigned>.+)"
+        rf"|[?!]?\s*:(?!:)\s*(?P<annotated>[^=;)]+)"
+        rf"|(?:, \w+)* +(?P<after>[*&]?[A-Za-z][\w.]*)(?=\s*(?:[,)=`]|//|$)))"
+        rf"|\bwith (?P<entered>.+) as {name}"
+        rf"|(?P<before>\b[A-Za-z_][\w.:]*(?:<[^()=]*>)?)\??[ *&]+{name}(?=\s*(?:[,;:)({{=]|$))"
+    )
+
+
+def _without_brackets(text: str) -> str:
+    removed = 1
+    while removed:
+        text, removed = _BRACKETS.subn("", text)
+    return text
+
+
+def _after_parameters(head: str) -> str:
+    depth = 0
+    for position, character in enumerate(head):
+        depth += (character == "(") - (character == ")")
+        if character == ")" and not depth:
+            return re.split(r"[{=;]|:\s|:$", head[position + 1 :].lstrip(" :->("), maxsplit=1)[0]
+    return ""
+
+
+@lru_cache(256)
+def _not_as_a_use(name: str) -> re.Pattern[str]:
+    return re.compile(rf"""(?<![\w$'"`@<])(?<!</)(?<![^.]\.)(?<!->)(?<!::){re.escape(name)}(?![\w$]|\.\w|\(|::)""")
+
+
+def _may_be_local(source: Source, name: str, line: int) -> bool:
+    """Whether the name stands nearby as anything but a use, so that a parameter or a variable may have it."""
+    pattern, lines = _not_as_a_use(name), source.lines
+    for number in source.local_lines(line):
+        text = lines[number - 1]
+        if name in text and not _COMMENT.match(text):
+            known = {each.column for each in source.uses.within(number, number)}
+            known |= {each.column for each in source.around(number) if each.line == number}
+            is_import = any(each.line == number for each in source.bindings.get(name, ()))
+            if not is_import and any(found.start() not in known for found in pattern.finditer(text)):
+                return True
+    return False
+
+
+def _may_rebind_self(own: Definition, word: str, line: int) -> bool:
+    source = own.source
+    inner = [each for each in source.around(line) if each.depth > own.symbol.depth or each.kind in FUNCTIONS]
+    if len(inner) != 1 or own.symbol.kind in ("interface", "trait"):
+        return True
+    text = "\n".join(source.lines[inner[0].line - 1 : line])
+    body = text.partition("\n")[2]
+    if source.scopes.rebinds_self and re.search(source.scopes.rebinds_self, body):
+        return True
+    return re.search(rf"(?<![\w$.]){re.escape(word)}\s*(?:=(?!=)|\bin\b)", body) is not None

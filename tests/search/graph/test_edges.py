@@ -1,0 +1,401 @@
+"""Callers, callees and tests, with no language server.
+
+A line that ends in a mark must be listed so: `!` as certain and `?` as unsure. No other line may be listed.
+"""
+
+import re
+import shutil
+
+import pytest
+
+from support.project import Project
+
+CASES = {
+    "python imports": (
+        "pkg.tools.helper",
+        """
+--- src/pkg/__init__.py
+from .tools import helper
+--- src/pkg/tools.py
+def helper(): ...
+def own():
+    helper()  # !
+--- src/pkg/other.py
+def helper(): ...
+helper()
+--- src/pkg/users.py
+import pkg.tools
+import pkg.tools as t
+import library
+from . import tools, other
+from .tools import helper as aid
+pkg.tools.helper()  # !
+t.helper()  # !
+tools.helper()  # !
+aid()  # !
+other.helper()
+library.helper()
+--- tests/test_it.py
+from pkg import helper
+def test_plain():
+    helper()  # !
+def test_shadowed(helper):
+    helper()  # ?
+def test_nested():
+    def helper(): ...
+    helper()
+--- tests/test_library.py
+from library import helper
+helper()
+--- web.js
+helper()
+""",
+    ),
+    "a library named like a module": (
+        "dumps",
+        """
+--- pkg/__init__.py
+--- pkg/json.py
+def dumps(): ...
+--- pkg/a.py
+import json
+from . import json as own
+json.dumps()
+own.dumps()  # !
+""",
+    ),
+    "python methods": (
+        "Store.save",
+        """
+--- store.py
+class Store:
+    def save(self): ...
+    def close(self):
+        self.save()  # !
+class Draft:
+    def save(self): ...
+    def close(self):
+        self.save()
+def open_store() -> Store: ...
+--- use.py
+from store import Draft, Store, open_store
+class Cache(Store):
+    def flush(self):
+        self.save()  # ?
+        super().save()  # ?
+class Shop:
+    def __init__(self):
+        self.store = Store()
+    def sell(self, draft: Draft, unknown):
+        self.store.save()  # ?
+        draft.save()
+        unknown.save()
+def f(one: "Store | None", shop: Shop):
+    one.save()  # ?
+    shop.store.save()  # ?
+    open_store().save()  # ?
+    Store.save(one)  # !
+""",
+    ),
+    "a common word is ambiguous though it is defined once": (
+        "Box.get",
+        """
+--- a.py
+class Box:
+    def get(self): ...
+def f(mapping):
+    mapping.get()
+""",
+    ),
+    "a telling name that is defined once": (
+        "note_dependency",
+        """
+--- a.py
+class Env:
+    def note_dependency(self): ...
+--- b.py
+def f(env):
+    env.note_dependency()  # ?
+""",
+    ),
+    "typescript": (
+        "parse",
+        """
+--- lib/a_parse.ts
+export function parse() {}
+--- lib/index.ts
+export * from "./a_parse.js";
+--- use.ts
+import { parse as read } from "./lib";
+import * as all from "./lib/a_parse";
+import { parse } from "yaml";
+read(); // !
+all.parse(); // !
+parse();
+JSON.parse("1");
+--- old.cjs
+const { parse } = require("./lib/a_parse");
+parse(); // !
+--- app/aliased.tsx
+import { parse } from "@/lib/a_parse";
+parse(); // ?
+""",
+    ),
+    "a default export under any name": (
+        "Button",
+        """
+--- Button.tsx
+export default function Button() {}
+--- Page.tsx
+import Knob from "./Button";
+export const Page = () => <Knob />; // !
+""",
+    ),
+    "this within another function": (
+        "View.draw",
+        """
+--- view.js
+class View {
+  draw() {}
+  show() {
+    this.draw(); // !
+    return function () {
+      this.draw(); // ?
+    };
+  }
+}
+""",
+    ),
+    "go": (
+        "codec/json/a.go:Marshal",
+        """
+--- go.mod
+module example.test/app
+--- codec/json/a.go
+package json
+func Marshal() {}
+--- codec/json/b.go
+package json
+func f() {
+	Marshal() // !
+}
+--- own.go
+package app
+import "example.test/app/codec/json"
+func g() {
+	json.Marshal() // !
+}
+--- standard.go
+package app
+import "encoding/json"
+func h() {
+	json.Marshal()
+}
+""",
+    ),
+    "go methods": (
+        "Context.Next",
+        """
+--- a.go
+package app
+type Context struct{}
+type Rows struct{}
+func (r *Rows) Next() {}
+--- b.go
+package app
+func (c *Context) Next() {}
+func run(c *Context, r *Rows) {
+	c.Next() // ?
+	r.Next()
+}
+""",
+    ),
+    "java": (
+        "Text.trim",
+        """
+--- src/a/b/Text.java
+package a.b;
+public class Text {
+  static void trim() {}
+  void f() {
+    trim(); // !
+  }
+}
+--- src/a/c/Use.java
+package a.c;
+import a.b.Text;
+class Use {
+  void f(String s) {
+    Text.trim(); // !
+    s.trim();
+  }
+}
+""",
+    ),
+    "c goes by name, and only if there is one": (
+        "grow",
+        """
+--- a.h
+void grow(void);
+--- a.c
+void grow(void) {}
+void f(void) {
+  grow(); // !
+}
+--- b.c
+void g(void) {
+  grow(); // ?
+}
+""",
+    ),
+    "c namesakes": (
+        "a.c:probe",
+        """
+--- a.c
+void probe(void) {}
+--- b.c
+void probe(void) {}
+--- c.c
+void g(void) { probe(); }
+""",
+    ),
+    "rust": (
+        "tidy",
+        """
+--- src/lib.rs
+mod util;
+use crate::util::tidy;
+fn f() {
+    tidy(); // !
+    util::tidy(); // !
+}
+--- src/util.rs
+pub fn tidy() {}
+""",
+    ),
+    "ruby": (
+        "Mailer#deliver",
+        """
+--- mailer.rb
+class Mailer
+  def deliver(a); end
+  def all
+    deliver(1) # !
+  end
+end
+--- job.rb
+def run(other)
+  mailer = Mailer.new
+  mailer.deliver(1) # ?
+  other.deliver(1)
+end
+""",
+    ),
+    "imports in a circle": (
+        "lost",
+        """
+--- a.py
+from b import lost
+lost()
+--- b.py
+from a import lost
+--- c.py
+def lost(): ...
+""",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    """Callers are sought in the whole workspace, so each case has that to itself."""
+    project = Project(tmp_path_factory.mktemp("edges"))
+    yield project, project.client()
+    project.close()
+
+
+def lay_out(project, written):
+    for each in project.root.iterdir():
+        if each.name != ".git":
+            shutil.rmtree(each) if each.is_dir() else each.unlink()
+    files = dict(part.split("\n", 1) for part in written.split("--- ")[1:])
+    project.write(files)
+    return files
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_callers(whole, case):
+    (project, agent), (query, written) = whole, CASES[case]
+    lines = (
+        (path, *each) for path, text in lay_out(project, written).items() for each in enumerate(text.split("\n"), 1)
+    )
+    expected = {(path, number): line[-1] == "!" for path, number, line in lines if re.search(r" [!?]$", line)}
+    path, name = query.split(":") if re.match(r"[\w/]+\.\w+:", query) else ("", query)
+    result = agent.call("explore", query=name, constraints=path)
+    found = {(each["path"], each["line"]): each["certain"] for each in result["callers"]}
+    if case == "imports in a circle":
+        assert not any(found.values())
+    else:
+        assert found == expected
+    assert not any(each["certain"] for each in result["callers"] if each["by"] in ("name", "type"))
+
+
+SHOP = """
+--- prices.py
+import math
+class Rate: ...
+def tax(amount): ...
+def gross(amount, rate: Rate):
+    return math.ceil(tax(amount)) + rate.unknown()
+--- till.py
+from prices import gross
+def ring_up():
+    gross(1, None)
+--- tests/test_till.py
+from till import ring_up
+def test_ringing_up():
+    ring_up()
+"""
+
+
+def places(edges):
+    return [(each["path"], each["line"], each["name"]) for each in edges]
+
+
+def test_a_symbol_gives_its_definition_callees_and_the_tests_that_reach_it(whole):
+    project, agent = whole
+    lay_out(project, SHOP)
+    result = agent.call("explore", query="`gross()`")
+    first = result["results"][0]
+    assert (result["mode"], first["path"], first["line"], first["endLine"]) == ("symbol", "prices.py", 4, 5)
+    assert places(result["callers"]) == [("till.py", 3, "ring_up")]
+    assert places(result["callees"]) == [("prices.py", 3, "tax")]
+    assert places(result["tests"]) == [("tests/test_till.py", 3, "test_ringing_up")]
+    assert result["tests"][0]["through"] == "ring_up"
+    assert places(agent.call("explore", query="Rate")["uses"]) == [("prices.py", 4, "gross")]
+    header = next(line for line in result["text"].split("\n") if line.startswith("[till.py#"))
+    agent.call("edit", input=f"{header}\nCUT 3")
+    assert agent.call("explore", query="gross")["callers"] == []
+
+
+def test_calls_that_cannot_be_traced_are_counted_and_namesakes_listed(whole):
+    project, agent = whole
+    lay_out(project, CASES["python methods"][1])
+    result = agent.call("explore", query="save")
+    assert [each["name"] for each in result["results"][:2]] == ["Store.save", "Draft.save"]
+    assert (result["untraced"], "use.py:12" in result["text"]) == (1, True)
+
+
+def test_a_name_with_no_definition_is_asked_as_a_question(whole):
+    project, agent = whole
+    lay_out(project, SHOP)
+    result = agent.call("explore", query="gross_amount")
+    assert (result["mode"], result["results"][0]["name"]) == ("question", "gross")
+
+
+def test_a_caller_that_may_not_be_read_is_not_listed(whole):
+    project, agent = whole
+    lay_out(project, SHOP)
+    access = [{"source": "a rule", "hidden": [f"{project.root}/till.py"], "readOnly": []}]
+    result = agent.call("explore", query="gross", access=access)
+    assert (result["callers"], "ring_up" in result["text"]) == ([], False)
