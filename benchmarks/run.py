@@ -6,7 +6,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 PAGE = HERE.parent / "docs" / "performance.md"
-SUITES = "search", "editing", "proxy", "hooks", "tasks", "workflow", "soak"
+SUITES = "search", "explore", "editing", "proxy", "hooks", "tasks", "workflow", "soak"
 
 
 def with_figures(page: str, name: str, figures: str) -> str:
