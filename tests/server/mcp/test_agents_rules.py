@@ -7,6 +7,7 @@ import pytest
 from pillion.base.errors import Refusal
 from pillion.server.agents.rules.claude_code import rules_from_flags, rules_from_settings
 from pillion.server.agents.rules.gemini import rules_of_folder
+from pillion.server.agents.rules.opencode import rules_of_permissions
 from pillion.server.mcp.clients import client_named
 from pillion.workspace.view.access import Access, Rules
 from support.hooks import Hooks
@@ -79,3 +80,11 @@ def test_what_gemini_does_not_read_is_hidden(project):
     assert hidden() == paths[:4]
     project.write({"in/.gemini/settings.json": '{"context": {"fileFiltering": {"respectGitIgnore": false}}}'})
     assert hidden() == paths[:3]
+
+
+def test_where_opencode_asks_before_edits_the_gates_tools_ask_too_and_are_not_refused(project):
+    plugin = json.loads(project.run("setup", "opencode", "--print").stdout)
+    asking = [{"permission": f"pillion_{tool}", "pattern": "*", "action": "ask"} for tool in plugin["writingTools"]]
+    ruleset = [{"permission": "edit", "pattern": "*", "action": "ask"}, *asking]
+    for tool in "todo", "spec_gate", "write":
+        assert allowed(project.root, rules_of_permissions(ruleset, f"pillion_{tool}", "/"), "a") == "all"
