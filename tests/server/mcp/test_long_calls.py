@@ -48,9 +48,9 @@ async def test_rows_that_are_cut_from_a_reply_are_not_seen(folder):
 async def test_an_outline_and_a_diff_end_where_they_say_and_lose_no_middle(folder):
     source = "".join(f"def {'long_' * 20}{number}(): ...\n" for number in range(1000))
     async with mcp_agent(folder, "--group", "history") as mcp:
-        await mcp.call("write", path="a.py", content=source)
+        commit = re.search(r"Commit (\d+)", await mcp.call("write", path="a.py", content=source))[1]
         outlines = [await mcp.call("outline", path="a.py", limit=1000, query=query) for query in (None, "long")]
-        for text in (*outlines, await mcp.call("history", id=1)):
+        for text in (*outlines, await mcp.call("history", id=commit)):
             assert is_short(text) and "Left out" not in text and len(text) > 10_000
 
 
