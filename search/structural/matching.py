@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...hashline.spans import TextSpan
+from .brackets import with_brackets
 from .languages import Language
 from .pattern import Pattern, Token
 from .rewriting import Capture, Match, Rewriter, Span
@@ -21,6 +24,7 @@ Rule = dict[str, Any]
 _STAND_IN = "zq{}qz"
 _ONLY_STAND_INS = re.compile(r"(?:[\s,;]*\$?zq\d+qz)+[\s,;]*")
 _WORDS = re.compile(r""""[^"\n]*"|'[^'\n]*'|\w+|\S""")
+_STATEMENT_KINDS = re.compile("block|body|statement")
 _TEXT_KINDS = re.compile("^(?!concatenated).*(?:string|heredoc|text_block)")
 
 
@@ -32,7 +36,7 @@ class Found(NamedTuple):
     blind_spots: list[int]
     replacements: Sequence[TextSpan] = ()
     rewritten: int = 0
-    # The matches that were not rewritten, since a comment or a keyword would have been lost.
+    # The matches that were not rewritten, since `new` has no place for some of their text.
     left: Sequence[int] = ()
 
 
@@ -64,7 +68,7 @@ def find(language: Language, rules: list[Rule], pattern: Pattern, text: str, new
     matches = [Match(*_span(node), captures, _comments(node)) for node, captures in found]
     texts = [_span(each) for node, _ in found if "\n" in node.text() for each in _long_texts(node)]
     rewriter = Rewriter(text, pattern.tokens, new, matches, texts)
-    replacements = rewriter.replacements()
+    replacements = with_brackets(text, rewriter.replacements(), partial(_kinds_at, language))
     return Found(spans, blind_spots, replacements, len(rewriter.rewritten), sorted(rewriter.left))
 
 
@@ -72,6 +76,40 @@ def _parse(text: str, language: Language) -> SgNode:
     from ast_grep_py import SgRoot
 
     return SgRoot(text, language.name).root()
+
+
+def _kinds_at(language: Language, text: str, places: Sequence[Span]) -> list[str]:
+    """Of the node at each place, or "". A statement's semicolon may lie beyond it."""
+    kinds = [""] * len(places)
+    waiting = [(_parse(text, language), list(range(len(places))))]
+    while waiting:
+        node, indexes = waiting.pop()
+        children = node.children()
+        spans = list(map(_span, children))
+        within: dict[int, list[int]] = {}
+        for index in indexes:
+            start, end = places[index]
+            at = bisect_right(spans, start, key=lambda span: span[0]) - 1
+            if at < 0 or spans[at][1] < end:
+                continue
+            # A parser may save the node by giving up the operator before it.
+            if at and spans[at][0] == start and children[at - 1].kind() == "ERROR":
+                continue
+            if spans[at][0] == start and spans[at][1] <= end + 1 and text[end : spans[at][1]] in ("", ";"):
+                kinds[index] = _sound_kind(children[at], end)
+            else:
+                within.setdefault(at, []).append(index)
+        waiting += ((children[at], inner) for at, inner in within.items())
+    return kinds
+
+
+def _sound_kind(node: SgNode, end: int) -> str:
+    """Of the innermost node that covers as much. Empty if it holds a syntax error."""
+    if node.kind() == "ERROR" or node.find(kind="ERROR"):
+        return ""
+    while (first := node.child(0)) and _span(first)[1] >= end:
+        node = first
+    return node.kind()
 
 
 def _readings(language: Language, context: str, tokens: Sequence[Token]) -> Iterator[tuple[str, Rule]]:
@@ -133,14 +171,18 @@ def _captures(pattern: Pattern, node: SgNode, text: str) -> dict[int, Capture] |
             if not _capture_list(captures, hole, pattern.tails[hole], node.get_multiple_matches(f"H{hole}")):
                 return None
         elif single := node.get_match(f"H{hole}"):
-            captures[hole] = Capture(*_span(single))
+            captures[hole] = _capture_of(single)
     spellings: dict[str, list[str]] = {}
     for token in (each for each in holes if each.name):
-        start, end, _ = captures.get(token.hole or 0, Capture(0, 0))
+        start, end, *_ = captures.get(token.hole or 0, Capture(0, 0))
         words = _WORDS.findall(text, start, end)
         if spellings.setdefault(token.name, words) != words:
             return None
     return captures
+
+
+def _capture_of(node: SgNode) -> Capture:
+    return Capture(*_span(node), is_compound=not (node.is_leaf() or _STATEMENT_KINDS.search(node.kind())))
 
 
 def _capture_list(captures: dict[int, Capture], hole: int, tail: Sequence[int], nodes: list[SgNode]) -> bool:
@@ -148,7 +190,7 @@ def _capture_list(captures: dict[int, Capture], hole: int, tail: Sequence[int], 
     if len(items) < len(tail):
         return False
     for each in reversed(tail):
-        captures[each] = Capture(*_span(items.pop()))
+        captures[each] = _capture_of(items.pop())
     if items:
         captures[hole] = Capture(_span(items[0])[0], _span(items[-1])[1])
     return True

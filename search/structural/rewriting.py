@@ -8,11 +8,14 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ...hashline.spans import TextSpan
+from .brackets import PIECE_END, PIECE_START
 from .pattern import CLOSERS, OPENERS, Token
 
 Span = tuple[int, int]
 
 _WORD_OR_SIGN = re.compile(r"\w+|\S")
+# To ast-grep, `import a` matches `import a, b`.
+_MORE_ITEMS = re.compile(r"\s*,\s*\S")
 _INDENT = re.compile(r"[ \t]*")
 # Stands for a line end within a string, after which nothing may be indented. No text holds one.
 _FIXED_LINE_END = "\0"
@@ -24,6 +27,8 @@ class Capture(NamedTuple):
     start: int
     end: int
     needs_brackets: bool = False
+    # Whether it may be an expression of several parts, which an operator beside it could pull apart.
+    is_compound: bool = False
 
 
 class Match(NamedTuple):
@@ -61,10 +66,13 @@ class Rewriter:
         # For each token of the replacement that the pattern has too: its place there.
         self._kept = {at + step: old_at + step for old_at, at, size in blocks for step in range(size)}
         self._old_depths, self._new_depths = _depths(old), _depths(new)
+        outermost = [token for token, depth in zip(new, self._new_depths, strict=False) if not depth]
+        self._is_one_piece = not any(each.is_list or each.text in (",", ";") or "\n" in each.gap for each in outermost)
         self.rewritten: set[Span] = set()
         self.left: set[int] = set()
 
     def replacements(self) -> list[TextSpan]:
+        """With marks around the pieces that may need brackets."""
         spans = self._within(0, len(self._text), None)
         return [span._replace(text=span.text.replace(_FIXED_LINE_END, "\n")) for span in spans]
 
@@ -82,9 +90,9 @@ class Rewriter:
                 start = match.end
 
     def _rewrite(self, match: Match) -> str | None:
-        """None if a comment or a keyword would be lost."""
+        """None if a comment or a keyword would be lost, or if the code goes on with items that the pattern lacks."""
         gaps, ending = self._gaps(match)
-        if (first := min(gaps, default=None)) is None:
+        if (first := min(gaps, default=None)) is None or _MORE_ITEMS.match(ending):
             return None
         if not self._new:
             return "" if ending.strip() in ("", ";") else None
@@ -101,6 +109,8 @@ class Rewriter:
             new_indent = gap.rpartition("\n")[2] if "\n" in gap else None if position else indent
             pieces += gap if position else "", token.text if token.hole is None else self._filled(match, at, new_indent)
         text = "".join(pieces)
+        if self._is_one_piece and not (lead or ending):
+            return _as_piece(text)
         return text + (ending.removeprefix(";") if text.endswith(";") else ending)
 
     def _gaps(self, match: Match) -> tuple[dict[int, _Gap], str]:
@@ -158,7 +168,7 @@ class Rewriter:
         return tokens
 
     def _filled(self, match: Match, at: int, new_indent: str | None) -> str:
-        start, end, needs_brackets = match.captures[self._new[at].hole or 0]
+        start, end, needs_brackets, is_compound = match.captures[self._new[at].hole or 0]
         pieces, position = list[str](), start
         for span in self._within(start, end, match):
             pieces += self._text[position : span.start], span.text
@@ -167,10 +177,16 @@ class Rewriter:
         if new_indent is not None and not new_indent.strip():
             text = re.sub(rf"\n{self._indent_at(start)}(?=[^\n])", f"\n{new_indent}", text)
         around = [each.text for each in self._new[max(at - 1, 0) : at + 2 : 2]]
-        return f"({text})" if needs_brackets and around != ["(", ")"] else text
+        if needs_brackets and around != ["(", ")"]:
+            return f"({text})"
+        return _as_piece(text) if is_compound else text
 
     def _indent_at(self, offset: int) -> str:
         return next(_INDENT.finditer(self._text, self._text.rfind("\n", 0, offset) + 1))[0]
+
+
+def _as_piece(code: str) -> str:
+    return code if not code or code.endswith(";") else f"{PIECE_START}{code}{PIECE_END}"
 
 
 def _depths(tokens: Sequence[Token]) -> list[int]:

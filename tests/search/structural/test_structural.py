@@ -37,6 +37,15 @@ REWRITES = [
         "if a:\n    try:\n        with lock:\n            x = '''\n        '''\n            y\n"
         "    finally:\n        done()",
     ),
+    ("a.py", "f($A)", "$A.f()", "x = f(a +\n  b); f(c[0])", "x = (a +\n  b).f(); c[0].f()"),
+    ("a.py", "f($A)", "g('$A', $A)", "f(a + b)", "g('a + b', a + b)"),
+    ("a.py", "return $A", "return f($A)", "def g(): return a, b", "def g(): return f((a, b))"),
+    ("a.js", "none($A)", "$A.size === 0", "!none(a); none(a ?? b)", "!(a.size === 0); (a ?? b).size === 0"),
+    ("a.js", "both($A, $B)", "$A, $B", "f(both(a, b))", "f(a, b)"),
+    ("a.cs", "Fail($A)", "throw $A", "class A { void F() { Fail(e); } }", "class A { void F() { throw e; } }"),
+    ("a.c", "neg($A)", "-$A", "int b = neg(a - 1);", "int b = -(a - 1);"),
+    ("a.go", "neg($A)", "-$A", "package a\nvar b = neg(a - 1)", "package a\nvar b = -(a - 1)"),
+    ("a.rs", "get($A)", "$A.get()", "fn f() { get(&a); }", "fn f() { (&a).get(); }"),
     ("a.ts", "var $A = $B", "let $A = $B", "var a = 1; const b = 2;", "let a = 1; const b = 2;"),
     ("a.js", "if ($A) $B", "if (!!$A) $B", "if (a) {b} else {c}", "if (!!a) {b} else {c}"),
     ("a.js", "log($A)", "log(`\\$ ${$A}`)", "log(a)", "log(`$ ${a}`)"),
@@ -108,6 +117,36 @@ def test_random_code_is_rewritten_as_pythons_own_ast_says(folder, agent):
             saved[name].count(each) for each in ("# isinstance(c, d)", "\r", "\ufeff")
         ]
     assert (reply["replacements"], reply["warnings"]) == (swap.count, [])
+
+
+@pytest.mark.parametrize(
+    "new", ["$A * $B", "$B - $A", "not $A", "$A.f($B)", "$A in $B", "$A if c else $B", "-$A ** $B"]
+)
+def test_operators_pull_no_rewritten_code_apart(folder, agent, new):
+    chance = random.Random(new)
+    shapes = ["f({}, {})"] * 4 + ["{} + {}", "{} * {}", "({}) ** {}", "({} or {})", "-{}[{}]", "f({} < {}, not a)"]
+
+    def expression(depth):
+        return chance.choice(shapes).format(expression(depth - 1), expression(depth - 1)) if depth else "é"
+
+    class Oracle(ast.NodeTransformer):
+        def visit_Call(self, node):
+            self.generic_visit(node)
+            first, second = (f"({ast.unparse(each)})" for each in node.args)
+            return ast.parse(new.replace("$A", first).replace("$B", second), mode="eval").body
+
+    text = "".join(f"v = {expression(3)}\n" for _ in range(40))
+    folder.write({"a.py": text})
+    assert agent.call("replace", old="f($A, $B)", new=new, ast=True, all=True, path="a.py")["warnings"] == []
+    for line, before in zip(folder.text("a.py").splitlines(), text.splitlines(), strict=True):
+        assert ast.dump(ast.parse(line)) == ast.dump(Oracle().visit(ast.parse(before))), (before, line)
+
+
+def test_a_statement_with_more_items_than_the_pattern_is_left_with_a_warning(folder, agent):
+    folder.write({"a.py": "from x import a\nfrom x import a, b\n"})
+    reply = agent.call("replace", old="from x import a", new="from y import a", ast=True, all=True, path="a.py")
+    assert folder.text("a.py") == "from y import a\nfrom x import a, b\n"
+    assert reply["replacements"] == 1 and "a.py:2" in reply["warnings"][0]
 
 
 def test_grep_finds_code_and_not_text_in_unsaved_files_too(folder, agent):
