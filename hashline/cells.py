@@ -93,29 +93,43 @@ def cells_of(rows: Iterable[Row], old: Sequence[dict[str, Any]], touched: set[in
 
 
 def _identify(cells: Sequence[EditedCell], old: Sequence[dict[str, Any]], touched: set[int]) -> None:
-    """Markers are all alike, so an edit may leave one above another cell's source. They are asked last."""
+    """Markers are all alike, so an edit may leave one above another cell's source. An outputs row strays too."""
     taken: set[int] = set()
     by_source: dict[tuple[str, str], list[int]] = {}
     for index in sorted(touched):
         by_source.setdefault((old[index]["cell_type"], source_of(old[index])), []).append(index)
 
-    def by_kept_source(cell: EditedCell) -> list[int | None]:
-        return [index for index, _ in Counter(row.cell for row in cell.rows).most_common()]
-
     def by_whole_source(cell: EditedCell) -> list[int | None]:
-        return [index for index in by_kept_source(cell) if index is not None and source_of(old[index]) == cell.source]
-
-    def by_outputs(cell: EditedCell) -> list[int | None]:
-        return [row.cell for row in reversed(cell.outputs) if cell.kind == "code"]
+        kept = dict.fromkeys(row.cell for row in cell.rows)
+        return [index for index in kept if index is not None and source_of(old[index]) == cell.source]
 
     def by_same_text(cell: EditedCell) -> list[int]:
         return by_source.get((cell.kind, cell.source), []) if cell.rows else []
 
-    def by_marker(cell: EditedCell) -> list[int | None]:
-        return [cell.marker.cell]
-
-    for candidates_of in (by_whole_source, by_outputs, by_kept_source, by_same_text, by_marker):
+    signs = by_whole_source, by_same_text, _by_marker_and_more, _by_kept_source, _by_outputs_unless_new, _by_marker
+    for candidates_of in (*signs, _by_outputs):
         _claim(cells, taken, candidates_of)
+
+
+def _by_kept_source(cell: EditedCell) -> list[int | None]:
+    return [index for index, _ in Counter(row.cell for row in cell.rows if row.text.strip()).most_common()]
+
+
+def _by_outputs(cell: EditedCell) -> list[int | None]:
+    return [row.cell for row in cell.outputs if cell.kind == "code"]
+
+
+def _by_outputs_unless_new(cell: EditedCell) -> list[int | None]:
+    """A cell that is added after another's last line comes before that one's outputs row."""
+    return [] if cell.marker.cell is None else _by_outputs(cell)
+
+
+def _by_marker(cell: EditedCell) -> list[int | None]:
+    return [cell.marker.cell]
+
+
+def _by_marker_and_more(cell: EditedCell) -> list[int | None]:
+    return _by_marker(cell) if cell.marker.cell in (*_by_kept_source(cell), *_by_outputs(cell)) else []
 
 
 def _claim(

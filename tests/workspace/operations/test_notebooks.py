@@ -164,3 +164,20 @@ def test_unsaved_json_in_an_editor_is_edited_as_cells_there(folder, agent):
     assert (len(json.loads(editor.texts["a.ipynb"])["cells"]), folder.text("a.ipynb")) == (2, BOOK)
     agent.call("undo")
     assert editor.texts["a.ipynb"] == BOOK.replace("Title", "Draft")
+
+
+@pytest.mark.parametrize(
+    ("hunks", "expected"),
+    [
+        (["SWAP 2:", "+a = 5", "CUT 5.=6"], [("c0", "a = 5\nb = 2", 1)]),
+        (["SWAP 2.=3:", "+z = 1", "CUT 5.=6"], [("c0", "z = 1", 1)]),
+        (["SWAP 3:", "+b = 5", "+# %%", "+new()"], [("c0", "a = 1\nb = 5", 1), ("new()", 0), ("c1", "c = 3", 2)]),
+        (["SWAP 6:", "+c = 5", "+# %%", "+new()"], [("c0", "a = 1\nb = 2", 1), ("c1", "c = 5", 2), ("new()", 0)]),
+        (["CUT 2.=5", "SWAP 6:", "+c = 5"], [("c1", "c = 5", 2)]),
+        (["SWAP 2.=3:", "+c = 3", "SWAP 6:", "+a = 1", "+b = 2"], [("c1", "c = 3", 2), ("c0", "a = 1\nb = 2", 1)]),
+    ],
+)
+def test_a_changed_cell_keeps_its_own_id_and_outputs_while_its_neighbours_come_and_go(folder, agent, hunks, expected):
+    folder.write({"a.ipynb": notebook(code("a = 1\nb = 2", printed("a")), code("c = 3", printed("b"), printed("c")))})
+    agent.edit("a.ipynb", *hunks)
+    assert [each if each[0] in ("c0", "c1") else each[1:] for each in cells(folder)] == expected
