@@ -22,6 +22,8 @@ _FIELD = re.compile(
     r"|(?:dis)?similarity index) (.*)"
 )
 _BINARY = re.compile(r"(literal|delta) (\d{1,12})")
+# As `git format-patch`, `git log` and its `--oneline` start one.
+_COMMIT = re.compile(r"(?:From |commit )?[0-9a-f]{7,64}\b")
 _EPOCH = re.compile(r"\t(?:1970-01-01|1969-12-31) ")
 
 
@@ -78,16 +80,20 @@ class _Reader:
         self._rows, self._at = rows, 0
 
     def files(self) -> Iterator[FileDiff]:
+        """Within one commit a copy is of the file as it was, so copies come first."""
+        commit: list[FileDiff] = []
         while self._at < len(self._rows):
             row = self._peek()
             if row.startswith("diff --git "):
-                yield self._git_file()
+                commit.append(self._git_file())
             elif self._is_at_labels():
-                yield self._plain_file()
+                commit.append(self._plain_file())
             elif row.startswith(("@@ -", "Binary files ", "diff --cc ", "diff --combined ")) or HEADER.fullmatch(row):
                 raise self._malformed("is no part of a file's diff that can be applied")
-            else:
-                self._at += 1
+            elif _COMMIT.match(self._take()):
+                yield from _copies_first(commit)
+                commit = []
+        yield from _copies_first(commit)
 
     def _git_file(self) -> FileDiff:
         name = _name_in_header(self._take().removeprefix("diff --git "))
@@ -195,6 +201,18 @@ class _Reader:
     def _malformed(self, problem: str) -> Refusal:
         place = f"line {self._at + 1}, {self._peek()[:80]!r}," if self._at < len(self._rows) else "its end"
         return Refusal("malformed", f"Malformed diff: {place} {problem}. Nothing was changed.")
+
+
+def _copies_first(diffs: list[FileDiff]) -> list[FileDiff]:
+    """Unless the copy's source or place comes of an earlier part, which shows that these are several commits."""
+    first: list[FileDiff] = []
+    rest: list[FileDiff] = []
+    renamed: set[str | None] = set()
+    for diff in diffs:
+        (first if diff.is_copy and renamed.isdisjoint((diff.old, diff.new)) else rest).append(diff)
+        if diff.old != diff.new:
+            renamed |= {diff.new} if diff.is_copy or diff.old is None else {diff.old, diff.new}
+    return first + rest
 
 
 def _name_in_header(names: str) -> str:

@@ -131,6 +131,27 @@ def test_gits_diff_and_ours_lead_to_the_same_tree_as_git(project, tmp_path):
         old = new
 
 
+def test_a_copy_is_of_the_file_as_its_commit_found_it(project):
+    def commit(files):
+        project.write(files)
+        project.git("add", "--all")
+        project.git("commit", "--message", "A change")
+
+    text = "".join(f"{number}\n" for number in range(40))
+    first, second = text.replace("\n5\n", "\nfive\n"), text.replace("\n30\n", "\nthirty\n")
+    commit({"a": text})
+    commit({"a": first, "b": second})
+    commit({"a": first + "end\n", "c": first})
+    expected = project.tree()
+    for command in (["format-patch", "--stdout"], ["log", "--reverse", "--patch"]):
+        diff = project.git(*command, "-C", "-2").decode()
+        assert diff.count("copy from a") == 2
+        project.git("reset", "--hard", "HEAD~2")
+        project.client().call("apply", input=diff)
+        assert project.tree() == expected
+        project.git("reset", "--hard", "ORIG_HEAD")
+
+
 def diff_u(folder, old, new):
     folder.write({"a.txt.orig": old, "a.txt": new})
     diff = subprocess.run(["diff", "-u", "a.txt.orig", "a.txt"], cwd=folder.root, capture_output=True).stdout.decode()
