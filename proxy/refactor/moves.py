@@ -27,6 +27,7 @@ from ..diagnostics.report import by_server
 from ..proxy import Proxy, timeout_for
 from ..replies.edits import EditFile, parse_workspace_edit
 from .edit_plan import InapplicableEdits, spans_of
+from .go_moves import GoMoves
 from .old_paths import OldPaths
 from .python_moves import PythonMoves
 from .rename import Leftover, is_installed
@@ -68,20 +69,30 @@ class _Follower:
 
     def run(self) -> Followed:
         followed, suspects = self._followed, self._suspects()
+        go = GoMoves(self._root, self._moves)
         naming_old = [self._sources.get(each.path, each.path) for each in self._leftovers(suspects)]
         listed = [old for old in self._files if not is_installed(old)]
-        groups = by_server(self._proxy, self._call, dict.fromkeys([*listed, *naming_old]))
+        go_files = [old for old in listed if old.endswith(".go")]
+        is_go_followed = bool(go_files) and all(map(go.follows, go_files))
+        asked = [path for path in (*listed, *naming_old) if not (is_go_followed and path.endswith(".go"))]
+        groups = by_server(self._proxy, self._call, dict.fromkeys(asked))
         for detection, paths in groups:
             self._ask(detection, paths)
-        python = PythonMoves(self._root, self._moves, self._after.has)
-        for path in suspects if python.renames else ():
-            self._mend_python(python, path)
+        if not (groups or is_go_followed):
+            followed.doubts.append("no server was asked")
+        python = PythonMoves(self._proxy.index, self._call, self._moves, self._after.has)
+        for path in suspects:
+            if path.endswith(".go") and go_files:
+                self._mend_go(go, path)
+            elif path.endswith((".py", ".pyi", ".ipynb")) and (python.renames or python.longer_renames):
+                self._mend_python(python, path)
         followed.leftovers = list(self._leftovers(suspects))
+        self._pending.warnings += self._broken_links()
         for module, top in python.new_tops.items():
             followed.doubts.append(
                 f"`{module}` is found only if {self._call.paths.name(top) or '.'} is on Python's path"
             )
-        followed.doubts = list(dict.fromkeys(followed.doubts if groups else [*followed.doubts, "no server was asked"]))
+        followed.doubts = list(dict.fromkeys(followed.doubts))
         return followed
 
     def _suspects(self) -> list[str]:
@@ -99,12 +110,26 @@ class _Follower:
         return sorted({*(self._files.get(path, path) for path in found[:_MAX_SUSPECTS]), *planned})
 
     def _leftovers(self, paths: Sequence[str]) -> Iterator[Leftover]:
-        texts = self._pending.texts
         for path in paths:
             self._call.check_cancelled()
-            document = texts[path] if path in texts else self._proxy.index.document_if_any(self._call, path)
+            document = self._text_of(path)
             if document and (lines := self._old_paths.lines_in(path, document.normalised, self._sources.get(path))):
                 yield Leftover(path, document, lines)
+
+    def _text_of(self, path: str) -> Document | None:
+        texts = self._pending.texts
+        return texts[path] if path in texts else self._proxy.index.document_if_any(self._call, path)
+
+    def _broken_links(self) -> Iterator[str]:
+        """Of the symlinks that name an old path. A relative one that moves itself is judged where it is moved."""
+        for path in sorted(path for path, reason in self._followed.skipped.items() if reason == "symlink"):
+            with suppress(OSError):
+                link = os.readlink(os.path.join(self._root, path))
+                place = os.path.relpath(os.path.join(self._root, os.path.dirname(path), link), self._root)
+                is_gone = any(is_within(place, old) for old in self._moves) and not self._after.has(place)
+                if is_gone and (os.path.isabs(link) or path not in self._pending.texts):
+                    names = self._call.paths.name(self._files.get(path, path)), self._call.paths.name(place)
+                    yield f"{names[0]} is a symlink to {names[1]}, and now leads nowhere"
 
     def _ask(self, detection: Detection, paths: Sequence[str]) -> None:
         if not detection.launches:
@@ -170,11 +195,13 @@ class _Follower:
     def _mend_python(self, python: PythonMoves, path: str) -> None:
         # Where one module takes another's name, an import that is updated already would be taken for an old one.
         is_done = python.reuses_names and any(path in paths for paths in self._followed.updated.values())
-        if is_done or not path.endswith((".py", ".pyi", ".ipynb")):
-            return
-        texts = self._pending.texts
-        document = texts[path] if path in texts else self._proxy.index.document_if_any(self._call, path)
-        if document and (spans := python.spans(self._proxy.index, self._sources.get(path, path), path, document)):
+        document = None if is_done else self._text_of(path)
+        if document and (spans := python.spans(self._sources.get(path, path), path, document)):
+            self._apply("Pillion", path, document, spans)
+
+    def _mend_go(self, go: GoMoves, path: str) -> None:
+        document = self._text_of(path)
+        if document and (spans := list(go.spans(self._sources.get(path, path), document.normalised))):
             self._apply("Pillion", path, document, spans)
 
     def _is_on_disk(self, path: str, text: Document) -> bool:
@@ -190,7 +217,8 @@ class _Afterwards:
     def __init__(self, root: str, pending: Pending) -> None:
         self._root = root
         self._there = {path for path in pending.texts if pending.load_entry(path).exists}
-        self._gone = pending.texts.keys() - self._there
+        # A folder that moves takes its empty folders along.
+        self._gone = (pending.texts.keys() - self._there) | pending.moved_folders.keys()
         self._left = {folder for path in self._gone for folder in folders_above(path)}
         self._names: dict[str, set[str]] = {}
         for path in self._there:

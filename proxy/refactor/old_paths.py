@@ -143,7 +143,8 @@ def _readings(path: str, line: str, found: re.Match[str], offset: int) -> Iterat
         parts = [part for part in chain.split("/") if part.strip(".@~")]
         relative = None if chain.startswith("/") else chain
         yield _Mention(start, parts, relative, is_link or chain.startswith(("./", "../")), kind="path")
-    elif not before.endswith(" as "):
+    # A Go package's own name is no path.
+    elif not (before.endswith(" as ") or (before == "package " and path.endswith(".go"))):
         kind = "import" if _IMPORTING.match(line) else "quoted" if before.endswith(("'", '"', "`")) else "other"
         yield _Mention(start, re.split(r"\.|::", chain), kind=kind)
         if "." in chain:

@@ -2,27 +2,72 @@
 
 import ast
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import accumulate
 
 from ...hashline.spans import TextSpan
 
+_DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
 
-def import_spans(text: str, renames: Mapping[str, str], old_package: str, package: str) -> list[TextSpan]:
-    """The file lay in `old_package`, from which its relative imports start, and now lies in `package`."""
+
+def import_spans(
+    text: str, renames: Mapping[str, str], shadowed: Collection[str], old_package: str, package: str
+) -> list[TextSpan]:
+    """The file lay in `old_package`, from which its relative imports start, and now lies in `package`.
+
+    The package of a `shadowed` module has something else under that module's name.
+    """
+    return sorted(_Rewriter(text, renames, shadowed, old_package, package).spans(_parsed(text)))
+
+
+def shadows(package_text: str, module_text: str, module: str) -> bool:
+    """Whether an `__init__.py` binds its module's name to something else, as `from .cli import cli` does."""
+    package, _, name = module.rpartition(".")
+    for node in _top_level(_parsed(package_text)):
+        if isinstance(node, ast.ImportFrom):
+            source = f"{package}.{node.module or ''}".rstrip(".") if node.level == 1 else node.module
+            if source == package:
+                continue
+            takes_all = source == module and node.names[0].name == "*"
+            if takes_all and any(name in _bound_by(each) for each in _top_level(_parsed(module_text))):
+                return True
+        if name in _bound_by(node):
+            return True
+    return False
+
+
+def _parsed(text: str) -> ast.Module:
+    """Empty for what does not parse."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text)
+            return ast.parse(text)
     except (SyntaxError, ValueError):
-        return []
-    return sorted(_Rewriter(text, renames, old_package, package).spans(tree))
+        return ast.Module([], [])
+
+
+def _top_level(node: ast.AST) -> Iterator[ast.AST]:
+    for child in ast.iter_child_nodes(node):
+        yield child
+        if not isinstance(child, _DEFINITIONS):
+            yield from _top_level(child)
+
+
+def _bound_by(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.ImportFrom):
+        return [alias.asname or alias.name for alias in node.names]
+    if isinstance(node, _DEFINITIONS):
+        return [node.name]
+    return [node.id] if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) else []
 
 
 class _Rewriter:
     """The replacements in one text. Names that the file binds stay as they are, with `as` if need be."""
 
-    def __init__(self, text: str, renames: Mapping[str, str], old_package: str, package: str) -> None:
-        self._text, self._renames, self._old_package, self._package = text, renames, old_package, package
+    def __init__(
+        self, text: str, renames: Mapping[str, str], shadowed: Collection[str], old_package: str, package: str
+    ) -> None:
+        self._text, self._renames, self._shadowed = text, renames, shadowed
+        self._old_package, self._package = old_package, package
         self._lines = text.split("\n")
         self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
 
@@ -46,7 +91,7 @@ class _Rewriter:
 
     def _use(self, node: ast.Attribute | ast.Name, roots: set[str], packages: set[str]) -> Iterator[TextSpan]:
         start, end = self._span(node)
-        if (old := self._text[start:end]) in self._renames:
+        if (old := self._text[start:end]) in self._renames and old not in self._shadowed:
             new = self._renames[old]
             tops = {old.partition(".")[0], new.partition(".")[0]}
             if not roots.isdisjoint(tops) or (len(tops) == 1 and tops <= packages):
@@ -62,7 +107,8 @@ class _Rewriter:
             else node.module or ""
         )
         written, stays_in = "." * node.level + (node.module or ""), self._renamed(module)
-        moved = [each for each in node.names if self._renamed(f"{module}.{each.name}") != f"{stays_in}.{each.name}"]
+        modules = (each for each in node.names if f"{module}.{each.name}" not in self._shadowed)
+        moved = [each for each in modules if self._renamed(f"{module}.{each.name}") != f"{stays_in}.{each.name}"]
         start, end = self._span(node)
         kept = [alias for alias in node.names if alias not in moved]
         statements = [self._statement(self._renamed(f"{module}.{each.name}"), each, node.level) for each in moved]
@@ -72,17 +118,15 @@ class _Rewriter:
         if not kept:
             yield TextSpan(start, end, joint.join(statements))
             return
-        if (new := self._spelled(stays_in, node.level)) != written and (stays_in, self._package) != (
-            module,
-            self._old_package,
-        ):
+        is_affected = stays_in != module or self._package != self._old_package
+        if is_affected and (new := self._spelled(stays_in, node.level)) != written:
             at = self._text.find(written, start + len("from"), end)
             if at >= 0:
                 yield TextSpan(at, at + len(written), new)
         if moved:
             yield from (self._without(node, alias, kept) for alias in moved)
             is_last = not self._text[end : self._starts[node.end_lineno or 0] - 1].strip().startswith(";")
-            # A comment such as `# noqa` stays with the statement that it was written for.
+            # A comment, such as one for a linter, stays with the statement that it was written for.
             at = self._starts[node.end_lineno or 0] - 1 if is_last and not before.strip() else end
             yield TextSpan(at, at, "".join(joint + each for each in statements))
 

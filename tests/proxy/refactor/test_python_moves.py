@@ -44,6 +44,10 @@ def test_the_program_runs_as_before_after_any_move(project):
         ("shop/util/other.py", "shop/"),
         ("shop/core.py", "shop/lib/"),
         ("shop/app.py", "shop/lib/"),
+        ("shop/core.py", "shop/core/__init__.py"),
+        ("shop/util/text.py", "shop/util/text/__init__.py"),
+        ("shop/util/other.py", "shop/util/names/__init__.py"),
+        ("loose.py", "loose/__init__.py"),
         ("shop", "store"),
         ("loose.py", "shop/lib/"),
         ("loose.py", "helpers/"),
@@ -73,3 +77,32 @@ def test_another_projects_package_of_the_same_name_is_left_alone(project):
     reply = project.client().call("move", source="a/src/app/db.py", target="a/src/app/store/db.py")
     assert reply["references"]["updated"] == ["a/tests/test_db.py"]
     assert project.text("a/tests/test_db.py") == "from app.store.db import x\n"
+
+
+@pytest.mark.parametrize("export", ["from .cli import cli", "from shop.cli import *"])
+def test_a_name_that_hides_its_own_module_still_comes_from_the_package(project, export):
+    main = "import shop\nfrom shop import cli\nfrom shop.cli import N\nprint(cli(), shop.cli(), N)\n"
+    project.write({"shop/__init__.py": f"{export}\n", "shop/cli.py": "N = 2\ndef cli(): return 1\n", "main.py": main})
+    project.client().call("move", source="shop/cli.py", target="shop/front/command.py")
+    assert output(project) == "1 1 2\n"
+
+
+def test_a_package_becomes_a_module(project):
+    files = {"shop/__init__.py": "", "shop/core.py": "N = 1\n", "shop/tax/__init__.py": "from ..core import N\n"}
+    project.write(files | {"main.py": "from shop.tax import N\nprint(N)\n"})
+    project.client().call("move", source="shop/tax/__init__.py", target="shop/tax.py")
+    assert output(project) == "1\n"
+
+
+@pytest.mark.parametrize("move", [("app/db/user.py", "app/models/"), ("app/db", "app/store/sql")])
+def test_folders_need_no_init_file(project, move):
+    main = "import app.db.user\nfrom app.db import user\nfrom app.db.user import N\nprint(app.db.user.N, user.N, N)\n"
+    project.write({"app/db/user.py": "N = 1\n", "main.py": main})
+    reply = project.client().call("move", source=move[0], target=move[1])
+    assert (output(project), reply["references"]["leftovers"]) == ("1 1 1\n", [])
+
+
+def test_a_projects_folder_is_not_taken_for_its_package(project):
+    files = {"mm/tools.py": "", "mm/mm/__init__.py": "", "mm/mm/tools.py": "", "mm/main.py": "import mm.tools\n"}
+    project.write(files)
+    assert project.client().call("move", source="mm/tools.py", target="mm/bin/")["references"]["updated"] == []

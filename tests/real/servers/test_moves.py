@@ -71,7 +71,7 @@ def test_python_imports_follow_within_a_folder_and_out_of_it(project, server):
     assert "import pkg.lib.kit.words\n" in project.text("main.py")
 
 
-def test_a_server_that_cannot_update_imports_is_named(project):
+def test_a_go_package_is_followed_and_for_one_of_its_files_gopls_is_named(project):
     use_server(project, "gopls", install_servers.gopls)
     project.write(
         {
@@ -80,9 +80,12 @@ def test_a_server_that_cannot_update_imports_is_named(project):
             "main.go": 'package main\n\nimport "example.test/m/kit"\n\nfunc main() { kit.A() }\n',
         }
     )
-    references = project.client().call("move", source="kit", target="internal/kit")["references"]
-    assert (references["updated"], references["complete"]) == ([], False)
-    assert "gopls" in references["doubts"][0] and references["leftovers"] == [{"path": "main.go", "line": 3}]
+    agent = project.client()
+    reply = agent.call("move", source="kit", target="internal/box")
+    assert (reply["references"]["updated"], reply["references"]["complete"]) == (["main.go"], True), reply["text"]
+    assert errors(agent.call("lsp", path="main.go")) == []
+    references = agent.call("move", source="internal/box/a.go", target="kit/")["references"]
+    assert (references["updated"], references["complete"]) == ([], False) and "gopls" in references["doubts"][0]
 
 
 def test_each_file_is_updated_once_though_several_projects_are_asked(project):

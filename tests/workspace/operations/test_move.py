@@ -118,3 +118,18 @@ def test_an_alias_of_the_old_path_is_listed_unless_it_means_another_projects_fol
     folder.write({f"{app}/{path}": text for app in ("one", "two") for path, text in files.items()})
     reply = agent.call("move", source="one/src/gnu", target="one/src/lib/")
     assert leftovers(reply) == [("one/src/lib/b.ts", 1), ("one/src/main.ts", 1)]
+
+
+def test_an_empty_folder_does_not_keep_the_old_path_alive(folder, agent):
+    folder.write({"kit/.env": "", "kit/x.txt": "", ".gitignore": "/kit/.env\n"})
+    (folder.root / "kit/empty").mkdir()
+    assert leftovers(agent.call("move", source="kit", target="box")) == [(".gitignore", 1)]
+
+
+def test_a_symlink_that_a_move_leaves_dangling_is_named(folder, agent):
+    folder.write({"kit/x.txt": "", "kitchen/y.txt": ""})
+    links = {"near": "kit/x.txt", "kitchen/up": "../kit", "kit/whole": folder.root / "kit/x.txt", "fine": "kitchen"}
+    for name, target in links.items():
+        (folder.root / name).symlink_to(target)
+    warnings = agent.call("move", source="kit", target="box")["warnings"]
+    assert [each.split()[0] for each in warnings] == ["box/whole", "kitchen/up", "near"]
