@@ -3,10 +3,12 @@
 import asyncio
 import json
 import re
+import shutil
 import subprocess
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import install_servers
 import toolbox
@@ -130,6 +132,47 @@ def scalameta(root: Path, files: list[str]) -> Iterator[Definition]:
         yield tuple(json.loads(row))
 
 
+_ROSLYN = """
+using Microsoft.CodeAnalysis;
+using Microsoft.CodeAnalysis.CSharp;
+using Microsoft.CodeAnalysis.CSharp.Syntax;
+foreach (var file in args)
+  foreach (var node in CSharpSyntaxTree.ParseText(System.IO.File.ReadAllText(file)).GetRoot().DescendantNodes()) {
+    var name = node switch {
+      BaseTypeDeclarationSyntax each => each.Identifier,
+      DelegateDeclarationSyntax each => each.Identifier,
+      MethodDeclarationSyntax each => each.Identifier,
+      LocalFunctionStatementSyntax each => each.Identifier,
+      ConstructorDeclarationSyntax each => each.Identifier,
+      PropertyDeclarationSyntax each => each.Identifier,
+      EventDeclarationSyntax each => each.Identifier,
+      EnumMemberDeclarationSyntax each => each.Identifier,
+      VariableDeclaratorSyntax { Parent.Parent: BaseFieldDeclarationSyntax } each => each.Identifier,
+      _ => default(SyntaxToken),
+    };
+    if (name.Text != "")
+      System.Console.WriteLine($"{file}\\t{name.Text}\\t{name.GetLocation().GetLineSpan().StartLinePosition.Line + 1}");
+  }
+"""
+
+
+def roslyn(root: Path, files: list[str]) -> Iterator[Definition]:
+    """C#'s own parser. It skips what an `#if` leaves out when no symbol is defined."""
+    sdk = toolbox.conda("dotnet", "dotnet>=10,<11").parent / "lib/dotnet"
+    (compiler,) = sdk.glob("sdk/*/Roslyn/bincore")
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "list.cs").write_text(_ROSLYN)
+        shutil.copy(compiler / "csc.runtimeconfig.json", folder / "list.runtimeconfig.json")
+        own = [shutil.copy(compiler / f"Microsoft.CodeAnalysis{each}.dll", folder) for each in ("", ".CSharp")]
+        libraries = (f"-r:{each}" for each in (*own, *sdk.glob("packs/Microsoft.NETCore.App.Ref/*/ref/*/*.dll")))
+        dotnet = ["env", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", sdk / "dotnet", "exec"]
+        _output([*dotnet, compiler / "csc.dll", "-out:list.dll", *libraries, "list.cs"], folder)
+        rows = _output([*dotnet, folder / "list.dll", *files], root).splitlines()
+    for file, name, line in (row.split("\t") for row in rows):
+        yield file, name, int(line)
+
+
 def dart_analyser(root: Path, files: list[str]) -> list[Definition]:
     from pygls.client import JsonRPCClient
 
@@ -213,7 +256,7 @@ def _output(command: list, root: Path, given: str = "") -> str:
 
 # By grammar: the oracle's name, and its function. ctags is asked for all but locals, labels and imports.
 ORACLES = {
-    "csharp": ("ctags", partial(ctags, "C#", "cEefgimnpst")),
+    "csharp": ("Roslyn", roslyn),
     "ruby": ("Ruby's parser", ruby),
     "php": ("ctags", partial(ctags, "PHP", "cdfint")),
     "kotlin": ("ctags", kotlin_ctags),

@@ -50,6 +50,10 @@ class Blocks(NamedTuple):
     closers: str = ""
     # Where the grammar leaves a block's parts side by side: the function from a node to the first, main and last part.
     parts: str = ""
+    # The type of a node that starts at the end of a row, and holds the text that `<<NAME` on that row stands for.
+    heredoc: str = ""
+    # `#if`, `#else` and `#endif` may stand anywhere, even between the parts of a block.
+    has_directives: bool = False
 
 
 class Scopes(NamedTuple):
@@ -145,6 +149,8 @@ class Grammar(NamedTuple):
     has_prototypes: bool = False
     # A definition may be written under a qualified name, such as `M.f`.
     qualifies_names: bool = False
+    # A regex for what a name is shown without, such as the tags within a heading.
+    not_in_names: str = ""
     # Signs that may start a name, which also answers without them.
     private_mark: str = ""
     # A type of node whose data are members even within a function.

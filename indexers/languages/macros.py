@@ -13,12 +13,13 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 # Such as `__init`, `API_EXPORT` or `_Nullable`.
-_MACRO_NAME = re.compile(rb"\b(?:_\w+|[A-Z][A-Z0-9_]{2,}|asmlinkage|noinline\w*|notrace)\b")
+_MACRO_NAME = re.compile(rb"\b(?:_\w+|[A-Z][A-Z0-9_]{2,}|(?:PRI|SCN)[diouxX]\w+|asmlinkage|noinline\w*|notrace)\b")
 # A macro may take a type as an argument.
 _TYPE_ARGUMENT = re.compile(
     rb"[(,]\s*+(?:(?:struct|union|enum|unsigned|const) [\w ]++\**|void|char|int|long|[\w ]++\*+)\s*[,)]"
 )
 _CONDITIONAL = re.compile(rb"#[ \t]*(if|el(?:se|if)|endif)")
+_IS_TEXT = re.compile("comment|raw_string_content|verbatim_string|str_text|quasiquote")
 _MAX_ROWS = 4
 _MAX_STATEMENT_ROWS = 30
 _ENDS_STATEMENT = re.compile(rb"^(?![ \t]*+(?://|/?\*))[^\n]*[;{}][ \t]*+(?://.*)?$")
@@ -74,16 +75,19 @@ def is_astray(parsed: Parsed, error: Node) -> bool:
             return True
     while first and not _ENDS_STATEMENT.search(parsed.row(first - 1)) and last - first < _MAX_STATEMENT_ROWS:
         first -= 1
+    # An annotation such as `GUARDED_BY(lock)` may end the statement on a row of its own.
+    if last + 1 < parsed.row_count and parsed.width(last + 1) > parsed.width(first):
+        last += not _ENDS_STATEMENT.search(parsed.row(last))
     return bool(_MACRO_OR_DIRECTIVE.search(parsed.source, parsed.starts[first], parsed.starts[last + 1]))
 
 
-def unmatched_conditionals(parsed: Parsed) -> Iterator[tuple[int, str]]:
-    """Rows and messages."""
+def unmatched_conditionals(parsed: Parsed, first: int, end: int) -> Iterator[tuple[int, str]]:
+    """Rows and messages, among the rows from `first` up to `end`."""
     unclosed: list[int] = []
-    for found in _CONDITIONAL.finditer(parsed.source):
+    for found in _CONDITIONAL.finditer(parsed.written, parsed.starts[first], parsed.starts[end]):
         row = bisect_right(parsed.starts, found.start()) - 1
-        is_directive = parsed.starts[row] + len(parsed.indent(row)) == found.start()
-        if not is_directive or parsed.token_at(found.start()).type in ("comment", "raw_string_content"):
+        is_directive = not parsed.written[parsed.starts[row] : found.start()].strip()
+        if not is_directive or _IS_TEXT.search(parsed.token_at(found.start()).type):
             continue
         if found[1] == b"if":
             unclosed.append(row)

@@ -240,9 +240,14 @@ def _names(parsed: Parsed, found: _Capture, node: Node) -> tuple[str, str, int, 
         written, trait = _type_name(written), found.node.child_by_field_name("trait")
         name = f"impl {parsed.text(trait).rpartition('::')[2]} for {written}" if trait else f"impl {written}"
         return written, name, row, column
-    written, name = _whole_and_own_name(parsed.grammar, written)
-    # The name may stand on a later row than its qualifiers.
-    *above, before = text.rpartition(name or " ")[0].split("\n")
+    if noise := parsed.grammar.not_in_names:
+        written = name = " ".join(re.sub(noise, "", text).split())[:_MAX_NAME_CHARACTERS]
+        lead = text.removesuffix(re.sub(rf"\A(?:\s|{noise})*+", "", text))
+    else:
+        written, name = _whole_and_own_name(parsed.grammar, written)
+        lead = text.rpartition(name or " ")[0]
+    # The name may stand on a later row than what leads up to it.
+    *above, before = lead.split("\n")
     return written, name, row + len(above), len(before) + (0 if above else column)
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ...base.errors import Refusal
 from ...hashline.plan import Block
 from ..languages.grammars import function_called, node_types
-from ..languages.macros import macro_body
+from ..languages.macros import macro_body, unmatched_conditionals
 from ..languages.masks import masked
 from .brackets import OPENERS, unmatched
 from .parsed import Parsed, comment_around, is_comment
@@ -82,7 +82,23 @@ def last_row_of(parsed: Parsed, extent: Extent) -> int:
         if parsed.row(row).strip() and parsed.width(row) > parsed.width(first):
             break
         row -= 1
+    return _past_heredocs(parsed, row)
+
+
+def _past_heredocs(parsed: Parsed, row: int) -> int:
+    heredoc = parsed.grammar.blocks.heredoc
+    if heredoc and b"<<" in parsed.row(row):
+        while (body := _heredoc_from(parsed, row, heredoc)) and parsed.last_row(body) > row:
+            row = parsed.last_row(body)
     return row
+
+
+def _heredoc_from(parsed: Parsed, row: int, heredoc: str) -> Node | None:
+    """The one that starts with this row's line end."""
+    node = parsed.token_at(parsed.starts[row + 1] - 1)
+    while node and not (node.type == heredoc and node.start_point[0] == row):
+        node = node.parent
+    return node
 
 
 def _extents_around(parsed: Parsed, token: Node) -> Iterator[Extent]:
@@ -212,7 +228,20 @@ def _checked(parsed: Parsed, extent: Extent, block: Block) -> Block:
         )
     if shared := _shared_line(parsed, extent, block):
         raise _shared_line_refusal(block, shared)
+    if directive := _split_conditional(parsed, extent, block):
+        raise Refusal(
+            "bad_range",
+            f"the block at lines {block.first}-{block.last} holds only a part of an `#if`, at line {directive}. "
+            "Name the lines instead",
+        )
     return block
+
+
+def _split_conditional(parsed: Parsed, extent: Extent, block: Block) -> int | None:
+    """The line of a directive whose partner lies outside the block."""
+    if not parsed.grammar.blocks.has_directives or extent.node.type.startswith("preproc_"):
+        return None
+    return next((row + 1 for row, _ in unmatched_conditionals(parsed, block.first - 1, block.last)), None)
 
 
 def _hidden_macro_above(parsed: Parsed, block: Block) -> int | None:
@@ -262,8 +291,10 @@ def _refuse_block_in_mid_line(parsed: Parsed, row: int) -> None:
 def _shared_line(parsed: Parsed, extent: Extent, block: Block) -> int | None:
     if not _is_filler(parsed, parsed.starts[block.first - 1], extent.first.start_byte, block):
         return block.first
-    end = _own_branch(parsed, extent).last.end_byte
-    return None if _is_filler(parsed, end, parsed.starts[block.last], block) else block.last
+    last = _own_branch(parsed, extent).last
+    # A heredoc may follow the line that ends the code.
+    line = min(block.last, parsed.last_row(last) + 1)
+    return None if _is_filler(parsed, last.end_byte, parsed.starts[line], block) else line
 
 
 def _is_filler(parsed: Parsed, start: int, end: int, block: Block) -> bool:

@@ -101,7 +101,7 @@ def _beyond_grammar(parsed: Parsed, line_map: LineMap) -> list[_Error]:
         windows = [(parsed.starts[first], parsed.starts[last + 1]) for first, last in _near_changes(parsed, line_map)]
         return [_Error(row, row, message) for row, message in layout_faults(parsed, windows)]
     if parsed.grammar.has_macros:
-        return [_Error(row, row, message) for row, message in unmatched_conditionals(parsed)]
+        return [_Error(row, row, message) for row, message in unmatched_conditionals(parsed, 0, parsed.row_count)]
     return []
 
 

@@ -6,13 +6,20 @@ from .pairs import Code
 
 _TOKENS = (
     r"""(?P<comment>/\*(?:[^*]|\*(?!/))*+\*/%s)"""
-    r"""|(?P<literal>\\.|url\([^\s"'()]*+\)|"(?:[^"\\\n]|\\[\s\S])*+"|'(?:[^'\\\n]|\\[\s\S])*+')"""
+    r"""|(?P<literal>\\.|(?i:url)\((?:%s\\.|[^\s"'()])*+\)|"(?:%s[^"\\\n]|\\[\s\S])*+"|'(?:%s[^'\\\n]|\\[\s\S])*+')"""
     r"""|(?P<opener>/\*|["'])"""
 )
-_CSS = re.compile(_TOKENS % "")
-_SCSS = re.compile(_TOKENS % "|//.*")
-# One declaration on a line of its own, with no end, and another below it.
-_NO_SEMICOLON = re.compile(r"(?m)^[ \t]*+[$\w-]++:[ \t][^;{}\n]*[\w)%][ \t]*+\n(?=\s*+[$\w-]++:[ \t][^{\n]*;)")
+_INTERPOLATION = r"#\{[^{}\n]*+\}|"
+_CSS = re.compile(_TOKENS % ("", "", "", ""))
+_SCSS = re.compile(_TOKENS % ("|//.*", _INTERPOLATION, _INTERPOLATION, _INTERPOLATION))
+_SLIPS = {
+    # One declaration on a line of its own, with no end, and another below it.
+    "missing `;`": re.compile(
+        r"(?m)^[ \t]*+(?P<at>[$\w-]++):[ \t][^;{}\n]*[\w)%][ \t]*+\n(?=\s*+[$\w-]++:[ \t][^{\n]*;)"
+    ),
+    "missing `:`": re.compile(r"[;{]\s*+(?P<at>[$a-z-]++)[ \t]++[^:;{}\n]++(?=;)"),
+    "missing value": re.compile(r"[;{]\s*+(?P<at>(?!--)[$a-z-]++):\s*+(?=;)"),
+}
 
 
 def css_faults(text: bytes) -> list[tuple[int, str]]:
@@ -24,4 +31,4 @@ def scss_faults(text: bytes) -> list[tuple[int, str]]:
 
 
 def _faults(code: Code) -> list[tuple[int, str]]:
-    return code.faults() or [(code.line_of(each.start()), "missing `;`") for each in _NO_SEMICOLON.finditer(code.text)]
+    return code.faults() or code.slips(_SLIPS)

@@ -15,6 +15,7 @@ _STRING_OR_COMMENT = re.compile(rb"(%b)|//.*|/\*(?:[^*]|\*(?!/))*+\*/" % _STRING
 _LIBERTY = re.compile(rb"%b|(//|/\*|,\s*+[\]}])" % _STRING)
 _NOT_A_NUMBER = re.compile(rb"%b|(NaN|Infinity)" % _STRING)
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
+_UNINDENTED = re.compile(rb"(?m)\S.*|^\t[ \t]*+(?=#|$)")
 # The parser is written in Python. Past this, an edit would wait too long for it.
 _MAX_YAML_BYTES = 100_000
 
@@ -80,11 +81,16 @@ def yaml_faults(text: bytes) -> Faults | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             parser: Any = YAML(typ="safe", pure=True)
-            return _repeated_keys(list(parser.compose_all(text.decode(errors="replace"))))[:1]
+            return _repeated_keys(list(parser.compose_all(_with_spaces(text).decode(errors="replace"))))[:1]
     except MarkedYAMLError as error:
         return [_yaml_fault(error)]
     except (YAMLError, RecursionError, AssertionError):  # It asserts that the version is one that it knows.
         return None
+
+
+def _with_spaces(yaml: bytes) -> bytes:
+    """A tab is valid wherever it does not indent, but the parser takes few."""
+    return _UNINDENTED.sub(lambda found: found[0].replace(b"\t", b" "), yaml) if b"\t" in yaml else yaml
 
 
 def _yaml_fault(error: Any) -> tuple[int, str]:

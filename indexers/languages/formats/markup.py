@@ -3,12 +3,16 @@
 import re
 from html.parser import HTMLParser
 
-_VOID = frozenset(re.findall(r"\w+", "area base br col embed hr img input link meta param source track wbr"))
+VOID_TAGS = frozenset(re.findall(r"\w+", "area base br col embed hr img input link meta param source track wbr"))
 _END_IS_OPTIONAL = frozenset(
     re.findall(r"\w+", "html head body p li dt dd rt rp optgroup option caption colgroup thead tbody tfoot tr td th")
 )
 _RAW = re.compile(r"(?is)<!--.*?-->|<(script|style)\b.*?</\1\s*>|\{")
-_IN_EXPRESSION = re.compile(r"""[{}]|\\.|(?<!:)//.*|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'""")
+_IN_EXPRESSION = re.compile(
+    r"""[{}`]|//.*|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+    r"|[(,=] ?/(?![/*])(?:\\.|\[(?:\\.|[^\]\n])*+\]|[^/\n])++/"
+)
+_IN_TEMPLATE_STRING = re.compile(r"(?s)\\.|`|\$\{")
 _BLOCK = re.compile(r"\{\s*([#/])(if|each|await|key|snippet)\b")
 
 
@@ -25,7 +29,7 @@ class _Tags(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
         # `<Input>` is a component.
-        if tag not in _VOID or (self.get_starttag_text() or "").startswith(f"<{tag.title()}"):
+        if tag not in VOID_TAGS or (self.get_starttag_text() or "").startswith(f"<{tag.title()}"):
             self._open.append((tag, *self.getpos()))
 
     def handle_startendtag(self, tag: str, attrs: object) -> None:
@@ -39,7 +43,7 @@ class _Tags(HTMLParser):
             _, opened, indent = self._open.pop()
             if line > opened and column < indent:
                 self._suspects.setdefault(tag, opened)
-        elif tag not in _VOID and tag not in ("html", "head", "body"):
+        elif tag not in VOID_TAGS and tag not in ("html", "head", "body"):
             self.faults.append((line, f"`{_shown(tag, '/')}` closes nothing"))
 
     def close(self) -> None:
@@ -48,7 +52,7 @@ class _Tags(HTMLParser):
 
     def _leave_open(self, start: int) -> None:
         for tag, line, _ in self._open[start:]:
-            if tag not in _END_IS_OPTIONAL and tag not in _VOID:
+            if tag not in _END_IS_OPTIONAL and tag not in VOID_TAGS:
                 self.faults.append((max(line, self._suspects.pop(tag, 0)), f"`{_shown(tag, '')}` is never closed"))
         del self._open[start:]
 
@@ -80,12 +84,17 @@ def svelte_faults(text: bytes) -> list[tuple[int, str]]:
 
 
 def _expression_end(source: str, start: int) -> int:
-    depth = 1
-    for token in _IN_EXPRESSION.finditer(source, start):
-        depth += (token[0] == "{") - (token[0] == "}")
-        if not depth:
-            return token.end()
-    return -1
+    unclosed, position = ["{"], start
+    while unclosed:
+        token = (_IN_TEMPLATE_STRING if unclosed[-1] == "`" else _IN_EXPRESSION).search(source, position)
+        if token is None:
+            return -1
+        if token[0] == "}" or token[0] == unclosed[-1] == "`":
+            unclosed.pop()
+        elif token[0] in ("{", "${", "`"):
+            unclosed.append(token[0])
+        position = token.end()
+    return position
 
 
 def _shown(tag: str, slash: str) -> str:

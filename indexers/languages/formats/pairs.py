@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Mapping
 from itertools import accumulate
 
 _BRACKET = re.compile(r"[(){}\[\]]")
@@ -19,6 +20,7 @@ class Code:
         self.written = written
         self._starts = [0, *accumulate(len(line) + 1 for line in written.split("\n"))]
         self._unclosed: list[tuple[int, str]] = []
+        self.literals: list[re.Match[str]] = []
         self.text = tokens.sub(self._hidden, written)
 
     def line_of(self, offset: int) -> int:
@@ -31,9 +33,16 @@ class Code:
         """After an open quote the brackets mean nothing."""
         return self._unclosed or self._unmatched()
 
+    def slips(self, patterns: Mapping[str, re.Pattern[str]]) -> list[tuple[int, str]]:
+        """Each pattern's message, wherever it matches. Its group `at` gives the line."""
+        found = ((each, message) for message, pattern in patterns.items() for each in pattern.finditer(self.text))
+        return sorted((self.line_of(each.start("at")), message) for each, message in found)
+
     def _hidden(self, found: re.Match[str]) -> str:
         if found["opener"]:
             self._unclosed.append((self.line_of(found.start()), f"`{found[0]}` is never closed"))
+        elif found["literal"]:
+            self.literals.append(found)
         fill = " " if found["comment"] else "_"
         return _IN_A_LINE.sub(lambda part: fill * len(part[0]), found[0])
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from .markup import VOID_TAGS
+
 if TYPE_CHECKING:
     from tree_sitter import Node
 
@@ -14,6 +16,8 @@ _DART_ENDS = (";", "function_body")
 _DART_WHOLE = ("{", "}", ",", "annotation", "type_alias", "import_or_export", "library_name", "enum_constant")
 _DART_WHOLE_ENDINGS = ("_definition", "_declaration", "_directive", "script_tag")
 _ELIXIR_ATTRIBUTES = (b"doc", b"spec", b"impl", b"deprecated", b"tag", b"decorate")
+# More of one name in a row are items that need no end tag.
+_MAX_OPEN_TAGS = 8
 
 
 def dart_member(node: Node) -> Parts:
@@ -57,6 +61,38 @@ def docker_stage(node: Node) -> Parts:
     while node.type == "from_instruction" and (later := later.next_named_sibling) and later.type != node.type:
         last = last if later.type == "comment" else later
     return node, node, last
+
+
+def html_element(node: Node) -> Parts:
+    """Where the grammar has guessed an element's end.
+
+    It gives `<img>` the text that follows. It also ends the component `<Col>` early, and `<p>` at a `<div>`.
+    """
+    start = node.child(0) if node.type == "element" else None
+    if start is None or not (name := _open_tag(node)):
+        return node, node, node
+    if name in VOID_TAGS:
+        return node, node, start
+    depth, later = 1, node
+    while later := later.next_named_sibling:
+        is_end = later.type == "erroneous_end_tag" and _tag_name(later) == name
+        depth += (_open_tag(later) == name) - is_end
+        if not depth:
+            return node, node, later
+        if depth > _MAX_OPEN_TAGS:
+            break
+    return node, node, start if name.lower() in VOID_TAGS else node
+
+
+def _open_tag(node: Node) -> str:
+    """The name of an element that has no end tag."""
+    if node.type != "element" or node.child(node.child_count - 1).type in ("end_tag", "self_closing_tag"):
+        return ""
+    return _tag_name(node.child(0))
+
+
+def _tag_name(tag: Node) -> str:
+    return (tag.named_child(0).text or b"").decode(errors="replace") if tag.named_child_count else ""
 
 
 def _is_whole_in_dart(node: Node) -> bool:

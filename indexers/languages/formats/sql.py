@@ -7,21 +7,60 @@ from itertools import pairwise
 from .pairs import Code
 from .sections import Section
 
+_DOLLARS = r"(?<![\w$])(?P<tag>\$(?:[a-z_]\w*+)?\$)(?P<body>(?s:.*?))(?P=tag)"
 _TOKENS = (
-    r"(?P<comment>--.*|/\*(?:[^*]|\*(?!/))*+\*/|^[ \t]*+\\[a-z].*|^delimiter .*%s)"
-    r"|(?P<literal>(?<![\w$])(?P<tag>\$(?:[a-z_]\w*+)?\$)(?s:.*?)(?P=tag)|(?<=from stdin;)\n(?s:.*?)^\\\.$"
-    r"""|\be'(?:[^'\\]|\\[\s\S]|'')*+'|\bq'\[(?s:.*?)\]'|%s|"[^"]*+"|`[^`]*+`|\[[^\[\]\n'(),]*+\])"""
+    r"(?P<comment>--.*|\{#(?s:.*?)#\}|^[ \t]*+\\[a-z].*|^delimiter .*|%s)"
+    rf"|(?P<literal>{_DOLLARS}|(?<=\bfrom stdin)[^;\n]*+;\n(?s:.*?)^\\\.(?=$)"
+    r"""|\be'(?:[^'\\]|\\[\s\S]|'')*+'|%s|"[^"]*+"|`[^`]*+`|\[[^\[\]\n'(),]*+\])"""
     r"""|(?P<opener>/\*|['"`]|(?<![\w$])\$(?:[a-z_]\w*+)?\$)"""
 )
-# The standard's way, and MySQL's.
+_COMMENT = r"/\*(?:[^*]|\*(?!/))*+\*/"
+_NESTED_COMMENT = rf"/\*(?:{_COMMENT}|[^*]|\*(?!/))*+\*/"
+_STRING = r"'[^']*+'"
+# Their comments and literals: the standard's; MySQL's, BigQuery's and Snowflake's; SQL Server's; and Oracle's.
 _DIALECTS = [
     re.compile(_TOKENS % each, re.IGNORECASE | re.MULTILINE)
-    for each in (("", r"'[^']*+'"), ("|#.*", r"""'(?:[^'\\]|\\[\s\S])*+'|"(?:[^"\\]|\\[\s\S])*+\""""))
+    for each in (
+        (f"{_NESTED_COMMENT}|{_COMMENT}", _STRING),
+        (rf"{_COMMENT}|#.*|//.*", r"""'{3}(?s:.*?)'{3}|'(?:[^'\\]|\\[\s\S])*+'|"(?:[^"\\]|\\[\s\S])*+\""""),
+        (_NESTED_COMMENT, rf"{_STRING}|\[(?:[^\]\n]|\]\])*+\]"),
+        (
+            rf"{_COMMENT}|^(?:prompt|rem|remark)\b.*",
+            rf"\bn?q'(?s:\[.*?\]|\{{.*?\}}|\(.*?\)|<.*?>|(?P<quote>[^\w\s]).*?(?P=quote))'|{_STRING}",
+        ),
+    )
 ]
+_SLIPS = {
+    "unexpected `=`": re.compile(r"(?<![=<>!])=[ \t]++(?P<at>=)[ \t]*+[\w(]"),
+    "unexpected `,`": re.compile(r"[(,]\s*+(?P<at>,)"),
+    "the condition is incomplete": re.compile(r"(?i)(?<![\w.$@:])(?P<at>where|and|or)\s*+(?:[;)]|(?:and|or)\b)"),
+}
+_LANGUAGE = re.compile(r"""(?i)\blanguage\s++['"]?(\w++)""")
+_BEFORE_BODY = re.compile(r"(?i)\b(?:as|(do))\s*+$")
+# In PL/pgSQL: what opens a block, and what ends one.
+_BLOCK_WORD = re.compile(
+    r"(?i)(?<![\w.$])(?:as\s++(?:begin|case|end|loop)|(?:end\s++(?P<ended>if|loop)|(?P<end>end)(?:\s++case)?)"
+    r"|(?P<opener>begin|case|loop|if(?=[^;]*?\bthen\b)(?!\s++(?:not\s++)?exists\s++\w)))\b"
+)
 _DELIMITER = re.compile(r"(?im)^delimiter[ \t]+([^\s;]\S*)")
-_BATCH_END = r"^[ \t]*+(?:go|/)[ \t]*+$"
+# A slash that divides is followed by its divisor.
+_BATCH_END = (
+    r"^[ \t]*+(?:go|/(?=[ \t]*+(?:\Z|\n[ \t]*+(?:\n|\Z|(?:create|alter|drop|begin|declare|insert|grant|show)\b))))"
+    r"[ \t]*+$"
+)
+# These start a statement even if the one above has no end, unless that is one which holds others.
+_STARTER = (
+    r"^(?:(?P<create>create)|(?P<starter>insert\s++into|delete\s++from|update\s++\S++\s++set"
+    r"|(?:alter|drop|truncate)\s++table))\b"
+)
+_HOLDER = re.compile(
+    r"(?i)(?:with|explain|prepare|merge|if|while|begin|create\s++(?:or\s++replace\s++)?(?:rule|task))\b"
+)
+# SQL Server's conditions and loops, and the blocks that Oracle and others run at once.
+_COMPOUND = re.compile(r"(?i)(?:if|while|begin(?!\s*+(?:;|tran|work|isolation|read|deferred|immediate|exclusive)))\b")
+_LAST_END = re.compile(r"(?i)end(?: catch)?(?=[ \t]*+\n(?!\s*+(?:else\b|begin\b(?!\s*+(?:;|tran))|;)))")
 _STEP = re.compile(
-    rf"(?im)[();]|(?P<batch>{_BATCH_END})|^(?P<create>create)\b|\b(?:end\s++(?:if|loop|while|repeat)\b"
+    rf"(?im)[();]|(?P<batch>{_BATCH_END})|{_STARTER}|\b(?:end\s++(?:if|loop|while|repeat)\b"
     r"|(?P<end>end)\b(?:[ \t]++case\b)?|(?P<begin>case|begin(?!\s*+(?:;|tran)))\b)"
 )
 _KINDS = {
@@ -44,7 +83,47 @@ _WORD_START = re.compile(r"[^\s;]")
 
 
 def faults(text: bytes) -> list[tuple[int, str]]:
-    return _code(text.decode(errors="replace")).faults()
+    code = _code(text.decode(errors="replace"))
+    return _faults(code) or [fault for body in _bodies(code) for fault in _faults_within(code, *body)]
+
+
+def _faults(code: Code) -> list[tuple[int, str]]:
+    return code.faults() or code.slips(_SLIPS)
+
+
+def _bodies(code: Code) -> Iterator[tuple[re.Match[str], str]]:
+    """The routines between `$$` quotes that are themselves SQL, each with its language."""
+    for literal in code.literals if "$" in code.written else ():
+        start, end = literal.span()
+        if literal["tag"] and (before := _BEFORE_BODY.search(code.text, max(start - 200, 0), start)):
+            head = code.written[code.text.rfind(";", 0, start) + 1 : start]
+            tail = code.written[end : stop if (stop := code.text.find(";", end)) >= 0 else None]
+            named = _LANGUAGE.findall(f"{head} {tail}") or (["plpgsql"] if before[1] else [""])
+            if (language := named[-1].lower()) in ("sql", "plpgsql"):
+                yield literal, language
+
+
+def _faults_within(code: Code, literal: re.Match[str], language: str) -> list[tuple[int, str]]:
+    body = _code(literal["body"])
+    found = _faults(body) or (_unmatched_blocks(body) if language == "plpgsql" else [])
+    return [(line + code.line_of(literal.start("body")) - 1, message) for line, message in found]
+
+
+def _unmatched_blocks(code: Code) -> list[tuple[int, str]]:
+    """The first `IF`, `LOOP`, `CASE` or `BEGIN` that does not pair up."""
+    unclosed: list[tuple[int, str]] = []
+    for word in _BLOCK_WORD.finditer(code.text):
+        line = code.line_of(word.start())
+        if word["opener"]:
+            unclosed.append((line, word["opener"].upper()))
+        elif word["end"] or word["ended"]:
+            openers = [word["ended"].upper()] if word["ended"] else ["BEGIN", "CASE"]
+            if not any(opener in openers for _, opener in unclosed):
+                return [(line, f"`{' '.join(word[0].split())}` closes nothing")]
+            if unclosed[-1][1] not in openers:
+                break
+            unclosed.pop()
+    return [(line, f"`{opener}` is never closed") for line, opener in unclosed[-1:]]
 
 
 def sections(lines: Sequence[str]) -> list[Section]:
@@ -70,10 +149,13 @@ def _code(text: str) -> Code:
     """In the dialect that makes the most sense of it."""
     for delimiter in set(_DELIMITER.findall(text)):
         text = re.sub(rf"(?m){re.escape(delimiter)}(?=[ \t]*$)", ";".ljust(len(delimiter)), text)
-    standard = Code(text, _DIALECTS[0])
-    if not standard.faults():
-        return standard
-    return min(standard, Code(text, _DIALECTS[1]), key=lambda code: len(code.faults()))
+    tried: list[tuple[int, Code]] = []
+    for dialect in _DIALECTS:
+        code = Code(text, dialect)
+        if not (found := _faults(code)):
+            return code
+        tried.append((len(found), code))
+    return min(tried, key=lambda each: each[0])[1]
 
 
 def _statements(text: str) -> Iterator[tuple[int, int]]:
@@ -90,18 +172,22 @@ def _end_of(text: str, start: int, has_batches: bool) -> tuple[int, int]:
     """Where the statement ends, and where to look for the next. A routine holds statements of its own."""
     created = _CREATE.match(text, start)
     is_routine = created is not None and created["kind"].lower() in _ROUTINES
+    is_compound = _COMPOUND.match(text, start) is not None
+    holds_others = is_routine or _HOLDER.match(text, start) is not None
     depth = blocks = 0
     for step in _STEP.finditer(text, start):
         if step["batch"]:
             return step.start(), step.end()
         depth += (step[0] == "(") - (step[0] == ")")
-        if is_routine:
+        if is_routine or is_compound:
             blocks += bool(step["begin"]) - bool(step["end"])
+        if is_compound and step["end"] and not blocks and (last := _LAST_END.match(text, step.start())):
+            return last.end(), last.end()
         if blocks > 0 or (is_routine and has_batches):
             continue
         if step[0] == ";" and depth <= 0:
             return step.end(), step.end()
-        if step["create"] and step.start() > start:
+        if (step["create"] or (step["starter"] and depth <= 0 and not holds_others)) and step.start() > start:
             return step.start(), step.start()
     return len(text), len(text)
 

@@ -1,6 +1,6 @@
 """Bash, and the POSIX shell."""
 
-from ..grammars import Blocks, Grammar, Mask
+from ..grammars import Blocks, Grammar, Judge, Mask
 from ..servers import Language, ServerKind
 
 BASH = Grammar(
@@ -31,6 +31,7 @@ BASH = Grammar(
     ),
     # Extended globs.
     gaps=(Mask(r"[!@+*?]\([^()\s]*+\)", fill="_"),),
+    judge=Judge("formats.bash:faults", only_confirms=True),
 )
 GRAMMARS = (BASH,)
 

@@ -45,7 +45,14 @@ _CPP_GAPS = (
     # A comment within a macro of several lines.
     Mask(r"/\*.*?\*/(?=.*\\\n)"),
     # Pointers to members, and a pack in `using`.
-    Mask(r"(?:->|\.)(\*)|\b(\w++::)\*|\busing [^;\n]*?(\.\.\.);"),
+    Mask(r"(?:->|\.)\*(?!/)", put="+"),
+    Mask(r"\b(\w++::)\*|\busing [^;\n]*?(\.\.\.);"),
+    # A new array of pointers, and a static lambda.
+    Mask(r"\bnew [\w:<>, ]++(\*++)\[|\) (static) \{"),
+    Mask(r"\bif (!? ?consteval) \{", put="(0)"),
+    # An attribute that ends a declaration on a line of its own, or within an `#if`.
+    Mask(rf"(?m)^[ \t]++(__attribute__{_ARGUMENTS})"),
+    Mask(r"\)\n(#if.*\n\s*+#endif.*)\n\s*+;"),
 )
 
 C = Grammar(
@@ -71,6 +78,7 @@ C = Grammar(
         "switch_statement template_declaration try_statement type_definition union_specifier "
         "while_statement",
         continuers=r"else|catch|case|default|[\w ]+(?=:)",
+        has_directives=True,
     ),
     masks=(_LONE_MACRO,),
     shares=".h",

@@ -1,7 +1,26 @@
 """C#."""
 
-from ..grammars import Blocks, Grammar, Scopes
+from ..grammars import Blocks, Grammar, Mask, Scopes
 from ..servers import Language, ServerKind
+
+_COMMENT = r"//.*+|/\*(?s:.*?)\*/"
+_TEXT = r"""@\$?"(?:[^"]|"")*+"|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+
+
+def _braces(depth: int) -> str:
+    inner = f"|{_braces(depth - 1)}" if depth else ""
+    return rf"\{{(?:{_COMMENT}|{_TEXT}|[^{{}}]{inner})*+\}}"
+
+
+# The grammar skips every branch of an `#if` but the first. Without its `#else`, a branch that holds whole
+# declarations goes on from the one above.
+_LATER_BRANCH = Mask(
+    rf"(?:[;}}]|#if.*+)(?:\s|{_COMMENT}|#(?:pragma|endif|endregion).*+)*+(#el(?:se|if)\b.*+)"
+    rf"(?=(?:\s|{_COMMENT}|#(?:pragma|region).*+)*+"
+    r"(?:\[|(?!(?:new|await|throw|else|case|catch|from|where|select)\b)\w[\w<>\[\]?.,]*+ \w)"
+    rf"(?:(?:{_COMMENT}|{_TEXT}|#(?!e[ln]).*+|[^;{{}}#])*+(?:;|{_braces(10)}))++"
+    rf"(?:\s|{_COMMENT}|#(?:pragma|endregion).*+)*+#e[ln])"
+)
 
 GRAMMARS = (
     Grammar(
@@ -14,6 +33,7 @@ GRAMMARS = (
         defining_line=r"^[ \t]*(?:public|internal|protected|private) [^=(\n]* NAME\b",
         qualifies_names=True,
         has_operators=True,
+        masks=(_LATER_BRANCH,),
         blocks=Blocks(
             lists="switch_section file_scoped_namespace_declaration",
             bodies="block declaration_list",
@@ -25,6 +45,7 @@ GRAMMARS = (
             "destructor_declaration operator_declaration conversion_operator_declaration property_declaration "
             "indexer_declaration event_declaration local_function_statement if_statement for_statement "
             "foreach_statement while_statement try_statement",
+            has_directives=True,
         ),
     ),
 )

@@ -1,6 +1,8 @@
 """Dockerfiles."""
 
-from ..grammars import Blocks, Grammar
+from ..grammars import Blocks, Grammar, Judge, Mask
+
+_INSTRUCTION = r"(?im)^[ \t]*+(?:%s) (?:.*\\[ \t]*+\n(?:[ \t]*+(?:#.*)?\n)*+)*+.*"
 
 GRAMMARS = (
     Grammar(
@@ -13,6 +15,12 @@ GRAMMARS = (
         definers="AS ARG ENV",
         blocks=Blocks(one_liners="from_instruction", parts="formats.siblings:docker_stage"),
         counts_brackets=False,
+        gaps=(
+            # The shell's tests and shifts would pass for a list or a heredoc.
+            Mask(r"[\[\]]|<<(?=[\s\d$])", fill="_", within=_INSTRUCTION % "run|cmd|entrypoint|healthcheck"),
+            Mask(r"(?im)^(?:workdir|user|expose) (.*[^\\\n])$", put="0"),
+        ),
+        judge=Judge("formats.dockerfile:faults", finds_all=True),
         template_tag=r"\{%.*|<%.*|\{\{-? ?[\w.$].*",
     ),
 )

@@ -1,6 +1,6 @@
 """Haskell."""
 
-from ..grammars import Blocks, Grammar
+from ..grammars import Blocks, Grammar, Mask
 
 GRAMMARS = (
     Grammar(
@@ -11,6 +11,10 @@ GRAMMARS = (
         loader="tree_sitter_haskell:language",
         definers="data newtype type class pattern",
         defining_line=r"^NAME'* |^[ \t]+NAME'* +::|[=|] +NAME\b",
+        # The grammar skips every branch of an `#if` but the first, unless it loses the `#else` above a definition.
+        masks=(Mask(r"\n(#el(?:se|if)\b.*+)(?=(?:\n(?:--.*+|\{-#.*+)?)++(?!module\b)[a-z(](?!.*(?:=|\bdo)\n))"),),
+        # A string of several lines.
+        gaps=(Mask(r'(?s)""".*?"""', put="0"),),
         blocks=Blocks(
             lists="declarations imports class_declarations instance_declarations local_binds do alternatives "
             "data_constructors gadt_constructors",
@@ -19,6 +23,7 @@ GRAMMARS = (
             one_liners="signature function bind data_type newtype type_synonym type_family class instance alternative",
             continuers="where|then|else|in",
             parts="formats.siblings:haskell_function",
+            has_directives=True,
         ),
     ),
 )

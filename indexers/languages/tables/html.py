@@ -11,12 +11,16 @@ HTML = Grammar(
     loader="tree_sitter_html:language",
     query="html",
     has_parts=True,
+    not_in_names="<[^<>]*>",
     defining_line=r"""\bid=["']NAME["']""",
     blocks=Blocks(
         lists="element",
         never="text entity start_tag end_tag self_closing_tag raw_text erroneous_end_tag",
         one_liners="element script_element style_element",
+        parts="formats.siblings:html_element",
     ),
+    # These hold text, and no tags.
+    masks=(Mask(r"(?i)<(?:textarea|title)\b[^<>]*+(?<!/)>((?s:.{0,9999}?))</(?:textarea|title)>"),),
     # Text may hold these signs bare, and a template's tags may stand anywhere.
     gaps=(
         Mask(
@@ -31,7 +35,12 @@ VUE = HTML._replace(
     title="Vue",
     suffixes=".vue",
     is_code=True,
-    masks=(Mask(r"\{\{(?s:.{0,999}?)\}\}", fill="_"),),
+    masks=(
+        Mask(r"\{\{(?s:.{0,999}?)\}\}", fill="_"),
+        # A template in another language, such as Pug, and the blocks that plugins read.
+        Mask(r"""(?ms)^<template lang=["'](?!html)[^<>]*+>(.*?)^</template>"""),
+        Mask(r"(?ms)^<(?:docs|i18n|route|graphql)\b[^<>]*+(?<!/)>(.*?)</(?:docs|i18n|route|graphql)>"),
+    ),
     template_tag="<%.*",
 )
 SVELTE = HTML._replace(
@@ -47,6 +56,7 @@ SVELTE = HTML._replace(
         "key_statement snippet_statement",
         one_liners=f"{HTML.blocks.one_liners} if_statement each_statement await_statement snippet_statement",
     ),
+    masks=(),
     gaps=(Mask(r"\{(@)attach |(&)"),),
     judge=Judge("formats.markup:svelte_faults", finds_all=True),
     template_tag="",

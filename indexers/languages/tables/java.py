@@ -27,8 +27,12 @@ GRAMMARS = (
             Mask(r"(?:case|instanceof) (\w+\.[\w.]+)\(", fill="_"),
             Mask("import module ", template="import        "),
         ),
-        # A pattern that is `final`, and an annotation on `...`.
-        gaps=(Mask(r"\bcase (final) |(@[\w.]++) ?\.\.\."),),
+        gaps=(
+            # A pattern that is `final`, and an annotation on `...`.
+            Mask(r"\bcase (final) |(@[\w.]++) ?\.\.\."),
+            # The call of another constructor, after other statements.
+            Mask(r"[;}]\s*+(super|this)\(", fill="_"),
+        ),
     ),
 )
 

@@ -7,23 +7,33 @@ _SOFT_KEYWORDS = (
     "abstract|actual|annotation|by|const|data|dynamic|enum|expect|external|final|infix|init|inline|inner|internal|open"
     "|operator|out|override|private|protected|public|sealed|suspend|value|where"
 )
-# After an annotation, `actual class A {}` would pass for a call of the infix function `class`.
-_MODIFIERS = Mask(
-    r"@[\w.:]++(?:\((?:[^()]|\([^()]*+\))*+\))?\s++((?:(?!enum|companion|class|fun|val\b|var\b)[a-z]++ )*"
-    r"(?:actual|expect|abstract|annotation|data|inner|internal|open|private|public|sealed|value)) (?=class "
-    r"|object |interface |va[lr] )",
-    put="@",
-    fill="_",
+_TEXT = r""""(?:[^"\\\n]|\\.)*+\""""
+_ANNOTATION = rf"@(?!file:)[\w.:]++(?:\((?:{_TEXT}|[^()]|\((?:{_TEXT}|[^()]|\([^()]*+\))*+\))*+\))?"
+# At the top level, `@A enum class B {}` would pass for a call of the infix function `class`, and raise no error.
+# With a modifier in the annotation's place it does not.
+_ANNOTATIONS = Mask(
+    _ANNOTATION,
+    put="open",
+    within=rf"(?m)^(?=[a-z ]*+@)(?:(?:{_ANNOTATION}|//.*+|/\*.*\*/|[a-z]++)\s++){{1,30}}?"
+    r"(?=(?:class|object|interface|fun|val|var|typealias)\b)",
 )
 _GAPS = (
     # The last member of a class needs an end before a brace on its own line.
     Mask(r"[^\s{;>]( )\}", put=";", within=r"(?<!::)\b(?:class|object|interface)\b[^{\n]*+\{.*\}"),
-    # A primary constructor on the line below the name of its class.
+    # A primary constructor on the line below the name of its class. A comment keeps the class from ending there.
     Mask(
         r"\b(?:class \w++(?:<.*>)?)(?:\s++//.*+|\s++/\*(?s:.*?)\*/)*+\s++((?:(?:@?[\w.]++"
-        r"(?:\(.*\))?)\s++)+?)constructor\("
+        r"(?:\(.*\))?)\s++)*?)(constructor)\(",
+        put="/**/",
     ),
-    Mask(rf"(?<![\w@])(?=(?:{_SOFT_KEYWORDS})(?:[.,)\]\[]|\?\.| [-+=!<>&|]| ?\}}))(\w)", put="_"),
+    Mask(
+        rf"(?<![\w@])(?=(?:{_SOFT_KEYWORDS})(?:[.,)\]\[]|\?\.| [-+=!<>&|]| ?\}}|(?<!suspend)\(|(?<=suspend) \{{))(\w)",
+        put="_",
+    ),
+    # A call that starts a line, and would pass for the accessor of the variable above it or for an operator.
+    Mask(r"(?m)^[ \t]*+(?=get(?:\((?!\))| \{|<)|set\((?![\w :?<>]*+\)\s*+[{=])|(?:in|is|as|else)[\d_])(\w)", put="_"),
+    # A comma after what is caught, and a semicolon before `else`.
+    Mask(r"\bcatch ?\([^()]*?(,)\s*+\)|(;)\s*+else\b(?! ->)"),
     # Guards in `when`, context parameters, backing fields, and strings with several dollars.
     Mask(r"(?m)^[ \t]*+(?:!?is|!?in|else|[A-Z])[^\n]*?(?<!->)( if [^\n]*?) ->"),
     Mask(r"""(?m)^[ \t]*+(context\(.*?\))(?=\s++[@a-z])|\b(?:val|var) .*\n[ \t]*+(field\b.*)|(\$\$++)\""""),
@@ -38,7 +48,7 @@ GRAMMARS = (
         scopes=Scopes(family="java", selves="this", has_implicit_self=True),
         definers="class interface object fun val var typealias",
         defining_line=r"\bfun [^(\n]*[. ]NAME\(",
-        masks=(_MODIFIERS,),
+        masks=(_ANNOTATIONS,),
         gaps=_GAPS,
         blocks=Blocks(
             bodies="block function_body",

@@ -1,6 +1,6 @@
 """PHP."""
 
-from ..grammars import Blocks, Grammar, Scopes
+from ..grammars import Blocks, Grammar, Mask, Scopes
 from ..servers import Language, ServerKind
 
 GRAMMARS = (
@@ -14,6 +14,11 @@ GRAMMARS = (
         definers="function class interface trait const namespace case",
         separator="::",
         private_mark="$",
+        gaps=(
+            # `clone` with properties, the cast to `void`, and the data that may end a file.
+            Mask(r"\b(c)lone ?\(", put="_"),
+            Mask(r"(\(void\))|\b__halt_compiler\(\);((?s:.*))"),
+        ),
         blocks=Blocks(
             lists="case_statement default_statement colon_block",
             bodies="compound_statement colon_block declaration_list",

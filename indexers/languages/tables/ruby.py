@@ -1,6 +1,6 @@
 """Ruby."""
 
-from ..grammars import Blocks, Grammar, Scopes
+from ..grammars import Blocks, Grammar, Mask, Scopes
 from ..servers import Language, ServerKind
 
 GRAMMARS = (
@@ -17,6 +17,11 @@ GRAMMARS = (
         r"|module) [\w:]+::NAME\b",
         separator="::",
         qualifies_names=True,
+        gaps=(
+            # A method of one line whose call has no parentheses, and a symbol of signs beyond ASCII.
+            Mask(r"""\bdef [\w.?!]++(?:\(.*?\))? = ([a-z_][\w.?!]*+ (?!do\b)[\w"':@].*[^\s,])(?=\n)""", put="0"),
+            Mask(r":([\x80-\xff]++)", fill="_"),
+        ),
         blocks=Blocks(
             lists="body_statement block_body then else ensure begin do",
             bodies="body_statement block_body then do",
@@ -27,6 +32,7 @@ GRAMMARS = (
             "in_clause pair",
             continuers="else|elsif|when|in|rescue|ensure|end|private|protected|public",
             closers="end",
+            heredoc="heredoc_body",
         ),
         template_tag="<%.*",
     ),
@@ -45,7 +51,17 @@ LANGUAGE = Language(
 _GEMS = "this repository's Gemfile and plugins"
 SERVERS = (
     ServerKind("ruby-lsp", LANGUAGE, ("ruby-lsp",), "gem install ruby-lsp", is_tested=False, runs=_GEMS),
-    ServerKind("solargraph", LANGUAGE, ("solargraph", "stdio"), "gem install solargraph", is_tested=False, runs=_GEMS),
+    ServerKind(
+        "solargraph",
+        LANGUAGE,
+        ("solargraph", "stdio"),
+        "gem install solargraph",
+        # Both are off by default.
+        options={"diagnostics": True, "formatting": True},
+        settings={"solargraph": {"diagnostics": True, "formatting": True}},
+        is_tested=False,
+        runs=_GEMS,
+    ),
     ServerKind(
         "rubocop",
         LANGUAGE,

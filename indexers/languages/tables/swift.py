@@ -18,6 +18,9 @@ GRAMMARS = (
             Mask(r"\bin (try) |\b(?:if|guard|while|switch) (?:try )?(await) "),
             # The empty tuple as a value.
             Mask(r"(?:(?<=[=,:?] )|(?<=\()|(?<=return ))\(\)(?!\s*+(?:->|throws|async))", fill="_"),
+            # A product that goes on at the start of a line, and the accessors that yield.
+            Mask(r"(?m)^[ \t]*+(\*) ", put="+"),
+            Mask(r"\b(_modify|_read) \{", put="get"),
         ),
         blocks=Blocks(
             lists="statements",
@@ -28,6 +31,7 @@ GRAMMARS = (
             one_liners="function_declaration class_declaration protocol_declaration protocol_function_declaration "
             "init_declaration deinit_declaration subscript_declaration typealias_declaration if_statement "
             "guard_statement for_statement while_statement switch_entry",
+            has_directives=True,
         ),
     ),
 )

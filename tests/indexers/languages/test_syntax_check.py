@@ -49,6 +49,35 @@ VALID = [
     ("a.kt", "fun f() {\n  while (!final) {}\n  by.g()\n}"),
     ("a.swift", 'func f() {\n  for try await l in try a.b { g(()) }\n  #warning("a")\n}'),
     ("a.swift", "@available(*, deprecated)\n#if A\nfunc f() {}\n#endif"),
+    ("a.kt", 'fun f() {\n  val a = 1\n  get("/a") { }\n  in_b(suspend { c() }, dynamic())\n}'),
+    ("a.kt", "fun f() {\n  try {} catch (\n    e: E,\n  ) {}\n  if (a) b; else c\n}"),
+    ("a.swift", "let a = b\n  * c"),
+    ("a.rb", 'def a = puts "b"\nalias_method :☠, :exit'),
+    ("a.php", "<?php\n$b = clone($a, ['c' => 1]);\n(void) f();"),
+    ("a.java", "class A { A() { check(); super(); } }"),
+    ("a.hs", 'a = """\n  b\n  """'),
+    ("a.cs", "class A {\n  int a =\n#if B\n    1;\n#else\n    c;\n#endif\n}"),
+    ("a.cs", "class A {\n#if B\n  void F() {\n    g();\n#else\n  void F(int a) {\n    h();\n#endif\n  }\n}"),
+    ("a.cpp", 'void f() {\n  g("%" PRIu64\n    " %" PRIu64 "\\n");\n}'),
+    ("a.cpp", "class A {\n  std::queue<B> waiting_\n      GUARDED_BY(lock_);\n};"),
+    ("a.cpp", "void f() {\n  (a->*(b->c))(new D*[2]); /* e.*/\n}"),
+    ("a.sh", "cat <<A <<B\na\nA\nb\nB\nfor a do b; done"),
+    ("Dockerfile", 'FROM a\nWORKDIR /a b\nRUN set -e; \\\n# why\n\n  [ -z "$a" ] || echo $((1<<2))'),
+    ("Dockerfile", '# escape=`\nFROM a\nRUN a `\n  b\nCOPY a c:\\\nENV d="c:\\"'),
+    ("Dockerfile", 'FROM a\nRUN <<-"A" cat - <<B\n\tany text\n\tA\nmore\nB\nRUN echo "a <<C"'),
+    ("a.yaml", "a:\tb\t# c\n\t\nd: 1"),
+    ("a.sql", "/* a /* b */ it's */ select {{ c }} {# it's #};"),
+    ("a.sql", "PROMPT it's\nselect q'{it's}', q'!a'b!' from dual;"),
+    ("a.sql", "select [it's], [a: [b]] (c] from t;"),
+    ("a.sql", "copy a (b) from stdin with (format csv);\nit's\n\\."),
+    ("a.sql", "create function f() returns int language plpython3u as $$ # it's\n$$;"),
+    ("a.sql", "create operator === (commutator = =, negator = <>);"),
+    (
+        "a.sql",
+        "do $$ begin\n  drop table if exists a;\n  if exists (select case when b.end then 1 end as end) then\n"
+        "    for c in 1..2 loop null; end loop;\n  else if d then null; end if; end if;\nend $$;",
+    ),
+    ("a.scss", """a { b: "#{f("it's")}"; c: url(http://d/#{f($e)}.png); --g: ; }"""),
     ("a.toml", "a = {\n  b = 1,\n}"),
     ("a.yaml", "a: !Ref b\nc: &x {d: 1}\n<<: *x\n---\na: 2"),
     ("a.xml", '<?xml version="1.0" encoding="ISO-8859-1"?>\n<a>é</a>'),
@@ -58,6 +87,9 @@ VALID = [
     ("a.css", '@container (width > 1px) { a:is(b) { content: "}"; --x: {a: b} } }'),
     ("a.html", "<ul><li>a<li>b</ul><p>a < b<input><svg><path/></svg>"),
     ("a.html", '<script type="text/template"><b>(</script><!-- <script>(</script> -->'),
+    ("a.html", "<title>a <b></title><textarea><i></textarea>"),
+    ("a.vue", '<template lang="pug">\np(v-if="a<b")\n</template>\n<i18n>{"a": "<b>"}</i18n>'),
+    ("a.svelte", "<p title={`it's // ${a}`}>{b.replace(/['{]/, '')}</p>\n<b>it's</b>"),
     ("a.svelte", '<p {@attach f} title="{a}">it\'s {`${a}`.length}</p>'),
     (
         "Makefile",
@@ -73,7 +105,7 @@ def test_valid_text_beyond_a_grammar_raises_no_alarm(faults, name, text):
 
 
 @pytest.mark.parametrize(
-    ("name", "text"), [each for each in VALID if not each[0].endswith(("html", "svelte", "rst", "file"))]
+    ("name", "text"), [each for each in VALID if not each[0].endswith(("html", "vue", "svelte", "rst", "Makefile"))]
 )
 def test_a_mistake_beside_it_is_still_found(faults, name, text):
     assert faults(name, f"{text}\n", f"{text}\n\n) (\n)\n")
@@ -97,6 +129,21 @@ def test_a_mistake_beside_it_is_still_found(faults, name, text):
         ("a.xml", '<a>\n<b c="1" c="2"/></a>', 2),
         ("a.css", "a { b: c }\n}", 2),
         ("a.sql", "select 1;\nselect 'a;", 2),
+        ("a.css", "a {\n  color red;\n}", 2),
+        ("a.scss", "a {\n  b: c;\n  color: ;\n}", 3),
+        ("a.sql", "select a,\n  , b;", 2),
+        ("a.sql", "update a set b = 1\nwhere c = = 2;", 2),
+        ("a.sql", "select 1\nwhere a and;", 2),
+        ("a.sql", "create function f() returns int as $$\nselect g(1;\n$$ language sql;", 2),
+        ("a.sql", "do $$\nbegin\n  if a then\n    b;\nend $$;", 3),
+        ("a.sql", "do $$\nbegin\n  end loop;\nend $$;", 3),
+        ("a.sh", "a\nif b; then c", 2),
+        ("a.cs", "class A {\n#if B\n  int a;\n#else\n  int a = = 1;\n#endif\n}", 5),
+        ("Dockerfile", "FROM a\nRUN b\n  && c", 3),
+        ("Dockerfile", "FROM a b\nRUN c", 1),
+        ("Dockerfile", "FROM a\nRUN <<A\nb", 2),
+        ("Dockerfile", 'FROM a\nCMD ["b" "c"]', 2),
+        ("Dockerfile", 'FROM a\nENV b="c', 2),
         ("a.html", "<div>\n  <div>\n  <p>a\n</div>", 2),
         ("a.html", "<p>a</p>\n<style>\na { b: c }}\n</style>", 3),
         ("a.vue", "<script>\nlet a = = 1\n</script>", 2),
@@ -163,3 +210,9 @@ def test_without_strict_that_is_said_only_of_code(agent):
 def test_a_mistake_in_a_template_counts_if_its_tags_are_as_they_were(faults):
     text = "{% block a %}\n<b>a</b>\n{% endblock %}\n"
     assert [each.weight for each in faults("a.html", text, text.replace("</b>", ""))] == ["warning"]
+
+
+def test_bash_runs_nothing_of_a_script_that_it_judges(faults, tmp_path):
+    mark = tmp_path / "ran"
+    assert faults("a.sh", f"set +n\n: > {mark}\na[$(: > {mark})]=1\nfor a do b; done\n") == []
+    assert not mark.exists()

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from pillion.base.errors import Refusal
 from pillion.hashline.document import Document
 from pillion.indexers.languages.grammars import function_called
 from pillion.indexers.languages.registry import built_in_grammars, built_in_servers
@@ -70,6 +71,26 @@ def test_files_are_known_by_their_whole_name_too(path, name):
             "run 1-4",
         ),
         ("a.cpp", "void A::f() LOCKS_EXCLUDED(m) {\n}", "A::f 1-2"),
+        (
+            "a.kt",
+            "@Serializable\nenum class A { B }\n@Retention(RUNTIME) annotation class C\n@Suite(D::class)\n"
+            "class E {\n  fun f() {}\n}\n@Deprecated\nobject G",
+            "A 1-2, A.B 2-2, C 3-3, E 4-7, E.f 6-6, G 8-9",
+        ),
+        (
+            "a.kt",
+            "class A {\n  class B\n  private constructor(\n    val c: Int,\n  ) {}\n}",
+            "A 1-6, A.B 2-5, A.B.c 4-4",
+        ),
+        (
+            "a.cs",
+            "class A {\n#if B\n  int C => 1;\n#elif D\n  void E() { }\n#else\n  public int F { get; }\n#endif\n}",
+            "A 1-9, A.C 3-3, A.E 5-5, A.F 7-7",
+        ),
+        ("a.hs", "#if A\nf = 1\n#else\ng = 2\n#endif", "f 2-2, g 4-4"),
+        ("a.rb", "A = <<~B\n  c\nB\nD = 1", "A 1-3, D 4-4"),
+        ("a.html", "<h1><a>One</a> two</h1>\n<h2>\n  A <code>b</code>\n</h2>\n<h3><img></h3>", "One two 1-1, A b 2-4"),
+        ("Dockerfile", "FROM a AS b\nRUN c; \\\n  [ -f d ] || e\nFROM f AS g", "b 1-3, g 4-4"),
         ("a.sql", "create proc p as\nselect 1;\nselect 2;\nGO\ncreate view [v] as select 1", "p 1-3, v 5-5"),
         (
             "a.sql",
@@ -95,6 +116,13 @@ def test_definitions_are_named_and_end_rightly(trees, name, text, expected):
         ("a.rb", " case a\n»when 1\n|  b\n when 2 then c\n end"),
         ("a.rb", " def f\n»  a.each do |b|\n|    c\n|  end\n rescue E\n   d\n end"),
         ("a.rb", " def f\n   a\n»rescue E\n|  d\n end"),
+        ("a.rb", "»def f = g(<<~A, <<~B) # c\n|  a\n|A\n|  b\n|B\n h"),
+        ("a.rb", " a = {\n»  b: <<~C,\n|    d\n|  C\n   e: 1,\n }"),
+        ("a.html", ' <p>\n»  <img\n|    src="a">\n   text\n </p>'),
+        ("a.vue", " <template>\n»  <Col>\n|    <Col>\n|      <b>a</b>\n|    </Col>\n|  </Col>\n   <p/>\n </template>"),
+        ("a.sql", "»create table a (b int)\n insert into a values (1)"),
+        ("a.sql", "»with a as (select 1)\n|insert into b select 1\n|/\n|2;\n select 3;"),
+        ("a.sql", "»if a = 1\n|begin\n|  select 1;\n|end\n|else\n|begin\n|  select 2;\n|end\n select 3;"),
         ("a.cs", " class A {\n   void F() {\n»    foreach (var a in b) {\n|      c();\n|    }\n   }\n }"),
         ("a.cs", " class A {\n»  int P { get; }\n }"),
         ("a.php", " <?php\n switch ($a) {\n»  case 1:\n|    b();\n   default:\n }"),
@@ -140,6 +168,20 @@ def test_blocks(trees, name, marked):
 def test_a_block_that_shares_a_line_with_a_tag_or_a_statement_is_refused(folder, agent, name, text, line):
     folder.write({name: text})
     assert agent.refusal("edit", input=agent.patch(name, f"CUT.BLOCK {line}")).reason == "bad_range"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "line"),
+    [
+        ("a.cs", "class A {\n#if B\n  [C]\n#endif\n  void F() {\n  }\n}\n", 5),
+        ("a.cs", "class A {\n#if B\n  void F(int a)\n#else\n  void F()\n#endif\n  {\n  }\n}\n", 3),
+        ("a.swift", "#if B\n@objc\n#endif\nfunc f() {\n}\n", 4),
+    ],
+)
+def test_a_block_that_would_split_a_conditional_is_refused(trees, name, text, line):
+    with pytest.raises(Refusal) as refused:
+        trees.block_at(name, Document(text.encode()), line)
+    assert refused.value.reason == "bad_range"
 
 
 # Each calls `g` and `x.h` within the definition of `f`, and uses the type `T` if it has types.

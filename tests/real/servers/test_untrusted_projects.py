@@ -145,6 +145,19 @@ def test_python_servers_import_nothing_from_the_project(project, server, install
     del project.env["PYTHONPATH"]
 
 
+@pytest.mark.parametrize("marker", ["pom.xml", "build.gradle"])
+def test_jdtls_starts_no_build_without_trust(project, marker):
+    trap = set_up(project, "jdtls", install_servers.jdtls)
+    for wrapper in ("mvnw", "gradlew"):
+        trap.program(wrapper)
+    project.write({marker: "\n", "src/main/java/A.java": "class A { int total; }\n"})
+    agent = project.client()
+    edited = agent.call("replace", old="total", new="total2", path="src/main/java/A.java")
+    assert (edited["diagnostics"]["state"], "pillion trust" in edited["text"]) == ("no_server", True)
+    assert agent.refusal("lsp", action="references", symbol="total2").reason == "untrusted"
+    assert (project.run("doctor").returncode, agent.call("status")["servers"], trap.is_sprung) == (1, [], False)
+
+
 def test_lua_language_server_runs_no_plugin(project):
     trap = set_up(project, "lua-language-server", install_servers.lua)
     project.write(
