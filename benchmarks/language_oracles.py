@@ -102,7 +102,12 @@ def hasktags(root: Path, files: list[str]) -> Iterator[Definition]:
             is_misread = kind in ("fi", "pattern") and not re.match(
                 rf"\s*(?:pattern |[^|=]*[( `](?=\W))?\(?{re.escape(name)}", lines[file][line - 1]
             )
-            if kind not in ("m", "i") and not is_misread:
+            # It also takes keywords for names, and the left operand in the definition of an operator.
+            is_operand = kind == "fi" and re.match(
+                rf"\s*(?:[A-Z_']|{re.escape(name)} (?![=|] |[=|]$)[-!$%&*+./<=>?^|~`])", lines[file][line - 1]
+            )
+            is_keyword = name in ("type", "family", "instance", "foreign", "(", ")")
+            if kind not in ("m", "i") and not (is_misread or is_operand or is_keyword):
                 yield file, name, line
 
 

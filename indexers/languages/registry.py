@@ -20,8 +20,12 @@ _OTHER_CODE = frozenset(
         ".fs .fsx .vb .groovy .gradle .m .mm .erl .hrl .ml .mli .clj .cljs .el .lisp .scm .rkt .pl .pm .r .jl .nim .cr "
         ".pyx .pxd .cu .cuh .f .f90 .sol .proto .graphql .astro .zsh .fish .ps1 .psm1 .bat .vim .cmake .nix .elm .lhs "
         ".purs .gleam .hx .tcl .pas .adb .ads .cob .v .sv .vhd .asm .s .gd .glsl .wgsl .sass .less .styl .coffee "
-        ".erb .haml .eex .heex .cshtml .razor .jsp .twig .bzl",
+        ".erb .haml .eex .heex .cshtml .razor .jsp .twig .bzl .bazel .star .ino .odin .mojo .vala .res .jsonnet "
+        ".cue .prisma .thrift .pp .awk .hlsl .metal .sml .f95 .svh .vhdl .liquid .hbs .ejs .pug .slim .just",
     )
+)
+_OTHER_CODE_FILES = frozenset(
+    re.findall(r"\S+", "CMakeLists.txt Jenkinsfile justfile Justfile BUILD WORKSPACE BUCK Tiltfile meson.build .zshrc")
 )
 _SHEBANG = re.compile(r"#! *\S*/(?:env +(?:-\S+ +)*)?([a-z]+)[\d.]*(?:\s|$)")
 _MAX_SIGN_CHARACTERS = 100_000
@@ -66,7 +70,8 @@ class Grammars:
 
     def lacks_grammar(self, path: str) -> bool:
         """Whether it is named like source code in a language that no grammar reads."""
-        return suffix_of(path).lower() in _OTHER_CODE and not self.for_path(path)
+        is_code = suffix_of(path).lower() in _OTHER_CODE or os.path.basename(path) in _OTHER_CODE_FILES
+        return is_code and not self.for_path(path)
 
 
 @cache

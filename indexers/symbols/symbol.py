@@ -8,6 +8,8 @@ from unicodedata import normalize
 from ...hashline.ranges import Ranges
 
 _SEPARATOR = re.compile(r"::|->|\s>\s|[.:#/]")
+# What a name may be written with: a call's parentheses, Elixir's arity, and PHP's namespace.
+_TRIMMINGS = re.compile(r"\(\)$|(?<=[a-z?!])/\d$|^[\w\\]*\\(?=\w)")
 # Kinds that give way to a fuller definition of the same name.
 LESSER_KINDS = frozenset(
     (
@@ -70,9 +72,9 @@ def composed(name: str) -> str:
 
 
 def parts_of(name: str) -> list[str]:
-    """`A.f`, `A::f`, `A:f`, `A#f` and `A/f` all mean the same, and so does `A.f()`."""
+    """`A.f`, `A::f`, `A:f`, `A#f` and `A/f` all mean the same, and so do `A.f()`, `A.f/2` and `N\\A::f`."""
     name = composed(name.strip())
-    return _split(name.removesuffix("()")) or [name]
+    return _split(_TRIMMINGS.sub("", name)) or [name]
 
 
 def named(symbols: Sequence[Symbol], name: str) -> list[Symbol]:
@@ -92,8 +94,8 @@ def _qualifiers_left_out(symbol: Symbol, name: str) -> int | None:
     """None if it is not the symbol's name at all."""
     mark = symbol.name[:1] if symbol.name[:1] in symbol.naming.private_mark else ""
     own = composed(symbol.name).removeprefix(mark)
-    if not name.endswith(own):
-        name = name.removesuffix("()")
+    if not name.endswith(own) or ("\\" in name and "\\" not in own):
+        name = _TRIMMINGS.sub("", name)
     if not own or not name.endswith(own):
         return None
     scope = name.removesuffix(own)

@@ -51,12 +51,13 @@ def samples(root: str, detector: Detector, kinds: list[ServerKind]) -> list[Samp
 
 
 def files_by_language(root: str, grammars: Grammars, kinds: list[ServerKind]) -> Counter[tuple[str, bool]]:
-    """By the language's name, and whether it has a grammar. Code in an unknown one goes by its suffix."""
+    """By the language's name, and whether it has a grammar. Code in an unknown one goes by its suffix or name."""
     served = {extension: kind.language.name for kind in reversed(kinds) for extension in kind.language.ids}
     counts: Counter[tuple[str, bool]] = Counter()
     for name in (name for _, names in _walk(root) for name in names):
         grammar, suffix = grammars.for_path(name), suffix_of(name)
-        title = served.get(suffix) or (grammar.title if grammar else grammars.lacks_grammar(name) and f"*{suffix}")
+        pattern = f"*{suffix}" if grammars.lacks_grammar(suffix) else name
+        title = served.get(suffix) or (grammar.title if grammar else grammars.lacks_grammar(name) and pattern)
         if title:
             counts[title, grammar is not None] += 1
     return counts

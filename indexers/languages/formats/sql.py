@@ -8,9 +8,10 @@ from .pairs import Code
 from .sections import Section
 
 _DOLLARS = r"(?<![\w$])(?P<tag>\$(?:[a-z_]\w*+)?\$)(?P<body>(?s:.*?))(?P=tag)"
+_PLACEHOLDER = r"\{\{[^{}\n]*+\}\}"
 _TOKENS = (
     r"(?P<comment>--.*|\{#(?s:.*?)#\}|^[ \t]*+\\[a-z].*|^delimiter .*|%s)"
-    rf"|(?P<literal>{_DOLLARS}|(?<=\bfrom stdin)[^;\n]*+;\n(?s:.*?)^\\\.(?=$)"
+    rf"|(?P<literal>{_DOLLARS}|{_PLACEHOLDER}|(?<=\bfrom stdin)[^;\n]*+;\n(?s:.*?)^\\\.(?=$)"
     r"""|\be'(?:[^'\\]|\\[\s\S]|'')*+'|%s|"[^"]*+"|`[^`]*+`|\[[^\[\]\n'(),]*+\])"""
     r"""|(?P<opener>/\*|['"`]|(?<![\w$])\$(?:[a-z_]\w*+)?\$)"""
 )

@@ -10,7 +10,16 @@ _LONE_MACRO = Mask(
 )
 _MACRO = r"[A-Z][A-Z0-9]*+_[A-Z0-9_]++"
 _ARGUMENTS = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))*+\)"
+_BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\})*+\}"
+_BRANCH = r"(?:(?![ \t]*+# *+(?:if|el|end)).*+\n){1,12}+"
 _CPP_GAPS = (
+    # Branches of an `#if` that each open or close the same bracket. Only the first is kept.
+    Mask(
+        rf"(?m)^( *+# *+if.*+)\n(?!(?:[^(){{}}#]|#(?! *+el)|{_ARGUMENTS}|{_BRACES})*+# *+el){_BRANCH}"
+        rf"((?: *+# *+el.*+\n{_BRANCH})++ *+# *+endif)"
+    ),
+    # An assignment before the comma operator.
+    Mask(r"(?:\(|[?:] )\([\w.]++ (=) ", put="+"),
     # A macro that stands for `try` or `catch`,
     Mask(rf"\b([A-Z]++_TRY)\s*+\{{|\}}\s*+([A-Z]++_CATCH\w*+(?: ?{_ARGUMENTS})?)\s*+\{{"),
     # one on a line of its own that is no part of an expression,

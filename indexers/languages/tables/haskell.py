@@ -9,7 +9,7 @@ GRAMMARS = (
         ".hs",
         interpreters="runhaskell runghc",
         loader="tree_sitter_haskell:language",
-        definers="data newtype type class pattern",
+        definers="data newtype type family class pattern",
         defining_line=r"^NAME'* |^[ \t]+NAME'* +::|[=|] +NAME\b",
         # The grammar skips every branch of an `#if` but the first, unless it loses the `#else` above a definition.
         masks=(Mask(r"\n(#el(?:se|if)\b.*+)(?=(?:\n(?:--.*+|\{-#.*+)?)++(?!module\b)[a-z(](?!.*(?:=|\bdo)\n))"),),
@@ -20,7 +20,8 @@ GRAMMARS = (
             "data_constructors gadt_constructors",
             bodies="declarations imports class_declarations instance_declarations local_binds alternatives",
             never="declarations imports",
-            one_liners="signature function bind data_type newtype type_synonym type_family class instance alternative",
+            one_liners="signature function bind data_type newtype type_synonym type_family type_instance class "
+            "instance alternative",
             continuers="where|then|else|in",
             parts="formats.siblings:haskell_function",
             has_directives=True,

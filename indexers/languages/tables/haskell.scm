@@ -3,6 +3,11 @@
 (type_synonym name: (_) @name) @type
 (type_family name: (_) @name) @type
 (data_family name: (_) @name) @type
+(type_instance name: (_) @name) @extension
+(data_type (infix operator: (_) @name)) @type
+(newtype (infix operator: (_) @name)) @type
+(type_synonym (infix operator: (_) @name)) @type
+(type_family (infix operator: (_) @name)) @type
 (class name: (_) @name) @interface
 (instance name: (_) @name patterns: (_)? @name) @extension
 (data_constructor constructor: [(prefix name: (_) @name) (record name: (_) @name) (infix operator: (_) @name)]) @member

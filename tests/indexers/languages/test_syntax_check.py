@@ -61,6 +61,7 @@ VALID = [
     ("a.cpp", 'void f() {\n  g("%" PRIu64\n    " %" PRIu64 "\\n");\n}'),
     ("a.cpp", "class A {\n  std::queue<B> waiting_\n      GUARDED_BY(lock_);\n};"),
     ("a.cpp", "void f() {\n  (a->*(b->c))(new D*[2]); /* e.*/\n}"),
+    ("a.cpp", "void f() {\n  assert((a = b, true));\n  g(a,\n#ifdef C\n    1);\n#else\n    2);\n#endif\n}"),
     ("a.sh", "cat <<A <<B\na\nA\nb\nB\nfor a do b; done"),
     ("Dockerfile", 'FROM a\nWORKDIR /a b\nRUN set -e; \\\n# why\n\n  [ -z "$a" ] || echo $((1<<2))'),
     ("Dockerfile", '# escape=`\nFROM a\nRUN a `\n  b\nCOPY a c:\\\nENV d="c:\\"'),
@@ -191,6 +192,7 @@ def test_entities_and_aliases_are_not_expanded_without_end(faults):
     [
         ("a.pl", "sub f {\n"),
         ("a.txt", "(\n"),
+        ("CMakeLists.txt", "project(\n"),
         ("chart.yaml", "a: 1\n{{- if .Values.b }}\nb: 2\n{{- end }}\n"),
         ("page.html", "{% if a %}<div a>{% else %}<div>{% endif %}</div>\n"),
         ("a.vue", '<script lang="coffee">\nf = -> 1\n</script>\n'),
@@ -204,6 +206,7 @@ def test_strict_says_what_it_could_not_check(folder, agent, name, text):
 
 def test_without_strict_that_is_said_only_of_code(agent):
     assert "not checked" in agent.call("write", path="a.pl", content="1;\n")["text"]
+    assert "not checked" in agent.call("write", path="CMakeLists.txt", content="project(a)\n")["text"]
     assert "not checked" not in agent.call("write", path="a.txt", content="1\n")["text"]
 
 

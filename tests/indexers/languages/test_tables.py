@@ -88,6 +88,8 @@ def test_files_are_known_by_their_whole_name_too(path, name):
             "A 1-9, A.C 3-3, A.E 5-5, A.F 7-7",
         ),
         ("a.hs", "#if A\nf = 1\n#else\ng = 2\n#endif", "f 2-2, g 4-4"),
+        ("a.hs", "data a :| b\ninstance C Int where\n  type T Int = B", ":| 1-1, C Int 2-3, C Int.T 3-3"),
+        ("a.sql", 'create view {{ index .A "b" }}.c as select 1;', "{{ index .A b }}.c 1-1"),
         ("a.rb", "A = <<~B\n  c\nB\nD = 1", "A 1-3, D 4-4"),
         ("a.html", "<h1><a>One</a> two</h1>\n<h2>\n  A <code>b</code>\n</h2>\n<h3><img></h3>", "One two 1-1, A b 2-4"),
         ("Dockerfile", "FROM a AS b\nRUN c; \\\n  [ -f d ] || e\nFROM f AS g", "b 1-3, g 4-4"),

@@ -93,3 +93,17 @@ def test_many_different_indentations_are_no_reason_to_refuse(folder, agent):
     drawing = "".join(f"{' ' * width}*\n" for width in range(400))
     folder.write({"a.py": f'ART = """\n{drawing}"""\n'})
     assert names(agent, "a.py") == [("ART", "ART", "constant")]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "symbol"),
+    [
+        ("a.php", "<?php namespace Shop\\Web;\nclass Cart {}\n", "Shop\\Web\\Cart"),
+        ("a.php", "<?php namespace Shop; class Cart {\nfunction total() {} }\n", "\\Shop\\Cart::total"),
+        ("a.ex", "defmodule Shop.Cart do\n  def total(a), do: a\nend\n", "Shop.Cart.total/1"),
+    ],
+)
+def test_a_name_may_have_its_namespace_or_arity(folder, agent, name, text, symbol):
+    folder.write({name: text})
+    assert agent.call("outline", query=symbol)["symbols"][0]["line"] == 2
+    assert agent.call("read", path=name, symbol=symbol)["shown"][0]["ranges"] == [[2, 2]]
