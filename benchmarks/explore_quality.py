@@ -24,6 +24,11 @@ SERVERS = {
     "mobx": ("typescript-language-server", install_servers.typescript_language_server),
     "go-git": ("gopls", install_servers.gopls),
 }
+# What a server needs to load a source whose dependencies are not installed.
+PROJECT_FILES = {
+    "mobx": {"tsconfig.json": '{"compilerOptions": {"target": "esnext", "moduleResolution": "bundler"}}'},
+    "go-git": {"go.mod": "module github.com/go-git/go-git/v5\n\ngo 1.21\n"},
+}
 Ranker = Callable[[str], list[str]]
 
 
@@ -141,8 +146,7 @@ def callers_table(scratch: Path) -> str:
         "| Of those, not the server's | Marked unsure | Of those, not the server's |\n|---|---|---|---|---|---|---|"
     ]
     for source, project in projects(scratch):
-        if source["name"] == "mobx":
-            project.write({"tsconfig.json": '{"compilerOptions": {"target": "esnext", "moduleResolution": "bundler"}}'})
+        project.write(PROJECT_FILES.get(source["name"], {}))
         server, install = SERVERS[source["name"]]
         counts = compare_callers(as_package(project, source["name"]), server, install)
         print(source["name"], dict(counts), flush=True)

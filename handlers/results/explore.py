@@ -23,7 +23,7 @@ class EdgeFields(TypedDict):
     name: Annotated[str | None, "The definition at that place, if there is one."]
     by: Annotated[Literal["server", "scope", "import", "type", "name"], "What it rests on."]
     certain: Annotated[bool, "Never true for `type` or `name`."]
-    through: NotRequired[Annotated[str, "For a test that does not call the symbol itself: what it calls."]]
+    through: NotRequired[Annotated[str, "What is called there instead: a caller, or a method of a related type."]]
 
 
 class PartFields(TypedDict):

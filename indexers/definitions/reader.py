@@ -10,7 +10,7 @@ from .database import Database
 from .definition_index import IndexedFile
 from .entry import FileUses, FileWords, unpack_outline
 from .tokens import SLOT_BITS, defined_token, module_token, used_token
-from .words import key_of
+from .words import key_of, terms_of
 
 
 class Reader:
@@ -48,6 +48,10 @@ class Reader:
     def using(self, name: str, source: str | None = None) -> list[IndexedFile]:
         """The files that may. With `source`, those that take it from a module of that name."""
         return self._files_with(used_token(key_of(name), key_of(source) if source else ""), as_prefix=source is None)
+
+    def with_word(self, name: str) -> list[IndexedFile]:
+        """The files whose text may hold the name."""
+        return list(dict.fromkeys(file for term in terms_of(name)[-1:] for file in self._files_with(term, False)))
 
     def named(self, word: str) -> list[IndexedFile]:
         """The files whose name, or whose folder's name, may be this."""

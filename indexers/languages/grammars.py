@@ -86,6 +86,10 @@ class Scopes(NamedTuple):
     rebinds_self: str = ""
     # A member is used without them.
     has_implicit_self: bool = False
+    # A regex for what stands before the name of a method that is read, not called.
+    property_sign: str = ""
+    # A type implements an interface by having its methods.
+    is_structural: bool = False
     # The method that a call of its class runs.
     constructor: str = ""
 

@@ -1,6 +1,6 @@
 """A definition's callers, what it calls, and the tests that reach it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from attrs import Factory, define
@@ -10,6 +10,7 @@ from ...indexers.definitions.tokens import WHOLE, module_word, stem_of
 from ...indexers.symbols.symbol import Symbol
 from ...indexers.symbols.uses import Reference
 from .names import Basis, Names
+from .properties import is_property, reads_of
 from .source import FUNCTIONS, TYPES, Definition, Source, last_part, owner_of
 from .values import Values
 
@@ -18,6 +19,7 @@ MAX_FILES, _MAX_FILES_TOWARDS_TESTS = 400, 12
 _ENOUGH_TESTS = 3
 _MAX_STEPS_TO_TESTS, _MAX_CALLERS_FOLLOWED = 2, 4
 _MAX_REFERENCES_WITHIN = 400
+_MAX_ALIASES = 5
 
 
 class Edge(NamedTuple):
@@ -28,7 +30,7 @@ class Edge(NamedTuple):
     symbol: Symbol | None
     by: Basis
     is_certain: bool
-    # For a test: the caller by way of which it reaches the definition.
+    # What is called there, if that is not the definition itself: one of its callers, or a method that it overrides.
     through: str | None = None
 
     @property
@@ -55,6 +57,7 @@ class Edges:
 
     def __init__(self, names: Names, check: Callable[[], None]) -> None:
         self._names, self._values, self._check = names, Values(names), check
+        self._reaches: dict[object, bool] = {}
 
     def incoming(self, target: Definition, max_files: int = MAX_FILES) -> Incoming:
         found = Incoming()
@@ -95,29 +98,57 @@ class Edges:
         return tests
 
     def _add_incoming(self, target: Definition, found: Incoming, max_files: int) -> None:
-        is_default = self._names.default_export(target.source) == target.symbol.name
-        sources = self._users(target, is_default)
+        name = target.symbol.name
+        is_default, is_read = self._names.default_export(target.source) == name, is_property(target)
+        sources = self._users(target, name, is_default, is_read)
+        # A file may pass it on under another name.
+        imports = (each for source in sources[:max_files] for each in source.uses.imports)
+        aliases = sorted({each.alias for each in imports if each.name == name and each.alias not in ("", name)})
+        for alias in aliases[:_MAX_ALIASES]:
+            sources += (each for each in self._users(target, alias) if each not in sources)
         found.unexamined_files += len(sources[max_files:])
         for source in sources[:max_files]:
             self._check()
-            for reference in _references_to(source, target.symbol.name, is_default):
-                meaning = self._values.meaning(source, reference)
-                if meaning is None and reference.kind == "call" and reference.name == target.symbol.name:
-                    found.untraced.append((source.path, reference.line))
-                elif meaning and any(each.identity == target.identity for each in meaning.definitions):
-                    edge = Edge(source, reference.line, source.holder_at(reference.line), *meaning[1:3])
-                    (found.calls if reference.kind == "call" else found.uses).append(edge)
+            for reference in _references_to(source, [name, *aliases], is_default):
+                self._add_reference(target, source, reference, found, may_be_certain=True)
+            for reference in reads_of(source, name) if is_read else ():
+                self._add_reference(target, source, reference, found, may_be_certain=False)
 
-    def _users(self, target: Definition, is_default: bool) -> list[Source]:
+    def _add_reference(
+        self, target: Definition, source: Source, reference: Reference, found: Incoming, *, may_be_certain: bool
+    ) -> None:
+        meaning, line = self._values.meaning(source, reference), reference.line
+        if meaning is None:
+            if reference.kind == "call" and reference.name == target.symbol.name:
+                found.untraced.append((source.path, line))
+        elif any(each.identity == target.identity for each in meaning.definitions):
+            edge = Edge(source, line, source.holder_at(line), meaning.by, meaning.is_certain and may_be_certain)
+            (found.calls if reference.kind == "call" else found.uses).append(edge)
+        elif meaning.taken_from and meaning.definitions and self._may_reach(meaning.taken_from, target):
+            through = meaning.definitions[0].symbol.qualified
+            found.calls.append(Edge(source, line, source.holder_at(line), "type", False, through))
+
+    def _may_reach(self, called: Definition, target: Definition) -> bool:
+        """A call on a base type may run the target, and a call on an implementation is one of its interface."""
+        key = called.identity, target.identity
+        if key not in self._reaches:
+            names, owner = self._names, self._names.owner(target)
+            is_abstract = owner is not None and owner.symbol.kind in ("interface", "trait")
+            self._reaches[key] = owner is not None and (
+                names.is_kind_of(owner, called) or (is_abstract and names.is_kind_of(called, owner))
+            )
+        return self._reaches[key]
+
+    def _users(self, target: Definition, name: str, is_default: bool = False, is_read: bool = False) -> list[Source]:
         """The likeliest first: its own file, those that take the name from its module or name its type, the nearest."""
         reader, (source, symbol) = self._names.reader, target
         words = stem_of(source.path), module_word(source.folder)
         whole = [file for word in words for file in reader.using(WHOLE, word)] if is_default else []
-        files = {file.id: file for file in (*reader.using(symbol.name), *whole)}
+        files = {file.id: file for file in (*(reader.with_word(name) if is_read else reader.using(name)), *whole)}
         likely: set[int] = set()
         if len(files) > _MAX_FILES_TOWARDS_TESTS:
             owner = last_part(owner_of(symbol))
-            lists = [reader.using(owner)] if owner else [reader.using(symbol.name, word) for word in words if word]
+            lists = [reader.using(owner)] if owner else [reader.using(name, word) for word in words if word]
             likely = {file.id for each in (*lists, whole) for file in each}
 
         def order(file: IndexedFile) -> tuple[bool, bool, bool, str]:
@@ -127,12 +158,11 @@ class Edges:
         return [each for each in sources if each.family == source.family]
 
 
-def _references_to(source: Source, name: str, is_default: bool) -> list[Reference]:
-    """Those that may be. An import can give it another name."""
-    imports = (each for each in source.uses.imports if each.name == name or (is_default and not each.name))
-    aliases = {each.alias for each in imports if each.alias} - {name}
-    others = (each for alias in aliases for each in source.uses.named(alias) if not each.receiver)
-    return sorted([*source.uses.named(name), *others], key=lambda each: each.line)
+def _references_to(source: Source, names: Sequence[str], is_default: bool) -> list[Reference]:
+    """Those that may be. A default export goes by any name."""
+    wholes = (each.alias for each in source.uses.imports if is_default and each.alias and not each.name)
+    others = (each for alias in {*wholes} - {*names} for each in source.uses.named(alias) if not each.receiver)
+    return sorted([*(each for name in names for each in source.uses.named(name)), *others], key=lambda each: each.line)
 
 
 def _functions_among(callers: list[Edge], followed: set[tuple[int, str]]) -> Iterator[tuple[Edge, Definition]]:

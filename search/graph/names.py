@@ -1,7 +1,7 @@
 """What a name means where it stands, by the file's own definitions and its imports."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from ...indexers.definitions.definition_index import IndexedFile
@@ -11,7 +11,7 @@ from ...indexers.languages.registry import Grammars
 from ...indexers.symbols.symbol import Symbol
 from ...indexers.symbols.uses import Import
 from ...workspace.view.view import Snapshot
-from .modules import Module, Modules
+from .modules import Modules
 from .source import EXTENSIONS, MEMBERS, TYPES, Definition, Source, last_part, owner_of
 
 # What an edge rests on. `scope` is the file itself or its package, and `type` a declaration read from the text.
@@ -29,6 +29,8 @@ class Meaning(NamedTuple):
     by: Basis = "name"
     is_certain: bool = False
     module: Sequence[Source] = ()
+    # For a member: the type of what stands before it, which may have inherited it.
+    taken_from: Definition | None = None
 
     @property
     def is_outside(self) -> bool:
@@ -156,6 +158,22 @@ class Names:
                     bases += (base for base in found.definitions if base.symbol.kind in TYPES and base != owner)
         return self._bases[owner.identity]
 
+    def owner(self, member: Definition) -> Definition | None:
+        source, symbol = member
+        return self.own_type(source, symbol.line) if symbol.kind in MEMBERS or owner_of(symbol) else None
+
+    def is_kind_of(self, one: Definition, other: Definition, steps: int = 0) -> bool:
+        """Whether the one type extends or implements the other."""
+        source, symbol = other
+        if source.scopes.is_structural and symbol.kind == "interface":
+            wanted = (each.name for each in source.symbols if owner_of(each) == symbol.qualified)
+            inner = (base for base in self.bases(other) if steps < _MAX_STEPS)
+            return all(self.member(one, name) for name in wanted) and all(
+                self.is_kind_of(one, each, steps + 1) for each in inner
+            )
+        bases = self.bases(one) if steps < _MAX_STEPS else ()
+        return any(base.identity == other.identity or self.is_kind_of(base, other, steps + 1) for base in bases)
+
     def qualified(self, source: Source, qualifier: str, name: str, line: int) -> Meaning | None:
         if not qualifier:
             return self.bare(source, name, line)
@@ -171,7 +189,11 @@ class Names:
     def _own_member(self, owner: Definition, name: str) -> Meaning | None:
         source, symbol = owner
         if own := [each for each in source.named(name) if owner_of(each) == symbol.qualified]:
-            return meaning_of([Definition(source, each) for each in own], "scope")
+            # A constructor may give a declared field its function.
+            assigned = [each for each in source.named(name) if _is_assigned_member(source, each, symbol)]
+            return meaning_of([Definition(source, each) for each in (*own, *assigned)], "scope")
+        if assigned := [each for each in source.named(name) if _is_assigned_member(source, each, symbol)]:
+            return Meaning([Definition(source, each) for each in assigned], "type")
         if source.scopes.is_closed and not source.scopes.shares_folder:
             return None
         # Methods may be written apart from their type, as in Go, Rust and C++.
@@ -252,16 +274,27 @@ class Names:
             elif imports:
                 self._exported[key] = self._through(source, imports, steps + 1)
             elif not source.scopes.shares_folder:
-                self._exported[key] = self._through_wildcards(source, name, steps + 1)
+                self._exported[key] = self._through_wildcards(source, name, steps + 1) or self._renamed(source, name)
         return self._exported.get(key)
 
+    def _renamed(self, source: Source, name: str) -> Meaning | None:
+        """`export {a as b}`."""
+        if not source.scopes.default_export or not source.symbols:
+            return None
+        found = re.search(rf"(?<![\w$])([\w$]+) as {re.escape(name)}\s*[,}}]", source.snapshot.document.text)
+        own = _top_level(source, found[1], ()) if found else []
+        return Meaning([Definition(source, each) for each in own], "import") if own else None
+
     def _through_wildcards(self, source: Source, name: str, steps: int) -> Meaning | None:
-        modules: Iterable[Module] = (
-            self._modules.imported(source, each.module)
-            for each in source.bindings.get("*", ())
-            if source.scopes.separator
-        )
-        found = [(each, module) for module in modules if (each := self._in_module(module.sources, name, steps))]
+        imports = source.bindings.get("*", ()) if source.scopes.separator else ()
+        modules = [self._modules.imported(source, each.module) for each in imports]
+        # The files that one gathers often import from it in turn, so those that define the name are asked alone.
+        definers = self._defining(source, name) if modules else []
+        defining = [
+            each for each in modules if any(own in definers and _top_level(own, name, ()) for own in each.sources)
+        ]
+        meanings = ((self._in_module(module.sources, name, steps), module) for module in defining or modules)
+        found = [(each, module) for each, module in meanings if each and not each.is_outside]
         if not found:
             return None
         meaning, module = found[0]
@@ -295,6 +328,13 @@ def _visible(source: Source, name: str, line: int, imports: Sequence[Import]) ->
         if inner := [each for each in inner if sees_members or not _is_member(each, holder)]:
             return inner
     return _top_level(source, name, imports)
+
+
+def _is_assigned_member(source: Source, symbol: Symbol, owner: Symbol) -> bool:
+    return (
+        symbol.qualified.startswith(owner.qualified + ".")
+        and last_part(owner_of(symbol)) in source.scopes.selves.split()
+    )
 
 
 def _is_member(symbol: Symbol, holder: Symbol) -> bool:

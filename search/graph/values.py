@@ -6,6 +6,7 @@ That is a guess, and whatever rests on it is never certain.
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 
 from ...indexers.definitions.words import parts_of_name
 from ...indexers.symbols.uses import Reference
@@ -14,11 +15,13 @@ from .source import FUNCTIONS, TYPES, Definition, Source
 
 _MAX_STEPS = 5
 _MAX_SIGNATURE_LINES = 20
-_MAX_DECLARATIONS = 4
+_MAX_DECLARATIONS = 6
 _MAX_LINE_CHARACTERS = 400
 _BRACKETS = re.compile(r"\([^()]*\)|\{[^{}]*\}|<[^<>()]*>")
 _BEFORE_VALUE = re.compile(r"\A(?:[\s&*!(]|(?:new|await|try|mut)\s)+")
-_CHAIN = re.compile(r"[\w$@]+(?:\s*(?:[?!&]?\.|\??->|::)\s*[\w$]+)*")
+_CHAIN = re.compile(r"[\w$@]+(?:\s*(?:[?!&]?\.|\??->|::)\s*#?[\w$]+)*")
+# What may follow a value and leave its type as it is.
+_AFTER_VALUE = re.compile(r"[!?]?\s*(?:$|[;,(){<#]|//|\|\||\?\?|(?:or|if|do)\b)")
 _STEP = re.compile(r"\s*(?:[?!&]?\.|\??->|::)\s*")
 _TYPE_NAME = re.compile(r"[^\W\d][\w$]*(?:(?:\.|::)\w+)*")
 # They stand before a type, or hold one whose members they pass on.
@@ -29,6 +32,9 @@ _WRAPPERS = frozenset(
         "Union const dyn final impl mut readonly shared_ptr std struct type typing.Optional unique_ptr",
     )
 )
+_NO_TYPES = "and|as|auto|await|const|else|if|in|is|let|local|mut|not|or|return|val|var|yield"
+_NAMED_RESULT = re.compile(r"\A\s*\w+ (?=[*\w\[])")
+_LATER_OF_SEVERAL = re.compile(r"\s*(?:\w+, )+")
 _COMMENT = re.compile(r"\s*(?://|#|/?\*|--)")
 
 
@@ -44,12 +50,12 @@ class Values:
         if not receiver:
             found = self.names.bare(source, name, line)
             return found.doubted("name") if found and found.is_certain and _may_be_local(source, name, line) else found
-        if receiver.removesuffix("()").partition("(")[0] in source.scopes.supers.split():
+        if receiver.partition("(")[0] in source.scopes.supers.split():
             own = self.names.own_type(source, line)
             return (own and self.names.inherited(own, name)) or OUTSIDE
         holder = self._value(source, receiver, line, 0)
         if holder and (found := self.names.within(holder, name)):
-            return found
+            return found._replace(taken_from=next(iter(holder.definitions), None))
         if holder and holder.is_outside and holder.by == "import":
             return OUTSIDE
         # Any library's object may have a `get` or a `close`, so such a name is never the workspace's alone.
@@ -102,8 +108,10 @@ class Values:
         # An attribute that only a method assigns.
         for source, symbol in self._with_bases(holder.definitions, 0):
             numbers = range(symbol.line, symbol.end_line + 1)
-            if found := self._declared(source, name, numbers, steps, owners=source.scopes.selves):
-                return found
+            # The second finds a constructor's parameter that is a field too.
+            for is_own in (False, True):
+                if found := self._declared(source, name, numbers, steps, owners=source.scopes.selves, is_own=is_own):
+                    return found
         return None
 
     def _with_bases(self, types: Iterable[Definition], steps: int) -> Iterator[Definition]:
@@ -127,24 +135,29 @@ class Values:
         self, source: Source, word: str, numbers: Iterable[int], steps: int, *, owners: str = "", is_own: bool = False
     ) -> Meaning | None:
         """The type that the first of these lines to tell gives the variable."""
-        pattern, lines, tries = _declaration(word, owners, is_own), source.lines, 0
-        for number in numbers:
-            line = lines[number - 1]
-            if word not in line or len(line) > _MAX_LINE_CHARACTERS or not (found := pattern.search(line)):
-                continue
-            if written := found["assigned"] or found["entered"]:
-                chain = _CHAIN.match(rest := _without_brackets(_BEFORE_VALUE.sub("", written)))
-                is_whole = chain and not rest[chain.end() :].startswith("[")
-                value = self._value(source, chain[0], number, steps + 1) if chain and is_whole else None
+        patterns, lines = _declarations(word, owners, is_own), source.lines
+        naming = (
+            number for number in numbers if word in (line := lines[number - 1]) and len(line) <= _MAX_LINE_CHARACTERS
+        )
+        matches = (
+            (number, found) for number in naming for each in patterns if (found := each.search(lines[number - 1]))
+        )
+        for number, found in islice(_unlike(matches), _MAX_DECLARATIONS):
+            if found.lastgroup != "value":
+                value = self._type(source, found[found.lastgroup or 0], number)
+            elif _LATER_OF_SEVERAL.fullmatch(found.string, 0, found.start()):
+                return None
             else:
-                value = self._type(source, found["annotated"] or found["after"] or found["before"], number)
+                chain = _CHAIN.match(rest := _without_brackets(_BEFORE_VALUE.sub("", found["value"])))
+                is_whole = chain and _AFTER_VALUE.match(rest, chain.end())
+                value = self._value(source, chain[0], number, steps + 1) if chain and is_whole else None
             if value and value.definitions:
                 return value.doubted("type")
-            if (tries := tries + 1) == _MAX_DECLARATIONS:
-                break
         return None
 
     def _type(self, source: Source, written: str, line: int) -> Meaning | None:
+        # A result may have a name before its type.
+        written = _NAMED_RESULT.sub("", written) if source.scopes.is_structural else written
         name = next((each for each in _TYPE_NAME.findall(written) if each not in _WRAPPERS), None)
         if name is None or "[]" in written.partition(",")[0]:
             return None
@@ -158,17 +171,27 @@ class Values:
 
 
 @lru_cache(256)
-def _declaration(word: str, owners: str, is_own: bool) -> re.Pattern[str]:
-    """`x = f()`, `x: T`, `with f() as x`, `x *T` and `T x`. With `owners`, the variable is taken from one of them."""
+def _declarations(word: str, owners: str, is_own: bool) -> list[re.Pattern[str]]:
+    """`x: T`, `T x`, `x *T`, `x = f()` and `with f() as x`. With `owners`, the variable is taken from one of them."""
     owner = rf"(?:{'|'.join(map(re.escape, owners.split()))})(?:\.|->)" if owners else ""
     name = rf"(?<![\w$.])(?:{owner}){'?' if is_own else ''}{re.escape(word)}(?![\w$])"
-    return re.compile(
-        rf"{name}(?:(?:, \w+)*\s*(?::|\|\|)?=(?![=>])\s*(?P<assigned>.+)"
-        rf"|[?!]?\s*:(?!:)\s*(?P<annotated>[^=;)]+)"
-        rf"|(?:, \w+)* +(?P<after>[*&]?[A-Za-z][\w.]*)(?=\s*(?:[,)=`]|//|$)))"
-        rf"|\bwith (?P<entered>.+) as {name}"
-        rf"|(?P<before>\b[A-Za-z_][\w.:]*(?:<[^()=]*>)?)\??[ *&]+{name}(?=\s*(?:[,;:)({{=]|$))"
+    forms = (
+        rf"{name}[?!]?\s*:(?![:=])\s*(?P<type>[^=;)]+)",
+        rf"\b(?!(?:{_NO_TYPES}) )(?P<type>[A-Za-z_][\w.:]*+(?:<[^()=]*>)?)\??[ *&]+{name}(?=\s*(?:[,;:)({{=]|$))",
+        rf"{name}(?:, \w+)* +(?P<type>[*&]?[A-Za-z][\w.]*)(?=\s*(?:[,)=`]|//|$))",
+        rf"{name}(?:, \w+)*\s*(?::|\|\|)?=(?![=>])\s*(?P<value>.+)",
+        rf"\bwith (?P<value>.+) as {name}",
     )
+    return list(map(re.compile, forms))
+
+
+def _unlike(matches: Iterable[tuple[int, re.Match[str]]]) -> Iterator[tuple[int, re.Match[str]]]:
+    """A variable that is assigned in the same way again and again may still be declared further up."""
+    seen: set[str] = set()
+    for number, found in matches:
+        if found[0] not in seen:
+            seen.add(found[0])
+            yield number, found
 
 
 def _without_brackets(text: str) -> str:

@@ -10,7 +10,12 @@ GRAMMARS = (
         ".go",
         loader="tree_sitter_go:language",
         scopes=Scopes(
-            is_closed=True, shares_folder=True, separator="/", manifest=("go.mod", r"(?m)^module\s+(\S+)"), selves=""
+            is_closed=True,
+            shares_folder=True,
+            separator="/",
+            manifest=("go.mod", r"(?m)^module\s+(\S+)"),
+            selves="",
+            is_structural=True,
         ),
         definers="func type const var",
         blocks=Blocks(

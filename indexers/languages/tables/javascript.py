@@ -50,6 +50,7 @@ JAVASCRIPT = Grammar(
         export_holders="exports module.exports",
         selves="this",
         rebinds_self=r"\bfunction\b|[(=,:]\s*\{",
+        property_sign=r"\b[gs]et $",
         constructor="constructor",
     ),
     query="ecmascript javascript jsx",

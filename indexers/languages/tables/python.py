@@ -17,6 +17,7 @@ PYTHON = Grammar(
         folder_files="__init__",
         has_packages=True,
         selves="self cls",
+        property_sign=r"@[\w.]*(?:property|\.setter)\b",
         constructor="__init__",
     ),
     definers="def class type",

@@ -13,6 +13,8 @@
 (type (binary_operator (identifier) @reference.type))
 (class_definition superclasses: (argument_list
   [(identifier) @reference.type (attribute object: (_) @receiver attribute: (_) @reference.type)]))
+(class_definition superclasses: (argument_list (subscript value:
+  [(identifier) @reference.type (attribute object: (_) @receiver attribute: (_) @reference.type)])))
 (import_statement name: [(dotted_name) @import (aliased_import name: (_) @import alias: (_) @alias)])
 (import_from_statement module_name: (_) @import
   name: [(dotted_name) @imported (aliased_import name: (_) @imported alias: (_) @alias)])

@@ -19,3 +19,6 @@
 ; Uses
 (type_identifier) @reference.type
 (extends_clause value: (identifier) @reference.type)
+; The grammar takes `await f<T>()` for a call of `await f`.
+(call_expression function: (await_expression [
+  (identifier) @reference.call (member_expression object: (_) @receiver property: (_) @reference.call)]))

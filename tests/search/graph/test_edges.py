@@ -291,6 +291,82 @@ def run(other)
 end
 """,
     ),
+    "an override is reached through its base, and not through a sibling": (
+        "Square.area",
+        """
+--- shapes.py
+class Shape:
+    def area(self): ...
+    def show(self):
+        self.area()  # ?
+class Square(Shape[int]):
+    def area(self):
+        super().area()
+class Dot(Shape):
+    def show(self):
+        self.area()
+""",
+    ),
+    "a go interface": (
+        "File.Name",
+        """
+--- a.go
+package a
+type Named interface{ Name() }
+type Sized interface {
+	Name()
+	Size()
+}
+type File struct{}
+func (f File) Name() {}
+func open() (named Named, err error) {}
+func f(s Sized) {
+	n, _ := open()
+	n.Name() // ?
+	s.Name()
+}
+""",
+    ),
+    "a property is read": (
+        "Page.url",
+        """
+--- a.py
+class Page:
+    @property
+    def url(self): ...
+--- b.py
+from a import Page
+def f(page: Page, other):
+    print(page.url)  # ?
+    print(other.url)
+    # page.url
+""",
+    ),
+    "a class that is passed on under another name, through a file that gathers all": (
+        "Base.send",
+        """
+--- base.ts
+import { helper } from "./all";
+class Base {
+  send<T>() {}
+}
+export { Base as Parent };
+--- child.ts
+import { Parent } from "./all";
+export class Child extends Parent {}
+--- all.ts
+export * from "./child";
+export * from "./base";
+--- use.ts
+import { Child } from "./all";
+async function f(other) {
+  const child = new Child();
+  const size = child.#x ? 1 : 2;
+  await child.send<string>(); // ?
+  size.send();
+}
+""",
+    ),
     "imports in a circle": (
         "lost",
         """
