@@ -12,6 +12,10 @@ MAX_LINES = 60
 _SLIGHT = frozenset(("variable", "constant", "field", "member", "key", "declaration", "macro", "item", "element"))
 _MAX_SLIGHT_LINES = 3
 _FUNCTIONS = frozenset(("function", "method", "constructor"))
+# BM25's constants for chunks, and their usual size in terms.
+_SATURATION, _LENGTH_SHARE, _USUAL_TERMS = 1.2, 0.5, 120
+# How much a term counts in a chunk's text is kept in so many steps. A term of the chunk's name is so many higher.
+TEXT_LEVELS = 8
 
 
 class Chunk(NamedTuple):
@@ -42,3 +46,8 @@ def chunks_of(path: str, lines: Sequence[str], symbols: Sequence[Symbol]) -> lis
         chunks += (Chunk(first, min(first + MAX_LINES, end) - 1, owner) for first in range(start, end, MAX_LINES))
         start = end
     return chunks
+
+
+def level_of(count: int, total: int) -> int:
+    """For a term that is so many of a chunk's."""
+    return int(TEXT_LEVELS * count / (count + _SATURATION * (1 - _LENGTH_SHARE + _LENGTH_SHARE * total / _USUAL_TERMS)))

@@ -1,10 +1,14 @@
 """What the index holds of one file, and how that is packed. A query unpacks only the parts that it needs."""
 
 import marshal
+import sys
 import zlib
+from array import array
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 from ...hashline.ranges import Ranges
@@ -13,10 +17,11 @@ from ..symbols.symbol import Naming, Outline, Symbol
 from ..symbols.uses import Import, Reference, Uses
 from .chunks import Chunk
 
-# Marks a term of a defined name, among those of the text.
-IN_NAME = ":"
-# Chunks are numbered by characters, which must not be taken for the separators.
-_FIRST_CHUNK = 32
+# A term's place is one character: the position of a chunk, and in the low bits how much the term counts there.
+LEVEL_BITS = 4
+# No place may be taken for a separator, so the positions start here.
+_FIRST_CHUNK = 2
+MAX_CHUNKS = (sys.maxunicode >> LEVEL_BITS) - _FIRST_CHUNK
 
 
 class Entry(NamedTuple):
@@ -52,9 +57,28 @@ def pack_outline(outline: Outline) -> bytes:
     return packed((columns, list(map(_plain, namings)), list(outline.error_lines.spans)))
 
 
-def unpack_outline(data: bytes) -> Outline:
-    columns, namings, errors = unpacked(data)
-    return Outline(list(map(Symbol, *columns, map(_naming, namings))), Ranges(errors))
+class FileOutline:
+    """One file's symbols. Making them all takes longer than unpacking them, so most questions make only their own."""
+
+    def __init__(self, data: bytes) -> None:
+        self._columns, self._namings, self._errors = unpacked(data)
+        self.names: Sequence[str] = self._columns[0]
+
+    @cached_property
+    def whole(self) -> Outline:
+        return Outline(list(map(Symbol, *self._columns, map(_naming, self._namings))), Ranges(self._errors))
+
+    def at(self, position: int) -> Symbol:
+        fields: list[Any] = [column[position] for column in self._columns]
+        return Symbol._make([*fields, _naming(self._namings[position])])
+
+    def named(self, name: str) -> list[Symbol]:
+        return [self.at(position) for position, each in enumerate(self.names) if each == name]
+
+    def around(self, line: int) -> list[Symbol]:
+        """The outermost first."""
+        spans = enumerate(zip(self._columns[3], self._columns[4], strict=True))
+        return [self.at(position) for position, (first, last) in spans if first <= line <= last]
 
 
 @cache
@@ -92,40 +116,37 @@ class FileUses:
         return Reference(*[column[position] for column in self._columns])
 
 
-def chunk_mark(position: int) -> str:
-    return chr(_FIRST_CHUNK + position)
+def place_of(position: int, level: int) -> str:
+    return chr((_FIRST_CHUNK + position) << LEVEL_BITS | level)
 
 
-def pack_words(chunks: Sequence[Chunk], sizes: Sequence[int], places: Mapping[str, list[str]]) -> bytes:
-    """`places` has, for each term, a chunk's mark for each of its occurrences."""
-    text = "".join(f"\n{term}\t{''.join(marks)}" for term, marks in places.items())
-    return packed((list(map(tuple, chunks)), sizes, f"{text}\n".encode(errors="surrogatepass")))
+def pack_words(chunks: Sequence[Chunk], places: Mapping[str, list[str]]) -> bytes:
+    text = "".join(f"\n{term}\t{''.join(own)}" for term, own in places.items())
+    return packed((array("i", chain(*chunks)).tobytes(), f"{text}\n".encode(errors="surrogatepass")))
 
 
 class FileWords:
     """Which terms each of a file's chunks holds. One text is quicker to unpack and search than a table."""
 
     def __init__(self, data: bytes) -> None:
-        self._chunks: list[tuple[int, int, int]]
-        # How many terms each chunk has.
-        self.sizes: list[int]
         self._places: bytes
-        self._chunks, self.sizes, self._places = unpacked(data)
+        chunks, self._places = unpacked(data)
+        self._chunks = array("i", chunks)
+        self.count = len(self._chunks) // 3
 
     def chunk(self, position: int) -> Chunk:
-        return Chunk(*self._chunks[position])
+        return Chunk(*self._chunks[3 * position : 3 * position + 3])
 
     def position_of(self, line: int) -> int:
-        return max(bisect_right(self._chunks, line, key=lambda chunk: chunk[0]) - 1, 0)
+        return max(bisect_right(self._chunks[::3], line) - 1, 0)
 
-    def counts(self, term: str) -> list[tuple[int, int]]:
-        """The position of each chunk that holds the term, and how often it does."""
-        sought = f"\n{term}\t".encode()
-        if (start := self._places.find(sought)) < 0:
-            return []
-        start += len(sought)
-        marks = self._places[start : self._places.index(b"\n", start)].decode(errors="surrogatepass")
-        counts: dict[str, int] = {}
-        for mark in marks:
-            counts[mark] = counts.get(mark, 0) + 1
-        return [(ord(mark) - _FIRST_CHUNK, count) for mark, count in counts.items()]
+    def scores(self, terms: Mapping[str, Sequence[float]]) -> dict[int, float]:
+        """By position. `terms` has what each is worth at each level."""
+        scores, places, mask = defaultdict[int, float](float), self._places, 2**LEVEL_BITS - 1
+        for term, worth in terms.items():
+            sought = f"\n{term}\t".encode()
+            if (start := places.find(sought)) >= 0:
+                start += len(sought)
+                for place in map(ord, places[start : places.index(b"\n", start)].decode(errors="surrogatepass")):
+                    scores[(place >> LEVEL_BITS) - _FIRST_CHUNK] += worth[place & mask]
+        return scores

@@ -18,15 +18,13 @@ from ..symbols.whole_file import outline_and_uses
 from ..syntax.parsed import Unparsed
 from ..syntax.parsers import MAX_TEXT_BYTES
 from ..syntax.tree_sitter import BadGrammar
-from .chunks import chunks_of
-from .entry import IN_NAME, Entry, chunk_mark, pack_outline, pack_uses, pack_words, packed
+from .chunks import TEXT_LEVELS, chunks_of, level_of
+from .entry import MAX_CHUNKS, Entry, pack_outline, pack_uses, pack_words, packed, place_of
 from .roles import role_of
 from .tokens import defined_token, slots_of, used_tokens
 from .words import key_of, terms_in
 
 _NOTHING = Outline((), Ranges()), Uses((), ())
-# Further occurrences in one chunk add next to nothing to its score.
-_MAX_COUNT = 4
 _MAX_MAIN_KEYS = 100
 _NEVER_MAIN = LESSER_KINDS | {"variable", "constant", "member", "impl", "namespace", "method"}
 # A log, a table or a lock file is known by its start, and a minified line too.
@@ -97,18 +95,18 @@ def _parsed(grammars: Grammars, path: str, document: Document) -> tuple[Outline,
 
 def _entry(path: str, stamp: int, tag: str, lines: list[str], outline: Outline, uses: Uses, used: set[str]) -> Entry:
     symbols = outline.symbols
-    chunks, sizes = chunks_of(path, lines, symbols), list[int]()
+    chunks = chunks_of(path, lines, symbols)
     places = defaultdict[str, list[str]](list)
     text_terms: list[str] = []
     for position, (first, last, owner) in enumerate(chunks):
-        terms, mark = list(terms_in("\n".join(lines[first - 1 : last])[:_MAX_CHUNK_CHARACTERS])), chunk_mark(position)
+        terms = list(terms_in("\n".join(lines[first - 1 : last])[:_MAX_CHUNK_CHARACTERS]))
         text_terms += terms
-        sizes.append(len(terms))
-        for term, count in Counter(terms).items():
-            places[term].append(mark if count == 1 else mark * min(count, _MAX_COUNT))
-        if owner >= 0 and first <= symbols[owner].line <= last:
-            for term in set(terms_in(symbols[owner].name)):
-                places[IN_NAME + term].append(mark)
+        counts = Counter(terms if position < MAX_CHUNKS else ())
+        levels = {count: level_of(count, len(terms)) for count in set(counts.values())}
+        plain = {count: place_of(position, level) for count, level in levels.items()}
+        in_name = set(terms_in(symbols[owner].name) if owner >= 0 and first <= symbols[owner].line <= last else ())
+        for term, count in counts.items():
+            places[term].append(place_of(position, TEXT_LEVELS + levels[count]) if term in in_name else plain[count])
     names = dict.fromkeys(symbol.name for symbol in symbols)
     keys = list(dict.fromkeys(map(key_of, names)))
     main = [symbol.name for symbol in symbols if symbol.depth < 3 and symbol.kind not in _NEVER_MAIN]
@@ -121,7 +119,7 @@ def _entry(path: str, stamp: int, tag: str, lines: list[str], outline: Outline, 
         bool(outline.error_lines),
         " ".join(dict.fromkeys(map(key_of, main[:_MAX_MAIN_KEYS]))),
         "\n".join(keys),
-        pack_words(chunks, sizes, places),
+        pack_words(chunks, places),
         pack_outline(outline),
         pack_uses(uses),
         packed(slots_of(path, Counter(text_terms), name_terms, [*map(defined_token, keys), *used])),

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ..symbols.symbol import Outline
 from .database import Database
 from .definition_index import IndexedFile
-from .entry import FileUses, FileWords, unpack_outline
+from .entry import FileOutline, FileUses, FileWords
 from .tokens import SLOT_BITS, defined_token, module_token, used_token
 from .words import key_of, terms_of
 
@@ -21,7 +20,7 @@ class Reader:
         # The paths that it should cover too, whose entries are not ready.
         self.pending = pending
         self._database = database
-        self._outlines: dict[int, Outline] = {}
+        self._outlines: dict[int, FileOutline] = {}
         self._uses: dict[int, FileUses] = {}
 
     @property
@@ -57,9 +56,9 @@ class Reader:
         """The files whose name, or whose folder's name, may be this."""
         return self._files_with(module_token(key_of(word)), as_prefix=False)
 
-    def outline(self, file: IndexedFile) -> Outline:
+    def outline(self, file: IndexedFile) -> FileOutline:
         if file.id not in self._outlines:
-            self._outlines[file.id] = unpack_outline(self.database.part(file.id, "outline"))
+            self._outlines[file.id] = FileOutline(self.database.part(file.id, "outline"))
         return self._outlines[file.id]
 
     def uses(self, file: IndexedFile) -> FileUses:

@@ -90,4 +90,5 @@ def _short_forms() -> dict[str, list[str]]:
 
 def key_of(name: str) -> str:
     """What a name is filed under. Names that differ only in case and in signs share one."""
-    return _NOT_IN_KEY.sub("", name if name.isascii() else composed(name)).lower()[:_MAX_KEY_CHARACTERS] or "0"
+    plain = name.replace("_", "") if name.isascii() else composed(name)
+    return (plain if plain.isalnum() else _NOT_IN_KEY.sub("", plain)).lower()[:_MAX_KEY_CHARACTERS] or "0"

@@ -149,8 +149,8 @@ class VectorIndex:
             if not document or document.tag != file.row.tag or not self._index.holds(file):
                 return
             reader = Reader(database, [file], ())
-            words, symbols = reader.words(file), reader.outline(file).symbols
-        chunks = map(words.chunk, range(min(len(words.sizes), _MAX_CHUNKS)))
+            words, symbols = reader.words(file), reader.outline(file).whole.symbols
+        chunks = map(words.chunk, range(min(words.count, _MAX_CHUNKS)))
         texts = [text_of(file.path, document.lines, chunk, symbols) for chunk in chunks]
         digests = [hashlib.blake2b(text.encode(), digest_size=DIGEST_BYTES).digest() for text in texts]
         known: dict[bytes, bytes] = {}

@@ -15,7 +15,7 @@ from .question import Place, Question, looks_like_code
 
 # A name that more files define, or a path that more files end in, points at none.
 _MAX_FILES = 8
-_MAX_OUTLINES = 40
+_MAX_OUTLINES = 25
 
 
 @define
@@ -77,7 +77,7 @@ def _ending_in(reader: Reader, parts: Sequence[str], *, is_module: bool = False)
 def _line_of(reader: Reader, file: IndexedFile, place: Place) -> int | None:
     """A report may be of another version, so a function's name counts for more than its line."""
     name = place.function and place.function.replace("#", ".").rpartition(".")[2]
-    functions = [each for each in reader.outline(file).symbols if each.name == name] if name else []
+    functions = reader.outline(file).named(name) if name else []
     if functions and not any(each.first_line <= (place.line or 0) <= each.end_line for each in functions):
         return min(functions, key=lambda each: abs(each.line - (place.line or 0))).line
     return place.line if place.line and place.line <= file.row.lines else None
@@ -92,8 +92,7 @@ def _definers(reader: Reader, name: Sequence[str]) -> list[IndexedFile]:
 
 
 def _definition(reader: Reader, file: IndexedFile, name: Sequence[str]) -> Symbol | None:
-    found = (each for each in reader.outline(file).symbols if each.name == name[-1])
-    return max(found, key=lambda each: _worth(name, each), default=None)
+    return max(reader.outline(file).named(name[-1]), key=lambda each: _worth(name, each), default=None)
 
 
 def _worth(name: Sequence[str], symbol: Symbol) -> float:

@@ -5,11 +5,12 @@ import math
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ...indexers.definitions.definition_index import DefinitionIndex, IndexedFile
 from ...indexers.definitions.reader import Reader
-from ...indexers.definitions.tokens import defined_token, stem_of, used_token
+from ...indexers.definitions.tokens import stem_of
 from ...indexers.definitions.words import key_of
 from ...indexers.symbols.symbol import LESSER_KINDS, Symbol
 
@@ -23,7 +24,7 @@ _LARGE_TREE_FILES = 20_000
 _TOUCHED_WEIGHT, _TOUCHED_USERS = 4, 3
 _ROLE_WEIGHTS = {"code": 1.0, "test": 0.1, "aside": 0.05}
 # For each file, about how many others use each of its most used definitions, and the key of that.
-_Best = Mapping[IndexedFile, list[tuple[float, str]]]
+_Best = Mapping[int, list[tuple[float, str]]]
 
 
 class Signature(NamedTuple):
@@ -66,37 +67,42 @@ class Popularity:
     def __init__(self, index: DefinitionIndex) -> None:
         self._index = index
         self._counted_at = -math.inf
-        self._users: dict[str, int] = {}
-        self._namesakes: dict[str, int] = {}
-        self._best: dict[IndexedFile, list[tuple[float, str]]] = {}
+        # By key: how many files take it from each module. Under "" are those that name no module.
+        self._users: dict[str, dict[str, int]] = {}
+        self._namesakes = Counter[str]()
+        self._best: dict[int, list[tuple[float, str]]] = {}
+        self._counted_for: dict[int, IndexedFile] = {}
 
     def of(self, reader: Reader, files: Sequence[IndexedFile]) -> _Best:
-        index = self._index
+        index, database = self._index, reader.database
         if index.changes - self._counted_at > _STALE_SHARE * len(index.files):
-            self._counted_at, self._best = index.changes, {}
-            at_least = 1 + 2 * (len(index.files) > _LARGE_TREE_FILES)
-            self._users = {
-                token: count for token, count in reader.database.token_counts("@", at_least) if token[-2:] != "@@"
-            }
-            self._namesakes = {}
-        new = {file.id: file for file in files if file not in self._best}
-        for file, keys in reader.database.main_keys(new) if new else ():
-            self._best[new[file]] = heapq.nlargest(_KEPT_OF_A_FILE, self._counted(reader, new[file], keys.split()))
+            self._counted_at, self._users, self._best, self._counted_for = index.changes, {}, {}, {}
+            for token, count in database.token_counts("@", 1 + 2 * (len(index.files) > _LARGE_TREE_FILES)):
+                if not token.endswith("@@"):
+                    _, key, module = token.split("@")
+                    self._users.setdefault(key, {})[module] = count
+            everything = database.main_keys(file.id for file in index.files.values())
+            self._namesakes = Counter(
+                filter(self._users.__contains__, chain.from_iterable(keys.split() for _, keys in everything))
+            )
+        new = {file.id: file for file in files if self._counted_for.get(file.id) is not file}
+        for file, keys in database.main_keys(new) if new else ():
+            self._best[file] = self._counted(new[file], keys.split())
+        self._counted_for |= new
         return self._best
 
-    def _counted(self, reader: Reader, file: IndexedFile, keys: Iterable[str]) -> Iterable[tuple[float, str]]:
+    def _counted(self, file: IndexedFile, keys: Sequence[str]) -> list[tuple[float, str]]:
         """An import counts if it names the file or a folder above it. Namesakes share the uses that name no module."""
         *folders, name = file.path.split("/")
-        modules = {key_of(each) for each in (*(folders[-3:] or [os.path.basename(self._index.root)]), stem_of(name))}
-        users = self._users
-        for key in keys:
-            plain = used_token(key)
-            count: float = sum(users.get(plain + module, 0) for module in modules)
-            if plain in users:
-                if key not in self._namesakes:
-                    self._namesakes[key] = reader.database.rows_with(defined_token(key)).count(",") + 1
-                count += users[plain] / self._namesakes[key] ** 2
-            yield count, key
+        places = *(folders[-3:] or [os.path.basename(self._index.root)]), stem_of(name)
+        counts: list[tuple[float, str]] = []
+        for key in filter(self._users.__contains__, keys):
+            users = self._users[key]
+            count = users.get("", 0) / (self._namesakes[key] or 1) ** 2
+            if len(users) > ("" in users):
+                count += sum(users.get(module, 0) for module in set(map(key_of, places)))
+            counts.append((count, key))
+        return sorted(counts, reverse=True)[:_KEPT_OF_A_FILE] or [(0, key) for key in keys[:1]]
 
 
 def overview_of(reader: Reader, popularity: Popularity, touched: Collection[str], count: int) -> Overview:
@@ -111,7 +117,10 @@ def overview_of(reader: Reader, popularity: Popularity, touched: Collection[str]
         ranked += ((each.score / math.sqrt(1 + rank), position, each) for rank, each in enumerate(top))
     signatures: list[tuple[int, Signature]] = []
     for _, position, (_, file, key, users) in heapq.nlargest(count, ranked, key=lambda each: each[0]):
-        found = (each for each in reader.outline(file).symbols if each.depth < 3 and key_of(each.name) == key)
+        outline = reader.outline(file)
+        found = (
+            outline.at(at) for at, name in enumerate(outline.names) if key[-1] in name.lower() and key_of(name) == key
+        )
         if symbol := min(found, key=_plainness, default=None):
             signatures.append((position, Signature(file, symbol, round(users))))
     parts = [
@@ -128,9 +137,9 @@ def overview_of(reader: Reader, popularity: Popularity, touched: Collection[str]
 
 
 def _choices(files: Sequence[IndexedFile], best: _Best, touched: Collection[str], count: int) -> Iterable[_Choice]:
-    defining = (file for file in files if best.get(file))
-    for file in heapq.nlargest(count, defining, key=lambda each: _score(each, best[each][0][0], touched)):
-        for rank, (users, key) in enumerate(best[file]):
+    defining = (file for file in files if best.get(file.id))
+    for file in heapq.nlargest(count, defining, key=lambda each: _score(each, best[each.id][0][0], touched)):
+        for rank, (users, key) in enumerate(best[file.id]):
             yield _Choice(_score(file, users, touched) / (1 + rank), file, key, users)
 
 

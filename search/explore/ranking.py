@@ -5,15 +5,14 @@ The index scores whole files. The best of those are then scored by their chunks,
 
 import heapq
 import math
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ...indexers.definitions.chunks import Chunk
+from ...indexers.definitions.chunks import TEXT_LEVELS, Chunk
 from ...indexers.definitions.definition_index import IndexedFile
-from ...indexers.definitions.entry import IN_NAME, FileWords
+from ...indexers.definitions.entry import LEVEL_BITS, FileWords
 from ...indexers.definitions.reader import Reader
 from ...indexers.definitions.tokens import stem_of
 from ...indexers.definitions.words import parts_of_name, term_for
@@ -25,9 +24,11 @@ from .weights import Weights, weights_for
 
 _CANDIDATES, _READ_FILES, _READ_CHUNKS = 25, 12, 3
 _MAX_CHUNK_TERMS = 16
-# BM25's constants for chunks, and their usual size in terms.
-_SATURATION, _LENGTH_SHARE, _USUAL_TERMS = 1.2, 0.5, 120
 _IN_NAME_WEIGHT = 0.6
+_LEVELS = [
+    (level % TEXT_LEVELS + 0.5) / TEXT_LEVELS + _IN_NAME_WEIGHT * (level >= TEXT_LEVELS)
+    for level in range(2**LEVEL_BITS)
+]
 _LARGE_LINES = 2000
 
 
@@ -71,7 +72,7 @@ class _Candidate(NamedTuple):
         )
 
     def best_chunks(self, count: int) -> list[int]:
-        return heapq.nlargest(count, self.chunks, key=self.chunks.__getitem__)
+        return sorted(self.chunks, key=self.chunks.__getitem__, reverse=True)[:count]
 
 
 def rank(
@@ -111,33 +112,24 @@ def _candidates(
     count = min(count, int(np.count_nonzero(rough)))
     chosen: list[int] = np.argpartition(-rough * priors, count - 1)[:count].tolist() if count else []
     files = dict.fromkeys([*map(reader.files.__getitem__, chosen), *(likeness.nearest if likeness else ())])
-    main = {term: terms[term] for term in heapq.nlargest(_MAX_CHUNK_TERMS, terms, key=terms.__getitem__)}
+    main = {
+        term: [terms[term] * level for level in _LEVELS]
+        for term in heapq.nlargest(_MAX_CHUNK_TERMS, terms, key=terms.__getitem__)
+    }
     asked = [term for term in terms if len(term) > 2 and question.terms[term] >= 1 + question.is_report]
     candidates: list[_Candidate] = []
     for file in files:
         words, mention = reader.words(file), mentions.get(file.id) or Mention()
-        chunks = _chunk_scores(words, main)
-        best, *further = heapq.nlargest(3, chunks.values()) or [0]
+        chunks = words.scores(main)
+        best, *further = sorted(chunks.values(), reverse=True)[:3] or [0]
         evidence = {name: float(scores[file.id]) for name, scores in fields.items()}
         evidence |= {"chunk": best, "further_chunks": sum(further), "defined": mention.defined, "place": mention.place}
         evidence["whole_file_name"] = _share_spelled(file.path, asked)
         evidence["size"] = math.log(1 + min(file.row.lines, _LARGE_LINES), _LARGE_LINES)
-        if mention.line and words.sizes:
+        if mention.line and words.count:
             chunks[words.position_of(mention.line)] = 3 * best + 1
         candidates.append(_Candidate(file, words, evidence, chunks, mention.line))
     return candidates, terms
-
-
-def _chunk_scores(words: FileWords, terms: Mapping[str, float]) -> dict[int, float]:
-    scores, sizes = defaultdict[int, float](float), words.sizes
-    least, for_each_term = _SATURATION * (1 - _LENGTH_SHARE), _SATURATION * _LENGTH_SHARE / _USUAL_TERMS
-    for term, weight in terms.items():
-        counts = words.counts(term)
-        for position, count in counts:
-            scores[position] += weight * count / (count + least + for_each_term * sizes[position])
-        for position, _ in words.counts(IN_NAME + term) if counts else ():
-            scores[position] += weight * _IN_NAME_WEIGHT
-    return scores
 
 
 def _share_spelled(path: str, terms: Sequence[str]) -> float:
@@ -176,7 +168,7 @@ def _add_meaning(candidates: Sequence[_Candidate], likeness: Likeness) -> None:
     nearness: dict[int, float] = {}
     for file, words, _, chunks, _ in candidates:
         each = likeness.of_chunks(file)
-        if each and len(each) <= len(words.sizes):
+        if each and len(each) <= words.count:
             best = heapq.nlargest(3, range(len(each)), key=each.__getitem__)
             nearness[file.id] = (each[best[0]] + sum(each[position] for position in best) / len(best)) / 2
             top = max(chunks.values(), default=1)
@@ -195,7 +187,7 @@ def _answers(candidates: Sequence[_Candidate], weights: Weights, limit: int) -> 
         file, words, _, chunks, line = candidate
         score = candidate.score(weights)
         best, *others = candidate.best_chunks(limit if len(candidates) < limit else 1) or [0]
-        found.append(Found(file, words.chunk(best) if words.sizes else Chunk(1, 1, -1), score, line))
+        found.append(Found(file, words.chunk(best) if words.count else Chunk(1, 1, -1), score, line))
         further += (Found(file, words.chunk(each), score * chunks[each] / chunks[best]) for each in others)
     found.sort(key=_order)
     taken = {(each.file.id, each.chunk.symbol) for each in found}

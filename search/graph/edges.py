@@ -124,18 +124,20 @@ class Edges:
         elif any(each.identity == target.identity for each in meaning.definitions):
             edge = Edge(source, line, source.holder_at(line), meaning.by, meaning.is_certain and may_be_certain)
             (found.calls if reference.kind == "call" else found.uses).append(edge)
-        elif meaning.taken_from and meaning.definitions and self._may_reach(meaning.taken_from, target):
+        elif (
+            meaning.taken_from and meaning.definitions and self._may_reach(meaning.taken_from, meaning.is_exact, target)
+        ):
             through = meaning.definitions[0].symbol.qualified
             found.calls.append(Edge(source, line, source.holder_at(line), "type", False, through))
 
-    def _may_reach(self, called: Definition, target: Definition) -> bool:
+    def _may_reach(self, called: Definition, is_exact: bool, target: Definition) -> bool:
         """A call on a base type may run the target, and a call on an implementation is one of its interface."""
-        key = called.identity, target.identity
+        key = called.identity, is_exact, target.identity
         if key not in self._reaches:
             names, owner = self._names, self._names.owner(target)
             is_abstract = owner is not None and owner.symbol.kind in ("interface", "trait")
             self._reaches[key] = owner is not None and (
-                names.is_kind_of(owner, called) or (is_abstract and names.is_kind_of(called, owner))
+                (not is_exact and names.is_kind_of(owner, called)) or (is_abstract and names.is_kind_of(called, owner))
             )
         return self._reaches[key]
 

@@ -31,6 +31,8 @@ class Meaning(NamedTuple):
     module: Sequence[Source] = ()
     # For a member: the type of what stands before it, which may have inherited it.
     taken_from: Definition | None = None
+    # For a value, and its members: it was made as that very type, and so is of none that extends it.
+    is_exact: bool = False
 
     @property
     def is_outside(self) -> bool:
@@ -166,11 +168,10 @@ class Names:
         """Whether the one type extends or implements the other."""
         source, symbol = other
         if source.scopes.is_structural and symbol.kind == "interface":
-            wanted = (each.name for each in source.symbols if owner_of(each) == symbol.qualified)
+            wanted = (Definition(source, each) for each in source.symbols if owner_of(each) == symbol.qualified)
             inner = (base for base in self.bases(other) if steps < _MAX_STEPS)
-            return all(self.member(one, name) for name in wanted) and all(
-                self.is_kind_of(one, each, steps + 1) for each in inner
-            )
+            has_all = all(self._has_like(one, each) for each in wanted)
+            return has_all and all(self.is_kind_of(one, each, steps + 1) for each in inner)
         bases = self.bases(one) if steps < _MAX_STEPS else ()
         return any(base.identity == other.identity or self.is_kind_of(base, other, steps + 1) for base in bases)
 
@@ -185,6 +186,10 @@ class Names:
         pattern = source.scopes.default_export
         found = re.search(pattern, source.snapshot.document.normalised) if pattern else None
         return found[1] if found and source.named(found[1]) else "default" if source.named("default") else None
+
+    def _has_like(self, owner: Definition, method: Definition) -> bool:
+        found = self.member(owner, method.symbol.name) or OUTSIDE
+        return any(_types_in_head(each) == _types_in_head(method) for each in found.definitions)
 
     def _own_member(self, owner: Definition, name: str) -> Meaning | None:
         source, symbol = owner
@@ -328,6 +333,13 @@ def _visible(source: Source, name: str, line: int, imports: Sequence[Import]) ->
         if inner := [each for each in inner if sees_members or not _is_member(each, holder)]:
             return inner
     return _top_level(source, name, imports)
+
+
+def _types_in_head(method: Definition) -> set[str]:
+    source, symbol = method
+    body = source.lines[symbol.line - 1].find(" { ", symbol.column)
+    uses = (each for each in source.uses.within(symbol.line, symbol.line) if each.kind == "type")
+    return {each.name for each in uses if each.column > symbol.column and (body < 0 or each.column < body)}
 
 
 def _is_assigned_member(source: Source, symbol: Symbol, owner: Symbol) -> bool:

@@ -35,6 +35,7 @@ class Source:
         self.scopes = grammar.scopes if grammar else Scopes()
         self.family = self.scopes.family or (grammar.name if grammar else "")
         self._reader, self._load = reader, load
+        self._named: dict[str, list[Symbol]] = {}
         self._around: dict[int, list[Symbol]] = {}
 
     @cached_property
@@ -47,7 +48,7 @@ class Source:
 
     @property
     def symbols(self) -> Sequence[Symbol]:
-        return self._reader.outline(self.file).symbols
+        return self._reader.outline(self.file).whole.symbols
 
     @property
     def uses(self) -> FileUses:
@@ -63,12 +64,16 @@ class Source:
 
     def named(self, name: str) -> list[Symbol]:
         """Those that a name in code can refer to."""
-        return [each for each in self.symbols if each.name == name and each.kind not in UNNAMED]
+        if name not in self._named:
+            self._named[name] = [
+                each for each in self._reader.outline(self.file).named(name) if each.kind not in UNNAMED
+            ]
+        return self._named[name]
 
     def around(self, line: int) -> list[Symbol]:
         """The outermost first."""
         if line not in self._around:
-            self._around[line] = [each for each in self.symbols if each.first_line <= line <= each.end_line]
+            self._around[line] = self._reader.outline(self.file).around(line)
         return self._around[line]
 
     def holder_at(self, line: int) -> Symbol | None:

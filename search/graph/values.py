@@ -32,6 +32,8 @@ _WRAPPERS = frozenset(
         "Union const dyn final impl mut readonly shared_ptr std struct type typing.Optional unique_ptr",
     )
 )
+_TYPING_MODULES = "t", "typing", "typing_extensions"
+_FROM_LIBRARY = Meaning((), "import")
 _NO_TYPES = "and|as|auto|await|const|else|if|in|is|let|local|mut|not|or|return|val|var|yield"
 _NAMED_RESULT = re.compile(r"\A\s*\w+ (?=[*\w\[])")
 _LATER_OF_SEVERAL = re.compile(r"\s*(?:\w+, )+")
@@ -55,7 +57,7 @@ class Values:
             return (own and self.names.inherited(own, name)) or OUTSIDE
         holder = self._value(source, receiver, line, 0)
         if holder and (found := self.names.within(holder, name)):
-            return found._replace(taken_from=next(iter(holder.definitions), None))
+            return found._replace(taken_from=next(iter(holder.definitions), None), is_exact=holder.is_exact)
         if holder and holder.is_outside and holder.by == "import":
             return OUTSIDE
         # Any library's object may have a `get` or a `close`, so such a name is never the workspace's alone.
@@ -97,7 +99,7 @@ class Values:
                 return found
         found = self.names.bare(source, word, line)
         if found is None or found.is_outside:
-            return OUTSIDE._replace(by="import") if word in source.bindings and found else None
+            return _FROM_LIBRARY if word in source.bindings and found else None
         return self._as_value(found.doubted("name") if is_local else found, steps)
 
     def _taken_from(self, holder: Meaning, name: str, steps: int) -> Meaning | None:
@@ -152,7 +154,13 @@ class Values:
                 is_whole = chain and _AFTER_VALUE.match(rest, chain.end())
                 value = self._value(source, chain[0], number, steps + 1) if chain and is_whole else None
             if value and value.definitions:
-                return value.doubted("type")
+                # A value that was not read from a declaration is the type itself, which is being called.
+                return value._replace(
+                    is_exact=value.is_exact
+                    or (value.by != "type" and found.lastgroup == "value" and "(" in found["value"])
+                ).doubted("type")
+            if value and value.is_outside and found.lastgroup == "type":
+                return value
         return None
 
     def _type(self, source: Source, written: str, line: int) -> Meaning | None:
@@ -165,8 +173,10 @@ class Values:
             own = self.names.own_type(source, line)
             return own and Meaning([own], "type")
         qualifier, _, name = name.replace("::", ".").rpartition(".")
-        found = self.names.qualified(source, qualifier, name, line) or OUTSIDE
-        types = [each for each in found.definitions if each.symbol.kind in TYPES]
+        found = self.names.qualified(source, qualifier, name, line)
+        types = [each for each in (found or OUTSIDE).definitions if each.symbol.kind in TYPES]
+        if found is OUTSIDE and qualifier in source.bindings and qualifier not in _TYPING_MODULES:
+            return _FROM_LIBRARY
         return Meaning(types, "type") if types else None
 
 

@@ -64,7 +64,7 @@ class _IndexSearch:
             is_suspect = file.path in suspects
             if is_suspect and file.row.has_errors:
                 own, snapshot = [symbol for _, each, symbol in self._hits if each == file], self._covered.load(file)
-                if is_hidden_by_error(parts[-1], snapshot.document.lines, reader.outline(file), own):
+                if is_hidden_by_error(parts[-1], snapshot.document.lines, reader.outline(file).whole, own):
                     found.doubtful.add(snapshot.name)
             # Whether a script has a grammar is not recorded, so one that has the name gets another look.
             is_open = is_suspect and file.id not in self._done and not grammars.for_path(file.path)
@@ -122,4 +122,6 @@ class _IndexSearch:
                 self._done.update(each.id for each in files)
                 return
             self._done.add(file.id)
-            self._hits += ((rank, file, each) for rank, each in self._wanted.select(self._reader.outline(file).symbols))
+            self._hits += (
+                (rank, file, each) for rank, each in self._wanted.select(self._reader.outline(file).whole.symbols)
+            )

@@ -80,10 +80,10 @@ def _by_worth(text: Sequence[str], found: Found, spellings: Mapping[str, float])
 def _symbol_of(covered: Covered, found: Found, best_line: int) -> Symbol:
     """A run of lines outside any definition gets a symbol with no kind."""
     first, last, position = found.chunk
-    symbols = covered.reader.outline(found.file).symbols
-    owner = symbols[position] if position >= 0 else None
+    outline = covered.reader.outline(found.file)
+    owner = outline.at(position) if position >= 0 else None
     if owner and (first <= owner.line <= last or owner.kind in ("function", "method")):
         return owner
-    holding = (each for each in reversed(symbols) if each.first_line <= best_line <= each.end_line)
+    holding = reversed(outline.around(best_line))
     name = os.path.basename(found.file.path)
     return next(holding, owner) or Symbol(name, name, "", first, last, first, 0, 0, Naming())

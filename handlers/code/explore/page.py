@@ -26,17 +26,20 @@ class Section:
 
 
 class Page:
-    """Lines of text and sections, in the order in which they are placed. What does not fit is left out."""
+    """Lines of text and sections, in the order in which they are placed. What does not fit is left out.
+
+    The call's notes count too, so they must be made before the page is.
+    """
 
     def __init__(self, call: Call, budget: int) -> None:
         self._call = call
         self._budget = min(budget, call.max_bytes // 2)
-        self._used = 0
+        self._used, self._for_notes = 0, call.notes_length
         self._items: list[str | Section] = []
 
     @property
     def room(self) -> int:
-        return self._budget - self._used - self._call.notes_length
+        return self._budget - self._used - self._for_notes
 
     def say(self, text: str) -> bool:
         text = printable(text)
@@ -62,6 +65,7 @@ class Page:
         cost += 0 if section.marks else len(header(snapshot.name, snapshot.document.tag)) + 1
         if cost + keep_free <= self.room and not section.marks:
             note_state(self._call, snapshot)
+            self._for_notes = self._call.notes_length
         if cost + keep_free > self.room:
             return False
         self._used += cost

@@ -305,6 +305,9 @@ class Square(Shape[int]):
 class Dot(Shape):
     def show(self):
         self.area()
+def f():
+    plain = Shape()
+    plain.area()
 """,
     ),
     "a go interface": (
@@ -317,10 +320,12 @@ type Sized interface {
 	Name()
 	Size()
 }
+type Other interface{ Name(short bool) }
 type File struct{}
 func (f File) Name() {}
 func open() (named Named, err error) {}
-func f(s Sized) {
+func f(s Sized, o Other) {
+	o.Name(true)
 	n, _ := open()
 	n.Name() // ?
 	s.Name()
