@@ -13,7 +13,7 @@ vim.api.nvim_create_user_command("Pillion", function(invocation)
 end, {
   nargs = "*",
   range = true,
-  desc = "Find, grep, and what agents changed",
+  desc = "Find, grep, explore, and what agents changed",
   complete = function(...)
     return require("pillion.commands").complete(...)
   end,

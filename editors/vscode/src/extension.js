@@ -6,7 +6,7 @@ const { healthReport } = require("./health");
 const { Highlights } = require("./highlights");
 const { followMoves } = require("./moves");
 const { Pages } = require("./pages");
-const { pickFile, pickLine } = require("./pickers");
+const { pickDefinition, pickFile, pickLine } = require("./pickers");
 const { copyReference } = require("./reference");
 const { watchOpenFiles } = require("./reload");
 const { Results } = require("./results");
@@ -42,6 +42,8 @@ function activate({ subscriptions, extension, extensionUri }) {
   const commands = {
     find: () => pickFile(servers, results),
     grep: () => pickLine(servers, results),
+    explore: () => pickDefinition(servers, results, { orWord: false }),
+    exploreAtCursor: () => pickDefinition(servers, results, { orWord: true }),
     /** @param {Hit} hit */
     openHit: (hit) => openHit(hit, { preserveFocus: true }),
     copyReference: () => copyReference(servers),

@@ -4,8 +4,10 @@
 
 const path = require("node:path");
 const vscode = require("vscode");
+const { exploring, fitsInput } = require("./explore");
+const { Preview } = require("./preview");
 const { folderOf } = require("./results");
-const { excerpt, finding, grepping, openHit, run } = require("./search");
+const { excerpt, finding, grepping, keyOf, openHit, roleAndPlace, run } = require("./search");
 const { counted, messageOf, showError, withoutIcons } = require("./text");
 
 /** @import { GrepMode } from "./protocol" */
@@ -15,6 +17,7 @@ const { counted, messageOf, showError, withoutIcons } = require("./text");
 
 const MAX_SHOWN = 100;
 const MAX_KEPT = 5000;
+const REGROW_MS = 1000;
 /** @type {Record<GrepMode, GrepMode>} */
 const NEXT_MODE = { literal: "regex", regex: "fuzzy", fuzzy: "literal" };
 const KEEP_BUTTON = { iconPath: new vscode.ThemeIcon("list-tree"), tooltip: "Keep Results" };
@@ -29,7 +32,10 @@ const MODE_BUTTON = { iconPath: new vscode.ThemeIcon("regex"), tooltip: "Switch 
  * @property {string} placeholder
  * @property {string} [initial]
  * @property {(input: string) => Search | undefined} search
+ * @property {vscode.QuickInputButton[]} buttons
  * @property {() => void} [switchMode]
+ * @property {string} [waiting] Shown until the first answer.
+ * @property {Preview} [preview]
  */
 
 /**
@@ -41,6 +47,7 @@ function pickFile(servers, results) {
     title: () => "Find File",
     placeholder: "Part of a path, typos allowed. Add *.py, src/ or git:modified to narrow it, and :12 for a line",
     search: finding,
+    buttons: [IGNORED_BUTTON, KEEP_BUTTON],
   });
 }
 
@@ -57,7 +64,31 @@ function pickLine(servers, results) {
     placeholder: "Text to find. To narrow the files: total -- *.py src/",
     initial: editor?.selection.isSingleLine ? editor.document.getText(editor.selection) : "",
     search: (input) => (input ? grepping(input, mode) : undefined),
+    buttons: [MODE_BUTTON, IGNORED_BUTTON, KEEP_BUTTON],
     switchMode: () => (mode = NEXT_MODE[mode]),
+  });
+}
+
+/**
+ * @param {Servers} servers
+ * @param {Results} results
+ * @param {{ orWord: boolean }} start Whether the word at the cursor stands in for an empty selection.
+ */
+function pickDefinition(servers, results, { orWord }) {
+  const editor = vscode.window.activeTextEditor;
+  const takesWord = orWord && editor?.selection.isEmpty;
+  const range = takesWord ? editor.document.getWordRangeAtPosition(editor.selection.active) : editor?.selection;
+  const taken = (range && editor?.document.getText(range).trim()) ?? "";
+  // The input holds one line, so a traceback is kept beside it.
+  const selected = fitsInput(taken) ? "" : taken;
+  pick(servers, results, {
+    title: () => (selected ? `Explore ${counted(selected.split("\n").length, "selected line")}` : "Explore"),
+    placeholder: `${selected ? "More words" : "A question or a symbol"}. To narrow the files: retries -- *.py src/`,
+    initial: selected ? "" : taken,
+    search: (input) => exploring(input, selected),
+    buttons: [KEEP_BUTTON],
+    waiting: "Asking. The first time, this builds the index.",
+    preview: new Preview(),
   });
 }
 
@@ -72,7 +103,8 @@ function pick(servers, results, kind) {
   // The order is the server's. Every VS Code has this switch, though its published types lack it.
   Object.assign(picker, { sortByLabel: false });
   picker.placeholder = kind.placeholder;
-  picker.buttons = [...(kind.switchMode ? [MODE_BUTTON] : []), IGNORED_BUTTON, KEEP_BUTTON];
+  picker.buttons = kind.buttons;
+  picker.items = kind.waiting ? [notice("info", kind.waiting)] : [];
   picker.value = kind.initial ?? "";
   picker.title = kind.title();
   /** @type {vscode.CancellationTokenSource | undefined} */
@@ -80,19 +112,24 @@ function pick(servers, results, kind) {
   /** @type {Promise<Item[]>} */
   let latest;
   let includeIgnored = false;
+  let asked = picker.value;
 
   /**
    * @param {vscode.CancellationToken} token
-   * @returns {Promise<[items: Item[], summary?: string]>}
+   * @returns {Promise<[items: Item[], summary?: string, pending?: number]>}
    */
   async function itemsFor(token) {
     try {
       const search = kind.search(picker.value);
       if (!search) return [[]];
       const listing = { limit: MAX_SHOWN, includeIgnored };
-      const { hits, isComplete, remarks } = await run(search, servers.forSearching(), listing, token);
+      const { hits, isComplete, remarks, pending } = await run(search, servers.forSearching(), listing, token);
       const items = [...hits.map(itemOf), ...remarks.map((remark) => notice("info", remark))];
-      return hits.length ? [items, `${isComplete ? "" : "the first "}${counted(hits.length, "result")}`] : [items];
+      const summary = [
+        hits.length && `${isComplete ? "" : "the first "}${counted(hits.length, "result")}`,
+        pending && `still indexing, ${counted(pending, "file")} to go`,
+      ];
+      return [items, summary.filter(Boolean).join("; "), pending];
     } catch (error) {
       return [[notice("warning", messageOf(error))]];
     }
@@ -100,23 +137,44 @@ function pick(servers, results, kind) {
 
   function update() {
     running?.cancel();
+    asked = picker.value;
     const { token } = (running = new vscode.CancellationTokenSource());
     picker.busy = true;
-    latest = itemsFor(token).then(([items, summary]) => {
-      if (!token.isCancellationRequested) {
-        picker.items = items;
-        picker.title = kind.title() + (includeIgnored ? ", ignored files too" : "") + (summary ? `: ${summary}` : "");
-        picker.busy = false;
-      }
-      return items;
-    });
+    latest = itemsFor(token).then((answer) => draw(answer, token));
+  }
+
+  /**
+   * While the index grows it asks again, and then the active row stays the same.
+   * @param {Awaited<ReturnType<typeof itemsFor>>} answer
+   * @param {vscode.CancellationToken} token
+   * @param {Hit} [kept]
+   * @returns {Item[]}
+   */
+  function draw([items, summary, pending], token, kept) {
+    if (token.isCancellationRequested) return items;
+    picker.items = items;
+    const active = kept && items.find(({ hit }) => hit && keyOf(hit) === keyOf(kept));
+    if (active) picker.activeItems = [active];
+    picker.title = kind.title() + (includeIgnored ? ", ignored files too" : "") + (summary ? `: ${summary}` : "");
+    picker.busy = false;
+    if (pending) setTimeout(() => void regrow(token), REGROW_MS);
+    return items;
+  }
+
+  /** @param {vscode.CancellationToken} token */
+  async function regrow(token) {
+    if (token.isCancellationRequested) return;
+    const answer = await itemsFor(token);
+    if (!token.isCancellationRequested) latest = Promise.resolve(draw(answer, token, picker.activeItems[0]?.hit));
   }
 
   async function accept() {
     // Enter may outrun the answer, or its drawing, while the list is empty or still that of an earlier input.
     const hit = (picker.busy || !picker.selectedItems.length ? await latest : picker.selectedItems)[0]?.hit;
     if (!hit) return;
+    const previewEnded = kind.preview?.end(hit);
     picker.hide();
+    await previewEnded;
     await openHit(hit, { preview: false });
   }
 
@@ -125,13 +183,16 @@ function pick(servers, results, kind) {
     const search = kind.search(input);
     if (!search) return;
     picker.hide();
+    await kind.preview?.end();
     const answer = vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Searching" }, () =>
       run(search, servers.forSearching(), { limit: MAX_KEPT, includeIgnored }),
     );
     await results.show(input, await answer);
   }
 
-  picker.onDidChangeValue(update);
+  // VS Code reports the initial value as a change too. A second answer would take the active row back to the top.
+  picker.onDidChangeValue((value) => value !== asked && update());
+  picker.onDidChangeActive(([item]) => kind.preview?.show(item?.hit));
   picker.onDidAccept(() => accept().catch(showError));
   picker.onDidTriggerButton((button) => {
     if (button === KEEP_BUTTON) return void keep().catch(showError);
@@ -142,6 +203,7 @@ function pick(servers, results, kind) {
   picker.onDidHide(() => {
     running?.cancel();
     picker.dispose();
+    kind.preview?.end().catch(showError);
   });
   update();
   picker.show();
@@ -152,7 +214,11 @@ function pick(servers, results, kind) {
  * @returns {Item}
  */
 function itemOf(hit) {
-  const { uri, line, match } = hit;
+  const { uri, line, match, definition } = hit;
+  if (definition) {
+    const label = `$(${definition.icon}) ${withoutIcons(definition.name)}`;
+    return { hit, label, description: withoutIcons(roleAndPlace(hit)), alwaysShow: true };
+  }
   const place = line ? `:${line}` : "";
   const [label, description] = match
     ? [excerpt(match).label, vscode.workspace.asRelativePath(uri) + place]
@@ -171,3 +237,4 @@ function notice(icon, text) {
 
 exports.pickFile = pickFile;
 exports.pickLine = pickLine;
+exports.pickDefinition = pickDefinition;

@@ -83,6 +83,22 @@ exports.EVENTS = ["quest", "verdict", "todo", "route", "commit", "save", "agent_
  * @property {[start: number, end: number][]} ranges In code points of the whole line.
  */
 
+/** @typedef {{ path: string; line: number; name: string | null }} Named */
+/** @typedef {Named & { by: string; certain: boolean; through?: string }} Edge */
+
+/**
+ * @typedef {object} Explored
+ * @property {"question" | "symbol" | "map"} mode
+ * @property {Named[]} results
+ * @property {Edge[]} [callers]
+ * @property {Edge[]} [callees]
+ * @property {Edge[]} [tests]
+ * @property {Edge[]} [uses]
+ * @property {number} [untraced]
+ * @property {number} [unexamined]
+ * @property {number} pending
+ */
+
 /**
  * @typedef {object} Listing
  * @property {number} limit
@@ -159,3 +175,5 @@ exports.find = { method: "pillion/find" };
  * >}
  */
 exports.grep = { method: "pillion/grep" };
+/** @type {Tool<{ query: string; constraints: string; limit: number; budget?: number }, Explored>} */
+exports.explore = { method: "pillion/explore" };

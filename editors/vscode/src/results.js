@@ -4,7 +4,7 @@
 
 const path = require("node:path");
 const vscode = require("vscode");
-const { excerpt } = require("./search");
+const { excerpt, roleAndPlace } = require("./search");
 const { counted } = require("./text");
 
 /** @import { Answer, Hit } from "./search" */
@@ -66,6 +66,10 @@ class Results {
     const file = { resourceUri: node.uri, iconPath: vscode.ThemeIcon.File, description: folderOf(node.uri) };
     if ("matches" in node) return { ...file, collapsibleState: vscode.TreeItemCollapsibleState.Expanded };
     const command = { command: "pillion.openHit", title: "Open", arguments: [node] };
+    if (node.definition) {
+      const { name, icon } = node.definition;
+      return { command, label: { label: name }, description: roleAndPlace(node), iconPath: new vscode.ThemeIcon(icon) };
+    }
     return node.match ? { command, label: excerpt(node.match), description: `:${node.line}` } : { command, ...file };
   }
 

@@ -15,6 +15,7 @@ const SKIPPED = /(?<=^\[Note: )Skipped: .*(?=\]$)/gm;
  * @property {vscode.Uri} uri
  * @property {number} [line]
  * @property {protocol.Match} [match]
+ * @property {{ name: string; icon: string; role: string }} [definition] From explore. `role` is its part in a symbol's list.
  */
 
 /**
@@ -22,9 +23,19 @@ const SKIPPED = /(?<=^\[Note: )Skipped: .*(?=\]$)/gm;
  * @property {Hit[]} hits
  * @property {boolean} isComplete False if a limit on the count or on the time was reached.
  * @property {string[]} remarks What the servers left out, and all that they said of an empty answer.
+ * @property {number} pending How many files are still to be indexed.
  */
 
-/** @typedef {{ hits: Hit[]; cursor: string | null; text: string; partial?: boolean }} Page */
+/**
+ * @typedef {object} Page
+ * @property {Hit[]} hits
+ * @property {string | null} cursor
+ * @property {string} text
+ * @property {boolean} [partial]
+ * @property {number} [pending]
+ * @property {string[]} [gaps] Sentences on what the hits leave out.
+ */
+
 /** @typedef {(server: Server, listing: protocol.Listing, token?: vscode.CancellationToken) => Promise<Page>} Search */
 
 /**
@@ -84,13 +95,35 @@ async function run(search, servers, { limit, includeIgnored }, token) {
   );
   const ranked = pages.flatMap(({ hits }) => hits.map((hit, rank) => ({ hit, rank }))).sort((a, b) => a.rank - b.rank);
   // One workspace folder may lie inside another.
-  const distinct = new Map(ranked.map(({ hit }) => [`${hit.line}:${hit.uri.path}`, hit]));
-  const remarks = pages.flatMap(({ text }) => (distinct.size ? (text.match(SKIPPED) ?? []) : text.split("\n")));
+  const distinct = new Map(ranked.map(({ hit }) => [keyOf(hit), hit]));
+  const remarks = pages.flatMap(({ text, gaps = [] }) => [
+    ...gaps,
+    ...(distinct.size ? (text.match(SKIPPED) ?? []) : text.split("\n").filter(Boolean)),
+  ]);
   return {
     hits: [...distinct.values()],
     isComplete: pages.every(({ cursor }) => !cursor),
     remarks: [...new Set(remarks)].map((remark) => remark.replace("`includeIgnored`", "the eye button")),
+    pending: pages.reduce((sum, { pending = 0 }) => sum + pending, 0),
   };
+}
+
+/**
+ * The same for the same row of two answers.
+ * @param {Hit} hit
+ * @returns {string}
+ */
+function keyOf({ uri, line, definition }) {
+  return `${definition?.role}:${line}:${uri.path}`;
+}
+
+/**
+ * What stands beside a definition's name.
+ * @param {Hit} hit
+ * @returns {string}
+ */
+function roleAndPlace({ uri, line, definition }) {
+  return [definition?.role, `${vscode.workspace.asRelativePath(uri)}:${line}`].filter(Boolean).join(" · ");
 }
 
 /**
@@ -140,5 +173,7 @@ function columnOf(text, codePoints) {
 exports.finding = finding;
 exports.grepping = grepping;
 exports.run = run;
+exports.keyOf = keyOf;
+exports.roleAndPlace = roleAndPlace;
 exports.excerpt = excerpt;
 exports.openHit = openHit;

@@ -11,6 +11,9 @@ local SUBCOMMANDS = {
   grep = function(argument)
     require("pillion.search").grep(argument)
   end,
+  explore = function(argument, invocation)
+    require("pillion.explore").show(argument, invocation)
+  end,
   history = function(argument)
     require("pillion.history").show(argument)
   end,

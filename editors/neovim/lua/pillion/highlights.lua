@@ -13,6 +13,7 @@ for group, link in pairs({
   PillionMatch = "Search",
   PillionPath = "Directory",
   PillionDetail = "Comment",
+  PillionUnsure = "DiagnosticWarn",
   PillionSelected = "Visual",
 }) do
   vim.api.nvim_set_hl(0, group, { link = link, default = true })

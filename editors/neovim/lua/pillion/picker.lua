@@ -10,10 +10,13 @@ local api = vim.api
 ---@field cursor? string Set if more follow.
 ---@field note? string Shown in place of an empty list.
 ---@field caveat? string Shown beside the count.
+---@field is_growing? boolean Set if asking again soon may give more.
 
 ---@class pillion.Source
 ---@field title fun(): string
 ---@field hint string
+---@field waiting? string Shown until the first answer.
+---@field keeps_lines? boolean Whether a query of several lines keeps its line ends.
 ---@field fetch fun(query: string, cursor: string?, done: fun(problem: string?, page: pillion.Page?)): fun()?
 ---@field preview fun(item: table, show: fun(preview: pillion.Preview))
 ---@field open fun(item: table, split: string?)
@@ -22,12 +25,14 @@ local api = vim.api
 ---@class pillion.Picker
 ---@field items table[]
 ---@field index integer
+---@field caveat? string
 local Picker = {}
 Picker.__index = Picker
 
 local SPLITS = { ["<CR>"] = false, ["<C-s>"] = "split", ["<C-v>"] = "vsplit", ["<C-t>"] = "tab split" }
 local MOVES = { ["<Down>"] = 1, ["<C-n>"] = 1, ["<Up>"] = -1, ["<C-p>"] = -1 }
 local SCROLLS = { ["<C-f>"] = 1, ["<C-b>"] = -1 }
+local REGROW_MS = 1000
 
 local current
 
@@ -43,7 +48,9 @@ function Picker.open(source, query)
   local origin = api.nvim_get_current_win()
   local self = setmetatable({ _source = source, _origin = origin, items = {}, index = 1 }, Picker)
   current, self._panes = self, Panes.open()
-  api.nvim_buf_set_lines(self._panes.buffers.prompt, 0, -1, true, { query })
+  api.nvim_buf_set_lines(self._panes.buffers.prompt, 0, -1, true, vim.split(query, "\n"))
+  vim.fn.cursor(vim.fn.line("$"), 1)
+  self._panes:list({ { { source.waiting or "", "PillionDetail" } } }, true)
   self._panes:label("list", nil, source.hint)
   self:_map_keys()
   self:_listen()
@@ -96,7 +103,8 @@ function Picker:_listen()
 end
 
 function Picker:query()
-  return table.concat(api.nvim_buf_get_lines(self._panes.buffers.prompt, 0, -1, true), " ")
+  local lines = api.nvim_buf_get_lines(self._panes.buffers.prompt, 0, -1, true)
+  return table.concat(lines, self._source.keeps_lines and "\n" or " ")
 end
 
 function Picker:_follow_prompt()
@@ -106,36 +114,45 @@ function Picker:_follow_prompt()
 end
 
 --- Ask again. Under the same query the selection stays on its item.
-function Picker:refresh()
+---@param is_quiet? boolean Keys do not wait for the answer, and the preview stays as it is scrolled.
+function Picker:refresh(is_quiet)
   if self._closed or not api.nvim_buf_is_valid(self._panes.buffers.prompt) then
     return
   end
-  local kept = self:query() == self._query and self.items[self.index]
+  local is_same = self:query() == self._query
   self._query = self:query()
   self:_fetch(nil, function(items)
+    local kept = is_same and self.items[self.index]
     self.items, self.index = items, 1
     for index, item in ipairs(kept and items or {}) do
       self.index = item.key == kept.key and index or self.index
     end
-  end)
+    return is_quiet and kept and items[self.index] and items[self.index].key == kept.key
+  end, is_quiet and is_same)
 end
 
-function Picker:_fetch(cursor, take)
+---@param take fun(items: table[]): boolean? Returns whether the preview can stay.
+function Picker:_fetch(cursor, take, is_quiet)
   self:_cancel()
   local fetching = {}
-  self._fetching = fetching
+  self._fetching, self._is_awaited = fetching, not is_quiet
   self:_draw_title()
   fetching.cancel = self._source.fetch(self._query, cursor, function(problem, page)
     if self._fetching ~= fetching or not api.nvim_win_is_valid(self._panes.windows.prompt) then
       return
     end
     page = page or { items = {}, note = problem }
-    self._fetching, self._cursor, self._note, self._caveat = nil, page.cursor, page.note, page.caveat
+    self._is_awaited, self._cursor, self._note, self.caveat = false, page.cursor, page.note, page.caveat
+    fetching.cancel = nil
     if problem and cursor then
       report.warn(problem)
     end
-    take(page.items)
-    self:_draw()
+    self:_draw(take(page.items))
+    if page.is_growing then
+      vim.defer_fn(function()
+        return self._fetching == fetching and self:refresh(true)
+      end, REGROW_MS)
+    end
   end)
 end
 
@@ -143,7 +160,7 @@ function Picker:_cancel()
   if self._fetching and self._fetching.cancel then
     self._fetching.cancel()
   end
-  self._fetching = nil
+  self._fetching, self._is_awaited = nil, false
 end
 
 --- A quick typist's keys act on the answer to what was typed, and not on an earlier one.
@@ -151,7 +168,7 @@ end
 function Picker:_await_answer()
   self:_follow_prompt()
   local answered = vim.wait(sharing.TIMEOUT_MS, function()
-    return not self._fetching
+    return not self._is_awaited
   end, 1)
   return answered and not self._closed
 end
@@ -163,11 +180,11 @@ end
 
 function Picker:_draw_title()
   local count = (#self.items > 0 and self.index .. "/" or "") .. #self.items .. (self._cursor and "+" or "")
-  local caveat = self._caveat and self._caveat .. " · " or ""
-  self._panes:label("prompt", self._source.title(), self._fetching and "…" or caveat .. count)
+  local caveat = self.caveat and self.caveat .. " · " or ""
+  self._panes:label("prompt", self._source.title(), self._is_awaited and "…" or caveat .. count)
 end
 
-function Picker:_draw()
+function Picker:_draw(keeps_preview)
   local rows = vim.tbl_map(function(item)
     return item.chunks
   end, self.items)
@@ -175,15 +192,17 @@ function Picker:_draw()
     table.insert(rows, { { line, "PillionDetail" } })
   end
   self._panes:list(rows, #self.items == 0)
-  self:_draw_selection()
+  self:_draw_selection(keeps_preview)
 end
 
-function Picker:_draw_selection()
+function Picker:_draw_selection(keeps_preview)
   local item = self.items[self.index]
   self._panes:select(item and self.index)
   self:_draw_title()
   if not item then
     return self._panes:preview({})
+  elseif keeps_preview then
+    return
   end
   self._source.preview(item, function(preview)
     if not self._closed and item == self.items[self.index] then

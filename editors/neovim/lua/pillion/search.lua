@@ -37,7 +37,7 @@ local function lit(text, ranges, offset)
 end
 
 ---@param place pillion.Place
-local function open(place, split)
+function M.open(place, split)
   vim.cmd("normal! m'")
   if split then
     vim.cmd(split)
@@ -61,7 +61,7 @@ end
 ---@field advice? string Shown while there are no params.
 
 --- Nobody expects hits in binary files or through symlinks. Other gaps are worth a word.
-local function skipped_in(result)
+function M.skipped_in(result)
   local gaps = {}
   for reason, count in vim.spairs(result.skipped or {}) do
     if reason ~= "binary" and reason ~= "symlink" then
@@ -72,7 +72,7 @@ local function skipped_in(result)
 end
 
 local function page_of(items, result)
-  local page = { items = items, cursor = result.cursor, caveat = skipped_in(result) }
+  local page = { items = items, cursor = result.cursor, caveat = M.skipped_in(result) }
   -- The server's words are for an agent: they name params, where a person needs keys.
   if result.partial then
     page.note = "No matches so far. ^N searches on."
@@ -96,7 +96,7 @@ local function fill_quickfix(root, search, query, params)
     for _, place in ipairs(search.items(root, result)) do
       table.insert(entries, { filename = place.path, lnum = place.line or 1, col = place.column, text = place.text })
     end
-    params.cursor, skipped = result.cursor, skipped_in(result) or skipped
+    params.cursor, skipped = result.cursor, M.skipped_in(result) or skipped
   until not params.cursor or #entries >= MAX_IN_QUICKFIX
   local title = ("Pillion %s %s%s"):format(search.tool, query, skipped and (" (%s)"):format(skipped) or "")
   vim.fn.setqflist({}, " ", { title = title, items = entries })
@@ -116,7 +116,7 @@ local function pick(search, source, query)
   source.title = function()
     return title() .. (includes_ignored and " · ignored files too" or "")
   end
-  source.open = open
+  source.open = M.open
   source.fetch = function(typed, cursor, done)
     local params = params_of(typed)
     if not params then
