@@ -12,6 +12,7 @@ import { guidance } from "./guidance.ts";
 import { Hub } from "./hub.ts";
 import { installation, isSpareCopy } from "./installation.ts";
 import { addLearning } from "./learning.ts";
+import { addMap } from "./map.ts";
 import { addMemory } from "./memory.ts";
 import type { Declaration, Status } from "./protocol.ts";
 import { DRAWN_EARLY, renderers } from "./render.ts";
@@ -85,6 +86,7 @@ export default function pillion(pi: ExtensionAPI): void {
   reportEvents(pi, hub);
   keepGates(pi, hub);
   addMemory(hub);
+  addMap(pi, hub);
   addDelegation(pi, hub);
   if (!isChildAgent()) addLearning(hub);
 }

@@ -27,13 +27,27 @@ export interface Result {
   image?: { mimeType: string; data: string };
 }
 
+export type Part = { path: string; files: number; lines: number };
+
+export type Edge = { certain: boolean };
+
+export interface Explored extends Result {
+  mode: "question" | "symbol" | "map";
+  results: { path: string; line: number; name: string; score: number }[];
+  parts?: Part[];
+  callers?: Edge[];
+  callees?: Edge[];
+  tests?: Edge[];
+  pending: number;
+}
+
 export interface Status {
   root: string;
   readFolders?: string[];
   version: string;
   clients: number;
   gates: boolean;
-  index?: { state: string; files: number };
+  index?: { state: string; files: number; definitions?: object };
   servers: { name: string }[];
   notices: string[];
 }

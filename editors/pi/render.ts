@@ -64,7 +64,11 @@ function diffRows(diff: string): string[] {
 
 function textRows(name: string, result: ToolResult, expanded: boolean, isError: boolean, theme: Theme): string[] {
   const rows = rowsOf(textOf(result));
-  const { lineCount, unsaved } = recordOf(result.details) ?? {};
+  const { lineCount, unsaved, digest } = recordOf(result.details) ?? {};
+  if (digest?.length && !expanded) {
+    const coloured = (colour: "accent" | "muted", text: string) => text && theme.fg(colour, rowsOf(text).join(" "));
+    return digest.map(([subject, detail]) => `${coloured("accent", subject)} ${coloured("muted", detail)}`.trimStart());
+  }
   if (name === "read" && !expanded && lineCount !== undefined) {
     const count = rows.filter((row) => /^\d+:/.test(row)).length;
     const extent = count === lineCount ? counted(count, "line") : `${count} of ${counted(lineCount, "line")}`;

@@ -3,7 +3,8 @@
 import { join, relative } from "node:path";
 import type { Call, ToolResult } from "./call.ts";
 import { numberedDiff } from "./diff.ts";
-import type { Refusal, Result, Shown } from "./protocol.ts";
+import { type Digest, digestOf } from "./explored.ts";
+import type { Explored, Refusal, Result, Shown } from "./protocol.ts";
 
 /** Stored under `details.pillion`. */
 export interface ReplyRecord {
@@ -12,12 +13,14 @@ export interface ReplyRecord {
   changed?: { path: string; movedFrom?: string }[];
   lineCount?: number;
   unsaved?: boolean;
+  digest?: Digest;
 }
 
-export function fromResult(result: Result, { params, ctx, root }: Call): ToolResult {
+export function fromResult(result: Result, { name, params, ctx, root }: Call): ToolResult {
   const { text, shown, lineCount, unsaved } = result;
   const files = result.files?.map(({ path, movedFrom }) => ({ path, movedFrom: movedFrom ?? undefined }));
   const pillion: ReplyRecord = { shown, changed: result.commit ? files : undefined, lineCount, unsaved };
+  if (name === "explore") pillion.digest = digestOf(result as Explored);
   const spell = (path: string) => relative(ctx.cwd, join(root, path));
   // Under the key and in the form that Pi's own edit uses.
   const diff = result.diff ? numberedDiff(result.diff, spell, "path" in params || "input" in params) : undefined;

@@ -18,7 +18,7 @@ def test_the_story_with_pillions_tools_and_with_the_agents_own(work, any_agent):
 
     first = agent.start("Go on.", *agent.approving)
     assert "Use Pillion's tools" in first.text
-    for said in ("multi_grep", "Lines around hits.", "The whole text."):
+    for said in ("multi_grep", "callers, callees and tests", "Lines around hits.", "The whole text."):
         assert said in first.text
 
     header = header_in(agent.ours("grep", pattern="unsaved"))

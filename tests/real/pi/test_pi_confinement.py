@@ -8,7 +8,7 @@ from real.pi.children import Children
 from real.pi.scripted_model import ScriptedModel
 
 SECRET = "hunter2"
-READING_TOOLS = ("--tools", "read,grep,multi_grep,find,ls,outline")
+READING_TOOLS = ("--tools", "read,grep,multi_grep,find,ls,explore,outline")
 
 
 @pytest.fixture

@@ -260,7 +260,8 @@ def test_a_job_ends_with_its_cause_and_its_sentinel_and_leaves_no_process(repo, 
 def test_a_read_only_child_cannot_write(repo, children):
     @children.script
     def tries(request):
-        assert set(request.tools) == {"read", "grep", "multi_grep", "find", "ls", "outline"}
+        assert set(request.tools) == {"read", "grep", "multi_grep", "find", "ls", "explore", "outline"}
+        assert "[notes.md#" in (yield "explore", {"query": "one two three"})
         for call in (("write", {"path": "a", "content": "a"}), ("bash", {"command": "touch a"})):
             assert "not found" in (yield call)
         return (yield "read", {"path": "notes.md"})

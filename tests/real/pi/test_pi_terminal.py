@@ -7,6 +7,7 @@ import textwrap
 import pytest
 
 from real.pi.driver import Agent
+from real.shop import SHOP
 from support.client import wait_until
 
 SOURCE = "def total(items):\n\tresult = 0\n\tfor item in items:\n\t\tresult += item\n\treturn result\n"
@@ -42,6 +43,13 @@ class Terminal(Agent):
 @pytest.fixture
 def terminal(home):
     terminal = Terminal(home)
+    yield terminal
+    terminal.close()
+
+
+@pytest.fixture
+def own_terminal(own_home):
+    terminal = Terminal(own_home)
     yield terminal
     terminal.close()
 
@@ -103,3 +111,31 @@ def test_results_are_compact_and_diffs_are_coloured(terminal, folder):
     check(terminal.screen("Reloaded"))
     terminal.press("C-o")
     terminal.screen("+40 row 40")
+
+
+def test_explore_is_drawn_as_what_it_found(own_terminal, project):
+    terminal = own_terminal
+    project.write(SHOP)
+    terminal.screen("pillion ·")
+    terminal.use("explore", query="retry_upload")
+    terminal.use("explore", query="where is a failed\nupload sent again", limit=1)
+    terminal.use("explore")
+    terminal.use("explore", query="xylophones")
+    terminal.request.say("All done.")
+
+    expected = """
+        explore retry_upload
+        retry_upload shop/uploads.py:4
+        3 calls (1 unsure), 1 callee, 1 test
+        explore where is a failed upload sent again limit=1
+        retry_upload shop/uploads.py:4
+        explore
+        shop/ 4 files, 15 lines
+        tests/ 1 file, 5 lines
+        explore xylophones
+        None of its words
+    """
+    screen = terminal.screen("All done.")
+    assert " ".join(expected.split()) in " ".join(screen.split()), screen
+    terminal.press("C-o")
+    terminal.screen("return transmit(blob)")

@@ -26,7 +26,8 @@ def test_the_extension_type_checks(home, installed_pi, tmp_path):
 def test_the_model_gets_the_servers_tools_and_guidance(home, folder, agent):
     folder.write({"a.txt": "one\ntwo\n"})
     declared = {tool["name"]: tool for tool in agent.call("tools")["tools"] if tool["forModels"]}
-    wanted = {"read", "edit", "write", "grep", "find", "multi_grep", "replace", "move", "outline", "undo", "lsp"}
+    wanted = {"read", "grep", "find", "multi_grep", "explore", "outline", "lsp"}
+    wanted |= {"edit", "write", "replace", "move", "undo"}
     pi = home.start()
     assert set(pi.request.tools) == wanted | {"bash", "rlm_query", "subagent", "jobs"}
     for name in wanted - {"read"}:
