@@ -92,7 +92,7 @@ def rank(
         for each in candidates:
             each.evidence[name] /= best
     if likeness:
-        _add_meaning(candidates, likeness)
+        _add_meaning(sorted(candidates, key=lambda each: each.score(weights)), likeness)
     for each in heapq.nlargest(_READ_FILES, candidates, key=lambda each: each.score(weights)):
         if question.phrases and each.chunks:
             _add_phrases(each, load(each.file).document.lines, question.phrases)
@@ -164,7 +164,7 @@ def _add_phrases(candidate: _Candidate, lines: Sequence[str], phrases: Sequence[
 
 
 def _add_meaning(candidates: Sequence[_Candidate], likeness: Likeness) -> None:
-    """A file with no vectors yet counts as a middling one, so that it neither gains nor loses by that."""
+    """They come worst first. A file with no vectors yet, as one that was just changed, keeps about its place."""
     nearness: dict[int, float] = {}
     for file, words, _, chunks, _ in candidates:
         each = likeness.of_chunks(file)
@@ -175,9 +175,10 @@ def _add_meaning(candidates: Sequence[_Candidate], likeness: Likeness) -> None:
             for position in {*(position for position in chunks if position < len(each)), *best}:
                 chunks[position] = chunks.get(position, 0) + top * max(each[position], 0.001)
     if ordered := sorted(nearness.values()):
-        low, middle, high = ordered[0], ordered[len(ordered) // 2], ordered[-1]
-        for candidate in candidates:
-            candidate.evidence["meaning"] = (nearness.get(candidate.file.id, middle) - low) / max(high - low, 0.1)
+        low, high = ordered[0], ordered[-1]
+        for position, candidate in enumerate(candidates, 1):
+            own = nearness.get(candidate.file.id, ordered[(position * len(ordered) - 1) // len(candidates)])
+            candidate.evidence["meaning"] = (own - low) / max(high - low, 0.1)
 
 
 def _answers(candidates: Sequence[_Candidate], weights: Weights, limit: int) -> list[Found]:

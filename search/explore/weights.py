@@ -32,14 +32,14 @@ _FOR_QUESTIONS = Weights(
         "place": 1.2,
         "size": 0.2,
         # What the optional model makes of its chunks.
-        "meaning": 1.0,
+        "meaning": 2.0,
     },
     {"code": 1, "docs": 0.6, "settings": 0.6, "test": 0.33, "aside": 0.33, "data": 0.2},
 )
 # A report names what its author called, which is seldom what is at fault. Its title says most.
 _FOR_REPORTS = Weights(
     {**_FOR_QUESTIONS.evidence, "title": 0.45, "names": 0.25, "file_name": 0.9, "whole_file_name": 0.4}
-    | {"chunk": 0.4, "further_chunks": 0.15, "defined": 0.3, "size": 0.3, "meaning": 0.6},
+    | {"chunk": 0.4, "further_chunks": 0.15, "defined": 0.3, "size": 0.3, "meaning": 1.0},
     {"code": 1, "docs": 0.4, "settings": 0.5, "test": 0.25, "aside": 0.25, "data": 0.15},
 )
 # A question with one of these words is about such files. A report has them whatever it is about.
