@@ -46,6 +46,8 @@ def test_each_line_is_in_exactly_one_chunk(count, spans):
     ("role", "paths"),
     [
         ("code", "src/latest.py contest.go history.py src/license.ts lib/a.pl News.tsx"),
+        ("code", "news/models.py web/test/client.py src/main/java/com/example/demo/App.java"),
+        ("test", "test/helpers.py packages/a/test/parse.js"),
         ("test", "a_test.go tests/a.py src/a.spec.ts src/test/java/A.java CartTest.kt test_a.py"),
         ("docs", "docs/a.rst README"),
         ("settings", "pyproject.toml .github/workflows/ci.yml"),
