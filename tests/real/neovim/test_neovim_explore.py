@@ -17,7 +17,7 @@ EDGES = [
 
 
 @pytest.fixture
-def neovim(start_neovim, project):
+def neovim(project, start_neovim):
     project.write(SHOP)
     return start_neovim(project)
 

@@ -261,7 +261,7 @@ def test_a_read_only_child_cannot_write(repo, children):
     @children.script
     def tries(request):
         assert set(request.tools) == {"read", "grep", "multi_grep", "find", "ls", "explore", "outline"}
-        assert "[notes.md#" in (yield "explore", {"query": "one two three"})
+        assert "def double" in (yield "explore", {"query": "double"})
         for call in (("write", {"path": "a", "content": "a"}), ("bash", {"command": "touch a"})):
             assert "not found" in (yield call)
         return (yield "read", {"path": "notes.md"})
