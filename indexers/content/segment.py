@@ -3,13 +3,13 @@
 Signatures are stored transposed, so a query reads one row of each matrix for each of its grams.
 """
 
-import math
 import os
 import tempfile
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from itertools import compress, repeat
-from typing import Any, BinaryIO, TypeVar, cast
+from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +34,14 @@ FILE_WEIGHT = 4096
 _Bits = TypeVar("_Bits", NDArray[np.uint8], Mask)
 
 
+class Nominees(NamedTuple):
+    """Files or blocks that may hold a match: how many a page has passed, and the later ones, to draw a sample from."""
+
+    passed: int
+    total: int
+    at: Callable[[int], Candidate]
+
+
 class Segment:
     """The index of a fixed set of files, which nominates those that may hold some literals."""
 
@@ -53,6 +61,8 @@ class Segment:
         self._spans = arrays["span"].reshape(-1, 3)
         self._matrices = [array.reshape(int(name), -1) for name, array in arrays.items() if name.isdigit()]
         self._widths = np.array([[len(matrix)] for matrix in self._matrices], np.intp)
+        # What the last search required, and the columns that have it. A full page asks again, for its estimate.
+        self._latest: tuple[RequiredLiterals, Mask] | None = None
 
     def weight(self, files: Mask | None = None) -> int:
         """About what indexing those files costs, in bytes."""
@@ -72,25 +82,52 @@ class Segment:
             return self._whole_files(files & _evaluate(required, self._files_holding, {}), first)
         return self._files_with_spans(self._blocks(required, first), files)
 
-    def nominated(
-        self, required: RequiredLiterals, files: Mask, start: str, enough: float = math.inf
-    ) -> tuple[NDArray[np.intp], int]:
-        """The positions of the files from `start` on that may hold a match within a line, and how far it looked.
-
-        It stops early once it has met `enough` blocks.
-        """
-        first, end = bisect_left(self.table.paths, start), len(self.table)
+    def nominated_files(self, required: RequiredLiterals, files: Mask, page: tuple[int, int]) -> Nominees:
+        """Those that may hold a match within a line. `page` is where it starts and ends among the files."""
         if required is None or not self._matrices:
-            return np.flatnonzero((files & (self._kinds <= UNDECODABLE))[first:]) + first, end
-        holding = np.zeros(end, np.bool_)
-        for blocks in self._blocks(required, first):
-            if enough <= 0 and len(blocks):
-                end = int(self._owners[blocks[0]])
-                break
-            owners = self._owners[blocks]
-            holding[owners] = True
-            enough -= int(np.count_nonzero(files[owners]))
-        return np.flatnonzero(holding & files), end
+            positions = np.flatnonzero(files & (self._kinds <= UNDECODABLE))
+        else:
+            positions = np.flatnonzero(files & self._files_holding(required))
+        first, later = places_of(page, positions)
+
+        def at(index: int) -> Candidate:
+            return self._candidate(positions.item(later + index))
+
+        return Nominees(later - first, len(positions) - later, at)
+
+    def nominated_blocks(self, required: RequiredLiterals, files: Mask, page: tuple[int, int]) -> Nominees:
+        """The same in blocks. Where they are many, one in so many stands for its neighbours."""
+        step, (blocks, columns, groups, owners) = self._spread
+        if required is None or not self._matrices:
+            are_kept = files.take(owners)
+        else:
+            latest = self._latest
+            bits = latest[1] if latest and latest[0] is required else self._columns_with(required)
+            if np.count_nonzero(bits) <= _FEW_BLOCKS:
+                step, blocks = 1, np.sort(self._blocks_by_column.take(bits.nonzero()[0]))
+                columns, groups, owners = self._columns[blocks], self._groups[blocks], self._owners[blocks]
+            are_kept = files.take(owners) & bits.take(columns)
+            are_kept &= _evaluate(required, self._groups_holding, {}).take(groups)
+        kept = np.flatnonzero(are_kept)
+        first, later = places_of(places_of(page, owners), kept)
+
+        def at(index: int) -> Candidate:
+            place = kept.item(later + index // step)
+            start, end, line = self._spans[blocks.item(place)].tolist()
+            return self._candidate(owners.item(place), [(start, end, line)])
+
+        return Nominees((later - first) * step, (len(kept) - later) * step, at)
+
+    @cached_property
+    def _spread(self) -> tuple[int, list[NDArray[np.intp]]]:
+        """A step, and the blocks at that step with their columns, groups and files. Gathering them takes long."""
+        step = len(self._columns) // _FEW_BLOCKS + 1
+        rows = np.arange(len(self._columns)), self._columns, self._groups, self._owners
+        return step, [row[::step].copy() for row in rows]
+
+    def _candidate(self, owner: int, spans: list[LineRun] | None = None) -> Candidate:
+        stamp, tag, kind = self.stamps.item(owner), self._tags.item(owner), self._kinds.item(owner)
+        return Candidate(self.table.paths[owner], stamp, tag, spans if tag else None, kind == ASCII)
 
     def _columns_holding(self, literal: bytes) -> NDArray[np.uint8]:
         rows = signature_bits(literal, self._widths)
@@ -101,22 +138,26 @@ class Segment:
         bits = np.array(summary_bits(literal))
         return np.logical_and.reduce(self._summaries[bits >> 3] & (1 << (bits & 7)).astype(np.uint8)[:, None])
 
-    def _files_holding(self, literal: bytes) -> Mask:
+    def _files_holding(self, required: bytes | LiteralGroup) -> Mask:
         files = np.zeros(len(self.table), np.bool_)
-        for blocks in self._blocks(literal, 0):
+        for blocks in self._blocks(required, 0):
             files[self._owners[blocks]] = True
         return files
 
     def _blocks(self, required: bytes | LiteralGroup, first_file: int) -> Iterator[NDArray[np.intp]]:
         groups: Mask | None = None
-        for blocks in self._blocks_in(_evaluate(required, self._columns_holding, {}), first_file):
+        for blocks in self._blocks_in(self._columns_with(required), first_file):
             if groups is None and len(blocks) > _WORTH_SUMMARIES:
                 groups = _evaluate(required, self._groups_holding, {})
             yield blocks if groups is None else blocks[groups[self._groups[blocks]]]
 
-    def _blocks_in(self, columns: NDArray[np.uint8], first_file: int) -> Iterator[NDArray[np.intp]]:
+    def _columns_with(self, required: bytes | LiteralGroup) -> Mask:
+        bits = np.unpackbits(_evaluate(required, self._columns_holding, {}), bitorder="little").view(np.bool_)
+        self._latest = required, bits
+        return bits
+
+    def _blocks_in(self, bits: Mask, first_file: int) -> Iterator[NDArray[np.intp]]:
         """In order. Few are sorted; of many, a search seldom needs more than the first."""
-        bits = np.unpackbits(columns, bitorder="little").view(np.bool_)
         start = int(self._owners.searchsorted(first_file)) if first_file else 0
         if np.count_nonzero(bits) <= _FEW_BLOCKS:
             blocks = np.sort(self._blocks_by_column[bits.nonzero()[0]]).astype(np.intp)
@@ -147,6 +188,10 @@ class Segment:
                 spans.append((start, end, line))
         if candidate:
             yield candidate
+
+
+def places_of(values: tuple[int, int], ordered: NDArray[np.intp]) -> tuple[int, int]:
+    return int(ordered.searchsorted(values[0])), int(ordered.searchsorted(values[1]))
 
 
 def weight_of(stamps: NDArray[np.int64]) -> int:

@@ -11,6 +11,7 @@ from attrs import Factory, define
 from ...hashline.document import Document, tag_of
 from ...indexers.content.text import Candidate, LineRun
 from ...indexers.content.workers import SearchWorkers
+from ...indexers.files.stamps import SIZE_MASK
 from ...workspace.call import Call
 from ..cursor import Cursor
 from ..query.query import Query
@@ -18,7 +19,7 @@ from ..scope.scope import Scope
 from ..scope.skipped import Skipped
 from .enclosing import Enclosers
 from .remaining import Remaining, extrapolated, sampled
-from .scan import ScannedText, numbered_lines
+from .scan import ScannedText, estimate_in_block, numbered_lines
 from .search_pass import SearchPass
 
 # A longer row is clipped around its match.
@@ -33,6 +34,8 @@ _LOOK_AHEAD_FILES = 40
 _SMALL_SCOPE_FILES = 5000
 # How many hits of a page are told their definition, and how many more are counted in a file: if small, and if not.
 _PLACED_HITS, _COUNTED_HITS = (100, 10), (1000, 20)
+# The largest file that is read to estimate the hits beyond a page, likewise.
+_MAX_SAMPLE_BYTES = 2**21, 2**17
 
 
 # A line's number, its text, and the matches in it. A named tuple would take as long to make as the hit to find.
@@ -134,13 +137,17 @@ class Grep:
             start = page.cursor.path + ("\0" if page.remaining else "")
             counts: list[int] = []
 
-            def count_in(candidate: Candidate) -> int:
+            def count_in(candidate: Candidate) -> float | None:
+                if candidate.spans:
+                    return estimate_in_block(self._call.workspace.root, candidate, candidate.spans[0], query.matcher)
+                if candidate.stamp & SIZE_MASK > _MAX_SAMPLE_BYTES[self._is_large]:
+                    return None
                 counts.append(search_pass.count_in(candidate, max_each))
                 return counts[-1]
 
             if self._is_large:
-                hits = self._limit - self._lines_left + own.hits
-                later = extrapolated(self._scope, query, min(self._start.path, start), start, hits)
+                hits, bounds = self._limit - self._lines_left + own.hits, (min(self._start.path, start), start)
+                later = extrapolated(self._scope, query, bounds, hits, count_in, by_block=max_each > 1)
             else:
                 later = sampled(self._scope, query, start, count_in)
             is_exact = is_last and own.is_exact and later.is_exact and (max_each == 1 or max_each not in counts)

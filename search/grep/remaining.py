@@ -1,24 +1,24 @@
 """About how many hits lie beyond a full page."""
 
-import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...indexers.content.content_index import Part
+from ...indexers.content.segment import Nominees, places_of
 from ...indexers.content.text import Candidate
-from ...indexers.files.stamps import SIZE_MASK
 from ..query.query import Query
 from ..scope.scope import Scope
 
 T = TypeVar("T")
+# Gives None for what is not worth its time.
+Count = Callable[[T], float | None]
 
-_SAMPLES = 48
-_MAX_SAMPLE_BYTES = 2**21
-_ENOUGH_BLOCKS = 500
+_SAMPLES, _FEW_SAMPLES = 48, 8
+# A page that has passed this share of the nominees is a better sample than a few more would be.
+_TELLING_SHARE = 0.2
 
 
 class Remaining(NamedTuple):
@@ -28,42 +28,59 @@ class Remaining(NamedTuple):
     is_exact: bool
 
 
-def estimate(items: Sequence[T], count_in: Callable[[T], int | None], samples: int) -> Remaining:
-    """From evenly spread items. `count_in` gives None for one that is not worth its time."""
-    size = min(samples, len(items))
-    counts = [
-        count for at in range(size) if (count := count_in(items[(2 * at + 1) * len(items) // (2 * size)])) is not None
-    ]
+def estimate(items: Sequence[T], count_in: Count[T], samples: int) -> Remaining:
+    """From evenly spread items, which are all of them if they are few."""
+    counts = _counts(items, count_in, samples)
     return Remaining(round(sum(counts) * len(items) / max(len(counts), 1)), len(counts) == len(items))
 
 
-def sampled(scope: Scope, query: Query, start: str, count_in: Callable[[Candidate], int]) -> Remaining:
-    """From a sample of the files from `start` on, which is all of them if they are few."""
-    files: list[tuple[str, int]] = [
-        (part.table.paths[at], int(part.segment.stamps[at]) & SIZE_MASK if part.segment else 0)
-        for part in scope.parts
-        for at in _nominated(part, query, start, math.inf)[0].tolist()
-    ]
-    return estimate(
-        files, lambda file: count_in(Candidate(file[0])) if file[1] <= _MAX_SAMPLE_BYTES else None, _SAMPLES
-    )
+def sampled(scope: Scope, query: Query, start: str, count_in: Count[Candidate]) -> Remaining:
+    """From a sample of the nominated files from `start` on."""
+    groups = [_nominees(part, query, start, start, by_block=False) for part in scope.parts]
+    return estimate(range(sum(each.total for each in groups)), lambda at: count_in(_nominee(groups, at)), _SAMPLES)
 
 
-def extrapolated(scope: Scope, query: Query, first: str, start: str, hits: int) -> Remaining:
-    """Reads no file. Those from `start` on are taken to be like the ones from `first` up to it, which had `hits`."""
-    passed = left = 0
-    for part in scope.parts:
-        positions, end = _nominated(part, query, first, _ENOUGH_BLOCKS)
-        at = bisect_left(part.table.paths, start)
-        before = int(positions.searchsorted(at))
-        unseen = int(np.count_nonzero(part.live[end:])) / max(int(np.count_nonzero(part.live[at:end])), 1)
-        passed, left = passed + before, left + (len(positions) - before) * (1 + unseen)
-    # One file that is full of hits says little about the others, so a few that have two are counted in.
-    return Remaining(round(left * (hits + 6) / (passed + 3)), False)
+def extrapolated(
+    scope: Scope, query: Query, page: tuple[str, str], hits: int, count_in: Count[Candidate], *, by_block: bool
+) -> Remaining:
+    """Quickly, from a few of the later nominees, and from the `hits` of a page that lies between these two paths.
+
+    The page alone would mislead where it is all of one kind, such as the manuals that sort before the code.
+    """
+    groups = [_nominees(part, query, *page, by_block=by_block) for part in scope.parts]
+    total, passed = sum(each.total for each in groups), max(1, sum(each.passed for each in groups))
+    per_nominee = hits / passed
+    if passed < _TELLING_SHARE * (passed + total):
+        counts = _counts(range(total), lambda at: count_in(_nominee(groups, at)), _FEW_SAMPLES)
+        if counts:
+            # A sample with no hit says only that hits are rare.
+            per_nominee = sum(counts) / len(counts) or min(per_nominee, 2 / len(counts))
+    return Remaining(round(total * per_nominee), False)
 
 
-def _nominated(part: Part, query: Query, start: str, enough: float) -> tuple[NDArray[np.intp], int]:
-    if part.segment:
-        return part.segment.nominated(query.required, part.live, start, enough)
-    first = bisect_left(part.table.paths, start)
-    return np.flatnonzero(part.live[first:]) + first, len(part.table)
+def _counts(items: Sequence[T], count_in: Count[T], samples: int) -> list[float]:
+    size = min(samples, len(items))
+    counts = (count_in(items[(2 * at + 1) * len(items) // (2 * size)]) for at in range(size))
+    return [count for count in counts if count is not None]
+
+
+def _nominees(part: Part, query: Query, since: str, start: str, *, by_block: bool) -> Nominees:
+    paths, segment = part.table.paths, part.segment
+    bounds = bisect_left(paths, since), bisect_left(paths, start)
+    if segment:
+        return (segment.nominated_blocks if by_block else segment.nominated_files)(query.required, part.live, bounds)
+    positions = np.flatnonzero(part.live)
+    first, later = places_of(bounds, positions)
+
+    def at(index: int) -> Candidate:
+        return Candidate(paths[positions.item(later + index)])
+
+    return Nominees(later - first, len(positions) - later, at)
+
+
+def _nominee(groups: Sequence[Nominees], index: int) -> Candidate:
+    for group in groups:
+        if index < group.total:
+            return group.at(index)
+        index -= group.total
+    raise IndexError(index)

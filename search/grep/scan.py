@@ -3,7 +3,9 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from ...base.system.files import read_at
@@ -24,6 +26,7 @@ from ..query.matcher import Expression, Matcher
 
 # A search can be cancelled between slices.
 _SLICE_BYTES = 2**17
+_MAX_COUNTED_IN_BLOCK = 24
 
 
 class ScannedText(NamedTuple):
@@ -110,6 +113,20 @@ def count_lines(text: ScannedText, matcher: Matcher, max_count: int | None, chec
                 if count == max_count:
                     return count
     return count
+
+
+def estimate_in_block(root: str, candidate: Candidate, block: LineRun, matcher: Matcher) -> float | None:
+    """About how many of its lines match. None if the file is no longer as it was indexed."""
+    with suppress(OSError):
+        descriptor = os.open(f"{root}/{candidate.path}", OPEN_FLAGS)
+        try:
+            data = read_at(descriptor, block[1] - block[0], block[0])
+            if stamp_of(os.fstat(descriptor)) == candidate.stamp:
+                found = list(islice(matcher.lines(data, 0, len(data), candidate.is_ascii), _MAX_COUNTED_IN_BLOCK))
+                return len(found) * (len(data) / (found[-1][1] + 1) if len(found) == _MAX_COUNTED_IN_BLOCK else 1)
+        finally:
+            os.close(descriptor)
+    return None
 
 
 def _slices(utf8: bytes, start: int, end: int, check: Callable[[], None]) -> Iterable[tuple[int, int]]:

@@ -108,6 +108,15 @@ def test_a_large_workspace_gets_an_estimate_and_names_the_first_hits_definitions
         agent.call("status", wait=True)
 
 
+def test_the_estimate_is_not_misled_by_a_page_of_other_files(project):
+    project.write({f"about/{n}.md": "walrus\n" for n in range(60)})
+    project.write({f"code/{n // 100}/{n}.py": "walrus\nx\n" * (30 if n % 10 == 0 else 0) for n in range(5100)})
+    agent = project.client()
+    agent.call("status", wait=True)
+    assert 12_000 < agent.call("grep", pattern="walrus")["remaining"] < 18_000
+    assert agent.call("grep", pattern="walrus", output="files")["remaining"] == 520
+
+
 def test_pages_that_end_at_the_time_limit_lose_no_match(project):
     project.configure("[search]\ntime_limit_seconds = 0.000001\n")
     project.write({f"{n}.py": "f(1,\n2)\n" * (n % 2) for n in range(6)})
