@@ -95,8 +95,11 @@ class FileList:
         with self.lock:
             was_listed = self.refusal is None
             self._settings = None
+            # Files that were written a moment ago are indexed again to be safe, but their writes were noticed.
+            recent = {path: self.tree.stamp(path) for path in self.tree.unsettled.difference(self._mapped_paths())}
             changed = self._update(by_stat=True)
-            return changed if was_listed else 0
+            unchanged = sum(stamp is not None and stamp == self.tree.stamp(path) for path, stamp in recent.items())
+            return max(0, changed - unchanged) if was_listed else 0
 
     def close(self) -> None:
         self._closing.set()

@@ -164,6 +164,12 @@ def test_replace_and_rescan_find_a_write_through_a_map_that_is_still_open(folder
         assert holding(agent, "omega") == ["a.txt"]
 
 
+def test_rescan_does_not_count_the_writes_that_were_just_noticed(folder, agent):
+    indexed(agent)
+    folder.write({f"{number}.txt": "alpha\n" for number in range(5)})
+    assert agent.call("rescan")["changed"] == 0
+
+
 def passes(agent):
     return agent.call("structuralGate")["verdict"] == "passed"
 
