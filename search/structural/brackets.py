@@ -13,7 +13,8 @@ from ...hashline.spans import TextSpan
 # They enclose a piece within a replacement. No text that is parsed holds a surrogate.
 PIECE_START, PIECE_END = "\ud800", "\ud801"
 _MARKS = re.compile(f"([{PIECE_START}{PIECE_END}])")
-_BRACKETED_KINDS = re.compile("paren|tuple")
+# An expression in brackets. Elixir's grammar calls it a block.
+_BRACKETED_KINDS = re.compile("paren|tuple|^block$")
 
 # For each place in a text: the kind of the node that is exactly there, or "" if there is no sound one.
 KindsAt = Callable[[str, Sequence[tuple[int, int]]], Sequence[str]]

@@ -11,7 +11,7 @@ class Language(NamedTuple):
     suffixes: str
     # Code around a pattern, which stands for the `@`. Much is valid only in a function or a class.
     contexts: tuple[str, ...] = ()
-    # Kinds of node whose code is not parsed.
+    # Kinds of node whose code is not parsed, or not rightly.
     opaque: tuple[str, ...] = ()
     # Nearly any text parses, so that a pattern does says little.
     is_lenient: bool = False
@@ -20,6 +20,8 @@ class Language(NamedTuple):
 _C = ("@;", "void _(){@;}", "void _(){@\n}", "int _=@;", "struct _{@\n};")
 _JAVA = ("class _W{@\n}", "class _W{void _w(){@;}}", "class _W{void _w(){@\n}}", "class _W{int _w=@;}")
 _SCRIPT = ("(@)", "({@})", "class _W{@\n}")
+# The grammar reads `2 * f(a)` as a call of `2 * f`.
+_SWIFT_CALLS = tuple(f"call_expression > {kind}_expression" for kind in ("additive", "multiplicative", "prefix"))
 _LANGUAGES = (
     Language("bash", ".sh .bash"),
     Language("c", ".c .h", _C, ("preproc_arg",)),
@@ -44,7 +46,7 @@ _LANGUAGES = (
     Language("rust", ".rs", ("@;", "fn _w(){@\n}", "type _W=@;"), ("token_tree",)),
     Language("scala", ".scala .sc .sbt", ("def _w = {\n@\n}\n",)),
     Language("solidity", ".sol", ("contract _W{@\n}", "function _w(){@;}", "function _w(){@\n}")),
-    Language("swift", ".swift", ("@\n",)),
+    Language("swift", ".swift", ("@\n",), _SWIFT_CALLS),
     Language("tsx", ".tsx", (*_SCRIPT, "type _W=@")),
     Language("typescript", ".ts .mts .cts", (*_SCRIPT, "type _W=@")),
     Language("yaml", ".yaml .yml", is_lenient=True),

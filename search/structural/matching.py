@@ -90,12 +90,14 @@ def _kinds_at(language: Language, text: str, places: Sequence[Span]) -> list[str
         for index in indexes:
             start, end = places[index]
             at = bisect_right(spans, start, key=lambda span: span[0]) - 1
-            if at < 0 or spans[at][1] < end:
-                continue
             # A parser may save the node by giving up the operator before it.
-            if at and spans[at][0] == start and children[at - 1].kind() == "ERROR":
+            if at < 0 or (at and spans[at][0] == start and children[at - 1].kind() == "ERROR"):
                 continue
-            if spans[at][0] == start and spans[at][1] <= end + 1 and text[end : spans[at][1]] in ("", ";"):
+            if spans[at][1] < end:
+                # In HCL's grammar, brackets are no node of their own.
+                is_bracketed = (text[slice(*spans[at])], spans[at + 2 : at + 3]) == ("(", [(end - 1, end)])
+                kinds[index] = "parenthesized" if is_bracketed and node.kind().endswith("_operation") else ""
+            elif spans[at][0] == start and spans[at][1] <= end + 1 and text[end : spans[at][1]] in ("", ";"):
                 kinds[index] = _sound_kind(children[at], end)
             else:
                 within.setdefault(at, []).append(index)

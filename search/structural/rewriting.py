@@ -16,6 +16,8 @@ Span = tuple[int, int]
 _WORD_OR_SIGN = re.compile(r"\w+|\S")
 # To ast-grep, `import a` matches `import a, b`.
 _MORE_ITEMS = re.compile(r"\s*,\s*\S")
+# What follows these two tokens goes on with a name, and takes no brackets.
+_BEFORE_MEMBER = re.compile(r"[^.]+\.|::")
 _INDENT = re.compile(r"[ \t]*")
 # Stands for a line end within a string, after which nothing may be indented. No text holds one.
 _FIXED_LINE_END = "\0"
@@ -179,7 +181,8 @@ class Rewriter:
         around = [each.text for each in self._new[max(at - 1, 0) : at + 2 : 2]]
         if needs_brackets and around != ["(", ")"]:
             return f"({text})"
-        return _as_piece(text) if is_compound else text
+        is_member = _BEFORE_MEMBER.fullmatch("".join(each.text for each in self._new[max(at - 2, 0) : at]))
+        return _as_piece(text) if is_compound and not is_member else text
 
     def _indent_at(self, offset: int) -> str:
         return next(_INDENT.finditer(self._text, self._text.rfind("\n", 0, offset) + 1))[0]

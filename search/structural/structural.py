@@ -79,7 +79,9 @@ class Structural:
             self._call.note(f"Not searched, as {why}: {files}.")
         if self._blind_spots:
             places = listed(self._blind_spots)
-            self._call.note(f"A match may be hidden in a macro or a syntax error, which are not parsed: {places}.")
+            self._call.note(
+                f"A match may be hidden in a macro, a syntax error or other code that is not parsed: {places}."
+            )
 
     def _check_valid(self, languages: set[Language]) -> None:
         if not languages:

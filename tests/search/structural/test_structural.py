@@ -46,6 +46,8 @@ REWRITES = [
     ("a.c", "neg($A)", "-$A", "int b = neg(a - 1);", "int b = -(a - 1);"),
     ("a.go", "neg($A)", "-$A", "package a\nvar b = neg(a - 1)", "package a\nvar b = -(a - 1)"),
     ("a.rs", "get($A)", "$A.get()", "fn f() { get(&a); }", "fn f() { (&a).get(); }"),
+    ("a.kt", "f($A)", "me.$A", "val x = f(g(1))", "val x = me.g(1)"),
+    *[(f"a.{suffix}", "f($A)", "$A * 2", "x = f(a + b)", "x = (a + b) * 2") for suffix in ("ex", "tf")],
     ("a.ts", "var $A = $B", "let $A = $B", "var a = 1; const b = 2;", "let a = 1; const b = 2;"),
     ("a.js", "if ($A) $B", "if (!!$A) $B", "if (a) {b} else {c}", "if (!!a) {b} else {c}"),
     ("a.js", "log($A)", "log(`\\$ ${$A}`)", "log(a)", "log(`$ ${a}`)"),
@@ -147,6 +149,13 @@ def test_a_statement_with_more_items_than_the_pattern_is_left_with_a_warning(fol
     reply = agent.call("replace", old="from x import a", new="from y import a", ast=True, all=True, path="a.py")
     assert folder.text("a.py") == "from y import a\nfrom x import a, b\n"
     assert reply["replacements"] == 1 and "a.py:2" in reply["warnings"][0]
+
+
+def test_a_swift_call_that_the_grammar_misreads_is_named(folder, agent):
+    folder.write({"a.swift": "let a = f(1)\nlet b = 2 * f(1)\nlet c = !f(1)\n"})
+    reply = agent.call("grep", pattern="f($A)", mode="ast")
+    lines = [each["line"] for each in reply["matches"]]
+    assert all(line in lines or f"a.swift:{line}" in reply["text"] for line in (1, 2, 3))
 
 
 def test_grep_finds_code_and_not_text_in_unsaved_files_too(folder, agent):
