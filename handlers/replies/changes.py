@@ -54,7 +54,7 @@ def outcome_result(
     def in_full() -> list[str]:
         body = rows() if callable(rows) else _usual_rows(call, outcome) if rows is None else rows
         ending = [*introduced_rows(call, report), f"[Commit {outcome.commit.id}.]"] if outcome.commit else []
-        return [*summary, *body, *findings(2 * _PART_CHARACTERS), *_warning_rows(outcome), *ending]
+        return [*summary, *findings(2 * _PART_CHARACTERS), *body, *_warning_rows(outcome), *ending]
 
     with call.rows.trial():
         fits = len(outcome.changes) <= _MAX_FILES and _length(in_full()) + call.notes_length <= BRIEF_CHARACTERS

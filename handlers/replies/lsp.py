@@ -131,7 +131,7 @@ def breakage_rows(call: Call, breakage: Breakage, limit: int) -> list[str]:
             rows += f"{heading}:", *lines
     if more := len(report.items) - len(shown):
         rows.append(f"[{more} more. A higher `limit` lists them.]")
-    return rows + _unshown_rows(call, shown, report.documents)
+    return rows + _unshown_rows(call, [item for item in shown if item.age != "old"], report.documents)
 
 
 def _introduced_summary(report: DiagnosticsReport) -> str:

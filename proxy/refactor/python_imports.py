@@ -146,8 +146,9 @@ class _Rewriter:
 
     def _statement(self, module: str, alias: ast.alias, level: int) -> str:
         parent, _, name = module.rpartition(".")
+        # `a as a` is how a package exports a name.
         bound = alias.asname or alias.name
-        imported = name if name == bound else f"{name} as {bound}"
+        imported = name if name == bound and not alias.asname else f"{name} as {bound}"
         return f"from {self._spelled(parent, level)} import {imported}" if parent else f"import {imported}"
 
     def _spelled(self, module: str, level: int) -> str:

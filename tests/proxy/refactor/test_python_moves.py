@@ -87,6 +87,12 @@ def test_a_name_that_hides_its_own_module_still_comes_from_the_package(project, 
     assert output(project) == "1 1 2\n"
 
 
+def test_an_export_stays_one(project):
+    project.write({"shop/__init__.py": "from . import tax as tax\n", "shop/tax.py": ""})
+    project.client().call("move", source="shop/tax.py", target="shop/lib/")
+    assert project.text("shop/__init__.py") == "from .lib import tax as tax\n"
+
+
 def test_a_package_becomes_a_module(project):
     files = {"shop/__init__.py": "", "shop/core.py": "N = 1\n", "shop/tax/__init__.py": "from ..core import N\n"}
     project.write(files | {"main.py": "from shop.tax import N\nprint(N)\n"})
