@@ -39,11 +39,16 @@ def kotlin_ctags(root: Path, files: list[str]) -> Iterator[Definition]:
 
 
 def cpp_ctags(root: Path, files: list[str]) -> Iterator[Definition]:
-    """ctags takes uses of macros, such as `TEST`, for functions. So only macros may be named in capitals."""
+    """ctags takes uses of macros, such as `TEST`, for functions. So only macros may be named in capitals.
+
+    It also lists `a` for `namespace a::b`, where an outline has the one name `a::b`.
+    """
+    lines = {file: (root / file).read_text(errors="replace").split("\n") for file in files}
     yield from ctags("C++", "d", root, files)
-    yield from (
-        each for each in ctags("C++", "cefgmnstuvp", root, files) if not re.fullmatch(r"[A-Z][A-Z\d_]{3,}", each[1])
-    )
+    for file, name, line in ctags("C++", "cefgmnstuvp", root, files):
+        is_qualifier = re.match(rf"\s*namespace (?:\w+::)*{re.escape(name)}::", lines[file][line - 1])
+        if not (is_qualifier or re.fullmatch(r"[A-Z][A-Z\d_]{3,}", name)):
+            yield file, name, line
 
 
 _RUBY = """

@@ -15,9 +15,11 @@ _BRANCH = r"(?:(?![ \t]*+# *+(?:if|el|end)).*+\n){1,12}+"
 _CPP_GAPS = (
     # Branches of an `#if` that each open or close the same bracket. Only the first is kept.
     Mask(
-        rf"(?m)^( *+# *+if.*+)\n(?!(?:[^(){{}}#]|#(?! *+el)|{_ARGUMENTS}|{_BRACES})*+# *+el){_BRANCH}"
+        rf"(?m)^( *+# *+if.*+)(?<!\\)\n(?!(?:[^(){{}}#]|#(?! *+el)|{_ARGUMENTS}|{_BRACES})*+# *+el){_BRANCH}"
         rf"((?: *+# *+el.*+\n{_BRANCH})++ *+# *+endif)"
     ),
+    # An `else` whose statement follows the `#endif`, and a dependent type that makes a value.
+    Mask(r"\n[ \t}]*+(else)\n *+# *+endif|\breturn (typename) "),
     # An assignment before the comma operator.
     Mask(r"(?:\(|[?:] )\([\w.]++ (=) ", put="+"),
     # A macro that stands for `try` or `catch`,

@@ -62,6 +62,8 @@ VALID = [
     ("a.cpp", "class A {\n  std::queue<B> waiting_\n      GUARDED_BY(lock_);\n};"),
     ("a.cpp", "void f() {\n  (a->*(b->c))(new D*[2]); /* e.*/\n}"),
     ("a.cpp", "void f() {\n  assert((a = b, true));\n  g(a,\n#ifdef C\n    1);\n#else\n    2);\n#endif\n}"),
+    ("a.cpp", "#if (A || \\\n  B)\n#else\n#endif\nvoid f() {\n#if C\n  if (a) b();\n  else\n#endif\n    c();\n}"),
+    ("a.cpp", "auto f() { return typename A::template b<T>().c(); }"),
     ("a.sh", "cat <<A <<B\na\nA\nb\nB\nfor a do b; done"),
     ("Dockerfile", 'FROM a\nWORKDIR /a b\nRUN set -e; \\\n# why\n\n  [ -z "$a" ] || echo $((1<<2))'),
     ("Dockerfile", '# escape=`\nFROM a\nRUN a `\n  b\nCOPY a c:\\\nENV d="c:\\"'),
