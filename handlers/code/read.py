@@ -40,7 +40,9 @@ _MAX_NEAR, _NEAR_CANDIDATES, _MIN_LIKENESS = 3, 20, 70
 
 
 def read(services: Services, call: Call, params: ReadParams) -> ReadResults:
-    names = list(dict.fromkeys(filter(None, [params.path, *(params.paths or ())])))
+    given = [params.path, *(params.paths or ())]
+    # A model that sends `paths` may fill `path` in with nothing.
+    names = list(dict.fromkeys(name for name in given if name or (name == "" and not params.paths)))
     if not names:
         raise InvalidParams("`path` is required, or `paths`")
     if len(names) > _MAX_PATHS:

@@ -15,6 +15,8 @@ class Language(NamedTuple):
     opaque: tuple[str, ...] = ()
     # Nearly any text parses, so that a pattern does says little.
     is_lenient: bool = False
+    # Kinds of parent and child, where the grammar takes the child anywhere and the language only at the end.
+    only_last: tuple[str, ...] = ()
 
 
 _C = ("@;", "void _(){@;}", "void _(){@\n}", "int _=@;", "struct _{@\n};")
@@ -22,6 +24,7 @@ _JAVA = ("class _W{@\n}", "class _W{void _w(){@;}}", "class _W{void _w(){@\n}}",
 _SCRIPT = ("(@)", "({@})", "class _W{@\n}")
 # The grammar reads `2 * f(a)` as a call of `2 * f`.
 _SWIFT_CALLS = tuple(f"call_expression > {kind}_expression" for kind in ("additive", "multiplicative", "prefix"))
+_PYTHON_BRANCHES = "conditional_expression > conditional_expression", "conditional_expression > lambda"
 _LANGUAGES = (
     Language("bash", ".sh .bash"),
     Language("c", ".c .h", _C, ("preproc_arg",)),
@@ -41,7 +44,7 @@ _LANGUAGES = (
     Language("lua", ".lua", ("_w = @",)),
     Language("nix", ".nix", ("{@}",)),
     Language("php", ".php", ("<?php @", "<?php @;", "<?php class _W{@\n}")),
-    Language("python", ".py .pyi .pyw", ("{@}", "_w(@)")),
+    Language("python", ".py .pyi .pyw", ("{@}", "_w(@)"), only_last=_PYTHON_BRANCHES),
     Language("ruby", ".rb .rake .gemspec"),
     Language("rust", ".rs", ("@;", "fn _w(){@\n}", "type _W=@;"), ("token_tree",)),
     Language("scala", ".scala .sc .sbt", ("def _w = {\n@\n}\n",)),

@@ -98,7 +98,8 @@ def _kinds_at(language: Language, text: str, places: Sequence[Span]) -> list[str
                 is_bracketed = (text[slice(*spans[at])], spans[at + 2 : at + 3]) == ("(", [(end - 1, end)])
                 kinds[index] = "parenthesized" if is_bracketed and node.kind().endswith("_operation") else ""
             elif spans[at][0] == start and spans[at][1] <= end + 1 and text[end : spans[at][1]] in ("", ";"):
-                kinds[index] = _sound_kind(children[at], end)
+                is_misplaced = f"{node.kind()} > {children[at].kind()}" in language.only_last and at < len(children) - 1
+                kinds[index] = "" if is_misplaced else _sound_kind(children[at], end)
             else:
                 within.setdefault(at, []).append(index)
         waiting += ((children[at], inner) for at, inner in within.items())

@@ -122,7 +122,7 @@ def test_random_code_is_rewritten_as_pythons_own_ast_says(folder, agent):
 
 
 @pytest.mark.parametrize(
-    "new", ["$A * $B", "$B - $A", "not $A", "$A.f($B)", "$A in $B", "$A if c else $B", "-$A ** $B"]
+    "new", ["$A * $B", "$B - $A", "not $A", "$A.f($B)", "$A in $B", "$A if c else $B", "c if $A else $B", "-$A ** $B"]
 )
 def test_operators_pull_no_rewritten_code_apart(folder, agent, new):
     chance = random.Random(new)

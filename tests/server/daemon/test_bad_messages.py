@@ -64,7 +64,7 @@ def test_frames_survive_any_junk_before_them_and_any_chunking(junk, bodies, size
     ("method", "params", "named"),
     [
         ("read", None, "`path` is required"),
-        ("read", {"path": None}, "`path` must be a string, not null"),
+        ("write", {"path": None, "content": ""}, "`path` must be a string, not null"),
         ("read", {"path": 5}, "`path` must be a string"),
         ("read", {"path": ""}, "`path` must name a file"),
         ("read", {"path": "a\0b"}, "`path` must name a file"),

@@ -9,7 +9,7 @@ from pillion.handlers.tools.table import TOOLS
 from pillion.proxy.forwarding.forwarding import METHODS
 from pillion.server.client.address import Address
 from pillion.server.client.link import dial
-from support.client import Failure
+from support.client import Failure, wait_until
 
 # In the daemon, this records what is registered with `server.feature` and what pygls then calls. It also adds a
 # feature that tells of both, and of how many futures pygls holds for the connection.
@@ -82,7 +82,8 @@ def test_pygls_keeps_nothing_of_a_message_that_is_done(spied):
         editor.notify("initialized", {})
         editor.notify("textDocument/didClose", {"textDocument": {"uri": editor.uri("f.txt")}})
     editor.call("read", path="f.txt")
-    assert editor.request("spy")["futures"] == 0
+    # A cancelled request may still be on its way out.
+    wait_until(lambda: editor.request("spy")["futures"] == 0)
 
 
 def test_a_response_with_the_id_of_the_clients_own_request_does_not_answer_it(project, monkeypatch):

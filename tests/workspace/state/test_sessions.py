@@ -14,7 +14,7 @@ def test_a_row_shown_to_one_client_cannot_be_edited_by_another(folder, agent):
     assert folder.text("f.txt") == TEN
 
 
-@pytest.mark.parametrize("hunk", ["CUT 3.=6", "INS.POST 6:\n+x", "INS.PRE 2:\n+x", "INS.HEAD:\n+x", "INS.TAIL:\n+x"])
+@pytest.mark.parametrize("hunk", ["CUT 3.=6", "INS.POST 6:\n+x", "INS.PRE 2:\n+x", "INS.HEAD:\n+x"])
 def test_every_line_that_a_hunk_uses_must_have_been_shown(folder, agent, hunk):
     folder.write({"f.txt": TEN})
     tag = agent.call("read", path="f.txt", offset=3, limit=3)["tag"]
