@@ -84,8 +84,12 @@ class Scopes(NamedTuple):
     supers: str = "super"
     # A regex for what gives those words another meaning within a method.
     rebinds_self: str = ""
-    # A member is used without them.
+    # Statements bind names as they run. A class's body sees its earlier members, and `self` is only a parameter.
+    binds_in_order: bool = False
+    # A member is used without the words for the object.
     has_implicit_self: bool = False
+    # Functions may share a name, and a call chooses among them by its arguments.
+    has_overloads: bool = False
     # A regex for what stands before the name of a method that is read, not called.
     property_sign: str = ""
     # A type implements an interface by having its methods.

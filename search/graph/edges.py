@@ -9,6 +9,7 @@ from ...indexers.definitions.definition_index import IndexedFile
 from ...indexers.definitions.tokens import WHOLE, module_word, stem_of
 from ...indexers.symbols.symbol import Symbol
 from ...indexers.symbols.uses import Reference
+from .exports import default_export
 from .names import Basis, Names
 from .properties import is_property, reads_of
 from .source import FUNCTIONS, TYPES, Definition, Source, last_part, owner_of
@@ -99,13 +100,13 @@ class Edges:
 
     def _add_incoming(self, target: Definition, found: Incoming, max_files: int) -> None:
         name = target.symbol.name
-        is_default, is_read = self._names.default_export(target.source) == name, is_property(target)
+        is_default, is_read = default_export(target.source) == name, is_property(target)
         sources = self._users(target, name, is_default, is_read)
         # A file may pass it on under another name.
         imports = (each for source in sources[:max_files] for each in source.uses.imports)
         aliases = sorted({each.alias for each in imports if each.name == name and each.alias not in ("", name)})
         for alias in aliases[:_MAX_ALIASES]:
-            sources += (each for each in self._users(target, alias) if each not in sources)
+            sources = list(dict.fromkeys([*sources, *self._users(target, alias)]))
         found.unexamined_files += len(sources[max_files:])
         for source in sources[:max_files]:
             self._check()
@@ -117,6 +118,7 @@ class Edges:
     def _add_reference(
         self, target: Definition, source: Source, reference: Reference, found: Incoming, *, may_be_certain: bool
     ) -> None:
+        self._check()
         meaning, line = self._values.meaning(source, reference), reference.line
         if meaning is None:
             if reference.kind == "call" and reference.name == target.symbol.name:

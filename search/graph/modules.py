@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from .source import Source
 
 _RELATIVE = re.compile(r"\.\.?(?:/|$)")
 _SCRIPT_SUFFIX = re.compile(r"\.[cm]?[jt]sx?$")
+_CRATE_ROOTS = "lib", "main"
 
 
 class Module(NamedTuple):
@@ -34,7 +36,7 @@ class Modules:
         self._packages: dict[str, dict[str, str]] = {}
 
     def imported(self, importer: Source, name: str) -> Module:
-        key = importer.family, importer.folder, name
+        key = importer.family, importer.path if importer.scopes.own_roots else importer.folder, name
         if key not in self._found:
             self._found[key] = self._find(importer, name)
         return self._found[key]
@@ -64,7 +66,19 @@ class Modules:
         parts = [part for part in name.split(scopes.separator) if any(map(str.isalnum, part))]
         if scopes.manifest and (scopes.shares_folder or "/" not in name):
             return _OUTSIDE
-        return self._by_ending(importer, [part for part in parts if part not in scopes.own_roots.split()])
+        module = self._by_ending(importer, [part for part in parts if part not in scopes.own_roots.split()])
+        if module.is_certain and scopes.own_roots:
+            return module._replace(is_certain=self._is_spelled_out(importer, parts, module.sources[0]))
+        return module
+
+    def _is_spelled_out(self, importer: Source, parts: list[str], found: Source) -> bool:
+        """In Rust, a path starts at the crate's root or at the importer's own module. Any other names a crate."""
+        start, steps = self.place_of(importer), [part for part in parts if part not in ("self", "crate")]
+        if parts[0] == "crate":
+            while start and not any(stem_of(each.path) in _CRATE_ROOTS for each in self.at(importer, start).sources):
+                start = os.path.dirname(start)
+        place = os.path.join(start, *(".." if part == "super" else part for part in steps))
+        return os.path.normpath(place) == self.place_of(found)
 
     def _in_package(self, importer: Source, name: str) -> Module | None:
         """In one that a manifest in the workspace names."""
@@ -108,7 +122,11 @@ class Modules:
         nearest = max(roots, key=lambda place: len(os.path.commonpath([f"/{roots[place]}", f"/{importer.path}"])))
         is_below = not roots[nearest] or importer.path.startswith(f"{roots[nearest]}/")
         # A lone file may just happen to be named like a library.
-        is_plain = is_below or (scopes.has_packages and (len(parts) > 1 or self._is_package(importer, nearest)))
+        is_package = scopes.has_packages and (len(parts) > 1 or self._is_package(importer, nearest))
+        # So may a test's stand-in for one, or an example.
+        is_plain = is_below or (is_package and places[nearest][0].file.role == "code")
+        if scopes.has_packages and parts[0] in sys.stdlib_module_names:
+            is_plain = False
         return Module(tuple(places[nearest]), len(roots) == 1 and is_plain and not scopes.manifest)
 
     def _is_package(self, importer: Source, folder: str) -> bool:

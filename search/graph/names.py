@@ -1,6 +1,5 @@
 """What a name means where it stands, by the file's own definitions and its imports."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
@@ -11,15 +10,16 @@ from ...indexers.languages.registry import Grammars
 from ...indexers.symbols.symbol import Symbol
 from ...indexers.symbols.uses import Import
 from ...workspace.view.view import Snapshot
-from .modules import Modules
-from .source import EXTENSIONS, MEMBERS, TYPES, Definition, Source, last_part, owner_of
+from .exports import default_export, has_export_statements, is_exported, listed_as, takes_default
+from .modules import Module, Modules
+from .source import EXTENSIONS, FUNCTIONS, MEMBERS, TYPES, Definition, Source, last_part, owner_of
 
 # What an edge rests on. `scope` is the file itself or its package, and `type` a declaration read from the text.
 Basis = Literal["server", "scope", "import", "type", "name"]
 
-_MAX_STEPS = 6
+MAX_STEPS = 6
 # A name that more files define is not looked up by itself.
-_MAX_NAMESAKES = 40
+MAX_NAMESAKES = 40
 
 
 class Meaning(NamedTuple):
@@ -81,10 +81,14 @@ class Names:
 
     def bare(self, source: Source, name: str, line: int) -> Meaning | None:
         """A name with nothing before it. Local variables are not known here."""
-        scopes, imports = source.scopes, source.bindings.get(name, ())
+        scopes, imports = source.scopes, source.imports_at(name, line)
         if own := _visible(source, name, line, imports):
             meaning = meaning_of([Definition(source, each) for each in own], "scope")
-            return meaning.doubted("name") if imports or not _is_plainly_nested(source, line) else meaning
+            if not own[0].depth:
+                meaning = self._with_rivals(source, name, meaning, imports, 0)
+            elif imports:
+                meaning = meaning.doubted("name")
+            return meaning if _is_plainly_nested(source, line) else meaning.doubted("name")
         if (
             scopes.has_implicit_self
             and (holder := self.own_type(source, line))
@@ -92,7 +96,7 @@ class Names:
         ):
             return found.doubted("type")
         if imports:
-            return self._through(source, imports, 0)
+            return self._imported_as(source, name, imports, 0)
         if scopes.shares_folder and (found := self._in_folder(source, name)):
             return found
         if found := self._through_wildcards(source, name, 0):
@@ -104,15 +108,15 @@ class Names:
     def within(self, holder: Meaning, name: str) -> Meaning | None:
         """A name that is taken from a module or a type."""
         found = self._in_module(holder.module, name, 0) if holder.module else None
-        for each in holder.definitions[:_MAX_STEPS] if not found else ():
+        for each in holder.definitions[:MAX_STEPS] if not found else ():
             if each.symbol.kind in TYPES and (found := self.member(each, name)):
                 break
         return found and found.after(holder)
 
     def by_name(self, source: Source, name: str, *, is_member: bool) -> Meaning | None:
         """The one definition that has this name, if only one has."""
-        definers = self._defining(source, name)
-        if len(definers) > _MAX_NAMESAKES:
+        definers = self.defining(source, name)
+        if len(definers) > MAX_NAMESAKES:
             return None
         found = [Definition(each, symbol) for each in definers for symbol in each.named(name)]
         if not is_member:
@@ -149,12 +153,12 @@ class Names:
         return found and found.doubted("type")
 
     def bases(self, owner: Definition) -> list[Definition]:
-        """The types that it names outside its members, which are those that it extends, embeds or includes."""
+        """The types that it extends, embeds or includes, as far as they are in the workspace."""
         source, symbol = owner
         if owner.identity not in self._bases:
             bases = self._bases[owner.identity] = []
-            for each in source.uses.within(symbol.line, symbol.end_line):
-                if each.kind == "type" and source.around(each.line)[-1:] == [symbol] and len(bases) < _MAX_STEPS:
+            for each in source.named_outside_members(symbol):
+                if len(bases) < MAX_STEPS:
                     # The class's own name is not yet in force in its head.
                     found = self.qualified(source, each.receiver, each.name, symbol.first_line - 1) or OUTSIDE
                     bases += (base for base in found.definitions if base.symbol.kind in TYPES and base != owner)
@@ -169,10 +173,10 @@ class Names:
         source, symbol = other
         if source.scopes.is_structural and symbol.kind == "interface":
             wanted = (Definition(source, each) for each in source.symbols if owner_of(each) == symbol.qualified)
-            inner = (base for base in self.bases(other) if steps < _MAX_STEPS)
+            inner = (base for base in self.bases(other) if steps < MAX_STEPS)
             has_all = all(self._has_like(one, each) for each in wanted)
             return has_all and all(self.is_kind_of(one, each, steps + 1) for each in inner)
-        bases = self.bases(one) if steps < _MAX_STEPS else ()
+        bases = self.bases(one) if steps < MAX_STEPS else ()
         return any(base.identity == other.identity or self.is_kind_of(base, other, steps + 1) for base in bases)
 
     def qualified(self, source: Source, qualifier: str, name: str, line: int) -> Meaning | None:
@@ -182,10 +186,13 @@ class Names:
         holder = self.qualified(source, outer, inner, line)
         return holder if holder is None or holder.is_outside else self.within(holder, name)
 
-    def default_export(self, source: Source) -> str | None:
-        pattern = source.scopes.default_export
-        found = re.search(pattern, source.snapshot.document.normalised) if pattern else None
-        return found[1] if found and source.named(found[1]) else "default" if source.named("default") else None
+    def defining(self, source: Source, name: str) -> list[Source]:
+        """The files that may, among those whose names this one can use."""
+        key = source.family, name
+        if key not in self._definers:
+            sources = map(self.source, self.reader.defining(name))
+            self._definers[key] = [each for each in sources if each.family == source.family]
+        return self._definers[key]
 
     def _has_like(self, owner: Definition, method: Definition) -> bool:
         found = self.member(owner, method.symbol.name) or OUTSIDE
@@ -202,15 +209,27 @@ class Names:
         if source.scopes.is_closed and not source.scopes.shares_folder:
             return None
         # Methods may be written apart from their type, as in Go, Rust and C++.
-        definers = self._defining(source, name)
+        definers = self.defining(source, name)
         near = [each for each in definers if each.folder == source.folder]
-        is_unique = not source.scopes.is_closed and len(definers) <= _MAX_NAMESAKES
+        is_unique = not source.scopes.is_closed and len(definers) <= MAX_NAMESAKES
         for others in (near, definers if is_unique else ()):
             apart = (Definition(other, each) for other in others for each in other.named(name))
             found = [each for each in apart if last_part(owner_of(each.symbol)) == symbol.name]
             if found := [each for each in found if not _defines_namesake(each.source, owner)]:
                 return Meaning(found, "type")
         return None
+
+    def _imported_as(self, source: Source, name: str, imports: Sequence[Import], steps: int) -> Meaning | None:
+        found = self._through(source, imports, steps)
+        is_later = source.scope_of(imports[0]) is None and _has_wildcard_after(source, imports[-1].line)
+        return _either(found, self._through_wildcards(source, name, steps)) if found and is_later else found
+
+    def _with_rivals(self, source: Source, name: str, own: Meaning, imports: Sequence[Import], steps: int) -> Meaning:
+        """A file may both define and import a name, as where a definition stands in for an import that fails."""
+        if imports:
+            return _either(own, self._through(source, imports, steps)).doubted("name")
+        is_later = _has_wildcard_after(source, own.definitions[-1].symbol.line)
+        return _either(own, self._through_wildcards(source, name, steps)) if is_later else own
 
     def _through(self, source: Source, imports: Sequence[Import], steps: int) -> Meaning | None:
         meanings = [self._imported(source, each, steps) for each in imports]
@@ -220,11 +239,20 @@ class Names:
     def _imported(self, source: Source, imported: Import, steps: int) -> Meaning | None:
         if not source.scopes.separator:
             return self._by_folder_name(source, imported)
+        if "::" in imported.name:
+            # `use a::{b::c}`.
+            steps_between, _, last = imported.name.rpartition("::")
+            imported = imported._replace(module=f"{imported.module}::{steps_between}", name=last)
         module, name = self._modules.imported(source, imported.module), imported.name
         whole = Meaning((), "import", module.is_certain, module.sources)
         if name in ("", "self"):
-            return self._with_default(whole)
+            return _with_default(source, imported, whole)
         found = self._in_module(module.sources, name, steps)
+        package, _, owner = imported.module.rpartition(".")
+        if not module.sources and source.scopes.shares_folder and package and owner[:1].isupper():
+            # A member of a class, as in `import static a.B.c`.
+            holder = self._imported(source, Import(package, imported.line, owner), steps)
+            return holder if holder is None or holder.is_outside else self.within(holder, name)
         if found is None and source.scopes.folder_files:
             inner = f"{imported.module.removesuffix('.')}{source.scopes.separator}{name}"
             if (module := self._modules.imported(source, inner)).sources:
@@ -233,19 +261,12 @@ class Names:
             return self.by_name(source, name, is_member=False)
         return found.after(whole) if found else OUTSIDE
 
-    def _with_default(self, whole: Meaning) -> Meaning:
-        for source in whole.module:
-            if name := self.default_export(source):
-                found = [Definition(source, each) for each in source.named(name) if not each.depth]
-                return whole._replace(definitions=found, is_certain=whole.is_certain and len(found) == 1)
-        return whole
-
     def _by_folder_name(self, source: Source, imported: Import) -> Meaning | None:
         """Where a module's name is no path, its last word is mostly that of the file or its folder all the same."""
         name, word = imported.name or module_word(imported.module), module_word(imported.module).lower()
-        definers = self._defining(source, name)
+        definers = self.defining(source, name)
         near = [each for each in definers if word in each.path.lower().replace(".", "/").split("/")[-3:]]
-        found = [Definition(each, symbol) for each in near[:_MAX_NAMESAKES] for symbol in each.named(name)]
+        found = [Definition(each, symbol) for each in near[:MAX_NAMESAKES] for symbol in each.named(name)]
         found = [each for each in found if each.symbol.kind not in MEMBERS]
         if len({each.identity for each in found}) == 1:
             return Meaning(found, "name")
@@ -253,7 +274,7 @@ class Names:
 
     def _in_module(self, module: Sequence[Source], name: str, steps: int) -> Meaning | None:
         if len(module) > 2:
-            definers = self._defining(module[0], name)
+            definers = self.defining(module[0], name)
             module = [each for each in module if each in definers]
         found = [meaning for each in module if (meaning := self._exported_by(each, name, steps))]
         if len(found) > 1:
@@ -269,37 +290,34 @@ class Names:
 
     def _exported_by(self, source: Source, name: str, steps: int) -> Meaning | None:
         key = source.file.id, name
-        if key not in self._exported and steps < _MAX_STEPS:
+        if key not in self._exported and steps < MAX_STEPS:
             # Imports may go round in a circle.
             self._exported[key] = None
-            imports = () if source.scopes.shares_folder else source.bindings.get(name, ())
-            if own := _top_level(source, name, imports):
-                found = meaning_of([Definition(source, each) for each in own], "import")
-                self._exported[key] = found.doubted("name") if imports else found
-            elif imports:
-                self._exported[key] = self._through(source, imports, steps + 1)
-            elif not source.scopes.shares_folder:
-                self._exported[key] = self._through_wildcards(source, name, steps + 1) or self._renamed(source, name)
+            self._exported[key] = self._find_export(source, name, steps + 1)
         return self._exported.get(key)
 
-    def _renamed(self, source: Source, name: str) -> Meaning | None:
-        """`export {a as b}`."""
-        if not source.scopes.default_export or not source.symbols:
-            return None
-        found = re.search(rf"(?<![\w$])([\w$]+) as {re.escape(name)}\s*[,}}]", source.snapshot.document.text)
-        own = _top_level(source, found[1], ()) if found else []
-        return Meaning([Definition(source, each) for each in own], "import") if own else None
+    def _find_export(self, source: Source, name: str, steps: int) -> Meaning | None:
+        scopes = source.scopes
+        listed = listed_as(source, name) if scopes.default_export else None
+        imports = [] if scopes.shares_folder else source.imports_at(listed or name, 0)
+        own = _top_level(source, listed or name, imports)
+        is_private = bool(scopes.default_export) and not listed and not any(is_exported(source, each) for each in own)
+        if own and not (is_private and has_export_statements(source)):
+            found = meaning_of([Definition(source, each) for each in own], "name" if is_private else "import")
+            return self._with_rivals(source, name, found, imports, steps)
+        if imports:
+            return self._imported_as(source, name, imports, steps)
+        return None if scopes.shares_folder else self._through_wildcards(source, name, steps)
 
     def _through_wildcards(self, source: Source, name: str, steps: int) -> Meaning | None:
         imports = source.bindings.get("*", ()) if source.scopes.separator else ()
         modules = [self._modules.imported(source, each.module) for each in imports]
         # The files that one gathers often import from it in turn, so those that define the name are asked alone.
-        definers = self._defining(source, name) if modules else []
+        definers = self.defining(source, name) if modules else []
         defining = [
             each for each in modules if any(own in definers and _top_level(own, name, ()) for own in each.sources)
         ]
-        meanings = ((self._in_module(module.sources, name, steps), module) for module in defining or modules)
-        found = [(each, module) for each, module in meanings if each and not each.is_outside]
+        found = self._found_in(defining, name, steps) or self._found_in(modules, name, steps)
         if not found:
             return None
         meaning, module = found[0]
@@ -307,8 +325,12 @@ class Names:
         is_certain = module.is_certain and len(found) == 1 and steps > 0
         return meaning.after(Meaning((), "import", is_certain))
 
+    def _found_in(self, modules: Sequence[Module], name: str, steps: int) -> list[tuple[Meaning, Module]]:
+        meanings = ((self._in_module(module.sources, name, steps), module) for module in modules)
+        return [(each, module) for each, module in meanings if each and not each.is_outside]
+
     def _in_folder(self, source: Source, name: str) -> Meaning | None:
-        siblings = (each for each in self._defining(source, name) if each.folder == source.folder)
+        siblings = (each for each in self.defining(source, name) if each.folder == source.folder)
         found = [Definition(each, symbol) for each in siblings for symbol in _top_level(each, name, ())]
         if not found:
             return None
@@ -316,23 +338,46 @@ class Names:
         # A base from outside the workspace may have a member of that name.
         return meaning.doubted("name") if source.scopes.has_implicit_self and not name[:1].isupper() else meaning
 
-    def _defining(self, source: Source, name: str) -> list[Source]:
-        key = source.family, name
-        if key not in self._definers:
-            sources = map(self.source, self.reader.defining(name))
-            self._definers[key] = [each for each in sources if each.family == source.family]
-        return self._definers[key]
-
 
 def _visible(source: Source, name: str, line: int, imports: Sequence[Import]) -> list[Symbol]:
     """The file's own definitions of the name, in the innermost scope that has any."""
     named = source.named(name)
     sees_members = source.scopes.has_implicit_self
-    for holder in reversed(source.around(line)) if named else ():
+    around = source.around(line) if named else []
+    sees_earlier = source.scopes.binds_in_order
+    for holder in reversed(around):
         inner = [each for each in named if owner_of(each) == holder.qualified]
-        if inner := [each for each in inner if sees_members or not _is_member(each, holder)]:
+        if not sees_members:
+            inner = [each for each in inner if not _is_member(each, holder) or (sees_earlier and each.end_line < line)]
+        if inner:
             return inner
+        # Only a class's own body sees them, and not a method or a class within it.
+        sees_earlier = sees_earlier and not (holder.kind in FUNCTIONS | TYPES and holder.line <= line)
     return _top_level(source, name, imports)
+
+
+def _either(one: Meaning, other: Meaning | None) -> Meaning:
+    added = [each for each in (other or OUTSIDE).definitions if each not in one.definitions]
+    return Meaning([*one.definitions, *added], "name") if added else one
+
+
+def _has_wildcard_after(source: Source, line: int) -> bool:
+    """One that replaces what the line has bound."""
+    return source.scopes.binds_in_order and any(each.line > line for each in source.bindings.get("*", ()))
+
+
+def _with_default(importer: Source, imported: Import, whole: Meaning) -> Meaning:
+    for source in whole.module if importer.scopes.default_export else ():
+        is_default = takes_default(importer, imported.alias, source)
+        if name := default_export(source):
+            found = [Definition(source, each) for each in source.named(name) if not each.depth]
+            module = () if is_default and any(each.symbol.kind in TYPES for each in found) else whole.module
+            is_certain = whole.is_certain and len(found) == 1 and found[0].symbol.kind in TYPES | FUNCTIONS
+            return Meaning(found, "import", is_certain, module)
+        if is_default:
+            # It may be an object that gathers the module's functions.
+            return whole.doubted("name")
+    return whole
 
 
 def _types_in_head(method: Definition) -> set[str]:

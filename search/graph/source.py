@@ -1,6 +1,7 @@
 """One indexed file, as names are looked up in it."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from ...indexers.definitions.reader import Reader
 from ...indexers.definitions.tokens import module_word
 from ...indexers.languages.grammars import Grammar, Scopes
 from ...indexers.symbols.symbol import Symbol
-from ...indexers.symbols.uses import Import
+from ...indexers.symbols.uses import Import, Reference
 from ...workspace.view.view import Snapshot
 
 TYPES = frozenset(("class", "struct", "union", "enum", "interface", "trait", "object", "type", "module", "namespace"))
@@ -21,6 +22,7 @@ FUNCTIONS = frozenset(("function", "method", "constructor", "test"))
 MEMBERS = frozenset(("method", "field", "member", "property"))
 # No name in code refers to one of these.
 UNNAMED = EXTENSIONS | {"constructor", "declaration", "test", "heading", "key", "section", "item", "rule", "element"}
+_GLOBAL = re.compile(r"global ([\w, ]+)\s*(?:#.*)?$", re.MULTILINE)
 _SEPARATOR = re.compile(r"::|[.:\\]")
 
 
@@ -37,6 +39,7 @@ class Source:
         self._reader, self._load = reader, load
         self._named: dict[str, list[Symbol]] = {}
         self._around: dict[int, list[Symbol]] = {}
+        self._holders: dict[int, Symbol | None] = {}
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -45,6 +48,16 @@ class Source:
     @property
     def lines(self) -> list[str]:
         return self.snapshot.document.lines
+
+    @property
+    def text(self) -> str:
+        return self.snapshot.document.normalised
+
+    @cached_property
+    def global_names(self) -> set[str]:
+        """Those that a function may bind for the whole file."""
+        lists = _GLOBAL.findall(self.text) if self.scopes.binds_in_order else []
+        return {name.strip() for each in lists for name in each.split(",")}
 
     @property
     def symbols(self) -> Sequence[Symbol]:
@@ -62,6 +75,28 @@ class Source:
             bindings.setdefault(self._bound_name(each), []).append(each)
         return bindings
 
+    def imports_at(self, name: str, line: int) -> list[Import]:
+        """Those of the innermost function or module around the line that has any. Line 0 is outside them all."""
+        imports = self.bindings.get(name, [])
+        for scope in [*reversed(self.scopes_around(line)), None] if imports else ():
+            if found := [each for each in imports if self.scope_of(each) == scope]:
+                return found
+        return imports if imports and name in self.global_names else []
+
+    def scopes_around(self, line: int) -> list[Symbol]:
+        """The definitions that keep their imports to themselves, the outermost first."""
+        holders = (each for each in self.around(line) if each.kind in FUNCTIONS or each.kind == "module")
+        # `mod a;` is itself an import.
+        return [each for each in holders if each.kind != "module" or each.end_line > each.line]
+
+    def scope_of(self, imported: Import) -> Symbol | None:
+        return next(reversed(self.scopes_around(imported.line)), None)
+
+    def named_outside_members(self, symbol: Symbol) -> list[Reference]:
+        """The types that a type names so, which are those that it extends, embeds or includes."""
+        uses = self.uses.within(symbol.line, symbol.end_line)
+        return [each for each in uses if each.kind == "type" and self.around(each.line)[-1:] == [symbol]]
+
     def named(self, name: str) -> list[Symbol]:
         """Those that a name in code can refer to."""
         if name not in self._named:
@@ -78,17 +113,24 @@ class Source:
 
     def holder_at(self, line: int) -> Symbol | None:
         """The function that a line belongs to, or else any definition."""
-        around = self.around(line)
-        return next((each for each in reversed(around) if each.kind in FUNCTIONS), around[-1] if around else None)
+        if line not in self._holders:
+            around = self.around(line)
+            functions = [each for each in around if each.kind in FUNCTIONS]
+            self._holders[line] = next(reversed(functions or around), None)
+        return self._holders[line]
 
     def local_lines(self, line: int) -> range:
         """Those that could give a name a meaning of its own here: the outermost function's, or else the statement's."""
         if function := next((each for each in self.around(line) if each.kind in FUNCTIONS), None):
             return range(function.first_line, function.end_line + 1)
-        first, lines = line, self.lines
-        while first > 1 and not lines[first - 1][:1].strip(" \t)]}"):
-            first -= 1
-        return range(first, line + 1)
+        position = bisect_right(self._statement_starts, line, hi=len(self._statement_starts) - 1)
+        return range(self._statement_starts[position - 1], self._statement_starts[position])
+
+    @cached_property
+    def _statement_starts(self) -> list[int]:
+        """The lines that are not indented, between the first line and the one after the last."""
+        starts = (number for number, text in enumerate(self.lines, 1) if text[:1].strip(" \t)]}"))
+        return [1, *starts, len(self.lines) + 1]
 
     def _bound_name(self, imported: Import) -> str:
         if imported.alias or imported.name:

@@ -10,6 +10,7 @@ from itertools import islice
 
 from ...indexers.definitions.words import parts_of_name
 from ...indexers.symbols.uses import Reference
+from .hiding import Hiding, has_inner_wildcard, is_own_object, may_rebind_self
 from .names import OUTSIDE, Meaning, Names
 from .source import FUNCTIONS, TYPES, Definition, Source
 
@@ -37,7 +38,8 @@ _FROM_LIBRARY = Meaning((), "import")
 _NO_TYPES = "and|as|auto|await|const|else|if|in|is|let|local|mut|not|or|return|val|var|yield"
 _NAMED_RESULT = re.compile(r"\A\s*\w+ (?=[*\w\[])")
 _LATER_OF_SEVERAL = re.compile(r"\s*(?:\w+, )+")
-_COMMENT = re.compile(r"\s*(?://|#|/?\*|--)")
+# A line's number, and the declaration on it.
+_Match = tuple[int, re.Match[str]]
 
 
 class Values:
@@ -45,13 +47,31 @@ class Values:
 
     def __init__(self, names: Names) -> None:
         self.names = names
+        self._hiding = Hiding(names)
         self._held: dict[tuple[int, str, int], Meaning | None] = {}
+        self._meanings: dict[tuple[int, str, int, str], Meaning | None] = {}
+        self._matches: dict[tuple[int, str, range, str, bool], list[_Match]] = {}
 
     def meaning(self, source: Source, reference: Reference) -> Meaning | None:
+        # A minified line has the same call thousands of times.
+        key = source.file.id, reference.name, reference.line, reference.receiver
+        if key not in self._meanings:
+            found = self._looked_up(source, reference)
+            if found and found.is_certain and self._is_doubtful(source, reference, found):
+                found = found.doubted("name")
+            self._meanings[key] = found
+        return self._meanings[key]
+
+    def _is_doubtful(self, source: Source, reference: Reference, found: Meaning) -> bool:
+        hiding, (name, _, line, _, receiver) = self._hiding, reference
+        if not receiver and (hiding.may_be_local(source, name, line) or has_inner_wildcard(source, line)):
+            return True
+        return any(hiding.may_be_another(source, reference, each) for each in found.definitions)
+
+    def _looked_up(self, source: Source, reference: Reference) -> Meaning | None:
         name, _, line, _, receiver = reference
         if not receiver:
-            found = self.names.bare(source, name, line)
-            return found.doubted("name") if found and found.is_certain and _may_be_local(source, name, line) else found
+            return self.names.bare(source, name, line)
         if receiver.partition("(")[0] in source.scopes.supers.split():
             own = self.names.own_type(source, line)
             return (own and self.names.inherited(own, name)) or OUTSIDE
@@ -87,16 +107,14 @@ class Values:
         return value and value.doubted("type") if "(" in written else value
 
     def _head(self, source: Source, word: str, line: int, steps: int) -> Meaning | None:
-        scopes, own = source.scopes, self.names.own_type(source, line)
-        if word in scopes.selves.split():
-            return own and Meaning([own], "scope", not _may_rebind_self(own, word, line))
+        own = self.names.own_type(source, line)
+        if is_own_object(source, word, line):
+            return own and Meaning([own], "scope", not may_rebind_self(own, source, word, line))
         if word.startswith("@") and own:
             return self._declared(source, word, range(own.symbol.line, own.symbol.end_line + 1), steps)
-        is_local = _may_be_local(source, word, line)
-        if is_local:
-            first = source.local_lines(line).start
-            if found := self._declared(source, word, range(line, first - 1, -1), steps):
-                return found
+        is_local = self._hiding.may_be_local(source, word, line)
+        if is_local and (found := self._declared(source, word, source.local_lines(line)[::-1], steps, last=line)):
+            return found
         found = self.names.bare(source, word, line)
         if found is None or found.is_outside:
             return _FROM_LIBRARY if word in source.bindings and found else None
@@ -127,23 +145,35 @@ class Values:
             return found
         source, symbol = found.definitions[0]
         if symbol.kind not in FUNCTIONS:
-            return self._declared(source, symbol.name, [symbol.line], steps, owners=source.scopes.selves, is_own=True)
+            return self._declared(
+                source,
+                symbol.name,
+                range(symbol.line, symbol.line + 1),
+                steps,
+                owners=source.scopes.selves,
+                is_own=True,
+            )
         head = " ".join(source.lines[symbol.line - 1 : min(symbol.end_line, symbol.line + _MAX_SIGNATURE_LINES)])
         before, after = head[: symbol.column].split(), _after_parameters(head[symbol.column :])
         written = (after, *before[-1:]) if len(before) > 1 or source.scopes.has_implicit_self else (after,)
         return next(filter(None, (self._type(source, each, symbol.line) for each in written)), None)
 
     def _declared(
-        self, source: Source, word: str, numbers: Iterable[int], steps: int, *, owners: str = "", is_own: bool = False
+        self,
+        source: Source,
+        word: str,
+        numbers: range,
+        steps: int,
+        *,
+        owners: str = "",
+        is_own: bool = False,
+        last: int | None = None,
     ) -> Meaning | None:
-        """The type that the first of these lines to tell gives the variable."""
-        patterns, lines = _declarations(word, owners, is_own), source.lines
-        naming = (
-            number for number in numbers if word in (line := lines[number - 1]) and len(line) <= _MAX_LINE_CHARACTERS
-        )
-        matches = (
-            (number, found) for number in naming for each in patterns if (found := each.search(lines[number - 1]))
-        )
+        """The type that the first of these lines to tell gives the variable. Those after `last` do not count."""
+        key = source.file.id, word, numbers, owners, is_own
+        if key not in self._matches:
+            self._matches[key] = list(_matches_on(source, word, numbers, _declarations(word, owners, is_own)))
+        matches = (each for each in self._matches[key] if last is None or each[0] <= last)
         for number, found in islice(_unlike(matches), _MAX_DECLARATIONS):
             if found.lastgroup != "value":
                 value = self._type(source, found[found.lastgroup or 0], number)
@@ -195,7 +225,14 @@ def _declarations(word: str, owners: str, is_own: bool) -> list[re.Pattern[str]]
     return list(map(re.compile, forms))
 
 
-def _unlike(matches: Iterable[tuple[int, re.Match[str]]]) -> Iterator[tuple[int, re.Match[str]]]:
+def _matches_on(source: Source, word: str, numbers: range, patterns: list[re.Pattern[str]]) -> Iterator[_Match]:
+    lines = source.lines
+    for number in numbers:
+        if word in (line := lines[number - 1]) and len(line) <= _MAX_LINE_CHARACTERS:
+            yield from ((number, found) for each in patterns if (found := each.search(line)))
+
+
+def _unlike(matches: Iterable[_Match]) -> Iterator[_Match]:
     """A variable that is assigned in the same way again and again may still be declared further up."""
     seen: set[str] = set()
     for number, found in matches:
@@ -218,34 +255,3 @@ def _after_parameters(head: str) -> str:
         if character == ")" and not depth:
             return re.split(r"[{=;]|:\s|:$", head[position + 1 :].lstrip(" :->("), maxsplit=1)[0]
     return ""
-
-
-@lru_cache(256)
-def _not_as_a_use(name: str) -> re.Pattern[str]:
-    return re.compile(rf"""(?<![\w$'"`@<])(?<!</)(?<![^.]\.)(?<!->)(?<!::){re.escape(name)}(?![\w$]|\.\w|\(|::)""")
-
-
-def _may_be_local(source: Source, name: str, line: int) -> bool:
-    """Whether the name stands nearby as anything but a use, so that a parameter or a variable may have it."""
-    pattern, lines = _not_as_a_use(name), source.lines
-    for number in source.local_lines(line):
-        text = lines[number - 1]
-        if name in text and not _COMMENT.match(text):
-            known = {each.column for each in source.uses.within(number, number)}
-            known |= {each.column for each in source.around(number) if each.line == number}
-            is_import = any(each.line == number for each in source.bindings.get(name, ()))
-            if not is_import and any(found.start() not in known for found in pattern.finditer(text)):
-                return True
-    return False
-
-
-def _may_rebind_self(own: Definition, word: str, line: int) -> bool:
-    source = own.source
-    inner = [each for each in source.around(line) if each.depth > own.symbol.depth or each.kind in FUNCTIONS]
-    if len(inner) != 1 or own.symbol.kind in ("interface", "trait"):
-        return True
-    text = "\n".join(source.lines[inner[0].line - 1 : line])
-    body = text.partition("\n")[2]
-    if source.scopes.rebinds_self and re.search(source.scopes.rebinds_self, body):
-        return True
-    return re.search(rf"(?<![\w$.]){re.escape(word)}\s*(?:=(?!=)|\bin\b)", body) is not None

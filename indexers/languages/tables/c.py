@@ -71,7 +71,7 @@ C = Grammar(
     "C",
     ".c .h",
     loader="tree_sitter_c:language",
-    scopes=Scopes(family="c", selves="this", has_implicit_self=True),
+    scopes=Scopes(family="c", selves="this", has_implicit_self=True, has_overloads=True),
     definers="define",
     has_macros=True,
     blocks=Blocks(

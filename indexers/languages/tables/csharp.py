@@ -28,7 +28,7 @@ GRAMMARS = (
         "C#",
         ".cs .csx",
         loader="tree_sitter_c_sharp:language",
-        scopes=Scopes(selves="this", supers="base", has_implicit_self=True),
+        scopes=Scopes(selves="this", supers="base", has_implicit_self=True, has_overloads=True),
         definers="class interface record namespace",
         defining_line=r"^[ \t]*(?:public|internal|protected|private) [^=(\n]* NAME\b",
         qualifies_names=True,

@@ -10,7 +10,7 @@ GRAMMARS = (
         ".ex .exs",
         interpreters="elixir",
         loader="tree_sitter_elixir:language",
-        scopes=Scopes(selves="__MODULE__", has_implicit_self=True),
+        scopes=Scopes(selves="__MODULE__", has_implicit_self=True, has_overloads=True),
         definers="def defp defmacro defmacrop defguard defguardp defdelegate defmodule defprotocol type callback",
         qualifies_names=True,
         blocks=Blocks(

@@ -9,7 +9,9 @@ GRAMMARS = (
         "Java",
         ".java",
         loader="tree_sitter_java:language",
-        scopes=Scopes(family="java", shares_folder=True, separator=".", selves="this", has_implicit_self=True),
+        scopes=Scopes(
+            family="java", shares_folder=True, separator=".", selves="this", has_implicit_self=True, has_overloads=True
+        ),
         definers="class interface record",
         blocks=Blocks(
             lists="block switch_block_statement_group enum_body_declarations labeled_statement",

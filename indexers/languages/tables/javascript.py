@@ -45,8 +45,8 @@ JAVASCRIPT = Grammar(
         separator="/",
         folder_files="index",
         manifest=("package.json", r'"name"\s*:\s*"([^"]+)"'),
-        default_export=r"(?m)^(?:export default|module\.exports =) (?:async |abstract |function\*? |class )*+"
-        r"([\w$]+)(?![\w$.]|\(.*\);?$)",
+        default_export=r"(?m)^(?:export default|module\.exports =) (?:async |abstract )?"
+        r"(?:function\*? |class |(?![\w$]+[.(<`\[]))([\w$]+)",
         export_holders="exports module.exports",
         selves="this",
         rebinds_self=r"\bfunction\b|[(=,:]\s*\{",

@@ -17,6 +17,8 @@ _ANNOTATIONS = Mask(
     within=rf"(?m)^(?=[a-z ]*+@)(?:(?:{_ANNOTATION}|//.*+|/\*.*\*/|[a-z]++)\s++){{1,30}}?"
     r"(?=(?:class|object|interface|fun|val|var|typealias)\b)",
 )
+# An extension function, or a block within a function: any lambda may have a receiver.
+_OTHER_RECEIVER = r"\bfun [^(\n]*\.\w+\(|[=\n].*\{"
 _GAPS = (
     # The last member of a class needs an end before a brace on its own line.
     Mask(r"[^\s{;>]( )\}", put=";", within=r"(?<!::)\b(?:class|object|interface)\b[^{\n]*+\{.*\}"),
@@ -45,7 +47,9 @@ GRAMMARS = (
         "Kotlin",
         ".kt .kts",
         loader="tree_sitter_kotlin:language",
-        scopes=Scopes(family="java", selves="this", has_implicit_self=True),
+        scopes=Scopes(
+            family="java", selves="this", has_implicit_self=True, has_overloads=True, rebinds_self=_OTHER_RECEIVER
+        ),
         definers="class interface object fun val var typealias",
         defining_line=r"\bfun [^(\n]*[. ]NAME\(",
         masks=(_ANNOTATIONS,),

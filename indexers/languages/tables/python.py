@@ -17,6 +17,7 @@ PYTHON = Grammar(
         folder_files="__init__",
         has_packages=True,
         selves="self cls",
+        binds_in_order=True,
         property_sign=r"@[\w.]*(?:property|\.setter)\b",
         constructor="__init__",
     ),

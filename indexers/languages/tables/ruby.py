@@ -11,7 +11,12 @@ GRAMMARS = (
         file_names="Gemfile Rakefile Guardfile Podfile Vagrantfile Brewfile Fastfile",
         interpreters="ruby",
         loader="tree_sitter_ruby:language",
-        scopes=Scopes(selves="self", has_implicit_self=True, constructor="initialize"),
+        scopes=Scopes(
+            selves="self",
+            has_implicit_self=True,
+            constructor="initialize",
+            rebinds_self=r"\b(?:instance|class|module)_(?:eval|exec)\b|\.new\b.* do\b",
+        ),
         definers="def class module alias",
         defining_line=r"^[ \t]*(?:attr_\w+|alias_method|define_method)\b.*:NAME\b|^[ \t]*(?:class"
         r"|module) [\w:]+::NAME\b",

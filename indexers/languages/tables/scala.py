@@ -8,7 +8,7 @@ GRAMMARS = (
         "Scala",
         ".scala .sc .sbt .mill",
         loader="tree_sitter_scala:language",
-        scopes=Scopes(family="java", selves="this", has_implicit_self=True),
+        scopes=Scopes(family="java", selves="this", has_implicit_self=True, has_overloads=True),
         definers="def class trait object val var type given",
         blocks=Blocks(
             lists="template_body indented_block indented_cases enum_body with_template_body case_clause "

@@ -9,7 +9,7 @@ GRAMMARS = (
         "Swift",
         ".swift",
         loader="tree_sitter_swift:language",
-        scopes=Scopes(selves="self Self", has_implicit_self=True, constructor="init"),
+        scopes=Scopes(selves="self Self", has_implicit_self=True, has_overloads=True, constructor="init"),
         definers="func class protocol actor extension typealias let var case",
         qualifies_names=True,
         gaps=(

@@ -269,6 +269,11 @@ fn f() {
     tidy(); // !
     util::tidy(); // !
 }
+--- src/grouped.rs
+use crate::{other, util::tidy};
+fn f() {
+    tidy(); // !
+}
 --- src/util.rs
 pub fn tidy() {}
 """,
@@ -369,6 +374,307 @@ async function f(other) {
   const size = child.#x ? 1 : 2;
   await child.send<string>(); // ?
   size.send();
+}
+""",
+    ),
+    "python names that only look like it": (
+        "tools.py:helper",
+        """
+--- tools.py
+def helper(): ...
+class Kit:
+    def helper(): ...
+    made = helper()
+def starred(
+    *, helper,
+):
+    helper()  # ?
+found = [
+    helper()  # ?
+    for helper in ()
+]
+--- local.py
+from library import *
+def one():
+    from tools import helper
+    helper()  # !
+def other():
+    helper()
+--- passed_on.py
+from local import helper
+helper()
+--- optional.py
+try:
+    from tools import helper
+except ImportError:
+    helper = None
+def f():
+    helper()  # ?
+--- fast.py
+def helper(): ...
+--- overridden.py
+from tools import helper
+from fast import *
+helper()  # ?
+--- rebound.py
+from tools import helper
+def swap(other):
+    global helper
+    helper = other
+def f():
+    helper()  # ?
+""",
+    ),
+    "cls as an ordinary variable": (
+        "Registry.setup",
+        """
+--- a.py
+class Registry:
+    def setup(self): ...
+    def add(self, cls):
+        cls.setup()
+    @classmethod
+    def make(
+        cls,
+    ):
+        cls.setup()  # !
+    @staticmethod
+    def other(cls):
+        cls.setup()
+""",
+    ),
+    "a module named like one of the standard library": (
+        "getLogger",
+        """
+--- app/logging.py
+def getLogger(): ...
+--- app/views.py
+import logging
+logging.getLogger()  # ?
+""",
+    ),
+    "a test's stand-in for a library": (
+        "safe_load",
+        """
+--- tests/stubs/yaml/__init__.py
+def safe_load(): ...
+--- app.py
+import yaml
+yaml.safe_load()  # ?
+""",
+    ),
+    "what a script exports is not what it defines": (
+        "a.js:parse",
+        """
+--- a.js
+function parse() {}
+function strict() {}
+export { strict as parse };
+--- use.js
+import { parse } from "./a";
+parse();
+""",
+    ),
+    "a private namesake behind a file that gathers all": (
+        "c.ts:parse",
+        """
+--- a.ts
+function parse() {}
+export const other = 1;
+--- b.ts
+export { parse } from "./c";
+--- c.ts
+function parse() {}
+export {
+  parse,
+};
+--- index.ts
+export * from "./a";
+export * from "./b";
+--- use.ts
+import { parse } from "./index";
+parse(); // !
+""",
+    ),
+    "a default export is not its module": (
+        "create",
+        """
+--- a.ts
+export function create() {}
+export default create({ // !
+});
+--- use.ts
+import made from "./a";
+import * as all from "./a";
+made.create(); // ?
+made();
+all.create(); // !
+""",
+    ),
+    "commonjs passes another function on": (
+        "parse",
+        """
+--- a.js
+function parse() {}
+module.exports = { parse: require("yaml").parse };
+--- use.js
+const a = require("./a");
+a.parse(); // ?
+""",
+    ),
+    "java members that may be inherited": (
+        "Sink.write",
+        """
+--- a/Sink.java
+package a;
+class Sink extends java.io.OutputStream {
+  void write(int a) {
+    write(new byte[1]); // ?
+    this.write(new byte[1]); // ?
+  }
+}
+""",
+    ),
+    "java inner classes and static imports": (
+        "Outer.close",
+        """
+--- a/b/Outer.java
+package a.b;
+public class Outer {
+  static void close() {}
+  class Plain {
+    void f() {
+      close(); // !
+    }
+  }
+  class In extends InputStream {
+    void f() {
+      close(); // ?
+    }
+  }
+  Object g() {
+    return new InputStream() {
+      void h() {
+        close(); // ?
+      }
+    };
+  }
+}
+--- a/c/One.java
+package a.c;
+import static a.b.Outer.close;
+class One {
+  void f() {
+    close(); // !
+  }
+}
+--- a/c/All.java
+package a.c;
+import static a.b.Outer.*;
+class All {
+  void f() {
+    close(); // ?
+  }
+}
+""",
+    ),
+    "a c++ member hides a function": (
+        "a.cc:reset",
+        """
+--- a.h
+class Timer {
+  void reset() {}
+  void stop();
+};
+--- a.cc
+static void reset() {}
+void Timer::stop() {
+  reset(); // ?
+}
+void other() {
+  reset(); // !
+}
+""",
+    ),
+    "c++ overloads in another file, and the global scope": (
+        "a.cc:close",
+        """
+--- b.h
+namespace io {
+inline void close(char *name) {}
+}
+--- a.cc
+namespace io {
+void close(int a) {}
+void f() {
+  close("a"); // ?
+  ::close(1);
+}
+}
+""",
+    ),
+    "a partial class": (
+        "A.cs:Run",
+        """
+--- A.cs
+partial class Job {
+  void Run(int a) {}
+  void F() {
+    Run("a"); // ?
+  }
+}
+--- B.cs
+partial class Job {
+  void Run(string a) {}
+}
+""",
+    ),
+    "kotlin's other receivers": (
+        "Log.append",
+        """
+--- Log.kt
+class Log {
+  fun append(a: String) {}
+  fun f(b: Boolean) {
+    append("a") // !
+    buildString {
+      append("a") // ?
+    }
+  }
+  fun StringBuilder.g() {
+    append("a") // ?
+  }
+}
+""",
+    ),
+    "a crate named like a module": (
+        "escape",
+        """
+--- src/lib.rs
+mod regex;
+--- src/regex.rs
+pub fn escape() {}
+mod inner {
+    use other::*;
+    fn f() {
+        escape(); // ?
+    }
+}
+mod tests {
+    use super::*;
+    fn f() {
+        escape(); // !
+    }
+}
+--- src/glob.rs
+use regex::escape;
+fn f() {
+    escape(); // ?
+}
+--- src/own.rs
+use super::regex::escape;
+fn f() {
+    escape(); // !
 }
 """,
     ),
@@ -480,3 +786,19 @@ def test_a_caller_that_may_not_be_read_is_not_listed(whole):
     access = [{"source": "a rule", "hidden": [f"{project.root}/till.py"], "readOnly": []}]
     result = agent.call("explore", query="gross", access=access)
     assert (result["callers"], "ring_up" in result["text"]) == ([], False)
+
+
+def test_generated_and_minified_files_are_traced(whole):
+    project, agent = whole
+    lay_out(project, "--- a.py\ndef emit(): ...\ndef main():\n" + "    emit()\n" * 1999)
+    project.write({"b.js": "function zip(){}" + "".join(f"function f{n}(a){{zip(a)}}" for n in range(3000))})
+    assert [len(agent.call("explore", query=name)["callers"]) for name in ("emit", "zip")] == [1999, 1]
+
+
+def test_notes_count_towards_the_budget(whole):
+    project, agent = whole
+    lay_out(project, "--- core.py\ndef emit(): ...\n")
+    project.write({f"user_{n}.py": b"from core import emit\nemit()  # caf\xe9\n" for n in range(9)})
+    for budget in range(500, 900, 13):
+        for query in ("emit", "emitting cores"):
+            assert len(agent.call("explore", query=query, budget=budget)["text"]) <= budget
