@@ -24,7 +24,7 @@ TOOLS = (
         "explore",
         ExploreParams,
         "Start here: find the code behind a question or a bug, or a symbol's callers, callees and tests.",
-        "code.explore.request:explore",
+        "code.explore.tool:explore",
         example="pillion explore 'where are uploads retried'",
         ordered=False,
         serves_clients=True,

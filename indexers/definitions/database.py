@@ -46,7 +46,7 @@ class Database:
         self._connection = self._connect()
         try:
             is_usable = self._connection.execute("SELECT label FROM label").fetchall() == [(label,)]
-        except sqlite3.DatabaseError:
+        except (sqlite3.DatabaseError, UnicodeDecodeError):  # The error's own text may quote the damaged bytes.
             is_usable = False
         if not is_usable:
             self.delete()

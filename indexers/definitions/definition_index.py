@@ -174,7 +174,7 @@ class DefinitionIndex:
             path = os.path.join(self._folder, "definitions.sqlite") if self._file_lock else ""
             self._database = Database(path, hashlib.sha256(label.encode()).hexdigest())
             rows = self._database.rows()
-        except (OSError, sqlite3.Error, TypeError) as error:
+        except (OSError, sqlite3.Error, TypeError, UnicodeDecodeError) as error:
             self._fail(error, is_second_try)
             return
         self.files = {name: _indexed(name, row, grammars) for name, row in rows.items()}
@@ -202,14 +202,23 @@ class DefinitionIndex:
     def _work(self) -> None:
         with suppress(Cancelled):
             while True:
-                batch, is_stored = self.backlog.take(), False
                 try:
+                    self._read_batch(self.backlog.take())
+                    self._tidy()
+                except Cancelled:
+                    raise
+                except Exception as error:  # If the thread ended, its files would be pending for ever.
                     with self._lock:
-                        database = self._database
-                    is_stored = self._store(database, batch, self._entries(batch))
-                finally:
-                    self.backlog.finish(batch, is_stored=is_stored)
-                self._tidy()
+                        self._fail(error, is_second_try=True)
+
+    def _read_batch(self, batch: Sequence[str]) -> None:
+        is_stored = False
+        try:
+            with self._lock:
+                database = self._database
+            is_stored = self._store(database, batch, self._entries(batch))
+        finally:
+            self.backlog.finish(batch, is_stored=is_stored)
 
     def _entries(self, batch: Sequence[str]) -> dict[str, Entry]:
         settings, jobs = self._settings(), dict[str, Job]()

@@ -93,14 +93,15 @@ class Exploration:
                 self._wait([name for each in names for name in each if name in due], moment)
             try:
                 with index.reading() as database:
-                    due = (index.backlog.due(moment) if due else due) | self._restless
+                    # Asked again even if nothing was due: the index may have been begun again meanwhile.
+                    due = index.backlog.due(moment) | self._restless
                     readers = (self._reader(database, each, due) for each in names)
                     return question(*(Covered(self._call, *each) for each in zip(scopes, readers, strict=True)))
             except Rebuilding:
                 continue
             except _Outdated as outdated:
                 path: str = outdated.args[0].path
-                index.backlog.add([path])
+                index.backlog.add([path, GUEST + path])
                 if attempt >= _MAX_TRIES:
                     self._restless |= {path, GUEST + path}
         raise Refusal("conflict", "The files keep changing, or the definition index keeps failing. Ask again.")

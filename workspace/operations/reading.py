@@ -35,18 +35,24 @@ def show(call: Call, snapshot: Snapshot, first: int, last: int | None, end: int 
 
 
 def note_state(call: Call, snapshot: Snapshot) -> None:
-    """Say how the text shown differs from the plain bytes on disk."""
-    name = call.paths.name(snapshot.path)
+    for note in state_notes(call, snapshot):
+        call.note(note)
+
+
+def state_notes(call: Call, snapshot: Snapshot) -> list[str]:
+    """How the text shown differs from the plain bytes on disk."""
+    name, notes = call.paths.name(snapshot.path), list[str]()
     if conflict := snapshot.conflict:
         source = f"unsaved text of {snapshot.editor}" if snapshot.editor else "text on disk"
-        call.note(f"{conflict}. This is the {source}; edits are a conflict until that is settled.")
+        notes.append(f"{conflict}. This is the {source}; edits are a conflict until that is settled.")
     elif snapshot.editor:
-        call.note(f"{name} is shown with its unsaved changes in {snapshot.editor}.")
+        notes.append(f"{name} is shown with its unsaved changes in {snapshot.editor}.")
     if snapshot.text and snapshot.text.has_undecodable_bytes:
-        call.note(
+        notes.append(
             f"{name} has bytes that are not {snapshot.text.codec}, shown as U+FFFD. "
             f"Name its codec in the `encoding` setting of {WORKSPACE_SETTINGS}."
         )
+    return notes
 
 
 def restore(call: Call, entries: Iterable[tuple[str, str, Sequence[Span]]]) -> int:

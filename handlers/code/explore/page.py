@@ -8,12 +8,13 @@ from ....base.wording import one_line, printable
 from ....hashline.patch import header
 from ....indexers.symbols.symbol import Symbol
 from ....workspace.call import Call
-from ....workspace.operations.reading import note_state
+from ....workspace.operations.reading import note_state, state_notes
 from ....workspace.view.view import Snapshot
 from ...results.explore import AnswerFields
 
 # A longer line is shown in part, and is then not seen.
 _WIDEST, _CLIPPED_COST = 400, 400
+_NOTE_COST = 10
 _MAX_NAME_CHARACTERS = 120
 
 
@@ -28,18 +29,18 @@ class Section:
 class Page:
     """Lines of text and sections, in the order in which they are placed. What does not fit is left out.
 
-    The call's notes count too, so they must be made before the page is.
+    The call's notes count too, so they must be made before the page is full.
     """
 
     def __init__(self, call: Call, budget: int) -> None:
         self._call = call
         self._budget = min(budget, call.max_bytes // 2)
-        self._used, self._for_notes = 0, call.notes_length
+        self._used = 0
         self._items: list[str | Section] = []
 
     @property
     def room(self) -> int:
-        return self._budget - self._used - self._for_notes
+        return self._budget - self._used - self._call.notes_length
 
     def say(self, text: str) -> bool:
         text = printable(text)
@@ -63,11 +64,11 @@ class Page:
         width = len(lines[line - 1])
         cost = len(f"{line}:{mark}") + 1 + (width if width <= _WIDEST else _CLIPPED_COST)
         cost += 0 if section.marks else len(header(snapshot.name, snapshot.document.tag)) + 1
-        if cost + keep_free <= self.room and not section.marks:
-            note_state(self._call, snapshot)
-            self._for_notes = self._call.notes_length
-        if cost + keep_free > self.room:
+        notes = [] if section.marks else state_notes(self._call, snapshot)
+        if cost + keep_free + sum(len(each) + _NOTE_COST for each in notes) > self.room:
             return False
+        if notes:
+            note_state(self._call, snapshot)
         self._used += cost
         section.marks[line] = mark
         return True

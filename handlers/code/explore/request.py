@@ -1,8 +1,8 @@
-"""explore."""
+"""From a query to its reply: which kind it is, and the files that it covers."""
 
 from collections.abc import Collection, Iterator
 
-from ....base.errors import InvalidParams, Refusal
+from ....base.errors import Refusal
 from ....base.wording import counted
 from ....search.explore.explorer import Covered, Exploration
 from ....search.explore.likely import likely_files
@@ -25,7 +25,6 @@ from .page import Page
 from .served import Served, ask_running_server
 from .symbol import lay_out_symbol
 
-MAX_QUERY_CHARACTERS = 100_000
 _LIMIT, _MAX_LIMIT = 10, 200
 # A client that asks for itself keeps a person waiting.
 _HOUSEKEEPING_SECONDS = 1.5
@@ -33,17 +32,7 @@ _HOUSEKEEPING_SECONDS = 1.5
 _SYMBOL_SHARE = 0.6
 
 
-def explore(services: Services, call: Call, params: ExploreParams) -> ExploreResult:
-    if len(params.query) > MAX_QUERY_CHARACTERS:
-        raise Refusal(
-            "too_large", f"The query has {len(params.query):,} characters, and the limit is {MAX_QUERY_CHARACTERS:,}."
-        )
-    if params.housekeeping and params.query:
-        raise InvalidParams("`housekeeping` is only for the map, which takes no `query`")
-    return _Request(services, call, params).result()
-
-
-class _Request:
+class Request:
     """One call of the tool."""
 
     def __init__(self, services: Services, call: Call, params: ExploreParams) -> None:
@@ -100,7 +89,8 @@ class _Request:
             if not chosen.reader.files:
                 return {"mode": "map", "results": [], "parts": []}
             touched = {path for path in search.frecency.scores() if call.session.known_tag(path)}
-            return lay_out_map(call, page, chosen, search.exploring.popularity, touched, self._params.limit)
+            limit = self._limit if self._params.limit else None
+            return lay_out_map(call, page, chosen, search.exploring.popularity, touched, limit)
         names, definitions = self._definitions(*covered)
         if not self._name or not definitions:
             return self._answers(page, chosen)

@@ -27,7 +27,8 @@ def lay_out_symbol(
     incoming, callees = edges.incoming(target), edges.outgoing(target)
     if served and (served.path, served.symbol) == (target.source.path, target.symbol):
         incoming.calls = _with_served(names, incoming.calls, served.callers, is_callee=False)
-        incoming.untraced = [each for each in incoming.untraced if each not in set(served.callers)]
+        traced = set(served.callers)
+        incoming.untraced = [each for each in incoming.untraced if each not in traced]
         callees = _with_served(names, callees, served.callees, is_callee=True)
     calls, uses = _one_a_line(incoming.calls), _one_a_line(incoming.uses)
     tests = _one_a_line(edges.tests([*calls, *uses]))

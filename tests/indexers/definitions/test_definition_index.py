@@ -2,10 +2,18 @@
 
 import random
 import sqlite3
+from contextlib import closing
+from unittest.mock import Mock
 
 import psutil
 import pytest
 
+from pillion.indexers.definitions import definition_index
+from pillion.indexers.definitions.database import Database
+from pillion.indexers.definitions.definition_index import DefinitionIndex
+from pillion.indexers.files.file_list import FileList
+from pillion.indexers.languages.registry import built_in_grammars
+from pillion.workspace.settings.files import Settings
 from support.client import wait_until
 from support.project import Project
 
@@ -28,13 +36,18 @@ def workers_of(agent):
     return [each for each in children if each.is_running() and "definitions.extraction" in " ".join(each.cmdline())]
 
 
+def has_loaded_stemmer(agent):
+    return any("Stemmer" in each.path for each in psutil.Process(agent.call("status")["pid"]).memory_maps())
+
+
 def test_nothing_is_built_until_it_is_wanted(project):
     project.write(FILES)
     agent = project.client()
     agent.call("grep", pattern="cedar")
     agent.call("outline", path="m2.py")
     assert ("definitions" in agent.call("status", wait=True)["index"], stored(project)) == (False, [])
-    assert answers(agent)[0]["name"] == "cedar_maker"
+    assert not has_loaded_stemmer(agent)
+    assert (answers(agent)[0]["name"], has_loaded_stemmer(agent)) == ("cedar_maker", True)
     assert agent.call("status")["index"]["definitions"]["files"] == len(FILES)
 
 
@@ -63,6 +76,9 @@ DAMAGES = {
     "cut": lambda path: path.write_bytes(path.read_bytes()[:9000]),
     "noise": lambda path: path.write_bytes(random.Random(1).randbytes(50_000)),
     "zeroed": lambda path: path.write_bytes(path.read_bytes()[:12288].ljust(path.stat().st_size, b"\0")),
+    "schema": lambda path: path.write_bytes(
+        path.read_bytes().replace(b"CREATE TABLE keys", b"CREATE \xff\xffBLE keys")
+    ),
     "entries": garbled_entries,
 }
 
@@ -83,6 +99,23 @@ def test_an_index_that_cannot_be_written_is_refused_with_its_cause(project):
     agent.call("status", wait=True)
     (next((project.home / "cache").iterdir()) / "definitions.sqlite").mkdir()
     assert agent.refusal("explore", query="a cedar").reason == "io"
+
+
+def test_a_fault_while_indexing_is_told_and_ends_no_thread(project, monkeypatch):
+    project.write(FILES)
+    settings = Settings()
+    files = FileList(str(project.root), lambda: settings.search)
+    files.start()
+    files.catch_up()
+    index = DefinitionIndex(files, str(project.home), lambda: settings, built_in_grammars, "test")
+    with closing(files), closing(index):
+        with monkeypatch.context() as patch:
+            patch.setattr(Database, "write", Mock(side_effect=MemoryError("no room")))
+            patch.setattr(definition_index, "_RETRY_SECONDS", 0)
+            index.want()
+            wait_until(lambda: index.problem)
+        wait_until(lambda: index.want() or len(index.files) == len(FILES))
+        assert index.problem is None
 
 
 def test_a_second_server_keeps_an_index_of_its_own(project):
