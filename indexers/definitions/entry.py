@@ -80,6 +80,12 @@ class FileOutline:
         spans = enumerate(zip(self._columns[3], self._columns[4], strict=True))
         return [self.at(position) for position, (first, last) in spans if first <= line <= last]
 
+    def own_lines(self, symbol: Symbol) -> Ranges:
+        """Those from its name on that belong to none of its members."""
+        spans = zip(self._columns[3], self._columns[4], self._columns[7], strict=True)
+        inner = Ranges((first, last) for first, last, depth in spans if depth > symbol.depth)
+        return Ranges([(symbol.line, symbol.end_line)]) - inner
+
 
 @cache
 def _plain(naming: Naming) -> tuple[Any, ...]:

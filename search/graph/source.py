@@ -94,8 +94,8 @@ class Source:
 
     def named_outside_members(self, symbol: Symbol) -> list[Reference]:
         """The types that a type names so, which are those that it extends, embeds or includes."""
-        uses = self.uses.within(symbol.line, symbol.end_line)
-        return [each for each in uses if each.kind == "type" and self.around(each.line)[-1:] == [symbol]]
+        spans = self._reader.outline(self.file).own_lines(symbol).spans
+        return [each for first, last in spans for each in self.uses.within(first, last) if each.kind == "type"]
 
     def named(self, name: str) -> list[Symbol]:
         """Those that a name in code can refer to."""
