@@ -97,6 +97,12 @@ def has_inner_wildcard(source: Source, line: int) -> bool:
     return any(source.scope_of(each) in source.scopes_around(line) for each in wildcards)
 
 
+def has_unread_qualifier(source: Source, reference: Reference) -> bool:
+    """Whether a namespace stands before it that was not taken as its receiver, as in PHP's `A\\f()`."""
+    before = source.lines[reference.line - 1][max(reference.column - 2, 0) : reference.column]
+    return not reference.receiver and before != ".." and before.endswith(("\\", ".", "::"))
+
+
 def is_own_object(source: Source, word: str, line: int) -> bool:
     """Whether the word is that for a method's object. Where that is a parameter, only the first can be."""
     if word not in source.scopes.selves.split():

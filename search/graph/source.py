@@ -22,7 +22,7 @@ FUNCTIONS = frozenset(("function", "method", "constructor", "test"))
 MEMBERS = frozenset(("method", "field", "member", "property"))
 # No name in code refers to one of these.
 UNNAMED = EXTENSIONS | {"constructor", "declaration", "test", "heading", "key", "section", "item", "rule", "element"}
-_GLOBAL = re.compile(r"global ([\w, ]+)\s*(?:#.*)?$", re.MULTILINE)
+_REBINDING = re.compile(r"\n(?:[ \t]*+global |for |with .* as )([\w, ]+?)(?: in |:| *+(?:#|$))", re.MULTILINE)
 _SEPARATOR = re.compile(r"::|[.:\\]")
 
 
@@ -55,8 +55,8 @@ class Source:
 
     @cached_property
     def global_names(self) -> set[str]:
-        """Those that a function may bind for the whole file."""
-        lists = _GLOBAL.findall(self.text) if self.scopes.binds_in_order else []
+        """Those that a function, a loop or a `with` may bind for the whole file."""
+        lists = _REBINDING.findall(self.text) if self.scopes.binds_in_order else []
         return {name.strip() for each in lists for name in each.split(",")}
 
     @property
@@ -121,7 +121,10 @@ class Source:
 
     def local_lines(self, line: int) -> range:
         """Those that could give a name a meaning of its own here: the outermost function's, or else the statement's."""
-        if function := next((each for each in self.around(line) if each.kind in FUNCTIONS), None):
+        around = self.around(line)
+        function = next((each for each in around if each.kind in FUNCTIONS), None)
+        # An indented definition that no other holds may lie in a function with no name.
+        if function and not self.lines[around[0].first_line - 1][:1].isspace():
             return range(function.first_line, function.end_line + 1)
         position = bisect_right(self._statement_starts, line, hi=len(self._statement_starts) - 1)
         return range(self._statement_starts[position - 1], self._statement_starts[position])

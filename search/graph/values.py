@@ -10,7 +10,7 @@ from itertools import islice
 
 from ...indexers.definitions.words import parts_of_name
 from ...indexers.symbols.uses import Reference
-from .hiding import Hiding, has_inner_wildcard, is_own_object, may_rebind_self
+from .hiding import Hiding, has_inner_wildcard, has_unread_qualifier, is_own_object, may_rebind_self
 from .names import OUTSIDE, Meaning, Names
 from .source import FUNCTIONS, TYPES, Definition, Source
 
@@ -60,7 +60,10 @@ class Values:
             if found and found.is_certain and self._is_doubtful(source, reference, found):
                 found = found.doubted("name")
             self._meanings[key] = found
-        return self._meanings[key]
+        found = self._meanings[key]
+        return (
+            found.doubted("name") if found and found.is_certain and has_unread_qualifier(source, reference) else found
+        )
 
     def _is_doubtful(self, source: Source, reference: Reference, found: Meaning) -> bool:
         hiding, (name, _, line, _, receiver) = self._hiding, reference

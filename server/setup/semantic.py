@@ -67,5 +67,6 @@ def _fetched() -> str:
         hub.hf_hub_download(MODEL, MODEL_FILES[0])
     except Exception as error:  # The network's errors, the hub's and the disk's have no class in common.
         advice = "`--model FOLDER` takes a copy that you have."
-        raise SetupError(f"{MODEL} could not be fetched ({str(error).strip().splitlines()[0]}). {advice}") from None
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise SetupError(f"{MODEL} could not be fetched ({cause}). {advice}") from None
     return folder

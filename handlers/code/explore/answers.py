@@ -34,14 +34,15 @@ def lay_out_answers(call: Call, page: Page, covered: Covered, ranking: Ranking) 
     sections: dict[int, Section] = {}
     unshown = 0
     for found in ranking.found:
-        snapshot = covered.load(found.file)
-        text = snapshot.text.lines if snapshot.text and found.file.row.tag else []
+        # A file with no text may not even load, such as a link that leads nowhere.
+        text = covered.load(found.file).document.lines if found.file.row.tag else []
         lines = _by_worth(text, found, spellings)
         symbol = _symbol_of(covered, found, lines[0] if lines else 1)
         results.append(answer_fields(call, found.file.path, symbol, found.score))
         if not lines:
-            unshown += not page.say(f"[{snapshot.name}: only its name matches.]")
+            unshown += not page.say(f"[{call.paths.name(found.file.path)}: only its name matches.]")
             continue
+        snapshot = covered.load(found.file)
         section = sections.get(found.file.id) or sections.setdefault(found.file.id, page.section(snapshot))
         first = (symbol.line, mark_of(symbol)) if symbol.kind else (lines[0], "")
         if not unshown and page.add(section, *first, keep_free=60):

@@ -225,3 +225,11 @@ def test_the_command(folder):
     done = folder.run("explore", "where are uploads retried", "shop/")
     assert (done.returncode, "10:def retry_upload(item, attempts=3):" in done.stdout) == (0, True)
     assert folder.run("explore", "zebra crossings").returncode == 1
+
+
+def test_a_link_to_a_hidden_file_is_not_pending_for_ever(folder, agent):
+    folder.write(FILES)
+    (folder.root / "shortcut.py").symlink_to("shop/uploads.py")
+    access = [{"source": "a rule", "hidden": [f"{folder.root}/shop/uploads.py"], "readOnly": []}]
+    result = agent.call("explore", query="the shortcut", access=access)
+    assert (result["pending"], "uploads" in result["text"]) == (0, False)

@@ -678,6 +678,60 @@ fn f() {
 }
 """,
     ),
+    "a parameter of a function with no name": (
+        "render",
+        """
+--- a.js
+function render() {}
+define(["other"], function (render) {
+  function show() {
+    render(); // ?
+  }
+});
+function own() {
+  render(); // !
+}
+""",
+    ),
+    "php's global namespace": (
+        "strlen",
+        """
+--- a.php
+<?php
+namespace App;
+function strlen() {}
+function f() {
+  strlen(); // !
+  \\strlen(); // ?
+  Other\\strlen(); // ?
+}
+""",
+    ),
+    "a ruby block that runs on another object": (
+        "Page#title",
+        """
+--- a.rb
+class Page < Base
+  def title(a); end
+  def show(other)
+    title(1) # !
+    other.instance_eval do
+      title(1) # ?
+    end
+  end
+end
+""",
+    ),
+    "a name that a statement of the module binds": (
+        "handler",
+        """
+--- a.py
+def handler(): ...
+for handler in ():
+    pass
+handler()  # ?
+""",
+    ),
     "imports in a circle": (
         "lost",
         """
