@@ -24,7 +24,7 @@ _STOP_WORDS = frozenset(
     )
 )
 _WORD = re.compile(r"\w+")
-_ADDRESS = re.compile(r"https?://(?!\S+/blob/)\S+|<!--.*?-->", re.DOTALL)
+_ADDRESS = re.compile(r"https?://(?!\S{1,300}?/blob/)\S+|<!--(?:(?!<!--).)*?-->", re.DOTALL)
 _NAME = re.compile(r"(?<![\w/\\-])[^\W\d][\w$]*(?:(?:\.|::|#|->)[^\W\d][\w$]*)*(\(|`)?")
 _LOOKS_LIKE_CODE = re.compile(r"[^\W_]_|_[^\W_]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|\w(?:\.|::|#|->)\w")
 _NAME_STEP = re.compile(r"\.|::|#|->")

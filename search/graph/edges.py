@@ -10,7 +10,8 @@ from ...indexers.definitions.tokens import WHOLE, module_word, stem_of
 from ...indexers.symbols.symbol import Symbol
 from ...indexers.symbols.uses import Reference
 from .exports import default_export
-from .names import Basis, Names
+from .meaning import Basis
+from .names import Names
 from .properties import is_property, reads_of
 from .source import FUNCTIONS, TYPES, Definition, Source, last_part, owner_of
 from .values import Values
@@ -126,11 +127,13 @@ class Edges:
         elif any(each.identity == target.identity for each in meaning.definitions):
             edge = Edge(source, line, source.holder_at(line), meaning.by, meaning.is_certain and may_be_certain)
             (found.calls if reference.kind == "call" else found.uses).append(edge)
-        elif (
-            meaning.taken_from and meaning.definitions and self._may_reach(meaning.taken_from, meaning.is_exact, target)
-        ):
-            through = meaning.definitions[0].symbol.qualified
-            found.calls.append(Edge(source, line, source.holder_at(line), "type", False, through))
+        elif (called := meaning.taken_from) and meaning.definitions:
+            member = meaning.definitions[0]
+            # An interface that is made of others passes a call on to whatever implements that one.
+            declaring = self._names.owner(member) if source.scopes.is_structural else None
+            called = declaring if declaring and declaring.symbol.kind == "interface" == called.symbol.kind else called
+            if self._may_reach(called, meaning.is_exact, target):
+                found.calls.append(Edge(source, line, source.holder_at(line), "type", False, member.symbol.qualified))
 
     def _may_reach(self, called: Definition, is_exact: bool, target: Definition) -> bool:
         """A call on a base type may run the target, and a call on an implementation is one of its interface."""
@@ -145,7 +148,7 @@ class Edges:
 
     def _users(self, target: Definition, name: str, is_default: bool = False, is_read: bool = False) -> list[Source]:
         """The likeliest first: its own file, those that take the name from its module or name its type, the nearest."""
-        reader, (source, symbol) = self._names.reader, target
+        reader, (source, symbol) = self._names.sources.reader, target
         words = stem_of(source.path), module_word(source.folder)
         whole = [file for word in words for file in reader.using(WHOLE, word)] if is_default else []
         files = {file.id: file for file in (*(reader.with_word(name) if is_read else reader.using(name)), *whole)}
@@ -158,7 +161,7 @@ class Edges:
         def order(file: IndexedFile) -> tuple[bool, bool, bool, str]:
             return file != source.file, file.id not in likely, not file.path.startswith(source.folder), file.path
 
-        sources = map(self._names.source, sorted(files.values(), key=order))
+        sources = map(self._names.sources.of, sorted(files.values(), key=order))
         return [each for each in sources if each.family == source.family]
 
 

@@ -8,8 +8,10 @@ from functools import lru_cache
 
 from ...indexers.symbols.symbol import Symbol
 from ...indexers.symbols.uses import Reference
-from .names import MAX_NAMESAKES, MAX_STEPS, OUTSIDE, Names
+from .meaning import MAX_STEPS, OUTSIDE
+from .names import Names
 from .source import FUNCTIONS, TYPES, Definition, Source, last_part, owner_of
+from .sources import MAX_NAMESAKES
 
 _COMMENT = re.compile(r"\s*(?://|#|/\*|\*(?:\s|/|$)|--)")
 _MAX_HEAD_LINES = 3
@@ -48,9 +50,9 @@ class Hiding:
             return False
         if not owner and not source.scopes.has_overloads:
             return False
-        others = [each for each in self._names.defining(source, symbol.name) if each is not source]
+        others = [each for each in self._names.sources.defining(source, symbol.name) if each is not source]
         if owner and len(others) > MAX_NAMESAKES:
-            naming = {file.id for file in self._names.reader.with_word(owner)}
+            naming = {file.id for file in self._names.sources.reader.with_word(owner)}
             others = [each for each in others if each.file.id in naming]
         namesakes = (each for other in others for each in other.named(symbol.name))
         return len(others) > MAX_NAMESAKES or any(last_part(owner_of(each)) == owner for each in namesakes)
@@ -74,7 +76,7 @@ class Hiding:
             if pattern and re.search(pattern, "\n".join(source.lines[function.line - 1 : line])):
                 return True
             if _is_written_apart(source, function):
-                others = (each for other in self._names.defining(source, name) for each in other.named(name))
+                others = (each for other in self._names.sources.defining(source, name) for each in other.named(name))
                 return any(each != found.symbol for each in others)
         return any(self._may_inherit(Definition(source, each), name, 0) for each in between if each.kind in TYPES)
 

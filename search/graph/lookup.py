@@ -23,7 +23,7 @@ def definitions_named(names: Names, among: Reader, name: str) -> list[Definition
     files.sort(
         key=lambda file: (ROLES.index(file.role), not _is_named_for(file, last), file.path.count("/"), file.path)
     )
-    sources = [names.source(file) for file in files[:_MAX_FILES]]
+    sources = [names.sources.of(file) for file in files[:_MAX_FILES]]
     found = [each for source in sources for each in _named_in(source, name, qualifiers, last)]
     is_word = name.isalpha() and name.islower()
     if not found and not is_word and not qualifiers:
@@ -33,7 +33,7 @@ def definitions_named(names: Names, among: Reader, name: str) -> list[Definition
     # An ordinary word is a question, unless it names something of weight.
     if is_word and not any(each.symbol.kind in FUNCTIONS | TYPES and each.source.file.role == "code" for each in found):
         return []
-    found.sort(key=lambda each: _order(names.reader, each, name, last, len(found)))
+    found.sort(key=lambda each: _order(names.sources.reader, each, name, last, len(found)))
     firsts = {each.identity: each for each in reversed(found)}
     return [each for each in found if firsts[each.identity] is each]
 

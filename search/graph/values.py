@@ -11,7 +11,8 @@ from itertools import islice
 from ...indexers.definitions.words import parts_of_name
 from ...indexers.symbols.uses import Reference
 from .hiding import Hiding, has_inner_wildcard, has_unread_qualifier, is_own_object, may_rebind_self
-from .names import OUTSIDE, Meaning, Names
+from .meaning import OUTSIDE, Meaning
+from .names import Names
 from .source import FUNCTIONS, TYPES, Definition, Source
 
 _MAX_STEPS = 5
@@ -84,7 +85,9 @@ class Values:
         if holder and holder.is_outside and holder.by == "import":
             return OUTSIDE
         # Any library's object may have a `get` or a `close`, so such a name is never the workspace's alone.
-        return self.names.by_name(source, name, is_member=True) if len(parts_of_name(name)) > 1 else holder and OUTSIDE
+        if len(parts_of_name(name)) > 1:
+            return self.names.sources.by_name(source, name, is_member=True)
+        return holder and OUTSIDE
 
     def _value(self, source: Source, written: str, line: int, steps: int) -> Meaning | None:
         """The module or the type of an expression."""

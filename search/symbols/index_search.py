@@ -39,7 +39,11 @@ _KEY_SCORE_SHARE = 0.7
 def search_index(search: Search, grammars: Grammars, call: Call, constraints: Constraints, wanted: Wanted) -> Indexed:
     exploration = Exploration(search.exploring.index, call, lambda: [search.scope(call, constraints)])
     exploration.shorten_wait(_WAIT_SECONDS)
-    return exploration.answer(lambda covered: _IndexSearch(call, covered, wanted).result(grammars))
+
+    def look_up(covered: Covered) -> Indexed:
+        return _IndexSearch(call, covered, wanted).result(grammars)
+
+    return exploration.answer(look_up)
 
 
 class _IndexSearch:

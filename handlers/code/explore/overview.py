@@ -24,7 +24,9 @@ def lay_out_map(
     page.say(f"{_size(files, lines)}. By folder, with the definitions that other files use most:")
     sections = _place_parts(call, page, covered, overview)
     results: list[AnswerFields] = []
-    for position, (file, symbol, users) in overview.signatures:
+    for position, (file, symbol, counted_users) in overview.signatures:
+        # The counts take in every file, and so would tell what those use that may not be read.
+        users = 0 if call.paths.access.hides_any else counted_users
         section = sections.get((position, file.id))
         usage = [f"used in about {counted(users, 'file')}"] if users > 1 else []
         if section and page.add(section, symbol.line, mark_of(symbol, *usage)):

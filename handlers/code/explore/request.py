@@ -11,6 +11,7 @@ from ....search.explore.ranking import rank
 from ....search.graph.lookup import definitions_named
 from ....search.graph.names import Names
 from ....search.graph.source import Definition
+from ....search.graph.sources import Sources
 from ....search.scope.constraints import Constraints, parse_constraints, words_of
 from ....search.scope.scope import Scope
 from ....workspace.call import Call
@@ -107,7 +108,7 @@ class Request:
 
     def _definitions(self, *covered: Covered) -> tuple[Names, list[Definition]]:
         widest = covered[-1]
-        names = Names(widest.reader, self._services.syntax.grammars(), widest.load)
+        names = Names(Sources(widest.reader, self._services.syntax.grammars(), widest.load))
         found = definitions_named(names, covered[0].reader, self._name) if self._name else []
         return names, found
 

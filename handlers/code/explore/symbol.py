@@ -66,11 +66,11 @@ def lay_out_symbol(
 
 def _with_served(names: Names, own: list[Edge], places: Iterable[tuple[str, int]], is_callee: bool) -> list[Edge]:
     """A place that the request may not read, or that lies outside the workspace, has no file in the index."""
-    files = {file.path: file for file in names.reader.files.values()}
+    files = {file.path: file for file in names.sources.reader.files.values()}
     served: list[Edge] = []
     for path, line in places:
         if file := files.get(path):
-            source = names.source(file)
+            source = names.sources.of(file)
             defined = next((each for each in reversed(source.around(line)) if each.line == line), None)
             served.append(Edge(source, line, (is_callee and defined) or source.holder_at(line), "server", True))
     return _one_a_line([*served, *own])

@@ -53,3 +53,9 @@ def test_a_client_that_asks_for_itself_makes_nothing_seen(folder, agent):
 def test_an_empty_folder(agent):
     result = agent.call("explore")
     assert (result["parts"], result["results"], result["complete"]) == ([], [], True)
+
+
+def test_no_count_tells_what_hidden_files_use(project):
+    project.write(FILES)
+    access = [{"source": "a rule", "hidden": [f"{project.root}/app/jobs/"], "readOnly": []}]
+    assert {each["score"] for each in project.client().call("explore", access=access)["results"]} == {0}

@@ -329,7 +329,12 @@ type Other interface{ Name(short bool) }
 type File struct{}
 func (f File) Name() {}
 func open() (named Named, err error) {}
-func f(s Sized, o Other) {
+type Whole interface {
+	Named
+	Close()
+}
+func f(s Sized, o Other, w Whole) {
+	w.Name() // ?
 	o.Name(true)
 	n, _ := open()
 	n.Name() // ?
