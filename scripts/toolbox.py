@@ -83,6 +83,7 @@ def _once(name: str, packages: tuple[str, ...], install: Callable[[Path], None])
     if not (stamp.exists() and stamp.read_text() == wanted):
         print(f"Installing {', '.join(packages)}", flush=True)
         TOOLS.mkdir(parents=True, exist_ok=True)
+        stamp.unlink(missing_ok=True)
         shutil.rmtree(folder, ignore_errors=True)
         install(folder)
         stamp.write_text(wanted)

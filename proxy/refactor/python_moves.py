@@ -101,13 +101,13 @@ class PythonMoves:
         return None
 
     def _new_top(self, old: str, new: str, old_top: str) -> str:
-        """A folder within a package, or for a loose module, needs no `__init__.py` to be imported."""
+        """A folder within a package, or one that a module is put into, needs no `__init__.py` to be imported."""
         first = os.path.relpath(old, old_top or ".").partition("/")[0]
         package = os.path.join(old_top, first)
         if package != old and is_within(new, package):
             return old_top
         top = self._top_of(new, lambda folder: self._will_exist(os.path.join(folder, "__init__.py")))
-        is_loose = top == os.path.dirname(new) and new.endswith(".py") and package == old
+        is_loose = top == os.path.dirname(new) and new.endswith(".py") and _is_name(_module_name(new, old_top))
         return old_top if is_loose and _is_under(top, old_top) and os.path.basename(top) != "src" else top
 
     def _is_package(self, folder: str) -> bool:

@@ -110,7 +110,9 @@ def test_what_the_checker_finds_broken_is_never_called_clean(project, server):
             assert quick["state"] in ("fresh", "unconfirmed"), case
             assert errors_in(quick) == errors_in(whole) or quick["state"] == "unconfirmed", case
             assert errors_in(quick) <= errors_in(whole), case
-            assert quick["state"] == "fresh" or route in ("crowd", "project"), case
+            # A move rewrites the import, and what a changed `import *` passes on cannot be followed by names.
+            is_far = route in ("crowd", "project") or (route == "star" and change in language.moves)
+            assert quick["state"] == "fresh" or is_far, case
         seen[bool(broken), quick and quick["state"]] += 1
 
         restore(project, files)

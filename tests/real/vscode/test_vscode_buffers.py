@@ -234,6 +234,7 @@ def test_a_moved_file_takes_its_tab_along(window, folder, agent):
     for name in ("back.txt", "fore.txt"):
         window.open(folder.root / name)
         window.run("View: Keep Editor")
+    window.wait_for_editor("fore.txt")
     window.press("ArrowDown")
     window.expect_cursor(2, 1)
     names = window.page.locator(".tabs-container .tab .label-name")
