@@ -127,15 +127,18 @@ def place_of(position: int, level: int) -> str:
 
 
 def pack_words(chunks: Sequence[Chunk], places: Mapping[str, list[str]]) -> bytes:
-    text = "".join(f"\n{term}\t{''.join(own)}" for term, own in places.items())
-    return packed((array("i", chain(*chunks)).tobytes(), f"{text}\n".encode(errors="surrogatepass")))
+    lines = defaultdict[str, list[str]](list)
+    for term, own in places.items():
+        lines[term[0]].append(f"\n{term}\t{''.join(own)}")
+    texts = {letter: "".join([*own, "\n"]).encode(errors="surrogatepass") for letter, own in lines.items()}
+    return packed((array("i", chain(*chunks)).tobytes(), texts))
 
 
 class FileWords:
-    """Which terms each of a file's chunks holds. One text is quicker to unpack and search than a table."""
+    """Which terms each of a file's chunks holds. A text for each first letter is quicker to unpack than a table."""
 
     def __init__(self, data: bytes) -> None:
-        self._places: bytes
+        self._places: dict[str, bytes]
         chunks, self._places = unpacked(data)
         self._chunks = array("i", chunks)
         self.count = len(self._chunks) // 3
@@ -148,9 +151,9 @@ class FileWords:
 
     def scores(self, terms: Mapping[str, Sequence[float]]) -> dict[int, float]:
         """By position. `terms` has what each is worth at each level."""
-        scores, places, mask = defaultdict[int, float](float), self._places, 2**LEVEL_BITS - 1
+        scores, mask = defaultdict[int, float](float), 2**LEVEL_BITS - 1
         for term, worth in terms.items():
-            sought = f"\n{term}\t".encode()
+            sought, places = f"\n{term}\t".encode(), self._places.get(term[0], b"")
             if (start := places.find(sought)) >= 0:
                 start += len(sought)
                 for place in map(ord, places[start : places.index(b"\n", start)].decode(errors="surrogatepass")):

@@ -12,7 +12,7 @@ from .question import Question
 
 Scores = NDArray[np.float64]
 
-_MAX_TERMS = 48
+_MAX_TERMS = 40
 _SLOTS = np.arange(2**SLOT_BITS)
 _IN_TEXT = np.where(np.isin(_SLOTS, TEXT_SLOTS), (_SLOTS + 0.7) / len(TEXT_SLOTS), 0)
 _IN_NAMES = np.where(np.isin(_SLOTS, NAME_SLOTS), (_SLOTS - NAME_SLOTS[0] + 1) / len(NAME_SLOTS), 0)

@@ -14,7 +14,7 @@ from ...indexers.definitions.tokens import stem_of
 from ...indexers.definitions.words import key_of
 from ...indexers.symbols.symbol import LESSER_KINDS, Symbol
 
-_MAX_PARTS = 24
+_MAX_PARTS, _FEW_PARTS = 24, 10
 # A folder with more than this share of the code is shown by its own parts.
 _LARGE_SHARE = 0.3
 _KEPT_OF_A_FILE = 6
@@ -111,15 +111,16 @@ def overview_of(reader: Reader, popularity: Popularity, touched: Collection[str]
     groups = _grouped(files)
     best = popularity.of(reader, [file for file in files if file.role in _ROLE_WEIGHTS])
     ranked: list[tuple[float, int, _Choice]] = []
+    of_each = count if len(groups) <= _FEW_PARTS else count // 3 + 1
     for position, group in enumerate(groups.values()):
-        top = heapq.nlargest(count, _choices(group, best, touched, count), key=lambda each: each.score)
+        top = heapq.nlargest(of_each, _choices(group, best, touched, of_each), key=lambda each: each.score)
         # Each further one of a part counts for less, so that small parts are shown too.
         ranked += ((each.score / math.sqrt(1 + rank), position, each) for rank, each in enumerate(top))
     signatures: list[tuple[int, Signature]] = []
     for _, position, (_, file, key, users) in heapq.nlargest(count, ranked, key=lambda each: each[0]):
         outline = reader.outline(file)
         found = (
-            outline.at(at) for at, name in enumerate(outline.names) if key[-1] in name.lower() and key_of(name) == key
+            outline.at(at) for at, name in enumerate(outline.names) if len(name) >= len(key) and key_of(name) == key
         )
         if symbol := min(found, key=_plainness, default=None):
             signatures.append((position, Signature(file, symbol, round(users))))

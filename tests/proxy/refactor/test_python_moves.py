@@ -114,7 +114,7 @@ def test_a_projects_folder_is_not_taken_for_its_package(project):
     assert project.client().call("move", source="mm/tools.py", target="mm/bin/")["references"]["updated"] == []
 
 
-def test_a_module_that_leaves_its_package_for_a_new_folder_is_imported_from_that(folder, agent):
-    folder.write({"core/__init__.py": "", "core/unit.py": "a = 1\n", "main.py": "from core.unit import a\n"})
-    agent.call("move", source="core/unit.py", target="other/unit.py")
-    assert folder.text("main.py") == "from other.unit import a\n"
+def test_a_module_that_leaves_its_package_for_a_new_folder_is_imported_from_that(project):
+    project.write({"core/__init__.py": "", "core/unit.py": "N = 1\n", "main.py": "from core.unit import N\nprint(N)\n"})
+    project.client().call("move", source="core/unit.py", target="other/unit.py")
+    assert output(project) == "1\n"

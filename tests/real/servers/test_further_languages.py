@@ -8,7 +8,7 @@ from support.servers import settled
 
 # A file, its text, and a line with a fault that only a server finds.
 FAULTS = {
-    "intelephense": ("a.php", "<?php\nfunction total($a) { return $a; }\n", "echo total(newer_fault());"),
+    "intelephense": ("a.php", "<?php\nfunction total(int $a): int { return $a; }\n", "echo total(newer_fault());"),
     "vscode-json-language-server": ("a.json", '{\n"a": 1,\n"z": 2\n}\n', '"a": 3,'),
     "vscode-css-language-server": ("a.css", "a {\ncolor: red;\n}\n", "colour: red;"),
     "vscode-html-language-server": ("a.html", "<p>a</p>\n<p>b</p>\n", "<style>a { colour: red }</style>"),
