@@ -11,6 +11,8 @@ _QUIET_SECONDS = 1.0
 # More than these are read without waiting for changes to die down.
 _FEW = 200
 _BATCH_FILES, _BATCH_BYTES = 100, 2**18
+# A tree takes some thirty times its text's size, so such files are read one at a time.
+_HUGE_BYTES = 2**20
 
 
 class Backlog:
@@ -103,6 +105,8 @@ class Backlog:
         size = 0
         # One that is being read waits for that to end, or the older text might be stored last.
         free = (name for name in self._urgent or (self._waiting if takes_any else ()) if name not in self._under_way)
+        if any(map(self._is_huge, self._under_way)):
+            free = (name for name in free if not self._is_huge(name))
         for name in islice(free, _BATCH_FILES):
             batch.append(name)
             if (size := size + self._size_of(name)) > _BATCH_BYTES:
@@ -111,3 +115,6 @@ class Backlog:
             self._under_way[name] = self._waiting.pop(name)
             self._urgent.pop(name, None)
         return batch
+
+    def _is_huge(self, name: str) -> bool:
+        return self._size_of(name) > _HUGE_BYTES

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...base.errors import Refusal
+from ...base.system.resources import return_free_memory
 from ...base.system.workers.worker_call import restart_clock
 from ...hashline.document import Document
 from ...hashline.ranges import Ranges
@@ -43,7 +44,9 @@ class Job(NamedTuple):
 
 def read_entries(root: str, grammars: Grammars, jobs: Sequence[Job]) -> list[Entry | None]:
     """None for a file that is gone."""
-    return [_read(root, grammars, job) for job in jobs]
+    entries = [_read(root, grammars, job) for job in jobs]
+    return_free_memory()
+    return entries
 
 
 def entry_without_text(path: str, stamp: int, problem: Skip) -> Entry:
