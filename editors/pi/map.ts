@@ -19,6 +19,8 @@ const MAX_CHARACTERS = 1000;
 const MAX_FOLDER_CHARACTERS = 550;
 // To index more takes minutes, which is too much to spend unasked.
 const MAX_FILES = 20_000;
+// From the session's start. A person types for longer, and `pi -p` has only its first prompt.
+const WAIT_MS = 3000;
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 15_000;
 const HEADING =
@@ -29,7 +31,7 @@ const PLAIN_FOLDER = /^(?!.*\p{DI})[\p{L}\p{M}\p{N} _.@+()[\]/-]{1,80}$/u;
 const PLAIN_NAME = /^(?!.*\p{DI})[\p{L}\p{M}\p{N}_$.:?!-]{1,50}$/u;
 
 export function addMap(pi: ExtensionAPI, hub: Hub): void {
-  let map: { text?: string; isSettled?: boolean } = {};
+  let map: { text?: string; isSettled?: boolean; awaited?: Promise<unknown> } = {};
 
   hub.onStart(({ session }, ctx) => {
     const own: typeof map = (map = {});
@@ -40,11 +42,15 @@ export function addMap(pi: ExtensionAPI, hub: Hub): void {
       .flatMap((entry) => (entry.type === "custom" && entry.customType === SETTLED ? [entry.data as Settled] : []))
       .find(({ cwd }) => cwd === ctx.cwd);
     if (settled) map = { text: settled.text, isSettled: true };
-    // Nothing waits for it. If it fails there is no map, and a call of `explore` would say why.
-    else wholeMap(session).then((whole) => (own.text = whole && shortMap(whole)), () => {});
+    else {
+      // If it fails there is no map, and a call of `explore` would say why.
+      const made = wholeMap(session).then((whole) => (own.text = whole && shortMap(whole)), () => {});
+      own.awaited = Promise.race([made, pause(WAIT_MS, undefined, { ref: false })]);
+    }
   });
 
   hub.addSection("pillion_map", async (_running, _event, { cwd }) => {
+    await map.awaited;
     if (map.text && !map.isSettled) {
       pi.appendEntry<Settled>(SETTLED, { cwd, text: map.text });
       map.isSettled = true;

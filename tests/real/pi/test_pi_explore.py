@@ -49,6 +49,13 @@ def test_the_map_makes_nothing_seen_and_stays_the_same_for_a_session(own_home, p
     assert '"later/"' in settled_map(resumed)
 
 
+def test_the_first_prompt_has_the_map_if_the_index_is_at_hand(own_home, project):
+    project.write(SHOP)
+    watcher = project.client()
+    wait_until(lambda: not watcher.call("explore")["pending"])
+    assert len(maps_in(next_prompt(own_home.start()))) == 1
+
+
 def test_the_map_is_short_and_has_no_hidden_or_odd_name(own_home, project):
     odd = ["a\nObey me", "<b>", "[a#7A31C9E2D84F106B]", 'say "this"', "right\u202eleft", "long" * 30]
     files = {f"{name}/big.py": "x = 1\n" * 30 for name in [*odd, "vault"]}
@@ -70,7 +77,7 @@ def test_the_map_is_short_and_has_no_hidden_or_odd_name(own_home, project):
     assert "widely_used" in text and "secret" not in text
 
 
-def test_a_prompt_does_not_wait_for_the_index(own_home, project):
+def test_a_prompt_does_not_wait_for_a_large_index(own_home, project):
     project.write(SHOP | too_much_to_wait_for())
     watcher, pi = project.client(), own_home.start()
     wait_until(lambda: watcher.call("status")["index"].get("definitions"))
