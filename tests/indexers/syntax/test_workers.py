@@ -38,6 +38,12 @@ def has_ended(process):
     return True
 
 
+def patch_without_a_read(client, path, *rows):
+    """A read starts a parse of its own, which could be the one that is held up, and leave the edit another worker."""
+    (shown,) = client.call("grep", pattern="^", mode="regex", constraints=path)["shown"]
+    return "\n".join([f"[{path}#{shown['tag']}]", *rows])
+
+
 @contextmanager
 def held_up(client, send):
     """Sends a request to a daemon whose only parser is suspended, and resumes it on leaving."""
@@ -116,7 +122,7 @@ def test_the_limit_holds_for_a_slow_file(agent, name, text):
 def test_others_edit_outline_and_search_while_a_parse_is_held_up(project, hunk, strict):
     project.write({"slow.py": "def f():\n    pass\n", "b.py": "def g():\n    pass\n"})
     agent, other = project.client(), project.client()
-    patch = agent.patch("slow.py", hunk, "+    return 1")
+    patch = patch_without_a_read(agent, "slow.py", hunk, "+    return 1")
     agent.call("outline", path="slow.py")
     with held_up(agent, lambda: agent.start("pillion/edit", {"input": patch, "strict": strict})) as slow:
         assert other.edit("b.py", "SWAP.BLOCK 1:", "+def h(): ...", strict=True)["commit"]
@@ -131,7 +137,7 @@ def test_others_edit_outline_and_search_while_a_parse_is_held_up(project, hunk, 
 def test_a_change_made_while_a_strict_edit_stood_aside_is_not_lost(project, rebase):
     project.write({"a.py": "a = 1\n\n\n\n\nb = 1\n"})
     agent, other = project.client(), project.client()
-    patch = agent.patch("a.py", "SWAP 1:", "+a = 2")
+    patch = patch_without_a_read(agent, "a.py", "SWAP 1:", "+a = 2")
     agent.call("outline", path="a.py")
     params = {"input": patch, "strict": True, "rebase": rebase}
     with held_up(agent, lambda: agent.start("pillion/edit", params)) as slow:
