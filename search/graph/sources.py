@@ -1,5 +1,6 @@
 """The files of one request, and which of them define a name."""
 
+import re
 from collections.abc import Callable
 
 from ...indexers.definitions.definition_index import IndexedFile
@@ -11,6 +12,7 @@ from .source import MEMBERS, Definition, Source
 
 # A name that more files define is not looked up by itself.
 MAX_NAMESAKES = 40
+_OVERRIDE = re.compile(r"\b[Oo]verride\b")
 
 
 class Sources:
@@ -51,6 +53,16 @@ class Sources:
             found = [each for each in found if each.symbol.kind not in MEMBERS or source.scopes.has_implicit_self]
         if source.file.role != "test":
             found = [each for each in found if each.source.file.role != "test"]
-        if len({each.identity for each in found}) > 1:
+        if len({each.identity for each in found}) > 1 or any(map(_implements_another, found[:1])):
             return None
         return Meaning(found, "name") if found else OUTSIDE
+
+
+def _implements_another(definition: Definition) -> bool:
+    """A method that is the workspace's only one of its name, and overrides another, shares that name with a library."""
+    source, symbol = definition
+    if symbol.kind != "method":
+        return False
+    head = [*source.lines[symbol.first_line - 1 : symbol.line - 1], source.lines[symbol.line - 1][: symbol.column]]
+    of_trait = any(each.kind == "impl" and " for " in each.name for each in source.around(symbol.line))
+    return of_trait or _OVERRIDE.search("\n".join(head)) is not None

@@ -737,6 +737,37 @@ for handler in ():
 handler()  # ?
 """,
     ),
+    "a method of a library's trait": (
+        "Glob::as_ref",
+        """
+--- a.rs
+struct Glob;
+impl AsRef<Glob> for Glob {
+    fn as_ref(&self) {}
+}
+fn f<P>(path: P, glob: Glob) {
+    path.as_ref();
+    glob.as_ref(); // ?
+}
+""",
+    ),
+    "a method of a library's class": (
+        "Tag.toString",
+        """
+--- Tag.java
+class Tag {
+  @Override
+  public String toString() {}
+}
+--- Use.java
+class Use {
+  void f(StringBuilder text, Tag tag) {
+    text.toString();
+    tag.toString(); // ?
+  }
+}
+""",
+    ),
     "imports in a circle": (
         "lost",
         """
