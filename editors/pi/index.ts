@@ -2,24 +2,24 @@
 
 import { createHash } from "node:crypto";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { confineChild } from "./confinement.ts";
-import { followContext } from "./context.ts";
-import { addDelegation } from "./delegation.ts";
-import { isChildAgent } from "./depth.ts";
-import { keepGates } from "./gates.ts";
-import { guarded, messageOf, warn } from "./guarded.ts";
-import { guidance } from "./guidance.ts";
-import { Hub } from "./hub.ts";
-import { installation, isSpareCopy } from "./installation.ts";
-import { addLearning } from "./learning.ts";
-import { addMap } from "./map.ts";
-import { addMemory } from "./memory.ts";
-import type { Declaration, Status } from "./protocol.ts";
-import { DRAWN_EARLY, renderers } from "./render.ts";
-import { reportEnd, reportEvents } from "./reports.ts";
-import { Session } from "./session.ts";
-import { StatusLine } from "./status.ts";
-import { registerTools } from "./tools.ts";
+import { isChildAgent } from "./base/depth.ts";
+import { guarded, messageOf, warn } from "./base/guarded.ts";
+import { Hub } from "./hub/hub.ts";
+import { installation, isSpareCopy } from "./hub/installation.ts";
+import { StatusLine } from "./interface/status.ts";
+import type { Declaration, Status } from "./link/protocol.ts";
+import { Session } from "./link/session.ts";
+import { confineChild } from "./tools/confinement.ts";
+import { followContext } from "./tools/context.ts";
+import { guidance } from "./tools/guidance.ts";
+import { addMap } from "./tools/map.ts";
+import { DRAWN_EARLY, renderers } from "./tools/render.ts";
+import { registerTools } from "./tools/tools.ts";
+import { addDelegation } from "./workflow/delegation.ts";
+import { keepGates } from "./workflow/gates.ts";
+import { addLearning } from "./workflow/learning.ts";
+import { addMemory } from "./workflow/memory.ts";
+import { reportEnd, reportEvents } from "./workflow/reports.ts";
 
 export default function pillion(pi: ExtensionAPI): void {
   if (isSpareCopy()) return;

@@ -1,57 +1,11 @@
 """What a person sees, in a real terminal."""
 
 import re
-import subprocess
 import textwrap
 
-import pytest
-
-from real.pi.driver import Agent
 from real.shop import SHOP
-from support.client import wait_until
 
 SOURCE = "def total(items):\n\tresult = 0\n\tfor item in items:\n\t\tresult += item\n\treturn result\n"
-
-
-class Terminal(Agent):
-    """Pi in a tmux server of its own."""
-
-    def __init__(self, home):
-        super().__init__(home.model, "main", lambda text: self.press(text, "Enter"))
-        self._home = home
-        # Without these, Pi puts a warning somewhere among the results.
-        (home.folder / "tmux.conf").write_text("set -g extended-keys on\nset -g extended-keys-format csi-u\n")
-        self._tmux("new-session", "-d", "-x", "80", "-y", "300", "pi", "--model", "mock/main")
-
-    def press(self, *keys):
-        for key in keys:
-            self._tmux("send-keys", key)
-
-    def screen(self, containing, *flags):
-        return wait_until(lambda: containing in (text := self._tmux("capture-pane", "-p", *flags)) and text)
-
-    def close(self):
-        self._tmux("kill-server")
-
-    def _tmux(self, *words):
-        # The socket's path is relative, as an absolute one may be too long.
-        command = ["tmux", "-u", "-f", self._home.folder / "tmux.conf", "-S", "tmux.socket", *words]
-        root, env = self._home.project.root, self._home.env
-        return subprocess.run(command, cwd=root, env=env, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-@pytest.fixture
-def terminal(home):
-    terminal = Terminal(home)
-    yield terminal
-    terminal.close()
-
-
-@pytest.fixture
-def own_terminal(own_home):
-    terminal = Terminal(own_home)
-    yield terminal
-    terminal.close()
 
 
 def test_results_are_compact_and_diffs_are_coloured(terminal, folder):
@@ -59,7 +13,6 @@ def test_results_are_compact_and_diffs_are_coloured(terminal, folder):
     editor = folder.editor()
     editor.open("notes.txt")
     editor.type("notes.txt", "draft", "typed")
-    terminal.screen("pillion ·")
 
     app, notes = terminal.header("app.txt"), terminal.header("notes.txt")
     terminal.use("edit", input=f"{app}\nSWAP 4:\n+\t\tresult += item.price\n{notes}\nINS.HEAD:\n+title")
@@ -107,16 +60,15 @@ def test_results_are_compact_and_diffs_are_coloured(terminal, folder):
     colours = dict(map(reversed, re.findall(r"(\x1b\[[\d;]+m)([-+]4) ", terminal.screen("All done.", "-e"))))
     assert colours["-4"] != colours["+4"]
 
-    terminal.press("/reload", "Enter")
+    terminal.enter("/reload")
     check(terminal.screen("Reloaded"))
     terminal.press("C-o")
     terminal.screen("+40 row 40")
 
 
-def test_explore_is_drawn_as_what_it_found(own_terminal, project):
-    terminal = own_terminal
+def test_explore_is_drawn_as_what_it_found(own_home, open_terminal, project):
     project.write(SHOP)
-    terminal.screen("pillion ·")
+    terminal = open_terminal(own_home)
     terminal.use("explore", query="retry_upload")
     terminal.use("explore", query="where is a failed\nupload sent again", limit=1)
     terminal.use("explore")

@@ -20,7 +20,7 @@ def test_the_extension_type_checks(home, installed_pi, tmp_path):
     (copy / "node_modules").symlink_to(installed_pi.node_modules)
     checked = subprocess.run(["tsc", "--listFiles"], cwd=copy, env=home.env, capture_output=True, text=True)
     assert checked.returncode == 0, [line for line in checked.stdout.splitlines() if not line.startswith("/")]
-    assert {str(path) for path in copy.glob("*.ts")} <= set(checked.stdout.splitlines())
+    assert {str(path) for path in [*copy.glob("*.ts"), *copy.glob("*/*.ts")]} <= set(checked.stdout.splitlines())
 
 
 def test_the_model_gets_the_servers_tools_and_guidance(home, folder, agent):

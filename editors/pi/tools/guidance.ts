@@ -1,6 +1,6 @@
 /** What the system prompt says beyond the tools' own descriptions. */
 
-import { isChildAgent } from "./depth.ts";
+import { isChildAgent } from "../base/depth.ts";
 
 const EDITING = `\
 Tools show files as numbered rows under a [path#TAG] header, unsaved text in the user's editor included. \

@@ -7,11 +7,11 @@ import {
   createGrepToolDefinition,
   createWriteToolDefinition,
 } from "@earendil-works/pi-coding-agent";
-import type { Call, ToolResult } from "./call.ts";
+import { isChildAgent } from "../base/depth.ts";
+import { absolute, isOutside } from "../base/paths.ts";
+import type { Call, ToolResult } from "../hub/call.ts";
+import { type Params, Refusal } from "../link/protocol.ts";
 import { requireReadable } from "./confinement.ts";
-import { isChildAgent } from "./depth.ts";
-import { absolute, isOutside } from "./paths.ts";
-import { type Params, Refusal } from "./protocol.ts";
 
 /** Undefined if Pillion's refusal stands. */
 export async function changeOutside(call: Call, refusal: Refusal): Promise<ToolResult | undefined> {

@@ -1,10 +1,10 @@
 /** The line in Pi's footer. */
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { guarded } from "./guarded.ts";
-import type { Status } from "./protocol.ts";
-import type { Session } from "./session.ts";
-import { counted, rowsOf } from "./wording.ts";
+import { guarded } from "../base/guarded.ts";
+import { counted, rowsOf } from "../base/wording.ts";
+import type { Status } from "../link/protocol.ts";
+import type { Session } from "../link/session.ts";
 
 /** Pillion's line in the footer, kept current. */
 export class StatusLine {

@@ -2,10 +2,10 @@
 
 import { renderDiff, type Theme, type ToolRenderers } from "@earendil-works/pi-coding-agent";
 import { type Component, Text, truncateToWidth } from "@earendil-works/pi-tui";
-import type { ToolResult } from "./call.ts";
-import type { Params } from "./protocol.ts";
+import { counted, rowsOf } from "../base/wording.ts";
+import type { ToolResult } from "../hub/call.ts";
+import type { Params } from "../link/protocol.ts";
 import { recordOf, textOf } from "./results.ts";
-import { counted, rowsOf } from "./wording.ts";
 
 const TEXT_ROWS = 6;
 const DIFF_ROWS = 24;

@@ -3,11 +3,11 @@
 import { existsSync } from "node:fs";
 import { basename, relative } from "node:path";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { isChildAgent } from "./depth.ts";
-import { messageOf } from "./guarded.ts";
-import type { Hub } from "./hub.ts";
-import { asPiResolves, isOutside, real, workspaceOf } from "./paths.ts";
-import { Refusal, type Status } from "./protocol.ts";
+import { isChildAgent } from "../base/depth.ts";
+import { messageOf } from "../base/guarded.ts";
+import { asPiResolves, isOutside, real, workspaceOf } from "../base/paths.ts";
+import type { Hub } from "../hub/hub.ts";
+import { Refusal, type Status } from "../link/protocol.ts";
 
 export type Bounds = Pick<Status, "root" | "readFolders">;
 

@@ -2,11 +2,11 @@
 
 import { setTimeout as pause } from "node:timers/promises";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { isChildAgent } from "./depth.ts";
-import type { Hub } from "./hub.ts";
-import type { Explored, Part, Status } from "./protocol.ts";
-import type { Session } from "./session.ts";
-import { counted } from "./wording.ts";
+import { isChildAgent } from "../base/depth.ts";
+import { counted } from "../base/wording.ts";
+import type { Hub } from "../hub/hub.ts";
+import type { Explored, Part, Status } from "../link/protocol.ts";
+import type { Session } from "../link/session.ts";
 
 /** What a saved session keeps, so that it has the same map when it is resumed, reloaded or forked. */
 interface Settled {

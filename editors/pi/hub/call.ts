@@ -1,7 +1,7 @@
 /** The types of one tool call, which the tools and the features that adapt them share. */
 
 import type { AgentToolResult, ExtensionContext, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
-import type { Declaration, Params } from "./protocol.ts";
+import type { Declaration, Params } from "../link/protocol.ts";
 
 export type ToolResult = AgentToolResult<unknown>;
 

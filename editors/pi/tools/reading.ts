@@ -5,10 +5,10 @@ import {
   detectSupportedImageMimeTypeFromFile,
   type ExtensionAPI,
 } from "@earendil-works/pi-coding-agent";
-import type { Call, ToolResult } from "./call.ts";
+import { absolute } from "../base/paths.ts";
+import type { Call, ToolResult } from "../hub/call.ts";
+import { Refusal, type Result } from "../link/protocol.ts";
 import { requireReadable } from "./confinement.ts";
-import { absolute } from "./paths.ts";
-import { Refusal, type Result } from "./protocol.ts";
 import { describeIfUnseeable } from "./vision.ts";
 
 /** Pi's own tool scales an image to what the model takes. */

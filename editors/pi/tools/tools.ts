@@ -1,17 +1,17 @@
 /** Registering the server's tools with Pi, and running them. */
 
 import type { ExtensionAPI, ExtensionContext, ToolDefinition } from "@earendil-works/pi-coding-agent";
-import type { Adapter, Call, ToolResult } from "./call.ts";
-import { isChildAgent, isLeaf } from "./depth.ts";
-import { messageOf } from "./guarded.ts";
-import type { Running } from "./hub.ts";
+import { isChildAgent, isLeaf } from "../base/depth.ts";
+import { messageOf } from "../base/guarded.ts";
+import { withoutMention } from "../base/paths.ts";
+import type { Adapter, Call, ToolResult } from "../hub/call.ts";
+import type { Running } from "../hub/hub.ts";
+import { type Declaration, type Params, Refusal } from "../link/protocol.ts";
+import type { Session } from "../link/session.ts";
 import { changeOutside, searchOutside } from "./outside.ts";
-import { withoutMention } from "./paths.ts";
-import { type Declaration, type Params, Refusal } from "./protocol.ts";
 import { readImage, readWithPi } from "./reading.ts";
 import { renderers } from "./render.ts";
 import { failure, fromRefusal, fromResult } from "./results.ts";
-import type { Session } from "./session.ts";
 import { IMAGE_PARAM } from "./vision.ts";
 
 /** Returns the names of the tools that are now Pillion's, and of those that another extension holds. */

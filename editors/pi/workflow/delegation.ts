@@ -2,12 +2,12 @@
 
 import { existsSync } from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Hub } from "./hub.ts";
-import { type Params, Refusal, type Result } from "./protocol.ts";
-import { fromResult } from "./results.ts";
-import type { Session } from "./session.ts";
-import { piSetting } from "./settings.ts";
-import { counted, rowsOf } from "./wording.ts";
+import { piSetting } from "../base/settings.ts";
+import { counted, rowsOf } from "../base/wording.ts";
+import type { Hub } from "../hub/hub.ts";
+import { type Params, Refusal, type Result } from "../link/protocol.ts";
+import type { Session } from "../link/session.ts";
+import { fromResult } from "../tools/results.ts";
 
 interface JobResult extends Result {
   job: {

@@ -1,12 +1,12 @@
 /** Quests and the evolver: a widget, a few lines of the prompt, and a command for each. */
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { tell } from "./guarded.ts";
-import type { Hub } from "./hub.ts";
-import { installation } from "./installation.ts";
-import type { Result } from "./protocol.ts";
-import type { Session } from "./session.ts";
-import { firstWord, rowsOf } from "./wording.ts";
+import { tell } from "../base/guarded.ts";
+import { firstWord, rowsOf } from "../base/wording.ts";
+import type { Hub } from "../hub/hub.ts";
+import { installation } from "../hub/installation.ts";
+import type { Result } from "../link/protocol.ts";
+import type { Session } from "../link/session.ts";
 
 interface Quests {
   level?: { title: string };

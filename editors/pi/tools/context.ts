@@ -2,11 +2,11 @@
 
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { guarded } from "./guarded.ts";
-import type { Shown } from "./protocol.ts";
+import { guarded } from "../base/guarded.ts";
+import type { Shown } from "../link/protocol.ts";
+import { headerOf, linesOf, Seen } from "../link/seen.ts";
+import type { Session } from "../link/session.ts";
 import { recordOf, textOf } from "./results.ts";
-import { headerOf, linesOf, Seen } from "./seen.ts";
-import type { Session } from "./session.ts";
 
 const MAX_NESTED_CALLS = 1000;
 

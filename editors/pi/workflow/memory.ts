@@ -1,11 +1,11 @@
 /** Modes, todos, the ledger, facts and sources: in the prompt, in a widget and as commands. */
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { isChildAgent } from "./depth.ts";
-import type { Hub } from "./hub.ts";
-import type { Params, Result, Status } from "./protocol.ts";
-import type { Session } from "./session.ts";
-import { firstWord, rowsOf } from "./wording.ts";
+import { isChildAgent } from "../base/depth.ts";
+import { firstWord, rowsOf } from "../base/wording.ts";
+import type { Hub } from "../hub/hub.ts";
+import type { Params, Result, Status } from "../link/protocol.ts";
+import type { Session } from "../link/session.ts";
 
 interface Briefing {
   sections: { policy: string; todos: string; ledger: string; memories: string };

@@ -6,10 +6,11 @@ import type {
   ExtensionCommandContext,
   ExtensionContext,
 } from "@earendil-works/pi-coding-agent";
+import { guarded, messageOf, tell, warn } from "../base/guarded.ts";
+import type { Declaration, Logged, Status } from "../link/protocol.ts";
+import type { Session } from "../link/session.ts";
 import type { Adapter } from "./call.ts";
-import { guarded, messageOf, tell, warn } from "./guarded.ts";
-import type { Declaration, Logged, Status } from "./protocol.ts";
-import type { Session } from "./session.ts";
+import { type Choices, Spellings, type Values } from "./commands.ts";
 
 export interface Running {
   session: Session;
@@ -18,7 +19,18 @@ export interface Running {
   declarations: Declaration[];
 }
 
+/** What it returns is shown to the person, and so is what it throws. */
+export type Form = (values: Values, running: Running, ctx: ExtensionCommandContext) => Promise<string | void>;
+
 export interface Command {
+  description: string;
+  /** By their spellings, which `Spellings` explains. A line that fits none gets the usage, and nothing runs. */
+  forms: Record<string, Form>;
+  choices?: Choices;
+}
+
+/** A command that reads its own arguments. */
+export interface PlainCommand {
   description: string;
   /** The first words to complete. */
   words?: string[];
@@ -77,17 +89,18 @@ export class Hub {
     );
   }
 
-  addCommand(name: string, { description, words = [], run }: Command): void {
+  addCommand(name: string, command: Command | PlainCommand): void {
+    const { description, forms, choices } = "forms" in command ? command : withOneForm(command);
+    const spellings = new Spellings(Object.keys(forms), choices);
     this.pi.registerCommand(name, {
       description,
-      getArgumentCompletions(typed) {
-        const fitting = words.filter((word) => word.startsWith(typed) && word !== typed);
-        return fitting.length ? fitting.map((word) => ({ value: word, label: word })) : null;
-      },
+      getArgumentCompletions: (typed) => spellings.complete(typed),
       handler: async (args, ctx) => {
+        const typed = spellings.read(args);
+        if (!typed) return tell(ctx, spellings.usage(name));
         try {
           if (!this.running) throw new Error("Pillion is off. /reload tries to start it.");
-          const text = await run(args.trim(), this.running, ctx);
+          const text = await forms[typed.spelling]!(typed.values, this.running, ctx);
           if (text) tell(ctx, text);
         } catch (error) {
           warn(ctx, `/${name}: ${messageOf(error)}`);
@@ -122,4 +135,9 @@ export class Hub {
     });
     for (const starter of this.starters) await starter(running, ctx);
   }
+}
+
+function withOneForm({ description, words = [], run }: PlainCommand): Command {
+  const form: Form = ({ WORDS = "" }, running, ctx) => run(WORDS, running, ctx);
+  return { description, forms: { "[WORDS...]": form }, choices: { WORDS: async () => words } };
 }

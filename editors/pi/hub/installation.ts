@@ -1,12 +1,10 @@
 /** Which copy of the extension this is. */
 
 import { existsSync, readFileSync, realpathSync } from "node:fs";
-import { dirname } from "node:path";
-import { fileURLToPath } from "node:url";
 
-/** What `pillion setup pi` left beside this file. A checkout has nothing there. */
+/** What `pillion setup pi` left in the extension's folder. A checkout has nothing there. */
 export function installation(): { command: string; version?: string } {
-  const record = new URL("installed.json", import.meta.url);
+  const record = new URL("../installed.json", import.meta.url);
   return { command: "pillion", ...(existsSync(record) ? JSON.parse(readFileSync(record, "utf8")) : {}) };
 }
 
@@ -14,5 +12,5 @@ export function installation(): { command: string; version?: string } {
 export function isSpareCopy(): boolean {
   const given = process.env.PILLION_JOB_EXTENSION;
   if (!given || !process.argv.includes(given) || !existsSync(given)) return false;
-  return realpathSync(given) !== realpathSync(dirname(fileURLToPath(import.meta.url)));
+  return realpathSync(given) !== realpathSync(new URL("..", import.meta.url));
 }

@@ -1,10 +1,10 @@
 /** Pillion's replies as Pi's tool results, which are also what a saved session keeps of them. */
 
 import { join, relative } from "node:path";
-import type { Call, ToolResult } from "./call.ts";
+import type { Call, ToolResult } from "../hub/call.ts";
+import type { Explored, Refusal, Result, Shown } from "../link/protocol.ts";
 import { numberedDiff } from "./diff.ts";
 import { type Digest, digestOf } from "./explored.ts";
-import type { Explored, Refusal, Result, Shown } from "./protocol.ts";
 
 /** Stored under `details.pillion`. */
 export interface ReplyRecord {

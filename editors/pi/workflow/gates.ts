@@ -1,12 +1,12 @@
 /** Where gates are on: routing each prompt, stopping at approval boundaries, and holding a premature finish. */
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { isChildAgent } from "./depth.ts";
-import { guarded, messageOf, warn } from "./guarded.ts";
-import type { Hub } from "./hub.ts";
-import type { Result, Status } from "./protocol.ts";
-import type { Session } from "./session.ts";
-import { rowsOf } from "./wording.ts";
+import { isChildAgent } from "../base/depth.ts";
+import { guarded, messageOf, warn } from "../base/guarded.ts";
+import { rowsOf } from "../base/wording.ts";
+import type { Hub } from "../hub/hub.ts";
+import type { Result, Status } from "../link/protocol.ts";
+import type { Session } from "../link/session.ts";
 
 interface Routed extends Result {
   boundary: string | null;

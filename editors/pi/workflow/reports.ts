@@ -2,10 +2,10 @@
 
 import { setTimeout } from "node:timers/promises";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import { guarded } from "./guarded.ts";
-import type { Hub } from "./hub.ts";
-import type { Params } from "./protocol.ts";
-import { textOf } from "./results.ts";
+import { guarded } from "../base/guarded.ts";
+import type { Hub } from "../hub/hub.ts";
+import type { Params } from "../link/protocol.ts";
+import { textOf } from "../tools/results.ts";
 
 const LAST_REPORT_MS = 1000;
 const MAX_ERROR = 2000;

@@ -1,7 +1,7 @@
 /** What a person is shown of an `explore` until it is expanded: what it found, without the lines. */
 
-import type { Edge, Explored } from "./protocol.ts";
-import { counted } from "./wording.ts";
+import { counted } from "../base/wording.ts";
+import type { Edge, Explored } from "../link/protocol.ts";
 
 /** Each row is a subject and its detail. */
 export type Digest = [subject: string, detail: string][];

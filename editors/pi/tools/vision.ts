@@ -1,9 +1,9 @@
 /** Showing an image to another model, where the session's own takes none. */
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
-import type { Call, ToolResult } from "./call.ts";
+import { piSetting } from "../base/settings.ts";
+import type { Call, ToolResult } from "../hub/call.ts";
 import { failure, textOf } from "./results.ts";
-import { piSetting } from "./settings.ts";
 
 const DETAILS = {
   brief: "Answer in one or two sentences.",
