@@ -1,14 +1,14 @@
 """The results of the tools for branches, plans, worktrees and lanes."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal, TypedDict
+from typing import Annotated, Literal, NotRequired, TypedDict
 
 from .checks import ReceiptFields
 from .common import Result
 from .jobs import JobFields
 
 LaneStatus = Literal["planned", "created", "running", "verified", "integrated", "blocked", "failed"]
-GroupStatus = Literal["open", "closed", "abandoned"]
+GroupStatus = Literal["open", "closed", "abandoned", "landed"]
 IntegrationStatus = Literal["passed", "partial", "failed", "conflict"]
 
 
@@ -83,6 +83,7 @@ class LaneFields(TypedDict):
     id: Annotated[str, "Its name."]
     items: Annotated[list[str], "The ids of its items."]
     status: Annotated[LaneStatus, "How far it has come."]
+    progress: Annotated[str, "What is happening to it just now, for a person."]
     reason: Annotated[str | None, "Why it is blocked or has failed."]
     files: Annotated[Sequence[str], "The paths and globs that it may change."]
     dependsOn: Annotated[list[str], "The lanes whose work it needs."]
@@ -102,6 +103,8 @@ class GroupResult(Result):
     integration: Annotated[IntegrationStatus | None, "How the last integration went."]
     next: Annotated[str | None, "The next call, while it is open."]
     lanes: Annotated[list[LaneFields], "All its lanes."]
+    failed: NotRequired[Annotated[bool, "For run and land: whether it stopped short of its end."]]
+    kept: NotRequired[Annotated[list[str], "Once landed: each worktree or branch that was not removed, and why."]]
 
 
 class MergeConflictFields(TypedDict):

@@ -58,12 +58,15 @@ class WorktreeParams(Params):
 class OrchestratorParams(Params):
     """The params of `agent_orchestrator`."""
 
-    action: Literal["summarize", "start", "dispatch", "update", "activate_lane", "deactivate_lane", "close"] = param(
-        "`dispatch` starts a child agent for each ready lane. `activate_lane` is for doing one yourself.",
+    action: Literal[
+        "summarize", "start", "run", "land", "dispatch", "update", "activate_lane", "deactivate_lane", "close"
+    ] = param(
+        "`run` has child agents do the lanes, verifies each, and integrates them. `land` brings the work onto your "
+        "branch, and tidies up. `dispatch` only starts children. `activate_lane` is for doing a lane yourself.",
         default="summarize",
     )
     group: str | None = param(f"For start, its name. {_GROUP}", default=None)
-    lane: str | None = param(_LANE, default=None)
+    lane: str | None = param(f"{_LANE} For run, one to try again.", default=None)
     objective: str | None = param("For start: what all the lanes are for.", default=None)
     items: list[ItemParams] | None = param("For start. Default: those of your last plan.", default=None)
     base_ref: str | None = param("For start: where the lanes begin. Default: HEAD.", default=None)
@@ -71,9 +74,10 @@ class OrchestratorParams(Params):
         "For update. `verified` runs the checks on the lane's files, and commits them if they pass.", default=None
     )
     files: list[str] | None = param("For update: more paths for the lane.", default=None)
-    note: str | None = param("For update, dispatch and close. A child reads it.", default=None)
-    model: str | None = param("For dispatch, as provider/model.", default=None)
+    note: str | None = param("For update, run, dispatch and close. A child reads it.", default=None)
+    model: str | None = param("For run and dispatch, as provider/model.", default=None)
     wait: bool = param("For dispatch and summarize: answer once the children have ended.", default=False)
+    force: bool = param("For land: also delete files that git ignores in the worktrees.", default=False)
     parent: ParentParams | None = param(PARENT, default=None, for_clients=True)
 
 
@@ -128,7 +132,7 @@ TOOLS = (
     Tool(
         "agent_orchestrator",
         OrchestratorParams,
-        "Run a plan's lanes, by child agents or yourself, and verify each. Every reply names the next call.",
+        "Run a plan's lanes and land their work, with `start`, `run` and `land`. Every reply names the next call.",
         "workflow.lanes:agent_orchestrator",
         example="pillion agent-orchestrator start 'Add dates'",
         group="lanes",
@@ -139,12 +143,15 @@ TOOLS = (
         takes={
             "summarize": "LANE? group? wait?",
             "start": "OBJECTIVE? group? items? base_ref?",
+            "run": "LANE? group? note? model?",
+            "land": "GROUP? force?",
             "dispatch": "LANE? group? note? model? wait?",
             "update": "LANE? STATUS? group? note? files?",
             "activate_lane": "LANE? group?",
             "deactivate_lane": "",
             "close": "GROUP? note?",
         },
+        found_nothing=has_failures,
     ),
     Tool(
         "integration_verifier",

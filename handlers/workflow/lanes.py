@@ -1,31 +1,30 @@
 """parallel_work_plan, agent_orchestrator and integration_verifier."""
 
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ...base.errors import InvalidParams, Refusal
 from ...base.file_names import escaped
 from ...base.wording import counted, listed, one_line, within
 from ...workflow.checks.activity import note_effect
-from ...workflow.jobs.cleaning import left_by_children
 from ...workflow.lanes import groups
-from ...workflow.lanes.changes import LaneChanges
 from ...workflow.lanes.dispatch import dispatch
 from ...workflow.lanes.integration import Integrated, integrate
+from ...workflow.lanes.landing import Landed, land
 from ...workflow.lanes.lanes import Lanes
-from ...workflow.lanes.manifest import Lane, Manifest
+from ...workflow.lanes.manifest import Manifest
 from ...workflow.lanes.planning.items import Conflict, Item, from_root
+from ...workflow.lanes.running import Run
 from ...workflow.lanes.verifying import verify
 from ...workspace.call import Call
 from ..replies.receipts import receipt_fields
 from ..results.common import Result
-from ..results.lanes import GroupResult, IntegrationResult, LaneFields, PlanResult
+from ..results.lanes import GroupResult, IntegrationResult, PlanResult
 from ..services import Services
 from ..tools.lanes import IntegrationParams, ItemParams, OrchestratorParams, PlanParams
-from .jobs import job_fields, parent_of
+from .jobs import parent_of
+from .lane_replies import group_result, integration_rows, landing_rows, summary
 
 _MAX_CONFLICTS = 10
-_MAX_REPORT_CHARACTERS = 600
 
 
 def parallel_work_plan(services: Services, call: Call, params: PlanParams) -> PlanResult:
@@ -62,6 +61,20 @@ def agent_orchestrator(services: Services, call: Call, params: OrchestratorParam
     if params.action == "deactivate_lane":
         return {"text": _deactivate(lanes, call)}
     manifest = _start(lanes, call, params) if params.action == "start" else lanes.group_for(call, params.group)
+    chosen = None if params.lane is None else manifest.lane(params.lane).id
+    if params.action == "run":
+        return _run(lanes, call, manifest.group, chosen, params)
+    if params.action == "land":
+        return _land(lanes, call, manifest.group, force=params.force)
+    if params.action == "summarize" and params.housekeeping and not params.wait:
+        return group_result(lanes, manifest, {}, manifest.headline)
+    _act(lanes, call, manifest, params)
+    if params.wait:
+        _wait_for_children(lanes, call, manifest.group, chosen)
+    return summary(lanes, call, manifest.group, chosen, with_reports=params.wait or params.action == "summarize")
+
+
+def _act(lanes: Lanes, call: Call, manifest: Manifest, params: OrchestratorParams) -> None:
     match params.action:
         case "dispatch":
             _dispatch(lanes, call, manifest, params)
@@ -77,21 +90,44 @@ def agent_orchestrator(services: Services, call: Call, params: OrchestratorParam
             pass
     if params.action in ("start", "dispatch", "activate_lane"):
         note_effect(call, call.tool)
-    chosen = None if params.lane is None else manifest.lane(params.lane).id
-    if params.wait:
-        _wait_for_children(lanes, call, manifest.group, chosen)
-    return _summary(lanes, call, manifest.group, chosen, with_reports=params.wait or params.action == "summarize")
+
+
+def _run(lanes: Lanes, call: Call, group: str, again: str | None, params: OrchestratorParams) -> GroupResult:
+    def start_child(lane: str) -> None:
+        note = params.note if again in (None, lane) else None
+        dispatch(lanes, call, group, lane, note, params.model, parent_of(params.parent))
+        note_effect(call, "worktree_manage")
+
+    problems, done = Run(lanes, call, group, start_child).to_the_end(again)
+    passed = done is not None and done.outcome.status == "passed"
+    note_effect(call, call.tool)
+    note_effect(call, "integration_verifier", holds=passed)
+    findings = list(integration_rows(done)) if done else problems
+    return {**summary(lanes, call, group, None, with_reports=True, findings=findings), "failed": not passed}
+
+
+def _land(lanes: Lanes, call: Call, group: str, *, force: bool) -> GroupResult:
+    done = land(lanes, call, group, force=force)
+    note_effect(call, "integration_verifier", holds=isinstance(done, Landed))
+    manifest = lanes.runs.load(group)
+    if isinstance(done, Integrated):
+        text = "\n".join([f"{group} was not landed, and your branch is untouched.", *integration_rows(done)])
+        return {**group_result(lanes, manifest, {}, text), "failed": True}
+    text = "\n".join(landing_rows(group, done))
+    failed = not all(each.passed for each in done.receipts)
+    return {**group_result(lanes, manifest, {}, text), "failed": failed, "kept": done.kept}
 
 
 def integration_verifier(services: Services, call: Call, params: IntegrationParams) -> IntegrationResult:
     lanes = services.lanes
     group = lanes.group_for(call, params.group).group
-    with lanes.runs.turn(f"{group}..integration", call.check_cancelled):
+    with lanes.integrating(call, group):
         done = integrate(lanes, call, group)
     passed = done.outcome.status == "passed"
     note_effect(call, call.tool, holds=passed)
+    following = [f"Next: {lanes.next_step(done.manifest)}"] if passed or done.outcome.status == "partial" else []
     return {
-        "text": "\n".join(_integration_rows(lanes, done)),
+        "text": "\n".join([*integration_rows(done), *following]),
         "passed": passed,
         "status": done.outcome.status,
         "branch": done.manifest.integration_branch,
@@ -170,80 +206,3 @@ def _update(lanes: Lanes, call: Call, manifest: Manifest, params: OrchestratorPa
         groups.update(lanes, call, manifest.group, lane.id, plain, params.note, params.files or ())
         if status == "verified":
             verify(lanes, call, manifest.group, lane.id)
-
-
-def _summary(lanes: Lanes, call: Call, group: str, chosen: str | None, *, with_reports: bool) -> GroupResult:
-    manifest, works = lanes.refreshed(call, group)
-    rows: list[str] = []
-    for lane in manifest.lanes:
-        if chosen in (None, lane.id):
-            rows += _lane_rows(lanes, lane, works.get(lane.id), with_report=with_reports, is_whole=chosen is not None)
-    outcome = manifest.integration
-    following = lanes.next_step(manifest) if manifest.status == "open" else None
-    title = f"{manifest.headline}.{f' Integration: {outcome.status}.' if outcome else ''}"
-    return {
-        "text": within(call.max_bytes, title, rows, "--json") + (f"\nNext: {following}" if following else ""),
-        "group": group,
-        "status": manifest.status,
-        "manifest": escaped(lanes.runs.path(group)),
-        "integration": outcome and outcome.status,
-        "next": following,
-        "lanes": [_lane_fields(lanes, manifest, lane, works.get(lane.id)) for lane in manifest.lanes],
-    }
-
-
-def _lane_rows(
-    lanes: Lanes, lane: Lane, work: LaneChanges | None, *, with_report: bool, is_whole: bool
-) -> Iterator[str]:
-    parts = [
-        f"{lane.status}{f', as {lane.reason}' if lane.reason else ''}",
-        lane.status == "planned" and lane.depends_on and f"after {listed(lane.depends_on)}",
-        work and work.changed and f"changed {listed(work.changed)}",
-        lane.is_done and ", ".join(lane.receipts),
-    ]
-    yield one_line(
-        f"{lane.id} ({listed(item.id for item in lane.items)}): {'; '.join(str(part) for part in parts if part)}"
-    )
-    if (job := lanes.job_of(lane)) and not lane.is_done:
-        yield f"  {job.summary} Now: {job.activity}" if job.is_running else f"  {job.summary}"
-        if with_report and job.report:
-            yield f"  Its report: {job.report if is_whole else one_line(job.report, _MAX_REPORT_CHARACTERS)}"
-    if lane.jobs:
-        yield from (f"  {row}" for row in left_by_children(lanes.jobs.table, lane.jobs))
-
-
-def _lane_fields(lanes: Lanes, manifest: Manifest, lane: Lane, work: LaneChanges | None) -> LaneFields:
-    job = lanes.job_of(lane)
-    return {
-        "id": lane.id,
-        "items": [item.id for item in lane.items],
-        "status": lane.status,
-        "reason": lane.reason,
-        "files": lane.files,
-        "dependsOn": lane.depends_on,
-        "branch": manifest.branch_of(lane),
-        "worktree": lane.worktree and escaped(lane.worktree),
-        "commit": lane.commit,
-        "changed": work.changed if work else [],
-        "job": job_fields(job) if job else None,
-    }
-
-
-def _integration_rows(lanes: Lanes, done: Integrated) -> Iterator[str]:
-    branch, status, place = done.manifest.integration_branch, done.outcome.status, escaped(done.worktree)
-    if status == "conflict":
-        yield f"Integration has a merge conflict: {done.outcome.summary}."
-        merge = shlex.join(["git", "merge", done.conflicts[0].branch])
-        yield f"Mend a lane and verify it again, or run `{merge}` in {place}, resolve and commit. Then call this again."
-    elif status == "failed":
-        yield f"The lanes pass alone, but fail together on {branch}: {done.outcome.summary}."
-        yield f"Mend a lane and verify it again, or mend and commit in {place}. Then call this again."
-        yield next(each.tail for each in done.receipts if not each.passed)
-    elif status == "partial":
-        yield f"{listed(done.merged)} pass together on {branch}, but {listed(done.pending)} is still to come."
-        yield f"Next: {lanes.next_step(done.manifest)}"
-    else:
-        yield f"Integration passed on {branch}: {done.outcome.summary}."
-        yield f"Your branch is untouched. `git merge --ff-only {branch}` takes the work."
-        if in_place := [lane.id for lane in done.manifest.lanes if lane.in_place and lane.commit != lane.base]:
-            yield f"Stash the files of {listed(in_place)} first: what was done in place is also still uncommitted."

@@ -159,6 +159,13 @@ class Git:
             staging.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", given=given)
             return staging.run("write-tree")
 
+    def export(self, commit: str, paths: Iterable[str], folder: str) -> None:
+        """Write those files of the commit into a new folder, as a checkout would: with line ends and filters."""
+        staging = Git(self.folder, self._environment, self._trust, f"{folder}.index")
+        staging.run("read-tree", commit)
+        given = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        staging.run("checkout-index", f"--prefix={folder}/", "-z", "--stdin", given=given)
+
     def commit(self, tree: str, parents: Sequence[str], message: str) -> str:
         """It is on no branch yet."""
         is_known = not any(self.attempt("var", f"GIT_{role}_IDENT").returncode for role in ("AUTHOR", "COMMITTER"))

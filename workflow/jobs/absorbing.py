@@ -1,23 +1,14 @@
 """Bringing a child's changes into this workspace, as one commit."""
 
-import tempfile
-from contextlib import suppress
-from pathlib import Path
-from typing import Literal
-
-from attrs import evolve
-
 from ...base.errors import Refusal
-from ...base.system.files import LINK_MODE, entry_status, folders_above
-from ...base.vcs.git import start_git
+from ...base.system.files import entry_status, folders_above
 from ...base.wording import listed
-from ...hashline.document import Document
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
 from ...workspace.commit.file_steps import remove_empty_folders
 from ...workspace.commit.transaction import Outcome, transaction
-from ...workspace.view.view import Snapshot
-from .changes import ABSENT, EXECUTABLE, LINK, PLAIN, Difference, JobChanges
+from ..git.incoming import Difference, merged
+from .changes import JobChanges
 from .job import Job
 from .settling import lock_of
 from .table import JobTable
@@ -48,7 +39,8 @@ def _commit(call: Call, job: Job, job_changes: JobChanges, differences: list[Dif
         conflicts: list[str] = []
         for each in differences:
             now = open_transaction.load_entry(each.path)
-            change = _merged(call, job_changes, now, each)
+            base = job_changes.version(each.old_mode, each.old_id)
+            change = merged(call, now, base, job_changes.version(each.new_mode, each.new_id))
             if change is None:
                 conflicts.append(now.name)
             elif change.differs:
@@ -66,59 +58,3 @@ def _commit(call: Call, job: Job, job_changes: JobChanges, differences: list[Dif
             gone = sorted(folder for folder in above if not entry_status(job.root, folder))
             remove_empty_folders(call.workspace.root, gone)
         return outcome
-
-
-def _merged(call: Call, job_changes: JobChanges, now: Snapshot, difference: Difference) -> Change | None:
-    """None for a conflict."""
-    base = difference.old_mode, job_changes.blob(difference.old_mode, difference.old_id)
-    theirs = difference.new_mode, job_changes.blob(difference.new_mode, difference.new_id)
-    ours = _git_mode(now), now.data
-    modes = {ours[0], base[0], theirs[0]}
-    if ours in (base, theirs):
-        git_mode, data = theirs
-    elif LINK in modes or (ours[0] != base[0] and theirs[0] not in (ours[0], base[0])):
-        return None
-    else:
-        git_mode = ours[0] if theirs[0] == base[0] else theirs[0]
-        data = _merged_bytes(ours[1], base[1], theirs[1])
-    if data is False:
-        return None
-    mode = _mode_for(call, now, git_mode)
-    with suppress(Refusal):
-        if data is not None and git_mode != LINK and (now.text or now.disk is None or now.disk.mode == LINK_MODE):
-            return evolve(Change.rewriting(now, Document(data, now.codec)), mode=mode)
-    return Change(now, data, exact=False, mode=mode)
-
-
-def _git_mode(now: Snapshot) -> str:
-    if now.disk is None:
-        return PLAIN if now.exists else ABSENT
-    if now.disk.mode == LINK_MODE:
-        return LINK
-    return EXECUTABLE if now.disk.mode & 0o100 else PLAIN
-
-
-def _mode_for(call: Call, now: Snapshot, git_mode: str) -> int | None:
-    """Git knows only whether a file is executable. The other permissions stay as they are here."""
-    if git_mode == LINK:
-        return LINK_MODE
-    if git_mode in (ABSENT, _git_mode(now)) or (git_mode == PLAIN and not now.exists):
-        return None
-    is_file = now.disk is not None and now.disk.mode != LINK_MODE
-    mode = now.disk.mode if now.disk and is_file else 0o666 & ~(0o022 if call.umask is None else call.umask)
-    return mode | 0o100 | (mode & 0o044) >> 2 if git_mode == EXECUTABLE else mode & ~0o111
-
-
-def _merged_bytes(ours: bytes | None, base: bytes | None, theirs: bytes | None) -> bytes | Literal[False] | None:
-    """The file's bytes with both sides' changes, None to remove it, or False for a conflict."""
-    if ours in (base, theirs):
-        return theirs
-    if base == theirs:
-        return ours
-    if ours is None or base is None or theirs is None:
-        return False
-    with tempfile.TemporaryDirectory(prefix="pillion-") as scratch:
-        for name, data in {"ours": ours, "base": base, "theirs": theirs}.items():
-            Path(scratch, name).write_bytes(data)
-        merged = start_git(scratch, ["merge-file", "--stdout", "ours", "base", "theirs"])
-    return False if merged.returncode else merged.stdout

@@ -8,29 +8,18 @@ import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 from ...base.vcs.git import is_repository, run_git
 from ..checks.globs import Globs
 from ..git.git import is_pillions
 from ..git.ignored import IGNORED, holds_work
+from ..git.incoming import ABSENT, SUBMODULE, Difference, Version, differences_in
 from .job import ChangedFile, Job
 
 _RAW = "* -text -filter -ident -working-tree-encoding !eol !diff\n"
 _SETTINGS = "[core]\nautocrlf = false\nfilemode = true\nsymlinks = true\nignorecase = false\nlooseCompression = 1\n"
 _PATHS_AT_ONCE = 500
 _COMPARING = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")
-ABSENT, PLAIN, EXECUTABLE, LINK, _SUBMODULE = "000000", "100644", "100755", "120000", "160000"
-
-
-class Difference(NamedTuple):
-    """One changed file, with git's modes and blob ids before and after."""
-
-    path: str
-    old_mode: str
-    new_mode: str
-    old_id: str
-    new_id: str
 
 
 class JobChanges:
@@ -63,7 +52,7 @@ class JobChanges:
         self._git("add", "--update")
         # Where a repository has taken a file's place, git would record it as a submodule, without its files.
         for entry in os.fsdecode(self._git("ls-files", "-z", "--stage")).split("\0"):
-            if entry.startswith(_SUBMODULE):
+            if entry.startswith(SUBMODULE):
                 self._git("update-index", "--force-remove", "--", entry.partition("\t")[2])
         listing = self._git("ls-files", "-z", "--others", "--exclude-standard", "--exclude=.jj/")
         paths = [*os.fsdecode(listing).split("\0")[:-1], *self._job.edited]
@@ -83,8 +72,7 @@ class JobChanges:
         return self._compare(content, "--patch", "--binary")
 
     def differences(self, content: str) -> list[Difference]:
-        words = os.fsdecode(self._compare(content, "-z")).split("\0")
-        return [Difference(path, *head[1:].split()[:4]) for head, path in zip(words[:-1:2], words[1::2], strict=True)]
+        return differences_in(os.fsdecode(self._compare(content, "-z")))
 
     def files(self, content: str) -> Iterator[ChangedFile]:
         rows = self._compare(content, "-z", "--numstat").split(b"\0")[:-1]
@@ -93,8 +81,8 @@ class JobChanges:
             kind = "created" if each.old_mode == ABSENT else "removed" if each.new_mode == ABSENT else "changed"
             yield ChangedFile(each.path, kind, added, removed)
 
-    def blob(self, mode: str, blob_id: str) -> bytes | None:
-        return None if mode == ABSENT else self._git("cat-file", "blob", blob_id)
+    def version(self, mode: str, blob_id: str) -> Version:
+        return Version(mode, None if mode == ABSENT else self._git("cat-file", "blob", blob_id))
 
     def _nested(self, folder: str) -> Iterator[str]:
         """A repository that the child made or cloned counts as its files."""

@@ -130,8 +130,7 @@ def update(
 def close(lanes: Lanes, call: Call, group: str, note: str | None) -> Manifest:
     """Children are stopped. Worktrees and branches stay."""
     manifest = lanes.runs.load(group)
-    if own := _lane_of_child(lanes, call, manifest):
-        raise _not_for_a_child(own)
+    require_leader(lanes, call, manifest)
     for lane in manifest.lanes:
         _stop_child(lanes, call, lane)
     _refresh_if_possible(lanes, call, group)
@@ -140,6 +139,11 @@ def close(lanes: Lanes, call: Call, group: str, note: str | None) -> Manifest:
             manifest.status, manifest.note = "closed" if manifest.is_integrated else "abandoned", note
     lanes.runs.release_all(group)
     return manifest
+
+
+def require_leader(lanes: Lanes, call: Call, manifest: Manifest) -> None:
+    if own := _lane_of_child(lanes, call, manifest):
+        raise _not_for_a_child(own)
 
 
 def _refresh_if_possible(lanes: Lanes, call: Call, group: str, only: Sequence[str] | None = None) -> None:

@@ -41,15 +41,18 @@ class Integrated(NamedTuple):
     receipts: list[Receipt]
 
 
-def integrate(lanes: Lanes, call: Call, group: str) -> Integrated:
-    """The caller has the integration's turn. The branch only moves forward, so what was mended on it stays."""
+def integrate(lanes: Lanes, call: Call, group: str, onto: str | None = None) -> Integrated:
+    """The caller has the integration's turn. The branch only moves forward, so what was mended on it stays.
+
+    `onto` is a commit to merge in place of the base branch's tip.
+    """
     manifest, _ = lanes.refreshed(call, group)
     manifest.require_open()
     if not (done := [lane for lane in manifest.lanes if lane.is_done]):
         raise Refusal("blocked", f"No lane is verified: {manifest.headline}. Next: {lanes.next_step(manifest)}.")
     require_checks(lanes, call)
     git = lanes.git(call)
-    base = (manifest.base_branch and git.tip(manifest.base_branch)) or manifest.base_commit
+    base = onto or (manifest.base_branch and git.tip(manifest.base_branch)) or manifest.base_commit
     git = git.at(lanes.worktrees.ensure(call, git, manifest.integration_branch, base))
     _require_settled(lanes, call, git)
     head, conflicts = _merge_all(git, manifest, base, done)

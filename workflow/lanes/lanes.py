@@ -1,8 +1,8 @@
 """The service behind the lane tools: finding a group, keeping its lanes' status true, and objecting at the gate."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from ...base.errors import InvalidParams, Refusal
 from ...base.wording import listed
@@ -19,6 +19,8 @@ from .planning.items import Item, Plan
 from .runs import Runs
 from .scope import ScopeGuard
 from .worktrees import Worktrees
+
+RUN_CANCELLED = "the run that waited for it was cancelled"
 
 
 class Lanes:
@@ -37,6 +39,8 @@ class Lanes:
         self.receipts = receipts
         self.worktrees = Worktrees(self.runs, self.receipts, unsaved_in)
         self.guard = ScopeGuard(self.runs, self.receipts)
+        # What this daemon is doing to each group's lanes just now. The id of the integration is "".
+        self._doing: dict[tuple[str, str], str] = {}
         workspace.events.folds.append(WRITTEN_OPENLY)
         objections.add(self._objections)
 
@@ -77,6 +81,47 @@ class Lanes:
         """One call at a time makes, dispatches or verifies a lane."""
         return self.runs.turn(f"{manifest.group}.{lane.id}", call.check_cancelled)
 
+    @contextmanager
+    def integrating(self, call: Call, group: str) -> Generator[None]:
+        """One call at a time integrates or lands a group."""
+        with self.runs.turn(f"{group}..integration", call.check_cancelled), self.doing(group, "", "integrating"):
+            yield
+
+    @contextmanager
+    def doing(self, group: str, lane: str, what: str) -> Generator[None]:
+        """The caller has the lane's turn."""
+        self._doing[group, lane] = what
+        try:
+            yield
+        finally:
+            del self._doing[group, lane]
+
+    def progress_of(self, manifest: Manifest, lane: Lane) -> str:
+        """In a few words, and without a look at its files."""
+        if doing := self._doing.get((manifest.group, lane.id)):
+            return doing
+        if lane.awaits_job and (job := self.job_of(lane)):
+            return job.activity if job.is_running else "its child has ended"
+        if lane.status == "verified" and (manifest.group, "") in self._doing:
+            return "checking with the others"
+        if lane.status == "planned" and (awaited := manifest.awaited_by(lane)):
+            return f"waits for {listed(manifest.lane(each).items[0].id for each in awaited)}"
+        return f"{lane.status}, as {lane.reason}" if lane.reason else lane.status
+
+    def is_at_work(self, lane: Lane) -> bool:
+        return (job := self.job_of(lane)) is not None and job.is_running
+
+    def was_interrupted(self, lane: Lane) -> bool:
+        """Whether it has failed only because its run was cancelled."""
+        job = self.job_of(lane) if lane.status == "failed" else None
+        return job is not None and job.cause == RUN_CANCELLED
+
+    def is_in_head(self, git: Git, manifest: Manifest) -> bool:
+        """Whether all of its work has passed together, and has been merged here."""
+        return bool(
+            manifest.integration and manifest.is_integrated and git.contains("HEAD", manifest.integration.commit)
+        )
+
     def job_of(self, lane: Lane) -> Job | None:
         """Its last, unless that has been cleaned away."""
         with suppress(Refusal):
@@ -85,7 +130,7 @@ class Lanes:
 
     def require_idle(self, lane: Lane) -> None:
         if (job := self.job_of(lane)) and job.is_running:
-            advice = 'Wait with agent_orchestrator {"action": "summarize", "wait": true}'
+            advice = 'agent_orchestrator {"action": "run"} waits for it, and verifies it'
             raise Refusal("blocked", f"The child of {lane.id} is still at work (job {job.id}). {advice}.")
 
     def refreshed(
@@ -152,18 +197,17 @@ class Lanes:
             return call_text("agent_orchestrator", action=action, group=manifest.group, **params)
 
         if manifest.is_integrated:
-            return orchestrate("close")
-        if manifest.ready():
-            return orchestrate("dispatch")
-        if running := [lane for lane in manifest.lanes if lane.status == "running" and not lane.awaits_job]:
-            return orchestrate("update", lane=running[0].id, status="verified")
-        if any(lane.awaits_job for lane in manifest.lanes):
-            return orchestrate("summarize", wait=True)
+            return orchestrate("land")
+        by_hand = [lane for lane in manifest.lanes if lane.status == "running" and not lane.jobs]
+        if by_hand:
+            return orchestrate("update", lane=by_hand[0].id, status="verified")
+        if manifest.ready() or any(lane.status == "running" or self.was_interrupted(lane) for lane in manifest.lanes):
+            return orchestrate("run")
         if stuck := [lane for lane in manifest.lanes if lane.status in ("blocked", "failed")]:
             # No child can take over what is being done in place.
             if stuck[0].in_place:
                 return orchestrate("update", lane=stuck[0].id, status="verified")
-            return orchestrate("dispatch", lane=stuck[0].id, note="what to do differently")
+            return orchestrate("run", lane=stuck[0].id, note="what to do differently")
         return call_text("integration_verifier", group=manifest.group)
 
 

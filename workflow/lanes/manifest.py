@@ -105,7 +105,7 @@ class Manifest:
     base_commit: str = field(validator=_COMMIT)
     # Each comes after those that it depends on.
     lanes: list[Lane]
-    status: Literal["open", "closed", "abandoned"] = "open"
+    status: Literal["open", "closed", "abandoned", "landed"] = "open"
     note: str | None = None
     integration: Integration | None = None
 
@@ -121,6 +121,10 @@ class Manifest:
     @property
     def integration_branch(self) -> str:
         return f"integration/{self.group}"
+
+    @property
+    def branches(self) -> list[str]:
+        return [*map(self.branch_of, self.lanes), self.integration_branch]
 
     @property
     def is_integrated(self) -> bool:
@@ -155,7 +159,8 @@ class Manifest:
 
     def require_open(self) -> None:
         if self.status != "open":
-            raise Refusal("blocked", f"{self.group} is {self.status}. Its branches are kept; `start` a new group.")
+            advice = "`start` a new group" if self.status == "landed" else "Its branches are kept; `start` a new group"
+            raise Refusal("blocked", f"{self.group} is {self.status}. {advice}.")
 
     def require_ready(self, lane: Lane) -> None:
         self.require_open()

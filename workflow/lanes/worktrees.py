@@ -14,6 +14,8 @@ from ...base.system.processes.commands import run_command
 from ...base.wording import listed
 from ...workspace.call import Call
 from ...workspace.settings.files import WORKSPACE_SETTINGS, SettingsFiles
+from ...workspace.state.abandoned import Abandoned
+from ...workspace.state.folders import existing_state_folder
 from ...workspace.state.trust import Supplied, Trust
 from ..checks.globs import Globs
 from ..checks.receipts import Receipts, tail_of
@@ -148,6 +150,22 @@ class Worktrees:
         # What git would object to is only by-products and Pillion's own files.
         git.run("worktree", "remove", "--force", worktree.path)
         self._runs.release(worktree.path, is_worktree=True)
+
+    def remove_own(self, call: Call, git: Git, branch: str, *, force: bool) -> bool:
+        """The branch's own folder, with its index and history. Whether there was one."""
+        worktree = next((each for each in worktrees_of(git) if each.path == self.place_for(branch)), None)
+        if worktree is None:
+            return False
+        if not os.path.isdir(worktree.path):
+            git.run("worktree", "remove", worktree.path)
+            return True
+        state = existing_state_folder(worktree.path)
+        self.remove(call, git, worktree, force=force)
+        # Its daemon may still be writing there. What is left then is for `pillion gc`.
+        with suppress(OSError):
+            if state:
+                Abandoned(state, worktree.path, None, is_gone=True).remove()
+        return True
 
     def _reason_to_keep(self, call: Call, git: Git, worktree: Worktree, force: bool) -> str | None:
         if not _record(git).exists():
