@@ -6,6 +6,13 @@ import { isChildAgent } from "./base/depth.ts";
 import { guarded, messageOf, warn } from "./base/guarded.ts";
 import { Hub } from "./hub/hub.ts";
 import { installation, isSpareCopy } from "./hub/installation.ts";
+import { addSideThread } from "./interface/btw.ts";
+import { addEffort } from "./interface/effort.ts";
+import { addFiles } from "./interface/files.ts";
+import { addPaste } from "./interface/paste.ts";
+import { addReloading } from "./interface/reloading.ts";
+import { addResources } from "./interface/resources.ts";
+import { catchSlips } from "./interface/slips.ts";
 import { StatusLine } from "./interface/status.ts";
 import type { Declaration, Status } from "./link/protocol.ts";
 import { Session } from "./link/session.ts";
@@ -22,8 +29,11 @@ import { addMemory } from "./workflow/memory.ts";
 import { reportEnd, reportEvents } from "./workflow/reports.ts";
 
 export default function pillion(pi: ExtensionAPI): void {
-  if (isSpareCopy()) return;
+  if (isSpareCopy(pi)) return;
   const hub = new Hub(pi);
+  // Before any other handler: a mistyped command is no prompt, and a side question needs the session to end well.
+  catchSlips(pi, hub);
+  addSideThread(pi, hub);
   let session: Session | undefined;
   let statusLine: StatusLine | undefined;
   let hasStarted = false;
@@ -43,14 +53,14 @@ export default function pillion(pi: ExtensionAPI): void {
       status = await session.ask<Status>("pillion/status");
       declarations = (await session.ask<{ tools: Declaration[] }>("pillion/tools")).tools;
     } catch (error) {
-      statusLine.show("warning", "pillion is off");
+      statusLine.warn("pillion is off");
       return warn(ctx, `${messageOf(error)} Pi keeps its own tools until /reload finds Pillion working.`);
     }
     const running = { session, status, declarations };
     const { ours, taken } = registerTools(pi, running, hub.adapters, ctx);
     if (taken.length) warn(ctx, `Another extension provides ${taken.join(", ")}, so Pillion does not.`);
-    if (version && version !== status.version) {
-      warn(ctx, `Pillion is at ${status.version} and its Pi extension at ${version}. Run \`pillion setup pi\`.`);
+    if (version !== status.version) {
+      warn(ctx, `Pillion is at ${status.version} and its Pi extension at ${version}. Type /update.`);
     }
     for (const notice of status.notices) warn(ctx, `Pillion: ${notice}`);
     await hub.start(running, ours, ctx);
@@ -69,10 +79,12 @@ export default function pillion(pi: ExtensionAPI): void {
     }),
   );
   confineChild(pi, hub);
-  pi.on(
-    "turn_end",
-    guarded(() => void statusLine?.refresh()),
-  );
+  const refresh = () => void statusLine?.refresh();
+  pi.on("agent_start", refresh);
+  pi.on("turn_end", refresh);
+  pi.on("agent_settled", refresh);
+  hub.onLog(["todo"], refresh);
+  hub.afterCommand = refresh;
   pi.on(
     "session_shutdown",
     guarded(async () => {
@@ -89,4 +101,9 @@ export default function pillion(pi: ExtensionAPI): void {
   addMap(pi, hub);
   addDelegation(pi, hub);
   if (!isChildAgent()) addLearning(hub);
+  addEffort(pi, hub);
+  addFiles(hub);
+  addPaste(hub);
+  addReloading(pi, hub);
+  addResources(pi);
 }

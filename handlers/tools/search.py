@@ -62,6 +62,7 @@ TOOLS = (
         "code.find:find",
         example="pillion find 'usr servce *.ts !test/'",
         ordered=False,
+        serves_clients=True,
         positional=("query",),
         found_nothing=_found_nothing,
     ),

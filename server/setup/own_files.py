@@ -14,7 +14,7 @@ from ..version import VERSION
 from .files import SetupError, content_of, replace_content
 
 SHIPPED = Path(__file__).resolve().parents[2] / "editors"
-_SUFFIXES = (".ts", ".js", ".lua", ".txt")
+_SUFFIXES = (".ts", ".js", ".lua", ".txt", ".md")
 _NAMES = ("package.json", "tags")
 
 

@@ -53,9 +53,15 @@ export class Spellings {
     const items = new Map<string, AutocompleteItem>();
     for (const [spelling, parts] of this.forms) {
       if (!parts[at] || !this.fit(parts.slice(0, at), before.trim())) continue;
-      const description = spelling.split(" ").slice(at + 1).join(" ").replaceAll("...", "") || undefined;
+      const description =
+        spelling
+          .split(" ")
+          .slice(at + 1)
+          .join(" ")
+          .replaceAll("...", "") || undefined;
       for (const label of await this.wordsFor(parts[at])) {
-        if (label.startsWith(last) && !items.has(label)) items.set(label, { value: before + label, label, description });
+        if (label.startsWith(last) && !items.has(label))
+          items.set(label, { value: before + label, label, description });
       }
     }
     return items.size && !items.has(last) ? [...items.values()] : null;
@@ -88,7 +94,7 @@ function partOf(word: string): Part {
 }
 
 /** One letter is wrong, missing or extra, or two are swapped. */
-function isSlipOf(word: string, keyword: string): boolean {
+export function isSlipOf(word: string, keyword: string): boolean {
   let same = 0;
   while (same < word.length && word[same] === keyword[same]) same++;
   const [a, b] = [word.slice(same), keyword.slice(same)];

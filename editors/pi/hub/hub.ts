@@ -22,10 +22,13 @@ export interface Running {
 /** What it returns is shown to the person, and so is what it throws. */
 export type Form = (values: Values, running: Running, ctx: ExtensionCommandContext) => Promise<string | void>;
 
-export interface Command {
+/** A form that needs no server. */
+export type OwnForm = (values: Values, ctx: ExtensionCommandContext) => Promise<string | void>;
+
+export interface Command<Run = Form> {
   description: string;
   /** By their spellings, which `Spellings` explains. A line that fits none gets the usage, and nothing runs. */
-  forms: Record<string, Form>;
+  forms: Record<string, Run>;
   choices?: Choices;
 }
 
@@ -50,6 +53,11 @@ export class Hub {
   ourTools: string[] = [];
   /** By the names of tools. */
   readonly adapters = new Map<string, Adapter>();
+  /** By their names. */
+  readonly commands = new Map<string, Spellings>();
+  /** The run is ending only so that Pi can reload, and will go on after that. */
+  isPausing = false;
+  afterCommand = (): void => {};
   private readonly pi: ExtensionAPI;
   private readonly starters: Handler<Running>[] = [];
   private readonly listeners: { names: string[]; handler: Handler<Logged> }[] = [];
@@ -89,9 +97,22 @@ export class Hub {
     );
   }
 
-  addCommand(name: string, command: Command | PlainCommand): void {
-    const { description, forms, choices } = "forms" in command ? command : withOneForm(command);
+  addCommand(name: string, given: Command | PlainCommand): void {
+    const command = "forms" in given ? given : withOneForm(given);
+    const served =
+      (form: Form): OwnForm =>
+      (values, ctx) => {
+        if (!this.running) throw new Error("Pillion is off. /reload tries to start it.");
+        return form(values, this.running, ctx);
+      };
+    const forms = Object.entries(command.forms).map(([spelling, form]) => [spelling, served(form)]);
+    this.addOwnCommand(name, { ...command, forms: Object.fromEntries(forms) });
+  }
+
+  /** A command that also works while Pillion is off. */
+  addOwnCommand(name: string, { description, forms, choices }: Command<OwnForm>): void {
     const spellings = new Spellings(Object.keys(forms), choices);
+    this.commands.set(name, spellings);
     this.pi.registerCommand(name, {
       description,
       getArgumentCompletions: (typed) => spellings.complete(typed),
@@ -99,12 +120,12 @@ export class Hub {
         const typed = spellings.read(args);
         if (!typed) return tell(ctx, spellings.usage(name));
         try {
-          if (!this.running) throw new Error("Pillion is off. /reload tries to start it.");
-          const text = await forms[typed.spelling]!(typed.values, this.running, ctx);
+          const text = await forms[typed.spelling]!(typed.values, ctx);
           if (text) tell(ctx, text);
         } catch (error) {
           warn(ctx, `/${name}: ${messageOf(error)}`);
         }
+        this.afterCommand();
       },
     });
   }

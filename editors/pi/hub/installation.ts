@@ -1,16 +1,23 @@
 /** Which copy of the extension this is. */
 
 import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { join } from "node:path";
+import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 
-/** What `pillion setup pi` left in the extension's folder. A checkout has nothing there. */
-export function installation(): { command: string; version?: string } {
-  const record = new URL("../installed.json", import.meta.url);
-  return { command: "pillion", ...(existsSync(record) ? JSON.parse(readFileSync(record, "utf8")) : {}) };
+export const OWN_FOLDER = realpathSync(new URL("..", import.meta.url));
+const ROLL_CALL = "pillion:is-loaded";
+
+/** The package's version, and the command that `pillion setup pi` recorded, if that made this copy. */
+export function installation(folder = OWN_FOLDER): { command: string; version: string } {
+  const read = (name: string) => JSON.parse(readFileSync(join(folder, name), "utf8"));
+  const record = existsSync(join(folder, "installed.json")) ? read("installed.json") : {};
+  return { command: "pillion", version: read("package.json").version, ...record };
 }
 
-/** A job's Pi is given the server's own copy of this extension, and may find an installed one too. */
-export function isSpareCopy(): boolean {
-  const given = process.env.PILLION_JOB_EXTENSION;
-  if (!given || !process.argv.includes(given) || !existsSync(given)) return false;
-  return realpathSync(given) !== realpathSync(new URL("..", import.meta.url));
+/** Only the first copy that Pi loads runs: that of `--extension`, else that of `pillion setup pi`, else a package. */
+export function isSpareCopy({ events }: ExtensionAPI): boolean {
+  const call = { isAnswered: false };
+  events.emit(ROLL_CALL, call);
+  events.on(ROLL_CALL, (later) => void ((later as typeof call).isAnswered = true));
+  return call.isAnswered;
 }

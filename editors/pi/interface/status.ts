@@ -1,17 +1,28 @@
-/** The line in Pi's footer. */
+/** The row in Pi's footer. */
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { isChildAgent } from "../base/depth.ts";
 import { guarded } from "../base/guarded.ts";
 import { counted, rowsOf } from "../base/wording.ts";
 import type { Status } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
 
-/** Pillion's line in the footer, kept current. */
+interface Work {
+  mode: string;
+  intensity: string;
+  todos: { status: string }[] | null;
+}
+
+// Pi joins statuses in the order of their keys and cuts the row's end, so the gate's verdict stands between these.
+const WORK = "pillion";
+const WORKSPACE = "pillion-workspace";
+
+/** Pillion's row in the footer, kept current. */
 export class StatusLine {
   private readonly ctx: ExtensionContext;
   private readonly session: Session;
   private isConnected = false;
-  private isRefreshing = false;
+  private isWaitingForIndex = false;
 
   constructor(ctx: ExtensionContext, session: Session) {
     this.ctx = ctx;
@@ -21,35 +32,53 @@ export class StatusLine {
       void this.refresh();
     });
     session.on("disconnected", () => {
-      if (this.isConnected) this.show("warning", "pillion stopped; the next tool call starts it");
+      if (this.isConnected) this.warn("pillion stopped; the next tool call starts it");
       this.isConnected = false;
     });
   }
 
-  show(colour: "dim" | "warning", text: string): void {
-    void guarded((_, { hasUI, ui }) => hasUI && ui.setStatus("pillion", ui.theme.fg(colour, text)))(null, this.ctx);
+  warn(text: string): void {
+    this.show(WORK, text, "warning");
+    this.show(WORKSPACE, undefined);
   }
 
   async refresh(): Promise<void> {
-    if (!this.isConnected || this.isRefreshing) return;
-    this.isRefreshing = true;
     try {
-      for (const wait of this.ctx.hasUI ? [false, true] : []) {
-        const status = await this.session.peek<Status>("pillion/status", { wait });
-        this.show("dim", describe(status));
-        if (!status.index || status.index.state === "ready") break;
-      }
+      if (!this.isConnected || !this.ctx.hasUI) return;
+      this.show(WORK, describeWork(await this.session.peek<Work>("pillion/briefing")));
+      const { index } = await this.showWorkspace(false);
+      if (!index || index.state === "ready" || this.isWaitingForIndex) return;
+      this.isWaitingForIndex = true;
+      await this.showWorkspace(true).finally(() => (this.isWaitingForIndex = false));
     } catch {
       // The server or the session has ended, and `disconnected` says so where anybody is left to read it.
     }
-    this.isRefreshing = false;
+  }
+
+  private async showWorkspace(wait: boolean): Promise<Status> {
+    const status = await this.session.peek<Status>("pillion/status", { wait });
+    this.show(WORKSPACE, describeWorkspace(status));
+    return status;
+  }
+
+  private show(key: string, text: string | undefined, colour: "dim" | "warning" = "dim"): void {
+    const draw = guarded(
+      (_, { hasUI, ui }) => hasUI && ui.setStatus(key, text && ui.theme.fg(colour, rowsOf(text).join(" "))),
+    );
+    void draw(null, this.ctx);
   }
 }
 
-function describe({ index, servers, clients }: Status): string {
-  const parts = ["pillion"];
-  if (index) parts.push(index.state === "ready" ? counted(index.files, "file") : `index ${index.state}`);
+function describeWork({ mode, intensity, todos }: Work): string {
+  const parts = ["pillion", mode, intensity];
+  if (todos?.length) parts.push(`todos ${todos.filter(({ status }) => status === "done").length}/${todos.length}`);
+  if (isChildAgent()) parts.push(`depth ${process.env.RLM_DEPTH}`);
+  return parts.join(" · ");
+}
+
+function describeWorkspace({ index, servers, clients }: Status): string {
+  const parts = index ? [index.state === "ready" ? counted(index.files, "file") : `index ${index.state}`] : [];
   parts.push(...new Set(servers.map(({ name }) => name)));
   if (clients > 1) parts.push(counted(clients - 1, "other client"));
-  return rowsOf(parts.join(" · ")).join(" ");
+  return parts.map((part) => `· ${part}`).join(" ");
 }

@@ -41,13 +41,23 @@ export interface Explored extends Result {
   pending: number;
 }
 
+export interface Index {
+  state: string;
+  files: number;
+  pending: number;
+  bytes: number;
+  freshness: string;
+  problem: string | null;
+  definitions?: { files: number; pending: number };
+}
+
 export interface Status {
   root: string;
   readFolders?: string[];
   version: string;
   clients: number;
   gates: boolean;
-  index?: { state: string; files: number; definitions?: object };
+  index?: Index;
   servers: { name: string }[];
   notices: string[];
 }

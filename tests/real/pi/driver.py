@@ -62,7 +62,7 @@ class Agent:
     """The model's side of a running Pi. `submit` is how a person's prompt reaches it."""
 
     def __init__(self, model, name, submit):
-        self._model, self._name, self._submit = model, name, submit
+        self.model, self._name, self._submit = model, name, submit
         self._request = None
 
     @property
@@ -70,14 +70,14 @@ class Agent:
         """What the model is being asked. A run is started if none is under way."""
         if self._request is None or self._request.answer.done():
             self._submit("go on")
-            self._request = self._model.next_request(self._name)
+            self._request = self.model.next_request(self._name)
         return self._request
 
     def begin(self, *calls):
         return self.request.call(*calls)
 
     def results(self, ids):
-        self._request = self._model.next_request(self._name)
+        self._request = self.model.next_request(self._name)
         return [self._request.result_of(each) for each in ids]
 
     def use(self, tool, /, **arguments):
@@ -129,12 +129,12 @@ class Pi(Agent):
 
     def prompt(self, text):
         self.command("prompt", message=text)
-        self._request = self._model.next_request(self._name)
+        self._request = self.model.next_request(self._name)
 
     def try_to_finish(self, text="done"):
         """The message with which the model is sent back."""
         self.request.say(text)
-        self._request = self._model.next_request(self._name)
+        self._request = self.model.next_request(self._name)
         return self._request.last_text
 
     def answer_dialog(self, **answer):
@@ -149,13 +149,24 @@ class Pi(Agent):
     def slash(self, command):
         self.command("prompt", message=f"/{command}")
 
+    def reply_to(self, command):
+        """The one thing that a command tells the person."""
+        before = len(self.notices)
+        self.slash(command)
+        (notice,) = wait_until(lambda: self.notices[before:])
+        return notice
+
+    @property
+    def commands(self):
+        return [each["name"] for each in self.command("get_commands")["commands"]]
+
     @property
     def notices(self):
         return [event["message"] for event in self.events("extension_ui_request", method="notify")]
 
     @property
     def status(self):
-        return self.status_of("pillion")
+        return f"{self.status_of('pillion')} {self.status_of('pillion-workspace')}"
 
     def status_of(self, key):
         shown = self.events("extension_ui_request", method="setStatus", statusKey=key)
@@ -169,7 +180,7 @@ class Pi(Agent):
             self.process.kill()
             self._reader.join(TIMEOUT_SECONDS)
             self.process.stdout.close()
-        assert self.events("extension_error") == []
+        assert not (errors := self.events("extension_error")), errors
 
     def _send(self, message):
         self.process.stdin.write(json.dumps(message).encode() + b"\n")

@@ -40,7 +40,7 @@ class Terminal(Agent):
 
     def prompt(self, text):
         self.enter(text)
-        self._request = self._model.next_request(self._name)
+        self._request = self.model.next_request(self._name)
 
     def text(self, *flags):
         """What is on the screen now. With `-e` it has the colours."""
@@ -57,7 +57,7 @@ class Terminal(Agent):
         try:
             return wait_until(showing)
         except BaseException as error:
-            error.add_note(f"Waiting for {containing!r}, the screen was:\n{self.text().rstrip()}")
+            error.add_note(f"Waiting for {containing!r}, the screen was:\n{self.text().strip()}")
             raise
 
     def close(self):

@@ -419,19 +419,3 @@ def test_escape_cancels_a_child(repo, children):
         "cancelled",
         [],
     )
-
-
-def test_btw_asks_a_fork_and_keeps_the_answer_out_of_the_conversation(repo, children, model):
-    @children.script
-    def aside(request):
-        assert ("The password is swordfish" in request.text("user"), "edit" in request.tools) == (True, False)
-        return "An aside."
-        yield
-
-    pi = repo.pi.start()
-    pi.prompt("The password is swordfish")
-    pi.finish()
-    pi.slash("btw play:aside")
-    wait_until(lambda: pi.notices == ["An aside."])
-    pi.prompt("Go on?")
-    assert "aside" not in pi.request.text("user", "assistant", "tool")

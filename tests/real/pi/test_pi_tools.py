@@ -29,7 +29,7 @@ def test_the_model_gets_the_servers_tools_and_guidance(home, folder, agent):
     wanted = {"read", "grep", "find", "multi_grep", "explore", "outline", "lsp"}
     wanted |= {"edit", "write", "replace", "move", "undo"}
     pi = home.start()
-    assert set(pi.request.tools) == wanted | {"bash", "rlm_query", "subagent", "jobs"}
+    assert set(pi.request.tools) == wanted | {"bash", "rlm_query", "subagent", "jobs", "reload_runtime"}
     for name in wanted - {"read"}:
         assert pi.request.tools[name]["description"] == declared[name]["description"]
         assert pi.request.tools[name]["parameters"] == declared[name]["schema"]
@@ -178,7 +178,7 @@ def test_without_pillion_pi_says_so_and_keeps_its_own_tools(home, folder, model)
     record.write_text(json.dumps(working | {"version": "0.0.0"}))
     pi.slash("test-reload")
     assert pi.call("read", path="a.txt").endswith("]\n1:one")
-    assert "Run `pillion setup pi`" in pi.notices[-1]
+    assert "/update" in pi.notices[-1]
 
 
 @pytest.mark.parametrize(

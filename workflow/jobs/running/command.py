@@ -12,7 +12,8 @@ from ....base.system.processes.children import write_launcher
 from ....base.system.processes.own_python import OWN_PYTHON
 from ..job import JOB_VARIABLE, Job, Order, Parent
 
-_EXTENSION = Path(__file__).resolve().parents[3] / "editors" / "pi"
+# Not its folder, which would bring the skills along: a child may not read them.
+_EXTENSION = Path(__file__).resolve().parents[3] / "editors" / "pi" / "index.ts"
 _PACKAGE = __name__.partition(".")[0]
 _READING_TOOLS = ("read", "grep", "multi_grep", "find", "ls", "explore", "outline")
 _DELEGATING_TOOLS = ("rlm_query", "subagent")
@@ -52,7 +53,6 @@ def command_for(job: Job, order: Order, program: str | None, folder: str, inheri
     environment |= {
         JOB_VARIABLE: job.id,
         "PILLION_JOB_ACCESS": job.access,
-        "PILLION_JOB_EXTENSION": str(_EXTENSION),
         "PILLION_JOB_SESSION": order.session or f"job-{job.id}",
         "RLM_DEPTH": str(job.depth),
         "RLM_TRACE_ID": job.tree,
