@@ -89,7 +89,7 @@ export function addSideThread(pi: ExtensionAPI, hub: Hub): void {
       // The other answers were given in sight of the main conversation.
       const earlier = threadOf(ctx).filter((each) => each.isTangent || !isTangent);
       const recap = earlier.length ? [TEXTS.earlier, quoted(transcript(earlier))] : [];
-      const task = [isTangent ? TEXTS.tangent : TEXTS.aside, ...recap, `Question: ${question}`].join("\n\n");
+      const task = [`Side question: ${question}`, isTangent ? TEXTS.tangent : TEXTS.aside, ...recap].join("\n\n");
       const outcome = await childsAnswer(task, !isTangent, ctx, signal).then(
         (answer) => ({ answer, problem: undefined }),
         (error) => ({ answer: undefined, problem: messageOf(error) }),
@@ -129,7 +129,7 @@ export function addSideThread(pi: ExtensionAPI, hub: Hub): void {
   });
 
   hub.addCommand("btw", {
-    description: "Ask a side question, also while the agent works; or show the side thread",
+    description: "Ask a side question, or show the thread",
     forms: {
       async ""(_values, _running, ctx) {
         const thread = threadOf(ctx);
@@ -152,11 +152,11 @@ export function addSideThread(pi: ExtensionAPI, hub: Hub): void {
     },
   });
   hub.addCommand("btw:clear", {
-    description: "Forget the side thread, and cancel its open questions",
+    description: "Cancel and forget the side thread",
     forms: { "": (_values, _running, ctx) => forget(ctx) },
   });
   hub.addCommand("btw:tangent", {
-    description: "Ask a side question without the main conversation",
+    description: "Ask without the main conversation",
     forms: { "QUESTION...": ({ QUESTION = "" }, _, ctx) => ask(QUESTION, true, ctx) },
   });
   hub.addCommand("btw:inject", {
@@ -164,7 +164,7 @@ export function addSideThread(pi: ExtensionAPI, hub: Hub): void {
     forms: { "[INSTRUCTIONS...]": handOver("thread") },
   });
   hub.addCommand("btw:summarize", {
-    description: "Hand a summary of the side thread to the agent",
+    description: "Hand the thread's summary to the agent",
     forms: { "[INSTRUCTIONS...]": handOver("summary") },
   });
 }

@@ -25,7 +25,7 @@ export function addPaste(hub: Hub): void {
   });
 
   hub.addOwnCommand("paste", {
-    description: "Have the next paste enter the editor as full text",
+    description: "Keep the next paste as full text",
     forms: {
       async ""(_, ctx) {
         if (ctx.mode !== "tui") throw new Error("It needs Pi's terminal editor.");

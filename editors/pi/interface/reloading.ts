@@ -65,7 +65,7 @@ export function addReloading(pi: ExtensionAPI, hub: Hub): void {
   }
 
   hub.addOwnCommand("reload-runtime", {
-    description: "Reload extensions, skills, prompt templates and context files",
+    description: "Reload extensions, skills and templates",
     forms: {
       async ""(_, ctx) {
         const goesOn = hub.isPausing;
@@ -80,7 +80,7 @@ export function addReloading(pi: ExtensionAPI, hub: Hub): void {
     },
   });
   hub.addOwnCommand("update", {
-    description: "Bring this extension up to date with the installed Pillion, and reload",
+    description: "Refresh Pillion's extension, and reload",
     forms: {
       async ""(_, ctx) {
         requireIdle(ctx);

@@ -1,10 +1,13 @@
-/** Lines that were meant as one of our commands, and that Pi would send to the model as a prompt. */
+/** Lines that were meant as a command, and that Pi would send to the model as a prompt. */
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { guarded, tell } from "../base/guarded.ts";
 import { firstWord } from "../base/wording.ts";
-import { isSlipOf } from "../hub/commands.ts";
+import { isSlipOf, Spellings } from "../hub/commands.ts";
 import type { Hub } from "../hub/hub.ts";
+
+// What a skill or a prompt template takes.
+const ANY_TEXT = new Spellings(["[TEXT...]"]);
 
 export function catchSlips(pi: ExtensionAPI, hub: Hub): void {
   // "/code returns 404" is one letter from a command, and may be a prompt all the same.
@@ -22,19 +25,23 @@ export function catchSlips(pi: ExtensionAPI, hub: Hub): void {
         pi.sendUserMessage(`/${typed} ${rest}`, { expandPromptTemplates: true });
         return { action: "handled" as const };
       }
-      if (!/^[\w:-]+$/.test(typed) || pi.getCommands().some(({ name }) => name === typed)) return undefined;
-      const word = typed.toLowerCase();
-      const all = [...hub.commands];
-      const near = all.filter(([name]) => isSlipOf(word, name));
-      const meant = near.length ? near : all.filter(([name]) => name.split(/[:-]/)[0] === word.split(/[:-]/)[0]);
+      const meant = meantBy(typed, pi, hub);
       if (!meant.length) return undefined;
       held = text;
-      const usages = meant
-        .map(([name, spellings]) => spellings.usage(name))
-        .join("\n")
-        .replaceAll("\nUsage:", "\n      ");
-      tell(ctx, `There is no /${typed}. If it was meant for the model, send it again.\n${usages}`);
+      const usage = meant.join("\n").replaceAll("\nUsage:", "\n      ");
+      tell(ctx, `There is no /${typed}. If it was meant for the model, send it again.\n${usage}`);
       return { action: "handled" as const };
     }),
   );
+}
+
+/** The usage of each command that is one slip from this name, else of each in its family, as `btw:new` is in `btw`'s. */
+function meantBy(typed: string, pi: ExtensionAPI, hub: Hub): string[] {
+  const known = pi.getCommands();
+  if (!/^[\w:-]+$/.test(typed) || known.some(({ name }) => name === typed)) return [];
+  const texts = known.filter(({ source }) => source !== "extension").map(({ name }) => [name, ANY_TEXT] as const);
+  const word = typed.toLowerCase();
+  const near = [...hub.commands, ...texts].filter(([name]) => isSlipOf(word, name));
+  const family = [...hub.commands].filter(([name]) => name.split(/[:-]/)[0] === word.split(/[:-]/)[0]);
+  return (near.length ? near : family).map(([name, spellings]) => spellings.usage(name));
 }

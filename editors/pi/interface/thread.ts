@@ -17,9 +17,11 @@ export interface Exchange {
 export const ENTRY = { exchange: "pillion-btw", end: "pillion-btw-end", shownAgain: "pillion-btw-again" };
 
 export const TEXTS = {
-  aside: "Set your task aside, and answer only the question below. You can change nothing. Be brief.",
-  tangent: "Answer the question below. You can change nothing. Be brief.",
-  earlier: "The side thread so far:",
+  aside:
+    "Set your task aside, and answer only that question, briefly. You can change nothing. " +
+    "A tool call above that has no result may still be running.",
+  tangent: "Answer that question, briefly. You can change nothing.",
+  earlier: "It follows on from this thread:",
   summarize:
     "Summarize this side thread for a coding agent who has not seen it. " +
     "Keep its decisions, facts, file names and open questions. Answer with the summary alone.",

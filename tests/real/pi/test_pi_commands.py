@@ -19,6 +19,7 @@ def test_a_mistyped_command_gets_its_usage_and_starts_nothing(home, model):
         "btw:tangent": "/btw:tangent QUESTION",
         "btw clear": "/btw:clear",
         "efort high": "/effort [LEVEL]",
+        "autopilto port it": "/autopilot [TEXT]",
         "EFFORT": "/effort [LEVEL]",
         "btw:nwe": "/btw:new [QUESTION]",
         "btw:summarise": "/btw:summarize",
