@@ -4,6 +4,7 @@ import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isChildAgent } from "../base/depth.ts";
 import { guarded } from "../base/guarded.ts";
 import { counted, rowsOf } from "../base/wording.ts";
+import { Lost } from "../link/connection.ts";
 import type { Status } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
 
@@ -45,7 +46,10 @@ export class StatusLine {
   async refresh(): Promise<void> {
     try {
       if (!this.isConnected || !this.ctx.hasUI) return;
-      this.show(WORK, describeWork(await this.session.peek<Work>("pillion/briefing")));
+      const work = await this.session.peek<Work>("pillion/briefing").catch((error) => {
+        if (error instanceof Lost) throw error;
+      });
+      this.show(WORK, work ? describeWork(work) : "pillion");
       const { index } = await this.showWorkspace(false);
       if (!index || index.state === "ready" || this.isWaitingForIndex) return;
       this.isWaitingForIndex = true;
