@@ -29,6 +29,10 @@ def no_progress(title: str, done: int, total: int) -> None:
     pass
 
 
+def is_child_agent(environment: Mapping[str, str]) -> bool:
+    return bool(environment.get("RLM_DEPTH", "").strip(" 0"))
+
+
 class Call:
     """One request's context: its workspace, session, folder and settings, and the rows and notes of its reply."""
 
@@ -73,6 +77,11 @@ class Call:
     def safe_environment(self) -> Mapping[str, str]:
         """The client's, for git, tmux and child agents. A check that a person has named gets the client's own."""
         return self.workspace.trust.safe_environment(self.environment)
+
+    @property
+    def is_delegated(self) -> bool:
+        """Whether it comes from an agent that another one has started."""
+        return self.session.name != self.session.conversation or is_child_agent(self.environment)
 
     def load(self, path: str) -> Snapshot:
         return self.workspace.view.load(path, self.paths.name(path) or ".")

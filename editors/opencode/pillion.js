@@ -86,17 +86,18 @@ export async function Pillion({ client, directory, worktree }) {
 
     async "chat.message"(input, output) {
       agentOf.set(input.sessionID, output.message.agent);
+      // Where gates are on, this is how a person's yes reaches an approval boundary.
+      const prompt = output.parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : [])).join("\n");
+      if (setup.guardsOwnTools) await ask("UserPromptSubmit", input.sessionID, { prompt });
     },
 
     async "tool.execute.before"({ tool, sessionID }, { args }) {
       if (isOurs(tool)) {
         // Nothing else in OpenCode's call tells the server whose it is.
         args._pillion = randomUUID().slice(0, 8);
-        await ask("PreToolUse", sessionID, { tool_name: tool, tool_use_id: args._pillion });
-      } else if (setup.guardsOwnTools && EDITS.includes(tool)) {
-        const answer = await ask("PreToolUse", sessionID, { tool_name: tool, tool_input: args });
-        if (answer.permissionDecision === "deny") throw new Error(answer.permissionDecisionReason);
-      }
+      } else if (!setup.guardsOwnTools || ![...EDITS, "bash"].includes(tool)) return;
+      const answer = await ask("PreToolUse", sessionID, { tool_name: tool, tool_use_id: args._pillion, tool_input: args });
+      if (answer.permissionDecision === "deny") throw new Error(answer.permissionDecisionReason);
     },
 
     async "tool.execute.after"({ tool, sessionID, args }, result) {

@@ -22,10 +22,12 @@ import { guidance } from "./tools/guidance.ts";
 import { addMap } from "./tools/map.ts";
 import { DRAWN_EARLY, renderers } from "./tools/render.ts";
 import { registerTools } from "./tools/tools.ts";
+import { guardAnswers } from "./workflow/answers.ts";
 import { addDelegation } from "./workflow/delegation.ts";
 import { keepGates } from "./workflow/gates.ts";
 import { addLearning } from "./workflow/learning.ts";
 import { addMemory } from "./workflow/memory.ts";
+import { addModes } from "./workflow/modes.ts";
 import { reportEnd, reportEvents } from "./workflow/reports.ts";
 
 export default function pillion(pi: ExtensionAPI): void {
@@ -97,6 +99,8 @@ export default function pillion(pi: ExtensionAPI): void {
 
   reportEvents(pi, hub);
   keepGates(pi, hub);
+  if (!isChildAgent()) guardAnswers(pi, hub);
+  addModes(hub);
   addMemory(hub);
   addMap(pi, hub);
   addDelegation(pi, hub);

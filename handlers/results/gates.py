@@ -11,25 +11,28 @@ from .memory import SessionTodosFields
 Boundary = Literal["deploy", "publish", "payment", "secrets", "destroy", "upload"]
 Verdict = Literal["passed", "unverified", "failed", "blocked", "deferred"]
 TaskRecord = dict[str, Any]
-MissingTools = Annotated[Sequence[str], "The tools that the protocol requires, and that are still to be called."]
+MissingTools = Annotated[Sequence[str], "The tools that the task owes, and that are still to be called."]
 
 
 class RouteResult(Result):
     """The session's protocol."""
 
-    kind: Annotated[str, "The protocol, as the param `kind` names it."]
+    kind: Annotated[str, "The protocol on offer, as the param `kind` names it."]
+    named: Annotated[str | None, "The protocol that the person has named for the task."]
     newTask: Annotated[bool, "Whether the prompt began a task."]
     boundary: Annotated[Boundary | None, "The approval boundary that the task crosses."]
     confirmed: Annotated[bool, "Whether the person has agreed to that."]
-    required: Annotated[Sequence[str], "The tools that the protocol requires."]
+    required: Annotated[Sequence[str], "The tools that a named protocol or the last verdict requires."]
     missing: MissingTools
     tools: Annotated[list[str], "The tools to offer a model, beside the core ones."]
+    untrusted: Annotated[list[str], "The checks that cannot run until the person trusts them."]
 
 
 class BoundaryResult(Result):
     """Whether a command needs the person's approval."""
 
     boundary: Annotated[Boundary | None, "The approval boundary that it crosses."]
+    files: Annotated[list[str], "The secret files that a tool's arguments name."]
     confirmed: Annotated[bool, "Whether the person has agreed to that."]
 
 
@@ -110,7 +113,8 @@ class VerdictResult(Result):
     changed: Annotated[list[str], "The first 100 files that the session changed."]
     changedByOthers: Annotated[list[OthersChangeFields], "The first 100 that others changed."]
     output: NotRequired[Annotated[str, "The end of what a failing check printed."]]
-    reason: NotRequired[Annotated[str, "The `reason` that was given."]]
+    reason: NotRequired[Annotated[str, "The `reason` that was given, or the boundary that the agent stopped at."]]
+    idle: NotRequired[Annotated[bool, "With `reuse`: the turn did nothing to judge, and any earlier verdict stands."]]
 
 
 class ActiveLaneFields(TypedDict):

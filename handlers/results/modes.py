@@ -1,4 +1,4 @@
-"""The results of mode and briefing."""
+"""The results of mode, briefing and answer."""
 
 from typing import Annotated, NotRequired, TypedDict
 
@@ -19,16 +19,24 @@ class ModeResult(Result):
 
     mode: Annotated[str, "The mode in effect."]
     base: Annotated[str, "The one that was set."]
-    overlay: Annotated[str | None, "The one that lies on it until the task ends."]
+    overlay: Annotated[str | None, "The one that lies on it, for the task or for one prompt."]
     intensity: Annotated[str, "As the param `intensity` names it."]
     policy: Annotated[str, "What an agent should do in it."]
     modes: NotRequired[Annotated[list[ModeFields], "For list."]]
+
+
+class AnswerResult(Result):
+    """Whether a final answer has what its mode needs. If not, `text` is the request to rewrite it."""
+
+    lacks: Annotated[list[str], "What is missing or unsupported. It is empty after one request in a turn."]
+    tools: Annotated[list[str], "The tools that the rewrite may need."]
 
 
 class SectionsFields(TypedDict):
     """The texts to add to a prompt. Each may be empty."""
 
     policy: Annotated[str, "The mode's policy."]
+    language: Annotated[str, "The language to reply in, if the settings name one."]
     todos: Annotated[str, "The unfinished todos."]
     ledger: Annotated[str, "The session's ledger."]
     memories: Annotated[str, "The saved facts."]

@@ -17,6 +17,7 @@ Kind = Literal[
     "integration",
     "approval-boundary",
 ]
+Boundary = Literal["deploy", "publish", "payment", "secrets", "destroy", "upload"]
 Handling = Literal["in-scope", "deferred", "new-steering", "new-loop", "approval-boundary"]
 _ADDITIONS = "scope? acceptance_criteria? test_strategy? risks?"
 
@@ -26,15 +27,40 @@ class RouteParams(Params):
     """The params of `route`."""
 
     prompt: str | None = param("The person's prompt. It is not stored.", default=None)
-    kind: Kind | None = param("The protocol, in place of a prompt.", default=None)
+    kind: Kind | None = param(
+        "A protocol that the person has named, in place of a prompt. Its tools are required.", default=None
+    )
     confirmed: bool = param("The person has agreed to cross the task's approval boundary.", default=False)
+    steering: bool = param("The prompt came while the agent works, so the turn goes on.", default=False)
+
+
+@params
+class ProtocolParams(Params):
+    """The params of `protocol`."""
+
+    kind: Literal[
+        "coding", "single-branch", "ulw", "report-research", "parallel-work", "worktree-lane", "integration"
+    ] = param("ulw is for a long task, and integration for merging lanes.")
 
 
 @params
 class BoundaryParams(Params):
     """The params of `boundary`."""
 
-    command: str = param("A shell command that is about to run.")
+    command: str | None = param("A shell command that is about to run.", default=None)
+    tool: str | None = param("In its place, the name of another tool that is about to run.", default=None)
+    arguments: dict[str, Any] | None = param("That tool's arguments, which may name secret files.", default=None)
+
+
+@params
+class ApprovalParams(Params):
+    """The params of `approval`."""
+
+    boundary: Boundary = param("The boundary that an action would cross.")
+    answer: Literal["yes", "no", "left", "unasked"] = param(
+        "The person's. With `left` the agent's own dialog asks. With `unasked` the action waits for a yes in a prompt."
+    )
+    files: list[str] | None = param("The secret files, as `boundary` has named them.", default=None)
 
 
 @params
@@ -184,9 +210,19 @@ TOOLS = (
         is_logged=False,
     ),
     Tool(
+        "protocol",
+        ProtocolParams,
+        "Get the tools and guidance that you lack for a kind of work: checks, a branch, research or parallel agents.",
+        "workflow.routing:protocol",
+        example="pillion protocol parallel-work",
+        group="gates",
+        changes_state=True,
+        positional=("kind",),
+    ),
+    Tool(
         "route",
         RouteParams,
-        "Pick the session's protocol for a prompt. With no params, show it.",
+        "Pick the tools and guidance to offer for a prompt. With no params, show them.",
         "workflow.routing:route",
         example="pillion route 'Fix the tokenizer'",
         group="client",
@@ -198,12 +234,24 @@ TOOLS = (
     Tool(
         "boundary",
         BoundaryParams,
-        "Tell whether a shell command crosses an approval boundary.",
+        "Tell whether a shell command or a tool's call crosses an approval boundary.",
         "workflow.routing:boundary",
         example="pillion boundary 'npm publish'",
         group="client",
         for_models=False,
         is_logged=False,
         positional=("command",),
+    ),
+    Tool(
+        "approval",
+        ApprovalParams,
+        "Record what the person said to an action at an approval boundary.",
+        "workflow.routing:approval",
+        example="pillion approval deploy no",
+        group="client",
+        changes_state=True,
+        for_models=False,
+        is_logged=False,
+        positional=("boundary", "answer"),
     ),
 )

@@ -18,6 +18,7 @@ class TodoParams(Params):
     )
     check: Check | None = param(f"Must pass before it can be done. {CHECK}", default=None)
     scope: Literal["session", "project"] = param("Whose list.", default="session")
+    later: bool = param("It is only noted for later, and is no step of this task.", default=False)
     force: bool = param("Remove unfinished todos, or replace a check.", default=False)
 
 
@@ -62,7 +63,7 @@ TOOLS = (
     Tool(
         "todo",
         TodoParams,
-        "Keep a list of steps. A pending or in_progress todo of the session fails structural_gate.",
+        "Keep a list of steps, or note one for `later`. An open step of this task fails structural_gate.",
         "workflow.todos:todo",
         example="pillion todo add 'Handle empty input' --check test",
         group="memory",
@@ -71,9 +72,9 @@ TOOLS = (
         positional=("action",),
         takes={
             "list": "STATUS?",
-            "add": "TEXT status? check?",
+            "add": "TEXT status? check? later?",
             "set_status": "ID STATUS",
-            "update": "ID TEXT? status? check? force?",
+            "update": "ID TEXT? status? check? later? force?",
             "remove": "ID force?",
             "clear": "STATUS? force?",
         },

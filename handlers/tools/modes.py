@@ -11,8 +11,8 @@ from .tool import Params, Tool, param, params
 class ModeParams(Params):
     """The params of `mode`."""
 
-    action: Literal["status", "list", "set", "overlay"] = param(
-        "What to do. An overlay lies on `default` until the task ends.", default="status"
+    action: Literal["status", "list", "set", "overlay", "remove"] = param(
+        "An overlay lies on `default` until the task ends. `remove` deletes a custom mode.", default="status"
     )
     name: str | None = param(
         "default, coding, report, design, web-analysis, adoption-analysis, or a custom mode.", default=None
@@ -31,6 +31,14 @@ class ModeScaffoldParams(Params):
     description: str = param("One line on what it is for.")
     policy: str = param("What an agent in this mode should do.")
     dry_run: bool = param(DRY_RUN, default=False)
+
+
+@params
+class AnswerParams(Params):
+    """The params of `answer`."""
+
+    text: str = param("The agent's final answer. It is not stored.")
+    prompt: str | None = param("The prompt that it answers. It is not stored.", default=None)
 
 
 @params
@@ -56,7 +64,7 @@ TOOLS = (
         group="gates",
         changes_state=True,
         positional=("action",),
-        takes={"status": "", "list": "", "set": "NAME? intensity? scope?", "overlay": "NAME"},
+        takes={"status": "", "list": "", "set": "NAME? intensity? scope?", "overlay": "NAME", "remove": "NAME"},
         read_only_actions=("status", "list"),
     ),
     Tool(
@@ -79,6 +87,19 @@ TOOLS = (
         group="client",
         for_models=False,
         is_logged=False,
+    ),
+    Tool(
+        "answer",
+        AnswerParams,
+        "Check a final answer against the sections of the mode that the person chose.",
+        "workflow.modes:answer",
+        example="pillion answer 'Result: the parser takes dates.'",
+        group="client",
+        changes_state=True,
+        for_models=False,
+        is_logged=False,
+        positional=("text",),
+        from_stdin="text",
     ),
     Tool(
         "ulw_harness",

@@ -30,6 +30,7 @@ def log_result(
             dryRun=getattr(params, "dry_run", None) or None,
             paths=[each.path for each in shown[:_MAX_PATHS]] or None,
             success=failure is None,
+            child=call.is_delegated or None,
             reason=failure and failure[0],
             errsig=failure and error_signature(failure[1].partition("\n")[0]),
         )
@@ -50,6 +51,7 @@ def event(services: Services, call: Call, params: EventParams) -> Result:
         exitCode=params.exit_code,
         durationMs=params.duration_ms,
         errsig=error_signature(params.error) if params.error else None,
+        child=call.is_delegated or None,
         evolverOff=is_switched_off(call.environment) or None,
     )
     services.gates.note_reported(call, params.name)

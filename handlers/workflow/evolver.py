@@ -85,7 +85,7 @@ def _enable(_engine: Evolver, _call: Call, _argument: str | None, enabled: bool)
 def _show_digest(engine: Evolver, _call: Call, _argument: str | None, enabled: bool) -> DigestResult:
     digest = engine.report().digest
     return {
-        "text": digest or "There is no digest yet. It comes when a session has ended.",
+        "text": digest or "There is no advice. It comes when trouble keeps coming back.",
         "digest": digest,
         "enabled": enabled,
     }
@@ -157,7 +157,7 @@ def _import(engine: Evolver, call: Call, argument: str | None, enabled: bool) ->
 
 def _analysis_text(report: EvolverReport) -> str:
     head = f"Analyzed {counted(len(report.analysis.records), 'session')}.{_skipped(report.corrupt)}"
-    return "\n".join([head, *report.digest.splitlines()[1:]])
+    return "\n".join([head, *report.analysis.summary(report.traits)])
 
 
 def _analysis_fields(report: EvolverReport) -> AnalysisFields:

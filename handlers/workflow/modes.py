@@ -1,16 +1,18 @@
-"""mode, mode_scaffold and briefing."""
+"""mode, mode_scaffold, briefing and answer."""
 
 from ...base.errors import InvalidParams, Refusal
+from ...workflow.gates.answer_guard import guard_answer
 from ...workflow.memory.todos import Scope, brief_of
-from ...workflow.prompts.mode_files import all_modes, scaffold
-from ...workflow.prompts.modes import policy_of
+from ...workflow.prompts.mode_files import all_modes, remove, scaffold
+from ...workflow.prompts.mode_texts import LANGUAGE, REWRITE
+from ...workflow.prompts.modes import policy_of, usable_mode
 from ...workspace.call import Call
 from ..replies.changes import outcome_result
 from ..results.files import ChangeResult
 from ..results.memory import SessionTodosFields
-from ..results.modes import BriefingResult, ModeResult, SectionsFields
+from ..results.modes import AnswerResult, BriefingResult, ModeResult, SectionsFields
 from ..services import Services
-from ..tools.modes import ModeParams, ModeScaffoldParams
+from ..tools.modes import AnswerParams, ModeParams, ModeScaffoldParams
 from ..tools.tool import Params
 from .todos import todo_fields
 
@@ -22,9 +24,12 @@ def mode(services: Services, call: Call, params: ModeParams) -> ModeResult:
         services.modes.choose(call, params.name, params.intensity, for_project=params.scope == "project")
     elif params.action == "overlay":
         services.modes.overlay(call, params.name or "")
+    elif params.action == "remove":
+        remove(call, params.name or "")
+        services.modes.forget(call, params.name or "")
     choice = services.modes.of(call.session.conversation)
     policy = policy_of(call, choice)
-    heading = f"Mode: {choice.name}{', for this task' if choice.overlay else ''}. Intensity: {choice.intensity}."
+    heading = f"Mode: {choice.name}{', for now' if choice.overlay else ''}. Intensity: {choice.intensity}."
     result: ModeResult = {
         "text": f"{heading}\n{policy}",
         "mode": choice.name,
@@ -56,12 +61,25 @@ def briefing(services: Services, call: Call, _params: Params) -> BriefingResult:
     project_brief, _ = _todos_of(services, call, "project")
     sections: SectionsFields = {
         "policy": policy_of(call, choice),
+        "language": LANGUAGE.format(language) if (language := call.settings.agent.language) else "",
         "todos": "\n".join(filter(None, [own_brief, project_brief])),
         "ledger": memory.ledger.page(call.session.conversation).brief(call.paths),
         "memories": memory.facts.brief(),
     }
-    text = "\n\n".join(filter(None, [sections["policy"], sections["todos"], sections["ledger"], sections["memories"]]))
+    text = "\n\n".join(str(each) for each in sections.values() if each)
     return {"text": text, "sections": sections, "mode": choice.name, "intensity": choice.intensity, **own}
+
+
+def answer(services: Services, call: Call, params: AnswerParams) -> AnswerResult:
+    mode = usable_mode(call, services.modes.of(call.session.conversation).base)
+    lacks = guard_answer(services.gates, services.receipts, call, mode, params.prompt or "", params.text)
+    rows = "\n".join(f"- {each[0].upper()}{each[1:]}." for each in lacks)
+    tools = {"receipts": "check", "recorded": "report_research_gate"}
+    return {
+        "text": REWRITE.format(mode=mode.name, lacks=rows) if lacks else "The answer may go through.",
+        "lacks": lacks,
+        "tools": [tools[each.fact] for each in mode.sections if lacks and each.fact in tools],
+    }
 
 
 def _todos_of(services: Services, call: Call, scope: Scope) -> tuple[str, SessionTodosFields]:

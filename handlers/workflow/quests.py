@@ -7,7 +7,7 @@ from ...base.wording import counted
 from ...workflow.quests.pack import Pack, Quest
 from ...workflow.quests.packs import PACKS_FOLDER, commands_of, pack_names
 from ...workflow.quests.progress import PackProgress
-from ...workflow.quests.quests import Quests, QuestStanding
+from ...workflow.quests.quests import Quests, QuestStanding, pause_notice
 from ...workspace.call import Call
 from ..results.quests import (
     HintResult,
@@ -31,9 +31,8 @@ def quests(services: Services, call: Call, params: QuestsParams) -> QuestsResult
         engine.start(call, params.id and _pack_named(call, params.id), reset=params.reset)
     elif action == "stop":
         engine.stop(call)
-    if params.client_version not in (None, services.version):
-        versions = f"Pillion is at {services.version} and a client at {params.client_version}."
-        engine.pause(call, f"{versions} Run `pillion setup` for that client.")
+    if params.client_version is not None:
+        engine.compare_versions(call, services.version, params.client_version)
     # A client that only draws the state must not wait for a quest's command.
     standing = engine.standing(call) if params.housekeeping and action == "status" else engine.evaluate(call)
     if action == "hint":
@@ -74,7 +73,7 @@ def _status(call: Call, standing: QuestStanding) -> QuestsStateResult | QuestsPr
     progress = standing.progress
     fields: PacksFields = {"state": standing.mode, "pack": standing.pack, "packs": names}
     if standing.mode == "paused":
-        return {"text": f"Quests are paused. {standing.cause}\n`pillion quests start` resumes them.", **fields}
+        return {"text": pause_notice(standing.cause or ""), **fields}
     if not progress:
         return {"text": f"Quests are off. `pillion quests start [PACK]` begins one of: {', '.join(names)}.", **fields}
     level, following = progress.open_levels[-1], next(iter(progress.active), None)

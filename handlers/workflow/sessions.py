@@ -53,7 +53,7 @@ def _session(services: Services, call: Call, name: str, branch: str | None) -> S
         "name": name,
         "mode": services.modes.of(name).name,
         "protocol": task and task.kind,
-        "missing": missing_tools(gates, name, task and task.kind),
+        "missing": missing_tools(gates, name, task),
         "verdict": cast(Verdict, standing.verdict) if standing else None,
         "revoked": [call.paths.name(path) for path in revoked_by(gates, task)[:_MAX_PATHS]] if task else [],
         "unmet": standing.result["unmet"] if standing else [],

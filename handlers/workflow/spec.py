@@ -14,7 +14,7 @@ from ...workflow.checks.globs import rooted
 from ...workflow.gates import spec as specs
 from ...workflow.gates.research import CitedSource, shortfall
 from ...workflow.gates.task import Criterion, Spec, Task
-from ...workflow.gates.verdict import revoked_by
+from ...workflow.gates.verdict import is_outdated, revoked_by
 from ...workspace.call import Call
 from ..results.gates import DroppedFields, ResearchResult, SpecFields, SpecResult, TransitionResult
 from ..services import Services
@@ -167,5 +167,6 @@ def _listing(task: Task) -> Iterator[str]:
 def _standing(services: Services, call: Call, task: Task) -> Iterator[str]:
     if task.standing:
         services.gates.mark(call.check_cancelled)
-        revoked = ", revoked by a change" if revoked_by(services.gates, task) else ""
+        outdated = ", outdated" if is_outdated(services.gates, task) else ""
+        revoked = ", revoked by a change" if revoked_by(services.gates, task) else outdated
         yield f"Last verdict: {task.standing.verdict}{revoked}"

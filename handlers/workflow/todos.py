@@ -24,14 +24,23 @@ def todo(services: Services, call: Call, params: TodoParams) -> TodoResult:
             file, count = todos.clear(call, scope, params.status, force=params.force)
             return _result(file, f"Removed {counted(count, 'todo')}. {_tally(file)}")
         case "add":
-            file, one = todos.add(call, scope, params.text or "", params.status or "pending", params.check)
+            file, one = todos.add(
+                call, scope, params.text or "", params.status or "pending", params.check, later=params.later
+            )
         case "remove":
             file, one = todos.remove(call, scope, number, force=params.force)
         case "set_status" | "update":
-            if (params.text, params.status, params.check) == (None, None, None):
-                raise InvalidParams("update needs `text`, `status` or `check`")
+            if (params.text, params.status, params.check) == (None, None, None) and not params.later:
+                raise InvalidParams("update needs `text`, `status`, `check` or `later`")
             file, one = todos.update(
-                call, scope, number, text=params.text, status=params.status, check=params.check, force=params.force
+                call,
+                scope,
+                number,
+                text=params.text,
+                status=params.status,
+                check=params.check,
+                force=params.force,
+                later=params.later,
             )
     verb = {"add": "Added", "remove": "Removed"}.get(params.action, "Now")
     return {**_result(file, f"{verb} {row_of(one)}\n{_tally(file)}"), "todo": todo_fields(one)}

@@ -14,9 +14,11 @@ from .tree_sitter import tree_of
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+# The program, as it were, of the file that a command reads or writes by `<` or `>`.
+REDIRECTION = "<>"
 _BETWEEN_COMMANDS = re.compile(r"[;&|()`\n]")
 _QUOTES = re.compile(r"""['"]""")
-_REDIRECTION = re.compile(r"\d*[<>]+&?[ \t]*[^\s;&|()<>]*")
+_REDIRECTION = re.compile(r"\d*[<>]+&?[ \t]*([^\s;&|()<>]*)")
 _BEFORE_PROGRAM = re.compile(r"(?:\s*(?:(?:if|then|elif|else|while|until|do|coproc|!|\{)\s|\w+=\S*))*")
 
 
@@ -28,14 +30,16 @@ def commands_in(script: str) -> Iterator[list[str]]:
         node = nodes.pop()
         nodes += node.named_children
         if node.type == "command":
-            yield _words_of(node)
+            yield _words_of(*node.children_by_field_name("name"), *node.children_by_field_name("argument"))
+        elif node.type == "file_redirect":
+            yield [REDIRECTION, *_words_of(*node.children_by_field_name("destination"))]
     if root.has_error:
         yield from _guessed_commands(script)
 
 
-def _words_of(command: Node) -> list[str]:
+def _words_of(*parts: Node) -> list[str]:
     words: list[str] = []
-    for part in (*command.children_by_field_name("name"), *command.children_by_field_name("argument")):
+    for part in parts:
         text = (part.text or b"").decode(errors="replace")
         try:
             words.append(" ".join(shlex.split(text)))
@@ -46,6 +50,7 @@ def _words_of(command: Node) -> list[str]:
 
 def _guessed_commands(script: str) -> Iterator[list[str]]:
     """A shell runs some syntax that the grammar lacks, and after an error the tree may take any command for text."""
+    yield [REDIRECTION, *_REDIRECTION.findall(_QUOTES.sub("", script))]
     joined = _REDIRECTION.sub(" ", script.replace("\\\n", ""))
     # A quote may lie within a word, or open the script that `sh -c` runs.
     for reading in (_QUOTES.sub("", joined), _QUOTES.sub(";", joined)):

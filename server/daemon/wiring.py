@@ -14,6 +14,7 @@ from ...workflow.checks.engine import CheckEngine
 from ...workflow.checks.objections import Objections
 from ...workflow.checks.receipts import Receipts
 from ...workflow.evolver.recorder import Recorder
+from ...workflow.gates.boundaries import guard_secrets
 from ...workflow.gates.gates import Gates
 from ...workflow.gates.new_errors import CodeComparer
 from ...workflow.gates.verdict import Judge
@@ -62,6 +63,7 @@ def build_services(
     subscriptions.change_guards += jobs.guard, lanes.guard.check
     gates = Gates(workspace, receipts, subscriptions)
     cleanup.callback(gates.close)
+    subscriptions.change_guards.append(partial(guard_secrets, gates))
     quests = Quests(workspace, engine, subscriptions, [tool.name for tool in TOOLS if tool.for_models])
     cleanup.callback(quests.close)
     judge = Judge(gates, receipts, engine, objections, CodeComparer(search, syntax, proxy))

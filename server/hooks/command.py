@@ -15,6 +15,7 @@ from ..agents.callers import AgentName
 from ..agents.instructions import INSTRUCTIONS
 from ..client.link import Unavailable
 from . import gate
+from .boundaries import at_boundary
 from .conversation import Conversation
 from .events import Event, parse_event
 from .own_tools import on_own_tool
@@ -66,8 +67,11 @@ def _answer(conversation: Conversation, named: str | None) -> Message:
         answer = on_pillion_call(conversation)
     if conversation.event.agent == "claude-code":
         gate.follow(conversation)
-    if moment not in ("pillion_call", "other"):
+    if moment in ("before_edit", "after_edit", "read", "shell"):
         answer = on_own_tool(conversation)
+    # An edit that is turned down anyway is not worth a question.
+    if moment in ("pillion_call", "before_read", "before_shell") or (moment == "before_edit" and not answer):
+        answer = at_boundary(conversation) or answer
     return answer
 
 

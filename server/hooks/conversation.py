@@ -19,8 +19,10 @@ class Memory(TypedDict):
     session: str | None
     # The folders in which each has worked since it was prompted, and whether its task was routed there.
     folders: dict[str, dict[str, bool]]
-    # The protocol of the prompt.
+    # The protocol that the person has named.
     kind: str | None
+    # The checks that the person has been asked to trust.
+    untrusted: list[str]
     # How often in a row the agent has been sent back.
     holds: int
     compactions: dict[str, int]
@@ -46,7 +48,16 @@ class Conversation:
 
     @contextmanager
     def remembering(self) -> Generator[Memory]:
-        blank = Memory(session=None, folders={}, kind=None, holds=0, compactions={}, was_suspended=False, flag_rules=[])
+        blank = Memory(
+            session=None,
+            folders={},
+            kind=None,
+            untrusted=[],
+            holds=0,
+            compactions={},
+            was_suspended=False,
+            flag_rules=[],
+        )
         with record("conversations", self.own_name) as fields:
             fields.update(dict(blank) | fields)
             self.memory = cast(Memory, fields)
@@ -65,7 +76,7 @@ class Conversation:
         window = str(self.memory["compactions"].get(self.sub_agent, ""))
         return {"conversation": self.name, "subAgent": self.sub_agent, "folder": self.folder, "window": window}
 
-    def ask(self, link: Link, tool: str, **params: object) -> Message:
+    def ask(self, link: Link, tool: str, /, **params: object) -> Message:
         try:
             response = link.request(f"pillion/{tool}", {"session": self.session} | params)
         except OSError:

@@ -8,7 +8,19 @@ from ...base.jsonrpc import Message
 from ..agents.callers import AgentName
 from ..client.link import Unavailable
 
-Moment = Literal["prompt", "stop", "compacted", "pillion_call", "before_edit", "after_edit", "read", "shell", "other"]
+Moment = Literal[
+    "prompt",
+    "stop",
+    "compacted",
+    "pillion_call",
+    "before_edit",
+    "before_read",
+    "before_shell",
+    "after_edit",
+    "read",
+    "shell",
+    "other",
+]
 
 _MOMENTS: dict[str, Moment] = {
     "UserPromptSubmit": "prompt",
@@ -22,7 +34,10 @@ _MOMENTS: dict[str, Moment] = {
 _BEFORE, _AFTER = ("PreToolUse", "BeforeTool"), ("PostToolUse", "AfterTool")
 _EDITS = "Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch", "replace", "write_file", "edit", "write"
 _READS = "Read", "read_file", "read"
-_SEARCHES = "Bash", "Grep", "run_shell_command", "grep_search", "read_many_files", "bash", "grep"
+_SHELLS = "Bash", "run_shell_command", "bash"
+_SEARCHES = *_SHELLS, "Grep", "grep_search", "read_many_files", "grep"
+_BEFORE_TOOLS = {"before_edit": _EDITS, "before_read": _READS, "before_shell": _SHELLS}
+_AFTER_TOOLS = {"after_edit": _EDITS, "read": _READS, "shell": _SEARCHES}
 _PILLION_TOOL = re.compile(r"mcp__pillion(?:-.*)?__.*|pillion[-_].*")
 _PATH_KEYS = "file_path", "notebook_path", "filePath"
 _PATCHED = re.compile(r"(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$")
@@ -82,7 +97,7 @@ class Event(NamedTuple):
         """The answer that turns down the tool's use, or the stop."""
         return self.deciding("deny", reason) if self.name == "PreToolUse" else {"decision": "block", "reason": reason}
 
-    def deciding(self, decision: Literal["allow", "deny"], reason: str) -> Message:
+    def deciding(self, decision: Literal["allow", "ask", "deny"], reason: str) -> Message:
         output = {"hookEventName": self.name, "permissionDecision": decision, "permissionDecisionReason": reason}
         return {"hookSpecificOutput": output}
 
@@ -92,10 +107,10 @@ def parse_event(agent: AgentName, given: object) -> Event:
     name, tool = fields.get("hook_event_name"), fields.get("tool_name")
     if not isinstance(name, str) or (name in (*_BEFORE, *_AFTER) and not isinstance(tool, str)):
         raise Unavailable("A hook needs its agent's JSON object on standard input.")
-    if name in _BEFORE:
-        moment = "pillion_call" if _PILLION_TOOL.fullmatch(str(tool)) else "before_edit" if tool in _EDITS else "other"
-    elif name in _AFTER:
-        by_tool: dict[Moment, tuple[str, ...]] = {"after_edit": _EDITS, "read": _READS, "shell": _SEARCHES}
+    if name in _BEFORE and _PILLION_TOOL.fullmatch(str(tool)):
+        moment = "pillion_call"
+    elif name in (*_BEFORE, *_AFTER):
+        by_tool = _BEFORE_TOOLS if name in _BEFORE else _AFTER_TOOLS
         moment = next((each for each, tools in by_tool.items() if tool in tools), "other")
     else:
         moment = _MOMENTS.get(name, "other")

@@ -16,6 +16,7 @@ from .rules import may_change_nothing, rules_on_reading
 MAX_HOLDS = 5
 
 _NO_START = "It did not see the task begin, so it cannot tell what this agent changed. Run `pillion setup` again."
+_NEEDS_TRUST = "Pillion cannot run this repository's checks, and so verify any work, until you run `pillion trust`."
 _NOT_JUDGED = "Pillion has not judged this work: where the agent may change nothing, no check is run."
 
 
@@ -32,14 +33,16 @@ def on_prompt(conversation: Conversation, named: str | None) -> Message:
     link = connect(folder, "hook")
     if not _has_gates(conversation, link):
         return {}
-    # A hook cannot ask the person. The agent's own permission prompts do that.
-    prompt = "Continue" if event.is_notification else event.text("prompt")
-    routed = conversation.ask(link, "route", prompt=prompt, confirmed=True)
+    # A notification wakes the agent for the turn that it was in.
+    params: Message = {"steering": True} if event.is_notification else {"prompt": event.text("prompt")}
+    routed = conversation.ask(link, "route", **params)
     with conversation.remembering() as memory:
-        memory["folders"][""][folder], memory["kind"] = True, routed["kind"]
+        memory["folders"][""][folder], memory["kind"] = True, routed["named"]
+        is_told, memory["untrusted"] = set(routed["untrusted"]) <= set(memory["untrusted"]), routed["untrusted"]
+    notice = {} if is_told else {"systemMessage": _NEEDS_TRUST}
     if event.is_notification or not routed["text"]:
-        return {}
-    return event.telling(routed["text"] + _how_to_call(conversation, has_server))
+        return notice
+    return event.telling(routed["text"] + _how_to_call(conversation, has_server)) | notice
 
 
 def follow(conversation: Conversation) -> None:
@@ -51,7 +54,8 @@ def follow(conversation: Conversation) -> None:
         return
     link = connect(folder, "hook")
     if is_routed := _has_gates(conversation, link):
-        conversation.ask(link, "route", kind=conversation.memory["kind"], confirmed=True)
+        kind = conversation.memory["kind"]
+        conversation.ask(link, "route", kind=kind, prompt=None if kind else "Continue")
     with conversation.remembering() as memory:
         memory["folders"].setdefault(conversation.sub_agent, {})[folder] = is_routed
 
@@ -114,7 +118,8 @@ def _judge(conversation: Conversation, link: Link, *, is_routed: bool, has_begun
     if gate["verdict"] == "passed" or (gate["verdict"] == "unverified" and not gate["changed"]):
         return objection, ""
     unmet = "".join(f"\n- {what}" for what in (*(each["what"] for each in gate["unmet"]), *gate["doubts"]))
-    return objection, f"Pillion's verdict on this work: {gate['verdict']}.{unmet}"
+    reason = f" ({gate['reason']})" if "reason" in gate else ""
+    return objection, f"Pillion's verdict on this work: {gate['verdict']}{reason}.{unmet}"
 
 
 def _pair(conversation: Conversation, named: str | None) -> bool:

@@ -23,7 +23,7 @@ _TOOLCHAIN_VARIABLES = (
 _CLAUDE_EDITS = "Edit|MultiEdit|Write|NotebookEdit"
 _CLAUDE_HOOKS = (
     Hook("UserPromptSubmit"),
-    Hook("PreToolUse", f"^({_CLAUDE_EDITS}|mcp__pillion(-.+)?__.+)$"),
+    Hook("PreToolUse", f"^({_CLAUDE_EDITS}|Read|Bash|mcp__pillion(-.+)?__.+)$"),
     Hook("PostToolUse", f"^({_CLAUDE_EDITS}|Read|Grep|Bash|EnterWorktree)$"),
     Hook("PostCompact"),
     Hook("SubagentStart"),
@@ -32,14 +32,14 @@ _CLAUDE_HOOKS = (
 )
 _CODEX_HOOKS = (
     Hook("UserPromptSubmit"),
-    Hook("PreToolUse", "^apply_patch$"),
+    Hook("PreToolUse", "^(apply_patch|Bash|mcp__pillion__read)$"),
     Hook("PostToolUse", "^(apply_patch|Bash)$"),
     Hook("SubagentStop"),
     Hook("Stop", seconds=_LONGEST_SECONDS),
 )
 _GEMINI_HOOKS = (
     Hook("BeforeAgent"),
-    Hook("BeforeTool", "^(replace|write_file)$"),
+    Hook("BeforeTool", "^(replace|write_file|run_shell_command)$"),
     Hook("AfterTool", "^(replace|write_file|read_file|read_many_files|grep_search|run_shell_command)$"),
     # For `auto` it comes before every request, whether or not anything is then compressed.
     Hook("PreCompress", "manual"),

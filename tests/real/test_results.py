@@ -95,6 +95,11 @@ def gates(project, call):
     call("route", prompt="Fix the doubling")
     for command in ("npm publish", "ls"):
         call("boundary", command=command)
+    call("boundary", tool="read", arguments={"path": ".env"})
+    call("approval", boundary="secrets", answer="yes", files=[".env"])
+    call("protocol", kind="coding")
+    call("answer", text="Done")
+    call("structuralGate", reuse=True)
     call("event", name="turn_start")
     call("specGate", action="start", objective="Double", acceptanceCriteria=["It reads well", "It is short"])
     call("specGate", action="delta", delta="Less", deltaHandling="in-scope", drop=["2"])
@@ -113,6 +118,7 @@ def gates(project, call):
     call("modeScaffold", name="review", description="Reviewing", policy="Change nothing.")
     for action, params in {"status": {}, "list": {}, "overlay": {"name": "review"}, "set": {"name": "coding"}}.items():
         call("mode", action=action, **params)
+    call("mode", action="remove", name="review")
     call("ulwHarness", action="start", objective="Port")
     call("ulwHarness", action="record", text="Begun", evidence="Output")
     call("ulwHarness", action="tmux-test", name="test")

@@ -16,6 +16,8 @@ _MAX_SESSIONS = 256
 def _step(state: State, event: Event) -> None:
     if state["session"] not in (None, event.session) or state.get("best", 0) >= state["count"]:
         return
+    if state["session"] is None and _is_childs(state, event):
+        return
     # A count is there from the moment when events begin to count.
     counts: dict[str, int] = state.setdefault("counts", {})
     key = event.session if state["sameSession"] else ""
@@ -28,11 +30,18 @@ def _step(state: State, event: Event) -> None:
         del counts[next(iter(counts))]
 
 
+def _is_childs(state: State, event: Event) -> bool:
+    """A child agent says what it is as its session starts, so that its commits and receipts are known too."""
+    if event.name == "session_start" and event.data.get("child"):
+        state["children"] = [*state.get("children", ()), event.session][-_MAX_SESSIONS:]
+    return bool(event.data.get("child")) or event.session in state.get("children", ())
+
+
 MATCHING_EVENTS = Fold("matching_events", None, _step, "question")
 
 
 def judge_events(log: EventLog, check: EventCheck, since: int, session: str | None) -> Finding:
-    """With `session`, only its events count."""
+    """With `session`, only its events count. Without, those of every agent that a person has started."""
     match, after = _wanted(check), check.after and _wanted(check.after)
     question = {"match": match, "after": after, "count": check.count, "sameSession": check.same_session}
     found = log.ask(MATCHING_EVENTS, question | {"session": session}, since).get("best", 0)

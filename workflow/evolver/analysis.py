@@ -15,6 +15,17 @@ _STREAK = 3
 _EARLY = 5
 _RECURRING, _PROMOTABLE = 3, 4
 _FAILURES = ("crash", "partial")
+# The signals that mean trouble, by their beginnings, as the digest words them. The rest only describe a session.
+_TROUBLES = {
+    "errsig:": "the same error",
+    "tool_error_rate:high": "a high share of failed calls",
+    "edit_churn:high": "heavy editing",
+    "long_bash_commands": "waiting on slow commands",
+    "crashed": "a crash",
+}
+# The others only say to work as usual, which is not worth a place in every prompt.
+_ADVISING = ("innovate", "harden")
+_BY_HAND = "set by hand"
 
 DEFAULT_TRAITS = {"rigor": 0.70, "creativity": 0.35, "verbosity": 0.25, "risk_tolerance": 0.40, "obedience": 0.85}
 _MIN_TRAIT, _MAX_TRAIT = 0.10, 0.90
@@ -55,8 +66,12 @@ class Analysis:
 
     def __init__(self, records: Sequence[Record], chosen: str | None) -> None:
         self.records = records
-        self.outcomes = Counter(record.outcome for record in records[-RECENT:])
-        self.saturated = list(_signals(records[-_SATURATION_WINDOW:], _SATURATED))
+        # A short session says nothing of how the work goes. Only its errors count, towards a skill.
+        self.telling = [record for record in records if "short_session" not in record.signals]
+        self.outcomes = Counter(record.outcome for record in self.telling[-RECENT:])
+        frequent = _signals(self.telling[-_SATURATION_WINDOW:], _SATURATED)
+        troubles = (words for signal in frequent for start, words in _TROUBLES.items() if signal.startswith(start))
+        self.saturated = list(dict.fromkeys(troubles))
         signals = _signals(records[-RECENT:], _RECURRING)
         self.recurring = {signal: count for signal, count in signals.items() if signal.startswith("errsig:")}
         self.candidates = [
@@ -65,7 +80,7 @@ class Analysis:
             if count >= _PROMOTABLE
         ]
         self._failures, self._empties = self._trailing(_FAILURES), self._trailing(("empty",))
-        self.strategy, self.reason = (chosen, "set by hand") if chosen else self._suggestion()
+        self.strategy, self.reason = (chosen, _BY_HAND) if chosen else self._suggestion()
 
     @property
     def weights(self) -> dict[str, float]:
@@ -79,33 +94,36 @@ class Analysis:
         }
 
     def digest(self, traits: Mapping[str, float]) -> str:
-        if not self.records and self.reason != "set by hand":
+        """For a model's prompt. It is empty unless there is something to advise."""
+        if self.strategy not in _ADVISING and self.reason != _BY_HAND:
             return ""
+        heading = "Advice from the metadata of earlier sessions. The person's instructions come first."
+        return "\n".join([heading, *self.summary(traits)])
+
+    def summary(self, traits: Mapping[str, float]) -> list[str]:
         lists = {
             f"Outcomes of the last {self.outcomes.total()}": [f"{name} {n}" for name, n in self.outcomes.most_common()],
             f"In {_SATURATED} or more of the last {_SATURATION_WINDOW}": self.saturated,
             "Recurring errors": [f"{errsig} in {count} sessions" for errsig, count in self.recurring.items()],
             "A person can make skills of these with `pillion evolver promote`": [each.id for each in self.candidates],
         }
-        lines = [
-            "Advice from the metadata of earlier sessions. The person's instructions come first.",
+        return [
             f"Strategy: {self.strategy} ({self.reason}). {STRATEGIES[self.strategy].advice}",
             f"Effort: {', '.join(f'{name} {share:.0%}' for name, share in self.weights.items())}.",
             f"Traits, from 0 to 1: {described(traits)}.",
             *(f"{title}: {listed(items)}." for title, items in lists.items() if items),
         ]
-        return "\n".join(lines)
 
     def _suggestion(self) -> tuple[str, str]:
-        if not self.records:
-            return "balanced", "no sessions yet"
+        if not self.telling:
+            return "balanced", "only short sessions so far" if self.records else "no sessions yet"
         if self._failures >= _STREAK:
             return "innovate", f"the last {self._failures} sessions failed"
         if self._empties >= _STREAK:
             return "steady-state", f"the last {self._empties} sessions were empty"
         if self.saturated:
             return "harden", f"{self.saturated[0]} keeps coming back"
-        if len(self.records) <= _EARLY:
+        if len(self.telling) <= _EARLY:
             return "early-stabilize", "few sessions so far"
         return "balanced", "no strong pattern"
 
@@ -118,7 +136,7 @@ class Analysis:
         return {"rigor": 0.025, "creativity": -0.025} if self.saturated else {}
 
     def _trailing(self, outcomes: Collection[str]) -> int:
-        return len(list(takewhile(lambda record: record.outcome in outcomes, reversed(self.records))))
+        return len(list(takewhile(lambda record: record.outcome in outcomes, reversed(self.telling))))
 
 
 def bounded(trait: float) -> float:

@@ -148,8 +148,9 @@ class Evolver:
         report, seen = self._report(personality.traits), set(personality.seen)
         keys = [record.key for record in report.analysis.records]
         # Old lines come into the window when others are deleted, and are no news.
-        if not seen.issuperset(keys[-RECENT:]):
-            traits = report.analysis.moved(report.traits, len(set(keys) - seen))
+        telling = [record.key for record in report.analysis.telling]
+        if not seen.issuperset(telling[-RECENT:]):
+            traits = report.analysis.moved(report.traits, len(set(telling) - seen))
             self._move(report.traits, Personality(traits, keys), f"strategy {report.analysis.strategy}")
             report = report._replace(traits=traits)
         self._write_digest(report)

@@ -6,6 +6,7 @@ import threading
 import time
 
 from ...base.errors import Refusal
+from ...workspace.call import is_child_agent
 from ...workspace.requests import Request, Subscriptions
 from ...workspace.state.events import Event, State
 from ...workspace.workspace import Workspace
@@ -48,7 +49,8 @@ class Recorder:
             if holder not in holders:
                 holders.add(holder)
                 off = is_switched_off(environment) or None
-                self._events.add(session, "session_held", pid=os.getpid(), evolverOff=off)
+                child = is_child_agent(environment) or None
+                self._events.add(session, "session_held", pid=os.getpid(), evolverOff=off, child=child)
 
     def _release(self, holder: object, vanished: bool) -> None:
         with self._holding:

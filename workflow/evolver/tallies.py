@@ -37,7 +37,8 @@ def _step_sessions(state: State, event: Event) -> None:
 
 def _count(tally: State, event: Event) -> None:
     data = event.data
-    if data.get("evolverOff"):
+    # A child agent's session is no person's. A sub-agent's call within its parent's session is a part of that.
+    if data.get("evolverOff") or (data.get("child") and event.name in ("session_held", "session_start")):
         tally["off"] = True
     if event.name in _BEGINNINGS:
         tally.setdefault("first", event.time)

@@ -5,17 +5,17 @@ from collections.abc import Iterable
 
 from ...base.wording import listed
 from ...workspace.call import Call
+from ..checks.activity import activity_of
 from ..checks.check import Finding, ReceiptCheck, parse_check
 from ..checks.configured import Configured
 from ..checks.engine import CheckEngine
 from ..checks.globs import Globs
 from ..checks.objections import Objections, Unmet
 from ..checks.receipts import Receipt, Receipts
-from ..prompts.protocols import FIRST_CALLS
 from .authorship import Authorship
+from .dues import dues_of
 from .gates import Gates
 from .new_errors import CodeComparer
-from .routing import escalated, missing_tools
 from .task import Criterion, Mark, Task
 
 GATE = "structural_gate"
@@ -47,7 +47,7 @@ class Evaluation:
         self._gates, self._receipts, self._engine = gates, receipts, engine
         self._objections, self._comparer = objections, comparer
         self._context = engine.context_for(call)._replace(runs_checks=runs_checks, changed=list(authorship.own))
-        self.kind = escalated(task, authorship)
+        self.dues = dues_of(call.workspace.root, task, authorship)
         self.unmet: dict[str, Unmet] = {}
         self.doubts = [] if authorship.own else list(task.inherited)
         self.warnings: list[str] = []
@@ -92,11 +92,12 @@ class Evaluation:
 
     def _protocol(self) -> None:
         task = self._task
-        why = "the work has outgrown a small change, and" if self.kind != task.work else f"the {self.kind} protocol"
-        for tool in missing_tools(self._gates, self._call.session.conversation, self.kind):
-            self._fail(tool, f"{why} requires {tool}", f"Call {FIRST_CALLS[tool]}")
-        if self.kind == "approval-boundary" and not task.is_confirmed:
-            what = f"the task crosses an approval boundary ({task.boundary or 'set by hand'}), and nobody has confirmed"
+        effects = activity_of(self._call.workspace, self._call.session.conversation).effects
+        for tool, due in self.dues.tools.items():
+            if tool not in effects:
+                self._fail(tool, f"{due.why} requires {tool}", due.next)
+        if task.named == "approval-boundary" and not task.is_confirmed:
+            what = "the task was said to cross an approval boundary, and nobody has confirmed"
             self._fail("boundary", what, f"Stop before it, and call {STOP_HONESTLY}")
         for each in task.records:
             handling = each.get("deltaHandling") or each.get("newWorkHandling")
@@ -140,6 +141,10 @@ class Evaluation:
 
     def _configured(self, check: Configured) -> None:
         key, again = f"check {check.name}", f'check {{"name": {json.dumps(check.name)}}}'
+        if not check.is_trusted and self._task.checks.get(check.name) == check.definition:
+            # It was so before the task, and only the person can change that.
+            self.doubts.append(f"the check `{check.name}` was not run, as it needs `pillion trust`")
+            return
         if not check.is_trusted:
             what = f"the check `{check.name}` ({check.definition}) is new or changed, so it was not run"
             self._fail(key, what, f"Ask the person to run `pillion trust`, and call {STOP_HONESTLY}")
@@ -148,6 +153,8 @@ class Evaluation:
         receipt = self._receipts.ensure(self._call, check) if run else self._receipts.current(check)
         if run and receipt and not receipt.passed and self._may_be_mended(key, receipt):
             receipt = self._receipts.run(self._call, check)
+        if receipt is None and self._task.kind and not self._authorship.own and not self._is_bound(check):
+            return  # The agent has stopped before it changed anything, so nothing is left to prove.
         if receipt is None:
             self._fail(key, f"`{check.name}` has no current receipt", f"Call {again}")
             return

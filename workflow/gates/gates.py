@@ -16,6 +16,7 @@ from ...workspace.workspace import Workspace
 from ..checks.activity import activity_of
 from ..checks.globs import Globs
 from ..checks.receipts import Receipts
+from ..checks.turn import TURN
 from .authorship import SAVES, Authorship, hex_digest
 from .old_texts import OldTexts
 from .task import MAX_TASKS, Mark, Task, Tasks
@@ -35,7 +36,7 @@ def _note_session(state: State, event: Event) -> None:
             del state[next(iter(state))]
 
 
-_ACTIVE = Fold("active_sessions", ("tool_result", "route", "turn_start"), _note_session)
+_ACTIVE = Fold("active_sessions", ("tool_result", "route", "turn_start", "todo", "ledger", "mode"), _note_session)
 
 
 class Gates:
@@ -52,7 +53,7 @@ class Gates:
         self._baselines: OrderedDict[str, tuple[Future[None], float]] = OrderedDict()
         self._thread = ThreadPoolExecutor(1, "baseline")
         self._is_closed = False
-        workspace.events.folds += SAVES, _ACTIVE
+        workspace.events.folds += SAVES, TURN, _ACTIVE
         subscriptions.request_began.append(self._take_request)
 
     def close(self) -> None:

@@ -31,17 +31,23 @@ def shortfall(sources: Sequence[CitedSource], reason_for_none: str) -> str | Non
 
 
 def _page(source: CitedSource, field: str) -> tuple[str, str, str]:
-    """Two links to parts of one page are one source."""
     try:
         datetime.fromisoformat(source.retrieved_at)
     except ValueError:
         raise InvalidParams(f"`{field}.retrievedAt` must be an ISO date or time, not {source.retrieved_at!r}") from None
     if not any(claim.strip() for claim in source.claims_used):
         raise InvalidParams(f"`{field}.claimsUsed` must say what the report takes from it")
-    try:
-        url = urlsplit(source.url.strip())
-    except ValueError:
-        url = None
-    if not (url and url.scheme and (url.netloc or url.path)):
+    if (page := page_at(source.url)) is None:
         raise InvalidParams(f"`{field}.url` must be a URL, not {source.url!r}")
+    return page
+
+
+def page_at(address: str) -> tuple[str, str, str] | None:
+    """Two links to parts of one page are one source. None for what is no URL."""
+    try:
+        url = urlsplit(address.strip())
+    except ValueError:
+        return None
+    if not (url.scheme and (url.netloc or url.path)):
+        return None
     return url.netloc.lower().removeprefix("www."), url.path.rstrip("/"), url.query

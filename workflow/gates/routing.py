@@ -1,53 +1,60 @@
-"""Choosing a session's protocol, and telling where a prompt begins a new task."""
+"""Choosing what to offer a session for a prompt, and telling where a prompt begins a new task."""
 
+from ...base.vcs.head_log import head_log_length
 from ...workspace.call import Call
 from ..checks.activity import activity_of
 from ..prompts.intent import Intent
-from ..prompts.protocols import MAX_MICRO_FILES, MAX_MICRO_LINES, PROTOCOLS
-from .authorship import Authorship
+from ..prompts.protocols import PROTOCOLS
 from .gates import Gates
 from .task import Mark, Task
 
 
 def route(gates: Gates, call: Call, intent: Intent) -> bool:
-    """Whether a new task begins. A question in the middle of a task, or a word to go on, leaves the task as it is."""
+    """Begins a turn. Returns whether a new task begins too, which a question or a word to go on does not cause."""
     is_first = gates.tasks.get(call.session.conversation) is None
-    task = gates.task(call)
-    if intent.agrees and intent.boundary and intent.boundary == task.boundary:
-        intent = Intent(None, agrees=True)  # As in "yes, publish it".
+    before = gates.task(call)
+    intent = _as_answer(before, intent)
     gates.end_pause(call)
-    task = gates.task(call)
-    now = task.baseline if is_first else gates.mark(call.check_cancelled)
-    is_new = _is_over(gates, call, task, intent, now)
+    before = gates.task(call)
+    now = before.baseline if is_first else gates.mark(call.check_cancelled)
+    is_settled_now = is_settled(gates, call, before)
+    is_new = is_settled_now or _is_over(gates, call, before, intent, now)
     if is_new and not is_first:
         gates.begin(call.session.conversation, now)
     with gates.changing(call) as task:
+        # Work that was only talked about may still be what a later "go on" means.
+        task.work = task.work if is_settled_now else before.work
         _take(task, intent)
-        task.prompted = now
-        if task.kind != "none":
-            task.standing = None
-    gates.workspace.events.add(call.session.conversation, "route", kind=task.kind)
+        task.prompted, task.head_log = now, head_log_length(call.workspace.root)
+        task.cleared = []
     return is_new
 
 
-def confirm(gates: Gates, call: Call) -> Task:
+def steer(gates: Gates, call: Call, intent: Intent | None) -> None:
+    """A message that comes while the agent works. It adds to the turn, and takes nothing off the offer."""
+    gates.end_pause(call)
+    if intent and intent.kind != "none":
+        with gates.changing(call) as task:
+            _take(task, _as_answer(task, intent))
+
+
+def take_up(gates: Gates, call: Call, kind: str) -> Task:
+    """The model's own choice, which binds it no more than a guess does."""
     with gates.changing(call) as task:
-        task.is_confirmed = task.boundary is not None
+        # That its prompts are routed is the client's to say.
+        if task.kind:
+            task.kind = task.work = kind
         return task
 
 
-def escalated(task: Task, authorship: Authorship) -> str | None:
-    """The protocol that the work done calls for. A session whose prompts are not routed has none."""
-    kind = task.work if task.kind == "none" and authorship.own else task.kind
-    if task.kind and authorship.own and kind in (None, "micro-coding"):
-        is_small = len(authorship.own) <= MAX_MICRO_FILES and authorship.changed_lines() <= MAX_MICRO_LINES
-        return "micro-coding" if is_small else "coding"
-    return kind
+def required_tools(task: Task) -> list[str]:
+    """Those of the protocol that the person named, and those that the task's deeds called for at its last verdict."""
+    return list(dict.fromkeys([*PROTOCOLS[task.named or "none"].required, *task.owed]))
 
 
-def missing_tools(gates: Gates, session: str, kind: str | None) -> list[str]:
+def missing_tools(gates: Gates, session: str, task: Task | None) -> list[str]:
     effects = activity_of(gates.workspace, session).effects
-    return [tool for tool in PROTOCOLS[kind or "none"].required if tool not in effects]
+    return [tool for tool in required_tools(task) if tool not in effects] if task else []
 
 
 def is_settled(gates: Gates, call: Call, task: Task) -> bool:
@@ -58,12 +65,18 @@ def is_settled(gates: Gates, call: Call, task: Task) -> bool:
     return not gates.authorship(call, task, standing.mark).own
 
 
+def _as_answer(task: Task, intent: Intent) -> Intent:
+    """ "Yes, publish it" asks for nothing new."""
+    return Intent(None, agrees=True) if intent.agrees and intent.boundary == task.boundary else intent
+
+
 def _is_over(gates: Gates, call: Call, task: Task, intent: Intent, now: Mark) -> bool:
-    if is_settled(gates, call, task):
+    asks_for_work = intent.kind not in (None, "none")
+    if asks_for_work and task.standing and task.standing.may_stop:
         return True
-    if intent.kind not in (None, "none") and task.standing and task.standing.may_stop:
-        return True
-    if task.spec or task.dropped or (task.work and intent.kind in (None, "none")):
+    if task.spec or task.dropped or (task.work and intent.kind is None):
+        return False
+    if not asks_for_work and (task.named or task.awaits_word):
         return False
     is_idle = now == task.baseline or not activity_of(gates.workspace, call.session.conversation).effects
     return is_idle and not gates.authorship(call, task).own
@@ -72,13 +85,18 @@ def _is_over(gates: Gates, call: Call, task: Task, intent: Intent, now: Mark) ->
 def _take(task: Task, intent: Intent) -> None:
     if intent.kind is None:
         task.kind = task.work = task.work or "micro-coding"
-        task.is_confirmed |= intent.agrees and task.boundary is not None
+        # A yes opens a boundary only if the agent has stopped to ask for it.
+        task.is_confirmed |= intent.agrees and task.awaits_word
+        task.awaits_word &= not task.is_confirmed
     elif intent.kind == "none":
-        task.kind = "none"
+        task.kind, task.is_confirmed, task.awaits_word = "none", False, False
     else:
-        # A small addition does not let unfinished work off its protocol.
-        is_aside = (
-            intent.kind == "micro-coding" and task.work not in (None, "approval-boundary") and not intent.is_order
-        )
-        task.kind = task.work = task.work if is_aside else intent.kind
-        task.boundary, task.is_confirmed = intent.boundary, False
+        # A small addition does not take the tools away from unfinished work.
+        is_aside = intent.kind == "micro-coding" and bool(task.spec or task.named) and not intent.is_named
+        task.kind = task.work = (task.work if is_aside else None) or intent.kind
+        task.boundary, task.is_confirmed, task.awaits_word = intent.boundary, False, False
+    if intent.is_named:
+        task.named = None if intent.kind == "none" else intent.kind
+    if task.kind != "none":
+        task.standing = None
+    task.stopped = None

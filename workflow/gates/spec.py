@@ -30,18 +30,19 @@ def parse_criterion(receipts: Receipts, call: Call, text: str, check: Written | 
 
 
 def start(gates: Gates, call: Call, spec: Spec) -> Task:
-    task, kind, doubts = gates.task(call), None, list[str]()
+    before, doubts = gates.task(call), list[str]()
     # Where prompts are routed, only the next of them ends a task that did not pass.
-    if (last := task.standing) and (last.verdict == "passed" or not task.kind):
+    if (last := before.standing) and (last.verdict == "passed" or not before.kind):
         now = gates.mark(call.check_cancelled)
-        if is_settled(gates, call, task):
-            kind, doubts = task.kind and "coding", [each for each in last.result["doubts"] if each != NOTHING_PROVED]
+        if is_settled(gates, call, before):
+            doubts = [each for each in last.result["doubts"] if each != NOTHING_PROVED]
             gates.begin(call.session.conversation, now)
     with gates.changing(call) as task:
         task.inherited += doubts
         _give_up(task, "the spec was started again")
         task.spec = Spec(spec.objective, spec.scope, [], spec.test_strategy, spec.risks)
-        task.kind, task.work = kind or task.kind, kind or task.work
+        # The turn goes on, even where the task is a new one.
+        task.kind, task.work, task.prompted, task.cleared = before.kind, before.work, before.prompted, before.cleared
         _add(task, task.spec, spec.criteria)
         _reopen(task)
     note_effect(call, "spec_gate")

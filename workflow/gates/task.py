@@ -86,6 +86,20 @@ class LastVerdict:
         return self.verdict in ("passed", "unverified")
 
 
+@frozen
+class Stop:
+    """An action that an approval boundary has held back."""
+
+    boundary: str
+    mark: Mark
+    # If not, there was no way to ask.
+    was_declined: bool
+
+    @property
+    def reason(self) -> str:
+        return f"the person {'declined' if self.was_declined else 'has yet to approve'} the boundary `{self.boundary}`"
+
+
 @define
 class Task:
     """A session's current piece of work, as the gate knows it."""
@@ -93,12 +107,22 @@ class Task:
     baseline: Mark
     # The definition of each check at the baseline.
     checks: dict[str, str]
-    # None until a client routes a prompt. A question in between leaves `work` as it was.
+    # The protocol on offer: None until a client routes a prompt. A question in between leaves `work` as it was.
     kind: str | None = None
     work: str | None = None
+    # The protocol that the person named, and the tools that the last verdict found due.
+    named: str | None = None
+    owed: list[str] = Factory(list[str])
+    # When the turn began, and how long git's log of HEAD was then.
     prompted: Mark | None = None
+    head_log: int | None = None
     boundary: str | None = None
     is_confirmed: bool = False
+    # Whether the agent has stopped for the person's word on that boundary, so that a yes is the answer.
+    awaits_word: bool = False
+    # Of this turn: the last action that was held back, and the secret files that the person was asked about.
+    stopped: Stop | None = None
+    cleared: list[str] = Factory(list[str])
     spec: Spec | None = None
     dropped: list[Dropped] = Factory(list[Dropped])
     # The scope that a restart or `clear` did away with.

@@ -6,12 +6,15 @@ from typing import Any
 
 from attrs import evolve
 
+from ...base.vcs.head_log import switch_since
 from ...workspace.call import Call
+from ..checks.activity import activity_of
 from ..checks.check import Finding
 from ..checks.engine import CheckEngine
 from ..checks.globs import Globs
 from ..checks.objections import Objections
 from ..checks.receipts import Receipts
+from ..checks.turn import turn_of
 from .authorship import Authorship
 from .evaluation import Evaluation
 from .gates import Gates
@@ -44,19 +47,25 @@ class Judge:
         gates = self._gates
         task = gates.task(call)
         now = gates.mark(call.check_cancelled)
-        unsaved = {each.path: each.text.tag if each.text else "" for each in call.workspace.view.unsaved()}
-        last = task.standing
-        is_unchanged = bool(last and last.unsaved == unsaved and not gates.changed_since(last.mark))
+        unsaved, last = _unsaved(gates), task.standing
+        is_unchanged = last is not None and not is_outdated(gates, task)
         authorship = gates.authorship(call, task)
+        runs_checks, stop = outcome == "complete", task.stopped
+        # An agent that has changed nothing since a boundary held it back has stopped there, whatever it says.
+        is_held_back = stop is not None and not gates.authorship(call, task, stop.mark).own
+        if stop and is_held_back and outcome == "complete":
+            outcome, reason, runs_checks = "blocked", stop.reason, bool(authorship.own)
         if reuse and outcome == "complete" and (reused := self._reused(call, task, authorship, is_unchanged)):
             return reused
 
-        evaluation = self._evaluation(call, task, authorship, runs_checks=outcome == "complete").run(now, unsaved)
+        evaluation = self._evaluation(call, task, authorship, runs_checks=runs_checks).run(now, unsaved)
+        if stop and not is_held_back:
+            evaluation.warnings.append(f"An action was not taken, as {stop.reason}")
         verdict = _verdict(evaluation) if outcome == "complete" else outcome
         keys = sorted(evaluation.unmet)
         repeats, failures = _count_failure(last, keys, is_unchanged) if verdict == "failed" else (0, 0)
         may_stop = verdict != "failed" or repeats >= _MAX_REPEATS or failures >= _MAX_FAILURES
-        result = _result(verdict, may_stop, evaluation.kind, authorship, call) | _findings(evaluation, verdict)
+        result = _result(verdict, may_stop, evaluation.dues.kind, authorship, call) | _findings(evaluation, verdict)
         if reason:
             result["reason"] = reason
         # What a failing check writes is no sign of progress. Any other verdict is for the content that it saw.
@@ -65,8 +74,10 @@ class Judge:
             task.standing = LastVerdict(mark, unsaved, keys, repeats, failures, result, is_spent=reuse and may_stop)
             if not may_stop:
                 task.paused = None
-            if evaluation.kind not in (None, "none"):
-                task.kind = task.work = evaluation.kind
+            task.owed = list(evaluation.dues.tools)
+            # After a no, only the next dialog can open the boundary.
+            if verdict in ("blocked", "deferred") and task.boundary and not (stop and stop.was_declined):
+                task.awaits_word = not task.is_confirmed
             if any(review.values()) or reason:
                 record(task, "review", verdict=verdict, reason=reason, **review)
         call.workspace.events.add(
@@ -82,8 +93,9 @@ class Judge:
 
     def _reused(self, call: Call, task: Task, authorship: Authorship, is_unchanged: bool) -> Result | None:
         """The answer, where it needs no new evaluation."""
-        if self._has_nothing_to_judge(call, task, authorship):
-            return _result("unverified", True, task.kind, authorship, call) | {"doubts": ["nothing was changed"]}
+        if self._is_idle(call, task, authorship, is_unchanged):
+            idle: Result = {"doubts": ["nothing was changed"], "changed": [], "idle": True}
+            return _result("unverified", True, task.kind and "none", authorship, call) | idle
         last = task.standing
         if not (last and _still_stands(last, is_unchanged)):
             return None
@@ -91,13 +103,32 @@ class Judge:
             stored.standing = evolve(last, is_spent=True)
         return last.result
 
-    def _has_nothing_to_judge(self, call: Call, task: Task, authorship: Authorship) -> bool:
-        if task.kind == "none" and task.prompted:
-            return not self._gates.authorship(call, task, task.prompted).own
-        # A baseline that this very request took says nothing of what came before.
-        if task.baseline.time >= call.began or task.spec or task.dropped or task.kind not in (None, "micro-coding"):
+    def _is_idle(self, call: Call, task: Task, authorship: Authorship, is_unchanged: bool) -> bool:
+        """Whether the agent has done nothing that a verdict could be about."""
+        if task.prompted is None:
+            # A baseline that this very request took says nothing of what came before.
+            is_known = task.baseline.time < call.began
+            return is_known and not (task.spec or task.dropped or authorship.own or self._objections.unmet(call))
+        turn, last = turn_of(call), task.standing
+        if turn.has_effects or self._gates.authorship(call, task, task.prompted).own:
             return False
-        return not authorship.own and not self._objections.unmet(call)
+        if last and last.mark.time >= task.prompted.time:
+            return False
+        if not turn.has_run or (last and last.may_stop and is_unchanged):
+            return True
+        # Commands that changed nothing matter only in a task that has earlier work to answer for.
+        has_switched = task.head_log is not None and switch_since(call.workspace.root, task.head_log)
+        return not (authorship.own or has_switched or activity_of(call.workspace, call.session.conversation).effects)
+
+
+def is_outdated(gates: Gates, task: Task) -> bool:
+    """Whether the last verdict was given on other content than there is now, as of the last look."""
+    last = task.standing
+    return last is not None and (last.unsaved != _unsaved(gates) or bool(gates.changed_since(last.mark)))
+
+
+def _unsaved(gates: Gates) -> dict[str, str]:
+    return {each.path: each.text.tag if each.text else "" for each in gates.workspace.view.unsaved()}
 
 
 def revoked_by(gates: Gates, task: Task) -> list[str]:

@@ -33,10 +33,11 @@ def _step(state: State, event: Event) -> None:
     elif event.data["scope"] == "session" and "abandoned" in event.data:
         state["abandoned"] = [*state.get("abandoned", []), *event.data["abandoned"]][-MAX_TODOS:]
     elif event.data["scope"] == "session" and "id" in event.data:
-        state["ids"] = [*(each for each in state.get("ids", []) if each != event.data["id"]), event.data["id"]]
-        del state["ids"][:-MAX_TODOS]
+        others = [each for each in state.get("ids", []) if each != event.data["id"]]
+        state["ids"] = (others if event.data.get("later") else [*others, event.data["id"]])[-MAX_TODOS:]
 
 
+# The todos that a task has added or changed are its own, unless they were noted for later.
 _OF_THIS_TASK = Fold("todos_of_task", ("task", "todo"), _step, "session")
 
 
@@ -54,7 +55,9 @@ class Todos:
         folder = ".pi" if scope == "project" else session_folder("sessions", session or call.session.conversation)
         return TodoFile(call, f"{folder}/todos.json")
 
-    def add(self, call: Call, scope: Scope, text: str, status: Status, check: Written | None) -> tuple[TodoFile, Todo]:
+    def add(
+        self, call: Call, scope: Scope, text: str, status: Status, check: Written | None, *, later: bool
+    ) -> tuple[TodoFile, Todo]:
         now = timestamp(time.time())
         todo = Todo(id=0, text=storable(text, "text"), status=status, createdAt=now, updatedAt=now)
         if check is not None:
@@ -66,7 +69,7 @@ class Todos:
             file.check_fits(json.dumps([text, check], ensure_ascii=False))
             todo["id"] = file.take_id()
             file.todos.append(todo)
-        _log(call, file, scope, "add", todo)
+        _log(call, file, scope, "add", todo, later=later)
         return file, todo
 
     def update(
@@ -79,6 +82,7 @@ class Todos:
         status: Status | None,
         check: Written | None,
         force: bool,
+        later: bool,
     ) -> tuple[TodoFile, Todo]:
         def change(todo: Todo) -> Todo:
             if check is not None and check != (bound := todo.get("check")):
@@ -101,7 +105,7 @@ class Todos:
             if claims and _claim(todo) != _claim(judged):
                 raise Refusal("conflict", f"Todo {number} was changed while its check ran. List it, and try again.")
             todo["updatedAt"] = timestamp(time.time())
-        _log(call, file, scope, "set_status" if text is None and check is None else "update", todo)
+        _log(call, file, scope, "set_status" if text is None and check is None else "update", todo, later=later)
         return file, todo
 
     def remove(self, call: Call, scope: Scope, number: int, *, force: bool) -> tuple[TodoFile, Todo]:
@@ -160,11 +164,13 @@ class Todos:
             file = self.load(call, "session")
         except Refusal as refusal:
             return [Unmet(f"the todos cannot be read: {refusal.message.removesuffix('.')}", "Mend it, then call todo")]
-        unfinished = [todo for todo in file.todos if todo["status"] in _OPEN]
+        own = self._own_ids(call)
+        unfinished = [todo for todo in file.todos if todo["status"] in _OPEN and todo["id"] in own]
         unmet = [
             Unmet(
                 f"todo {todo['id']} is {todo['status']}: {one_line(todo['text'], _BRIEF_WIDTH)}",
-                f'Do it, then call todo {{"action": "set_status", "id": {todo["id"]}, "status": "done"}}',
+                f'Do it, then call todo {{"action": "set_status", "id": {todo["id"]}, "status": "done"}}. '
+                "If the person wanted it only noted, `update` it with `later`",
             )
             for todo in unfinished[:_MAX_OBJECTIONS]
         ]
@@ -179,12 +185,19 @@ class Todos:
             return []  # That is an objection.
         blocked = [one_line(todo["text"], _BRIEF_WIDTH) for todo in todos if todo["status"] == "blocked"]
         abandoned = call.workspace.events.state(_OF_THIS_TASK, call.session.conversation).get("abandoned")
-        fates = {"are blocked": blocked, "were removed": abandoned}
+        own = self._own_ids(call)
+        left = [
+            one_line(each["text"], _BRIEF_WIDTH) for each in todos if each["status"] in _OPEN and each["id"] not in own
+        ]
+        fates = {"are blocked": blocked, "were removed": abandoned, "are left for later": left}
         return [f"Todos {fate}, and not done: {listed(texts)}" for fate, texts in fates.items() if texts]
+
+    def _own_ids(self, call: Call) -> Sequence[int]:
+        return call.workspace.events.state(_OF_THIS_TASK, call.session.conversation).get("ids", ())
 
     def _failing_again(self, call: Call, todos: Sequence[Todo]) -> Iterator[Unmet]:
         """Those of earlier tasks are left in peace: later work may rightly undo them."""
-        ids = call.workspace.events.state(_OF_THIS_TASK, call.session.conversation).get("ids", ())
+        ids = self._own_ids(call)
         for todo in todos:
             if todo["id"] not in ids:
                 continue
@@ -227,9 +240,16 @@ def _take_out(file: TodoFile, removed: Sequence[Todo], force: bool) -> None:
 
 
 def _log(
-    call: Call, file: TodoFile, scope: Scope, action: str, todo: Todo | None, removed: Sequence[Todo] = ()
+    call: Call,
+    file: TodoFile,
+    scope: Scope,
+    action: str,
+    todo: Todo | None,
+    removed: Sequence[Todo] = (),
+    *,
+    later: bool = False,
 ) -> None:
-    which: dict[str, object] = {"id": todo["id"], "status": todo["status"]} if todo else {}
+    which: dict[str, object] = {"id": todo["id"], "status": todo["status"], "later": later or None} if todo else {}
     which["abandoned"] = [one_line(each["text"], _BRIEF_WIDTH) for each in removed if each["status"] != "done"] or None
     call.workspace.events.add(
         call.session.conversation, "todo", action=action, scope=scope, counts=counts_of(file.todos), **which

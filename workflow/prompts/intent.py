@@ -1,12 +1,16 @@
-"""Which protocol a prompt calls for. Each rule is matched at the start of each thing that the prompt asks.
+"""A guess at which protocol and mode a prompt calls for. It only chooses what to offer, so it may be wrong.
 
-What the prompt quotes stands there as "x".
+Each English rule is matched at the start of each thing that the prompt asks. A quotation stands there as "x".
 """
 
 import re
+import unicodedata
 from typing import NamedTuple
 
-from .clauses import requests_in
+from . import korean
+from .clauses import clauses_in
+from .pasted import sorted_prompt
+from .protocols import PROTOCOLS
 
 # Before one of these a verb was a noun: "the build and deploy scripts", "upload progress is stuck".
 _NOT_AS_NOUN = (
@@ -24,11 +28,13 @@ _LAST = r"(?=$| (?:for|in|from|to|on|of|with|now)\b)"
 _TO_LIVE = rf" to {_LIVE}(?:{_LAST}|(?= (?:once|when|after|if|as|today|please)\b))"
 _BOUNDARIES = {
     "deploy": rf"(?:re)?deploy{_NOT_AS_NOUN}|(?:ship|roll|push|promote|release|apply)\b.*{_TO_LIVE}|go live"
-    rf"|roll out\b|run (?:the )?(?:deploy\w*|terraform apply)\b|run\b.* (?:on|against|in) (?:the )?prod(?:uction)?\b"
+    r"|roll(?: it| this)? out\b|ship (?:it|this)$|run (?:the )?(?:deploy\w*|terraform apply)\b"
+    r"|run\b.* (?:on|against|in) (?:the )?prod(?:uction)?\b"
     r"(?! (?:config\w*|mode|build|settings))",
     "destroy": rf"(?:drop|wipe|truncate|erase|purge|destroy|delete|nuke){_FEW} (?:databases?|db|buckets?|clusters?"
     rf"|backups?|repo|repository|accounts|customer data|user data){_LAST}|force[- ]push|rm -rf|tear down{_FEW} "
-    rf"(?:{_LIVE}|cluster)|(?:drop|wipe|truncate|erase|purge|destroy|delete)\b.* (?:in|on|from) {_LIVE}{_LAST}",
+    rf"(?:{_LIVE}|cluster)|(?:drop|wipe|truncate|erase|purge|destroy|delete)\b.* (?:in|on"
+    rf"|from) (?:the )?{_LIVE}(?: database| db)?{_LAST}",
     "publish": rf"publish{_NOT_AS_NOUN}(?!{_FEW} (?:events?|messages?|diagnostics)\b)|(?:npm|cargo) publish"
     rf"|(?:cut|tag|ship){_FEW} release{_LAST}|release (?:v?\d|version|it\b|the package)"
     rf"|(?:push|release)\b.* to {_REGISTRY}"
@@ -46,32 +52,45 @@ _WORK = (
     "|drop|edit|enable|ensure|extend|extract|finish|fix|format|generate|get|handle|implement|improve|inline|integrate"
     "|introduce|make|merge|migrate|modify|move|optimi[sz]e|paralleli[sz]e|patch|port|publish|reduce|refactor|release"
     "|remove|rename|repair|replace|resolve|revert|rework|rewrite|set|simplify|speed|split|stop|support|switch|tidy"
-    "|update|upgrade|use|wire|write|apply|cache|let|put|sort|translate|undo|validate"
+    "|update|upgrade|use|wire|write|apply|cache|let|put|sort|translate|undo|validate|cover|redesign|restructure|swap"
+    "|turn|hook|prevent|backport|solve|reword|rebase|commit|install|configure|tweak|strip|bring|deduplicate"
 )
 _WORKERS = r"(?:sub-?agents|agents|lanes|worktrees)"
+_SHARERS = rf"(?:{_WORKERS}|workers)"
 _BRANCH = (
-    r"(?:(?:a|the) )?(?:(?:new|separate|feature|fresh) )*branch"
-    r"(?=$| (?:x|called|named|for|from|off|to|first|\S*[-/]\S*)\b)"
+    r"(?:(?:a|the|its own|your own) )?(?:(?:new|separate|feature|fresh|git|topic|hotfix|different) )*branch"
+    r"(?=$| (?:x|called|named|for|from|off|to|first|so|please|\S*[-/]\S*)\b)"
 )
+_BRANCH_NAME = r"(?:feat|feature|fix|bugfix|hotfix|release|chore)/\S+"
+_ULW = r"(?:ulw|ultrawork)\b(?!['_-]|\.\w)"
+# The one protocol that a prompt can name, and so bind the task to.
+_NAMES_ULW = re.compile(rf"(?a)^/?{_ULW}|\b(?:in|with|using|use) {_ULW}| ulw$|울트라 ?워크")
+_PAPER = r"(?:report|white ?paper|literature review|(?:market|competitive) \w+|brief|briefing|memo|\w+-pager|write-?up)"
 # The first that matches wins.
 _KINDS = {
-    "ulw": r"/?(?:ulw|ultrawork)\b(?!['_-])|.*\b(?:in|with|using|use) (?:ulw|ultrawork)\b(?!['_-])|.* ulw$",
-    "integration": r"(?:integrate|merge|combine)\b.*\b(?:lanes|worktrees|lane branches|agents' work)$"
-    r"|(?:integrate|merge|combine)\b.*\b(?:lanes|worktrees) (?:into|back|together)|verify the integration branch",
+    "ulw": r".*\b(?:autonomously|unattended|on your own|on autopilot)\b|keep (?:going|working|at it) until\b",
+    "integration": r"(?:integrate|merge|combine|land)\b.*\b(?:lane branches|agents' work)\b"
+    r"|(?:integrate|merge|combine|land)\b.*\b(?:lanes|worktrees|lane[- ]\d)\b|verify the integration branch",
     "parallel-work": r"(?:do|work|implement|tackle|handle|fix|build|finish)\b"
     # Not where the program is what works in parallel.
     r"(?! \w+ing\b|.*\b(?:runs?|when|while|where|that|which)\b)"
     r".* (?:in parallel|concurrently)"
-    rf"|(?:split|divide|spread|fan|paralleli[sz]e)\b.* (?:across|between|among|into|over|to|with){_FEW} {_WORKERS}"
-    rf"|(?:use|spawn|launch|start|run) (?:\d+|two|three|four|five|several|multiple|parallel){_FEW} {_WORKERS}",
-    "worktree-lane": r"(?:.* )?in (?:a|an|its own|your own)(?: new| separate| isolated| fresh)?(?: git)? worktree$"
-    r"|(?:create|open|set up|make) a(?: new| separate)?(?: git)? worktree(?:$| for)"
+    rf"|(?:split|divide|spread|fan|farm|hand|delegate|distribute|assign|paralleli[sz]e)\b.* "
+    rf"(?:across|between|among|into|over|to|with|using){_FEW} {_SHARERS}"
+    rf"|(?:use|spawn|launch|start|run|have|spin up|kick off|fan out){_FEW} {_WORKERS}\b"
+    r"|.*\bone (?:sub-?)?agent (?:per|for|each)\b",
+    "worktree-lane": r"(?:.* )?(?:in|use) (?:a|an|its own|your own)(?: \w+){0,2} worktree\b"
+    r"|(?:create|open|set up|spin up|make) an?(?: \w+){0,2} worktree(?:$| for| off| from| to)"
     r"|(?:work|take|activate)(?: \w+)? lane \w",
-    "single-branch": rf"(?:switch to|check ?out|create|make|start|move to|work on|on) (?:{_BRANCH}|the \S+ branch\b)"
-    rf"|(?:switch to|check ?out) (?:main|master|develop|(?:feat|feature|fix|release)/\S+)$|.* on {_BRANCH}",
-    "report-research": rf"(?:research|survey){_NOT_AS_NOUN}"
-    r"|(?:write|draft|prepare|produce|compile|put together|give me)(?: up| me)?"
-    rf"{_FEW} (?:report|white ?paper|literature review|market analysis)(?:$| (?:on|about|comparing|of|for|with)\b)",
+    "single-branch": rf"(?:switch to|check ?out|create|make|start|open|cut|move to|work on|on|new) "
+    rf"(?:{_BRANCH}|(?:the|an?) \S+ branch(?:$| for| off| from)|(?:an? )?{_BRANCH_NAME})|branch (?:off|from)\b"
+    r"|new branch\b"
+    rf"|(?:switch to|check ?out) (?:main|master|develop)$|.* (?:on|in) (?:{_BRANCH}|{_BRANCH_NAME})|.* "
+    r"on the \S+ branch\b",
+    "report-research": rf"(?:research|survey){_NOT_AS_NOUN}|do{_FEW} (?:research|survey|deep dive)\b"
+    r"|(?:write|draft|prepare|produce|compile|put together|give me|i need|i want|we need)(?: up| me)?"
+    rf"{_FEW} {_PAPER}(?:$| (?:on|about|comparing|of|for|with|that|covering)\b)"
+    r"|.*\b(?:cite|with|link|include)(?: your| the)? (?:sources|citations)$",
 }
 _SMALL = (
     rf"(?:{_WORK})\b.*\b(?:typos?|misspell\w+|spelling(?! check)|whitespace|indentation|punctuation|wording)"
@@ -79,12 +98,44 @@ _SMALL = (
     rf"|(?:add|fix|update|remove|delete|reword){_FEW} (?:comment|docstring|unused import"
     r"|blank line|newline|semicolon|copyright year)(?:$| (?:in|on|at|of|from|to|above)\b)|bump (?:the )?version"
     r"|rename (?:the |this |a )?(?:local )?variable|.*\b(?:one[- ]line(?:r| fix| change)|tiny (?:fix|change))|typo\b"
-    r"|there(?:'s| is| are)(?: an?| some)? typos?\b"
+    r"|there(?:'s| is| are)(?: an?| some)? (?:typos?|spelling)\b|s/\S+/|(?:quick|tiny|small|trivial) (?:one|tweak"
+    r"|thing)$"
+    r"|(?:change|set|bump|update|raise|lower|increase|decrease|reduce)\b.* to (?:x|v?\d\S*|true|false)(?: \w+)?(?:$"
+    r"| in )"
+    r"|(?:change|replace|rename) x (?:to|with) x|rename \S+ to \S+ in\b|add \S+ to (?:the )?\.?gitignore"
+    r"|.*\b(?:should (?:say|read)|should be x)\b"
 )
 # It asks for nothing beyond what another clause has named.
-_FIX_IT = r"(?:fix|correct) (?:it|that|them|this)(?: please)?$"
-_TROUBLE = r".*\b(?:crash(?:es|ed|ing)|(?:is|are) (?:broken|failing)|fails|throws|hangs|(?:does not|doesn't) work)\b"
-_CHANGES = rf"(?!stop$|make sense)(?:{_WORK})\b(?! me\b)|{_TROUBLE}|(?:i|we) (?:need|want) an? "
+_FIX_IT = r"(?:fix|correct|change|update)(?: it| that| them| this)?(?: please| pls)?$"
+_NOTE = (
+    r"(?:remember|note|keep in mind|remind me|from now on)\b|(?:add|make|put|create)\b.*\bto-?dos?\b(?! (?:app|item"
+    r"|page))"
+)
+_CHANGES = rf"(?!stop$|make sense|let me know|{_NOTE})(?:{_WORK})\b(?! me\b)|(?:i|we) (?:need|want) an? "
+# What changes nothing. Any other prompt that is no question is taken for work, in whichever language.
+_READS = (
+    r"(?:summari[sz]e|show|tell|list|review|look|take a look|read|compare|walk|give me|find|search|check|run|count"
+    r"|help me"
+    r"|understand|analy[sz]e|audit|thanks?|thx|hi|hello|stop|wait|never mind|nice|perfect"
+    r"|(?:that |it )?looks (?:good|right)"
+    rf"|i (?:don't|do not) (?:get|understand)|i wonder|i'm (?:curious|wondering|confused)|research shows)\b|{_NOTE}"
+)
+_BUG = re.compile(
+    r"\b(?:bugs?|crash\w*|broken?|regression|fails?|failing|wrong|throws|hangs)\b|버그|오류|에러|안 ?[돼되]"
+)
+# The first that matches wins. Work that none matches is coding.
+_MODES = {
+    "adoption-analysis": r"\badopt(?:ing|ion)?\b|\b(?:should|whether) we (?:should )?(?:use|switch|move|migrate)\b"
+    r"|\bworth (?:using|switching)\b|도입|채택",
+    "report": r"\bexecutive summary\b",
+    "coding": r"\b(?:implement|fix|refactor|debug|bug)\b|구현|버그|리팩[터토]링|고쳐",
+    "design": r"\b(?:redesign|mock-?ups?|wireframes?|ui|ux|typography|colou?r (?:scheme|palette)|look and feel)\b"
+    r"|\b(?:design|layout)\b.*\b(?:page|screen|form|dashboard|logo)\b|디자인|레이아웃|시안",
+    "web-analysis": r"https?://|\b(?:search|on) the (?:web|internet)\b|\bonline\b|\blatest (?:news|version|release)\b"
+    r"|웹에서|웹 ?검색|인터넷|최신 (?:뉴스|버전|정보|동향)",
+}
+# An answer as short as "the second one" goes on with the task.
+_MAX_REPLY_BYTES = 20
 _AGREEING = r"y|yes|yep|yeah|sure|go ahead|go for it|do (?:it|that|so)|confirm(?:ed)?|i confirm|approved?"
 _GOING_ON = r"continue|go on|keep going|carry on|proceed|resume|try again|retry|finish (?:it|up)|ok|okay|next"
 _ONLY_GOING_ON = re.compile(
@@ -100,23 +151,47 @@ _DOCUMENT = re.compile(
 
 
 class Intent(NamedTuple):
-    """What a prompt asks for. `kind` is None for a prompt that only says to go on."""
+    """What a prompt seems to ask for. `kind` is None for a prompt that only says to go on."""
 
     kind: str | None
     boundary: str | None = None
     agrees: bool = False
-    # Whether the kind was named, and not read from a prompt.
-    is_order: bool = False
+    # Whether the person named the kind, so that it is no guess.
+    is_named: bool = False
+    mode: str | None = None
+    is_bug: bool = False
 
 
 def intent_of(prompt: str) -> Intent:
-    plain = prompt.strip().lower()
-    if len(plain) < 80 and _ONLY_GOING_ON.fullmatch(plain):
-        return Intent(None, agrees=re.search(rf"\b(?:{_AGREEING})\b", plain) is not None)
-    requests = list(requests_in(prompt))
-    lead = _DOCUMENT.match(prompt.lstrip())
-    if boundary := _first(_BOUNDARIES, list(requests_in(lead[0])) if lead else requests):
-        return Intent("approval-boundary", boundary, agrees=re.match(rf"(?:{_AGREEING})[,.!]", plain) is not None)
+    words, has_failure = sorted_prompt(unicodedata.normalize("NFC", prompt))
+    words = words.lower()
+    if _NAMES_ULW.search(words) and not words.endswith("?"):
+        intent = Intent("ulw", is_named=True)
+    elif not words.strip("x \n"):
+        intent = Intent("coding" if has_failure else "none")
+    else:
+        intent = _in_korean(words) if _is_korean(words) else _in_english(words)
+    return intent._replace(mode=_mode(intent.kind, words), is_bug=has_failure or _BUG.search(words) is not None)
+
+
+def _is_korean(words: str) -> bool:
+    """Korean prompts are full of English names, and an English one may mention a Korean word."""
+    return 4 * sum(bool(korean.HANGUL.search(each)) for each in words.split()) > len(words.split())
+
+
+def _in_korean(words: str) -> Intent:
+    if boundary := korean.boundary_in(words):
+        return Intent("approval-boundary", boundary, korean.agrees(words))
+    return Intent(None, agrees=korean.agrees(words)) if korean.is_going_on(words) else Intent(korean.kind_of(words))
+
+
+def _in_english(words: str) -> Intent:
+    if len(words) < 80 and _ONLY_GOING_ON.fullmatch(words):
+        return Intent(None, agrees=re.search(rf"\b(?:{_AGREEING})\b", words) is not None)
+    requests, asks = clauses_in(words)
+    lead = _DOCUMENT.match(words)
+    if boundary := _first(_BOUNDARIES, clauses_in(lead[0]).requests if lead else requests):
+        return Intent("approval-boundary", boundary, agrees=re.match(rf"(?:{_AGREEING})[,.!]", words) is not None)
     if kind := _first(_KINDS, requests):
         return Intent(kind)
     small = [each for each in requests if re.match(_SMALL, each)]
@@ -125,7 +200,23 @@ def intent_of(prompt: str) -> Intent:
         return Intent("coding")
     if small:
         return Intent("micro-coding")
-    return Intent(None if requests and re.match(rf"(?:{_GOING_ON})\b", requests[0]) else "none")
+    if requests and re.match(rf"(?:{_GOING_ON})\b", requests[0]):
+        return Intent(None)
+    if asks or not requests or any(re.match(_READS, each) for each in requests):
+        return Intent("none")
+    return Intent("coding" if len(words.encode(errors="replace")) > _MAX_REPLY_BYTES else None)
+
+
+def _mode(kind: str | None, words: str) -> str | None:
+    is_work = kind not in ("none", None)
+    for name, rule in _MODES.items():
+        is_said = re.search(rule, words) is not None
+        if name == "report":
+            is_said |= kind == "report-research"
+        # "Fix the online status" is no reason to search the web, nor "where is the bug" to change code.
+        if is_said and not (name == "coding" and not is_work) and not (name == "web-analysis" and is_work):
+            return name
+    return PROTOCOLS[kind or "none"].mode
 
 
 def _first(rules: dict[str, str], requests: list[str]) -> str | None:

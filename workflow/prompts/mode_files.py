@@ -11,10 +11,11 @@ from ...workspace.call import Call
 from ...workspace.commit.change import Change
 from ...workspace.commit.transaction import Outcome, transaction
 from ...workspace.stored_text import storable
-from .mode_texts import BUILT_IN, Mode
+from .mode_texts import BUILT_IN, Mode, Section
 
 _FOLDER = ".pi/modes"
 _NAME = re.compile("[a-z][a-z0-9-]{0,39}")
+_SECTIONS = re.compile(r"(?im)^sections:(.*)\n?")
 _MAX_POLICY_CHARACTERS = 4000
 _MAX_DESCRIPTION_CHARACTERS = 120
 
@@ -37,7 +38,11 @@ def mode_named(call: Call, name: str) -> Mode:
         raise Refusal(
             "malformed", f"{shown} must have 1 to {_MAX_POLICY_CHARACTERS:,} characters, not {len(text):,}. Mend it."
         )
-    return Mode(name, one_line(text.partition("\n")[0].lstrip("# "), _MAX_DESCRIPTION_CHARACTERS), text, path)
+    description = one_line(text.partition("\n")[0].lstrip("# "), _MAX_DESCRIPTION_CHARACTERS)
+    labels = (label.strip(" .") for line in _SECTIONS.findall(text) for label in line.split(","))
+    return Mode(
+        name, description, _SECTIONS.sub("", text).strip(), path, tuple(Section(each) for each in labels if each)
+    )
 
 
 def all_modes(call: Call) -> list[Mode]:
@@ -61,6 +66,18 @@ def scaffold(call: Call, name: str, description: str, policy: str, *, dry_run: b
         if snapshot.exists:
             raise Refusal("conflict", f"{snapshot.name} exists already. Edit it, or choose another name.")
         return open_transaction.finish([Change.rewriting(snapshot, Document(text.encode()))], dry_run=dry_run)
+
+
+def remove(call: Call, name: str) -> Outcome:
+    """By a commit, so that `undo` brings it back."""
+    if name in BUILT_IN:
+        raise Refusal("blocked", f"{name} is built in, and cannot be removed.")
+    _check_custom_name(name)
+    with transaction(call) as open_transaction:
+        snapshot = open_transaction.load(os.path.join(call.workspace.root, _FOLDER, f"{name}.md"))
+        if not snapshot.exists:
+            raise Refusal("not_found", f"There is no custom mode {name}.")
+        return open_transaction.finish([Change(snapshot, None)], dry_run=False)
 
 
 def _check_custom_name(name: str) -> None:

@@ -9,7 +9,7 @@ from ...workspace.call import Call
 from ...workspace.state.events import Event, Fold, State
 from ...workspace.workspace import Workspace
 from .mode_files import mode_named
-from .mode_texts import BUILT_IN, FOR_PROTOCOL, INTENSITIES
+from .mode_texts import BUILT_IN, INTENSITIES, MANNER, SECTIONS, Mode
 
 _MAX_SESSIONS = 512
 # No session has an empty name.
@@ -18,11 +18,17 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS modes (session TEXT PRIMARY KEY, mode TEXT
 
 
 class ModeChoice(NamedTuple):
-    """A session's mode, the overlay on it, and its intensity."""
+    """A session's mode and intensity, and the overlays that were asked for and that its prompt chose."""
 
     base: str
-    overlay: str | None
     intensity: str
+    asked: str | None
+    routed: str | None
+
+    @property
+    def overlay(self) -> str | None:
+        overlay = (self.asked or self.routed) if self.base == "default" else None
+        return None if overlay == "default" else overlay
 
     @property
     def name(self) -> str:
@@ -34,7 +40,7 @@ def _step(state: State, event: Event) -> None:
     if event.name == "task" or event.data.get("ends"):
         state.clear()
     elif event.name == "route":
-        state["routed"] = FOR_PROTOCOL.get(event.data["kind"])
+        state["routed"] = event.data.get("overlay")
     elif event.data["action"] == "overlay":
         state["asked"] = event.data["mode"]
 
@@ -56,9 +62,8 @@ class Modes:
         rows: Sequence[tuple[str | None, str | None]] = self._store.query(sql, session, _PROJECT)
         base = next((mode for mode, _ in rows if mode), "default")
         intensity = next((each for _, each in rows if each), "standard")
-        state = self._events.state(_OVERLAY, session) if base == "default" else {}
-        overlay = state.get("asked") or state.get("routed")
-        return ModeChoice(base, None if overlay == "default" else overlay, intensity)
+        state = self._events.state(_OVERLAY, session)
+        return ModeChoice(base, intensity, state.get("asked"), state.get("routed"))
 
     def choose(self, call: Call, name: str | None, intensity: str | None, *, for_project: bool) -> None:
         """For the project, the caller's own choice gives way too, or it would see no effect."""
@@ -81,6 +86,12 @@ class Modes:
             )
         self._log(call, action="set", mode=name, intensity=intensity, ends=name is not None or None)
 
+    def forget(self, call: Call, name: str) -> None:
+        """Whoever had chosen a mode that is gone has no choice now."""
+        with self._store.transaction(durable=True) as database:
+            database.execute("UPDATE modes SET mode = NULL WHERE mode = ?", (name,))
+        self._log(call, action="remove", mode=name)
+
     def overlay(self, call: Call, name: str) -> None:
         """It lasts until the session's next task."""
         mode_named(call, name)
@@ -93,11 +104,19 @@ class Modes:
         self._events.store()
 
 
-def policy_of(call: Call, choice: ModeChoice) -> str:
-    """The text for the prompt. A custom mode that has gone must not stop every prompt, so it is only reported."""
+def usable_mode(call: Call, name: str) -> Mode:
+    """A custom mode that has gone must not stop every prompt, so it is only reported."""
     try:
-        mode = mode_named(call, choice.name)
+        return mode_named(call, name)
     except Refusal as refusal:
         call.note(f"{refusal.message} Until then the default policy applies.")
-        mode = BUILT_IN["default"]
-    return "\n".join(filter(None, [mode.policy, INTENSITIES[choice.intensity]]))
+        return BUILT_IN["default"]
+
+
+def policy_of(call: Call, choice: ModeChoice) -> str:
+    """The text for the prompt. Only a mode that the person chose asks for its sections."""
+    mode = usable_mode(call, choice.name)
+    labels = "" if choice.overlay else "; ".join(each.described for each in mode.sections)
+    return "\n".join(
+        filter(None, [mode.policy, labels and SECTIONS.format(labels), INTENSITIES[choice.intensity], MANNER])
+    )

@@ -1,4 +1,4 @@
-"""What each kind of task must do before it may pass the gate."""
+"""The tools and guidance for each kind of task."""
 
 from typing import NamedTuple
 
@@ -7,21 +7,25 @@ MAX_MICRO_FILES = 2
 MAX_MICRO_LINES = 30
 
 _FOR_WORK = "check", "structural_gate"
-_FOR_PLANS = *_FOR_WORK, "spec_gate", "loop_transition", "todo", "ledger", "memory"
+_FOR_PLANS = *_FOR_WORK, "spec_gate", "loop_transition", "ledger"
+_ALWAYS = "memory", "todo", "protocol"
 _FINISH = "Finish with structural_gate."
 
 
 class Protocol(NamedTuple):
-    """The tools that a kind of task must use, and the guidance that a model gets for it."""
+    """The tools to offer for a kind of task, and the guidance that a model gets for it."""
 
+    # They are owed only where the person has named the protocol.
     required: tuple[str, ...]
     # The tools to offer a model, beside the required and the core ones.
     optional: tuple[str, ...]
     guidance: str
+    # The mode that it brings, unless the prompt chooses another.
+    mode: str | None = None
 
     @property
     def tools(self) -> list[str]:
-        return list(dict.fromkeys((*self.required, *self.optional)))
+        return list(dict.fromkeys((*self.required, *self.optional, *_ALWAYS)))
 
 
 PROTOCOLS = {
@@ -33,23 +37,28 @@ PROTOCOLS = {
     "coding": Protocol(
         ("spec_gate",),
         _FOR_PLANS,
-        f"Before editing, call spec_gate with the objective, the scope and criteria bound to checks. {_FINISH}",
+        f"Before a change of over {MAX_MICRO_FILES} files or {MAX_MICRO_LINES} lines, call spec_gate with the "
+        f"objective, the scope and criteria bound to checks. If you change anything, finish with structural_gate.",
+        "coding",
     ),
     "ulw": Protocol(
         ("spec_gate", "ulw_harness"),
         _FOR_PLANS,
         f"Call spec_gate, then start ulw_harness and record evidence in it as you go. {_FINISH}",
+        "coding",
     ),
     "report-research": Protocol(
         ("spec_gate", "report_research_gate"),
         (*_FOR_PLANS, "source_registry"),
         f"Call spec_gate, research, and record the sources with report_research_gate before writing. {_FINISH}",
+        "report",
     ),
     "parallel-work": Protocol(
         ("spec_gate", "parallel_work_plan", "agent_orchestrator", "worktree_manage", "integration_verifier"),
         _FOR_PLANS,
-        "Call spec_gate, split the work with parallel_work_plan, start it with agent_orchestrator, give each lane a "
-        f"worktree with worktree_manage, and merge the verified lanes with integration_verifier. {_FINISH}",
+        "Call spec_gate, split the work with parallel_work_plan, then call agent_orchestrator with start, "
+        "run and land. "
+        f"{_FINISH}",
     ),
     "worktree-lane": Protocol(
         ("agent_orchestrator", "worktree_manage"),
@@ -60,13 +69,14 @@ PROTOCOLS = {
     "integration": Protocol(
         ("integration_verifier",),
         (*_FOR_PLANS, "agent_orchestrator", "worktree_manage"),
-        f"Merge and check the verified lanes with integration_verifier. {_FINISH}",
+        f"Merge and check the lanes with integration_verifier, then call agent_orchestrator with land. {_FINISH}",
     ),
     "approval-boundary": Protocol(
         (),
         _FOR_PLANS,
-        "Do the work that leads up to it, but do not cross the boundary unless the person has confirmed. "
-        "If they have not, call structural_gate with outcome blocked or deferred, and say what awaits their word.",
+        "Do the work that leads up to it, then try the step itself: a known command waits for the person's word. "
+        "Cross no boundary by other means unless they have confirmed. If they have not, call structural_gate with "
+        "outcome blocked, and say what awaits their word.",
     ),
 }
 

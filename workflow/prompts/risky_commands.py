@@ -10,8 +10,9 @@ from ...base.file_names import is_home_or_filesystem_root, is_within
 from ...hashline.document import tag_of
 from ...indexers.syntax.parsed import Unparsed
 from ...indexers.syntax.parsers import Parsers
-from ...indexers.syntax.shell import commands_in
+from ...indexers.syntax.shell import REDIRECTION, commands_in
 from ...workspace.view.paths import Paths
+from .secret_files import secret_at
 
 _WRAPPERS = {
     "sudo",
@@ -32,6 +33,14 @@ _SHELLS = {"sh", "bash", "zsh", "dash"}
 _HARMLESS = re.compile(r".* (?:--dry-run(?!=none)|--dryrun|--help)\b|git (?:push|clean)\b.* -[a-z]*n[a-z]*(?: |$)")
 _GIT = r"git(?: -[Cc] \S+| --\S+)*"
 _END = r"(?: |$)"
+# These show, copy or change the files that they are given. Those that search take a pattern or a script first.
+_ON_FILES = {
+    *(REDIRECTION, "cat", "less", "more", "head", "tail", "nl", "tac", "bat", "cut", "sort", "diff", "strings"),
+    *("base64", "xxd", "od", "cp", "mv", "rm", "ln", "install", "tee", "truncate", "dd", "scp", "rsync"),
+}
+_SEARCHING = {"grep", "rg", "sed", "awk", "perl", "jq", "yq"}
+# It stands for any command that touches one.
+_SECRET_FILE = "\0secret"
 # Each is matched at the start of a command's words. The first that matches wins.
 _RULES = {
     "destroy": rf"{_GIT} (?:push\b.* (?:-f|--force\S*|--delete|--mirror|[+:]\S+)|reset\b.* --hard|clean\b.* -\w*f\w*"
@@ -49,9 +58,7 @@ _RULES = {
     rf"(?: run| -\S+)* publish{_END}"
     r"|(?:python\S* -m )?twine upload|(?:gem|docker|podman) push|mvn\b.* deploy\b|gh (?:release create|pr merge)",
     "payment": r"stripe (?:charges|payment_intents|refunds|payouts|transfers) create",
-    "secrets": r"(?:cat|less|head|tail|cp|base64|tee)\b.*[ /](?:\.env(?:\.(?!example|sample|template)\w+)?"
-    r"|id_(?:rsa|ed25519)"
-    rf"|\.aws/credentials|\.netrc|\.pypirc){_END}|gh (?:secret (?:set|delete)|auth token)|vault (?:kv|read|write) "
+    "secrets": rf"{_SECRET_FILE}|gh (?:secret (?:set|delete)|auth token)|vault (?:kv|read|write) "
     r"|aws secretsmanager |kubectl\b.* get secrets?\b",
     "upload": rf"(?:scp|rsync) .* [\w.@-]+:\S*$|(?:aws s3|gsutil) (?:cp|sync|mv) \S+ (?:s3|gs)://|gh gist create"
     r"|curl(?!.*//(?:localhost|127\.0\.0\.1)\b).* (?:-T|--upload-file|(?:-F|--form) \S*@\S+|(?:-d|--data\S*) @\S+)"
@@ -91,9 +98,25 @@ def _commands_in(script: str, place: _Place | None) -> Iterator[str]:
             program = os.path.basename(words[0])
             arguments = [_plain_path(word, place) for word in words[1:]] if program == "rm" else words[1:]
             yield " ".join([program, *arguments])
+            if _touches_secret(program, words[1:], place.folder if place else os.curdir):
+                yield _SECRET_FILE
             if (inner := _script_run_by(program, arguments)) and inner not in seen:
                 seen.add(inner)
                 waiting.append(inner)
+
+
+def _touches_secret(program: str, arguments: list[str], folder: str) -> bool:
+    operands = [re.sub(r"^[io]f=", "", each) for each in arguments if not each.startswith("-")]
+    if program in _SEARCHING:
+        # After an option's value the pattern stands later, and `process.env` is no file.
+        operands = [
+            each
+            for each in operands[1:]
+            if each.startswith(".") or os.path.lexists(os.path.join(folder, each)) or "/" in each
+        ]
+    elif program not in _ON_FILES and (program, operands[:1]) != ("git", ["add"]):
+        return False
+    return any(secret_at(each.rstrip("*"), folder) for each in operands)
 
 
 def _script_run_by(program: str, arguments: list[str]) -> str | None:

@@ -39,6 +39,8 @@ _GAP_SECONDS_WHILE_OFF = 5
 _COOLDOWN_FACTOR = 10
 # Every other quest waits while a command runs.
 _COMMAND_SECONDS = 60
+# How the cause of a pause begins where a client has another version.
+_MISMATCH = "Pillion is at "
 _READING = frozenset(("read", "find", "grep", "multi_grep", "explore", "outline", "history"))
 
 
@@ -109,6 +111,15 @@ class Quests:
     def pause(self, call: Call, cause: str) -> None:
         with self._interrupting(call):
             self._pause(call, cause)
+
+    def compare_versions(self, call: Call, ours: str, clients: str) -> None:
+        """A client of another version pauses the quests, and the next one that matches resumes them."""
+        if clients != ours:
+            self.pause(call, f"{_MISMATCH}{ours} and a client at {clients}. Run `pillion setup` for that client.")
+        elif (self._events.state(PROGRESS).get("cause") or "").startswith(_MISMATCH):
+            with self._interrupting(call):
+                if (state := self._events.state(PROGRESS))["mode"] == "paused":
+                    self._switch(call, "on", state["pack"], "Quests are on again, as the versions match.")
 
     def standing(self, call: Call) -> QuestStanding:
         """As of the last evaluation, and without waiting for one."""
@@ -270,13 +281,19 @@ class Quests:
 
     def _pause(self, call: Call, cause: str) -> None:
         if (state := self._events.state(PROGRESS)).get("mode") == "on":
-            message = f"Quests are paused. {cause}\n`pillion quests start` resumes them."
-            self._switch(call, "paused", state["pack"], message, cause=cause)
+            self._switch(call, "paused", state["pack"], pause_notice(cause), cause=cause)
 
     def _switch(self, call: Call, mode: str, pack: str, message: str, **more: object) -> None:
         self._events.add(call.session.conversation, "quests_switched", mode=mode, pack=pack, **more)
         self._events.store()
         self._events.add(call.session.conversation, "quest", kind=mode, pack=pack, message=message)
+
+
+def pause_notice(cause: str) -> str:
+    remedy = (
+        "They then resume by themselves." if cause.startswith(_MISMATCH) else "`pillion quests start` resumes them."
+    )
+    return f"Quests are paused. {cause}\n{remedy}"
 
 
 def _put_last(by_session: dict[str, T], session: str, value: T) -> None:

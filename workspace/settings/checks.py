@@ -1,8 +1,11 @@
-"""The `[checks]`, `[gates]` and `[lanes]` settings."""
+"""The `[checks]`, `[gates]`, `[agent]` and `[lanes]` settings."""
 
 import os
+import re
 
 from attrs import Factory, field, frozen, validators
+
+_BOUNDARIES = "deploy", "publish", "payment", "secrets", "destroy", "upload"
 
 
 @frozen
@@ -26,6 +29,25 @@ class GateSettings:
 
     # Unless it is given, gates are on where there are checks.
     enabled: bool | None = None
+    # The approval boundaries that an agent may cross unasked.
+    allow: list[str] = Factory(list[str])
+
+    def __attrs_post_init__(self) -> None:
+        if unknown := [each for each in self.allow if each not in _BOUNDARIES]:
+            raise ValueError(f"has {unknown[0]!r} in `allow`, which takes {', '.join(_BOUNDARIES)}")
+
+
+@frozen
+class AgentSettings:
+    """The `[agent]` table."""
+
+    # Of the replies. Unless it is given, the model follows the person.
+    language: str | None = None
+
+    def __attrs_post_init__(self) -> None:
+        # It goes into the prompt, so a repository must not be able to put a sentence there.
+        if self.language is not None and not re.fullmatch(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8}){0,2}", self.language):
+            raise ValueError(f'has {self.language!r} as its `language`, which must be a code such as "ko" or "pt-BR"')
 
 
 @frozen

@@ -23,7 +23,7 @@ from ...hashline.notebook import default_codec
 from ..state.trust import Supplied, Trust, trust_notice
 from ..view.access import Rules
 from .access import AccessSettings
-from .checks import CheckSettings, GateSettings, LaneSettings
+from .checks import AgentSettings, CheckSettings, GateSettings, LaneSettings
 from .languages import LanguageSettings
 from .loosening import Loosening, loosenings
 from .search import SearchSettings
@@ -75,6 +75,7 @@ class Settings:
     lsp: LspSettings = Factory(LspSettings)
     checks: dict[str, list[str] | CheckSettings] = Factory(dict[str, list[str] | CheckSettings])
     gates: GateSettings = Factory(GateSettings)
+    agent: AgentSettings = Factory(AgentSettings)
     lanes: LaneSettings = Factory(LaneSettings)
 
     def __attrs_post_init__(self) -> None:

@@ -27,16 +27,22 @@ def loosenings(workspace: dict[str, Any], user: dict[str, Any], in_force: Any) -
     """`in_force` is the user's settings with their defaults."""
     for table, given in workspace.items():
         for key, value in given.items():
-            if key in _LOOSER_WHEN_GREATER.get(table, ()):
-                users = getattr(getattr(in_force, table), key)
-                if value > users:
-                    yield Loosening(table, key, users)
-            elif key in _CHOICES.get(table, ()) and value != user.get(table, {}).get(key, value):
-                yield Loosening(table, key, user[table][key])
-            elif (table, key) == ("gates", "enabled") and in_force.has_gates and not value:
-                yield Loosening(table, key, True)
-            elif table == "languages" and value.keys() & {"grammar", "query"}:
-                # A grammar is code, and a query can hide definitions from a gate.
-                yield Loosening(table, key, None)
-            elif (table, key) == ("lsp", "disable") and not set(in_force.lsp.disable) <= set(value):
-                yield Loosening(table, key, [*in_force.lsp.disable, *value])
+            yield from _loosening(table, key, value, user.get(table, {}), in_force)
+
+
+def _loosening(table: str, key: str, value: Any, user: dict[str, Any], in_force: Any) -> Iterator[Loosening]:
+    if key in _LOOSER_WHEN_GREATER.get(table, ()):
+        users = getattr(getattr(in_force, table), key)
+        if value > users:
+            yield Loosening(table, key, users)
+    elif key in _CHOICES.get(table, ()) and value != user.get(key, value):
+        yield Loosening(table, key, user[key])
+    elif (table, key) == ("gates", "enabled") and in_force.has_gates and not value:
+        yield Loosening(table, key, True)
+    elif (table, key) == ("gates", "allow") and not set(value) <= set(in_force.gates.allow):
+        yield Loosening(table, key, [each for each in value if each in in_force.gates.allow])
+    elif table == "languages" and value.keys() & {"grammar", "query"}:
+        # A grammar is code, and a query can hide definitions from a gate.
+        yield Loosening(table, key, None)
+    elif (table, key) == ("lsp", "disable") and not set(in_force.lsp.disable) <= set(value):
+        yield Loosening(table, key, [*in_force.lsp.disable, *value])

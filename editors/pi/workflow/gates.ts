@@ -1,116 +1,175 @@
-/** Where gates are on: routing each prompt, stopping at approval boundaries, and holding a premature finish. */
+/** Where gates are on: routing each prompt, and holding a premature finish. */
 
-import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, MessageRenderer } from "@earendil-works/pi-coding-agent";
+import { Box, Text } from "@earendil-works/pi-tui";
 import { isChildAgent } from "../base/depth.ts";
-import { guarded, messageOf, warn } from "../base/guarded.ts";
+import { guarded, warn } from "../base/guarded.ts";
 import { rowsOf } from "../base/wording.ts";
 import type { Hub } from "../hub/hub.ts";
 import type { Result, Status } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
+import { keepBoundaries } from "./boundaries.ts";
+import { TrustQuestion } from "./trust.ts";
 
 interface Routed extends Result {
-  boundary: string | null;
+  kind: string;
+  newTask: boolean;
   tools: string[];
+  untrusted: string[];
 }
 
 interface Verdict extends Result {
   verdict: string;
   mayStop: boolean;
+  idle?: boolean;
   unmet: { what: string; next: string }[];
   doubts: string[];
   changed: string[];
+  reason?: string;
+  output?: string;
 }
 
+/** What the person is shown of a message that sends the agent back. */
+type Repair = Pick<Verdict, "unmet" | "output">;
+
+const REPAIR = "pillion-gate";
 // The gate lets go by itself. This holds even if the server forgets how often it has said no.
 const MAX_HOLDS = 12;
+const OUTPUT_ROWS = 8;
 
 export function keepGates(pi: ExtensionAPI, hub: Hub): void {
   // Decided at each prompt, so that an agent cannot switch its gate off by changing the settings.
   let isGated = false;
   let isAskedFor = false;
   let holds = 0;
+  let offered: string[] = [];
+  /** The task's latest verdict, and this run's. */
+  let standing: Verdict | undefined;
+  let latest: Verdict | undefined;
+  const trust = new TrustQuestion(pi, hub);
+  const isRouted = () => isGated && !isChildAgent();
 
-  /** The work may have outgrown its protocol, and every call that a verdict names must be possible. */
+  /** Within a run nothing is taken off the offer. Every call that a reply names must be possible. */
+  function offer(tools: string[], reply = ""): void {
+    offered = [...offered, ...tools, ...(reply.match(/\b[a-z_]+(?= \{")/g) ?? [])];
+    hub.offer("gates", offered);
+  }
+
   async function offerFor(session: Session, verdict: string): Promise<void> {
-    const { tools } = await session.ask<Routed>("pillion/route");
-    const named = verdict.match(/\b[a-z_]+(?= \{")/g) ?? [];
-    hub.offer("gates", [...tools, ...named, "structural_gate"]);
+    offer([...(await session.ask<Routed>("pillion/route")).tools, "check", "structural_gate"], verdict);
   }
 
   hub.addSection("pillion_protocol", async ({ session }, event, ctx) => {
-    holds = 0;
+    [holds, offered, latest] = [0, [], undefined];
     isGated = isAskedFor || (await session.ask<Status>("pillion/status", { housekeeping: true })).gates;
-    if (ctx.hasUI) ctx.ui.setStatus("pillion-verdict", undefined);
+    drawVerdict(undefined, ctx);
     // A child answers to its parent, who is shown its receipts.
-    if (!isGated || isChildAgent()) return void hub.offer("gates", isGated ? ["check"] : []);
+    if (!isRouted()) return void offer(isGated ? ["check"] : []);
     // A run that another extension starts goes on with the task.
     const routed = await session.ask<Routed>("pillion/route", { prompt: "prompt" in event ? event.prompt : "continue" });
-    hub.offer("gates", routed.tools);
+    if (routed.newTask) standing = undefined;
+    offer(routed.tools);
+    await trust.consider(routed.untrusted, routed.kind !== "none", ctx);
     return routed.text;
   });
 
-  hub.adapters.set("structural_gate", {
-    async run({ params }, send) {
-      const result = await send(params);
-      const [block] = result.content;
-      if (isGated && hub.running && block?.type === "text") await offerFor(hub.running.session, block.text);
-      return result;
-    },
-  });
+  pi.on(
+    "input",
+    guarded(async ({ text: prompt, streamingBehavior }) => {
+      if (!streamingBehavior || !isRouted() || !hub.running) return undefined;
+      const { tools, text } = await hub.running.session.ask<Routed>("pillion/route", { prompt, steering: true });
+      const isNews = tools.some((name) => !offered.includes(name));
+      offer(tools);
+      // The system prompt is fixed for the run.
+      if (isNews) pi.sendMessage({ customType: "pillion-protocol", content: text, display: false }, { triggerTurn: false });
+      return undefined;
+    }),
+  );
 
-  pi.on("tool_call", async ({ toolName, input }, ctx) => {
-    if (toolName !== "bash" || !isGated || !hub.running) return undefined;
-    const reason = await objectionTo(String(input.command), hub.running.session, ctx).catch(
-      (error) => `It is not known whether this command crosses an approval boundary: ${messageOf(error)}`,
-    );
-    if (!reason) return undefined;
-    if (!isChildAgent()) await offerFor(hub.running.session, "").catch(() => {});
-    return { block: true, reason };
-  });
+  for (const name of ["structural_gate", "protocol"]) {
+    hub.adapters.set(name, {
+      async run({ params }, send) {
+        const result = await send(params);
+        const [block] = result.content;
+        if (isRouted() && hub.running && block?.type === "text") await offerFor(hub.running.session, block.text);
+        return result;
+      },
+    });
+  }
+
+  const boundaries = keepBoundaries(pi, hub, () => isGated);
 
   pi.on(
     "agent_before_settle",
     guarded(async ({ outcome, continue: goesOn, entries }, ctx) => {
-      if (!isGated || isChildAgent() || !hub.running || outcome !== "completed" || goesOn) return undefined;
+      if (!isRouted() || !hub.running || outcome !== "completed" || goesOn || hub.isPausing) return undefined;
       const { session } = hub.running;
       const verdict = await session.ask<Verdict>("pillion/structuralGate", { reuse: true }, ctx.signal);
-      if (verdict.mayStop || ++holds > MAX_HOLDS) return void show(verdict, ctx);
+      latest = verdict;
+      if (verdict.mayStop || ++holds > MAX_HOLDS) return undefined;
       await offerFor(session, verdict.text);
-      const repair = { type: "custom_message", customType: "pillion-gate", content: verdict.text, display: true } as const;
+      latest = undefined;
+      const details: Repair = { unmet: verdict.unmet, output: verdict.output };
+      const repair = { type: "custom_message", customType: REPAIR, content: verdict.text, display: true, details } as const;
       return { continue: true, entries: [...entries, repair] };
     }),
   );
+  pi.on(
+    "agent_settled",
+    guarded((_, ctx) => {
+      if (!latest?.idle) standing = latest;
+      drawVerdict(standing, ctx);
+      if (latest && !latest.idle) report(latest, boundaries.wasDeclined, ctx);
+    }),
+  );
+  pi.registerMessageRenderer(REPAIR, drawRepair);
+
+  async function status(session: Session): Promise<string> {
+    const { started, text } = await session.ask<Result & { started: boolean }>("pillion/ulwHarness", { housekeeping: true });
+    return started ? text : "No long task has been started. /ulw start OBJECTIVE begins one.";
+  }
+
+  async function start(objective: string | undefined, ctx: ExtensionContext): Promise<void> {
+    if (!ctx.isIdle()) throw new Error("The agent is at work. Wait for it, or press Escape.");
+    isAskedFor = true;
+    pi.sendUserMessage(`ulw: ${objective}`);
+  }
 
   hub.addCommand("ulw", {
-    description: "Work on a long task with a harness, or with no words show where it stands",
-    async run(objective, { session }, ctx) {
-      if (!objective) return (await session.ask<Result>("pillion/ulwHarness")).text;
-      if (!ctx.isIdle()) throw new Error("The agent is at work. Wait for it, or press Escape.");
-      isAskedFor = true;
-      return void pi.sendUserMessage(`ulw: ${objective}`);
+    description: "Start a long task with a harness, or show where it stands",
+    forms: {
+      "": (_, { session }) => status(session),
+      status: (_, { session }) => status(session),
+      "start OBJECTIVE...": ({ OBJECTIVE }, _, ctx) => start(OBJECTIVE, ctx),
+      "OBJECTIVE...": ({ OBJECTIVE }, _, ctx) => start(OBJECTIVE, ctx),
     },
   });
 }
 
-async function objectionTo(command: string, session: Session, ctx: ExtensionContext): Promise<string | undefined> {
-  const { boundary, confirmed } = await session.ask<{ boundary: string | null; confirmed: boolean }>(
-    "pillion/boundary",
-    { command },
-  );
-  if (!boundary || confirmed) return undefined;
-  if (ctx.hasUI && (await ctx.ui.confirm(`Cross the approval boundary "${boundary}"?`, rowsOf(command).join("\n")))) {
-    const task = await session.ask<Routed>("pillion/route");
-    if (task.boundary === boundary) await session.ask("pillion/route", { confirmed: true });
-    return undefined;
-  }
-  const ending = isChildAgent() ? "Say so in your report" : 'Call structural_gate {"outcome": "blocked", "reason": ...}';
-  return `This crosses the approval boundary "${boundary}", and the person has not agreed. Try no other way. ${ending}.`;
+function drawVerdict(standing: Verdict | undefined, { hasUI, ui }: ExtensionContext): void {
+  if (!hasUI) return;
+  const colour = standing?.verdict === "passed" ? "success" : "warning";
+  const text = standing && ui.theme.fg("dim", "· ") + ui.theme.fg(colour, `verdict: ${standing.verdict}`);
+  ui.setStatus("pillion-verdict", text);
 }
 
-function show({ verdict, unmet, doubts, changed }: Verdict, ctx: ExtensionContext): void {
-  if (verdict === "unverified" && !changed.length) return;
-  const colour = verdict === "passed" ? "success" : "warning";
-  if (ctx.hasUI) ctx.ui.setStatus("pillion-verdict", ctx.ui.theme.fg(colour, `verdict: ${verdict}`));
+/** A person who has just said no need not be told that the agent has stopped. */
+function report({ verdict, reason, unmet, doubts, changed }: Verdict, wasDeclined: boolean, ctx: ExtensionContext): void {
   const rows = [...unmet.map(({ what }) => what), ...doubts].map((row) => `- ${row}`);
-  if (verdict !== "passed") warn(ctx, [`Pillion's verdict on this work: ${verdict}.`, ...rows].join("\n"));
+  if (verdict === "passed" || (verdict === "unverified" && !changed.length)) return;
+  if (verdict === "blocked" && wasDeclined && !rows.length) return;
+  warn(ctx, [`Pillion's verdict on this work: ${verdict}${reason ? ` (${reason})` : ""}.`, ...rows].join("\n"));
 }
+
+/** As plain text: a check's output is no Markdown, and the calls that the model is told to make are not for a person. */
+const drawRepair: MessageRenderer<Repair> = ({ content, details }, { expanded, outputPad, keyHint }, theme) => {
+  const rows = rowsOf(details && !expanded ? details.unmet.map(({ what }) => `- ${what}`).join("\n") : String(content));
+  if (details?.output && !expanded) {
+    const output = rowsOf(details.output).map((row) => theme.fg("muted", row));
+    const hint = output.length > OUTPUT_ROWS ? [`${theme.fg("muted", "…")} ${keyHint("app.tools.expand", "to expand")}`] : [];
+    rows.push("", ...hint, ...output.slice(-OUTPUT_ROWS));
+  }
+  const box = new Box(outputPad, 1, (text) => theme.bg("customMessageBg", text));
+  box.addChild(new Text([theme.fg("warning", theme.bold("The gate sent the agent back")), ...rows].join("\n"), 0, 0));
+  return box;
+};

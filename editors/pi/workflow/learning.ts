@@ -2,8 +2,8 @@
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { tell } from "../base/guarded.ts";
-import { firstWord, rowsOf } from "../base/wording.ts";
-import type { Hub } from "../hub/hub.ts";
+import { rowsOf } from "../base/wording.ts";
+import type { Form, Hub } from "../hub/hub.ts";
 import { installation } from "../hub/installation.ts";
 import type { Result } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
@@ -17,13 +17,14 @@ interface Quests {
 }
 
 const MAX_TASK = 600;
-const EVOLVER_WORDS = "status show-digest run tail promote personality strategy import disable enable".split(" ");
+const STRATEGIES = ["auto", "balanced", "innovate", "steady-state", "harden", "early-stabilize", "repair-only"];
 
 export function addLearning(hub: Hub): void {
   let digest = "";
 
-  async function refresh(session: Session, ctx: ExtensionContext): Promise<Quests> {
-    const params = { clientVersion: installation().version, housekeeping: true };
+  /** In answer to an event it names no version, or two clients that differ would pause and resume for ever. */
+  async function refresh(session: Session, ctx: ExtensionContext, isForEvent = false): Promise<Quests> {
+    const params = { clientVersion: isForEvent ? undefined : installation().version, housekeeping: true };
     const quests = await session.ask<Quests>("pillion/quests", params);
     const { level, xp, totalXp, next, unlocked = [] } = quests;
     hub.offer("quests", unlocked);
@@ -41,7 +42,7 @@ export function addLearning(hub: Hub): void {
   hub.onStart(({ session }) => readDigest(session));
   hub.onLog(["quest"], async ({ data }, ctx) => {
     tell(ctx, String(data.message), data.kind === "paused" ? "warning" : "info");
-    if (hub.running) await refresh(hub.running.session, ctx);
+    if (hub.running) await refresh(hub.running.session, ctx, true);
   });
   hub.addSection("pillion_quest", async ({ session }, _, ctx) => {
     const { next } = await refresh(session, ctx);
@@ -51,23 +52,36 @@ export function addLearning(hub: Hub): void {
   });
   hub.addSection("pillion_evolver", async () => digest);
 
+  const quest =
+    (action: string): Form =>
+    async ({ PACK, QUEST }, { session }) =>
+      (await session.change<Result>("pillion/quests", { action, id: PACK ?? QUEST })).text;
   hub.addCommand("quest", {
-    description: "Show your quests; or start [PACK], hint, stop, validate",
-    words: ["start", "hint", "stop", "validate"],
-    async run(args, { session }) {
-      const [action, id] = firstWord(args);
-      return (await session.change<Result>("pillion/quests", { action: action || undefined, id: id || undefined })).text;
+    description: "Show, start or stop your quests",
+    forms: {
+      "": quest("status"),
+      status: quest("status"),
+      "start [PACK...]": quest("start"),
+      "hint [QUEST]": quest("hint"),
+      stop: quest("stop"),
+      "validate [PACK...]": quest("validate"),
     },
   });
-  hub.addCommand("evolver", {
-    description: "Show what earlier sessions suggest, or steer that advice",
-    words: EVOLVER_WORDS,
-    async run(args, { session }) {
-      const [action, argument] = firstWord(args);
-      const params = { action: action || undefined, argument: argument || undefined };
-      const { text } = await session.change<Result>("pillion/evolver", params);
+
+  const evolver = (spelling: string): [string, Form] => [
+    spelling,
+    async (values, { session }) => {
+      const [action, word] = spelling.split(" ");
+      const argument = word === "reset" ? word : Object.values(values)[0];
+      const { text } = await session.change<Result>("pillion/evolver", { action: action || undefined, argument });
       await readDigest(session);
       return text;
     },
+  ];
+  const spellings = ["", "status", "show-digest", "run", "tail [N]", "promote ID", "personality", "personality reset"];
+  hub.addCommand("evolver", {
+    description: "Show what earlier sessions suggest, or steer that advice",
+    choices: { N: /^[1-9]\d{0,7}$/, STRATEGY: STRATEGIES },
+    forms: Object.fromEntries([...spellings, "strategy [STRATEGY]", "import [PATH...]", "disable", "enable"].map(evolver)),
   });
 }

@@ -1,14 +1,15 @@
-/** Modes, todos, the ledger, facts and sources: in the prompt, in a widget and as commands. */
+/** The briefing in the prompt; and todos, the ledger, facts and sources, in a widget and as commands. */
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isChildAgent } from "../base/depth.ts";
-import { firstWord, rowsOf } from "../base/wording.ts";
-import type { Hub } from "../hub/hub.ts";
+import { rowsOf } from "../base/wording.ts";
+import type { Values } from "../hub/commands.ts";
+import type { Form, Hub } from "../hub/hub.ts";
 import type { Params, Result, Status } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
 
 interface Briefing {
-  sections: { policy: string; todos: string; ledger: string; memories: string };
+  sections: { policy: string; language: string; todos: string; ledger: string; memories: string };
   mode: string;
   intensity: string;
   todos: { id: number; text: string; status: string }[] | null;
@@ -18,6 +19,7 @@ interface Briefing {
 const MARKS: Record<string, string> = { in_progress: "[>]", pending: "[ ]", blocked: "[!]" };
 const MAX_ROWS = 6;
 const TODO_STATUSES: Record<string, string> = { start: "in_progress", done: "done", block: "blocked", open: "pending" };
+const ID = /^[1-9]\d{0,8}$/;
 const LEDGER_KINDS = ["objective", "assumption", "decision", "blocker", "risk", "next_action"];
 
 export function addMemory(hub: Hub): void {
@@ -27,65 +29,92 @@ export function addMemory(hub: Hub): void {
     // Without gates, only what the person has asked for is said.
     const { gates } = await session.peek<Status>("pillion/status");
     const isChosen = mode !== "default" || intensity !== "standard";
-    const parts = [(gates || isChosen) && sections.policy, sections.todos, gates && sections.ledger, sections.memories];
-    hub.offer("memory", sections.todos ? ["todo"] : []);
-    return parts.filter(Boolean).join("\n\n");
+    const { policy, language, todos, ledger, memories } = sections;
+    return [(gates || isChosen) && policy, language, todos, gates && ledger, memories].filter(Boolean).join("\n\n");
   });
+  hub.onStart(() => hub.offer("memory", isChildAgent() ? [] : ["memory", "todo"]));
   hub.onStart(({ session }, ctx) => drawTodos(session, ctx));
   hub.onLog(["todo"], async ({ session }, ctx) => {
     if (session === hub.running?.session.name) await drawTodos(hub.running.session, ctx);
   });
 
-  function command(name: string, tool: string, description: string, words: string[], parse: (args: string) => Params) {
-    hub.addCommand(name, {
-      description,
-      words,
-      run: async (args, { session }) => (await session.change<Result>(`pillion/${tool}`, parse(args))).text,
+  hub.addCommand("sessions", {
+    description: "Show the sessions, lanes and worktrees of this workspace",
+    forms: { "": calling("sessions") },
+  });
+  hub.addCommand("todos", {
+    description: "List or change the session's todos, or the project's",
+    choices: { ID, MARK: Object.keys(TODO_STATUSES) },
+    forms: { ...todoForms(""), ...todoForms("project") },
+  });
+  const addEntry = calling("ledger", ({ KIND, TEXT }) => ({ action: "add", kind: KIND, text: TEXT }));
+  hub.addCommand("ledger", {
+    description: "Show or change the session's working notes",
+    choices: { ID, KIND: LEDGER_KINDS },
+    forms: {
+      "": calling("ledger"),
+      list: calling("ledger"),
+      "add KIND TEXT...": addEntry,
+      "KIND TEXT...": addEntry,
+      "remove ID": calling("ledger", ({ ID }) => ({ action: "remove", id: Number(ID) })),
+      reset: calling("ledger", () => ({ action: "clear" })),
+      clear: calling("ledger", () => ({ action: "clear" })),
+    },
+  });
+  const findFacts = calling("memory", ({ WORDS }) => ({ text: WORDS }));
+  hub.addCommand("memory", {
+    description: "List, save or forget lasting facts",
+    choices: { ID },
+    forms: {
+      "list [WORDS...]": findFacts,
+      "save TEXT...": calling("memory", ({ TEXT }) => ({ action: "save", text: TEXT })),
+      "forget ID": calling("memory", ({ ID }) => ({ action: "forget", id: Number(ID) })),
+      "[WORDS...]": findFacts,
+    },
+  });
+  const source = (action?: string) =>
+    calling("sourceRegistry", ({ DECISION, URL: url, ID, NOTE: note, REVISION: revision }) => {
+      return { action: action ?? DECISION, url, id: ID && Number(ID), note, revision };
     });
-  }
-
-  const modes = ["default", "coding", "report", "design", "web-analysis", "adoption-analysis"];
-  command("mode", "mode", "List the modes, or choose one", modes, (name) =>
-    name ? { action: "set", name } : { action: "list" },
-  );
-  command("intensity", "mode", "Show or choose how thorough to be", ["micro", "standard", "deep"], (intensity) =>
-    intensity ? { action: "set", intensity } : {},
-  );
-  command("sessions", "sessions", "Show the sessions, lanes and worktrees of this workspace", [], () => ({}));
-  const todoWords = ["add", ...Object.keys(TODO_STATUSES), "remove", "clear", "project"];
-  command("todos", "todo", "List todos; or add TEXT, start, done, block, open or remove ID", todoWords, todoParams);
-  command("ledger", "ledger", "Show the ledger; or KIND TEXT, remove ID, clear", [...LEDGER_KINDS, "remove", "clear"], (args) => {
-    const [word, rest] = firstWord(args);
-    return LEDGER_KINDS.includes(word) ? { action: "add", kind: word, text: rest } : actionAndId(args);
-  });
-  command("memory", "memory", "List facts; or save TEXT, forget ID", ["save", "forget"], (args) => {
-    const [word, rest] = firstWord(args);
-    if (word === "save") return { action: word, text: rest };
-    return word === "forget" ? actionAndId(args) : { text: (word === "list" ? rest : args) || undefined };
-  });
-  const sourceWords = ["add", "watch", "adopt", "reject", "due", "changed", "check", "remove"];
-  command("source", "sourceRegistry", "List sources; or add URL, watch, adopt or reject ID, check", sourceWords, (args) => {
-    const [action, rest] = firstWord(args);
-    const [subject, note] = firstWord(rest);
-    const which = action === "add" ? { action, url: subject } : actionAndId(`${action} ${subject}`);
-    return { ...which, [action === "check" ? "revision" : "note"]: note || undefined };
+  hub.addCommand("source", {
+    description: "Track outside repositories and pages",
+    choices: { ID, DECISION: ["watch", "adopt", "reject"] },
+    forms: {
+      "": source("list"),
+      list: source("list"),
+      "add URL [NOTE...]": source("add"),
+      "DECISION ID [NOTE...]": source(),
+      due: source("due"),
+      changed: source("changed"),
+      "check [ID] [REVISION...]": source("check"),
+      "remove ID": source("remove"),
+    },
   });
 }
 
-function todoParams(args: string): Params {
-  const [word, rest] = firstWord(args);
-  if (word === "project") return { ...todoParams(rest), scope: "project" };
-  if (word === "add") return { action: word, text: rest };
-  if (word === "clear") return rest === "all" ? { action: word, force: true } : { action: word, status: "done" };
-  if (word === "remove") return { ...actionAndId(args), force: true };
-  const status = Object.hasOwn(TODO_STATUSES, word) && TODO_STATUSES[word];
-  return status ? { ...actionAndId(`set_status ${rest}`), status } : actionAndId(args);
+/** A person's command is no call of the agent's, so a refusal counts as nobody's error. */
+function calling(tool: string, paramsOf: (values: Values) => Params = () => ({})): Form {
+  return async (values, { session }) =>
+    (await session.change<Result>(`pillion/${tool}`, { ...paramsOf(values), housekeeping: true })).text;
 }
 
-/** What is no number is passed on as it is, for the server to name. */
-function actionAndId(args: string): Params {
-  const [action, id] = firstWord(args);
-  return { action: action || undefined, id: /^\d+$/.test(id) ? Number(id) : id || undefined };
+function todoForms(scope: "" | "project"): Record<string, Form> {
+  const forms: Record<string, (values: Values) => Params> = {
+    "": () => ({}),
+    list: () => ({}),
+    // The person's note holds up no task, until the agent takes it up.
+    "add TEXT...": ({ TEXT }) => ({ action: "add", text: TEXT, later: true }),
+    "MARK ID": ({ MARK = "", ID }) => ({ action: "set_status", id: Number(ID), status: TODO_STATUSES[MARK] }),
+    "remove ID": ({ ID }) => ({ action: "remove", id: Number(ID), force: true }),
+    clear: () => ({ action: "clear", status: "done" }),
+    "clear all": () => ({ action: "clear", force: true }),
+  };
+  return Object.fromEntries(
+    Object.entries(forms).map(([spelling, paramsOf]) => [
+      `${scope} ${spelling}`.trim(),
+      calling("todo", (values) => ({ ...paramsOf(values), scope: scope || undefined })),
+    ]),
+  );
 }
 
 async function drawTodos(session: Session, ctx: ExtensionContext): Promise<void> {
@@ -93,6 +122,7 @@ async function drawTodos(session: Session, ctx: ExtensionContext): Promise<void>
   const { todos, todosProblem } = await session.peek<Briefing>("pillion/briefing");
   const open = Object.keys(MARKS).flatMap((status) => todos?.filter((todo) => todo.status === status) ?? []);
   const rows = open.slice(0, MAX_ROWS).map(({ id, status, text }) => `${MARKS[status]} ${id}. ${rowsOf(text)[0]}`);
-  const title = todosProblem ?? (open.length && `Todos: ${todos!.length - open.length} of ${todos!.length} done`);
-  ctx.ui.setWidget("pillion-todos", title ? [ctx.ui.theme.fg("muted", rowsOf(title).join(" ")), ...rows] : undefined);
+  const remark = todosProblem ?? (open.length > MAX_ROWS && `… and ${open.length - MAX_ROWS} more`);
+  if (remark) rows.push(ctx.ui.theme.fg("muted", rowsOf(remark).join(" ")));
+  ctx.ui.setWidget("pillion-todos", rows.length ? rows : undefined);
 }

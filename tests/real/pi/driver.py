@@ -101,6 +101,7 @@ class Pi(Agent):
             stdout=subprocess.PIPE,
         )
         self._events = []
+        self._chosen = 0
         self._ids = itertools.count(1)
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -137,10 +138,13 @@ class Pi(Agent):
         self._request = self.model.next_request(self._name)
         return self._request.last_text
 
-    def answer_dialog(self, **answer):
-        *_, dialog = wait_until(lambda: self.events("extension_ui_request", method="confirm"))
-        self._send({"type": "extension_ui_response", "id": dialog["id"]} | answer)
-        return dialog
+    def choose(self, words):
+        """Answers the next selector with its first option that has those words, and gives the selector."""
+        dialogs = wait_until(lambda: self.events("extension_ui_request", method="select")[self._chosen :])
+        self._chosen += 1
+        value = next(each for each in dialogs[0]["options"] if words in each)
+        self._send({"type": "extension_ui_response", "id": dialogs[0]["id"], "value": value})
+        return dialogs[0]
 
     def widget(self, key):
         drawn = self.events("extension_ui_request", method="setWidget", widgetKey=key)

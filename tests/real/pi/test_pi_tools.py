@@ -29,7 +29,15 @@ def test_the_model_gets_the_servers_tools_and_guidance(home, folder, agent):
     wanted = {"read", "grep", "find", "multi_grep", "explore", "outline", "lsp"}
     wanted |= {"edit", "write", "replace", "move", "undo"}
     pi = home.start()
-    assert set(pi.request.tools) == wanted | {"bash", "rlm_query", "subagent", "jobs", "reload_runtime"}
+    assert set(pi.request.tools) == wanted | {
+        "bash",
+        "rlm_query",
+        "subagent",
+        "jobs",
+        "reload_runtime",
+        "memory",
+        "todo",
+    }
     for name in wanted - {"read"}:
         assert pi.request.tools[name]["description"] == declared[name]["description"]
         assert pi.request.tools[name]["parameters"] == declared[name]["schema"]

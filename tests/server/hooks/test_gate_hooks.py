@@ -48,6 +48,7 @@ async def test_it_judges_the_session_of_the_agents_mcp_server(own_gated):
     async with Client(server) as mcp:
         await asyncio.to_thread(hook, own_gated, "UserPromptSubmit", prompt="Fix the typo")
         await mcp.call_tool("todo", {"action": "add", "text": "That of the agent"})
+        own_gated.write({"notes.md": "two\n"})
         reason = (await asyncio.to_thread(hook, own_gated, "Stop"))["reason"]
         assert ("That of the agent" in reason, "shared session" in reason) == (True, False)
         await mcp.call_tool("structural_gate", {"outcome": "blocked", "reason": "It needs a key"})
@@ -72,6 +73,7 @@ def test_an_edit_after_the_stop_is_the_agents_and_the_persons_before_it_is_not(o
     hooks.on_file("PreToolUse", "Edit", "app.py")
     own_gated.write({"app.py": BAD})
     hooks.send("UserPromptSubmit", prompt="Go on")
+    hooks.send("PreToolUse", "Bash", tool_input={"command": "true"})
     assert "double(2) is not 4" in hooks.send("Stop")["reason"]
     (session,) = own_gated.client().call("sessions")["sessions"]
     assert own_gated.client(session=session["name"]).call("structuralGate")["changed"] == ["app.py"]
@@ -95,8 +97,9 @@ def test_in_worktrees_the_work_is_judged_where_it_was_done(own_gated, tree):
     assert "double(2) is not 4" in hooks.send("SubagentStop", agent_id="a", cwd=str(tree))["reason"]
 
     hooks.send("PostToolUse", "EnterWorktree", cwd=str(tree))
+    (tree / "notes.md").write_text("three\n")
     assert hooks.send("Stop", cwd=str(tree))["reason"].startswith(f"In {tree}: ")
-    own_gated.write({"notes.md": "two\n"})
+    own_gated.write({"app.py": BAD})
     assert hooks.send("Stop", cwd=str(tree))["reason"].startswith(f"In {own_gated.root}: ")
 
 
@@ -120,8 +123,49 @@ def test_an_agent_that_may_change_nothing_is_not_held_and_no_check_is_run(own_ga
     assert hooks.send("Stop")["decision"] == "block"
 
 
+def test_claude_code_is_made_to_ask_at_a_boundary_whatever_the_prompt(own_gated):
+    hooks = Hooks(own_gated)
+    hooks.send("UserPromptSubmit", prompt="Deploy it")
+    assert hooks.send("PreToolUse", "Bash", tool_input={"command": "ls"}) == {}
+    answers = [
+        hooks.send("PreToolUse", "Bash", tool_input={"command": "./deploy.sh"}),
+        hooks.on_file("PreToolUse", "Write", ".env"),
+        hooks.on_file("PreToolUse", "Read", "tls/a.key"),
+        hooks.send("PreToolUse", "mcp__pillion__read", tool_input={"path": ".env"}, tool_use_id="a"),
+    ]
+    assert [each.get("permissionDecision") for each in answers] == ["ask"] * 4, answers
+    assert hooks.on_file("PreToolUse", "Write", ".env.example") == {}
+
+
+@pytest.mark.parametrize(
+    ("agent", "prompt", "before", "shell", "stop"),
+    [
+        ("codex", "UserPromptSubmit", "PreToolUse", "Bash", "Stop"),
+        ("gemini", "BeforeAgent", "BeforeTool", "run_shell_command", "AfterAgent"),
+    ],
+)
+def test_an_agent_that_cannot_ask_ends_blocked_until_a_yes(own_gated, agent, prompt, before, shell, stop):
+    hooks, push = Hooks(own_gated, agent), {"command": "git push"}
+    hooks.send(prompt, prompt="Bitte veröffentliche das")
+    refused = hooks.send(before, shell, tool_input=push)
+    assert refused.get("permissionDecision", refused.get("decision")) in ("deny", "block")
+    stopped = hooks.send(stop)
+    assert ("decision" in stopped, "blocked" in stopped["systemMessage"]) == (False, True)
+    hooks.send(prompt, prompt="yes")
+    assert hooks.send(before, shell, tool_input=push) == {}
+    assert hooks.send(before, shell, tool_input={"command": "git reset --hard"})
+
+
+def test_checks_that_lack_trust_are_told_of_at_the_first_prompt(own_gated):
+    own_gated.write({"pillion.toml": checks(theirs=["true"])})
+    hooks = Hooks(own_gated)
+    assert "pillion trust" in hooks.send("UserPromptSubmit", prompt="Fix the typo")["systemMessage"]
+    assert "systemMessage" not in hooks.send("UserPromptSubmit", prompt="Fix the typo")
+
+
 def test_without_gates_it_says_nothing(project):
     assert hook(project, "UserPromptSubmit", prompt="Implement it") == hook(project, "Stop") == {}
+    assert hook(project, "PreToolUse", tool_name="Bash", tool_input={"command": "git push"}) == {}
 
 
 @pytest.mark.parametrize("text", ["", "{", "[]", '{"hook_event_name": "PreToolUse"}'])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from pillion.workflow.evolver.analysis import DEFAULT_TRAITS
 from support.client import wait_until
 from support.project import Project
 
@@ -90,7 +91,25 @@ def test_a_session_gets_one_line_however_it_ends(person, files):
     failing.call("structuralGate")
     leave(failing)
     assert [each["outcome"] for each in recorded(person, 4)] == ["pass", "crash", "empty", "partial"]
-    assert "Strategy: " in (files / "digest.md").read_text()
+    assert (files / "digest.md").read_text() == ""
+
+
+def test_short_sessions_and_child_agents_bring_no_advice(person, files):
+    for depth in "0101010100":
+        person.env["RLM_DEPTH"] = depth
+        agent = person.client()
+        del person.env["RLM_DEPTH"]
+        agent.refusal("read", path="nowhere")
+        leave(agent)
+    recorded(person, 6)
+    status = evolver(person, "status")
+    assert (status["analyzed"], status["digest"], status["personality"]) == (6, "", DEFAULT_TRAITS)
+
+
+@pytest.mark.parametrize(("signal", "has_advice"), [("edit_churn:med", False), ("tool_error_rate:high", True)])
+def test_only_trouble_brings_advice(person, files, signal, has_advice):
+    (files / "events.jsonl").write_text(lines(each | {"signals": [signal]} for each in HISTORIES[1]["events"]))
+    assert bool(evolver(person, "run")["digest"]) == has_advice
 
 
 def test_a_session_whose_daemon_was_killed_is_recorded_by_the_next(person, files):

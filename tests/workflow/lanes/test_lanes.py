@@ -46,7 +46,7 @@ def test_a_switch_counts_only_when_it_is_real_and_its_files_are_not_blamed(own_g
     own_gated.write({"theirs.txt": "x\n"})
     own_gated.commit()
     own_gated.git("switch", "--quiet", "main")
-    lead.call("route", prompt="Switch to the other branch")
+    lead.call("route", kind="single-branch")
     lead.call("todo", action="add", text="No dirt", status="done", scope="project")
     assert lead.refusal("branchSwitchGuard", targetBranch="new").reason == "not_found"
     assert not lead.call("branchSwitchGuard", targetBranch="other", dryRun=True)["switched"]

@@ -155,7 +155,8 @@ def test_modes_are_texts_that_do_not_alter_each_other(gated, agent):
     policies = {each: agent.call("mode", action="set", name=each)["policy"] for each in reversed(names)}
     assert len(set(policies.values())) == 6
 
-    assert agent.call("mode", action="overlay", name="design")["policy"] == policies["design"]
+    overlaid = agent.call("mode", action="overlay", name="design")["policy"]
+    assert overlaid.splitlines()[0] == policies["design"].splitlines()[0]
     assert agent.call("mode", session="another")["policy"] == policies["default"]
     agent.call("route", prompt="What is this?")
     assert agent.call("mode")["mode"] == "default"

@@ -141,6 +141,24 @@ def test_a_fault_pauses_quests_with_one_notice_and_harms_nothing(project, fault)
         assert agent.call("read", path="a.txt")["text"].endswith("1:one")
         assert agent.call("quests", **{"clientVersion": "0.0.0"} if fault == "version" else {})["state"] == "paused"
     assert [each["kind"] for each in told(agent, "quest")] == ["on", "paused"]
+    matching = agent.call("quests", clientVersion=agent.call("status")["version"])
+    assert matching["state"] == ("on" if fault == "version" else "paused")
+
+
+def test_what_a_child_or_a_sub_agent_does_completes_no_quest(project):
+    grep, commit = "[{type: event, tool: grep}]", "[{type: event, name: commit}]"
+    project.write({f"{PACK}/a.md": quest("a", grep), f"{PACK}/b.md": quest("b", commit)})
+    person = project.client(session="person")
+    person.call("quests", action="start", id="team")
+    project.env["RLM_DEPTH"] = "1"
+    child = project.client(session="job-1")
+    child.call("event", name="session_start")
+    child.call("grep", pattern="x")
+    child.call("write", path="new.txt", content="x")
+    person.call("grep", pattern="x", session="person > helper")
+    assert person.call("quests")["xp"] == 0
+    person.call("grep", pattern="x")
+    assert [each["state"] for each in person.call("quests")["quests"]] == ["done", "active"]
 
 
 @pytest.mark.parametrize(

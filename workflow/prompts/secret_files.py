@@ -1,0 +1,53 @@
+"""The files that hold secrets, known by their usual names, and the files that a tool's call names."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import cast
+
+_SECRET = re.compile(
+    r"(?is)(?:.*/)?(?:\.env(?:[.-][^/]*)?|[^/]+\.(?:env|pem|key|p12|pfx|jks|keystore|ppk)|id_(?:rsa|dsa|ecdsa|ed25519)[^/.]*"
+    r"|\.netrc|\.pypirc|\.pgpass|\.git-credentials|\.?(?:secrets|credentials)\.(?:json|ya?ml|toml)|service[-_]account[^/]*\.json"
+    r"|\.aws/credentials|\.kube/config|\.docker/config\.json)"
+)
+_SHARED = re.compile(r"(?i)(?:^|[._-])(?:example|sample|template|dist|defaults|pub|public)(?:$|[._-])|\.d\.ts$")
+_PATH_KEYS = "path", "paths", "file_path", "filePath", "notebook_path", "source", "target", "constraints", "glob"
+_PATCH_KEYS = "input", "command", "patchText"
+_PATCHED = re.compile(
+    r"(?m)^\[(.+?)(?:#[0-9A-Fa-f]{16})?\]\s*$|^MOVE\s+(.+?)\s*$|^\s*\*\*\* (?:\w+ File|Move to): (.+?)\s*$"
+)
+# As in `@.env`, `.env:3-9` and `.env#TAG`, which tools take for the file.
+_DECORATION = re.compile(r"^(?:@|file://)|(?:[:#]L?\d+(?:[-:]L?\d+)?|#[0-9A-Fa-f]{16})$")
+# These show names, and no content.
+_LISTING_TOOLS = "find", "ls"
+
+
+def is_secret(path: str) -> bool:
+    return _SECRET.fullmatch(path) is not None and _SHARED.search(os.path.basename(path)) is None
+
+
+def secret_at(name: str, folder: str) -> str | None:
+    """The real path, if that or the name is a secret file's. A folder such as a virtual environment is none."""
+    if "\0" in name:
+        return None
+    absolute = os.path.normpath(os.path.join(folder, os.path.expanduser(name)))
+    real = os.path.realpath(absolute)
+    return real if (is_secret(absolute) or is_secret(real)) and not os.path.isdir(real) else None
+
+
+def secrets_named(tool: str, arguments: Mapping[str, object], folder: str) -> list[str]:
+    """The real paths of the secret files among the arguments of an agent's tool, Pillion's or its own."""
+    names = () if tool in _LISTING_TOOLS else _names_in(arguments)
+    found = (secret_at(_DECORATION.sub("", name), folder) for name in names if not name.startswith("!"))
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _names_in(arguments: Mapping[str, object]) -> Iterator[str]:
+    for key in _PATH_KEYS:
+        value = arguments.get(key)
+        for each in cast(list[object], value) if isinstance(value, list) else [value]:
+            if isinstance(each, str):
+                yield from each.split() if key == "constraints" else [each]
+    for key in _PATCH_KEYS:
+        if isinstance(patch := arguments.get(key), str):
+            yield from map("".join, _PATCHED.findall(patch))
