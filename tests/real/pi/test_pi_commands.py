@@ -165,3 +165,16 @@ def test_a_reload_beside_other_calls_waits_for_the_end_of_the_run(home, model):
 def test_only_a_persons_agent_with_a_shell_may_reload(home):
     assert "reload_runtime" not in home.start("--exclude-tools", "bash").request.tools
     assert "reload_runtime" not in home.start(RLM_DEPTH="1").request.tools
+
+
+def test_stopping_the_agent_drops_the_reload_that_it_asked_for(home):
+    pi = home.start()
+    assert "reload_runtime" in pi.request.tools
+    (home.agent_folder / "prompts").mkdir()
+    (home.agent_folder / "prompts/hello.md").write_text("Hello")
+    pi.results(pi.begin(("reload_runtime", {}), ("bash", {"command": "true"})))
+    pi.command("abort")
+    pi.prompt("Next")
+    pi.finish()
+    pi.prompt("Last")
+    assert "hello" not in pi.commands
