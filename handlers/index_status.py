@@ -27,7 +27,8 @@ def index_status(services: Services, call: Call, *, wait: bool) -> IndexStatus:
     state = "listing" if not index.loaded.is_set() else "ready" if wait or index.idle.is_set() else "building"
     freshness = "inotify" if not inexact else "watchfiles+stat" if files.uses_watchfiles else "stat"
     progress = f" ({done:,} of {total:,})" if total else ""
-    text = f"index: {state}{progress}, {files.tree.count:,} files, {index.size / 1e6:.1f} MB; freshness: {freshness}"
+    text = f"index: {state}{progress}, {counted(files.tree.count, 'file')}, {index.size / 1e6:.1f} MB"
+    text += f"; freshness: {freshness}"
     if inexact:
         text += f" (every search checks every file, because {inexact})"
     elif files.lacks_file_watches:

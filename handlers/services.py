@@ -16,6 +16,7 @@ from ..workflow.jobs.jobs import Jobs
 from ..workflow.lanes.lanes import Lanes
 from ..workflow.memory.memory import Memory
 from ..workflow.own_edits import OwnEdits
+from ..workflow.presence import Presence
 from ..workflow.prompts.modes import Modes
 from ..workflow.quests.quests import Quests
 from ..workspace.requests import Subscriptions
@@ -43,4 +44,5 @@ class Services:
     lanes: Lanes
     quests: Quests
     recorder: Recorder
+    presence: Presence
     subscriptions: Subscriptions

@@ -1,11 +1,12 @@
 """status and tools."""
 
 import os
+from collections import Counter
 from typing import cast
 
 from ..base.file_names import escaped
 from ..base.system.resources import descriptor_usage
-from ..base.wording import counted
+from ..base.wording import counted, listed
 from ..workspace.call import Call
 from ..workspace.commit import journal
 from ..workspace.commit.recovery import kept_sizes
@@ -26,16 +27,21 @@ def status(services: Services, call: Call, params: StatusParams) -> StatusResult
     clients = services.client_names()
     usage = _usage(services, call) | index.usage
     root = escaped(workspace.root)
-    server_lines, servers = servers_status(services.proxy)
+    server_lines, servers = servers_status(services.proxy, verbose=params.verbose)
+    unsaved = workspace.view.unsaved()
     lines = [
         f"Pillion {services.version}, pid {os.getpid()}, serving {root}",
+        f"clients: {_named(clients)}; {counted(len(workspace.view.buffers), 'open buffer')}",
+        *([f"unsaved: {listed(call.paths.name(each.path) for each in unsaved)}"] if unsaved else []),
+        *(f"lanes: {each.headline}" for each in services.lanes.runs.all()[0] if each.status == "open"),
+        *([f"child agents: {running:,} at work"] if (running := len(services.jobs.table.running())) else []),
         index.text,
-        f"clients: {', '.join(clients)}; {len(workspace.view.buffers)} open buffers",
         *server_lines,
-        *(f"{name}: {used:,} of {limit:,}" for name, (used, limit) in usage.items()),
         *_recovered_lines(workspace),
         *workspace.announcements,
     ]
+    if params.verbose:
+        lines += ["counters:", *(f"  {name}: {used:,} of {limit:,}" for name, (used, limit) in usage.items())]
     return {
         "text": "\n".join(lines),
         "pid": os.getpid(),
@@ -45,11 +51,15 @@ def status(services: Services, call: Call, params: StatusParams) -> StatusResult
         "index": index.fields,
         "gates": call.settings.has_gates,
         "clients": len(clients),
-        "unsaved": [each.path for each in workspace.view.unsaved()],
+        "unsaved": [each.path for each in unsaved],
         "servers": servers,
         "usage": {name: {"used": used, "limit": limit} for name, (used, limit) in usage.items()},
         "notices": list(workspace.announcements),
     }
+
+
+def _named(clients: list[str]) -> str:
+    return ", ".join(name if count == 1 else f"{name} ({count})" for name, count in Counter(clients).items())
 
 
 def _read_folders(call: Call) -> list[str]:

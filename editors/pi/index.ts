@@ -16,7 +16,7 @@ import { catchSlips } from "./interface/slips.ts";
 import { StatusLine } from "./interface/status.ts";
 import type { Declaration, Status } from "./link/protocol.ts";
 import { Session } from "./link/session.ts";
-import { confineChild } from "./tools/confinement.ts";
+import { confineChild, keepMcpReadOnly } from "./tools/confinement.ts";
 import { followContext } from "./tools/context.ts";
 import { guidance } from "./tools/guidance.ts";
 import { addMap } from "./tools/map.ts";
@@ -24,7 +24,9 @@ import { DRAWN_EARLY, renderers } from "./tools/render.ts";
 import { registerTools } from "./tools/tools.ts";
 import { guardAnswers } from "./workflow/answers.ts";
 import { addDelegation } from "./workflow/delegation.ts";
+import { addDogfood } from "./workflow/dogfood.ts";
 import { keepGates } from "./workflow/gates.ts";
+import { addLanes } from "./workflow/lanes.ts";
 import { addLearning } from "./workflow/learning.ts";
 import { addMemory } from "./workflow/memory.ts";
 import { addModes } from "./workflow/modes.ts";
@@ -81,6 +83,7 @@ export default function pillion(pi: ExtensionAPI): void {
     }),
   );
   confineChild(pi, hub);
+  keepMcpReadOnly(pi, hub);
   const refresh = () => void statusLine?.refresh();
   pi.on("agent_start", refresh);
   pi.on("turn_end", refresh);
@@ -104,7 +107,9 @@ export default function pillion(pi: ExtensionAPI): void {
   addMemory(hub);
   addMap(pi, hub);
   addDelegation(pi, hub);
+  addLanes(pi, hub);
   if (!isChildAgent()) addLearning(hub);
+  if (!isChildAgent()) addDogfood(pi, hub);
   addEffort(pi, hub);
   addFiles(hub);
   addPaste(hub);

@@ -97,6 +97,14 @@ class OthersChangeFields(TypedDict):
     by: Annotated[str, "Who or what changed it."]
 
 
+class WorkFields(TypedDict):
+    """Where the integrated work of a group of lanes is."""
+
+    group: Annotated[str, "The group."]
+    branch: Annotated[str, "The branch that has it."]
+    landed: Annotated[bool, "Whether that is the workspace's own."]
+
+
 class VerdictResult(Result):
     """The gate's judgement of a task."""
 
@@ -114,6 +122,7 @@ class VerdictResult(Result):
     changedByOthers: Annotated[list[OthersChangeFields], "The first 100 that others changed."]
     output: NotRequired[Annotated[str, "The end of what a failing check printed."]]
     reason: NotRequired[Annotated[str, "The `reason` that was given, or the boundary that the agent stopped at."]]
+    work: Annotated[list[WorkFields], "Where the work of the task's lanes is."]
     idle: NotRequired[Annotated[bool, "With `reuse`: the turn did nothing to judge, and any earlier verdict stands."]]
 
 
@@ -138,10 +147,14 @@ class SessionFields(SessionTodosFields):
     """Where a session stands."""
 
     name: Annotated[str, "The session."]
+    title: Annotated[str, "What it is working on, for a person."]
+    live: Annotated[bool, "Whether its agent is connected, or its commands are recent."]
+    lastActive: Annotated[str, "When it last did something."]
     mode: Annotated[str, "The mode in effect."]
     protocol: Annotated[str | None, "Null until a prompt is routed."]
     missing: MissingTools
     verdict: Annotated[Verdict | None, "The last one."]
+    outdated: Annotated[bool, "Whether that was given on other content than there is now."]
     revoked: Annotated[list[str], "The first 20 files whose change has undone a pass."]
     unmet: Annotated[list[UnmetFields], "Of the last verdict."]
     doubts: Annotated[list[str], "Of the last verdict."]
@@ -154,7 +167,9 @@ class LaneSummaryFields(TypedDict):
     """A lane in brief."""
 
     id: Annotated[str, "The lane."]
+    title: Annotated[str, "The ids of its items."]
     status: Annotated[LaneStatus, "How far it has come."]
+    progress: Annotated[str, "What is happening to it just now, for a person."]
 
 
 class ManifestFields(TypedDict):
@@ -162,6 +177,8 @@ class ManifestFields(TypedDict):
 
     group: Annotated[str, "Its name."]
     status: Annotated[GroupStatus, "Whether work on it goes on."]
+    title: Annotated[str, "Its objective, or else its name."]
+    progress: Annotated[str, "How far it has come, for a person."]
     owner: Annotated[str, "The session that started it."]
     lanes: Annotated[list[LaneSummaryFields], "Its lanes."]
 

@@ -143,7 +143,8 @@ class ResearchParams(Params):
 class SessionsParams(Params):
     """The params of `sessions`."""
 
-    limit: int = param("How many, from the one that was active last.", default=20, minimum=1)
+    limit: int = param("How many: the live ones, then those that were active last.", default=20, minimum=1)
+    verbose: bool = param("Put every one in the text, with its protocol, and the worktrees.", default=False)
 
 
 def _is_no_pass(result: dict[str, Any]) -> bool:
@@ -202,7 +203,7 @@ TOOLS = (
     Tool(
         "sessions",
         SessionsParams,
-        "Show each session's protocol, verdict, lane, todos and ledger, and the lanes' manifests and worktrees.",
+        "Show who is at work here: each session's task, verdict and todos, and the open lanes.",
         "workflow.sessions:sessions",
         example="pillion sessions",
         group="gates",

@@ -17,7 +17,9 @@ _MODULES = (
     "memory",
     "lanes",
     "jobs",
+    "git",
     "learning",
+    "dogfood",
     "server",
 )
 

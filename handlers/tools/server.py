@@ -10,6 +10,7 @@ class StatusParams(Params):
     """The params of `status`."""
 
     wait: bool = param("Answer only once the index is ready.", default=False)
+    verbose: bool = param("Also put the counters in the text: how full each bounded store is.", default=False)
 
 
 @params
@@ -39,7 +40,7 @@ TOOLS = (
     Tool(
         "status",
         StatusParams,
-        "Show the server, its index, its clients and how full its bounded stores are.",
+        "Show the server, who is connected to it, and its index.",
         "status:status",
         example="pillion status --wait",
         group="client",

@@ -59,13 +59,14 @@ def integration_rows(done: Integrated) -> Iterator[str]:
     elif status == "partial":
         yield f"{listed(done.merged)} pass together on {branch}, but {listed(done.pending)} is still to come."
     else:
-        yield f"Integration passed on {branch}: {done.outcome.summary}. Your branch is untouched so far."
+        yield f"Integration passed on {branch}: {done.outcome.summary}."
 
 
 def landing_rows(group: str, done: Landed) -> Iterator[str]:
     place = f"{escaped(done.branch or 'HEAD')} ({done.commit[:10]})"
     if done.paths:
-        yield f"Landed {group} on {place}, with {counted(len(done.paths), 'file')} changed: {listed(done.paths)}."
+        yield f"Landed {group} on {place}."
+        yield f"It changed {counted(len(done.paths), 'file')}: {listed(done.paths)}."
     else:
         yield f"The work of {group} is on {place} already."
     if failure := next((each for each in done.receipts if not each.passed), None):

@@ -1,14 +1,17 @@
 """sessions."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import cast
 
 from ...base.errors import Refusal
-from ...base.file_names import escaped
 from ...base.vcs.git import is_repository
-from ...base.wording import counted, listed, one_line
+from ...base.wording import counted, listed, one_line, timestamp
+from ...workflow.checks.activity import activity_of
 from ...workflow.gates.routing import missing_tools
-from ...workflow.gates.verdict import revoked_by
+from ...workflow.gates.verdict import is_outdated, revoked_by
 from ...workflow.git.git import worktrees_of
+from ...workflow.lanes.lanes import Lanes
 from ...workflow.lanes.manifest import Manifest
 from ...workflow.memory.ledger import LedgerPage
 from ...workspace.call import Call
@@ -17,52 +20,89 @@ from ..results.memory import SessionTodosFields
 from ..services import Services
 from ..tools.gates import SessionsParams
 from .branches import worktree_fields
+from .session_replies import UNTITLED, session_rows
 from .todos import todo_fields
 
 _MAX_PATHS = 20
 _OBJECTIVE_WIDTH = 1200
+_TITLE_WIDTH = 60
 
 
 def sessions(services: Services, call: Call, params: SessionsParams) -> SessionsResult:
     gates, lanes = services.gates, services.lanes
-    names = gates.active_sessions()[: params.limit]
-    tasks = [gates.tasks.get(name) for name in names]
-    if any(task and task.standing and task.standing.verdict == "passed" for task in tasks):
+    active, live = gates.active_sessions(), services.presence.live()
+    chosen = set(sorted(active, key=lambda name: name not in live)[: params.limit])
+    if any((task := gates.tasks.get(name)) and task.standing for name in chosen):
         gates.mark(call.check_cancelled)
     git = lanes.git(call) if is_repository(call.workspace.root) else None
     worktrees = worktrees_of(git) if git else []
     branch = next((each.branch for each in worktrees if each.path == call.workspace.root), None)
-    found = [_session(services, call, name, branch) for name in names]
     manifests, problems = lanes.runs.all()
-    rows = [_row(each) for each in found] or ["No session has done anything yet."]
-    rows += [each.headline for each in manifests if each.status == "open"]
-    rows += [f"Worktree {escaped(each.path)} ({each.branch or 'detached'})" for each in worktrees[1:]]
-    return {
-        "text": "\n".join([*([f"On {branch}."] if branch else []), *rows, *problems]),
-        "sessions": found,
-        "manifests": [_manifest_fields(each) for each in manifests],
+    result: SessionsResult = {
+        "text": "",
+        "sessions": [
+            _session(services, call, name, active[name], branch, manifests, is_live=name in live)
+            for name in active
+            if name in chosen
+        ],
+        "manifests": [_manifest_fields(lanes, each) for each in manifests],
         "worktrees": [worktree_fields(each) for each in worktrees],
     }
+    return {**result, "text": "\n".join([*session_rows(result, verbose=params.verbose), *problems])}
 
 
-def _session(services: Services, call: Call, name: str, branch: str | None) -> SessionFields:
-    gates, memory = services.gates, services.memory
-    task, held = gates.tasks.get(name), services.lanes.runs.lane_of(name, call.workspace.root)
+def _session(
+    services: Services,
+    call: Call,
+    name: str,
+    time: float,
+    branch: str | None,
+    manifests: list[Manifest],
+    *,
+    is_live: bool,
+) -> SessionFields:
+    gates, lanes = services.gates, services.lanes
+    task, held = gates.tasks.get(name), lanes.runs.lane_of(name, call.workspace.root)
     standing = task and task.standing
+    landed = lanes.landed_files(call, standing.work if standing else ())
+    page, todos = services.memory.ledger.page(name), _todos_fields(services, call, name)
+    titles = _titles(services, call, name, page, todos, manifests)
     return {
         "name": name,
+        "title": one_line(next(each for each in titles if each and each.strip()), _TITLE_WIDTH),
+        "live": is_live,
+        "lastActive": timestamp(time),
         "mode": services.modes.of(name).name,
         "protocol": task and task.kind,
         "missing": missing_tools(gates, name, task),
         "verdict": cast(Verdict, standing.verdict) if standing else None,
-        "revoked": [call.paths.name(path) for path in revoked_by(gates, task)[:_MAX_PATHS]] if task else [],
+        "outdated": task is not None and is_outdated(gates, task, landed),
+        "revoked": [call.paths.name(path) for path in revoked_by(gates, task, landed)[:_MAX_PATHS]] if task else [],
         "unmet": standing.result["unmet"] if standing else [],
         "doubts": standing.result["doubts"] if standing else [],
         "lane": {"group": held.group, "id": held.lane} if held else None,
-        "ledger": _ledger_fields(memory.ledger.page(name)),
-        **_todos_fields(services, call, name),
+        "ledger": _ledger_fields(page),
+        **todos,
         "branch": branch,
     }
+
+
+def _titles(
+    services: Services, call: Call, name: str, page: LedgerPage, todos: SessionTodosFields, manifests: list[Manifest]
+) -> Iterator[str | None]:
+    """The best first. No prompt is among them, as none is stored."""
+    yield page.objective
+    if name.startswith("job-"):
+        with suppress(Refusal):
+            yield f"Child: {services.jobs.table.get(name.removeprefix('job-')).prompt}"
+    yield from (each.objective for each in manifests if each.owner == name and each.status == "open")
+    by_urgency = sorted(
+        todos["todos"] or (), key=lambda each: (each["status"] != "in_progress", each["status"] == "done")
+    )
+    yield from (each["text"] for each in by_urgency)
+    if paths := activity_of(call.workspace, name).paths or page.changed:
+        yield f"Changes to {listed(map(call.paths.name, paths))}"
+    yield UNTITLED
 
 
 def _todos_fields(services: Services, call: Call, session: str) -> SessionTodosFields:
@@ -82,26 +122,24 @@ def _ledger_fields(page: LedgerPage) -> LedgerSummaryFields:
     }
 
 
-def _manifest_fields(manifest: Manifest) -> ManifestFields:
+def _manifest_fields(lanes: Lanes, manifest: Manifest) -> ManifestFields:
+    done = sum(lane.is_done for lane in manifest.lanes)
+    progress = (
+        "ready to land" if manifest.is_integrated else f"{done} of {counted(len(manifest.lanes), 'lane')} verified"
+    )
     return {
         "group": manifest.group,
         "status": manifest.status,
+        "title": one_line(manifest.objective, _TITLE_WIDTH) or manifest.group,
+        "progress": progress if manifest.status == "open" else manifest.status,
         "owner": manifest.owner,
-        "lanes": [{"id": lane.id, "status": lane.status} for lane in manifest.lanes],
+        "lanes": [
+            {
+                "id": lane.id,
+                "title": one_line(listed(item.id for item in lane.items), _TITLE_WIDTH),
+                "status": lane.status,
+                "progress": one_line(lanes.progress_of(manifest, lane)),
+            }
+            for lane in manifest.lanes
+        ],
     }
-
-
-def _row(session: SessionFields) -> str:
-    todos, lane, verdict = session["todos"], session["lane"], session["verdict"]
-    parts = [
-        f"mode {session['mode']}",
-        session["protocol"] and f"protocol {session['protocol']}",
-        session["missing"] and f"missing {', '.join(session['missing'])}",
-        verdict and f"verdict {verdict}",
-        session["revoked"] and f"revoked by a change to {listed(session['revoked'])}",
-        lane and f"{lane['id']} of {lane['group']}",
-        todos and f"{sum(each['status'] == 'done' for each in todos)} of {counted(len(todos), 'todo')} done",
-        session.get("todosProblem"),
-        session["ledger"]["objective"],
-    ]
-    return f"{session['name']}: {'; '.join(str(part) for part in parts if part)}"

@@ -167,6 +167,7 @@ def _listing(task: Task) -> Iterator[str]:
 def _standing(services: Services, call: Call, task: Task) -> Iterator[str]:
     if task.standing:
         services.gates.mark(call.check_cancelled)
-        outdated = ", outdated" if is_outdated(services.gates, task) else ""
-        revoked = ", revoked by a change" if revoked_by(services.gates, task) else outdated
+        landed = services.lanes.landed_files(call, task.standing.work)
+        outdated = ", outdated" if is_outdated(services.gates, task, landed) else ""
+        revoked = ", revoked by a change" if revoked_by(services.gates, task, landed) else outdated
         yield f"Last verdict: {task.standing.verdict}{revoked}"

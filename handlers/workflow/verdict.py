@@ -6,8 +6,9 @@ from typing import cast
 from ...base.errors import InvalidParams
 from ...base.wording import listed
 from ...workflow.gates.evaluation import STOP_HONESTLY
+from ...workflow.lanes.lanes import call_text
 from ...workspace.call import Call
-from ..results.gates import VerdictResult
+from ..results.gates import VerdictResult, WorkFields
 from ..services import Services
 from ..tools.gates import GateParams
 
@@ -24,7 +25,7 @@ def structural_gate(services: Services, call: Call, params: GateParams) -> Verdi
     }
     # The gate stores its verdicts in the form of the wire, less the text.
     result = cast(VerdictResult, services.judge.verdict(call, params.outcome, reason, review, reuse=params.reuse))
-    return {**result, "text": "\n".join(_lines(result))}
+    return {**result, "work": result.get("work", []), "text": "\n".join(_lines(result))}
 
 
 def _lines(result: VerdictResult) -> Iterator[str]:
@@ -39,6 +40,7 @@ def _lines(result: VerdictResult) -> Iterator[str]:
         yield "Verdict: passed. A later change revokes it."
     else:
         yield f"Verdict: {verdict} ({result.get('reason')}). You may stop. Tell the person what is left."
+    yield from map(_whereabouts, result.get("work", ()))
     yield from (f"Unmet: {each['what']}. Next: {each['next'].removesuffix('.')}." for each in result["unmet"])
     sections = {
         "Not proved": result["doubts"],
@@ -52,3 +54,9 @@ def _lines(result: VerdictResult) -> Iterator[str]:
         yield f"Changed by others: {listed(others)}."
     if "output" in result:
         yield f"The failing check's output ends:\n{result['output']}"
+
+
+def _whereabouts(work: WorkFields) -> str:
+    where = f"The work of {work['group']} is on {listed([work['branch']])}"
+    landing = call_text("agent_orchestrator", action="land", group=work["group"])
+    return f"{where}." if work["landed"] else f"{where}, and not yet on the person's branch. {landing} lands it."

@@ -58,7 +58,7 @@ COMMANDS = {
     ),
     "doctor": Command(
         "cli.commands.doctor",
-        "Check the language servers. For each language: what was detected, why, whether it starts, how to install it.",
+        "Check the installation. For the daemon, clients, checks and language servers, each failure names its remedy.",
         "pillion doctor",
     ),
     "completion": Command(

@@ -13,6 +13,7 @@ from ...search.search import Search
 from ...workflow.checks.engine import CheckEngine
 from ...workflow.checks.objections import Objections
 from ...workflow.checks.receipts import Receipts
+from ...workflow.dogfood.cases import CASES
 from ...workflow.evolver.recorder import Recorder
 from ...workflow.gates.boundaries import guard_secrets
 from ...workflow.gates.gates import Gates
@@ -23,6 +24,7 @@ from ...workflow.lanes.lanes import Lanes
 from ...workflow.memory.memory import Memory
 from ...workflow.memory.todos import Todos
 from ...workflow.own_edits import OwnEdits
+from ...workflow.presence import Presence
 from ...workflow.prompts.modes import Modes
 from ...workflow.quests.quests import Quests
 from ...workspace.call import Progress
@@ -57,7 +59,10 @@ def build_services(
     cleanup.callback(memory.close)
     lanes = Lanes(workspace, receipts, objections, jobs, unsaved_in)
     cleanup.callback(lanes.runs.close)
+    workspace.events.folds.append(CASES)
     subscriptions = Subscriptions()
+    # Before the recorder, whose word of a session's end has editors ask who is live.
+    presence = Presence(workspace.events, subscriptions)
     recorder = Recorder(workspace, subscriptions)
     cleanup.callback(recorder.close)
     subscriptions.change_guards += jobs.guard, lanes.guard.check
@@ -85,5 +90,6 @@ def build_services(
         lanes=lanes,
         quests=quests,
         recorder=recorder,
+        presence=presence,
         subscriptions=subscriptions,
     )

@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+from .files import SetupError
 from .own_files import SHIPPED, OwnFiles, shipped_files
 from .request import Part, SetupClient, Wanted, folder_from
+from .settings import JSON, settings_in
 from .vscode import VS_CODE
 
 
@@ -16,6 +19,17 @@ def _plugin(what: str, client: str, folder: Path, wanted: Wanted) -> list[Part]:
 def _pi(wanted: Wanted) -> list[Part]:
     folder = folder_from("PI_CODING_AGENT_DIR", "~/.pi/agent") / "extensions/pillion"
     return _plugin("the extension", "pi", folder, wanted)
+
+
+def pi_package() -> tuple[Path, str] | None:
+    """The folder and the version of the extension, if `pi install` has made it one of Pi's packages."""
+    agent = folder_from("PI_CODING_AGENT_DIR", "~/.pi/agent")
+    with suppress(SetupError, OSError, TypeError, KeyError):
+        for entry in settings_in(agent / "settings.json", JSON).get("packages", ()):
+            folder = agent / os.path.expanduser(entry if isinstance(entry, str) else entry["source"])
+            if (package := settings_in(folder / "package.json", JSON)).get("name") == "pillion":
+                return folder.resolve(), str(package.get("version"))
+    return None
 
 
 def _neovim(wanted: Wanted) -> list[Part]:

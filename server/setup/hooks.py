@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, cast
 
 from ..agents.callers import AgentName
 from .files import SetupError
-from .settings import JSON, as_table, rewrite
+from .request import Installed
+from .settings import JSON, as_table, rewrite, settings_in
 
 _WORDS = r"(?:hook (?:claude-code|codex|gemini)\b|structural-gate\b.*--hook\b)"
 _OURS = re.compile(rf"pillion['\"]? {_WORDS}|\bstructural-gate\b.*--hook\b")
@@ -55,6 +56,20 @@ class HookEntries(NamedTuple):
     def remove(self) -> bool:
         """Whether there was anything to remove."""
         return rewrite(self.path, JSON, self._removed_from)
+
+    def examine(self) -> Installed | None:
+        events = as_table(settings_in(self.path, JSON).get("hooks", {}), self.path, "`hooks`")
+        ours = {
+            event: str(handler.get("command"))
+            for event, groups in events.items()
+            for group in self._as_list(groups, f"`hooks.{event}`")
+            for handler in self._handlers_in(group, event)
+            if _is_ours(handler)
+        }
+        if not ours:
+            return None
+        command = next((shlex.split(found[0])[0] for found in map(_PROGRAM.match, ours.values()) if found), None)
+        return Installed(command, is_current=all(hook.event in ours for hook in self.hooks))
 
     def _added_to(self, text: str) -> str:
         settings = as_table(JSON.parse(text), self.path, "its top level")

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ..version import VERSION
 from .files import SetupError, content_of, replace_content
+from .request import Installed
 
 SHIPPED = Path(__file__).resolve().parents[2] / "editors"
 _SUFFIXES = (".ts", ".js", ".lua", ".txt", ".md")
@@ -63,6 +64,16 @@ class OwnFiles(NamedTuple):
             with suppress(OSError):
                 folder.rmdir()
         return True
+
+    def examine(self) -> Installed | None:
+        """Files that are made for one setup, and not copied, are held only to their record."""
+        if not (recorded := self._recorded_digests()):
+            return None
+        record = json.loads(content_of(self.path / self.record) or "{}")
+        wanted = {name: _digest(data) for name, data in self.files.items()} if self.source else recorded
+        found = {name: _digest(content_of(self.path / name) or b"") for name in wanted}
+        command = record.get("command")
+        return Installed(command and str(command), str(record.get("version")), found == wanted)
 
     def _become(self, files: Mapping[str, bytes]) -> bool:
         recorded = self._recorded_digests()

@@ -31,6 +31,16 @@ class Wanted(NamedTuple):
         return ["mcp", *(self.remote.words if self.remote else ())]
 
 
+class Installed(NamedTuple):
+    """A part as it is found in place."""
+
+    # The program that it starts, and the version of Pillion that it was copied from, where it says so.
+    command: str | None
+    version: str | None = None
+    # Whether it is what setup would put there now.
+    is_current: bool = True
+
+
 class Part(Protocol):
     """One thing that setup puts in place. `install` and `remove` say whether they had anything to change."""
 
@@ -43,6 +53,7 @@ class Part(Protocol):
     def printed(self) -> str: ...
     def install(self) -> bool: ...
     def remove(self) -> bool: ...
+    def examine(self) -> Installed | None: ...
 
 
 class SetupClient(NamedTuple):

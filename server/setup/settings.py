@@ -14,6 +14,7 @@ from ...base.errors import Refusal
 from ...hashline.document import Document, split_lines
 from ...hashline.splice import splices_between
 from .files import SetupError, content_of, replace_content
+from .request import Installed
 
 _Table = MutableMapping[str, Any]
 
@@ -81,6 +82,14 @@ class ServerEntry(NamedTuple):
     def remove(self) -> bool:
         """Whether there was anything to remove."""
         return rewrite(self.path, self.format, self._removed_from)
+
+    def examine(self) -> Installed | None:
+        entry = as_table(settings_in(self.path, self.format).get(self.table, {}), self.path, f"`{self.table}`").get(
+            self.name
+        )
+        if entry is None or "command" not in as_table(entry, self.path, f"`{self.table}.{self.name}`"):
+            return None
+        return Installed(str(entry["command"]), is_current=all(name in entry for name in self.defaults))
 
     def _removed_from(self, text: str) -> str:
         settings = as_table(self.format.parse(text), self.path, "its top level")
@@ -164,6 +173,14 @@ def as_table(value: object, path: Path, name: str) -> _Table:
     if not isinstance(value, MutableMapping):
         raise SetupError(f"{path} was left alone: {name} is not a table of names and values.")
     return cast(_Table, value)
+
+
+def settings_in(path: Path, format: Format) -> _Table:
+    try:
+        return as_table(format.parse(Document(content_of(path) or b"").normalised), path, "its top level")
+    except (ValueError, RecursionError, TOMLKitError, Refusal) as error:
+        cause = error.message if isinstance(error, Refusal) else error
+        raise SetupError(f"{path} is not valid {format.name}: {cause}.") from None
 
 
 def rewrite(path: Path, format: Format, changed: Callable[[str], str]) -> bool:

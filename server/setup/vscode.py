@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from . import vsix
 from .files import SetupError, content_of, replace_content
-from .request import Part, SetupClient, Wanted, folder_from
+from .request import Installed, Part, SetupClient, Wanted, folder_from
 
 _PROGRAMS = ("code", "code-insiders", "codium", "cursor", "code-server")
 _EXTENSION_ID = "pillion.pillion"
@@ -62,6 +62,16 @@ class _Extension(NamedTuple):
         if out_of_reach:
             raise SetupError(f"The extension stays in {', '.join(out_of_reach)}: not on PATH any more. {advice}")
         return has_changed
+
+    def examine(self) -> Installed | None:
+        """As the editors themselves list it. The package says which program they start."""
+        package = content_of(self.path)
+        if not package or not (versions := set(filter(None, map(_installed_version, self.editors)))):
+            return None
+        command = vsix.command_in(package)
+        digest = hashlib.sha256(vsix.packed(vsix.extension_files(command))).hexdigest().encode()
+        records = filter(None, (content_of(self._record(editor)) for editor in self.editors))
+        return Installed(command, " and ".join(sorted(versions)), all(each == digest for each in records))
 
     @property
     def _installing(self) -> list[str]:

@@ -56,6 +56,15 @@ def extension_files(command: str | None = None) -> dict[str, bytes]:
     return files
 
 
+def command_in(package: bytes) -> str | None:
+    """The program that the packed extension starts, if it names one."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(package)) as archive:
+            return json.loads(archive.read("extension/installed.json"))["command"]
+    except (zipfile.BadZipFile, KeyError, ValueError):
+        return None
+
+
 def packed(files: Mapping[str, bytes]) -> bytes:
     """It holds no time, so the same files give the same bytes."""
     package: dict[str, Any] = json.loads(files["package.json"])

@@ -85,11 +85,11 @@ def test_a_server_that_finds_no_syntax_errors_at_all_overrules_nothing(toys, age
 
 def test_doctor_lists_every_language_that_is_there(own_toys):
     own_toys.write(dict.fromkeys(("a.yaml", "a.sh", "a.scala", "a.pl"), ""))
-    done = own_toys.run("doctor", "--json")
+    done = own_toys.doctor("--json")
     listed = {
         each["language"]: each["withoutGrammar"] for each in json.loads(done.stdout)["languages"] if each["files"]
     }
     assert (done.returncode, listed) == (0, {"YAML": 0, "Bash": 0, "Scala": 0, "*.pl": 1, "toy": 1})
     own_toys.write({"A.java": ""})
-    done = own_toys.run("doctor")
+    done = own_toys.doctor()
     assert (done.returncode, "jdtls" in done.stdout) == (1, True)

@@ -161,6 +161,14 @@ def lanes_and_jobs(project, call):
     call("integrationVerifier")
     for action in ("summarize", "close"):
         call("agentOrchestrator", action=action)
+    call("agentOrchestrator", action="start", items=[{"id": "own", "files": ["own.txt"]}], group="own")
+    call("agentOrchestrator", action="activate_lane", group="own")
+    call("write", path="own.txt", content="")
+    call("agentOrchestrator", action="run", group="own")
+    call("structuralGate")
+    call("agentOrchestrator", action="land", group="own")
+    for action in ("log", "show", "diff", "blame"):
+        call("git", action=action, path="app.py")
     call("subagent", task="Count", write=True)
     job = call("rlmQuery", prompt="Count")["job"]["id"]
     call("jobs", action="list")
@@ -172,7 +180,11 @@ def lanes_and_jobs(project, call):
 def learning(project, call):
     for action in ("validate", "start", "status", "hint", "stop"):
         call("quests", action=action)
+    call("dogfood", action="record", prompt="Count")
     call("event", name="session_end")
+    for action in ("status", "weekly", "report", "queue"):
+        call("dogfood", action=action)
+    call("dogfood", action="explain", id=1)
     call("evolver", action="import", argument=str(HISTORY))
     for action in ("status", "show-digest", "run", "tail", "personality", "strategy", "disable", "enable"):
         call("evolver", action=action)
@@ -195,7 +207,7 @@ def test_every_action_answers_with_its_declared_type(tmp_path):
     (tmp_path / "pi").write_text("#!/bin/sh\necho made > made.md\n")
     (tmp_path / "pi").chmod(0o755)
     switch_on(project, tmp_path, Path(sys.executable).parent)
-    project.env |= {"HOME": str(tmp_path)}
+    project.env |= {"HOME": str(tmp_path), "CHOCO_PI_IMPROVEMENT_MODE": "auto"}
     agent = project.client(session="tour")
 
     def call(tool, /, **params):

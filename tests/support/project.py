@@ -83,6 +83,13 @@ class Project:
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         return done
 
+    def doctor(self, *flags):
+        """It looks for agents and editors in a scratch folder, and never among the machine's own."""
+        places = "CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME PI_CODING_AGENT_DIR XDG_CONFIG_HOME XDG_DATA_HOME"
+        apart = copy.copy(self)
+        apart.env = self.env | {name: str(self.home.parent / "clients" / name) for name in places.split()}
+        return apart.run("doctor", *flags)
+
     def close_clients(self):
         while self._clients:
             self._clients.pop().close()

@@ -13,12 +13,22 @@ class Unmet(NamedTuple):
     next: str
 
 
+class Work(NamedTuple):
+    """Work that a session had done outside the workspace's files, and the branch that has it now."""
+
+    group: str
+    branch: str
+    # Whether that is the workspace's own branch.
+    landed: bool
+
+
 class Objections:
     """What other features hold against a session at the gate. Each adds itself before the first request."""
 
     def __init__(self) -> None:
         self._objectors: list[Callable[[Call], Iterable[Unmet]]] = []
         self._remarkers: list[Callable[[Call], Iterable[str]]] = []
+        self._locators: list[Callable[[Call], Iterable[Work]]] = []
 
     def add(self, objector: Callable[[Call], Iterable[Unmet]]) -> None:
         """`objector` says what keeps the caller's session from passing."""
@@ -27,6 +37,13 @@ class Objections:
     def add_remarks(self, remarker: Callable[[Call], Iterable[str]]) -> None:
         """`remarker` says what a verdict must mention, though it fails nothing."""
         self._remarkers.append(remarker)
+
+    def add_work(self, locator: Callable[[Call], Iterable[Work]]) -> None:
+        """`locator` says where the session's work is, for a verdict to tell."""
+        self._locators.append(locator)
+
+    def work(self, call: Call) -> list[Work]:
+        return [each for locator in self._locators for each in locator(call)]
 
     def unmet(self, call: Call) -> list[Unmet]:
         return [each for objector in self._objectors for each in objector(call)]

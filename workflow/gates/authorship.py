@@ -18,6 +18,7 @@ from ..checks.receipts import Receipt, Receipts
 from .old_texts import OldTexts
 from .task import Mark, Task
 
+_LANDING = "agent_orchestrator"
 _MAX_SAVED_FILES = 2000
 _MAX_SAVES_OF_A_FILE = 4
 
@@ -88,10 +89,19 @@ class Authorship:
         except Refusal:
             return None
 
-    def changed_lines(self) -> int:
+    def by_hand(self) -> list[str]:
+        """Its own files, less those that only a landing has changed. That work had a plan, and its own checks."""
+
+        def is_landed(path: str) -> bool:
+            commits = [entry for entry, _ in self._journal.touching(path) if entry.id > self._since.commit]
+            return bool(commits) and all(entry.tool == _LANDING for entry in commits)
+
+        return [path for path in self.own if not is_landed(path)]
+
+    def changed_lines(self, paths: list[str]) -> int:
         """A file whose earlier text cannot be had counts whole."""
         count = 0
-        for path in self.own:
+        for path in paths:
             old, new = (each.text.lines if each and each.text else [] for each in (self.before(path), self.load(path)))
             regions = LineMap.of(splices_between(old, new)).regions
             count += sum(max(each.old_end - each.old_start, each.new_end - each.new_start) for each in regions)

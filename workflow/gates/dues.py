@@ -27,7 +27,7 @@ def dues_of(root: str, task: Task, authorship: Authorship) -> Dues:
     if task.kind is None:
         return Dues(None, {})
     kind, tools = "micro-coding" if authorship.own else "none", dict[str, Due]()
-    if len(authorship.own) > MAX_MICRO_FILES or authorship.changed_lines() > MAX_MICRO_LINES:
+    if len(paths := authorship.by_hand()) > MAX_MICRO_FILES or authorship.changed_lines(paths) > MAX_MICRO_LINES:
         why = f"a change of over {MAX_MICRO_FILES} files or {MAX_MICRO_LINES} lines"
         kind, tools["spec_gate"] = "coding", Due(why, f"Call {FIRST_CALLS['spec_gate']}")
     if task.head_log is not None and (switch := switch_since(root, task.head_log)):

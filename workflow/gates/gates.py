@@ -60,9 +60,9 @@ class Gates:
         self._is_closed = True
         self._thread.shutdown(wait=False, cancel_futures=True)
 
-    def active_sessions(self) -> list[str]:
-        """The one that was active last first."""
-        return list(reversed(self.workspace.events.state(_ACTIVE)))
+    def active_sessions(self) -> dict[str, float]:
+        """With the time at which each was last active, the latest first."""
+        return dict(reversed(self.workspace.events.state(_ACTIVE).items()))
 
     def await_baseline(self, call: Call) -> None:
         """For a request that may change something. A failure to take the baseline is left for the gate to tell."""

@@ -11,6 +11,7 @@ from attrs import Factory, define, frozen
 
 from ...workspace.state.store import Store
 from ..checks.check import Written
+from ..checks.objections import Work
 
 MAX_TASKS = 256
 NOTHING_PROVED = "no check is configured or bound, so nothing was proved"
@@ -75,6 +76,10 @@ class LastVerdict:
     @property
     def verdict(self) -> str:
         return self.result["verdict"]
+
+    @property
+    def work(self) -> list[Work]:
+        return [Work(**each) for each in self.result.get("work", ())]
 
     @property
     def may_stop(self) -> bool:

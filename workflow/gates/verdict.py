@@ -1,6 +1,6 @@
 """From the evidence to a verdict, and the rules by which a gate never traps an agent."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -68,6 +68,7 @@ class Judge:
         result = _result(verdict, may_stop, evaluation.dues.kind, authorship, call) | _findings(evaluation, verdict)
         if reason:
             result["reason"] = reason
+        result["work"] = [each._asdict() for each in self._objections.work(call)]
         # What a failing check writes is no sign of progress. Any other verdict is for the content that it saw.
         mark = evolve(now, version=self._contents.version) if verdict == "failed" else now
         with gates.changing(call) as task:
@@ -121,17 +122,24 @@ class Judge:
         return not (authorship.own or has_switched or activity_of(call.workspace, call.session.conversation).effects)
 
 
-def is_outdated(gates: Gates, task: Task) -> bool:
-    """Whether the last verdict was given on other content than there is now, as of the last look."""
+def is_outdated(gates: Gates, task: Task, landed: Collection[str] = ()) -> bool:
+    """Whether the last verdict was given on other content than there is now, as of the last look.
+
+    `landed` are files that have only become what the verdict knew them to be on another branch.
+    """
     last = task.standing
-    return last is not None and (last.unsaved != _unsaved(gates) or bool(gates.changed_since(last.mark)))
+    return last is not None and (last.unsaved != _unsaved(gates) or bool(_changed(gates, last, landed)))
+
+
+def _changed(gates: Gates, last: LastVerdict, landed: Collection[str]) -> list[str]:
+    return [path for path in gates.changed_since(last.mark) if path not in landed]
 
 
 def _unsaved(gates: Gates) -> dict[str, str]:
     return {each.path: each.text.tag if each.text else "" for each in gates.workspace.view.unsaved()}
 
 
-def revoked_by(gates: Gates, task: Task) -> list[str]:
+def revoked_by(gates: Gates, task: Task, landed: Collection[str] = ()) -> list[str]:
     """The files whose change has undone a pass, as of the last look."""
     standing = task.standing
     if not standing or standing.verdict != "passed":
@@ -142,7 +150,7 @@ def revoked_by(gates: Gates, task: Task) -> list[str]:
         for path in (each.path for each in gates.workspace.view.unsaved())
         if path in scope or any(entry.id > task.baseline.commit for entry, _ in journal.touching(path))
     )
-    return list(dict.fromkeys([*gates.changed_since(standing.mark), *unsaved]))
+    return list(dict.fromkeys([*_changed(gates, standing, landed), *unsaved]))
 
 
 def _count_failure(last: LastVerdict | None, keys: list[str], is_unchanged: bool) -> tuple[int, int]:
@@ -173,7 +181,7 @@ def _result(verdict: str, may_stop: bool, kind: str | None, authorship: Authorsh
         "verdict": verdict,
         "mayStop": may_stop,
         "kind": kind,
-        **{field: [] for field in ("unmet", "doubts", "proved", "asserted", "dropped", "warnings", "receipts")},
+        **{field: [] for field in ("unmet", "doubts", "proved", "asserted", "dropped", "warnings", "receipts", "work")},
         "changed": [name(path) for path in list(authorship.own)[:_MAX_PATHS]],
         "changedByOthers": [
             {"path": name(path), "by": by} for path, by in list(authorship.others.items())[:_MAX_PATHS]

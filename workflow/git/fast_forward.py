@@ -6,7 +6,7 @@ leaves the new work as an uncommitted change, and can simply be done again.
 
 import os
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from ...base.errors import Refusal
 from ...base.system.files import folders_above, read_entry
@@ -14,7 +14,7 @@ from ...base.wording import listed
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
 from ...workspace.commit.file_steps import remove_empty_folders
-from ...workspace.commit.transaction import Transaction, transaction
+from ...workspace.commit.transaction import Transaction
 from ...workspace.view.view import Snapshot
 from .git import Git
 from .incoming import ABSENT, EXECUTABLE, PLAIN, SUBMODULE, Difference, Version, differences_in, merged
@@ -29,7 +29,9 @@ def fast_forward(call: Call, git: Git, branch: str | None, old: str, new: str, w
     with tempfile.TemporaryDirectory(prefix="pillion-") as scratch:
         git.export(old, (each.path for each in differences if each.old_mode not in _NO_FILE), f"{scratch}/old")
         git.export(new, (each.path for each in differences if each.new_mode not in _NO_FILE), f"{scratch}/new")
-        with transaction(call) as open_transaction:
+        # Not `transaction`, which would then parse every file for warnings. This work has passed its checks.
+        with ExitStack() as lock:
+            open_transaction = Transaction(call, lock)
             if (git.branch(), git.commit_of("HEAD")) != (branch, old):
                 return None
             _require_room_in_index(git, differences, old, new)

@@ -24,6 +24,7 @@ def dispatch(
         lane.jobs.append(job.id)
         lane.awaits_job = True
         lane.become("running")
+    call.workspace.events.add(call.session.conversation, "lane", action="dispatched", group=group, id=lane.id)
 
 
 def brief(manifest: Manifest, lane: Lane, checks: list[str], note: str | None) -> str:

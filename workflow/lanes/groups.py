@@ -35,6 +35,7 @@ def start(lanes: Lanes, call: Call, plan: Plan, group: str | None, objective: st
         git.check_room_for(manifest.integration_branch)
         lanes.runs.release_all(group)
         lanes.runs.save(manifest)
+    call.workspace.events.add(call.session.conversation, "lane", action="started", group=group)
     if left_out := {*git.dirty(), *lanes.worktrees.unsaved(call, git.folder)}:
         call.note(f"Lanes start from {commit[:10]}, without what is uncommitted here: {listed(sorted(left_out))}.")
     return manifest
@@ -138,6 +139,7 @@ def close(lanes: Lanes, call: Call, group: str, note: str | None) -> Manifest:
         if manifest.status == "open":
             manifest.status, manifest.note = "closed" if manifest.is_integrated else "abandoned", note
     lanes.runs.release_all(group)
+    call.workspace.events.add(call.session.conversation, "lane", action="closed", group=group)
     return manifest
 
 

@@ -82,6 +82,7 @@ def integrate(lanes: Lanes, call: Call, group: str, onto: str | None = None) -> 
             status = "partial" if pending else "passed"
         summary = "; ".join([each.described for each in conflicts] or [each.summary for each in found])
         manifest.integration = outcome = Integration(status, head, summary)
+    call.workspace.events.add(call.session.conversation, "lane", action="integrated", group=group, success=holds)
     return Integrated(manifest, outcome, git.folder, list(merged), pending, conflicts, found)
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...base.errors import Refusal
+from ...base.errors import Cancelled, Refusal
 from ...base.wording import listed
 from ...workspace.call import Call
 from ..checks.receipts import Receipt
@@ -46,9 +46,14 @@ def land(lanes: Lanes, call: Call, group: str, *, force: bool) -> Landed | Integ
             if manifest.status != "landed":
                 manifest.status, manifest.base_branch = "landed", git.branch()
         lanes.runs.release_all(group)
+        call.workspace.events.add(call.session.conversation, "lane", action="landed", group=group)
         tidied = _tidy(lanes, call, git, manifest, force=force)
     assert manifest.integration
-    receipts = run_checks(call, lanes.receipts) if paths and git.dirty() else []
+    receipts: list[Receipt] = []
+    try:
+        receipts = run_checks(call, lanes.receipts) if paths and git.dirty() else []
+    except Cancelled:  # The work has landed, and the reply must say so.
+        call.note("The checks were cancelled, so they have not seen the work together with what is uncommitted here.")
     return Landed(manifest.base_branch, manifest.integration.commit, paths, receipts, *tidied)
 
 

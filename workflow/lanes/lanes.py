@@ -1,14 +1,15 @@
 """The service behind the lane tools: finding a group, keeping its lanes' status true, and objecting at the gate."""
 
 import json
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 from ...base.errors import InvalidParams, Refusal
 from ...base.wording import listed
 from ...workspace.call import Call
 from ...workspace.workspace import Workspace
-from ..checks.objections import Objections, Unmet
+from ..checks.activity import activity_of
+from ..checks.objections import Objections, Unmet, Work
 from ..checks.receipts import Receipts
 from ..git.git import Git, git_for
 from ..jobs.job import Job
@@ -43,6 +44,7 @@ class Lanes:
         self._doing: dict[tuple[str, str], str] = {}
         workspace.events.folds.append(WRITTEN_OPENLY)
         objections.add(self._objections)
+        objections.add_work(self._work)
 
     def git(self, call: Call) -> Git:
         return git_for(call)
@@ -156,6 +158,39 @@ class Lanes:
                     if lane.id in changes:
                         take_in(lane, changes[lane.id])
         return manifest, changes
+
+    def landed_files(self, call: Call, work: Iterable[Work]) -> set[str]:
+        """The files that work has brought here since a verdict found it on its own branch.
+
+        They count only if the checks have passed on all the files that are here now.
+        """
+        files: set[str] = set()
+        with suppress(Refusal):
+            for manifest in (self.runs.load(each.group) for each in work if not each.landed):
+                git = self.git(call)
+                if manifest.integration and self.is_in_head(git, manifest):
+                    commit = manifest.integration.commit
+                    others = {*git.differing(commit), *git.dirty()}
+                    if not others or self._do_checks_hold():
+                        files |= set(git.differing(manifest.base_commit, commit)) - others
+        return files
+
+    def _do_checks_hold(self) -> bool:
+        return all((each := self.receipts.current(check)) and each.passed for check in self.receipts.checks().values())
+
+    def _work(self, call: Call) -> Iterator[Work]:
+        """Of the session's groups: all that wait to be landed, and the last that was, in this task."""
+        session = call.session.conversation
+        own = [each for each in self.runs.all()[0] if each.owner == session and each.is_integrated]
+        is_this_task = "integration_verifier" in activity_of(call.workspace, session).effects
+        latest = max(own, key=lambda each: each.updated_at, default=None)
+        with suppress(Refusal):
+            for manifest in (each for each in own if each.status == "open" or (is_this_task and each is latest)):
+                git = self.git(call)
+                if self.is_in_head(git, manifest):
+                    yield Work(manifest.group, git.branch() or "HEAD", landed=True)
+                elif manifest.status != "landed":
+                    yield Work(manifest.group, manifest.integration_branch, landed=False)
 
     def _objections(self, call: Call) -> Iterator[Unmet]:
         held = self.runs.lane_of(call.session.conversation, call.workspace.root)

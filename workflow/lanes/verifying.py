@@ -72,6 +72,7 @@ def verify(lanes: Lanes, call: Call, group: str, name: str) -> None:
         if receipt := next((each for each in found if not each.passed), None):
             with lanes.runs.editing(group) as manifest:
                 manifest.lane(name).become("failed", receipt.summary)
+            call.workspace.events.add(call.session.conversation, "lane", action="failed", group=group, id=lane.id)
             message = f"{lane.id} is not verified: {receipt.summary}. Mend the cause, and verify it again."
             raise Refusal("blocked", f"{message}\n{receipt.tail}".rstrip(), receipt=receipt.fields)
         _, work = _require_verifiable(lanes, call, group, name)

@@ -48,6 +48,13 @@ class DaemonSettings:
 
 
 @frozen
+class DogfoodSettings:
+    """The `[dogfood]` table."""
+
+    enabled: bool = False
+
+
+@frozen
 class ReadSettings:
     """The `[read]` table, which only the user's own file may have."""
 
@@ -77,6 +84,7 @@ class Settings:
     gates: GateSettings = Factory(GateSettings)
     agent: AgentSettings = Factory(AgentSettings)
     lanes: LaneSettings = Factory(LaneSettings)
+    dogfood: DogfoodSettings = DogfoodSettings()
 
     def __attrs_post_init__(self) -> None:
         for glob in self.encoding:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 # For these, more is looser: more runs, for longer, or over more files.
 _LOOSER_WHEN_GREATER = {
     "daemon": ("idle_seconds",),
+    "dogfood": ("enabled",),
     "lanes": ("setup_timeout_seconds",),
     "lsp": ("enabled", "forward", "max_servers", "idle_seconds", "timeout_seconds", "edit_wait_seconds"),
     "search": ("index_home", "max_watches", "max_files", "time_limit_seconds"),

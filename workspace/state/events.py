@@ -155,6 +155,18 @@ class EventLog:
             self._keep(fold, {key: start})
         return self._current(fold, key, start)
 
+    def expire(self, fold: Fold, name: str, before: float) -> None:
+        """Delete the events of that name from before that time, and have the workspace's fold drop what they left.
+
+        The fold gets the event `expired` for that, and its snapshot is brought up to there.
+        """
+        old = "FROM events WHERE name = ? AND time < ?"
+        if self._store.query(f"SELECT 1 {old} LIMIT 1", name, before):
+            self.add("", "expired")
+            self._current(fold, "", _EMPTY, max_replay=0)
+            with self._store.transaction() as database:
+                database.execute(f"DELETE {old}", (name, before))
+
     def compact(self) -> None:
         """Once the log is full, drop its older half."""
         if not self._compacting.acquire(blocking=False):
@@ -189,7 +201,7 @@ class EventLog:
             with self._store.transaction() as database:
                 database.execute("DELETE FROM events WHERE id > ? AND id <= ?", page)
 
-    def _current(self, fold: Fold, key: str, start: _FoldSnapshot) -> State:
+    def _current(self, fold: Fold, key: str, start: _FoldSnapshot, max_replay: int = _MAX_REPLAY) -> State:
         self.store()
         sql, values = _SELECT, list(fold.names or ())
         if fold.names is not None:
@@ -214,7 +226,7 @@ class EventLog:
             reached = upto
             if reached >= last:
                 break
-        if reached - snapshot.upto > _MAX_REPLAY:
+        if reached - snapshot.upto > max_replay:
             self._keep(fold, {key: _FoldSnapshot(reached, time.time(), json.dumps(state))})
         return state
 

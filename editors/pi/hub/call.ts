@@ -1,6 +1,11 @@
 /** The types of one tool call, which the tools and the features that adapt them share. */
 
-import type { AgentToolResult, ExtensionContext, ExtensionToolContext } from "@earendil-works/pi-coding-agent";
+import type {
+  AgentToolResult,
+  ExtensionContext,
+  ExtensionToolContext,
+  ToolDefinition,
+} from "@earendil-works/pi-coding-agent";
 import type { Declaration, Params } from "../link/protocol.ts";
 
 export type ToolResult = AgentToolResult<unknown>;
@@ -21,5 +26,6 @@ export interface Call {
 /** What a feature changes about one of the server's tools. */
 export interface Adapter {
   schema?(schema: Declaration["schema"], ctx: ExtensionContext): Declaration["schema"];
+  prepareLoadout?: ToolDefinition["prepareLoadout"];
   run?(call: Call, send: (params: Params) => Promise<ToolResult>): Promise<ToolResult>;
 }

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { basename, relative } from "node:path";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ToolInfo } from "@earendil-works/pi-coding-agent";
 import { isChildAgent } from "../base/depth.ts";
 import { messageOf } from "../base/guarded.ts";
 import { asPiResolves, isOutside, real, workspaceOf } from "../base/paths.ts";
@@ -38,6 +38,28 @@ export function confineChild(pi: ExtensionAPI, hub: Hub): void {
   pi.on("tool_result", ({ toolName, content }) => {
     if (!isPis(toolName) || !["grep", "find"].includes(toolName)) return undefined;
     return { content: content.map((each) => (each.type === "text" ? { ...each, text: shownRows(each.text) } : each)) };
+  });
+}
+
+/** A read-only child gets those of Pi's MCP tools that their servers mark read-only, whatever their exposure. */
+export function keepMcpReadOnly(pi: ExtensionAPI, hub: Hub): void {
+  if (process.env.PILLION_JOB_ACCESS !== "read") return;
+  const isMcp = (name: string) => name.startsWith("mcp__");
+  const isAllowed = (tool: ToolInfo) => tool.annotations?.readOnlyHint === true && tool.exposure !== "hidden";
+  const mcpTools = () => pi.getAllTools().filter(({ name }) => isMcp(name));
+  const allowed = () => mcpTools().flatMap((tool) => (isAllowed(tool) ? [tool.name] : []));
+
+  // Pi switches a server's tools on as it connects, which may be after our last event. It then asks each active tool.
+  hub.adapters.set("git", {
+    prepareLoadout: () => ({ hiddenDeclarations: mcpTools().flatMap((tool) => (isAllowed(tool) ? [] : [tool.name])) }),
+  });
+  // Those that Pi would offer only through scripts, which this child cannot run.
+  const offer = () => pi.setActiveTools([...new Set([...pi.getActiveTools(), ...allowed()])]);
+  pi.on("before_agent_start", offer);
+  pi.on("turn_start", offer);
+  pi.on("tool_call", ({ toolName }) => {
+    if (!isMcp(toolName) || allowed().includes(toolName)) return undefined;
+    return { block: true, reason: "This child agent is read-only, and that tool is not marked so." };
   });
 }
 

@@ -40,7 +40,8 @@ export function renderers(name: string): ToolRenderers {
 }
 
 function title(name: string, args: Params, theme: Theme): string {
-  const plain = (value: unknown) => (typeof value === "object" ? JSON.stringify(value) : `${value}`);
+  const plain = (value: unknown) =>
+    typeof value === "object" ? String((value as Params | null)?.id ?? JSON.stringify(value)) : `${value}`;
   const spelled = (value: unknown) =>
     truncateToWidth(rowsOf([value].flat().map(plain).join(" | ")).join(" "), MAX_ARGUMENT, "…");
   const subjects = SUBJECTS.filter((key) => args[key] != null).map((key) => spelled(args[key]));

@@ -59,6 +59,7 @@ function definition(
     annotations: { readOnlyHint: readOnly, destructiveHint: !readOnly, openWorldHint: false },
     defaultActive,
     prepareArguments: withoutNulls,
+    prepareLoadout: adapter?.prepareLoadout,
     ...renderers(name),
     async execute(id, given, signal, onUpdate, ctx) {
       try {

@@ -33,9 +33,6 @@ export function addDelegation(pi: ExtensionAPI, hub: Hub): void {
       },
     });
   }
-  hub.adapters.set("agent_orchestrator", {
-    run: ({ params, ctx }, send) => send(params.action === "dispatch" ? { ...params, parent: parentOf(pi, ctx) } : params),
-  });
 
   hub.addSection("pillion_delegation", async () => {
     const context = process.env.CONTEXT && `Your task came with text, in the file ${process.env.CONTEXT} ($CONTEXT).`;

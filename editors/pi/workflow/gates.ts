@@ -3,7 +3,7 @@
 import type { ExtensionAPI, ExtensionContext, MessageRenderer } from "@earendil-works/pi-coding-agent";
 import { Box, Text } from "@earendil-works/pi-tui";
 import { isChildAgent } from "../base/depth.ts";
-import { guarded, warn } from "../base/guarded.ts";
+import { guarded, tell, warn } from "../base/guarded.ts";
 import { rowsOf } from "../base/wording.ts";
 import type { Hub } from "../hub/hub.ts";
 import type { Result, Status } from "../link/protocol.ts";
@@ -27,6 +27,7 @@ interface Verdict extends Result {
   changed: string[];
   reason?: string;
   output?: string;
+  work?: { group: string; branch: string; landed: boolean }[];
 }
 
 /** What the person is shown of a message that sends the agent back. */
@@ -154,7 +155,11 @@ function drawVerdict(standing: Verdict | undefined, { hasUI, ui }: ExtensionCont
 }
 
 /** A person who has just said no need not be told that the agent has stopped. */
-function report({ verdict, reason, unmet, doubts, changed }: Verdict, wasDeclined: boolean, ctx: ExtensionContext): void {
+function report(latest: Verdict, wasDeclined: boolean, ctx: ExtensionContext): void {
+  const { verdict, reason, unmet, doubts, changed, work = [] } = latest;
+  for (const { group, branch } of work.filter(({ landed }) => !landed)) {
+    tell(ctx, `The work is on ${branch}, and not yet on your branch. /lanes land ${group} lands it.`);
+  }
   const rows = [...unmet.map(({ what }) => what), ...doubts].map((row) => `- ${row}`);
   if (verdict === "passed" || (verdict === "unverified" && !changed.length)) return;
   if (verdict === "blocked" && wasDeclined && !rows.length) return;

@@ -5,19 +5,21 @@ import { counted } from "../base/wording.ts";
 import type { Params, Result } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
 
+export interface Job {
+  id: string;
+  state: string;
+  cause: string | null;
+  model: string | null;
+  activity: string | null;
+  seconds: number;
+  cost: number;
+  inputTokens: number;
+  outputTokens: number;
+  toolCalls: number;
+}
+
 export interface JobResult extends Result {
-  job: {
-    id: string;
-    state: string;
-    cause: string | null;
-    model: string | null;
-    activity: string | null;
-    seconds: number;
-    cost: number;
-    inputTokens: number;
-    outputTokens: number;
-    toolCalls: number;
-  };
+  job: Job;
   report?: string;
 }
 
@@ -45,7 +47,7 @@ export async function follow(
     show(statusOf(result));
     result = await next(session, result.job.id, signal);
   }
-  book(pi, result);
+  book(pi, result.job);
   return { ...result, text: [result.text, ...notes].join("\n") };
 }
 
@@ -59,7 +61,8 @@ function statusOf({ job }: JobResult): string {
   return `${[job.model ?? `job ${job.id}`, ...figures].join(" · ")}\n${job.activity}`;
 }
 
-function book(pi: ExtensionAPI, { job }: JobResult): void {
+/** Count an ended child in the session's cost. */
+export function book(pi: ExtensionAPI, job: Job): void {
   if (!job.model) return;
   const [provider = "", ...model] = job.model.split("/");
   const tokens = { input: job.inputTokens, output: job.outputTokens, cacheRead: 0, cacheWrite: 0 };

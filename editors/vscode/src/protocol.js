@@ -55,7 +55,10 @@
 /**
  * @typedef {object} Session
  * @property {string} name
+ * @property {string} title
+ * @property {boolean} live
  * @property {string | null} verdict
+ * @property {boolean} outdated
  * @property {string[]} revoked
  * @property {{ what: string }[]} unmet
  * @property {string[]} doubts
@@ -64,12 +67,21 @@
  */
 
 /**
+ * @typedef {object} Group
+ * @property {string} group
+ * @property {string} title
+ * @property {string} status
+ * @property {string} progress
+ * @property {{ title: string; status: string; progress: string }[]} lanes
+ */
+
+/**
  * @typedef {object} Logged
  * @property {string} name
  * @property {Record<string, unknown>} data
  */
 
-exports.EVENTS = ["quest", "verdict", "todo", "route", "commit", "save", "agent_end"];
+exports.EVENTS = ["quest", "verdict", "todo", "route", "commit", "save", "agent_end", "session_end", "lane"];
 
 /** @typedef {"literal" | "regex" | "fuzzy"} GrepMode */
 
@@ -143,7 +155,7 @@ exports.didCommit = { method: "pillion/didCommit" };
 /** @type {Method<Logged>} */
 exports.didLog = { method: "pillion/didLog" };
 
-/** @type {Tool<{ housekeeping: true }, { sessions: Session[] }>} */
+/** @type {Tool<{ housekeeping: true }, { sessions: Session[]; manifests: Group[] }>} */
 exports.sessions = { method: "pillion/sessions" };
 /** @type {Tool<object, { root: string }>} */
 exports.status = { method: "pillion/status" };

@@ -1,4 +1,4 @@
-/** What agents have proved and have left to do: a view, and a status item for the one that was active last. */
+/** What agents are doing, have proved and have left to do: a view, and a status item for the first in it. */
 
 "use strict";
 
@@ -11,6 +11,15 @@ const { withoutIcons, withoutLinks } = require("./text");
 const REFRESH_PAUSE_MS = 300;
 /** @type {Record<string, string>} */
 const VERDICT_ICONS = { passed: "pass", failed: "error" };
+/** @type {Record<string, string>} */
+const LANE_ICONS = {
+  running: "play-circle",
+  verified: "pass",
+  integrated: "pass",
+  blocked: "stop-circle",
+  failed: "error",
+};
+const MAX_TITLE = 30;
 const TODO_ICONS = {
   pending: "circle-large-outline",
   in_progress: "play-circle",
@@ -33,8 +42,8 @@ class Sessions {
   #item = vscode.window.createStatusBarItem("verdict", vscode.StatusBarAlignment.Left);
   /** @type {vscode.Disposable[]} */
   #owned;
-  /** @type {protocol.Session[]} */
-  #sessions = [];
+  /** @type {Row[]} */
+  #rows = [];
   /** @type {NodeJS.Timeout | undefined} */
   #refreshTimer;
   #servers;
@@ -57,7 +66,7 @@ class Sessions {
    * @returns {Row[]}
    */
   getChildren(parent) {
-    return parent?.rows ?? this.#sessions.map(rowOf);
+    return parent?.rows ?? this.#rows;
   }
 
   /**
@@ -76,25 +85,35 @@ class Sessions {
   /** @param {protocol.Logged} logged */
   #take({ name, data }) {
     if (name === "quest") return void vscode.window.showInformationMessage(withoutLinks(String(data.message)));
-    // A change matters only once there is a verdict that it could revoke.
-    if (!this.#sessions.length && name !== "verdict" && name !== "todo") return;
+    // A change matters only once there is a verdict that it could outdate.
+    if (!this.#rows.length && !["verdict", "todo", "lane"].includes(name)) return;
     this.#refreshTimer ??= setTimeout(() => void this.#refresh(), REFRESH_PAUSE_MS);
   }
 
   async #refresh() {
     this.#refreshTimer = undefined;
     const asked = this.#servers.leaders.map((server) => server.call(protocol.sessions, { housekeeping: true }));
-    this.#sessions = (await Promise.allSettled(asked))
-      .flatMap((answer) => (answer.status === "fulfilled" ? answer.value.sessions : []))
-      .filter(summaryOf);
-    const [latest] = this.#sessions;
-    if (latest) {
-      this.#item.text = `$(${iconOf(latest)}) ${withoutIcons(latest.name)}: ${summaryOf(latest)}`;
+    const settled = await Promise.allSettled(asked);
+    const answers = settled.flatMap((each) => (each.status === "fulfilled" ? [each.value] : []));
+    const sessions = answers.flatMap((each) => each.sessions);
+    const live = sessions.filter((each) => each.live);
+    const ended = sessions.filter((each) => !each.live && summaryOf(each));
+    const groups = answers.flatMap((each) => each.manifests).filter(({ status }) => status === "open");
+    this.#rows = [
+      ...heading("Live", live.map(sessionRow), true),
+      ...heading("Lanes", groups.map(groupRow), true),
+      ...heading("Ended", ended.map(sessionRow), !live.length),
+    ];
+    const first = [...live, ...ended].find(summaryOf);
+    if (first) {
+      const title = first.title.length > MAX_TITLE ? `${first.title.slice(0, MAX_TITLE - 1)}…` : first.title;
+      this.#item.text = `$(${iconOf(first)}) ${withoutIcons(title)}: ${summaryOf(first)}`;
+      this.#item.tooltip = `${first.title} (${first.name})`;
       this.#item.show();
     } else {
       this.#item.hide();
     }
-    await vscode.commands.executeCommand("setContext", "pillion.hasSessions", Boolean(latest));
+    await vscode.commands.executeCommand("setContext", "pillion.hasSessions", this.#rows.length > 0);
     this.#changes.fire();
   }
 }
@@ -103,40 +122,72 @@ class Sessions {
  * @param {protocol.Session} session
  * @returns {string}
  */
-function summaryOf({ verdict, revoked, todos }) {
-  const progress = todos?.length && `${todos.filter(({ status }) => status === "done").length}/${todos.length} todos`;
-  return [revoked.length ? "pass revoked" : verdict, progress].filter(Boolean).join(" · ");
+function summaryOf({ verdict, outdated, todos }) {
+  const done = todos?.filter(({ status }) => status === "done").length;
+  const progress = todos?.length && `${done}/${todos.length} ${todos.length === 1 ? "todo" : "todos"}`;
+  return [outdated ? `${verdict} (outdated)` : verdict, progress].filter(Boolean).join(" · ");
 }
 
 /**
  * @param {protocol.Session} session
  * @returns {string}
  */
-function iconOf({ verdict, revoked }) {
-  return verdict ? (!revoked.length && VERDICT_ICONS[verdict]) || "warning" : "checklist";
+function iconOf({ verdict, outdated }) {
+  if (!verdict) return "checklist";
+  return outdated ? "history" : (VERDICT_ICONS[verdict] ?? "warning");
+}
+
+/**
+ * @param {string} icon
+ * @param {string} label
+ * @param {Row[]} [rows]
+ * @returns {Row}
+ */
+function row(icon, label, rows = []) {
+  const { Expanded, None } = vscode.TreeItemCollapsibleState;
+  const collapsibleState = rows.length ? Expanded : None;
+  return { label, tooltip: label, iconPath: new vscode.ThemeIcon(icon), collapsibleState, rows };
+}
+
+/**
+ * @param {string} label
+ * @param {Row[]} rows
+ * @param {boolean} isOpen
+ * @returns {Row[]}
+ */
+function heading(label, rows, isOpen) {
+  const { Expanded, Collapsed } = vscode.TreeItemCollapsibleState;
+  return rows.length ? [{ label, rows, collapsibleState: isOpen ? Expanded : Collapsed }] : [];
 }
 
 /**
  * @param {protocol.Session} session
  * @returns {Row}
  */
-function rowOf(session) {
-  /**
-   * @param {string} icon
-   * @param {string} label
-   * @returns {Row}
-   */
-  const row = (icon, label) => ({ label, tooltip: label, iconPath: new vscode.ThemeIcon(icon) });
+function sessionRow(session) {
+  const { outdated, title, name, verdict } = session;
+  const then = outdated ? " then" : "";
   const rows = [
+    ...(verdict ? [row(iconOf(session), outdated ? `Outdated verdict: ${verdict}` : `Verdict: ${verdict}`)] : []),
     ...session.revoked.map((path) => row("warning", `Changed since it passed: ${path}`)),
-    ...session.unmet.map(({ what }) => row("error", `Unmet: ${what}`)),
-    ...session.doubts.map((doubt) => row("question", `Not proved: ${doubt}`)),
+    ...session.unmet.map(({ what }) => row(outdated ? "history" : "error", `Unmet${then}: ${what}`)),
+    ...session.doubts.map((doubt) => row("question", `Not proved${then}: ${doubt}`)),
     ...(session.todos?.map(({ id, text, status }) => row(TODO_ICONS[status], `${id}. ${text}`)) ?? []),
     ...(session.todosProblem ? [row("error", session.todosProblem)] : []),
   ];
-  const { Expanded, None } = vscode.TreeItemCollapsibleState;
-  const collapsibleState = rows.length ? Expanded : None;
-  return { ...row(iconOf(session), session.name), description: summaryOf(session), collapsibleState, rows };
+  return { ...row("account", title, rows), description: name, tooltip: `${title} (${name})` };
+}
+
+/**
+ * @param {protocol.Group} group
+ * @returns {Row}
+ */
+function groupRow({ title, progress, lanes }) {
+  const rows = lanes.map((lane) => ({
+    ...row(LANE_ICONS[lane.status] ?? "circle-large-outline", lane.title),
+    description: lane.status,
+  }));
+  return { ...row("git-branch", title, rows), description: progress };
 }
 
 exports.Sessions = Sessions;

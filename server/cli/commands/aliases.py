@@ -1,6 +1,7 @@
-"""The commands `rlm_query`, `rlm_cost`, `rlm_sessions` and `rlm_cleanup`, as ypi has them."""
+"""The commands `rlm_query`, `rlm_cost`, `rlm_sessions`, `rlm_cleanup` and `rlm_parse_json`, as ypi has them."""
 
 import argparse
+import errno
 import json
 import os
 import shutil
@@ -14,8 +15,10 @@ from ....base.jsonrpc import Message
 from ...client.link import Unavailable
 from ..calling import add_json, add_session, call, print_text, report_error
 from ..main import exit_with, parser_for, run_words
+from ..terminal import painted
 
 _MAX_LOST_DAEMONS = 3
+_TOTALS_DESCRIPTOR = 3
 
 
 def rlm_query() -> NoReturn:
@@ -23,7 +26,11 @@ def rlm_query() -> NoReturn:
 
 
 def rlm_cost() -> NoReturn:
-    _as_jobs(lambda words: ["cost", *words])
+    exit_with(_cost)
+
+
+def rlm_parse_json() -> NoReturn:
+    exit_with(_parse_json)
 
 
 def rlm_sessions() -> NoReturn:
@@ -39,6 +46,51 @@ def rlm_cleanup() -> NoReturn:
 
 def _as_jobs(translate: Callable[[list[str]], list[str]]) -> NoReturn:
     exit_with(lambda words: run_words(["jobs", *translate(words)]))
+
+
+def _cost(words: list[str]) -> int:
+    description = "Print what a tree of child agents has cost. Down a pipe, only the amount."
+    parser = parser_for("rlm_cost", description, 'echo "So far: $(rlm_cost)"')
+    parser.add_argument("job", nargs="?", metavar="ID", help="A job of the tree. Default: your own tree, or else all.")
+    parser.add_argument("--id", help=argparse.SUPPRESS)
+    add_session(parser)
+    add_json(parser)
+    arguments = parser.parse_args(words)
+    job = arguments.job or arguments.id
+    response = call("pillion/jobs", {"session": arguments.session, "action": "cost"} | ({"id": job} if job else {}))
+    if "error" in response:
+        return report_error(response["error"], arguments.json)
+    result = response["result"]
+    plain = result["text"] if sys.stdout.isatty() else f"${result['cost']:.6f}"
+    print_text(json.dumps(result) if arguments.json else plain)
+    return 0
+
+
+def _parse_json(words: list[str]) -> int:
+    from ....workflow.jobs.running.stream import PiEvents
+
+    description = (
+        "Print the assistant's text from Pi's JSON events as it comes. "
+        "At the end, write {cost, tokens} to descriptor 3 if that is open."
+    )
+    parser = parser_for("rlm_parse_json", description, "pi --mode json 'Say hello' | rlm_parse_json 3> cost.json")
+    parser.parse_args(words)
+
+    def say(text: str) -> None:
+        sys.stdout.buffer.write(painted(None, text).encode(errors="replace"))
+        sys.stdout.buffer.flush()
+
+    events = PiEvents(say)
+    for line in sys.stdin.buffer:
+        events.feed(line)
+    events.finish()
+    totals = {"cost": round(events.dollars, 8), "tokens": events.input_tokens + events.output_tokens}
+    try:
+        os.write(_TOTALS_DESCRIPTOR, f"{json.dumps(totals)}\n".encode())
+    except OSError as error:
+        if error.errno != errno.EBADF:
+            raise
+    return 0
 
 
 def _query(words: list[str]) -> int:

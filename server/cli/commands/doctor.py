@@ -24,6 +24,7 @@ from ....workspace.settings.files import SettingsFiles
 from ....workspace.state.trust import Trust, trust_notice
 from ...client.link import Unavailable, real_folder
 from ..calling import ProgressBar, add_json, print_text
+from .installation import Finding, examine
 
 Entry = dict[str, Any]
 
@@ -39,6 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
         settings = SettingsFiles(root, trust)
         detector = Detector(root, settings, trust, os.environ)
         grammars = ConfiguredGrammars(settings)()
+        findings = examine(root, settings, trust)
         languages = _examine(root, settings, detector, grammars)
     except (Refusal, OSError) as error:
         raise Unavailable(str(error)) from None
@@ -49,14 +51,21 @@ def run(arguments: argparse.Namespace) -> int:
         problems.append(trust_notice(waiting))
     if detector.off:
         problems.append(f"Language servers are switched off: {detector.off}.")
-    lines = [*problems, *(line for entry in languages if entry["files"] for line in _lines(entry))]
-    lines.append(
-        f"No files here: {', '.join(entry['language'] for entry in languages if not entry['files']) or 'none'}."
-    )
-    text = "\n".join(lines)
-    print_text(json.dumps({"text": text, "problems": problems, "languages": languages}) if arguments.json else text)
+    rows = [row for entry in languages if entry["files"] for row in _lines(entry)]
+    rows.append(f"No files here: {', '.join(each['language'] for each in languages if not each['files']) or 'none'}.")
+    lines = [*problems, "Installation", *(row for each in findings for row in _finding_rows(each))]
+    text = "\n".join([*lines, "", "Languages", *(f"  {row}" for row in rows)])
+    installation = [each._asdict() for each in findings]
+    report = {"text": text, "problems": problems, "installation": installation, "languages": languages}
+    print_text(json.dumps(report) if arguments.json else text)
     projects = (project for entry in languages for project in entry["projects"])
-    return int(bool(problems) or any(project["needed"] and not project["works"] for project in projects))
+    lacks_server = any(project["needed"] and not project["works"] for project in projects)
+    return int(bool(problems) or lacks_server or any(each.state == "failed" for each in findings))
+
+
+def _finding_rows(finding: Finding) -> Iterator[str]:
+    yield f"  {'FAILED' if finding.state == 'failed' else finding.state:<6}  {finding.subject}: {finding.text}"
+    yield from (f"{'':12}{row}" for row in (finding.remedy or "").splitlines())
 
 
 def _grammar_problems(root: str, grammars: Grammars) -> Iterator[str]:

@@ -45,7 +45,7 @@ def test_mistakes_are_named_by_doctor_and_where_they_matter(project):
     }
     project.configure("".join(f'[languages.{name}]\nsuffixes = [".{name}"]\n{rest}\n' for name, rest in tables.items()))
     project.write({"a.gone": "a\n", "a.wrong": "a()\n"})
-    agent, doctor = project.client(), project.run("doctor").stdout
+    agent, doctor = project.client(), project.doctor().stdout
     for path, cause in (("a.gone", "no_such_wheel"), ("a.wrong", "no_such_node")):
         assert cause in agent.refusal("outline", path=path).message and cause in doctor
     assert "[languages.half] is ignored" in doctor

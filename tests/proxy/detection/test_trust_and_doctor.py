@@ -152,10 +152,10 @@ def test_changed_settings_reach_the_server(toys, agent):
 
 def test_doctor_says_what_why_whether_and_how_to_install(own_toys):
     own_toys.write({"svc/pyproject.toml": "", "svc/m.py": ""})
-    assert own_toys.run("doctor").returncode == 0
+    assert own_toys.doctor().returncode == 0
     own_toys.write({"main.zig": ""})
     own_toys.script.set(faults={"initialize": "crash"})
-    done = own_toys.run("doctor", "--json")
+    done = own_toys.doctor("--json")
     report = json.loads(done.stdout)
     works = {each["language"]: [project["works"] for project in each["projects"]] for each in report["languages"]}
     assert (done.returncode, works["Python"], works["Zig"], works["toy"], works["Go"]) == (

@@ -177,7 +177,7 @@ def test_wrong_settings_and_commands_are_named(folder, start_neovim):
 def test_checkhealth_shows_the_server(folder, agent, neovim):
     neovim.open("a.txt")
     report = health(neovim)
-    assert "Shared buffers: 1" in report and f"pid {agent.call('status')['pid']}" in report
+    assert "sharing 1 buffer\n" in report and f"pid {agent.call('status')['pid']}" in report
     assert "ERROR" not in report and "WARNING" not in report
 
 

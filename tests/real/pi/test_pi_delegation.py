@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -81,14 +82,15 @@ def lanes(agent, action="summarize", **params):
     return {each["items"][0]: each for each in agent.call("agentOrchestrator", action=action, **params)["lanes"]}
 
 
-def test_three_lanes_from_plan_to_integration(repo, children):
-    both_at_work = threading.Barrier(2, timeout=TIMEOUT_SECONDS)
+def test_three_lanes_are_run_in_sight_and_landed(repo, children, open_terminal):
+    both_at_work, go = threading.Barrier(2, timeout=TIMEOUT_SECONDS), repo.home / "go"
 
     @children.script
     def code(_):
         both_at_work.wait()
         assert "out_of_scope" in (yield "write", {"path": "notes.md", "content": "mine\n"})
         yield "write", {"path": "app.py", "content": f"{GOOD}\n\ndef triple(n):\n    return 3 * n\n"}
+        yield "bash", {"command": 'until test -e "$PILLION_HOME/go"; do sleep 0.1; done'}
         return "Added triple."
 
     @children.script
@@ -100,30 +102,59 @@ def test_three_lanes_from_plan_to_integration(repo, children):
     def use(_):
         assert "def triple" in (yield "read", {"path": "app.py"})
         assert "triple is there" in (yield "read", {"path": "notes.md"})
+        assert "whoever leads" in (yield "bash", {"command": "pillion agent-orchestrator land"})
         yield "write", {"path": "use.py", "content": "from app import triple\n"}
 
-    pi = repo.pi.start()
+    pi = open_terminal(repo.pi)
     pi.prompt("Implement the three parts in parallel")
-    pi.call("spec_gate", objective="Add triple")
+    pi.use("spec_gate", objective="Add triple")
     items = [
         {"id": "code", "description": "play:code", "files": ["app.py"]},
         {"id": "docs", "description": "play:docs", "files": ["*.md"]},
         {"id": "use", "description": "play:use", "files": ["use.py"], "dependsOn": ["code", "docs"]},
     ]
-    assert "3 lanes in 2 waves" in pi.call("parallel_work_plan", items=items)
-    pi.call("agent_orchestrator", action="start")
-    summary = pi.call("agent_orchestrator", action="dispatch", wait=True)
-    assert (summary.count(" is done."), "Its report: Added triple." in summary) == (2, True), summary
-    assert "requires integration_verifier" in pi.try_to_finish()
-    for lane in ("code", "docs"):
-        pi.call("agent_orchestrator", action="update", lane=lane, status="verified")
-    assert " is done." in pi.call("agent_orchestrator", action="dispatch", wait=True)
-    pi.call("agent_orchestrator", action="update", lane="use", status="verified")
-    assert "Integration passed" in pi.call("integration_verifier")
-    assert "Verdict: passed" in pi.call("structural_gate")
-    pi.finish()
-    assert repo.git("diff", "--name-only", "main", "integration/run-1").split() == [b"app.py", b"notes.md", b"use.py"]
+    assert "3 lanes in 2 waves" in pi.use("parallel_work_plan", items=items)
+    pi.use("agent_orchestrator", action="start")
+    running = pi.begin(("agent_orchestrator", {"action": "run"}))
+    pi.screen("s · bash until test")
+    pi.screen("docs verified use waits for code")
+    go.touch()
+    assert "Its report: Added triple." in pi.results(running)[0]
     assert (repo.git("status", "--porcelain"), repo.text("notes.md")) == (b"", "one\n")
+    assert "Landed run-1 on main" in pi.use("agent_orchestrator", action="land")
+    pi.request.say("All three are on main.")
+    screen = pi.screen("verdict: passed")
+    assert ("Warning" in screen, "sent the agent back" in screen) == (False, False), screen
+    assert f"${len(repo.pi.model.requests) * DOLLARS_PER_ANSWER:.3f}" in screen
+    assert repo.git("ls-files").split() == [b"app.py", b"check_app.py", b"notes.md", b"use.py"]
+    assert (repo.git("status", "--porcelain"), repo.git("branch")) == (b"", b"* main\n")
+
+
+def test_escape_stops_a_run_and_the_person_lands_the_next(repo, children):
+    @children.script
+    def slow(_):
+        yield (
+            "bash",
+            {"command": 'echo two > notes.md; cd "$PILLION_HOME"; test -e asleep || (touch asleep; sleep 600)'},
+        )
+
+    pi = repo.pi.start()
+    assert pi.reply_to("lanes") == "No lanes have been started."
+    pi.prompt("Do this in parallel lanes")
+    pi.call("agent_orchestrator", action="start", items=[{"id": "a", "description": "play:slow", "files": ["*.md"]}])
+    pi.begin(("agent_orchestrator", {"action": "run"}))
+    wait_until((repo.home / "asleep").exists)
+    pi.command("abort")
+    job = lanes(repo.client(), wait=True)["a"]["job"]
+    assert (job["state"], processes_of(job["id"])) == ("cancelled", [])
+    pi.prompt("Go on")
+    assert "Integration passed" in pi.call("agent_orchestrator", action="run")
+    pi.finish()
+    wait_until(lambda: "integration/run-1" in pi.notices[-1])
+    assert pi.reply_to("lanes lnad").startswith("Usage")
+    assert "/lanes land" in pi.reply_to("lanes")
+    assert "Landed run-1 on main" in pi.reply_to("lanes land")
+    assert (repo.text("notes.md"), repo.client().call("sessions")["sessions"][-1]["outdated"]) == ("two\n", False)
 
 
 @pytest.mark.parametrize(("files", "status", "said"), [("ab", "failed", "two ports"), ("cc", "conflict", "c.port")])
@@ -260,7 +291,8 @@ def test_a_job_ends_with_its_cause_and_its_sentinel_and_leaves_no_process(repo, 
 def test_a_read_only_child_cannot_write(repo, children):
     @children.script
     def tries(request):
-        assert set(request.tools) == {"read", "grep", "multi_grep", "find", "ls", "explore", "outline"}
+        assert set(request.tools) == {"read", "grep", "multi_grep", "find", "ls", "explore", "outline", "git"}
+        assert "Test: Work" in (yield "git", {"action": "log"})
         assert "def double" in (yield "explore", {"query": "double"})
         for call in (("write", {"path": "a", "content": "a"}), ("bash", {"command": "touch a"})):
             assert "not found" in (yield call)
@@ -269,6 +301,25 @@ def test_a_read_only_child_cannot_write(repo, children):
     before = repo.tree()
     result = repo.client().call("subagent", task="play:tries")
     assert (result["job"]["state"], "1:one" in result["text"], repo.tree()) == ("done", True, before)
+
+
+@pytest.mark.parametrize("exposure", ["direct", "codemode"])
+def test_a_read_only_child_gets_the_mcp_tools_that_only_read(repo, children, exposure):
+    server = {"command": sys.executable, "args": [str(Path(__file__).with_name("web_server.py"))], "exposure": exposure}
+    server["toolExposure"] = {"web_history": "hidden"}
+    (repo.pi.agent_folder / "mcp.json").write_text(json.dumps({"mcpServers": {"web": server}}))
+
+    @children.script
+    def browses(_):
+        # A server may still be connecting when the first request is made.
+        while "Found tides" not in (yield "mcp__web__web_search", {"query": "tides"}):
+            pass
+        yield "mcp__web__post", {"query": "tides"}
+        return "Searched."
+
+    result = repo.client().call("subagent", task="play:browses")
+    offered = {name for each in repo.pi.model.requests for name in each.tools if "mcp" in name or name == "codemode"}
+    assert (result["report"], offered, "posted" in repo.tree()) == ("Searched.", {"mcp__web__web_search"}, False)
 
 
 @pytest.mark.parametrize("system", ["git", "jj"])

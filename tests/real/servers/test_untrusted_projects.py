@@ -71,7 +71,7 @@ def test_rust_analyzer_waits_for_trust(project, through):
         ("no_server", False),
     ]
     assert agent.refusal("lsp", action="references", symbol="total11").reason == "untrusted"
-    assert (project.run("doctor").returncode, trap.is_sprung) == (1, False)
+    assert (project.doctor().returncode, trap.is_sprung) == (1, False)
     assert "build scripts" in project.run("trust", "--yes").stdout
     assert (agent.call("lsp", path="src/lib.rs")["diagnostics"]["state"], trap.is_sprung) == ("fresh", True)
 
@@ -155,7 +155,7 @@ def test_jdtls_starts_no_build_without_trust(project, marker):
     edited = agent.call("replace", old="total", new="total2", path="src/main/java/A.java")
     assert (edited["diagnostics"]["state"], "pillion trust" in edited["text"]) == ("no_server", True)
     assert agent.refusal("lsp", action="references", symbol="total2").reason == "untrusted"
-    assert (project.run("doctor").returncode, agent.call("status")["servers"], trap.is_sprung) == (1, [], False)
+    assert (project.doctor().returncode, agent.call("status")["servers"], trap.is_sprung) == (1, [], False)
 
 
 def test_lua_language_server_runs_no_plugin(project):

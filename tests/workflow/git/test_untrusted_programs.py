@@ -116,7 +116,7 @@ def test_nothing_on_path_in_the_workspace_stands_in_for_what_pillion_starts(own_
     assert "node_modules/.bin" in agent.call("subagent", task="Work", write=True)["text"]
     agent.call("sourceRegistry", action="add", url=str(own_gated.root))
     agent.call("sourceRegistry", action="check")
-    own_gated.run("doctor")
+    own_gated.doctor()
     own_gated.run("trust")
     assert not trap.is_sprung
 

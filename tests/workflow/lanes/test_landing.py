@@ -105,6 +105,31 @@ def test_one_call_runs_three_lanes_and_one_lands_them(repo, lead):
     assert lead.refusal("agentOrchestrator", action="run").reason == "blocked"
 
 
+@pytest.mark.parametrize("way", ["land", "land beside a file of the person's", "merge"])
+def test_the_verdict_says_where_the_work_is_and_landing_does_not_revoke_it(repo, lead, way):
+    def standing():
+        (session,) = (each for each in lead.call("sessions")["sessions"] if each["name"] == "lead")
+        return session["verdict"], session["outdated"], session["revoked"]
+
+    repo.write({"mine.txt": ""} if "beside" in way else {})
+    lead.call("route", prompt="Do these three in parallel")
+    integrated(lead, THREE)
+    verdict = lead.call("structuralGate")
+    assert verdict["work"] == [{"group": "run-1", "branch": "integration/run-1", "landed": False}]
+    assert "integration/run-1" in verdict["text"]
+    if way == "merge":
+        repo.git("merge", "--quiet", "--ff-only", "integration/run-1")
+    else:
+        act(lead, "land")
+    assert standing() == ("passed", False, [])
+    if way == "merge":
+        repo.write({"more.py": "x = 2\n"})
+        assert standing()[1]
+        return
+    verdict = lead.call("structuralGate", reuse=True)
+    assert (verdict["verdict"], verdict["work"]) == ("passed", [{"group": "run-1", "branch": "main", "landed": True}])
+
+
 def test_a_run_goes_on_past_a_failure_and_tries_a_lane_again_when_told(repo, lead):
     start(lead, THREE | {"app.py": "sed -i 's/2 \\*/3 */' app.py"})
     done = repo.run("agent-orchestrator", "run", "--json")
@@ -278,5 +303,7 @@ def test_checks_that_fail_only_with_what_is_uncommitted_are_told(repo, lead):
     repo.configure(checks(test=python("import glob; assert len(glob.glob('*.port')) < 2, 'one port, twice'")))
     integrated(lead, {"a.port": "touch a.port"})
     repo.write({"b.port": ""})
+    assert lead.call("structuralGate")["verdict"] == "passed"
     result = act(lead, "land")
     assert (result["status"], result["failed"], "one port, twice" in result["text"]) == ("landed", True, True)
+    assert lead.call("sessions")["sessions"][0]["revoked"] == ["a.port"]

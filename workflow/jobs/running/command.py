@@ -15,7 +15,8 @@ from ..job import JOB_VARIABLE, Job, Order, Parent
 # Not its folder, which would bring the skills along: a child may not read them.
 _EXTENSION = Path(__file__).resolve().parents[3] / "editors" / "pi" / "index.ts"
 _PACKAGE = __name__.partition(".")[0]
-_READING_TOOLS = ("read", "grep", "multi_grep", "find", "ls", "explore", "outline")
+# Of the MCP tools, the extension lets through only those that are marked read-only.
+_READING_TOOLS = ("read", "grep", "multi_grep", "find", "ls", "explore", "outline", "git", "mcp__*")
 _DELEGATING_TOOLS = ("rlm_query", "subagent")
 _COMMANDS = {
     "pillion": "main",
@@ -23,6 +24,7 @@ _COMMANDS = {
     "rlm_cost": "commands.aliases",
     "rlm_sessions": "commands.aliases",
     "rlm_cleanup": "commands.aliases",
+    "rlm_parse_json": "commands.aliases",
 }
 # These would send the child's git, or its idea of its own history, back to the parent's.
 _PARENTS_OWN = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "PI_SESSION_FILE", "PI_SESSION_ID", "OLDPWD")
@@ -74,7 +76,7 @@ def parent_in(environment: Mapping[str, str]) -> Parent:
 def _tool_arguments(job: Job) -> list[str]:
     is_leaf = job.depth >= job.limits.depth
     if job.access == "read":
-        return ["--no-mcp", "--tools", ",".join(_READING_TOOLS if is_leaf else _READING_TOOLS + _DELEGATING_TOOLS)]
+        return ["--tools", ",".join(_READING_TOOLS if is_leaf else _READING_TOOLS + _DELEGATING_TOOLS)]
     return ["--exclude-tools", ",".join(("lsp", *_DELEGATING_TOOLS, "jobs")) if is_leaf else "lsp"]
 
 

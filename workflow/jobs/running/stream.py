@@ -1,6 +1,8 @@
 """What Pi's JSON events say of a running child: its cost, what it is doing, and its last word."""
 
 import json
+import math
+from collections.abc import Callable
 from typing import Any
 
 from ....base.wording import one_line
@@ -11,9 +13,15 @@ _DELEGATED = "subagent"
 
 
 class PiEvents:
-    """Reads a child's stream of JSON events, and keeps its totals and its report."""
+    """Reads a child's stream of JSON events, and keeps its totals and its report.
 
-    def __init__(self) -> None:
+    `say` is given the assistant's text as it comes, with a line end after each message.
+    """
+
+    def __init__(self, say: Callable[[str], object] = lambda _: None) -> None:
+        self._say = say
+        # How the text of the message under way ends, so far.
+        self._said = ""
         self.model: str | None = None
         self.dollars = 0.0
         self.input_tokens = self.output_tokens = self.tool_calls = 0
@@ -41,13 +49,30 @@ class PiEvents:
         for line in lines:
             try:
                 self._take(json.loads(line))
-            except ValueError:
+            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 continue  # A wrapper around `pi` may print lines of its own.
+
+    def finish(self) -> None:
+        """The stream has ended, perhaps in the middle of a line or of a message."""
+        self.feed(b"\n")
+        self._end_line()
+
+    def _pass_on(self, text: str) -> None:
+        if text:
+            self._said = text[-1]
+            self._say(text)
+
+    def _end_line(self) -> None:
+        if self._said not in ("", "\n"):
+            self._say("\n")
+        self._said = ""
 
     def _take(self, event: Any) -> None:
         match event:
             case {"type": "turn_start"}:
                 self.activity, self.problem = "thinking", "Pi ended without an answer"
+            case {"type": "message_update", "assistantMessageEvent": {"type": "text_delta", "delta": str(text)}}:
+                self._pass_on(text)
             case {"type": "message_end", "message": {"role": "assistant"}}:
                 self._take_message(event["message"])
             case {"type": "message_end", "message": {"usage": {"cost": _}}} | {
@@ -64,9 +89,12 @@ class PiEvents:
                 pass
 
     def _take_message(self, message: Any) -> None:
-        self.model = f"{message['provider']}/{message['model']}"
-        self._count(message["usage"])
         text = "\n".join(block["text"] for block in message["content"] if block["type"] == "text")
+        if not self._said:
+            self._pass_on(text)
+        self._end_line()
+        self._count(message["usage"])
+        self.model = f"{message['provider']}/{message['model']}"
         self.report = text if text.strip() else self.report
         if message["stopReason"] in ("error", "aborted"):
             self.problem = f"{self.model} gave an error: {' '.join(message.get('errorMessage', 'aborted').split())}"
@@ -76,7 +104,9 @@ class PiEvents:
             self.problem = None if text.strip() else f"{self.model} ended with an empty message"
 
     def _count(self, usage: Any) -> None:
-        self.dollars += usage["cost"]["total"]
+        if not math.isfinite(dollars := usage["cost"]["total"]):
+            raise ValueError(dollars)
+        self.dollars += dollars
         self.input_tokens += usage["input"] + usage["cacheRead"] + usage["cacheWrite"]
         self.output_tokens += usage["output"]
 

@@ -11,7 +11,7 @@ local FIRST_RESTART_MS = 50
 -- A server that lived this long was not crashing in a loop.
 local STABLE_MS = 30000
 local STOPPED = "The server was stopped."
-local EVENTS = { "quest", "verdict", "todo", "route", "commit", "save", "agent_end" }
+local EVENTS = { "quest", "verdict", "todo", "route", "commit", "save", "agent_end", "session_end" }
 
 --- Neovim 0.11 decodes a null field as nil, and 0.12 as `vim.NIL`, which is true.
 local function without_nulls(value)

@@ -28,7 +28,8 @@ local function check_workspace(root, connection)
   if problem then
     return vim.health.error(problem)
   end
-  vim.health.ok(("Connected. Shared buffers: %d"):format(#buffers.of(connection)))
+  local count = #buffers.of(connection)
+  vim.health.ok(("Connected, and sharing %d %s"):format(count, count == 1 and "buffer" or "buffers"))
   vim.health.info(status.text)
 end
 
