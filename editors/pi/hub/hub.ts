@@ -32,15 +32,6 @@ export interface Command<Run = Form> {
   choices?: Choices;
 }
 
-/** A command that reads its own arguments. */
-export interface PlainCommand {
-  description: string;
-  /** The first words to complete. */
-  words?: string[];
-  /** What it returns is shown to the person, and so is what it throws. */
-  run(args: string, running: Running, ctx: ExtensionCommandContext): Promise<string | undefined>;
-}
-
 type Handler<Event, Answer = unknown> = (event: Event, ctx: ExtensionContext) => Answer | Promise<Answer>;
 
 const OFFERED = "pillion-offered";
@@ -97,8 +88,7 @@ export class Hub {
     );
   }
 
-  addCommand(name: string, given: Command | PlainCommand): void {
-    const command = "forms" in given ? given : withOneForm(given);
+  addCommand(name: string, command: Command): void {
     const served =
       (form: Form): OwnForm =>
       (values, ctx) => {
@@ -156,9 +146,4 @@ export class Hub {
     });
     for (const starter of this.starters) await starter(running, ctx);
   }
-}
-
-function withOneForm({ description, words = [], run }: PlainCommand): Command {
-  const form: Form = ({ WORDS = "" }, running, ctx) => run(WORDS, running, ctx);
-  return { description, forms: { "[WORDS...]": form }, choices: { WORDS: async () => words } };
 }
