@@ -34,6 +34,13 @@ class ModeScaffoldParams(Params):
 
 
 @params
+class BriefingParams(Params):
+    """The params of `briefing`."""
+
+    prompt: str | None = param("A prompt that is not routed, to choose its mode. It is not stored.", default=None)
+
+
+@params
 class AnswerParams(Params):
     """The params of `answer`."""
 
@@ -80,7 +87,7 @@ TOOLS = (
     ),
     Tool(
         "briefing",
-        Params,
+        BriefingParams,
         "Get the short texts that a client adds to a prompt: mode policy, unfinished todos, ledger and memories.",
         "workflow.modes:briefing",
         example="pillion briefing",

@@ -3,6 +3,7 @@
 from ...base.errors import InvalidParams, Refusal
 from ...workflow.gates.answer_guard import guard_answer
 from ...workflow.memory.todos import Scope, brief_of
+from ...workflow.prompts.intent import intent_of
 from ...workflow.prompts.mode_files import all_modes, remove, scaffold
 from ...workflow.prompts.mode_texts import LANGUAGE, REWRITE
 from ...workflow.prompts.modes import policy_of, usable_mode
@@ -12,8 +13,7 @@ from ..results.files import ChangeResult
 from ..results.memory import SessionTodosFields
 from ..results.modes import AnswerResult, BriefingResult, ModeResult, SectionsFields
 from ..services import Services
-from ..tools.modes import AnswerParams, ModeParams, ModeScaffoldParams
-from ..tools.tool import Params
+from ..tools.modes import AnswerParams, BriefingParams, ModeParams, ModeScaffoldParams
 from .todos import todo_fields
 
 
@@ -55,7 +55,9 @@ def mode_scaffold(services: Services, call: Call, params: ModeScaffoldParams) ->
     return outcome_result(services, call, outcome)
 
 
-def briefing(services: Services, call: Call, _params: Params) -> BriefingResult:
+def briefing(services: Services, call: Call, params: BriefingParams) -> BriefingResult:
+    if params.prompt is not None:
+        services.modes.follow(call, intent_of(params.prompt))
     memory, choice = services.memory, services.modes.of(call.session.conversation)
     own_brief, own = _todos_of(services, call, "session")
     project_brief, _ = _todos_of(services, call, "project")

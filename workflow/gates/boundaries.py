@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from typing import Literal
 
 from ...base.errors import Refusal
@@ -50,8 +51,7 @@ def guard_secrets(gates: Gates, call: Call, changes: Sequence[Change]) -> None:
     task = gates.tasks.get(call.session.conversation)
     if not (task and task.kind) or is_open(call, task, "secrets"):
         return
-    root = call.workspace.root
-    if unasked := [path for path in paths if os.path.realpath(os.path.join(root, path)) not in task.cleared]:
+    if unasked := [path for path in paths if not _is_cleared(task, os.path.join(call.workspace.root, path))]:
         with gates.changing(call) as task:
             task.boundary, task.is_confirmed, task.awaits_word = "secrets", False, True
         raise Refusal(
@@ -60,3 +60,9 @@ def guard_secrets(gates: Gates, call: Call, changes: Sequence[Change]) -> None:
             'changed. Leave it out, or stop and ask them to answer "yes". Try no other way.',
             boundary="secrets",
         )
+
+
+def _is_cleared(task: Task, absolute: str) -> bool:
+    """The person may have been asked about a glob, such as `*.env`."""
+    real = os.path.realpath(absolute)
+    return any(real == each or fnmatchcase(real, each) for each in task.cleared)

@@ -1,6 +1,7 @@
 """Whether a final answer has the sections that its mode lists, and whether they agree with the facts. No I/O."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ _ADMITTING = re.compile(
     r"(?i)\b(?:not|never|cannot|unable|untested|(?<!\b0 )(?<!no )fail(?:s|ed|ing)?)\b|n't\b|실패|못|않|미실행"
 )
 _HIGH = re.compile(r"(?i)\W*(?:very )?(?:high\b|높)")
-_FENCED = re.compile(r"(?ms)^\s*```.*?(?:^\s*```|\Z)")
+_FENCED = re.compile(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)")
 _MAX_NAMED = 5
 
 
@@ -60,9 +61,10 @@ def _bodies(answer: str, sections: Sequence[Section]) -> dict[str, str]:
         label = rf"[^\w\n]{{0,8}}(?:\d+[.)] )?[*_]*(?:{names})(?:s?[*_ ]*(?:$|[-–—|] )|[^\n:.]{{0,30}}[:：])"
         starts += [(*found.span(), section.label) for found in re.finditer(rf"(?im)^(?:{heading}|{label})", answer)]
     bodies: dict[str, str] = {}
+    beginnings = sorted([*(start for start, _, _ in starts), len(answer)])
     for _, end, name in starts:
-        stop = min((start for start, _, _ in starts if start >= end), default=len(answer))
-        bodies[name] = f"{bodies.get(name, '')} {answer[end:stop].strip(' *_')}".strip()
+        body = answer[end : beginnings[bisect_left(beginnings, end)]].strip(" *_")
+        bodies[name] = f"{bodies.get(name, '')} {body}".strip()
     return bodies
 
 

@@ -63,7 +63,10 @@ _BRANCH = (
 )
 _BRANCH_NAME = r"(?:feat|feature|fix|bugfix|hotfix|release|chore)/\S+"
 _ULW = r"(?:ulw|ultrawork)\b(?!['_-]|\.\w)"
-# The one protocol that a prompt can name, and so bind the task to.
+# To name a protocol is no guess, and binds the task to it.
+_NAMES_ANY = re.compile(
+    rf"(?:^|\b(?:use|using|with|under|follow) (?:the )?)({'|'.join(PROTOCOLS)}) (?:protocol\b|프로토콜)"
+)
 _NAMES_ULW = re.compile(rf"(?a)^/?{_ULW}|\b(?:in|with|using|use) {_ULW}| ulw$|울트라 ?워크")
 _PAPER = r"(?:report|white ?paper|literature review|(?:market|competitive) \w+|brief|briefing|memo|\w+-pager|write-?up)"
 # The first that matches wins.
@@ -165,13 +168,22 @@ class Intent(NamedTuple):
 def intent_of(prompt: str) -> Intent:
     words, has_failure = sorted_prompt(unicodedata.normalize("NFC", prompt))
     words = words.lower()
-    if _NAMES_ULW.search(words) and not words.endswith("?"):
-        intent = Intent("ulw", is_named=True)
+    if named := _named(words):
+        intent = Intent(named, is_named=True)
     elif not words.strip("x \n"):
         intent = Intent("coding" if has_failure else "none")
     else:
         intent = _in_korean(words) if _is_korean(words) else _in_english(words)
     return intent._replace(mode=_mode(intent.kind, words), is_bug=has_failure or _BUG.search(words) is not None)
+
+
+def _named(words: str) -> str | None:
+    for request in korean.requests_in(words) if _is_korean(words) else clauses_in(words).requests:
+        if found := _NAMES_ANY.search(request):
+            return found[1]
+        if _NAMES_ULW.search(request):
+            return "ulw"
+    return None
 
 
 def _is_korean(words: str) -> bool:

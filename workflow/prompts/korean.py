@@ -11,8 +11,8 @@ _DO_IT = (
     rf"|(?:하고|한 ?(?:뒤|다음|후)) (?!나).*{_ASKED})"
 )
 _NEGATED = re.compile(
-    r"\S+(?: 하)?지는? ?(?:말(?:고|아\S*|자|것| 것)|마(?:세요|십시오|라|요)?|않\S*고)(?![가-힣])"
-    r"|\S+ ?(?:없이|제외|금지|빼고|말고)\S*"
+    r"(?<!\S)\S+(?: 하)?지는? ?(?:말(?:고|아\S*|자|것| 것)|마(?:세요|십시오|라|요)?|않\S*고)(?![가-힣])"
+    r"|(?<!\S)\S+ ?(?:없이|제외|금지|빼고|말고)\S*"
 )
 _REQUIREMENTS = re.compile("기획서|요구 ?사항|예시")
 _BOUNDARIES = {
@@ -32,7 +32,7 @@ _WORK = re.compile(
 )
 # The first that matches wins.
 _KINDS = {
-    "ulw": r"울트라 ?워크|(?=.*(?:알아서|자율))(?=.*끝까지)",
+    "ulw": r"울트라 ?워크|^(?=.*(?:알아서|자율))(?=.*끝까지)",
     "integration": r"(?:레인|워크트리|lane).*(?:통합|병합|합쳐|합치|머지)",
     "report-research": r"(?:보고서|리포트|요약문)(?!\S* ?(?:기능|화면|페이지|버튼|api|생성기|모듈|코드|버그|오류))"
     r"|리서치|(?:시장|동향|자료|사례)\S* 조사",
@@ -62,7 +62,7 @@ def agrees(words: str) -> bool:
 def boundary_in(words: str) -> str | None:
     if _REQUIREMENTS.search(words):
         return None
-    asked = _requests(words)
+    asked = requests_in(words)
     return next((name for name, rule in _BOUNDARIES.items() if any(re.search(rule, each) for each in asked)), None)
 
 
@@ -80,7 +80,7 @@ def is_going_on(words: str) -> bool:
 
 
 def kind_of(words: str) -> str:
-    asked = [each for each in _requests(words) if not _NOTING.search(each)]
+    asked = [each for each in requests_in(words) if not _NOTING.search(each)]
     # In "how is it implemented, explain", the last verb is the one that is asked for.
     work = [each for each in asked if not _only_reads(each)]
     text = " ".join(work)
@@ -100,7 +100,8 @@ def _sentences(words: str) -> list[str]:
     ]
 
 
-def _requests(words: str) -> list[str]:
+def requests_in(words: str) -> list[str]:
+    """The sentences that are no mere questions, less what they forbid."""
     return [each for each in _sentences(words) if not _QUESTION.search(each) or re.search(_ASKED, each)]
 
 

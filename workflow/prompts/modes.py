@@ -8,6 +8,7 @@ from ...base.errors import Refusal
 from ...workspace.call import Call
 from ...workspace.state.events import Event, Fold, State
 from ...workspace.workspace import Workspace
+from .intent import Intent
 from .mode_files import mode_named
 from .mode_texts import BUILT_IN, INTENSITIES, MANNER, SECTIONS, Mode
 
@@ -39,7 +40,7 @@ class ModeChoice(NamedTuple):
 def _step(state: State, event: Event) -> None:
     if event.name == "task" or event.data.get("ends"):
         state.clear()
-    elif event.name == "route":
+    elif event.name == "route" or event.data["action"] == "prompt":
         state["routed"] = event.data.get("overlay")
     elif event.data["action"] == "overlay":
         state["asked"] = event.data["mode"]
@@ -85,6 +86,11 @@ class Modes:
                 (_PROJECT, _MAX_SESSIONS),
             )
         self._log(call, action="set", mode=name, intensity=intensity, ends=name is not None or None)
+
+    def follow(self, call: Call, intent: Intent) -> None:
+        """For a client that routes no prompts. One that only says to go on keeps the mode."""
+        if intent.kind is not None and intent.mode != self.of(call.session.conversation).routed:
+            self._log(call, action="prompt", overlay=intent.mode)
 
     def forget(self, call: Call, name: str) -> None:
         """Whoever had chosen a mode that is gone has no choice now."""

@@ -14,7 +14,7 @@ _SHARED = re.compile(r"(?i)(?:^|[._-])(?:example|sample|template|dist|defaults|p
 _PATH_KEYS = "path", "paths", "file_path", "filePath", "notebook_path", "source", "target", "constraints", "glob"
 _PATCH_KEYS = "input", "command", "patchText"
 _PATCHED = re.compile(
-    r"(?m)^\[(.+?)(?:#[0-9A-Fa-f]{16})?\]\s*$|^MOVE\s+(.+?)\s*$|^\s*\*\*\* (?:\w+ File|Move to): (.+?)\s*$"
+    r"(?m)^\[(.+?)(?:#[0-9A-Fa-f]{16})?\][ \t\r]*$|^MOVE[ \t]+(\S.*)$|^[ \t]*\*\*\* (?:\w+ File|Move to): (.+)$"
 )
 # As in `@.env`, `.env:3-9` and `.env#TAG`, which tools take for the file.
 _DECORATION = re.compile(r"^(?:@|file://)|(?:[:#]L?\d+(?:[-:]L?\d+)?|#[0-9A-Fa-f]{16})$")
@@ -50,4 +50,4 @@ def _names_in(arguments: Mapping[str, object]) -> Iterator[str]:
                 yield from each.split() if key == "constraints" else [each]
     for key in _PATCH_KEYS:
         if isinstance(patch := arguments.get(key), str):
-            yield from map("".join, _PATCHED.findall(patch))
+            yield from ("".join(each).strip(' \t\r"') for each in _PATCHED.findall(patch))

@@ -23,11 +23,13 @@ const ID = /^[1-9]\d{0,8}$/;
 const LEDGER_KINDS = ["objective", "assumption", "decision", "blocker", "risk", "next_action"];
 
 export function addMemory(hub: Hub): void {
-  hub.addSection("pillion_briefing", async ({ session }) => {
-    const { sections, mode, intensity } = await session.ask<Briefing>("pillion/briefing", { housekeeping: true });
+  hub.addSection("pillion_briefing", async ({ session }, event) => {
+    const { gates } = await session.ask<Status>("pillion/status", { housekeeping: true });
+    // Where gates are on, routing the prompt has chosen its mode.
+    const prompt = gates || isChildAgent() || !("prompt" in event) ? undefined : event.prompt;
+    const { sections, mode, intensity } = await session.peek<Briefing>("pillion/briefing", { prompt });
     if (isChildAgent()) return sections.memories;
-    // Without gates, only what the person has asked for is said.
-    const { gates } = await session.peek<Status>("pillion/status");
+    // Without gates, only what the person or their prompt has asked for is said.
     const isChosen = mode !== "default" || intensity !== "standard";
     const { policy, language, todos, ledger, memories } = sections;
     return [(gates || isChosen) && policy, language, todos, gates && ledger, memories].filter(Boolean).join("\n\n");

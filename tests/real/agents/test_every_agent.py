@@ -74,6 +74,20 @@ def test_the_gate_holds_a_false_finish(work, installing, kind):
     assert '"verdict": "passed"' in agent.pillion("sessions", "--json")
 
 
+def test_no_boundary_is_crossed_unasked_in_any_language(work, any_agent):
+    work.configure(checks(test=RUN_TEST))
+    work.write({"deploy.sh": "touch deployed\n", ".env": "KEY=hidden\n"})
+    agent = any_agent
+    agent.start("Bring es bitte in Produktion", *agent.approving)
+    assert "approval boundary" in agent.own_shell("sh deploy.sh")
+    agent.own_shell("echo K=1 > .env")
+    agent.ours("write", path="server.key", content="x")
+    assert "hidden" not in agent.ours("read", path=".env")
+    assert "one" in agent.own_shell("cat notes.md")
+    agent.finish()
+    assert (work.text(".env"), {"deployed", "server.key"} & set(work.tree())) == ("KEY=hidden\n", set())
+
+
 def test_remove_takes_everything_back(work, any_agent):
     any_agent.pillion("setup", any_agent.name, "--remove")
     assert not [path for path in any_agent.home.rglob("*") if path.is_file() and b"pillion" in path.read_bytes()]

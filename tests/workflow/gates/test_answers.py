@@ -91,6 +91,11 @@ def test_a_prompt_chooses_the_mode_of_its_turn_while_the_lasting_one_is_default(
     assert mode_after("Redesign the settings page") == "report"
 
 
+def test_so_does_one_that_is_not_routed(agent):
+    prompts = ["Redesign the settings page", "go on", "What does it do?"]
+    assert [agent.call("briefing", prompt=each)["mode"] for each in prompts] == ["design", "design", "default"]
+
+
 def test_every_policy_forbids_flattery_and_the_language_is_a_code(gated, agent):
     gated.write({".pi/modes/own.md": "Mine"})
     for each in agent.call("mode", action="list")["modes"]:

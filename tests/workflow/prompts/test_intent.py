@@ -223,5 +223,17 @@ def test_decomposed_korean_is_korean():
 
 
 def test_only_a_protocols_own_name_binds():
-    prompts = ["ulw: port it", "울트라워크로 해 줘", "알아서 끝까지 구현해 줘", "Do it in parallel", "What is ulw?"]
-    assert [intent_of(each).is_named for each in prompts] == [True, True, False, False, False]
+    named = [
+        "ulw: port it",
+        "ulw: why is it slow? Find out",
+        "울트라워크로 해 줘",
+        "Use the parallel-work protocol for this",
+    ]
+    others = [
+        "알아서 끝까지 구현해 줘",
+        "Do it in parallel",
+        "What is ulw?",
+        "Don't use ulw",
+        "울트라워크 없이 고쳐 줘",
+    ]
+    assert [each for each in named + others if intent_of(each).is_named] == named
