@@ -153,7 +153,8 @@ class Evaluation:
         receipt = self._receipts.ensure(self._call, check) if run else self._receipts.current(check)
         if run and receipt and not receipt.passed and self._may_be_mended(key, receipt):
             receipt = self._receipts.run(self._call, check)
-        if receipt is None and self._task.kind and not self._authorship.own and not self._is_bound(check):
+        is_untouched = self._is_untouched() and not self._is_bound(check)
+        if receipt is None and is_untouched:
             return  # The agent has stopped before it changed anything, so nothing is left to prove.
         if receipt is None:
             self._fail(key, f"`{check.name}` has no current receipt", f"Call {again}")
@@ -161,11 +162,17 @@ class Evaluation:
         self.receipts.append(receipt)
         if receipt.passed:
             self.proofs.append(receipt.summary)
+        elif is_untouched:
+            self.doubts.append(f"{receipt.summary}, on files that this task has not changed")
         elif receipt.counts and not self._is_bound(check) and (earlier := self._failure_at_baseline(check)):
             self.doubts.append(f"{receipt.summary}, and it failed before this task too (receipt {earlier.id})")
         else:
             self.output = self.output or receipt.tail[-_MAX_OUTPUT_CHARACTERS:]
             self._fail(key, receipt.summary, f"Mend the cause, then call {again} or {GATE}")
+
+    def _is_untouched(self) -> bool:
+        """Whether the task is known to have changed nothing, which takes a baseline from its prompt."""
+        return bool(self._task.prompted) and self._authorship.is_complete and not self._authorship.own
 
     def _may_be_mended(self, key: str, failure: Receipt) -> bool:
         """Its cause may lie outside the content, as a missing package does, and somebody has had time to act."""

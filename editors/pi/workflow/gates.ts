@@ -13,7 +13,6 @@ import { TrustQuestion } from "./trust.ts";
 
 interface Routed extends Result {
   kind: string;
-  newTask: boolean;
   tools: string[];
   untrusted: string[];
 }
@@ -33,6 +32,8 @@ interface Verdict extends Result {
 /** What the person is shown of a message that sends the agent back. */
 type Repair = Pick<Verdict, "unmet" | "output">;
 
+// In the session, so that the gates which `/ulw` has turned on outlive a reload.
+const ASKED_FOR = "pillion-gates-on";
 const REPAIR = "pillion-gate";
 // The gate lets go by itself. This holds even if the server forgets how often it has said no.
 const MAX_HOLDS = 12;
@@ -41,11 +42,9 @@ const OUTPUT_ROWS = 8;
 export function keepGates(pi: ExtensionAPI, hub: Hub): void {
   // Decided at each prompt, so that an agent cannot switch its gate off by changing the settings.
   let isGated = false;
-  let isAskedFor = false;
   let holds = 0;
   let offered: string[] = [];
-  /** The task's latest verdict, and this run's. */
-  let standing: Verdict | undefined;
+  /** The verdict that has let this run end. */
   let latest: Verdict | undefined;
   const trust = new TrustQuestion(pi, hub);
   const isRouted = () => isGated && !isChildAgent();
@@ -62,13 +61,13 @@ export function keepGates(pi: ExtensionAPI, hub: Hub): void {
 
   hub.addSection("pillion_protocol", async ({ session }, event, ctx) => {
     [holds, offered, latest] = [0, [], undefined];
+    const isAskedFor = ctx.sessionManager.getBranch().some((each) => each.type === "custom" && each.customType === ASKED_FOR);
     isGated = isAskedFor || (await session.ask<Status>("pillion/status", { housekeeping: true })).gates;
     drawVerdict(undefined, ctx);
     // A child answers to its parent, who is shown its receipts.
     if (!isRouted()) return void offer(isGated ? ["check"] : []);
     // A run that another extension starts goes on with the task.
     const routed = await session.ask<Routed>("pillion/route", { prompt: "prompt" in event ? event.prompt : "continue" });
-    if (routed.newTask) standing = undefined;
     offer(routed.tools);
     await trust.consider(routed.untrusted, routed.kind !== "none", ctx);
     return routed.text;
@@ -118,9 +117,9 @@ export function keepGates(pi: ExtensionAPI, hub: Hub): void {
   pi.on(
     "agent_settled",
     guarded((_, ctx) => {
-      if (!latest?.idle) standing = latest;
-      drawVerdict(standing, ctx);
-      if (latest && !latest.idle) report(latest, boundaries.wasDeclined, ctx);
+      if (!latest || latest.idle) return;
+      drawVerdict(latest, ctx);
+      report(latest, boundaries.wasDeclined, ctx);
     }),
   );
   pi.registerMessageRenderer(REPAIR, drawRepair);
@@ -132,7 +131,7 @@ export function keepGates(pi: ExtensionAPI, hub: Hub): void {
 
   async function start(objective: string | undefined, ctx: ExtensionContext): Promise<void> {
     if (!ctx.isIdle()) throw new Error("The agent is at work. Wait for it, or press Escape.");
-    isAskedFor = true;
+    pi.appendEntry(ASKED_FOR);
     pi.sendUserMessage(`ulw: ${objective}`);
   }
 

@@ -207,6 +207,9 @@ def test_without_gates_there_is_no_ceremony_until_ulw_asks_for_it(gated, home):
     pi.finish()
     pi.prompt("/ulw port the parser")
     assert "ulw_harness" in offered(pi)
+    pi.finish()
+    pi.slash("test-reload")
+    pi.prompt("go on")
     pi.call("write", path="app.py", content=GOOD)
     assert "requires ulw_harness" in pi.try_to_finish()
 

@@ -41,6 +41,16 @@ def test_a_small_change_owes_only_its_checks(agent, prompt):
     assert (verdict["verdict"], verdict["kind"]) == ("passed", "micro-coding")
 
 
+def test_research_is_not_held_for_a_check_that_was_failing_anyway(gated, name):
+    gated.write({"app.py": BAD})
+    agent = gated.client(session=name)
+    agent.call("route", prompt="Write a report on caches")
+    agent.call("reportResearchGate", objective="Caches", noExternalResearchReason="Our notes")
+    assert stop(agent)["verdict"] == "unverified"
+    agent.call("specGate", objective="Mend", acceptanceCriteria=[{"text": "It passes", "check": "test"}])
+    assert stop(agent)["verdict"] == "failed"
+
+
 def test_a_spec_is_no_longer_owed_once_the_change_has_shrunk(gated, agent):
     agent.call("route", prompt="Rework the notes")
     gated.write({"notes.md": "line\n" * 40})
