@@ -28,6 +28,10 @@ class Presence:
         with self._lock:
             return {*self._agents.values(), *self._commanded}
 
+    def has_agent(self, session: str) -> bool:
+        with self._lock:
+            return session in self._agents.values()
+
     def _take_request(self, request: Request) -> None:
         session = request.call.session.conversation
         with self._lock:

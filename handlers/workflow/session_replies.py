@@ -36,8 +36,10 @@ def session_rows(result: SessionsResult, *, verbose: bool) -> Iterator[str]:
 def _rows(session: SessionFields, *, verbose: bool) -> Iterator[str]:
     yield f"  {session['title']}"
     parts = [*_state(session), _age(session["lastActive"]), session["name"]]
+    if verbose or session["mode"] != "default":
+        parts.append(f"mode {session['mode']}")
     if verbose:
-        parts += f"mode {session['mode']}", f"protocol {session['protocol'] or 'none'}"
+        parts.append(f"protocol {session['protocol'] or 'none'}")
         parts += [f"missing {listed(session['missing'])}"] if session["missing"] else []
     yield f"    {' · '.join(parts)}"
     if session["revoked"]:

@@ -66,11 +66,12 @@ def _session(
     standing = task and task.standing
     landed = lanes.landed_files(call, standing.work if standing else ())
     page, todos = services.memory.ledger.page(name), _todos_fields(services, call, name)
-    titles = _titles(services, call, name, page, todos, manifests)
+    title = next(each for each in _titles(services, call, name, page, todos, manifests) if each and each.strip())
     return {
         "name": name,
-        "title": one_line(next(each for each in titles if each and each.strip()), _TITLE_WIDTH),
-        "live": is_live,
+        "title": one_line(title, _TITLE_WIDTH),
+        # A stray command is no work.
+        "live": is_live and (title != UNTITLED or standing is not None or services.presence.has_agent(name)),
         "lastActive": timestamp(time),
         "mode": services.modes.of(name).name,
         "protocol": task and task.kind,

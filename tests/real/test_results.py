@@ -93,13 +93,13 @@ def moves_and_notebooks(project, call):
 
 def gates(project, call):
     call("route", prompt="Fix the doubling")
+    call("structuralGate", reuse=True)
     for command in ("npm publish", "ls"):
         call("boundary", command=command)
     call("boundary", tool="read", arguments={"path": ".env"})
     call("approval", boundary="secrets", answer="yes", files=[".env"])
     call("protocol", kind="coding")
     call("answer", text="Done")
-    call("structuralGate", reuse=True)
     call("event", name="turn_start")
     call("specGate", action="start", objective="Double", acceptanceCriteria=["It reads well", "It is short"])
     call("specGate", action="delta", delta="Less", deltaHandling="in-scope", drop=["2"])

@@ -68,6 +68,7 @@ def integrate(lanes: Lanes, call: Call, group: str, onto: str | None = None) -> 
                 require_current(call, receipts, found)
     merged = {lane.id: lane.commit for lane in done if lane.id not in {each.source for each in conflicts}}
     holds = not conflicts and all(each.passed for each in found)
+    has_base = git.contains(head, base)
     lanes.refreshed(call, group)
     with lanes.runs.editing(group) as manifest:
         for lane in manifest.lanes:
@@ -81,6 +82,8 @@ def integrate(lanes: Lanes, call: Call, group: str, onto: str | None = None) -> 
         else:
             status = "partial" if pending else "passed"
         summary = "; ".join([each.described for each in conflicts] or [each.summary for each in found])
+        if has_base and base not in (manifest.base_commit, *manifest.merged_bases):
+            manifest.merged_bases.append(base)
         manifest.integration = outcome = Integration(status, head, summary)
     call.workspace.events.add(call.session.conversation, "lane", action="integrated", group=group, success=holds)
     return Integrated(manifest, outcome, git.folder, list(merged), pending, conflicts, found)

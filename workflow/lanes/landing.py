@@ -87,8 +87,12 @@ def _require_landable(lanes: Lanes, git: Git, manifest: Manifest, branch: str | 
     elif (wanted and wanted != branch and git.tip(wanted)) or (branch and branch in manifest.branches):
         here = f"this workspace is on {branch or 'no branch'}"
         problem = f"it is for {wanted or 'another branch'}, and {here}. Switch, or call this where that is checked out"
-    elif wanted != branch and not git.contains("HEAD", manifest.base_commit):
-        problem = f"it starts from {manifest.base_commit[:10]}, which HEAD does not have. Switch to a branch that has"
+    elif lost := [each for each in (manifest.base_commit, *manifest.merged_bases) if not git.contains("HEAD", each)]:
+        # It may have been amended or reset away on purpose.
+        problem = (
+            f"it is built on {lost[0][:10]}, which HEAD does not have, and landing would bring that back. "
+            f"Cherry-pick the lanes' commits, or if that is wanted, merge {manifest.integration_branch} yourself"
+        )
     elif unfinished := git.unfinished():
         problem = f"{unfinished} is under way here. Finish or abort that first"
     else:

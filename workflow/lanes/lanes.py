@@ -55,14 +55,15 @@ class Lanes:
         return plan(items, max_lanes, call.workspace.root, call.check_cancelled)
 
     def group_for(self, call: Call, group: str | None) -> Manifest:
-        """Unless one is named: that of the caller's lane, the caller's only open one, or the only one."""
+        """Unless one is named: that of the caller's lane, the only open one of the caller's or of all, or the last."""
         if group is not None:
             return self.runs.load(group)
         if held := self.runs.lane_of(call.session.conversation, call.workspace.root):
             return self.runs.load(held.group)
         manifests, problems = self.runs.all()
         still_open = [each for each in manifests if each.status == "open"]
-        found = [each for each in still_open if each.owner == call.session.conversation] or still_open or manifests
+        found = [each for each in still_open if each.owner == call.session.conversation] or still_open
+        found = found or sorted(manifests, key=lambda each: each.updated_at)[-1:]
         if problems and not still_open:
             raise Refusal("malformed", problems[0])
         if not found:

@@ -108,6 +108,8 @@ class Manifest:
     status: Literal["open", "closed", "abandoned", "landed"] = "open"
     note: str | None = None
     integration: Integration | None = None
+    # Later tips of the base branch that have been merged into the integration.
+    merged_bases: list[str] = field(factory=list[str], validator=validators.deep_iterable(_COMMIT))
 
     def __attrs_post_init__(self) -> None:
         earlier: set[str] = set()

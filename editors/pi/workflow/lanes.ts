@@ -2,6 +2,7 @@
 
 import { setTimeout } from "node:timers/promises";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { messageOf } from "../base/guarded.ts";
 import { counted, rowsOf } from "../base/wording.ts";
 import type { ToolResult } from "../hub/call.ts";
 import type { Hub } from "../hub/hub.ts";
@@ -17,7 +18,8 @@ interface Group extends Result {
 }
 
 const METHOD = "pillion/agentOrchestrator";
-const NEXT_CALL = /\nNext: \w+ \{.*| Begin with \w+ \{.*/;
+const NEXT_CALL = /\sNext: \w+ \{.*| Begin with \w+ \{.*/;
+const NO_LANES = "No lanes have been started.";
 const POLLING_MS = 300;
 const MAX_NAME = 24;
 // Pi folds a longer result, and it is the lanes at work that must show.
@@ -44,14 +46,10 @@ export function addLanes(pi: ExtensionAPI, hub: Hub): void {
   hub.adapters.set("parallel_work_plan", { run: async ({ params }, send) => forPeople(await send(params)) });
 
   async function status(session: Session, group?: string): Promise<string> {
-    try {
-      const found = await session.ask<Group>(METHOD, { group, housekeeping: true });
-      const advice = found.next?.includes('"land"') ? ["/lanes land brings the work onto your branch."] : [];
-      return [board(found, Infinity), ...advice].join("\n");
-    } catch (error) {
-      if (!group && error instanceof Refusal && error.data.reason === "not_found") return "No lanes have been started.";
-      throw error;
-    }
+    const found = await find(session, group);
+    if (!found) return NO_LANES;
+    const advice = found.next?.includes('"land"') ? ["/lanes land brings the work onto your branch."] : [];
+    return [board(found, Infinity), ...advice].join("\n");
   }
 
   hub.addCommand("lanes", {
@@ -61,15 +59,29 @@ export function addLanes(pi: ExtensionAPI, hub: Hub): void {
       "status [GROUP]": ({ GROUP }, { session }) => status(session, GROUP),
       async "land [GROUP]"({ GROUP }, { session }, ctx) {
         if (!ctx.isIdle()) throw new Error("The agent is at work. Wait for it, or press Escape.");
+        const found = await find(session, GROUP);
+        if (!found) return NO_LANES;
         if (ctx.hasUI) ctx.ui.setWidget("pillion-lanes", ["Landing…"]);
         try {
-          return (await session.change(METHOD, { action: "land", group: GROUP })).text;
+          return (await session.change(METHOD, { action: "land", group: found.group, housekeeping: true })).text;
+        } catch (error) {
+          throw new Error(messageOf(error).replace(NEXT_CALL, ""));
         } finally {
           if (ctx.hasUI) ctx.ui.setWidget("pillion-lanes", undefined);
         }
       },
     },
   });
+}
+
+/** Undefined if none has been started. */
+async function find(session: Session, group?: string): Promise<Group | undefined> {
+  try {
+    return await session.ask<Group>(METHOD, { group, housekeeping: true });
+  } catch (error) {
+    if (!group && error instanceof Refusal && error.data.reason === "not_found") return undefined;
+    throw error;
+  }
 }
 
 /** Until it is expanded, it is drawn without the calls that the model is told to make. */

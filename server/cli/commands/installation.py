@@ -184,7 +184,7 @@ def _quests(root: str) -> Iterator[Finding]:
         with closing(Store(folder_for("state", root))) as store:
             state = EventLog(store).state(PROGRESS)
     except Refusal as refusal:
-        yield Finding("state", "failed", refusal.message.removesuffix("."), "Upgrade Pillion, or make room on the disk")
+        yield Finding("state", "failed", refusal.message.removesuffix("."), "Run `pillion stop`, and mend that cause")
         return
     if state.get("mode") == "paused":
         problem, _, remedy = pause_notice(state.get("cause") or "").rpartition("\n")

@@ -18,6 +18,7 @@ def test_live_work_comes_first_under_its_title(tmp_path):
         project.run("write", "new.txt", "x", "--session", "pi-2")
         writer.close()
         reader.close()
+        project.run("check", "--session", "stray")
         project.run("todo", "add", "Feed the seals")
 
         def sessions(**params):
@@ -26,7 +27,7 @@ def test_live_work_comes_first_under_its_title(tmp_path):
         wait_until(lambda: {name for name, each in sessions().items() if each["live"]} == {"pi-1", "cli"})
         titles = [sessions()[name]["title"] for name in ("cli", "pi-1", "pi-2")]
         assert titles == ["Feed the seals", "Mend [2Jthe doubling", "Changes to new.txt"]
-        assert (list(sessions(limit=2)), sessions()["pi-1"]["outdated"]) == (["cli", "pi-1"], True)
+        assert (list(sessions(limit=3)), sessions()["pi-1"]["outdated"]) == (["cli", "stray", "pi-1"], True)
         text, verbose = (project.run("sessions", *flags).stdout for flags in ([], ["--verbose"]))
         places = [text.index(each) for each in ("Live", *titles[:2], "failed (outdated)", "Ended", titles[2])]
         assert (places == sorted(places), "pi-3" in text, "pi-3" in verbose) == (True, False, True)

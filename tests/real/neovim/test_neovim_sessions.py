@@ -20,6 +20,7 @@ def test_the_verdict_the_todos_and_a_quest_are_shown(project, start_neovim):
     gone.call("todo", action="add", text="Later")
     gone.call("agentOrchestrator", action="start", items=[{"id": "a", "files": ["a.txt"]}])
     gone.close()
+    wait_until(lambda: sum(each["live"] for each in agent.call("sessions")["sessions"]) == 1)
     wait_status("failed · 0/1 todo")
     neovim.keys(":Pillion sessions<CR>")
     wait_until(lambda: neovim.picker()[2]["lines"][-1] == "[ ] 1. Feed the %s seals")

@@ -139,7 +139,7 @@ def test_escape_stops_a_run_and_the_person_lands_the_next(repo, children):
         )
 
     pi = repo.pi.start()
-    assert pi.reply_to("lanes") == "No lanes have been started."
+    assert pi.reply_to("lanes land") == "No lanes have been started."
     pi.prompt("Do this in parallel lanes")
     pi.call("agent_orchestrator", action="start", items=[{"id": "a", "description": "play:slow", "files": ["*.md"]}])
     pi.begin(("agent_orchestrator", {"action": "run"}))
@@ -154,7 +154,8 @@ def test_escape_stops_a_run_and_the_person_lands_the_next(repo, children):
     assert pi.reply_to("lanes lnad").startswith("Usage")
     assert "/lanes land" in pi.reply_to("lanes")
     assert "Landed run-1 on main" in pi.reply_to("lanes land")
-    assert (repo.text("notes.md"), repo.client().call("sessions")["sessions"][-1]["outdated"]) == ("two\n", False)
+    (session,) = (each for each in repo.client().call("sessions")["sessions"] if each["verdict"])
+    assert (repo.text("notes.md"), session["verdict"], session["outdated"]) == ("two\n", "passed", False)
 
 
 @pytest.mark.parametrize(("files", "status", "said"), [("ab", "failed", "two ports"), ("cc", "conflict", "c.port")])
@@ -362,6 +363,27 @@ def test_a_writers_changes_arrive_only_through_absorb_and_can_be_undone(repo, ch
     agent.call("jobs", action="absorb", id=job["id"])
     assert agent.call("jobs", action="clean")["removed"] == [job["id"]]
     assert (Path(job["worktree"]).exists(), repo.git("worktree", "list").count(b"\n")) == (False, 1)
+
+
+def test_lanes_land_in_a_repository_of_jj(repo, children):
+    def jj(*words):
+        command = [install_jj.jj(), *words]
+        return subprocess.run(command, cwd=repo.root, env=repo.env, check=True, capture_output=True, text=True).stdout
+
+    @children.script
+    def notes(_):
+        yield "bash", {"command": "echo two > notes.md"}
+
+    jj("git", "init", "--colocate")
+    repo.write({"mine.txt": "mine\n"})
+    jj("commit", "--message", "Mine")
+    repo.write({"draft.txt": "draft\n"})
+    jj("status")
+    lead = repo.client()
+    lanes(lead, "start", items=[{"id": "a", "description": "play:notes", "files": ["notes.md"]}])
+    lanes(lead, "run")
+    assert lead.call("agentOrchestrator", action="land")["status"] == "landed"
+    assert (jj("diff", "--summary"), jj("file", "show", "-r", "@-", "notes.md")) == ("A draft.txt\n", "two\n")
 
 
 def test_cleaning_up_under_jj_abandons_only_the_childs_own_commit(repo, children):

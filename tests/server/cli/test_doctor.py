@@ -10,6 +10,7 @@ import pytest
 
 import install_pi
 from pillion.server.cli.commands.installation import TESTED_PI
+from pillion.server.version import VERSION
 from support.client import wait_until
 from support.gated import checks
 
@@ -66,6 +67,19 @@ def test_each_clients_copy_is_examined_and_its_remedy_works(person, tmp_path):
     assert states(person, *titles.values()) == ["ok"] * 5
     (home / ".claude.json").write_text("{")
     assert states(person, "Claude Code") == ["note"]
+
+
+def test_a_pi_package_and_the_extension_for_vs_code(person, tmp_path):
+    package = tmp_path / "person/.pi/agent/ours/package.json"
+    package.parent.mkdir(parents=True)
+    (package.parents[1] / "settings.json").write_text('{"packages": ["npm:other", {"source": "ours"}]}')
+    program(tmp_path, "code", f"pillion.pillion@{VERSION}")
+    assert states(person, "VS Code") == ["note"]
+    person.run("setup", "vscode")
+    for version, state in (VERSION, "ok"), ("0.1.0", "failed"):
+        package.write_text(json.dumps({"name": "pillion", "version": version}))
+        program(tmp_path, "code", f"pillion.pillion@{version}")
+        assert states(person, "Pi", "VS Code") == [state] * 2
 
 
 def test_programs_are_held_to_their_versions(person, tmp_path):

@@ -222,6 +222,17 @@ def test_a_branch_that_has_moved_is_merged_and_checked_first(repo, lead):
     assert (repo.text("lines.txt"), repo.git("status", "--porcelain")) == (f"one{LINES[1:]}10\n", b"")
 
 
+def test_a_commit_that_the_person_has_dropped_is_not_brought_back(repo, lead):
+    start(lead, {"lines.txt": THREE["lines.txt"]})
+    repo.write({"dropped.txt": ""})
+    repo.commit()
+    act(lead, "run")
+    for _ in ("made since the start", "the base itself"):
+        dropped = repo.git("rev-parse", "--short=10", "HEAD").decode().strip()
+        repo.git("reset", "--quiet", "--hard", "HEAD~")
+        assert dropped in refused(repo, lead).message
+
+
 def test_a_commit_made_while_the_checks_run_is_kept(repo, lead):
     integrated(lead)
     once = repo.home / "once"
