@@ -48,6 +48,10 @@ export class Hub {
   readonly commands = new Map<string, Spellings>();
   /** The run is ending only so that Pi can reload, and will go on after that. */
   isPausing = false;
+  /** What features decided at the run's prompt, and must not decide again after such a pause. */
+  readonly decided: Record<string, unknown> = {};
+  /** In a run that goes on after a pause: what was `decided` before it. */
+  resumed: Record<string, unknown> | undefined;
   afterCommand = (): void => {};
   private readonly pi: ExtensionAPI;
   private readonly starters: Handler<Running>[] = [];

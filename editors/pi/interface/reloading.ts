@@ -11,6 +11,7 @@ import { compare, describe, refresh } from "./update.ts";
 /** The extension as it is loaded now. */
 interface Loaded {
   pi: ExtensionAPI;
+  hub: Hub;
   ctx: ExtensionContext;
 }
 
@@ -29,7 +30,7 @@ export function addReloading(pi: ExtensionAPI, hub: Hub): void {
   pi.on(
     "session_start",
     guarded((_, ctx) => {
-      LOADED.set(ctx.sessionManager.getSessionId(), { pi, ctx });
+      LOADED.set(ctx.sessionManager.getSessionId(), { pi, hub, ctx });
       // With no interface, Pi exits when the run ends.
       if (ctx.hasUI && !isChildAgent()) addTool();
     }),
@@ -38,6 +39,7 @@ export function addReloading(pi: ExtensionAPI, hub: Hub): void {
   // If the model called other tools beside it, the run goes on, and the reload waits for its end.
   pi.on("turn_start", () => void (hub.isPausing = false));
   pi.on("agent_settled", ({ aborted }) => {
+    hub.resumed = undefined;
     if (aborted) hub.isPausing = false;
     else if (isAskedFor) pi.sendUserMessage("/reload-runtime", { expandPromptTemplates: true });
     isAskedFor = false;
@@ -71,11 +73,12 @@ export function addReloading(pi: ExtensionAPI, hub: Hub): void {
         const goesOn = hub.isPausing;
         requireIdle(ctx);
         const next = await reload(ctx);
-        if (goesOn)
-          next?.pi.sendMessage(
-            { customType: "pillion-reloaded", content: RELOADED, display: false },
-            { triggerTurn: true },
-          );
+        if (!goesOn || !next) return;
+        next.hub.resumed = hub.decided;
+        next.pi.sendMessage(
+          { customType: "pillion-reloaded", content: RELOADED, display: false },
+          { triggerTurn: true },
+        );
       },
     },
   });

@@ -62,12 +62,15 @@ export function keepGates(pi: ExtensionAPI, hub: Hub): void {
   hub.addSection("pillion_protocol", async ({ session }, event, ctx) => {
     [holds, offered, latest] = [0, [], undefined];
     const isAskedFor = ctx.sessionManager.getBranch().some((each) => each.type === "custom" && each.customType === ASKED_FOR);
-    isGated = isAskedFor || (await session.ask<Status>("pillion/status", { housekeeping: true })).gates;
+    isGated = isAskedFor || Boolean(hub.resumed?.isGated);
+    hub.decided.isGated = isGated ||= (await session.ask<Status>("pillion/status", { housekeeping: true })).gates;
     drawVerdict(undefined, ctx);
     // A child answers to its parent, who is shown its receipts.
     if (!isRouted()) return void offer(isGated ? ["check"] : []);
     // A run that another extension starts goes on with the task.
-    const routed = await session.ask<Routed>("pillion/route", { prompt: "prompt" in event ? event.prompt : "continue" });
+    const prompt = "prompt" in event ? event.prompt : "continue";
+    // After a reload it is still the same turn, which answers for what it did before.
+    const routed = await session.ask<Routed>("pillion/route", hub.resumed ? {} : { prompt });
     offer(routed.tools);
     await trust.consider(routed.untrusted, routed.kind !== "none", ctx);
     return routed.text;

@@ -16,8 +16,8 @@ export function reportEvents(pi: ExtensionAPI, hub: Hub): void {
   hub.onStart((_, ctx) => void report(hub, "session_start", { path: ctx.sessionManager.getSessionFile() }));
   pi.on("turn_start", () => void report(hub, "turn_start"));
   pi.on("turn_end", () => void report(hub, "turn_end"));
-  // Pi's own `agent_end` also comes before a retry, and before a finish is held.
-  pi.on("agent_settled", () => void report(hub, "agent_end"));
+  // Pi's own `agent_end` also comes before a retry, and before a finish is held. A pause for a reload is no end.
+  pi.on("agent_settled", ({ aborted }) => void ((aborted || !hub.isPausing) && report(hub, "agent_end")));
   pi.on("tool_execution_start", ({ toolCallId, args }) => {
     if (typeof args?.path === "string") paths.set(toolCallId, args.path);
   });
@@ -43,6 +43,7 @@ export function reportEvents(pi: ExtensionAPI, hub: Hub): void {
 
 /** Closing the connection would drop a report that has not been answered. */
 export async function reportEnd(hub: Hub): Promise<void> {
+  if (hub.isPausing) return;
   await Promise.race([report(hub, "session_end"), setTimeout(LAST_REPORT_MS, undefined, { ref: false })]);
 }
 

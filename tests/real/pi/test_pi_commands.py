@@ -1,8 +1,11 @@
 """The commands and keys that a person uses in Pi, apart from the workflow's."""
 
 import json
+from contextlib import closing
 
+from real.pi.driver import PiHome
 from support.client import wait_until
+from support.gated import BAD, GOOD, Gated
 
 HELLO = 'export default (pi) => pi.registerTool({ name: "hello", description: "Hi", parameters: { type: "object" } });'
 LONG_PASTE = "".join(f"\t./row {number} é\r\n" for number in range(1, 31))
@@ -178,3 +181,16 @@ def test_stopping_the_agent_drops_the_reload_that_it_asked_for(home):
     pi.finish()
     pi.prompt("Last")
     assert "hello" not in pi.commands
+
+
+def test_a_reload_is_no_way_past_the_gate(tmp_path, model, installed_pi):
+    with closing(Gated(tmp_path)) as gated, closing(PiHome(tmp_path, gated, model, installed_pi)) as home:
+        pi = home.start()
+        pi.prompt("Make double faster")
+        pi.call("write", path="app.py", content=BAD)
+        gated.configure("[gates]\nenabled = false\n" + (gated.home / "config.toml").read_text())
+        pi.use("reload_runtime")
+        assert "double(2) is not 4" in pi.try_to_finish()
+        pi.call("write", path="app.py", content=GOOD + "# Faster.\n")
+        pi.finish()
+        wait_until(lambda: "passed" in pi.status_of("pillion-verdict"))
