@@ -114,11 +114,13 @@ export function addSideThread(pi: ExtensionAPI, hub: Hub): void {
       });
   }
 
-  async function forget(ctx: ExtensionContext): Promise<string> {
+  async function forget(ctx: ExtensionContext): Promise<string | undefined> {
+    const wasAsking = labels.length > 0;
     await stop("Cancelled.");
     const { length } = threadOf(ctx);
-    if (length) pi.appendEntry(ENTRY.end);
-    return length ? `Forgot the side thread of ${counted(length, "question")}.` : EMPTY;
+    if (!length) return wasAsking ? undefined : EMPTY;
+    pi.appendEntry(ENTRY.end);
+    return `Forgot the side thread of ${counted(length, "question")}.`;
   }
 
   pi.registerEntryRenderer<Exchange>(ENTRY.exchange, ({ data }, _, theme) => data && drawn([data], theme));

@@ -42,9 +42,10 @@ export function transcript(thread: Exchange[]): string {
   return thread.map(({ question, answer }) => `Question: ${question}\n\nAnswer: ${answer}`).join("\n\n");
 }
 
-/** As a quotation, so that nothing in it is taken for the person's request. */
+/** As a quotation, so that nothing in it is taken for the person's request. Pi draws a prompt's controls raw. */
 export function quoted(text: string): string {
-  return text.replace(/^/gm, "> ");
+  const parts = text.split("\t").map((part) => rowsOf(part).join("\n"));
+  return parts.join("\t").replace(/^/gm, "> ");
 }
 
 export function drawn(thread: Exchange[], theme: Theme): Component {

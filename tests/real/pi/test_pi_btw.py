@@ -65,7 +65,12 @@ def test_a_side_question_is_answered_while_the_agent_works(terminal, model, proj
     terminal.enter("/btw:inject Act on it.")
     handed = model.next_request().last_text
     assert all(part in handed for part in ("> Question: What is in a.txt?", "> Answer: For the test.", "\nAct on it."))
-    terminal.screen("Act on it.")
+    assert "`one` \\x1B[2J" in handed
+
+    terminal.enter("/btw:new Why not?")
+    model.next_request("side")
+    terminal.enter("/btw:clear")
+    terminal.screen("btw Why not? Cancelled.", without="cancels")
 
 
 def test_each_question_sees_what_it_should(home):
@@ -116,7 +121,8 @@ def test_an_open_question_ends_with_its_child(home, model, project, line):
     pi.prompt("Hello")
     pi.finish()
     pi.slash(line)
-    assert [job["state"] for job in project.client().call("jobs")["jobs"]] == ["cancelled"]
+    client = project.client()
+    wait_until(lambda: [job["state"] for job in client.call("jobs")["jobs"]] == ["cancelled"])
     assert [notice.startswith("Cancelled") for notice in pi.notices[:2]] == [True, True]
     assert pi.widget("pillion-btw") == ""
 

@@ -1,7 +1,9 @@
 """The commands and keys that a person uses in Pi, apart from the workflow's."""
 
 import json
+import re
 from contextlib import closing
+from pathlib import Path
 
 from real.pi.driver import PiHome
 from support.client import wait_until
@@ -9,6 +11,13 @@ from support.gated import BAD, GOOD, Gated
 
 HELLO = 'export default (pi) => pi.registerTool({ name: "hello", description: "Hi", parameters: { type: "object" } });'
 LONG_PASTE = "".join(f"\t./row {number} é\r\n" for number in range(1, 31))
+
+
+def test_the_manual_has_every_command_and_no_other(home):
+    manual = (Path(__file__).parents[3] / "docs/pi.md").read_text()
+    commands = home.start().command("get_commands")["commands"]
+    ours = {each["name"] for each in commands if "/extensions/pillion/" in each["sourceInfo"]["path"]}
+    assert set(re.findall(r"(?m)^\| `/([\w:-]+)", manual)) == ours - {"skill:autopilot", "skill:prd-architect"}
 
 
 def test_a_mistyped_command_gets_its_usage_and_starts_nothing(home, model):

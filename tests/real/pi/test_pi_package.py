@@ -58,7 +58,7 @@ def test_one_copy_runs_with_its_skills(home, folder, ways):
     assert "up to date" in pi.reply_to("update status")
 
     pi.prompt("/autopilot port the lexer")
-    assert pi.request.last_text.startswith("Finish this unattended: port the lexer\n")
+    assert pi.request.last_text.startswith("port the lexer\n\nI am away")
     skills = re.findall(r"<location>(.*SKILL.md)</location>", pi.request.system_prompt)
     assert ["name: " in pi.call("read", path=skill) for skill in skills] == [True, True]
     assert pi.header("a.txt").startswith("[a.txt#")
