@@ -1,5 +1,9 @@
 """Choosing what to offer a session for a prompt, and telling where a prompt begins a new task."""
 
+import time
+
+from attrs import evolve
+
 from ...base.vcs.head_log import head_log_length
 from ...workspace.call import Call
 from ..checks.activity import activity_of
@@ -25,7 +29,8 @@ def route(gates: Gates, call: Call, intent: Intent) -> bool:
         # Work that was only talked about may still be what a later "go on" means.
         task.work = task.work if is_settled_now else before.work
         _take(task, intent)
-        task.prompted, task.head_log = now, head_log_length(call.workspace.root)
+        # Not the baseline itself, which reaches back to commits from before the first prompt.
+        task.prompted, task.head_log = evolve(now, time=time.time()), head_log_length(call.workspace.root)
         task.cleared = []
     return is_new
 

@@ -188,7 +188,7 @@ def test_commands_feed_the_prompt_and_the_todo_widget(gated, home):
         pi.slash(command)
     wait_until(lambda: pi.widget("pillion-todos") == "[ ] 1. Write the --intro")
     wait_until(lambda: "watching" in pi.notices[-1])
-    assert "report" in pi.reply_to("sessions")
+    assert "1 of 2 todos" in pi.reply_to("sessions")
     pi.slash("todos clear all")
     wait_until(lambda: not pi.widget("pillion-todos"))
 

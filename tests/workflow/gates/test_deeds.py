@@ -22,6 +22,15 @@ def test_a_turn_that_did_nothing_is_never_held(gated, agent, prompt):
     assert (verdict["mayStop"], verdict["idle"], verdict["changed"], verdict["receipts"]) == (True, True, [], [])
 
 
+def test_nor_is_the_first_one_after_gates_were_switched_on(gated, name):
+    gated.configure("")
+    agent = gated.client(session=name)
+    agent.call("write", path="app.py", content=BAD)
+    gated.configure(checks(test=RUN_TEST))
+    agent.call("route", prompt="Why?")
+    assert stop(agent)["idle"]
+
+
 def test_a_command_is_judged_only_where_there_is_work_to_answer_for(gated, agent):
     gated.write({"app.py": BAD})
     asking = gated.client(session=f"asks-{gated.text('unique.txt')}")
