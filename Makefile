@@ -7,7 +7,7 @@ SOURCES := base hashline workspace indexers search proxy workflow handlers serve
 
 .PHONY: compiled coverage demo test test-newest test-all lint vsix docs pin bench clean
 
-$(INSTALLED): pyproject.toml
+$(INSTALLED): pyproject.toml setup.py $(wildcard base/kernel/*.[ch])
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import secrets
 import shutil
 import subprocess
 import sys
@@ -17,9 +18,18 @@ from typing import Any
 import search_chart
 import search_corpus
 from search_contenders import Fff, Pillion, cpu_seconds, heap_megabytes, ripgrep
-from search_queries import LISTED, RARE, WITHOUT_LITERALS, Grep, drawn_finds, drawn_greps, listed_greps
+from search_queries import (
+    LISTED,
+    RARE,
+    WITHOUT_LITERALS,
+    Grep,
+    drawn_finds,
+    drawn_greps,
+    drawn_without_literals,
+    listed_greps,
+)
 
-SEED = int(os.environ.get("SEED", 1))
+SEED = int(os.environ.get("SEED") or secrets.randbelow(10**6))
 EVERYTHING = 100_000
 IDLE_SECONDS = 5
 
@@ -90,9 +100,8 @@ def first_hits(report: Report, pillion: Pillion, fff: Fff, greps: list[Grep]) ->
         rows.append((f"`{grep.label}`", grep.kind, spread(ours), spread(theirs), ratio, number(scan), hits))
     ratios = [theirs / ours for _, ours, theirs, _ in chart]
     mean = f"{geometric_mean(ratios):.1f} times ({geometric_mean(firsts):.1f} on each query's first run)"
-    report.target(
-        "grep and multi-grep, first 50 hits", "geometric mean 5 times FFF's speed", mean, geometric_mean(ratios) >= 5
-    )
+    is_met = geometric_mean(ratios) >= 12 and geometric_mean(firsts) >= 8
+    report.target("grep and multi-grep, first 50 hits", "12 times FFF's speed; 8 on a first run", mean, is_met)
     slower = f"{sum(ratio < 1 for ratio in ratios)} of {len(ratios)} slower; the worst ratio is {min(ratios):.2f}"
     report.target("the same, query by query", "none slower than FFF", slower, min(ratios) >= 1)
     rare = [scan / ours for label, ours, _, scan in chart if label in RARE]
@@ -104,17 +113,21 @@ def first_hits(report: Report, pillion: Pillion, fff: Fff, greps: list[Grep]) ->
     search_chart.draw(chart)
 
 
-def full_scans(report: Report, pillion: Pillion) -> None:
+def full_scans(report: Report, pillion: Pillion, patterns: list[str]) -> None:
     rows, ratios = [], []
-    for grep in (Grep("regex", pattern) for pattern in WITHOUT_LITERALS):
+    for grep in (Grep("regex", pattern) for pattern in patterns):
         ours, result = repeated(lambda grep=grep: pillion.grep(grep, limit=EVERYTHING), 2)
         theirs, expected = repeated(lambda grep=grep: ripgrep(pillion.tree, grep), 2)
-        assert [(match["path"], match["line"]) for match in result["matches"]] == expected, grep
+        found = [(match["path"], match["line"]) for match in result["matches"]]
+        assert found == (expected[: len(found)] if result["cursor"] else expected), grep
+        if result["cursor"]:
+            print(f"{grep.label} has more hits than a page holds, and is left out.", file=sys.stderr)
+            continue
         ratios.append(typical(ours) / typical(theirs))
         rows.append((f"`{grep.label}`", spread(ours), spread(theirs), f"{ratios[-1]:.2f}", f"{len(expected):,}"))
     measured = f"{min(ratios):.2f} to {max(ratios):.2f} times"
     report.target(
-        "regex with no usable literal, all hits", "at most 1.5 times ripgrep's time", measured, max(ratios) <= 1.5
+        "regex with no usable literal, all hits", "never slower than ripgrep", f"{measured} its time", max(ratios) <= 1
     )
     report.section("Regexes with no usable literal", ("Regex", "Pillion, ms", "ripgrep, ms", "Ratio", "Hits"), rows)
 
@@ -136,7 +149,7 @@ def finds(report: Report, pillion: Pillion, fff: Fff, paths: list[str]) -> None:
         *(each for results in by_kind.values() for each in results), strict=True
     )
     ratio = geometric_mean(theirs) / geometric_mean(ours)
-    report.target("find", "1.5 times FFF's speed", f"{ratio:.2f} times (geometric mean)", ratio >= 1.5)
+    report.target("find", "2.5 times FFF's speed", f"{ratio:.2f} times (geometric mean)", ratio >= 2.5)
     measured = f"{sum(our_firsts)} of 200; FFF {sum(their_firsts)}"
     report.target("find, intended file first", "as often as FFF", measured, sum(our_firsts) >= sum(their_firsts))
     report.section("Find", ("Query", "Pillion, ms", "FFF, ms", "Intended file first: Pillion", "FFF"), rows)
@@ -212,7 +225,7 @@ def run() -> str:
             whole = growth_row(pillion, build)
             command = typical([pillion.command("grep", RARE[0]) for _ in range(21)])
             first_hits(report, pillion, fff, listed_greps() + drawn_greps(tree, paths, SEED))
-            full_scans(report, pillion)
+            full_scans(report, pillion, WITHOUT_LITERALS + drawn_without_literals(tree, paths, SEED, 6))
             heap, index = heap_megabytes(pillion.pid), pillion.call("status")["index"]["bytes"] / 1e6
             their_heap = heap_megabytes(fff.pid)
             time.sleep(2)  # The seen lines are stored a second after the last request.
@@ -225,10 +238,10 @@ def run() -> str:
             f"{build:.1f} s; FFF {fff.build_seconds:.1f} s",
             build <= fff.build_seconds,
         )
-        report.target("restart with an index", "ready in 2 s", f"{restart:.2f} s", restart <= 2)
+        report.target("restart with an index", "ready in 1.2 s", f"{restart:.2f} s", restart <= 1.2)
         heaps = f"{heap:.0f} MB after the timed queries, {build_heap:.0f} MB at the build's peak"
         heaps += f"; FFF {their_heap:.0f} MB"
-        report.target("heap, workers included", "at most 200 MB", heaps, max(heap, build_heap) <= 200)
+        report.target("heap, workers included", "at most 130 MB", heaps, max(heap, build_heap) <= 130)
         report.target("index", "at most 150 MB", f"{index:.0f} MB", index <= 150)
         report.target("idle CPU", "near 0", f"{idle:.1f}% of a core", idle < 1)
         report.target("a warm `pillion grep`, whole process", "at most 80 ms", f"{command:.0f} ms", command <= 80)
@@ -240,7 +253,8 @@ def run() -> str:
                 check_against_ripgrep(pillion, grep, ripgrep(tree, grep)[1])
     head = "Files", "Build, s", "Index, MB", "Heap, MB", "Rare identifier, ms", "Common word, ms", "Find, ms"
     report.section("Growth", head, [*parts, whole])
-    machine = f"{len(paths):,} files; {os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}."
+    machine = f"{len(paths):,} files, seed {SEED}; {os.cpu_count()} cores, {platform.machine()}"
+    machine += f", Python {platform.python_version()}."
     summary = table(("Measure", "Target", "Measured", "Met"), report.targets)
     return "\n\n".join([machine, summary, "![Grep times by query](images/search.png)", *report.sections])
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
+from ..base.kernel.stamps import is_unsettled, stamp_of
 from ..hashline.document import Document
-from ..indexers.files.stamps import is_unsettled, stamp_of
 from ..workspace.call import Call
 
 _MAX_BYTES = 2**20

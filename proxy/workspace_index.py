@@ -7,9 +7,9 @@ from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from ..base.errors import Refusal
+from ..base.kernel.stamps import SIZE_MASK
 from ..base.patterns.unicode import composed
 from ..hashline.document import Document
-from ..indexers.files.stamps import SIZE_MASK
 from ..indexers.symbols.symbol import Symbol
 from ..indexers.syntax.parsed import Unparsed
 from ..indexers.syntax.trees import SyntaxTrees

@@ -10,7 +10,6 @@ from ..base.errors import Refusal
 from ..base.system.resources import keep_heap_small, return_free_memory
 from ..base.waiting import block_until
 from ..indexers.content.content_index import TITLE, ContentIndex
-from ..indexers.content.workers import SearchWorkers
 from ..indexers.files.file_list import FileList
 from ..indexers.languages.registry import Grammars
 from ..workspace.call import Call, Progress
@@ -19,6 +18,7 @@ from ..workspace.workspace import Workspace
 from .find.find import Favourites, Finder
 from .find.frecency import Frecency
 from .grep.search_pass import SearchPass
+from .grep.workers import SearchWorkers
 from .query.query import Case, check_patterns, compile_query
 from .scope.constraints import Constraints, parse_constraints, words_of
 from .scope.git_state import GitState
@@ -51,9 +51,7 @@ class Search:
         settings = workspace.settings
         self.files = FileList(workspace.root, lambda: settings.current.search)
         self.workers = SearchWorkers(workspace.root)
-        self.index = ContentIndex(
-            self.files, workspace.cache_folder, lambda: settings.current, self.workers, background_progress
-        )
+        self.index = ContentIndex(self.files, workspace.cache_folder, lambda: settings.current, background_progress)
         self.finder = Finder(self.files)
         self.frecency = Frecency(workspace.store)
         self._git = GitState(self.files)

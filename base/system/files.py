@@ -3,7 +3,7 @@
 import errno
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..errors import Refusal
@@ -25,22 +25,18 @@ class OpenFolder:
     """A folder whose entries are looked up by name, which spares the kernel a walk of each whole path."""
 
     def __init__(self, path: str) -> None:
-        self._descriptor = os.open(path, os.O_RDONLY | ONLY_FOLDER)
+        self.descriptor = os.open(path, os.O_RDONLY | ONLY_FOLDER)
 
     def status(self) -> os.stat_result:
-        return os.fstat(self._descriptor)
-
-    def statuses_of(self, names: Iterable[str]) -> list[os.stat_result]:
-        """Links are not followed."""
-        return [os.lstat(name, dir_fd=self._descriptor) for name in names]
+        return os.fstat(self.descriptor)
 
     def entries(self) -> dict[str, os.DirEntry[str]]:
         """By name. They can be asked for their status only while the folder is open."""
-        with os.scandir(self._descriptor) as listing:
+        with os.scandir(self.descriptor) as listing:
             return {entry.name: entry for entry in listing}
 
     def close(self) -> None:
-        os.close(self._descriptor)
+        os.close(self.descriptor)
 
 
 class DiskFile(NamedTuple):

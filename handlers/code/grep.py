@@ -180,7 +180,7 @@ def _more(remaining: Remaining | None, noun: str) -> str:
 
 def _note_notebooks(call: Call, scope: Scope) -> None:
     for table, live, _ in scope.parts:
-        if (live & table.remembered(NOTEBOOK, partial(table.ending_in, b".ipynb"))).any():
+        if live & table.ending_in(".ipynb"):
             call.note("Of notebooks only the cells' source is searched. With `raw`, read shows their outputs.")
 
 

@@ -8,13 +8,9 @@ import zlib
 from collections.abc import Iterable
 from typing import Any, BinaryIO
 
-import numpy as np
-from numpy.typing import NDArray
-
 # The length of the table of contents that precedes it, and the checksum of all that precedes it.
 _TRAILER = struct.Struct("<QI")
 _ALIGNMENT = 64
-_CHUNK_BYTES = 2**20
 
 
 class Damaged(Exception):
@@ -27,16 +23,15 @@ class ArrayWriter:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._checksum = 0
-        self._contents: dict[str, tuple[int, str, int]] = {}
+        self._contents: dict[str, tuple[str, int, int]] = {}
 
-    def add(self, name: str, pieces: Iterable[NDArray[Any]]) -> None:
-        """The pieces, of which there is at least one, are flattened and joined."""
+    def add(self, name: str, kind: str, pieces: Iterable[bytes | memoryview]) -> None:
+        """The pieces are joined. `kind` is the `array` module's code for their items."""
         self._write(bytes(-self._file.tell() % _ALIGNMENT))
-        offset, count = self._file.tell(), 0
+        start = self._file.tell()
         for piece in pieces:
-            self._write(np.ascontiguousarray(piece).reshape(-1).view(np.uint8).data)
-            count += piece.size
-            self._contents[name] = offset, piece.dtype.str, count
+            self._write(piece)
+        self._contents[name] = kind, start, self._file.tell()
 
     def finish(self, label: str) -> None:
         contents = json.dumps([label, self._contents]).encode()
@@ -54,7 +49,8 @@ class ArrayFile:
     Raises `Damaged` unless the file is whole and was finished with this label.
     """
 
-    def __init__(self, path: str, label: str) -> None:
+    def __init__(self, path: str, label: str, *, is_new: bool = False) -> None:
+        """The checksum of a file that this process has just written is not checked."""
         self.path = path
         self._file = open(path, "rb", buffering=0)  # noqa: SIM115 - `is_intact` needs it for as long as the map lives
         self._state = self._current_state()
@@ -62,18 +58,15 @@ class ArrayFile:
         end = self.size - _TRAILER.size
         if end < 0:
             raise Damaged
-        checksum = 0
-        for start in range(0, end, _CHUNK_BYTES):
-            checksum = zlib.crc32(self._file.read(min(_CHUNK_BYTES, end - start)), checksum)
-        length, expected = _TRAILER.unpack(self._file.read(_TRAILER.size).ljust(_TRAILER.size))
-        if checksum != expected or not 0 < length <= end:
+        mapped = memoryview(mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ))
+        length, checksum = _TRAILER.unpack(mapped[end:])
+        if not 0 < length <= end or not (is_new or zlib.crc32(mapped[:end]) == checksum):
             raise Damaged
-        mapped = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
-        found_label, contents = json.loads(mapped[end - length : end])
+        found_label, contents = json.loads(mapped[end - length : end].tobytes())
         if found_label != label:
             raise Damaged
-        self.arrays: dict[str, NDArray[Any]] = {
-            name: np.frombuffer(mapped, kind, count, offset) for name, (offset, kind, count) in contents.items()
+        self.arrays: dict[str, Any] = {
+            name: mapped[start:stop].cast(kind) for name, (kind, start, stop) in contents.items()
         }
 
     @property

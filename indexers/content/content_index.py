@@ -10,33 +10,31 @@ import os
 import secrets
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from itertools import compress, repeat
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from itertools import repeat
+from operator import eq
 from typing import NamedTuple
 
-import numpy as np
-
 from ...base.errors import Cancelled
+from ...base.kernel.lists import Mask, mask_at, mask_where
+from ...base.kernel.stamps import SETTLING_SECONDS, SIZE_MASK
 from ...base.waiting import block_until
-from ...hashline.notebook import default_codec
 from ...workspace.call import Progress
 from ...workspace.settings.files import Settings
 from ..files.file_list import FileEvent, FileList
-from ..files.path_table import Mask, PathTable
-from ..files.stamps import SETTLING_SECONDS, SIZE_MASK
-from .array_file import Damaged
-from .batches import Batch, index_files
-from .segment import FILE_WEIGHT, Segment, weight_of, write_segment
-from .workers import SearchWorkers
+from ..files.path_table import PathTable
+from .array_file import ArrayFile, Damaged
+from .blocks import Blocks
+from .segment import Segment, weight_of, write_segment
+from .signing import Signing
 
-_FORMAT = 11
+_FORMAT = 12
 _SUFFIX = ".segment"
 _QUIET_SECONDS, _MAX_WAIT_SECONDS, _RETRY_SECONDS = 0.5, 5, 60
-_BATCH_BYTES = 16 * 2**20
 _SEGMENT_BYTES = 4 * 2**30
-# Below this, starting processes costs more than it saves.
-_WORKERS_FROM_BYTES = 16 * 2**20
+# Less is done too soon to be worth telling of.
+_PROGRESS_FROM_BYTES = 16 * 2**20
 _MAX_DEAD_SHARE = 0.2
 _ABANDONED_SECONDS = 600
 TITLE = "Indexing"
@@ -51,19 +49,17 @@ class Part(NamedTuple):
 
     @classmethod
     def of(cls, paths: list[str]) -> "Part":
-        return cls(PathTable(paths), np.ones(len(paths), np.bool_))
+        table = PathTable(paths)
+        return cls(table, table.all)
 
 
 class ContentIndex:
     """The segments that cover the listed files, and the thread that indexes the pending ones."""
 
-    def __init__(
-        self, files: FileList, folder: str, settings: Callable[[], Settings], workers: SearchWorkers, progress: Progress
-    ) -> None:
+    def __init__(self, files: FileList, folder: str, settings: Callable[[], Settings], progress: Progress) -> None:
         self._files = files
         self._folder = os.path.join(folder, "index")
         self._settings = settings
-        self._workers = workers
         self._report = progress
         self.loaded = threading.Event()
         self.idle = threading.Event()
@@ -182,7 +178,7 @@ class ContentIndex:
                 path = os.path.join(self._folder, name)
                 try:
                     if name.endswith(_SUFFIX):
-                        segments.append(Segment(path, label))
+                        segments.append(Segment(ArrayFile(path, label)))
                     elif time.time() - os.path.getmtime(path) > _ABANDONED_SECONDS:
                         _remove(path)
                 except (Damaged, OSError):
@@ -197,10 +193,10 @@ class ContentIndex:
     def _adopt(self, segment: Segment, stamps: dict[str, int]) -> None:
         """Let it cover those of the files that are still as it saw them, and take them out of `stamps`."""
         paths = segment.table.paths
-        live = np.fromiter(map(stamps.get, paths, repeat(-1)), np.int64, len(paths)) == segment.stamps
-        for path in compress(paths, live.tolist()):
+        live = mask_where(map(eq, map(stamps.get, paths, repeat(-1)), segment.columns.stamps))
+        for path in segment.table.chosen(live):
             del stamps[path]
-        if live.any():
+        if live:
             self._parts = [*self._parts, Part(segment.table, live, segment)]
         else:
             _remove(segment.file.path)
@@ -250,10 +246,10 @@ class ContentIndex:
             if weight > _SEGMENT_BYTES:
                 self._due.set()
                 break
-        weight = weight_of(np.array(list(stamps.values()), np.int64))
+        weight = weight_of(stamps.values())
         replaced: list[Part] = []
         weighed = [
-            (part.segment.weight(part.live), part.segment.weight(), part) for part in self._parts if part.segment
+            (part.segment.weight_among(part.live), part.segment.weight, part) for part in self._parts if part.segment
         ]
         for alive, whole, part in sorted(weighed, key=lambda each: each[0]):
             if alive < (1 - _MAX_DEAD_SHARE) * whole or (alive <= 2 * weight and alive + weight < _SEGMENT_BYTES):
@@ -265,69 +261,49 @@ class ContentIndex:
     def _write(self, stamps: dict[str, int], settings: Settings, label: str) -> Segment:
         os.makedirs(self._folder, mode=0o700, exist_ok=True)
         path = os.path.join(self._folder, f"{time.time_ns():020}-{secrets.token_hex(4)}")
+        table = PathTable(sorted(stamps))
+        blocks = Blocks.unread(table, needing_decoding(table, settings), list(map(stamps.__getitem__, table.paths)))
+        signing = Signing(self._files.root, blocks, settings.codec_for)
+        self.progress = 0, len(table) * (weight_of(stamps.values()) >= _PROGRESS_FROM_BYTES)
         try:
-            with open(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600), "wb") as file:
-                write_segment(file, label, self._batches(stamps, settings), self._folder)
-            segment = Segment(path, label)
+            self._advance(0)
+            descriptor = os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600)
+            with open(descriptor, "wb") as file, closing(signing.tiles(self._advance)) as tiles:
+                write_segment(file, label, blocks, tiles)
+            segment = Segment(ArrayFile(path, label, is_new=True), table.paths)
             segment.file.path += _SUFFIX
             os.rename(path, segment.file.path)
             return segment
         finally:
             _remove(path)
-            if self.progress[0] < self.progress[1]:
-                self._report(TITLE, len(stamps), len(stamps))
             if self.progress[1]:
-                # They hold numpy and their largest file's worth of heap, which a scan does not need.
-                self._workers.release()
+                self._report(TITLE, len(table), len(table))
             self.progress = 0, 0
-
-    def _batches(self, stamps: dict[str, int], settings: Settings) -> Iterator[Batch]:
-        groups: list[list[str]] = [[]]
-        weight = total = 0
-        for path in sorted(stamps):
-            if weight > _BATCH_BYTES:
-                groups.append([])
-                weight = 0
-            groups[-1].append(path)
-            own = (stamps[path] & SIZE_MASK) + FILE_WEIGHT
-            weight, total = weight + own, total + own
-        calls = ((self._files.root, paths, codecs_of(paths, settings)) for paths in groups)
-        if total < _WORKERS_FROM_BYTES:
-            results = ((call, index_files(*call)) for call in calls)
-        else:
-            results = self._workers.map(index_files, calls, self._raise_if_closing)
-            self._advance(0, len(stamps))
-        for (_, paths, _), batch in results:
-            if batch.unsettled:
+            if signing.met_unsettled:
                 with self._files.lock:
                     self._schedule()
-            yield batch
-            if self.progress[1]:
-                self._advance(min(self.progress[0] + len(paths), len(stamps) - 1), len(stamps))
 
-    def _advance(self, done: int, total: int) -> None:
-        self.progress = done, total
-        self._report(TITLE, done, total)
+    def _advance(self, done: int) -> None:
+        self._raise_if_closing()
+        if total := self.progress[1]:
+            self.progress = min(done, total - 1), total
+            self._report(TITLE, *self.progress)
 
     def _raise_if_closing(self) -> None:
         if self._closing:
             raise Cancelled
 
 
-def codecs_of(paths: Sequence[str], settings: Settings) -> dict[str, str]:
-    """For the files to which the settings give another than their default."""
+def needing_decoding(table: PathTable, settings: Settings) -> Mask:
+    """The files whose codec is not UTF-8."""
     if not settings.encoding:
-        return {}
-    return {path: codec for path in paths if (codec := settings.codec_for(path)) != default_codec(path)}
+        return table.ending_in(".ipynb")
+    return table.where(lambda path: settings.codec_for(path) != "utf-8")
 
 
 def without(part: Part, paths: Sequence[str]) -> Part:
     positions = [position for path in paths if (position := part.table.position(path)) is not None]
-    if not positions:
-        return part
-    live = part.live.copy()
-    live[positions] = False
-    return part._replace(live=live)
+    return part._replace(live=part.live & ~mask_at(positions)) if positions else part
 
 
 def _remove(path: str) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...base.patterns.re2 import Searcher, searcher
 from ...base.patterns.unicode import DIGIT, SPACE, composed, has_clusters, members, unicode_pattern, without_ascii
 
-_MIN_LITERAL_BYTES = 3
+_MIN_LITERAL_BYTES = 2
 _FOLDING = bytes.maketrans(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ\t\v\f\r", b"abcdefghijklmnopqrstuvwxyz    ")
 # The Kelvin sign and the long s are the only other characters that match ASCII letters when case is ignored.
 KELVIN, LONG_S = "\u212a".encode(), "\u017f".encode()

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from ...base.errors import Refusal
@@ -29,13 +30,16 @@ _CONTROLS = bytes(set(range(1, 32)) - set(b"\t\n\v\f\r\x1b"))
 
 
 class Candidate(NamedTuple):
-    """A file that may hold a match. The other fields hold while it has this stamp, if it needs no decoding."""
+    """A file that may hold a match. While it has this stamp, any match lies in `spans`, if those are given."""
 
     path: str
     stamp: int = 0
-    tag: int = 0
     spans: list[LineRun] | None = None
     is_ascii: bool = False
+
+
+def line_runs(numbers: Sequence[int]) -> list[LineRun]:
+    return list(zip(numbers[::3], numbers[1::3], numbers[2::3], strict=True))
 
 
 def skip_for(error: OSError) -> Skip | None:
@@ -62,7 +66,7 @@ def searchable(data: bytes, codec: str) -> bytes | None:
     if codec == "utf-8" and not data.startswith(_BOM_STARTS):
         if b"\0" in data:
             return None
-        if b"\r" not in data and (data.isascii() or _is_utf8(data)):
+        if b"\r" not in data and (data.isascii() or is_utf8(data)):
             return data
     try:
         return printable(Document(data, codec).normalised).encode()
@@ -83,7 +87,7 @@ def why_not_text(path: str, data: bytes) -> Skip:
     sample = data.lstrip(b"\0")[:_SAMPLE_BYTES]
     filled = sample.replace(b"\0", b"")
     controls = len(filled) - len(filled.translate(None, _CONTROLS))
-    allowed = len(filled) // 20 if _is_utf8(filled) else len(filled) // 500
+    allowed = len(filled) // 20 if is_utf8(filled) else len(filled) // 500
     return "nul_bytes" if controls <= allowed and 3 * len(filled) > len(sample) else "binary"
 
 
@@ -97,7 +101,7 @@ def _is_video_stream(data: bytes) -> bool:
     return data[: 4 * 188 : 188] == b"GGGG"
 
 
-def _is_utf8(data: bytes) -> bool:
+def is_utf8(data: bytes) -> bool:
     try:
         data.decode()
     except UnicodeDecodeError:

@@ -15,13 +15,13 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from ...base.errors import Cancelled
+from ...base.kernel.stamps import SIZE_MASK
 from ...base.system.locks import FileLock, try_lock
 from ...base.system.resources import return_free_memory, usable_cores
 from ...base.system.workers.pool import WorkerPool
 from ...base.system.workers.worker import WorkerFailed
 from ...workspace.settings.files import Settings
 from ..files.file_list import FileEvent, FileList
-from ..files.stamps import SIZE_MASK
 from ..languages.registry import Grammars
 from ..syntax.parsers import MAX_TEXT_BYTES, SETUP
 from . import extraction

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...base.errors import Refusal
+from ...base.kernel.stamps import is_unsettled, stamp_of
 from ...base.system.resources import return_free_memory
 from ...base.system.workers.worker_call import restart_clock
 from ...hashline.document import Document
 from ...hashline.ranges import Ranges
 from ..content.text import OPEN_FLAGS, Skip, read_all, skip_for, why_not_text
-from ..files.stamps import is_unsettled, stamp_of
 from ..languages.registry import Grammars
 from ..symbols.symbol import LESSER_KINDS, Outline
 from ..symbols.uses import Uses

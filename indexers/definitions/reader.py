@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
 from .database import Database
 from .definition_index import IndexedFile
 from .entry import FileOutline, FileUses, FileWords
@@ -27,10 +24,6 @@ class Reader:
     def database(self) -> Database:
         assert self._database
         return self._database
-
-    def rows_with(self, term: str) -> NDArray[np.int64]:
-        """Of any file, whether it is covered or not."""
-        return np.fromstring(self.database.rows_with(term), np.int64, sep=",")
 
     def defining(self, name: str, *, as_prefix: bool = False) -> list[IndexedFile]:
         """The files that may. Case and signs are ignored."""

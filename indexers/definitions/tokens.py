@@ -9,11 +9,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from ...base.kernel.lists import SLOTS
 from ..symbols.symbol import Symbol
 from ..symbols.uses import Import, Uses
 from .words import key_of, terms_in
 
-SLOT_BITS = 4
+SLOT_BITS = SLOTS.bit_length() - 1
 # By how much of the text, and of the defined names, the term makes up.
 TEXT_SLOTS, NAME_SLOTS = range(8), range(8, 12)
 FILE_NAME_SLOT, FOLDER_SLOT, KEY_SLOT = 12, 13, 14

@@ -1,26 +1,27 @@
 """A fixed, sorted list of paths, which can be filtered without a Python step for each."""
 
-import os
+from array import array
 from bisect import bisect_left
 from collections.abc import Callable, Hashable
 from functools import cached_property
+from itertools import repeat
+from typing import Any, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
+from ...base.kernel.lists import Mask, mask_where, positions_in
 from ...base.patterns.unicode import composed
 
-Mask = NDArray[np.bool_]
+T = TypeVar("T")
 
-_MAX_MASKS = 32
+_MAX_REMEMBERED = 32
 
 
 class PathTable:
-    """Sorted paths that never change. A filter gives a `Mask`, which has a boolean for each."""
+    """Sorted paths that never change. A filter gives a `Mask`, which has a bit for each."""
 
     def __init__(self, paths: list[str]) -> None:
         self.paths = paths
-        self._masks: dict[Hashable, Mask] = {}
+        self.all: Mask = (1 << len(paths)) - 1
+        self._remembered: dict[Hashable, Any] = {}
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -36,51 +37,41 @@ class PathTable:
         return bisect_left(self.paths, prefix), bisect_left(self.paths, f"{prefix[:-1]}0")
 
     def under(self, prefix: str) -> Mask:
-        mask = np.zeros(len(self.paths), np.bool_)
-        mask[slice(*self.bounds(prefix))] = True
-        return mask
+        start, end = self.bounds(prefix)
+        return self.all >> (len(self.paths) - end + start) << start
 
     def where(self, accepts: Callable[[str], object]) -> Mask:
         """It takes a Python step for each path."""
-        return np.array([bool(accepts(path)) for path in self.paths], np.bool_)
+        return mask_where(map(bool, map(accepts, self.paths)))
 
-    def chosen(self, mask: Mask) -> list[str]:
-        return list(map(self.paths.__getitem__, np.flatnonzero(mask).tolist()))
+    def chosen(self, mask: Mask, limit: int | None = None) -> list[str]:
+        return list(map(self.paths.__getitem__, positions_in(mask)[:limit]))
 
-    def ending_in(self, suffix: bytes) -> Mask:
+    def ending_in(self, suffix: str) -> Mask:
         """The paths that do when they are composed."""
-        text, ends = self._text
-        positions = np.arange(len(self.paths))
-        for distance, byte in enumerate(reversed(suffix), 1):
-            positions = positions[text.take(ends[positions] - distance, mode="wrap") == byte]
-        mask = np.zeros(len(self.paths), np.bool_)
-        mask[positions] = True
-        return mask
+        # Composing leaves the ASCII at a text's end as it is.
+        paths = self.paths if suffix.isascii() else map(composed, self.paths)
+        return self.remembered(suffix, lambda: mask_where(map(str.endswith, paths, repeat(suffix))))
 
     def in_folders(self, accepts: Callable[[str], object]) -> Mask:
         """`accepts` is given each folder's prefix."""
         folders, positions = self._folders
-        return np.array([bool(accepts(folder)) for folder in folders], np.bool_)[positions]
+        return mask_where(map([bool(accepts(folder)) for folder in folders].__getitem__, positions))
 
-    def remembered(self, key: Hashable, compute: Callable[[], Mask]) -> Mask:
-        mask = self._masks.get(key)
-        if mask is None:
-            if len(self._masks) >= _MAX_MASKS:
-                self._masks = {}
-            mask = self._masks[key] = compute()
-        return mask
+    def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
+        value = self._remembered.get(key)
+        if value is None:
+            if len(self._remembered) >= _MAX_REMEMBERED:
+                self._remembered = {}
+            value = self._remembered[key] = compute()
+        return value
 
     def prepare(self) -> None:
         """Do now what the first filter would have to."""
-        _ = self._text, self._folders
+        _ = self._folders, self.ending_in(".ipynb")
 
     @cached_property
-    def _text(self) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
-        text = np.frombuffer(os.fsencode(composed("\0".join([*self.paths, ""]))), np.uint8)
-        return text, np.flatnonzero(text == 0)
-
-    @cached_property
-    def _folders(self) -> tuple[list[str], NDArray[np.intp]]:
+    def _folders(self) -> "tuple[list[str], array[int]]":
         numbers: dict[str, int] = {}
         positions = [numbers.setdefault(path[: path.rfind("/") + 1], len(numbers)) for path in self.paths]
-        return list(numbers), np.array(positions, np.intp)
+        return list(numbers), array("I", positions)

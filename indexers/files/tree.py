@@ -12,6 +12,16 @@ from typing import Literal
 
 from ...base.errors import Refusal
 from ...base.file_names import is_staged
+from ...base.kernel.stamps import (
+    IS_HARD_LINKED,
+    IS_LISTED,
+    IS_UNREADABLE,
+    IS_UNSETTLED,
+    MAX_SETTLING_SECONDS,
+    is_unsettled,
+    stamp_of,
+    stamps_and_states,
+)
 from ...base.patterns.ignore_files import IgnoreFile, read_rules
 from ...base.system.files import OpenFolder
 from ...base.vcs.git import is_repository
@@ -19,7 +29,6 @@ from ...base.vcs.repository import Repository
 from ...base.vcs.roots import REPOSITORY_MARKERS
 from ...base.vcs.worktrees import is_worktree_of
 from .rules import FolderRules
-from .stamps import MAX_SETTLING_SECONDS, is_unsettled, stamp_of
 
 _RULE_FILES = (".gitignore", ".ignore", ".git")
 _FILE_TYPES = (stat.S_IFREG, stat.S_IFLNK)
@@ -195,7 +204,8 @@ class FileTree:
         if status and stat.S_IFMT(status.st_mode) in _FILE_TYPES and rules.lists(os.fsencode(path)) is not False:
             if path not in folder.files:
                 self._found([path])
-            self._record(folder, path, status)
+            state = (IS_HARD_LINKED if status.st_nlink > 1 else 0) | (IS_UNSETTLED if is_unsettled(status) else 0)
+            self._record(folder, path, stamp_of(status), state)
         elif path in folder.files:
             self._remove(folder, path)
         prefix = f"{path}/"
@@ -213,8 +223,8 @@ class FileTree:
             with closing(OpenFolder(self._root + prefix)) as opened:
                 if stamp_of(opened.status()) != folder.stamp:
                     return False
-                statuses = opened.statuses_of([path[start:] for path in folder.files])
-                return list(map(stamp_of, statuses)) == list(folder.files.values())
+                stamps, _ = stamps_and_states(opened.descriptor, [path[start:] for path in folder.files])
+                return stamps.tolist() == list(folder.files.values())
         except OSError:
             return False
 
@@ -238,7 +248,7 @@ class FileTree:
             except OSError:
                 self.closed[prefix] = "unreadable"
             folder.rules = self._rules_in(prefix, inherited, entries)
-            below = self._take_entries(prefix, folder, entries)
+            below = self._take_entries(prefix, folder, opened.descriptor if opened else -1, entries)
         finally:
             if opened:
                 opened.close()
@@ -248,32 +258,27 @@ class FileTree:
         return below.items()
 
     def _take_entries(
-        self, prefix: str, folder: _Folder, entries: dict[str, os.DirEntry[str]]
+        self, prefix: str, folder: _Folder, descriptor: int, entries: dict[str, os.DirEntry[str]]
     ) -> dict[str, FolderRules]:
         """Records the folder's files, and returns the folders to enter."""
         files, below = self._listed_entries(prefix, folder, entries)
         gone = set(folder.files)
         self._found(files.keys() - gone if gone else files)
-        for path, entry in files.items():
-            try:
-                status = entry.stat(follow_symlinks=False)
-            except FileNotFoundError:
-                continue
-            except OSError:
-                self.closed[prefix], folder.stamp = "unreadable", None
-                continue
-            if stat.S_IFMT(status.st_mode) in _FILE_TYPES:
-                self._record(folder, path, status)
+        for path, stamp, state in zip(files, *stamps_and_states(descriptor, files.values()), strict=True):
+            if state & IS_LISTED:
+                self._record(folder, path, stamp, state)
                 gone.discard(path)
+            elif state & IS_UNREADABLE:
+                self.closed[prefix], folder.stamp = "unreadable", None
         for path in gone:
             self._remove(folder, path)
         return below
 
     def _listed_entries(
         self, prefix: str, folder: _Folder, entries: dict[str, os.DirEntry[str]]
-    ) -> tuple[dict[str, os.DirEntry[str]], dict[str, FolderRules]]:
-        """What the rules let through: files by path, and folders by prefix."""
-        files: dict[str, os.DirEntry[str]] = {}
+    ) -> tuple[dict[str, str], dict[str, FolderRules]]:
+        """What the rules let through: the names of files by path, and folders by prefix."""
+        files: dict[str, str] = {}
         below: dict[str, FolderRules] = {}
         rules = folder.rules
         if rules is None:
@@ -288,7 +293,7 @@ class FileTree:
                     if inner := rules.below(f"{path}/"):
                         below[f"{path}/"] = inner
                 elif lists_all or rules.lists(os.fsencode(path)) is not False:
-                    files[path] = entry
+                    files[path] = name
             except OSError:
                 self.closed[prefix], folder.stamp = "unreadable", None
         return files, below
@@ -322,19 +327,19 @@ class FileTree:
             rules = rules._replace(own=((len(encoded), own), *rules.own))
         return rules
 
-    def _record(self, folder: _Folder, path: str, status: os.stat_result) -> None:
-        stamp, before = stamp_of(status), folder.files.get(path)
+    def _record(self, folder: _Folder, path: str, stamp: int, state: int) -> None:
+        before = folder.files.get(path)
         if stamp == before:
             return
         folder.files[path] = stamp
         if before is not None:
             self._found([path])  # Another file may have taken the name.
         self.changes.setdefault(path, before is not None)
-        if status.st_nlink > 1:
+        if state & IS_HARD_LINKED:
             self.hard_linked.add(path)
         elif before is not None:
             self.hard_linked.discard(path)
-        if is_unsettled(status):
+        if state & IS_UNSETTLED:
             self.unsettled.add(path)
             self.settled_at = time.monotonic() + MAX_SETTLING_SECONDS
         if before is None:

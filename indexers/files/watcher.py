@@ -63,8 +63,7 @@ class Watcher:
         if files is None:
             return
         try:
-            for path in islice(paths, room):
-                files.watch(path, self._root + path)
+            files.watch(self._root, list(islice(paths, room)))
         except OutOfWatches:
             self._release_file_watches()
 

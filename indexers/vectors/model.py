@@ -7,9 +7,6 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from ...base.system.workers.worker_call import restart_clock
 
 INSTALL = "Install Pillion with its extra, as `pillion[semantic]`."
@@ -23,7 +20,7 @@ class ModelProblem(Exception):
 
 
 def has_libraries() -> bool:
-    return all(map(importlib.util.find_spec, ("onnxruntime", "tokenizers")))
+    return all(map(importlib.util.find_spec, ("numpy", "onnxruntime", "tokenizers")))
 
 
 def model_file(folder: str) -> str:
@@ -36,6 +33,8 @@ def model_file(folder: str) -> str:
 
 def embed(folder: str, texts: Sequence[str], max_tokens: int) -> list[bytes]:
     """Each text's direction, a signed byte for each dimension."""
+    import numpy as np
+
     try:
         tokenizer, truncation, session = _loaded(folder)
         vectors: list[bytes] = []
@@ -53,8 +52,8 @@ def embed(folder: str, texts: Sequence[str], max_tokens: int) -> list[bytes]:
     return vectors
 
 
-def as_bytes(vector: NDArray[np.float32]) -> bytes:
-    return np.round(vector * (127 / (float(np.abs(vector).max()) or 1))).astype(np.int8).tobytes()
+def as_bytes(vector: Any) -> bytes:
+    return (vector * (127 / (float(abs(vector).max()) or 1))).round().astype("int8").tobytes()
 
 
 @cache

@@ -1,18 +1,19 @@
 """The optional model's part in a ranking. Whatever is wrong with it gives the plain ranking, and is told once."""
 
 import os
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from ...base.system.files import signature
 from ...indexers.definitions.definition_index import DefinitionIndex, IndexedFile
 from ...indexers.definitions.reader import Reader
 from ...indexers.vectors.model import INSTALL, ModelProblem, has_libraries, model_file
 from ...indexers.vectors.texts import as_prose
-from ...indexers.vectors.vector_index import VectorIndex
 from ...workspace.call import Call
 from ...workspace.workspace import Workspace
 from .ranking import Likeness
+
+if TYPE_CHECKING:
+    from ...indexers.vectors.vector_index import VectorIndex
 
 _NEAREST_FILES = 12
 _MAX_QUERY_WORDS = 150
@@ -48,7 +49,7 @@ class Embeddings:
             self._tell(call, f"{problem}. `pillion setup semantic` sets a model up")
             return None
         files, means, lacking = vectors.means(list(reader.files.values()))
-        nearest: list[int] = np.argsort(-(means @ wanted))[:_NEAREST_FILES].tolist() if files else []
+        nearest: list[int] = (-(means @ wanted)).argsort()[:_NEAREST_FILES].tolist() if files else []
 
         def of_chunks(file: IndexedFile) -> list[float] | None:
             chunks = vectors.of_chunks(file, len(wanted))
@@ -56,9 +57,12 @@ class Embeddings:
 
         return Likeness([files[position] for position in nearest], of_chunks, lacking)
 
-    def _under(self, folder: str) -> VectorIndex:
+    def _under(self, folder: str) -> "VectorIndex":
         if not self._has_libraries:
             raise ModelProblem(f"the model's libraries are missing. {INSTALL.removesuffix('.')}")
+        # It needs numpy, which comes with the extra.
+        from ...indexers.vectors.vector_index import VectorIndex
+
         label = repr((self._release, folder, signature(os.path.realpath(model_file(folder)))))
         if self._vectors is None or label != self._label:
             if self._vectors:

@@ -7,12 +7,12 @@ from contextlib import suppress
 from typing import TypeVar
 
 from ...base.errors import Refusal
+from ...base.kernel.stamps import stamp_of
 from ...base.waiting import SLICE_SECONDS
 from ...indexers.content.text import Skip
 from ...indexers.definitions.database import Database
 from ...indexers.definitions.definition_index import GUEST, DefinitionIndex, Guest, IndexedFile, Rebuilding
 from ...indexers.definitions.reader import Reader
-from ...indexers.files.stamps import stamp_of
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 from ..scope.scope import Scope

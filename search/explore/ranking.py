@@ -5,10 +5,11 @@ The index scores whole files. The best of those are then scored by their chunks,
 
 import heapq
 import math
+from array import array
 from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
+from operator import mul
 from typing import NamedTuple
-
-import numpy as np
 
 from ...indexers.definitions.chunks import TEXT_LEVELS, Chunk
 from ...indexers.definitions.definition_index import IndexedFile
@@ -102,15 +103,15 @@ def rank(
 def _candidates(
     reader: Reader, question: Question, weights: Weights, count: int, likeness: Likeness | None
 ) -> tuple[list[_Candidate], dict[str, float]]:
-    priors = np.zeros(max(reader.files) + 1)
-    priors[list(reader.files)] = [weights.roles[file.role] for file in reader.files.values()]
-    fields, terms = file_scores(reader, question, priors)
+    priors = array("d", [0]) * (max(reader.files) + 1)
+    for number, file in reader.files.items():
+        priors[number] = weights.roles[file.role]
+    scores = file_scores(reader, question, priors)
+    terms, rough = scores.terms, scores.totals(weights.evidence)
     mentions = mentions_in(reader, question)
-    rough = sum((weights.evidence[name] * scores for name, scores in fields.items()), np.zeros(len(priors)))
     for file, each in mentions.items():
         rough[file] += weights.evidence["defined"] * each.defined + weights.evidence["place"] * each.place
-    count = min(count, int(np.count_nonzero(rough)))
-    chosen: list[int] = np.argpartition(-rough * priors, count - 1)[:count].tolist() if count else []
+    chosen = heapq.nlargest(count, compress(range(len(rough)), rough), key=list(map(mul, rough, priors)).__getitem__)
     files = dict.fromkeys([*map(reader.files.__getitem__, chosen), *(likeness.nearest if likeness else ())])
     main = {
         term: [terms[term] * level for level in _LEVELS]
@@ -122,7 +123,7 @@ def _candidates(
         words, mention = reader.words(file), mentions.get(file.id) or Mention()
         chunks = words.scores(main)
         best, *further = sorted(chunks.values(), reverse=True)[:3] or [0]
-        evidence = {name: float(scores[file.id]) for name, scores in fields.items()}
+        evidence = scores.of(file.id)
         evidence |= {"chunk": best, "further_chunks": sum(further), "defined": mention.defined, "place": mention.place}
         evidence["whole_file_name"] = _share_spelled(file.path, asked)
         evidence["size"] = math.log(1 + min(file.row.lines, _LARGE_LINES), _LARGE_LINES)

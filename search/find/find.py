@@ -83,9 +83,7 @@ class Finder:
         """The first `count`, in an order that does not depend on `count`."""
         favoured = sorted(path for path in {*favourites.frecency, *favourites.changed} if scope.holds(path))
         if not wanted.name:
-            rest = (
-                path for part in scope.parts for path in part.table.chosen(part.live & (part.live.cumsum() <= count))
-            )
+            rest = (path for part in scope.parts for path in part.table.chosen(part.live, count))
             return list(dict.fromkeys([*sorted(favoured, key=favourites.points, reverse=True), *sorted(rest)]))[:count]
         indexes = [self._index_of(part, scope.constraints, prefix) for part in scope.parts]
         searches = [index.tiers(wanted, count + len(gone)) for index, gone in indexes]

@@ -1,14 +1,16 @@
 """A fixed set of paths, arranged to be found by name, and the tiers in which they answer a query."""
 
 import string
+from array import array
 from collections.abc import Callable
 from functools import partial
-from operator import add, methodcaller
+from itertools import chain
+from operator import add
 from typing import NamedTuple
 
 import frizbee
-import numpy as np
 
+from ...base.kernel.lists import Hashes
 from ...base.patterns.unicode import Composed, composed
 from ...base.wording import printable
 from .fuzzy_list import FuzzyList, Scored
@@ -48,15 +50,13 @@ class NameIndex:
     """
 
     def __init__(self, paths: list[str], prefix: str) -> None:
-        lengths = [len(_stem(path.rpartition("/")[2])) for path in paths]
-        order = np.lexsort((list(map(methodcaller("count", "/"), paths)), lengths))
-        self.paths: list[str] = list(map(paths.__getitem__, order.tolist()))
+        self.paths = sorted(paths, key=lambda path: len(_stem(path.rpartition("/")[2])) << 16 | path.count("/"))
         # No method, whose cycle would keep a replaced index's memory until a full collection.
         self._relative = relative_at = partial(_relative, self.paths, prefix)
-        self._whole = FuzzyList(len(paths), relative_at)
-        self._names = FuzzyList(len(paths), lambda position: relative_at(position).rpartition("/")[2])
+        self._whole = FuzzyList(relative_at)
+        self._names = FuzzyList(lambda position: relative_at(position).rpartition("/")[2])
         # The hashes of each squeezed name and stem, alone and after its folder.
-        hashes = np.empty((len(paths), 4), np.int64)
+        hashes = array("q")
         for start in range(0, len(paths), _PATHS_AT_ONCE):
             some = self.paths[start : start + _PATHS_AT_ONCE]
             text = composed(printable("\0".join([path.removeprefix(prefix) for path in some] if prefix else some)))
@@ -67,10 +67,9 @@ class NameIndex:
             folders = [folder.rpartition("/")[2] for folder, _, _ in split]
             names = [name for _, _, name in split]
             stems = list(map(_stem, names))
-            for column, keys in enumerate((names, stems, map(add, folders, names), map(add, folders, stems))):
-                hashes[start : start + len(some), column] = list(map(hash, keys))
-        by_hash = np.argsort(hashes, axis=None)
-        self._hashes, self._positions = hashes.ravel()[by_hash], (by_hash // 4).astype(np.int32)
+            keys = zip(names, stems, map(add, folders, names), map(add, folders, stems), strict=True)
+            hashes.extend(map(hash, chain.from_iterable(keys)))
+        self._hashes = Hashes(hashes)
 
     def tiers(self, wanted: NameQuery, limit: int) -> list[Callable[[], Scored]]:
         """Best first. Each gives at least its `limit` best."""
@@ -141,15 +140,7 @@ class NameIndex:
         return [each for each in positions if _in_order(folders, self._relative(each).lower().rpartition("/")[0])]
 
     def _with_keys(self, keys: list[str]) -> list[int]:
-        hashes, positions = self._hashes, self._positions
-        if not self.paths:
-            return []
-        wanted = np.fromiter(map(hash, keys), np.int64, len(keys))
-        wanted.sort()
-        starts = hashes.searchsorted(wanted)
-        hit = hashes.take(starts, mode="clip") == wanted
-        runs = zip(starts[hit].tolist(), hashes.searchsorted(wanted[hit], "right").tolist(), strict=True)
-        return sorted({position for start, end in runs for position in positions[start:end].tolist()})
+        return sorted({position // 4 for position in self._hashes.positions_of(map(hash, keys))})
 
 
 def _relative(paths: list[str], prefix: str, position: int) -> str:

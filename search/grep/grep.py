@@ -9,18 +9,17 @@ from typing import NamedTuple
 from attrs import Factory, define
 
 from ...hashline.document import Document, tag_of
-from ...indexers.content.text import Candidate, LineRun
-from ...indexers.content.workers import SearchWorkers
-from ...indexers.files.stamps import SIZE_MASK
+from ...indexers.content.text import LineRun
 from ...workspace.call import Call
 from ..cursor import Cursor
 from ..query.query import Query
 from ..scope.scope import Scope
 from ..scope.skipped import Skipped
 from .enclosing import Enclosers
-from .remaining import Remaining, extrapolated, sampled
-from .scan import ScannedText, estimate_in_block, numbered_lines
+from .remaining import Effort, Remaining, remaining
+from .scan import ScannedText, numbered_lines
 from .search_pass import SearchPass
+from .workers import SearchWorkers
 
 # A longer row is clipped around its match.
 MAX_ROW_WIDTH = 1000
@@ -34,8 +33,8 @@ _LOOK_AHEAD_FILES = 40
 _SMALL_SCOPE_FILES = 5000
 # How many hits of a page are told their definition, and how many more are counted in a file: if small, and if not.
 _PLACED_HITS, _COUNTED_HITS = (100, 10), (1000, 20)
-# The largest file that is read to estimate the hits beyond a page, likewise.
-_MAX_SAMPLE_BYTES = 2**21, 2**17
+# For the hits beyond a page, likewise.
+_EFFORTS = Effort(128, 96, 2**21), Effort(0, 12, 2**17)
 
 
 # A line's number, its text, and the matches in it. A named tuple would take as long to make as the hit to find.
@@ -102,7 +101,7 @@ class Grep:
                         break
             self._finish(search_pass, tier)
             if page.cursor:
-                self._count_remaining(search_pass, query, self._max_counted, is_last=tier == len(tiers) - 1)
+                self._count_remaining(search_pass, self._max_counted, is_last=tier == len(tiers) - 1)
                 return
 
     def files(self, query: Query, *, count: bool) -> None:
@@ -127,31 +126,17 @@ class Grep:
         if totals and page.cursor and not page.timed_out:
             page.remaining = Remaining(page.total_files - len(page.counts), True)
         else:
-            self._count_remaining(search_pass, query, 1, is_last=True)
+            self._count_remaining(search_pass, 1, is_last=True)
 
-    def _count_remaining(self, search_pass: SearchPass, query: Query, max_each: int, *, is_last: bool) -> None:
+    def _count_remaining(self, search_pass: SearchPass, max_each: int, *, is_last: bool) -> None:
         """`page.remaining` holds the rest of the cursor's file, if the page ended at a hit in it."""
         page = self.page
         if page.cursor and not page.timed_out:
             own = page.remaining or Remaining(0, True)
             start = page.cursor.path + ("\0" if page.remaining else "")
-            counts: list[int] = []
-
-            def count_in(candidate: Candidate) -> float | None:
-                if candidate.spans:
-                    return estimate_in_block(self._call.workspace.root, candidate, candidate.spans[0], query.matcher)
-                if candidate.stamp & SIZE_MASK > _MAX_SAMPLE_BYTES[self._is_large]:
-                    return None
-                counts.append(search_pass.count_in(candidate, max_each))
-                return counts[-1]
-
-            if self._is_large:
-                hits, bounds = self._limit - self._lines_left + own.hits, (min(self._start.path, start), start)
-                later = extrapolated(self._scope, query, bounds, hits, count_in, by_block=max_each > 1)
-            else:
-                later = sampled(self._scope, query, start, count_in)
-            is_exact = is_last and own.is_exact and later.is_exact and (max_each == 1 or max_each not in counts)
-            page.remaining = Remaining(own.hits + later.hits, is_exact)
+            hits, bounds = self._limit - self._lines_left + own.hits, (min(self._start.path, start), start)
+            later = remaining(search_pass, bounds, hits, max_each, _EFFORTS[self._is_large])
+            page.remaining = Remaining(own.hits + later.hits, is_last and own.is_exact and later.is_exact)
 
     def _start_pass(self, query: Query, start: str) -> SearchPass:
         search_pass = SearchPass(self._call, self._workers, self._scope, query, start=start, deadline=self._deadline)
@@ -224,8 +209,6 @@ def page_bytes(call: Call, wanted: int) -> int:
 
 
 def _tag(text: ScannedText) -> str:
-    if text.tag:
-        return f"{text.tag:016X}"
     return tag_of(text.data) if text.utf8 is text.data else Document(text.data, text.codec).tag
 
 

@@ -1,22 +1,15 @@
 """About how many hits lie beyond a full page."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from array import array
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-
-from ...indexers.content.content_index import Part
-from ...indexers.content.segment import Nominees, places_of
-from ...indexers.content.text import Candidate
-from ..query.query import Query
-from ..scope.scope import Scope
+from ...base.kernel.stamps import SIZE_MASK
+from .search_pass import SearchPass
+from .sifting import Nominees
 
 T = TypeVar("T")
-# Gives None for what is not worth its time.
-Count = Callable[[T], float | None]
 
-_SAMPLES, _FEW_SAMPLES = 48, 8
 # A page that has passed this share of the nominees is a better sample than a few more would be.
 _TELLING_SHARE = 0.2
 
@@ -28,59 +21,65 @@ class Remaining(NamedTuple):
     is_exact: bool
 
 
-def estimate(items: Sequence[T], count_in: Count[T], samples: int) -> Remaining:
+class Effort(NamedTuple):
+    """What may be spent on it."""
+
+    # Up to so many blocks are all searched. Of more, `samples` are.
+    counted_blocks: int
+    samples: int
+    # The largest file that is read whole for a sample.
+    max_bytes: int
+
+
+def estimate(items: Sequence[T], count_in: Callable[[T], float], samples: int) -> Remaining:
     """From evenly spread items, which are all of them if they are few."""
-    counts = _counts(items, count_in, samples)
+    counts = [count_in(items[at]) for at in _spread(len(items), samples)]
     return Remaining(round(sum(counts) * len(items) / max(len(counts), 1)), len(counts) == len(items))
 
 
-def sampled(scope: Scope, query: Query, start: str, count_in: Count[Candidate]) -> Remaining:
-    """From a sample of the nominated files from `start` on."""
-    groups = [_nominees(part, query, start, start, by_block=False) for part in scope.parts]
-    return estimate(range(sum(each.total for each in groups)), lambda at: count_in(_nominee(groups, at)), _SAMPLES)
-
-
-def extrapolated(
-    scope: Scope, query: Query, page: tuple[str, str], hits: int, count_in: Count[Candidate], *, by_block: bool
-) -> Remaining:
-    """Quickly, from a few of the later nominees, and from the `hits` of a page that lies between these two paths.
-
-    The page alone would mislead where it is all of one kind, such as the manuals that sort before the code.
-    """
-    groups = [_nominees(part, query, *page, by_block=by_block) for part in scope.parts]
-    total, passed = sum(each.total for each in groups), max(1, sum(each.passed for each in groups))
-    per_nominee = hits / passed
-    if passed < _TELLING_SHARE * (passed + total):
-        counts = _counts(range(total), lambda at: count_in(_nominee(groups, at)), _FEW_SAMPLES)
-        if counts:
+def remaining(search_pass: SearchPass, page: tuple[str, str], hits: int, max_each: int, effort: Effort) -> Remaining:
+    """After a page with so many hits, between these two paths. With a `max_each` of 1, files are counted."""
+    later = search_pass.nominees_from(page[1])
+    total = sum(len(each.ids) for each in later)
+    if total <= effort.counted_blocks:
+        steps = (step for each in later for step in search_pass.sifter.steps(each, max_each))
+        counts = [count or search_pass.count_in(file, max_each) for _, file, count in steps if file]
+        return Remaining(sum(counts), max_each == 1 or max_each not in counts)
+    passed = max(1, sum(len(each.ids) for each in search_pass.nominees_from(page[0])) - total)
+    per_block = hits / passed
+    # The page alone would mislead where it is all of one kind, such as the manuals that sort before the code.
+    if effort.counted_blocks or passed < _TELLING_SHARE * (passed + total):
+        found, first = list[float | None](), 0
+        places = _spread(total, effort.samples)
+        for each in later:
+            own = [place - first for place in places if first <= place < first + len(each.ids)]
+            found += _sampled(search_pass, each, own, max_each, effort) if own else ()
+            first += len(each.ids)
+        if size := len(places) - found.count(None):
             # A sample with no hit says only that hits are rare.
-            per_nominee = sum(counts) / len(counts) or min(per_nominee, 2 / len(counts))
-    return Remaining(round(total * per_nominee), False)
+            per_block = sum(filter(None, found)) / size or min(per_block, 2 / size)
+    return Remaining(round(total * per_block), False)
 
 
-def _counts(items: Sequence[T], count_in: Count[T], samples: int) -> list[float]:
-    size = min(samples, len(items))
-    counts = (count_in(items[(2 * at + 1) * len(items) // (2 * size)]) for at in range(size))
-    return [count for count in counts if count is not None]
+def _sampled(
+    search_pass: SearchPass, nominees: Nominees, places: list[int], max_each: int, effort: Effort
+) -> Iterator[float | None]:
+    """The hits that the blocks at those places stand for. None for each block that is not worth its time."""
+    blocks, ids = nominees
+    by_file: dict[int, list[int]] = {}
+    for place in places:
+        by_file.setdefault(blocks.columns.owners[ids[place]], []).append(place)
+    for file, lines in search_pass.sifter.estimates(Nominees(blocks, array("I", map(ids.__getitem__, places)))):
+        own, candidate = by_file[file], blocks.candidate(file)
+        if lines is None and candidate.stamp & SIZE_MASK > effort.max_bytes:
+            yield from [None] * len(own)
+        elif lines is None or max_each == 1:
+            count = search_pass.count_in(candidate, max_each) if lines is None else bool(lines)
+            yield count * len(own) / len(blocks.around(ids, own[0]))
+        else:
+            yield lines
 
 
-def _nominees(part: Part, query: Query, since: str, start: str, *, by_block: bool) -> Nominees:
-    paths, segment = part.table.paths, part.segment
-    bounds = bisect_left(paths, since), bisect_left(paths, start)
-    if segment:
-        return (segment.nominated_blocks if by_block else segment.nominated_files)(query.required, part.live, bounds)
-    positions = np.flatnonzero(part.live)
-    first, later = places_of(bounds, positions)
-
-    def at(index: int) -> Candidate:
-        return Candidate(paths[positions.item(later + index)])
-
-    return Nominees(later - first, len(positions) - later, at)
-
-
-def _nominee(groups: Sequence[Nominees], index: int) -> Candidate:
-    for group in groups:
-        if index < group.total:
-            return group.at(index)
-        index -= group.total
-    raise IndexError(index)
+def _spread(total: int, samples: int) -> list[int]:
+    size = min(samples, total)
+    return [(2 * at + 1) * total // (2 * size) for at in range(size)]

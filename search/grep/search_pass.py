@@ -1,32 +1,32 @@
-"""One pass of a query over a scope, in path order: here while that is quick, and then in the workers."""
+"""One pass of a query over a scope, in path order: on the request's thread while that is quick, and then on all."""
 
+import heapq
 import math
 import time
 from collections.abc import Generator, Iterator
-from contextlib import closing
-from functools import partial
-from typing import Any
+from concurrent.futures import wait
+from contextlib import ExitStack, closing
+from copy import copy
+from functools import cached_property, partial
 
-from ...indexers.content.content_index import codecs_of
+from ...base.errors import Cancelled
+from ...base.waiting import SLICE_SECONDS
 from ...indexers.content.text import Candidate, Skip
-from ...indexers.content.workers import SearchWorkers
-from ...indexers.files.stamps import SIZE_MASK
+from ...indexers.content.threads import THREADS, in_order
 from ...workspace.call import Call
+from ..query.needles import sieve_for
 from ..query.query import Query
 from ..scope.scope import Scope
 from ..scope.skipped import Skipped
-from .scan import ScannedText, count_in_files, count_lines, load, text_of
+from .scan import ScannedText, count_lines, load, text_of
+from .sifting import Nominees, Sifter, Step
+from .workers import SearchWorkers
 
-# Handing over costs a few milliseconds, and starting the workers a tenth of a second.
-_HAND_OVER_SECONDS, _WARM_UP_SECONDS = 0.02, 0.04
-_HAND_OVER_FILES = 48
-_FIRST_BATCH_BYTES, _MAX_BATCH_BYTES = 2**19, 2**23
-_FILE_COST_BYTES = 12_000
+# Batches grow, so that a page that fills early wastes little.
+_FIRST_BATCH_BLOCKS, _MAX_BATCH_BLOCKS = 16, 384
+# Handing a batch to another thread costs as much as reading a dozen blocks.
+_THREADS_FROM_BLOCKS = 96
 _PROGRESS_AFTER_SECONDS = 0.3
-
-
-class _StopEarly(Exception):
-    """Stops the workers' share of a pass, at its deadline or when the page is full."""
 
 
 class SearchPass:
@@ -52,112 +52,136 @@ class SearchPass:
         self.matcher = query.matcher
         if not self.matcher.expression.literal:
             self.matcher.call_elsewhere = partial(workers.call, call.check_cancelled)
-        self._call = call
-        self._workers = workers
-        self._scope = scope
-        self._deadline = deadline
-        self._started = time.monotonic()
-        self._batched = 0
-        self._candidates = scope.candidates(query.required, start, within_lines=query.matcher.expression.within_lines)
+        self._call, self._workers, self._scope, self._query = call, workers, scope, query
+        self._start, self._deadline = start, deadline
+        self._is_over = False
+        self._blocks_done = 0
+        within_lines = self.matcher.expression.within_lines
+        self._nominees = [
+            Nominees(blocks, ids)
+            for blocks, live in scope.blocks()
+            if (ids := blocks.nominate(query.required, live, within_lines=within_lines))
+        ]
 
     @property
     def skipped(self) -> Skipped:
         """What the index knows of the whole scope, and what this pass has met so far."""
         return self._scope.skipped(self._skipped, beyond_ascii=self.matcher.looks_beyond_ascii)
 
+    @cached_property
+    def sifter(self) -> Sifter:
+        sieve = sieve_for(self._query.trees, within_lines=self.matcher.expression.within_lines)
+        return Sifter(self._call.workspace.root, sieve, self.matcher, self._call.check_cancelled)
+
+    def nominees_from(self, path: str) -> list[Nominees]:
+        return [Nominees(blocks, ids[blocks.place_of(path, ids) :]) for blocks, ids in self._nominees]
+
     def texts(self) -> Generator[tuple[str, ScannedText]]:
         """The files that may match."""
-        for candidate, _ in self._candidates_with_counts(1):
-            if text := self._load(candidate):
-                yield candidate.path, text
+        with closing(self._candidates(1)) as candidates:
+            for candidate, _ in candidates:
+                if text := self._load(candidate, self._skipped):
+                    yield candidate.path, text
 
     def counts(self, max_count: int | None) -> Generator[tuple[str, int]]:
         """The files that match, and how many of their lines do, up to `max_count`."""
-        for candidate, count in self._candidates_with_counts(max_count):
-            if count := count or self.count_in(candidate, max_count):
-                yield candidate.path, count
+        with closing(self._candidates(max_count)) as candidates:
+            for candidate, count in candidates:
+                if count := count or self.count_in(candidate, max_count):
+                    yield candidate.path, count
 
     def count_in(self, candidate: Candidate, max_count: int | None) -> int:
-        text = self._load(candidate)
+        text = self._load(candidate, self._skipped)
         return count_lines(text, self.matcher, max_count, self._call.check_cancelled) if text else 0
 
-    def _load(self, candidate: Candidate) -> ScannedText | None:
-        path = candidate.path
+    def _load(self, candidate: Candidate, skipped: dict[str, Skip]) -> ScannedText | None:
+        path, sieve = candidate.path, self.sifter.sieve
         if snapshot := self._scope.unsaved.get(path):
             document = snapshot.text
-            text = text_of(path, document.data, document.codec) if document else "nul_bytes"
+            text = text_of(path, document.data, document.codec, sieve) if document else "nul_bytes"
         else:
-            text = load(self._call.workspace.root, candidate, self._call.settings.codec_for(path), self.matcher)
+            text = load(self._call.workspace.root, candidate, self._call.settings.codec_for(path), sieve)
         if isinstance(text, str):
-            self._skipped[path] = text
+            skipped[path] = text
             return None
         if text and text.may_hide(self.matcher):
-            self._skipped[path] = "undecodable"
+            skipped[path] = "undecodable"
         return text
 
-    def _candidates_with_counts(self, max_count: int | None) -> Iterator[tuple[Candidate, int]]:
-        """Candidates, each with its count if a worker has taken it. However late it is, one file is searched."""
-        for done, candidate in enumerate(self._candidates):
-            self._call.check_cancelled()
-            now = time.monotonic()
-            if self.files_left <= 0 or (done and now > self._deadline):
-                self.resume_at = candidate.path
-                return
-            self.files_left -= 1
-            yield candidate, 0
-            if self.files_left == math.inf and self._workers.max_workers > 1:
-                elapsed = time.monotonic() - self._started
-                if elapsed > _HAND_OVER_SECONDS and self._workers.are_warm:
-                    yield from self._from_workers(max_count)
+    def _candidates(self, max_count: int | None) -> Generator[tuple[Candidate, int]]:
+        """Each with its count, if that is known. However late it is, one file is searched."""
+        started = time.monotonic()
+        with ExitStack() as stack:
+            stack.callback(setattr, self, "_is_over", True)
+            groups = self.nominees_from(self._start)
+            streams = [stack.enter_context(closing(self._steps(each, max_count))) for each in groups]
+            for done, (path, candidate, amount) in enumerate(streams[0] if len(streams) == 1 else _merged(streams)):
+                self._call.check_cancelled()
+                now = time.monotonic()
+                if self.files_left <= 0 or (done and now > self._deadline):
+                    self.resume_at = path
                     return
-                if elapsed > _WARM_UP_SECONDS and self._scope.count - done > _HAND_OVER_FILES:
-                    self._workers.warm_up(count_in_files, "", self.matcher.expression, (), {}, max_count)
+                self.files_left -= 1 if candidate else amount
+                if candidate:
+                    yield candidate, amount
+                elif now - started > _PROGRESS_AFTER_SECONDS:
+                    self._call.progress("Searching", self._blocks_done, sum(len(each.ids) for each in groups))
 
-    def _from_workers(self, max_count: int | None) -> Iterator[tuple[Candidate, int]]:
-        waiting: list[str] = []
-        unsaved = self._scope.unsaved
-        try:
-            with closing(self._workers.map(count_in_files, self._batches(max_count, waiting), self._check)) as results:
-                for arguments, (found, skipped) in results:
-                    self._skipped.update(each for each in skipped.items() if each[0] not in unsaved)
-                    batch = arguments[2] if found or unsaved else ()
-                    for candidate in batch:
-                        path = candidate[0]
-                        if path in unsaved:
-                            yield Candidate(path), 0
-                        elif path in found:
-                            yield Candidate._make(candidate), found[path]
-                    del waiting[0]
-                    if waiting and self.files_left != math.inf:
-                        raise _StopEarly
-        except _StopEarly:
-            self.resume_at = waiting[0]
-
-    def _batches(self, max_count: int | None, firsts: list[str]) -> Iterator[tuple[Any, ...]]:
-        """They grow, so that a page that fills early wastes little. `firsts` gets the first path of each."""
-        size = _FIRST_BATCH_BYTES
-        while batch := self._batch(size):
-            firsts.append(batch[0][0])
-            settings = self._call.settings
-            codecs = codecs_of([candidate[0] for candidate in batch], settings) if settings.encoding else {}
-            yield self._call.workspace.root, self.matcher.expression, batch, codecs, max_count
-            size = min(size * 5 // 4, _MAX_BATCH_BYTES)
-
-    def _batch(self, size: int) -> list[tuple[Any, ...]]:
-        batch: list[tuple[Any, ...]] = []
-        for path, stamp, tag, spans, is_ascii in self._candidates:
-            # Plain tuples pickle several times faster.
-            batch.append((path, stamp, tag, spans, is_ascii))
-            size -= _FILE_COST_BYTES + (len(spans) * (spans[0][1] - spans[0][0]) if spans else stamp & SIZE_MASK)
-            if size <= 0:
+    def _steps(self, nominees: Nominees, max_count: int | None) -> Generator[Step]:
+        batches, done = _batches(nominees), 0
+        for batch in batches:
+            if done:
+                yield _place_before(batch)
+            yield from self.sifter.steps(batch, max_count)
+            done += len(batch.ids)
+            if (
+                THREADS > 1
+                and self.files_left == math.inf
+                and len(nominees.ids) / 2 >= done >= _THREADS_FROM_BLOCKS / 2
+            ):
                 break
-        self._batched += len(batch)
-        return batch
+        with closing(in_order(self._workers.threads, partial(self._whole_batch, max_count), batches)) as results:
+            for batch, result in results:
+                yield _place_before(batch)
+                while not (result.done() or wait([result], SLICE_SECONDS).done):
+                    yield _place_before(batch)._replace(amount=0)
+                steps, skipped = result.result()
+                self._skipped |= skipped
+                self._blocks_done += len(batch.ids)
+                yield from steps
 
-    def _check(self) -> None:
-        self._call.check_cancelled()
-        now = time.monotonic()
-        if now > self._deadline:
-            raise _StopEarly
-        if now - self._started > _PROGRESS_AFTER_SECONDS:
-            self._call.progress("Searching", self._batched, self._scope.count)
+    def _whole_batch(self, max_count: int | None, batch: Nominees) -> tuple[list[Step], dict[str, Skip]]:
+        """On another thread: the files that do match, and those that were skipped."""
+        matcher, steps, skipped = copy(self.matcher), list[Step](), dict[str, Skip]()
+        matcher.call_elsewhere = matcher.call_elsewhere and partial(self._workers.call, self._raise_if_over)
+        for step in self.sifter._replace(matcher=matcher, check=self._raise_if_over).steps(batch, max_count):
+            self._raise_if_over()
+            if step.candidate and not step.amount and (text := self._load(step.candidate, skipped)):
+                step = step._replace(amount=count_lines(text, matcher, max_count, self._raise_if_over))
+            if step.candidate and step.amount:
+                steps.append(step)
+        return steps, skipped
+
+    def _raise_if_over(self) -> None:
+        """One slow regex that nobody waits for must not keep the threads from every other search."""
+        if self._is_over:
+            raise Cancelled
+
+
+def _merged(streams: list[Generator[Step]]) -> Iterator[Step]:
+    return heapq.merge(*streams, key=lambda step: step.path)
+
+
+def _batches(nominees: Nominees) -> Iterator[Nominees]:
+    """Each ends with a file."""
+    blocks, ids = nominees
+    start, size = 0, _FIRST_BATCH_BLOCKS
+    while start < len(ids):
+        end = len(ids) if start + size >= len(ids) else blocks.around(ids, start + size - 1).stop
+        yield Nominees(blocks, ids[start:end])
+        start, size = end, min(size + _FIRST_BATCH_BLOCKS, _MAX_BATCH_BLOCKS)
+
+
+def _place_before(batch: Nominees) -> Step:
+    blocks, ids = batch
+    return Step(blocks.path_of(ids[0]), None, len(set(map(blocks.columns.owners.__getitem__, ids))))

@@ -8,13 +8,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...base.errors import InvalidParams, Refusal
-from ...indexers.content.workers import SearchWorkers
 from ...workspace.call import Call
 from ..query.fuzzy import MAX_FUZZY_LENGTH, fuzzy_tiers
 from ..query.query import Case, compile_query
 from ..scope.scope import Scope
 from .scan import numbered_lines
 from .search_pass import SearchPass
+from .workers import SearchWorkers
 
 _IDENTIFIER = re.compile(rf"\w{{3,{MAX_FUZZY_LENGTH}}}")
 _WORD = re.compile(r"\w+")

@@ -7,7 +7,7 @@ written as a regex, so matching stays linear and the index can nominate exactly.
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from ...base.errors import Refusal
 from ...indexers.content.required_literals import all_of, any_of
@@ -55,7 +55,8 @@ def fuzzy_tiers(patterns: Sequence[str], *, case: Case, word: bool) -> Iterator[
         coarse_source = (
             f"(?i:{'|'.join('.*'.join(map(quote, pieces)) for pieces in ways)})" if tier and is_long else None
         )
-        yield Query(Matcher(Expression(source, word, earlier, coarse_source, as_stored=as_stored)), required)
+        trees = [Characters(piece, True) for text, typos in allowed for piece in _parts(text, typos + 1)]
+        yield Query(Matcher(Expression(source, word, earlier, coarse_source, as_stored=as_stored)), required, trees)
         earlier = source
 
 
@@ -101,3 +102,9 @@ def _intact_pieces(pattern: str, typos: int) -> Iterator[list[str]]:
         starts = [0, *(borders[window + 1] + 1 for window in windows)]
         ends = [*(borders[window] for window in windows), len(pattern)]
         yield [pattern[start:end] for start, end in zip(starts, ends, strict=True) if start < end]
+
+
+def _parts(pattern: str, count: int) -> list[str]:
+    """A character is left out between them, so that no typo touches two, not even a swap."""
+    borders = [(len(pattern) + 1) * number // count for number in range(count + 1)]
+    return [pattern[start : end - 1] for start, end in pairwise(borders)]

@@ -8,21 +8,16 @@ from typing import Any, NamedTuple
 
 from ...base.patterns.re2 import Searcher, searcher
 from ...base.patterns.unicode import clusters_source, has_clusters
-from .prefilter import NeedleSearch, Prefilter
 from .regex_syntax import ascii_source
 from .unicode_regex import UnicodeRegex, has_shorthands, loose_source
 
 _MAX_RANGES = 20
-_EXACT_AT_ONCE = 32
-# Asking the prefilter costs more than RE2 takes for this much.
-_SHORT_SKIP_BYTES = 250
 # RE2 cannot be interrupted, and at its slowest takes a second or two for this much.
 _LONG_BYTES = 2**19
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f]|(?<!\\)\\(?:[pP23]|x[89a-fA-F]|x\{0*(?:[89a-fA-F]\w|[1-9a-fA-F]\w\w))")
 
 # Where each line starts and ends.
 LineBounds = Iterator[tuple[int, int]]
-_NO_LINES: LineBounds = iter(())
 
 
 class Expression(NamedTuple):
@@ -38,7 +33,6 @@ class Expression(NamedTuple):
     within_lines: bool = True
     # If the source is one ASCII literal: that, and whether case is ignored, in which case it is in lower case.
     literal: tuple[bytes, bool] | None = None
-    prefilter: Prefilter | None = None
     # The text is matched as it is stored. Otherwise it is matched as composed, which the source is already.
     as_stored: bool = False
 
@@ -54,9 +48,6 @@ class Matcher:
         self._confirms = bool(expression.word or expression.unless or expression.coarse_source)
         # Makes a call in a process that can be ended, for a text so long that it may have to be.
         self.call_elsewhere: Callable[..., Any] | None = None
-        self._find: NeedleSearch | None = None
-        # What RE2 is yet to search before the prefilter is compiled.
-        self._bytes_before_prefilter = expression.prefilter.cost_bytes if expression.prefilter else 0
 
     def compile(self) -> None:
         """Raises `RegexError` now, rather than in the middle of a search."""
@@ -70,50 +61,7 @@ class Matcher:
         if end - position > _LONG_BYTES and self.call_elsewhere:
             spans: list[tuple[int, int]] = self.call_elsewhere(_all_lines, self.expression, text[position:end])
             return ((position + start, position + stop) for start, stop in spans)
-        prefilter = self.expression.prefilter
-        if prefilter and self._bytes_before_prefilter >= 0:
-            self._bytes_before_prefilter -= end - position
-            if self._bytes_before_prefilter < 0:
-                self._find = prefilter.finder(_EXACT_AT_ONCE if prefilter.is_exact else 1)
-        find = self._find
-        if not (prefilter and find):
-            return self._lines(text, position, end, is_ascii)
-        ends = find(memoryview(text)[position:end])
-        # Most texts have nothing, and need not pay for a generator.
-        if not ends:
-            return _NO_LINES
-        return (self._exact_lines if prefilter.is_exact else self._prefiltered_lines)(
-            find, text, position, end, ends, is_ascii
-        )
-
-    def _exact_lines(
-        self, find: NeedleSearch, text: bytes, position: int, end: int, ends: list[int], is_ascii: bool
-    ) -> LineBounds:
-        while ends:
-            before = position - 1
-            for found in ends:
-                found += before
-                if found >= position:
-                    start = text.rfind(b"\n", position, found) + 1 or position
-                    position = text.find(b"\n", found, end) + 1 or end + 1
-                    # What was found may be a twin of an ASCII letter, or have an accent after it.
-                    is_sure = is_ascii or text[found : found + 2].isascii()
-                    if (is_sure and not self._confirms) or self._confirm(text[start : position - 1]):
-                        yield start, position - 1
-            ends = find(memoryview(text)[position:end]) if len(ends) >= _EXACT_AT_ONCE and position < end else []
-
-    def _prefiltered_lines(
-        self, find: NeedleSearch, text: bytes, position: int, end: int, ends: list[int], is_ascii: bool
-    ) -> LineBounds:
-        """While the prefilter skips little, RE2 is given ever more at a time."""
-        reach = 0
-        while ends:
-            found = position + ends[0] - 1
-            start = text.rfind(b"\n", position, found) + 1 or position
-            reach = 2 * reach + _SHORT_SKIP_BYTES if start - position < _SHORT_SKIP_BYTES else 0
-            position = text.find(b"\n", found + reach, end) + 1 or end
-            yield from self._lines(text, start, position, is_ascii)
-            ends = find(memoryview(text)[position:end]) if position < end else []
+        return self._lines(text, position, end, is_ascii)
 
     def _lines(self, text: bytes, position: int, end: int, is_ascii: bool) -> LineBounds:
         if position >= end:

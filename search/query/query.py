@@ -12,17 +12,19 @@ from ...hashline.document import with_lf
 from ...indexers.content.required_literals import RequiredLiterals, any_of
 from .matcher import Expression, Matcher
 from .planner import required_literals_of
-from .prefilter_plan import prefilter_for
 from .regex_syntax import Alternation, Characters, RegexNode, asks_for_marks, parse, quote
 
 Case = Literal["smart", "sensitive", "insensitive"]
 
 
 class Query(NamedTuple):
-    """A matcher, and the literals that the index is asked for."""
+    """A matcher, and what spares it most of the text."""
 
     matcher: Matcher
+    # For the index.
     required: RequiredLiterals
+    # For the sieve: wherever there is a match, one of these matches too.
+    trees: Sequence[RegexNode]
 
 
 def check_patterns(patterns: Sequence[str], field: str, *, within_lines: bool = True) -> None:
@@ -56,17 +58,16 @@ def compile_query(
         texts = sorted(map(with_lf, patterns), key=len, reverse=True)
         trees = [Characters(text, ignore_case) for text in texts]
         source = "|".join(map(quote, texts))
-    prefilter = prefilter_for(trees) if within_lines else None
     is_simple = not regex and len(patterns) == 1 and patterns[0].isascii()
     literal = ((patterns[0].lower() if ignore_case else patterns[0]).encode(), ignore_case) if is_simple else None
     source = f"(?mi:{source})" if ignore_case else f"(?m:{source})"
-    matcher = Matcher(Expression(source, word, None, None, within_lines, literal, prefilter, as_stored))
+    matcher = Matcher(Expression(source, word, None, None, within_lines, literal, as_stored))
     try:
         if not literal:
             matcher.compile()
     except RegexError as error:
         raise Refusal("too_large", f"The patterns cannot be compiled together ({error}). Send fewer.") from None
-    return Query(matcher, any_of(required_literals_of(tree, within_lines=within_lines) for tree in trees))
+    return Query(matcher, any_of(required_literals_of(tree, within_lines=within_lines) for tree in trees), trees)
 
 
 def spelled_for_matching(patterns: Sequence[str], *, regex: bool) -> tuple[Sequence[str], bool]:

@@ -7,15 +7,14 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from ...base.errors import InvalidParams, Refusal
 from ...base.file_names import is_within
+from ...base.kernel.lists import Mask, mask_at, positions_in
 from ...base.limits import PATTERN_BYTES, PATTERNS
 from ...base.patterns.globs import ANY_FOLDERS, escaped_glob, glob_source, spelled, typed_glob_source
 from ...base.patterns.re2 import RegexError, searcher
 from ...base.patterns.unicode import composed
-from ...indexers.files.path_table import Mask, PathTable
+from ...indexers.files.path_table import PathTable
 from ...workspace.view.paths import Paths
 
 # Whether git's two letters for a file mean that state.
@@ -61,7 +60,7 @@ class Constraints(NamedTuple):
     def may_reach(self, folder: str) -> bool:
         """Whether the folder is worth a mention when it cannot be looked into."""
         places = [term for term in self.terms if term.kind == "place" or (term.kind == "file" and not term.negated)]
-        return not places or bool(Constraints(tuple(places)).mask(PathTable([f"{folder}x"]), "", {})[0])
+        return not places or bool(Constraints(tuple(places)).mask(PathTable([f"{folder}x"]), "", {}))
 
     def mask(self, table: PathTable, prefix: str, states: Mapping[str, str]) -> Mask:
         """`prefix` is the client's folder."""
@@ -256,7 +255,7 @@ def _expanded(text: str) -> Iterator[str]:
 def _term_mask(table: PathTable, term: Term, states: Mapping[str, str]) -> Mask:
     if term.kind == "git":
         wanted = {letters for letters in set(states.values()) if GIT_STATES[term.text](letters)}
-        return np.array([states.get(path) in wanted for path in table.paths], np.bool_)
+        return table.where(lambda path: states.get(path) in wanted)
     if not term.text:
         return table.under(term.prefix)
     return table.remembered(term[2:], lambda: _glob_mask(table, term))
@@ -278,7 +277,7 @@ def _glob_mask(table: PathTable, term: Term) -> Mask:
     if glob.endswith("/"):
         return table.under(term.prefix) & table.in_folders(matches)
     suffix = next(_PLAIN_END.finditer(glob))[0]
-    mask = table.under(term.prefix) & table.ending_in(os.fsencode(suffix))
+    mask = table.under(term.prefix) & table.ending_in(suffix)
     if glob != ("*" if term.any_depth else "**/*") + suffix:
-        mask[mask] = list(map(matches, table.chosen(mask)))
+        return mask_at([at for at in positions_in(mask) if matches(table.paths[at])])
     return mask

@@ -7,16 +7,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import NamedTuple
 
-import numpy as np
-
 from ...base.errors import Refusal
+from ...base.kernel.lists import Mask
 from ...base.limits import WORKSPACE_FILES
 from ...base.waiting import block_until
 from ...base.wording import counted
-from ...indexers.content.content_index import Part, without
+from ...indexers.content.blocks import Blocks
+from ...indexers.content.content_index import Part, needing_decoding, without
 from ...indexers.content.required_literals import RequiredLiterals
 from ...indexers.content.text import Candidate, Skip
 from ...indexers.files.file_list import FileList
+from ...indexers.files.path_table import PathTable
 from ...indexers.files.tree import FileTree, WhyClosed, every_file, is_hidden
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
@@ -44,7 +45,7 @@ class Scope:
             folder: why for folder, why in extras.closed.items() if constraints.may_reach(folder)
         }
         self.constraints = constraints
-        self._prefix = call.paths.prefix
+        self._prefix, self._settings = call.paths.prefix, call.settings
         self._has_own_part = bool(extras.paths or extras.unsaved)
         if self._has_own_part:
             own = sorted({*extras.paths, *extras.unsaved})
@@ -79,25 +80,25 @@ class Scope:
 
     @cached_property
     def count(self) -> int:
-        return sum(int(np.count_nonzero(part.live)) for part in self.parts)
+        return sum(part.live.bit_count() for part in self.parts)
 
     @property
     def count_unconstrained(self) -> int:
-        return sum(int(np.count_nonzero(part.live & part.table.under(self._prefix))) for part in self._unconstrained)
+        return sum((part.live & part.table.under(self._prefix)).bit_count() for part in self._unconstrained)
 
     @property
     def unreadable_folders(self) -> dict[str, Skip]:
         return {folder: "unreadable" for folder, why in self.closed.items() if why == "unreadable"}
 
     def holds(self, path: str) -> bool:
-        return any((position := table.position(path)) is not None and live[position] for table, live, _ in self.parts)
+        return any((at := table.position(path)) is not None and live >> at & 1 for table, live, _ in self.parts)
 
     def skipped(self, met: Mapping[str, Skip] | None = None, *, beyond_ascii: bool = False) -> Skipped:
         """The closed folders, the files that the index knows not to be searchable, and those that a search has `met`.
 
         Every file with undecodable bytes may hide a match from a query that names something `beyond_ascii`.
         """
-        known = (each for _, live, segment in self.parts if segment for each in segment.skipped(live))
+        known = (each for _, live, segment in self.parts if segment for each in segment.skipped(live).items())
         skipped = Skipped(each for each in known if beyond_ascii or each[1] != "undecodable")
         skipped.update(met or {})
         skipped.update(self.closed)
@@ -105,17 +106,24 @@ class Scope:
         skipped.update((path, "nul_bytes") for path in self.constraints.named if skipped.get(path) == "binary")
         return skipped
 
-    def candidates(
-        self, required: RequiredLiterals, start: str = "", *, within_lines: bool = True
-    ) -> Iterator[Candidate]:
-        """In path order."""
-        streams = [
-            segment.candidates(required, live, start, within_lines=within_lines)
-            if segment
-            else map(Candidate, filter(start.__le__, table.chosen(live)))
+    def blocks(self) -> list[tuple[Blocks, Mask]]:
+        """Each part's, with the files that count."""
+        key = Blocks, *self._settings.encoding.items()
+        return [
+            (segment or table.remembered(key, partial(self._unread, table)), live)
             for table, live, segment in self.parts
+            if live
         ]
-        return streams[0] if len(streams) == 1 else heapq.merge(*streams)
+
+    def candidates(self, required: RequiredLiterals) -> Iterator[Candidate]:
+        """The files that the index nominates for a match within a line, in path order."""
+        streams = [each.candidates(each.nominate(required, live, within_lines=True)) for each, live in self.blocks()]
+        return heapq.merge(*streams)
+
+    def _unread(self, table: PathTable) -> Blocks:
+        is_own = self.own_part and self.own_part.table is table
+        unsaved = table.where(self.unsaved.__contains__) if is_own else 0
+        return Blocks.unread(table, needing_decoding(table, self._settings) | unsaved)
 
 
 def wait_for(call: Call, event: threading.Event) -> None:

@@ -11,12 +11,12 @@ from ...base.system.resources import usable_cores
 from ...base.wording import counted, listed, printable
 from ...hashline.document import tag_of
 from ...indexers.content.required_literals import all_of
-from ...indexers.content.workers import SearchWorkers
 from ...indexers.syntax.parsed import Unparsed
 from ...indexers.syntax.parsers import MAX_TEXT_BYTES, Parsers
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 from ..grep.search_pass import SearchPass
+from ..grep.workers import SearchWorkers
 from ..query.query import check_patterns, compile_query
 from ..scope.scope import Scope
 from ..scope.skipped import Skipped
@@ -135,7 +135,7 @@ def languages_in(scope: Scope) -> set[Language]:
     return {
         language
         for suffix, language in suffixes.items()
-        if any((part.live & part.table.ending_in(suffix.encode())).any() for part in scope.parts)
+        if any(part.live & part.table.ending_in(suffix) for part in scope.parts)
     }
 
 

@@ -11,7 +11,7 @@ if __name__ == "__main__":
     detach()
     record_pid(int(sys.argv[2]))
     undo_locale_coercion()
-    # Nothing here multiplies matrices, and numpy would start a thread on each core for that.
+    # The optional model's matrices are small, and numpy would start a thread on each core for them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and little garbage. The host turns the collector on again.
     gc.disable()

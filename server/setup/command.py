@@ -114,7 +114,7 @@ def _run_for(name: str, wanted: Wanted, arguments: argparse.Namespace) -> int:
 
 
 def _run_for_model(arguments: argparse.Namespace) -> int:
-    # Imported late: it brings numpy.
+    # Imported late: it brings the indexers.
     from . import semantic
 
     try:

@@ -15,6 +15,7 @@ from pillion.handlers.tools.table import TOOLS
 from pillion.hashline.patch import format_patch, parse_patch
 from pillion.indexers.content.required_literals import fold
 from pillion.indexers.files.path_table import PathTable
+from pillion.search.query.needles import sieve_for
 from pillion.search.query.query import check_patterns, compile_query
 from pillion.search.query.unicode_regex import has_shorthands
 from pillion.search.scope.constraints import parse_constraints, words_of
@@ -95,7 +96,7 @@ def test_constraints_are_refused_or_choose_among_the_files(tmp_path_factory, tex
     table = PathTable(["a/b", "a/b.a", "b", "b.b/a"])
     with suppress(Refusal, InvalidParams):
         constraints = parse_constraints(words_of(text, "c"), Paths(str(root), str(root), lambda _: False), "c")
-        assert len(constraints.mask(table, "", {})) == 4
+        assert 0 <= constraints.mask(table, "", {}) <= table.all
 
 
 def meets(need, text):
@@ -106,7 +107,7 @@ def meets(need, text):
 
 @fuzzed
 @given(made_of(REGEX, 8), st.lists(st.text("abcABkK\u212aé -", max_size=8), min_size=1, max_size=30), st.booleans())
-def test_the_planner_and_the_prefilter_lose_no_line_that_re2_matches(pattern, lines, ignores_case):
+def test_the_planner_and_the_sieve_lose_no_line_that_re2_matches(pattern, lines, ignores_case):
     try:
         check_patterns([pattern], "p")
         query = compile_query(
@@ -121,9 +122,9 @@ def test_the_planner_and_the_prefilter_lose_no_line_that_re2_matches(pattern, li
     expected = [line for line in encoded if search(line, 0, len(line))[0][0] >= 0]
     assert all(meets(query.required, fold(line)) for line in expected)
     text = b"\n".join(encoded) + b"\n"
-    for unsifted in (2**40, 0):
-        query.matcher._bytes_before_prefilter = unsifted
-        assert [text[start:end] for start, end in query.matcher.lines(text, 0, len(text))] == expected
+    spans = sieve_for(query.trees, within_lines=True).spans_in(text)
+    for ranges in ([(0, len(text))], zip(spans[::3], spans[1::3], strict=True)):
+        assert [text[start:end] for each in ranges for start, end in query.matcher.lines(text, *each)] == expected
 
 
 @fuzzed

@@ -12,8 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 
+from ...base.kernel.stamps import is_unsettled, stamp_of
 from ...base.system.watching.memory_maps import devices_in_memory, mapped_files
-from ...indexers.files.stamps import is_unsettled, stamp_of
 from ...workspace.state.store import Store
 from .listing import digest_on_disk, unignored
 

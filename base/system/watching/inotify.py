@@ -4,9 +4,11 @@ import ctypes
 import errno
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+
+from ...kernel.stamps import add_watches
 
 _MODIFY, _ATTRIB, _CLOSE_WRITE, _MOVED_FROM, _MOVED_TO, _CREATE, _DELETE = 0x2, 0x4, 0x8, 0x40, 0x80, 0x100, 0x200
 _DELETE_SELF, _MOVE_SELF, _UNMOUNT, _OVERFLOW, _IGNORED = 0x400, 0x800, 0x2000, 0x4000, 0x8000
@@ -19,6 +21,7 @@ _READ_BYTES = 2**16
 # Twice the kernel's usual queue. A writer that outruns the reader must not hold up a search for ever.
 _MAX_EVENTS = 2**15
 _OLD_KERNELS_LIMIT = 8192
+_NONE_LEFT = "no inotify watches are left; raise fs.inotify.max_user_watches"
 
 
 class OutOfWatches(Exception):
@@ -60,7 +63,7 @@ class _Inotify:
         """The inode's watch, or -1 if the path is gone or cannot be read."""
         watch: int = self._libc.inotify_add_watch(self.descriptor, os.fsencode(absolute), mask)
         if watch < 0 and ctypes.get_errno() in (errno.ENOSPC, errno.ENOMEM):
-            raise OutOfWatches("no inotify watches are left; raise fs.inotify.max_user_watches")
+            raise OutOfWatches(_NONE_LEFT)
         return watch
 
     def _events(self) -> Iterator[tuple[int, int, bytes]]:
@@ -143,15 +146,16 @@ class FileWatches(_Inotify):
         """How many watches there have been. That of a file which is no longer listed lasts until it is deleted."""
         return len(self._paths)
 
-    def watch(self, path: str, absolute: str) -> None:
-        """Of several names for one file, the last is kept."""
-        if (watch := self._add(absolute, _WANTED_OF_FILES)) < 0:
-            return
-        while len(self._paths) <= watch:
-            self._paths.append(None)
-        if self._paths[watch] is None:
-            self._count += 1
-        self._paths[watch] = path
+    def watch(self, root: str, paths: Sequence[str]) -> None:
+        """`root` ends with a slash. Of several names for one file, the last is kept."""
+        watches = add_watches(self.descriptor, [root + path for path in paths], _WANTED_OF_FILES)
+        self._paths += [None] * (max(watches, default=0) + 1 - len(self._paths))
+        for watch, path in zip(watches, paths, strict=False):
+            if watch >= 0:
+                self._count += self._paths[watch] is None
+                self._paths[watch] = path
+        if len(watches) < len(paths):
+            raise OutOfWatches(_NONE_LEFT)
 
     def _take(self, watch: int, mask: int, name: bytes) -> list[str]:
         if (path := self._paths[watch]) is None:

@@ -9,12 +9,12 @@ from contextlib import closing
 import pytest
 
 from pillion.hashline.document import Document
-from pillion.indexers.content import batches
+from pillion.indexers.content import blocks
 from pillion.indexers.content.required_literals import fold
 from pillion.indexers.languages.registry import built_in_grammars
 from pillion.indexers.syntax.trees import SyntaxTrees
 from pillion.search.query.fuzzy import fuzzy_tiers
-from pillion.search.query.matcher import Matcher
+from pillion.search.query.needles import sieve_for
 from pillion.search.query.query import compile_query
 from pillion.search.search import Search
 from pillion.workspace.call import Call
@@ -38,7 +38,7 @@ def random_file(chance, lines):
     endings = chance.choice([["\n"], ["\n"], ["\r\n"], ["\r"], ["\n", "\r\n", "\r"]])
     pieces = [random_line(chance) + chance.choice(endings) for _ in range(lines)]
     if chance.random() < 0.2:
-        pieces.insert(chance.randrange(lines), "".join(chance.choices(LETTERS, k=batches.BLOCK_BYTES)))
+        pieces.insert(chance.randrange(lines), "".join(chance.choices(LETTERS, k=blocks.BLOCK_BYTES)))
     return "".join([*pieces, random_line(chance)]).encode(chance.choice(ENCODINGS))
 
 
@@ -76,6 +76,11 @@ def meets(required, folded):
     if required is None or isinstance(required, bytes):
         return required is None or required in folded
     return (all if required.requires_all else any)(meets(part, folded) for part in required.parts)
+
+
+def sifted_lines(query, data):
+    spans = sieve_for(query.trees, within_lines=True).spans_in(data)
+    return [line for span in zip(spans[::3], spans[1::3], strict=True) for line in query.matcher.lines(data, *span)]
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -155,7 +160,7 @@ def test_grep_equals_a_scan_of_composed_text(folder, agent, indexed):
 def test_every_line_is_found_on_both_sides_of_each_block_border(folder, agent):
     lines = [f"<{n:05}>".ljust(500, "-") + f"[{n:05}]" for n in range(200)]
     folder.write({"a.txt": "\n".join(lines)})
-    assert agent.call("status", wait=True)["index"]["pending"] == 0 and 3 * batches.BLOCK_BYTES < 200 * 500
+    assert agent.call("status", wait=True)["index"]["pending"] == 0 and 3 * blocks.BLOCK_BYTES < 200 * 500
     for n in range(200):
         for pattern in (f"<{n:05}>", f"[{n:05}]"):
             assert [match["line"] for match in agent.call("grep", pattern=pattern)["matches"]] == [n + 1]
@@ -180,11 +185,11 @@ def test_whatever_matches_meets_the_plan():
     assert planned > 300
 
 
-def test_the_prefilter_loses_no_line():
+def test_the_sieve_loses_no_line():
     chance = random.Random(0)
     lines = [random_line(chance) for _ in range(300)]
     lines += ["".join(chance.choices("aabbc01._ ", k=chance.choice([5, 30, 100]))) for _ in range(300)] + ["a" * 90]
-    data, prefiltered = "\n".join(chance.sample(lines, len(lines))).encode(), 0
+    data, sifted = "\n".join(chance.sample(lines, len(lines))).encode(), 0
     repeats = ["a{70}", "[ab]{3,20}", r"\w{5}", r"(\.\d{1,3}){2}", ".{9}", "(ab?){2,}", r"\W*", "^", "$"]
     for _ in range(400):
         patterns = [random_sample(chance, lines) for _ in range(chance.choice([1, 1, 3]))]
@@ -192,26 +197,38 @@ def test_the_prefilter_loses_no_line():
             odd = "".join(chance.sample(ODD_SYNTAX + repeats, 3))
             patterns = [chance.choice([odd, random_regex(chance, each)]) for each in patterns]
         case, word = chance.choice(["sensitive", "insensitive"]), chance.random() < 0.1
-        expression = compile_query(patterns, "", regex=regex, case=case, word=word).matcher.expression
-        expected = list(Matcher(expression._replace(prefilter=None)).lines(data, 0, len(data)))
-        if expression.prefilter:
-            at_once = Matcher(expression._replace(prefilter=expression.prefilter._replace(cost_bytes=0)))
-            assert list(at_once.lines(data, 0, len(data))) == expected, (patterns, case)
-            prefiltered += bool(expected and at_once._find)
-    assert prefiltered > 100
+        query = compile_query(patterns, "", regex=regex, case=case, word=word)
+        expected = list(query.matcher.lines(data, 0, len(data)))
+        assert sifted_lines(query, data) == expected, (patterns, case)
+        sifted += bool(expected and sieve_for(query.trees, within_lines=True).count)
+    assert sifted > 200
 
 
 @pytest.mark.parametrize(
-    ("pattern", "hit"), [(r"[,;]\s*\)", ",)"), (r"_\s*s", "_s"), (r"= *\d", "=1"), ("abc|xyz", "xyz"), ("Task", "tAsK")]
+    ("pattern", "hit"),
+    [(r"[,;]\s*\)", ",)"), (r"= *\d", "=1"), ("abc|xyz", "xyz"), ("Task", "tA\u017fK"), (r"\w{70}", "aé" * 35)],
 )
 def test_a_lone_match_is_found_wherever_it_stands(pattern, hit):
-    """Hyperscan's automata lose the first three, but only after a stretch with nothing like them."""
-    matcher = compile_query([pattern], "", regex=True, case="insensitive", word=False).matcher
-    assert not any(matcher.lines(b"-\n" * 2**20, 0, 2**21))
-    for before in range(200):
+    query = compile_query([pattern], "", regex=True, case="insensitive", word=False)
+    for before in range(100):
         for after in (0, 1, 40, 500):
             data = f"{'-' * before}{hit}{'-' * after}".encode()
-            assert list(matcher.lines(data, 0, len(data))) == [(0, len(data))], (before, after)
+            assert sifted_lines(query, data) == [(0, len(data))], (before, after)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "passed_over"),
+    [
+        (r"\b[0-9a-f]{40}\b", "a" * 39 + "g"),
+        (r"\d{1,3}(\.\d{1,3}){3}", "1. 2 .3"),
+        (r"(get|set)_\w+Name", "get_ set_ name"),
+        ("привет", "only ASCII"),
+        ("回車", "車回"),
+    ],
+)
+def test_the_sieve_uses_the_structure(pattern, passed_over):
+    query = compile_query([pattern], "", regex=True, case="smart", word=False)
+    assert not sieve_for(query.trees, within_lines=True).spans_in(passed_over.encode())
 
 
 @pytest.mark.parametrize(
@@ -239,7 +256,7 @@ def test_fuzzy_matches_and_nominates_whatever_is_within_its_typos():
             text = left + chance.choice([right[1:], "x" + right, "x" + right[1:], right[1::-1] + right[2:]])
         line = f"<{text}>".encode()
         (tier,) = [tier for tier in tiers if any(tier.matcher.lines(line, 0, len(line)))]
-        assert meets(tier.required, fold(line)), (pattern, text)
+        assert meets(tier.required, fold(line)) and sifted_lines(tier, line), (pattern, text)
 
 
 def test_matching_files_takes_matches_across_lines_and_blocks(tmp_path, monkeypatch):

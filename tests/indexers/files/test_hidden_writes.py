@@ -9,10 +9,10 @@ from contextlib import closing
 
 import pytest
 
+from pillion.base.kernel.stamps import is_unsettled, stamp_of
 from pillion.base.system.watching.inotify import FileWatches
 from pillion.indexers.files import watcher
 from pillion.indexers.files.file_list import FileList
-from pillion.indexers.files.stamps import is_unsettled, stamp_of
 from pillion.workspace.settings.search import SearchSettings
 from support.client import PILLION, wait_until
 from support.gated import Gated
@@ -61,11 +61,13 @@ def test_a_write_just_before_a_file_gets_its_watch_shows_in_its_stamp(tmp_path, 
     (root / "a.txt").write_text("alpha\n")
     watch = FileWatches.watch
 
-    def write_and_watch(watches, path, absolute):
-        os.link(absolute, tmp_path / "link")
+    def write_and_watch(watches, folder, paths):
+        if not paths:
+            return
+        os.link(folder + paths[0], tmp_path / "link")
         append(tmp_path / "link", "bravo\n")
         os.unlink(tmp_path / "link")
-        watch(watches, path, absolute)
+        watch(watches, folder, paths)
 
     monkeypatch.setattr(FileWatches, "watch", write_and_watch)
     with closing(FileList(str(root), lambda: settings)) as files:

@@ -30,7 +30,7 @@ def test_a_fuzzy_list_answers_as_the_matcher_does_alone(seed):
     rng = random.Random(seed)
     texts = [drawn(rng, rng.randint(1, 24)) for _ in range(1500)] + [""]
     copied = []
-    fuzzy_list = FuzzyList(len(texts), lambda position: copied.append(position) or texts[position])
+    fuzzy_list = FuzzyList(lambda position: copied.append(position) or texts[position])
     fuzzy_list.extend(texts[:700])
     fuzzy_list.extend(texts[700:])
     narrowed = 0

@@ -7,8 +7,7 @@ in each pattern is one bit of a large integer, and a pattern is read as the inpu
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
+from ....base.kernel.lists import mask_at
 
 Atom = TypeVar("Atom")
 
@@ -32,18 +31,9 @@ class Automaton(Generic[Atom]):
             self.ends.append(self.size + len(pattern))
             # A spare bit after the end keeps a subtraction from borrowing from the next pattern.
             self.size += len(pattern) + 2
-        self._stars, self._ends = self.mask(stars), self.mask(self.ends)
-        self._start = self.mask(starts)
+        self._stars, self._ends = mask_at(stars), mask_at(self.ends)
+        self._start = mask_at(starts)
         self._start |= (self._start & self._stars) << 1
-
-    def mask(self, places: Sequence[int]) -> int:
-        flags = np.zeros(self.size, np.bool_)
-        flags[places] = True
-        return packed(flags)
-
-    def flags(self, mask: int) -> NDArray[np.bool_]:
-        data = np.frombuffer(mask.to_bytes(self.size // 8 + 1, "little"), np.uint8)
-        return np.unpackbits(data, bitorder="little").view(np.bool_)
 
     def meeting(self, pattern: Sequence[Atom | None], places_meeting: Callable[[Atom], int]) -> int:
         """The ends of the patterns that it meets."""
@@ -58,7 +48,3 @@ class Automaton(Generic[Atom]):
             else:
                 break
         return state & self._ends
-
-
-def packed(flags: NDArray[np.bool_]) -> int:
-    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-import numpy as np
-from numpy.typing import NDArray
-
+from ....base.kernel.lists import Links, Mask, mask_where, positions_in
 from .items import Conflict, Item
 from .overlap import Overlaps
 
@@ -15,7 +13,7 @@ MAX_LISTED = 200
 class Conflicts:
     """The conflicts among a plan's items.
 
-    `groups` has a number for each item, which those share that conflict, directly or through others.
+    A group has the items that conflict, directly or through others.
     """
 
     def __init__(self, items: Sequence[Item], root: str, check_cancelled: Callable[[], None]) -> None:
@@ -24,16 +22,16 @@ class Conflicts:
         self._globs = list(dict.fromkeys(glob for item in writers for glob in item.files))
         self._overlaps = Overlaps(self._globs, root)
         self._numbers = {glob: number for number, glob in enumerate(self._globs)}
-        # One entry for each glob of each item.
-        self._claimant = np.array([n for n, item in enumerate(writers) for _ in item.files], np.intp)
-        self._claimed = np.array([self._numbers[glob] for item in writers for glob in item.files], np.intp)
-        self._in_domain: dict[str, list[int]] = {}
+        claims = [(self._numbers[glob], number) for number, item in enumerate(writers) for glob in item.files]
+        self._to_items = Links((glob for glob, _ in claims), (number for _, number in claims))
+        self._in_domain: dict[str, Mask] = {}
         for number, item in enumerate(writers):
-            for domain in item.domains:
-                self._in_domain.setdefault(_folded(domain), []).append(number)
-        self._writes = np.array([item.write for item in items])
-        self._unscoped = self._writes & np.array([not (item.files or item.domains) for item in items])
-        self.groups = np.arange(len(items))
+            for domain in map(_folded, item.domains):
+                self._in_domain[domain] = self._in_domain.get(domain, 0) | 1 << number
+        self._writes = mask_where(item.write for item in items)
+        self._unscoped = self._writes & mask_where(not (item.files or item.domains) for item in items)
+        # Those of several items.
+        self._groups: list[Mask] = []
         self.count = 0
         self.listed: list[Conflict] = []
         for number, item in enumerate(items):
@@ -41,32 +39,38 @@ class Conflicts:
                 check_cancelled()
                 self._take(number)
 
-    def _take(self, number: int) -> None:
-        others = self._conflicting_with(number)[number + 1 :].nonzero()[0] + number + 1
-        if not len(others):
-            return
-        self.count += len(others)
-        for other in others[: MAX_LISTED - len(self.listed)]:
-            self.listed.append(next(self._reasons(self._items[number], self._items[int(other)])))
-        joined = np.zeros(len(self._items), np.bool_)
-        joined[self.groups[others]] = True
-        self.groups[joined[self.groups]] = self.groups[number]
+    @property
+    def groups(self) -> list[list[int]]:
+        alone = (1 << len(self._items)) - 1 - sum(self._groups)
+        return sorted(
+            [*(list(positions_in(group)) for group in self._groups), *([each] for each in positions_in(alone))]
+        )
 
-    def _conflicting_with(self, number: int) -> NDArray[np.bool_]:
-        if self._unscoped[number]:
+    def _take(self, number: int) -> None:
+        others = self._conflicting_with(number) >> (number + 1) << (number + 1)
+        if not others:
+            return
+        self.count += others.bit_count()
+        for other in positions_in(others)[: MAX_LISTED - len(self.listed)]:
+            self.listed.append(next(self._reasons(self._items[number], self._items[other])))
+        joined = others | 1 << number
+        merged = joined | sum(group for group in self._groups if group & joined)
+        self._groups = [*(group for group in self._groups if not group & joined), merged]
+
+    def _conflicting_with(self, number: int) -> Mask:
+        if self._unscoped >> number & 1:
             return self._writes
-        conflicting, item = self._unscoped.copy(), self._items[number]
-        overlapping = np.zeros(len(self._globs), np.bool_)
-        overlapping[self._overlaps.of(self._numbers[glob] for glob in item.files)] = True
-        conflicting[self._claimant[overlapping[self._claimed]]] = True
+        item = self._items[number]
+        overlapping = self._overlaps.of(self._numbers[glob] for glob in item.files)
+        conflicting = self._unscoped | self._to_items.followed(overlapping)
         for domain in item.domains:
-            conflicting[self._in_domain[_folded(domain)]] = True
+            conflicting |= self._in_domain[_folded(domain)]
         return conflicting
 
     def _reasons(self, one: Item, other: Item) -> Iterator[Conflict]:
         pair = one.id, other.id
         for glob in one.files if other.files else ():
-            met = set(self._overlaps.of([self._numbers[glob]]).tolist())
+            met = set(positions_in(self._overlaps.of([self._numbers[glob]])))
             yield from (Conflict(pair, "files", [glob, each]) for each in other.files if self._numbers[each] in met)
         theirs = set(map(_folded, other.domains))
         yield from (Conflict(pair, "domain", [domain]) for domain in one.domains if _folded(domain) in theirs)

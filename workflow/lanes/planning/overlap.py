@@ -11,13 +11,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from ....base.errors import InvalidParams
+from ....base.kernel.lists import Links, Mask, mask_at
 from ....base.patterns.globs import glob_source
 from ....search.scope.constraints import spellings_of
-from .automaton import Automaton, packed
+from .automaton import Automaton
 from .items import check_count
 
 _WILD = re.compile(rb"[*?\[{]")
@@ -54,22 +52,21 @@ class Overlaps:
         for shape, pattern in zip(shapes, patterns, strict=True):
             self._patterns[shape.glob].append(pattern)
         self._paths = Automaton[_Name](patterns)
-        self._glob_at = np.zeros(self._paths.size, np.intp)
-        self._glob_at[self._paths.ends] = [shape.glob for shape in shapes]
+        self._to_globs = Links(self._paths.ends, [shape.glob for shape in shapes])
         self._all_names = _Names(self._paths, list(self._paths.places))
         self._wild_names = _Names(self._paths, [name for name in self._paths.places if not _is_plain(name)])
         self._places_meeting = lru_cache(1024)(self._find_places)
 
-    def of(self, globs: Iterable[int]) -> NDArray[np.intp]:
-        """Those that overlap any of these, which are among them. Some may be given twice."""
+    def of(self, globs: Iterable[int]) -> Mask:
+        """Those that overlap any of these, which are among them."""
         ends = 0
         for pattern in (pattern for glob in globs for pattern in self._patterns[glob]):
             ends |= self._paths.meeting(pattern, self._places_meeting)
-        return self._glob_at[self._paths.flags(ends).nonzero()[0]]
+        return self._to_globs.followed(ends)
 
     def _find_places(self, name: _Name) -> int:
         if _is_plain(name):
-            return self._paths.mask(self._paths.places[name]) | self._wild_names.places_meeting(name)
+            return mask_at(self._paths.places[name]) | self._wild_names.places_meeting(name)
         return self._all_names.places_meeting(name)
 
 
@@ -78,7 +75,7 @@ class _Alphabet:
 
     def __init__(self, names: Iterable[_Name]) -> None:
         self.automaton = Automaton[bytes](names)
-        self._masks = [(frozenset(atom), self.automaton.mask(at)) for atom, at in self.automaton.places.items()]
+        self._masks = [(frozenset(atom), mask_at(at)) for atom, at in self.automaton.places.items()]
         self._places_meeting = cache(self._find_places)
 
     def meeting(self, name: _Name) -> int:
@@ -93,16 +90,13 @@ class _Names(_Alphabet):
 
     def __init__(self, paths: Automaton[_Name], names: list[_Name]) -> None:
         super().__init__(names)
-        # The last bit is a spare one, and so is never set.
-        self._end_at = np.full(paths.size, -1, np.intp)
         places = [paths.places[name] for name in names]
-        self._end_at[[place for some in places for place in some]] = np.repeat(
-            self.automaton.ends, [len(some) for some in places]
-        )
+        ends = (end for end, some in zip(self.automaton.ends, places, strict=True) for _ in some)
+        self._to_places = Links(ends, (place for some in places for place in some))
 
     def places_meeting(self, name: _Name) -> int:
         ends = self.meeting(name)
-        return ends and packed(self.automaton.flags(ends).take(self._end_at))
+        return ends and self._to_places.followed(ends)
 
 
 def _patterns(shapes: Sequence[_Shape]) -> Iterator[Sequence[_Name | None]]:

@@ -18,10 +18,7 @@ def plan(items: Sequence[Item], max_lanes: int | None, root: str, check_cancelle
     graph = _dependencies(items)
     rank = {number: rank for rank, number in enumerate(networkx.lexicographical_topological_sort(graph))}
     conflicts = Conflicts(items, root, check_cancelled)
-    by_group: dict[int, _Unit] = {}
-    for number, group in enumerate(conflicts.groups.tolist()):
-        by_group.setdefault(group, []).append(number)
-    units = list(by_group.values())
+    units = conflicts.groups
     # A lane starts from the finished work of those that it needs, so lanes that need each other become one.
     units = [_joined(units, some) for some in networkx.strongly_connected_components(_between(units, graph))]
     if max_lanes is not None and len(units) > max_lanes:

@@ -1,0 +1,134 @@
+"""Signing, nominating and sifting the blocks of files."""
+
+import ctypes
+import os
+import struct
+from array import array
+from collections.abc import Sequence
+from ctypes import c_char_p, c_uint32, c_void_p
+from functools import lru_cache
+from typing import NamedTuple
+
+from .library import FITS, NEW, Buffer, address, function
+
+MAX_NEEDLES, MAX_NEEDLE_LENGTH = 32, 64
+
+_new_signer, _free_signer = function("new_signer", "", NEW), function("free_signer", "v")
+_sign_files = function("sign_files", "v**uu**", FITS)
+_sign_text = function("sign_text", "vu*z*", FITS)
+_finish_signing = function("finish_signing", "v*", FITS)
+_nominate = function("nominate", "*vz*z**", FITS)
+_sift_text = function("sift_text", "**z*", FITS)
+_sift_blocks = function("sift_blocks", "****u***", FITS)
+
+
+class Columns(NamedTuple):
+    """Files in path order, and their blocks. A span is three numbers: start, end and first line."""
+
+    names: memoryview
+    name_starts: memoryview
+    first_blocks: memoryview
+    owners: memoryview
+    stamps: memoryview
+    kinds: memoryview
+    spans: memoryview
+
+
+class Table(ctypes.Structure):
+    """The kernel's view of some columns, and of the tiles that hold their blocks' signatures."""
+
+    _fields_ = (
+        *((name, c_void_p) for name in Columns._fields),
+        *((name, c_uint32) for name in ("names_size", "files", "blocks")),
+    )
+
+    def __init__(self, columns: Columns, tiles: memoryview | bytes = b"") -> None:
+        super().__init__(*map(address, columns), len(columns.names), len(columns.kinds), len(columns.owners))
+        self._kept, self._tiles = (columns, tiles), (address(tiles), len(tiles))
+
+    def nominate(self, plan: bytes, files: int) -> "tuple[array[int], int]":
+        """The blocks of those files that may meet the plan, in order, and the files that have any of them."""
+        bits, blocks = array("B", files.to_bytes(self.files // 8 + 1, "little")), Buffer()
+        _nominate(self, *self._tiles, plan, len(plan), bits, blocks)
+        return blocks.take_numbers(), int.from_bytes(bits, "little")
+
+
+def plan_of(sign: bytes, content: bytes) -> bytes:
+    """`"` and a literal, or else `&` or `|` and the plans of which all or any must be met."""
+    return struct.pack("=cI", sign, len(content)) + content
+
+
+class Sifted(NamedTuple):
+    """The lines that passed a sieve, as one text, and as spans in their files."""
+
+    # Four numbers for each file: its position, its first span, its start in `text`, and whether it is ASCII.
+    # One with no text was left unread. The last four only say where the spans and the text end.
+    files: "array[int]"
+    spans: "array[int]"
+    text: bytes
+
+
+class Sieve(ctypes.Structure):
+    """Lets through the lines that hold one of some needles, or every line if there are none.
+
+    A needle gives the bytes that may stand at each of its offsets, the rarest first. No line end is among them.
+    """
+
+    _fields_ = (("needles", c_char_p), ("count", c_uint32), ("ascii_count", c_uint32))
+
+    def __init__(self, needles: Sequence[Sequence[tuple[int, bytes]]] = ()) -> None:
+        assert len(needles) <= MAX_NEEDLES and all(0 < len(each) <= MAX_NEEDLE_LENGTH for each in needles)
+        # Those that ASCII text cannot hold come last.
+        encoded = sorted(
+            (
+                any(min(members) > 127 for _, members in needle),
+                bytes([len(needle)]) + b"".join([_probe(*each) for each in needle]),
+            )
+            for needle in needles
+        )
+        super().__init__(b"".join(each for _, each in encoded), len(encoded), sum(not wide for wide, _ in encoded))
+
+    def spans_in(self, text: bytes) -> "array[int]":
+        spans = Buffer()
+        _sift_text(self, text, len(text), spans)
+        return spans.take_numbers()
+
+    def sift(self, table: Table, root: str, blocks: "array[int]") -> Sifted:
+        """Reads blocks that the table has nominated."""
+        files, spans, text = Buffer(), Buffer(), Buffer()
+        _sift_blocks(self, table, os.fsencode(root), blocks, len(blocks), files, spans, text)
+        sifted = Sifted(files.take_numbers(), spans.take_numbers(), text.take())
+        sifted.files.extend((0, len(sifted.spans) // 3, len(sifted.text), 0))
+        return sifted
+
+
+@lru_cache(maxsize=4096)
+def _probe(offset: int, members: bytes) -> bytes:
+    assert offset < MAX_NEEDLE_LENGTH
+    bits = bytearray(32)
+    for byte in members:
+        bits[byte % 16 + byte // 128 * 16] |= 1 << byte // 16 % 8
+    return bytes([*bits, offset])
+
+
+class Signer:
+    """Signs blocks, for one thread. Finished tiles gather in `tiles`."""
+
+    def __init__(self) -> None:
+        self.tiles = Buffer()
+        self._signer = _new_signer()
+
+    def sign_files(self, table: Table, root: str, first: int, end: int) -> list[bytes]:
+        """Signs those that need no decoding. Gives, for each of them that is not ASCII, the text that is not."""
+        wide = Buffer()
+        _sign_files(self._signer, table, os.fsencode(root), first, end, wide, self.tiles)
+        return wide.take().split(b"\0")[:-1]
+
+    def sign_text(self, block: int, text: bytes) -> None:
+        _sign_text(self._signer, block, text, len(text), self.tiles)
+
+    def finish(self) -> None:
+        _finish_signing(self._signer, self.tiles)
+
+    def close(self) -> None:
+        _free_signer(self._signer)

@@ -1,0 +1,142 @@
+/* Signatures as they are stored, and which blocks they nominate.
+ *
+ * A tile holds up to 512 signatures of one width, transposed: one cache line has the same bit of them all. Tiles
+ * follow one another in any order. A block may have several signatures, and counts if any of them lets it through.
+ */
+
+#include "kernel.h"
+
+/* The rows follow it. Each has `words` words, and `ids` names the block or group of each of their bits. */
+typedef struct {
+    u32 kind, width, words, spare[13], ids[];
+} Tile;
+
+enum { MAX_WORDS = TILE_COLUMNS / 64, MAX_RUNS = 32, PLAN_HEAD = 5 };
+
+static size_t tile_bytes(u32 width, u32 words) { return sizeof(Tile) + 64 * words * sizeof(u32) + ((size_t)8 * words << width); }
+
+/* Mirrors each square of 64 by 64 bits, by swapping ever smaller corners. */
+static void transpose(u64 *signatures, size_t length) {
+    u64 mask = 0xFFFFFFFF;
+    for (u32 distance = 32; distance; distance /= 2, mask ^= mask << distance)
+        for (u32 row = 0; row < 64; row = (row + distance + 1) & ~distance) {
+            u64 *restrict upper = signatures + row * length, *restrict lower = upper + distance * length;
+            for (size_t i = 0; i < length; i++) {
+                u64 difference = (upper[i] >> distance ^ lower[i]) & mask;
+                lower[i] ^= difference, upper[i] ^= difference << distance;
+            }
+        }
+}
+
+/* `signatures` has room for a whole tile's, and is used up. */
+bool write_tile(u32 kind, u32 width, u64 *signatures, const u32 *ids, u32 count, Buffer *tiles) {
+    u32 words = (count + 63) / 64;
+    size_t length = ((size_t)1 << width) / 64;
+    if (!reserve(tiles, tile_bytes(width, words))) return false;
+    Tile *tile = (Tile *)(tiles->data + tiles->size);
+    *tile = (Tile){.kind = kind, .width = width, .words = words};
+    memcpy(memset(tile->ids, 255, 64 * words * sizeof(u32)), ids, count * sizeof(u32));
+    memset(signatures + count * length, 0, (64 * words - count) * length * 8);
+    for (u32 word = 0; word < words; word++) transpose(signatures + 64 * word * length, length);
+    u64 *rows = (u64 *)(tile->ids + 64 * words);
+    for (size_t row = 0; row < 64 * length; row++)
+        for (u32 word = 0; word < words; word++) *rows++ = signatures[64 * word * length + row];
+    tiles->size += tile_bytes(width, words);
+    return true;
+}
+
+/* A tile's head is copied, as the file may be overwritten meanwhile. */
+typedef struct {
+    u32 kind, width, words;
+    const u64 *rows;
+} Rows;
+
+/* Gives whether any column is left. */
+static inline u64 require_bit(const Rows *tile, u32 bit, u64 *columns) {
+    bit &= (1 << tile->width) - 1;
+    const u64 *row = tile->rows + ((bit % 64 << (tile->width - 6)) + bit / 64) * tile->words;
+    u64 any = 0;
+    for (u32 i = 0; i < tile->words; i++) any |= columns[i] &= row[i];
+    return any;
+}
+
+static void require_literal(const Rows *tile, const u8 *text, size_t size, u64 *columns) {
+    u64 any = 1;
+    /* Looking at what is left only now and then lets several rows be fetched at once. */
+    for (size_t at = 0, done = 1; at + 2 <= size && (any || done % 4); at += size / MAX_RUNS + 1, done++) {
+        u16 first = coarse(text[at]), second = coarse(text[at + 1]);
+        if (tile->kind == PAIRS_TILE) any = require_bit(tile, pair_of(first, second), columns);
+        if (tile->kind == PAIRS_TILE || at + 3 > size) continue;
+        u16 three = (u16)(first * HASH_BASE + second) * HASH_BASE + coarse(text[at + 2]);
+        any = require_bit(tile, three, columns);
+        if (tile->kind != BLOCK_TILE) continue;
+        if (size <= 12) any = require_bit(tile, (three >> (16 - tile->width) & ~63) | three % 64, columns);
+        if (at + 4 <= size) any = require_bit(tile, three * HASH_BASE + coarse(text[at + 3]), columns);
+    }
+}
+
+/* A plan is a sign, a length and so many bytes: `"` and a literal, or else `&` or `|` and smaller plans. */
+static const u8 *require(const Rows *tile, const u8 *plan, u64 *columns) {
+    u32 size;
+    memcpy(&size, plan + 1, sizeof size);
+    const u8 *part = plan + PLAN_HEAD, *end = part + size;
+    if (!memcmp(columns, (u64[MAX_WORDS]){0}, 8 * MAX_WORDS)) return end;
+    if (*plan == '"') require_literal(tile, part, size, columns);
+    while (*plan == '&' && part < end) part = require(tile, part, columns);
+    if (*plan != '|') return end;
+    u64 passed[MAX_WORDS] = {0}, tried[MAX_WORDS];
+    while (part < end) {
+        for (u32 i = 0; i < MAX_WORDS; i++) tried[i] = columns[i] & ~passed[i];
+        part = require(tile, part, tried);
+        for (u32 i = 0; i < MAX_WORDS; i++) passed[i] |= tried[i];
+    }
+    memcpy(columns, passed, sizeof passed);
+    return end;
+}
+
+/* Sets a bit in `passed[kind]` for each block or group that may meet the plan. */
+static void evaluate(const u8 *tiles, size_t size, const u8 *plan, u8 *const *passed, u32 blocks) {
+    for (size_t at = 0; size - at >= sizeof(Tile);) {
+        const Tile *tile = (const Tile *)(tiles + at);
+        Rows rows = {tile->kind, tile->width, tile->words, NULL};
+        if (rows.kind > PAIRS_TILE || rows.width < 6 || rows.width > 16 || rows.words > MAX_WORDS) return;
+        if (tile_bytes(rows.width, rows.words) > size - at) return;
+        at += tile_bytes(rows.width, rows.words);
+        rows.rows = (const u64 *)(tile->ids + 64 * rows.words);
+        u64 columns[MAX_WORDS] = {0};
+        require(&rows, plan, memset(columns, 255, 8 * rows.words));
+        for (u32 word = 0; word < rows.words; word++)
+            for (u64 bits = columns[word]; bits; bits &= bits - 1) {
+                u32 id = tile->ids[64 * word + __builtin_ctzll(bits)];
+                if (id < blocks) SET_BIT(passed[rows.kind], id);
+            }
+    }
+}
+
+/* Appends, in order, the blocks of those `files` that may meet the plan, or all their blocks if it is empty.
+ * Only the files that have such a block keep their bits. */
+bool nominate(const Table *table, const u8 *tiles, size_t tiles_size, const u8 *plan, size_t plan_size, u8 *files,
+              Buffer *blocks) {
+    size_t groups = table->blocks / GROUP_BLOCKS + 1, size = 8 * groups, files_size = (table->files + 7) / 8;
+    u8 *bits = calloc(3 * size + files_size, 1);
+    if (!bits) return false;
+    u8 *passed[] = {bits, bits + size, bits + 2 * size}, *kept = bits + 3 * size;
+    if (plan_size) evaluate(tiles, tiles_size, plan, passed, table->blocks);
+    else memset(bits, 255, 3 * size);
+    bool fits = true;
+    for (size_t group = 0; group < groups && fits; group++) {
+        if (!HAS_BIT(passed[TRIPLES_TILE], group) || !HAS_BIT(passed[PAIRS_TILE], group)) continue;
+        u32 found[GROUP_BLOCKS], count = 0;
+        for (u64 word = ((u64 *)bits)[group]; word; word &= word - 1) {
+            u32 block = GROUP_BLOCKS * group + __builtin_ctzll(word);
+            u32 file = block < table->blocks ? table->owners[block] : table->files;
+            if (file >= table->files || !HAS_BIT(files, file) || table->kinds[file] > UNDECODABLE) continue;
+            found[count++] = block;
+            SET_BIT(kept, file);
+        }
+        fits = append(blocks, found, count * sizeof(u32));
+    }
+    memcpy(files, kept, files_size);
+    free(bits);
+    return fits;
+}
