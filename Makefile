@@ -3,11 +3,15 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 QUICK_TESTS := --quiet --numprocesses 3 --ignore tests/real
 
+KERNEL := $(wildcard base/kernel/*.[ch])
+STRICT_C := -std=gnu11 -Wall -Wextra -Werror -Ibase/kernel
+SEED ?= $(shell date +%s)
+ROUNDS ?= 500
 SOURCES := base hashline workspace indexers search proxy workflow handlers server
 
-.PHONY: compiled coverage demo test test-newest test-all lint vsix docs pin bench clean
+.PHONY: compiled coverage demo fuzz test test-newest test-all lint vsix docs pin bench clean
 
-$(INSTALLED): pyproject.toml setup.py $(wildcard base/kernel/*.[ch])
+$(INSTALLED): pyproject.toml setup.py $(KERNEL)
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
@@ -39,8 +43,17 @@ test-all: test
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(CC) $(STRICT_C) -fsyntax-only $(filter %.c,$(KERNEL)) tests/base/kernel/fuzz.c
 	$(BIN)/basedpyright
 	$(BIN)/lint-imports --no-cache
+
+# The kernel under AddressSanitizer: with this machine's vector instructions, and then with none.
+fuzz:
+	mkdir -p build/fuzzed
+	for variant in VECTORS PLAIN_C; do \
+	  $(CC) $(STRICT_C) -D$$variant -O2 -g -pthread -fsanitize=address,undefined -fno-sanitize-recover=all \
+	    -o build/fuzz $(filter %.c,$(KERNEL)) tests/base/kernel/fuzz.c && build/fuzz build/fuzzed $(SEED) $(ROUNDS) || exit; \
+	done
 
 vsix: $(INSTALLED)
 	$(BIN)/python scripts/build_vsix.py
@@ -57,4 +70,4 @@ bench: compiled
 	PYTHONPATH=scripts:tests $(BIN)/python benchmarks/run.py
 
 clean:
-	rm -rf .venv .tools build dist *.egg-info
+	rm -rf .venv .tools build dist *.egg-info base/kernel/*.so

@@ -22,6 +22,8 @@ REFUSED = -32803
 ATTACH = "pillion/attach"
 STOP = "pillion/stop"
 
+# No message holds itself, and to look for that takes time.
+_ENCODER = json.JSONEncoder(check_circular=False)
 _MAX_HEADER_LINE = 1024
 _FIELD = re.compile(rb"([A-Za-z][\w-]*):[ \t]*([^\r\n]*?)[ \t]*\r?\n")
 # A raw line end cannot stand inside a JSON string, so this never matches within a body.
@@ -47,7 +49,7 @@ def frame(body: bytes) -> bytes:
 
 
 def encode(message: Message) -> bytes:
-    return frame(json.dumps(message).encode())
+    return frame(_ENCODER.encode(message).encode())
 
 
 def decode(body: bytes) -> Message:

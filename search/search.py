@@ -7,8 +7,10 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..base.errors import Refusal
+from ..base.patterns.unicode import has_clusters
 from ..base.system.resources import keep_heap_small, return_free_memory
 from ..base.waiting import block_until
+from ..indexers.content.blocks import PLAIN
 from ..indexers.content.content_index import TITLE, ContentIndex
 from ..indexers.files.file_list import FileList
 from ..indexers.languages.registry import Grammars
@@ -181,6 +183,9 @@ class Search:
         self.finder.prepare()
         for part in self.index.parts():
             part.table.prepare()
+            # The tables take 30 ms to make, and a search needs them for its first line that is not ASCII.
+            if part.segment and PLAIN in part.segment.columns.kinds.tobytes():
+                has_clusters("é".encode())
         return_free_memory()
 
     def _count_edits(self, commit: Commit) -> None:

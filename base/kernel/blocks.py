@@ -4,8 +4,8 @@ import ctypes
 import os
 import struct
 from array import array
-from collections.abc import Sequence
-from ctypes import c_char_p, c_uint32, c_void_p
+from collections.abc import Collection, Sequence
+from ctypes import c_bool, c_char_p, c_uint32, c_void_p
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -18,8 +18,8 @@ _sign_files = function("sign_files", "v**uu**", FITS)
 _sign_text = function("sign_text", "vu*z*", FITS)
 _finish_signing = function("finish_signing", "v*", FITS)
 _nominate = function("nominate", "*vz*z**", FITS)
-_sift_text = function("sift_text", "**z*", FITS)
-_sift_blocks = function("sift_blocks", "****u***", FITS)
+_sift_text = function("sift_text", "**z**", FITS)
+_sift_blocks = function("sift_blocks", "****u****", FITS)
 
 
 class Columns(NamedTuple):
@@ -46,11 +46,11 @@ class Table(ctypes.Structure):
         super().__init__(*map(address, columns), len(columns.names), len(columns.kinds), len(columns.owners))
         self._kept, self._tiles = (columns, tiles), (address(tiles), len(tiles))
 
-    def nominate(self, plan: bytes, files: int) -> "tuple[array[int], int]":
+    def nominate(self, plan: bytes, files: int) -> tuple[memoryview, int]:
         """The blocks of those files that may meet the plan, in order, and the files that have any of them."""
         bits, blocks = array("B", files.to_bytes(self.files // 8 + 1, "little")), Buffer()
         _nominate(self, *self._tiles, plan, len(plan), bits, blocks)
-        return blocks.take_numbers(), int.from_bytes(bits, "little")
+        return memoryview(blocks.take()).cast("I"), int.from_bytes(bits, "little")
 
 
 def plan_of(sign: bytes, content: bytes) -> bytes:
@@ -61,11 +61,25 @@ def plan_of(sign: bytes, content: bytes) -> bytes:
 class Sifted(NamedTuple):
     """The lines that passed a sieve, as one text, and as spans in their files."""
 
-    # Four numbers for each file: its position, its first span, its start in `text`, and whether it is ASCII.
-    # One with no text was left unread. The last four only say where the spans and the text end.
+    # The positions of the files that have any, and of those that were left unread, which have no text.
     files: "array[int]"
+    are_ascii: "array[int]"
+    # Where each file's part of the three below starts, and then where the last ends. A span is three numbers.
+    span_starts: "array[int]"
+    text_starts: "array[int]"
+    whole_starts: "array[int]"
     spans: "array[int]"
     text: bytes
+    wholes: bytes
+
+    @classmethod
+    def unread(cls, files: Collection[int]) -> "Sifted":
+        starts = array("I", [0]) * (len(files) + 1)
+        return cls(array("I", files), starts, starts, starts, starts, starts, b"", b"")
+
+    @property
+    def has_unread(self) -> bool:
+        return len(set(self.text_starts)) < len(self.text_starts)
 
 
 class Sieve(ctypes.Structure):
@@ -74,7 +88,13 @@ class Sieve(ctypes.Structure):
     A needle gives the bytes that may stand at each of its offsets, the rarest first. No line end is among them.
     """
 
-    _fields_ = (("needles", c_char_p), ("count", c_uint32), ("ascii_count", c_uint32))
+    _fields_ = (
+        ("needles", c_char_p),
+        ("count", c_uint32),
+        ("ascii_count", c_uint32),
+        ("keeps_files", c_bool),
+        ("is_dropped", c_bool),
+    )
 
     def __init__(self, needles: Sequence[Sequence[tuple[int, bytes]]] = ()) -> None:
         assert len(needles) <= MAX_NEEDLES and all(0 < len(each) <= MAX_NEEDLE_LENGTH for each in needles)
@@ -86,20 +106,30 @@ class Sieve(ctypes.Structure):
             )
             for needle in needles
         )
-        super().__init__(b"".join(each for _, each in encoded), len(encoded), sum(not wide for wide, _ in encoded))
+        self._encoded = b"".join(each for _, each in encoded)
+        super().__init__(self._encoded, len(encoded), sum(not wide for wide, _ in encoded))
 
-    def spans_in(self, text: bytes) -> "array[int]":
-        spans = Buffer()
-        _sift_text(self, text, len(text), spans)
-        return spans.take_numbers()
+    def twin(self) -> "Sieve":
+        """One that can be dropped by itself."""
+        twin = Sieve()
+        twin.needles, twin.count, twin.ascii_count = self._encoded, self.count, self.ascii_count
+        twin.keeps_files = self.keeps_files
+        return twin
 
-    def sift(self, table: Table, root: str, blocks: "array[int]") -> Sifted:
+    def lines_in(self, text: bytes) -> "tuple[bytes, array[int]]":
+        """Those that pass, as one text and as spans."""
+        spans, lines = Buffer(), Buffer()
+        _sift_text(self, text, len(text), spans, lines)
+        return lines.take(), spans.take_numbers()
+
+    def sift(self, table: Table, root: str, blocks: memoryview) -> Sifted:
         """Reads blocks that the table has nominated."""
-        files, spans, text = Buffer(), Buffer(), Buffer()
-        _sift_blocks(self, table, os.fsencode(root), blocks, len(blocks), files, spans, text)
-        sifted = Sifted(files.take_numbers(), spans.take_numbers(), text.take())
-        sifted.files.extend((0, len(sifted.spans) // 3, len(sifted.text), 0))
-        return sifted
+        files, spans, text, wholes = buffers = Buffer(), Buffer(), Buffer(), Buffer()
+        _sift_blocks(self, table, os.fsencode(root), blocks.tobytes(), len(blocks), *buffers)
+        ends = 0, spans.size // 12, text.size, wholes.size
+        numbers = files.take_numbers() + array("I", ends)
+        starts = numbers[1::5], numbers[2::5], numbers[3::5]
+        return Sifted(numbers[:-4:5], numbers[4::5], *starts, spans.take_numbers(), text.take(), wholes.take())
 
 
 @lru_cache(maxsize=4096)

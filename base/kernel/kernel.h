@@ -69,7 +69,8 @@ bool sign_text(Signer *signer, u32 block, const u8 *text, size_t size, Buffer *t
 bool finish_signing(Signer *signer, Buffer *tiles);
 
 /* tiles.c */
-enum { BLOCK_TILE, TRIPLES_TILE, PAIRS_TILE, TILE_COLUMNS = 512, GROUP_BLOCKS = 64, HASH_BASE = 8843 };
+enum { BLOCK_TILE, TRIPLES_TILE, PAIRS_TILE };
+enum { MAX_COLUMNS = 2048, TRIPLES_BLOCKS = 64, PAIRS_BLOCKS = 8, HASH_BASE = 8843 };
 bool write_tile(u32 kind, u32 width, u64 *signatures, const u32 *ids, u32 count, Buffer *tiles);
 bool nominate(const Table *table, const u8 *tiles, size_t tiles_size, const u8 *plan, size_t plan_size, u8 *files,
               Buffer *blocks);
@@ -84,14 +85,18 @@ typedef struct {
 typedef struct {
     const u8 *needles;
     u32 count, ascii_count;
+    /* Whether a file that was read whole, and has lines that passed, is handed over too. */
+    bool keeps_files;
+    /* Another thread sets it when nobody wants the result any more. */
+    volatile bool is_dropped;
 } Sieve;
-/* A file with lines that passed: where these start in `spans` and in `text`. If it has none, Python must read it. */
+/* A file with lines that passed: where these start in each buffer. If it has none, Python must read it. */
 typedef struct {
-    u32 file, first_span, offset, is_ascii;
+    u32 file, first_span, text_start, whole_start, is_ascii;
 } Sifted;
-bool sift_text(const Sieve *sieve, const u8 *text, size_t size, Buffer *spans);
+bool sift_text(const Sieve *sieve, const u8 *text, size_t size, Buffer *spans, Buffer *lines);
 bool sift_blocks(const Sieve *sieve, const Table *table, const char *root, const u32 *blocks, u32 count, Buffer *files,
-                 Buffer *spans, Buffer *text);
+                 Buffer *spans, Buffer *text, Buffer *wholes);
 
 /* lists.c */
 enum { SLOTS = 16 };
@@ -99,6 +104,7 @@ void follow_links(const u8 *bits, const u32 *sources, const u32 *targets, u32 co
 u32 set_bits(const u8 *bits, u32 size, u32 *positions);
 void letters_of(const u8 *texts, u32 count, u64 *letters);
 u32 with_letters(const u64 *letters, u32 count, u64 wanted, u32 typos, u32 *positions);
+u32 with_word(const char *texts, const u32 *starts, const u64 *letters, const char *word, u32 *positions, u32 count);
 void chain_keys(const u64 *keys, u32 count, u32 *heads, u32 slots, u32 *next);
 bool find_keys(const u64 *keys, const u32 *heads, u32 slots, const u32 *next, const u64 *wanted, u32 count,
                Buffer *positions);
@@ -107,7 +113,11 @@ u32 add_scores(const char *rows, const double *priors, u32 owners, const double 
 /* Control characters count as blanks, and the bit that tells ASCII's cases apart is set in every byte. */
 static inline u8 coarse(u8 byte) { return (byte < 32 ? 32 : byte) | 32; }
 
-/* Two coarse bytes as 14 bits. No two pairs have the same. */
-static inline u16 pair_of(u16 first, u16 second) {
-    return (first & 31) << 5 | (second & 31) | (first & 192) << 6 | (second & 192) << 4;
+/* Two coarse bytes as 12 bits. No two pairs of ASCII have the same, and any other byte counts as DEL. */
+static inline u16 pair_of(u8 first, u8 second) {
+    u8 high = MIN(first, 127), low = MIN(second, 127);
+    return (u8)((high & 31) | (high & 64) >> 1) << 6 | (u8)((low & 31) | (low & 64) >> 1);
 }
+
+/* Wide tiles are read faster, and take more memory to make. */
+static inline u32 tile_columns(u32 width) { return width > 14 ? 512 : MIN(MAX_COLUMNS, 1 << (24 - width)); }

@@ -34,6 +34,17 @@ u32 with_letters(const u64 *letters, u32 count, u64 wanted, u32 typos, u32 *posi
     return found;
 }
 
+/* Keeps those of the texts at `positions` that hold the word's bytes in order, or that are not ASCII. */
+u32 with_word(const char *texts, const u32 *starts, const u64 *letters, const char *word, u32 *positions, u32 count) {
+    u32 kept = 0;
+    for (u32 i = 0; i < count; i++) {
+        const char *text = texts + starts[positions[i]], *wanted = word;
+        while (*wanted && (text = strchr(text, *wanted))) text++, wanted++;
+        if (text || !~letters[positions[i]]) positions[kept++] = positions[i];
+    }
+    return kept;
+}
+
 /* A hash table. `heads` starts as zeros, `slots` is a power of 2, and a link is a position plus 1. */
 void chain_keys(const u64 *keys, u32 count, u32 *heads, u32 slots, u32 *next) {
     for (u32 i = count; i--;) next[i] = heads[keys[i] & (slots - 1)], heads[keys[i] & (slots - 1)] = i + 1;

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
 from .library import COUNT, FITS, Buffer, function
 
@@ -13,6 +14,7 @@ _set_bits = function("set_bits", "*u*", COUNT, is_short=True)
 _follow_links = function("follow_links", "***u*", is_short=True)
 _letters_of = function("letters_of", "*u*", is_short=True)
 _with_letters = function("with_letters", "*uUu*", COUNT, is_short=True)
+_with_word = function("with_word", "*****u", COUNT, is_short=True)
 _chain_keys = function("chain_keys", "*u*u*")
 _find_keys = function("find_keys", "**u**u*", FITS, is_short=True)
 _add_scores = function("add_scores", "**u*u*", COUNT)
@@ -23,7 +25,7 @@ def zeros(kind: str, count: int) -> "array[int]":
     return array(kind, [0]) * count
 
 
-def mask_where(flags: Iterable[bool]) -> Mask:
+def mask_where(flags: Iterable[int]) -> Mask:
     return int(bytes(flags).translate(_DIGITS)[::-1] or b"0", 2)
 
 
@@ -59,23 +61,32 @@ class Links:
 
 
 class Letters:
-    """Which characters each of many texts holds. No text holds a NUL."""
+    """Which characters each of many texts holds, in either case. No text holds a NUL."""
 
     def __init__(self) -> None:
-        self._letters = array("Q")
+        self._letters, self._texts, self._starts = array("Q"), array("B"), array("I", [0])
 
     def extend(self, texts: Sequence[str]) -> None:
-        self._letters += _letters_in(texts)
+        encoded = [f"{text}\0".encode().lower() for text in texts]
+        self._letters += _letters_in(encoded)
+        self._texts.frombytes(b"".join(encoded))
+        self._starts.extend(accumulate(map(len, encoded), initial=self._starts.pop()))
 
-    def holding(self, ascii_text: str, typos: int) -> "array[int]":
-        """The texts that lack at most so many of its characters."""
+    def holding(self, words: Sequence[tuple[str, int]]) -> "array[int]":
+        """The texts that may hold each word's characters in order, but for as many as it may have typos."""
+        known = [(word.encode("ascii", "ignore").replace(b"\0", b"").lower(), typos) for word, typos in words]
+        (wanted,) = _letters_in([b"".join(word for word, _ in known) + b"\0"])
         found = zeros("I", len(self._letters))
-        return found[: _with_letters(self._letters, len(found), _letters_in([ascii_text])[0], typos, found)]
+        count = _with_letters(self._letters, len(found), wanted, sum(typos for _, typos in words), found)
+        for word, typos in known:
+            if not typos:
+                count = _with_word(self._texts, self._starts, self._letters, word, found, count)
+        return found[:count]
 
 
-def _letters_in(texts: Sequence[str]) -> "array[int]":
+def _letters_in(texts: Sequence[bytes]) -> "array[int]":
     letters = zeros("Q", len(texts))
-    _letters_of("\0".join([*texts, ""]).encode(), len(texts), letters)
+    _letters_of(b"".join(texts), len(texts), letters)
     return letters
 
 

@@ -4,30 +4,30 @@
  * half over the other, for as long as it stays sparse enough, so its width follows its content.
  *
  * Each bit lets a third or more of the other blocks through, and a short literal has few runs. So runs of 3 set two
- * bits. And a group of neighbouring blocks, which share most of their words, has two signatures that are not halved:
- * one of its runs of 3, and one of its pairs.
+ * bits. And a group of neighbouring blocks, which share most of their words, has a signature of its runs of 3 that is not
+ * halved. Smaller groups have one of their pairs.
  */
 
 #include "vectors.h"
 
 #include <unistd.h>
 
-enum { MIN_WIDTH = 9, MAX_WIDTH = 16, PAIRS_WIDTH = 14, WORDS = (1 << MAX_WIDTH) / 64, AT_ONCE = 1024 };
+enum { MIN_WIDTH = 9, MAX_WIDTH = 16, PAIRS_WIDTH = 12, WORDS = (1 << MAX_WIDTH) / 64, AT_ONCE = 1024 };
 /* Distinct runs for each 100 bits, at most. */
-enum { LOAD = 72 };
+enum { LOAD = 74 };
 
 /* Signatures of one kind and width that wait for their tile. */
 typedef struct {
     u64 *signatures;
-    u32 ids[TILE_COLUMNS], count;
+    u32 ids[MAX_COLUMNS], count;
 } OpenTile;
 
 struct Signer {
     /* A byte is set faster than a bit. */
     u8 threes[1 << MAX_WIDTH], fours[1 << MAX_WIDTH], pairs[1 << PAIRS_WIDTH];
     u64 packed_threes[WORDS], packed_fours[WORDS], group_threes[WORDS];
-    u32 group;
-    bool has_group;
+    /* The block that was signed last, plus 1. Its groups are open. */
+    u32 latest;
     OpenTile open[PAIRS_TILE + 1][MAX_WIDTH + 1];
     Buffer text;
 };
@@ -51,10 +51,10 @@ static bool close_tile(Signer *signer, u32 kind, u32 width, Buffer *tiles) {
 static bool add_column(Signer *signer, u32 kind, u32 width, const u64 *signature, u32 id, Buffer *tiles) {
     OpenTile *tile = &signer->open[kind][width];
     size_t bytes = ((size_t)1 << width) / 8;
-    if (!tile->signatures && !(tile->signatures = malloc(TILE_COLUMNS * bytes))) return false;
+    if (!tile->signatures && !(tile->signatures = malloc(tile_columns(width) * bytes))) return false;
     memcpy((u8 *)tile->signatures + tile->count * bytes, signature, bytes);
     tile->ids[tile->count++] = id;
-    return tile->count < TILE_COLUMNS || close_tile(signer, kind, width, tiles);
+    return tile->count < tile_columns(width) || close_tile(signer, kind, width, tiles);
 }
 
 /* Empties the table, and gives how many bits are set. */
@@ -68,14 +68,17 @@ LOOP u32 pack(bool avx2, u8 *table, u64 *words, u32 count) {
     return set;
 }
 
-static bool close_group(Signer *signer, Buffer *tiles) {
-    if (!signer->has_group) return true;
+/* Ends the groups that the next block is not in. */
+static bool close_groups(Signer *signer, u32 next, Buffer *tiles) {
+    u32 last = signer->latest - 1;
+    signer->latest = next + 1;
+    if (last == UINT32_MAX || last / PAIRS_BLOCKS == next / PAIRS_BLOCKS) return true;
     u64 pairs[sizeof signer->pairs / 64];
     pack(false, signer->pairs, pairs, sizeof pairs / 8);
-    bool fits = add_column(signer, PAIRS_TILE, PAIRS_WIDTH, pairs, signer->group, tiles) &&
-                add_column(signer, TRIPLES_TILE, MAX_WIDTH, signer->group_threes, signer->group, tiles);
+    if (!add_column(signer, PAIRS_TILE, PAIRS_WIDTH, pairs, last / PAIRS_BLOCKS, tiles)) return false;
+    if (last / TRIPLES_BLOCKS == next / TRIPLES_BLOCKS) return true;
+    bool fits = add_column(signer, TRIPLES_TILE, MAX_WIDTH, signer->group_threes, last / TRIPLES_BLOCKS, tiles);
     memset(signer->group_threes, 0, sizeof signer->group_threes);
-    signer->has_group = false;
     return fits;
 }
 
@@ -104,7 +107,7 @@ LOOP void mark_runs(bool avx2, Signer *signer, const u8 *text, size_t size) {
                 at += __builtin_ctz(others);
             }
             for (size_t i = 0; i < 32; i++) {
-                u16 first = coarse(at[i]), second = coarse(at[i + 1]);
+                u8 first = coarse(at[i]), second = coarse(at[i + 1]);
                 u16 three = (u16)(first * HASH_BASE + second) * HASH_BASE + coarse(at[i + 2]);
                 (pairs + count)[i] = pair_of(first, second);
                 (threes + count)[i] = three;
@@ -119,8 +122,7 @@ LOOP void mark_runs(bool avx2, Signer *signer, const u8 *text, size_t size) {
 
 /* The text has padding. */
 LOOP bool sign_block_loop(bool avx2, Signer *signer, u32 block, const u8 *text, size_t size, Buffer *tiles) {
-    if (block / GROUP_BLOCKS != signer->group && !close_group(signer, tiles)) return false;
-    signer->group = block / GROUP_BLOCKS, signer->has_group = true;
+    if (!close_groups(signer, block, tiles)) return false;
     mark_runs(avx2, signer, text, size);
     u64 *threes = signer->packed_threes, *signature = signer->packed_fours;
     u32 runs = 2 * pack(avx2, signer->threes, threes, WORDS) + pack(avx2, signer->fours, signature, WORDS);
@@ -145,7 +147,7 @@ bool sign_text(Signer *signer, u32 block, const u8 *text, size_t size, Buffer *t
 }
 
 bool finish_signing(Signer *signer, Buffer *tiles) {
-    bool fits = close_group(signer, tiles);
+    bool fits = close_groups(signer, UINT32_MAX, tiles);
     for (u32 kind = 0; kind <= PAIRS_TILE; kind++)
         for (u32 width = 0; width <= MAX_WIDTH; width++) fits = fits && close_tile(signer, kind, width, tiles);
     return fits;

@@ -1,6 +1,6 @@
 /* Signatures as they are stored, and which blocks they nominate.
  *
- * A tile holds up to 512 signatures of one width, transposed: one cache line has the same bit of them all. Tiles
+ * A tile holds some hundreds of signatures of one width, transposed: a row has the same bit of them all. Tiles
  * follow one another in any order. A block may have several signatures, and counts if any of them lets it through.
  */
 
@@ -11,7 +11,7 @@ typedef struct {
     u32 kind, width, words, spare[13], ids[];
 } Tile;
 
-enum { MAX_WORDS = TILE_COLUMNS / 64, MAX_RUNS = 32, PLAN_HEAD = 5 };
+enum { MAX_WORDS = MAX_COLUMNS / 64, MAX_RUNS = 32, SHORT = 12, AT_ONCE = 12, PLAN_HEAD = 5 };
 
 static size_t tile_bytes(u32 width, u32 words) { return sizeof(Tile) + 64 * words * sizeof(u32) + ((size_t)8 * words << width); }
 
@@ -51,28 +51,42 @@ typedef struct {
     const u64 *rows;
 } Rows;
 
-/* Gives whether any column is left. */
-static inline u64 require_bit(const Rows *tile, u32 bit, u64 *columns) {
+static inline const u64 *row_of(const Rows *tile, u32 bit) {
     bit &= (1 << tile->width) - 1;
     const u64 *row = tile->rows + ((bit % 64 << (tile->width - 6)) + bit / 64) * tile->words;
+    __builtin_prefetch(row);
+    return row;
+}
+
+/* Gives whether any column is left. */
+static bool require_rows(const u64 *const *rows, u32 count, u32 words, u64 *restrict columns) {
     u64 any = 0;
-    for (u32 i = 0; i < tile->words; i++) any |= columns[i] &= row[i];
+    for (u32 row = 0; row < count; row++)
+        for (u32 i = 0; i < words; i++) columns[i] &= rows[row][i];
+    for (u32 i = 0; i < words; i++) any |= columns[i];
     return any;
 }
 
 static void require_literal(const Rows *tile, const u8 *text, size_t size, u64 *columns) {
-    u64 any = 1;
-    /* Looking at what is left only now and then lets several rows be fetched at once. */
-    for (size_t at = 0, done = 1; at + 2 <= size && (any || done % 4); at += size / MAX_RUNS + 1, done++) {
-        u16 first = coarse(text[at]), second = coarse(text[at + 1]);
-        if (tile->kind == PAIRS_TILE) any = require_bit(tile, pair_of(first, second), columns);
-        if (tile->kind == PAIRS_TILE || at + 3 > size) continue;
-        u16 three = (u16)(first * HASH_BASE + second) * HASH_BASE + coarse(text[at + 2]);
-        any = require_bit(tile, three, columns);
-        if (tile->kind != BLOCK_TILE) continue;
-        if (size <= 12) any = require_bit(tile, (three >> (16 - tile->width) & ~63) | three % 64, columns);
-        if (at + 4 <= size) any = require_bit(tile, three * HASH_BASE + coarse(text[at + 3]), columns);
+    const u64 *rows[AT_ONCE + 2];
+    u32 count = 0;
+    for (size_t at = 0; at + 2 <= size; at += size / MAX_RUNS + 1) {
+        u8 first = coarse(text[at]), second = coarse(text[at + 1]);
+        if (tile->kind == PAIRS_TILE && size <= SHORT) rows[count++] = row_of(tile, pair_of(first, second));
+        if (tile->kind != PAIRS_TILE && at + 3 <= size) {
+            u16 three = (u16)(first * HASH_BASE + second) * HASH_BASE + coarse(text[at + 2]);
+            rows[count++] = row_of(tile, three);
+            if (tile->kind == BLOCK_TILE && size <= SHORT)
+                rows[count++] = row_of(tile, (three >> (16 - tile->width) & ~63) | three % 64);
+            if (tile->kind == BLOCK_TILE && at + 4 <= size)
+                rows[count++] = row_of(tile, three * HASH_BASE + coarse(text[at + 3]));
+        }
+        /* To wait for several rows takes hardly longer than to wait for one. */
+        if (count < AT_ONCE) continue;
+        if (!require_rows(rows, count, tile->words, columns)) return;
+        count = 0;
     }
+    require_rows(rows, count, tile->words, columns);
 }
 
 /* A plan is a sign, a length and so many bytes: `"` and a literal, or else `&` or `|` and smaller plans. */
@@ -80,15 +94,15 @@ static const u8 *require(const Rows *tile, const u8 *plan, u64 *columns) {
     u32 size;
     memcpy(&size, plan + 1, sizeof size);
     const u8 *part = plan + PLAN_HEAD, *end = part + size;
-    if (!memcmp(columns, (u64[MAX_WORDS]){0}, 8 * MAX_WORDS)) return end;
+    if (!memcmp(columns, (u64[MAX_WORDS]){0}, 8 * tile->words)) return end;
     if (*plan == '"') require_literal(tile, part, size, columns);
     while (*plan == '&' && part < end) part = require(tile, part, columns);
     if (*plan != '|') return end;
     u64 passed[MAX_WORDS] = {0}, tried[MAX_WORDS];
     while (part < end) {
-        for (u32 i = 0; i < MAX_WORDS; i++) tried[i] = columns[i] & ~passed[i];
+        for (u32 i = 0; i < tile->words; i++) tried[i] = columns[i] & ~passed[i];
         part = require(tile, part, tried);
-        for (u32 i = 0; i < MAX_WORDS; i++) passed[i] |= tried[i];
+        for (u32 i = 0; i < tile->words; i++) passed[i] |= tried[i];
     }
     memcpy(columns, passed, sizeof passed);
     return end;
@@ -117,7 +131,7 @@ static void evaluate(const u8 *tiles, size_t size, const u8 *plan, u8 *const *pa
  * Only the files that have such a block keep their bits. */
 bool nominate(const Table *table, const u8 *tiles, size_t tiles_size, const u8 *plan, size_t plan_size, u8 *files,
               Buffer *blocks) {
-    size_t groups = table->blocks / GROUP_BLOCKS + 1, size = 8 * groups, files_size = (table->files + 7) / 8;
+    size_t groups = table->blocks / TRIPLES_BLOCKS + 1, size = 8 * groups, files_size = (table->files + 7) / 8;
     u8 *bits = calloc(3 * size + files_size, 1);
     if (!bits) return false;
     u8 *passed[] = {bits, bits + size, bits + 2 * size}, *kept = bits + 3 * size;
@@ -125,10 +139,11 @@ bool nominate(const Table *table, const u8 *tiles, size_t tiles_size, const u8 *
     else memset(bits, 255, 3 * size);
     bool fits = true;
     for (size_t group = 0; group < groups && fits; group++) {
-        if (!HAS_BIT(passed[TRIPLES_TILE], group) || !HAS_BIT(passed[PAIRS_TILE], group)) continue;
-        u32 found[GROUP_BLOCKS], count = 0;
+        if (!HAS_BIT(passed[TRIPLES_TILE], group)) continue;
+        u32 found[TRIPLES_BLOCKS], count = 0;
+        for (u32 i = 8 * group; i < 8 * group + 8; i++) bits[i] &= -HAS_BIT(passed[PAIRS_TILE], i);
         for (u64 word = ((u64 *)bits)[group]; word; word &= word - 1) {
-            u32 block = GROUP_BLOCKS * group + __builtin_ctzll(word);
+            u32 block = TRIPLES_BLOCKS * group + __builtin_ctzll(word);
             u32 file = block < table->blocks ? table->owners[block] : table->files;
             if (file >= table->files || !HAS_BIT(files, file) || table->kinds[file] > UNDECODABLE) continue;
             found[count++] = block;

@@ -12,7 +12,7 @@ from ...base.kernel.stamps import SIZE_MASK
 from ...base.limits import FILE_BYTES
 from ..files.path_table import PathTable
 from .required_literals import LiteralGroup, RequiredLiterals
-from .text import Candidate, line_runs
+from .text import Candidate
 
 BLOCK_BYTES = 26 * 2**10
 # A file's kind is its position here. The first five may have text, and the kernel knows them by these numbers.
@@ -50,7 +50,7 @@ class Blocks:
         )
         return Blocks(table, Columns(*map(memoryview, columns)))
 
-    def nominate(self, required: RequiredLiterals, files: Mask, *, within_lines: bool) -> "array[int]":
+    def nominate(self, required: RequiredLiterals, files: Mask, *, within_lines: bool) -> memoryview:
         """In order. Unless a match lies within a line it may take in several blocks, so all of a file's count."""
         if not self._is_signed:
             required = None
@@ -58,27 +58,23 @@ class Blocks:
             required, files = None, self._files_holding(required, files)
         return self.for_kernel.nominate(_plan(required) if required else b"", files)[0]
 
-    def place_of(self, path: str, blocks: "array[int]") -> int:
+    def place_of(self, path: str, blocks: memoryview) -> int:
         """How many of the blocks come before the path."""
         return bisect_left(blocks, self.columns.first_blocks[bisect_left(self.table.paths, path)])
 
     def path_of(self, block: int) -> str:
         return self.table.paths[self.columns.owners[block]]
 
-    def around(self, blocks: "array[int]", place: int) -> range:
+    def around(self, blocks: memoryview, place: int) -> range:
         """The places of those blocks that are of the same file as the one at this place."""
         file, first_blocks = self.columns.owners[blocks[place]], self.columns.first_blocks
         return range(bisect_left(blocks, first_blocks[file]), bisect_left(blocks, first_blocks[file + 1]))
 
-    def candidate(self, file: int, spans: Sequence[int] = ()) -> Candidate:
-        """`spans` has three numbers for each. They count only if the file is searched as it is stored."""
-        path, stamp, kind = self.table.paths[file], self.columns.stamps[file], self.columns.kinds[file]
-        return Candidate(path, stamp, line_runs(spans), kind == ASCII) if kind <= PLAIN else Candidate(path, stamp)
-
-    def candidates(self, blocks: "array[int]") -> Iterator[Candidate]:
-        spans = self.columns.spans
-        for file, own in groupby(blocks, self.columns.owners.__getitem__):
-            yield self.candidate(file, [number for block in own for number in spans[3 * block : 3 * block + 3]])
+    def candidates(self, blocks: memoryview) -> Iterator[Candidate]:
+        _, _, _, owners, stamps, kinds, spans = self.columns
+        for file, own in groupby(blocks, owners.__getitem__):
+            runs = [(spans[3 * block], spans[3 * block + 1], spans[3 * block + 2]) for block in own]
+            yield Candidate(self.table.paths[file], stamps[file], runs if kinds[file] <= PLAIN else None)
 
     def _files_holding(self, required: bytes | LiteralGroup, files: Mask) -> Mask:
         if isinstance(required, bytes):

@@ -186,7 +186,10 @@ class ContentIndex:
         block_until(self._files.listed.wait, self._raise_if_closing)
         with self._files.lock:
             stamps = self._files.tree.stamps()
+            listed = dict(zip(stamps, stamps, strict=True))
             for segment in segments:
+                # One copy of each path is enough.
+                segment.table.paths[:] = map(listed.get, segment.table.paths, segment.table.paths)
                 self._adopt(segment, stamps)
             self._pending = set(stamps)
 

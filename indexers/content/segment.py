@@ -10,12 +10,11 @@ from ...base.kernel.lists import Mask, mask_where, positions_in
 from ...base.kernel.stamps import SIZE_MASK
 from ..files.path_table import PathTable
 from .array_file import ArrayFile, ArrayWriter
-from .blocks import DECODED, KINDS, Blocks
+from .blocks import KINDS, UNDECODABLE, Blocks
 from .text import Skip
 
 # What a file costs to index, beyond its bytes.
 FILE_WEIGHT = 4096
-_IS_NOT_TEXT = bytes(kind > DECODED for kind in range(256))
 
 
 class Segment(Blocks):
@@ -26,7 +25,9 @@ class Segment(Blocks):
         columns = Columns(*map(file.arrays.__getitem__, Columns._fields))
         table = PathTable(paths or os.fsdecode(columns.names.tobytes()).split("\0")[:-1])
         super().__init__(table, columns, file.arrays["tiles"])
-        self._not_text = mask_where(columns.kinds.tobytes().translate(_IS_NOT_TEXT))
+        kinds = columns.kinds.tobytes()
+        self._not_text = mask_where(kinds.translate(bytes(kind > UNDECODABLE for kind in range(256))))
+        self._undecodable = mask_where(kinds.translate(bytes(kind == UNDECODABLE for kind in range(256))))
         self._skipped: tuple[Mask, dict[str, Skip]] = 0, {}
 
     @cached_property
@@ -36,9 +37,9 @@ class Segment(Blocks):
     def weight_among(self, files: Mask) -> int:
         return self.weight - weight_of(map(self.columns.stamps.__getitem__, positions_in(self.table.all ^ files)))
 
-    def skipped(self, files: Mask) -> dict[str, Skip]:
+    def skipped(self, files: Mask, *, with_undecodable: bool) -> dict[str, Skip]:
         """It must not be changed: the next search most likely asks the same."""
-        skipped, wanted = self._skipped, files & self._not_text
+        skipped, wanted = self._skipped, files & (self._not_text | (self._undecodable if with_undecodable else 0))
         if skipped[0] != wanted:
             paths, kinds = self.table.paths, self.columns.kinds
             skipped = self._skipped = wanted, {paths[at]: cast(Skip, KINDS[kinds[at]]) for at in positions_in(wanted)}

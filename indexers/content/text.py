@@ -3,7 +3,6 @@
 import errno
 import os
 import stat
-from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from ...base.errors import Refusal
@@ -35,11 +34,6 @@ class Candidate(NamedTuple):
     path: str
     stamp: int = 0
     spans: list[LineRun] | None = None
-    is_ascii: bool = False
-
-
-def line_runs(numbers: Sequence[int]) -> list[LineRun]:
-    return list(zip(numbers[::3], numbers[1::3], numbers[2::3], strict=True))
 
 
 def skip_for(error: OSError) -> Skip | None:

@@ -17,7 +17,7 @@ THREADS = min(usable_cores(), 8)
 def in_order(threads: Executor, function: Callable[[T], R], items: Iterable[T]) -> Generator[tuple[T, Future[R]]]:
     """Each item with its future. Unlike `Executor.map`, it starts only a few ahead of the one that is waited for."""
     started = ((item, threads.submit(function, item)) for item in items)
-    ahead = deque(islice(started, 2 * THREADS))
+    ahead = deque(islice(started, THREADS + 1))
     try:
         while ahead:
             yield ahead[0]

@@ -1,4 +1,4 @@
-"""Many texts for the fuzzy matcher, with a mask of each one's characters that rules most of them out first."""
+"""Many texts for the fuzzy matcher, most of which the kernel rules out first."""
 
 from collections.abc import Callable
 
@@ -31,8 +31,7 @@ class FuzzyList:
 
     def match(self, patterns: list[frizbee.Pattern], limit: int) -> Scored:
         matcher = frizbee.Matcher.from_patterns(patterns, max_items=limit, casing="ignore")
-        typed = "".join(filter(str.isascii, "".join(pattern.needle for pattern in patterns))).replace("\0", "")
-        possible = self._letters.holding(typed, sum(pattern.max_typos or 0 for pattern in patterns))
+        possible = self._letters.holding([(pattern.needle, pattern.max_typos or 0) for pattern in patterns])
         if len(possible) * _COST_OF_A_COPY < len(self._texts):
             matches = matcher.match_list(list(map(self._text_at, possible)))
             return [(possible[match.index], match.score) for match in matches]

@@ -27,15 +27,17 @@ _MAX_LINES = 100_000
 # What a row takes besides its text. So much that a short reply has too few rows to be cut for their number.
 ROW_BYTES = 18
 _MAX_PAGE_BYTES = 16 * 2**20
-# When a page is full, this many more files are tried, to learn whether a cursor would lead anywhere.
-_LOOK_AHEAD_FILES = 40
+# When a page is full, this many more blocks are tried, to learn whether a cursor would lead anywhere.
+_LOOK_AHEAD_BLOCKS = 64
 # In a larger workspace a page takes a few milliseconds, and what is said about it must not add to that.
 _SMALL_SCOPE_FILES = 5000
 # How many hits of a page are told their definition, and how many more are counted in a file: if small, and if not.
 _PLACED_HITS, _COUNTED_HITS = (100, 10), (1000, 20)
 # For the hits beyond a page, likewise.
-_EFFORTS = Effort(128, 96, 2**21), Effort(0, 12, 2**17)
-
+_EFFORTS = Effort(128, 96, 2**21), Effort(0, 8, 2**17)
+# By path and stamp.
+_TAGS: dict[tuple[str, int], str] = {}
+_MAX_TAGS = 4096
 
 # A line's number, its text, and the matches in it. A named tuple would take as long to make as the hit to find.
 LineHit = tuple[int, str, list[tuple[int, int]]]
@@ -117,7 +119,7 @@ class Grep:
                     self._bytes_left -= len(path.encode(errors="replace")) + ROW_BYTES
                     self._lines_left = self._lines_left - 1 if self._bytes_left > 0 else 0
                     if not self._lines_left and not totals:
-                        search_pass.files_left = _LOOK_AHEAD_FILES
+                        search_pass.blocks_left = _LOOK_AHEAD_BLOCKS
                 else:
                     page.cursor = page.cursor or Cursor(0, path)
                     if not totals:
@@ -141,13 +143,13 @@ class Grep:
     def _start_pass(self, query: Query, start: str) -> SearchPass:
         search_pass = SearchPass(self._call, self._workers, self._scope, query, start=start, deadline=self._deadline)
         if not self._lines_left:
-            search_pass.files_left = _LOOK_AHEAD_FILES
+            search_pass.blocks_left = _LOOK_AHEAD_BLOCKS
         return search_pass
 
     def _finish(self, search_pass: SearchPass, tier: int) -> None:
         self.page.skipped |= search_pass.skipped
         if search_pass.resume_at is not None:
-            self.page.timed_out = search_pass.files_left > _LOOK_AHEAD_FILES
+            self.page.timed_out = search_pass.blocks_left > _LOOK_AHEAD_BLOCKS
             self.page.cursor = self.page.cursor or Cursor(tier, search_pass.resume_at)
 
     def _hits(self, search_pass: SearchPass, tier: int, path: str, text: ScannedText, context: int) -> FileHits | None:
@@ -158,7 +160,7 @@ class Grep:
         rows: dict[int, str] = {}
         starts: list[int] = []
         has_more = False
-        spans = numbered_lines(text, matcher, after, self._call.check_cancelled)
+        spans = numbered_lines(text.passed, matcher, after, self._call.check_cancelled)
         for span in spans:
             if not self._lines_left:
                 has_more, more = True, 1 + sum(1 for _ in islice(spans, self._max_counted))
@@ -174,12 +176,12 @@ class Grep:
                 self._bytes_left -= _add_context(rows, utf8, span, context)
             self._lines_left = self._lines_left - 1 if self._bytes_left > 0 else 0
             if not self._lines_left:
-                search_pass.files_left = _LOOK_AHEAD_FILES
+                search_pass.blocks_left = _LOOK_AHEAD_BLOCKS
         if not hits:
             if has_more:
                 self.page.cursor = earlier if resumes else Cursor(tier, path)
             return None
-        tag = _tag(text)
+        tag = _tag(path, text)
         self._bytes_left -= len(path.encode(errors="replace")) + 2 * ROW_BYTES
         if has_more:
             self.page.cursor = Cursor(tier, path, hits[-1][0], tag)
@@ -190,7 +192,7 @@ class Grep:
 
     def _lines_done(self, cursor: Cursor, text: ScannedText) -> int:
         """Where the last page ended, in a file whose hits may have been edited since."""
-        if _tag(text) == cursor.tag:
+        if _tag(cursor.path, text) == cursor.tag:
             return cursor.after
         if earlier := self._call.workspace.view.revisions.get(cursor.path, cursor.tag):
             old, new = earlier.lines, Document(text.data, text.codec).lines
@@ -208,8 +210,17 @@ def page_bytes(call: Call, wanted: int) -> int:
     return call.max_bytes if call.is_short else min(max(call.max_bytes, wanted), _MAX_PAGE_BYTES)
 
 
-def _tag(text: ScannedText) -> str:
-    return tag_of(text.data) if text.utf8 is text.data else Document(text.data, text.codec).tag
+def _tag(path: str, text: ScannedText) -> str:
+    if text.utf8 is not text.data:
+        return Document(text.data, text.codec).tag
+    if not text.stamp:
+        return tag_of(text.data)
+    # To hash a large file takes longer than to find its hits, and one search often follows another into it.
+    if (tag := _TAGS.get((path, text.stamp))) is None:
+        if len(_TAGS) >= _MAX_TAGS:
+            _TAGS.clear()
+        tag = _TAGS[path, text.stamp] = tag_of(text.data)
+    return tag
 
 
 def _add_context(rows: dict[int, str], utf8: bytes, span: LineRun, context: int) -> int:

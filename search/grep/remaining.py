@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from ...base.kernel.stamps import SIZE_MASK
+from .scan import Found
 from .search_pass import SearchPass
 from .sifting import Nominees
 
@@ -42,7 +43,8 @@ def remaining(search_pass: SearchPass, page: tuple[str, str], hits: int, max_eac
     later = search_pass.nominees_from(page[1])
     total = sum(len(each.ids) for each in later)
     if total <= effort.counted_blocks:
-        steps = (step for each in later for step in search_pass.sifter.steps(each, max_each))
+        sifter = search_pass.sifter
+        steps = (step for each in later for step in sifter.steps(each.blocks, sifter.read(each), max_each))
         counts = [count or search_pass.count_in(file, max_each) for _, file, count in steps if file]
         return Remaining(sum(counts), max_each == 1 or max_each not in counts)
     passed = max(1, sum(len(each.ids) for each in search_pass.nominees_from(page[0])) - total)
@@ -69,12 +71,14 @@ def _sampled(
     by_file: dict[int, list[int]] = {}
     for place in places:
         by_file.setdefault(blocks.columns.owners[ids[place]], []).append(place)
-    for file, lines in search_pass.sifter.estimates(Nominees(blocks, array("I", map(ids.__getitem__, places)))):
-        own, candidate = by_file[file], blocks.candidate(file)
-        if lines is None and candidate.stamp & SIZE_MASK > effort.max_bytes:
+    for file, lines in search_pass.sifter.estimates(
+        Nominees(blocks, memoryview(array("I", map(ids.__getitem__, places))))
+    ):
+        own, found = by_file[file], Found(blocks.table.paths[file])
+        if lines is None and blocks.columns.stamps[file] & SIZE_MASK > effort.max_bytes:
             yield from [None] * len(own)
         elif lines is None or max_each == 1:
-            count = search_pass.count_in(candidate, max_each) if lines is None else bool(lines)
+            count = search_pass.count_in(found, max_each) if lines is None else bool(lines)
             yield count * len(own) / len(blocks.around(ids, own[0]))
         else:
             yield lines

@@ -1,7 +1,9 @@
-"""Running the matcher over one file."""
+"""Running the matcher over the lines of one file that have passed the sieve."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from ...base.kernel.blocks import Sieve
@@ -9,33 +11,50 @@ from ...base.kernel.stamps import SIZE_MASK, stamp_of
 from ...base.system.files import read_at
 from ...indexers.content.text import (
     OPEN_FLAGS,
-    Candidate,
     LineRun,
     Skip,
     has_undecodable_bytes,
-    line_runs,
     read_all,
     searchable,
     skip_for,
     why_not_text,
 )
-from ..query.matcher import Matcher
+from ..query.matcher import LineBounds, Matcher
 
 # A search can be cancelled between slices.
 SLICE_BYTES = 2**17
 
 
-class ScannedText(NamedTuple):
-    """A file's text, ready for the matcher.
+class Passed(NamedTuple):
+    """Lines of one file, side by side in a part of `text`. They take in every line that matches."""
 
-    `spans` take in every line that may match. `is_ascii` is set only if the index knew it.
-    """
+    text: bytes
+    start: int
+    end: int
+    # Three numbers for each run of them: where it starts and ends in the file, and its first line's number.
+    spans: Sequence[int]
+    is_ascii: bool = False
+
+
+class Found(NamedTuple):
+    """A file that may match."""
+
+    path: str
+    stamp: int = 0
+    # They hold while it has that stamp. None if the kernel left it unread.
+    passed: Passed | None = None
+    # Its bytes, if the kernel has just read them all.
+    data: bytes = b""
+
+
+class ScannedText(NamedTuple):
+    """A file's text, ready for the matcher. `stamp` is set only if it is as it was indexed."""
 
     data: bytes
     codec: str
     utf8: bytes
-    spans: Sequence[LineRun]
-    is_ascii: bool = False
+    passed: Passed
+    stamp: int = 0
 
     def may_hide(self, matcher: Matcher) -> bool:
         """Whether it has undecodable bytes that could make a difference."""
@@ -44,20 +63,25 @@ class ScannedText(NamedTuple):
 
 def text_of(path: str, data: bytes, codec: str, sieve: Sieve) -> ScannedText | Skip:
     utf8 = searchable(data, codec)
-    return why_not_text(path, data) if utf8 is None else ScannedText(data, codec, utf8, line_runs(sieve.spans_in(utf8)))
+    if utf8 is None:
+        return why_not_text(path, data)
+    text, spans = sieve.lines_in(utf8) if sieve.count else (utf8, (0, len(utf8), 1))
+    return ScannedText(data, codec, utf8, Passed(text, 0, len(text), spans))
 
 
-def load(root: str, candidate: Candidate, codec: str, sieve: Sieve) -> ScannedText | Skip | None:
+def load(root: str, found: Found, codec: str, sieve: Sieve) -> ScannedText | Skip | None:
     """None if the file is gone."""
-    path, stamp, spans, is_ascii = candidate
+    path, stamp, passed, data = found
+    if passed and data:
+        return ScannedText(data, codec, data, passed, stamp)
     try:
         descriptor = os.open(f"{root}/{path}", OPEN_FLAGS)
         try:
-            if spans:
+            if passed and stamp:
                 data = read_at(descriptor, stamp & SIZE_MASK, 0)
                 # If it is still as it was indexed, it was so all the while.
                 if stamp_of(os.fstat(descriptor)) == stamp and len(data) == stamp & SIZE_MASK:
-                    return ScannedText(data, codec, data, spans, is_ascii)
+                    return ScannedText(data, codec, data, passed, stamp)
             data = read_all(descriptor, os.fstat(descriptor))
         finally:
             os.close(descriptor)
@@ -66,43 +90,63 @@ def load(root: str, candidate: Candidate, codec: str, sieve: Sieve) -> ScannedTe
     return data if isinstance(data, str) else text_of(path, data, codec, sieve)
 
 
-def numbered_lines(text: ScannedText, matcher: Matcher, after: int, check: Callable[[], None]) -> Iterator[LineRun]:
-    """Each matching line whose number is above `after`."""
-    utf8 = text.utf8
-    for counted, span_end, number in text.spans:
-        for position, end in slices(utf8, counted, span_end, check):
-            if number <= after:
-                number += utf8.count(b"\n", counted, position)
-                counted = position
-                if number + utf8.count(b"\n", position, end) <= after:
-                    continue
-            for start, stop in matcher.lines(utf8, position, end, text.is_ascii):
-                number += utf8.count(b"\n", counted, start)
-                counted = start
-                if number > after:
-                    yield start, stop, number
+def numbered_lines(passed: Passed, matcher: Matcher, after: int, check: Callable[[], None]) -> Iterator[LineRun]:
+    """Each matching line whose number is above `after`, as it stands in the file."""
+    text, counted, end, spans, is_ascii = passed
+    # The run that `counted` is in, where that ends in the text, and how much further on it lies in the file.
+    run, run_end, shift, number = -3, counted, 0, 0
+    for start, stop in matching_lines(
+        matcher, text, _before(passed, after) if after else counted, end, is_ascii, check
+    ):
+        while start >= run_end:
+            run += 3
+            counted, shift, number = run_end, spans[run] - run_end, spans[run + 2]
+            run_end = spans[run + 1] - shift
+        if start > counted:
+            number += text.count(b"\n", counted, start)
+            counted = start
+        if number > after:
+            yield start + shift, stop + shift, number
+
+
+def _before(passed: Passed, line: int) -> int:
+    """A place in the text, not long before that line."""
+    text, start, end, spans, _ = passed
+    run = 3 * (bisect_right(spans[2::3], line) - 1)
+    if run < 0:
+        return start
+    start += sum(spans[1:run:3]) - sum(spans[:run:3])
+    number = spans[run + 2]
+    for first, last in _slices(text, start, min(end, start + spans[run + 1] - spans[run])):
+        start, number = first, number + text.count(b"\n", first, last)
+        if number > line:
+            break
+    return start
 
 
 def count_lines(text: ScannedText, matcher: Matcher, max_count: int | None, check: Callable[[], None]) -> int:
     if not matcher.expression.within_lines:
-        return matcher.occurs_in(text.utf8)
-    count = 0
-    for span_start, span_end, _ in text.spans:
-        for start, end in slices(text.utf8, span_start, span_end, check):
-            for _ in matcher.lines(text.utf8, start, end, text.is_ascii):
-                count += 1
-                if count == max_count:
-                    return count
-    return count
+        return bool(text.passed.spans) and matcher.occurs_in(text.utf8)
+    lines, start, end, _, is_ascii = text.passed
+    return sum(1 for _ in islice(matching_lines(matcher, lines, start, end, is_ascii, check), max_count))
 
 
-def slices(utf8: bytes, start: int, end: int, check: Callable[[], None]) -> Iterable[tuple[int, int]]:
-    return ((start, end),) if end - start <= SLICE_BYTES else _long_slices(utf8, start, end, check)
+def matching_lines(
+    matcher: Matcher, text: bytes, start: int, end: int, is_ascii: bool, check: Callable[[], None]
+) -> LineBounds:
+    if end - start <= SLICE_BYTES:
+        return matcher.lines(text, start, end, is_ascii)
+
+    def in_slices() -> LineBounds:
+        for first, last in _slices(text, start, end):
+            yield from matcher.lines(text, first, last, is_ascii)
+            check()
+
+    return in_slices()
 
 
-def _long_slices(utf8: bytes, start: int, end: int, check: Callable[[], None]) -> Iterator[tuple[int, int]]:
+def _slices(text: bytes, start: int, end: int) -> Iterator[tuple[int, int]]:
     while start < end:
-        stop = utf8.find(b"\n", start + SLICE_BYTES, end) + 1 or end
+        stop = text.find(b"\n", start + SLICE_BYTES, end) + 1 or end
         yield start, stop
         start = stop
-        check()

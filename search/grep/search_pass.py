@@ -1,31 +1,34 @@
-"""One pass of a query over a scope, in path order: on the request's thread while that is quick, and then on all."""
+"""One pass of a query over a scope, in path order: with other threads reading ahead."""
 
 import heapq
 import math
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import wait
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from copy import copy
 from functools import cached_property, partial
+from itertools import chain, islice
+from operator import itemgetter
 
 from ...base.errors import Cancelled
 from ...base.waiting import SLICE_SECONDS
-from ...indexers.content.text import Candidate, Skip
+from ...indexers.content.text import Skip
 from ...indexers.content.threads import THREADS, in_order
 from ...workspace.call import Call
 from ..query.needles import sieve_for
 from ..query.query import Query
 from ..scope.scope import Scope
 from ..scope.skipped import Skipped
-from .scan import ScannedText, count_lines, load, text_of
+from .scan import Found, ScannedText, count_lines, load, text_of
 from .sifting import Nominees, Sifter, Step
 from .workers import SearchWorkers
 
 # Batches grow, so that a page that fills early wastes little.
 _FIRST_BATCH_BLOCKS, _MAX_BATCH_BLOCKS = 16, 384
 # Handing a batch to another thread costs as much as reading a dozen blocks.
-_THREADS_FROM_BLOCKS = 96
+_THREADS_FROM_BLOCKS = 48
+_MATCHED_AHEAD_BYTES = 2**16
 _PROGRESS_AFTER_SECONDS = 0.3
 
 
@@ -44,17 +47,16 @@ class SearchPass:
         *,
         start: str = "",
         deadline: float = math.inf,
-        max_files: float = math.inf,
     ) -> None:
         self._skipped: dict[str, Skip] = {}
         self.resume_at: str | None = None
-        self.files_left = max_files
+        # Once it has read so many more, it stops.
+        self.blocks_left = math.inf
         self.matcher = query.matcher
         if not self.matcher.expression.literal:
             self.matcher.call_elsewhere = partial(workers.call, call.check_cancelled)
         self._call, self._workers, self._scope, self._query = call, workers, scope, query
         self._start, self._deadline = start, deadline
-        self._is_over = False
         self._blocks_done = 0
         within_lines = self.matcher.expression.within_lines
         self._nominees = [
@@ -73,11 +75,18 @@ class SearchPass:
         sieve = sieve_for(self._query.trees, within_lines=self.matcher.expression.within_lines)
         return Sifter(self._call.workspace.root, sieve, self.matcher, self._call.check_cancelled)
 
+    @property
+    def nominated(self) -> int:
+        """How many blocks are, also before the start."""
+        return sum(len(ids) for _, ids in self._nominees)
+
     def nominees_from(self, path: str) -> list[Nominees]:
         return [Nominees(blocks, ids[blocks.place_of(path, ids) :]) for blocks, ids in self._nominees]
 
     def texts(self) -> Generator[tuple[str, ScannedText]]:
         """The files that may match."""
+        if self._nominees:
+            self.sifter.sieve.keeps_files = bool(self.sifter.sieve.count)
         with closing(self._candidates(1)) as candidates:
             for candidate, _ in candidates:
                 if text := self._load(candidate, self._skipped):
@@ -90,11 +99,11 @@ class SearchPass:
                 if count := count or self.count_in(candidate, max_count):
                     yield candidate.path, count
 
-    def count_in(self, candidate: Candidate, max_count: int | None) -> int:
+    def count_in(self, candidate: Found, max_count: int | None) -> int:
         text = self._load(candidate, self._skipped)
         return count_lines(text, self.matcher, max_count, self._call.check_cancelled) if text else 0
 
-    def _load(self, candidate: Candidate, skipped: dict[str, Skip]) -> ScannedText | None:
+    def _load(self, candidate: Found, skipped: dict[str, Skip]) -> ScannedText | None:
         path, sieve = candidate.path, self.sifter.sieve
         if snapshot := self._scope.unsaved.get(path):
             document = snapshot.text
@@ -108,68 +117,82 @@ class SearchPass:
             skipped[path] = "undecodable"
         return text
 
-    def _candidates(self, max_count: int | None) -> Generator[tuple[Candidate, int]]:
+    def _candidates(self, max_count: int | None) -> Generator[tuple[Found, int]]:
         """Each with its count, if that is known. However late it is, one file is searched."""
         started = time.monotonic()
         with ExitStack() as stack:
-            stack.callback(setattr, self, "_is_over", True)
             groups = self.nominees_from(self._start)
             streams = [stack.enter_context(closing(self._steps(each, max_count))) for each in groups]
             for done, (path, candidate, amount) in enumerate(streams[0] if len(streams) == 1 else _merged(streams)):
                 self._call.check_cancelled()
                 now = time.monotonic()
-                if self.files_left <= 0 or (done and now > self._deadline):
+                if (self.blocks_left <= 0 and not (candidate and amount)) or (done and now > self._deadline):
                     self.resume_at = path
                     return
-                self.files_left -= 1 if candidate else amount
+                self.blocks_left -= 1 if candidate else amount
                 if candidate:
                     yield candidate, amount
                 elif now - started > _PROGRESS_AFTER_SECONDS:
                     self._call.progress("Searching", self._blocks_done, sum(len(each.ids) for each in groups))
 
     def _steps(self, nominees: Nominees, max_count: int | None) -> Generator[Step]:
-        batches, done = _batches(nominees), 0
-        for batch in batches:
-            if done:
-                yield _place_before(batch)
-            yield from self.sifter.steps(batch, max_count)
-            done += len(batch.ids)
-            if (
-                THREADS > 1
-                and self.files_left == math.inf
-                and len(nominees.ids) / 2 >= done >= _THREADS_FROM_BLOCKS / 2
-            ):
-                break
-        with closing(in_order(self._workers.threads, partial(self._whole_batch, max_count), batches)) as results:
-            for batch, result in results:
+        blocks, batches = nominees.blocks, _batches(nominees)
+        if THREADS == 1 or self.blocks_left < math.inf or len(nominees.ids) < _THREADS_FROM_BLOCKS:
+            for number, batch in enumerate(batches):
+                if number:
+                    yield _place_before(batch)
+                yield from self.sifter.steps(blocks, self.sifter.read(batch), max_count)
+            return
+        first = next(batches)
+        with (
+            self._sifter_for_threads() as sifter,
+            closing(in_order(self._workers.threads, partial(self._ahead, sifter, max_count), batches)) as results,
+        ):
+            # The threads read on while this one shows the first hits.
+            started = list(islice(results, 1))
+            yield from self.sifter.steps(blocks, self.sifter.read(first), max_count)
+            for batch, result in chain(started, results):
                 yield _place_before(batch)
                 while not (result.done() or wait([result], SLICE_SECONDS).done):
-                    yield _place_before(batch)._replace(amount=0)
+                    yield blocks.path_of(batch.ids[0]), None, 0
                 steps, skipped = result.result()
                 self._skipped |= skipped
                 self._blocks_done += len(batch.ids)
                 yield from steps
 
-    def _whole_batch(self, max_count: int | None, batch: Nominees) -> tuple[list[Step], dict[str, Skip]]:
-        """On another thread: the files that do match, and those that were skipped."""
-        matcher, steps, skipped = copy(self.matcher), list[Step](), dict[str, Skip]()
-        matcher.call_elsewhere = matcher.call_elsewhere and partial(self._workers.call, self._raise_if_over)
-        for step in self.sifter._replace(matcher=matcher, check=self._raise_if_over).steps(batch, max_count):
-            self._raise_if_over()
-            if step.candidate and not step.amount and (text := self._load(step.candidate, skipped)):
-                step = step._replace(amount=count_lines(text, matcher, max_count, self._raise_if_over))
-            if step.candidate and step.amount:
-                steps.append(step)
-        return steps, skipped
+    @contextmanager
+    def _sifter_for_threads(self) -> Generator[Sifter]:
+        """It stops at the end. One slow regex that nobody waits for must not keep the threads from other searches."""
+        sieve, matcher = self.sifter.sieve.twin(), copy(self.matcher)
 
-    def _raise_if_over(self) -> None:
-        """One slow regex that nobody waits for must not keep the threads from every other search."""
-        if self._is_over:
-            raise Cancelled
+        def raise_if_dropped() -> None:
+            if sieve.is_dropped:
+                raise Cancelled
+
+        matcher.call_elsewhere = matcher.call_elsewhere and partial(self._workers.call, raise_if_dropped)
+        try:
+            yield Sifter(self.sifter.root, sieve, matcher, raise_if_dropped)
+        finally:
+            sieve.is_dropped = True
+
+    def _ahead(self, sifter: Sifter, max_count: int | None, batch: Nominees) -> tuple[Iterable[Step], dict[str, Skip]]:
+        """On another thread: a batch's steps, and the files that were skipped."""
+        sifted = sifter.read(batch)
+        # Little text would take longer here, as each match must wait for the interpreter's lock.
+        if len(sifted.text) < _MATCHED_AHEAD_BYTES and not sifted.has_unread and self.matcher.expression.within_lines:
+            return self.sifter.steps(batch.blocks, sifted, max_count), {}
+        steps, skipped = list[Step](), dict[str, Skip]()
+        for path, found, count in sifter.steps(batch.blocks, sifted, max_count):
+            sifter.check()
+            if found and not count and (text := self._load(found, skipped)):
+                count = count_lines(text, sifter.matcher, max_count, sifter.check)
+            if found and count:
+                steps.append((path, found, count))
+        return steps, skipped
 
 
 def _merged(streams: list[Generator[Step]]) -> Iterator[Step]:
-    return heapq.merge(*streams, key=lambda step: step.path)
+    return heapq.merge(*streams, key=itemgetter(0))
 
 
 def _batches(nominees: Nominees) -> Iterator[Nominees]:
@@ -184,4 +207,4 @@ def _batches(nominees: Nominees) -> Iterator[Nominees]:
 
 def _place_before(batch: Nominees) -> Step:
     blocks, ids = batch
-    return Step(blocks.path_of(ids[0]), None, len(set(map(blocks.columns.owners.__getitem__, ids))))
+    return blocks.path_of(ids[0]), None, len(ids)

@@ -21,7 +21,9 @@ _WORD = re.compile(r"\w+")
 _REGEX_SYNTAX = re.compile(r"[\\|+*?(\[{^$.]")
 _GREP_SYNTAX = re.compile(r"\\([|<>])")
 _LINE_END_SYNTAX = re.compile(r"\\[nsSWD]|\[\^|\(\?[a-zA-Z]*s|\[:space:")
-_MAX_NAMES, _MAX_FILES, _MAX_LINES = 5, 200, 200
+_MAX_NAMES, _MAX_BLOCKS, _MAX_LINES = 5, 400, 200
+# Where more are nominated, either the name is common and the first few have it, or it is lost among them.
+_BLOCKS_OF_MANY = 48
 _MAX_LINE_BYTES = 1000
 _REGEX_SECONDS = 1.0
 
@@ -63,7 +65,10 @@ def near_matches(call: Call, workers: SearchWorkers, scope: Scope, patterns: Seq
         return []
     for query in fuzzy_tiers(patterns, case="insensitive", word=False):
         names: dict[str, NearMatch] = {}
-        for near in islice(_names(call, SearchPass(call, workers, scope, query, max_files=_MAX_FILES)), _MAX_LINES):
+        search_pass = SearchPass(call, workers, scope, query)
+        if search_pass.nominated > _MAX_BLOCKS:
+            search_pass.blocks_left = _BLOCKS_OF_MANY
+        for near in islice(_names(call, search_pass), _MAX_LINES):
             names.setdefault(near.name, near)
         if names:
             return sorted(names.values(), key=lambda near: abs(len(near.name) - len(patterns[0])))[:_MAX_NAMES]
@@ -72,7 +77,7 @@ def near_matches(call: Call, workers: SearchWorkers, scope: Scope, patterns: Seq
 
 def _names(call: Call, search_pass: SearchPass) -> Iterator[NearMatch]:
     for path, text in search_pass.texts():
-        for start, end, number in numbered_lines(text, search_pass.matcher, 0, call.check_cancelled):
+        for start, end, number in numbered_lines(text.passed, search_pass.matcher, 0, call.check_cancelled):
             line = text.utf8[start:end]
             if len(line) < _MAX_LINE_BYTES:
                 for word in _matched_words(line.decode(), search_pass.matcher.ranges(line)):

@@ -6,7 +6,7 @@ a character passes, and is left to the matcher.
 
 import string
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache, reduce
 from itertools import groupby
 from math import prod
@@ -150,12 +150,15 @@ def _joined(left: _Shape, right: _Shape) -> _Shape:
 def _either(shapes: list[_Shape]) -> _Shape:
     if len(shapes) == 1:
         return shapes[0]
-    starts, ends, inner = (
-        tuple(dict.fromkeys(needle for shape in shapes for needle in needles_of(shape)))
-        for needles_of in (lambda shape: shape.starts, lambda shape: shape.ends, lambda shape: shape.inner)
-    )
+    starts = _union(shape.starts for shape in shapes)
+    ends = _union(shape.ends for shape in shapes)
+    inner = _union(shape.inner for shape in shapes)
     is_whole = all(shape.is_whole for shape in shapes) and len(inner) <= _MAX_NEEDLES
     return _Shape(is_whole, *(each if len(each) <= _MAX_NEEDLES else _NOTHING for each in (starts, ends, inner)))
+
+
+def _union(groups: Iterable[_Needles]) -> _Needles:
+    return tuple(dict.fromkeys(needle for needles in groups for needle in needles))
 
 
 def _repeated(shape: _Shape, min_count: int, max_count: int | None) -> _Shape:

@@ -98,8 +98,9 @@ class Scope:
 
         Every file with undecodable bytes may hide a match from a query that names something `beyond_ascii`.
         """
-        known = (each for _, live, segment in self.parts if segment for each in segment.skipped(live).items())
-        skipped = Skipped(each for each in known if beyond_ascii or each[1] != "undecodable")
+        skipped = Skipped()
+        for _, live, segment in self.parts:
+            skipped.update(segment.skipped(live, with_undecodable=beyond_ascii) if segment else {})
         skipped.update(met or {})
         skipped.update(self.closed)
         # Whoever names a file takes it for text.

@@ -20,7 +20,7 @@ _LABELS: dict[Skip, str] = {
     "symlink": "symlinked",
 }
 # Nobody expects a hit in an image, and a link's target is searched under its own name.
-_EXPECTED = ("binary", "symlink")
+_EXPECTED = {"binary", "symlink"}
 
 
 class Skipped(dict[str, Skip]):
@@ -29,12 +29,14 @@ class Skipped(dict[str, Skip]):
     @property
     def gaps(self) -> list[str]:
         """The paths that may well hold a hit. An answer is complete only if there are none."""
+        if _EXPECTED.issuperset(self.values()):
+            return []
         return sorted(path for path, reason in self.items() if reason not in _EXPECTED)
 
     @property
     def unsearched_files(self) -> int:
         """A file that is not fully decoded was searched as far as it goes."""
-        return sum(reason != "undecodable" and path[-1:] not in ("", "/") for path, reason in self.items())
+        return len(self) - sum(self[path] == "undecodable" or path[-1:] in ("", "/") for path in self.gaps)
 
     def among(self, matters: Callable[[str], object]) -> "Skipped":
         """Only the files that matter to a question. Folders stay, since they may hold any file."""
@@ -42,7 +44,9 @@ class Skipped(dict[str, Skip]):
 
     def sentence(self, paths: Paths, *, found_nothing: bool = False) -> str:
         """Names the gaps. The other files are counted only where they may explain an empty answer."""
-        counts, gaps = Counter(self.values()), self.gaps
+        if not ((gaps := self.gaps) or found_nothing):
+            return ""
+        counts = Counter(self.values())
         parts: list[str] = []
         for reason, label in _LABELS.items():
             if counts[reason] > 1:

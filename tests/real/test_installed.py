@@ -1,8 +1,11 @@
 """Pillion as users get it: outside the checkout, with only its declared dependencies."""
 
+import os
+import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -10,8 +13,8 @@ import pytest
 CHECKOUT = Path(__file__).parents[2]
 
 
-def run(*command, cwd=None):
-    return subprocess.run(command, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
+def run(*command, cwd=None, env=None):
+    return subprocess.run(command, cwd=cwd, env=env, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 @pytest.mark.timeout(900)
@@ -27,8 +30,17 @@ def test_a_wheel_and_a_git_url_both_do_the_main_job(tmp_path):
     run(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", source)
     run(sys.executable, "-m", "venv", venv)
 
-    for origin in (*(tmp_path / "dist").glob("*.whl"), f"git+{source.as_uri()}"):
-        run(venv / "bin/pip", "install", "--quiet", origin)
+    (wheel,) = (tmp_path / "dist").glob("*.whl")
+    assert wheel.name.endswith(f"-py3-none-{re.sub('[-.]', '_', sysconfig.get_platform())}.whl")
+    # With no C compiler on the path, the build fetches Zig's.
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+    bare = os.environ | {"PATH": str(tmp_path / "bin"), "CC": "", "ZIG_GLOBAL_CACHE_DIR": str(tmp_path / "zig")}
+
+    for origin in (wheel, f"git+{source.as_uri()}"):
+        run(venv / "bin/pip", "install", "--quiet", origin, env=bare)
+        assert (tmp_path / "zig").exists() == (origin != wheel)
+        assert not list(venv.glob("lib/*/site-packages/numpy"))
         assert "Refused, stale" in run(sys.executable, CHECKOUT / "scripts/demo.py", venv / "bin/pillion", cwd=tmp_path)
         (listing,) = venv.glob("lib/*/site-packages/pillion-*.dist-info/RECORD")
         tops = {line.partition("/")[0] for line in listing.read_text().splitlines()}

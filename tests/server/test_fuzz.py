@@ -122,7 +122,7 @@ def test_the_planner_and_the_sieve_lose_no_line_that_re2_matches(pattern, lines,
     expected = [line for line in encoded if search(line, 0, len(line))[0][0] >= 0]
     assert all(meets(query.required, fold(line)) for line in expected)
     text = b"\n".join(encoded) + b"\n"
-    spans = sieve_for(query.trees, within_lines=True).spans_in(text)
+    _, spans = sieve_for(query.trees, within_lines=True).lines_in(text)
     for ranges in ([(0, len(text))], zip(spans[::3], spans[1::3], strict=True)):
         assert [text[start:end] for each in ranges for start, end in query.matcher.lines(text, *each)] == expected
 

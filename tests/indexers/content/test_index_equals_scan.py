@@ -1,5 +1,7 @@
 """Indexed answers against a line-by-line scan with Python's own `re`."""
 
+import itertools
+import os
 import random
 import re
 import threading
@@ -79,7 +81,7 @@ def meets(required, folded):
 
 
 def sifted_lines(query, data):
-    spans = sieve_for(query.trees, within_lines=True).spans_in(data)
+    _, spans = sieve_for(query.trees, within_lines=True).lines_in(data)
     return [line for span in zip(spans[::3], spans[1::3], strict=True) for line in query.matcher.lines(data, *span)]
 
 
@@ -157,6 +159,60 @@ def test_grep_equals_a_scan_of_composed_text(folder, agent, indexed):
     assert matched > 50
 
 
+@pytest.mark.parametrize("indexed", [False, True])
+def test_grep_equals_a_scan_of_enough_files_for_full_tiles_and_threads(project, indexed):
+    chance = random.Random(0)
+    words = ["".join(chance.choices("abcdefghijklmnopqrstuvwxyzé_0", k=chance.randint(2, 7))) for _ in range(3000)]
+    sizes = [chance.choice([0, 1, 2, 2, 2]) if number % 500 else 9000 for number in range(3000)]
+    files = {
+        f"{number // 100}/{number}.txt": [" ".join(chance.choices(words, k=3)) for _ in range(size)]
+        for number, size in enumerate(sizes)
+    }
+    project.write({path: chance.choice(["\n"] * 20 + ["\r\n"]).join(lines) for path, lines in files.items()})
+    if not indexed:
+        project.write({".gitignore": "*"})
+    agent = project.client()
+    assert agent.call("status", wait=True)["index"]["files"] == 3000 * indexed
+    rows = [(path, number, line) for path in sorted(files) for number, line in enumerate(files[path], 1)]
+    patterns = [*chance.sample(words, 6), "qz", "é0", r"^\w{7} \w{7} \d", r"(ab|cd)\w* \w*(_|0)$", r"^.{7,8}$"]
+    for pattern in patterns:
+        expected = [(path, number) for path, number, line in rows if re.search(pattern, line)]
+        params = {"pattern": pattern, "mode": "regex", "includeIgnored": not indexed}
+        found, cursor = [], None
+        while not found or cursor:
+            page = agent.call("grep", **params, limit=len(expected) // 3 + 1, cursor=cursor)
+            found, cursor = found + [(each["path"], each["line"]) for each in page["matches"]], page["cursor"]
+            assert found
+        assert found == expected, pattern
+        assert agent.call("grep", **params, output="count")["total"] == len(expected)
+
+
+def test_a_file_that_changes_while_it_is_searched_gives_the_lines_of_one_version(project, tmp_path):
+    versions = ["filler text\n" * count + "needle\n" + "more filler\n" * 4000 for count in (10, 3000, 7000)]
+    project.write({"a.txt": versions[0]})
+    allowed = {(Document(text.encode()).tag, text.count("filler text") + 1) for text in versions}
+    agent, done = project.client(), threading.Event()
+
+    def rewrite():
+        for number in itertools.count():
+            (tmp_path / "next").write_text(versions[number % 3])
+            os.replace(tmp_path / "next", project.root / "a.txt")
+            if done.wait(0.06 * (number % 2)):
+                return
+
+    writer = threading.Thread(target=rewrite)
+    writer.start()
+    try:
+        for number in range(200):
+            if number % 20 == 0:
+                agent.call("status", wait=True)
+            result = agent.call("grep", pattern="needle")
+            assert [(result["shown"][0]["tag"], each["line"]) in allowed for each in result["matches"]] == [True]
+    finally:
+        done.set()
+        writer.join()
+
+
 def test_every_line_is_found_on_both_sides_of_each_block_border(folder, agent):
     lines = [f"<{n:05}>".ljust(500, "-") + f"[{n:05}]" for n in range(200)]
     folder.write({"a.txt": "\n".join(lines)})
@@ -228,7 +284,7 @@ def test_a_lone_match_is_found_wherever_it_stands(pattern, hit):
 )
 def test_the_sieve_uses_the_structure(pattern, passed_over):
     query = compile_query([pattern], "", regex=True, case="smart", word=False)
-    assert not sieve_for(query.trees, within_lines=True).spans_in(passed_over.encode())
+    assert not sieve_for(query.trees, within_lines=True).lines_in(passed_over.encode())[0]
 
 
 @pytest.mark.parametrize(

@@ -192,7 +192,7 @@ def test_search_works_when_the_index_cannot_be_written(project):
     assert holding(agent, "alpha") == ["a.txt"]
 
 
-def test_a_build_reports_progress_and_its_workers_die_with_the_daemon(project):
+def test_a_build_reports_progress_and_workers_die_with_the_daemon(project):
     project.write({"numpy.py": "raise SystemExit('imported from the workspace')"})
     project.env["PYTHONPATH"] = str(project.root)
     editor = project.client(capabilities={"window": {"workDoneProgress": True}})
@@ -207,8 +207,8 @@ def test_a_build_reports_progress_and_its_workers_die_with_the_daemon(project):
 
     wait_until(lambda: kinds(False)[-1:] == ["end"])
     assert kinds(True)[0] == kinds(False)[0] == "begin"
-    project.write({f"{n}.txt": f"again {n}\n" * 10**5 for n in range(30)})
-    editor.start("pillion/status", {"wait": True})
+    project.write({"long.txt": "a" * 2**20 + "b1"})
+    assert editor.call("grep", pattern=r"a+b\d", mode="regex", output="count")["total"] == 1
     workers = wait_until(lambda: subprocess.run(["ps", "-o", "pid=", "--ppid", str(pid)], stdout=-1).stdout.split())
     os.kill(pid, signal.SIGKILL)
     wait_until(lambda: set(subprocess.run(["ps", "-o", "state=", *workers], stdout=-1, text=True).stdout) <= set("Z\n"))

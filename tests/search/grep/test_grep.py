@@ -283,11 +283,12 @@ def test_the_encoding_setting_applies_to_indexed_files(project):
 
 
 def test_slow_searches(project):
-    """Workers, the time limit, cancellation and progress, on one tree that is large enough to need them."""
+    """Threads, the time limit, cancellation and progress, on one tree that is large enough to need them."""
     filler = "".join(f"line {n} of filler text\n" for n in range(4000))
     project.write({f"f{n:03}.txt": f"{filler}a1b2c3\n" for n in range(300)})
     expected = [(f"f{n:03}.txt", 4001) for n in range(300)]
-    query = {"pattern": r"(\pL\d){3}", "mode": "regex", "limit": 1000}
+    # Every line passes the sieve.
+    query = {"pattern": r"(\pL\d+){3}|e\s*$", "mode": "regex", "limit": 1000}
     agent = project.client()
     assert hits(agent.call("grep", **query)) == expected
     assert agent.call("status", wait=True)["index"]["pending"] == 0
@@ -300,7 +301,7 @@ def test_slow_searches(project):
     assert pages[0]["partial"] and "Partial" in pages[0]["text"] and not pages[-1]["partial"]
 
     project.configure("[search]\ntime_limit_seconds = 600")
-    # No prefilter keeps these lines from RE2, and every character leads it to a new state, which takes minutes.
+    # No sieve keeps these lines from RE2, and every character leads it to a new state, which takes minutes.
     noise = "".join(random.Random(0).choices("ab", k=100_000))
     project.write({f"z{n}.txt": f"é{noise}" for n in range(300)})
     slow = agent.start("pillion/grep", {"pattern": "[ac].{900}[!?]", "mode": "regex", "workDoneToken": 1})

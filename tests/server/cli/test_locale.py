@@ -30,9 +30,8 @@ def test_a_daemon_and_its_clients_under_an_ascii_locale(project):
 
 
 @pytest.mark.parametrize("flags", [(), ("--standalone",)])
-def test_workers_under_an_ascii_locale(project, flags):
+def test_the_index_under_an_ascii_locale(project, flags):
     project.env = without_locale(project.env) | ASCII
-    # Enough that workers index it.
     project.write({f"é{n}.txt": f"word{n}x\n" * 10**6 for n in range(3)})
     agent = project.client(*flags)
     status = agent.call("status", wait=True)
