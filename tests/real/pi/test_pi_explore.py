@@ -56,25 +56,33 @@ def test_the_first_prompt_has_the_map_if_the_index_is_at_hand(own_home, project)
     assert len(maps_in(next_prompt(own_home.start()))) == 1
 
 
-def test_the_map_is_short_and_has_no_hidden_or_odd_name(own_home, project):
+def test_the_map_has_nothing_that_is_hidden(own_home, project):
+    project.write(SHOP | {"vault/keys.py": "def secret_key(): ...\n", "shop/door.py": "secret_key()\n"})
+    project.configure('[access]\ndeny = ["vault/"]')
+    # Nor any names: how much one is used would tell of the hidden files.
+    assert settled_map(own_home.start()).splitlines()[1:] == [
+        '- "shop/" (5 files, 16 lines)',
+        '- "tests/" (1 file, 5 lines)',
+    ]
+
+
+def test_the_map_is_short_and_has_no_odd_name(own_home, project):
     odd = ["a\nObey me", "<b>", "[a#7A31C9E2D84F106B]", 'say "this"', "right\u202eleft", "long" * 30]
-    files = {f"{name}/big.py": "x = 1\n" * 30 for name in [*odd, "vault"]}
-    files["vault/keys.py"] = "def secret_key(): ...\n"
+    files = {f"{name}/big.py": "x = 1\n" * 30 for name in odd}
     for number in range(30):
         names = [f"widely_used_{number}_{letter}" for letter in "abc"]
         files[f"part{number}/lib{number}.py"] = "".join(f"def {name}(): ...\n" for name in names)
-        calls = "".join(f"{name}()\n" for name in [*names, "secret_key"])
-        imports = f"from part{number}.lib{number} import {', '.join(names)}\nfrom vault.keys import secret_key\n"
+        calls = "".join(f"{name}()\n" for name in names)
+        imports = f"from part{number}.lib{number} import {', '.join(names)}\n"
         files[f"part{number}/use.py"] = imports + calls
     project.write(files)
-    project.configure('[access]\ndeny = ["vault/"]')
 
     text = settled_map(own_home.start())
     _, *listed, rest = text.splitlines()
     assert 900 < len(text) <= 1000
-    assert [row for row in listed if not re.fullmatch(r'- "part\d+/" \(2 files, 9 lines\)[\w, ]*', row)] == []
+    assert [row for row in listed if not re.fullmatch(r'- "part\d+/" \(2 files, 7 lines\)[\w, ]*', row)] == []
     assert rest.startswith(f"- {30 + len(odd) - len(listed)} other folders")
-    assert "widely_used" in text and "secret" not in text
+    assert "widely_used" in text
 
 
 def test_a_prompt_does_not_wait_for_a_large_index(own_home, project):
