@@ -323,6 +323,17 @@ def test_a_read_only_child_gets_the_mcp_tools_that_only_read(repo, children, exp
     assert (result["report"], offered, "posted" in repo.tree()) == ("Searched.", {"mcp__web__web_search"}, False)
 
 
+def test_pis_real_events_are_parsed(repo, children, tmp_path):
+    script = f'pi --mode json --model mock/child play:hello < /dev/null | "$0" 3> {tmp_path}/totals'
+    done = subprocess.run(
+        ["sh", "-c", script, BIN / "rlm_parse_json"], cwd=repo.root, env=repo.env, stdout=subprocess.PIPE
+    )
+    assert (done.stdout, json.loads((tmp_path / "totals").read_text())) == (
+        b"Hello.\n",
+        {"cost": DOLLARS_PER_ANSWER, "tokens": 1100},
+    )
+
+
 @pytest.mark.parametrize("system", ["git", "jj"])
 def test_a_writers_changes_arrive_only_through_absorb_and_can_be_undone(repo, children, system):
     repo.write({"notes.md": "one\r\ntwo\r\nthree\r\nfour\r\n", "old.txt": "old\n"})
