@@ -35,18 +35,17 @@ IDLE_SECONDS = 5
 
 
 class Report:
-    """The targets and the tables that a run has measured."""
+    """The targets that a run has measured. The tables of single queries are only printed."""
 
     def __init__(self) -> None:
         self.targets: list[tuple[str, ...]] = []
-        self.sections: list[str] = []
 
     def target(self, measure: str, target: str, measured: str, met: bool) -> None:
         print(f"{measure}: {measured}", file=sys.stderr)
         self.targets.append((measure, target, measured, "yes" if met else "**no**"))
 
     def section(self, title: str, head: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
-        self.sections.append(f"### {title}\n\n{table(head, rows)}")
+        print(f"### {title}\n\n{table(head, rows)}\n", flush=True)
 
 
 def table(head: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
@@ -251,12 +250,11 @@ def run() -> str:
         with closing(Pillion(tree, scratch / "home")) as pillion:
             for grep in listed_greps():
                 check_against_ripgrep(pillion, grep, ripgrep(tree, grep)[1])
-    head = "Files", "Build, s", "Index, MB", "Heap, MB", "Rare identifier, ms", "Common word, ms", "Find, ms"
-    report.section("Growth", head, [*parts, whole])
+    head = "As the tree grows: files", "Build, s", "Index, MB", "Heap, MB", "Rare identifier, ms", "Common word, ms", "Find, ms"
     machine = f"{len(paths):,} files, seed {SEED}; {os.cpu_count()} cores, {platform.machine()}"
     machine += f", Python {platform.python_version()}."
     summary = table(("Measure", "Target", "Measured", "Met"), report.targets)
-    return "\n\n".join([machine, summary, "![Grep times by query](images/search.png)", *report.sections])
+    return "\n\n".join([summary, "![Grep times by query](images/search.png)", machine, table(head, [*parts, whole])])
 
 
 if __name__ == "__main__":
