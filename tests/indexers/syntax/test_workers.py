@@ -97,15 +97,18 @@ print("pillion.indexers.syntax.shell" in sys.modules, [name for name in sys.modu
 def test_a_file_that_ends_its_parser_is_named_and_not_tried_again(project):
     project.write({"a.zig": NESTED_STRUCTS, "later/b.py": "def a(): ...\n"})
     agent = project.client()
-    result = agent.call("outline", query="a")
-    assert [each["path"] for each in result["symbols"]] == ["later/b.py"]
-    assert (result["skippedPaths"], result["complete"]) == ([{"path": "a.zig", "reason": "unparsed"}], False)
-    assert "a.zig" in result["text"]
+    assert agent.refusal("outline", path="a.zig").reason == "too_large"
+    assert agent.call("outline", path="later/b.py")["symbols"]
     workers = daemon_of(agent).children()
     project.write({"copy.zig": NESTED_STRUCTS})
     assert agent.refusal("outline", path="copy.zig").reason == "too_large"
     assert agent.refusal("edit", input=agent.patch("copy.zig", "CUT.BLOCK 1")).reason == "bad_range"
-    assert daemon_of(agent).children() == workers
+    assert workers and not any(map(has_ended, workers))
+    (project.root / "copy.zig").unlink()
+    result = agent.call("outline", query="a")
+    assert [each["path"] for each in result["symbols"]] == ["later/b.py"]
+    assert (result["skippedPaths"], result["complete"]) == ([{"path": "a.zig", "reason": "unparsed"}], False)
+    assert "a.zig" in result["text"]
     assert agent.call("write", path="a.zig", content="const a = 1;\n", force=True)["warnings"] == []
     assert agent.call("outline", path="a.zig")["symbols"]
 
