@@ -250,7 +250,7 @@ def run() -> str:
         with closing(Pillion(tree, scratch / "home")) as pillion:
             for grep in listed_greps():
                 check_against_ripgrep(pillion, grep, ripgrep(tree, grep)[1])
-    head = "As the tree grows: files", "Build, s", "Index, MB", "Heap, MB", "Rare identifier, ms", "Common word, ms", "Find, ms"
+    head = "Files", "Build, s", "Index, MB", "Heap, MB", "Rare identifier, ms", "Common word, ms", "Find, ms"
     machine = f"{len(paths):,} files, seed {SEED}; {os.cpu_count()} cores, {platform.machine()}"
     machine += f", Python {platform.python_version()}."
     summary = table(("Measure", "Target", "Measured", "Met"), report.targets)
