@@ -24,8 +24,9 @@ _MAX_PARTS = 12
 class Blocks:
     """The blocks of some files. Without `tiles`, which hold their signatures, every block is nominated."""
 
-    def __init__(self, table: PathTable, columns: Columns, tiles: memoryview | None = None) -> None:
-        self.table = table
+    def __init__(self, paths: list[str], columns: Columns, tiles: memoryview | None = None) -> None:
+        # Not their table, which may remember these blocks: the cycle would keep both until a full collection.
+        self.paths = paths
         self.columns = columns
         self.for_kernel = Table(columns, b"" if tiles is None else tiles)
         self._is_signed = tiles is not None
@@ -48,7 +49,7 @@ class Blocks:
             kinds,
             zeros("I", 3 * sum(counts)),
         )
-        return Blocks(table, Columns(*map(memoryview, columns)))
+        return Blocks(table.paths, Columns(*map(memoryview, columns)))
 
     def nominate(self, required: RequiredLiterals, files: Mask, *, within_lines: bool) -> memoryview:
         """In order. Unless a match lies within a line it may take in several blocks, so all of a file's count."""
@@ -60,10 +61,10 @@ class Blocks:
 
     def place_of(self, path: str, blocks: memoryview) -> int:
         """How many of the blocks come before the path."""
-        return bisect_left(blocks, self.columns.first_blocks[bisect_left(self.table.paths, path)])
+        return bisect_left(blocks, self.columns.first_blocks[bisect_left(self.paths, path)])
 
     def path_of(self, block: int) -> str:
-        return self.table.paths[self.columns.owners[block]]
+        return self.paths[self.columns.owners[block]]
 
     def around(self, blocks: memoryview, place: int) -> range:
         """The places of those blocks that are of the same file as the one at this place."""
@@ -74,7 +75,7 @@ class Blocks:
         _, _, _, owners, stamps, kinds, spans = self.columns
         for file, own in groupby(blocks, owners.__getitem__):
             runs = [(spans[3 * block], spans[3 * block + 1], spans[3 * block + 2]) for block in own]
-            yield Candidate(self.table.paths[file], stamps[file], runs if kinds[file] <= PLAIN else None)
+            yield Candidate(self.paths[file], stamps[file], runs if kinds[file] <= PLAIN else None)
 
     def _files_holding(self, required: bytes | LiteralGroup, files: Mask) -> Mask:
         if isinstance(required, bytes):

@@ -23,8 +23,8 @@ class Segment(Blocks):
     def __init__(self, file: ArrayFile, paths: list[str] | None = None) -> None:
         self.file = file
         columns = Columns(*map(file.arrays.__getitem__, Columns._fields))
-        table = PathTable(paths or os.fsdecode(columns.names.tobytes()).split("\0")[:-1])
-        super().__init__(table, columns, file.arrays["tiles"])
+        self.table = PathTable(paths or os.fsdecode(columns.names.tobytes()).split("\0")[:-1])
+        super().__init__(self.table.paths, columns, file.arrays["tiles"])
         kinds = columns.kinds.tobytes()
         self._not_text = mask_where(kinds.translate(bytes(kind > UNDECODABLE for kind in range(256))))
         self._undecodable = mask_where(kinds.translate(bytes(kind == UNDECODABLE for kind in range(256))))

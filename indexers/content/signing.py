@@ -34,7 +34,7 @@ class Signing:
         """`advance` is told how many files are done, and may raise to stop."""
         first_blocks = self._blocks.columns.first_blocks
         starts = {bisect_left(first_blocks, block) for block in range(0, first_blocks[-1], _BATCH_BLOCKS)}
-        batches = list(pairwise(sorted({*starts, len(self._blocks.table)})))
+        batches = list(pairwise(sorted({*starts, len(self._blocks.paths)})))
         signers, idle = [Signer() for _ in range(min(THREADS, len(batches)))], SimpleQueue[Signer]()
         for signer in signers:
             idle.put(signer)
@@ -70,7 +70,7 @@ class Signing:
                 self._sign_file(signer, file)
 
     def _sign_file(self, signer: Signer, file: int) -> None:
-        columns, path = self._blocks.columns, self._blocks.table.paths[file]
+        columns, path = self._blocks.columns, self._blocks.paths[file]
         status, data = _read(f"{self._root}/{path}")
         self.met_unsettled |= status is not None and data is None
         if not status or data is None or data == "unreadable" or stamp_of(status) != columns.stamps[file]:

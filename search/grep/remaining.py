@@ -74,7 +74,7 @@ def _sampled(
     for file, lines in search_pass.sifter.estimates(
         Nominees(blocks, memoryview(array("I", map(ids.__getitem__, places))))
     ):
-        own, found = by_file[file], Found(blocks.table.paths[file])
+        own, found = by_file[file], Found(blocks.paths[file])
         if lines is None and blocks.columns.stamps[file] & SIZE_MASK > effort.max_bytes:
             yield from [None] * len(own)
         elif lines is None or max_each == 1:

@@ -40,7 +40,7 @@ class Sifter(NamedTuple):
 
     def steps(self, blocks: Blocks, sifted: Sifted, max_count: int | None) -> Iterator[Step]:
         """The matcher looks no further than is asked for."""
-        paths, stamps, matcher, check = blocks.table.paths, blocks.columns.stamps, self.matcher, self.check
+        paths, stamps, matcher, check = blocks.paths, blocks.columns.stamps, self.matcher, self.check
         files, are_ascii, span_starts, starts, whole_starts, spans, text, wholes = sifted
         if not matcher.expression.within_lines:
             yield from ((paths[file], Found(paths[file]), 0) for file in files)
