@@ -121,11 +121,21 @@ static void check_file(u32 file, const Span *spans, u32 count, const u8 *literal
     CHECK(next == count);
 }
 
+/* Appends a plan that asks for the literal, alone or in groups of copies. */
+static void add_plan(Buffer *plan, const u8 *literal, u32 length, u32 depth) {
+    size_t start = plan->size;
+    bool is_group = depth && below(2);
+    CHECK(append(plan, !is_group ? "\"size" : below(2) ? "&size" : "|size", 5));
+    if (!is_group) CHECK(append(plan, literal, length));
+    for (u32 left = is_group ? 1 + below(3) : 0; left; left--) add_plan(plan, literal, length, depth - 1);
+    u32 size = plan->size - start - 5;
+    memcpy(plan->data + start + 1, &size, sizeof size);
+}
+
 static u32 search(const Table *table, const Buffer *tiles, bool is_still) {
     u32 source = below(FILES), start = below(sizes[source] + 1), length = 0, limit = 1 + below(below(2) ? 6 : MAX_PROBES);
-    u8 plan[5 + MAX_PROBES] = {'"'}, *literal = plan + 5, needle[1 + MAX_PROBES * sizeof(Probe)] = {0};
+    u8 literal[MAX_PROBES], needle[1 + MAX_PROBES * sizeof(Probe)] = {0};
     while (length < limit && start < sizes[source] && texts[source][start] != '\n') literal[length++] = texts[source][start++];
-    memcpy(plan + 1, &length, 4);
     for (u32 i = 0; i < length; i++) {
         Probe *probe = (Probe *)(needle + 1) + i;
         probe->offset = length - 1 - i;
@@ -133,9 +143,11 @@ static u32 search(const Table *table, const Buffer *tiles, bool is_still) {
     }
     needle[0] = length;
     Sieve sieve = {needle, length > 0, length > 0, below(2), false};
-    Buffer blocks = {0}, files = {0}, spans = {0}, text = {0}, wholes = {0};
+    Buffer plan = {0}, blocks = {0}, files = {0}, spans = {0}, text = {0}, wholes = {0};
+    add_plan(&plan, literal, length, 2);
+    u8 *exact_plan = exactly(plan.data, plan.size);
     u8 *wanted = memset(exactly(NULL, FILES / 8), 255, FILES / 8);
-    CHECK(nominate(table, tiles->data, tiles->size, plan, is_still || below(2) ? 5 + length : 0, wanted, &blocks));
+    CHECK(nominate(table, tiles->data, tiles->size, exact_plan, is_still || below(2) ? plan.size : 0, wanted, &blocks));
     CHECK(sift_blocks(&sieve, table, root, (u32 *)blocks.data, blocks.size / 4, &files, &spans, &text, &wholes));
     u32 at = 0, count = files.size / sizeof(Sifted), checked = 0;
     const Sifted *sifted = (Sifted *)files.data;
@@ -151,8 +163,22 @@ static u32 search(const Table *table, const Buffer *tiles, bool is_still) {
     spans.size = 0;
     CHECK(sift_text(&sieve, texts[source], sizes[source], &spans, &text));
     check_file(source, (Span *)spans.data, spans.size / sizeof(Span), literal, length);
-    free(wanted), release(&blocks), release(&files), release(&spans), release(&text), release(&wholes);
+    free(wanted), free(exact_plan), release(&plan);
+    release(&blocks), release(&files), release(&spans), release(&text), release(&wholes);
     return checked;
+}
+
+/* An index that is cut short: nothing beyond the cut may be read, not even by the system, unseen by the sanitizer. */
+static void search_cut_short(Table table, const Buffer *tiles) {
+    size_t size = below(tiles->size + 1);
+    Buffer cut = {exactly(tiles->data, size), size, size};
+    u32 file = below(FILES);
+    table.names_size = below(sizeof names + 1);
+    int descriptor = open_listed(&table, folder, file);
+    CHECK((descriptor >= 0) == ((file + 1) * NAME_BYTES <= table.names_size));
+    close(descriptor);
+    search(&table, &cut, false);
+    release(&cut);
 }
 
 static void damage(const void *data, size_t size) {
@@ -171,6 +197,7 @@ int main(int count, char **words) {
         Table table = listed();
         Buffer tiles = signed_tiles(&table);
         for (int i = 0; i < 30; i++) checked += search(&table, &tiles, true);
+        for (int i = 0; i < 5; i++) search_cut_short(table, &tiles);
 
         Table changing = listed();
         pthread_t thread;
