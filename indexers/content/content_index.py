@@ -144,8 +144,9 @@ class ContentIndex:
         try:
             self._build()
             self.problem = None
-        except (OSError, Damaged) as error:
-            self.problem = f"The index cannot be written ({error}), so files are read for each search."
+        except (OSError, Damaged, MemoryError) as error:
+            why = "memory ran out" if isinstance(error, MemoryError) else error
+            self.problem = f"The index cannot be written ({why}), so files are read for each search."
             logging.warning(self.problem)
         with self._files.lock:
             if self.problem or not self._due.is_set():
