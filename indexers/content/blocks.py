@@ -30,6 +30,8 @@ class Blocks:
         self.columns = columns
         self.for_kernel = Table(columns, b"" if tiles is None else tiles)
         self._is_signed = tiles is not None
+        # Those of files that searches have shown, by path. A stamp would not do: a write through a map may keep it.
+        self.tags: dict[str, str] = {}
 
     @staticmethod
     def unread(table: PathTable, decoded: Mask, stamps: Sequence[int] | None = None) -> "Blocks":

@@ -35,8 +35,6 @@ _SMALL_SCOPE_FILES = 5000
 _PLACED_HITS, _COUNTED_HITS = (100, 10), (1000, 20)
 # For the hits beyond a page, likewise.
 _EFFORTS = Effort(128, 96, 2**21), Effort(0, 8, 2**17)
-# By path and stamp.
-_TAGS: dict[tuple[str, int], str] = {}
 _MAX_TAGS = 4096
 
 # A line's number, its text, and the matches in it. A named tuple would take as long to make as the hit to find.
@@ -213,13 +211,13 @@ def page_bytes(call: Call, wanted: int) -> int:
 def _tag(path: str, text: ScannedText) -> str:
     if text.utf8 is not text.data:
         return Document(text.data, text.codec).tag
-    if not text.stamp:
+    if text.tags is None:
         return tag_of(text.data)
     # To hash a large file takes longer than to find its hits, and one search often follows another into it.
-    if (tag := _TAGS.get((path, text.stamp))) is None:
-        if len(_TAGS) >= _MAX_TAGS:
-            _TAGS.clear()
-        tag = _TAGS[path, text.stamp] = tag_of(text.data)
+    if (tag := text.tags.get(path)) is None:
+        if len(text.tags) >= _MAX_TAGS:
+            text.tags.clear()
+        tag = text.tags[path] = tag_of(text.data)
     return tag
 
 

@@ -42,15 +42,12 @@ def remaining(search_pass: SearchPass, page: tuple[str, str], hits: int, max_eac
     """After a page with so many hits, between these two paths. With a `max_each` of 1, files are counted."""
     later = search_pass.nominees_from(page[1])
     total = sum(len(each.ids) for each in later)
-    if total <= effort.counted_blocks:
-        sifter = search_pass.sifter
-        steps = (step for each in later for step in sifter.steps(each.blocks, sifter.read(each), max_each))
-        counts = [count or search_pass.count_in(file, max_each) for _, file, count in steps if file]
-        return Remaining(sum(counts), max_each == 1 or max_each not in counts)
+    if total <= effort.counted_blocks and (counted := _counted(search_pass, later, max_each)):
+        return counted
     passed = max(1, sum(len(each.ids) for each in search_pass.nominees_from(page[0])) - total)
     per_block = hits / passed
     # The page alone would mislead where it is all of one kind, such as the manuals that sort before the code.
-    if effort.counted_blocks or passed < _TELLING_SHARE * (passed + total):
+    if not search_pass.is_late and (effort.counted_blocks or passed < _TELLING_SHARE * (passed + total)):
         found, first = list[float | None](), 0
         places = _spread(total, effort.samples)
         for each in later:
@@ -61,6 +58,18 @@ def remaining(search_pass: SearchPass, page: tuple[str, str], hits: int, max_eac
             # A sample with no hit says only that hits are rare.
             per_block = sum(filter(None, found)) / size or min(per_block, 2 / size)
     return Remaining(round(total * per_block), False)
+
+
+def _counted(search_pass: SearchPass, later: list[Nominees], max_each: int) -> Remaining | None:
+    """None at the time limit. Even a few blocks may take long, as a file that is not indexed is one block."""
+    sifter, counts = search_pass.sifter, list[int]()
+    for each in later:
+        for _, file, count in sifter.steps(each.blocks, sifter.read(each), max_each):
+            if search_pass.is_late:
+                return None
+            if file:
+                counts.append(count or search_pass.count_in(file, max_each))
+    return Remaining(sum(counts), max_each == 1 or max_each not in counts)
 
 
 def _sampled(
@@ -75,7 +84,7 @@ def _sampled(
         Nominees(blocks, memoryview(array("I", map(ids.__getitem__, places))))
     ):
         own, found = by_file[file], Found(blocks.paths[file])
-        if lines is None and blocks.columns.stamps[file] & SIZE_MASK > effort.max_bytes:
+        if lines is None and (blocks.columns.stamps[file] & SIZE_MASK > effort.max_bytes or search_pass.is_late):
             yield from [None] * len(own)
         elif lines is None or max_each == 1:
             count = search_pass.count_in(found, max_each) if lines is None else bool(lines)

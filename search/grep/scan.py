@@ -45,16 +45,18 @@ class Found(NamedTuple):
     passed: Passed | None = None
     # Its bytes, if the kernel has just read them all.
     data: bytes = b""
+    # Where its tag may be kept, if it has a stamp.
+    tags: dict[str, str] | None = None
 
 
 class ScannedText(NamedTuple):
-    """A file's text, ready for the matcher. `stamp` is set only if it is as it was indexed."""
+    """A file's text, ready for the matcher. `tags` is set only if it is as it was indexed."""
 
     data: bytes
     codec: str
     utf8: bytes
     passed: Passed
-    stamp: int = 0
+    tags: dict[str, str] | None = None
 
     def may_hide(self, matcher: Matcher) -> bool:
         """Whether it has undecodable bytes that could make a difference."""
@@ -71,9 +73,9 @@ def text_of(path: str, data: bytes, codec: str, sieve: Sieve) -> ScannedText | S
 
 def load(root: str, found: Found, codec: str, sieve: Sieve) -> ScannedText | Skip | None:
     """None if the file is gone."""
-    path, stamp, passed, data = found
+    path, stamp, passed, data, tags = found
     if passed and data:
-        return ScannedText(data, codec, data, passed, stamp)
+        return ScannedText(data, codec, data, passed, tags if stamp else None)
     try:
         descriptor = os.open(f"{root}/{path}", OPEN_FLAGS)
         try:
@@ -81,7 +83,7 @@ def load(root: str, found: Found, codec: str, sieve: Sieve) -> ScannedText | Ski
                 data = read_at(descriptor, stamp & SIZE_MASK, 0)
                 # If it is still as it was indexed, it was so all the while.
                 if stamp_of(os.fstat(descriptor)) == stamp and len(data) == stamp & SIZE_MASK:
-                    return ScannedText(data, codec, data, passed, stamp)
+                    return ScannedText(data, codec, data, passed, tags)
             data = read_all(descriptor, os.fstat(descriptor))
         finally:
             os.close(descriptor)

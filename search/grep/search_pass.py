@@ -70,6 +70,10 @@ class SearchPass:
         """What the index knows of the whole scope, and what this pass has met so far."""
         return self._scope.skipped(self._skipped, beyond_ascii=self.matcher.looks_beyond_ascii)
 
+    @property
+    def is_late(self) -> bool:
+        return time.monotonic() > self._deadline
+
     @cached_property
     def sifter(self) -> Sifter:
         sieve = sieve_for(self._query.trees, within_lines=self.matcher.expression.within_lines)

@@ -65,7 +65,7 @@ class Sifter(NamedTuple):
                     text, starts[at], starts[end], spans[3 * span_starts[at] : 3 * span_starts[end]], is_ascii
                 )
                 whole = wholes[whole_starts[at] : whole_starts[end]]
-                yield paths[file], Found(paths[file], stamps[file], passed, whole), count
+                yield paths[file], Found(paths[file], stamps[file], passed, whole, blocks.tags), count
             elif (reach := min(2 * (starts[end] - starts[at]), SLICE_BYTES)) == SLICE_BYTES and end < len(files):
                 yield paths[files[end]], None, 0
             at = end

@@ -11,6 +11,7 @@ import pytest
 
 from pillion.base.kernel.stamps import is_unsettled, stamp_of
 from pillion.base.system.watching.inotify import FileWatches
+from pillion.hashline.document import tag_of
 from pillion.indexers.files import watcher
 from pillion.indexers.files.file_list import FileList
 from pillion.workspace.settings.search import SearchSettings
@@ -150,6 +151,16 @@ def test_grep_finds_a_write_through_a_map_once_it_is_closed(folder, agent):
         indexed(agent)
         memory[:5] = b"bravo"
     assert holding(agent, "bravo") == ["a.txt"]
+
+
+def test_a_hit_has_its_new_tag_after_a_write_that_kept_the_stamp(folder, agent):
+    folder.write({"a.txt": "alpha one\n"})
+    with mapped(folder.root / "a.txt") as memory:
+        indexed(agent)
+        assert agent.call("grep", pattern="one")["shown"][0]["tag"] == tag_of(b"alpha one\n")
+        memory[:5] = b"bravo"
+    indexed(agent)
+    assert agent.call("grep", pattern="one")["shown"][0]["tag"] == tag_of(b"bravo one\n")
 
 
 def test_replace_and_rescan_find_a_write_through_a_map_that_is_still_open(folder, agent):

@@ -312,6 +312,15 @@ def test_slow_searches(project):
     assert agent.call("grep", **query, output="count")["total"] == 300
 
 
+def test_the_hits_beyond_a_page_are_not_counted_past_the_time_limit(project):
+    project.write({"a.txt": "walrus\n" * 2, "b.txt": "walrus\n" * 900, ".gitignore": "*.txt"})
+    agent, query = project.client(), {"pattern": "walrus", "limit": 1, "includeIgnored": True}
+    assert agent.call("grep", **query)["remaining"] == 901
+    project.configure("[search]\ntime_limit_seconds = 0.000001")
+    page = agent.call("grep", **query, constraints="*.txt")
+    assert hits(page) == [("a.txt", 1)] and page["remaining"] < 901 and "about" in page["text"]
+
+
 def test_a_scan_of_one_huge_line_can_be_cancelled(project):
     noise = "".join(random.Random(0).choices("ab", k=100_000))
     project.write({"a.txt": f"short needle\né{noise * 300} needle\nlast needle\n"})
