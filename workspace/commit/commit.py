@@ -28,10 +28,11 @@ from .file_steps import (
     Uncertain,
     remove_empty_folders,
 )
+from .folder_moves import FolderMoves
 from .folder_plan import FolderPlan, plan_folders
 from .hard_links import Inode, inode_of, linked_outside
 from .journal import CommitRecord
-from .leftovers import clean_up, keep_displaced, keep_versions, put_spare_back, staged_paths
+from .leftovers import clean_up, follow_with_folders, keep_displaced, keep_versions, put_spare_back, staged_paths
 from .replace_step import Replace
 
 T = TypeVar("T")
@@ -46,6 +47,7 @@ class DiskPlan(NamedTuple):
     folders: FolderPlan
     # The files that get a copy of their own, because they have a hard link outside the workspace.
     detached: set[Inode]
+    moves: FolderMoves | None = None
 
     @classmethod
     def of(cls, call: Call, changes: Sequence[Change]) -> "DiskPlan":
@@ -68,8 +70,10 @@ class _Task(NamedTuple):
 def commit(call: Call, changes: Sequence[Change], plan: DiskPlan, undoes: int | None = None) -> Commit:
     """The caller holds the commit lock, and loaded every `before` under it."""
     workspace = call.workspace
-    record = workspace.journal.begin(call.session.name, call.tool, changes, plan.folders.to_make, undoes)
+    record = workspace.journal.begin(call.session.name, call.tool, changes, plan.folders.to_make, undoes, plan.moves)
     _Attempt(call, record, changes, plan).run()
+    if plan.moves:
+        follow_with_folders(workspace)
     _note_what_rows_do_not_show(call, changes, plan)
     done = Commit(record.id, record.session, record.tool, changes)
     for change in changes:
@@ -155,7 +159,10 @@ class _Attempt:
         return [*first, *map(self._removing, folders.to_remove), *map(self._making, late_folders), *rest]
 
     def _making(self, folder: str) -> _Task:
-        return _Task(folder, MakeFolder(os.path.join(self._root, folder), self._call.umask))
+        # What a private folder holds must not be open to others on its way.
+        mode = self._plan.moves.modes.get(folder) if self._plan.moves else None
+        umask = self._call.umask if mode is None else ~mode & 0o077
+        return _Task(folder, MakeFolder(os.path.join(self._root, folder), umask))
 
     def _removing(self, folder: str) -> _Task:
         return _Task(folder, RemoveFolder(os.path.join(self._root, folder)))

@@ -49,6 +49,10 @@ CREATE TABLE IF NOT EXISTS changes (
 );
 CREATE INDEX IF NOT EXISTS changes_by_path ON changes (path, commit_id);
 CREATE INDEX IF NOT EXISTS changes_by_destination ON changes (moved_to) WHERE moved_to IS NOT NULL;
+CREATE TABLE IF NOT EXISTS folder_moves (
+    commit_id INTEGER PRIMARY KEY REFERENCES commits ON DELETE CASCADE,
+    plan TEXT NOT NULL
+);
 """
 _COMMIT = "id, session, tool, time, undoes, undone_by, nonce, folders"
 _FILE = "position, path, moved_to, kind, old_tag, new_tag, codec, mode, in_buffer, regions, exact, new_mode"
@@ -111,7 +115,13 @@ class Journal:
         self._store = store
 
     def begin(
-        self, session: str, tool: str, changes: Sequence[Change], folders: list[str], undoes: int | None
+        self,
+        session: str,
+        tool: str,
+        changes: Sequence[Change],
+        folders: list[str],
+        undoes: int | None,
+        moves: tuple[object, ...] | None,
     ) -> CommitRecord:
         size = sum(len(change.before.data or b"") + len(change.data or b"") for change in changes)
         now, nonce = time.time(), secrets.token_hex(6)
@@ -125,6 +135,8 @@ class Journal:
                 f"INSERT INTO changes (commit_id, {_FILE}, old, new) VALUES ({', '.join('?' * 15)})",
                 ((number, position, *_as_row(change)) for position, change in enumerate(changes)),
             )
+            if moves:
+                database.execute("INSERT INTO folder_moves VALUES (?, ?)", (number, json.dumps(moves)))
         return CommitRecord(number, session, tool, now, undoes, None, nonce, folders)
 
     def finish(self, record: CommitRecord) -> None:
@@ -145,6 +157,15 @@ class Journal:
     def discard(self, record: CommitRecord) -> None:
         with self._store.transaction(durable=True) as database:
             database.execute("DELETE FROM commits WHERE id = ?", (record.id,))
+
+    def folder_moves(self) -> list[tuple[int, list[Any]]]:
+        """The finished commits whose folders have yet to follow their files, each with the `moves` that began it."""
+        sql = "SELECT id, plan FROM folder_moves CROSS JOIN commits ON id = commit_id WHERE NOT pending"
+        return [(number, json.loads(plan)) for number, plan in self._store.query(sql)]
+
+    def forget_folder_moves(self, number: int) -> None:
+        with self._store.transaction() as database:
+            database.execute("DELETE FROM folder_moves WHERE commit_id = ?", (number,))
 
     def pending(self) -> list[CommitRecord]:
         return self._records("pending ORDER BY id")

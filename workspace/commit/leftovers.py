@@ -10,6 +10,7 @@ from ...base.system.files import DiskFile, entry_status, folders_above, read_ent
 from ...base.system.swap import rename_without_replacing, spare_for
 from ...base.system.whole_files import create_whole
 from ..workspace import Workspace
+from .folder_moves import FolderMoves
 from .journal import CommitRecord
 
 
@@ -32,6 +33,14 @@ def clean_up(workspace: Workspace, record: CommitRecord, staged: Iterable[str]) 
         with suppress(OSError):
             remove_staged(os.path.join(workspace.root, path))
     workspace.last_cleaned_up = record.id
+
+
+def follow_with_folders(workspace: Workspace) -> None:
+    """For the commits that stand, once their staged files are gone. A failure leaves it for the next recovery."""
+    with suppress(Refusal):
+        for number, moves in workspace.journal.folder_moves():
+            FolderMoves(*moves).carry_out(workspace.root)
+            workspace.journal.forget_folder_moves(number)
 
 
 def put_spare_back(root: str, path: str, final_path: str, staged: str) -> bool:

@@ -15,7 +15,15 @@ from ...base.system.swap import sync_folder
 from ..workspace import Workspace
 from .file_steps import ChangedMeanwhile, Content, Create, Move, Remove, Step, Uncertain, remove_empty_folders
 from .journal import CommitRecord, FileRecord
-from .leftovers import clean_up, keep_displaced, keep_versions, put_spare_back, remove_staged, staged_paths
+from .leftovers import (
+    clean_up,
+    follow_with_folders,
+    keep_displaced,
+    keep_versions,
+    put_spare_back,
+    remove_staged,
+    staged_paths,
+)
 from .replace_step import Replace
 
 _PAGE = 4096
@@ -74,6 +82,7 @@ def recover(workspace: Workspace) -> None:
     for record in workspace.journal.latest(1):
         if record.id != workspace.last_cleaned_up:
             clean_up(workspace, record, staged_paths(record, [file.path for file in workspace.journal.files(record)]))
+    follow_with_folders(workspace)
 
 
 def recover_if_abandoned(workspace: Workspace, *, starting: bool = False) -> None:

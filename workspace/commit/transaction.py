@@ -18,6 +18,7 @@ from ..view.paths import resolved
 from ..view.view import Snapshot
 from .change import Change, Commit
 from .commit import DiskPlan, commit
+from .folder_moves import FolderMoves
 from .hard_links import Inode, inode_of
 from .recovery import recover
 from .seen_after import carry_over
@@ -123,6 +124,7 @@ class Transaction:
         strict: bool = False,
         warnings: Sequence[str] = (),
         undoes: int | None = None,
+        moves: FolderMoves | None = None,
     ) -> Outcome:
         plan = self._admit(changes)
         warnings = list(warnings)
@@ -139,7 +141,7 @@ class Transaction:
             return Outcome(changes, None, warnings)
         if self._locked_at is None:
             plan = self._admit(changes)
-        done = commit(self._call, changes, plan, undoes)
+        done = commit(self._call, changes, plan._replace(moves=moves), undoes)
         for change in changes:
             carry_over(self._call, change)
         return Outcome(changes, done, warnings)

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from ...base.system.files import folders_above
 from ..call import Call
+from ..commit.folder_moves import FolderMoves
 from ..commit.pending import Pending
 from ..commit.transaction import Outcome, Overtaken, transaction
-from .folders import follow_with_folders
 
 # A file that never stops changing ends in a refusal.
 _MAX_ATTEMPTS = 20
@@ -31,7 +32,6 @@ def _attempt(call: Call, plans: Sequence[Plan], dry_run: bool, strict: bool) -> 
             plan(pending)
         if not (changes := pending.changes):
             return Outcome([], None)
-        outcome = open_transaction.finish(changes, dry_run=dry_run, strict=strict, warnings=pending.warnings)
-        if outcome.commit and pending.moves:
-            follow_with_folders(call, pending.moved_folders, pending.moves)
-        return outcome
+        emptied = (folder for path in pending.moves for folder in folders_above(path))
+        moves = FolderMoves.of(call, pending.moved_folders, emptied) if pending.moves else None
+        return open_transaction.finish(changes, dry_run=dry_run, strict=strict, warnings=pending.warnings, moves=moves)

@@ -1,6 +1,7 @@
 """Taking a commit back, as a new commit."""
 
 import os
+from collections.abc import Sequence
 
 from ...base.errors import Refusal
 from ...base.spelling import SHARED_SESSION
@@ -9,12 +10,12 @@ from ...hashline.document import Document
 from ...hashline.notebook import NOTEBOOK
 from ...hashline.splice import Splice
 from ..call import Call
-from ..commit.change import Change, Commit
-from ..commit.file_steps import remove_empty_folders
+from ..commit.change import Change
+from ..commit.folder_moves import FolderMoves
 from ..commit.journal import CommitRecord, FileRecord
 from ..commit.transaction import Outcome, Transaction, naming, transaction
 from ..view.view import Snapshot
-from .folders import folders_around, follow_with_folders
+from .folders import folders_around
 from .lineage import authorship, trace
 
 
@@ -22,20 +23,16 @@ def undo(call: Call, number: int | None, *, dry_run: bool) -> tuple[CommitRecord
     with transaction(call) as open_transaction:
         record = _commit_to_undo(call, number)
         changes = [_inverse(call, open_transaction, record, file) for file in call.workspace.journal.files(record)]
-        outcome = open_transaction.finish(changes, dry_run=dry_run, undoes=record.id)
-        if outcome.commit:
-            _follow_with_folders(call, record, outcome.commit)
-            remove_empty_folders(call.workspace.root, record.folders)
-        return record, outcome
+        moves = _folder_moves(call, record, changes) if record.folders else None
+        return record, open_transaction.finish(changes, dry_run=dry_run, undoes=record.id, moves=moves)
 
 
-def _follow_with_folders(call: Call, undone: CommitRecord, commit: Commit) -> None:
-    """A folder moved whole if the undone commit made it, and this one has made its old place again."""
-    record = call.workspace.journal.record(commit.id)
-    sources, targets = set(undone.folders), set(record.folders if record else ())
-    pairs = (pair for each in commit.changes if each.moved_to for pair in folders_around(each.before.path, each.path))
-    folders = {old: new for old, new in pairs if old in sources and new in targets}
-    follow_with_folders(call, {old: new for old, new in folders.items() if os.path.dirname(old) not in folders}, ())
+def _folder_moves(call: Call, undone: CommitRecord, changes: Sequence[Change]) -> FolderMoves:
+    """A folder moves whole if the undone commit made it, and this one makes its old place again."""
+    made, root = set(undone.folders), call.workspace.root
+    pairs = {pair for each in changes if each.moved_to for pair in folders_around(each.before.path, each.path)}
+    whole = {old: new for old, new in sorted(pairs) if old in made and not os.path.isdir(os.path.join(root, new))}
+    return FolderMoves.of(call, {old: new for old, new in whole.items() if os.path.dirname(old) not in whole}, made)
 
 
 def check_own_session(call: Call, subject: str, advice: str) -> None:

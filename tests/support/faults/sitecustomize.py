@@ -49,6 +49,8 @@ if "serve" not in sys.orig_argv or "--standalone" in sys.orig_argv:
 
     for name in ("fsync", "mkdir", "rmdir", "link", "symlink", "rename", "replace", "pwrite", "ftruncate"):
         _wrap(os, name)
+    if os.environ.get("FAULT_AT_CHMOD"):
+        _wrap(os, "chmod")
     _wrap(swap, "_rename")
     _wrap(leftovers, "remove_staged")
     _wrap(journal.Journal, "begin")
