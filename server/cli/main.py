@@ -117,12 +117,25 @@ def run_words(words: list[str]) -> int:
     for tool in each_tool():
         if name == tool.command:
             return tool_command.run(tool, parser_for(f"pillion {name}", tool.description, tool.example), rest)
-    # What is left is a request for the help or the version, or a mistake.
-    parser, _ = whole_parser()
-    if words:
-        parser.parse_args(words)
-    parser.print_help(sys.stderr)
-    return 2
+    return _run_without_command(words)
+
+
+def _run_without_command(words: list[str]) -> int:
+    """Answer a request for the help or the version, or a mistake."""
+    from ...handlers.tools.table import TOOLS
+    from .overview import overview
+
+    is_asked = bool(words) and words[0] in ("-h", "--help", "help")
+    if words and not is_asked:
+        whole_parser()[0].parse_args(words)
+    commands = {tool.command: tool for tool in TOOLS} | COMMANDS
+    text = overview({name: _summary(each.description) for name, each in commands.items()})
+    print(text, file=sys.stdout if is_asked else sys.stderr)
+    return 0 if is_asked else 2
+
+
+def _summary(description: str) -> str:
+    return description.partition(". ")[0].removesuffix(".")
 
 
 def whole_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
@@ -137,7 +150,7 @@ def whole_parser() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argument
     tools = {tool.command: tool for tool in TOOLS}
     commands: dict[str, argparse.ArgumentParser] = {}
     for name, each in (tools | COMMANDS).items():
-        commands[name] = subparsers.add_parser(name, help=each.description.partition(". ")[0].removesuffix("."))
+        commands[name] = subparsers.add_parser(name, help=_summary(each.description))
         if isinstance(each, Command):
             each.load().add_arguments(commands[name])
         else:

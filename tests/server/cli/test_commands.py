@@ -5,6 +5,7 @@ import fcntl
 import json
 import os
 import pty
+import re
 import struct
 import subprocess
 import termios
@@ -24,6 +25,17 @@ from support.client import PILLION
 def test_every_command_has_help_with_an_example(folder, command):
     done = folder.run(command, "--help")
     assert (done.returncode, f"pillion {command}" in done.stdout.partition("example:")[2]) == (0, True)
+
+
+def test_the_help_lists_each_command_once_and_the_everyday_ones_first(folder):
+    done = folder.run("--help")
+    listed = []
+    for row in re.findall(r"(?m)^  (\S.*)", done.stdout):
+        listed += row.partition("  ")[0].replace(",", " ").split()
+    assert (done.returncode, sorted(listed)) == (0, sorted({tool.command for tool in TOOLS} | set(COMMANDS)))
+    assert {"explore", "grep", "find", "read", "edit", "move", "undo"} <= set(listed[:12])
+    bare = folder.run()
+    assert (bare.returncode, bare.stdout, bare.stderr) == (2, "", done.stdout)
 
 
 def test_every_tool_is_a_method_with_a_schema(agent):
