@@ -17,6 +17,18 @@ def run(*command, cwd=None, env=None):
     return subprocess.run(command, cwd=cwd, env=env, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
+def assert_serves_a_project_with_pillions_folder_names(tmp_path, pillion):
+    root, environment = tmp_path / "namesakes", os.environ | {"PILLION_HOME": str(tmp_path / "home")}
+    for package in ("server", "search"):
+        (root / package).mkdir(parents=True, exist_ok=True)
+        (root / package / "__init__.py").write_text("raise SystemExit('this must never be imported')\n")
+    run("git", "init", "--quiet", cwd=root)
+    try:
+        assert run(pillion, "grep", "SystemExit", cwd=root, env=environment).count("never be imported") == 2
+    finally:
+        run(pillion, "stop", cwd=root, env=environment)
+
+
 @pytest.mark.timeout(900)
 def test_a_wheel_and_a_git_url_both_do_the_main_job(tmp_path):
     source, venv = tmp_path / "source", tmp_path / "venv"
@@ -41,7 +53,9 @@ def test_a_wheel_and_a_git_url_both_do_the_main_job(tmp_path):
         run(venv / "bin/pip", "install", "--quiet", origin, env=bare)
         assert (tmp_path / "zig").exists() == (origin != wheel)
         assert not list(venv.glob("lib/*/site-packages/numpy"))
-        assert "Refused, stale" in run(sys.executable, CHECKOUT / "scripts/demo.py", venv / "bin/pillion", cwd=tmp_path)
+        story = run(sys.executable, CHECKOUT / "scripts/demo.py", venv / "bin/pillion", cwd=tmp_path, env=bare)
+        assert "stale" in story and "Left out: no language server" in story
+        assert_serves_a_project_with_pillions_folder_names(tmp_path, venv / "bin/pillion")
         (listing,) = venv.glob("lib/*/site-packages/pillion-*.dist-info/RECORD")
         tops = {line.partition("/")[0] for line in listing.read_text().splitlines()}
         assert tops == {"pillion", listing.parent.name, ".."}

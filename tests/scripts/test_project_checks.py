@@ -1,5 +1,6 @@
 """The project's own scripts."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,9 +11,11 @@ import write_reference
 SCRIPTS = Path(__file__).parents[2] / "scripts"
 
 
-def test_the_demo_runs():
-    done = subprocess.run([sys.executable, SCRIPTS / "demo.py"], capture_output=True, text=True)
-    assert (done.returncode, "Refused, stale" in done.stdout) == (0, True), done.stderr
+def test_the_demo_tells_the_whole_story():
+    environment = {name: value for name, value in os.environ.items() if name not in ("PILLION_LSP", "RLM_DEPTH")}
+    done = subprocess.run([sys.executable, SCRIPTS / "demo.py"], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert ("shop/cart.py:13: error" in done.stdout, "Left out:" in done.stdout) == (True, False)
 
 
 def test_the_reference_matches_the_tool_table():
