@@ -13,7 +13,7 @@ import pytest
 import install_shells
 from support.client import PILLION, TIMEOUT_SECONDS
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "editing.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs" / "command-line.md").read_text()
 COMPLETED = {
     "multi": "multi-grep",
     "grep a --vim": "--vimgrep",

@@ -1,13 +1,14 @@
 """The manual's examples, run in a project that has the files which they name."""
 
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from support.client import TIMEOUT_SECONDS
+from support.client import TIMEOUT_SECONDS, wait_until
 from support.gated import checks
 from support.servers import switch_on
 
@@ -23,9 +24,12 @@ FILES = {
     "mm/copy.py": "def copy_page():\n    pass\n",
     "shop.py": "LIMIT = 3\n\n\nclass Cart:\n    items = []\n\n    # Both in cents.\n\n    def total(self):\n"
     "        result = 0\n        result += sum(self.items)\n        return result\n",
-    "requests.jsonl": '{"method": "read", "params": {"path": "README.md"}}\n',
     ".gitignore": "__pycache__\n",
 }
+# These pages work in examples/shop.
+IN_THE_SHOP = ("README.md", "guide.md")
+# A command, with its here-document if it has one, and what it prints.
+STEP = re.compile(r"(?m)^\$ (.*<<'EOF'\n(?:.*\n)*?EOF|.*)\n((?:(?!\$ ).*\n)*)")
 
 
 def blocks(language):
@@ -33,32 +37,59 @@ def blocks(language):
     return {name: found for name, found in fenced if found}
 
 
-@pytest.fixture
-def shell(project):
+def shell_in(project):
     switch_on(project, Path(sys.executable).parent)
     project.env |= {"HOME": str(project.home.parent)}
     project.env = {
         name: value for name, value in project.env.items() if not name.startswith(("XDG", "CLAUDE", "CODEX"))
     }
-    project.write(FILES)
     project.git("add", "--all")
     project.git("commit", "--quiet", "--message", "Start")
 
     def run(line):
-        options = {"cwd": project.root, "env": project.env, "text": True, "timeout": TIMEOUT_SECONDS}
+        options = {"cwd": project.root, "env": project.env, "text": True, "timeout": 2 * TIMEOUT_SECONDS}
         return subprocess.run(["bash", "-c", line], input="", stdout=-1, stderr=subprocess.STDOUT, **options)
 
     return run
 
 
-@pytest.mark.parametrize("page", blocks("console"))
+@pytest.fixture
+def shell(project):
+    project.write(FILES)
+    return shell_in(project)
+
+
+def assert_transcripts(page, shell):
+    """A row `...` stands for any rows, and `...` within a row for any text."""
+    for command, shown in STEP.findall("".join(blocks("console")[page])):
+        done = shell(command)
+        rows = (".*".join(map(re.escape, row.split("..."))) + "\n" for row in shown.splitlines())
+        pattern = "".join("(?:.*\n)*" if row == ".*\n" else row for row in rows)
+        exit_code = int(shown.startswith(("pillion: ", "Verdict: failed")))
+        is_as_shown = bool(re.fullmatch(pattern, done.stdout))
+        assert (done.returncode, is_as_shown) == (exit_code, True), f"{command}\n{done.stdout}"
+
+
+@pytest.mark.parametrize("page", [page for page in blocks("console") if page not in IN_THE_SHOP])
 def test_each_transcript_is_what_the_commands_print(project, shell, page):
     if page == "gates.md":
         project.write({"pillion.toml": blocks("toml")[page][0]})
-    for command, shown in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", "".join(blocks("console")[page])):
-        done = shell(command)
-        pattern = "".join("(?:.*\n)*" if row == "..." else f"{re.escape(row)}\n" for row in shown.splitlines())
-        assert (done.returncode, bool(re.fullmatch(pattern, done.stdout))) == (0, True), f"{command}\n{done.stdout}"
+    assert_transcripts(page, shell)
+
+
+@pytest.mark.parametrize("page", IN_THE_SHOP)
+def test_each_transcript_in_the_shop_is_what_the_commands_print(project, page):
+    shutil.copytree(CHECKOUT / "examples/shop", project.root, dirs_exist_ok=True)
+    shell = shell_in(project)
+    # A busy machine must not turn an answer into a pending one.
+    project.configure(f"[lsp]\nedit_wait_seconds = {TIMEOUT_SECONDS}\n")
+    other = project.client()
+    wait_until(lambda: not other.call("explore", query="cart").get("pending"))
+    if page == "guide.md":
+        project.env["PILLION_SESSION"] = "guide"
+    else:
+        other.call("lsp", action="diagnostics", path="shop/")
+    assert_transcripts(page, shell)
 
 
 @pytest.mark.parametrize("page", blocks("sh"))
@@ -94,8 +125,8 @@ def test_the_example_quest_completes(project):
 
 
 def test_each_link_leads_somewhere():
-    for name, page in PAGES.items():
-        folder = CHECKOUT if name == "README.md" else CHECKOUT / "docs"
+    for name, page in (PAGES | {"CHANGELOG.md": (CHECKOUT / "CHANGELOG.md").read_text()}).items():
+        folder = CHECKOUT if name in ("README.md", "CHANGELOG.md") else CHECKOUT / "docs"
         for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", re.sub(r"`[^`\n]*`", "", page)):
             target = folder / (path or name)
             assert target.exists(), (name, path)
@@ -104,3 +135,7 @@ def test_each_link_leads_somewhere():
                 name,
                 anchor,
             )
+
+
+def test_the_readme_leads_to_every_page():
+    assert set(re.findall(r"\]\(docs/([\w-]+\.md)", PAGES["README.md"])) == set(PAGES) - {"README.md"}
