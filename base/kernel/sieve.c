@@ -104,7 +104,7 @@ static Outcome sift_file(Work *work, u32 file, u8 kind, int descriptor, const u3
         Span span = work->table->spans[blocks[i++]];
         while (i < count && work->table->spans[blocks[i]].start == span.end && span.end - span.start < MAX_READ_BYTES)
             span.end = work->table->spans[blocks[i++]].end;
-        if (span.start > span.end || span.end > size) return LEFT_TO_PYTHON;
+        if (span.start > span.end || span.end > size || work->sieve->is_dropped) return LEFT_TO_PYTHON;
         outcome = sift_span(work, descriptor, span, size, kind, own_spans);
     }
     /* If it is still as it was, it was so all the while. */

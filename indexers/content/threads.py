@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Executor, Future
-from itertools import islice
 from typing import TypeVar
 
 from ...base.system.resources import usable_cores
@@ -14,15 +13,23 @@ R = TypeVar("R")
 THREADS = min(usable_cores(), 8)
 
 
-def in_order(threads: Executor, function: Callable[[T], R], items: Iterable[T]) -> Generator[tuple[T, Future[R]]]:
-    """Each item with its future. Unlike `Executor.map`, it starts only a few ahead of the one that is waited for."""
-    started = ((item, threads.submit(function, item)) for item in items)
-    ahead = deque(islice(started, THREADS + 1))
+def in_order(
+    threads: Executor, function: Callable[[T], R], items: Iterable[T], share: Callable[[T], float] = lambda _: 0
+) -> Generator[tuple[T, Future[R]]]:
+    """Each item with its future. Unlike `Executor.map`, it starts only a few ahead of the one that is waited for.
+
+    It starts fewer if they are large: `share` gives an item's share of the memory that all of them may take.
+    """
+    ahead = deque[tuple[T, Future[R]]]()
     try:
+        for item in items:
+            ahead.append((item, threads.submit(function, item)))
+            while len(ahead) > THREADS or sum(share(each) for each, _ in ahead) >= 1:
+                yield ahead[0]
+                ahead.popleft()
         while ahead:
             yield ahead[0]
             ahead.popleft()
-            ahead += islice(started, 1)
     finally:
         for _, future in ahead:
             future.cancel()

@@ -29,6 +29,8 @@ _FIRST_BATCH_BLOCKS, _MAX_BATCH_BLOCKS = 16, 384
 # Handing a batch to another thread costs as much as reading a dozen blocks.
 _THREADS_FROM_BLOCKS = 48
 _MATCHED_AHEAD_BYTES = 2**16
+# A batch takes in all of a large file, and the lines that pass wait in memory.
+_MAX_AHEAD_BLOCKS = 4096
 _PROGRESS_AFTER_SECONDS = 0.3
 
 
@@ -150,7 +152,9 @@ class SearchPass:
         first = next(batches)
         with (
             self._sifter_for_threads() as sifter,
-            closing(in_order(self._workers.threads, partial(self._ahead, sifter, max_count), batches)) as results,
+            closing(
+                in_order(self._workers.threads, partial(self._ahead, sifter, max_count), batches, _share)
+            ) as results,
         ):
             # The threads read on while this one shows the first hits.
             started = list(islice(results, 1))
@@ -207,6 +211,10 @@ def _batches(nominees: Nominees) -> Iterator[Nominees]:
         end = len(ids) if start + size >= len(ids) else blocks.around(ids, start + size - 1).stop
         yield Nominees(blocks, ids[start:end])
         start, size = end, min(size + _FIRST_BATCH_BLOCKS, _MAX_BATCH_BLOCKS)
+
+
+def _share(batch: Nominees) -> float:
+    return len(batch.ids) / _MAX_AHEAD_BLOCKS
 
 
 def _place_before(batch: Nominees) -> Step:

@@ -3,11 +3,14 @@
 import gc
 import threading
 import weakref
+from concurrent.futures import Future
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
 from pillion.base.kernel.blocks import Signer
+from pillion.indexers.content import threads
 from pillion.indexers.languages.registry import built_in_grammars
 from pillion.indexers.syntax.trees import SyntaxTrees
 from pillion.search.grep.search_pass import SearchPass
@@ -55,6 +58,15 @@ def test_the_list_of_ignored_files_is_freed_without_a_collection(root, call, sea
         assert table() is None
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(("share", "most_ahead"), [(0, 9), (0.1, 9), (0.6, 2), (3, 1)])
+def test_fewer_items_are_started_ahead_if_they_are_large(monkeypatch, share, most_ahead):
+    monkeypatch.setattr(threads, "THREADS", 8)
+    started = []
+    executor = SimpleNamespace(submit=lambda _, item: started.append(item) or Future())
+    seen = [(item, len(started) - item) for item, _ in threads.in_order(executor, str, range(30), lambda _: share)]
+    assert seen == [(item, min(most_ahead, 30 - item)) for item in range(30)]
 
 
 def test_the_index_outlives_a_lack_of_memory(root, call, search, monkeypatch):
