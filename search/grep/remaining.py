@@ -1,10 +1,11 @@
 """About how many hits lie beyond a full page."""
 
+import os
 from array import array
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
-from ...base.kernel.stamps import SIZE_MASK
 from .scan import Found
 from .search_pass import SearchPass
 from .sifting import Nominees
@@ -28,7 +29,7 @@ class Effort(NamedTuple):
     # Up to so many blocks are all searched. Of more, `samples` are.
     counted_blocks: int
     samples: int
-    # The largest file that is read whole for a sample.
+    # The largest file that is read whole for it.
     max_bytes: int
 
 
@@ -42,7 +43,7 @@ def remaining(search_pass: SearchPass, page: tuple[str, str], hits: int, max_eac
     """After a page with so many hits, between these two paths. With a `max_each` of 1, files are counted."""
     later = search_pass.nominees_from(page[1])
     total = sum(len(each.ids) for each in later)
-    if total <= effort.counted_blocks and (counted := _counted(search_pass, later, max_each)):
+    if total <= effort.counted_blocks and (counted := _counted(search_pass, later, max_each, effort)):
         return counted
     passed = max(1, sum(len(each.ids) for each in search_pass.nominees_from(page[0])) - total)
     per_block = hits / passed
@@ -60,12 +61,12 @@ def remaining(search_pass: SearchPass, page: tuple[str, str], hits: int, max_eac
     return Remaining(round(total * per_block), False)
 
 
-def _counted(search_pass: SearchPass, later: list[Nominees], max_each: int) -> Remaining | None:
-    """None at the time limit. Even a few blocks may take long, as a file that is not indexed is one block."""
+def _counted(search_pass: SearchPass, later: list[Nominees], max_each: int, effort: Effort) -> Remaining | None:
+    """None at the time limit, or if a file is not worth its time."""
     sifter, counts = search_pass.sifter, list[int]()
     for each in later:
         for _, file, count in sifter.steps(each.blocks, sifter.read(each), max_each):
-            if search_pass.is_late:
+            if search_pass.is_late or (file and not count and _is_too_large(sifter.root, file, effort)):
                 return None
             if file:
                 counts.append(count or search_pass.count_in(file, max_each))
@@ -84,13 +85,20 @@ def _sampled(
         Nominees(blocks, memoryview(array("I", map(ids.__getitem__, places))))
     ):
         own, found = by_file[file], Found(blocks.paths[file])
-        if lines is None and (blocks.columns.stamps[file] & SIZE_MASK > effort.max_bytes or search_pass.is_late):
+        if lines is None and (search_pass.is_late or _is_too_large(search_pass.sifter.root, found, effort)):
             yield from [None] * len(own)
         elif lines is None or max_each == 1:
             count = search_pass.count_in(found, max_each) if lines is None else bool(lines)
             yield count * len(own) / len(blocks.around(ids, own[0]))
         else:
             yield lines
+
+
+def _is_too_large(root: str, file: Found, effort: Effort) -> bool:
+    """Its blocks do not tell: a file that is not indexed has one, and no stamp."""
+    with suppress(OSError):
+        return os.lstat(f"{root}/{file.path}").st_size > effort.max_bytes
+    return False
 
 
 def _spread(total: int, samples: int) -> list[int]:

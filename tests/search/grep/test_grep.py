@@ -321,6 +321,12 @@ def test_the_hits_beyond_a_page_are_not_counted_past_the_time_limit(project):
     assert hits(page) == [("a.txt", 1)] and page["remaining"] < 901 and "about" in page["text"]
 
 
+def test_a_huge_ignored_file_is_not_read_to_count_the_hits_beyond_a_page(folder, agent):
+    folder.write({"a.txt": "walrus\n" * 2, "b.txt": "walrus\n" * 900 + "filler\n" * 2**21, ".gitignore": "*.txt"})
+    page = agent.call("grep", pattern="walrus", limit=1, includeIgnored=True, constraints="*.txt")
+    assert page["remaining"] < 901 and "about" in page["text"]
+
+
 def test_a_scan_of_one_huge_line_can_be_cancelled(project):
     noise = "".join(random.Random(0).choices("ab", k=100_000))
     project.write({"a.txt": f"short needle\né{noise * 300} needle\nlast needle\n"})
