@@ -193,7 +193,7 @@ def test_search_works_when_the_index_cannot_be_written(project):
 
 
 def test_a_build_reports_progress_and_workers_die_with_the_daemon(project):
-    project.write({"numpy.py": "raise SystemExit('imported from the workspace')"})
+    project.write({"re2.py": "raise SystemExit('imported from the workspace')"})
     project.env["PYTHONPATH"] = str(project.root)
     editor = project.client(capabilities={"window": {"workDoneProgress": True}})
     editor.handlers["window/workDoneProgress/create"] = lambda _: None
