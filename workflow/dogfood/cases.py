@@ -58,14 +58,19 @@ def _step(state: State, event: Event) -> None:
     running: dict[str, str] = state.setdefault("running", {})
     while cases and (len(cases) > MAX_CASES or next(iter(cases.values()))["time"] < event.time - KEPT_SECONDS):
         del cases[next(iter(cases))]
+    case = cases.get(running.get(event.session, ""))
     if event.name == PROMPTED:
         state["count"] = state.get("count", 0) + 1
         running[event.session] = str(state["count"])
         cases[running[event.session]] = {"id": state["count"], "time": event.time, **event.data}
-    elif event.name in _STEPS and (case := cases.get(running.get(event.session, ""))):
-        _STEPS[event.name](case, event.data)
-    else:
+        state["running"] = {session: key for session, key in running.items() if key in cases}
+    elif case is None or event.name == "agent_end" or (event.name == "session_end" and event.data.get("reported")):
         running.pop(event.session, None)
+    elif event.name in ("session_end", "turn_start"):
+        # Its connection also ends for a reload, after which the model goes on with the same prompt.
+        case["isCutOff"] = event.name == "session_end"
+    elif not case.get("isCutOff"):
+        _STEPS[event.name](case, event.data)
 
 
-CASES = Fold("dogfood", (PROMPTED, "agent_end", "session_end", "expired", *_STEPS), _step)
+CASES = Fold("dogfood", (PROMPTED, "turn_start", "agent_end", "session_end", "expired", *_STEPS), _step)

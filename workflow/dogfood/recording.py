@@ -38,9 +38,8 @@ def ended_cases(call: Call) -> list[Case]:
     """The oldest first."""
     state, oldest = call.workspace.events.state(CASES), time.time() - KEPT_SECONDS
     running = set(state.get("running", {}).values())
-    return [
-        case_of(each) for key, each in state.get("cases", {}).items() if key not in running and each["time"] > oldest
-    ]
+    ended = (each for key, each in state.get("cases", {}).items() if key not in running or each.get("isCutOff"))
+    return [case_of(each) for each in ended if each["time"] > oldest]
 
 
 def _salt(call: Call) -> bytes:

@@ -8,6 +8,7 @@ import pytest
 from pillion.workflow.dogfood.cases import CASES, KEPT_SECONDS, MAX_CASES, PROMPTED
 from pillion.workflow.dogfood.outcomes import case_of, weeks_of
 from pillion.workspace.state.events import Event
+from support.client import wait_until
 from support.gated import BAD, GOOD
 
 WEEK = 7 * 86400
@@ -42,6 +43,8 @@ def holders(folder, text):
         ([("receipt", FAILED), ("receipt", PASSED | {"name": "lint"})], "miss"),
         ([("verdict", {"verdict": "blocked"})], "miss"),
         ([("agent_end", {}), ("receipt", FAILED)], "review"),
+        ([("session_end", {}), ("receipt", FAILED)], "review"),
+        ([("session_end", {}), ("turn_start", {}), ("receipt", PASSED)], "clean"),
     ],
 )
 def test_outcomes(events, outcome):
@@ -124,6 +127,16 @@ def test_a_marker_is_in_no_file_and_old_cases_leave_none_of_theirs(own_gated):
     with sqlite3.connect(database) as state:
         assert first["promptHash"] not in "".join(state.iterdump())
     state.close()
+
+
+def test_the_case_of_an_agent_that_vanishes_is_counted(own_gated):
+    own_gated.configure("[dogfood]\nenabled = true\n")
+    agent, watcher = own_gated.client(session="a"), own_gated.client()
+    agent.call("read", path="app.py")
+    agent.call("dogfood", action="record", prompt="Hello")
+    assert watcher.call("dogfood")["cases"] == []
+    agent.close()
+    wait_until(lambda: watcher.call("dogfood")["cases"])
 
 
 def test_it_is_off_unless_the_person_asks(own_gated):
