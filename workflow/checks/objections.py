@@ -1,6 +1,6 @@
 """How a feature has its say at the gate, so that neither need know the other."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ...workspace.call import Call
@@ -20,6 +20,8 @@ class Work(NamedTuple):
     branch: str
     # Whether that is the workspace's own branch.
     landed: bool
+    # Those that a landing would change. A stored verdict does not keep them.
+    files: Sequence[str] = ()
 
 
 class Objections:

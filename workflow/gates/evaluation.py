@@ -48,6 +48,7 @@ class Evaluation:
         self._objections, self._comparer = objections, comparer
         self._context = engine.context_for(call)._replace(runs_checks=runs_checks, changed=list(authorship.own))
         self.dues = dues_of(call.workspace.root, task, authorship)
+        self.work = objections.work(call)
         self.unmet: dict[str, Unmet] = {}
         self.doubts = [] if authorship.own else list(task.inherited)
         self.warnings: list[str] = []
@@ -110,7 +111,8 @@ class Evaluation:
                 self.warnings.append(f"The scope was extended by {listed(each['scope'])}: {work}")
 
     def _scope(self) -> None:
-        task, own = self._task, self._authorship.own
+        task = self._task
+        own = dict.fromkeys([*self._authorship.own, *(path for each in self.work for path in each.files)])
         if not self._authorship.is_complete:
             self.doubts.append("the baseline is too far back to tell what the shell has changed")
         if task.spec and (outside := _outside(own, task.spec.scope)):

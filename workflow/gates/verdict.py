@@ -68,7 +68,6 @@ class Judge:
         result = _result(verdict, may_stop, evaluation.dues.kind, authorship, call) | _findings(evaluation, verdict)
         if reason:
             result["reason"] = reason
-        result["work"] = [each._asdict() for each in self._objections.work(call)]
         # What a failing check writes is no sign of progress. Any other verdict is for the content that it saw.
         mark = evolve(now, version=self._contents.version) if verdict == "failed" else now
         with gates.changing(call) as task:
@@ -199,4 +198,5 @@ def _findings(evaluation: Evaluation, verdict: str) -> Result:
         "dropped": evaluation.dropped,
         "warnings": evaluation.warnings,
         "receipts": [each.fields for each in evaluation.receipts],
+        "work": [{"group": each.group, "branch": each.branch, "landed": each.landed} for each in evaluation.work],
     } | ({"output": evaluation.output} if evaluation.output else {})

@@ -190,8 +190,10 @@ class Lanes:
                 git = self.git(call)
                 if self.is_in_head(git, manifest):
                     yield Work(manifest.group, git.branch() or "HEAD", landed=True)
-                elif manifest.status != "landed":
-                    yield Work(manifest.group, manifest.integration_branch, landed=False)
+                elif manifest.integration and manifest.status != "landed":
+                    base = [manifest.base_commit, *manifest.merged_bases][-1]
+                    files = git.differing(base, manifest.integration.commit)
+                    yield Work(manifest.group, manifest.integration_branch, landed=False, files=files)
 
     def _objections(self, call: Call) -> Iterator[Unmet]:
         held = self.runs.lane_of(call.session.conversation, call.workspace.root)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.client import TIMEOUT_SECONDS, wait_until
-from support.gated import BAD, GOOD, checks, python
+from support.gated import BAD, GOOD, checks, python, unmet
 
 USAGE = {"input": 1, "output": 1, "cacheRead": 0, "cacheWrite": 0, "cost": {"total": 0}}
 ANSWER = {"role": "assistant", "provider": "a", "model": "b", "usage": USAGE, "stopReason": "stop"}
@@ -128,6 +128,20 @@ def test_the_verdict_says_where_the_work_is_and_landing_does_not_revoke_it(repo,
         return
     verdict = lead.call("structuralGate", reuse=True)
     assert (verdict["verdict"], verdict["work"]) == ("passed", [{"group": "run-1", "branch": "main", "landed": True}])
+
+
+def test_work_that_has_yet_to_land_is_held_to_the_scope(repo, lead):
+    lead.call("specGate", objective="Mend the app", scope=["app.py"])
+    start(lead, {"lines.txt": THREE["lines.txt"]})
+    editor = repo.editor()
+    editor.open("notes.md")
+    editor.type("notes.md", "one", "the person's")
+    editor.save("notes.md")
+    repo.commit()
+    act(lead, "run")
+    assert unmet(lead.call("structuralGate")).startswith("lines.txt changed outside the scope")
+    lead.call("specGate", action="delta", delta="It is needed", deltaHandling="in-scope", scope=["lines.txt"])
+    assert lead.call("structuralGate")["verdict"] == "passed"
 
 
 def test_a_run_goes_on_past_a_failure_and_tries_a_lane_again_when_told(repo, lead):
