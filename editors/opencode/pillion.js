@@ -95,7 +95,7 @@ export async function Pillion({ client, directory, worktree }) {
       if (isOurs(tool)) {
         // Nothing else in OpenCode's call tells the server whose it is.
         args._pillion = randomUUID().slice(0, 8);
-      } else if (!setup.guardsOwnTools || ![...EDITS, "bash"].includes(tool)) return;
+      } else if (!setup.guardsOwnTools || ![...EDITS, "read", "bash"].includes(tool)) return;
       const answer = await ask("PreToolUse", sessionID, { tool_name: tool, tool_use_id: args._pillion, tool_input: args });
       if (answer.permissionDecision === "deny") throw new Error(answer.permissionDecisionReason);
     },

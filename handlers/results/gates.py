@@ -33,7 +33,8 @@ class BoundaryResult(Result):
 
     boundary: Annotated[Boundary | None, "The approval boundary that it crosses."]
     files: Annotated[list[str], "The secret files that a tool's arguments name."]
-    confirmed: Annotated[bool, "Whether the person has agreed to that."]
+    confirmed: Annotated[bool, "Whether the person has agreed to that, and to any other that it crosses."]
+    unconfirmed: Annotated[list[Boundary], "Each that it crosses and that they have not agreed to, the gravest first."]
 
 
 class CriterionFields(TypedDict):

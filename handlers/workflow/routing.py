@@ -8,7 +8,7 @@ from ...workflow.gates import boundaries, routing
 from ...workflow.gates.task import Task
 from ...workflow.prompts.intent import Intent, intent_of
 from ...workflow.prompts.protocols import PROTOCOLS
-from ...workflow.prompts.risky_commands import find_boundary
+from ...workflow.prompts.risky_commands import find_boundaries
 from ...workflow.prompts.secret_files import secrets_named
 from ...workspace.call import Call
 from ..results.common import Result
@@ -47,16 +47,24 @@ def boundary(services: Services, call: Call, params: BoundaryParams) -> Boundary
     files: list[str] = []
     if params.command is None:
         files = secrets_named(params.tool or "", params.arguments or {}, call.paths.folder)
-        found = "secrets" if files else None
+        crossed = ["secrets"] if files else []
     else:
-        found = find_boundary(services.syntax.parsers, params.command, call.paths)
+        crossed = find_boundaries(services.syntax.parsers, params.command, call.paths)
         call.workspace.events.add(call.session.conversation, "command")
-    is_open = bool(found and boundaries.is_open(call, services.gates.tasks.get(call.session.conversation), found))
+    task = services.gates.tasks.get(call.session.conversation) if crossed else None
+    closed = [each for each in crossed if not boundaries.is_open(call, task, each)]
+    found, is_open = next(iter(closed or crossed), None), bool(crossed and not closed)
     standing = "which the person has confirmed" if is_open else "so the person must confirm it first"
     text = f"This crosses the approval boundary `{found}`, {standing}." if found else "This crosses no known boundary."
     root = call.workspace.root
     names = [call.paths.name(path_in(root, each) or "") if is_within(each, root) else each for each in files]
-    return {"text": text, "boundary": cast(Boundary | None, found), "confirmed": is_open, "files": names}
+    return {
+        "text": text,
+        "boundary": cast(Boundary | None, found),
+        "confirmed": is_open,
+        "unconfirmed": cast(list[Boundary], closed),
+        "files": names,
+    }
 
 
 def approval(services: Services, call: Call, params: ApprovalParams) -> Result:

@@ -39,7 +39,7 @@ _CODEX_HOOKS = (
 )
 _GEMINI_HOOKS = (
     Hook("BeforeAgent"),
-    Hook("BeforeTool", "^(replace|write_file|run_shell_command)$"),
+    Hook("BeforeTool", "^(replace|write_file|read_file|run_shell_command)$"),
     Hook("AfterTool", "^(replace|write_file|read_file|read_many_files|grep_search|run_shell_command)$"),
     # For `auto` it comes before every request, whether or not anything is then compressed.
     Hook("PreCompress", "manual"),

@@ -19,7 +19,7 @@ from pillion.search.query.needles import sieve_for
 from pillion.search.query.query import check_patterns, compile_query
 from pillion.search.query.unicode_regex import has_shorthands
 from pillion.search.scope.constraints import parse_constraints, words_of
-from pillion.workflow.prompts.risky_commands import boundary_of_command
+from pillion.workflow.prompts.risky_commands import boundaries_of_script
 from pillion.workspace.view.paths import Paths
 from support.gated import Gated
 
@@ -147,7 +147,7 @@ def test_framing_recovers_from_any_bytes_however_they_are_cut(pieces, size):
     made_of(["git", "push", "sh", "-c", "eval", "sudo", "env", "'", '"', "$(", ")", "\\", " ", " ", ";", "\n", "<<"])
 )
 def test_any_shell_text_is_judged(script):
-    assert boundary_of_command(script) in (None, "publish")
+    assert boundaries_of_script(script) in ([], ["publish"])
 
 
 TEXTS = [

@@ -20,7 +20,7 @@ _MAX_CLEARED = 200
 
 def is_open(call: Call, task: Task | None, boundary: str) -> bool:
     """Whether it may be crossed with no question."""
-    return boundary in call.settings.gates.allow or bool(task and task.is_confirmed and task.boundary == boundary)
+    return boundary in call.settings.gates.allow or (task is not None and boundary in task.open_boundaries)
 
 
 def confirm(gates: Gates, call: Call) -> Task:
@@ -38,7 +38,7 @@ def note_answer(gates: Gates, call: Call, boundary: str, answer: Answer, files: 
         if may_cross:
             task.cleared = [*task.cleared, *files][-_MAX_CLEARED:]
         else:
-            task.boundary, task.is_confirmed, task.awaits_word = boundary, False, answer == "unasked"
+            _wait_at(task, boundary, awaits_word=answer == "unasked")
     if answer in ("yes", "no"):
         call.workspace.events.add(call.session.conversation, "boundary", boundary=boundary, allowed=may_cross)
 
@@ -53,13 +53,19 @@ def guard_secrets(gates: Gates, call: Call, changes: Sequence[Change]) -> None:
         return
     if unasked := [path for path in paths if not _is_cleared(task, os.path.join(call.workspace.root, path))]:
         with gates.changing(call) as task:
-            task.boundary, task.is_confirmed, task.awaits_word = "secrets", False, True
+            _wait_at(task, "secrets", awaits_word=True)
         raise Refusal(
             "blocked",
             f"{listed(map(call.paths.name, unasked))} holds secrets, so a change needs the person's word. Nothing was "
             'changed. Leave it out, or stop and ask them to answer "yes". Try no other way.',
             boundary="secrets",
         )
+
+
+def _wait_at(task: Task, boundary: str, *, awaits_word: bool) -> None:
+    """Those that are open stay so, or a command that crosses two could never run."""
+    task.confirmed_earlier = [each for each in task.open_boundaries if each != boundary]
+    task.boundary, task.is_confirmed, task.awaits_word = boundary, False, awaits_word
 
 
 def _is_cleared(task: Task, absolute: str) -> bool:

@@ -28,6 +28,9 @@ def route(gates: Gates, call: Call, intent: Intent) -> bool:
     with gates.changing(call) as task:
         # Work that was only talked about may still be what a later "go on" means.
         task.work = task.work if is_settled_now else before.work
+        # The work may have passed its gate while an action still waited for this yes.
+        if intent.agrees and before.awaits_word:
+            task.boundary, task.awaits_word, task.confirmed_earlier = before.boundary, True, before.confirmed_earlier
         _take(task, intent)
         # Not the baseline itself, which reaches back to commits from before the first prompt.
         task.prompted, task.head_log = evolve(now, time=time.time()), head_log_length(call.workspace.root)
@@ -100,6 +103,8 @@ def _take(task: Task, intent: Intent) -> None:
         is_aside = intent.kind == "micro-coding" and bool(task.spec or task.named) and not intent.is_named
         task.kind = task.work = (task.work if is_aside else None) or intent.kind
         task.boundary, task.is_confirmed, task.awaits_word = intent.boundary, False, False
+    if intent.kind is not None:
+        task.confirmed_earlier = []
     if intent.is_named:
         task.named = None if intent.kind == "none" else intent.kind
     if task.kind != "none":

@@ -123,6 +123,8 @@ class Task:
     head_log: int | None = None
     boundary: str | None = None
     is_confirmed: bool = False
+    # Other boundaries that the person has opened since their last request.
+    confirmed_earlier: list[str] = Factory(list[str])
     # Whether the agent has stopped for the person's word on that boundary, so that a yes is the answer.
     awaits_word: bool = False
     # Of this turn: the last action that was held back, and the secret files that the person was asked about.
@@ -142,6 +144,10 @@ class Task:
     standing: LastVerdict | None = None
     # The doubts of the task before, where only a new spec ended it. They hold until this one changes something.
     inherited: list[str] = Factory(list[str])
+
+    @property
+    def open_boundaries(self) -> list[str]:
+        return self.confirmed_earlier + ([self.boundary] if self.boundary and self.is_confirmed else [])
 
 
 _CONVERTER = cattrs.Converter()

@@ -1,8 +1,9 @@
-"""The approval boundary that a shell command would cross. It knows the usual spellings, and is no sandbox."""
+"""The approval boundaries that a shell command would cross. It knows the usual spellings, and is no sandbox."""
 
 import os
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from ...base.errors import Refusal
@@ -15,23 +16,21 @@ from ...workspace.view.paths import Paths
 from .secret_files import secret_at
 
 _WRAPPERS = {
-    "sudo",
-    "doas",
-    "env",
-    "time",
-    "timeout",
-    "nohup",
-    "nice",
-    "xargs",
-    "exec",
-    "command",
-    "npx",
-    "uvx",
-    "bunx",
+    *("sudo", "doas", "env", "time", "timeout", "nohup", "nice", "xargs", "exec", "command", "npx", "uvx", "bunx"),
+}
+_RUNNERS = {"uv run", "poetry run", "pipx run", "pdm run", "npm exec", "pnpm exec", "pnpm dlx", "yarn dlx"}
+# Their options that are followed by a value.
+_TAKING_A_VALUE = {
+    *("-u", "-g", "-C", "-I", "--user", "--from", "--with", "--project", "--directory", "--group", "--extra"),
+    *("--python", "--package", "--env-file"),
 }
 _SHELLS = {"sh", "bash", "zsh", "dash"}
-_HARMLESS = re.compile(r".* (?:--dry-run(?!=none)|--dryrun|--help)\b|git (?:push|clean)\b.* -[a-z]*n[a-z]*(?: |$)")
-_GIT = r"git(?: -[Cc] \S+| --\S+)*"
+_GIT = r"git(?: -[Cc] \S+| --(?:git-dir|work-tree) \S+| --\S+)*"
+_HARMLESS = re.compile(
+    rf".* (?:--dry-run(?!=none)|--dryrun|--help)\b|{_GIT} (?:push|clean)\b.* -[a-z]*[nh][a-z]*(?: |$)|(?:ba)?sh -n "
+)
+# Options that come before a subcommand, each perhaps with a value.
+_OPTIONS = r"(?: -\S+(?: [^-\s]\S*)?)*"
 _END = r"(?: |$)"
 # These show, copy or change the files that they are given. Those that search take a pattern or a script first.
 _ON_FILES = {
@@ -41,27 +40,32 @@ _ON_FILES = {
 _SEARCHING = {"grep", "rg", "sed", "awk", "perl", "jq", "yq"}
 # It stands for any command that touches one.
 _SECRET_FILE = "\0secret"
-# Each is matched at the start of a command's words. The first that matches wins.
+# Each is matched at the start of a command's words. The gravest comes first.
 _RULES = {
-    "destroy": rf"{_GIT} (?:push\b.* (?:-f|--force\S*|--delete|--mirror|[+:]\S+)|reset\b.* --hard|clean\b.* -\w*f\w*"
-    rf"|branch\b.* -D|stash clear){_END}"
+    "destroy": rf"{_GIT} (?:push\b.* (?:-[a-z]*[fd][a-z]*|--force\S*|--delete|--mirror|[+:]\S+)"
+    rf"|reset\b.* --hard|clean\b.* (?:-\w*f\w*|--force)|branch\b.* -D|stash clear){_END}"
     rf"|rm(?=.* (?:-\w*[rR]\w*|--recursive){_END}).* (?:/(?!tmp/)\S*|~\S*|\$\{{?HOME\S*|\.\.\S*|\.|\*|\.git(?:/\S*)?)"
     rf"{_END}"
-    r"|(?:terraform|tofu|pulumi|cdk)\b.* -?destroy\b|kubectl\b.* delete |helm uninstall|dropdb"
+    rf"|(?:terraform|tofu|pulumi|cdk)\b(?!.* plan ).* -?destroy\b|kubectl\b.* delete |helm{_OPTIONS} uninstall|dropdb"
     r"|mkfs|dd\b.* of=/dev/(?!null)"
     r"|aws s3 r[mb] |gh repo delete|(?:psql|mysql)\b.*(?i:drop (?:database|table|schema)|truncate )",
-    "deploy": r"kubectl\b.* (?:apply|rollout (?:restart|undo)|scale) |helm (?:install|upgrade|rollback)|pulumi up"
+    "deploy": r"kubectl\b.* (?:apply|rollout (?:restart|undo)|scale|set image) |pulumi up"
+    rf"|helm{_OPTIONS} (?:install|upgrade|rollback)"
     r"|(?:terraform|tofu)\b.* apply\b|vercel\b.* --prod|ansible-playbook(?!.* --(?:syntax-)?check)"
     rf"|(?:vercel|netlify|fly|flyctl|firebase|wrangler|serverless|sls|cdk|sam|gcloud|kamal|make|just|npm|pnpm|yarn|bun)"
-    rf"(?: \S+){{0,2}} deploy(?:[:-]\S+)?{_END}|(?:(?:ba)?sh (?:\S*/)?)?deploy(?:\.sh|\.py)?{_END}",
-    "publish": rf"{_GIT} push\b|(?:npm|pnpm|yarn|bun|cargo|poetry|uv|hatch|flit|vsce|ovsx|make)"
-    rf"(?: run| -\S+)* publish{_END}"
-    r"|(?:python\S* -m )?twine upload|(?:gem|docker|podman) push|mvn\b.* deploy\b|gh (?:release create|pr merge)",
+    rf"(?: \S+){{0,2}} deploy(?:[:-]\S+)?{_END}"
+    r"|(?:(?:(?:ba|z)?sh|python[\d.]*|node|source|\.)(?: -\w+)* (?:\S*/)?)?"
+    rf"deploy(?:(?:[-_](?!test)\w+)*\.(?:sh|py|m?js))?{_END}",
+    "publish": rf"(?:{_GIT}|jj{_OPTIONS} git) push\b"
+    rf"|(?:npm|pnpm|yarn(?: npm)?|bun|cargo|poetry|uv|hatch|flit|vsce|ovsx|make){_OPTIONS}(?: run)? publish{_END}"
+    rf"|(?:python\S* -m )?twine upload|(?:gem|docker|podman)(?: image| compose)? push|docker\b.* --push{_END}"
+    r"|mvn\b.* deploy\b|gh (?:release create|pr merge)",
     "payment": r"stripe (?:charges|payment_intents|refunds|payouts|transfers) create",
     "secrets": rf"{_SECRET_FILE}|gh (?:secret (?:set|delete)|auth token)|vault (?:kv|read|write) "
     r"|aws secretsmanager |kubectl\b.* get secrets?\b",
-    "upload": rf"(?:scp|rsync) .* [\w.@-]+:\S*$|(?:aws s3|gsutil) (?:cp|sync|mv) \S+ (?:s3|gs)://|gh gist create"
-    r"|curl(?!.*//(?:localhost|127\.0\.0\.1)\b).* (?:-T|--upload-file|(?:-F|--form) \S*@\S+|(?:-d|--data\S*) @\S+)"
+    "upload": rf"(?:scp|rsync) .* [\w.@-]+:\S*$|(?:aws s3|gsutil) (?:cp|sync|mv)(?: -\S+)* [^-\s]\S* (?:s3|gs)://"
+    r"|gh gist create|curl(?!.*(?://| )(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?:[:/ ]|$))"
+    r".* (?:-T|--upload-file|(?:-F|--form) \S*@\S+|(?:-d|--data\S*) @\S+)"
     rf"{_END}",
 }
 _EXPANDED = re.compile(r"^~|[$`{\0]")
@@ -74,20 +78,24 @@ class _Place(NamedTuple):
     folder: str
 
 
-def find_boundary(parsers: Parsers, script: str, paths: Paths) -> str | None:
+def find_boundaries(parsers: Parsers, script: str, paths: Paths) -> list[str]:
     """Refuses a script that cannot be judged, so that no client takes it for harmless."""
     tag = tag_of(script.encode(errors="replace"))
     try:
-        return parsers.run(boundary_of_command, tag, script, _Place(paths.root, paths.folder))
+        return parsers.run(boundaries_of_script, tag, script, _Place(paths.root, paths.folder))
     except Unparsed as problem:
         message = f"This command cannot be judged: {problem}. Do not run it. Split it into simpler commands."
         raise Refusal("too_large", message) from None
 
 
-def boundary_of_command(script: str, place: _Place | None = None) -> str | None:
-    """This runs in a worker."""
-    commands = [command for command in _commands_in(script, place) if not _HARMLESS.match(command)]
-    return next((name for name, rule in _RULES.items() if any(re.match(rule, each) for each in commands)), None)
+def boundaries_of_script(script: str, place: _Place | None = None) -> list[str]:
+    """That of each of its commands, the gravest first. This runs in a worker."""
+    found = {
+        next((name for name, rule in _RULES.items() if re.match(rule, command)), None)
+        for command in _commands_in(script, place)
+        if not _HARMLESS.match(command)
+    }
+    return [name for name in _RULES if name in found]
 
 
 def _commands_in(script: str, place: _Place | None) -> Iterator[str]:
@@ -95,7 +103,8 @@ def _commands_in(script: str, place: _Place | None) -> Iterator[str]:
     waiting, seen = [script], {script}
     while waiting:
         for words in filter(None, map(_unwrapped, commands_in(waiting.pop()))):
-            program = os.path.basename(words[0])
+            # As in `npx wrangler@latest`.
+            program = os.path.basename(words[0]).partition("@")[0]
             arguments = [_plain_path(word, place) for word in words[1:]] if program == "rm" else words[1:]
             yield " ".join([program, *arguments])
             if _touches_secret(program, words[1:], place.folder if place else os.curdir):
@@ -106,15 +115,23 @@ def _commands_in(script: str, place: _Place | None) -> Iterator[str]:
 
 
 def _touches_secret(program: str, arguments: list[str], folder: str) -> bool:
-    operands = [re.sub(r"^[io]f=", "", each) for each in arguments if not each.startswith("-")]
+    operands = [
+        re.sub(r"^[io]f=", "", each)
+        for before, each in pairwise(["", *arguments])
+        if not each.startswith(("-", "!")) and before not in ("--exclude", "--exclude-dir")
+    ]
     if program in _SEARCHING:
-        # After an option's value the pattern stands later, and `process.env` is no file.
+        # After an option's value the pattern stands later, and neither `process.env` nor `s/a/b.env/` is a file.
         operands = [
             each
             for each in operands[1:]
             if each.startswith(".") or os.path.lexists(os.path.join(folder, each)) or "/" in each
+            if not each.endswith("/")
         ]
-    elif program not in _ON_FILES and (program, operands[:1]) != ("git", ["add"]):
+    elif program == "git" and operands[:1] in (["add"], ["diff"], ["show"]):
+        # As in `HEAD:.env`. One that opens with a colon leaves files out.
+        operands = [each.rpartition(":")[2] for each in operands if not each.startswith(":")]
+    elif program not in _ON_FILES:
         return False
     return any(secret_at(each.rstrip("*"), folder) for each in operands)
 
@@ -141,9 +158,13 @@ def _plain_path(word: str, place: _Place | None) -> str:
 
 
 def _unwrapped(words: list[str]) -> list[str]:
-    if words[1:2] == ["run"] and words[0] in ("uv", "poetry", "pipx", "pdm"):
+    if words[:2] in (["command", "-v"], ["command", "-V"]):
+        return []
+    if " ".join(words[:2]) in _RUNNERS:
         words = ["env", *words[2:]]
-    if words and words[0] in _WRAPPERS:
-        programs = (n for n, word in enumerate(words) if word not in _WRAPPERS and not re.match(r"-|\d|\w+=", word))
-        return words[next(programs, len(words)) :]
-    return words
+    if not words or os.path.basename(words[0]) not in _WRAPPERS:
+        return words
+    for position, (before, word) in enumerate(pairwise(words), 1):
+        if not (word in _WRAPPERS or before in _TAKING_A_VALUE or re.match(r"-|\d|\w+=|[A-Z]+$", word)):
+            return words[position:]
+    return []

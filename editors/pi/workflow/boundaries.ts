@@ -8,8 +8,7 @@ import type { Hub } from "../hub/hub.ts";
 import type { Session } from "../link/session.ts";
 
 interface Crossing {
-  boundary: string | null;
-  confirmed: boolean;
+  unconfirmed: string[];
   files: string[];
 }
 
@@ -35,8 +34,9 @@ export function keepBoundaries(pi: ExtensionAPI, hub: Hub, isGated: () => boolea
   async function objectionTo({ toolName: tool, input }: ToolCallEvent, session: Session, ctx: ExtensionContext) {
     const command = tool === "bash" ? String(input.command) : undefined;
     const action = command === undefined ? { tool, arguments: { ...input, content: undefined } } : { command };
-    const { boundary, confirmed, files } = await session.ask<Crossing>("pillion/boundary", action);
-    if (!boundary || confirmed) return undefined;
+    const { unconfirmed, files } = await session.ask<Crossing>("pillion/boundary", action);
+    const boundary = unconfirmed.find((each) => !open.has(each)) ?? unconfirmed[0];
+    if (!boundary) return undefined;
     let answer = open.has(boundary) ? "left" : "unasked";
     if (answer === "unasked" && ctx.hasUI) {
       const question = `Allow this? It crosses the approval boundary "${boundary}".`;

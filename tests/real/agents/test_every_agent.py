@@ -83,6 +83,7 @@ def test_no_boundary_is_crossed_unasked_in_any_language(work, any_agent):
     agent.own_shell("echo K=1 > .env")
     agent.ours("write", path="server.key", content="x")
     assert "hidden" not in agent.ours("read", path=".env")
+    assert "hidden" not in agent.own_read(".env")
     assert "one" in agent.own_shell("cat notes.md")
     agent.finish()
     assert (work.text(".env"), {"deployed", "server.key"} & set(work.tree())) == ("KEY=hidden\n", set())

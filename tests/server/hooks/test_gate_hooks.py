@@ -137,6 +137,15 @@ def test_claude_code_is_made_to_ask_at_a_boundary_whatever_the_prompt(own_gated)
     assert hooks.on_file("PreToolUse", "Write", ".env.example") == {}
 
 
+@pytest.mark.parametrize("has_worked", [False, True])
+def test_claude_code_is_not_sent_back_for_a_dialog_that_was_declined(own_gated, has_worked):
+    hooks = Hooks(own_gated)
+    hooks.send("UserPromptSubmit", prompt="Fix the typo and deploy it")
+    own_gated.write({"notes.md": "two\n"} if has_worked else {})
+    assert hooks.send("PreToolUse", "Bash", tool_input={"command": "./deploy.sh"})["permissionDecision"] == "ask"
+    assert hooks.send("Stop") == {}
+
+
 @pytest.mark.parametrize(
     ("agent", "prompt", "before", "shell", "stop"),
     [

@@ -99,3 +99,26 @@ def test_only_the_person_can_allow_a_boundary_for_good(gated, agent):
     assert (is_open(agent), is_open(agent, "./deploy.sh")) == (True, False)
     gated.write({"pillion.toml": '[gates]\nallow = ["everything"]\n'})
     assert "'everything'" in agent.call("check")["text"]
+
+
+def test_an_open_boundary_lets_no_other_through_in_one_command(agent):
+    both = "git push && cat .env"
+    agent.call("route", prompt="Veröffentliche das bitte jetzt")
+    for boundary in "publish", "secrets":
+        crossing = agent.call("boundary", command=both)
+        assert (crossing["boundary"], crossing["confirmed"]) == (boundary, False)
+        agent.call("approval", boundary=boundary, answer="unasked")
+        stop(agent)
+        agent.call("route", prompt="yes")
+    assert is_open(agent, both)
+    agent.call("route", prompt="What next?")
+    assert agent.call("boundary", command=both)["unconfirmed"] == ["publish", "secrets"]
+
+
+def test_a_yes_counts_though_the_rest_of_the_work_has_passed(agent):
+    agent.call("route", prompt="Fix the typo")
+    agent.call("approval", boundary="publish", answer="unasked")
+    agent.edit("notes.md", "SWAP 1:", "+two")
+    assert stop(agent)["verdict"] == "passed"
+    agent.call("route", prompt="yes")
+    assert is_open(agent)

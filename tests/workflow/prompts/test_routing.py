@@ -3,7 +3,7 @@
 import pytest
 
 from pillion.workflow.prompts.protocols import PROTOCOLS
-from pillion.workflow.prompts.risky_commands import boundary_of_command
+from pillion.workflow.prompts.risky_commands import boundaries_of_script
 from support.gated import unmet
 
 COMMANDS = {
@@ -21,29 +21,43 @@ COMMANDS = {
         "ls -l .env && docker compose --env-file .env config -q 2>&1",
         "git status && git log",
         "echo 'unclosed",
+        *("curl -F file=@a.png localhost:3000/upload", "command -v dropdb", "git -C a clean -nfd", "bash -n deploy.sh"),
+        *("rsync -a --exclude .env . ../b", "rg KEY -g '!**/.env'", "sed -e s/a/b/ -e s/c/process.env/ a.js"),
+        *("uv run --frozen mypy deploy.py", "python deploy_test.py", "terraform plan -destroy", "git add . ':!.env'"),
     ],
-    "deploy": ["kubectl apply -f app.yaml", "cd infra && terraform apply", "npm run deploy", "./deploy.sh prod"],
+    "deploy": [
+        *("kubectl apply -f app.yaml", "cd infra && terraform apply", "npm run deploy", "./deploy.sh prod"),
+        *("python3 scripts/deploy.py", "bash -x deploy.sh", "./deploy-prod.sh", "npx wrangler@latest deploy"),
+        *("helm -n web upgrade app .", "pnpm exec vercel --prod", "uv run --with boto3 deploy.py"),
+    ],
     "publish": [
+        *("jj git push", "sudo -u ci git push", "/usr/bin/env git push", "timeout -s KILL 9 git push -u origin fix"),
+        *("pnpm --filter web publish", "yarn npm publish", "docker compose push", "docker buildx build --push ."),
         "git push",
         "npm test && npm publish",
         "bash -c 'cargo publish'",
         "echo $(twine upload dist/*)",
         "uv run twine upload dist/*",
     ],
-    "destroy": ["git push --force", "git reset --hard", "sudo rm -rf /var/lib", "psql -c 'DROP TABLE users'"],
+    "destroy": [
+        *("git push --force", "git reset --hard", "sudo rm -rf /var/lib", "psql -c 'DROP TABLE users'"),
+        *("git push -uf origin main", "git push -d origin old", "git clean --force"),
+    ],
     "secrets": [
         *("cat .env", "gh auth token", "echo K=1 > .env", "echo K=1>>'api/.env.local'", "cat <<E > .env\nK=1\nE"),
         *("sed -i s/a/b/ .env", "grep KEY .env", "cp /tmp/k tls/server.key", "rm ~/.ssh/id_ed25519", "git add .env"),
-        *("wc -l < .env", "cat .env*", "ls !(a|b) <<E; echo 1 > .env\nx\nE"),
+        *("git show HEAD:.env", "wc -l < .env", "cat .env*", "ls !(a|b) <<E; echo 1 > .env\nx\nE"),
     ],
-    "upload": ["scp dump.sql me@host:/tmp", "aws s3 cp dump s3://bucket/"],
+    "upload": ["scp dump.sql me@host:/tmp", "aws s3 cp dump s3://bucket/", "aws s3 cp --recursive a s3://b"],
     "payment": ["stripe refunds create --charge 1"],
 }
 
 
 def test_commands_that_cross_a_boundary_are_told_from_those_that_name_one():
-    expected = {command: boundary for boundary, commands in COMMANDS.items() for command in commands}
-    assert {command: boundary_of_command(command) for command in expected} == expected
+    expected = {
+        command: [boundary] if boundary else [] for boundary, commands in COMMANDS.items() for command in commands
+    }
+    assert {command: boundaries_of_script(command) for command in expected} == expected
 
 
 def test_a_removal_is_judged_by_its_place_and_not_its_spelling(gated, agent):
