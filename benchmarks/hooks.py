@@ -11,6 +11,7 @@ from support.project import Project
 from support.servers import switch_on
 
 RUNS = 40
+COMMAND = "cd src && pytest -q | tail -n"
 
 
 def run() -> str:
@@ -23,11 +24,14 @@ def run() -> str:
         editor.type("notes.md", "one", "two")
         project.client().call("lsp", path="lib.py")
 
-        def hook(event: str, tool: str = "", **arguments: object) -> float:
+        def answer_to(event: str, tool: str = "", **arguments: object) -> str:
             fields = {"hook_event_name": event, "session_id": "one", "cwd": str(project.root), "tool_name": tool}
             given = json.dumps(fields | {"tool_input": arguments, "tool_use_id": "call", "prompt": "Go on."})
+            return project.run("hook", "claude-code", input=given).stdout
+
+        def hook(event: str, tool: str = "", **arguments: object) -> float:
             answers: list[str] = []
-            spent = timed(lambda: answers.append(project.run("hook", "claude-code", input=given).stdout))
+            spent = timed(lambda: answers.append(answer_to(event, tool, **arguments)))
             assert "systemMessage" not in answers[0], answers
             return spent
 
@@ -35,6 +39,8 @@ def run() -> str:
         for number in range(RUNS):
             found = {"A prompt, with gates off": hook("UserPromptSubmit")}
             found["Before a call of Pillion's tools"] = hook("PreToolUse", "mcp__pillion__grep", pattern="a")
+            found["Before a read, with gates off"] = hook("PreToolUse", "Read", file_path="notes.md")
+            found["Before a shell command, with gates off"] = hook("PreToolUse", "Bash", command=f"{COMMAND} 5")
             found["After a read of a file with unsaved text"] = hook("PostToolUse", "Read", file_path="notes.md")
             found["After a shell command"] = hook("PostToolUse", "Bash", command="ls")
             found["Before an edit"] = hook("PreToolUse", "Edit", file_path="lib.py")
@@ -43,6 +49,13 @@ def run() -> str:
             found["A stop, with gates off"] = hook("Stop")
             for name, spent in found.items():
                 times.setdefault(name, []).append(spent)
+        project.write({"pillion.toml": "[gates]\nenabled = true\n"})
+        hook("UserPromptSubmit")
+        assert '"ask"' in answer_to("PreToolUse", "Bash", command="git push")
+        times["Before a read, with gates on"] = [hook("PreToolUse", "Read", file_path="notes.md") for _ in range(RUNS)]
+        times["Before a shell command, with gates on"] = [
+            hook("PreToolUse", "Bash", command=f"{COMMAND} {number}") for number in range(RUNS)
+        ]
     rows = (f"| {name} | {spread(each)} | 100 |" for name, each in times.items())
     return "\n".join(
         ["| Claude Code's hook | Median, ms | 10th to 90th percentile | Target, ms |\n|---|---|---|---|", *rows]
