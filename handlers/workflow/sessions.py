@@ -14,6 +14,7 @@ from ...workflow.git.git import worktrees_of
 from ...workflow.lanes.lanes import Lanes
 from ...workflow.lanes.manifest import Manifest
 from ...workflow.memory.ledger import LedgerPage
+from ...workflow.ulw.harness import Harness
 from ...workspace.call import Call
 from ..results.gates import LedgerSummaryFields, ManifestFields, SessionFields, SessionsResult, Verdict
 from ..results.memory import SessionTodosFields
@@ -93,6 +94,10 @@ def _titles(
 ) -> Iterator[str | None]:
     """The best first. No prompt is among them, as none is stored."""
     yield page.objective
+    is_long = (task := services.gates.tasks.get(name)) and "ulw" in (task.named, task.work)
+    if is_long:
+        with suppress(Refusal):
+            yield Harness(call, name).objective()
     if name.startswith("job-"):
         with suppress(Refusal):
             yield f"Child: {services.jobs.table.get(name.removeprefix('job-')).prompt}"
@@ -103,7 +108,7 @@ def _titles(
     yield from (each["text"] for each in by_urgency)
     if paths := activity_of(call.workspace, name).paths or page.changed:
         yield f"Changes to {listed(map(call.paths.name, paths))}"
-    yield UNTITLED
+    yield "A long task, not yet planned" if is_long else UNTITLED
 
 
 def _todos_fields(services: Services, call: Call, session: str) -> SessionTodosFields:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...base.errors import InvalidParams, Refusal
+from ...base.vcs.head_log import head_log_length
 from ...workspace.call import Call
 from ..checks.activity import note_effect
 from ..checks.check import CommandCheck, ReceiptCheck, Written, parse_check
@@ -43,6 +44,8 @@ def start(gates: Gates, call: Call, spec: Spec) -> Task:
         task.spec = Spec(spec.objective, spec.scope, [], spec.test_strategy, spec.risks)
         # The turn goes on, even where the task is a new one.
         task.kind, task.work, task.prompted, task.cleared = before.kind, before.work, before.prompted, before.cleared
+        if task.prompted and task.head_log is None:
+            task.head_log = head_log_length(call.workspace.root)
         _add(task, task.spec, spec.criteria)
         _reopen(task)
     note_effect(call, "spec_gate")

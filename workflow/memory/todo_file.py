@@ -6,6 +6,7 @@ from collections import Counter
 from typing import Any, Literal, NotRequired, TypedDict, cast, get_args
 
 from ...base.errors import Refusal
+from ...base.wording import listed
 from ...hashline.document import LINE_END, Document, check_new_text
 from ...workspace.call import Call
 from ..checks.check import Written
@@ -33,8 +34,9 @@ class Todo(TypedDict):
 class TodoFile:
     """A `todos.json` as it was read, to be changed and saved."""
 
-    def __init__(self, call: Call, path: str) -> None:
+    def __init__(self, call: Call, path: str, scope: str) -> None:
         self.path = path
+        self._scope = scope
         self.name = call.paths.name(path)
         self._call = call
         self._before = read_own(call, path)
@@ -55,7 +57,8 @@ class TodoFile:
     def find(self, number: int) -> Todo:
         if todo := next((todo for todo in self.todos if todo["id"] == number), None):
             return todo
-        raise Refusal("not_found", f"{self.name} has no todo {number}. `todo` lists them; mind the `scope`.")
+        known = f"It has {listed(str(todo['id']) for todo in self.todos)}" if self.todos else "It is empty"
+        raise Refusal("not_found", f"The {self._scope}'s list has no todo {number}. {known}.")
 
     def check_fits(self, text: str) -> None:
         try:

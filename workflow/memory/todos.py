@@ -53,7 +53,7 @@ class Todos:
 
     def load(self, call: Call, scope: Scope, session: str | None = None) -> TodoFile:
         folder = ".pi" if scope == "project" else session_folder("sessions", session or call.session.conversation)
-        return TodoFile(call, f"{folder}/todos.json")
+        return TodoFile(call, f"{folder}/todos.json", scope)
 
     def add(
         self, call: Call, scope: Scope, text: str, status: Status, check: Written | None, *, later: bool

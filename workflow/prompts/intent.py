@@ -68,6 +68,8 @@ _NAMES_ANY = re.compile(
     rf"(?:^|\b(?:use|using|with|under|follow) (?:the )?)({'|'.join(PROTOCOLS)}) (?:protocol\b|프로토콜)"
 )
 _NAMES_ULW = re.compile(rf"(?a)^/?{_ULW}|\b(?:in|with|using|use) {_ULW}| ulw$|울트라 ?워크")
+# As `/ulw` sends it. What follows may look like a question, or like something pasted.
+_LED_BY_ULW = re.compile(r"(?i)\s*(?:ulw|ultrawork): ")
 _PAPER = r"(?:report|white ?paper|literature review|(?:market|competitive) \w+|brief|briefing|memo|\w+-pager|write-?up)"
 # The first that matches wins.
 _KINDS = {
@@ -168,7 +170,7 @@ class Intent(NamedTuple):
 def intent_of(prompt: str) -> Intent:
     words, has_failure = sorted_prompt(unicodedata.normalize("NFC", prompt))
     words = words.lower()
-    if named := _named(words):
+    if named := "ulw" if _LED_BY_ULW.match(prompt) else _named(words):
         intent = Intent(named, is_named=True)
     elif not words.strip("x \n"):
         intent = Intent("coding" if has_failure else "none")

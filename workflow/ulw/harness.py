@@ -17,6 +17,7 @@ from ..memory.own_files import read_own, session_folder, write_own
 from .tmux import Terminal
 
 _TOOL = "ulw_harness"
+_HEADING = "# Objective"
 _MAX_CONTEXT_CHARACTERS = 20_000
 _MAX_EVIDENCE_CHARACTERS = 2**20
 _LATEST_CHARACTERS = 4000
@@ -29,8 +30,8 @@ class Harness:
     Each action gives the path of the evidence that it kept, if any.
     """
 
-    def __init__(self, call: Call) -> None:
-        self.folder = session_folder("ulw", call.session.conversation)
+    def __init__(self, call: Call, session: str | None = None) -> None:
+        self.folder = session_folder("ulw", session or call.session.conversation)
         self._call = call
 
     def context(self) -> str | None:
@@ -39,6 +40,10 @@ class Harness:
         if len(text) > _MAX_CONTEXT_CHARACTERS:
             text = f"{text[:_MAX_CONTEXT_CHARACTERS]}\n[Cut here. The rest is in {self._name('context.md')}.]"
         return text if file else None
+
+    def objective(self) -> str:
+        """Its first line. Empty before the start."""
+        return (self.context() or "").removeprefix(_HEADING).strip().partition("\n")[0]
 
     def latest(self) -> str:
         """The end of the ledger."""
@@ -53,7 +58,7 @@ class Harness:
 
     def start(self, objective: str, criteria: Sequence[str], plan: Sequence[str]) -> str | None:
         objective = storable(objective, "objective")
-        lines = ["# Objective", "", objective]
+        lines = [_HEADING, "", objective]
         for title, field, items in (("Success criteria", "successCriteria", criteria), ("Plan", "plan", plan)):
             if items:
                 lines += ["", f"## {title}", "", *(f"- {one_line(storable(item, field))}" for item in items)]

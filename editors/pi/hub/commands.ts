@@ -17,6 +17,8 @@ interface Part {
   isRest: boolean;
 }
 
+const HELP = /^\s*(help|--help|-h|\?)\s*$/i;
+
 /** The ways to spell one command's arguments, such as "", "status", "set NAME" and "add ID [TEXT...]". */
 export class Spellings {
   private readonly forms: Map<string, Part[]>;
@@ -27,11 +29,12 @@ export class Spellings {
     this.choices = choices;
   }
 
-  /** The first spelling that fits. Free text never takes a line that begins with a keyword, or is one mistyped. */
+  /** The first spelling that fits. Free text takes no line that begins with a keyword, is one mistyped, or is `help`. */
   read(line: string): { spelling: string; values: Values } | undefined {
     const [word, rest] = firstWord(line.toLowerCase());
     const keywords = [...this.forms.values()].flatMap(([first]) => (first?.isKeyword ? [first.name] : []));
-    const meansKeyword = keywords.some((keyword) => keyword === word || (!rest && isSlipOf(word, keyword)));
+    const meansKeyword =
+      HELP.test(line) || keywords.some((keyword) => keyword === word || (!rest && isSlipOf(word, keyword)));
     for (const [spelling, parts] of this.forms) {
       const values = this.fit(parts, line.trim());
       if (values && !(meansKeyword && parts[0]?.isRest)) return { spelling, values };

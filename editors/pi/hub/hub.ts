@@ -6,7 +6,9 @@ import type {
   ExtensionCommandContext,
   ExtensionContext,
 } from "@earendil-works/pi-coding-agent";
+import { Text } from "@earendil-works/pi-tui";
 import { guarded, messageOf, tell, warn } from "../base/guarded.ts";
+import { rowsOf } from "../base/wording.ts";
 import type { Declaration, Logged, Status } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
 import type { Adapter } from "./call.ts";
@@ -35,6 +37,11 @@ export interface Command<Run = Form> {
 type Handler<Event, Answer = unknown> = (event: Event, ctx: ExtensionContext) => Answer | Promise<Answer>;
 
 const OFFERED = "pillion-offered";
+const SHOWN = "pillion-shown";
+
+export function requireIdle(ctx: ExtensionContext): void {
+  if (!ctx.isIdle()) throw new Error("The agent is at work. Wait for it, or press Escape.");
+}
 
 /** The registry of the extension's features: their commands, prompt sections, listeners and tools. */
 export class Hub {
@@ -62,6 +69,15 @@ export class Hub {
 
   constructor(pi: ExtensionAPI) {
     this.pi = pi;
+    pi.registerEntryRenderer<string>(SHOWN, ({ data = "" }, _, theme) => {
+      return new Text(theme.fg("dim", rowsOf(data).join("\n")), 1, 0);
+    });
+  }
+
+  /** Tell the person something that stays on the screen, where Pi would replace one notice with the next. */
+  show(ctx: ExtensionContext, text: string): void {
+    if (ctx.mode === "tui") this.pi.appendEntry(SHOWN, text);
+    else tell(ctx, text);
   }
 
   get eventNames(): string[] {
@@ -115,7 +131,7 @@ export class Hub {
         if (!typed) return tell(ctx, spellings.usage(name));
         try {
           const text = await forms[typed.spelling]!(typed.values, ctx);
-          if (text) tell(ctx, text);
+          if (text) this.show(ctx, text);
         } catch (error) {
           warn(ctx, `/${name}: ${messageOf(error)}`);
         }

@@ -4,7 +4,7 @@ import type { ExtensionAPI, ExtensionCommandContext, ExtensionContext } from "@e
 import { Text } from "@earendil-works/pi-tui";
 import { isChildAgent } from "../base/depth.ts";
 import { guarded, tell } from "../base/guarded.ts";
-import type { Hub } from "../hub/hub.ts";
+import { type Hub, requireIdle } from "../hub/hub.ts";
 import { installation } from "../hub/installation.ts";
 import { compare, describe, refresh } from "./update.ts";
 
@@ -94,10 +94,6 @@ export function addReloading(pi: ExtensionAPI, hub: Hub): void {
       status: async () => describe(await compare(atLoad), hub.running?.status.version),
     },
   });
-}
-
-function requireIdle(ctx: ExtensionContext): void {
-  if (!ctx.isIdle()) throw new Error("The agent is at work. Wait for it, or press Escape.");
 }
 
 /** Gives the extension that takes over, unless it has failed to load. */

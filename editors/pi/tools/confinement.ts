@@ -17,6 +17,7 @@ const PATH_OF_ROW = /^(.*?)(([:-])\d+\3( |$)|$)/;
 
 export function confineChild(pi: ExtensionAPI, hub: Hub): void {
   const isPis = (tool: string) => isChildAgent() && !hub.ourTools.includes(tool);
+  const boundsIn = (cwd: string): Bounds => hub.running?.status ?? { root: workspaceOf(cwd) };
 
   // Not `guarded`, which would let the call through if this failed.
   pi.on("tool_call", ({ toolName, input }, { cwd }) => {
@@ -26,12 +27,24 @@ export function confineChild(pi: ExtensionAPI, hub: Hub): void {
     }
     if (!["read", "grep", "find", "ls"].includes(toolName)) return undefined;
     try {
-      const bounds = hub.running?.status ?? { root: workspaceOf(cwd) };
-      requireReadable(String((input as { path?: unknown }).path || "."), cwd, bounds);
+      requireReadable(String((input as { path?: unknown }).path || "."), cwd, boundsIn(cwd));
       return undefined;
     } catch (error) {
       return { block: true, reason: error instanceof Refusal ? error.text : messageOf(error) };
     }
+  });
+
+  // Pi lists every skill, wherever it lies. Only a shell would reach those outside.
+  pi.on("before_agent_start", ({ systemPromptOptions: options }, { cwd }) => {
+    if (!isChildAgent() || options.selectedTools.includes("bash")) return;
+    options.skills = options.skills.filter(({ filePath }) => {
+      try {
+        requireReadable(filePath, cwd, boundsIn(cwd));
+        return true;
+      } catch {
+        return false;
+      }
+    });
   });
 
   // Pi's searches enter `.git`, where a remote's address may hold a token.

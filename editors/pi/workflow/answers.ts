@@ -13,7 +13,8 @@ export function guardAnswers(pi: ExtensionAPI, hub: Hub): void {
   let second = "";
 
   pi.on("before_agent_start", (event) => {
-    if ("prompt" in event) prompt = event.prompt;
+    // A reload in mid-run makes this module anew.
+    hub.decided.prompt = prompt = "prompt" in event ? event.prompt : String(hub.resumed?.prompt ?? prompt);
     [first, second] = [undefined, ""];
     hub.offer("answers", []);
   });

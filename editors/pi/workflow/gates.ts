@@ -3,9 +3,9 @@
 import type { ExtensionAPI, ExtensionContext, MessageRenderer } from "@earendil-works/pi-coding-agent";
 import { Box, Text } from "@earendil-works/pi-tui";
 import { isChildAgent } from "../base/depth.ts";
-import { guarded, tell, warn } from "../base/guarded.ts";
+import { guarded, warn } from "../base/guarded.ts";
 import { rowsOf } from "../base/wording.ts";
-import type { Hub } from "../hub/hub.ts";
+import { type Hub, requireIdle } from "../hub/hub.ts";
 import type { Result, Status } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
 import { keepBoundaries } from "./boundaries.ts";
@@ -122,6 +122,9 @@ export function keepGates(pi: ExtensionAPI, hub: Hub): void {
     guarded((_, ctx) => {
       if (!latest || latest.idle) return;
       drawVerdict(latest, ctx);
+      for (const { group, branch } of latest.work?.filter(({ landed }) => !landed) ?? []) {
+        hub.show(ctx, `The work is on ${branch}, and not yet on your branch. /lanes land ${group} lands it.`);
+      }
       report(latest, boundaries.wasDeclined, ctx);
     }),
   );
@@ -133,18 +136,20 @@ export function keepGates(pi: ExtensionAPI, hub: Hub): void {
   }
 
   async function start(objective: string | undefined, ctx: ExtensionContext): Promise<void> {
-    if (!ctx.isIdle()) throw new Error("The agent is at work. Wait for it, or press Escape.");
+    requireIdle(ctx);
     pi.appendEntry(ASKED_FOR);
     pi.sendUserMessage(`ulw: ${objective}`);
   }
 
   hub.addCommand("ulw", {
     description: "Start a long task with a harness, or show where it stands",
+    // One word, such as "stop", was meant as a command.
+    choices: { SENTENCE: /[^a-z-]/i },
     forms: {
       "": (_, { session }) => status(session),
       status: (_, { session }) => status(session),
       "start OBJECTIVE...": ({ OBJECTIVE }, _, ctx) => start(OBJECTIVE, ctx),
-      "OBJECTIVE...": ({ OBJECTIVE }, _, ctx) => start(OBJECTIVE, ctx),
+      "SENTENCE...": ({ SENTENCE }, _, ctx) => start(SENTENCE, ctx),
     },
   });
 }
@@ -158,10 +163,7 @@ function drawVerdict(standing: Verdict | undefined, { hasUI, ui }: ExtensionCont
 
 /** A person who has just said no need not be told that the agent has stopped. */
 function report(latest: Verdict, wasDeclined: boolean, ctx: ExtensionContext): void {
-  const { verdict, reason, unmet, doubts, changed, work = [] } = latest;
-  for (const { group, branch } of work.filter(({ landed }) => !landed)) {
-    tell(ctx, `The work is on ${branch}, and not yet on your branch. /lanes land ${group} lands it.`);
-  }
+  const { verdict, reason, unmet, doubts, changed } = latest;
   const rows = [...unmet.map(({ what }) => what), ...doubts].map((row) => `- ${row}`);
   if (verdict === "passed" || (verdict === "unverified" && !changed.length)) return;
   if (verdict === "blocked" && wasDeclined && !rows.length) return;

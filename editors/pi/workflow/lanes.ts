@@ -5,7 +5,7 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../base/guarded.ts";
 import { counted, rowsOf } from "../base/wording.ts";
 import type { ToolResult } from "../hub/call.ts";
-import type { Hub } from "../hub/hub.ts";
+import { type Hub, requireIdle } from "../hub/hub.ts";
 import { type Params, Refusal, type Result } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
 import { recordOf, textOf } from "../tools/results.ts";
@@ -58,7 +58,7 @@ export function addLanes(pi: ExtensionAPI, hub: Hub): void {
       "": (_, { session }) => status(session),
       "status [GROUP]": ({ GROUP }, { session }) => status(session, GROUP),
       async "land [GROUP]"({ GROUP }, { session }, ctx) {
-        if (!ctx.isIdle()) throw new Error("The agent is at work. Wait for it, or press Escape.");
+        requireIdle(ctx);
         const found = await find(session, GROUP);
         if (!found) return NO_LANES;
         if (ctx.hasUI) ctx.ui.setWidget("pillion-lanes", ["Landing…"]);

@@ -1,7 +1,7 @@
 /** Quests and the evolver: a widget, a few lines of the prompt, and a command for each. */
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { tell } from "../base/guarded.ts";
+import { warn } from "../base/guarded.ts";
 import { rowsOf } from "../base/wording.ts";
 import type { Form, Hub } from "../hub/hub.ts";
 import { installation } from "../hub/installation.ts";
@@ -41,7 +41,8 @@ export function addLearning(hub: Hub): void {
   hub.onStart(({ session }, ctx) => refresh(session, ctx));
   hub.onStart(({ session }) => readDigest(session));
   hub.onLog(["quest"], async ({ data }, ctx) => {
-    tell(ctx, String(data.message), data.kind === "paused" ? "warning" : "info");
+    if (data.kind === "paused") warn(ctx, String(data.message));
+    else hub.show(ctx, String(data.message));
     if (hub.running) await refresh(hub.running.session, ctx, true);
   });
   hub.addSection("pillion_quest", async ({ session }, _, ctx) => {

@@ -28,6 +28,7 @@ def test_prompts_become_cases_and_their_markers_reach_no_file(repo, model, open_
 
     pi.prompt("Fix the typo MARKER-1")
     write(f"{GOOD}# 1\n")
+    pi.use("reload_runtime")
     finish(1)
 
     pi.prompt("Fix the typo MARKER-2")
@@ -63,6 +64,8 @@ def test_prompts_become_cases_and_their_markers_reach_no_file(repo, model, open_
     }.items():
         pi.enter(f"/dogfood {words}".strip())
         pi.screen(shown)
+    # No reply has taken the place of the one before it.
+    assert (pi.text().count("Week of"), "2 cases for review." in pi.text()) == (2, True)
     assert len(model.requests) == asked
     repo.stop()
     files = [path for path in repo.home.rglob("*") if path.is_file()]

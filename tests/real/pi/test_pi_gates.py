@@ -86,6 +86,10 @@ def test_secret_files_and_commands_wait_for_the_persons_word_in_any_language(gat
     pi.choose("others of its kind")
     pi.results(ids)
     pi.call("bash", command="sh deploy.sh")
+    ids = pi.begin(("bash", {"command": "sh deploy.sh; echo K=2 > .env"}))
+    assert "secrets" in pi.choose("No")["title"]
+    pi.results(ids)
+    pi.call("write", path=".env.example", content="K=\n", force=True)
     assert (gated.text(".env"), gated.text(".git/deployed")) == ("K=1", "once\nonce\n")
     pi.finish()
     wait_until(lambda: "passed" in pi.status_of("pillion-verdict"))
@@ -147,6 +151,14 @@ def test_an_answer_is_sent_back_once_and_only_in_a_chosen_mode(gated, home, mode
     assert len(model.requests) == 3
 
 
+def test_an_answer_is_held_to_its_prompt_across_a_reload(gated, home):
+    gated.run("mode", "set", "report", "--scope", "project")
+    pi = home.start()
+    pi.prompt("Write a report on caches")
+    pi.use("reload_runtime")
+    assert "no section Summary" in pi.try_to_finish("They are fast.")
+
+
 def test_without_a_screen_a_failed_rewrite_hides_no_answer(gated, home, model):
     gated.run("mode", "set", "report", "--scope", "project")
     model.responders["main"] = lambda each: each.fail("no") if model.requests[1:] else each.say("They are fast.")
@@ -160,6 +172,7 @@ def test_a_mistyped_command_gets_its_usage_and_is_no_error(gated, home, model):
     slips = ["mode stauts", "mode set", "mode set nothing", "mode add Bad! x", "mode add review", "mode remove coding"]
     slips += ["intensity huge", "ulw stauts", "ulw start", "ledger add", "ledger add wish x", "todos done x"]
     slips += [
+        *("ulw stop", "ulw --help", "btw help"),
         "memory forget x",
         "source watch",
         "quest stat",
@@ -168,7 +181,7 @@ def test_a_mistyped_command_gets_its_usage_and_is_no_error(gated, home, model):
         "sessions all",
     ]
     assert [each for each in slips if not pi.reply_to(each).startswith("Usage: ")] == []
-    assert "no todo 9" in pi.reply_to("todos done 9")
+    assert pi.reply_to("todos done 9") == "/todos: The session's list has no todo 9. It is empty."
     assert (model.requests, json.loads(gated.run("evolver", "status", "--json").stdout)["weeks"]) == ([], [])
 
 

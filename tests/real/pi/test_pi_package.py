@@ -74,6 +74,13 @@ def test_resources_that_the_person_has_switched_off_stay_off(home):
     assert resources(home.start()) == ["autopilot"]
 
 
+def test_a_read_only_child_is_shown_only_skills_that_it_may_read(home, folder):
+    install_package(home)
+    folder.write({"own/SKILL.md": "---\nname: own\ndescription: The project's\n---\n"})
+    pi = home.start("--tools", "read", "--skill", "own", RLM_DEPTH="1")
+    assert re.findall(r"<name>(.*)</name>", pi.request.system_prompt) == ["own"]
+
+
 def test_the_skills_example_starts_the_spec_gate(project):
     project.write({"pillion.toml": '[checks]\ntest = ["true"]\n'})
     example = (PACKAGE / "skills/prd-architect/SKILL.md").read_text().partition("```json")[2].partition("```")[0]

@@ -94,6 +94,9 @@ def test_a_switch_by_the_shell_owes_the_guard_only_if_it_brings_other_commits(ow
     own_gated.git("switch", "--quiet", "main")
     agent.call("branchSwitchGuard", targetBranch="other")
     assert stop(agent)["verdict"] == "passed"
+    agent.call("specGate", objective="A second task in the same turn")
+    own_gated.git("switch", "--quiet", "main")
+    assert "requires branch_switch_guard" in unmet(stop(agent))
 
 
 def test_steering_widens_the_offer_and_hides_no_change(gated, name):
@@ -145,3 +148,15 @@ def test_a_turn_goes_on_through_a_second_task(agent):
     agent.call("specGate", objective="More")
     agent.call("write", path="app.py", content=GOOD + BAD)
     assert not stop(agent)["mayStop"]
+
+
+@pytest.mark.parametrize("objective", ["port the parser\n  with tests\n  and docs", "파서가 왜 느린가요?"])
+def test_ulw_binds_whatever_its_objective_looks_like_and_gives_a_title(gated, name, objective):
+    def title():
+        return next(each["title"] for each in agent.call("sessions")["sessions"] if each["name"] == name)
+
+    agent = gated.client(session=name)
+    assert agent.call("route", prompt=f"ulw: {objective}")["named"] == "ulw"
+    assert "long task" in title()
+    agent.call("ulwHarness", action="start", objective="Port it", plan=["First this"])
+    assert title() == "Port it"
