@@ -31,7 +31,7 @@ bool append(Buffer *buffer, const void *data, size_t size) {
     return true;
 }
 
-void release(Buffer *buffer) {
+void free_buffer(Buffer *buffer) {
     free(buffer->data);
     *buffer = (Buffer){0};
 }
@@ -67,7 +67,8 @@ int64_t stamp_of(u64 inode, u64 size, int64_t modified, int64_t changed) {
 
 static u64 nanoseconds(struct timespec time) { return (u64)time.tv_sec * SECOND + time.tv_nsec; }
 
-/* Kernels stamp files from a clock that ticks as seldom as every 10 ms, and some file systems keep only even seconds. */
+/* Kernels stamp files from a clock that ticks as seldom as every 10 ms, and some file systems keep only even seconds.
+ */
 bool is_unsettled(int64_t changed) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);

@@ -17,6 +17,8 @@ typedef uint16_t u16;
 typedef uint32_t u32;
 typedef uint64_t u64;
 
+/* Another library in the process could otherwise supply a function of that name. */
+#define INTERNAL __attribute__((visibility("hidden")))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define HAS_BIT(bits, at) ((bits)[(at) / 8] >> (at) % 8 & 1)
 #define SET_BIT(bits, at) ((bits)[(at) / 8] |= 1 << (at) % 8)
@@ -48,13 +50,13 @@ typedef struct {
 
 /* files.c */
 enum { SIZE_BITS = 27, IS_LISTED = 1, IS_HARD_LINKED = 2, IS_UNSETTLED = 4, IS_UNREADABLE = 8 };
-bool reserve(Buffer *buffer, size_t more);
-bool append(Buffer *buffer, const void *data, size_t size);
-void release(Buffer *buffer);
-int open_root(const char *root);
-int open_listed(const Table *table, int root, u32 file);
-bool read_text(int descriptor, u8 *text, size_t size, size_t offset);
-int64_t stamp_if_regular(int descriptor, bool must_be_settled);
+INTERNAL bool reserve(Buffer *buffer, size_t more);
+INTERNAL bool append(Buffer *buffer, const void *data, size_t size);
+void free_buffer(Buffer *buffer);
+INTERNAL int open_root(const char *root);
+INTERNAL int open_listed(const Table *table, int root, u32 file);
+INTERNAL bool read_text(int descriptor, u8 *text, size_t size, size_t offset);
+INTERNAL int64_t stamp_if_regular(int descriptor, bool must_be_settled);
 int64_t stamp_of(u64 inode, u64 size, int64_t modified, int64_t changed);
 bool is_unsettled(int64_t changed);
 void stamp_entries(int folder, const char *names, u32 count, int64_t *stamps, u8 *states);
@@ -71,13 +73,14 @@ bool finish_signing(Signer *signer, Buffer *tiles);
 /* tiles.c */
 enum { BLOCK_TILE, TRIPLES_TILE, PAIRS_TILE };
 enum { MAX_COLUMNS = 2048, TRIPLES_BLOCKS = 64, PAIRS_BLOCKS = 8, HASH_BASE = 8843 };
-bool write_tile(u32 kind, u32 width, u64 *signatures, const u32 *ids, u32 count, Buffer *tiles);
+INTERNAL bool write_tile(u32 kind, u32 width, u64 *signatures, const u32 *ids, u32 count, Buffer *tiles);
 bool nominate(const Table *table, const u8 *tiles, size_t tiles_size, const u8 *plan, size_t plan_size, u8 *files,
               Buffer *blocks);
 
 /* sieve.c */
 enum { MAX_NEEDLES = 32, MAX_PROBES = 64 };
-/* A set of bytes that must stand `offset` after a needle's start. Byte b is bit b / 16 % 8 of [b % 16 + b / 128 * 16]. */
+/* A set of bytes that must stand `offset` after a needle's start. Byte b is bit b / 16 % 8 of [b % 16 + b / 128 * 16].
+ */
 typedef struct {
     u8 set[32], offset;
 } Probe;

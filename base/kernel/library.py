@@ -46,7 +46,10 @@ def _require_memory(fits: Any, *_: object) -> Any:
 
 @cache
 def function(name: str, parameters: str, result: Any = None, *, is_short: bool = False) -> Callable[..., Any]:
-    """A letter stands for each parameter's type. A result of `FITS` becomes a `MemoryError` if it is false."""
+    """A letter stands for each parameter's type, as in `_PARAMETERS`.
+
+    A result of `FITS` becomes a `MemoryError` if it is false.
+    """
     found = (_SHORT if is_short else _LONG)[name]
     found.argtypes, found.restype = [_PARAMETERS[letter] for letter in parameters], result
     if result in (FITS, NEW):
@@ -55,7 +58,7 @@ def function(name: str, parameters: str, result: Any = None, *, is_short: bool =
 
 
 FITS, NEW, COUNT, STAMP, FLAG = c_bool, c_void_p, c_uint32, c_int64, ctypes.c_uint8
-_release = _SHORT.release
+_release = _SHORT.free_buffer
 
 
 class Buffer(ctypes.Structure):

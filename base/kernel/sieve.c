@@ -43,7 +43,8 @@ LOOP bool sift_loop(bool avx2, const Sieve *sieve, bool is_ascii, const u8 *text
     for (size_t at = 0; at < size;) {
         size_t start = size;
         const u8 *needle = sieve->needles;
-        for (u32 i = 0; i < (is_ascii ? sieve->ascii_count : sieve->count); i++, needle += 1 + *needle * sizeof(Probe)) {
+        for (u32 i = 0; i < (is_ascii ? sieve->ascii_count : sieve->count);
+             i++, needle += 1 + *needle * sizeof(Probe)) {
             if (!at || next[i] < at) next[i] = find(avx2, needle, text, at, size);
             start = MIN(start, next[i]);
         }
@@ -59,7 +60,8 @@ LOOP bool sift_loop(bool avx2, const Sieve *sieve, bool is_ascii, const u8 *text
     return true;
 }
 DISPATCHED(bool, sift,
-           (const Sieve *sieve, bool is_ascii, const u8 *text, Span whole, Buffer *spans, size_t own_spans, Buffer *kept),
+           (const Sieve *sieve, bool is_ascii, const u8 *text, Span whole, Buffer *spans, size_t own_spans,
+            Buffer *kept),
            sieve, is_ascii, text, whole, spans, own_spans, kept)
 
 bool sift_text(const Sieve *sieve, const u8 *text, size_t size, Buffer *spans, Buffer *lines) {
@@ -67,7 +69,7 @@ bool sift_text(const Sieve *sieve, const u8 *text, size_t size, Buffer *spans, B
     if (!append(&copy, text, size)) return false;
     memset(copy.data + size, '\n', PADDING);
     bool fits = sift(sieve, false, copy.data, (Span){0, size, 1}, spans, 0, lines);
-    release(&copy);
+    free_buffer(&copy);
     return fits;
 }
 
@@ -135,10 +137,9 @@ bool sift_blocks(const Sieve *sieve, const Table *table, const char *root, const
             text->size = sifted.text_start, wholes->size = sifted.whole_start;
         }
         fits = outcome != OUT_OF_MEMORY;
-        if (fits && (outcome != SIFTED || text->size > sifted.text_start))
-            fits = append(files, &sifted, sizeof sifted);
+        if (fits && (outcome != SIFTED || text->size > sifted.text_start)) fits = append(files, &sifted, sizeof sifted);
     }
-    release(&work.read);
+    free_buffer(&work.read);
     close(folder);
     return fits;
 }

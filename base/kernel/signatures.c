@@ -4,8 +4,8 @@
  * half over the other, for as long as it stays sparse enough, so its width follows its content.
  *
  * Each bit lets a third or more of the other blocks through, and a short literal has few runs. So runs of 3 set two
- * bits. And a group of neighbouring blocks, which share most of their words, has a signature of its runs of 3 that is not
- * halved. Smaller groups have one of their pairs.
+ * bits. And a group of neighbouring blocks, which share most of their words, has a signature of its runs of 3 that is
+ * not halved. Smaller groups have one of their pairs.
  */
 
 #include "vectors.h"
@@ -37,7 +37,7 @@ Signer *new_signer(void) { return calloc(1, sizeof(Signer)); }
 void free_signer(Signer *signer) {
     for (u32 kind = 0; kind <= PAIRS_TILE; kind++)
         for (u32 width = 0; width <= MAX_WIDTH; width++) free(signer->open[kind][width].signatures);
-    release(&signer->text);
+    free_buffer(&signer->text);
     free(signer);
 }
 
@@ -86,7 +86,8 @@ LOOP void mark_four(u8 *table, u64 places) {
     table[(u16)places] = table[(u32)places >> 16] = table[(u16)(places >> 32)] = table[places >> 48] = 255;
 }
 
-/* All places are loaded before the first store. Where the processor may not guess, a load waits for each earlier one. */
+/* All places are loaded before the first store. Where the processor may not guess, a load waits for each earlier one.
+ */
 LOOP void mark(u8 *table, const u16 *places) {
     u64 w[8];
     memcpy(w, places, sizeof w);
@@ -174,7 +175,8 @@ static bool append_wide(Buffer *wide, const u8 *text, size_t size) {
 }
 
 /* Gives the file's kind, or -1 if memory ran out. What it has signed of a file that stays unread does no harm. */
-LOOP int sign_file_loop(bool avx2, Signer *signer, Table *table, u32 file, int descriptor, Buffer *wide, Buffer *tiles) {
+LOOP int sign_file_loop(bool avx2, Signer *signer, Table *table, u32 file, int descriptor, Buffer *wide,
+                        Buffer *tiles) {
     size_t size = table->stamps[file] % (1 << SIZE_BITS), start = 0;
     u32 first = table->first_blocks[file], count = table->first_blocks[file + 1] - first, line = 1;
     int kind = ASCII;

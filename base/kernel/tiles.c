@@ -13,7 +13,9 @@ typedef struct {
 
 enum { MAX_WORDS = MAX_COLUMNS / 64, MAX_RUNS = 32, SHORT = 12, AT_ONCE = 12, PLAN_HEAD = 5 };
 
-static size_t tile_bytes(u32 width, u32 words) { return sizeof(Tile) + 64 * words * sizeof(u32) + ((size_t)8 * words << width); }
+static size_t tile_bytes(u32 width, u32 words) {
+    return sizeof(Tile) + 64 * words * sizeof(u32) + ((size_t)8 * words << width);
+}
 
 /* Mirrors each square of 64 by 64 bits, by swapping ever smaller corners. */
 static void transpose(u64 *signatures, size_t length) {

@@ -33,8 +33,8 @@ AVX2 static inline u32 members_avx2(const u8 *at, const u8 *set) {
     __m256i high = _mm256_broadcastsi128_si256(_mm_loadu_si128((void *)(set + 16)));
     /* A shuffle gives 0 for a byte whose top bit is set. */
     __m256i rows = _mm256_shuffle_epi8(low, bytes) | _mm256_shuffle_epi8(high, bytes ^ _mm256_set1_epi8(-128));
-    __m256i bits = _mm256_shuffle_epi8(_mm256_set1_epi64x(0x8040201008040201),
-                                       _mm256_srli_epi16(bytes, 4) & _mm256_set1_epi8(7));
+    __m256i bits =
+        _mm256_shuffle_epi8(_mm256_set1_epi64x(0x8040201008040201), _mm256_srli_epi16(bytes, 4) & _mm256_set1_epi8(7));
     return _mm256_movemask_epi8(_mm256_cmpeq_epi8(rows & bits, bits));
 }
 #define IF_AVX2(call) \

@@ -21,7 +21,7 @@ ASCII, PLAIN, UNREAD, DECODED, UNDECODABLE = range(5)
 _MAX_PARTS = 12
 
 
-class Blocks:
+class FileBlocks:
     """The blocks of some files. Without `tiles`, which hold their signatures, every block is nominated."""
 
     def __init__(self, paths: list[str], columns: Columns, tiles: memoryview | None = None) -> None:
@@ -34,7 +34,7 @@ class Blocks:
         self.tags: dict[str, str] = {}
 
     @staticmethod
-    def unread(table: PathTable, decoded: Mask, stamps: Sequence[int] | None = None) -> "Blocks":
+    def unread(table: PathTable, decoded: Mask, stamps: Sequence[int] | None = None) -> "FileBlocks":
         """With no stamps each file is one block. The kernel leaves those that must be `decoded` to Python."""
         names = [*map(os.fsencode, table.paths), b""] if not "".join(table.paths).isascii() else None
         sizes = [stamp & SIZE_MASK for stamp in stamps] if stamps else [0] * len(table)
@@ -51,7 +51,7 @@ class Blocks:
             kinds,
             zeros("I", 3 * sum(counts)),
         )
-        return Blocks(table.paths, Columns(*map(memoryview, columns)))
+        return FileBlocks(table.paths, Columns(*map(memoryview, columns)))
 
     def nominate(self, required: RequiredLiterals, files: Mask, *, within_lines: bool) -> memoryview:
         """In order. Unless a match lies within a line it may take in several blocks, so all of a file's count."""

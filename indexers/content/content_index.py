@@ -25,7 +25,7 @@ from ...workspace.settings.files import Settings
 from ..files.file_list import FileEvent, FileList
 from ..files.path_table import PathTable
 from .array_file import ArrayFile, Damaged
-from .blocks import Blocks
+from .blocks import FileBlocks
 from .segment import Segment, weight_of, write_segment
 from .signing import Signing
 
@@ -144,7 +144,7 @@ class ContentIndex:
         try:
             self._build()
             self.problem = None
-        except (OSError, Damaged, MemoryError) as error:
+        except (OSError, Damaged, MemoryError, RuntimeError) as error:  # The last if no thread can start.
             why = "memory ran out" if isinstance(error, MemoryError) else error
             self.problem = f"The index cannot be written ({why}), so files are read for each search."
             logging.warning(self.problem)
@@ -266,7 +266,7 @@ class ContentIndex:
         os.makedirs(self._folder, mode=0o700, exist_ok=True)
         path = os.path.join(self._folder, f"{time.time_ns():020}-{secrets.token_hex(4)}")
         table = PathTable(sorted(stamps))
-        blocks = Blocks.unread(table, needing_decoding(table, settings), list(map(stamps.__getitem__, table.paths)))
+        blocks = FileBlocks.unread(table, needing_decoding(table, settings), list(map(stamps.__getitem__, table.paths)))
         signing = Signing(self._files.root, blocks, settings.codec_for)
         self.progress = 0, len(table) * (weight_of(stamps.values()) >= _PROGRESS_FROM_BYTES)
         try:

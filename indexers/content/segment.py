@@ -10,14 +10,14 @@ from ...base.kernel.lists import Mask, mask_where, positions_in
 from ...base.kernel.stamps import SIZE_MASK
 from ..files.path_table import PathTable
 from .array_file import ArrayFile, ArrayWriter
-from .blocks import KINDS, UNDECODABLE, Blocks
+from .blocks import KINDS, UNDECODABLE, FileBlocks
 from .text import Skip
 
 # What a file costs to index, beyond its bytes.
 FILE_WEIGHT = 4096
 
 
-class Segment(Blocks):
+class Segment(FileBlocks):
     """The index of a fixed set of files."""
 
     def __init__(self, file: ArrayFile, paths: list[str] | None = None) -> None:
@@ -51,7 +51,7 @@ def weight_of(stamps: Iterable[int]) -> int:
     return sum([(stamp & SIZE_MASK) + FILE_WEIGHT for stamp in stamps])
 
 
-def write_segment(file: BinaryIO, label: str, blocks: Blocks, tiles: Iterable[bytes]) -> None:
+def write_segment(file: BinaryIO, label: str, blocks: FileBlocks, tiles: Iterable[bytes]) -> None:
     """The blocks' columns are filled in while the tiles are made."""
     writer = ArrayWriter(file)
     writer.add("tiles", "B", tiles)

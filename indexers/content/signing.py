@@ -11,7 +11,7 @@ from queue import SimpleQueue
 from ...base.kernel.blocks import Signer
 from ...base.kernel.stamps import is_unsettled, stamp_of
 from ...base.patterns.unicode import has_clusters
-from .blocks import ASCII, DECODED, KINDS, PLAIN, UNDECODABLE, UNREAD, Blocks
+from .blocks import ASCII, DECODED, KINDS, PLAIN, UNDECODABLE, UNREAD, FileBlocks
 from .required_literals import indexed_text, with_ascii_twins
 from .text import OPEN_FLAGS, Skip, has_undecodable_bytes, is_utf8, read_all, searchable, skip_for, why_not_text
 from .threads import THREADS, in_order
@@ -25,7 +25,7 @@ class Signing:
     A file that is gone, cannot be read or is not as its stamp says gets the stamp 0, and so is left out.
     """
 
-    def __init__(self, root: str, blocks: Blocks, codec_for: Callable[[str], str]) -> None:
+    def __init__(self, root: str, blocks: FileBlocks, codec_for: Callable[[str], str]) -> None:
         self._root, self._blocks, self._codec_for = root, blocks, codec_for
         # Whether a file was left out because it is still changing.
         self.met_unsettled = False

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple, TypeVar
 
-from .scan import Found
+from .scan import SiftedFile
 from .search_pass import SearchPass
 from .sifting import Nominees
 
@@ -84,7 +84,7 @@ def _sampled(
     for file, lines in search_pass.sifter.estimates(
         Nominees(blocks, memoryview(array("I", map(ids.__getitem__, places))))
     ):
-        own, found = by_file[file], Found(blocks.paths[file])
+        own, found = by_file[file], SiftedFile(blocks.paths[file])
         if lines is None and (search_pass.is_late or _is_too_large(search_pass.sifter.root, found, effort)):
             yield from [None] * len(own)
         elif lines is None or max_each == 1:
@@ -94,7 +94,7 @@ def _sampled(
             yield lines
 
 
-def _is_too_large(root: str, file: Found, effort: Effort) -> bool:
+def _is_too_large(root: str, file: SiftedFile, effort: Effort) -> bool:
     """Its blocks do not tell: a file that is not indexed has one, and no stamp."""
     with suppress(OSError):
         return os.lstat(f"{root}/{file.path}").st_size > effort.max_bytes

@@ -36,7 +36,7 @@ class Passed(NamedTuple):
     is_ascii: bool = False
 
 
-class Found(NamedTuple):
+class SiftedFile(NamedTuple):
     """A file that may match."""
 
     path: str
@@ -71,7 +71,7 @@ def text_of(path: str, data: bytes, codec: str, sieve: Sieve) -> ScannedText | S
     return ScannedText(data, codec, utf8, Passed(text, 0, len(text), spans))
 
 
-def load(root: str, found: Found, codec: str, sieve: Sieve) -> ScannedText | Skip | None:
+def load(root: str, found: SiftedFile, codec: str, sieve: Sieve) -> ScannedText | Skip | None:
     """None if the file is gone."""
     path, stamp, passed, data, tags = found
     if passed and data:

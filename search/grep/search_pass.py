@@ -20,7 +20,7 @@ from ..query.needles import sieve_for
 from ..query.query import Query
 from ..scope.scope import Scope
 from ..scope.skipped import Skipped
-from .scan import Found, ScannedText, count_lines, load, text_of
+from .scan import ScannedText, SiftedFile, count_lines, load, text_of
 from .sifting import Nominees, Sifter, Step
 from .workers import SearchWorkers
 
@@ -105,11 +105,11 @@ class SearchPass:
                 if count := count or self.count_in(candidate, max_count):
                     yield candidate.path, count
 
-    def count_in(self, candidate: Found, max_count: int | None) -> int:
+    def count_in(self, candidate: SiftedFile, max_count: int | None) -> int:
         text = self._load(candidate, self._skipped)
         return count_lines(text, self.matcher, max_count, self._call.check_cancelled) if text else 0
 
-    def _load(self, candidate: Found, skipped: dict[str, Skip]) -> ScannedText | None:
+    def _load(self, candidate: SiftedFile, skipped: dict[str, Skip]) -> ScannedText | None:
         path, sieve = candidate.path, self.sifter.sieve
         if snapshot := self._scope.unsaved.get(path):
             document = snapshot.text
@@ -123,7 +123,7 @@ class SearchPass:
             skipped[path] = "undecodable"
         return text
 
-    def _candidates(self, max_count: int | None) -> Generator[tuple[Found, int]]:
+    def _candidates(self, max_count: int | None) -> Generator[tuple[SiftedFile, int]]:
         """Each with its count, if that is known. However late it is, one file is searched."""
         started = time.monotonic()
         with ExitStack() as stack:

@@ -6,21 +6,21 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...base.kernel.blocks import Sieve, Sifted
-from ...indexers.content.blocks import Blocks
+from ...indexers.content.blocks import FileBlocks
 from ..query.matcher import Matcher
-from .scan import SLICE_BYTES, Found, Passed, matching_lines
+from .scan import SLICE_BYTES, Passed, SiftedFile, matching_lines
 
 _MAX_COUNTED_IN_SAMPLE = 4
 
 # A file that may match, and how many of its lines do: 0 if it must be read to tell. Or else a place that a search has
 # reached, and how many blocks come next. Every file before the path is done.
-Step = tuple[str, Found | None, int]
+Step = tuple[str, SiftedFile | None, int]
 
 
 class Nominees(NamedTuple):
     """Some of the blocks that a query has nominated, in order."""
 
-    blocks: Blocks
+    blocks: FileBlocks
     ids: memoryview
 
 
@@ -38,12 +38,12 @@ class Sifter(NamedTuple):
             return self.sieve.sift(blocks.for_kernel, self.root, ids)
         return Sifted.unread(dict.fromkeys(map(blocks.columns.owners.__getitem__, ids)))
 
-    def steps(self, blocks: Blocks, sifted: Sifted, max_count: int | None) -> Iterator[Step]:
+    def steps(self, blocks: FileBlocks, sifted: Sifted, max_count: int | None) -> Iterator[Step]:
         """The matcher looks no further than is asked for."""
         paths, stamps, matcher, check = blocks.paths, blocks.columns.stamps, self.matcher, self.check
         files, are_ascii, span_starts, starts, whole_starts, spans, text, wholes = sifted
         if not matcher.expression.within_lines:
-            yield from ((paths[file], Found(paths[file]), 0) for file in files)
+            yield from ((paths[file], SiftedFile(paths[file]), 0) for file in files)
             return
         unread = [at for at in range(len(files)) if starts[at] == starts[at + 1]] + [len(files)]
         at = reach = 0
@@ -52,7 +52,7 @@ class Sifter(NamedTuple):
             # While nothing matches, the matcher is given the lines of ever more files at a time.
             end = bisect_left(starts, starts[at] + reach, at + 1, next_unread)
             if at == next_unread:
-                yield paths[files[at]], Found(paths[files[at]]), 0
+                yield paths[files[at]], SiftedFile(paths[files[at]]), 0
             elif first := next(
                 matching_lines(matcher, text, starts[at], starts[end], all(are_ascii[at:end]), check), ()
             ):
@@ -65,7 +65,7 @@ class Sifter(NamedTuple):
                     text, starts[at], starts[end], spans[3 * span_starts[at] : 3 * span_starts[end]], is_ascii
                 )
                 whole = wholes[whole_starts[at] : whole_starts[end]]
-                yield paths[file], Found(paths[file], stamps[file], passed, whole, blocks.tags), count
+                yield paths[file], SiftedFile(paths[file], stamps[file], passed, whole, blocks.tags), count
             elif (reach := min(2 * (starts[end] - starts[at]), SLICE_BYTES)) == SLICE_BYTES and end < len(files):
                 yield paths[files[end]], None, 0
             at = end

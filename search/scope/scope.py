@@ -12,7 +12,7 @@ from ...base.kernel.lists import Mask
 from ...base.limits import WORKSPACE_FILES
 from ...base.waiting import block_until
 from ...base.wording import counted
-from ...indexers.content.blocks import Blocks
+from ...indexers.content.blocks import FileBlocks
 from ...indexers.content.content_index import Part, needing_decoding, without
 from ...indexers.content.required_literals import RequiredLiterals
 from ...indexers.content.text import Candidate, Skip
@@ -107,9 +107,9 @@ class Scope:
         skipped.update((path, "nul_bytes") for path in self.constraints.named if skipped.get(path) == "binary")
         return skipped
 
-    def blocks(self) -> list[tuple[Blocks, Mask]]:
+    def blocks(self) -> list[tuple[FileBlocks, Mask]]:
         """Each part's, with the files that count."""
-        key = Blocks, *self._settings.encoding.items()
+        key = FileBlocks, *self._settings.encoding.items()
         return [
             (segment or table.remembered(key, partial(self._unread, table)), live)
             for table, live, segment in self.parts
@@ -121,10 +121,10 @@ class Scope:
         streams = [each.candidates(each.nominate(required, live, within_lines=True)) for each, live in self.blocks()]
         return heapq.merge(*streams)
 
-    def _unread(self, table: PathTable) -> Blocks:
+    def _unread(self, table: PathTable) -> FileBlocks:
         is_own = self.own_part and self.own_part.table is table
         unsaved = table.where(self.unsaved.__contains__) if is_own else 0
-        return Blocks.unread(table, needing_decoding(table, self._settings) | unsaved)
+        return FileBlocks.unread(table, needing_decoding(table, self._settings) | unsaved)
 
 
 def wait_for(call: Call, event: threading.Event) -> None:

@@ -40,7 +40,9 @@ static u32 random_text(u8 *text) {
     static const char *const alphabets[] = {"ab \n", "abcdefABCDEF_01(\t \n", "a", " ", "aK\xc3\xa9\xf0 \n", "ab\r\n"};
     u32 size = below(below(3) ? 300 : MAX_BYTES), kind = below(8), length = below(2) ? 1 : 50;
     for (u32 at = 0; at < size;) {
-        u8 byte = kind < 6 ? (u8)alphabets[kind][below(strlen(alphabets[kind]))] : kind == 6 ? 14 + below(242) : below(256);
+        u8 byte = kind < 6    ? (u8)alphabets[kind][below(strlen(alphabets[kind]))]
+                  : kind == 6 ? 14 + below(242)
+                              : below(256);
         for (u32 left = 1 + below(length); left && at < size; left--) text[at++] = byte;
     }
     return size;
@@ -73,10 +75,16 @@ static Table listed(void) {
         for (u32 block = first_blocks[file]; block < first_blocks[file + 1]; block++) owners[block] = file;
     }
     u32 blocks = first_blocks[FILES];
-    return (Table){exactly(names, sizeof names), exactly(name_starts, sizeof name_starts),
-                   exactly(first_blocks, sizeof first_blocks), exactly(owners, blocks * sizeof(u32)),
-                   exactly(stamps, sizeof stamps), exactly(kinds, FILES), exactly(NULL, blocks * sizeof(Span)),
-                   sizeof names, FILES, blocks};
+    return (Table){exactly(names, sizeof names),
+                   exactly(name_starts, sizeof name_starts),
+                   exactly(first_blocks, sizeof first_blocks),
+                   exactly(owners, blocks * sizeof(u32)),
+                   exactly(stamps, sizeof stamps),
+                   exactly(kinds, FILES),
+                   exactly(NULL, blocks * sizeof(Span)),
+                   sizeof names,
+                   FILES,
+                   blocks};
 }
 
 static void forget(Table *table) {
@@ -96,9 +104,9 @@ static Buffer signed_tiles(Table *table) {
     for (u32 left = below(8) ? 0 : 2500; left; left--)
         CHECK(sign_text(signer, below(table->blocks), texts[middle], MIN(sizes[middle], 100), &tiles));
     CHECK(finish_signing(signer, &tiles));
-    free_signer(signer), release(&wide);
+    free_signer(signer), free_buffer(&wide);
     Buffer exact = {exactly(tiles.data, tiles.size), tiles.size, tiles.size};
-    release(&tiles);
+    free_buffer(&tiles);
     return exact;
 }
 
@@ -133,13 +141,16 @@ static void add_plan(Buffer *plan, const u8 *literal, u32 length, u32 depth) {
 }
 
 static u32 search(const Table *table, const Buffer *tiles, bool is_still) {
-    u32 source = below(FILES), start = below(sizes[source] + 1), length = 0, limit = 1 + below(below(2) ? 6 : MAX_PROBES);
+    u32 source = below(FILES), start = below(sizes[source] + 1), length = 0,
+        limit = 1 + below(below(2) ? 6 : MAX_PROBES);
     u8 literal[MAX_PROBES], needle[1 + MAX_PROBES * sizeof(Probe)] = {0};
-    while (length < limit && start < sizes[source] && texts[source][start] != '\n') literal[length++] = texts[source][start++];
+    while (length < limit && start < sizes[source] && texts[source][start] != '\n')
+        literal[length++] = texts[source][start++];
     for (u32 i = 0; i < length; i++) {
         Probe *probe = (Probe *)(needle + 1) + i;
         probe->offset = length - 1 - i;
-        probe->set[literal[probe->offset] % 16 + literal[probe->offset] / 128 * 16] = 1 << literal[probe->offset] / 16 % 8;
+        probe->set[literal[probe->offset] % 16 + literal[probe->offset] / 128 * 16] =
+            1 << literal[probe->offset] / 16 % 8;
     }
     needle[0] = length;
     Sieve sieve = {needle, length > 0, length > 0, below(2), false};
@@ -157,14 +168,15 @@ static u32 search(const Table *table, const Buffer *tiles, bool is_still) {
             first = sifted[at++].first_span;
             end = at < count ? sifted[at].first_span : spans.size / sizeof(Span);
         }
-        if (table->kinds[file] <= PLAIN) check_file(file, end ? (Span *)spans.data + first : NULL, end - first, literal, length);
+        if (table->kinds[file] <= PLAIN)
+            check_file(file, end ? (Span *)spans.data + first : NULL, end - first, literal, length);
         checked += table->kinds[file] <= PLAIN ? end - first : 0;
     }
     spans.size = 0;
     CHECK(sift_text(&sieve, texts[source], sizes[source], &spans, &text));
     check_file(source, (Span *)spans.data, spans.size / sizeof(Span), literal, length);
-    free(wanted), free(exact_plan), release(&plan);
-    release(&blocks), release(&files), release(&spans), release(&text), release(&wholes);
+    free(wanted), free(exact_plan), free_buffer(&plan);
+    free_buffer(&blocks), free_buffer(&files), free_buffer(&spans), free_buffer(&text), free_buffer(&wholes);
     return checked;
 }
 
@@ -178,7 +190,7 @@ static void search_cut_short(Table table, const Buffer *tiles) {
     CHECK((descriptor >= 0) == ((file + 1) * NAME_BYTES <= table.names_size));
     close(descriptor);
     search(&table, &cut, false);
-    release(&cut);
+    free_buffer(&cut);
 }
 
 static void damage(const void *data, size_t size) {
@@ -213,7 +225,7 @@ int main(int count, char **words) {
         }
         is_churning = false;
         pthread_join(thread, NULL);
-        forget(&table), forget(&changing), release(&tiles), release(&changing_tiles);
+        forget(&table), forget(&changing), free_buffer(&tiles), free_buffer(&changing_tiles);
     }
     printf("%llu runs of lines were as a slow scan found them.\n", (unsigned long long)checked);
     return !checked;
