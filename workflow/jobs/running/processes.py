@@ -7,8 +7,7 @@ from ....base.system.processes.process import Process, end_processes, living_pro
 from ..job import JOB_VARIABLE, Job
 
 _GRACE_SECONDS = 3.0
-# Without a dot, so that the daemon of an earlier release is known too.
-_DAEMON = "daemon_main"
+_DAEMON = ".daemon_main"
 _SUPERVISOR = "supervisor_main"
 # The job whose orphans become children of this process.
 _adopting: set[str] = set()
