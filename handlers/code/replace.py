@@ -65,6 +65,10 @@ class Replacer:
         self.places = plan_replacements(call, pending, found, params.new, every=params.all)
         if gaps := self.skipped.sentence(call.paths, found_nothing=not self.places):
             call.note(gaps)
+        if not self.places and (unparsed := [path for path, why in self.skipped.items() if why == "unparsed"]):
+            names = listed(sorted(map(call.paths.name, unparsed)))
+            problem = f"`old` may match in {names}, but parsing or rewriting that is past the parser's limits"
+            raise Refusal("too_large", f"{problem}. Nothing was changed. Replace it as text, or with `regex`.")
         if not self.places:
             fails = "matches nothing to rewrite" if params.ast else "does not occur"
             problem = f"`old` {fails} in {self._searched}. Nothing was changed."

@@ -59,9 +59,12 @@ class Pattern:
     def template(self, new: str) -> list[Token]:
         """The tokens of a replacement, whose metavariables point into this pattern."""
         holes = [token for token in self.tokens if token.hole is not None]
+        holes_by_name: dict[str, list[Token]] = {}
+        for hole in holes:
+            holes_by_name.setdefault(hole.text.lstrip("$"), []).append(hole)
         tokens: list[Token] = []
         for gap, variable, word in _TEMPLATE_TOKEN.findall(with_lf(new).strip()):
-            meant = [each for each in holes if each.text.lstrip("$") == variable.lstrip("$")]
+            meant = holes_by_name.get(variable.lstrip("$"), [])
             if variable and (not meant or (len(meant) > 1 and not meant[0].name)):
                 known = ", ".join(dict.fromkeys(each.text for each in holes)) or "none"
                 problem = "several of those. Give each a name" if meant else f"no such metavariable (it has {known})"

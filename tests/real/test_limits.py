@@ -6,6 +6,7 @@ import resource
 import pytest
 
 from support.client import TIMEOUT_SECONDS
+from support.notebooks import code, notebook, picture
 
 MIB = 2**20
 CAP = 2048 * MIB
@@ -79,3 +80,55 @@ def test_a_plan_of_5000_items_and_20000_globs(agent):
     items = [{"id": str(n), "files": [f"p{n}/{name}/*.py" for name in "abcd"]} for n in range(5001)]
     assert agent.refusal("parallelWorkPlan", items=items).reason == "too_large"
     assert len(agent.call("parallelWorkPlan", items=items[:-1])["lanes"]) == 5000
+
+
+def test_a_move_past_20000_files_or_100_mib_or_200_folders_deep(project, agent):
+    project.write({f"many/{number}": "" for number in range(20_001)})
+    project.write({"heavy/a": bytes(50 * MIB), "heavy/b": bytes(50 * MIB), "heavy/c": "x"})
+    project.write({"deep/" * 201 + "a": ""})
+    for source, cause in [("many", "20,000 files"), ("heavy", "100 MiB"), ("deep", "200 folders")]:
+        refusal = agent.refusal("move", source=source, target="there")
+        assert (refusal.reason, cause in refusal.message) == ("too_large", True)
+    assert not (project.root / "there").exists()
+    (project.root / "heavy/c").unlink()
+    assert len(agent.call("move", source="heavy", target="there", dryRun=True)["files"]) == 2
+    assert len(agent.call("move", source="deep/" * 201 + "a", target="new/.")["files"]) == 1
+    assert (project.root / "new/a").is_file()
+
+
+def test_a_notebook_of_10000_cells_and_10_mb_of_pictures(project, agent):
+    def with_source(source):
+        return notebook(code(source), *(code(f"x = {number}", picture(250)) for number in range(9999)))
+
+    project.write({"a.ipynb": with_source("first = 1")})
+    agent.edit("a.ipynb", "SWAP 2:", "+first = 2")
+    is_right = project.text("a.ipynb") == with_source("first = 2")
+    assert is_right
+
+
+def test_a_question_of_100000_characters(project, agent):
+    project.write({"a.py": "def reconcile_ledger():\n    pass\n", "b.py": "def other():\n    pass\n"})
+    frames = "".join(f'  File "/srv/lib/m{number}.py", line {number}, in step_{number}\n' for number in range(3000))
+    report = f"reconcile_ledger fails\n{frames}"
+    assert agent.call("explore", query=report[:100_000])["results"][0]["name"] == "reconcile_ledger"
+    assert agent.refusal("explore", query=report[:100_001]).reason == "too_large"
+
+
+def test_a_structural_pattern_of_8_kib_and_a_file_past_4_mib(project, agent):
+    numbers = range(200)
+    project.write({"a.py": f"f({', '.join(map(str, numbers))})\n", "big.py": "f(1)\n" + "#" * 4 * MIB})
+    old, new = (f"f({', '.join(f'$A{number}' for number in each)})" for each in (numbers, reversed(numbers)))
+    agent.call("replace", old=old.ljust(8192), new=new, ast=True, path="a.py")
+    assert project.text("a.py") == f"f({', '.join(map(str, reversed(numbers)))})\n"
+    assert agent.refusal("replace", old=old.ljust(8193), new=new, ast=True, path="a.py").reason == "too_large"
+    assert agent.refusal("replace", old="f($A)", new="g($A)", ast=True, path="big.py").reason == "too_large"
+
+
+def test_a_read_of_50_paths_and_an_image_of_3750_kb(project, agent):
+    paths, start = [f"{number}.txt" for number in range(51)], b"\x89PNG\r\n\x1a\n"
+    project.write(
+        dict.fromkeys(paths, "a\n") | {"a.png": start.ljust(3_750_000, b"\0"), "b.png": start.ljust(3_750_001, b"\0")}
+    )
+    assert len(agent.call("read", paths=paths[:50])["reads"]) == 50
+    assert agent.call("read", path="a.png")["image"]
+    assert {agent.refusal("read", paths=paths).reason, agent.refusal("read", path="b.png").reason} == {"too_large"}

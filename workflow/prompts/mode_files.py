@@ -39,10 +39,10 @@ def mode_named(call: Call, name: str) -> Mode:
             "malformed", f"{shown} must have 1 to {_MAX_POLICY_CHARACTERS:,} characters, not {len(text):,}. Mend it."
         )
     description = one_line(text.partition("\n")[0].lstrip("# "), _MAX_DESCRIPTION_CHARACTERS)
-    labels = (label.strip(" .") for line in _SECTIONS.findall(text) for label in line.split(","))
-    return Mode(
-        name, description, _SECTIONS.sub("", text).strip(), path, tuple(Section(each) for each in labels if each)
-    )
+    labels = (one_line(label).strip(" .") for line in _SECTIONS.findall(text) for label in line.split(","))
+    # Each is sought in an answer whatever its case, and gets a copy of what follows it.
+    sections = {label.lower(): Section(label) for label in labels if label}
+    return Mode(name, description, _SECTIONS.sub("", text).strip(), path, tuple(sections.values()))
 
 
 def all_modes(call: Call) -> list[Mode]:

@@ -15,6 +15,8 @@ from ..view.view import Snapshot
 # Every file of a commit is in memory, and in the journal twice.
 _MAX_BYTES = 100 * 2**20
 _MAX_FILES = 20_000
+# Python walks folders by recursion.
+_MAX_DEPTH = 200
 
 
 def plan_move(call: Call, pending: Pending, source: str, target: str) -> tuple[str, str]:
@@ -46,7 +48,7 @@ def plan_move(call: Call, pending: Pending, source: str, target: str) -> tuple[s
 def _destination(call: Call, old: str, target: str, *, is_folder: bool) -> str:
     root, name = call.workspace.root, call.paths.name
     new = call.paths.for_changing(target)
-    if new != old and (os.path.isdir(os.path.join(root, new)) or (target.endswith("/") and not is_folder)):
+    if new != old and (os.path.isdir(os.path.join(root, new)) or (target.endswith(("/", "/.")) and not is_folder)):
         new = os.path.join(new, os.path.basename(old))
     if new == old:
         raise Refusal("no_op", f"{name(old) or '.'} is there already. Nothing was changed.")
@@ -78,6 +80,10 @@ def _files_at(call: Call, pending: Pending, path: str) -> list[str]:
 
 def _walk(call: Call, folder: str) -> Iterator[str]:
     name = call.paths.name(folder)
+    if folder.count("/") >= _MAX_DEPTH:
+        raise Refusal(
+            "too_large", f"{name} is over {_MAX_DEPTH} folders deep. Nothing was changed. Move it in a shell."
+        )
     try:
         with os.scandir(os.path.join(call.workspace.root, folder)) as listing:
             entries = list(listing)

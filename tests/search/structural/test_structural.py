@@ -215,5 +215,7 @@ def test_a_file_that_is_too_much_for_the_parser_is_named_and_the_server_loads_no
     folder.write({"a.py": "f(1)\n", "deep.py": f"{'f(' * 3000}1{')' * 3000}\n"})
     reply = agent.call("replace", old="f($A)", new="g($A)", ast=True, all=True, constraints="*")
     assert (folder.text("a.py"), reply["skippedPaths"]) == ("g(1)\n", [{"path": "deep.py", "reason": "unparsed"}])
+    refusal = agent.refusal("replace", old="f($A)", new="g($A)", ast=True, all=True, path="deep.py")
+    assert (refusal.reason, "deep.py" in refusal.message) == ("too_large", True)
     with open(f"/proc/{agent.call('status')['pid']}/maps") as libraries:
         assert "ast_grep" not in libraries.read()

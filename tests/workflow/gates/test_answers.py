@@ -80,6 +80,13 @@ def test_a_custom_mode_lists_its_sections_and_can_be_removed(gated, agent):
     assert reasons == ["not_found", "blocked"]
 
 
+def test_a_section_that_a_mode_lists_twice_counts_once(gated, agent):
+    gated.write(
+        {".pi/modes/twice.md": "# Twice\n\nSections: Findings, Next\u00a0steps, findings\nSections: Findings\n"}
+    )
+    assert len(lacks(agent, "twice", "Go", f"Next steps: {'many. ' * 120}")) == 1
+
+
 def test_a_prompt_chooses_the_mode_of_its_turn_while_the_lasting_one_is_default(agent):
     def mode_after(prompt):
         agent.call("route", prompt=prompt)
