@@ -18,6 +18,8 @@ class Activity(NamedTuple):
     paths: dict[str, int]
     # The tools that have had their effect.
     effects: list[str]
+    # The groups of lanes that it has integrated.
+    groups: list[str]
 
 
 def _step(state: State, event: Event) -> None:
@@ -30,6 +32,8 @@ def _step(state: State, event: Event) -> None:
             paths.setdefault(path, event.data["id"])
     elif event.name == "effect":
         state.setdefault("effects", {})[event.data["tool"]] = event.data["success"]
+    elif event.name == "lane" and event.data.get("action") == "integrated":
+        state.setdefault("groups", {})[event.data["group"]] = True
 
 
 ACTIVITY = Fold("activity", None, _step, "session")
@@ -38,7 +42,7 @@ ACTIVITY = Fold("activity", None, _step, "session")
 def activity_of(workspace: Workspace, session: str) -> Activity:
     state = workspace.events.state(ACTIVITY, session)
     effects = [tool for tool, holds in state.get("effects", {}).items() if holds]
-    return Activity(state.get("since", 0), state.get("paths", {}), effects)
+    return Activity(state.get("since", 0), state.get("paths", {}), effects, list(state.get("groups", ())))
 
 
 def note_effect(call: Call, tool: str, *, holds: bool = True) -> None:

@@ -20,7 +20,7 @@ class Work(NamedTuple):
     branch: str
     # Whether that is the workspace's own branch.
     landed: bool
-    # Those that a landing would change. A stored verdict does not keep them.
+    # Those that a landing would change, if it is this task's work. A stored verdict does not keep them.
     files: Sequence[str] = ()
 
 

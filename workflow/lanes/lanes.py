@@ -183,7 +183,8 @@ class Lanes:
         """Of the session's groups: all that wait to be landed, and the last that was, in this task."""
         session = call.session.conversation
         own = [each for each in self.runs.all()[0] if each.owner == session and each.is_integrated]
-        is_this_task = "integration_verifier" in activity_of(call.workspace, session).effects
+        activity = activity_of(call.workspace, session)
+        is_this_task = "integration_verifier" in activity.effects
         latest = max(own, key=lambda each: each.updated_at, default=None)
         with suppress(Refusal):
             for manifest in (each for each in own if each.status == "open" or (is_this_task and each is latest)):
@@ -192,7 +193,9 @@ class Lanes:
                     yield Work(manifest.group, git.branch() or "HEAD", landed=True)
                 elif manifest.integration and manifest.status != "landed":
                     base = [manifest.base_commit, *manifest.merged_bases][-1]
-                    files = git.differing(base, manifest.integration.commit)
+                    files = (
+                        git.differing(base, manifest.integration.commit) if manifest.group in activity.groups else []
+                    )
                     yield Work(manifest.group, manifest.integration_branch, landed=False, files=files)
 
     def _objections(self, call: Call) -> Iterator[Unmet]:

@@ -142,6 +142,8 @@ def test_work_that_has_yet_to_land_is_held_to_the_scope(repo, lead):
     assert unmet(lead.call("structuralGate")).startswith("lines.txt changed outside the scope")
     lead.call("specGate", action="delta", delta="It is needed", deltaHandling="in-scope", scope=["lines.txt"])
     assert lead.call("structuralGate")["verdict"] == "passed"
+    lead.call("specGate", objective="A later task", scope=["notes.md"])
+    assert lead.call("structuralGate")["verdict"] == "passed"
 
 
 def test_a_run_goes_on_past_a_failure_and_tries_a_lane_again_when_told(repo, lead):
