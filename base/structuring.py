@@ -64,7 +64,7 @@ class StrictConverter:
         def build(value: Any, _: Any) -> Any:
             items = get_args(kind)
             if origin is dict:
-                return {key: self._converter.structure(item, items[1]) for key, item in _exactly(value, dict).items()}
+                return {key: self._under(key, item, items[1]) for key, item in _exactly(value, dict).items()}
             if origin is list:
                 return [self._converter.structure(item, items[0]) for item in _exactly(value, list)]
             if len(_exactly(value, list)) != len(items):
@@ -72,6 +72,14 @@ class StrictConverter:
             return tuple(map(self._converter.structure, value, items))
 
         return build
+
+    def _under(self, key: str, item: Any, kind: Any) -> Any:
+        """An error names the key."""
+        try:
+            return self._converter.structure(item, kind)
+        except (cattrs.BaseValidationError, ValueError) as error:
+            error.add_note(cattrs.AttributeValidationNote(key, key, kind))
+            raise cattrs.ClassValidationError(key, [error], dict) from None
 
     def _either(self, value: Any, union: Any) -> Any:
         """Alternatives differ in their outermost JSON type, which picks one."""

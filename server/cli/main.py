@@ -122,13 +122,19 @@ def run_words(words: list[str]) -> int:
 
 def _run_without_command(words: list[str]) -> int:
     """Answer a request for the help or the version, or a mistake."""
+    from difflib import get_close_matches
+
     from ...handlers.tools.table import TOOLS
     from .overview import overview
 
     is_asked = bool(words) and words[0] in ("-h", "--help", "help")
-    if words and not is_asked:
-        whole_parser()[0].parse_args(words)
     commands = {tool.command: tool for tool in TOOLS} | COMMANDS
+    if words and not is_asked:
+        if words[0].startswith("-"):
+            whole_parser()[0].parse_args(words)
+        advice = "".join(f" Did you mean `{name}`?" for name in get_close_matches(words[0], commands, 1))
+        print(f"pillion: There is no command {words[0]!r}.{advice} `pillion --help` lists them.", file=sys.stderr)
+        return 2
     text = overview({name: _summary(each.description) for name, each in commands.items()})
     print(text, file=sys.stdout if is_asked else sys.stderr)
     return 0 if is_asked else 2

@@ -153,7 +153,10 @@ def _lines(entry: Entry) -> Iterator[str]:
             yield f"    NO SERVER (looked for {', '.join(project['lookedFor']) or 'none'})"
         yield from map(_server_line, (*project["servers"], *project["secondServers"]))
         yield from (f"    {note}" for note in project["notes"])
-    yield f"  install: {entry['install']}" if entry["install"] else "  defined in settings"
+    if not entry["install"]:
+        yield "  defined in settings"
+    elif not all(any(server["starts"] for server in project["servers"]) for project in entry["projects"]):
+        yield f"  install: {entry['install']}"
 
 
 def _server_line(server: Entry) -> str:

@@ -191,6 +191,11 @@ def test_the_words_after_an_action_stand_for_its_own_params(folder):
     assert "Removed" in folder.run("todo", "remove", "1").stdout
 
 
+def test_a_mistyped_command_gets_the_nearest_one(folder):
+    refused = folder.run("gerp", "x")
+    assert (refused.returncode, "`grep`" in refused.stderr, "replace" in refused.stderr) == (2, True, False)
+
+
 @pytest.mark.parametrize("tool", [tool for tool in TOOLS if tool.takes], ids=lambda tool: tool.name)
 def test_a_table_of_actions_names_every_action_and_only_real_params(tool):
     fields = DECLARED[tool.params]
