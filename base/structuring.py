@@ -79,7 +79,7 @@ class StrictConverter:
             return self._converter.structure(item, kind)
         except (cattrs.BaseValidationError, ValueError) as error:
             error.add_note(cattrs.AttributeValidationNote(key, key, kind))
-            raise cattrs.ClassValidationError(key, [error], dict) from None
+            raise cattrs.ClassValidationError(key, [error], dict) from None  # pyright: ignore[reportCallIssue]
 
     def _either(self, value: Any, union: Any) -> Any:
         """Alternatives differ in their outermost JSON type, which picks one."""
