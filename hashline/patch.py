@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 from attrs import Factory, define, frozen
 
@@ -22,6 +22,7 @@ _HUNK = re.compile(
         \s* (?: : \s* (?P<rest>.*) )?""",
     re.VERBOSE | re.ASCII,
 )
+_COPY = re.compile(rf"<\s*(?:{HEADER.pattern})?\s*([0-9]{{1,18}})(?:\s*(?:\.\.?=|,|-)\s*([0-9]{{1,18}}))?\s*")
 _UNTAGGED = re.compile(r"\[(.+)\]")
 _CREATE = ("CREATE", "CREATE:")
 _MOVE = re.compile(r"MOVE\s+(.+)")
@@ -46,6 +47,16 @@ _FOREIGN_FORMATS = (
 )
 
 
+class Copy(NamedTuple):
+    """A body row that stands for lines of a file. It comes after the first `at` of the `+` rows."""
+
+    at: int
+    path: str
+    tag: str
+    first: int
+    last: int
+
+
 @frozen
 class Hunk:
     """One operation of a patch, with its body.
@@ -57,6 +68,7 @@ class Hunk:
     first: int
     last: int
     body: list[str] = Factory(list[str])
+    copies: list[Copy] = Factory(list[Copy])
 
     @property
     def takes_body(self) -> bool:
@@ -90,7 +102,10 @@ def format_patch(sections: Iterable[Section]) -> str:
     for section in sections:
         rows.append(header(section.path, section.tag) if section.tag else f"[{section.path}]")
         for hunk in section.hunks:
-            rows += hunk.header if section.tag else "CREATE:", *("+" + line for line in hunk.body)
+            body = ["+" + line for line in hunk.body]
+            for at, path, tag, first, last in reversed(hunk.copies):
+                body.insert(at, f"<{header(path, tag)} {first}.={last}")
+            rows += hunk.header if section.tag else "CREATE:", *body
         if section.remove:
             rows.append("REMOVE")
         if section.move_to is not None:
@@ -122,6 +137,9 @@ def _sections(rows: list[str]) -> list[Section]:
     for (number, row), (_, following) in pairwise([*numbered, (0, "")]):
         if hunk and hunk.takes_body and row.startswith("+"):
             hunk.body.append(row[1:])
+        elif hunk and hunk.takes_body and (found := _COPY.fullmatch(row)) and (found[1] or sections[-1].tag):
+            path, tag = (found[1], found[2].upper()) if found[1] else (sections[-1].path, sections[-1].tag)
+            hunk.copies.append(Copy(len(hunk.body), path, tag, int(found[3]), int(found[4] or found[3])))
         elif (
             following.strip() in _CREATE and (found := _UNTAGGED.fullmatch(row.strip())) and not HEADER.match(found[0])
         ):
@@ -131,6 +149,8 @@ def _sections(rows: list[str]) -> list[Section]:
             try:
                 if hunk and hunk.takes_body and row[0].isspace():
                     raise _Mistake(_NO_PLUS)  # Indented code can look like a header: `  MOVE A TO B`.
+                if row.startswith("<["):
+                    raise _Mistake("is no copy, which is `<[path#TAG] N.=M` in the body of a SWAP, an INS or a CREATE")
                 hunk = _take_header(row.strip(), sections, hunk)
             except _Mistake as mistake:
                 shown = row if len(row) <= 80 else row[:80] + "..."
@@ -146,7 +166,7 @@ def _check_complete(sections: list[Section]) -> None:
         if not (section.hunks or section.remove or section.move_to):
             raise _Mistake(f"the section for {section.path} has no hunk")
         for hunk in section.hunks:
-            if hunk.takes_body and not hunk.body and section.tag:
+            if hunk.takes_body and not (hunk.body or hunk.copies) and section.tag:
                 raise _Mistake(f"`{hunk.header}` has no `+` rows (CUT deletes; a lone `+` is an empty line)")
 
 

@@ -92,8 +92,9 @@ def move(services: Services, call: Call, params: MoveParams) -> MoveResult:
         places[:] = map(call.paths.name, plan_move(call, pending, params.source, params.target))
 
     outcome = carry_out(call, plan, follower.follow, dry_run=params.dry_run)
-    moved = counted(sum(change.moved_to is not None for change in outcome.changes), "file")
-    summary = f"{'Moved' if outcome.commit else 'This would move'} {places[0]} to {places[1]} ({moved})."
+    moved = [change.before.name for change in outcome.changes if change.moved_to is not None]
+    count = "" if moved == places[:1] else f" ({counted(len(moved), 'file')})"
+    summary = f"{'Moved' if outcome.commit else 'This would move'} {places[0]} to {places[1]}{count}."
     return {**follower.result(outcome, summary), "references": follower.fields()}
 
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from functools import partial
-from itertools import accumulate
 
 from attrs import evolve
 
@@ -21,6 +20,7 @@ from ...workflow.gates.session_changes import baseline_of_session
 from ...workspace.call import Call
 from ...workspace.commit.recovery import recover_if_abandoned
 from ..replies.changes import fitting, outcome_result
+from ..replies.leftovers import leftover_rows
 from ..replies.lsp import breakage_rows, diagnostics_field, report_rows, sections
 from ..replies.search import skipped_fields
 from ..replies.servers import server_fields
@@ -83,6 +83,7 @@ def _diagnostics(services: Services, call: Call, params: LspParams) -> Diagnosti
 def _broken_by_session(services: Services, call: Call, limit: int) -> tuple[DiagnosticsReport, list[str]]:
     endings = checked_endings(services.proxy, call)
     baseline = baseline_of_session(services.gates, call, lambda path: path.endswith(endings))
+    services.diagnostics.give_way(call)
     breakage = assess(services.proxy, call, baseline) if baseline.texts else None
     if breakage is None or not (breakage.report.launches or breakage.report.reasons):
         text = "This session has changed no file that a server checks, so none was checked. Give a `path`."
@@ -221,24 +222,10 @@ def _renamed_rows(call: Call, renamed: Renamed, limit: int) -> list[str]:
 
 def _leftover_rows(call: Call, renamed: Renamed, name: str, limit: int, room: int) -> list[str]:
     total = sum(len(each.lines) for each in renamed.leftovers)
-    readable = [each for each in renamed.leftovers if not call.paths.access.hidden_by(each.path)]
     if not total:
         return [f"Text search finds no other `{name}`."]
-    if renamed.outcome.commit:
-        # Each row may need a header, which takes about as much room.
-        with call.rows.limited(room // 3, room // 120):
-            rows, count = sections(call, readable, limit)
-    else:
-        places = [(path, line, document) for path, document, lines in readable for line in lines][:limit]
-        rows = [
-            printable(f"{call.paths.name(path)}:{line}: {text.lines[line - 1][:200]}") for path, line, text in places
-        ]
-        count = sum(size < room - 200 for size in accumulate(len(row) + 1 for row in rows))
-        rows = rows[:count]
     heading = f"Text search still finds `{name}` on {counted(total, 'line')}. Check whether they mean the same thing:"
-    if total > count:
-        rows.append(f"[{total - count} more. `grep` lists them.]")
-    return [heading, *rows]
+    return [heading, *leftover_rows(call, renamed.leftovers, renamed.outcome, room, limit)]
 
 
 def _format(services: Services, call: Call, params: LspParams) -> ChangeResult:

@@ -11,7 +11,7 @@ from ...workspace.call import Call
 from ...workspace.commit.change import Change
 from ...workspace.commit.journal import kind_of
 from ...workspace.commit.transaction import Outcome
-from ...workspace.operations.change_rows import change_rows
+from ...workspace.operations.change_rows import CONTEXT, change_rows
 from ..results.files import ChangedFileFields, ChangeKind, ChangeResult
 from ..services import Services
 from .lsp import brief_introduced_rows, diagnostics_field, introduced_rows
@@ -21,6 +21,8 @@ _MAX_DIFF_CHARACTERS = 8 * 2**20
 # More files than this cannot fit in a reply that is not brief.
 _MAX_FILES = 100
 _SAMPLE_FILES = 4
+# A change of more places than this is shown without the lines around them.
+_MAX_PLACES_IN_CONTEXT = 5
 # What a brief reply gives at most to its warnings, to its diagnostics, and to the tool's own findings.
 _PART_CHARACTERS = 900
 # For the closing rows, and the notes that `Call.finish` may add.
@@ -54,6 +56,7 @@ def outcome_result(
     def in_full() -> list[str]:
         body = rows() if callable(rows) else _usual_rows(call, outcome) if rows is None else rows
         ending = [*introduced_rows(call, report), f"[Commit {outcome.commit.id}.]"] if outcome.commit else []
+        body = [row for row in body if row not in summary]
         return [*summary, *findings(2 * _PART_CHARACTERS), *body, *_warning_rows(outcome), *ending]
 
     with call.rows.trial():
@@ -137,19 +140,27 @@ def _sample(call: Call, change: Change, is_committed: bool, room: int) -> list[s
 
 def _usual_rows(call: Call, outcome: Outcome) -> list[str]:
     if outcome.commit:
-        return [row for change in outcome.changes for row in _rows_of(call, change)]
+        context = _context_for(outcome)
+        return [row for change in outcome.changes for row in _rows_of(call, change, context)]
     diff = "".join(change.diff(readable=True) for change in outcome.changes if change.differs)
     return [_DRY_RUN, fitting(diff, call.max_bytes)]
 
 
-def _rows_of(call: Call, change: Change) -> list[str]:
+def _context_for(outcome: Outcome) -> int:
+    """Many changes within lines are one sweep, such as a renaming, and their surroundings would hide them."""
+    splices = [splice for change in outcome.changes for splice in change.splices]
+    is_sweep = len(splices) > _MAX_PLACES_IN_CONTEXT and all(each.removed == len(each.lines) for each in splices)
+    return 0 if is_sweep else CONTEXT
+
+
+def _rows_of(call: Call, change: Change, context: int = CONTEXT) -> list[str]:
     before, name = change.before, call.paths.name(change.path)
     rows = [] if change.moved_to is None else [f"Moved {before.name} to {name}."]
     if change.document is None:
         return rows or [f"Removed {name}." if change.after is None else f"Wrote {name}, which is not text."]
     if before.text is None:
         return [*rows, call.rows.header(change.path, change.document), f"Created {name}."]
-    return rows + change_rows(call.rows, change.path, before.text.lines, change.document, change.line_map)
+    return rows + change_rows(call.rows, change.path, before.text.lines, change.document, change.line_map, (), context)
 
 
 def _warning_rows(outcome: Outcome) -> list[str]:

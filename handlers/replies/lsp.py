@@ -15,6 +15,7 @@ from ..services import Services
 from ..tools.tool import Tool
 
 _MAX_INTRODUCED = 20
+_MAX_OLDER = 5
 _MAX_ITEMS = 2000
 _IS_NEW = {"new": True, "unknown": None, "old": False, None: None}
 _HEADINGS = {
@@ -86,7 +87,9 @@ def late_fields(services: Services, tool: Tool, call: Call, reply: Mapping[str, 
     report = services.diagnostics.late(call)
     if report is None:
         return {}
-    call.note(f"About your earlier changes: {_introduced_summary(report)}")
+    # `lsp diagnostics` has just given its own doubts.
+    if report.items or "diagnostics" not in reply or report.state == "fresh":
+        call.note(f"About your earlier changes: {_introduced_summary(report)}")
     for item in report.items[:_MAX_INTRODUCED]:
         call.note(_line(call, item))
     if (more := len(report.items) - _MAX_INTRODUCED) > 0:
@@ -125,13 +128,17 @@ def breakage_rows(call: Call, breakage: Breakage, limit: int) -> list[str]:
         rows.append("Nothing new was reported, which does not show that all is well.")
     else:
         rows.append(f"No new diagnostics in {files}, from {servers}.")
-    shown = report.items[:limit]
+    recent = [item for item in report.items if item.age != "old"][:limit]
+    older = [item for item in report.items if item.age == "old"]
+    sample = older[: min(_MAX_OLDER, limit - len(recent))]
     for age, heading in _HEADINGS.items():
-        if lines := [_line(call, item) for item in shown if item.age == age]:
+        if lines := [_line(call, item) for item in (*recent, *sample) if item.age == age]:
             rows += f"{heading}:", *lines
-    if more := len(report.items) - len(shown):
-        rows.append(f"[{more} more. A higher `limit` lists them.]")
-    return rows + _unshown_rows(call, [item for item in shown if item.age != "old"], report.documents)
+    if count > len(recent):
+        rows.append(f"[{count - len(recent)} more. A higher `limit` lists them.]")
+    if len(older) > len(sample):
+        rows.append(f"[Not shown: {len(older) - len(sample):,} older. Give a `path` for all of a file's.]")
+    return rows + _unshown_rows(call, recent, report.documents)
 
 
 def _introduced_summary(report: DiagnosticsReport) -> str:

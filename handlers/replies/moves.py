@@ -1,23 +1,19 @@
 """What a reply says of the imports and other references to files that have moved."""
 
-import re
 from collections.abc import Sequence
+from functools import partial
 
-from ...base.wording import counted, first_rows, one_line
-from ...indexers.languages.registry import built_in_grammars
+from ...base.wording import counted
 from ...proxy.refactor.moves import Followed, follow_moves
-from ...search.structural.languages import language_for
 from ...workspace.call import Call
 from ...workspace.commit.pending import Pending
 from ...workspace.commit.transaction import Outcome
 from ..results.files import PatchResult, ReferencesFields
 from ..services import Services
 from .changes import outcome_result
+from .leftovers import leftover_rows, lines_in_code
 
 _MAX_IN_FIELD = 20_000
-_ROW_WIDTH = 120
-_COMMENT = re.compile(r"\s*(?://+ (?!<)|/?\*+ |# (?!include)|-- )")
-_NOT_CODE = (".md", ".markdown", ".json", ".yaml", ".yml", ".toml", ".rst")
 
 
 class MoveFollower:
@@ -39,7 +35,8 @@ class MoveFollower:
         if gaps := followed.skipped.sentence(call.paths):
             call.note(gaps)
         sentences = [*summary, *self._sentences(followed, bool(outcome.commit))]
-        result = outcome_result(services, call, outcome, summary=sentences, findings=self._leftover_rows)
+        findings = partial(self._leftover_rows, followed, outcome)
+        result = outcome_result(services, call, outcome, summary=sentences, findings=findings)
         return {**result, "references": self.fields()}
 
     def fields(self) -> ReferencesFields:
@@ -71,25 +68,10 @@ class MoveFollower:
             rows.append("Text search finds no mention of the old path.")
         return rows
 
-    def _leftover_rows(self, room: int) -> Sequence[str]:
-        leftovers = sorted((self._followed or Followed()).leftovers, key=lambda each: not _is_code(each.path))
-        rows = [
-            f"{self._call.paths.name(path)}:{line}: {one_line(document.lines[line - 1], _ROW_WIDTH)}"
-            for path, document, lines in leftovers
-            if not self._call.paths.access.hidden_by(path)
-            for line in lines
-        ]
-        return ["Left to check:", *first_rows(rows, room - 50, "line")] if rows and room > 100 else []
+    def _leftover_rows(self, followed: Followed, outcome: Outcome, room: int) -> Sequence[str]:
+        rows = leftover_rows(self._call, followed.leftovers, outcome, room, _MAX_IN_FIELD)
+        return ["Left to check:", *rows] if rows else []
 
 
 def _lines_in_code(followed: Followed) -> int:
-    rows = (
-        document.lines[line - 1] for path, document, lines in followed.leftovers if _is_code(path) for line in lines
-    )
-    return sum(not _COMMENT.match(row) for row in rows)
-
-
-def _is_code(path: str) -> bool:
-    return not path.endswith(_NOT_CODE) and bool(
-        built_in_grammars().for_path(path) or language_for(path) or path.endswith(".ipynb")
-    )
+    return sum(len(lines_in_code(each)) for each in followed.leftovers)

@@ -148,7 +148,7 @@ TOOLS = (
         "`SWAP N.=M:` replaces lines, `CUT N` or `CUT N.=M` deletes, `INS.PRE N:`, `INS.POST N:`, `INS.HEAD:` "
         "and `INS.TAIL:` insert. `SWAP.BLOCK N:`, `CUT.BLOCK N` and `INS.AFTER.BLOCK N:` take the syntax block "
         "opening on line N. `REMOVE` deletes the file, `MOVE path` renames it. For a new file put `CREATE:` "
-        "under `[path]`. Each body row starts with `+`. "
+        "under `[path]`. A body row is `+text`, or `<[path#TAG] N.=M` to copy lines. "
         "Numbers are those shown under that tag; use only rows you were shown. The reply has the new tag and rows.",
         "code.files:edit",
         example="printf '[src/app.py#7A31C9E2D84F106B]\\nSWAP 1:\\n+value = 2\\n' | pillion edit",

@@ -18,6 +18,7 @@ _TEST_FOLDER = re.compile(
 )
 # Python's and Go's tests go by their files' names, so such a folder within a package holds tools for its users' tests.
 _TEST_TOOLS = re.compile(r"(?<=.)/(?:test|testing|specs?)/(?=[^/]+\.(?:py|go)$)")
+_MAIN_SOURCES = re.compile(r"(?:^|/)src/main/(?:java|kotlin|scala|groovy)/")
 # Below this come the parts of a package's name, as in `com/example/demo`.
 _PACKAGE_FOLDERS = re.compile(r"(?<=src/main/).*/")
 _ASIDE = re.compile(
@@ -38,7 +39,8 @@ def role_of(path: str, grammars: Grammars) -> Role:
     if _DATA.search(path):
         return "data"
     telling = _TEST_TOOLS.sub("/", _PACKAGE_FOLDERS.sub("", path))
-    if _TEST_NAME.search(path) or _TEST_FOLDER.search(telling):
+    # Maven and Gradle keep tests elsewhere, so there a name such as `FieldSpec` makes no test.
+    if (not _MAIN_SOURCES.search(path) and _TEST_NAME.search(path)) or _TEST_FOLDER.search(telling):
         return "test"
     if _ASIDE.search(telling):
         return "aside"

@@ -1,7 +1,7 @@
 """What a language's table says of its projects and servers. The proxy goes by these fields, not by a server's name.
 
-In a server's strings `{cache}` is a folder of its own outside the workspace, `{interpreter}` the
-project's interpreter and `{venv}` its virtual environment. An entry that names a missing one is dropped.
+In a server's strings `{cache}` is a folder of its own outside the workspace, `{root}` the project's folder,
+`{interpreter}` its interpreter and `{venv}` its virtual environment. An entry that names a missing one is dropped.
 """
 
 import os

@@ -13,7 +13,7 @@ from ...workspace.state.state_folder import digest
 from ..detection.detection import Launch
 from ..replies.fields import Json
 
-_PLACEHOLDER = re.compile(r"\{(cache|interpreter|venv)\}")
+_PLACEHOLDER = re.compile(r"\{(cache|root|interpreter|venv)\}")
 _ACTION_KINDS = ["quickfix", "refactor", "refactor.extract", "refactor.inline", "refactor.rewrite", "source"]
 _MARKUP = ["markdown", "plaintext"]
 _CAPABILITIES: Json = {
@@ -62,7 +62,7 @@ class Handshake:
         kind, root = launch.kind, launch.project.root
         self._launch = launch
         self._cache = os.path.join(cache_folder, "servers", digest(f"{kind.name}\0{root}"))
-        self._values = {"cache": self._cache, "interpreter": launch.interpreter, "venv": launch.venv}
+        self._values = {"cache": self._cache, "root": root, "interpreter": launch.interpreter, "venv": launch.venv}
         arguments = [*kind.command[1:], *filter(None, [launch.project.marker and kind.marker_argument])]
         self.command: list[str] = [launch.executable, *self._filled(arguments)]
         places = {"PWD": root, "PATH": _search_path(launch, workspace, environment)}

@@ -9,7 +9,16 @@ from typing import NamedTuple
 from ...base.uris import path_from_uri
 from ..detection.detection import Launch
 from ..replies.diagnostics import ServerDiagnostic
-from ..replies.notifications import PUBLISH_DIAGNOSTICS, Logged, Notification, Published, ShownMessage, Status, TaskStep
+from ..replies.notifications import (
+    PUBLISH_DIAGNOSTICS,
+    BuildStatus,
+    Logged,
+    Notification,
+    Published,
+    ShownMessage,
+    Status,
+    TaskStep,
+)
 from .process import BadMessage
 
 # A server that indexes announces it within this long of the first open file, or has nothing to index.
@@ -99,6 +108,8 @@ class Signals:
                     self._take_progress(notification)
                 case Status():
                     self._take_status(notification)
+                case BuildStatus(is_sound):
+                    self.complaint = None if is_sound else "its build has errors, such as a missing dependency"
                 case Logged(message) if self._kind.ready_log and not self._has_loaded:
                     self._has_loaded = re.search(self._kind.ready_log, message) is not None
                 case ShownMessage(message) if self._kind.compiler and _CHECK_FAILED.search(message):

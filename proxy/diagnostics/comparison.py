@@ -204,7 +204,7 @@ class Comparison:
         if not file.now or server.launch.kind.checks_files_alone:
             return None
         lines = file.now.lines
-        for path in self._removed(server):
+        for path in (each for each in self._removed(server) if each != file.was_at):
             word = re.compile(rf"\b{re.escape(module_of(path))}\b")
             if word.search(item.text) and word.search(item.gist[2]) and item.line in importing_lines(lines):
                 return f"an import that may mean {self._call.paths.name(path)} seems to have failed before it went"

@@ -145,6 +145,14 @@ class DiagnosticsDelivery:
                     self._pending.pop(key, None)
                 self._record_promise(call, None)
 
+    def give_way(self, call: Call) -> None:
+        """A full check is about to do the work of the session's unfinished ones. What they promised stays due."""
+        for key, pending in self._pending_for(call):
+            if not pending.diagnosis.done.is_set() and call.session.name in self._promised:
+                with self._lock:
+                    self._pending.pop(key, None)
+                pending.diagnosis.abandoned.set()
+
     def forget_all(self, call: Call) -> None:
         """The session has just been told all that it has broken."""
         for key, pending in self._pending_for(call):

@@ -28,7 +28,8 @@ _SETTLE_SECONDS = 0.25
 # and lists its import path with each module that it misses.
 # rustc says why a lint is on with its first finding only, so that remark wanders from one to another.
 _ASIDE = re.compile(r"(?m)^info: +[└├│].*|^info: Searched in the following paths[\s\S]*|^`#\[(?:warn|deny|forbid)\(.*")
-_PLACES = re.compile(r"(?i)\bline \d+|:\d+:\d+")
+# Whether clangd has a fix depends on what it has indexed so far.
+_INCIDENTAL = re.compile(r"(?i)\bline \d+|:\d+:\d+| \(fix(?:es)? available\)")
 _PLANTED = "\n)(\n"
 _MAX_MESSAGE_LENGTH = 600
 
@@ -49,7 +50,7 @@ class Diagnostic(NamedTuple):
     @property
     def gist(self) -> tuple[str, str, str]:
         """What stays the same when it moves, or is found in a copy of the workspace."""
-        return self.severity, self.code, _PLACES.sub("", self.message)
+        return self.severity, self.code, _INCIDENTAL.sub("", self.message)
 
 
 @frozen

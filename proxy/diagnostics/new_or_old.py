@@ -15,6 +15,7 @@ from .fetching import Diagnostic
 
 _Key = Callable[[Diagnostic], Hashable]
 _Diagnostics = Sequence[Diagnostic]
+_OldAndNew = tuple[_Diagnostics, _Diagnostics]
 
 
 @frozen
@@ -42,17 +43,14 @@ def new_among(files: Sequence[Findings]) -> list[list[Diagnostic]]:
     """Each file's new ones. One that has only moved to another file, or speaks of a renamed thing, is not new."""
     left = [_unmatched(each.old, each.new, each.line_map) if each.new else (each.old, each.new) for each in files]
     if any(old for old, _ in left) and any(new for _, new in left):
+        # A word that was renamed may also stand for something else, so they are compared as they are first.
+        left = _without_moved(files, left)
         if renames := _renames(files):
             left = [
                 _unmatched([_renamed(item, renames) for item in old], new, each.line_map)
                 for each, (old, new) in zip(files, left, strict=True)
             ]
-        removed = [item for each, (old, _) in zip(files, left, strict=True) for item in old if _has_left(each, item)]
-        for position, (each, (old, new)) in enumerate(zip(files, left, strict=True)):
-            arrived = [item for item in new if each.was_at != each.path or is_on_changed_line(item, each.line_map)]
-            removed, unexcused = _paired_off(removed, arrived, lambda item: item.text, lambda item: item.text)
-            excused = Counter(arrived) - Counter(unexcused)
-            left[position] = old, _without(new, new, excused)
+            left = _without_moved(files, left)
     return [list(new) for _, new in left]
 
 
@@ -64,11 +62,26 @@ def is_on_changed_line(item: Diagnostic, line_map: LineMap) -> bool:
     return any(region.new_start < item.line <= region.new_end for region in line_map.regions)
 
 
+def _without_moved(files: Sequence[Findings], left: Sequence[_OldAndNew]) -> list[_OldAndNew]:
+    """Pairs off those whose line has left one place with those on a line of the same text that has arrived."""
+    pairs = list(zip(files, left, strict=True))
+    removed = [item for file, (old, _) in pairs for item in old if _has_left(file, item)]
+    arrived = [
+        item
+        for file, (_, new) in pairs
+        for item in new
+        if file.was_at != file.path or is_on_changed_line(item, file.line_map)
+    ]
+    gone, unexcused = _paired_off(removed, arrived, lambda item: item.text, lambda item: item.text)
+    spent, excused = Counter(removed) - Counter(gone), Counter(arrived) - Counter(unexcused)
+    return [(_without(old, old, spent), _without(new, new, excused)) for old, new in left]
+
+
 def _has_left(file: Findings, item: Diagnostic) -> bool:
     return file.line_map.follow((item.line, item.line)) is None
 
 
-def _unmatched(old: _Diagnostics, new: _Diagnostics, line_map: LineMap) -> tuple[_Diagnostics, _Diagnostics]:
+def _unmatched(old: _Diagnostics, new: _Diagnostics, line_map: LineMap) -> _OldAndNew:
     """Each old one excuses one like it: where its line went, on a line of the same text, or in the same rewrite."""
 
     def old_region(item: Diagnostic) -> int | None:
@@ -87,9 +100,7 @@ def _unmatched(old: _Diagnostics, new: _Diagnostics, line_map: LineMap) -> tuple
     return old, new
 
 
-def _paired_off(
-    old: _Diagnostics, new: _Diagnostics, old_place: _Key, new_place: _Key
-) -> tuple[_Diagnostics, _Diagnostics]:
+def _paired_off(old: _Diagnostics, new: _Diagnostics, old_place: _Key, new_place: _Key) -> _OldAndNew:
     old_keys: list[Hashable] = [(place, item.gist) if (place := old_place(item)) is not None else None for item in old]
     new_keys: list[Hashable] = [(new_place(item), item.gist) for item in new]
     pairs = Counter(old_keys) & Counter(new_keys)

@@ -19,7 +19,7 @@ from ..client.server import Server
 from ..diagnostics.fetching import skipped_among
 from ..proxy import Proxy, timeout_for
 from ..replies.navigation import Location
-from ..words import lines_naming
+from ..words import lines_naming, word_pattern
 from ..workspace_index import Read
 from .candidates import Candidates, find_candidates
 from .target import Spot
@@ -129,6 +129,12 @@ class CrossCheck:
     def skipped(self, found: Sequence[Location]) -> Skipped:
         reached = {location.path for location in found}
         return self.candidates.skipped.among(lambda path: path not in reached)
+
+    def holds_name(self, found: Sequence[Location]) -> bool:
+        """In code that it cannot parse, a server may answer for whatever encloses the name."""
+        pattern = word_pattern(self._name)
+        texts = ((self._load(each.path) if each.is_file else None, each.line) for each in found)
+        return any(not text or pattern.search("".join(text.lines[line - 1 : line])) for text, line in texts)
 
     def has_unreached(self, found: Sequence[Location]) -> bool:
         return bool(self._own_unreached(found))

@@ -151,6 +151,8 @@ def _ask_with_search(check: CrossCheck, server: Server, call: Call, ask: _Ask, a
         check.note_unlisted(found.locations)
         if not found.locations:
             doubts.append(f"{server.name} does not list even this occurrence, so it does not take it for a name")
+        elif not check.holds_name(found.locations):
+            doubts.append(f"none of these lines holds `{spot.name}`, so {server.name} may mean something else")
     return Answer(server.launch, spot, found, doubts, check.documents, check.skipped(found.locations))
 
 

@@ -11,6 +11,11 @@ from ...base.file_names import is_within
 from ...base.system.files import folders_above
 
 _CHAIN = re.compile(r"[\w@$~%+./-]+(?:::[\w.]+)*")
+# A name in a PHP namespace, also within a string, or a path as Windows writes it.
+_BACKSLASHED = re.compile(r"(?<!\w)\w++(?:\\{1,2}\w++)+")
+# Such a file is named after its type and lies in its namespace's folder. Its neighbours need no import.
+_NAMED_AFTER_TYPE = (".java", ".php")
+_NAMESPACE = re.compile(r"^(?:<\?php )?[ \t]*(?:namespace|package) +([\w.\\]+)", re.MULTILINE)
 _FROM_IMPORT = re.compile(r"^[ \t]*from[ \t]+(\.*)([\w.]*)[ \t]+import[ \t]*(\([^)]*\)|(?:.*\\\n)*.*)", re.MULTILINE)
 _IMPORTED = re.compile(r"#.*|\bas\s+\w+|(\w+)")
 _IMPORTING = re.compile(r"\s*(?:import|(?:pub(?:\(\w+\))? )?(?:use|mod)|package|using)\b|.*\b(?:require|include)\b")
@@ -59,7 +64,24 @@ class OldPaths:
             for mention in _mentions(path, text, self.words | _SIGNS_OF_RELATIVE_PATHS if moved_from else self.words)
             if self._is_old(path, mention) or (moved_from and self._has_lost_its_way(path, moved_from, mention))
         }
+        if path.endswith(_NAMED_AFTER_TYPE):
+            starts.update(self._outdated_types(path, text, moved_from or path))
         return sorted({text.count("\n", 0, start) + 1 for start in starts})
+
+    def _outdated_types(self, path: str, text: str, was_at: str) -> Iterator[int]:
+        """A namespace that is the old folder's, and the bare names of types that are no longer in this folder."""
+        folder, old_folder, extension = os.path.dirname(path), os.path.dirname(was_at), os.path.splitext(path)[1]
+        if folder != old_folder and (found := _NAMESPACE.search(text)):
+            parts = re.split(r"[.\\]", found[1])
+            if _shared_end(parts, old_folder.split("/")) > _shared_end(parts, folder.split("/")):
+                yield found.start(1)
+        for old, new in self._moves.items():
+            name = _stem(os.path.basename(old))
+            is_neighbour = old == os.path.join(old_folder, name + extension)
+            if not is_neighbour or new == os.path.join(folder, name + extension):
+                continue
+            if not re.search(rf"(?m)^(?:import|use) (?!static).*\W{re.escape(name)};", text):
+                yield from (each.start() for each in re.finditer(rf"(?<![\w$.\\]){re.escape(name)}\b", text))
 
     def _is_old(self, path: str, mention: _Mention) -> bool:
         if mention.relative is not None:
@@ -116,6 +138,8 @@ def _mentions(path: str, text: str, words: set[str]) -> Iterator[_Mention]:
             skipped = next(spans, range(len(text), len(text) + 1))
         if start not in skipped and len(line) < _MAX_LINE_CHARACTERS and any(word in line for word in words):
             yield from (each for found in _CHAIN.finditer(line) for each in _readings(path, line, found, start))
+            for found in _BACKSLASHED.finditer(line):
+                yield _Mention(start + found.start(), re.split(r"\\+", found[0]))
         start += len(line) + 1
 
 
@@ -168,13 +192,17 @@ def _likeness(mention: _Mention, parts: list[str], path: str) -> int:
     *folders, name = path.split("/")
     if parts[-1] not in (name, _without_extension(name)):
         return 0
-    pairs = list(zip(reversed(parts[:-1]), reversed(folders), strict=False))
-    shared = 1 + next((index for index, (ours, theirs) in enumerate(pairs) if ours != theirs), len(pairs))
+    shared = 1 + _shared_end(parts[:-1], folders)
     if shared > 1 or (len(parts) == 1 and mention.kind in ("path", "import")):
         return shared
     # What is at the root has no more than its name, after an address or the name of the whole project.
     is_from_root = mention.kind == "path" or parts[0] == "crate" or (len(parts) == 1 and mention.kind == "quoted")
     return int(is_from_root and not folders)
+
+
+def _shared_end(parts: list[str], folders: list[str]) -> int:
+    pairs = list(zip(reversed(parts), reversed(folders), strict=False))
+    return next((index for index, (ours, theirs) in enumerate(pairs) if ours != theirs), len(pairs))
 
 
 def _stem(name: str) -> str:

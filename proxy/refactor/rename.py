@@ -1,5 +1,6 @@
 """Renaming a symbol everywhere, and saying where its name is left."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -21,6 +22,7 @@ from ...workspace.view.positions import index_of
 from ..client.process import ErrorReply, ServerFailed
 from ..client.server import Server, Unsupported
 from ..detection.detection import Launch
+from ..diagnostics.fetching import diagnostics_of, pushed_in_workspace
 from ..navigation.candidates import Candidates, await_compiled, find_candidates
 from ..navigation.target import Spot, Target, locate
 from ..proxy import Proxy, timeout_for
@@ -102,8 +104,10 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
         except Unopened as unopened:
             proposal = attempt([*candidates.to_open, *unopened.paths])
     if not proposal.plan.changes:
-        advice = "It may be a keyword, a built-in, or in a comment or a string. `replace` changes plain text."
-        raise Refusal("no_op", f"{server.name} found nothing to rename at `{old_name}`. {advice}")
+        cause = _obstacle(server, call, target.path) or "It may be a keyword, a built-in, or in a comment or a string."
+        raise Refusal(
+            "no_op", f"{server.name} found nothing to rename at `{old_name}`. {cause} `replace` changes plain text."
+        )
     for change in proposal.plan.changes:
         if is_installed(change.before.path):
             message = f"This would change {change.before.name}, which is part of an installed package."
@@ -111,10 +115,24 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
     return proposal
 
 
+def _obstacle(server: Server, call: Call, path: str) -> str:
+    """The first error in the project's build file or in this file, which may be why the server is at a loss."""
+    pushed, marker = pushed_in_workspace(server), server.launch.project.marker
+    for each in [*([os.path.relpath(marker, server.root)] if marker else []), path]:
+        for item in diagnostics_of(server, each, pushed.get(each, ()), None):
+            if item.severity == "error":
+                message = printable(call.paths.access.quotable(each, item.message[:300]))
+                return f"This error may be the cause: {call.paths.name(each)}:{item.line}: {message.rstrip('.')}."
+    return f"It reports a problem: {complaint}." if (complaint := server.signals.complaint) else ""
+
+
 def _ask_for_edit(server: Server, call: Call, spot: Spot, new_name: str) -> WorkspaceEdit:
     def ask(at: Spot) -> WorkspaceEdit:
         params = at.params(server) | {"newName": new_name}
-        return server.ask("textDocument/rename", params, parse_workspace_edit, timeout_for(call))
+        try:
+            return server.ask("textDocument/rename", params, parse_workspace_edit, timeout_for(call))
+        except ErrorReply as error:
+            raise ErrorReply(f"{error.message} {_obstacle(server, call, at.path)}".strip(), error.code) from None
 
     definitions = _definitions(server, call, spot)
     if definitions and all(is_installed(each.path) for each in definitions):

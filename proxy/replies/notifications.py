@@ -34,6 +34,12 @@ class Status(NamedTuple):
     message: str
 
 
+class BuildStatus(NamedTuple):
+    """jdtls's word on whether it could import the project's build."""
+
+    is_sound: bool
+
+
 class Logged(NamedTuple):
     """A line of the server's log."""
 
@@ -46,7 +52,7 @@ class ShownMessage(NamedTuple):
     message: str
 
 
-Notification = Published | TaskStep | Status | Logged | ShownMessage
+Notification = Published | TaskStep | Status | BuildStatus | Logged | ShownMessage
 
 
 def _published(params: object) -> Published:
@@ -70,6 +76,11 @@ def _status(params: object) -> Status:
     return Status(field(params, "quiescent", bool), field(params, "health", str), message)
 
 
+def _language_status(params: object) -> BuildStatus | Logged:
+    kind = str(peek(params, "type"))
+    return BuildStatus(_message(params) == "OK") if kind == "ProjectStatus" else Logged(kind)
+
+
 def _message(params: object) -> str:
     return str(peek(params, "message") or "")
 
@@ -80,6 +91,6 @@ NOTIFICATION_PARSERS: dict[str, Parser[Notification]] = {
     "experimental/serverStatus": _status,
     "window/logMessage": lambda params: Logged(_message(params)),
     # jdtls's own.
-    "language/status": lambda params: Logged(str(peek(params, "type"))),
+    "language/status": _language_status,
     "window/showMessage": lambda params: ShownMessage(_message(params)),
 }

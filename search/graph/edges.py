@@ -18,6 +18,7 @@ from .values import Values
 
 # Files that use a name are examined up to this many, and up to the second for each step towards a test.
 MAX_FILES, _MAX_FILES_TOWARDS_TESTS = 400, 12
+_MAX_TESTS_OF_A_CALLER = 5
 _ENOUGH_TESTS = 3
 _MAX_STEPS_TO_TESTS, _MAX_CALLERS_FOLLOWED = 2, 4
 _MAX_REFERENCES_WITHIN = 400
@@ -94,7 +95,7 @@ class Edges:
                 if len(tests) >= _ENOUGH_TESTS:
                     return tests
                 edges = [_by_way_of(caller, each) for each in self.incoming(definition, _MAX_FILES_TOWARDS_TESTS).calls]
-                tests += (each for each in edges if each.is_test)
+                tests += [each for each in edges if each.is_test][:_MAX_TESTS_OF_A_CALLER]
                 further += edges
             callers = further
         return tests

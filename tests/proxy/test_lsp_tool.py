@@ -417,3 +417,31 @@ def test_the_lines_that_name_a_word_equal_a_regex_on_each(text, word):
     document = Document(text.encode())
     expected = [number for number, line in enumerate(document.lines, 1) if word_pattern(word).search(line)]
     assert lines_naming(document, word) == expected
+
+
+def test_references_to_something_else_are_doubted(toys, agent):
+    toys.write({"a.toy": "namespace\nuse apple\n"})
+    toys.script.set(answers={"textDocument/references": [{"uri": "ROOT/a.toy", "range": edit(0, 0, 9, "")["range"]}]})
+    assert not agent.call("lsp", action="references", path="a.toy", line=2, symbol="apple")["complete"]
+
+
+def test_rename_that_fails_names_the_error_in_its_way(toys, agent):
+    toys.write({"a.toy": "def apple\nBAD\n"})
+    toys.script.set(diagnostics="versioned", faults={"textDocument/rename": "error"})
+    toys.warm(agent)
+    refusal = agent.refusal("lsp", action="rename", path="a.toy", line=1, symbol="apple", newName="pear")
+    assert (refusal.reason, "a.toy:2" in refusal.message) == ("server_failed", True)
+
+
+def test_leftovers_in_code_come_before_those_in_prose(toys, agent):
+    prose = {f"a{number}.md": "See make_square.\n" for number in range(60)}
+    toys.write({"pyproject.toml": "", "shapes.py": SHAPES, "z.py": "def f(any):\n    any.make_square()\n"} | prose)
+    reply = agent.call("lsp", action="rename", symbol="make_square", newName="build")
+    assert (len(reply["leftovers"]) > 60, "2:    any.make_square()" in reply["text"]) == (True, True)
+
+
+def test_build_that_could_not_be_imported_makes_references_doubtful(toys, agent):
+    asked = {"action": "references", "path": "a.toy", "line": 1, "symbol": "apple"}
+    for message, is_complete in [("WARNING", False), ("OK", True)]:
+        toys.script.set(notifications=[["language/status", {"type": "ProjectStatus", "message": message}]])
+        assert agent.call("lsp", **asked)["complete"] is is_complete

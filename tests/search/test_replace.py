@@ -118,3 +118,19 @@ def test_constraints_may_be_a_list_as_in_grep_but_not_an_empty_one(folder, agent
     assert agent.refusal("replace", old="one", new="two", constraints=[""]).code == -32602
     agent.call("replace", old="one", new="two", constraints=["a b.txt"])
     assert folder.tree() == {"a b.txt": b"two\n", "c.txt": b"one\n"}
+
+
+def test_lines_that_a_long_match_puts_back_are_no_part_of_the_change(folder, agent):
+    middle = "".join(f"line {number}\n" for number in range(300))
+    folder.write({"a.txt": f"first\n{middle}last\n"})
+    reply = agent.call("replace", path="a.txt", old=r"(?s)first(.*)last", new=r"1st\nmore\1end", regex=True)
+    assert folder.text("a.txt") == f"1st\nmore\n{middle}end\n"
+    assert [row for row in reply["diff"].split("\n")[3:] if row[:1] in "+-" and row] == [
+        *("-first", "+1st", "+more", "-last", "+end")
+    ]
+
+
+def test_a_sweep_shows_only_its_own_lines(folder, agent):
+    folder.write({"a.txt": "old\nnear\n" * 6})
+    reply = agent.call("replace", path="a.txt", old="old", new="new", all=True)
+    assert (reply["text"].count(":new"), "near" in reply["text"]) == (6, False)

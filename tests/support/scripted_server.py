@@ -8,6 +8,7 @@ A line with BAD in it is an error, and `def NAME` defines a name. The script's k
   busy         report a task from the start until the release
   compiler     be rust-analyzer, with a check that finds nothing and lasts until the release
   requests     what it sends before each answer, as pairs of method and params
+  notifications  the same, with no id
   stubborn     start a child, and outlive the input
 """
 
@@ -135,6 +136,8 @@ def take_request(message):
             await_release()
         for name, params in behaviour.get("requests", ()):
             send(id="own", method=name, params=params)
+        for name, params in behaviour.get("notifications", ()):
+            send(method=name, params=params)
         given = behaviour.get("answers", {})
         result = given[method] if method in given else answer(method, message.get("params"))
         if method == "initialize" and behaviour.get("busy"):

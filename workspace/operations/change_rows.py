@@ -16,8 +16,8 @@ _MAX_REMOVED_ROWS = 8
 _MAX_ROWS_OF_OTHERS = 100
 
 
-def padded(span: Span) -> Span:
-    return span[0] - CONTEXT, span[1] + CONTEXT
+def padded(span: Span, context: int = CONTEXT) -> Span:
+    return span[0] - context, span[1] + context
 
 
 def change_rows(
@@ -27,9 +27,10 @@ def change_rows(
     new: Document,
     line_map: LineMap,
     also: Sequence[Span] = (),
+    context: int = CONTEXT,
 ) -> list[str]:
     """The new revision's header and rows, with what each region removed just above what replaced it."""
-    wanted = Ranges([*also, *(span for region in line_map.regions for span in _spans_to_show(region))])
+    wanted = Ranges([*also, *(span for region in line_map.regions for span in _spans_to_show(region, context))])
     removals = [region for region in reversed(line_map.regions) if region.old_end > region.old_start]
     printed = [rows.header(path, new)]
 
@@ -72,10 +73,13 @@ def nearest_regions(line_map: LineMap, spans: Sequence[Span]) -> LineMap:
     return LineMap(sorted(chosen))
 
 
-def _spans_to_show(region: Region) -> Iterator[Span]:
+def _spans_to_show(region: Region, context: int = CONTEXT) -> Iterator[Span]:
     first, last = region.new_start + 1, region.new_end
-    if last - first < _MAX_NEW_ROWS:
-        yield padded((first, last))
+    if last < first:
+        # Only its neighbours show where a removal was.
+        yield padded((first, last), context or 1)
+    elif last - first < _MAX_NEW_ROWS:
+        yield padded((first, last), context)
     else:
-        yield padded((first, first + _END_ROWS))
-        yield padded((last - _END_ROWS, last))
+        yield padded((first, first + _END_ROWS), context)
+        yield padded((last - _END_ROWS, last), context)

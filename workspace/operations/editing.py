@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from attrs import Factory, define, evolve
 
 from ...base.errors import Refusal
-from ...base.limits import ROW_CHARACTERS
+from ...base.limits import FILE_BYTES, ROW_CHARACTERS
 from ...hashline.comments import comment_above
 from ...hashline.document import check_new_text
-from ...hashline.patch import Hunk, Section, malformed, parse_patch
+from ...hashline.patch import Copy, Hunk, Section, malformed, parse_patch
 from ...hashline.plan import Placed, check_overlap, unseen_lines
 from ...hashline.ranges import Ranges
 from ...hashline.suspicious import suspicions
@@ -39,6 +39,7 @@ class _Target:
 
 def plan_patch(call: Call, pending: Pending, patch: str, *, rebase: bool = False, check_seen: bool = True) -> None:
     joined = _joined(parse_patch(patch))
+    _fill_in_copies(call, pending, joined, check_seen)
     sections, created = [each for each in joined if each.tag], [each for each in joined if not each.tag]
     snapshots: list[Snapshot] = []
     for section in sections:
@@ -61,6 +62,37 @@ def plan_patch(call: Call, pending: Pending, patch: str, *, rebase: bool = False
     # Last, so that a new file may take the place of one that has moved.
     for section in created:
         pending.add([_creation(call, pending.load(section.path), section)])
+
+
+def _fill_in_copies(call: Call, pending: Pending, sections: Sequence[Section], check_seen: bool) -> None:
+    size = 0
+    for hunk in (hunk for section in sections for hunk in section.hunks):
+        while hunk.copies:
+            copy = hunk.copies.pop()
+            lines = _copied_lines(call, pending, copy, check_seen)
+            if (size := size + sum(map(len, lines)) + len(lines)) > FILE_BYTES:
+                raise Refusal("too_large", f"A patch copies at most {FILE_BYTES >> 20} MiB. Nothing was changed.")
+            hunk.body[copy.at : copy.at] = lines
+
+
+def _copied_lines(call: Call, pending: Pending, copy: Copy, check_seen: bool) -> Sequence[str]:
+    """Lines may be copied if they might be cut. An old tag will do while the lines themselves are untouched."""
+    section = Section(copy.path, copy.tag, [Hunk("CUT", copy.first, copy.last)])
+    snapshot = _load(call, pending, section)
+    lines = snapshot.document.lines
+    if copy.tag != snapshot.document.tag:
+        stale = examine(call, section, snapshot)
+        if stale.renumbered is None:
+            raise stale_refusal(call, [stale], None)
+        first, last = stale.relies_on[0]
+        return lines[first - 1 : last]
+    if not 1 <= copy.first <= copy.last <= len(lines):
+        problem = f"{snapshot.name} has {len(lines)} lines, so lines {copy.first}-{copy.last} cannot be copied"
+        raise Refusal("bad_range", f"{problem}. Nothing was changed.")
+    if check_seen and pending.original(snapshot) is snapshot:
+        placed = place_hunks(call, snapshot.path, snapshot.document, section.hunks)
+        _check_seen(call, [_Target(snapshot, placed=placed)], {})
+    return lines[copy.first - 1 : copy.last]
 
 
 def _remark_on(call: Call, pending: Pending, target: _Target) -> None:

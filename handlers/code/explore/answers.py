@@ -15,6 +15,7 @@ from .page import Page, Section, answer_fields, mark_of
 
 _MAX_TERMS = 12
 _LEADING_LINES = 2
+_NEAR_LINES = 2
 
 
 class _Excerpt(NamedTuple):
@@ -61,7 +62,7 @@ def lay_out_answers(call: Call, page: Page, covered: Covered, ranking: Ranking) 
 
 def _by_worth(text: Sequence[str], found: Found, spellings: Mapping[str, float]) -> list[int]:
     """The chunk's lines. One is worth the terms that it has, and a share of what its neighbours are worth."""
-    first, last, _ = found.chunk
+    first, last, position = found.chunk
     lowered = [line[:400].lower() for line in text[first - 1 : last]]
     whole = "\n".join(lowered)
     present = [(spelling, weight) for spelling, weight in spellings.items() if spelling in whole]
@@ -74,7 +75,10 @@ def _by_worth(text: Sequence[str], found: Found, spellings: Mapping[str, float])
     for at in range(len(own) - 2, -1, -1):
         worth[at] = max(worth[at], 0.5 * worth[at + 1])
     filled = [at for at, line in enumerate(lowered) if line.strip()]
-    inner = range(filled[0], filled[-1] + 1) if filled else ()
+    inner: Sequence[int] = range(filled[0], filled[-1] + 1) if filled else ()
+    # Outside a definition, as among imports, a line that is far from every term adds nothing.
+    if position < 0 and found.file.role == "code" and any(own):
+        inner = [at for at in inner if any(own[max(at - _NEAR_LINES, 0) : at + _NEAR_LINES + 1])]
     return [first + at for at in sorted(inner, key=lambda at: (not lowered[at].strip() and worth[at] > 0, -worth[at]))]
 
 

@@ -88,7 +88,7 @@ def _one_a_line(edges: Iterable[Edge]) -> list[Edge]:
 def _say_conclusion(call: Call, page: Page, target: Definition, incoming: Incoming, counts: Sequence[int]) -> None:
     calls, uses, callees, tests = counts
     found = [f"{counted(calls, 'call')} of it", *([f"{counted(uses, 'use')} as a type"] if uses else [])]
-    found += [f"{counted(callees, 'callee')}", f"{tests:,} in tests"]
+    found += [f"{counted(callees, 'definition')} that it calls", f"{counted(tests, 'place')} where tests reach it"]
     page.say(f"`{short_name(target.symbol)}`, {target.symbol.kind}. Found: {', '.join(found)}.")
     if incoming.untraced:
         places = listed(f"{call.paths.name(path)}:{line}" for path, line in incoming.untraced)

@@ -113,6 +113,8 @@ CPP = C._replace(
             rf"|enum|namespace) [^;()]*?\{{)"
         ),
         Mask(rf"struct ({_MACRO} )(?=(?!final\b)\w++\s*+(?:final\b|[:{{]))"),
+        # An `#if` among a constructor's initialisers would have its class run on to the end of the file.
+        Mask(r"[:,]\n(#if.*+)\n(?:[ \t]++\w++[({].*,\n){1,6}+(#endif.*+)"),
         Mask(r"(public|private|protected) slots:", template=r"\1:      "),
         Mask(r"\nsignals:", template="\npublic: "),
     ),
@@ -143,6 +145,8 @@ SERVERS = (
         LANGUAGE,
         ("clangd", "--rename-file-limit=0", "--limit-references=0", "--use-dirty-headers", "--log=error"),
         "apt install clangd",
+        # For files that no `compile_commands.json` covers. Without its headers, little of a file is understood.
+        options={"fallbackFlags": ["-I{root}", "-I{root}/include", "-I{root}/src"]},
         diagnostics="versioned",
         ready_on="indexed",
         knows_project=True,

@@ -38,12 +38,9 @@ GRAMMARS = (
     ),
 )
 
-_SETTINGS = {
-    "java": {
-        "import": {"generatesMetadataFilesAtProjectRoot": False},
-        "configuration": {"updateBuildConfiguration": "automatic"},
-    }
-}
+_SETTINGS = {"java": {"configuration": {"updateBuildConfiguration": "automatic"}}}
+# Keeps `.project` and `.settings` out of the workspace. It is read before any settings arrive.
+_NO_METADATA = "--jvm-arg=-Djava.import.generatesMetadataFilesAtProjectRoot=false"
 
 LANGUAGE = Language(
     "Java",
@@ -63,7 +60,7 @@ SERVERS = (
     ServerKind(
         "jdtls",
         LANGUAGE,
-        ("jdtls", "-configuration", "{cache}/configuration", "-data", "{cache}/data"),
+        ("jdtls", _NO_METADATA, "-configuration", "{cache}/configuration", "-data", "{cache}/data"),
         "brew install jdtls",
         runs="this repository's Maven or Gradle build",
         options={"settings": _SETTINGS},

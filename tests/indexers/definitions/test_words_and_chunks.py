@@ -47,6 +47,7 @@ def test_each_line_is_in_exactly_one_chunk(count, spans):
     [
         ("code", "src/latest.py contest.go history.py src/license.ts lib/a.pl News.tsx"),
         ("code", "news/models.py web/test/client.py src/main/java/com/example/demo/App.java"),
+        ("code", "src/main/java/FieldSpec.java"),
         ("test", "test/helpers.py packages/a/test/parse.js"),
         ("test", "a_test.go tests/a.py src/a.spec.ts src/test/java/A.java CartTest.kt test_a.py"),
         ("docs", "docs/a.rst README"),

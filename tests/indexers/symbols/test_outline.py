@@ -15,6 +15,11 @@ SAMPLES = {
         "function go 1-3; class A 4-7; method A.run 5-5; method A.stop 6-6; method A.old 8-8; "
         "test A b 9-11; test A b.runs 10-10",
     ),
+    "guarded.cc": (
+        "class A {\n  A(int n)\n      :\n#if !defined(NDEBUG)\n        most_(n),\n#endif\n        left_(n) {\n"
+        "    assert(n);\n  }\n};\nclass B {\n  void run() {}\n};\n",
+        "class A 1-10; constructor A::A 2-9; class B 11-13; method B::run 12-12",
+    ),
     "a.jsx": ("export default function App() {\n  return <b>é</b>;\n}\n", "function App 1-3"),
     "a.ts": (
         "export type Id = string;\nenum Colour { Red }\ninterface Shape {\n  area(): number;\n}\n"

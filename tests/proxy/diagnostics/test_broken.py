@@ -214,3 +214,27 @@ def test_gate_does_not_pass_what_its_server_left_unchecked(gated):
     agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int")
     verdict = agent.call("structuralGate")
     assert verdict["verdict"] == "unverified" and "main.py" in verdict["doubts"][0]
+
+
+def test_error_of_a_moved_file_stays_old_though_it_holds_the_files_old_name(python, agent):
+    python.write({"tls_.py": "from absent.tls_ import wrap\n", "user.py": "from tls_ import wrap\n"})
+    agent.call("move", source="tls_.py", target="secure.py")
+    assert dated(agent.call("lsp")) == [("secure.py", 1, False)]
+
+
+def test_older_errors_do_not_bury_the_new(python, agent):
+    python.write({"lib.py": LIBRARY + "print(older)\n" * 40})
+    agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int")
+    reply = agent.call("lsp")
+    assert (len(dated(reply)), reply["text"].count("`older`"), "main.py:3" in reply["text"]) == (42, 5, True)
+
+
+def test_full_check_does_not_queue_behind_the_check_of_the_last_edit(toys, agent):
+    toys.settings(edit_wait_seconds=0, timeout_seconds=600)
+    toys.warm(agent)
+    asked = len(toys.script.heard("textDocument/diagnostic"))
+    toys.script.set(faults={"textDocument/diagnostic": "hang"})
+    assert agent.edit("a.toy", "SWAP 2:", "+BAD")["diagnostics"]["state"] == "pending"
+    wait_until(lambda: len(toys.script.heard("textDocument/diagnostic")) > asked)
+    toys.script.set()
+    assert dated(agent.call("lsp")) == [("a.toy", 2, True)]

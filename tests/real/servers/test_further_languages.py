@@ -62,3 +62,19 @@ def test_kotlin(project):
     assert found["locations"] == [{"path": "a.kt", "line": 1}]
     agent.call("lsp", path="b.kt")
     assert "newer_fault" in str(settled(agent, agent.edit("b.kt", "INS.TAIL:", "+val c = newer_fault"))["items"])
+
+
+def test_clangd_finds_a_projects_headers_without_a_list_of_commands(project):
+    use_server(project, "clangd", install_servers.clangd)
+    project.write(
+        {
+            "include/kit/api.h": "#define KIT_API\n",
+            "include/kit/cache.h": '#include "kit/api.h"\nclass KIT_API Cache {\n public:\n  void Release();\n};\n',
+            "db/table.cc": '#include "kit/cache.h"\nvoid drop(Cache* cache) { cache->Release(); }\n',
+        }
+    )
+    reply = project.client().call("lsp", action="rename", symbol="Cache::Release", newName="Unpin")
+    assert ([each["path"] for each in reply["files"]], reply["leftovers"]) == (
+        ["db/table.cc", "include/kit/cache.h"],
+        [],
+    )

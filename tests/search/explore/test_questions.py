@@ -233,3 +233,10 @@ def test_a_link_to_a_hidden_file_is_not_pending_for_ever(folder, agent):
     access = [{"source": "a rule", "hidden": [f"{folder.root}/shop/uploads.py"], "readOnly": []}]
     result = agent.call("explore", query="the shortcut", access=access)
     assert (result["pending"], "uploads" in result["text"]) == (0, False)
+
+
+def test_an_import_that_answers_does_not_bring_all_the_others(folder, agent):
+    imports = "".join(f"import {{ thing{number} }} from './m{number}'\n" for number in range(20))
+    folder.write({"store.ts": f"{imports}import {{ addSubscription }} from './subscriptions'\n"})
+    text = agent.call("explore", query="subscription helpers")["text"]
+    assert ("addSubscription" in text, "thing5" in text) == (True, False)

@@ -91,7 +91,9 @@ def test_what_still_names_the_old_path_is_listed_and_nothing_else(folder, agent)
     reply = agent.call("move", source="manual/guide/zebra.md", target="zoo/")
     lines = [("book.toml", 1), ("manual/intro.md", 2), ("manual/intro.md", 4), ("show.js", 1), ("zoo/zebra.md", 1)]
     assert leftovers(reply) == lines
-    assert all(f"{path}:{line}: " in reply["text"] for path, line in lines)
+    seen = {(each["path"], first) for each in reply["shown"] for first, _ in each["ranges"]}
+    assert seen == set(lines)
+    assert reply["text"].count("Moved") == 1
     assert not os.path.exists(folder.root / "manual/guide")
 
 
@@ -133,3 +135,33 @@ def test_a_symlink_that_a_move_leaves_dangling_is_named(folder, agent):
         (folder.root / name).symlink_to(target)
     warnings = agent.call("move", source="kit", target="box")["warnings"]
     assert [each.split()[0] for each in warnings] == ["box/whole", "kitchen/up", "near"]
+
+
+@pytest.mark.parametrize(
+    ("files", "target", "lines"),
+    [
+        (
+            {
+                "src/Net/Curl/Ibis.php": "<?php\nnamespace App\\Net\\Curl;\nfinal class Ibis {}\n",
+                "src/Net/Curl/Near.php": "<?php\nnamespace App\\Net\\Curl;\nIbis::run($Ibis);\nOther\\Ibis::run();\n",
+                "src/Net/User.php": "<?php\nCurl\\Ibis::run();\nIbis::other();\n",
+                "wiring.json": '["App\\\\Net\\\\Curl\\\\Ibis"]\n',
+            },
+            "src/Http/Runner.php",
+            "src/Http/Runner.php:2 src/Http/Runner.php:3 src/Net/Curl/Near.php:3 src/Net/User.php:2 wiring.json:1",
+        ),
+        (
+            {
+                "app/net/Ibis.java": "package app.net;\nclass Ibis {}\n",
+                "app/net/Near.java": "package app.net;\nclass Near extends Ibis {}\n",
+                "app/net/Mended.java": "package app.net;\nimport app.http.Ibis;\nclass Mended extends Ibis {}\n",
+            },
+            "app/http/",
+            "app/http/Ibis.java:1 app/net/Near.java:2",
+        ),
+    ],
+)
+def test_a_type_that_is_named_by_its_place_is_listed(folder, agent, files, target, lines):
+    folder.write(files)
+    reply = agent.call("move", source=next(iter(files)), target=target)
+    assert [f"{path}:{line}" for path, line in leftovers(reply)] == lines.split()

@@ -235,3 +235,35 @@ def test_an_atomic_batch_builds_on_itself_and_is_one_commit_or_none(folder, agen
 def test_the_help_of_undo_says_what_a_shell_must_give(folder):
     assert folder.run("undo").returncode == 1
     assert "give the ID" in " ".join(folder.run("undo", "--help").stdout.split())
+
+
+def test_lines_move_between_files_without_being_written_again(folder, agent):
+    folder.write({"a.txt": TEN.replace("\n", "\r\n"), "b.txt": "b\n"})
+    source = agent.patch("a.txt").split("\n")[0]
+    taken = agent.patch("b.txt", "INS.TAIL:", f"<{source} 3.=4", "+between", f"<{source} 9", f"<{source} 1")
+    agent.call("edit", input=f"{source}\nCUT 2.=9\nINS.TAIL:\n<2\n{taken}\n[c.txt]\nCREATE:\n<{source} 5-6")
+    assert folder.tree() == {
+        "a.txt": b"line 1\r\nline 10\r\nline 2\r\n",
+        "b.txt": b"b\nline 3\nline 4\nbetween\nline 9\nline 1\n",
+        "c.txt": b"line 5\nline 6\n",
+    }
+
+
+def test_only_lines_that_were_seen_and_are_untouched_are_copied(folder, agent):
+    folder.write({"a.txt": TEN})
+    source = agent.call("read", path="a.txt", limit=2)["text"].split("\n")[0]
+    create = f"[b.txt]\nCREATE:\n<{source} "
+    for lines, reason in [("9", "unseen"), ("0", "bad_range"), ("2.=1", "bad_range"), ("1.=11", "bad_range")]:
+        assert agent.refusal("edit", input=create + lines).reason == reason
+    for patch in (create, "[b.txt]\nCREATE:\n<1", f"{source}\nCUT 1\n<{source} 2", "[b.txt]\nCREATE:\n<[a.txt] 1"):
+        assert agent.refusal("edit", input=patch).reason == "malformed"
+    folder.write({"a.txt": "new\n" + TEN.replace("line 2", "changed")})
+    assert agent.refusal("edit", input=create + "2").reason == "stale"
+    agent.call("edit", input=create + "1")
+    assert folder.text("b.txt") == "line 1\n"
+
+
+def test_copies_cannot_fill_the_memory(folder, agent):
+    folder.write({"a.txt": ("x" * 999 + "\n") * 40})
+    patch = agent.patch("a.txt", "INS.TAIL:", *["<1.=40"] * 2000)
+    assert agent.refusal("edit", input=patch).reason == "too_large"
