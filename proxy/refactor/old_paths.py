@@ -2,8 +2,10 @@
 
 import os
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
@@ -66,7 +68,8 @@ class OldPaths:
         }
         if path.endswith(_NAMED_AFTER_TYPE):
             starts.update(self._outdated_types(path, text, moved_from or path))
-        return sorted({text.count("\n", 0, start) + 1 for start in starts})
+        between = (text.count("\n", *span) for span in pairwise([0, *sorted(starts)]))
+        return sorted({above + 1 for above in accumulate(between)})
 
     def _outdated_types(self, path: str, text: str, was_at: str) -> Iterator[int]:
         """A namespace that is the old folder's, and the bare names of types that are no longer in this folder."""
@@ -128,19 +131,26 @@ class OldPaths:
 
 def _mentions(path: str, text: str, words: set[str]) -> Iterator[_Mention]:
     """Only from the lines that hold one of the `words`."""
-    skipped = range(0)
     imports = list(_FROM_IMPORT.finditer(text)) if path.endswith((".py", ".pyi", ".ipynb")) else []
     for found in imports:
         yield from _imported(found)
-    spans, start = (range(*found.span()) for found in imports), 0
-    for line in text.split("\n"):
-        if start >= skipped.stop:
-            skipped = next(spans, range(len(text), len(text) + 1))
-        if start not in skipped and len(line) < _MAX_LINE_CHARACTERS and any(word in line for word in words):
+    for start, line in _lines_with(words, text):
+        last = bisect_right(imports, start, key=lambda each: each.start()) - 1
+        if len(line) < _MAX_LINE_CHARACTERS and not (last >= 0 and start < imports[last].end()):
             yield from (each for found in _CHAIN.finditer(line) for each in _readings(path, line, found, start))
             for found in _BACKSLASHED.finditer(line):
                 yield _Mention(start + found.start(), re.split(r"\\+", found[0]))
-        start += len(line) + 1
+
+
+def _lines_with(words: set[str], text: str) -> list[tuple[int, str]]:
+    """Each with its offset. The others are never split off, since a folder that moves may hold much data."""
+    lines: dict[int, str] = {}
+    for word in words:
+        end = 0
+        while (at := text.find(word, end)) >= 0:
+            start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at) + 1 or len(text) + 1
+            lines[start] = text[start : end - 1]
+    return sorted(lines.items())
 
 
 def _imported(found: re.Match[str]) -> Iterator[_Mention]:

@@ -132,3 +132,9 @@ def test_a_read_of_50_paths_and_an_image_of_3750_kb(project, agent):
     assert len(agent.call("read", paths=paths[:50])["reads"]) == 50
     assert agent.call("read", path="a.png")["image"]
     assert {agent.refusal("read", paths=paths).reason, agent.refusal("read", path="b.png").reason} == {"too_large"}
+
+
+def test_a_moved_table_of_a_million_rows_that_names_its_folder_in_2000(project, agent):
+    project.write({"shots/list.csv": ("1,2,3\n" * 9 + "4,5,shots/a.png\n") * 2000 + "1,2,3\n" * 980_000})
+    leftovers = agent.call("move", source="shots", target="pictures")["references"]["leftovers"]
+    assert [each["line"] for each in leftovers] == list(range(10, 20_001, 10))
