@@ -46,7 +46,8 @@ class Soak:
 
     def __init__(self, project):
         self.project, self.counts, self.samples = project, Counter(), []
-        self.over = threading.Event()
+        self.over, self._writers_may_go = threading.Event(), threading.Event()
+        self._writers_may_go.set()
         switch_on(project, Path(sys.executable).parent)
         slots = "".join(f"slot_{n} = 0\n" for n in range(SLOTS))
         project.write({"pyproject.toml": "", "lib.py": "def total(n):\n    return n\n", ".gitignore": ""})
@@ -55,7 +56,7 @@ class Soak:
         # Untracked, so that git can switch branches under them.
         project.write(dict.fromkeys(SHARED, slots + _tally(0)))
         project.write({f"{PLACES[0]}/load.py": "load = 0\n", f"{PLACES[0]}/deep/crane.py": "def hoist():\n    pass\n"})
-        project.write({"harbour.py": f"from {PLACES[0]}.load import load\n"})
+        project.write({f"{PLACES[0]}/__init__.py": "", "harbour.py": f"from {PLACES[0]}.load import load\n"})
         project.write({"lab.ipynb": notebook(*(code(f"cell_{n} = 0", *OUTPUTS) for n in range(2)))})
         self.written, self.cells = {}, [0, 0]
 
@@ -102,6 +103,8 @@ class Soak:
     def _write(self, slot):
         agent, chance = self.project.client(session=f"writer-{slot}"), random.Random(slot)
         for _ in self._rounds(0.1):
+            if not self._writers_may_go.is_set():
+                continue
             path = chance.choice(SHARED)
             value, read = self.written.get((path, slot), 0), agent.call("read", path=path)
             assert f"\n{slot + 1}:slot_{slot} = {value}\n" in read["text"], (path, slot, value, read["text"])
@@ -147,8 +150,12 @@ class Soak:
             try:
                 reply = agent.call("replace", new=f"max($A, {count})", **params)
             except Failure as failure:
-                assert failure.reason in ("stale", "server_failed"), failure.message
+                assert failure.reason == "stale" or "parser" in failure.message, failure.message
+                self.counts["refused replaces"] += 1
+                # Files that never stop changing end in a refusal, so the writers wait for the next one.
+                self._writers_may_go.clear()
             else:
+                self._writers_may_go.set()
                 done = set(SHARED) - {each["path"] for each in reply["skippedPaths"]}
                 assert reply["replacements"] == len(done), reply["text"]
                 tallies |= dict.fromkeys(done, count)
@@ -163,8 +170,9 @@ class Soak:
             with _unless_refused("stale", "server_failed"):
                 reply = agent.call("move", source=here, target=there)
                 here, there = there, here
-                self.counts["moves"] += 1
-                if self.project.text("harbour.py") != (wanted := f"from {here}.load import load\n"):
+                if self.project.text("harbour.py") == (wanted := f"from {here}.load import load\n"):
+                    self.counts["moves"] += 1
+                else:
                     assert not reply["references"]["complete"], reply["text"]
                     self.project.write({"harbour.py": wanted})
                     self.counts["moves that left an import"] += 1
