@@ -46,8 +46,7 @@ class Soak:
 
     def __init__(self, project):
         self.project, self.counts, self.samples = project, Counter(), []
-        self.over, self._writers_may_go = threading.Event(), threading.Event()
-        self._writers_may_go.set()
+        self.over = threading.Event()
         switch_on(project, Path(sys.executable).parent)
         slots = "".join(f"slot_{n} = 0\n" for n in range(SLOTS))
         project.write({"pyproject.toml": "", "lib.py": "def total(n):\n    return n\n", ".gitignore": ""})
@@ -103,8 +102,6 @@ class Soak:
     def _write(self, slot):
         agent, chance = self.project.client(session=f"writer-{slot}"), random.Random(slot)
         for _ in self._rounds(0.1):
-            if not self._writers_may_go.is_set():
-                continue
             path = chance.choice(SHARED)
             value, read = self.written.get((path, slot), 0), agent.call("read", path=path)
             assert f"\n{slot + 1}:slot_{slot} = {value}\n" in read["text"], (path, slot, value, read["text"])
@@ -150,12 +147,10 @@ class Soak:
             try:
                 reply = agent.call("replace", new=f"max($A, {count})", **params)
             except Failure as failure:
-                assert failure.reason == "stale" or "parser" in failure.message, failure.message
+                # Only killed workers may stop it, and never the writers.
+                assert "parser" in failure.message, failure.message
                 self.counts["refused replaces"] += 1
-                # Files that never stop changing end in a refusal, so the writers wait for the next one.
-                self._writers_may_go.clear()
             else:
-                self._writers_may_go.set()
                 done = set(SHARED) - {each["path"] for each in reply["skippedPaths"]}
                 assert reply["replacements"] == len(done), reply["text"]
                 tallies |= dict.fromkeys(done, count)
@@ -167,6 +162,7 @@ class Soak:
         """To and fro, while another agent edits inside the folder."""
         agent, (here, there) = self.project.client(), PLACES
         for _ in self._rounds(1):
+            self.counts["moves begun"] += 1
             with _unless_refused("stale", "server_failed"):
                 reply = agent.call("move", source=here, target=there)
                 here, there = there, here
@@ -184,6 +180,9 @@ class Soak:
     def _edit_cargo(self, _number):
         agent = self.project.client()
         for _ in self._rounds(0.2):
+            # Each edit may make a move start again, so one that never paused would keep it from ending.
+            if self.counts["edits in a moving folder"] >= 2 * self.counts["moves begun"]:
+                continue
             for place in PLACES:
                 value, path = self.counts["edits in a moving folder"], f"{place}/load.py"
                 with _unless_refused("not_found", "stale"):
