@@ -16,7 +16,7 @@ import webencodings
 from ..base.errors import Refusal
 from ..base.wording import SURROGATE
 from .notebook import NOTEBOOK, Damaged, Notebook, OtherFormat
-from .splice import Splice, splices_between
+from .splice import LineMap, Splice, splices_between
 
 BOM = "\ufeff"
 LINE_END = re.compile(r"\r\n|\r|\n")
@@ -165,6 +165,18 @@ class Document:
             yield from (self.lines[position:start], body)
             position = start + removed
         yield self.lines[position:]
+
+
+def document_of(data: bytes | None, codec: str) -> Document | None:
+    """None where there is no file, or one that is not text."""
+    try:
+        return None if data is None else Document(data, codec)
+    except Refusal:
+        return None
+
+
+def line_map_between(before: Document | None, after: Document | None) -> LineMap:
+    return LineMap.of(splices_between(before.lines if before else [], after.lines if after else []))
 
 
 def _keep_empty_lines_apart(lines: list[str], endings: list[str]) -> None:

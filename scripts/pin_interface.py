@@ -61,7 +61,7 @@ def _tool(tool: Tool) -> Iterator[str]:
     yield from (f"{tool.method} exists", f"{tool.method} is the tool {tool.name} of the group {tool.group}")
     yield f"{tool.method} is {'for models' if tool.for_models else 'never offered to a model'}"
     # Clients send these again when a reply is lost.
-    if not (tool.changes_files or tool.changes_state):
+    if tool.is_read_only:
         yield f"{tool.method} changes nothing"
     yield from (f"{tool.method} {action} changes nothing" for action in tool.read_only_actions)
     if tool.from_stdin:

@@ -1,12 +1,9 @@
 """diff."""
 
-from contextlib import suppress
-
-from ...base.errors import Refusal
 from ...base.wording import counted, listed, printable
 from ...hashline.diff import file_diff
-from ...hashline.document import Document
-from ...hashline.splice import LineMap, splices_between
+from ...hashline.document import document_of, line_map_between
+from ...hashline.splice import LineMap
 from ...workspace.call import Call
 from ...workspace.operations.net_change import NetChange, net_changes
 from ..replies.changes import fitting
@@ -46,8 +43,8 @@ class _Sides:
 
     def __init__(self, call: Call, change: NetChange) -> None:
         self._call, self._change = call, change
-        self.documents = [_document(data, call.settings.codec_for(change.path)) for data in (change.old, change.new)]
-        self._line_map = _aligned(*self.documents)
+        self.documents = [document_of(data, call.settings.codec_for(change.path)) for data in (change.old, change.new)]
+        self._line_map = line_map_between(*self.documents)
 
     def fields(self) -> NetFileFields:
         change, regions = self._change, self._line_map.regions
@@ -65,7 +62,9 @@ class _Sides:
 
     def exact_diff(self) -> str:
         is_notebook = any(each and each.notebook for each in self.documents)
-        line_map = _aligned(*(each and each.stored for each in self.documents)) if is_notebook else self._line_map
+        line_map = (
+            line_map_between(*(each and each.stored for each in self.documents)) if is_notebook else self._line_map
+        )
         return self._diff(self._change.old, self._change.new, line_map)
 
     def _readable_diff(self) -> str:
@@ -79,13 +78,3 @@ class _Sides:
         change = self._change
         mode = change.new_mode if old is None else change.old_mode
         return file_diff((change.old_path, old), (change.path, new), mode, line_map, change.new_mode)
-
-
-def _document(data: bytes | None, codec: str) -> Document | None:
-    with suppress(Refusal):
-        return None if data is None else Document(data, codec)
-    return None
-
-
-def _aligned(old: Document | None, new: Document | None) -> LineMap:
-    return LineMap.of(splices_between(old.lines if old else [], new.lines if new else []))

@@ -7,9 +7,8 @@ from typing import cast
 from ...base.errors import InvalidParams, Refusal
 from ...base.wording import counted, printable
 from ...hashline.diff import file_diff
-from ...hashline.document import Document
+from ...hashline.document import Document, line_map_between
 from ...hashline.notebook import NOTEBOOK
-from ...hashline.splice import LineMap, splices_between
 from ...workspace.call import Call
 from ...workspace.commit.journal import MAX_COMMITS, CommitRecord, FileRecord
 from ...workspace.operations import undoing
@@ -134,5 +133,5 @@ def _commit_fields(call: Call, entry: CommitRecord, files: list[FileRecord]) -> 
 def _diff(file: FileRecord, old: bytes | None, new: bytes | None) -> str:
     line_map = file.line_map
     if file.codec == NOTEBOOK and old and new and file.old_tag and file.new_tag:
-        line_map = LineMap.of(splices_between(Document(old).lines, Document(new).lines))
+        line_map = line_map_between(Document(old), Document(new))
     return file_diff((file.path, old), (file.final_path, new), file.mode, line_map, file.new_mode)

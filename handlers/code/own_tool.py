@@ -9,8 +9,7 @@ from attrs import evolve
 
 from ...base.errors import Refusal
 from ...base.wording import listed
-from ...proxy.diagnostics.baseline import document_of
-from ...proxy.diagnostics.new_or_old import line_map_between
+from ...hashline.document import document_of, line_map_between
 from ...proxy.diagnostics.report import DiagnosticsReport
 from ...workspace.call import Call
 from ...workspace.commit.syntax_check import broken_syntax

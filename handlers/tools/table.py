@@ -17,7 +17,7 @@ def declarations() -> list[dict[str, Any]]:
             "group": tool.group,
             "description": tool.description,
             "schema": schema_of(tool.params),
-            "readOnly": not (tool.changes_files or tool.changes_state),
+            "readOnly": tool.is_read_only,
             "readOnlyActions": tool.read_only_actions,
             "forModels": tool.for_models,
         }

@@ -114,6 +114,10 @@ class Tool(NamedTuple):
     def command(self) -> str:
         return self.name.replace("_", "-")
 
+    @property
+    def is_read_only(self) -> bool:
+        return not (self.changes_files or self.changes_state)
+
     def taken_by(self, action: str) -> Collection[Taken]:
         return _taken_in(self.takes[action]).values()
 

@@ -16,7 +16,10 @@ _HUGE_BYTES = 2**20
 
 
 class Backlog:
-    """Each waiting file has the moment of the oldest change that its entry lacks. Moments count changes."""
+    """The files whose entries are out of date.
+
+    Each has the moment of the oldest change that its entry lacks. Moments count changes.
+    """
 
     def __init__(self, size_of: Callable[[str], int]) -> None:
         self.now = 0

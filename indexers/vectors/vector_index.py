@@ -92,9 +92,8 @@ class VectorIndex:
     def _opened(self) -> Generator[VectorStore | None]:
         """A damaged store is begun again."""
         with self._lock:
-            for _ in range(2 if self._store is None else 0):
-                if self._open():
-                    break
+            if self._store is None and not self._open():
+                self._open()
             try:
                 yield self._store
             except sqlite3.Error as error:

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 
 from attrs import Factory, frozen
 
-from ...base.errors import Refusal
 from ...base.spelling import conversation_of
-from ...hashline.document import Document
+from ...hashline.document import Document, document_of
 from ...workspace.commit.change import Change
 from ...workspace.commit.journal import MAX_COMMITS, Journal
 
@@ -59,13 +58,6 @@ class Baseline:
     def among(self, matters: Callable[[str], bool]) -> "Baseline":
         texts = {path: text for path, text in self.texts.items() if matters(path)}
         return Baseline(texts, self.unknown.intersection(texts))
-
-
-def document_of(data: bytes | None, codec: str) -> Document | None:
-    try:
-        return None if data is None else Document(data, codec)
-    except Refusal:
-        return None
 
 
 def tag_of(document: Document | None) -> str | None:

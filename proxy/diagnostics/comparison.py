@@ -12,7 +12,7 @@ from attrs import evolve
 from ...base.errors import Refusal
 from ...base.waiting import Timeout
 from ...base.wording import listed
-from ...hashline.document import Document
+from ...hashline.document import Document, line_map_between
 from ...hashline.ranges import Ranges
 from ...workspace.call import Call
 from ...workspace.view.paths import resolved
@@ -27,7 +27,7 @@ from .dependents.statements import importing_lines, module_of
 from .fetching import Diagnostic, FileDiagnostics, analyse, analyse_all, diagnostics_of, merged
 from .hidden_warnings import with_caveat
 from .inactive import inactive_lines
-from .new_or_old import Findings, is_on_changed_line, line_map_between, new_among
+from .new_or_old import Findings, is_on_changed_line, new_among
 from .replica import can_replicate, judge_in_replica
 from .report import DiagnosticsReport
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from cachetools import LRUCache
 
-from ...hashline.document import Document
+from ...hashline.document import Document, line_map_between
 from ...hashline.splice import LineMap
 from .fetching import Diagnostic
-from .new_or_old import introduced, is_on_changed_line, line_map_between
+from .new_or_old import introduced, is_on_changed_line
 
 _MAX_BYTES = 4 * 2**20
 _MAX_FILES = 1024

@@ -8,8 +8,8 @@ from typing import Any
 
 from attrs import frozen
 
-from ...hashline.document import Document
-from ...hashline.splice import LineMap, splices_between
+from ...hashline.document import Document, line_map_between
+from ...hashline.splice import LineMap
 from .dependents.statements import WORD
 from .fetching import Diagnostic
 
@@ -33,10 +33,6 @@ class Findings:
     @cached_property
     def line_map(self) -> LineMap:
         return line_map_between(self.old_text, self.now)
-
-
-def line_map_between(before: Document | None, after: Document | None) -> LineMap:
-    return LineMap.of(splices_between(before.lines if before else [], after.lines if after else []))
 
 
 def new_among(files: Sequence[Findings]) -> list[list[Diagnostic]]:

@@ -1,4 +1,4 @@
-"""Rename, code actions and formatting: a server's edits as one commit.
+"""Rename, moves, code actions and formatting: a server's edits as one commit.
 
 It writes only through a transaction.
 """

@@ -77,7 +77,7 @@ class Popularity:
         index, database = self._index, reader.database
         if index.changes - self._counted_at > _STALE_SHARE * len(index.files):
             self._counted_at, self._users, self._best, self._counted_for = index.changes, {}, {}, {}
-            for token, count in database.token_counts("@", 1 + 2 * (len(index.files) > _LARGE_TREE_FILES)):
+            for token, count in database.token_counts("@", 3 if len(index.files) > _LARGE_TREE_FILES else 1):
                 if not token.endswith("@@"):
                     _, key, module = token.split("@")
                     self._users.setdefault(key, {})[module] = count

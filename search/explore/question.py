@@ -57,7 +57,7 @@ class Place(NamedTuple):
 
 
 class Question(NamedTuple):
-    """Each of its terms and names has a weight."""
+    """What a query asks for. Each of its terms and names has a weight."""
 
     terms: dict[str, float]
     # As parts: `A.f` is ("A", "f").

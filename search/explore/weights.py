@@ -8,7 +8,7 @@ from .question import Question
 
 
 class Weights(NamedTuple):
-    """A file's score is the sum of its evidence under these weights, times the weight of its role."""
+    """The weights of one ranking. A file's score is the weighted sum of its evidence, times its role's weight."""
 
     evidence: Mapping[str, float]
     roles: Mapping[Role, float]

@@ -27,8 +27,8 @@ def listed_as(source: Source, name: str) -> str | None:
 
 def is_exported(source: Source, symbol: Symbol) -> bool:
     """Under its own name: where it is defined, or by an assignment to `exports`."""
-    lines, name = source.lines, re.escape(symbol.name)
-    head = " ".join([*lines[symbol.first_line - 1 : symbol.line - 1], lines[symbol.line - 1][: symbol.column]])
+    name = re.escape(symbol.name)
+    head = " ".join(source.before_name(symbol))
     if owner_of(symbol) or _EXPORT.search(head.rpartition(";")[2]):
         return True
     assigned = rf"\bexports\.{name} = {name};?$|\bmodule\.exports = \{{(?:[^{{}}]*,)?\s*{name}(?:: {name})?\s*[,}}]"

@@ -18,7 +18,7 @@ _MAX_HEAD_LINES = 3
 
 
 class Hiding:
-    """The doubts of one request."""
+    """Finds what may hide a definition from a use of its name, for one request."""
 
     def __init__(self, names: Names) -> None:
         self._names = names

@@ -15,7 +15,7 @@ def is_property(definition: Definition) -> bool:
     source, symbol = definition
     if symbol.kind == "property" or not source.scopes.property_sign:
         return symbol.kind == "property"
-    head = [*source.lines[symbol.first_line - 1 : symbol.line - 1], source.lines[symbol.line - 1][: symbol.column]]
+    head = source.before_name(symbol)
     return symbol.kind == "method" and re.search(source.scopes.property_sign, "\n".join(head)) is not None
 
 

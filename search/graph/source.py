@@ -111,6 +111,10 @@ class Source:
             self._around[line] = self._reader.outline(self.file).around(line)
         return self._around[line]
 
+    def before_name(self, symbol: Symbol) -> list[str]:
+        """The lines of a definition up to its name: its decorators, keywords and type."""
+        return [*self.lines[symbol.first_line - 1 : symbol.line - 1], self.lines[symbol.line - 1][: symbol.column]]
+
     def holder_at(self, line: int) -> Symbol | None:
         """The function that a line belongs to, or else any definition."""
         if line not in self._holders:

@@ -63,6 +63,6 @@ def _implements_another(definition: Definition) -> bool:
     source, symbol = definition
     if symbol.kind != "method":
         return False
-    head = [*source.lines[symbol.first_line - 1 : symbol.line - 1], source.lines[symbol.line - 1][: symbol.column]]
+    head = source.before_name(symbol)
     of_trait = any(each.kind == "impl" and " for " in each.name for each in source.around(symbol.line))
     return of_trait or _OVERRIDE.search("\n".join(head)) is not None

@@ -24,7 +24,7 @@ class Remaining(NamedTuple):
 
 
 class Effort(NamedTuple):
-    """What may be spent on it."""
+    """What may be spent on counting the hits beyond a page."""
 
     # Up to so many blocks are all searched. Of more, `samples` are.
     counted_blocks: int

@@ -122,7 +122,8 @@ def _bytes_of(text: bytes) -> _Needle:
 @lru_cache(maxsize=1024)
 def _members(source: str, ignore_case: bool) -> bytes:
     """Those in ASCII. RE2 is asked, and as if a dot matched a line end, since a flag may say so."""
-    search = searcher(f"(?s{'i' * ignore_case}:{ascii_source(source)})+")
+    flags = "si" if ignore_case else "s"
+    search = searcher(f"(?{flags}:{ascii_source(source)})+")
     alphabet, members, end = bytes(range(128)), b"", 0
     while (span := search(alphabet, end, 128)[0])[0] >= 0:
         members, end = members + alphabet[slice(*span)], span[1]

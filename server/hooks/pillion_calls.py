@@ -29,7 +29,7 @@ def _only_reads(conversation: Conversation) -> bool:
     tool = next((each for each in each_tool() if each.name == name), None)
     if tool is None or tool.group != "core":
         return False
-    if tool.changes_files or tool.changes_state:
+    if not tool.is_read_only:
         default = DECLARED[tool.params]["action"].default if tool.read_only_actions else None
         if (event.arguments.get("action") or default) not in tool.read_only_actions:
             return False

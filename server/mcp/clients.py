@@ -39,7 +39,10 @@ class Client:
 
 
 class _ClaudeCode(Client):
-    """Its hook leaves word of each call. Without hooks, only the conversation that started this server is known."""
+    """Claude Code, whose hook leaves word of each call.
+
+    Without hooks, only the conversation that started this server is known.
+    """
 
     agent = "claude-code"
     _last_of_main_agent: Caller | None = None
@@ -63,7 +66,7 @@ class _ClaudeCode(Client):
 
 
 class _Codex(Client):
-    """Each call says all that there is to know."""
+    """Codex, whose calls say all that there is to know."""
 
     agent = "codex"
     approves_whole_tools = True
@@ -84,7 +87,7 @@ class _Codex(Client):
 
 
 class _Gemini(Client):
-    """It has one conversation at a time, which its hook for prompts names."""
+    """Gemini CLI. It has one conversation at a time, which its hook for prompts names."""
 
     agent = "gemini"
     approves_whole_tools = True
@@ -101,7 +104,7 @@ class _Gemini(Client):
 
 
 class _OpenCode(Client):
-    """Its plugin leaves word of each call."""
+    """OpenCode, whose plugin leaves word of each call."""
 
     agent = "opencode"
     approves_whole_tools = True

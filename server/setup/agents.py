@@ -96,7 +96,7 @@ def _opencode(wanted: Wanted) -> list[Part]:
     """The plugin also adds the server, so the person's settings, which may have comments, are never rewritten."""
     folder = folder_from("XDG_CONFIG_HOME", "~/.config") / "opencode/plugins"
     entry = {"type": "local", "command": [wanted.command, *wanted.arguments], "timeout": 90_000}
-    acting = (tool for tool in TOOLS if tool.for_models and (tool.changes_files or tool.changes_state))
+    acting = (tool for tool in TOOLS if tool.for_models and not tool.is_read_only)
     writing = [tool.name for tool in acting if tool.name != "lsp"]
     fields = {"command": wanted.command, "server": wanted.server, "entry": entry}
     fields |= {"writingTools": [*writing, REFACTOR], "guardsOwnTools": wanted.has_hooks}
@@ -133,7 +133,7 @@ def _gemini(wanted: Wanted) -> list[Part]:
 def _gemini_rules() -> Iterator[str]:
     """At the lowest priority, so that any rule of the person's own wins."""
     for tool in TOOLS:
-        if tool.group == "core" and (tool.name == "lsp" or not (tool.changes_files or tool.changes_state)):
+        if tool.group == "core" and (tool.name == "lsp" or tool.is_read_only):
             yield f'[[rule]]\ntoolName = "mcp_pillion_{tool.name}"\ndecision = "allow"\npriority = 0\n'
 
 

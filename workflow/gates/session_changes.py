@@ -6,7 +6,8 @@ from collections.abc import Callable
 from ...base.errors import Refusal
 from ...base.spelling import conversation_of
 from ...base.vcs.git import is_repository, run_git
-from ...proxy.diagnostics.baseline import Baseline, document_of
+from ...hashline.document import document_of
+from ...proxy.diagnostics.baseline import Baseline
 from ...proxy.diagnostics.report import MAX_FILES
 from ...workspace.call import Call
 from ...workspace.commit.journal import MAX_COMMITS

@@ -9,6 +9,7 @@ from attrs import evolve
 
 from ...base.errors import Refusal
 from ...base.system.files import LINK_MODE
+from ...base.system.permissions import new_file_mode, with_execute_bits
 from ...base.vcs.git import start_git
 from ...hashline.document import Document
 from ...workspace.call import Call
@@ -76,8 +77,8 @@ def _mode_for(call: Call, now: Snapshot, git_mode: str) -> int | None:
     if git_mode in (ABSENT, _git_mode(now)) or (git_mode == PLAIN and not now.exists):
         return None
     is_file = now.disk is not None and now.disk.mode != LINK_MODE
-    mode = now.disk.mode if now.disk and is_file else 0o666 & ~(0o022 if call.umask is None else call.umask)
-    return mode | 0o100 | (mode & 0o044) >> 2 if git_mode == EXECUTABLE else mode & ~0o111
+    mode = now.disk.mode if now.disk and is_file else new_file_mode(call.umask)
+    return with_execute_bits(mode, is_executable=git_mode == EXECUTABLE)
 
 
 def _merged_bytes(ours: bytes | None, base: bytes | None, theirs: bytes | None) -> bytes | Literal[False] | None:

@@ -16,7 +16,15 @@ from pathlib import Path
 
 from ...base.errors import Cancelled, Refusal
 from ...base.system.processes import terminal_pane
-from ...base.system.processes.commands import MAX_OUTPUT_BYTES, Run, run_command
+from ...base.system.processes.commands import (
+    FLOODED,
+    GRACE_SECONDS,
+    LEFT_PROCESSES,
+    MAX_OUTPUT_BYTES,
+    Run,
+    out_of_time,
+    run_command,
+)
 from ...base.system.processes.process import Process, end_processes, living_process, living_processes
 from ...base.system.processes.signals import ended_by
 from ...base.system.sockets import SHORT_FOLDER
@@ -24,7 +32,6 @@ from ...base.waiting import wait_until
 
 _COLUMNS, _ROWS, _HISTORY_ROWS = 200, 50, 10_000
 _TIMEOUT_SECONDS = 30
-_GRACE_SECONDS = 1.5
 _POLLING_SECONDS = 0.02
 _MARK = "PILLION_PANE"
 
@@ -117,17 +124,17 @@ class _Server:
         in_time = self._wait(lambda: self._outcome.exists() or self._is_flooded() or self._is_gone(), seconds)
         outcome = json.loads(self._outcome.read_text()) if self._outcome.exists() else None
         code = outcome if isinstance(outcome, int) and outcome >= 0 else None
-        is_alone = outcome is None or self._wait(lambda: self._is_flooded() or not self._left(), _GRACE_SECONDS)
+        is_alone = outcome is None or self._wait(lambda: self._is_flooded() or not self._left(), GRACE_SECONDS)
         if outcome is not None and is_alone and not self._is_flooded():
-            self._wait(self._is_drawn, _GRACE_SECONDS)
+            self._wait(self._is_drawn, GRACE_SECONDS)
         if self._is_flooded():
-            return code, f"printed over {MAX_OUTPUT_BYTES >> 20} MiB and was stopped"
+            return code, FLOODED
         if outcome is None:
-            return None, "closed its terminal" if in_time else f"was stopped at its time limit of {seconds:g} s"
+            return None, "closed its terminal" if in_time else out_of_time(seconds)
         if isinstance(outcome, str):
             return None, f"could not be run: {outcome}"
         if not is_alone:
-            return code, "left processes running, which were stopped"
+            return code, LEFT_PROCESSES
         return code, ended_by(outcome) if outcome < 0 else None
 
     def capture(self) -> str:

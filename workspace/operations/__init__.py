@@ -1,4 +1,4 @@
-"""Read, edit, write and undo: the rules of each, and what its refusals show.
+"""Read, edit, write, move and undo: the rules of each, and what its refusals show.
 
 It writes only through a transaction.
 """

@@ -8,6 +8,7 @@ from attrs import evolve
 
 from ...base.errors import InvalidParams, Refusal
 from ...base.system.files import LINK_MODE
+from ...base.system.permissions import new_file_mode, with_execute_bits
 from ...base.uris import uri_from_path
 from ...hashline.document import Document
 from ...hashline.fitting import is_blob, patched
@@ -88,5 +89,5 @@ def _mode(call: Call, before: Snapshot, diff: FileDiff) -> int | None:
     is_executable = bool((diff.new_mode or 0) & stat.S_IXUSR)
     if not (before.disk or is_executable):
         return None
-    mode = before.disk.mode if before.disk else 0o666 & ~(0o022 if call.umask is None else call.umask)
-    return mode | stat.S_IXUSR | (mode & 0o044) >> 2 if is_executable else mode & ~0o111
+    mode = before.disk.mode if before.disk else new_file_mode(call.umask)
+    return with_execute_bits(mode, is_executable=is_executable)

@@ -53,7 +53,8 @@ def identify(root: str) -> Identity:
 
 
 def can_take_token(root: str) -> bool:
-    return any(os.access(folder, os.W_OK) for folder in _repository_folders(root)[:1])
+    folders = _repository_folders(root)
+    return bool(folders) and os.access(folders[0], os.W_OK)
 
 
 def read_token(root: str) -> str:
@@ -66,7 +67,8 @@ def read_token(root: str) -> str:
 
 
 def _new_token(root: str) -> str:
-    for folder in _repository_folders(root)[:1]:
+    if folders := _repository_folders(root):
+        folder = folders[0]
         # It is appended, so that of two that are made at once everybody reads the first.
         with suppress(OSError), open(_open(folder, os.O_WRONLY | os.O_CREAT | os.O_APPEND), "wb", buffering=0) as file:
             if os.fstat(file.fileno()).st_size < _TOKEN_LENGTH:

@@ -16,8 +16,11 @@ from .signals import ended_by
 MAX_OUTPUT_BYTES = 32 * 2**20
 _KEPT_BYTES = 2**20
 # Helpers that end with their parent take a moment to do so.
-_GRACE_SECONDS = 1.5
+GRACE_SECONDS = 1.5
 _MARK = "PILLION_RUN"
+# A run's problems, which every runner words alike.
+FLOODED = f"printed over {MAX_OUTPUT_BYTES >> 20} MiB and was stopped"
+LEFT_PROCESSES = "left processes running, which were stopped"
 
 
 class Run(NamedTuple):
@@ -70,6 +73,10 @@ def run_command(
     return Run(code if code >= 0 else None, output, problem, time.monotonic() - began)
 
 
+def out_of_time(seconds: float) -> str:
+    return f"was stopped at its time limit of {seconds:g} s"
+
+
 class _Collector:
     """Collects a command's output until it ends or passes a limit."""
 
@@ -87,13 +94,13 @@ class _Collector:
     def until_ended(self, deadline: float, seconds: float) -> str | None:
         while self._child.poll() is None:
             if time.monotonic() > deadline:
-                return f"was stopped at its time limit of {seconds:g} s"
+                return out_of_time(seconds)
             if flood := self._wait():
                 return flood
-        deadline = time.monotonic() + _GRACE_SECONDS
+        deadline = time.monotonic() + GRACE_SECONDS
         while self._is_open or self._group.has_members():
             if time.monotonic() > deadline:
-                return "left processes running, which were stopped"
+                return LEFT_PROCESSES
             if flood := self._wait():
                 return flood
         return None
@@ -109,7 +116,7 @@ class _Collector:
             self.output += chunk
             if len(self.output) > 2 * _KEPT_BYTES:
                 del self.output[:-_KEPT_BYTES]
-        return f"printed over {MAX_OUTPUT_BYTES >> 20} MiB and was stopped" if self._size > MAX_OUTPUT_BYTES else None
+        return FLOODED if self._size > MAX_OUTPUT_BYTES else None
 
 
 def _kill_all(group: ProcessGroup, mark: str) -> None:

@@ -47,7 +47,8 @@ def _place_parts(call: Call, page: Page, covered: Covered, overview: Overview) -
     for count, position in enumerate(order):
         part = parts[position]
         rest = " (the rest)" if part.is_rest else ""
-        if (page.room < keep_free and count) or not page.say(f"{_folder_name(call, part)}{rest}: {_size(*part[2:4])}"):
+        row = f"{_folder_name(call, part)}{rest}: {_size(part.files, part.lines)}"
+        if (page.room < keep_free and count) or not page.say(row):
             left = [parts[each] for each in order[count:]]
             size = _size(sum(each.files for each in left), sum(each.lines for each in left))
             page.say(f"[{counted(len(left), 'other folder')}: {size}. `constraints` maps one folder.]")

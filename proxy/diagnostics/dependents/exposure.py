@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
-from ....hashline.document import Document
+from ....hashline.document import Document, line_map_between
 from ....indexers.languages.servers import ServerKind
 from ....indexers.symbols.symbol import Symbol, parts_of
 from ...workspace_index import WorkspaceIndex
-from ..new_or_old import line_map_between
 from .statements import WORD, bindings, block_end, imports_in, openers
 
 _FUNCTIONS = ("function", "method", "constructor", "test")

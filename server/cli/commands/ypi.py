@@ -1,6 +1,5 @@
 """`ypi`: Pi with this installation's extension and commands, as the root of a new tree of agents."""
 
-import hashlib
 import os
 import secrets
 import shutil
@@ -11,6 +10,7 @@ from typing import NoReturn
 
 from ....base.system.folders import home
 from ....base.system.processes.children import write_launcher
+from ....workspace.state.state_folder import digest
 from ...setup.own_files import SHIPPED
 from ..main import exit_with
 
@@ -45,7 +45,7 @@ def _become(pi: str, words: list[str]) -> NoReturn:
 def _own_commands() -> Path:
     """A folder with only `pillion` and the `rlm_*` commands. The one that holds them would bring its Python along."""
     scripts = Path(sys.argv[0]).resolve().parent
-    folder = Path(home("state"), "commands", hashlib.sha256(bytes(scripts)).hexdigest()[:16])
+    folder = Path(home("state"), "commands", digest(str(scripts)))
     os.makedirs(home("state"), mode=0o700, exist_ok=True)
     folder.mkdir(parents=True, exist_ok=True)
     # Another ypi may be running them.
