@@ -30,7 +30,7 @@ class Line(NamedTuple):
     ending: str
 
 
-class Row(NamedTuple):
+class CellRow(NamedTuple):
     """A row of a notebook's text. One that was just written belongs to no `cell` yet; a mark has no `line`."""
 
     text: str
@@ -43,9 +43,9 @@ class EditedCell:
     """A cell as edited rows spell it. `old` is the index of the cell whose id, metadata and outputs it keeps."""
 
     kind: str
-    marker: Row
-    rows: list[Row] = Factory(list[Row])
-    outputs: list[Row] = Factory(list[Row])
+    marker: CellRow
+    rows: list[CellRow] = Factory(list[CellRow])
+    outputs: list[CellRow] = Factory(list[CellRow])
     old: int | None = None
 
     @property
@@ -66,18 +66,18 @@ def lines_of(source: str) -> Iterator[Line]:
             return
 
 
-def rows_of(cells: Sequence[dict[str, Any]]) -> Iterator[Row]:
+def rows_of(cells: Sequence[dict[str, Any]]) -> Iterator[CellRow]:
     for index, cell in enumerate(cells):
         kind = cell["cell_type"]
-        yield Row(MARK if kind == "code" else f"{MARK} [{kind}]", index)
+        yield CellRow(MARK if kind == "code" else f"{MARK} [{kind}]", index)
         for line in lines_of(source_of(cell)):
             text = printable(line.text).replace("\0", "\ufffd")
-            yield Row(f"#{text}" if _LIKE_A_MARK.match(text) else text, index, line)
+            yield CellRow(f"#{text}" if _LIKE_A_MARK.match(text) else text, index, line)
         if outputs := cell.get("outputs"):
-            yield Row(f"{OUTPUTS} {_summary(outputs)}", index)
+            yield CellRow(f"{OUTPUTS} {_summary(outputs)}", index)
 
 
-def cells_of(rows: Iterable[Row], old: Sequence[dict[str, Any]], touched: set[int]) -> list[EditedCell]:
+def cells_of(rows: Iterable[CellRow], old: Sequence[dict[str, Any]], touched: set[int]) -> list[EditedCell]:
     """`touched` are the old cells that lost a row."""
     cells: list[EditedCell] = []
     for row in rows:

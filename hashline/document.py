@@ -15,7 +15,7 @@ import webencodings
 
 from ..base.errors import Refusal
 from ..base.wording import SURROGATE
-from .notebook import NOTEBOOK, Damaged, Notebook, OtherFormat
+from .notebook import NOTEBOOK, DamagedNotebook, Notebook, OtherFormat
 from .splice import LineMap, Splice, splices_between
 
 BOM = "\ufeff"
@@ -67,7 +67,7 @@ class Document:
                 with suppress(OtherFormat):
                     self.notebook = Notebook(text)
                     self.text, self.codec = self.notebook.text, NOTEBOOK
-            except Damaged as damage:
+            except DamagedNotebook as damage:
                 self.damage = str(damage)
 
     @property

@@ -9,7 +9,7 @@ from functools import cached_property
 from itertools import count
 from typing import Any, cast
 
-from .cells import EditedCell, Row, cells_of, lines_of, rows_of, source_of
+from .cells import CellRow, EditedCell, cells_of, lines_of, rows_of, source_of
 from .json_layout import JsonLayout, Value
 from .splice import Splice, splices_between
 
@@ -27,7 +27,7 @@ def default_codec(path: str) -> str:
     return NOTEBOOK if path.endswith(".ipynb") else "utf-8"
 
 
-class Damaged(Exception):
+class DamagedNotebook(Exception):
     """Why a text is no notebook."""
 
 
@@ -45,7 +45,7 @@ class Notebook:
         try:
             self._rows = list(rows_of(self._cells))
         except (AttributeError, TypeError, KeyError):
-            raise Damaged("the outputs of a cell are not in the notebook format") from None
+            raise DamagedNotebook("the outputs of a cell are not in the notebook format") from None
         self.text = "".join(f"{row.text}\n" for row in self._rows)
 
     @property
@@ -93,7 +93,7 @@ class Notebook:
         place = self._cell_values[index]
         if row.line is not None:
             place = self._layout.members(place.start)["source"]
-            above = self._rows[self._rows.index(Row(self._marker_of(index), index)) + 1 : number - 1]
+            above = self._rows[self._rows.index(CellRow(self._marker_of(index), index)) + 1 : number - 1]
             offset = sum(len(each.line.text + each.line.ending) for each in above if each.line)
             for item in self._layout.items(place.start) if isinstance(place.content, list) else ():
                 place, offset = item, offset - len(item.content)
@@ -103,11 +103,11 @@ class Notebook:
 
     def spliced(self, splices: Sequence[Splice]) -> str:
         """The JSON after these changes to the rows."""
-        rows: list[Row] = []
+        rows: list[CellRow] = []
         touched: set[int] = set()
         position = 0
         for start, removed, lines in _narrowed([row.text for row in self._rows], splices):
-            rows += [*self._rows[position:start], *map(Row, lines)]
+            rows += [*self._rows[position:start], *map(CellRow, lines)]
             position = start + removed
             touched.update(row.cell or 0 for row in self._rows[start:position])
         cells = cells_of([*rows, *self._rows[position:]], self._cells, touched)
@@ -176,17 +176,19 @@ def _parsed(text: str) -> dict[str, Any]:
     try:
         parsed: object = json.loads(text)
     except json.JSONDecodeError as error:
-        raise Damaged(f"its JSON is broken at line {error.lineno} ({error.msg})" if text else "it is empty") from None
+        raise DamagedNotebook(
+            f"its JSON is broken at line {error.lineno} ({error.msg})" if text else "it is empty"
+        ) from None
     except (RecursionError, ValueError):
-        raise Damaged("its JSON is nested too deeply, or holds too long a number") from None
+        raise DamagedNotebook("its JSON is nested too deeply, or holds too long a number") from None
     content = cast(dict[str, Any], parsed) if isinstance(parsed, dict) else {}
     if "worksheets" in content:
         raise OtherFormat
     if content.get("nbformat") != 4 or not isinstance(content.get("cells"), list):
-        raise Damaged("it is no object with `cells` and `nbformat` 4")
+        raise DamagedNotebook("it is no object with `cells` and `nbformat` 4")
     for number, cell in enumerate(content["cells"], 1):
         if not _is_cell(cell):
-            raise Damaged(f"cell {number} has no valid `cell_type` and `source`")
+            raise DamagedNotebook(f"cell {number} has no valid `cell_type` and `source`")
     return content
 
 

@@ -38,7 +38,7 @@ class Read(NamedTuple):
     lines: list[int]
 
 
-class Naming(NamedTuple):
+class FoundFiles(NamedTuple):
     """The files in which text search finds a word."""
 
     paths: list[str]
@@ -68,14 +68,14 @@ class WorkspaceIndex:
         """Returns once the proxy has been told of every change on disk so far."""
         self._search.files.catch_up(by_stat=by_stat)
 
-    def files_naming(self, call: Call, word: str, by_stat: bool) -> Naming:
+    def files_naming(self, call: Call, word: str, by_stat: bool) -> FoundFiles:
         """The request has caught up already."""
         if not by_stat and (few := self._few_naming(call, word)):
             return few
         paths, _, skipped = self._search.matching_files(call, word, word=True, by_stat=by_stat, whole_workspace=True)
-        return Naming(paths, skipped, {})
+        return FoundFiles(paths, skipped, {})
 
-    def _few_naming(self, call: Call, word: str) -> Naming | None:
+    def _few_naming(self, call: Call, word: str) -> FoundFiles | None:
         """When the index nominates only a few files, one look at each serves both the search and the reply."""
         scope = self._search.scope_as_listed(call, Constraints(named=("",)))
         nominees = list(
@@ -96,10 +96,10 @@ class WorkspaceIndex:
                 return None
             if lines := lines_naming(document, word, each.spans if stamp == each.stamp else None):
                 read[each.path] = Read(document, lines)
-        return Naming(list(read), scope.skipped(beyond_ascii=not word.isascii()), read)
+        return FoundFiles(list(read), scope.skipped(beyond_ascii=not word.isascii()), read)
 
-    def files_naming_any(self, call: Call, words: Collection[str]) -> Naming:
-        found, ordered = Naming([], Skipped(), {}), sorted(words)
+    def files_naming_any(self, call: Call, words: Collection[str]) -> FoundFiles:
+        found, ordered = FoundFiles([], Skipped(), {}), sorted(words)
         for start in range(0, len(ordered), _MAX_WORDS_AT_ONCE):
             pattern = "|".join(map(quote, ordered[start : start + _MAX_WORDS_AT_ONCE]))
             paths, skipped, _ = self.files_matching(call, pattern, word=True)
@@ -112,9 +112,9 @@ class WorkspaceIndex:
         found = self._search.matching_files(call, word, word=True, whole_workspace=True, max_files=_FEW_FILES)
         return len(found.paths) == _FEW_FILES
 
-    def files_matching(self, call: Call, pattern: str, *, word: bool = False) -> Naming:
+    def files_matching(self, call: Call, pattern: str, *, word: bool = False) -> FoundFiles:
         paths, _, skipped = self._search.matching_files(call, pattern, regex=True, word=word, whole_workspace=True)
-        return Naming(paths, skipped, {})
+        return FoundFiles(paths, skipped, {})
 
     def listed_under(self, call: Call, folder: str) -> list[str]:
         """Every file that is not ignored. The root is ""."""

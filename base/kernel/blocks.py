@@ -9,7 +9,7 @@ from ctypes import c_bool, c_char_p, c_uint32, c_void_p
 from functools import lru_cache
 from typing import NamedTuple
 
-from .library import FITS, NEW, Buffer, address, function
+from .library import FITS, NEW, KernelBuffer, address, function
 
 MAX_NEEDLES, MAX_NEEDLE_LENGTH = 32, 64
 
@@ -48,7 +48,7 @@ class Table(ctypes.Structure):
 
     def nominate(self, plan: bytes, files: int) -> tuple[memoryview, int]:
         """The blocks of those files that may meet the plan, in order, and the files that have any of them."""
-        bits, blocks = array("B", files.to_bytes(self.files // 8 + 1, "little")), Buffer()
+        bits, blocks = array("B", files.to_bytes(self.files // 8 + 1, "little")), KernelBuffer()
         _nominate(self, *self._tiles, plan, len(plan), bits, blocks)
         return memoryview(blocks.take()).cast("I"), int.from_bytes(bits, "little")
 
@@ -118,13 +118,13 @@ class Sieve(ctypes.Structure):
 
     def lines_in(self, text: bytes) -> "tuple[bytes, array[int]]":
         """Those that pass, as one text and as spans."""
-        spans, lines = Buffer(), Buffer()
+        spans, lines = KernelBuffer(), KernelBuffer()
         _sift_text(self, text, len(text), spans, lines)
         return lines.take(), spans.take_numbers()
 
     def sift(self, table: Table, root: str, blocks: memoryview) -> Sifted:
         """Reads blocks that the table has nominated."""
-        files, spans, text, wholes = buffers = Buffer(), Buffer(), Buffer(), Buffer()
+        files, spans, text, wholes = buffers = KernelBuffer(), KernelBuffer(), KernelBuffer(), KernelBuffer()
         _sift_blocks(self, table, os.fsencode(root), blocks.tobytes(), len(blocks), *buffers)
         ends = 0, spans.size // 12, text.size, wholes.size
         numbers = files.take_numbers() + array("I", ends)
@@ -145,12 +145,12 @@ class Signer:
     """Signs blocks, for one thread. Finished tiles gather in `tiles`."""
 
     def __init__(self) -> None:
-        self.tiles = Buffer()
+        self.tiles = KernelBuffer()
         self._signer = _new_signer()
 
     def sign_files(self, table: Table, root: str, first: int, end: int) -> list[bytes]:
         """Signs those that need no decoding. Gives, for each of them that is not ASCII, the text that is not."""
-        wide = Buffer()
+        wide = KernelBuffer()
         _sign_files(self._signer, table, os.fsencode(root), first, end, wide, self.tiles)
         return wide.take().split(b"\0")[:-1]
 

@@ -61,7 +61,7 @@ FITS, NEW, COUNT, STAMP, FLAG = c_bool, c_void_p, c_uint32, c_int64, ctypes.c_ui
 _release = _SHORT.free_buffer
 
 
-class Buffer(ctypes.Structure):
+class KernelBuffer(ctypes.Structure):
     """Bytes that the kernel adds to."""
 
     _fields_ = (("data", c_void_p), ("size", c_size_t), ("room", c_size_t))

@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
-from .library import COUNT, FITS, Buffer, function
+from .library import COUNT, FITS, KernelBuffer, function
 
 # A set of positions: a bit for each.
 Mask = int
@@ -43,7 +43,7 @@ def positions_in(mask: Mask) -> "array[int]":
     return positions
 
 
-class Links:
+class MaskLinks:
     """Pairs of positions, which lead from one mask to another."""
 
     def __init__(self, sources: Iterable[int], targets: Iterable[int]) -> None:
@@ -99,7 +99,7 @@ class Hashes:
         self._table = hashes, heads, len(heads), links
 
     def positions_of(self, hashes: Iterable[int]) -> "array[int]":
-        wanted, positions = array("q", hashes), Buffer()
+        wanted, positions = array("q", hashes), KernelBuffer()
         _find_keys(*self._table, wanted, len(wanted), positions)
         return positions.take_numbers()
 

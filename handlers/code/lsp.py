@@ -26,13 +26,13 @@ from ..replies.search import skipped_fields
 from ..replies.servers import server_fields
 from ..results.files import ChangeResult
 from ..results.lsp import (
-    AnswerFields,
     CodeActionsResult,
     DiagnosticsResult,
     HoverResult,
     LocationFields,
     LocationsResult,
     LspResult,
+    NavigationFields,
     RenameResult,
 )
 from ..services import Services
@@ -120,7 +120,10 @@ def _navigate(services: Services, call: Call, params: LspParams) -> LocationsRes
         for each in navigate(services.proxy, call, "definition", _target(services, call, params)).found.locations:
             call.paths.access.check_reading(each.path, f"the definition of `{answer.spot.name}`")
     locations, text = answer.found
-    fields: AnswerFields = {"server": server_fields(answer.launch, call.workspace.root), "complete": not answer.doubts}
+    fields: NavigationFields = {
+        "server": server_fields(answer.launch, call.workspace.root),
+        "complete": not answer.doubts,
+    }
     if answer.skipped is not None:
         fields = {**fields, **skipped_fields(call, answer.skipped)}
     if params.action == "hover":

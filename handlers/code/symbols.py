@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from ...base.errors import InvalidParams, Refusal
 from ...hashline.ranges import Ranges, Span
-from ...indexers.symbols.symbol import Outline, Symbol, composed, is_full_name, named, parts_of, preferred
+from ...indexers.symbols.symbol import Outline, Symbol, is_full_name, named, normal_name, parts_of, preferred
 from ...indexers.syntax.parsed import Unparsed
 from ...search.symbols.hits import ranked
 from ...workspace.call import Call
@@ -51,7 +51,7 @@ def _unknown(snapshot: Snapshot, symbols: Sequence[Symbol], name: str) -> Refusa
     near = _near(symbols, name)
     advice = f"Near names: {spans_of(near)}." if near else "`outline` lists the file's symbols."
     # A local, a deep JSON key or what a macro defines is in the file all the same.
-    last, text = parts_of(name)[-1], composed(snapshot.document.normalised)
+    last, text = parts_of(name)[-1], normal_name(snapshot.document.normalised)
     if not named(symbols, last) and (found := re.search(rf"(?<!\w){re.escape(last)}(?!\w)", text)):
         line = text.count("\n", 0, found.start()) + 1
         advice += f" The word `{last}` first occurs on line {line}."

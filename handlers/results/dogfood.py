@@ -18,7 +18,7 @@ class CaseFields(TypedDict):
     reasons: Annotated[list[str], "Why that is its outcome, and then each of its troubles."]
 
 
-class WeekFields(TypedDict):
+class CaseWeekFields(TypedDict):
     """The cases of one week."""
 
     monday: Annotated[str, "Its first day."]
@@ -31,5 +31,5 @@ class DogfoodResult(Result):
 
     enabled: Annotated[bool, "Whether the caller's prompts are recorded."]
     counts: NotRequired[Annotated[dict[str, int], "Except for record: the number of kept cases, by outcome."]]
-    weeks: NotRequired[Annotated[list[WeekFields], "For weekly and report. The latest comes first."]]
+    weeks: NotRequired[Annotated[list[CaseWeekFields], "For weekly and report. The latest comes first."]]
     cases: NotRequired[Annotated[list[CaseFields], "For explain, the one. For the others, the latest that are listed."]]

@@ -34,7 +34,7 @@ class PartFields(TypedDict):
     lines: Annotated[int, "How many they have."]
 
 
-class ModeFields(TypedDict):
+class ExploreModeFields(TypedDict):
     """What depends on the kind of query."""
 
     mode: Annotated[Literal["question", "symbol", "map"], "What the query was taken for."]
@@ -53,7 +53,7 @@ class ModeFields(TypedDict):
     ]
 
 
-class ExploreResult(RowsResult, ModeFields, SkippedFields):
+class ExploreResult(RowsResult, ExploreModeFields, SkippedFields):
     """The definitions that answer a query."""
 
     pending: Annotated[int, "How many files are not indexed yet, and so were left out."]

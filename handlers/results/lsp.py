@@ -20,7 +20,7 @@ class DiagnosticsResult(RowsResult):
     servers: Annotated[list[ServerFields], "Who was asked."]
 
 
-class AnswerFields(TypedDict):
+class NavigationFields(TypedDict):
     """Who answered a question about a name, and how fully."""
 
     server: Annotated[ServerFields, "Who answered."]
@@ -29,13 +29,13 @@ class AnswerFields(TypedDict):
     skippedPaths: NotRequired[SkippedPaths]
 
 
-class LocationsResult(RowsResult, AnswerFields):
+class LocationsResult(RowsResult, NavigationFields):
     """For definitions, implementations, references and calls."""
 
     locations: Annotated[list[LocationFields], "At most 20,000, whatever `limit` is."]
 
 
-class HoverResult(Result, AnswerFields):
+class HoverResult(Result, NavigationFields):
     """For hover."""
 
     hover: Annotated[str, "Empty if the server has none."]

@@ -9,7 +9,7 @@ from ...workflow.dogfood import recording
 from ...workflow.dogfood.cases import KEPT_WEEKS
 from ...workflow.dogfood.outcomes import RECURRING, Case, Outcome, Week, counts_of, weeks_of
 from ...workspace.call import Call
-from ..results.dogfood import CaseFields, DogfoodResult, WeekFields
+from ..results.dogfood import CaseFields, CaseWeekFields, DogfoodResult
 from ..services import Services
 from ..tools.dogfood import DogfoodParams
 
@@ -98,7 +98,7 @@ def _by_name(counts: Mapping[Outcome, int]) -> dict[str, int]:
     return {str(outcome): count for outcome, count in counts.items()}
 
 
-def _week_fields(week: Week) -> WeekFields:
+def _week_fields(week: Week) -> CaseWeekFields:
     return {"monday": week.monday.isoformat(), "counts": _by_name(week.counts), "troubles": dict(week.troubles)}
 
 

@@ -2,7 +2,7 @@
 
 from ...base.limits import ROW_CHARACTERS
 from ...base.wording import printable
-from ...workflow.git.history import History
+from ...workflow.git.history import GitHistory
 from ...workspace.call import Call
 from ..results.git import GitResult
 from ..services import Services
@@ -13,7 +13,7 @@ _NOTHING = {"log": "No commits.", "show": "No changes.", "diff": "No changes.", 
 
 
 def git(_: Services, call: Call, params: GitParams) -> GitResult:
-    history, skipped = History(call, params.path), params.offset - 1
+    history, skipped = GitHistory(call, params.path), params.offset - 1
     limit = min(params.limit or (_COMMITS if params.action == "log" else call.max_rows), call.max_rows)
     if params.action == "log":
         rows = history.log(params.revision, skipped + limit + 1)

@@ -13,7 +13,7 @@ from ...workflow.lanes.landing import Landed, land
 from ...workflow.lanes.lanes import Lanes
 from ...workflow.lanes.manifest import Manifest
 from ...workflow.lanes.planning.items import Conflict, Item, from_root
-from ...workflow.lanes.running import Run
+from ...workflow.lanes.running import GroupRun
 from ...workflow.lanes.verifying import verify
 from ...workspace.call import Call
 from ..replies.receipts import receipt_fields
@@ -98,7 +98,7 @@ def _run(lanes: Lanes, call: Call, group: str, again: str | None, params: Orches
         dispatch(lanes, call, group, lane, note, params.model, parent_of(params.parent))
         note_effect(call, "worktree_manage")
 
-    problems, done = Run(lanes, call, group, start_child).to_the_end(again)
+    problems, done = GroupRun(lanes, call, group, start_child).to_the_end(again)
     passed = done is not None and done.outcome.status == "passed"
     note_effect(call, call.tool)
     note_effect(call, "integration_verifier", holds=passed)

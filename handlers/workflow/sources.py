@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from ...base.errors import InvalidParams
 from ...base.wording import one_line, timestamp
-from ...workflow.memory.sources import Source, Sources
+from ...workflow.memory.sources import FollowedSource, SourceRegistry
 from ...workspace.call import Call
 from ..results.memory import SourceFields, SourcesResult
 from ..services import Services
@@ -31,7 +31,7 @@ def source_registry(services: Services, call: Call, params: SourceParams) -> Sou
     }
 
 
-def _act(sources: Sources, call: Call, params: SourceParams) -> list[Source]:
+def _act(sources: SourceRegistry, call: Call, params: SourceParams) -> list[FollowedSource]:
     match params.action:
         case "list":
             return sources.all()
@@ -49,7 +49,7 @@ def _act(sources: Sources, call: Call, params: SourceParams) -> list[Source]:
             return _check(sources, call, params)
 
 
-def _check(sources: Sources, call: Call, params: SourceParams) -> list[Source]:
+def _check(sources: SourceRegistry, call: Call, params: SourceParams) -> list[FollowedSource]:
     if params.id is not None:
         return [sources.check(call, sources.find(params.id), params.revision)]
     if params.revision is not None:
@@ -60,7 +60,7 @@ def _check(sources: Sources, call: Call, params: SourceParams) -> list[Source]:
     return [check.result() for check in checks]
 
 
-def _row(source: Source) -> str:
+def _row(source: FollowedSource) -> str:
     def short(revision: str | None) -> str:
         return (revision or "")[: 12 if source.kind == "git" else None]
 
@@ -74,7 +74,7 @@ def _row(source: Source) -> str:
     return one_line(f"{source.id}. {source.url}{ref} ({source.kind}): {'; '.join(part for part in parts if part)}")
 
 
-def _fields(source: Source) -> SourceFields:
+def _fields(source: FollowedSource) -> SourceFields:
     return {
         "id": source.id,
         "url": source.url,

@@ -28,7 +28,7 @@ from . import extraction
 from .backlog import Backlog
 from .database import DAMAGE, Database, Row
 from .entry import Entry
-from .extraction import Job, entry_without_text, read_entries
+from .extraction import FileToRead, entry_without_text, read_entries
 from .roles import ROLES, Role, role_of
 
 _FORMAT = 1
@@ -221,15 +221,15 @@ class DefinitionIndex:
             self.backlog.finish(batch, is_stored=is_stored)
 
     def _entries(self, batch: Sequence[str]) -> dict[str, Entry]:
-        settings, jobs = self._settings(), dict[str, Job]()
+        settings, jobs = self._settings(), dict[str, FileToRead]()
         for name in batch:
             path, guest = name.removeprefix(GUEST), self._guests.get(name)
             if guest or self._list.tree.stamp(name) is not None:
-                jobs[name] = Job(path, (guest and guest.codec) or settings.codec_for(path), guest and guest.text)
+                jobs[name] = FileToRead(path, (guest and guest.codec) or settings.codec_for(path), guest and guest.text)
         entries = self._read(list(jobs.values())) if jobs else []
         return {name: entry for name, entry in zip(jobs, entries, strict=True) if entry}
 
-    def _read(self, jobs: list[Job], tries: int = 3) -> list[Entry | None]:
+    def _read(self, jobs: list[FileToRead], tries: int = 3) -> list[Entry | None]:
         """A file that ends its worker is found by trying each alone, and is then read for its words only."""
         try:
             with self.workers.borrowed(self._raise_if_closed) as worker:

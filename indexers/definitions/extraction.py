@@ -32,7 +32,7 @@ _NEVER_MAIN = LESSER_KINDS | {"variable", "constant", "member", "impl", "namespa
 _DATA_LINES, _MAX_CHUNK_CHARACTERS = 200, 20_000
 
 
-class Job(NamedTuple):
+class FileToRead(NamedTuple):
     """A file to read. `text` is given for an editor's unsaved text."""
 
     path: str
@@ -42,7 +42,7 @@ class Job(NamedTuple):
     parses: bool = True
 
 
-def read_entries(root: str, grammars: Grammars, jobs: Sequence[Job]) -> list[Entry | None]:
+def read_entries(root: str, grammars: Grammars, jobs: Sequence[FileToRead]) -> list[Entry | None]:
     """None for a file that is gone."""
     entries = [_read(root, grammars, job) for job in jobs]
     return_free_memory()
@@ -54,7 +54,7 @@ def entry_without_text(path: str, stamp: int, problem: Skip) -> Entry:
     return _entry(path, stamp, "", [], *_NOTHING, set())._replace(problem=problem)
 
 
-def _read(root: str, grammars: Grammars, job: Job) -> Entry | None:
+def _read(root: str, grammars: Grammars, job: FileToRead) -> Entry | None:
     restart_clock()
     try:
         stamp, data = (0, job.text) if job.text is not None else _from_disk(os.path.join(root, job.path))

@@ -102,7 +102,7 @@ class Scopes(NamedTuple):
         return self.shares_folder or not self.is_closed
 
 
-class Judge(NamedTuple):
+class SyntaxJudge(NamedTuple):
     """A parser whose word on syntax counts for more than the grammar's."""
 
     # From UTF-8 to the lines and messages of its errors, or to None if it cannot tell.
@@ -181,7 +181,7 @@ class Grammar(NamedTuple):
     masks: tuple[Mask, ...] = ()
     # Masks that are tried only on a text that does not parse without them.
     gaps: tuple[Mask, ...] = ()
-    judge: Judge | None = None
+    judge: SyntaxJudge | None = None
     # A regex for the tags of a template, which need not parse until it is filled in.
     template_tag: str = ""
     # The function that says whether an old text already takes its twin's liberties.

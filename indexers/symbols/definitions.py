@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..languages.formats.sections import Section
+from ..languages.formats.sections import ScannedSection
 from ..languages.grammars import Grammar
 from ..languages.macros import macro_body
 from ..syntax.blocks import Extent, extent_of, last_row_of
@@ -96,9 +96,9 @@ def _is_local(grammar: Grammar, found: _Capture) -> bool:
     return found.kind in _DATA and (found.node.parent or found.node).type != grammar.local_type
 
 
-def symbols_of_sections(grammar: Grammar, sections: Sequence[Section]) -> list[Symbol]:
+def symbols_of_sections(grammar: Grammar, sections: Sequence[ScannedSection]) -> list[Symbol]:
     symbols: list[Symbol] = []
-    outer: list[Section] = []
+    outer: list[ScannedSection] = []
     for section in sections:
         outer = [*(each for each in outer if each.level < section.level), section]
         if section.kind:

@@ -66,34 +66,34 @@ class Outline(NamedTuple):
     error_lines: Ranges
 
 
-def composed(name: str) -> str:
+def normal_name(name: str) -> str:
     """An accent may be part of its letter or follow it, and the name is the same."""
     return normalize("NFC", name)
 
 
 def parts_of(name: str) -> list[str]:
     """`A.f`, `A::f`, `A:f`, `A#f` and `A/f` all mean the same, and so do `A.f()`, `A.f/2` and `N\\A::f`."""
-    name = composed(name.strip())
+    name = normal_name(name.strip())
     return _split(_TRIMMINGS.sub("", name)) or [name]
 
 
 def named(symbols: Sequence[Symbol], name: str) -> list[Symbol]:
     """Those whose qualified name is `name`, or ends in it. A name may itself hold a separator, as `operator/` does."""
-    name = composed(name.strip())
+    name = normal_name(name.strip())
     found = [symbol for symbol in symbols if _qualifiers_left_out(symbol, name) is not None]
     # Where both exist, `#size` is not `size`.
-    longest = max((len(composed(each.name)) for each in found if composed(each.name) in name), default=0)
-    return [each for each in found if len(composed(each.name)) == longest] or found
+    longest = max((len(normal_name(each.name)) for each in found if normal_name(each.name) in name), default=0)
+    return [each for each in found if len(normal_name(each.name)) == longest] or found
 
 
 def is_full_name(symbol: Symbol, name: str) -> bool:
-    return _qualifiers_left_out(symbol, composed(name.strip())) == 0
+    return _qualifiers_left_out(symbol, normal_name(name.strip())) == 0
 
 
 def _qualifiers_left_out(symbol: Symbol, name: str) -> int | None:
     """None if it is not the symbol's name at all."""
     mark = symbol.name[:1] if symbol.name[:1] in symbol.naming.private_mark else ""
-    own = composed(symbol.name).removeprefix(mark)
+    own = normal_name(symbol.name).removeprefix(mark)
     if not name.endswith(own) or ("\\" in name and "\\" not in own):
         name = _TRIMMINGS.sub("", name)
     if not own or not name.endswith(own):
@@ -102,7 +102,7 @@ def _qualifiers_left_out(symbol: Symbol, name: str) -> int | None:
     scope = scope if _SEPARATOR.match(mark) else scope.removesuffix(mark)
     if _SEPARATOR.split(scope)[-1].strip():
         return None
-    given, actual = _split(scope), _split(composed(symbol.qualified.removesuffix(symbol.name)))
+    given, actual = _split(scope), _split(normal_name(symbol.qualified.removesuffix(symbol.name)))
     if symbol.naming.has_prototypes:
         given, actual = ([part for part in parts if part != "prototype"] for parts in (given, actual))
     left_out = len(actual) - len(given)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...base.system.workers.worker_call import restart_clock
 from ...hashline.document import Document
 from ...hashline.ranges import Ranges
-from ..languages.formats.parts import Part, parts_in
+from ..languages.formats.parts import MarkupPart, parts_in
 from ..languages.grammars import Grammar
 from ..languages.registry import Grammars
 from ..syntax import questions
@@ -16,16 +16,16 @@ from .symbol import Outline
 from .uses import Uses, uses_of
 
 
-def parts_of_file(grammar: Grammar | None, document: Document) -> list[Part]:
+def parts_of_file(grammar: Grammar | None, document: Document) -> list[MarkupPart]:
     return parts_in(document.utf8) if grammar and grammar.has_parts else []
 
 
-def inner_grammars(grammars: Grammars, parts: Sequence[Part]) -> list[Grammar | None]:
+def inner_grammars(grammars: Grammars, parts: Sequence[MarkupPart]) -> list[Grammar | None]:
     names = dict.fromkeys(part.grammar for part in parts)
     return [grammars.by_name[name]._replace(is_part=True) if name else None for name in names]
 
 
-def joined(outlines: Sequence[Outline], parts: Sequence[Part]) -> Outline:
+def joined(outlines: Sequence[Outline], parts: Sequence[MarkupPart]) -> Outline:
     """A part with no grammar may hide symbols, as an error does."""
     symbols = sorted((each for outline in outlines for each in outline.symbols), key=lambda each: each.first_line)
     unread = [(part.first, part.last) for part in parts if part.grammar is None]

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from ...hashline.document import Document
 from ...hashline.splice import LineMap, Splice
 from ...workspace.syntax import OnSlow, SyntaxFault
-from ..languages.grammars import Grammar, Judge, function_called
+from ..languages.grammars import Grammar, SyntaxJudge, function_called
 from .faults import all_faults, is_clean, new_faults
 from .parsed import Unparsed
-from .parsers import Origin, Parsers, TextToParse, check_size
+from .parsers import Origin, Parsers, TextToParse, check_parsable
 from .questions import has_error, is_lenient, judged
 
 # Of a longer text, a judge that can go by sections is shown only those that changed.
@@ -28,7 +28,7 @@ class SyntaxCheck:
         self._line_map = LineMap.of(splices)
 
     def faults(self, grammar: Grammar) -> list[SyntaxFault]:
-        check_size(self._after)
+        check_parsable(self._after)
         judge = grammar.judge
         if judge is None:
             return self._by_grammar(grammar)
@@ -74,7 +74,7 @@ class SyntaxCheck:
         # A warning should not depend on which subtrees were reused.
         return ask(new_faults, [old, new], line_map, afresh=True, on_slow=on_slow)
 
-    def _by_judge(self, grammar: Grammar, judge: Judge, document: Document) -> list[SyntaxFault] | None:
+    def _by_judge(self, grammar: Grammar, judge: SyntaxJudge, document: Document) -> list[SyntaxFault] | None:
         """None if it cannot tell."""
         last = len(document.lines)
         if judge.by_section and self._before and len(self._after.lines) > _MAX_WHOLE_LINES:

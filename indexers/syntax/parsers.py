@@ -115,7 +115,7 @@ class Parsers:
         trees that a parse from nothing would give.
         """
         for text in texts:
-            check_size(text.document)
+            check_parsable(text.document)
         keys = tuple(text.key for text in texts)
         needed = (*keys, origin.text.key) if origin else keys
 
@@ -228,7 +228,7 @@ class Parsers:
                 self._changed.notify_all()
 
 
-def check_size(document: Document) -> None:
+def check_parsable(document: Document) -> None:
     if len(document.utf8) > MAX_TEXT_BYTES:
         raise Unparsed(f"it is over {MAX_TEXT_BYTES >> 20} MiB")
 

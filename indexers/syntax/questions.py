@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ...base.errors import Refusal
 from ...base.system.workers.worker_call import free_after_reply, restart_clock
-from ..languages.formats.sections import Section
+from ..languages.formats.sections import ScannedSection
 from ..languages.grammars import Grammar, function_called
 from ..languages.masks import masked
 from ..symbols.definitions import symbols_of
@@ -101,7 +101,7 @@ def judged(grammar: Grammar, text: bytes) -> list[tuple[int, str]] | None:
     return function_called(grammar.judge.function)(masked(grammar, text))
 
 
-def scanned(grammar: Grammar, text: bytes) -> list[Section]:
+def scanned(grammar: Grammar, text: bytes) -> list[ScannedSection]:
     return function_called(grammar.scanner)(text.decode(errors="replace").split("\n"))
 
 

@@ -14,8 +14,8 @@ from ...hashline.plan import Block
 from ...hashline.ranges import Ranges
 from ...hashline.splice import Splice
 from ...workspace.syntax import OnSlow, SyntaxFault, carry_on
-from ..languages.formats.parts import Part
-from ..languages.formats.sections import Section
+from ..languages.formats.parts import MarkupPart
+from ..languages.formats.sections import ScannedSection
 from ..languages.grammars import Grammar, function_called
 from ..languages.registry import Grammars, built_in_grammars
 from ..symbols.definitions import symbols_of_sections
@@ -26,7 +26,7 @@ from .blocks import block_at
 from .checking import SyntaxCheck
 from .parse_ahead import ParseAhead
 from .parsed import Unparsed
-from .parsers import Parsers, TextToParse, check_size
+from .parsers import Parsers, TextToParse, check_parsable
 from .questions import TreeKey
 
 # About 4 MiB.
@@ -45,7 +45,7 @@ class SyntaxTrees:
         self._outlines = LRUCache[TreeKey, Outline](_MAX_SYMBOLS, lambda each: len(each.symbols) + 1)
         self._outlines_lock = threading.Lock()
         # So that a patch of many hunks scans its document once.
-        self._sections: WeakKeyDictionary[Document, tuple[str, list[Section]]] = WeakKeyDictionary()
+        self._sections: WeakKeyDictionary[Document, tuple[str, list[ScannedSection]]] = WeakKeyDictionary()
         # It loads while the server does, so that the first edit finds it ready.
         self.parsers.pool.start_one()
 
@@ -139,7 +139,7 @@ class SyntaxTrees:
                     self._outlines[text.key] = outline
         return outline
 
-    def _block_within(self, part: Part, document: Document, line: int, on_slow: OnSlow) -> Block | None:
+    def _block_within(self, part: MarkupPart, document: Document, line: int, on_slow: OnSlow) -> Block | None:
         block = self._block_at(inner_grammars(self.grammars(), [part])[0], document, line, on_slow)
         if block and not part.first < block.first <= block.last < part.last:
             raise Refusal("bad_range", "the block shares a line with the tag around it. Name the lines instead")
@@ -157,12 +157,12 @@ class SyntaxTrees:
         except Unparsed as problem:
             raise Refusal("bad_range", f"its blocks are not known, because {problem}. Name the lines instead") from None
 
-    def _sections_of(self, grammar: Grammar, document: Document) -> list[Section]:
+    def _sections_of(self, grammar: Grammar, document: Document) -> list[ScannedSection]:
         scanner, found = self._sections.get(document, ("", []))
         if scanner != grammar.scanner:
             if grammar.is_code:
                 # Headings are quick to find in any text, but statements are not.
-                check_size(document)
+                check_parsable(document)
                 found = self.parsers.run(questions.scanned, f"{grammar.name} {document.tag}", grammar, document.utf8)
             else:
                 found = function_called(grammar.scanner)(document.lines)
@@ -170,7 +170,7 @@ class SyntaxTrees:
         return found
 
 
-def _section_at(sections: Sequence[Section], line: int) -> Block | None:
+def _section_at(sections: Sequence[ScannedSection], line: int) -> Block | None:
     for index in range(bisect_right(sections, line, key=lambda section: section.first) - 1, -1, -1):
         section = sections[index]
         if line <= section.last and section.is_block:

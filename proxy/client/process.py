@@ -19,7 +19,7 @@ from ...base.system.pipes import is_writable, never_block
 from ...base.system.processes.children import ProcessGroup
 from ...base.system.processes.signals import ended_by
 from ..replies.fields import BadField, Json
-from ..replies.messages import Incoming, Response, parse_message
+from ..replies.messages import Response, ServerMessage, parse_message
 
 _MAX_UNREAD_BYTES = 256 * 2**20
 
@@ -58,7 +58,7 @@ class ServerProcess:
         command: Sequence[str],
         folder: str,
         environment: Mapping[str, str],
-        receive: Callable[[Incoming], None],
+        receive: Callable[[ServerMessage], None],
         ended: Callable[[], None],
     ) -> None:
         self.name = name
@@ -190,7 +190,7 @@ class ServerProcess:
             self._kill_for_garbage(repr(body[:120].decode(errors="replace").strip()))
             return False
         try:
-            if isinstance(message, Incoming):
+            if isinstance(message, ServerMessage):
                 self._receive(message)
             else:
                 self._settle(message)

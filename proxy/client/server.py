@@ -19,7 +19,7 @@ from ..detection.detection import Launch, find_project
 from ..replies.capabilities import Capabilities, parse_capabilities
 from ..replies.diagnostics import ServerDiagnostic
 from ..replies.fields import BadField, Json, Parser, T
-from ..replies.messages import Incoming, parse_registrations, parse_sections, parse_unregistrations
+from ..replies.messages import ServerMessage, parse_registrations, parse_sections, parse_unregistrations
 from ..replies.notifications import NOTIFICATION_PARSERS, PUBLISH_DIAGNOSTICS
 from .documents import Documents
 from .handshake import Handshake
@@ -270,7 +270,7 @@ class Server:
             self.has_started = True
             self._wake()
 
-    def _receive(self, message: Incoming) -> None:
+    def _receive(self, message: ServerMessage) -> None:
         method, parser = message.method, NOTIFICATION_PARSERS.get(message.method)
         notification = self.parse(method, parser, message.params, "params") if parser else None
         with self.signals.changed:

@@ -60,5 +60,5 @@ class Baseline:
         return Baseline(texts, self.unknown.intersection(texts))
 
 
-def tag_of(document: Document | None) -> str | None:
+def tag_if_any(document: Document | None) -> str | None:
     return document and document.tag

@@ -20,7 +20,7 @@ from ..built_packages import BuiltPackages
 from ..client.server import Server
 from ..proxy import Proxy
 from ..replies.diagnostics import ServerDiagnostic
-from .baseline import Baseline, tag_of
+from .baseline import Baseline, tag_if_any
 from .compiler import can_compile, unless_stopped_short, with_compiler
 from .dependents.dependents import Dependents
 from .dependents.statements import importing_lines, module_of
@@ -306,7 +306,7 @@ class Comparison:
         return os.path.isfile(server.documents.absolute(path)) and not self._current(path)
 
     def _differs(self, path: str) -> bool:
-        return tag_of(self.baseline.texts[path]) != tag_of(self._current(path))
+        return tag_if_any(self.baseline.texts[path]) != tag_if_any(self._current(path))
 
     def _current(self, path: str) -> Document | None:
         return self._proxy.index.document_if_any(self._call, path)

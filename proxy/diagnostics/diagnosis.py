@@ -12,7 +12,7 @@ from ...workspace.call import Call
 from ..client.server import Server
 from ..detection.detection import Detection
 from ..proxy import Proxy
-from .baseline import Baseline, tag_of
+from .baseline import Baseline, tag_if_any
 from .comparison import Comparison, extended
 from .dependents.dependents import Dependents, find_dependents
 from .fetching import BATCH, Diagnostic, pushed_in_workspace, pushed_since
@@ -128,6 +128,6 @@ class Diagnosis:
 
     def _tag_now(self, path: str) -> str | None:
         try:
-            return tag_of(self._proxy.workspace.view.load(path).text)
+            return tag_if_any(self._proxy.workspace.view.load(path).text)
         except Refusal:
             return None

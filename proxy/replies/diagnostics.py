@@ -24,7 +24,7 @@ class ServerDiagnostic(NamedTuple):
     raw: Json
 
 
-class Token(NamedTuple):
+class SemanticToken(NamedTuple):
     """A semantic token. Its line counts from 1."""
 
     line: int
@@ -49,19 +49,19 @@ def parse_tsserver(result: object) -> tuple[ServerDiagnostic, ...]:
     return field(result, "body", each(_from_tsserver))
 
 
-def parse_tokens(result: object, types: Sequence[str]) -> list[Token]:
+def parse_tokens(result: object, types: Sequence[str]) -> list[SemanticToken]:
     """Each has five numbers: the first is its distance in lines from the last token, and the fourth its type."""
     numbers = field(result, "data", each(integer))
     distances, type_numbers = numbers[::5], numbers[3::5]
     if len(distances) != len(type_numbers):
         raise BadField("ends in the middle of a token", "data")
-    tokens: list[Token] = []
+    tokens: list[SemanticToken] = []
     line = 1
     for distance, number in zip(distances, type_numbers, strict=True):
         if not 0 <= number < len(types):
             raise BadField("is not a type in the server's legend", "data", 5 * len(tokens) + 3)
         line += distance
-        tokens.append(Token(line, types[number]))
+        tokens.append(SemanticToken(line, types[number]))
     return tokens
 
 

@@ -9,7 +9,7 @@ _MAX_ERROR_LENGTH = 1000
 _ALL_EVENTS = 0b111
 
 
-class Incoming(NamedTuple):
+class ServerMessage(NamedTuple):
     """A server's request or notification."""
 
     method: str
@@ -50,14 +50,14 @@ class Registration(NamedTuple):
     watchers: tuple[FileWatcher, ...]
 
 
-def parse_message(body: bytes) -> Incoming | Response:
+def parse_message(body: bytes) -> ServerMessage | Response:
     try:
         decoded = json.loads(body)
     except (ValueError, RecursionError):
         raise BadField("is not JSON") from None
     message = mapping(decoded)
     if "method" in message:
-        return Incoming(str(message["method"]), message.get("params"), "id" in message, message.get("id"))
+        return ServerMessage(str(message["method"]), message.get("params"), "id" in message, message.get("id"))
     if message.keys().isdisjoint(("result", "error", "id")):
         raise BadField("is missing", "id")
     if isinstance(message.get("id"), dict | list):

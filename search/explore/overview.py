@@ -35,7 +35,7 @@ class Signature(NamedTuple):
     users: int
 
 
-class Part(NamedTuple):
+class MapPart(NamedTuple):
     """A folder with all below it, or with `is_rest` only with what no other part has."""
 
     folder: str
@@ -48,7 +48,7 @@ class Part(NamedTuple):
 class Overview(NamedTuple):
     """The parts, the most important first, and the signatures with the position of the part that each is in."""
 
-    parts: list[Part]
+    parts: list[MapPart]
     signatures: list[tuple[int, Signature]]
 
 
@@ -125,7 +125,7 @@ def overview_of(reader: Reader, popularity: Popularity, touched: Collection[str]
         if symbol := min(found, key=_plainness, default=None):
             signatures.append((position, Signature(file, symbol, round(users))))
     parts = [
-        Part(
+        MapPart(
             folder,
             any(other != folder and other.startswith(folder) for other in groups),
             len(group),

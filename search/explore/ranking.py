@@ -33,7 +33,7 @@ _LEVELS = [
 _LARGE_LINES = 2000
 
 
-class Found(NamedTuple):
+class RankedChunk(NamedTuple):
     """A chunk that answers, with its file's score. `line` is one that the question names."""
 
     file: IndexedFile
@@ -45,7 +45,7 @@ class Found(NamedTuple):
 class Ranking(NamedTuple):
     """The answers, the best first, and how much each term counted."""
 
-    found: list[Found]
+    found: list[RankedChunk]
     terms: dict[str, float]
 
 
@@ -182,15 +182,15 @@ def _add_meaning(candidates: Sequence[_Candidate], likeness: Likeness) -> None:
             candidate.evidence["meaning"] = (own - low) / max(high - low, 0.1)
 
 
-def _answers(candidates: Sequence[_Candidate], weights: Weights, limit: int) -> list[Found]:
-    found: list[Found] = []
-    further: list[Found] = []
+def _answers(candidates: Sequence[_Candidate], weights: Weights, limit: int) -> list[RankedChunk]:
+    found: list[RankedChunk] = []
+    further: list[RankedChunk] = []
     for candidate in candidates:
         file, words, _, chunks, line = candidate
         score = candidate.score(weights)
         best, *others = candidate.best_chunks(limit if len(candidates) < limit else 1) or [0]
-        found.append(Found(file, words.chunk(best) if words.count else Chunk(1, 1, -1), score, line))
-        further += (Found(file, words.chunk(each), score * chunks[each] / chunks[best]) for each in others)
+        found.append(RankedChunk(file, words.chunk(best) if words.count else Chunk(1, 1, -1), score, line))
+        further += (RankedChunk(file, words.chunk(each), score * chunks[each] / chunks[best]) for each in others)
     found.sort(key=_order)
     taken = {(each.file.id, each.chunk.symbol) for each in found}
     for each in sorted(further, key=_order):
@@ -200,5 +200,5 @@ def _answers(candidates: Sequence[_Candidate], weights: Weights, limit: int) -> 
     return found[:limit]
 
 
-def _order(found: Found) -> tuple[float, str, int]:
+def _order(found: RankedChunk) -> tuple[float, str, int]:
     return -round(found.score, 9), found.file.path, found.chunk.first

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 
-class Language(NamedTuple):
+class AstLanguage(NamedTuple):
     """One of ast-grep's languages."""
 
     name: str
@@ -26,36 +26,36 @@ _SCRIPT = ("(@)", "({@})", "class _W{@\n}")
 _SWIFT_CALLS = tuple(f"call_expression > {kind}_expression" for kind in ("additive", "multiplicative", "prefix"))
 _PYTHON_BRANCHES = "conditional_expression > conditional_expression", "conditional_expression > lambda"
 _LANGUAGES = (
-    Language("bash", ".sh .bash"),
-    Language("c", ".c .h", _C, ("preproc_arg",)),
-    Language("cpp", ".cc .cpp .cxx .c++ .hh .hpp .hxx .ipp .cu", _C, ("preproc_arg",)),
-    Language("csharp", ".cs", _JAVA),
-    Language("css", ".css", ("_w{@;}", "_w{@}", "_w{_v:@;}")),
-    Language("dart", ".dart", ("void _(){@;}", "void _(){@\n}", "class _W{@\n}")),
-    Language("elixir", ".ex .exs"),
-    Language("go", ".go", ("@\n", "func _(){\n@\n}\n", "var _=@\n")),
-    Language("haskell", ".hs", ("_w = @",)),
-    Language("hcl", ".hcl .tf .tfvars", ("_w = @\n",)),
-    Language("html", ".html .htm", opaque=("raw_text",), is_lenient=True),
-    Language("java", ".java", _JAVA),
-    Language("javascript", ".js .mjs .cjs .jsx", _SCRIPT),
-    Language("json", ".json", ("{@}",)),
-    Language("kotlin", ".kt .kts", ("@\n", "fun _w(){\n@\n}\n")),
-    Language("lua", ".lua", ("_w = @",)),
-    Language("nix", ".nix", ("{@}",)),
-    Language("php", ".php", ("<?php @", "<?php @;", "<?php class _W{@\n}")),
-    Language("python", ".py .pyi .pyw", ("{@}", "_w(@)"), only_last=_PYTHON_BRANCHES),
-    Language("ruby", ".rb .rake .gemspec"),
-    Language("rust", ".rs", ("@;", "fn _w(){@\n}", "type _W=@;"), ("token_tree",)),
-    Language("scala", ".scala .sc .sbt", ("def _w = {\n@\n}\n",)),
-    Language("solidity", ".sol", ("contract _W{@\n}", "function _w(){@;}", "function _w(){@\n}")),
-    Language("swift", ".swift", ("@\n",), _SWIFT_CALLS),
-    Language("tsx", ".tsx", (*_SCRIPT, "type _W=@")),
-    Language("typescript", ".ts .mts .cts", (*_SCRIPT, "type _W=@")),
-    Language("yaml", ".yaml .yml", is_lenient=True),
+    AstLanguage("bash", ".sh .bash"),
+    AstLanguage("c", ".c .h", _C, ("preproc_arg",)),
+    AstLanguage("cpp", ".cc .cpp .cxx .c++ .hh .hpp .hxx .ipp .cu", _C, ("preproc_arg",)),
+    AstLanguage("csharp", ".cs", _JAVA),
+    AstLanguage("css", ".css", ("_w{@;}", "_w{@}", "_w{_v:@;}")),
+    AstLanguage("dart", ".dart", ("void _(){@;}", "void _(){@\n}", "class _W{@\n}")),
+    AstLanguage("elixir", ".ex .exs"),
+    AstLanguage("go", ".go", ("@\n", "func _(){\n@\n}\n", "var _=@\n")),
+    AstLanguage("haskell", ".hs", ("_w = @",)),
+    AstLanguage("hcl", ".hcl .tf .tfvars", ("_w = @\n",)),
+    AstLanguage("html", ".html .htm", opaque=("raw_text",), is_lenient=True),
+    AstLanguage("java", ".java", _JAVA),
+    AstLanguage("javascript", ".js .mjs .cjs .jsx", _SCRIPT),
+    AstLanguage("json", ".json", ("{@}",)),
+    AstLanguage("kotlin", ".kt .kts", ("@\n", "fun _w(){\n@\n}\n")),
+    AstLanguage("lua", ".lua", ("_w = @",)),
+    AstLanguage("nix", ".nix", ("{@}",)),
+    AstLanguage("php", ".php", ("<?php @", "<?php @;", "<?php class _W{@\n}")),
+    AstLanguage("python", ".py .pyi .pyw", ("{@}", "_w(@)"), only_last=_PYTHON_BRANCHES),
+    AstLanguage("ruby", ".rb .rake .gemspec"),
+    AstLanguage("rust", ".rs", ("@;", "fn _w(){@\n}", "type _W=@;"), ("token_tree",)),
+    AstLanguage("scala", ".scala .sc .sbt", ("def _w = {\n@\n}\n",)),
+    AstLanguage("solidity", ".sol", ("contract _W{@\n}", "function _w(){@;}", "function _w(){@\n}")),
+    AstLanguage("swift", ".swift", ("@\n",), _SWIFT_CALLS),
+    AstLanguage("tsx", ".tsx", (*_SCRIPT, "type _W=@")),
+    AstLanguage("typescript", ".ts .mts .cts", (*_SCRIPT, "type _W=@")),
+    AstLanguage("yaml", ".yaml .yml", is_lenient=True),
 )
 BY_SUFFIX = {suffix: language for language in _LANGUAGES for suffix in language.suffixes.split()}
 
 
-def language_for(path: str) -> Language | None:
+def language_for(path: str) -> AstLanguage | None:
     return BY_SUFFIX.get(os.path.splitext(path)[1])

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...hashline.spans import TextSpan
 from .brackets import with_brackets
-from .languages import Language
+from .languages import AstLanguage
 from .pattern import Pattern, Token
 from .rewriting import Capture, Match, Rewriter, Span
 
@@ -28,7 +28,7 @@ _STATEMENT_KINDS = re.compile("block|body|statement")
 _TEXT_KINDS = re.compile("^(?!concatenated).*(?:string|heredoc|text_block)")
 
 
-class Found(NamedTuple):
+class TextMatches(NamedTuple):
     """The matches in one text, and with a replacement what becomes of them. Places are offsets in characters."""
 
     spans: list[Span]
@@ -40,7 +40,7 @@ class Found(NamedTuple):
     left: Sequence[int] = ()
 
 
-def rules_for(language: Language, pattern: Pattern) -> list[Rule]:
+def rules_for(language: AstLanguage, pattern: Pattern) -> list[Rule]:
     """One for each way in which the pattern is valid code. ast-grep itself takes anything, and matches nothing."""
     rules: list[Rule] = []
     for tokens in pattern.spellings():
@@ -56,7 +56,7 @@ def rules_for(language: Language, pattern: Pattern) -> list[Rule]:
     return rules
 
 
-def find(language: Language, rules: list[Rule], pattern: Pattern, text: str, new: list[Token] | None) -> Found:
+def find(language: AstLanguage, rules: list[Rule], pattern: Pattern, text: str, new: list[Token] | None) -> TextMatches:
     root = _parse(text, language)
     nodes = root.find_all(any=rules)  # pyright: ignore[reportArgumentType]
     captured = ((node, _captures(pattern, node, text)) for node in nodes)
@@ -64,21 +64,21 @@ def find(language: Language, rules: list[Rule], pattern: Pattern, text: str, new
     spans = sorted({_span(node) for node, _ in found})
     blind_spots = list(_blind_spots(language, root, pattern.words, spans))
     if new is None:
-        return Found(spans, blind_spots)
+        return TextMatches(spans, blind_spots)
     matches = [Match(*_span(node), captures, _comments(node)) for node, captures in found]
     texts = [_span(each) for node, _ in found if "\n" in node.text() for each in _long_texts(node)]
     rewriter = Rewriter(text, pattern.tokens, new, matches, texts)
     replacements = with_brackets(text, rewriter.replacements(), partial(_kinds_at, language))
-    return Found(spans, blind_spots, replacements, len(rewriter.rewritten), sorted(rewriter.left))
+    return TextMatches(spans, blind_spots, replacements, len(rewriter.rewritten), sorted(rewriter.left))
 
 
-def _parse(text: str, language: Language) -> SgNode:
+def _parse(text: str, language: AstLanguage) -> SgNode:
     from ast_grep_py import SgRoot
 
     return SgRoot(text, language.name).root()
 
 
-def _kinds_at(language: Language, text: str, places: Sequence[Span]) -> list[str]:
+def _kinds_at(language: AstLanguage, text: str, places: Sequence[Span]) -> list[str]:
     """Of the node at each place, or "". A statement's semicolon may lie beyond it."""
     kinds = [""] * len(places)
     waiting = [(_parse(text, language), list(range(len(places))))]
@@ -115,7 +115,7 @@ def _sound_kind(node: SgNode, end: int) -> str:
     return node.kind()
 
 
-def _readings(language: Language, context: str, tokens: Sequence[Token]) -> Iterator[tuple[str, Rule]]:
+def _readings(language: AstLanguage, context: str, tokens: Sequence[Token]) -> Iterator[tuple[str, Rule]]:
     before, after = context.split("@")
     for stand_in in (_STAND_IN, f"${_STAND_IN}") if language.name == "php" else (_STAND_IN,):
         sample = "".join(gap + (text if hole is None else stand_in.format(hole)) for gap, text, hole in tokens)
@@ -207,7 +207,7 @@ def _long_texts(node: SgNode) -> Iterator[SgNode]:
     return (each for each in node.find_all(regex="\n") if _TEXT_KINDS.match(each.kind()))
 
 
-def _blind_spots(language: Language, root: SgNode, words: Sequence[str], matches: Sequence[Span]) -> Iterator[int]:
+def _blind_spots(language: AstLanguage, root: SgNode, words: Sequence[str], matches: Sequence[Span]) -> Iterator[int]:
     word = re.compile(rf"(?<!\w){re.escape(words[0])}(?!\w)")
     for node in root.find_all(any=[{"kind": kind} for kind in ("ERROR", *language.opaque)]):
         text, offset = node.text(), _span(node)[0]

@@ -20,8 +20,8 @@ from ..grep.workers import SearchWorkers
 from ..query.query import check_patterns, compile_query
 from ..scope.scope import Scope
 from ..scope.skipped import Skipped
-from .languages import BY_SUFFIX, Language, language_for
-from .matching import Found, Rule, find, rules_for
+from .languages import BY_SUFFIX, AstLanguage, language_for
+from .matching import Rule, TextMatches, find, rules_for
 from .pattern import Pattern
 
 _MAX_THREADS = 4
@@ -37,7 +37,7 @@ class Structural:
         self._new = None if new is None else self._pattern.template(new)
         self._key = tag_of(ascii((text, new)).encode())
         self._lock = threading.Lock()
-        self._rules: dict[Language, list[Rule]] = {}
+        self._rules: dict[AstLanguage, list[Rule]] = {}
         self.skipped = Skipped()
         self._has_matched = False
         # The files that hold the pattern's words and were not searched, by the language that it is not valid in.
@@ -56,10 +56,10 @@ class Structural:
         self.skipped |= search_pass.skipped
         return paths
 
-    def each(self, paths: Iterable[str], load: Callable[[str], Snapshot]) -> Generator[tuple[Snapshot, Found]]:
+    def each(self, paths: Iterable[str], load: Callable[[str], Snapshot]) -> Generator[tuple[Snapshot, TextMatches]]:
         """In order, while the next few files are parsed."""
         threads = min(usable_cores(), _MAX_THREADS)
-        running: deque[tuple[Snapshot, Future[Found]]] = deque()
+        running: deque[tuple[Snapshot, Future[TextMatches]]] = deque()
         with ThreadPoolExecutor(threads, "structural") as pool:
             for path in paths:
                 self._call.check_cancelled()
@@ -68,7 +68,7 @@ class Structural:
                     yield running[0][0], running.popleft()[1].result()
             yield from ((snapshot, future.result()) for snapshot, future in running)
 
-    def conclude(self, languages: Callable[[], Iterable[Language]]) -> None:
+    def conclude(self, languages: Callable[[], Iterable[AstLanguage]]) -> None:
         """Notes what was not searched. Refuses a pattern that is valid in none of the `languages` that were meant."""
         if not self._has_matched:
             # Where files hold the pattern's words, it was meant for their languages.
@@ -83,7 +83,7 @@ class Structural:
                 f"A match may be hidden in a macro, a syntax error or other code that is not parsed: {places}."
             )
 
-    def _check_valid(self, languages: set[Language]) -> None:
+    def _check_valid(self, languages: set[AstLanguage]) -> None:
         if not languages:
             raise Refusal("not_found", "None of these files is in a language that `ast` knows. Search it as text.")
         meant = {each for each in languages if not each.is_lenient} or languages
@@ -96,7 +96,7 @@ class Structural:
                 "Nothing was searched or changed.",
             )
 
-    def _rules_for(self, language: Language) -> list[Rule]:
+    def _rules_for(self, language: AstLanguage) -> list[Rule]:
         with self._lock:
             if language not in self._rules:
                 try:
@@ -107,16 +107,16 @@ class Structural:
                     raise Refusal("malformed", f"`{self._field}` cannot be used: {problem}.") from None
             return self._rules[language]
 
-    def _find(self, snapshot: Snapshot) -> Found:
+    def _find(self, snapshot: Snapshot) -> TextMatches:
         if snapshot.text is None:
-            return Found([], [])
+            return TextMatches([], [])
         path, document = snapshot.text.as_code(snapshot.path)
         text, language = printable(document.normalised), language_for(path)
         if not all(word in text for word in self._pattern.words):
-            return Found([], [])
+            return TextMatches([], [])
         if not (language and (rules := self._rules_for(language))):
             self._passed_over.setdefault(language.name if language else "", set()).add(snapshot.name)
-            return Found([], [])
+            return TextMatches([], [])
         try:
             if len(text) > MAX_TEXT_BYTES:
                 raise Unparsed
@@ -124,13 +124,13 @@ class Structural:
             found = self._parsers.run(find, self._key + language.name + document.tag, *arguments)
         except Unparsed:
             self.skipped[snapshot.path] = "unparsed"
-            return Found([], [])
+            return TextMatches([], [])
         self._has_matched |= bool(found.spans)
         self._blind_spots |= dict.fromkeys(f"{snapshot.name}:{line_at(text, at)}" for at in found.blind_spots)
         return _checked(found, snapshot, text)
 
 
-def languages_in(scope: Scope) -> set[Language]:
+def languages_in(scope: Scope) -> set[AstLanguage]:
     suffixes = BY_SUFFIX | {".ipynb": BY_SUFFIX[".py"]}
     return {
         language
@@ -143,7 +143,7 @@ def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
 
 
-def _checked(found: Found, snapshot: Snapshot, parsed: str) -> Found:
+def _checked(found: TextMatches, snapshot: Snapshot, parsed: str) -> TextMatches:
     """The parser saw no undecodable bytes, and only a notebook's code. A match over anything else is left as it is."""
     text = snapshot.document.normalised
     lossy = [span for span in found.replacements if text[span.start : span.end] != parsed[span.start : span.end]]

@@ -8,7 +8,7 @@ from attrs import define, field
 from frizbee import Matcher
 
 from ...hashline.ranges import Ranges
-from ...indexers.symbols.symbol import LESSER_KINDS, Outline, Symbol, composed, named, parts_of
+from ...indexers.symbols.symbol import LESSER_KINDS, Outline, Symbol, named, normal_name, parts_of
 from ...workspace.view.view import Snapshot
 from ..find.name_index import squeezed
 from ..scope.skipped import Skipped
@@ -87,12 +87,12 @@ def ranked(symbols: Sequence[Symbol], query: str) -> list[tuple[Rank, Symbol]]:
     """Those that match, each with a key that sorts the better first."""
     *qualifiers, last = parts_of(query)
     needle = squeezed(last) or last
-    names = [composed(symbol.name) for symbol in symbols]
+    names = [normal_name(symbol.name) for symbol in symbols]
     matches = matcher_for(needle).match_list(names)
     found: list[tuple[Rank, Symbol]] = []
     for match in matches:
         symbol = symbols[match.index]
-        name, scope = squeezed(names[match.index]), composed(symbol.qualified).lower()
+        name, scope = squeezed(names[match.index]), normal_name(symbol.qualified).lower()
         if named([symbol], query):
             tier = EXACT
         elif not all(qualifier.lower() in scope for qualifier in qualifiers):
@@ -113,4 +113,4 @@ def is_hidden_by_error(name: str, lines: Sequence[str], outline: Outline, found:
     """Whether the name stands within a syntax error, on a line that gave no hit."""
     word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
     error_lines = outline.error_lines - Ranges((each.first_line, each.line) for each in found)
-    return any(word.search(composed(lines[line - 1])) for line in error_lines.lines() if line <= len(lines))
+    return any(word.search(normal_name(lines[line - 1])) for line in error_lines.lines() if line <= len(lines))

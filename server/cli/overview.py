@@ -18,7 +18,7 @@ _NAME_WIDTH = 14
 _MIN_WIDTH = 40
 
 
-class Section(NamedTuple):
+class HelpSection(NamedTuple):
     """A heading of the help. It lists its `commands` in order, then the other tools of its `groups`."""
 
     title: str
@@ -29,16 +29,16 @@ class Section(NamedTuple):
 
 
 _SECTIONS = (
-    Section("Find and read code", "explore grep multi-grep find outline read lsp", has_summaries=True),
-    Section("Change code", "edit replace write move undo", "core history", has_summaries=True),
-    Section("Set up and look after Pillion", "setup trust doctor status sessions stop", has_summaries=True),
-    Section("Upkeep", "completion gc rescan"),
-    Section("Scripts", "apply batch"),
-    Section("Checks, gates and modes", "check structural-gate", "gates"),
-    Section("Todos and memory", groups="memory"),
-    Section("Parallel work and child agents", groups="lanes delegation git"),
-    Section("Learning", "quests evolver dogfood", "learning"),
-    Section("For the programs that connect to Pillion", "mcp serve hook", "client"),
+    HelpSection("Find and read code", "explore grep multi-grep find outline read lsp", has_summaries=True),
+    HelpSection("Change code", "edit replace write move undo", "core history", has_summaries=True),
+    HelpSection("Set up and look after Pillion", "setup trust doctor status sessions stop", has_summaries=True),
+    HelpSection("Upkeep", "completion gc rescan"),
+    HelpSection("Scripts", "apply batch"),
+    HelpSection("Checks, gates and modes", "check structural-gate", "gates"),
+    HelpSection("Todos and memory", groups="memory"),
+    HelpSection("Parallel work and child agents", groups="lanes delegation git"),
+    HelpSection("Learning", "quests evolver dogfood", "learning"),
+    HelpSection("For the programs that connect to Pillion", "mcp serve hook", "client"),
 )
 
 

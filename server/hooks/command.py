@@ -17,7 +17,7 @@ from ..client.link import Unavailable
 from . import gate
 from .boundaries import at_boundary
 from .conversation import Conversation
-from .events import Event, parse_event
+from .events import HookEvent, parse_event
 from .own_tools import on_own_tool
 
 
@@ -82,7 +82,7 @@ def _on_compaction(conversation: Conversation) -> Message:
     return {}
 
 
-def _notice(event: Event | None, cause: str) -> Message:
+def _notice(event: HookEvent | None, cause: str) -> Message:
     """Once for each cause in a conversation. A finish that escapes its gate is told every time."""
     if event is None or (event.moment == "stop" and _is_gated(event)):
         return {"systemMessage": f"Pillion cannot judge this work: {cause}"}
@@ -97,7 +97,7 @@ def _notice(event: Event | None, cause: str) -> Message:
     return {"systemMessage": f"Pillion's hooks cannot guard this agent's tools or judge its work: {cause}"}
 
 
-def _is_gated(event: Event) -> bool:
+def _is_gated(event: HookEvent) -> bool:
     try:
         return any(Conversation(event).memory["folders"].get("", {}).values())
     except (Unavailable, OSError):

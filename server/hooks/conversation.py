@@ -9,10 +9,10 @@ from ...base.jsonrpc import Message
 from ..agents.callers import Caller, RulesFields, conversation_name, followed, session_name
 from ..agents.records import record
 from ..client.link import LOST_IN_FLIGHT, Link, Unavailable, real_folder
-from .events import Event
+from .events import HookEvent
 
 
-class Memory(TypedDict):
+class HookMemory(TypedDict):
     """What one conversation's hooks have stored for each other. A sub-agent is known by its id, the main one by ""."""
 
     # Where an MCP server has a session of its own, that one.
@@ -34,7 +34,7 @@ class Memory(TypedDict):
 class Conversation:
     """Who an event is from, and where that agent works."""
 
-    def __init__(self, event: Event) -> None:
+    def __init__(self, event: HookEvent) -> None:
         self.event = event
         self.sub_agent = event.text("agent_id")
         self.own_name = conversation_name(event.agent, event.text("session_id"))
@@ -47,8 +47,8 @@ class Conversation:
             self.memory = memory
 
     @contextmanager
-    def remembering(self) -> Generator[Memory]:
-        blank = Memory(
+    def remembering(self) -> Generator[HookMemory]:
+        blank = HookMemory(
             session=None,
             folders={},
             kind=None,
@@ -60,7 +60,7 @@ class Conversation:
         )
         with record("conversations", self.own_name) as fields:
             fields.update(dict(blank) | fields)
-            self.memory = cast(Memory, fields)
+            self.memory = cast(HookMemory, fields)
             yield self.memory
 
     @property

@@ -44,7 +44,7 @@ _PATCHED = re.compile(r"(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (
 _MAX_TEXT = 200_000
 
 
-class Event(NamedTuple):
+class HookEvent(NamedTuple):
     """One hook's input."""
 
     agent: AgentName
@@ -102,7 +102,7 @@ class Event(NamedTuple):
         return {"hookSpecificOutput": output}
 
 
-def parse_event(agent: AgentName, given: object) -> Event:
+def parse_event(agent: AgentName, given: object) -> HookEvent:
     fields = cast(Message, given) if isinstance(given, dict) else {}
     name, tool = fields.get("hook_event_name"), fields.get("tool_name")
     if not isinstance(name, str) or (name in (*_BEFORE, *_AFTER) and not isinstance(tool, str)):
@@ -116,7 +116,7 @@ def parse_event(agent: AgentName, given: object) -> Event:
         moment = _MOMENTS.get(name, "other")
     # Codex marks a review that runs nothing, and a file on another machine.
     is_elsewhere = fields.get("review_only") or fields.get("tool_target_is_remote")
-    return Event(agent, "other" if is_elsewhere else cast(Moment, moment), fields)
+    return HookEvent(agent, "other" if is_elsewhere else cast(Moment, moment), fields)
 
 
 def strings_in(value: Any) -> Iterator[str]:

@@ -22,7 +22,7 @@ _NO_WORD: RulesFields = {
 }
 
 
-class Client:
+class McpClient:
     """Any MCP client. Its calls are one session's."""
 
     agent: AgentName | None = None
@@ -38,7 +38,7 @@ class Client:
         return {}
 
 
-class _ClaudeCode(Client):
+class _ClaudeCode(McpClient):
     """Claude Code, whose hook leaves word of each call.
 
     Without hooks, only the conversation that started this server is known.
@@ -65,7 +65,7 @@ class _ClaudeCode(Client):
         return {"conversation": conversation_name("claude-code", given)} if given else {}
 
 
-class _Codex(Client):
+class _Codex(McpClient):
     """Codex, whose calls say all that there is to know."""
 
     agent = "codex"
@@ -86,7 +86,7 @@ class _Codex(Client):
         return caller
 
 
-class _Gemini(Client):
+class _Gemini(McpClient):
     """Gemini CLI. It has one conversation at a time, which its hook for prompts names."""
 
     agent = "gemini"
@@ -103,7 +103,7 @@ class _Gemini(Client):
         return caller
 
 
-class _OpenCode(Client):
+class _OpenCode(McpClient):
     """OpenCode, whose plugin leaves word of each call."""
 
     agent = "opencode"
@@ -124,8 +124,8 @@ _BY_NAME = {
 }
 
 
-def client_named(name: str, folder: str, *, is_folder_fixed: bool) -> Client:
-    return _BY_NAME.get(name, Client)(folder, is_folder_fixed=is_folder_fixed)
+def client_named(name: str, folder: str, *, is_folder_fixed: bool) -> McpClient:
+    return _BY_NAME.get(name, McpClient)(folder, is_folder_fixed=is_folder_fixed)
 
 
 def _table(value: Any) -> Message:

@@ -9,7 +9,7 @@ from ...base.jsonrpc import Message
 from ..agents.callers import Caller, session_name
 from ..agents.pairing import join_as_server
 from ..client.link import Link, connect, real_folder
-from .clients import Client
+from .clients import McpClient
 from .remote import Remote, for_remote
 from .session import McpSession
 
@@ -26,10 +26,10 @@ class Options(NamedTuple):
     remote: Remote | None
 
 
-class Sessions:
+class McpSessions:
     """A session for each conversation and folder. One that has long been idle is ended, and can begin again."""
 
-    def __init__(self, options: Options, client: Client) -> None:
+    def __init__(self, options: Options, client: McpClient) -> None:
         self._options = options
         self._fresh = f"mcp-{secrets.token_hex(4)}"
         unnamed = "" if client.agent else self._fresh

@@ -12,7 +12,7 @@ from .clients import client_named
 from .listing import with_lsp_split
 from .replies import Reply, reply_to, usage_of
 from .session import Declaration, McpSession, only_reads
-from .sessions import Options, Sessions
+from .sessions import McpSessions, Options
 
 # Every tool that a protocol can require is in one of these.
 _GATED_GROUPS = ("gates", "memory", "lanes")
@@ -29,7 +29,7 @@ class Tools:
 
     def __init__(self, options: Options, client_name: str) -> None:
         self.client = client_named(client_name, options.folder, is_folder_fixed=options.is_folder_fixed)
-        self.sessions = Sessions(options, self.client)
+        self.sessions = McpSessions(options, self.client)
         self._groups = set(options.groups)
         self._unlocked: Collection[str] = ()
 

@@ -8,7 +8,7 @@ from ...handlers.tools.lsp import REFACTOR
 from ...handlers.tools.table import TOOLS
 from .hooks import Hook, HookEntries, hook_group
 from .own_files import SHIPPED, OwnFiles, shipped_files
-from .request import LOCATING_VARIABLES, Part, SetupClient, Wanted, folder_from
+from .request import LOCATING_VARIABLES, SetupClient, SetupPart, SetupRequest, folder_from
 from .settings import JSON, TOML, ServerEntry
 
 # Checks run inside a call and inside the stop hook, and an agent gives up on either when its time is over.
@@ -48,7 +48,7 @@ _GEMINI_HOOKS = (
 _HOOKS = "the hooks"
 
 
-def _claude_code(wanted: Wanted) -> list[Part]:
+def _claude_code(wanted: SetupRequest) -> list[SetupPart]:
     folder = folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
     # Claude Code goes on using the file of its early versions wherever there is one.
     older = folder / ".config.json"
@@ -60,7 +60,7 @@ def _claude_code(wanted: Wanted) -> list[Part]:
     return [server, hooks] if wanted.has_hooks else [server]
 
 
-def _claude_code_steps(wanted: Wanted) -> str:
+def _claude_code_steps(wanted: SetupRequest) -> str:
     asked = "each of Pillion's tools that writes; those that only read need no approval"
     return (
         f"Restart Claude Code; `/mcp` then lists {wanted.server}.\n"
@@ -69,7 +69,7 @@ def _claude_code_steps(wanted: Wanted) -> str:
     )
 
 
-def _codex(wanted: Wanted) -> list[Part]:
+def _codex(wanted: SetupRequest) -> list[SetupPart]:
     folder = folder_from("CODEX_HOME", "~/.codex")
     # Codex passes a server only a few basic variables, and those named here.
     variables = [*LOCATING_VARIABLES, *(["SSH_AUTH_SOCK"] if wanted.remote else _TOOLCHAIN_VARIABLES)]
@@ -82,7 +82,7 @@ def _codex(wanted: Wanted) -> list[Part]:
     return [server, hooks] if wanted.has_hooks else [server]
 
 
-def _codex_steps(wanted: Wanted) -> str:
+def _codex_steps(wanted: SetupRequest) -> str:
     trust = "Trust Pillion's hooks under `/hooks`: until you do, Codex skips them in silence.\n"
     return (
         f"Restart Codex; `/mcp` then lists {wanted.server}.\n{trust if wanted.has_hooks else ''}"
@@ -92,7 +92,7 @@ def _codex_steps(wanted: Wanted) -> str:
     )
 
 
-def _opencode(wanted: Wanted) -> list[Part]:
+def _opencode(wanted: SetupRequest) -> list[SetupPart]:
     """The plugin also adds the server, so the person's settings, which may have comments, are never rewritten."""
     folder = folder_from("XDG_CONFIG_HOME", "~/.config") / "opencode/plugins"
     entry = {"type": "local", "command": [wanted.command, *wanted.arguments], "timeout": 90_000}
@@ -105,14 +105,14 @@ def _opencode(wanted: Wanted) -> list[Part]:
     return [OwnFiles(what, folder, files, fields, f"{wanted.server}.json", SHIPPED / "opencode/pillion.js")]
 
 
-def _opencode_steps(wanted: Wanted) -> str:
+def _opencode_steps(wanted: SetupRequest) -> str:
     return (
         f"Restart OpenCode; `opencode mcp list` then shows {wanted.server}.\n"
         "Pillion's tools follow your `read` and `edit` permissions: by default, OpenCode edits without asking."
     )
 
 
-def _gemini(wanted: Wanted) -> list[Part]:
+def _gemini(wanted: SetupRequest) -> list[SetupPart]:
     """As an extension and a policy, so the person's settings, which may have comments, are never rewritten."""
     folder = folder_from("GEMINI_CLI_HOME", "~") / ".gemini"
     server = generic_entry(wanted) | {"timeout": 1000 * _LONGEST_SECONDS}
@@ -123,7 +123,7 @@ def _gemini(wanted: Wanted) -> list[Part]:
         files["hooks/hooks.json"] = {"hooks": hooks}
     encoded = {name: f"{json.dumps(content, indent=2)}\n".encode() for name, content in files.items()}
     what = f"the extension, with {_SERVER}{f' and {_HOOKS}' if wanted.has_hooks else ''}"
-    parts: list[Part] = [OwnFiles(what, folder / "extensions" / wanted.server, encoded, {})]
+    parts: list[SetupPart] = [OwnFiles(what, folder / "extensions" / wanted.server, encoded, {})]
     if wanted.remote is None:
         policy = {"pillion.toml": "\n".join(_gemini_rules()).encode()}
         parts.append(OwnFiles("leave to use the tools that only read", folder / "policies", policy, {}, "pillion.json"))
@@ -137,7 +137,7 @@ def _gemini_rules() -> Iterator[str]:
             yield f'[[rule]]\ntoolName = "mcp_pillion_{tool.name}"\ndecision = "allow"\npriority = 0\n'
 
 
-def _gemini_steps(wanted: Wanted) -> str:
+def _gemini_steps(wanted: SetupRequest) -> str:
     asked = "each of these tools" if wanted.remote else "each of Pillion's tools that writes"
     return (
         f"Restart Gemini CLI; `/mcp` then lists {wanted.server}, in a folder that you have told it to trust.\n"
@@ -145,7 +145,7 @@ def _gemini_steps(wanted: Wanted) -> str:
     )
 
 
-def generic_entry(wanted: Wanted) -> dict[str, object]:
+def generic_entry(wanted: SetupRequest) -> dict[str, object]:
     variables = {name: str(folder_from(name, "")) for name in LOCATING_VARIABLES if os.environ.get(name)}
     return {"command": wanted.command, "args": wanted.arguments, **({"env": variables} if variables else {})}
 

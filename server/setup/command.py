@@ -12,7 +12,7 @@ from ..mcp.remote import Remote, add_ssh_arguments
 from .agents import AGENTS, generic_entry
 from .editors import EDITORS
 from .files import SetupError
-from .request import Part, SetupClient, Wanted
+from .request import SetupClient, SetupPart, SetupRequest
 
 _CLIENTS = AGENTS | EDITORS
 _OTHER_NAMES = {"claude": "claude-code"}
@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     remote = Remote.from_arguments(arguments)
     # The hooks are about this machine's files.
-    wanted = Wanted(_this_command(), remote, has_hooks=(arguments.hook or arguments.remove) and not remote)
+    wanted = SetupRequest(_this_command(), remote, has_hooks=(arguments.hook or arguments.remove) and not remote)
     name = _OTHER_NAMES.get(arguments.client, arguments.client)
     if problem := _wrong_usage(arguments, name):
         print(f"pillion: {problem}", file=sys.stderr)
@@ -73,7 +73,7 @@ def _wrong_usage(arguments: argparse.Namespace, name: str | None) -> str | None:
     return None
 
 
-def _offer(names: Sequence[str], wanted: Wanted, arguments: argparse.Namespace) -> int:
+def _offer(names: Sequence[str], wanted: SetupRequest, arguments: argparse.Namespace) -> int:
     if not names:
         print_text(f"No agent or editor was found on PATH. Name one: {', '.join(_CLIENTS)}, or mcp for any other.")
         return 1
@@ -96,7 +96,7 @@ def _agrees(question: str) -> bool:
         return False
 
 
-def _run_for(name: str, wanted: Wanted, arguments: argparse.Namespace) -> int:
+def _run_for(name: str, wanted: SetupRequest, arguments: argparse.Namespace) -> int:
     client = _CLIENTS[name]
     try:
         parts = client.parts(wanted)
@@ -130,20 +130,20 @@ def _run_for_model(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _print(parts: Sequence[Part]) -> None:
+def _print(parts: Sequence[SetupPart]) -> None:
     for part in parts:
         print(part.heading, file=sys.stderr)
         print_text(part.printed())
         sys.stdout.flush()
 
 
-def _install(client: SetupClient, parts: Sequence[Part], wanted: Wanted) -> None:
+def _install(client: SetupClient, parts: Sequence[SetupPart], wanted: SetupRequest) -> None:
     for part in parts:
         print_text(f"{'Set up' if part.install() else 'Found already set up'} {part.what}, in {part.path}.")
     print_text(client.next_steps(wanted))
 
 
-def _remove(client: SetupClient, parts: Sequence[Part], *, is_named: bool) -> None:
+def _remove(client: SetupClient, parts: Sequence[SetupPart], *, is_named: bool) -> None:
     has_changed = False
     for part in parts:
         if part.remove():

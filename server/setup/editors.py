@@ -7,16 +7,16 @@ from pathlib import Path
 
 from .files import SetupError
 from .own_files import SHIPPED, OwnFiles, shipped_files
-from .request import Part, SetupClient, Wanted, folder_from
+from .request import SetupClient, SetupPart, SetupRequest, folder_from
 from .settings import JSON, settings_in
 from .vscode import VS_CODE
 
 
-def _plugin(what: str, client: str, folder: Path, wanted: Wanted) -> list[Part]:
+def _plugin(what: str, client: str, folder: Path, wanted: SetupRequest) -> list[SetupPart]:
     return [OwnFiles(what, folder, shipped_files(client), {"command": wanted.command}, source=SHIPPED / client)]
 
 
-def _pi(wanted: Wanted) -> list[Part]:
+def _pi(wanted: SetupRequest) -> list[SetupPart]:
     folder = folder_from("PI_CODING_AGENT_DIR", "~/.pi/agent") / "extensions/pillion"
     return _plugin("the extension", "pi", folder, wanted)
 
@@ -32,12 +32,12 @@ def pi_package() -> tuple[Path, str] | None:
     return None
 
 
-def _neovim(wanted: Wanted) -> list[Part]:
+def _neovim(wanted: SetupRequest) -> list[SetupPart]:
     data = folder_from("XDG_DATA_HOME", "~/.local/share") / (os.environ.get("NVIM_APPNAME") or "nvim")
     return _plugin("the plugin", "neovim", data / "site/pack/pillion/start/pillion", wanted)
 
 
-def _saying(text: str) -> Callable[[Wanted], str]:
+def _saying(text: str) -> Callable[[SetupRequest], str]:
     return lambda _: text
 
 

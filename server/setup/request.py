@@ -12,7 +12,7 @@ from ..mcp.remote import Remote
 LOCATING_VARIABLES = ["PILLION_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"]
 
 
-class Wanted(NamedTuple):
+class SetupRequest(NamedTuple):
     """How a client is to start Pillion."""
 
     command: str
@@ -41,7 +41,7 @@ class Installed(NamedTuple):
     is_current: bool = True
 
 
-class Part(Protocol):
+class SetupPart(Protocol):
     """One thing that setup puts in place. `install` and `remove` say whether they had anything to change."""
 
     @property
@@ -62,9 +62,9 @@ class SetupClient(NamedTuple):
     title: str
     # It is installed if one of these is on PATH.
     programs: tuple[str, ...]
-    parts: Callable[[Wanted], Sequence[Part]]
+    parts: Callable[[SetupRequest], Sequence[SetupPart]]
     # What the person must still do, and confirm.
-    next_steps: Callable[[Wanted], str]
+    next_steps: Callable[[SetupRequest], str]
     speaks_mcp: bool = False
 
 

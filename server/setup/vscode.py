@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from . import vsix
 from .files import SetupError, content_of, replace_content
-from .request import Installed, Part, SetupClient, Wanted, folder_from
+from .request import Installed, SetupClient, SetupPart, SetupRequest, folder_from
 
 _PROGRAMS = ("code", "code-insiders", "codium", "cursor", "code-server")
 _EXTENSION_ID = "pillion.pillion"
@@ -146,18 +146,18 @@ def _complaint(output: str) -> str:
     return f"It said: {said[-_MAX_COMPLAINT_CHARACTERS:]}" if said else "It said nothing."
 
 
-def _extension(wanted: Wanted) -> _Extension:
+def _extension(wanted: SetupRequest) -> _Extension:
     path = folder_from("XDG_DATA_HOME", "~/.local/share") / "pillion/pillion.vsix"
     # Always a path: an editor that the desktop or a service starts may not have this shell's PATH.
     command = os.path.abspath(shutil.which(wanted.command) or wanted.command)
     return _Extension(path, command, [editor for editor in _PROGRAMS if shutil.which(editor)])
 
 
-def _parts(wanted: Wanted) -> list[Part]:
+def _parts(wanted: SetupRequest) -> list[SetupPart]:
     return [_extension(wanted)]
 
 
-def _next_steps(wanted: Wanted) -> str:
+def _next_steps(wanted: SetupRequest) -> str:
     if _extension(wanted).editors:
         return 'In each open window, run "Developer: Reload Window". Pillion starts once you trust the workspace.'
     return (

@@ -3,7 +3,7 @@
 from ...workspace.call import Call
 from ..checks.receipts import Receipts
 from ..checks.turn import Turn, turn_of
-from ..prompts.answers import Facts, lacks_of, urls_in
+from ..prompts.answers import AnswerFacts, lacks_of, urls_in
 from ..prompts.intent import intent_of
 from ..prompts.mode_texts import Mode
 from .gates import Gates
@@ -32,7 +32,7 @@ def guard_answer(gates: Gates, receipts: Receipts, call: Call, mode: Mode, promp
         return []
     known = {page_at(url) for url in (*urls_in(prompt), *_recorded_urls(task))}
     unrecorded = [url for url in urls_in(answer) if page_at(url) not in known]
-    facts = Facts(intent.is_bug, _unproved(receipts, call, turn), unrecorded)
+    facts = AnswerFacts(intent.is_bug, _unproved(receipts, call, turn), unrecorded)
     if lacks := lacks_of(answer, mode, facts):
         call.workspace.events.add(call.session.conversation, "answer", mode=mode.name, lacks=len(lacks))
     return lacks

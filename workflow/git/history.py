@@ -16,7 +16,7 @@ _PATHS_AT_ONCE = 500
 _MAX_COMMITS = 2**31 - 1
 
 
-class History:
+class GitHistory:
     """Answers about one path, or the whole repository, as rows."""
 
     def __init__(self, call: Call, name: str | None) -> None:

@@ -29,7 +29,7 @@ class Ran(NamedTuple):
     integrated: Integrated | None
 
 
-class Run:
+class GroupRun:
     """One call's run of a group. It keeps nothing that is not in the manifest, so a later one goes on from there.
 
     No lane gets a second child unless it is named, so a run always ends.

@@ -6,7 +6,7 @@ from ...workspace.state.store import Store
 from ...workspace.workspace import Workspace
 from .facts import Facts
 from .ledger import Ledger
-from .sources import Sources
+from .sources import SourceRegistry
 from .todos import Todos
 
 
@@ -20,7 +20,7 @@ class Memory:
         self.todos = todos
         self.ledger = Ledger(workspace)
         self.facts = Facts(self._shared)
-        self.sources = Sources(self._shared)
+        self.sources = SourceRegistry(self._shared)
 
     def close(self) -> None:
         self._shared.close()

@@ -31,7 +31,7 @@ CREATE TABLE IF NOT EXISTS sources (
 """
 
 
-class Source(NamedTuple):
+class FollowedSource(NamedTuple):
     """An outside repository or page that is followed.
 
     `baseline` is the revision at the first check or the last decision. `problem` is why the last check failed.
@@ -58,22 +58,22 @@ class Source(NamedTuple):
         return self.status != "rejected" and self.revision != self.baseline
 
 
-class Sources:
+class SourceRegistry:
     """The stored sources of a repository."""
 
     def __init__(self, store: Store) -> None:
         store.ensure(_SCHEMA)
         self._store = store
 
-    def all(self) -> list[Source]:
-        return [Source(*row) for row in self._store.query("SELECT * FROM sources ORDER BY id")]
+    def all(self) -> list[FollowedSource]:
+        return [FollowedSource(*row) for row in self._store.query("SELECT * FROM sources ORDER BY id")]
 
-    def find(self, number: int) -> Source:
+    def find(self, number: int) -> FollowedSource:
         if source := next((each for each in self.all() if each.id == number), None):
             return source
         raise _unknown(number)
 
-    def add(self, call: Call, url: str, kind: str | None, ref: str | None, note: str | None) -> Source:
+    def add(self, call: Call, url: str, kind: str | None, ref: str | None, note: str | None) -> FollowedSource:
         """One that is there already keeps its id, status and baseline."""
         url, is_git = address_of(call, url)
         if ref is not None and kind == "page":
@@ -85,20 +85,22 @@ class Sources:
                 "INSERT INTO sources (url, kind, ref, note, added) VALUES (?1, coalesce(?2, ?3), ?4, ?5, ?6)"
                 " ON CONFLICT DO UPDATE SET kind = coalesce(?2, kind), note = coalesce(?5, note) RETURNING *"
             )
-            source = Source(*database.execute(sql, (url, kind, usual, ref, _note(note), time.time())).fetchone())
+            source = FollowedSource(
+                *database.execute(sql, (url, kind, usual, ref, _note(note), time.time())).fetchone()
+            )
             if database.execute("SELECT count(*) FROM sources").fetchone()[0] > MAX_SOURCES:
                 raise Refusal("limit", f"There are {MAX_SOURCES} sources. `remove` some.")
         return source
 
-    def decide(self, number: int, status: str, note: str | None) -> Source:
+    def decide(self, number: int, status: str, note: str | None) -> FollowedSource:
         """A decision is about the revision last seen, which so stops being a change."""
         sql = "UPDATE sources SET status = ?, note = coalesce(?, note), baseline = revision"
         return self._change(number, sql, status, _note(note))
 
-    def remove(self, number: int) -> Source:
+    def remove(self, number: int) -> FollowedSource:
         return self._change(number, "DELETE FROM sources")
 
-    def check(self, call: Call, source: Source, revision: str | None) -> Source:
+    def check(self, call: Call, source: FollowedSource, revision: str | None) -> FollowedSource:
         """For a page, the caller has looked, and `revision` is what it saw. A failed check leaves a source due."""
         if source.kind == "git":
             if revision is not None:
@@ -113,11 +115,11 @@ class Sources:
         sql = "UPDATE sources SET checked = ?, problem = NULL, revision = ?, baseline = coalesce(baseline, ?)"
         return self._change(source.id, sql, time.time(), revision, revision)
 
-    def _change(self, number: int, sql: str, *values: object) -> Source:
+    def _change(self, number: int, sql: str, *values: object) -> FollowedSource:
         with self._store.transaction(durable=True) as database:
             if not (row := database.execute(f"{sql} WHERE id = ? RETURNING *", (*values, number)).fetchone()):
                 raise _unknown(number)
-        return Source(*row)
+        return FollowedSource(*row)
 
 
 def _note(note: str | None) -> str | None:

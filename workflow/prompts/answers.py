@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from .mode_texts import Mode, Section
+from .mode_texts import AnswerSection, Mode
 
 _URL = re.compile(r"https?://[^\s<>\"'`\]|]+")
 _DATE = re.compile(
@@ -20,7 +20,7 @@ _FENCED = re.compile(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)")
 _MAX_NAMED = 5
 
 
-class Facts(NamedTuple):
+class AnswerFacts(NamedTuple):
     """What is known apart from the answer."""
 
     is_bug: bool
@@ -30,7 +30,7 @@ class Facts(NamedTuple):
     unrecorded: list[str]
 
 
-def lacks_of(answer: str, mode: Mode, facts: Facts) -> list[str]:
+def lacks_of(answer: str, mode: Mode, facts: AnswerFacts) -> list[str]:
     wanted = [each for each in mode.sections if facts.is_bug or not each.for_bugs]
     bodies = _bodies(_FENCED.sub("(code)", answer), mode.sections)
     lacks = [f"it has no section {each.described}" for each in wanted if not bodies.get(each.label)]
@@ -52,7 +52,7 @@ def _cut(url: str) -> str:
     return url[: url.rindex(")")] if ")" in url else url
 
 
-def _bodies(answer: str, sections: Sequence[Section]) -> dict[str, str]:
+def _bodies(answer: str, sections: Sequence[AnswerSection]) -> dict[str, str]:
     """By label. A section begins at a heading or at "Label:", and runs to the next one."""
     starts: list[tuple[int, int, str]] = []
     for section in sections:
@@ -68,7 +68,7 @@ def _bodies(answer: str, sections: Sequence[Section]) -> dict[str, str]:
     return bodies
 
 
-def _against_facts(section: Section, body: str, answer: str, facts: Facts) -> Iterator[str]:
+def _against_facts(section: AnswerSection, body: str, answer: str, facts: AnswerFacts) -> Iterator[str]:
     if section.choices and not re.search("|".join(section.choices), body, re.IGNORECASE):
         yield f"its {section.described} names none of these"
     match section.fact:

@@ -11,7 +11,7 @@ from ...workspace.call import Call
 from ...workspace.commit.change import Change
 from ...workspace.commit.transaction import Outcome, transaction
 from ...workspace.stored_text import storable
-from .mode_texts import BUILT_IN, Mode, Section
+from .mode_texts import BUILT_IN, AnswerSection, Mode
 
 _FOLDER = ".pi/modes"
 _NAME = re.compile("[a-z][a-z0-9-]{0,39}")
@@ -41,7 +41,7 @@ def mode_named(call: Call, name: str) -> Mode:
     description = one_line(text.partition("\n")[0].lstrip("# "), _MAX_DESCRIPTION_CHARACTERS)
     labels = (one_line(label).strip(" .") for line in _SECTIONS.findall(text) for label in line.split(","))
     # Each is sought in an answer whatever its case, and gets a copy of what follows it.
-    sections = {label.lower(): Section(label) for label in labels if label}
+    sections = {label.lower(): AnswerSection(label) for label in labels if label}
     return Mode(name, description, _SECTIONS.sub("", text).strip(), path, tuple(sections.values()))
 
 

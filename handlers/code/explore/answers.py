@@ -8,10 +8,10 @@ from ....base.wording import counted
 from ....indexers.definitions.words import spellings_of
 from ....indexers.symbols.symbol import Naming, Symbol
 from ....search.explore.explorer import Covered
-from ....search.explore.ranking import Found, Ranking
+from ....search.explore.ranking import RankedChunk, Ranking
 from ....workspace.call import Call
 from ...results.explore import AnswerFields
-from .page import Page, Section, answer_fields, mark_of
+from .page import ExplorePage, PageSection, answer_fields, mark_of
 
 _MAX_TERMS = 12
 _LEADING_LINES = 2
@@ -21,18 +21,18 @@ _NEAR_LINES = 2
 class _Excerpt(NamedTuple):
     """An answer's section, and its lines in the order of their worth."""
 
-    section: Section
+    section: PageSection
     lines: Sequence[int]
     score: float
 
 
-def lay_out_answers(call: Call, page: Page, covered: Covered, ranking: Ranking) -> list[AnswerFields]:
+def lay_out_answers(call: Call, page: ExplorePage, covered: Covered, ranking: Ranking) -> list[AnswerFields]:
     """Every answer is named before any gets more lines, and the better get more."""
     main = sorted(ranking.terms, key=lambda term: -ranking.terms[term])[:_MAX_TERMS]
     spellings = {spelling: ranking.terms[term] for term in main for spelling in spellings_of(term)}
     results: list[AnswerFields] = []
     excerpts: list[_Excerpt] = []
-    sections: dict[int, Section] = {}
+    sections: dict[int, PageSection] = {}
     unshown = 0
     for found in ranking.found:
         # A file with no text may not even load, such as a link that leads nowhere.
@@ -60,7 +60,7 @@ def lay_out_answers(call: Call, page: Page, covered: Covered, ranking: Ranking) 
     return results
 
 
-def _by_worth(text: Sequence[str], found: Found, spellings: Mapping[str, float]) -> list[int]:
+def _by_worth(text: Sequence[str], found: RankedChunk, spellings: Mapping[str, float]) -> list[int]:
     """The chunk's lines. One is worth the terms that it has, and a share of what its neighbours are worth."""
     first, last, position = found.chunk
     lowered = [line[:400].lower() for line in text[first - 1 : last]]
@@ -82,7 +82,7 @@ def _by_worth(text: Sequence[str], found: Found, spellings: Mapping[str, float])
     return [first + at for at in sorted(inner, key=lambda at: (not lowered[at].strip() and worth[at] > 0, -worth[at]))]
 
 
-def _symbol_of(covered: Covered, found: Found, best_line: int) -> Symbol:
+def _symbol_of(covered: Covered, found: RankedChunk, best_line: int) -> Symbol:
     """A run of lines outside any definition gets a symbol with no kind."""
     first, last, position = found.chunk
     outline = covered.reader.outline(found.file)

@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 from ....base.wording import counted
 from ....search.explore.explorer import Covered
-from ....search.explore.overview import Overview, Part, Popularity, overview_of
+from ....search.explore.overview import MapPart, Overview, Popularity, overview_of
 from ....workspace.call import Call
-from ...results.explore import AnswerFields, ModeFields
-from .page import Page, Section, answer_fields, mark_of
+from ...results.explore import AnswerFields, ExploreModeFields
+from .page import ExplorePage, PageSection, answer_fields, mark_of
 
 # About what a signature costs, with its file's header.
 _SIGNATURE_CHARACTERS = 110
@@ -15,8 +15,8 @@ _PARTS_SHARE = 0.35
 
 
 def lay_out_map(
-    call: Call, page: Page, covered: Covered, popularity: Popularity, touched: Collection[str], limit: int | None
-) -> ModeFields:
+    call: Call, page: ExplorePage, covered: Covered, popularity: Popularity, touched: Collection[str], limit: int | None
+) -> ExploreModeFields:
     wanted = limit or max(page.room // _SIGNATURE_CHARACTERS, 1)
     overview = overview_of(covered.reader, popularity, touched, wanted)
     parts = overview.parts
@@ -38,9 +38,11 @@ def lay_out_map(
     }
 
 
-def _place_parts(call: Call, page: Page, covered: Covered, overview: Overview) -> dict[tuple[int, int], Section]:
+def _place_parts(
+    call: Call, page: ExplorePage, covered: Covered, overview: Overview
+) -> dict[tuple[int, int], PageSection]:
     """A line for each part, while those take a fair share, and below it a place for each of its files."""
-    parts, sections = overview.parts, dict[tuple[int, int], Section]()
+    parts, sections = overview.parts, dict[tuple[int, int], PageSection]()
     with_signatures = {position for position, _ in overview.signatures}
     order = sorted(range(len(parts)), key=lambda at: (not parts[at].is_touched, at not in with_signatures))
     keep_free = page.room * (1 - _PARTS_SHARE) if with_signatures else 100
@@ -59,7 +61,7 @@ def _place_parts(call: Call, page: Page, covered: Covered, overview: Overview) -
     return sections
 
 
-def _folder_name(call: Call, part: Part) -> str:
+def _folder_name(call: Call, part: MapPart) -> str:
     return f"{call.paths.name(part.folder.rstrip('/')) or '.'}/"
 
 

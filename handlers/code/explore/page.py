@@ -19,14 +19,14 @@ _MAX_NAME_CHARACTERS = 120
 
 
 @define(eq=False)
-class Section:
+class PageSection:
     """Rows of one file. A mark follows its row, in brackets."""
 
     snapshot: Snapshot
     marks: dict[int, str] = Factory(dict[int, str])
 
 
-class Page:
+class ExplorePage:
     """Lines of text and sections, in the order in which they are placed. What does not fit is left out.
 
     The call's notes count too, so they must be made before the page is full.
@@ -36,7 +36,7 @@ class Page:
         self._call = call
         self._budget = min(budget, call.max_bytes // 2)
         self._used = 0
-        self._items: list[str | Section] = []
+        self._items: list[str | PageSection] = []
 
     @property
     def room(self) -> int:
@@ -49,13 +49,13 @@ class Page:
             self._items.append(text)
         return fits
 
-    def section(self, snapshot: Snapshot) -> Section:
+    def section(self, snapshot: Snapshot) -> PageSection:
         """It takes its place now, and room only once it has a row."""
-        section = Section(snapshot)
+        section = PageSection(snapshot)
         self._items.append(section)
         return section
 
-    def add(self, section: Section, line: int, mark: str = "", *, keep_free: int = 0) -> bool:
+    def add(self, section: PageSection, line: int, mark: str = "", *, keep_free: int = 0) -> bool:
         """Whether the row is in the section now."""
         snapshot, lines = section.snapshot, section.snapshot.document.lines
         if line in section.marks or not 0 < line <= len(lines):
@@ -73,7 +73,7 @@ class Page:
         section.marks[line] = mark
         return True
 
-    def fill(self, section: Section, lines: Iterable[int], share: float) -> None:
+    def fill(self, section: PageSection, lines: Iterable[int], share: float) -> None:
         """Rows in the order of their worth, up to so many characters."""
         keep_free = max(int(self.room - share), 0)
         for line in lines:
@@ -87,7 +87,7 @@ class Page:
     def printed(self) -> str:
         return "\n".join(line for item in self._items for line in self._lines_of(item))
 
-    def _lines_of(self, item: str | Section) -> Iterator[str]:
+    def _lines_of(self, item: str | PageSection) -> Iterator[str]:
         if isinstance(item, str):
             yield item
         elif item.marks:

@@ -17,12 +17,12 @@ from ....search.scope.scope import Scope
 from ....workspace.call import Call
 from ...replies.search import empty_scope_sentence, skipped_fields
 from ...results.common import SkippedFields
-from ...results.explore import ExploreResult, ModeFields
+from ...results.explore import ExploreModeFields, ExploreResult
 from ...services import Services
 from ...tools.explore import ExploreParams
 from .answers import lay_out_answers
 from .overview import lay_out_map
-from .page import Page
+from .page import ExplorePage
 from .served import Served, ask_running_server
 from .symbol import lay_out_symbol
 
@@ -33,7 +33,7 @@ _HOUSEKEEPING_SECONDS = 1.5
 _SYMBOL_SHARE = 0.6
 
 
-class Request:
+class ExploreRequest:
     """One call of the tool."""
 
     def __init__(self, services: Services, call: Call, params: ExploreParams) -> None:
@@ -69,9 +69,9 @@ class Request:
     def _likely(self, due: Collection[str]) -> Iterator[str]:
         return likely_files(self._services.search, self._call, self._question, self._name, due)
 
-    def _lay_out(self, *covered: Covered) -> tuple[Page, ModeFields, SkippedFields, int]:
+    def _lay_out(self, *covered: Covered) -> tuple[ExplorePage, ExploreModeFields, SkippedFields, int]:
         call, chosen, widest = self._call, covered[0], covered[-1]
-        page, skipped, pending = Page(call, self._params.budget), widest.skipped, len(widest.reader.pending)
+        page, skipped, pending = ExplorePage(call, self._params.budget), widest.skipped, len(widest.reader.pending)
         if sentence := skipped.sentence(call.paths):
             call.note(sentence)
         if problem := self._services.search.exploring.index.problem:
@@ -84,7 +84,7 @@ class Request:
         fields = self._fields(page, *covered)
         return page, fields, skipped_fields(call, skipped), pending
 
-    def _fields(self, page: Page, *covered: Covered) -> ModeFields:
+    def _fields(self, page: ExplorePage, *covered: Covered) -> ExploreModeFields:
         call, chosen, search = self._call, covered[0], self._services.search
         if not self._query:
             if not chosen.reader.files:
@@ -112,7 +112,7 @@ class Request:
         found = definitions_named(names, covered[0].reader, self._name) if self._name else []
         return names, found
 
-    def _answers(self, page: Page, covered: Covered) -> ModeFields:
+    def _answers(self, page: ExplorePage, covered: Covered) -> ExploreModeFields:
         call, reader = self._call, covered.reader
         likeness = self._services.search.exploring.embeddings.likeness(call, reader, self._query)
         ranking = rank(reader, covered.load, self._question, self._limit, likeness)
@@ -122,7 +122,7 @@ class Request:
             )
         elif self._name and reader.files and not is_plain_word(self._name):
             page.say(f"No definition of `{self._name}` was found. These have its words:")
-        fields: ModeFields = {"mode": "question", "results": lay_out_answers(call, page, covered, ranking)}
+        fields: ExploreModeFields = {"mode": "question", "results": lay_out_answers(call, page, covered, ranking)}
         if likeness:
             fields["withoutVectors"] = likeness.lacking
         return fields

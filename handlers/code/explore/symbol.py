@@ -9,8 +9,8 @@ from ....search.graph.edges import Edge, Edges, Incoming
 from ....search.graph.names import Names
 from ....search.graph.source import FUNCTIONS, Definition
 from ....workspace.call import Call
-from ...results.explore import EdgeFields, ModeFields
-from .page import Page, answer_fields, mark_of, short_name
+from ...results.explore import EdgeFields, ExploreModeFields
+from .page import ExplorePage, answer_fields, mark_of, short_name
 from .served import Served
 
 _MAX_EDGES = 2000
@@ -20,8 +20,8 @@ _LAST_LINE = 40
 
 
 def lay_out_symbol(
-    call: Call, page: Page, names: Names, definitions: Sequence[Definition], served: Served | None, share: float
-) -> ModeFields:
+    call: Call, page: ExplorePage, names: Names, definitions: Sequence[Definition], served: Served | None, share: float
+) -> ExploreModeFields:
     """The edges are those of the first definition. It takes about `share` of the page."""
     target, edges = definitions[0], Edges(names, call.check_cancelled)
     incoming, callees = edges.incoming(target), edges.outgoing(target)
@@ -85,7 +85,9 @@ def _one_a_line(edges: Iterable[Edge]) -> list[Edge]:
     return [by_place[place] for place in sorted(by_place, key=lambda place: (files[place[0]], place[1]))]
 
 
-def _say_conclusion(call: Call, page: Page, target: Definition, incoming: Incoming, counts: Sequence[int]) -> None:
+def _say_conclusion(
+    call: Call, page: ExplorePage, target: Definition, incoming: Incoming, counts: Sequence[int]
+) -> None:
     calls, uses, callees, tests = counts
     found = [f"{counted(calls, 'call')} of it", *([f"{counted(uses, 'use')} as a type"] if uses else [])]
     found += [f"{counted(callees, 'definition')} that it calls", f"{counted(tests, 'place')} where tests reach it"]
@@ -104,7 +106,7 @@ def _say_conclusion(call: Call, page: Page, target: Definition, incoming: Incomi
         page.say("[A use as a value, or by a string, is not traced. `grep` finds those.]")
 
 
-def _say_namesakes(call: Call, page: Page, others: Sequence[Definition]) -> None:
+def _say_namesakes(call: Call, page: ExplorePage, others: Sequence[Definition]) -> None:
     for count in range(min(len(others), _MAX_NAMED_OTHERS), 0, -1):
         places = (
             f"`{short_name(symbol)}` {call.paths.name(source.path)}:{symbol.line}" for source, symbol in others[:count]
@@ -125,7 +127,7 @@ def _lines_of(target: Definition) -> list[int]:
     return [*own[:6], *comment[:4], *members, *own[6:], *comment[4:]]
 
 
-def _list_edges(page: Page, title: str, edges: Sequence[Edge], share: float) -> None:
+def _list_edges(page: ExplorePage, title: str, edges: Sequence[Edge], share: float) -> None:
     keep_free, shown = int(page.room - share) + _LAST_LINE, 0
     if not page.say(f"{title}:"):
         return

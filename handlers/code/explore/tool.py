@@ -17,6 +17,6 @@ def explore(services: Services, call: Call, params: ExploreParams) -> ExploreRes
     if params.housekeeping and params.query:
         raise InvalidParams("`housekeeping` is only for the map, which takes no `query`")
     # Imported late: every daemon loads this module as it starts, and many never explore.
-    from .request import Request
+    from .request import ExploreRequest
 
-    return Request(services, call, params).result()
+    return ExploreRequest(services, call, params).result()

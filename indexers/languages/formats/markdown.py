@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from .sections import Section, under_headings
+from .sections import ScannedSection, under_headings
 
 _ATX = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?$")
 _UNDERLINE = re.compile(r" {0,3}(=+|-+)[ \t]*$")
@@ -14,11 +14,11 @@ _RAW_HTML = re.compile(r" {0,3}<(?:!--|(pre|script|style|textarea)\b)", re.IGNOR
 _FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
 
 
-def sections(lines: Sequence[str]) -> list[Section]:
+def sections(lines: Sequence[str]) -> list[ScannedSection]:
     return under_headings(_headings(lines), lines)
 
 
-def _headings(lines: Sequence[str]) -> Iterator[Section]:
+def _headings(lines: Sequence[str]) -> Iterator[ScannedSection]:
     start = _front_matter_length(lines)
     # Where the open paragraph starts: None if there is none, and 0 if it cannot become a heading.
     paragraph: int | None = None
@@ -33,10 +33,10 @@ def _headings(lines: Sequence[str]) -> Iterator[Section]:
         before, paragraph = paragraph, None
         if heading := _ATX.match(line):
             in_list = False
-            yield Section(_without_closing_hashes(heading[2] or ""), len(heading[1]), number, number, number)
+            yield ScannedSection(_without_closing_hashes(heading[2] or ""), len(heading[1]), number, number, number)
         elif before and _UNDERLINE.match(line):
             title = " ".join(each.strip() for each in lines[before - 1 : number - 1])
-            yield Section(title, 1 if text[0] == "=" else 2, before, number - 1, number)
+            yield ScannedSection(title, 1 if text[0] == "=" else 2, before, number - 1, number)
         elif opener := _FENCE.match(line) or _RAW_HTML.match(line):
             _skip_verbatim(opener, in_list, numbered)
         elif _RULE.match(line):

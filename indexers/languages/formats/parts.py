@@ -20,7 +20,7 @@ _GRAMMARS = {
 }
 
 
-class Part(NamedTuple):
+class MarkupPart(NamedTuple):
     """The bytes of one script or style, and the lines from its opening tag's end to its closing tag."""
 
     # None for a language that has no grammar.
@@ -31,9 +31,9 @@ class Part(NamedTuple):
     last: int
 
 
-def parts_in(text: bytes) -> list[Part]:
+def parts_in(text: bytes) -> list[MarkupPart]:
     """A script of another `type` is data or a template, and is left out."""
-    parts: list[Part] = []
+    parts: list[MarkupPart] = []
     line, counted = 1, 0
     for found in _ELEMENT.finditer(text):
         if not (found[3] and found[3].strip()):
@@ -42,7 +42,7 @@ def parts_in(text: bytes) -> list[Part]:
         grammar = _GRAMMARS.get(attributes.get(b"lang") or attributes.get(b"type") or found[1].lower())
         if grammar or b"lang" in attributes:
             line, counted = line + text.count(b"\n", counted, found.start(3)), found.start(3)
-            parts.append(Part(grammar, *found.span(3), line, line + found[3].count(b"\n")))
+            parts.append(MarkupPart(grammar, *found.span(3), line, line + found[3].count(b"\n")))
     return parts
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .sections import Section, under_headings
+from .sections import ScannedSection, under_headings
 
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1*[ \t]*$")
 # A shorter one counts only if it is as long as its title.
@@ -17,11 +17,11 @@ _OF_SYNTAX = re.compile(
 )
 
 
-def sections(lines: Sequence[str]) -> list[Section]:
+def sections(lines: Sequence[str]) -> list[ScannedSection]:
     return under_headings(_headings(lines), lines)
 
 
-def _headings(lines: Sequence[str]) -> Iterator[Section]:
+def _headings(lines: Sequence[str]) -> Iterator[ScannedSection]:
     """A style's level is its place in the order of first use."""
     levels: dict[tuple[str, bool], int] = {}
     # The line below the last heading, where another may start with no blank line between.
@@ -36,7 +36,7 @@ def _headings(lines: Sequence[str]) -> Iterator[Section]:
         is_long_enough = len(under) >= min(len(title.strip()), _MIN_ADORNMENT)
         if starts_paragraph and is_long_enough and (is_overlined or not title[0].isspace()):
             level = levels.setdefault((under[0], is_overlined), len(levels) + 1)
-            yield Section(title.strip(), level, first + 1, index, index + 1, line=index)
+            yield ScannedSection(title.strip(), level, first + 1, index, index + 1, line=index)
             free = index + 1
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 
-class Section(NamedTuple):
+class ScannedSection(NamedTuple):
     """A heading and the lines under it, or a statement.
 
     Lines count from 1. A title may take several, from `first` to `head`. `line` and `column` place the name.
@@ -24,11 +24,11 @@ class Section(NamedTuple):
     is_block: bool = True
 
 
-def under_headings(headings: Iterable[Section], lines: Sequence[str]) -> list[Section]:
+def under_headings(headings: Iterable[ScannedSection], lines: Sequence[str]) -> list[ScannedSection]:
     """A section runs to the next heading of its level or above, less the blank lines before that."""
-    found: list[Section] = []
+    found: list[ScannedSection] = []
     unclosed: list[int] = []
-    for heading in (*headings, Section("", 0, len(lines) + 1, 0, 0)):
+    for heading in (*headings, ScannedSection("", 0, len(lines) + 1, 0, 0)):
         last = heading.first - 1
         while last and not lines[last - 1].strip():
             last -= 1
@@ -40,6 +40,6 @@ def under_headings(headings: Iterable[Section], lines: Sequence[str]) -> list[Se
     return found[:-1]
 
 
-def _with_name_placed(section: Section, lines: Sequence[str]) -> Section:
+def _with_name_placed(section: ScannedSection, lines: Sequence[str]) -> ScannedSection:
     line = section.line or section.first
     return section._replace(line=line, column=max(lines[line - 1].find(section.title[:1]), 0))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from .pairs import Code
-from .sections import Section
+from .sections import ScannedSection
 
 _DOLLARS = r"(?<![\w$])(?P<tag>\$(?:[a-z_]\w*+)?\$)(?P<body>(?s:.*?))(?P=tag)"
 _PLACEHOLDER = r"\{\{[^{}\n]*+\}\}"
@@ -127,14 +127,14 @@ def _unmatched_blocks(code: Code) -> list[tuple[int, str]]:
     return [(line, f"`{opener}` is never closed") for line, opener in unclosed[-1:]]
 
 
-def sections(lines: Sequence[str]) -> list[Section]:
+def sections(lines: Sequence[str]) -> list[ScannedSection]:
     code = _code("\n".join(lines))
     spans = list(_statements(code.text))
     bounds = [(code.line_of(start), code.line_of(end - 1)) for start, end in spans]
     shared = {first for (_, last), (first, _) in pairwise(bounds) if first == last}
-    found: list[Section] = []
+    found: list[ScannedSection] = []
     for (start, end), (first, last) in zip(spans, bounds, strict=True):
-        section = Section("", 1, first, first, last, kind=None, is_block=shared.isdisjoint((first, last)))
+        section = ScannedSection("", 1, first, first, last, kind=None, is_block=shared.isdisjoint((first, last)))
         created = _CREATE.match(code.text, start, end)
         if not created:
             found.append(section)
@@ -193,7 +193,7 @@ def _end_of(text: str, start: int, has_batches: bool) -> tuple[int, int]:
     return len(text), len(text)
 
 
-def _columns(code: Code, start: int, end: int) -> Iterator[Section]:
+def _columns(code: Code, start: int, end: int) -> Iterator[ScannedSection]:
     if not code.text[start:end].lstrip().startswith("("):
         return
     depth, member = 0, start
@@ -201,7 +201,7 @@ def _columns(code: Code, start: int, end: int) -> Iterator[Section]:
         if depth == 1 and sign[0] != "(" and (column := _COLUMN.match(code.text, member, sign.start())):
             first = code.line_of(column.start(1))
             last = code.line_of(member + len(code.text[member : sign.start()].rstrip()) - 1)
-            yield _named(Section("", 2, first, first, last, kind="field", is_block=False), code, *column.span(1))
+            yield _named(ScannedSection("", 2, first, first, last, kind="field", is_block=False), code, *column.span(1))
         depth += (sign[0] == "(") - (sign[0] == ")")
         if depth == 0:
             return
@@ -209,7 +209,7 @@ def _columns(code: Code, start: int, end: int) -> Iterator[Section]:
             member = sign.end()
 
 
-def _named(section: Section, code: Code, start: int, end: int) -> Section:
+def _named(section: ScannedSection, code: Code, start: int, end: int) -> ScannedSection:
     written = code.written[start:end]
     title = _unquoted(written)
     return section._replace(title=title, line=code.line_of(start), column=code.column_of(start) + (title != written))

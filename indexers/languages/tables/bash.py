@@ -1,6 +1,6 @@
 """Bash, and the POSIX shell."""
 
-from ..grammars import Blocks, Grammar, Judge, Mask
+from ..grammars import Blocks, Grammar, Mask, SyntaxJudge
 from ..servers import Language, ServerKind
 
 BASH = Grammar(
@@ -31,7 +31,7 @@ BASH = Grammar(
     ),
     # Extended globs.
     gaps=(Mask(r"[!@+*?]\([^()\s]*+\)", fill="_"),),
-    judge=Judge("formats.bash:faults", only_confirms=True),
+    judge=SyntaxJudge("formats.bash:faults", only_confirms=True),
 )
 GRAMMARS = (BASH,)
 

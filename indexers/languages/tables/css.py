@@ -1,6 +1,6 @@
 """CSS and SCSS."""
 
-from ..grammars import Blocks, Grammar, Judge, Mask
+from ..grammars import Blocks, Grammar, Mask, SyntaxJudge
 from ..servers import Language, ServerKind
 
 _SKIPPED = r"""/\*(?s:.*?)\*/|(?<![:(])//.*+"""
@@ -32,7 +32,7 @@ CSS = Grammar(
     private_mark=".#%$",
     blocks=Blocks(bodies="block", one_liners="rule_set media_statement keyframes_statement keyframe_block at_rule"),
     gaps=(_VALUE, _CONDITION),
-    judge=Judge("formats.css:css_faults", finds_all=True),
+    judge=SyntaxJudge("formats.css:css_faults", finds_all=True),
     template_tag=r"\{%.*|<%.*|\{\{-? ?[\w.$].*",
 )
 SCSS = CSS._replace(
@@ -46,7 +46,7 @@ SCSS = CSS._replace(
         clauses="else_if_clause else_clause", one_liners=f"{CSS.blocks.one_liners} mixin_statement function_statement"
     ),
     gaps=(*_SASS_GAPS, *CSS.gaps),
-    judge=Judge("formats.css:scss_faults", finds_all=True),
+    judge=SyntaxJudge("formats.css:scss_faults", finds_all=True),
 )
 GRAMMARS = CSS, SCSS
 

@@ -1,6 +1,6 @@
 """Dockerfiles."""
 
-from ..grammars import Blocks, Grammar, Judge, Mask
+from ..grammars import Blocks, Grammar, Mask, SyntaxJudge
 
 _INSTRUCTION = r"(?im)^[ \t]*+(?:%s) (?:.*\\[ \t]*+\n(?:[ \t]*+(?:#.*)?\n)*+)*+.*"
 
@@ -20,7 +20,7 @@ GRAMMARS = (
             Mask(r"[\[\]]|<<(?=[\s\d$])", fill="_", within=_INSTRUCTION % "run|cmd|entrypoint|healthcheck"),
             Mask(r"(?im)^(?:workdir|user|expose) (.*[^\\\n])$", put="0"),
         ),
-        judge=Judge("formats.dockerfile:faults", finds_all=True),
+        judge=SyntaxJudge("formats.dockerfile:faults", finds_all=True),
         template_tag=r"\{%.*|<%.*|\{\{-? ?[\w.$].*",
     ),
 )

@@ -1,6 +1,6 @@
 """HTML, and the components of Vue and Svelte. Their scripts and styles are read by the grammars for those."""
 
-from ..grammars import Blocks, Grammar, Judge, Mask
+from ..grammars import Blocks, Grammar, Mask, SyntaxJudge
 from ..servers import Interpreter, Language, ServerKind
 
 HTML = Grammar(
@@ -27,7 +27,7 @@ HTML = Grammar(
             r"\{%(?s:.{0,999}?)%\}|\{\{(?s:.{0,999}?)\}\}|<%(?s:.{0,999}?)%>|&|<(?![\w/!])|[-=]>(?<!-->)|(?<= )>(?= )"
         ),
     ),
-    judge=Judge("formats.markup:html_faults", finds_all=True),
+    judge=SyntaxJudge("formats.markup:html_faults", finds_all=True),
     template_tag=r"\{%.*|<%.*|<\?.*|\{\{.*",
 )
 VUE = HTML._replace(
@@ -58,7 +58,7 @@ SVELTE = HTML._replace(
     ),
     masks=(),
     gaps=(Mask(r"\{(@)attach |(&)"),),
-    judge=Judge("formats.markup:svelte_faults", finds_all=True),
+    judge=SyntaxJudge("formats.markup:svelte_faults", finds_all=True),
     template_tag="",
 )
 GRAMMARS = HTML, VUE, SVELTE

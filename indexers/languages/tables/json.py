@@ -1,6 +1,6 @@
 """JSON. It may have comments anywhere, and trailing commas where the programs that read it allow them."""
 
-from ..grammars import Blocks, Grammar, Judge, Mask
+from ..grammars import Blocks, Grammar, Mask, SyntaxJudge
 from ..servers import Downloads, Language, ServerKind
 
 _STRING_OR_COMMENT = r'"(?:[^"\\\n]|\\.)*+"?|//.*|/\*(?s:.*?)(?:\*/|\Z)'
@@ -18,7 +18,7 @@ JSON = Grammar(
     max_definition_depth=6,
     blocks=Blocks(never="string_content", one_liners="object pair"),
     masks=(Mask(r"\+(?<=\d[eE]\+)", template="0"),),
-    judge=Judge("formats.data:json_faults"),
+    judge=SyntaxJudge("formats.data:json_faults"),
     template_tag=r"\{%.*|<%.*|\{\{-? ?[\w.$].*",
     is_lenient="formats.data:is_lenient_json",
 )

@@ -1,6 +1,6 @@
 """Make."""
 
-from ..grammars import Blocks, Grammar, Judge
+from ..grammars import Blocks, Grammar, SyntaxJudge
 
 GRAMMARS = (
     Grammar(
@@ -19,7 +19,7 @@ GRAMMARS = (
             one_liners="rule define_directive",
             continuers="else|endif|endef",
         ),
-        judge=Judge("formats.make:faults", finds_all=True),
+        judge=SyntaxJudge("formats.make:faults", finds_all=True),
         template_tag=r"\{%.*|<%.*",
     ),
 )

@@ -1,6 +1,6 @@
 """Python."""
 
-from ..grammars import Blocks, Grammar, Judge, Mask, Scopes
+from ..grammars import Blocks, Grammar, Mask, Scopes, SyntaxJudge
 from ..servers import Interpreter, Language, ServerKind
 
 _NESTED = r"\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\])*+\])*+\]"
@@ -38,7 +38,7 @@ PYTHON = Grammar(
     ),
     # The default of a type parameter.
     gaps=(Mask(rf"=(?:[^\[\],]|{_NESTED})++", within=rf"\b(?:class|def|type) \w++\[(?:[^\[\]]|{_NESTED})*+\]"),),
-    judge=Judge("python:parse_with_python", only_confirms=True),
+    judge=SyntaxJudge("python:parse_with_python", only_confirms=True),
 )
 GRAMMARS = (PYTHON,)
 

@@ -1,6 +1,6 @@
 """reStructuredText."""
 
-from ..grammars import Grammar, Judge
+from ..grammars import Grammar, SyntaxJudge
 
 GRAMMARS = (
     Grammar(
@@ -10,7 +10,7 @@ GRAMMARS = (
         is_code=False,
         scanner="formats.rst:sections",
         separator=" > ",
-        judge=Judge("formats.rst:faults", finds_all=True, by_section=True),
+        judge=SyntaxJudge("formats.rst:faults", finds_all=True, by_section=True),
         template_tag=r"\{%.*|\{\{.*",
     ),
 )

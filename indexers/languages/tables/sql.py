@@ -1,6 +1,6 @@
 """SQL, in any dialect."""
 
-from ..grammars import Grammar, Judge
+from ..grammars import Grammar, SyntaxJudge
 
 GRAMMARS = (
     Grammar(
@@ -9,7 +9,7 @@ GRAMMARS = (
         ".sql .psql .pgsql .ddl",
         scanner="formats.sql:sections",
         defining_line=r"^[ \t]*(?:create|CREATE) [^(\n]*\bNAME\b",
-        judge=Judge("formats.sql:faults", finds_all=True),
+        judge=SyntaxJudge("formats.sql:faults", finds_all=True),
         template_tag=r"\{%.*",
     ),
 )

@@ -1,6 +1,6 @@
 """TOML."""
 
-from ..grammars import Blocks, Grammar, Judge
+from ..grammars import Blocks, Grammar, SyntaxJudge
 
 GRAMMARS = (
     Grammar(
@@ -12,7 +12,7 @@ GRAMMARS = (
         loader="tree_sitter_toml:language",
         defining_line=r"^\[\[?(?:[\w.-]+\.)?NAME\]",
         blocks=Blocks(lists="table table_array_element", one_liners="table table_array_element pair"),
-        judge=Judge("formats.data:toml_faults"),
+        judge=SyntaxJudge("formats.data:toml_faults"),
         template_tag=r"\{%.*|<%.*|\{\{-? ?[\w.$].*",
     ),
 )

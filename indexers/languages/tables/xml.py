@@ -1,6 +1,6 @@
 """XML."""
 
-from ..grammars import Blocks, Grammar, Judge
+from ..grammars import Blocks, Grammar, SyntaxJudge
 
 GRAMMARS = (
     Grammar(
@@ -13,7 +13,7 @@ GRAMMARS = (
         # The root, and three levels within it.
         max_definition_depth=7,
         blocks=Blocks(lists="content", never="CharData prolog", one_liners="element"),
-        judge=Judge("formats.data:xml_faults"),
+        judge=SyntaxJudge("formats.data:xml_faults"),
         template_tag=r"\{%.*|<%.*|\{\{-? ?[\w.$].*",
     ),
 )

@@ -1,6 +1,6 @@
 """YAML."""
 
-from ..grammars import Blocks, Grammar, Judge
+from ..grammars import Blocks, Grammar, SyntaxJudge
 from ..servers import Language, ServerKind
 
 GRAMMARS = (
@@ -18,7 +18,7 @@ GRAMMARS = (
             never="document",
             one_liners="block_mapping_pair block_sequence_item flow_pair",
         ),
-        judge=Judge("formats.data:yaml_faults"),
+        judge=SyntaxJudge("formats.data:yaml_faults"),
         # Those of Go, Jinja and ERB. A bare `{{ name }}` is more often Ansible's, where it must be quoted.
         template_tag=r"\{%.*|<%.*|\{\{-? *(?:[.$/]|(?:if|else|end|range|with|include|template|define"
         r"|to[A-Z]\w+|tpl)\b).*",

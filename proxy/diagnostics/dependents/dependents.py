@@ -14,7 +14,7 @@ from ....search.query.regex_syntax import quote
 from ....workspace.call import Call
 from ...client.server import Server
 from ...workspace_index import WorkspaceIndex
-from ..baseline import Baseline, tag_of
+from ..baseline import Baseline, tag_if_any
 from .codebase import Codebase
 from .embeds import missing_embeds
 from .exposure import Exposure, SourceFile, exposure_of
@@ -140,7 +140,9 @@ class _DependentSearch:
         for path, text in self._baseline.texts.items():
             new = self._files.source(path)
             is_known = path not in self._baseline.unknown
-            if not self._server.is_concerned(path) or (is_known and tag_of(text) == tag_of(new and new.document)):
+            if not self._server.is_concerned(path) or (
+                is_known and tag_if_any(text) == tag_if_any(new and new.document)
+            ):
                 continue
             self._origins.append(path)
             if self._language.is_settings(path):

@@ -9,7 +9,7 @@ from ....workspace.call import Call
 from ...client.links import Links
 from ...detection.detection import find_project
 from ...workspace_index import WorkspaceIndex
-from .statements import module_of, sources_in, stem_of
+from .statements import module_of, name_before_dot, sources_in
 
 # An entry of `paths` in a tsconfig.json, or of `imports` in a package.json.
 _ALIAS = re.compile(r'"([^"\n]+)"\s*:\s*(\[[^\]]*\]|"\.[^"\n]*")')
@@ -44,7 +44,7 @@ class Projects:
 
     def aliases(self, paths: Iterable[str]) -> set[str]:
         """The other names that the configuration gives these files."""
-        by_stem = {stem_of(path): path for path in paths}
+        by_stem = {name_before_dot(path): path for path in paths}
         found: set[str] = set()
         for configuration, key, target in self._aliases_naming(self.module_names(by_stem.values()) | set(by_stem)):
             target = re.sub(r"^[./]+|\.\w+$", "", target)
@@ -72,7 +72,7 @@ class Projects:
         return found
 
     def _public_names(self, project: str, paths: list[str]) -> set[str]:
-        names = {part for path in paths for part in (*path.split("/")[:-1], stem_of(path))}
+        names = {part for path in paths for part in (*path.split("/")[:-1], name_before_dot(path))}
         names.update(name for path in paths for name in self._package_names(path))
         for configuration, key, target in self._aliases_naming(names):
             place = os.path.normpath(os.path.join(os.path.dirname(configuration), target))

@@ -84,15 +84,15 @@ def aliases_on(line: str, names: set[str]) -> set[str]:
     return {alias for name, alias in _BINDING.findall(line) if alias and name in names}
 
 
-def stem_of(path: str) -> str:
+def name_before_dot(path: str) -> str:
     return os.path.basename(path).partition(".")[0]
 
 
 def is_named_by_folder(path: str) -> bool:
-    return stem_of(path) in _NAMED_BY_FOLDER
+    return name_before_dot(path) in _NAMED_BY_FOLDER
 
 
 def module_of(path: str) -> str:
     """The word by which an import names the file."""
     folder = os.path.basename(os.path.dirname(path))
-    return folder if folder and is_named_by_folder(path) else stem_of(path) or os.path.basename(path)
+    return folder if folder and is_named_by_folder(path) else name_before_dot(path) or os.path.basename(path)

@@ -24,7 +24,7 @@ from ....workspace.settings.files import SettingsFiles
 from ....workspace.state.trust import Trust, trust_notice
 from ...client.link import Unavailable, real_folder
 from ..calling import ProgressBar, add_json, print_text
-from .installation import Finding, examine
+from .installation import Observation, examine
 
 Entry = dict[str, Any]
 
@@ -63,7 +63,7 @@ def run(arguments: argparse.Namespace) -> int:
     return int(bool(problems) or lacks_server or any(each.state == "failed" for each in findings))
 
 
-def _finding_rows(finding: Finding) -> Iterator[str]:
+def _finding_rows(finding: Observation) -> Iterator[str]:
     yield f"  {'FAILED' if finding.state == 'failed' else finding.state:<6}  {finding.subject}: {finding.text}"
     yield from (f"{'':12}{row}" for row in (finding.remedy or "").splitlines())
 

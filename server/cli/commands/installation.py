@@ -24,7 +24,7 @@ from ...client.link import Unavailable, dial
 from ...setup.agents import AGENTS
 from ...setup.editors import EDITORS, pi_package
 from ...setup.files import SetupError
-from ...setup.request import Installed, SetupClient, Wanted
+from ...setup.request import Installed, SetupClient, SetupRequest
 from ...version import VERSION
 
 _SECONDS = 30
@@ -33,7 +33,7 @@ TESTED_PI = "1.10"
 _PACKAGE_REMEDY = "Take it out with `pi remove`, and run `pillion setup pi`"
 
 
-class Finding(NamedTuple):
+class Observation(NamedTuple):
     """One thing that was examined. A `note` is about something that may be as the person wants it."""
 
     subject: str
@@ -71,10 +71,10 @@ _PROGRAMS = (
 )
 
 
-def examine(root: str, settings: SettingsFiles, trust: Trust) -> list[Finding]:
+def examine(root: str, settings: SettingsFiles, trust: Trust) -> list[Observation]:
     environment = trust.safe_environment(os.environ)
     return [
-        Finding("Pillion", "ok", f"{VERSION}, at {os.path.abspath(sys.argv[0])}"),
+        Observation("Pillion", "ok", f"{VERSION}, at {os.path.abspath(sys.argv[0])}"),
         _daemon(root),
         *_clients(environment),
         *(_program(each, root, trust, environment) for each in _PROGRAMS),
@@ -83,47 +83,49 @@ def examine(root: str, settings: SettingsFiles, trust: Trust) -> list[Finding]:
     ]
 
 
-def _daemon(root: str) -> Finding:
+def _daemon(root: str) -> Observation:
     address = Address(root)
     try:
         if (link := dial(address)) is None:
-            return Finding("daemon", "ok", "not running, and the first call starts it")
+            return Observation("daemon", "ok", "not running, and the first call starts it")
         with closing(link.socket):
             status = link.request("pillion/status", {"housekeeping": True}, seconds=_SECONDS)["result"]
     except (Unavailable, OSError, KeyError) as error:
         problem = str(error).partition(". ")[0] if isinstance(error, Unavailable) else "it does not answer"
-        return Finding("daemon", "failed", problem, f"Run `pillion stop`. Its log is {address.log}")
+        return Observation("daemon", "failed", problem, f"Run `pillion stop`. Its log is {address.log}")
     text = f"{status['version']}, pid {status['pid']}, with {counted(status['clients'] - 1, 'client')}"
     if status["version"] != VERSION:
-        return Finding("daemon", "failed", text, f"Run `pillion stop`, and {VERSION} takes over")
-    return Finding("daemon", "ok", text)
+        return Observation("daemon", "failed", text, f"Run `pillion stop`, and {VERSION} takes over")
+    return Observation("daemon", "ok", text)
 
 
-def _clients(environment: Mapping[str, str]) -> Iterator[Finding]:
+def _clients(environment: Mapping[str, str]) -> Iterator[Observation]:
     found = [each for name, client in (AGENTS | EDITORS).items() if (each := _client(name, client, environment))]
-    yield from found or [Finding("clients", "note", "no agent or editor is connected", "Run `pillion setup`")]
+    yield from found or [Observation("clients", "note", "no agent or editor is connected", "Run `pillion setup`")]
 
 
-def _client(name: str, client: SetupClient, environment: Mapping[str, str]) -> Finding | None:
+def _client(name: str, client: SetupClient, environment: Mapping[str, str]) -> Observation | None:
     again = f"Run `pillion setup {name}`"
     try:
-        parts = [(part, found) for part in client.parts(Wanted("pillion")) if (found := part.examine())]
+        parts = [(part, found) for part in client.parts(SetupRequest("pillion")) if (found := part.examine())]
     except (SetupError, OSError) as error:
-        return Finding(
+        return Observation(
             client.title, "note", one_line(str(error)).removesuffix("."), f"Mend that. {again} to connect it"
         )
     for part, found in parts:
         if problem := _problem_with(found, environment):
-            return Finding(client.title, "failed", f"{part.what}, in {part.path}, {problem}", again)
+            return Observation(client.title, "failed", f"{part.what}, in {part.path}, {problem}", again)
     if parts:
-        return Finding(client.title, "ok", f"{parts[0][1].version or VERSION}, in {parts[0][0].path}")
+        return Observation(client.title, "ok", f"{parts[0][1].version or VERSION}, in {parts[0][0].path}")
     if name == "pi" and (package := pi_package()):
         folder, version = package
         if version != VERSION:
-            return Finding(client.title, "failed", f"the package in {folder} is of Pillion {version}", _PACKAGE_REMEDY)
-        return Finding(client.title, "ok", f"{version}, as the package in {folder}")
+            return Observation(
+                client.title, "failed", f"the package in {folder} is of Pillion {version}", _PACKAGE_REMEDY
+            )
+        return Observation(client.title, "ok", f"{version}, as the package in {folder}")
     is_installed = any(shutil.which(each, path=environment.get("PATH")) for each in client.programs)
-    return Finding(client.title, "note", "installed, but not connected", again) if is_installed else None
+    return Observation(client.title, "note", "installed, but not connected", again) if is_installed else None
 
 
 def _problem_with(found: Installed, environment: Mapping[str, str]) -> str | None:
@@ -142,55 +144,57 @@ def _problem_with(found: Installed, environment: Mapping[str, str]) -> str | Non
     return None if version == VERSION else f"starts {program}, which {f'is Pillion {version}' if version else 'fails'}"
 
 
-def _program(program: _Program, root: str, trust: Trust, environment: Mapping[str, str]) -> Finding:
+def _program(program: _Program, root: str, trust: Trust, environment: Mapping[str, str]) -> Observation:
     name, path = program.name, shutil.which(program.name, path=environment.get("PATH"))
     if path is None:
         is_needed = program.needed_with and os.path.lexists(os.path.join(root, program.needed_with))
         text = f"not on PATH, and needed for {program.needed_for}"
-        return Finding(name, "failed" if is_needed else "note", text, program.install)
+        return Observation(name, "failed" if is_needed else "note", text, program.install)
     if (supplied := trust.program(path)) and not trust.covers(supplied):
-        return Finding(name, "note", f"{path} is the workspace's own, and is not trusted", "Run `pillion trust`")
+        return Observation(name, "note", f"{path} is the workspace's own, and is not trusted", "Run `pillion trust`")
     if (version := _version_of(path, program.flag, environment)) is None:
-        return Finding(name, "failed", f"`{path} {program.flag}` gives no version", program.install)
+        return Observation(name, "failed", f"`{path} {program.flag}` gives no version", program.install)
     if program.oldest and _parts(version) < _parts(program.oldest):
-        return Finding(name, "failed", f"{version} is older than {program.oldest}", program.install)
+        return Observation(name, "failed", f"{version} is older than {program.oldest}", program.install)
     if program.newest and _parts(version)[: program.newest.count(".") + 1] > _parts(program.newest):
         text = f"{version} is newer than {program.newest}, with which Pillion was tested"
-        return Finding(name, "note", text, f"If something fails, upgrade Pillion, or go back: {program.install}")
-    return Finding(name, "ok", version)
+        return Observation(name, "note", text, f"If something fails, upgrade Pillion, or go back: {program.install}")
+    return Observation(name, "ok", version)
 
 
-def _checks(root: str, settings: SettingsFiles, trust: Trust) -> Iterator[Finding]:
+def _checks(root: str, settings: SettingsFiles, trust: Trust) -> Iterator[Observation]:
     checks = configured(settings, trust)
     if not checks:
         problem, _, advice = advice_for_no_checks(root).partition(". ")
-        yield Finding("checks", "note", problem.lower(), advice)
+        yield Observation("checks", "note", problem.lower(), advice)
     if untrusted := [name for name, each in checks.items() if not each.is_trusted]:
-        yield Finding("checks", "failed", f"not trusted: {listed(untrusted)}", "Run `pillion trust`")
+        yield Observation("checks", "failed", f"not trusted: {listed(untrusted)}", "Run `pillion trust`")
     usable: list[str] = []
     for name, each in checks.items():
         program = each.check.command[0]
         if not shutil.which(os.path.join(root, each.check.folder, program) if os.sep in program else program):
             text = f"`{name}` runs {program}, which is not there"
-            yield Finding("checks", "failed", text, "Install it, activate its environment, or mend [checks]")
+            yield Observation("checks", "failed", text, "Install it, activate its environment, or mend [checks]")
         elif each.is_trusted:
             usable.append(name)
     if usable:
-        yield Finding("checks", "ok", listed(usable) + ("" if settings.current.has_gates else ", with gates off"))
+        yield Observation("checks", "ok", listed(usable) + ("" if settings.current.has_gates else ", with gates off"))
 
 
-def _quests(root: str) -> Iterator[Finding]:
+def _quests(root: str) -> Iterator[Observation]:
     try:
         with closing(Store(folder_for("state", root))) as store:
             state = EventLog(store).state(PROGRESS)
     except Refusal as refusal:
-        yield Finding("state", "failed", refusal.message.removesuffix("."), "Run `pillion stop`, and mend that cause")
+        yield Observation(
+            "state", "failed", refusal.message.removesuffix("."), "Run `pillion stop`, and mend that cause"
+        )
         return
     if state.get("mode") == "paused":
         problem, _, remedy = pause_notice(state.get("cause") or "").rpartition("\n")
-        yield Finding("quests", "failed", one_line(problem), remedy)
+        yield Observation("quests", "failed", one_line(problem), remedy)
     elif state.get("mode") == "on":
-        yield Finding("quests", "ok", f"on, with the pack {state['pack']}")
+        yield Observation("quests", "ok", f"on, with the pack {state['pack']}")
 
 
 def _version_of(program: str, flag: str, environment: Mapping[str, str]) -> str | None:

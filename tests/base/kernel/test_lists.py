@@ -4,7 +4,7 @@ import os
 import random
 from array import array
 
-from pillion.base.kernel.lists import SLOTS, Hashes, Links, add_scores, mask_at, mask_where, positions_in
+from pillion.base.kernel.lists import SLOTS, Hashes, MaskLinks, add_scores, mask_at, mask_where, positions_in
 from pillion.base.kernel.stamps import IS_HARD_LINKED, IS_LISTED, stamp_of, stamps_and_states
 
 
@@ -21,11 +21,11 @@ def test_masks_keep_their_positions():
 def test_links_lead_from_one_mask_to_another():
     chance = random.Random(0)
     pairs = [(chance.randrange(100), chance.randrange(300)) for _ in range(200)]
-    links = Links(*zip(*pairs, strict=True))
+    links = MaskLinks(*zip(*pairs, strict=True))
     for size in (0, 5, 100, 400):
         chosen = set(chance.sample(range(size), size // 3))
         assert links.followed(mask_at(list(chosen))) == mask_at([end for start, end in pairs if start in chosen])
-    assert Links([], []).followed(5) == 0
+    assert MaskLinks([], []).followed(5) == 0
 
 
 def test_every_place_of_a_hash_is_found():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ....base.kernel.lists import Links, Mask, mask_where, positions_in
+from ....base.kernel.lists import Mask, MaskLinks, mask_where, positions_in
 from .items import Conflict, Item
 from .overlap import Overlaps
 
@@ -23,7 +23,7 @@ class Conflicts:
         self._overlaps = Overlaps(self._globs, root)
         self._numbers = {glob: number for number, glob in enumerate(self._globs)}
         claims = [(self._numbers[glob], number) for number, item in enumerate(writers) for glob in item.files]
-        self._to_items = Links((glob for glob, _ in claims), (number for _, number in claims))
+        self._to_items = MaskLinks((glob for glob, _ in claims), (number for _, number in claims))
         self._in_domain: dict[str, Mask] = {}
         for number, item in enumerate(writers):
             for domain in map(_folded, item.domains):

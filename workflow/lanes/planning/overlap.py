@@ -12,7 +12,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ....base.errors import InvalidParams
-from ....base.kernel.lists import Links, Mask, mask_at
+from ....base.kernel.lists import Mask, MaskLinks, mask_at
 from ....base.patterns.globs import glob_source
 from ....search.scope.constraints import spellings_of
 from .automaton import Automaton
@@ -52,7 +52,7 @@ class Overlaps:
         for shape, pattern in zip(shapes, patterns, strict=True):
             self._patterns[shape.glob].append(pattern)
         self._paths = Automaton[_Name](patterns)
-        self._to_globs = Links(self._paths.ends, [shape.glob for shape in shapes])
+        self._to_globs = MaskLinks(self._paths.ends, [shape.glob for shape in shapes])
         self._all_names = _Names(self._paths, list(self._paths.places))
         self._wild_names = _Names(self._paths, [name for name in self._paths.places if not _is_plain(name)])
         self._places_meeting = lru_cache(1024)(self._find_places)
@@ -92,7 +92,7 @@ class _Names(_Alphabet):
         super().__init__(names)
         places = [paths.places[name] for name in names]
         ends = (end for end, some in zip(self.automaton.ends, places, strict=True) for _ in some)
-        self._to_places = Links(ends, (place for some in places for place in some))
+        self._to_places = MaskLinks(ends, (place for some in places for place in some))
 
     def places_meeting(self, name: _Name) -> int:
         ends = self.meeting(name)
