@@ -153,6 +153,8 @@ class ServerKind:
     syntax_codes: str | None = ".*"
     # The code of a diagnostic which says that the file was not analysed.
     skipped_code: str | None = None
+    # The code of one which says that the file has more errors than are reported.
+    cut_short_code: str | None = None
     # Words of the error with which it refuses to analyse a file of another build, and what to do about that.
     skipped_error: tuple[str, str] | None = None
     # How it marks the lines that the build's conditions switch off: a diagnostic's code, or a semantic token's type.

@@ -6,6 +6,7 @@ from attrs import Factory, define, evolve
 
 from ...base.errors import Refusal
 from ...base.file_names import is_within
+from ...base.waiting import Timeout
 from ...workspace.call import Call
 from ..detection.detection import Detection, switched_off
 from ..proxy import Proxy, timeout_for
@@ -122,6 +123,11 @@ def _dependents(proxy: Proxy, call: Call, detection: Detection, baseline: Baseli
         return Dependents([], [refusal.message.removesuffix(".")])
 
 
+def _timeout_of(call: Call, detection: Detection) -> Timeout:
+    """A server that compiles each file takes as long as a build."""
+    return extended(timeout_for(call)) if detection.launches[0].kind.compiles_on_open else timeout_for(call)
+
+
 def _with_diagnostics(proxy: Proxy, call: Call, detection: Detection, paths: list[str]) -> tuple[list[str], list[str]]:
     """Those of these files that have errors or warnings now, and why there may be more. Only they need comparing.
 
@@ -129,7 +135,7 @@ def _with_diagnostics(proxy: Proxy, call: Call, detection: Detection, paths: lis
     """
     if not detection.launches:
         return [], []
-    timeout = timeout_for(call)
+    timeout = _timeout_of(call, detection)
     try:
         with proxy.lease(call, detection, timeout) as server:
             server.await_ready(paths[0], extended(timeout), indexed=False)
@@ -148,7 +154,7 @@ def _compared(proxy: Proxy, call: Call, share: _Share, baseline: Baseline, found
     if not share.detection.launches:
         found.unserved.append(f"no language server serves {call.paths.name(first)}; see `pillion doctor`")
         return DiagnosticsReport("no_server", reasons=[share.detection.refusal(call.paths.name(first)).message])
-    changed, timeout = share.changed[-MAX_FILES:], timeout_for(call)
+    changed, timeout = share.changed[-MAX_FILES:], _timeout_of(call, share.detection)
     if left_out := len(share.changed) - len(changed):
         share.doubts.append(f"{left_out:,} changed files were not checked")
     comparison, reasons = Comparison(proxy, call, baseline), found.doubts

@@ -271,4 +271,6 @@ def _qualified(server: Server, fetched: FileDiagnostics) -> FileDiagnostics:
     for path, items in fetched.own.items():
         if kind.skipped_code and any(item.code == kind.skipped_code for item in items):
             return fetched.doubting(f"{server.name} does not analyse {path}, which is not part of its project")
+        if kind.cut_short_code and any(item.code == kind.cut_short_code for item in items):
+            return fetched.doubting(f"{server.name} stopped reporting errors in {path}, as there are too many")
     return fetched

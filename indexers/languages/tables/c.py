@@ -153,6 +153,7 @@ SERVERS = (
         needs_marker=True,
         compiles_on_open=True,
         ignores_lone_cr=True,
+        cut_short_code="fatal_too_many_errors",
         inactive_token="comment",
         marker_argument="--compile-commands-dir={cache}",
     ),

@@ -78,3 +78,11 @@ def test_clangd_finds_a_projects_headers_without_a_list_of_commands(project):
         ["db/table.cc", "include/kit/cache.h"],
         [],
     )
+
+
+def test_clangd_that_has_stopped_counting_errors_confirms_nothing(project):
+    use_server(project, "clangd", install_servers.clangd)
+    project.write({"a.cc": "".join(f"int a{number} = missing{number};\n" for number in range(30)) + "int z = 1;\n"})
+    agent = project.client()
+    agent.call("replace", path="a.cc", old="z = 1", new="z = newly_missing")
+    assert agent.call("lsp")["diagnostics"]["state"] == "unconfirmed"
