@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
-QUICK_TESTS := --quiet --numprocesses 3 --ignore tests/real
+# Those that need no program to be installed.
+OWN_TESTS := --quiet --numprocesses 3 --ignore tests/real
 
 KERNEL := $(wildcard base/kernel/*.[ch])
 STRICT_C := -std=gnu11 -Wall -Wextra -Werror -Ibase/kernel
@@ -24,19 +25,20 @@ compiled: $(INSTALLED)
 	$(BIN)/python -m compileall -q $(SOURCES)
 
 test: compiled
-	$(BIN)/pytest $(QUICK_TESTS)
+	$(BIN)/pytest $(OWN_TESTS) -m "not slow"
 
 coverage: compiled
 	$(BIN)/coverage erase
-	$(BIN)/coverage run -m pytest $(QUICK_TESTS)
+	$(BIN)/coverage run -m pytest $(OWN_TESTS)
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage report
 
 test-newest: $(INSTALLED)
-	programs="$$($(BIN)/python scripts/newest_python.py)" && "$$programs/pytest" $(QUICK_TESTS)
+	programs="$$($(BIN)/python scripts/newest_python.py)" && "$$programs/pytest" $(OWN_TESTS)
 
-# Also drives real language servers, editors and agents, which it installs into .tools/ first.
+# Also runs the slow tests, and drives real language servers, editors and agents, which it installs into .tools/ first.
 test-all: test
+	$(BIN)/pytest $(OWN_TESTS) -m slow
 	for script in scripts/install_*.py; do $(BIN)/python $$script || exit; done
 	$(BIN)/pytest --quiet --numprocesses 2 tests/real
 

@@ -5,6 +5,28 @@ from hypothesis import settings
 
 from support.project import Project
 
+# Their tests take a second or more each.
+SLOW = (
+    "indexers/syntax/test_workers.py",
+    "proxy/detection/test_trust_and_doctor.py",
+    "proxy/diagnostics/test_broken.py",
+    "proxy/replies/test_whose_fault.py",
+    "server/client/test_workspace_folders.py",
+    "server/hooks/test_gate_hooks.py",
+    "server/mcp/",
+    "server/setup/",
+    "server/test_fuzz.py",
+    "workflow/checks/test_checks.py",
+    "workflow/dogfood/",
+    "workflow/evolver/test_evolver.py",
+    "workflow/gates/test_false_claims.py",
+    "workflow/git/test_untrusted_programs.py",
+    "workflow/lanes/test_landing.py",
+    "workflow/lanes/test_lanes.py",
+    "workspace/commit/test_entries.py",
+    "workspace/state/test_identity.py",
+)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -36,3 +58,10 @@ def folder(shared_project):
 @pytest.fixture
 def agent(folder):
     return folder.client()
+
+
+def pytest_collection_modifyitems(items):
+    """To start a daemon takes longer than most tests do, so those that start their own are slow too."""
+    for item in items:
+        if "project" in item.fixturenames or item.nodeid.removeprefix("tests/").startswith(SLOW):
+            item.add_marker("slow")

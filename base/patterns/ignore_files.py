@@ -11,7 +11,7 @@ from ..system.files import read_file
 from .globs import ANY_FOLDERS, glob_source
 from .re2 import RegexError, whole_matcher
 
-_WITHOUT_TRAILING_SPACES = re.compile(rb"(?: *+(?:\\.?|[^ ]))*+", re.DOTALL)
+_WITHOUT_TRAILING_SPACES = re.compile(rb"(?: *+(?:\\.?|[^ ])|(?!))*+", re.DOTALL)
 _RULES_PER_AUTOMATON = 400
 
 

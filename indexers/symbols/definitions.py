@@ -242,7 +242,7 @@ def _names(parsed: Parsed, found: _Capture, node: Node) -> tuple[str, str, int, 
         return written, name, row, column
     if noise := parsed.grammar.not_in_names:
         written = name = " ".join(re.sub(noise, "", text).split())[:_MAX_NAME_CHARACTERS]
-        lead = text.removesuffix(re.sub(rf"\A(?:\s|{noise})*+", "", text))
+        lead = text.removesuffix(re.sub(rf"\A(?:\s|{noise}|(?!))*+", "", text))
     else:
         written, name = _whole_and_own_name(parsed.grammar, written)
         lead = text.rpartition(name or " ")[0]

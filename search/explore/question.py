@@ -30,13 +30,14 @@ _LOOKS_LIKE_CODE = re.compile(r"[^\W_]_|_[^\W_]|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}|\w
 _NAME_STEP = re.compile(r"\.|::|#|->")
 # With the line, as Python, Java, Node, Go, Rust, Ruby, PHP and .NET print it, or as a link to a repository has it.
 _PATH = re.compile(
-    r"""(?<![\w@.+/\\-])((?:[\w@.+-]*+[/\\])*+[\w@+-][\w@.+-]*\.[A-Za-z]\w{0,6})(?![\w/\\])"""
+    r"""(?<![\w@.+/\\-])((?:[\w@.+-]*+[/\\]|(?!))*+[\w@+-][\w@.+-]*\.[A-Za-z]\w{0,6})(?![\w/\\])"""
     r"""(?:(?:", line |:line |:|\(|\#L| on line )(\d{1,7}))?(?:(?:, in |:in [`'])([\w.#]+))?"""
 )
 _SYMBOL = re.compile(r"`?((?:[^\W\d]|[$#~])[\w$]*[?!]?(?:(?:\.|::|#|->|:)(?:[^\W\d]|[$#~])[\w$]*[?!]?)*)(?:\(\))?`?")
 # What a form for reports puts around the story: headings, boxes to tick, and lists of versions.
 _FORM = re.compile(
-    r"\s*(?:#{2,} |\*\*[^*]+\*\*:?\s*$|[-*] \[[ xX]\]|(?:\S+\s+){0,5}\S*?(?<![\w.])v?\d+\.\d+\.\d+(?:\S*\s*){0,6}+$)"
+    r"\s*(?:#{2,} |\*\*[^*]+\*\*:?\s*$|[-*] \[[ xX]\]"
+    r"|(?:\S+\s+){0,5}\S*?(?<![\w.])v?\d+\.\d+\.\d+(?:\S*\s*|(?!)){0,6}+$)"
 )
 _MESSAGE = re.compile(r"""(?i)error|exception|warning|panic|fatal|fail|"\w+ \w+ \w+""")
 _MAX_TERMS, _MAX_NAMES, _MAX_PLACES, _MAX_PHRASES = 200, 40, 40, 80

@@ -8,15 +8,16 @@ PROSE = (".md", ".rst", ".txt", ".adoc")
 _DEFINITION = re.compile(
     r"""[ \t]*+
         (?: (?:pub(?:\([a-z ]+\))?|export|default|async|static|public|private|protected|internal|abstract|final|local
-              |unsafe|extern(?:\ "C")?|const(?=\ fn|\ enum)|declare|data|sealed|open|inline|override|typedef)\ ++ )*+
-        (?: (?:def|fn|fun|func(?:\ \([^)]*+\))?|function\*?|macro_rules!|\#\ *define)[ \t]++ (?:\w++[.:])?+ (\w++)
+              |unsafe|extern(?:\ "C")?|const(?=\ fn|\ enum)|declare|data|sealed|open|inline|override|typedef)
+            \ ++ |(?!))*+
+        (?: (?:def|fn|fun|func(?:\ \([^)]*+\))?|function\*?|macro_rules!|\#\ *define)[ \t]++ (?:\w++[.:]|(?!))?+ (\w++)
           | (?:class|struct|enum|union|trait|interface|type|namespace|mod|module|record|object)\ ++
             (\w++) (?=\ *+(?:[{(:<=\[]|$|(?:extends|implements|struct|interface|final)\b))
         )
-      | (?:export\ |pub\ )?+ (?:const|let|var|static)\ (\w++) \ *+ [:=]
+      | (?:export\ |pub\ |(?!))?+ (?:const|let|var|static)\ (\w++) \ *+ [:=]
       # C and its kin: a function's head starts at the margin, or with its visibility.
-      | (?: [ \t]++ (?=public|private|protected) )?+ (?!return|else)
-        (?:[\w:<>,\[\]]++[ \t*&]++)++ (?:\w++::)*+ (\w++) \( [^;]*+ $
+      | (?: [ \t]++ (?=public|private|protected) |(?!))?+ (?!return|else)
+        (?:[\w:<>,\[\]]++[ \t*&]++|(?!))++ (?:\w++::|(?!))*+ (\w++) \( [^;]*+ $
     """,
     re.VERBOSE | re.ASCII,
 )

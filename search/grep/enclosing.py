@@ -12,7 +12,7 @@ _STATEMENT = re.compile(r"\s*(?:if|elif|else|for|foreach|while|switch|catch|with
 # Methods, whose heads have no keyword, and Rust's `impl`.
 _MEMBER = re.compile(
     r"\s*+(?:impl\b(?:<.*?>)? (?:.* for )?(\w+)"
-    r"|(?:[\w<>,\[\]?*&:]++ )*+[*#]?(\w++)(?:<.*>)?\([^'\"`]*(?:\)[^()=]*\{|[(,])$)"
+    r"|(?:[\w<>,\[\]?*&:]++ |(?!))*+[*#]?(\w++)(?:<.*>)?\([^'\"`]*(?:\)[^()=]*\{|[(,])$)"
 )
 
 

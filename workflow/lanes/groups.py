@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from attrs import evolve
 
 from ...base.errors import InvalidParams, Refusal
+from ...base.kernel.lists import positions_in
 from ...base.wording import listed
 from ...workspace.call import Call
 from ..git.git import Git
@@ -175,7 +176,7 @@ def _widen(manifest: Manifest, lane: Lane, added: list[str], root: str) -> None:
     claims = [(other.id, glob) for other in manifest.lanes if other is not lane for glob in other.files]
     overlaps = Overlaps([*(glob for _, glob in claims), *added], root)
     for number, glob in enumerate(added, len(claims)):
-        taken = [claims[met] for met in map(int, overlaps.of([number])) if met < len(claims)]
+        taken = [claims[met] for met in positions_in(overlaps.of([number])) if met < len(claims)]
         if taken:
             other, theirs = taken[0]
             raise Refusal("conflict", f"{glob} overlaps {theirs}, which {other} owns. Nothing was changed.")

@@ -10,8 +10,8 @@ from ..masks import blanked
 
 Faults = list[tuple[int, str]]
 
-_STRING = rb'"(?:[^"\\\n]|\\.)*+"?'
-_STRING_OR_COMMENT = re.compile(rb"(%b)|//.*|/\*(?:[^*]|\*(?!/))*+\*/" % _STRING)
+_STRING = rb'"(?:[^"\\\n]|\\.|(?!))*+"?'
+_STRING_OR_COMMENT = re.compile(rb"(%b)|//.*|/\*(?:[^*]|\*(?!/)|(?!))*+\*/" % _STRING)
 _LIBERTY = re.compile(rb"%b|(//|/\*|,\s*+[\]}])" % _STRING)
 _NOT_A_NUMBER = re.compile(rb"%b|(NaN|Infinity)" % _STRING)
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")

@@ -9,10 +9,10 @@ _INSTRUCTIONS = re.compile(
     r"|volume|workdir"
 )
 _ESCAPE = re.compile(r"(?i)(?:#[ \t]*+\w++[ \t]*+=.*\n)*?#[ \t]*+escape[ \t]*+=[ \t]*+`")
-_QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'[^']*+')"""
+_QUOTED = r"""(?:"(?:[^"\\]|\\.|(?!))*+"|'[^']*+')"""
 _HEREDOC = re.compile(rf"""{_QUOTED}|(?<!\S)\d*+<<(-?)(["']?)([A-Za-z_][\w.-]*+)\2""")
-_WORDS = re.compile(rf"""(?:{_QUOTED}|\\.?|[^"'\\])*+""")
-_FROM = re.compile(r"(?i)(?:--\S++\s++)*+\S++(?:\s++as\s++\S++)?")
+_WORDS = re.compile(rf"""(?:{_QUOTED}|\\.?|[^"'\\]|(?!))*+""")
+_FROM = re.compile(r"(?i)(?:--\S++\s++|(?!))*+\S++(?:\s++as\s++\S++)?")
 
 Lines = Iterator[tuple[int, str]]
 

@@ -7,7 +7,7 @@ from ..masks import blanked
 
 # What has begun always matches, so that no text is scanned twice.
 _ELEMENT = re.compile(
-    rb"""(?is)<!--.*?(?:-->|\Z)|<(script|style)(?=[\s>])((?:[^>"']|"[^"]*+"?|'[^']*+'?)*+)"""
+    rb"""(?is)<!--.*?(?:-->|\Z)|<(script|style)(?=[\s>])((?:[^>"']|"[^"]*+"?|'[^']*+'?|(?!))*+)"""
     rb"(?:(?<=/)>|>(.*?)(?:</\1\s*+>|\Z)|\Z)"
 )
 _LANGUAGE = re.compile(rb"""(?i)(?<![\w:-])(lang|type)\s*=\s*["']?(?:text/|application/)?([\w+/-]+)""")

@@ -12,19 +12,19 @@ _PLACEHOLDER = r"\{\{[^{}\n]*+\}\}"
 _TOKENS = (
     r"(?P<comment>--.*|\{#(?s:.*?)#\}|^[ \t]*+\\[a-z].*|^delimiter .*|%s)"
     rf"|(?P<literal>{_DOLLARS}|{_PLACEHOLDER}|(?<=\bfrom stdin)[^;\n]*+;\n(?s:.*?)^\\\.(?=$)"
-    r"""|\be'(?:[^'\\]|\\[\s\S]|'')*+'|%s|"[^"]*+"|`[^`]*+`|\[[^\[\]\n'(),]*+\])"""
+    r"""|\be'(?:[^'\\]|\\[\s\S]|''|(?!))*+'|%s|"[^"]*+"|`[^`]*+`|\[[^\[\]\n'(),]*+\])"""
     r"""|(?P<opener>/\*|['"`]|(?<![\w$])\$(?:[a-z_]\w*+)?\$)"""
 )
-_COMMENT = r"/\*(?:[^*]|\*(?!/))*+\*/"
-_NESTED_COMMENT = rf"/\*(?:{_COMMENT}|[^*]|\*(?!/))*+\*/"
+_COMMENT = r"/\*(?:[^*]|\*(?!/)|(?!))*+\*/"
+_NESTED_COMMENT = rf"/\*(?:{_COMMENT}|[^*]|\*(?!/)|(?!))*+\*/"
 _STRING = r"'[^']*+'"
 # Their comments and literals: the standard's; MySQL's, BigQuery's and Snowflake's; SQL Server's; and Oracle's.
 _DIALECTS = [
     re.compile(_TOKENS % each, re.IGNORECASE | re.MULTILINE)
     for each in (
         (f"{_NESTED_COMMENT}|{_COMMENT}", _STRING),
-        (rf"{_COMMENT}|#.*|//.*", r"""'{3}(?s:.*?)'{3}|'(?:[^'\\]|\\[\s\S])*+'|"(?:[^"\\]|\\[\s\S])*+\""""),
-        (_NESTED_COMMENT, rf"{_STRING}|\[(?:[^\]\n]|\]\])*+\]"),
+        (rf"{_COMMENT}|#.*|//.*", r"""'{3}(?s:.*?)'{3}|'(?:[^'\\]|\\[\s\S]|(?!))*+'|"(?:[^"\\]|\\[\s\S]|(?!))*+\""""),
+        (_NESTED_COMMENT, rf"{_STRING}|\[(?:[^\]\n]|\]\]|(?!))*+\]"),
         (
             rf"{_COMMENT}|^(?:prompt|rem|remark)\b.*",
             rf"\bn?q'(?s:\[.*?\]|\{{.*?\}}|\(.*?\)|<.*?>|(?P<quote>[^\w\s]).*?(?P=quote))'|{_STRING}",
@@ -72,8 +72,8 @@ _KINDS = {
 }
 _PART = r"[\w$#@:{}]++"
 _CREATE = re.compile(
-    rf"(?i)create\s++(?:(?!(?:for|with|extension)\b)[^\s;(]++\s++){{0,9}}?(?P<kind>{'|'.join(_KINDS)})\s++(?:body\s++|concurrently\s++)?+"
-    rf"(?:if\s++not\s++exists\s++)?+(?!(?:on|trigger|authorization)\b)(?P<owner>(?:{_PART}\.)*+)(?P<name>{_PART})"
+    rf"(?i)create\s++(?:(?!(?:for|with|extension)\b)[^\s;(]++\s++){{0,9}}?(?P<kind>{'|'.join(_KINDS)})\s++(?:body\s++|concurrently\s++|(?!))?+"
+    rf"(?:if\s++not\s++exists\s++|(?!))?+(?!(?:on|trigger|authorization)\b)(?P<owner>(?:{_PART}\.|(?!))*+)(?P<name>{_PART})"
 )
 _ROUTINES = ("function", "procedure", "proc", "trigger", "event", "package")
 _COLUMN = re.compile(

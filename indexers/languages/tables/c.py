@@ -9,14 +9,14 @@ _LONE_MACRO = Mask(
     r"(?:Q_OBJECT|Q_GADGET|\w*(?:(?:BEGIN|END)_(?:NAMESPACE|DECLS)|NAMESPACE_(?:BEGIN|END))\w*)"
 )
 _MACRO = r"[A-Z][A-Z0-9]*+_[A-Z0-9_]++"
-_ARGUMENTS = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\))*+\)"
-_BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\})*+\}"
-_BRANCH = r"(?:(?![ \t]*+# *+(?:if|el|end)).*+\n){1,12}+"
+_ARGUMENTS = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*+\)|(?!))*+\)|(?!))*+\)|(?!))*+\)"
+_BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\}|(?!))*+\}|(?!))*+\}|(?!))*+\}"
+_BRANCH = r"(?:(?![ \t]*+# *+(?:if|el|end)).*+\n|(?!)){1,12}+"
 _CPP_GAPS = (
     # Branches of an `#if` that each open or close the same bracket. Only the first is kept.
     Mask(
-        rf"(?m)^( *+# *+if.*+)(?<!\\)\n(?!(?:[^(){{}}#]|#(?! *+el)|{_ARGUMENTS}|{_BRACES})*+# *+el){_BRANCH}"
-        rf"((?: *+# *+el.*+\n{_BRANCH})++ *+# *+endif)"
+        rf"(?m)^( *+# *+if.*+)(?<!\\)\n(?!(?:[^(){{}}#]|#(?! *+el)|{_ARGUMENTS}|{_BRACES}|(?!))*+# *+el){_BRANCH}"
+        rf"((?: *+# *+el.*+\n{_BRANCH}|(?!))++ *+# *+endif)"
     ),
     # An `else` whose statement follows the `#endif`, and a dependent type that makes a value.
     Mask(r"\n[ \t}]*+(else)\n *+# *+endif|\breturn (typename) "),
@@ -31,7 +31,8 @@ _CPP_GAPS = (
     ),
     # one before a constructor or a declaration's specifiers,
     Mask(
-        rf"(?:[\n>][ \t]*+|\b(?:explicit|inline|static|constexpr|friend|virtual) )((?:{_MACRO}(?:{_ARGUMENTS})? )++)"
+        rf"(?:[\n>][ \t]*+|\b(?:explicit|inline|static|constexpr|friend|virtual) )"
+        rf"((?:{_MACRO}(?:{_ARGUMENTS})? |(?!))++)"
         rf"(?=(?:explicit|inline|static|constexpr|friend|virtual|auto|void|struct|class|template|operator)\b|~"
         rf"|[\w:~]++{_ARGUMENTS}\s*+(?:noexcept\s*+)?[:{{=])"
     ),
@@ -114,7 +115,7 @@ CPP = C._replace(
         ),
         Mask(rf"struct ({_MACRO} )(?=(?!final\b)\w++\s*+(?:final\b|[:{{]))"),
         # An `#if` among a constructor's initialisers would have its class run on to the end of the file.
-        Mask(r"[:,]\n(#if.*+)\n(?:[ \t]++\w++[({].*,\n){1,6}+(#endif.*+)"),
+        Mask(r"[:,]\n(#if.*+)\n(?:[ \t]++\w++[({].*,\n|(?!)){1,6}+(#endif.*+)"),
         Mask(r"(public|private|protected) slots:", template=r"\1:      "),
         Mask(r"\nsignals:", template="\npublic: "),
     ),

@@ -4,22 +4,22 @@ from ..grammars import Blocks, Grammar, Mask, Scopes
 from ..servers import Language, ServerKind
 
 _COMMENT = r"//.*+|/\*(?s:.*?)\*/"
-_TEXT = r"""@\$?"(?:[^"]|"")*+"|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+_TEXT = r"""@\$?"(?:[^"]|""|(?!))*+"|"(?:[^"\\\n]|\\.|(?!))*+"|'(?:[^'\\\n]|\\.|(?!))*+'"""
 
 
 def _braces(depth: int) -> str:
     inner = f"|{_braces(depth - 1)}" if depth else ""
-    return rf"\{{(?:{_COMMENT}|{_TEXT}|[^{{}}]{inner})*+\}}"
+    return rf"\{{(?:{_COMMENT}|{_TEXT}|[^{{}}]{inner}|(?!))*+\}}"
 
 
 # The grammar skips every branch of an `#if` but the first. Without its `#else`, a branch that holds whole
 # declarations goes on from the one above.
 _LATER_BRANCH = Mask(
-    rf"(?:[;}}]|#if.*+)(?:\s|{_COMMENT}|#(?:pragma|endif|endregion).*+)*+(#el(?:se|if)\b.*+)"
-    rf"(?=(?:\s|{_COMMENT}|#(?:pragma|region).*+)*+"
+    rf"(?:[;}}]|#if.*+)(?:\s|{_COMMENT}|#(?:pragma|endif|endregion).*+|(?!))*+(#el(?:se|if)\b.*+)"
+    rf"(?=(?:\s|{_COMMENT}|#(?:pragma|region).*+|(?!))*+"
     r"(?:\[|(?!(?:new|await|throw|else|case|catch|from|where|select)\b)\w[\w<>\[\]?.,]*+ \w)"
-    rf"(?:(?:{_COMMENT}|{_TEXT}|#(?!e[ln]).*+|[^;{{}}#])*+(?:;|{_braces(10)}))++"
-    rf"(?:\s|{_COMMENT}|#(?:pragma|endregion).*+)*+#e[ln])"
+    rf"(?:(?:{_COMMENT}|{_TEXT}|#(?!e[ln]).*+|[^;{{}}#]|(?!))*+(?:;|{_braces(10)})|(?!))++"
+    rf"(?:\s|{_COMMENT}|#(?:pragma|endregion).*+|(?!))*+#e[ln])"
 )
 
 GRAMMARS = (

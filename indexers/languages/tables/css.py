@@ -4,7 +4,7 @@ from ..grammars import Blocks, Grammar, Mask, SyntaxJudge
 from ..servers import Language, ServerKind
 
 _SKIPPED = r"""/\*(?s:.*?)\*/|(?<![:(])//.*+"""
-_TEXT = rf"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|url\([^()"']*+\)|{_SKIPPED}|[^;{{}}"'])++"""
+_TEXT = rf"""(?:"(?:[^"\\\n]|\\.|(?!))*+"|'(?:[^'\\\n]|\\.|(?!))*+'|url\([^()"']*+\)|{_SKIPPED}|[^;{{}}"']|(?!))++"""
 # An outline needs neither values nor conditions, which is where the grammars fall short.
 _VALUE = Mask(rf"{_SKIPPED}|(?<![^;{{}}\s])[$\w-]++[ \t]*+:[ \t]*+({_TEXT})(?=[;}}])", put="0")
 _CONDITION = Mask(r"@(?:media|supports|container|layer|scope|property|page) ([^;{}\n]*[^;{}\s])(?=\s*+[{;])", fill="_")

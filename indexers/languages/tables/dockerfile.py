@@ -2,7 +2,7 @@
 
 from ..grammars import Blocks, Grammar, Mask, SyntaxJudge
 
-_INSTRUCTION = r"(?im)^[ \t]*+(?:%s) (?:.*\\[ \t]*+\n(?:[ \t]*+(?:#.*)?\n)*+)*+.*"
+_INSTRUCTION = r"(?im)^[ \t]*+(?:%s) (?:.*\\[ \t]*+\n(?:[ \t]*+(?:#.*)?\n|(?!))*+|(?!))*+.*"
 
 GRAMMARS = (
     Grammar(

@@ -12,7 +12,7 @@ GRAMMARS = (
         definers="data newtype type family class pattern",
         defining_line=r"^NAME'* |^[ \t]+NAME'* +::|[=|] +NAME\b",
         # The grammar skips every branch of an `#if` but the first, unless it loses the `#else` above a definition.
-        masks=(Mask(r"\n(#el(?:se|if)\b.*+)(?=(?:\n(?:--.*+|\{-#.*+)?)++(?!module\b)[a-z(](?!.*(?:=|\bdo)\n))"),),
+        masks=(Mask(r"\n(#el(?:se|if)\b.*+)(?=(?:\n(?:--.*+|\{-#.*+)?|(?!))++(?!module\b)[a-z(](?!.*(?:=|\bdo)\n))"),),
         # A string of several lines.
         gaps=(Mask(r'(?s)""".*?"""', put="0"),),
         blocks=Blocks(

@@ -10,7 +10,7 @@ _TYPE_MASKS = (
     Mask(r"""import\((?:"[\w@#$~:./-]+"|'[\w@#$~:./-]+')\)""", fill="_"),
     Mask(r"(?:in out|in|out) (?:(?<=<in )|(?<=<out )|(?<=, in )|(?<=, out )|(?<=in out ))(?=[A-Z])"),
 )
-_COMMENT = r"//.*+|/\*(?:[^*]|\*(?!/))*+\*/"
+_COMMENT = r"//.*+|/\*(?:[^*]|\*(?!/)|(?!))*+\*/"
 _GAPS = (
     Mask(r"for (?:await )?\(((?:await )?using) \w+ of\b", put="const"),
     Mask(r"\b(accessor) +#?[\w$]+\s*[=;:!?]"),
@@ -23,11 +23,11 @@ _TYPE_GAPS = (
     # A parameter or a label that is named like a type.
     Mask(r"[\[(,]\s*+(?=(?:any|string|symbol|object|number|boolean|unknown|never)\??:)(\w)", put="_"),
     # The type arguments of a tagged template.
-    Mask(r"\w(<(?:[^<>`]|<(?:[^<>`]|<[^<>`]*+>)*+>)++>)`"),
+    Mask(r"\w(<(?:[^<>`]|<(?:[^<>`]|<[^<>`]*+>|(?!))*+>|(?!))++>)`"),
     # With no semicolon before it, a member that starts like an operator is taken to go on with the line above.
     Mask(r"\n[ \t]*+(i)n\w*+\??[:(]", put="_"),
     Mask(
-        rf"{_COMMENT}|[\w>\])}}'\"](?<!=>)(?:\s*+(?:{_COMMENT}))*+\s*\n[ \t]*([ \t])"
+        rf"{_COMMENT}|[\w>\])}}'\"](?<!=>)(?:\s*+(?:{_COMMENT})|(?!))*+\s*\n[ \t]*([ \t])"
         r"(?=<\s*+(?://.*+\s*+)?(?:const )?[A-Z]\w*+(?: extends |,| = |\s*>\())",
         put=";",
     ),

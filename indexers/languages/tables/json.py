@@ -3,7 +3,7 @@
 from ..grammars import Blocks, Grammar, Mask, SyntaxJudge
 from ..servers import Downloads, Language, ServerKind
 
-_STRING_OR_COMMENT = r'"(?:[^"\\\n]|\\.)*+"?|//.*|/\*(?s:.*?)(?:\*/|\Z)'
+_STRING_OR_COMMENT = r'"(?:[^"\\\n]|\\.|(?!))*+"?|//.*|/\*(?s:.*?)(?:\*/|\Z)'
 
 JSON = Grammar(
     "json",
@@ -27,7 +27,7 @@ JSONC = JSON._replace(
     suffixes=".jsonc .code-workspace .code-snippets .eslintrc .babelrc",
     twin="",
     path_sign=r"(?:^|/)(?:(?:[tj]sconfig|\.?devcontainer|\.eslintrc)[^/]*|\.(?:vscode|zed)/[^/]*)$",
-    masks=(*JSON.masks, Mask(rf"{_STRING_OR_COMMENT}|(,)(?=(?:\s|//.*|/\*(?s:.*?)\*/)*+[\]}}])")),
+    masks=(*JSON.masks, Mask(rf"{_STRING_OR_COMMENT}|(,)(?=(?:\s|//.*|/\*(?s:.*?)\*/|(?!))*+[\]}}])")),
 )
 GRAMMARS = JSON, JSONC
 

@@ -7,8 +7,8 @@ _SOFT_KEYWORDS = (
     "abstract|actual|annotation|by|const|data|dynamic|enum|expect|external|final|infix|init|inline|inner|internal|open"
     "|operator|out|override|private|protected|public|sealed|suspend|value|where"
 )
-_TEXT = r""""(?:[^"\\\n]|\\.)*+\""""
-_ANNOTATION = rf"@(?!file:)[\w.:]++(?:\((?:{_TEXT}|[^()]|\((?:{_TEXT}|[^()]|\([^()]*+\))*+\))*+\))?"
+_TEXT = r""""(?:[^"\\\n]|\\.|(?!))*+\""""
+_ANNOTATION = rf"@(?!file:)[\w.:]++(?:\((?:{_TEXT}|[^()]|\((?:{_TEXT}|[^()]|\([^()]*+\)|(?!))*+\)|(?!))*+\))?"
 # At the top level, `@A enum class B {}` would pass for a call of the infix function `class`, and raise no error.
 # With a modifier in the annotation's place it does not.
 _ANNOTATIONS = Mask(
@@ -24,7 +24,7 @@ _GAPS = (
     Mask(r"[^\s{;>]( )\}", put=";", within=r"(?<!::)\b(?:class|object|interface)\b[^{\n]*+\{.*\}"),
     # A primary constructor on the line below the name of its class. A comment keeps the class from ending there.
     Mask(
-        r"\b(?:class \w++(?:<.*>)?)(?:\s++//.*+|\s++/\*(?s:.*?)\*/)*+\s++((?:(?:@?[\w.]++"
+        r"\b(?:class \w++(?:<.*>)?)(?:\s++//.*+|\s++/\*(?s:.*?)\*/|(?!))*+\s++((?:(?:@?[\w.]++"
         r"(?:\(.*\))?)\s++)*?)(constructor)\(",
         put="/**/",
     ),

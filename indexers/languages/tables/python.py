@@ -3,7 +3,7 @@
 from ..grammars import Blocks, Grammar, Mask, Scopes, SyntaxJudge
 from ..servers import Interpreter, Language, ServerKind
 
-_NESTED = r"\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\])*+\])*+\]"
+_NESTED = r"\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\]|(?!))*+\]|(?!))*+\]"
 
 PYTHON = Grammar(
     "python",
@@ -37,7 +37,9 @@ PYTHON = Grammar(
         continuers="else|elif|except|finally",
     ),
     # The default of a type parameter.
-    gaps=(Mask(rf"=(?:[^\[\],]|{_NESTED})++", within=rf"\b(?:class|def|type) \w++\[(?:[^\[\]]|{_NESTED})*+\]"),),
+    gaps=(
+        Mask(rf"=(?:[^\[\],]|{_NESTED}|(?!))++", within=rf"\b(?:class|def|type) \w++\[(?:[^\[\]]|{_NESTED}|(?!))*+\]"),
+    ),
     judge=SyntaxJudge("python:parse_with_python", only_confirms=True),
 )
 GRAMMARS = (PYTHON,)

@@ -28,7 +28,7 @@ GRAMMARS = (
         masks=(Mask(r"safe(?<!\wsafe)(?= fn | static )"),),
         gaps=(
             # An attribute on a field of a pattern.
-            Mask(r"(#\[[^\]\n]*+\])\s*+(?:ref |mut )*+[a-z_]\w*+\s*+[,}]"),
+            Mask(r"(#\[[^\]\n]*+\])\s*+(?:ref |mut |(?!))*+[a-z_]\w*+\s*+[,}]"),
             # A macro may be named like a type, and may take any token.
             Mask(r"\b(str|bool|char|[uif]\d+|[ui]size)![(\[{]", fill="_"),
             Mask(r"(\$)\w", put="_"),

@@ -135,9 +135,10 @@ def test_grep_follows_mounts(project):
     if not shutil.which("unshare") or subprocess.run([*namespace, "true"]).returncode:
         pytest.skip("this system gives no mount namespace")
     project.write({"src/a.txt": "alpha\n", "over/c.txt": "covered\n", "../elsewhere/b.txt": "bravo\n"})
-    done = subprocess.run(
-        [*namespace, "sh", "-c", _MOUNTS, PILLION], cwd=project.root, env=project.env, text=True, stdout=subprocess.PIPE
-    )
+    # With a long path the socket would go to the folder of the real root, whose id the user has in there.
+    with tempfile.TemporaryDirectory(dir="/tmp") as home:
+        command, env = [*namespace, "sh", "-c", _MOUNTS, PILLION], project.env | {"PILLION_HOME": home}
+        done = subprocess.run(command, cwd=project.root, env=env, text=True, stdout=subprocess.PIPE)
     assert done.stdout.splitlines() == [
         *("over/b.txt", "", "over/b.txt"),
         *("src/a.txt twin/a.txt", "src/new.txt twin/new.txt", "src/new.txt"),
