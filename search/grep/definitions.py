@@ -5,19 +5,21 @@ from collections.abc import Sequence
 
 _MAX_LINE_LENGTH = 300
 PROSE = (".md", ".rst", ".txt", ".adoc")
+# As Java and Kotlin write one before a definition on the same line.
+ANNOTATION = r"(?:@[A-Z][\w.]*+(?:\([^()]*+\)|(?!))?+\ ++|(?!))"
 _DEFINITION = re.compile(
-    r"""[ \t]*+
+    rf"""[ \t]*+ {ANNOTATION}*+
         (?: (?:pub(?:\([a-z ]+\))?|export|default|async|static|public|private|protected|internal|abstract|final|local
               |unsafe|extern(?:\ "C")?|const(?=\ fn|\ enum)|declare|data|sealed|open|inline|override|typedef)
             \ ++ |(?!))*+
         (?: (?:def|fn|fun|func(?:\ \([^)]*+\))?|function\*?|macro_rules!|\#\ *define)[ \t]++ (?:\w++[.:]|(?!))?+ (\w++)
           | (?:class|struct|enum|union|trait|interface|type|namespace|mod|module|record|object)\ ++
-            (\w++) (?=\ *+(?:[{(:<=\[]|$|(?:extends|implements|struct|interface|final)\b))
+            (\w++) (?=\ *+(?:[{{(:<=\[]|$|(?:extends|implements|struct|interface|final)\b))
         )
       | (?:export\ |pub\ |(?!))?+ (?:const|let|var|static)\ (\w++) \ *+ [:=]
-      # C and its kin: a function's head starts at the margin, or with its visibility.
-      | (?: [ \t]++ (?=public|private|protected) |(?!))?+ (?!return|else)
-        (?:[\w:<>,\[\]]++[ \t*&]++|(?!))++ (?:\w++::|(?!))*+ (\w++) \( [^;]*+ $
+      # C and its kin: a function's head starts at the margin, with its visibility, or with an annotation.
+      | (?: [ \t]*+ {ANNOTATION}++ | [ \t]++ (?=public|private|protected) |(?!))?+ (?!return|else)
+        (?:[\w:<>,\[\]]++[ \t*&]++|(?!))++ (?:\w++::|(?!))*+ (\w++) \( (?: [^;]*+ $ | [^;()]*+ \) [\w\ ,]*+ \{{ )
     """,
     re.VERBOSE | re.ASCII,
 )

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from .definitions import PROSE, defined_name
+from .definitions import ANNOTATION, PROSE, defined_name
 
 _MAX_DEPTH = 200
 _MAX_BYTES_BACK = 2**17
@@ -12,7 +12,8 @@ _STATEMENT = re.compile(r"\s*(?:if|elif|else|for|foreach|while|switch|catch|with
 # Methods, whose heads have no keyword, and Rust's `impl`.
 _MEMBER = re.compile(
     r"\s*+(?:impl\b(?:<.*?>)? (?:.* for )?(\w+)"
-    r"|(?:[\w<>,\[\]?*&:]++ |(?!))*+[*#]?(\w++)(?:<.*>)?\([^'\"`]*(?:\)[^()=]*\{|[(,])$)"
+    rf"|{ANNOTATION}*+"
+    r"(?:[\w<>,\[\]?*&:]++ |(?!))*+[*#]?(\w++)(?:<.*>)?\([^'\"`]*(?:\)[^()=]*\{|[(,])$)"
 )
 
 

@@ -193,8 +193,11 @@ def test_definitions_are_marked(folder, agent):
         "#define target(x) 1",
         "    public static int target(int a) {",
         "struct target {",
+        "  @Override public String target() {",
+        '  @Test @Named("a") void target() throws E { run(); }',
     ]
     uses = ["    return target(1,", "def other(target):", "int target(void);", "struct target *p = q;", "the target (x"]
+    uses += ["  @Inject Thing thing = target(1);", "  @param x is target(y)", "  @Rule(target(1))"]
     folder.write({"a.c": "\n".join(definitions + uses)})
     result = agent.call("grep", pattern="target")
     assert [match["text"] for match in result["matches"] if match["definition"]] == definitions

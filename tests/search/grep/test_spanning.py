@@ -20,6 +20,11 @@ WITHIN = {
     "a.c": ("static int f(void)\n{\n#ifdef X\nout:\n\tHIT;\n}\nstruct s {\n\tint HIT;\n};\n", ["f", "s"]),
     "a.rs": ("impl<T> Show for Tree<T> {\n    pub fn f(&self) {\n        HIT\n    }\n}\n", ["Tree.f"]),
     "A.java": ("class A {\n    void f(int a) throws E {\n        HIT;\n    }\n}\n", ["A.f"]),
+    "B.java": (
+        "@Deprecated class B {\n  @Override public String f() {\n    HIT;\n  }\n"
+        '  @Test @SuppressWarnings("all") <T> List<? extends T> g() {\n    HIT;\n  }\n}\n',
+        ["B.f", "B.g"],
+    ),
     "a.go": ("func (s *S) F() {\n\tswitch x {\n\tcase 1:\n\t\tHIT\n\t}\n}\n", ["F"]),
     "a.md": ("class A:\n    HIT\n", [None]),
 }
