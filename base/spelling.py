@@ -16,3 +16,8 @@ def sub_agent_of(conversation: str, name: str) -> str:
 
 def conversation_of(session: str) -> str:
     return session.partition(" > ")[0]
+
+
+# What a refusal advises for a stale patch that can be renumbered. The command line puts its flags in their place.
+RESEND_ADVICE = "send the renumbered one in `data.retry`"
+RETRY_ADVICE = f"call edit with `retry: true`, or {RESEND_ADVICE}"

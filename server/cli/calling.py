@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any
 
 from ...base.jsonrpc import INVALID_PARAMS, Message
-from ...base.spelling import SHARED_SESSION
+from ...base.spelling import RESEND_ADVICE, RETRY_ADVICE, SHARED_SESSION
 from ..client.link import LOST_IN_FLIGHT, Link, Suspended, Unavailable, connect, real_folder
 from .terminal import painted, print_painted, unguarded_stderr, visible
 
@@ -47,13 +47,26 @@ def call(method: str, params: Message) -> Message:
         bar.close()
 
 
-def report_error(error: Message, as_json: bool) -> int:
+def report_error(error: Message, as_json: bool, *, has_rebase: bool = False) -> int:
     if as_json:
         print(json.dumps({"error": error}))
     else:
         reason = error.get("data", {}).get("reason")
-        print(f"pillion: {f'{reason}: ' if reason else ''}{error['message']}", file=sys.stderr)
+        print(f"pillion: {f'{reason}: ' if reason else ''}{_with_flags(error, has_rebase)}", file=sys.stderr)
     return 2 if error["code"] == INVALID_PARAMS else 1
+
+
+def _with_flags(error: Message, has_rebase: bool) -> str:
+    """The message, with its advice for a stale patch as a person would type it."""
+    flags = {
+        RETRY_ADVICE: "run `pillion edit --retry` in this session",
+        RESEND_ADVICE: "send it again with `--rebase`" if has_rebase else "send the one that `--json` prints",
+    }
+    for advice, typed in flags.items() if "retry" in error.get("data", {}) else ():
+        before, found, after = error["message"].rpartition(f"{advice}.")
+        if found:
+            return f"{before}{typed}.{after}"
+    return error["message"]
 
 
 def print_text(text: str) -> None:

@@ -33,7 +33,7 @@ def run(tool: Tool, parser: argparse.ArgumentParser, words: list[str]) -> int:
 def present(tool: Tool, arguments: argparse.Namespace, response: Message) -> int:
     """Print the response, and give the exit code."""
     if "error" in response:
-        return report_error(response["error"], arguments.json)
+        return report_error(response["error"], arguments.json, has_rebase=hasattr(arguments, "rebase"))
     result = response["result"]
     if arguments.json:
         print(json.dumps(result))

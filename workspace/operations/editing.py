@@ -25,6 +25,9 @@ from .stale import examine, place_hunks, stale_refusal
 from .unseen import irreplaceable_lines
 from .writing import change_to_content
 
+# Each under an old tag takes a comparison of its whole file.
+_MAX_COPIES = 2000
+
 
 @define
 class _Target:
@@ -65,14 +68,23 @@ def plan_patch(call: Call, pending: Pending, patch: str, *, rebase: bool = False
 
 
 def _fill_in_copies(call: Call, pending: Pending, sections: Sequence[Section], check_seen: bool) -> None:
+    hunks = [hunk for section in sections for hunk in section.hunks if hunk.copies]
+    too_large = f"A patch has at most {_MAX_COPIES:,} copies, of {FILE_BYTES >> 20} MiB in all. Nothing was changed."
+    if sum(len(hunk.copies) for hunk in hunks) > _MAX_COPIES:
+        raise Refusal("too_large", too_large)
     size = 0
-    for hunk in (hunk for section in sections for hunk in section.hunks):
-        while hunk.copies:
-            copy = hunk.copies.pop()
+    for hunk in hunks:
+        body: list[str] = []
+        taken = 0
+        for copy in hunk.copies:
+            call.check_cancelled()
             lines = _copied_lines(call, pending, copy, check_seen)
             if (size := size + sum(map(len, lines)) + len(lines)) > FILE_BYTES:
-                raise Refusal("too_large", f"A patch copies at most {FILE_BYTES >> 20} MiB. Nothing was changed.")
-            hunk.body[copy.at : copy.at] = lines
+                raise Refusal("too_large", too_large)
+            body += [*hunk.body[taken : copy.at], *lines]
+            taken = copy.at
+        hunk.body[:taken] = body
+        hunk.copies.clear()
 
 
 def _copied_lines(call: Call, pending: Pending, copy: Copy, check_seen: bool) -> Sequence[str]:

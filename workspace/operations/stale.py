@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from attrs import evolve, frozen
 
 from ...base.errors import Refusal
-from ...base.spelling import SHARED_SESSION
+from ...base.spelling import RESEND_ADVICE, RETRY_ADVICE, SHARED_SESSION
 from ...hashline.document import Document
 from ...hashline.patch import Hunk, Section, format_patch
 from ...hashline.plan import Block, Placed, check_overlap, place, unseen_lines
@@ -109,14 +109,9 @@ def stale_refusal(call: Call, stale: Sequence[Stale], retry: Sequence[Section] |
         return Refusal("stale", "\n".join(printed), **data)
     for each in stale:
         call.rows.mark_seen(each.snapshot.path, each.snapshot.document.tag, Ranges(each.relies_on))
-    how = (
-        "call edit with `retry: true`, or send"
-        if call.tool == "edit" and call.session.name != SHARED_SESSION
-        else "send"
-    )
+    how = RETRY_ADVICE if call.tool == "edit" and call.session.name != SHARED_SESSION else RESEND_ADVICE
     printed.append(
-        "Nothing was changed. The lines that you edit are untouched: "
-        f"if the patch still makes sense, {how} the renumbered one in `data.retry`."
+        f"Nothing was changed. The lines that you edit are untouched: if the patch still makes sense, {how}."
     )
     return Refusal("stale", "\n".join(printed), retry=format_patch(retry), **data)
 

@@ -267,3 +267,33 @@ def test_copies_cannot_fill_the_memory(folder, agent):
     folder.write({"a.txt": ("x" * 999 + "\n") * 40})
     patch = agent.patch("a.txt", "INS.TAIL:", *["<1.=40"] * 2000)
     assert agent.refusal("edit", input=patch).reason == "too_large"
+    assert agent.refusal("edit", input=agent.patch("a.txt", "INS.TAIL:", *["<1"] * 2001)).reason == "too_large"
+
+
+def test_a_copy_takes_nothing_from_a_hidden_file(folder, agent):
+    folder.write({"a.txt": TEN})
+    source = agent.patch("a.txt").split("\n")[0]
+    access = [{"source": "a rule", "hidden": [f"{folder.root}/a.txt"], "readOnly": []}]
+    for header in (source, f"[a.txt#{'0' * 16}]"):
+        refusal = agent.refusal("edit", input=f"[b.txt]\nCREATE:\n<{header} 3", access=access)
+        assert (refusal.reason, "line 3" in refusal.message) == ("denied", False)
+
+
+def test_bytes_of_an_unknown_encoding_are_not_mangled_by_a_copy(folder, agent):
+    files = {"a.txt": b"caf\xe9\nb\n", "b.txt": b"b\n"}
+    folder.write(files)
+    source = agent.patch("a.txt").split("\n")[0]
+    for start in ("[c.txt]\nCREATE:", agent.patch("b.txt", "INS.TAIL:"), f"{source}\nCUT 1\nINS.TAIL:"):
+        assert agent.refusal("edit", input=f"{start}\n<{source} 1").reason == "encoding"
+    assert folder.tree() == files
+
+
+@pytest.mark.parametrize(("session", "flag"), [("mine", "--retry"), ("cli", "--rebase")])
+def test_a_stale_refusal_in_a_shell_names_the_flag_that_mends_it(folder, session, flag):
+    folder.write({"a.txt": TEN})
+    patch = folder.run("read", "a.txt", "--session", session).stdout.split("\n")[0] + "\nCUT 9\n"
+    folder.write({"a.txt": "new\n" + TEN})
+    refusal = folder.run("edit", patch, "--session", session).stderr
+    assert (flag in refusal, "data.retry" in refusal) == (True, False)
+    assert folder.run("edit", flag, *([patch] if flag == "--rebase" else []), "--session", session).returncode == 0
+    assert folder.text("a.txt") == "new\n" + TEN.replace("line 9\n", "")
