@@ -86,3 +86,17 @@ def test_clangd_that_has_stopped_counting_errors_confirms_nothing(project):
     agent = project.client()
     agent.call("replace", path="a.cc", old="z = 1", new="z = newly_missing")
     assert agent.call("lsp")["diagnostics"]["state"] == "unconfirmed"
+
+
+def test_jdtls_keeps_its_own_files_out_of_a_maven_project(project):
+    use_server(project, "jdtls", install_servers.jdtls)
+    # Maven's cache goes by this, and not by HOME.
+    project.env["JAVA_TOOL_OPTIONS"] = f"-Duser.home={project.home}"
+    names = "<groupId>a</groupId><artifactId>a</artifactId><version>1</version>"
+    pom = f"<project><modelVersion>4.0.0</modelVersion>{names}</project>\n"
+    project.write({"pom.xml": pom, "src/main/java/A.java": "class A {}\n"})
+    project.run("trust", "--yes")
+    project.client().call("lsp", path="src/main/java/A.java")
+    # It has imported the project, and written the file elsewhere.
+    assert [path for path in project.home.rglob(".project") if "<name>a</name>" in path.read_text()]
+    assert not {".project", ".settings", ".classpath"} & {path.name for path in project.root.iterdir()}

@@ -1,0 +1,32 @@
+"""Rules about diagnostics that need no server."""
+
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+import pytest
+
+from pillion.handlers.replies.lsp import late_fields
+from pillion.indexers.languages.tables import c, go
+from pillion.proxy.diagnostics.breakage import _timeout_of
+from pillion.proxy.diagnostics.fetching import Diagnostic
+from pillion.proxy.diagnostics.report import DiagnosticsReport
+
+
+def test_whether_clangd_has_a_fix_makes_no_other_diagnostic():
+    def gist(message):
+        return Diagnostic("a.cc", 1, "error", message, "undeclared", "f();").gist
+
+    assert gist("No 'f'") == gist("No 'f' (fix available)") == gist("No 'f' (fixes available)") != gist("No 'g'")
+
+
+@pytest.mark.parametrize(("table", "seconds"), [(c, 300), (go, 30)])
+def test_a_server_that_compiles_each_file_gets_longer_for_a_full_check(table, seconds):
+    call = Mock(**{"settings.lsp.timeout_seconds": 30})
+    assert _timeout_of(call, SimpleNamespace(launches=[SimpleNamespace(kind=table.SERVERS[0])])).seconds == seconds
+
+
+@pytest.mark.parametrize(("reply", "notes"), [({}, 1), ({"diagnostics": {}}, 0)])
+def test_late_doubts_are_not_noted_in_a_reply_that_has_its_own(reply, notes):
+    report, call = DiagnosticsReport("unconfirmed", reasons=["it gives no final word"]), Mock()
+    fields = late_fields(Mock(**{"diagnostics.late.return_value": report}), Mock(for_models=True), call, reply)
+    assert (call.note.call_count, [each["state"] for each in fields.values()]) == (notes, ["unconfirmed"])
