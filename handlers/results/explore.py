@@ -19,7 +19,7 @@ class EdgeFields(TypedDict):
     """A call or a use."""
 
     path: Annotated[str, "The file."]
-    line: Annotated[int, "Where the call is made or, for a callee, where that is defined."]
+    line: Annotated[int, "Where the call is made or, for a callee or an override, where that is defined."]
     name: Annotated[str | None, "The definition at that place, if there is one."]
     by: Annotated[Literal["server", "scope", "import", "type", "name"], "What it rests on."]
     certain: Annotated[bool, "Never true for `type` or `name`."]
@@ -42,6 +42,7 @@ class ExploreModeFields(TypedDict):
     callers: NotRequired[Annotated[list[EdgeFields], "For a symbol: the calls of the first result."]]
     uses: NotRequired[Annotated[list[EdgeFields], "Where it is named as a type."]]
     callees: NotRequired[Annotated[list[EdgeFields], "What it calls in the workspace."]]
+    overrides: NotRequired[Annotated[list[EdgeFields], "For a method: those that override or implement it."]]
     tests: NotRequired[
         Annotated[list[EdgeFields], "Tests that call it, and if those are few, some that call a caller."]
     ]

@@ -36,8 +36,6 @@ class Embeddings:
     def likeness(self, call: Call, reader: Reader, query: str) -> Likeness | None:
         folder = call.settings.semantic.model
         if folder is None:
-            if self._has_libraries:
-                self._tell(call, "no model has been set up. `pillion setup semantic` fetches one")
             return None
         vectors = None
         try:

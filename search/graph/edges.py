@@ -1,4 +1,4 @@
-"""A definition's callers, what it calls, and the tests that reach it."""
+"""A definition's callers, what it calls, its overrides, and the tests that reach it."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -84,6 +84,24 @@ class Edges:
                 if meaning and (each.identity not in edges or meaning.is_certain):
                     edges[each.identity] = Edge(each.source, each.symbol.line, each.symbol, *meaning[1:3])
         return [edge for identity, edge in edges.items() if identity != target.identity]
+
+    def overrides(self, target: Definition) -> tuple[list[Edge], int]:
+        """The methods of its name in the types that extend or implement its own, and how many files were left out."""
+        names, (source, symbol) = self._names, target
+        owner = names.owner(target) if symbol.kind in ("method", "function", "declaration") else None
+        if owner is None or symbol.name == source.scopes.constructor:
+            return [], 0
+        sources = sorted(names.sources.defining(source, symbol.name), key=lambda each: (each != source, each.path))
+        edges: list[Edge] = []
+        for other in sources[:MAX_FILES]:
+            self._check()
+            for each in other.named(symbol.name):
+                method = Definition(other, each)
+                if _trait_of(method) == owner.symbol.name and owner.symbol.kind == "trait":
+                    edges.append(Edge(other, each.line, each, "name", False))
+                elif (own := names.owner(method)) and own.identity != owner.identity and names.is_kind_of(own, owner):
+                    edges.append(Edge(other, each.line, each, "type", False))
+        return edges, len(sources[MAX_FILES:])
 
     def tests(self, callers: list[Edge]) -> list[Edge]:
         """Those among the callers and, if they are few, those that call a caller."""
@@ -171,6 +189,13 @@ def _references_to(source: Source, names: Sequence[str], is_default: bool) -> li
     wholes = (each.alias for each in source.uses.imports if is_default and each.alias and not each.name)
     others = (each for alias in {*wholes} - {*names} for each in source.uses.named(alias) if not each.receiver)
     return sorted([*(each for name in names for each in source.uses.named(name)), *others], key=lambda each: each.line)
+
+
+def _trait_of(method: Definition) -> str:
+    """The `A` of the `impl A for B` that holds it, or nothing."""
+    source, symbol = method
+    heads = (each.name.removeprefix("impl ") for each in source.around(symbol.line) if each.kind == "impl")
+    return next((last_part(head.partition(" for ")[0].partition("<")[0]) for head in heads if " for " in head), "")
 
 
 def _functions_among(callers: list[Edge], followed: set[tuple[int, str]]) -> Iterator[tuple[Edge, Definition]]:

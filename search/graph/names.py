@@ -55,10 +55,13 @@ class Names:
 
     def own_type(self, source: Source, line: int) -> Definition | None:
         """The type whose method the line is in."""
-        for symbol in reversed(source.around(line)):
+        around = source.around(line)
+        namespaces = {"", *(each.qualified for each in around if each.kind == "namespace")}
+        for symbol in reversed(around):
             if symbol.kind in TYPES and symbol.kind != "namespace":
                 return Definition(source, symbol)
-            is_apart = symbol.kind in ("method", "function") and not symbol.depth and owner_of(symbol)
+            is_outermost = symbol.depth < len(namespaces)
+            is_apart = symbol.kind in ("method", "function") and is_outermost and owner_of(symbol) not in namespaces
             if is_apart or symbol.kind in EXTENSIONS:
                 # `impl A for B`, or `void A::f() {`.
                 name = last_part(owner_of(symbol)) if is_apart else symbol.name.rpartition(" ")[2]
@@ -135,7 +138,9 @@ class Names:
             found = [each for each in apart if last_part(owner_of(each.symbol)) == symbol.name]
             if found := [each for each in found if not _defines_namesake(each.source, owner)]:
                 return Meaning(found, "type")
-        return None
+        # A pure virtual method is only declared.
+        declared = [Definition(source, each) for each in source.declared(name) if owner_of(each) == symbol.qualified]
+        return Meaning(declared, "type") if declared else None
 
     def _in_folder(self, source: Source, name: str) -> Meaning | None:
         siblings = (each for each in self.sources.defining(source, name) if each.folder == source.folder)

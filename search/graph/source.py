@@ -105,6 +105,10 @@ class Source:
             ]
         return self._named[name]
 
+    def declared(self, name: str) -> list[Symbol]:
+        """The heads of functions whose bodies are elsewhere, or nowhere."""
+        return [each for each in self._reader.outline(self.file).named(name) if each.kind == "declaration"]
+
     def around(self, line: int) -> list[Symbol]:
         """The outermost first."""
         if line not in self._around:

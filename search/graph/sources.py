@@ -8,7 +8,7 @@ from ...indexers.definitions.reader import Reader
 from ...indexers.languages.registry import Grammars
 from ...workspace.view.view import Snapshot
 from .meaning import OUTSIDE, Meaning
-from .source import MEMBERS, Definition, Source
+from .source import MEMBERS, TYPES, Definition, Source, last_part, owner_of
 
 # A name that more files define is not looked up by itself.
 MAX_NAMESAKES = 40
@@ -51,6 +51,9 @@ class Sources:
         found = [Definition(each, symbol) for each in definers for symbol in each.named(name)]
         if not is_member:
             found = [each for each in found if each.symbol.kind not in MEMBERS or source.scopes.has_implicit_self]
+        if any(each.symbol.kind in TYPES for each in found):
+            # A constructor that is written apart, as `A::A() {`, is no rival of its type.
+            found = [each for each in found if each.symbol.kind in TYPES or last_part(owner_of(each.symbol)) != name]
         if source.file.role != "test":
             found = [each for each in found if each.source.file.role != "test"]
         if len({each.identity for each in found}) > 1 or any(map(_implements_another, found[:1])):

@@ -32,6 +32,8 @@ def lay_out_symbol(
         callees = _with_served(names, callees, served.callees, is_callee=True)
     calls, uses = _one_a_line(incoming.calls), _one_a_line(incoming.uses)
     tests = _one_a_line(edges.tests([*calls, *uses]))
+    overrides, unexamined = edges.overrides(target)
+    incoming.unexamined_files += unexamined
     kept_free = int(page.room * (1 - share))
     _say_conclusion(call, page, target, incoming, (len(calls), len(uses), len(callees), len(tests)))
     _say_namesakes(call, page, definitions[1:])
@@ -40,6 +42,7 @@ def lay_out_symbol(
     page.fill(body, _lines_of(target), (page.room - kept_free) * 0.3)
     lists = {
         "Callers": [each for each in calls if not each.is_test],
+        "Overrides": overrides,
         "Calls": callees,
         "Tests": tests,
         "Uses": [each for each in uses if not each.is_test],
@@ -58,6 +61,7 @@ def lay_out_symbol(
         "callers": _fields(call, calls),
         "uses": _fields(call, uses),
         "callees": _fields(call, callees),
+        "overrides": _fields(call, overrides),
         "tests": _fields(call, tests),
         "untraced": len(incoming.untraced),
         "unexamined": incoming.unexamined_files,
@@ -147,7 +151,8 @@ def _list_edges(page: ExplorePage, title: str, edges: Sequence[Edge], share: flo
 def _mark(title: str, edge: Edge) -> str:
     basis = f"by {edge.by}" if edge.is_certain else f"unsure, by {edge.by}"
     is_named = edge.symbol and (title != "Calls" or edge.symbol.qualified != edge.symbol.name)
-    name = [f"{'' if title == 'Calls' else 'in '}{short_name(edge.symbol)}"] if edge.symbol and is_named else []
+    lead = "" if title in ("Calls", "Overrides") else "in "
+    name = [f"{lead}{short_name(edge.symbol)}"] if edge.symbol and is_named else []
     return "; ".join([*name, *([f"through {edge.through}"] if edge.through else []), basis])
 
 

@@ -9,7 +9,9 @@ FILES = {"a.py": "def retry_upload(): ...\n", "b.py": "def upload(): ...\n"}
 def test_an_unusable_model_gives_the_plain_ranking_and_one_notice(project, tmp_path, files):
     project.write(FILES)
     agent = project.client()
-    plain = agent.call("explore", query="retrying uploads")["results"]
+    unasked = agent.call("explore", query="retrying uploads")
+    assert "semantic" not in unasked["text"]
+    plain = unasked["results"]
     (model := tmp_path / "model").mkdir()
     for name, text in files.items():
         (model / name).write_text(text)

@@ -892,3 +892,44 @@ def test_notes_count_towards_the_budget(whole):
     for budget in range(500, 900, 13):
         for query in ("emit", "emitting cores"):
             assert len(agent.call("explore", query=query, budget=budget)["text"]) <= budget
+
+
+CACHES = {
+    "include/cache.h": "namespace kit {\nclass Cache {\n public:\n  virtual void Release(int h) = 0;\n};\n}\n",
+    "db/table.h": "namespace kit {\nclass Table {\n  Table();\n  void Get();\n"
+    "  Cache* cache_;\n  Lock* lock_;\n};\n}\n",
+    "db/table.cc": "namespace kit {\nTable::Table() {}\nvoid Table::Get() {\n  cache_->Release(1);\n"
+    "  lock_->Release(1);\n}\nvoid Drop(Cache* cache) {\n  cache->Release(2);\n}\n}\n",
+    "util/lru.cc": "namespace kit {\nclass Lru : public Cache {\n  void Release(int h) override {}\n};\n"
+    "class Lock {\n  void Release(int h) {}\n  Lock* cache_;\n};\n}\n",
+}
+
+
+def test_a_pure_virtual_method_is_traced_through_a_field_within_a_namespace(project):
+    project.write(CACHES)
+    agent = project.client()
+    for query in ("Cache::Release", "Lru::Release"):
+        callers = agent.call("explore", query=query)["callers"]
+        assert [(each["line"], each["certain"]) for each in callers] == [(4, False), (8, False)]
+
+
+def test_a_methods_overrides_are_listed_as_unsure(project):
+    files = {
+        "a.py": "class A:\n    def run(s): ...\nclass B(A): ...\nclass C(B):\n    def run(s): ...\n"
+        "class D:\n    def run(s): ...\n",
+        "J.java": "interface J {\n  void run();\n}\n",
+        "K.java": "class K implements J {\n  @Override public void run() {}\n}\n",
+        "r.rs": "trait R {\n  fn run(&self);\n}\nstruct S;\nimpl R for S {\n  fn run(&self) {}\n}\n",
+    }
+    project.write(CACHES | files)
+    agent = project.client()
+    for query, line in {"Cache::Release": 3, "A.run": 5, "J.run": 2, "R::run": 6}.items():
+        reply = agent.call("explore", query=query)
+        assert [(each["line"], each["certain"]) for each in reply["overrides"]] == [(line, False)]
+        assert "Overrides:" in reply["text"]
+
+
+def test_one_much_tested_caller_does_not_fill_the_list_of_tests(project):
+    tests = "from lib import outer\n" + "".join(f"def test_{number}():\n    outer()\n" for number in range(9))
+    project.write({"lib.py": "def inner(): ...\ndef outer():\n    inner()\n", "test_lib.py": tests})
+    assert [each["through"] for each in project.client().call("explore", query="inner")["tests"]] == ["outer"] * 5
