@@ -1,4 +1,5 @@
 import secrets
+import subprocess
 
 import pytest
 from hypothesis import settings
@@ -53,6 +54,8 @@ def folder(shared_project):
     folder = shared_project.subfolder(secrets.token_hex(4))
     yield folder
     folder.close_clients()
+    # A move or a rename in a later test would search them.
+    subprocess.run(["find", folder.root, "-type", "f", "-size", "+256k", "-delete"], stderr=subprocess.DEVNULL)
 
 
 @pytest.fixture
