@@ -224,8 +224,9 @@ def run() -> str:
             whole = growth_row(pillion, build)
             command = typical([pillion.command("grep", RARE[0]) for _ in range(21)])
             first_hits(report, pillion, fff, listed_greps() + drawn_greps(tree, paths, SEED))
+            heap = heap_megabytes(pillion.pid)
             full_scans(report, pillion, WITHOUT_LITERALS + drawn_without_literals(tree, paths, SEED, 6))
-            heap, index = heap_megabytes(pillion.pid), pillion.call("status")["index"]["bytes"] / 1e6
+            last_heap, index = heap_megabytes(pillion.pid), pillion.call("status")["index"]["bytes"] / 1e6
             their_heap = heap_megabytes(fff.pid)
             time.sleep(2)  # The seen lines are stored a second after the last request.
             before = cpu_seconds(pillion.pid)
@@ -238,9 +239,9 @@ def run() -> str:
             build <= fff.build_seconds,
         )
         report.target("restart with an index", "ready in 1.2 s", f"{restart:.2f} s", restart <= 1.2)
-        heaps = f"{heap:.0f} MB after the timed queries, {build_heap:.0f} MB at the build's peak"
+        heaps = f"{heap:.0f} MB after first pages, {last_heap:.0f} MB after all hits, {build_heap:.0f} MB at the build's peak"
         heaps += f"; FFF {their_heap:.0f} MB"
-        report.target("heap, workers included", "at most 130 MB", heaps, max(heap, build_heap) <= 130)
+        report.target("heap, workers included", "at most 130 MB", heaps, max(heap, last_heap, build_heap) <= 130)
         report.target("index", "at most 150 MB", f"{index:.0f} MB", index <= 150)
         report.target("idle CPU", "near 0", f"{idle:.1f}% of a core", idle < 1)
         report.target("a warm `pillion grep`, whole process", "at most 80 ms", f"{command:.0f} ms", command <= 80)

@@ -17,7 +17,9 @@ def draw(rows: list[tuple[str, float, float, float]]) -> None:
     axes.hlines(places, [row[1] for row in rows], [row[2] for row in rows], color="#CCCCCC", zorder=1)
     for column, (name, (colour, marker)) in enumerate(_STYLES.items(), 1):
         axes.scatter([row[column] for row in rows], places, 22, colour, marker=marker, label=name, zorder=2)
-    axes.set_yticks(places, [row[0][:42] for row in rows], fontsize=8, family="monospace", parse_math=False)
+    # The font has no Chinese, Japanese or Korean.
+    labels = [row[0][:42] if max(row[0]) < "\u2e80" else f"({len(row[0])} Asian characters)" for row in rows]
+    axes.set_yticks(places, labels, fontsize=8, family="monospace", parse_math=False)
     axes.set(xscale="log", xlabel="milliseconds (log scale)", ylim=(-1, len(rows)))
     axes.set_title("The first 50 hits in the Linux tree", loc="left")
     axes.xaxis.set_major_formatter("{x:g}")

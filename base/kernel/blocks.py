@@ -77,10 +77,6 @@ class Sifted(NamedTuple):
         starts = array("I", [0]) * (len(files) + 1)
         return cls(array("I", files), starts, starts, starts, starts, starts, b"", b"")
 
-    @property
-    def has_unread(self) -> bool:
-        return len(set(self.text_starts)) < len(self.text_starts)
-
 
 class Sieve(ctypes.Structure):
     """Lets through the lines that hold one of some needles, or every line if there are none.

@@ -1,14 +1,13 @@
-"""One pass of a query over a scope, in path order: with other threads reading ahead."""
+"""One pass of a query over a scope, in path order: on several threads once it has proved long."""
 
 import heapq
 import math
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import wait
 from contextlib import ExitStack, closing, contextmanager
 from copy import copy
 from functools import cached_property, partial
-from itertools import chain, islice
 from operator import itemgetter
 
 from ...base.errors import Cancelled
@@ -26,9 +25,8 @@ from .workers import SearchWorkers
 
 # Batches grow, so that a page that fills early wastes little.
 _FIRST_BATCH_BLOCKS, _MAX_BATCH_BLOCKS = 16, 384
-# Handing a batch to another thread costs as much as reading a dozen blocks.
-_THREADS_FROM_BLOCKS = 48
-_MATCHED_AHEAD_BYTES = 2**16
+# Most pages are full by then, and threads that read on would only hold up their reply.
+_THREADS_AFTER_BLOCKS = 192
 # A batch takes in all of a large file, and the lines that pass wait in memory.
 _MAX_AHEAD_BLOCKS = 4096
 _PROGRESS_AFTER_SECONDS = 0.3
@@ -142,24 +140,23 @@ class SearchPass:
                     self._call.progress("Searching", self._blocks_done, sum(len(each.ids) for each in groups))
 
     def _steps(self, nominees: Nominees, max_count: int | None) -> Generator[Step]:
-        blocks, batches = nominees.blocks, _batches(nominees)
-        if THREADS == 1 or self.blocks_left < math.inf or len(nominees.ids) < _THREADS_FROM_BLOCKS:
-            for number, batch in enumerate(batches):
-                if number:
-                    yield _place_before(batch)
-                yield from self.sifter.steps(blocks, self.sifter.read(batch), max_count)
+        blocks, batches, done = nominees.blocks, _batches(nominees), 0
+        for batch in batches:
+            if done:
+                yield _place_before(batch)
+            yield from self.sifter.steps(blocks, self.sifter.read(batch), max_count)
+            done += len(batch.ids)
+            if THREADS > 1 and self.blocks_left == math.inf and _THREADS_AFTER_BLOCKS <= done < len(nominees.ids) / 2:
+                break
+        else:
             return
-        first = next(batches)
         with (
             self._sifter_for_threads() as sifter,
             closing(
                 in_order(self._workers.threads, partial(self._ahead, sifter, max_count), batches, _share)
             ) as results,
         ):
-            # The threads read on while this one shows the first hits.
-            started = list(islice(results, 1))
-            yield from self.sifter.steps(blocks, self.sifter.read(first), max_count)
-            for batch, result in chain(started, results):
+            for batch, result in results:
                 yield _place_before(batch)
                 while not (result.done() or wait([result], SLICE_SECONDS).done):
                     yield blocks.path_of(batch.ids[0]), None, 0
@@ -183,14 +180,10 @@ class SearchPass:
         finally:
             sieve.is_dropped = True
 
-    def _ahead(self, sifter: Sifter, max_count: int | None, batch: Nominees) -> tuple[Iterable[Step], dict[str, Skip]]:
+    def _ahead(self, sifter: Sifter, max_count: int | None, batch: Nominees) -> tuple[list[Step], dict[str, Skip]]:
         """On another thread: a batch's steps, and the files that were skipped."""
-        sifted = sifter.read(batch)
-        # Little text would take longer here, as each match must wait for the interpreter's lock.
-        if len(sifted.text) < _MATCHED_AHEAD_BYTES and not sifted.has_unread and self.matcher.expression.within_lines:
-            return self.sifter.steps(batch.blocks, sifted, max_count), {}
         steps, skipped = list[Step](), dict[str, Skip]()
-        for path, found, count in sifter.steps(batch.blocks, sifted, max_count):
+        for path, found, count in sifter.steps(batch.blocks, sifter.read(batch), max_count):
             sifter.check()
             if found and not count and (text := self._load(found, skipped)):
                 count = count_lines(text, sifter.matcher, max_count, sifter.check)
@@ -210,7 +203,7 @@ def _batches(nominees: Nominees) -> Iterator[Nominees]:
     while start < len(ids):
         end = len(ids) if start + size >= len(ids) else blocks.around(ids, start + size - 1).stop
         yield Nominees(blocks, ids[start:end])
-        start, size = end, min(size + _FIRST_BATCH_BLOCKS, _MAX_BATCH_BLOCKS)
+        start, size = end, min(max(end // 4, _FIRST_BATCH_BLOCKS), _MAX_BATCH_BLOCKS)
 
 
 def _share(batch: Nominees) -> float:
