@@ -239,8 +239,8 @@ def run() -> str:
             build <= fff.build_seconds,
         )
         report.target("restart with an index", "ready in 1.2 s", f"{restart:.2f} s", restart <= 1.2)
-        heaps = f"{heap:.0f} MB after first pages, {last_heap:.0f} MB after all hits, {build_heap:.0f} MB at the build's peak"
-        heaps += f"; FFF {their_heap:.0f} MB"
+        heaps = f"{heap:.0f} MB after first pages, {last_heap:.0f} MB after all hits"
+        heaps += f", {build_heap:.0f} MB at the build's peak; FFF {their_heap:.0f} MB"
         report.target("heap, workers included", "at most 130 MB", heaps, max(heap, last_heap, build_heap) <= 130)
         report.target("index", "at most 150 MB", f"{index:.0f} MB", index <= 150)
         report.target("idle CPU", "near 0", f"{idle:.1f}% of a core", idle < 1)
