@@ -137,7 +137,8 @@ def test_a_match_far_into_a_long_line_is_shown_and_reached(neovim):
 
 
 def test_a_search_that_ran_out_of_time_says_so_and_goes_on(project, start_neovim):
-    project.write({"first.txt": "a1b2\n", "last.txt": "a1b2c3\n"})
+    # A file that needs decoding is a step of its own, after which the time is looked at.
+    project.write({"first.txt": "a1b2\r\n", "last.txt": "a1b2c3\n"})
     project.configure("[search]\ntime_limit_seconds = 0.000001")
     neovim = start_neovim(project)
     neovim.keys(r":Pillion grep<CR><S-Tab>^(\pL\d){3}")

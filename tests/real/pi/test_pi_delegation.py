@@ -418,12 +418,12 @@ def test_cleaning_up_under_jj_abandons_only_the_childs_own_commit(repo, children
 
 
 def test_ignored_files_and_a_grandchilds_work_are_named_and_kept(repo, children):
-    repo.write({".gitignore": "out/\n*.env\n__pycache__\n", "sub/keep": ""})
+    repo.write({".gitignore": "out/\n*.local\n__pycache__\n", "sub/keep": ""})
 
     @children.script
     def upper(_):
-        yield "bash", {"command": "mkdir out __pycache__; touch out/report.md __pycache__/a; pillion write a.env a"}
-        yield "write", {"path": "b.env", "content": "b"}
+        yield "bash", {"command": "mkdir out __pycache__; touch out/report.md __pycache__/a; pillion write a.local a"}
+        yield "write", {"path": "b.local", "content": "b"}
         yield "rlm_query", {"prompt": "play:lower"}
 
     @children.script
@@ -433,7 +433,7 @@ def test_ignored_files_and_a_grandchilds_work_are_named_and_kept(repo, children)
     agent = repo.client(folder=repo.root / "sub")
     result = agent.call("rlmQuery", prompt="play:upper")
     job = result["job"]["id"]
-    assert [each["path"] for each in result["files"]] == ["sub/a.env", "sub/b.env"]
+    assert [each["path"] for each in result["files"]] == ["sub/a.local", "sub/b.local"]
     assert "does not take: sub/out/, in" in result["text"]
     assert "changed sub/deep.txt, and that was not absorbed" in result["text"]
     agent.call("jobs", action="absorb", id=job)
