@@ -14,7 +14,7 @@ from .replies.lsp import late_fields
 from .results.common import CommonFields, Result, ShownFields
 from .services import Services
 from .tools.tool import Params, Tool
-from .workflow.events import log_result
+from .workflow.learning.events import log_result
 
 
 def run(services: Services, tool: Tool, call: Call, params: Params, agent: object | None) -> dict[str, object]:

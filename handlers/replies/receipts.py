@@ -4,7 +4,7 @@ from ...base.wording import listed
 from ...workflow.checks.activity import activity_of
 from ...workflow.checks.receipts import Receipt
 from ...workspace.call import Call
-from ..results.checks import ReceiptFields, ReceiptResult
+from ..results.workflow.checks import ReceiptFields, ReceiptResult
 
 
 def receipt_fields(receipt: Receipt) -> ReceiptFields:

@@ -21,7 +21,7 @@ from ...base.vcs.git import adopt_safe_directories
 from ...handlers import dispatch
 from ...handlers.params import parse_params
 from ...handlers.tools.table import TOOLS
-from ...handlers.workflow.events import log_result
+from ...handlers.workflow.learning.events import log_result
 from ...proxy.forwarding.forwarding import METHODS as FORWARDED_METHODS
 from ...workspace.call import Call, Progress, no_progress
 from ...workspace.commit.change import Commit

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...base.errors import Refusal
 from ...base.wording import one_line, within
 from ...workspace.state.store import Store
-from ...workspace.stored_text import storable
+from ..stored_text import storable
 
 MAX_FACTS = 1000
 _BRIEF_CHARACTERS, _BRIEF_WIDTH = 1500, 300

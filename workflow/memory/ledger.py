@@ -7,9 +7,9 @@ from ...base.errors import Refusal
 from ...base.wording import listed, one_line, within
 from ...workspace.call import Call
 from ...workspace.state.events import Event, Fold, State
-from ...workspace.stored_text import storable
 from ...workspace.view.paths import Paths
 from ...workspace.workspace import Workspace
+from ..stored_text import storable
 
 # In the order in which a prompt needs them.
 KINDS = ("objective", "blocker", "next_action", "decision", "risk", "assumption")

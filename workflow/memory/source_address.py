@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from ...base.errors import InvalidParams
 from ...base.vcs.remote import GIT_SCHEMES, WEB_SCHEMES
 from ...workspace.call import Call
-from ...workspace.stored_text import storable
+from ..stored_text import storable
 
 _SCP_LIKE = re.compile(r"(?:\w[\w.-]*@)?\w[\w.-]*:(?!:|//).+")
 _ON_A_FORGE = re.compile(r"https://(?:github\.com|gitlab\.com|codeberg\.org|bitbucket\.org|git\.sr\.ht)(?:/[^/?#]+){2}")

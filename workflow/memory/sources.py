@@ -7,7 +7,7 @@ from ...base.errors import InvalidParams, Refusal
 from ...base.vcs.remote import revision_at
 from ...workspace.call import Call
 from ...workspace.state.store import Store
-from ...workspace.stored_text import storable
+from ..stored_text import storable
 from .source_address import address_of
 
 MAX_SOURCES = 500

@@ -11,11 +11,11 @@ from ...base.errors import InvalidParams, Refusal
 from ...base.wording import listed, one_line, timestamp, within
 from ...workspace.call import Call
 from ...workspace.state.events import Event, EventLog, Fold, State
-from ...workspace.stored_text import storable
 from ..checks.check import Finding, ReceiptCheck, Written, parse_check
 from ..checks.engine import CheckEngine
 from ..checks.objections import Objections, Unmet
 from ..checks.receipts import Receipts
+from ..stored_text import storable
 from .own_files import session_folder
 from .todo_file import STATUSES, Status, Todo, TodoFile
 

@@ -10,7 +10,7 @@ from ...hashline.document import Document
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
 from ...workspace.commit.transaction import Outcome, transaction
-from ...workspace.stored_text import storable
+from ..stored_text import storable
 from .mode_texts import BUILT_IN, AnswerSection, Mode
 
 _FOLDER = ".pi/modes"

@@ -10,10 +10,10 @@ from ...base.system.files import DiskFile
 from ...base.wording import one_line, printable, timestamp
 from ...hashline.document import LINE_END, Document
 from ...workspace.call import Call
-from ...workspace.stored_text import storable
 from ..checks.activity import note_effect
 from ..checks.receipts import Receipt, Receipts
 from ..memory.own_files import read_own, session_folder, write_own
+from ..stored_text import storable
 from .tmux import Terminal
 
 _TOOL = "ulw_harness"

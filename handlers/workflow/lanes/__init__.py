@@ -1,0 +1,4 @@
+"""The handlers of branches, worktrees, lanes, child agents and long tasks.
+
+They start no process themselves.
+"""
