@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Literal
 
 from ..waiting import wait_until
+from .watching.memory_maps import mapped_files
 
 _AT_FDCWD = -100
 _LINUX_FLAGS = {"no_replace": 1, "exchange": 2}
@@ -110,15 +111,15 @@ class WriterWatch:
     """A Linux read lease on an open file: other programs that open it for writing wait until it is closed.
 
     A program that has the old file open when it is renamed away writes into the void, and no
-    comparison of contents can see that coming. Without leases both answers here are False.
+    comparison of contents can see that coming. Where `is_leased` is False, ask `written_by_others`.
     """
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
         self.is_leased = False
         self.held_by_writer = False
-        if sys.platform == "linux":
-            self.held_by_writer = not wait_until(self._try_lease, _WRITER_WAIT_SECONDS, every=0.001)
+        if sys.platform == "linux" and not wait_until(self._try_lease, _WRITER_WAIT_SECONDS, every=0.001):
+            self.held_by_writer = True
 
     def writer_is_waiting(self) -> bool:
         if sys.platform != "linux" or not self.is_leased:
@@ -132,10 +133,27 @@ class WriterWatch:
             # The default, SIGIO, would end this process. SIGURG is ignored.
             fcntl.fcntl(self._descriptor, fcntl.F_SETSIG, signal.SIGURG)
             fcntl.fcntl(self._descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+        except PermissionError:
+            # It is another user's file, and that user's programs cannot be looked at either.
+            self.held_by_writer = True
         except OSError as error:
             return not isinstance(error, BlockingIOError)
-        self.is_leased = True
+        else:
+            self.is_leased = True
         return True
+
+
+def written_by_others() -> set[tuple[int, int]]:
+    """The device and inode of each file that another process may write to. It asks them all, which is slow."""
+    from .processes.process import living_processes  # psutil is slow to import.
+
+    others = living_processes(lambda process: process.pid != os.getpid())
+    inodes: set[tuple[int, int]] = set()
+    for path in {*mapped_files(), *(path for process in others for path in process.files_written())}:
+        with suppress(OSError):
+            status = os.stat(path)
+            inodes.add((status.st_dev, status.st_ino))
+    return inodes
 
 
 def _rename(source: str, target: str, how: Literal["no_replace", "exchange"]) -> bool:

@@ -9,6 +9,8 @@ import threading
 from os import link as _link
 from types import SimpleNamespace
 
+import psutil
+
 from pillion.base.system import swap
 from pillion.base.system.files import LINK_MODE
 from pillion.workspace.call import Call, no_progress
@@ -57,7 +59,11 @@ def lay_out(root, tree):
 class Local:
     """A workspace whose commits run as on `system`, and can be interrupted before any step."""
 
-    def __init__(self, base, monkeypatch, system="linux"):
+    def __init__(self, base, monkeypatch, system="linux", *, sees_processes=False):
+        if not sees_processes:
+            # To look through them all takes far longer than a commit.
+            monkeypatch.setattr(psutil, "process_iter", list)
+            monkeypatch.setattr(swap, "mapped_files", dict)
         monkeypatch.setenv("PILLION_HOME", str(base / "home"))
         self.root = base.resolve() / "work"
         self.root.mkdir()

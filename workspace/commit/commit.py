@@ -6,11 +6,12 @@ import stat
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import NamedTuple, TypeVar
 
 from ...base.errors import Refusal
 from ...base.system.files import LINK_MODE, entry_status, folders_above, is_behind_link
-from ...base.system.swap import sync_folder
+from ...base.system.swap import sync_folder, written_by_others
 from ...base.wording import listed
 from ..call import Call
 from ..view.buffer import DiskText
@@ -113,6 +114,7 @@ class _Attempt:
         self._staged = dict(zip(paths, staged_paths(record, paths), strict=True))
         self._published: list[_Task] = []
         self._uncertain: list[Change] = []
+        self._writers = cache(written_by_others)
 
     def run(self) -> None:
         try:
@@ -143,7 +145,7 @@ class _Attempt:
             self._call.progress("Writing", count, len(tasks))
         with self._refusing_for("the workspace's folders"):
             self._sync_folders()
-            overtaken = next(self._written_after_the_swap(), None)
+            overtaken = next(self._opened_before_the_swap(), None) or next(self._written_after_the_swap(), None)
         if overtaken:
             raise _changed_meanwhile(overtaken.before.name)
         self._workspace.journal.finish(self._record)
@@ -182,7 +184,8 @@ class _Attempt:
             yield Remove(target, staged, old)
         elif change.rewrites:
             new = Content(data, old.mode if change.mode is None else change.mode)
-            yield Replace(target, staged, old, new, view.rewriting, detach=self._plan.detaches(change))
+            detach = self._plan.detaches(change)
+            yield Replace(target, staged, old, new, view.rewriting, detach=detach, writers=self._writers)
         if change.moved_to is not None:
             yield Move(target, os.path.join(self._root, change.moved_to), staged)
 
@@ -200,8 +203,15 @@ class _Attempt:
                 raise
         self._published.append(task)
 
+    def _opened_before_the_swap(self) -> Iterator[Change]:
+        """Nobody finds a file once it is swapped out, so a second look for its writers is the last that is needed."""
+        writers = cache(written_by_others)
+        for _, step, change in self._published:
+            if change and isinstance(step, Replace) and step.has_left_a_writer(writers):
+                yield change
+
     def _written_after_the_swap(self) -> Iterator[Change]:
-        """Without a lease, a program that had opened a file just before it was swapped out shows only by its write."""
+        """A program that has closed the file again, or cannot be looked at, shows only by its write."""
         for _, step, change in self._published:
             if change and isinstance(step, Remove | Replace) and step.missed_a_write():
                 yield change

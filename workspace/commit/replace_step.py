@@ -4,11 +4,15 @@ import errno
 import os
 import shutil
 import threading
+from collections.abc import Callable
 
 from ...base.system.files import copy_owner, write_at
 from ...base.system.folders import NO_LINK
-from ...base.system.swap import WriterWatch, exchange, sync_file
+from ...base.system.swap import WriterWatch, exchange, sync_file, written_by_others
 from .file_steps import ChangedMeanwhile, Content, Uncertain, write_staged
+from .hard_links import Inode, inode_of
+
+Writers = Callable[[], set[Inode]]
 
 
 class Replace:
@@ -16,16 +20,25 @@ class Replace:
 
     It writes in place for hard links, an owner that we may not give, a folder that we may not write, and a
     file that another program keeps open for writing. With `detach` the file has links that must not
-    change, and is never written in place.
+    change, and is never written in place. `writers` is asked only where there is no lease.
     """
 
     def __init__(
-        self, target: str, staged: str, old: Content, new: Content, rewriting: threading.Lock, *, detach: bool = False
+        self,
+        target: str,
+        staged: str,
+        old: Content,
+        new: Content,
+        rewriting: threading.Lock,
+        *,
+        detach: bool = False,
+        writers: Writers = written_by_others,
     ) -> None:
         self._target, self._staged, self._old, self._new = target, staged, old, new
         self._rewriting = rewriting
         self._has_symlink = old.is_link or new.is_link
         self._detach = detach
+        self._writers = writers
         self._in_place = False
         self._was_leased = False
 
@@ -54,6 +67,12 @@ class Replace:
         """Whether another program, which had it open, has written to the file that was swapped out."""
         return not (self._in_place or self._was_leased or self._old.is_at(self._staged))
 
+    def has_left_a_writer(self, writers: Writers) -> bool:
+        """Whether another program opened the file just before it was swapped out, and could still write to it."""
+        if self._in_place or self._was_leased or self._has_symlink or self._detach:
+            return False
+        return inode_of(os.stat(self._staged)) in writers()
+
     def _copy_attributes(self) -> None:
         status = os.stat(self._target)
         try:
@@ -79,13 +98,16 @@ class Replace:
     def _swap(self, expected: Content) -> bool:
         with open(self._target, "rb", buffering=0) as file:
             watch = WriterWatch(file.fileno())
-            if watch.held_by_writer and not self._detach:
+            if not self._detach and self._is_held(file.fileno(), watch):
                 return False
             if file.readall() != expected.data:
                 raise ChangedMeanwhile
             self._exchange(expected, watch)
             self._was_leased = watch.is_leased
         return True
+
+    def _is_held(self, descriptor: int, watch: WriterWatch) -> bool:
+        return watch.held_by_writer or (not watch.is_leased and inode_of(os.fstat(descriptor)) in self._writers())
 
     def _exchange(self, expected: Content, watch: WriterWatch | None) -> None:
         try:

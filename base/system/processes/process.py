@@ -72,6 +72,10 @@ class Process:
     def has_open(self, path: str) -> bool:
         return any(each.path == path for each in _known(self._process.open_files) or ())
 
+    def files_written(self) -> list[str]:
+        """Those that it has open for writing. Only Linux tells the mode, so elsewhere all that it has open."""
+        return [each.path for each in _known(self._process.open_files) or () if getattr(each, "mode", "w") != "r"]
+
     def ancestors(self) -> list["Process"]:
         """The nearest first."""
         return list(map(Process, _known(self._process.parents) or ()))

@@ -4,6 +4,7 @@ import errno
 import fcntl
 import itertools
 import os
+import subprocess
 from contextlib import suppress
 
 import pytest
@@ -69,6 +70,52 @@ def test_a_late_write_to_a_file_that_was_already_open_is_kept(tmp_path, monkeypa
         monkeypatch.setattr(local.workspace.journal, "finish", lambda entry: (finish(entry), file.write(SAVED)))
         local.turn({"f": OLD}, {"f": NEW})
     assert (texts(local), len(local.workspace.announcements)) == ([NEW[0], OLD[0] + SAVED], 1)
+
+
+def holder_of(file):
+    """Another program, which has the file open and appends what it is sent."""
+    with open(file, "ab") as opened:
+        return subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=opened)
+
+
+@pytest.mark.parametrize("system", ["macos", "no swap"])
+def test_a_program_that_holds_the_file_goes_on_writing_to_it_without_a_lease(tmp_path, monkeypatch, system):
+    local = Local(tmp_path, monkeypatch, system, sees_processes=True)
+    lay_out(local.root, {"f": OLD})
+    holder = holder_of(local.root / "f")
+    local.turn({"f": OLD}, {"f": NEW})
+    holder.communicate(SAVED)
+    assert tree_of(local.root) == {"f": (NEW[0] + SAVED, 0o644)}
+
+    for number in itertools.count(1):
+        lay_out(local.root, {"f": OLD})
+        holders, expected = [], OLD[0]
+        local.before_step(number, lambda holders=holders: holders.append(holder_of(local.root / "f")))
+        with suppress(Refusal):
+            local.turn({"f": OLD}, {"f": NEW})
+            expected = NEW[0]
+        if not local.was_reached():
+            break
+        holders[0].communicate(SAVED)
+        # Where a swap takes several steps, the program may find no file, and make one.
+        assert local.root.joinpath("f").read_bytes() in (expected + SAVED, *[SAVED] * (system == "no swap")), number
+    assert number > 3
+
+
+def test_a_file_whose_owners_programs_cannot_be_seen_is_written_in_place(tmp_path, monkeypatch):
+    local, control = Local(tmp_path, monkeypatch), fcntl.fcntl
+
+    def refusing_leases(descriptor, command, *rest):
+        if command == fcntl.F_SETLEASE:
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        return control(descriptor, command, *rest)
+
+    monkeypatch.setattr(fcntl, "fcntl", refusing_leases)
+    lay_out(local.root, {"f": OLD})
+    with open(local.root / "f", "ab") as unseen:
+        local.turn({"f": OLD}, {"f": NEW})
+        unseen.write(SAVED)
+    assert tree_of(local.root) == {"f": (NEW[0] + SAVED, 0o644)}
 
 
 @pytest.mark.parametrize("system", ["macos", "no swap"])
