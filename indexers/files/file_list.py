@@ -9,13 +9,13 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Literal, NamedTuple
 
 from ...base.errors import Cancelled, Refusal
-from ...base.file_names import is_home_or_filesystem_root, path_in
+from ...base.file_names import is_home_or_filesystem_root
 from ...base.system.pipes import Waker, readable
 from ...base.system.watching.inotify import OutOfWatches
-from ...base.system.watching.memory_maps import mapped_files
 from ...base.system.watching.mount_watch import MountWatch
 from ...base.system.watching.mounts import remote_mount
 from ...workspace.settings.search import SearchSettings
+from .mapped_files import MappedFiles
 from .tree import FileTree
 from .watcher import Watcher
 
@@ -53,6 +53,7 @@ class FileList:
         self._settings: SearchSettings | None = None
         self._watcher: Watcher | None = None
         self._mounts = MountWatch(root)
+        self._mapped = MappedFiles(root)
         self._awaiting_turn: list[str] = []
         self._watchfiles_thread: threading.Thread | None = None
         self._interrupted = False
@@ -84,7 +85,7 @@ class FileList:
     def catch_up(self, by_stat: bool = False) -> None:
         """On return, listeners have heard of every change that was finished before the call.
 
-        `by_stat` does not rely on the watcher, and also covers memory maps that are still open.
+        `by_stat` does not rely on the watcher, and also covers memory maps that were only just opened.
         """
         self.listed.wait()
         self._update(by_stat)
@@ -184,8 +185,8 @@ class FileList:
         linked = set(tree.hard_linked)
         if written:
             tree.refresh(written, written=True)
-        if by_stat:
-            tree.refresh(self._mapped_paths(), written=True)
+        if mapped := self._mapped_paths() if by_stat else self._mapped.written():
+            tree.refresh(mapped, written=True)
         if lost:
             tree.scan()
         # A new hard link may be to a listed file that has no watch of its own.
@@ -195,7 +196,9 @@ class FileList:
             tree.recheck(linked)
 
     def _mapped_paths(self) -> list[str]:
-        paths = (path_in(self.root, absolute) for absolute in mapped_files())
+        return self._listed_among(self._mapped.find())
+
+    def _listed_among(self, paths: list[str]) -> list[str]:
         return [path for path in paths if self.tree.stamp(path) is not None]
 
     def _configure(self, settings: SearchSettings) -> None:
@@ -283,6 +286,10 @@ class FileList:
             if self.lacks_file_watches and time.monotonic() > last_turn + 1:
                 self._check_next_files()
                 last_turn = time.monotonic()
+            if self._mapped.is_due:
+                found = self._mapped.find_in_turn()
+                with self.lock:
+                    self._mapped.follow(self._listed_among(found))
 
     def _check_next_files(self) -> None:
         with self.lock:

@@ -154,6 +154,18 @@ def test_grep_finds_a_write_through_a_map_once_it_is_closed(folder, agent):
     assert holding(agent, "bravo") == ["a.txt"]
 
 
+def test_grep_finds_writes_through_a_map_that_stays_open(folder, agent):
+    folder.write({"a.txt": "alpha\n"})
+    with mapped(folder.root / "a.txt") as memory:
+        indexed(agent)
+        memory[:5] = b"bravo"
+        wait_until(lambda: holding(agent, "bravo"))
+        for word in ("delta", "omega"):
+            indexed(agent)
+            memory[:5] = word.encode()
+            assert holding(agent, word) == ["a.txt"]
+
+
 def test_a_hit_has_its_new_tag_after_a_write_that_kept_the_stamp(folder, agent):
     folder.write({"a.txt": "alpha one\n"})
     with mapped(folder.root / "a.txt") as memory:
