@@ -13,6 +13,7 @@ from ..workspace.view.view import Snapshot
 from ..workspace.workspace import Workspace
 
 _ENTRY_BYTES = 2**16
+_MAX_TOLD = 1000
 
 
 def _note_first(state: State, event: Event) -> None:
@@ -34,6 +35,8 @@ class OwnEdits:
         self._lock = threading.Lock()
         # By session and path. An edit that fails, or that the person declines, is never reported as done.
         self._before = LRUCache[tuple[str, str], Snapshot](FILE_BYTES + _ENTRY_BYTES, _weight)
+        # By session and path, a hash of the bytes on disk that it has been told of.
+        self._told = LRUCache[tuple[str, str], int](_MAX_TOLD)
 
     def expect(self, call: Call, snapshots: Iterable[Snapshot]) -> None:
         with self._lock:
@@ -50,6 +53,17 @@ class OwnEdits:
             for before, now in pairs
             if before and before.data != now.data
         ]
+
+    def newly_diverged(self, call: Call, unsaved: Iterable[Snapshot]) -> list[Snapshot]:
+        """Those that have changed on disk under their unsaved text. A session hears of each change once."""
+        found: list[Snapshot] = []
+        for each in (each for each in unsaved if any(draft.diverged for draft in each.drafts)):
+            key, on_disk = (call.session.name, each.path), hash(each.disk and each.disk.data)
+            with self._lock:
+                if self._told.get(key) != on_disk:
+                    self._told[key] = on_disk
+                    found.append(each)
+        return found
 
 
 def _weight(snapshot: Snapshot) -> int:

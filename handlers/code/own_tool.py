@@ -31,6 +31,9 @@ _MAX_ROWS, _MAX_BYTES = 80, 4000
 _MAX_DIAGNOSTICS_BYTES = 5000
 _NOT_YET_TOLD = "You have not yet been told this about your changes."
 _USE_PILLION = "Use Pillion's `read`, and its `edit` or `replace`, which work on the editor's text."
+_DIVERGED = (
+    "The editor keeps the person's text, and a save would replace the disk's. Tell them, and leave the file alone."
+)
 
 
 def own_tool(services: Services, call: Call, params: OwnToolParams) -> OwnToolResult:
@@ -47,7 +50,7 @@ def own_tool(services: Services, call: Call, params: OwnToolParams) -> OwnToolRe
             _prepare_for_edit(services, call, snapshots)
             rows = [*(row for each in snapshots for row in _unsaved_rows(call, each)), *_late_rows(services, call)]
         case "shell":
-            rows = [*_mentioned_rows(call, params.text or ""), *_late_rows(services, call)]
+            rows = [*_shell_rows(services, call, params.text or ""), *_late_rows(services, call)]
         case "task":
             return {"text": "", "hold": services.gates.has_changes(call)}
         case "stop":
@@ -128,14 +131,22 @@ def _unsaved_rows(call: Call, snapshot: Snapshot) -> list[str]:
     return [f"{heading} {_USE_PILLION} It differs here:", *rows]
 
 
-def _mentioned_rows(call: Call, text: str) -> list[str]:
-    """For the unsaved files whose names are in a command or its output."""
+def _shell_rows(services: Services, call: Call, text: str) -> list[str]:
+    """For the unsaved files that have changed on disk, and those whose names are in a command or its output."""
     unsaved = [each for each in call.workspace.view.unsaved() if not call.paths.access.hidden_by(each.path)]
     named = [each for each in unsaved if re.search(rf"(?<![\w.-]){re.escape(os.path.basename(each.path))}(?!\w)", text)]
+    rows: list[str] = []
+    if diverged := services.own_edits.newly_diverged(call, unsaved):
+        rows.append(f"{_with_editors(call, diverged)} changed on disk under unsaved text. {_DIVERGED}")
+    if named := [each for each in named if each not in diverged]:
+        rows.append(
+            f"This saw only the disk, and there are unsaved changes to {_with_editors(call, named)}. {_USE_PILLION}"
+        )
     for snapshot in named:
         if snapshot.conflict:
             note_state(call, snapshot)
-    if not named:
-        return []
-    names = listed(f"{call.paths.name(each.path)} (in {each.editor})" for each in named)
-    return [f"This saw only the disk, and there are unsaved changes to {names}. {_USE_PILLION}"]
+    return rows
+
+
+def _with_editors(call: Call, snapshots: list[Snapshot]) -> str:
+    return listed(f"{call.paths.name(each.path)} (in {each.editor})" for each in snapshots)

@@ -27,6 +27,8 @@ class Caller(TypedDict, total=False):
     # Another after each compaction, and empty before the first.
     window: str
     rules: list[RulesFields]
+    # The params of `approval`, where a dialog stood before the call. If it runs, the person has said yes.
+    approval: dict[str, object]
 
 
 def conversation_name(agent: AgentName, conversation_id: str) -> str:

@@ -3,6 +3,7 @@
 import os
 
 from ...base.jsonrpc import Message
+from ..agents.records import record, take_caller
 from ..client.link import Unavailable, connect
 from .conversation import Conversation
 
@@ -16,9 +17,9 @@ def at_boundary(conversation: Conversation) -> Message:
     event, folders = conversation.event, conversation.memory["folders"]
     if not any(folders.get(who, {}).get(conversation.folder) for who in ("", conversation.sub_agent)):
         return {}
-    link = connect(conversation.folder, "hook")
+    link, action = connect(conversation.folder, "hook"), _action(conversation)
     try:
-        crossing = conversation.ask(link, "boundary", **_action(conversation))
+        crossing = conversation.ask(link, "boundary", **action)
     except Unavailable as error:
         if event.moment != "before_shell":
             raise
@@ -27,13 +28,25 @@ def at_boundary(conversation: Conversation) -> Message:
     if not boundary or crossing["confirmed"]:
         return {}
     can_ask = event.agent in _CAN_ASK
-    conversation.ask(link, "approval", boundary=boundary, files=files, answer="left" if can_ask else "unasked")
+    question = {"boundary": boundary, "files": files, "tool": action.get("tool")}
+    # A server on another machine could not pass the yes on to this daemon.
+    if not event.tool.startswith("mcp__pillion-"):
+        conversation.ask(link, "approval", answer="left" if can_ask else "unasked", **question)
     fact = f'This crosses the approval boundary "{boundary}"{"".join(f", {name}" for name in files)}'
     if can_ask:
+        with record("calls", event.text("tool_use_id")) as fields:
+            fields["approval"] = question | {"answer": "yes"}
         return event.deciding("ask", f"{fact}. It needs the person's word.")
     return event.holding(
         f'{fact}, and the person has not agreed. Try no other way. Stop, and ask them to answer "yes".'
     )
+
+
+def note_crossing(conversation: Conversation) -> None:
+    """After one of the agent's own tools. That it has run is the only sign of a yes in the dialog."""
+    caller = take_caller(conversation.event.text("tool_use_id")) or {}
+    if approval := caller.get("approval"):
+        conversation.ask(connect(conversation.folder, "hook"), "approval", **approval)
 
 
 def _action(conversation: Conversation) -> Message:

@@ -15,9 +15,10 @@ from ..agents.callers import AgentName
 from ..agents.instructions import INSTRUCTIONS
 from ..client.link import Unavailable
 from . import gate
-from .boundaries import at_boundary
+from .boundaries import at_boundary, note_crossing
 from .conversation import Conversation
 from .events import HookEvent, parse_event
+from .modes import note_deed
 from .own_tools import on_own_tool
 
 
@@ -67,11 +68,14 @@ def _answer(conversation: Conversation, named: str | None) -> Message:
         answer = on_pillion_call(conversation)
     if conversation.event.agent == "claude-code":
         gate.follow(conversation)
+        if moment in ("after_edit", "read", "shell"):
+            note_crossing(conversation)
     if moment in ("before_edit", "after_edit", "read", "shell"):
         answer = on_own_tool(conversation)
     # An edit that is turned down anyway is not worth a question.
     if moment in ("pillion_call", "before_read", "before_shell") or (moment == "before_edit" and not answer):
         answer = at_boundary(conversation) or answer
+    note_deed(conversation)
     return answer
 
 

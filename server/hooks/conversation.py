@@ -25,6 +25,8 @@ class HookMemory(TypedDict):
     untrusted: list[str]
     # How often in a row the agent has been sent back.
     holds: int
+    # The folder whose mode the final answer is held to, if the person has chosen one.
+    guarded: str | None
     compactions: dict[str, int]
     was_suspended: bool
     # From Claude Code's command line, which only the hook of a prompt has the time to look up.
@@ -54,6 +56,7 @@ class Conversation:
             kind=None,
             untrusted=[],
             holds=0,
+            guarded=None,
             compactions={},
             was_suspended=False,
             flag_rules=[],

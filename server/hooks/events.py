@@ -31,15 +31,16 @@ _MOMENTS: dict[str, Moment] = {
     "PostCompact": "compacted",
     "PreCompress": "compacted",
 }
-_BEFORE, _AFTER = ("PreToolUse", "BeforeTool"), ("PostToolUse", "AfterTool")
+_BEFORE, _AFTER = ("PreToolUse", "BeforeTool"), ("PostToolUse", "PostToolUseFailure", "AfterTool")
 _EDITS = "Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch", "replace", "write_file", "edit", "write"
 _READS = "Read", "read_file", "read"
 _SHELLS = "Bash", "run_shell_command", "bash"
 _SEARCHES = *_SHELLS, "Grep", "grep_search", "read_many_files", "grep"
 _BEFORE_TOOLS = {"before_edit": _EDITS, "before_read": _READS, "before_shell": _SHELLS}
 _AFTER_TOOLS = {"after_edit": _EDITS, "read": _READS, "shell": _SEARCHES}
-_PILLION_TOOL = re.compile(r"mcp__pillion(?:-.*)?__.*|pillion[-_].*")
+_PILLION_TOOL = re.compile(r"mcp__pillion(?:-.*)?__.*|(?:mcp_)?pillion[-_].*")
 _PATH_KEYS = "file_path", "notebook_path", "filePath"
+_OUTPUT_KEYS = "tool_response", "error"
 _PATCHED = re.compile(r"(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$")
 _MAX_TEXT = 200_000
 
@@ -80,6 +81,15 @@ class HookEvent(NamedTuple):
         tasks: list[Message] = self.fields.get("background_tasks") or []
         return self.name == "Stop" and any(each.get("type") == "subagent" for each in tasks)
 
+    @property
+    def final_answer(self) -> str:
+        return self.text("last_assistant_message") or self.text("prompt_response")
+
+    @property
+    def can_go_on(self) -> bool:
+        """Whether an agent that stops could be sent back. `opencode run` exits, whatever its plugin says."""
+        return not self.fields.get("is_exiting")
+
     def paths(self) -> list[str]:
         """Those that the tool reads or edits, as the model wrote them."""
         if self.tool == "apply_patch":
@@ -87,7 +97,7 @@ class HookEvent(NamedTuple):
         return [each for key in _PATH_KEYS if isinstance(each := self.arguments.get(key), str) and each]
 
     def command_and_output(self) -> str:
-        return "\n".join(strings_in([self.arguments, self.fields.get("tool_response")]))[:_MAX_TEXT]
+        return "\n".join(strings_in([self.arguments, *map(self.fields.get, _OUTPUT_KEYS)]))[:_MAX_TEXT]
 
     def telling(self, text: str) -> Message:
         """The answer that puts this before the model."""

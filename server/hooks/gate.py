@@ -9,6 +9,7 @@ from ..agents.callers import RulesFields
 from ..agents.records import remove_old_records
 from ..client.link import Link, Unavailable, connect
 from .conversation import Conversation
+from .modes import briefing, request_to_rewrite
 from .own_tools import on_own_tool
 from .rules import may_change_nothing, rules_on_reading
 
@@ -31,8 +32,9 @@ def on_prompt(conversation: Conversation, named: str | None) -> Message:
         memory["folders"][""], memory["kind"], memory["holds"] = earlier | {folder: False}, None, 0
         memory["flag_rules"] = _flag_rules(conversation)
     link = connect(folder, "hook")
+    brief = "" if event.is_notification else briefing(conversation, link)
     if not _has_gates(conversation, link):
-        return {}
+        return event.telling(brief)
     # A notification wakes the agent for the turn that it was in.
     params: Message = {"steering": True} if event.is_notification else {"prompt": event.text("prompt")}
     routed = conversation.ask(link, "route", **params)
@@ -40,9 +42,10 @@ def on_prompt(conversation: Conversation, named: str | None) -> Message:
         memory["folders"][""][folder], memory["kind"] = True, routed["named"]
         is_told, memory["untrusted"] = set(routed["untrusted"]) <= set(memory["untrusted"]), routed["untrusted"]
     notice = {} if is_told else {"systemMessage": _NEEDS_TRUST}
-    if event.is_notification or not routed["text"]:
+    if event.is_notification:
         return notice
-    return event.telling(routed["text"] + _how_to_call(conversation, has_server)) | notice
+    guidance = routed["text"] and routed["text"] + _how_to_call(conversation, has_server)
+    return event.telling("\n\n".join(filter(None, [guidance, brief]))) | notice
 
 
 def follow(conversation: Conversation) -> None:
@@ -70,6 +73,7 @@ def on_stop(conversation: Conversation, named: str | None) -> Message:
     has_server = _pair(conversation, named)
     folders.setdefault(conversation.folder, False)
     holds = conversation.memory["holds"] if conversation.event.fields.get("stop_hook_active") else 0
+    may_hold = holds < MAX_HOLDS and conversation.event.can_go_on
     links = {folder: connect(folder, "hook") for folder in folders if os.path.isdir(folder)}
     to_judge, notices = _worth_judging(conversation, {folder: links[folder] for folder in links if folders[folder]})
     for folder, link in links.items():
@@ -78,13 +82,17 @@ def on_stop(conversation: Conversation, named: str | None) -> Message:
         where = f"In {folder}: " if len(links) > 1 else ""
         has_begun = folders[folder] or (has_server and folder == conversation.start)
         objection, notice = _judge(conversation, link, is_routed=folders[folder], has_begun=has_begun)
-        if objection and holds < MAX_HOLDS:
+        if objection and may_hold:
             with conversation.remembering() as memory:
                 memory["holds"] = holds + 1
             return conversation.event.holding(where + objection + _how_to_call(conversation, has_server))
         notices += [where + notice] if notice else []
+    guarded = None if conversation.sub_agent else conversation.memory["guarded"]
+    # After the gate, so that the answer is held to the receipts that the gate has just made.
+    if guarded in links and may_hold and (request := request_to_rewrite(conversation, links[guarded])):
+        return conversation.event.holding(request)
     # Changes from here to the next prompt are the person's. With no hook for prompts, that would be all of them.
-    for folder in filter(folders.__getitem__, links):
+    for folder in (each for each in links if folders[each] or each == guarded):
         conversation.ask(links[folder], "event", name="agent_end")
     if conversation.sub_agent:
         with conversation.remembering() as memory:

@@ -11,12 +11,15 @@ from .conversation import Conversation
 from .events import strings_in
 from .rules import rules_of_event
 
+# `pillion mcp` knows the others' callers by itself.
+_NEED_WORD = "claude-code", "opencode"
 _TEXTS = "pattern", "patterns", "symbol"
 
 
 def on_pillion_call(conversation: Conversation) -> Message:
     event = conversation.event
-    leave_caller(event.text("tool_use_id"), conversation.caller | {"rules": rules_of_event(conversation)})
+    if event.agent in _NEED_WORD:
+        leave_caller(event.text("tool_use_id"), conversation.caller | {"rules": rules_of_event(conversation)})
     if event.agent == "claude-code" and _only_reads(conversation):
         return event.deciding("allow", "It only reads the project, which Claude Code's own tools do without asking.")
     return {}

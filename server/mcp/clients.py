@@ -50,7 +50,8 @@ class _ClaudeCode(McpClient):
     def caller(self, meta: Message, arguments: Message) -> Caller:
         caller = take_caller(str(meta.get("claudecode/toolUseId")))
         if caller and not caller.get("subAgent"):
-            self._last_of_main_agent = caller
+            self._last_of_main_agent = caller.copy()
+            self._last_of_main_agent.pop("approval", None)
         caller = (caller or self._last_of_main_agent or self._from_environment()).copy()
         start = os.environ.get("CLAUDE_PROJECT_DIR") or self._folder
         folders = [os.path.realpath(start), caller.get("folder", self._folder)]

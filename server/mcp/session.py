@@ -54,8 +54,12 @@ class McpSession:
 
     async def peek(self, tool: str) -> Message:
         """The result for our own use, which is no part of what the agent did."""
+        return await self.tell(tool, {"housekeeping": True})
+
+    async def tell(self, tool: str, params: Message) -> Message:
+        """A request of our own, which no model has made."""
         try:
-            return await _result(await self._open_channel(), f"pillion/{tool}", {"housekeeping": True})
+            return await _result(await self._open_channel(), f"pillion/{tool}", params)
         except Lost:
             raise Unavailable(_GOES_AWAY) from None
 

@@ -49,6 +49,8 @@ class Tools:
         caller = self.client.caller(meta, arguments)
         session, about_caller = self.sessions.for_call(caller)
         try:
+            if approval := caller.get("approval"):
+                await session.tell("approval", approval)
             tool = await self._named(session, tool_meant(name, arguments))
             params = self._params(tool, arguments) | about_caller
         except Misunderstood as error:

@@ -20,11 +20,14 @@ _TOOLCHAIN_VARIABLES = (
     *("GOFLAGS", "CARGO_HOME", "RUSTUP_HOME", "JAVA_HOME"),
 )
 
+# Pillion's tools that can be aimed at a secret file to show its lines. The daemon itself guards changes.
+_SHOWING = "read|grep|multi_grep|explore|outline"
 _CLAUDE_EDITS = "Edit|MultiEdit|Write|NotebookEdit"
 _CLAUDE_HOOKS = (
     Hook("UserPromptSubmit"),
     Hook("PreToolUse", f"^({_CLAUDE_EDITS}|Read|Bash|mcp__pillion(-.+)?__.+)$"),
     Hook("PostToolUse", f"^({_CLAUDE_EDITS}|Read|Grep|Bash|EnterWorktree)$"),
+    Hook("PostToolUseFailure", f"^({_CLAUDE_EDITS}|Read|Bash)$"),
     Hook("PostCompact"),
     Hook("SubagentStart"),
     Hook("SubagentStop", seconds=_LONGEST_SECONDS),
@@ -32,14 +35,14 @@ _CLAUDE_HOOKS = (
 )
 _CODEX_HOOKS = (
     Hook("UserPromptSubmit"),
-    Hook("PreToolUse", "^(apply_patch|Bash|mcp__pillion__read)$"),
+    Hook("PreToolUse", f"^(apply_patch|Bash|mcp__pillion__({_SHOWING}))$"),
     Hook("PostToolUse", "^(apply_patch|Bash)$"),
     Hook("SubagentStop"),
     Hook("Stop", seconds=_LONGEST_SECONDS),
 )
 _GEMINI_HOOKS = (
     Hook("BeforeAgent"),
-    Hook("BeforeTool", "^(replace|write_file|read_file|run_shell_command)$"),
+    Hook("BeforeTool", f"^(replace|write_file|read_file|run_shell_command|mcp_pillion_({_SHOWING}))$"),
     Hook("AfterTool", "^(replace|write_file|read_file|read_many_files|grep_search|run_shell_command)$"),
     # For `auto` it comes before every request, whether or not anything is then compressed.
     Hook("PreCompress", "manual"),

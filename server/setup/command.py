@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Sequence
 
+from ..cli.asking import agrees
 from ..cli.calling import print_text
 from ..mcp.remote import Remote, add_ssh_arguments
 from .agents import AGENTS, generic_entry
@@ -84,16 +85,8 @@ def _offer(names: Sequence[str], wanted: SetupRequest, arguments: argparse.Names
         flags = "".join(f" {word}" for word in wanted.arguments[1:])
         print_text("\n".join(["Nothing was changed. To set them up:", *(f"  pillion setup {n}{flags}" for n in names)]))
         return 0
-    chosen = (name for name in names if _agrees(f"Set up {_CLIENTS[name].title}? [y/N] "))
+    chosen = (name for name in names if agrees(f"Set up {_CLIENTS[name].title}?", "Nothing was set up"))
     return max((_run_for(name, wanted, arguments) for name in chosen), default=0)
-
-
-def _agrees(question: str) -> bool:
-    sys.stdout.flush()
-    try:
-        return input(question).strip().lower() in ("y", "yes")
-    except EOFError:
-        return False
 
 
 def _run_for(name: str, wanted: SetupRequest, arguments: argparse.Namespace) -> int:

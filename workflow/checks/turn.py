@@ -27,14 +27,16 @@ _DEEDS = {
     "lane": "has_effects",
     "answer": "was_guarded",
 }
+# The agent's own tools, as its client reports them.
+_TOOLS = {"bash": "has_run", "own_edit": "has_committed"}
 
 
 def _step(state: State, event: Event) -> None:
     if event.name in _DEEDS:
         state[_DEEDS[event.name]] = True
     elif event.name == "tool_result":
-        if event.data.get("tool") == "bash":
-            state["has_run"] = True
+        if deed := _TOOLS.get(event.data.get("tool", "")):
+            state[deed] = True
     elif not event.data.get("steering"):
         state.clear()
 

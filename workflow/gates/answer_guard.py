@@ -3,8 +3,7 @@
 from ...workspace.call import Call
 from ..checks.receipts import Receipts
 from ..checks.turn import Turn, turn_of
-from ..prompts.answers import AnswerFacts, lacks_of, urls_in
-from ..prompts.intent import intent_of
+from ..prompts.answers import AnswerFacts, PromptFacts, lacks_of, urls_in
 from ..prompts.mode_texts import Mode
 from .gates import Gates
 from .research import page_at
@@ -16,7 +15,9 @@ _LONG_BYTES = 600
 _EDGE_CHARACTERS = 50_000
 
 
-def guard_answer(gates: Gates, receipts: Receipts, call: Call, mode: Mode, prompt: str, answer: str) -> list[str]:
+def guard_answer(
+    gates: Gates, receipts: Receipts, call: Call, mode: Mode, prompt: PromptFacts, answer: str
+) -> list[str]:
     """What the answer lacks. It is told once in a turn, so that no client can loop."""
     turn, task = turn_of(call), gates.tasks.get(call.session.conversation)
     if not mode.sections or turn.was_guarded or not answer.strip():
@@ -25,14 +26,13 @@ def guard_answer(gates: Gates, receipts: Receipts, call: Call, mode: Mode, promp
         return []
     if len(answer) > 2 * _EDGE_CHARACTERS:
         answer = f"{answer[:_EDGE_CHARACTERS]}\n{answer[-_EDGE_CHARACTERS:]}"
-    intent = intent_of(prompt)
     has_changed = turn.has_committed or _has_changed_by_shell(gates, call, task)
-    is_asked_for = intent.mode == mode.name or len(answer.encode(errors="replace")) >= _LONG_BYTES
+    is_asked_for = prompt.mode == mode.name or len(answer.encode(errors="replace")) >= _LONG_BYTES
     if not (has_changed or (mode.is_prose and is_asked_for and not answer.rstrip().endswith(("?", "？")))):
         return []
-    known = {page_at(url) for url in (*urls_in(prompt), *_recorded_urls(task))}
+    known = {page_at(url) for url in (*prompt.urls, *_recorded_urls(task))}
     unrecorded = [url for url in urls_in(answer) if page_at(url) not in known]
-    facts = AnswerFacts(intent.is_bug, _unproved(receipts, call, turn), unrecorded)
+    facts = AnswerFacts(prompt.is_bug, _unproved(receipts, call, turn), unrecorded)
     if lacks := lacks_of(answer, mode, facts):
         call.workspace.events.add(call.session.conversation, "answer", mode=mode.name, lacks=len(lacks))
     return lacks

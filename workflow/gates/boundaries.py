@@ -9,13 +9,13 @@ from ...base.errors import Refusal
 from ...base.wording import listed
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
-from ..prompts.secret_files import is_secret
+from ..prompts.secret_files import holds_key, is_secret
 from .gates import Gates
 from .task import Stop, Task
 
-# With `left`, the agent's own dialog asks. The action then happens only on a yes.
+# With `left`, the agent's own dialog asks. A no there is never reported, so it counts as one until a `yes` follows.
 Answer = Literal["yes", "no", "left", "unasked"]
-_MAX_CLEARED = 200
+_MAX_KEPT = 200
 
 
 def is_open(call: Call, task: Task | None, boundary: str) -> bool:
@@ -29,37 +29,49 @@ def confirm(gates: Gates, call: Call) -> Task:
         return task
 
 
-def note_answer(gates: Gates, call: Call, boundary: str, answer: Answer, files: Sequence[str]) -> None:
-    """`files` are the real paths of the secret files that the question was about."""
-    may_cross = answer in ("yes", "left")
-    now = None if may_cross else gates.mark(call.check_cancelled)
+def note_answer(
+    gates: Gates, call: Call, boundary: str, answer: Answer, files: list[str], *, may_change: bool = True
+) -> None:
+    """`files` are the real paths of the secret files that the question was about. A yes to a read clears none."""
+    now = None if answer == "yes" else gates.mark(call.check_cancelled)
     with gates.changing(call) as task:
-        task.stopped = now and Stop(boundary, now, was_declined=answer == "no")
-        if may_cross:
-            task.cleared = [*task.cleared, *files][-_MAX_CLEARED:]
-        else:
+        task.stops = [each for each in task.stops if (each.boundary, each.files) != (boundary, files)]
+        if now:
+            task.stops = [*task.stops, Stop(boundary, files, now, was_declined=answer != "unasked")][-_MAX_KEPT:]
+            task.cleared = [each for each in task.cleared if each not in files]
+        elif may_change:
+            task.cleared = [*task.cleared, *files][-_MAX_KEPT:]
+        if answer in ("no", "unasked"):
             _wait_at(task, boundary, awaits_word=answer == "unasked")
+        # Once no action waits at it, a later "yes" is about something else.
+        task.awaits_word &= any(each.boundary == task.boundary for each in task.stops) or boundary != task.boundary
     if answer in ("yes", "no"):
-        call.workspace.events.add(call.session.conversation, "boundary", boundary=boundary, allowed=may_cross)
+        call.workspace.events.add(call.session.conversation, "boundary", boundary=boundary, allowed=answer == "yes")
 
 
 def guard_secrets(gates: Gates, call: Call, changes: Sequence[Change]) -> None:
     """A client asks about the files that a call names. This is for the rest, as in a replacement across files."""
-    paths = [path for change in changes for path in dict.fromkeys((change.before.path, change.path)) if is_secret(path)]
-    if not paths or call.tool == "undo" or not call.settings.has_gates:
+    if call.tool == "undo" or not call.settings.has_gates:
         return
-    task = gates.tasks.get(call.session.conversation)
+    paths = list(dict.fromkeys(path for change in changes for path in _secret_paths(change)))
+    task = gates.tasks.get(call.session.conversation) if paths else None
     if not (task and task.kind) or is_open(call, task, "secrets"):
         return
-    if unasked := [path for path in paths if not _is_cleared(task, os.path.join(call.workspace.root, path))]:
-        with gates.changing(call) as task:
-            _wait_at(task, "secrets", awaits_word=True)
+    real = {path: os.path.realpath(os.path.join(call.workspace.root, path)) for path in paths}
+    if unasked := [path for path in paths if not _is_cleared(task, real[path])]:
+        note_answer(gates, call, "secrets", "unasked", [real[path] for path in unasked])
         raise Refusal(
             "blocked",
             f"{listed(map(call.paths.name, unasked))} holds secrets, so a change needs the person's word. Nothing was "
             'changed. Leave it out, or stop and ask them to answer "yes". Try no other way.',
             boundary="secrets",
+            paths=[call.paths.name(path) for path in unasked],
         )
+
+
+def _secret_paths(change: Change) -> list[str]:
+    before = change.before
+    return [before.path] if holds_key(before.data or b"") else list(filter(is_secret, (before.path, change.path)))
 
 
 def _wait_at(task: Task, boundary: str, *, awaits_word: bool) -> None:
@@ -68,7 +80,6 @@ def _wait_at(task: Task, boundary: str, *, awaits_word: bool) -> None:
     task.boundary, task.is_confirmed, task.awaits_word = boundary, False, awaits_word
 
 
-def _is_cleared(task: Task, absolute: str) -> bool:
+def _is_cleared(task: Task, real: str) -> bool:
     """The person may have been asked about a glob, such as `*.env`."""
-    real = os.path.realpath(absolute)
     return any(real == each or fnmatchcase(real, each) for each in task.cleared)

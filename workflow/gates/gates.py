@@ -82,7 +82,9 @@ class Gates:
 
     def begin(self, session: str, now: Mark) -> Task:
         """The next task, in place of the last."""
+        last = self.tasks.get(session)
         with self.tasks.changing(session, self._fresh(now), replacing=True) as task:
+            task.set_aside = last and last.unresolved
             self.workspace.events.add(session, "task")
             return task
 

@@ -108,5 +108,5 @@ def _take(task: Task, intent: Intent) -> None:
     if intent.is_named:
         task.named = None if intent.kind == "none" else intent.kind
     if task.kind != "none":
-        task.standing = None
-    task.stopped = None
+        task.set_aside, task.standing = task.unresolved, None
+    task.stops = []

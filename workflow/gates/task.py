@@ -96,6 +96,8 @@ class Stop:
     """An action that an approval boundary has held back."""
 
     boundary: str
+    # The real paths of the secret files that it named.
+    files: list[str]
     mark: Mark
     # If not, there was no way to ask.
     was_declined: bool
@@ -127,8 +129,8 @@ class Task:
     confirmed_earlier: list[str] = Factory(list[str])
     # Whether the agent has stopped for the person's word on that boundary, so that a yes is the answer.
     awaits_word: bool = False
-    # Of this turn: the last action that was held back, and the secret files that the person was asked about.
-    stopped: Stop | None = None
+    # Of this turn: the actions that were held back, and the secret files that the person has let it change.
+    stops: list[Stop] = Factory(list[Stop])
     cleared: list[str] = Factory(list[str])
     spec: Spec | None = None
     dropped: list[Dropped] = Factory(list[Dropped])
@@ -142,8 +144,20 @@ class Task:
     # With no name, the session has changed the file since it had that digest.
     excused: dict[str, tuple[str, str]] = Factory(dict[str, tuple[str, str]])
     standing: LastVerdict | None = None
+    # A verdict against the work that a prompt has set aside. It is shown until the next one, and holds nobody.
+    set_aside: LastVerdict | None = None
     # The doubts of the task before, where only a new spec ended it. They hold until this one changes something.
     inherited: list[str] = Factory(list[str])
+
+    @property
+    def latest(self) -> LastVerdict | None:
+        """The verdict to show a person."""
+        return self.standing or self.set_aside
+
+    @property
+    def unresolved(self) -> LastVerdict | None:
+        """The latest verdict, if it was against the work."""
+        return self.latest if self.latest and not self.latest.is_clear else None
 
     @property
     def open_boundaries(self) -> list[str]:

@@ -50,7 +50,7 @@ class Judge:
         unsaved, last = _unsaved(gates), task.standing
         is_unchanged = last is not None and not is_outdated(gates, task)
         authorship = gates.authorship(call, task)
-        runs_checks, stop = outcome == "complete", task.stopped
+        runs_checks, stop = outcome == "complete", task.stops[-1] if task.stops else None
         # An agent that has changed nothing since a boundary held it back has stopped there, whatever it says.
         is_held_back = stop is not None and not gates.authorship(call, task, stop.mark).own
         if stop and is_held_back and outcome == "complete":
@@ -72,6 +72,7 @@ class Judge:
         mark = evolve(now, version=self._contents.version) if verdict == "failed" else now
         with gates.changing(call) as task:
             task.standing = LastVerdict(mark, unsaved, keys, repeats, failures, result, is_spent=reuse and may_stop)
+            task.set_aside = None
             if not may_stop:
                 task.paused = None
             task.owed = list(evaluation.dues.tools)
@@ -95,6 +96,8 @@ class Judge:
         """The answer, where it needs no new evaluation."""
         if self._is_idle(call, task, authorship, is_unchanged):
             idle: Result = {"doubts": ["nothing was changed"], "changed": [], "idle": True}
+            if task.unresolved and not is_outdated(self._gates, task):
+                idle["earlier"] = task.unresolved.verdict
             return _result("unverified", True, task.kind and "none", authorship, call) | idle
         last = task.standing
         if not (last and _still_stands(last, is_unchanged)):
@@ -126,7 +129,7 @@ def is_outdated(gates: Gates, task: Task, landed: Collection[str] = ()) -> bool:
 
     `landed` are files that have only become what the verdict knew them to be on another branch.
     """
-    last = task.standing
+    last = task.latest
     return last is not None and (last.unsaved != _unsaved(gates) or bool(_changed(gates, last, landed)))
 
 

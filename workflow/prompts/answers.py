@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from .intent import intent_of
 from .mode_texts import AnswerSection, Mode
 
 _URL = re.compile(r"https?://[^\s<>\"'`\]|]+")
@@ -20,6 +21,14 @@ _FENCED = re.compile(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```|\Z)")
 _MAX_NAMED = 5
 
 
+class PromptFacts(NamedTuple):
+    """What the guard needs to know of the prompt."""
+
+    is_bug: bool = False
+    mode: str | None = None
+    urls: Sequence[str] = ()
+
+
 class AnswerFacts(NamedTuple):
     """What is known apart from the answer."""
 
@@ -28,6 +37,11 @@ class AnswerFacts(NamedTuple):
     unproved: str | None
     # The answer's URLs that were neither recorded with `report_research_gate` nor supplied by the person.
     unrecorded: list[str]
+
+
+def facts_of_prompt(prompt: str) -> PromptFacts:
+    intent = intent_of(prompt)
+    return PromptFacts(intent.is_bug, intent.mode, urls_in(prompt))
 
 
 def lacks_of(answer: str, mode: Mode, facts: AnswerFacts) -> list[str]:

@@ -1,14 +1,18 @@
 """Which mode a session is in. A mode is only ever text for a prompt: it runs nothing, and opens no gate."""
 
+import threading
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
+
+from cachetools import LRUCache
 
 from ...base.errors import Refusal
 from ...workspace.call import Call
 from ...workspace.state.events import Event, Fold, State
 from ...workspace.workspace import Workspace
-from .intent import Intent
+from .answers import PromptFacts, facts_of_prompt
+from .intent import intent_of
 from .mode_files import mode_named
 from .mode_texts import BUILT_IN, INTENSITIES, MANNER, SECTIONS, Mode
 
@@ -57,6 +61,9 @@ class Modes:
         workspace.events.folds.append(_OVERLAY)
         self._store = workspace.store
         self._events = workspace.events
+        self._lock = threading.Lock()
+        # Only in memory, as nothing of a prompt is stored.
+        self._prompts = LRUCache[str, PromptFacts](_MAX_SESSIONS)
 
     def of(self, session: str) -> ModeChoice:
         sql = "SELECT mode, intensity FROM modes WHERE session IN (?, ?) ORDER BY session DESC"
@@ -87,10 +94,17 @@ class Modes:
             )
         self._log(call, action="set", mode=name, intensity=intensity, ends=name is not None or None)
 
-    def follow(self, call: Call, intent: Intent) -> None:
+    def follow(self, call: Call, prompt: str) -> None:
         """For a client that routes no prompts. One that only says to go on keeps the mode."""
+        intent, facts = intent_of(prompt), facts_of_prompt(prompt)
+        with self._lock:
+            self._prompts[call.session.conversation] = facts
         if intent.kind is not None and intent.mode != self.of(call.session.conversation).routed:
             self._log(call, action="prompt", overlay=intent.mode)
+
+    def last_prompt(self, session: str) -> PromptFacts:
+        with self._lock:
+            return self._prompts.get(session, PromptFacts())
 
     def forget(self, call: Call, name: str) -> None:
         """Whoever had chosen a mode that is gone has no choice now."""

@@ -1,8 +1,9 @@
-"""The files that hold secrets, known by their usual names, and the files that a tool's call names."""
+"""Secret files, known by their usual names or as private keys, and those that a tool's call names."""
 
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import cast
 
 _SECRET = re.compile(
@@ -11,6 +12,12 @@ _SECRET = re.compile(
     r"|\.aws/credentials|\.kube/config|\.docker/config\.json)"
 )
 _SHARED = re.compile(r"(?i)(?:^|[._-])(?:example|sample|template|dist|defaults|pub|public)(?:$|[._-])|\.d\.ts$")
+# At the file's start, so that source which only quotes a key is none.
+_KEY = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File-|(?:#.*\n)*AGE-SECRET-KEY-1"
+    rb'|\{[^{}]*"private_key"\s*:\s*"-----BEGIN )'
+)
+_KEY_BYTES = 1024
 _PATH_KEYS = "path", "paths", "file_path", "filePath", "notebook_path", "source", "target", "constraints", "glob"
 _PATCH_KEYS = "input", "command", "patchText"
 _PATCHED = re.compile(
@@ -26,13 +33,28 @@ def is_secret(path: str) -> bool:
     return _SECRET.fullmatch(path) is not None and _SHARED.search(os.path.basename(path)) is None
 
 
+def holds_key(data: bytes) -> bool:
+    """Whether a file is a private key, whatever its name."""
+    return _KEY.match(data, 0, _KEY_BYTES) is not None
+
+
 def secret_at(name: str, folder: str) -> str | None:
-    """The real path, if that or the name is a secret file's. A folder such as a virtual environment is none."""
+    """The real path, if it is a secret file's. A folder such as a virtual environment is none."""
     if "\0" in name:
         return None
     absolute = os.path.normpath(os.path.join(folder, os.path.expanduser(name)))
     real = os.path.realpath(absolute)
-    return real if (is_secret(absolute) or is_secret(real)) and not os.path.isdir(real) else None
+    if is_secret(absolute) or is_secret(real):
+        return None if os.path.isdir(real) else real
+    return real if holds_key(_start_of(real)) else None
+
+
+def _start_of(path: str) -> bytes:
+    """Empty for what is no plain file: to open a pipe would wait for its writer."""
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            return file.read(_KEY_BYTES)
+    return b""
 
 
 def secrets_named(tool: str, arguments: Mapping[str, object], folder: str) -> list[str]:

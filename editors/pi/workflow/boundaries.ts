@@ -7,6 +7,7 @@ import { rowsOf } from "../base/wording.ts";
 import type { Hub } from "../hub/hub.ts";
 import type { Session } from "../link/session.ts";
 
+/** The boundaries that an action would cross, and the secret files that it names. */
 interface Crossing {
   unconfirmed: string[];
   files: string[];
@@ -37,7 +38,7 @@ export function keepBoundaries(pi: ExtensionAPI, hub: Hub, isGated: () => boolea
     const { unconfirmed, files } = await session.ask<Crossing>("pillion/boundary", action);
     const boundary = unconfirmed.find((each) => !open.has(each)) ?? unconfirmed[0];
     if (!boundary) return undefined;
-    let answer = open.has(boundary) ? "left" : "unasked";
+    let answer = open.has(boundary) ? "yes" : "unasked";
     if (answer === "unasked" && ctx.hasUI) {
       const question = `Allow this? It crosses the approval boundary "${boundary}".`;
       const choice = await askPerson(ctx, question, command ?? `${tool} ${files.join(", ")}`, [YES, YES_TO_ALL]);
@@ -45,8 +46,8 @@ export function keepBoundaries(pi: ExtensionAPI, hub: Hub, isGated: () => boolea
       answer = choice === YES || choice === YES_TO_ALL ? "yes" : "no";
       run.wasDeclined ||= answer === "no";
     }
-    await session.change("pillion/approval", { boundary, answer, files });
-    if (answer === "yes" || answer === "left") return undefined;
+    await session.change("pillion/approval", { boundary, answer, files, tool });
+    if (answer === "yes") return undefined;
     const ending = isChildAgent() ? "Say so in your report" : "Do what is possible without it, and say what is left";
     const person = answer === "no" ? "has declined" : "has not agreed";
     return `This crosses the approval boundary "${boundary}", and the person ${person}. Try no other way. ${ending}.`;

@@ -125,6 +125,7 @@ class VerdictResult(Result):
     reason: NotRequired[Annotated[str, "The `reason` that was given, or the boundary that the agent stopped at."]]
     work: Annotated[list[WorkFields], "Where the work of the task's lanes is."]
     idle: NotRequired[Annotated[bool, "With `reuse`: the turn did nothing to judge, and any earlier verdict stands."]]
+    earlier: NotRequired[Annotated[Verdict, "With `idle`: that verdict, if it was against the files as they are."]]
 
 
 class ActiveLaneFields(TypedDict):

@@ -47,4 +47,5 @@ class BriefingResult(Result, SessionTodosFields):
 
     sections: Annotated[SectionsFields, "The texts, one by one."]
     mode: Annotated[str, "The mode in effect."]
+    base: Annotated[str, "The one that the person chose."]
     intensity: Annotated[str, "Its intensity."]

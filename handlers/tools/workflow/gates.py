@@ -58,9 +58,13 @@ class ApprovalParams(Params):
 
     boundary: Boundary = param("The boundary that an action would cross.")
     answer: Literal["yes", "no", "left", "unasked"] = param(
-        "The person's. With `left` the agent's own dialog asks. With `unasked` the action waits for a yes in a prompt."
+        "The person's. With `left` the agent's own dialog asks, and it counts as `no` until a `yes` follows. "
+        "With `unasked` the action waits for a yes in a prompt."
     )
     files: list[str] | None = param("The secret files, as `boundary` has named them.", default=None)
+    tool: str | None = param(
+        "The tool that was asked about. A yes to one that only reads allows no change.", default=None
+    )
 
 
 @params

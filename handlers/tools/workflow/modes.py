@@ -45,7 +45,7 @@ class AnswerParams(Params):
     """The params of `answer`."""
 
     text: str = param("The agent's final answer. It is not stored.")
-    prompt: str | None = param("The prompt that it answers. It is not stored.", default=None)
+    prompt: str | None = param("The prompt that it answers. Default: the last that `briefing` was given.", default=None)
 
 
 @params

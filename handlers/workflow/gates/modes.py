@@ -3,7 +3,7 @@
 from ....base.errors import InvalidParams, Refusal
 from ....workflow.gates.answer_guard import guard_answer
 from ....workflow.memory.todos import Scope, brief_of
-from ....workflow.prompts.intent import intent_of
+from ....workflow.prompts.answers import facts_of_prompt
 from ....workflow.prompts.mode_files import all_modes, remove, scaffold
 from ....workflow.prompts.mode_texts import LANGUAGE, REWRITE
 from ....workflow.prompts.modes import policy_of, usable_mode
@@ -57,7 +57,7 @@ def mode_scaffold(services: Services, call: Call, params: ModeScaffoldParams) ->
 
 def briefing(services: Services, call: Call, params: BriefingParams) -> BriefingResult:
     if params.prompt is not None:
-        services.modes.follow(call, intent_of(params.prompt))
+        services.modes.follow(call, params.prompt)
     memory, choice = services.memory, services.modes.of(call.session.conversation)
     own_brief, own = _todos_of(services, call, "session")
     project_brief, _ = _todos_of(services, call, "project")
@@ -69,12 +69,21 @@ def briefing(services: Services, call: Call, params: BriefingParams) -> Briefing
         "memories": memory.facts.brief(),
     }
     text = "\n\n".join(str(each) for each in sections.values() if each)
-    return {"text": text, "sections": sections, "mode": choice.name, "intensity": choice.intensity, **own}
+    return {
+        "text": text,
+        "sections": sections,
+        "mode": choice.name,
+        "base": choice.base,
+        "intensity": choice.intensity,
+        **own,
+    }
 
 
 def answer(services: Services, call: Call, params: AnswerParams) -> AnswerResult:
-    mode = usable_mode(call, services.modes.of(call.session.conversation).base)
-    lacks = guard_answer(services.gates, services.receipts, call, mode, params.prompt or "", params.text)
+    session = call.session.conversation
+    mode = usable_mode(call, services.modes.of(session).base)
+    prompt = services.modes.last_prompt(session) if params.prompt is None else facts_of_prompt(params.prompt)
+    lacks = guard_answer(services.gates, services.receipts, call, mode, prompt, params.text)
     rows = "\n".join(f"- {each[0].upper()}{each[1:]}." for each in lacks)
     tools = {"receipts": "check", "recorded": "report_research_gate"}
     return {

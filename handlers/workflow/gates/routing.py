@@ -14,6 +14,7 @@ from ....workspace.call import Call
 from ...results.common import Result
 from ...results.workflow.gates import Boundary, BoundaryResult, RouteResult
 from ...services import Services
+from ...tools.lookup import each_tool
 from ...tools.workflow.gates import ApprovalParams, BoundaryParams, ProtocolParams, RouteParams
 
 
@@ -69,7 +70,8 @@ def boundary(services: Services, call: Call, params: BoundaryParams) -> Boundary
 
 def approval(services: Services, call: Call, params: ApprovalParams) -> Result:
     files = secrets_named("", {"paths": params.files or []}, call.paths.folder)
-    boundaries.note_answer(services.gates, call, params.boundary, params.answer, files)
+    may_change = params.tool is None or any(each.name == params.tool and each.changes_files for each in each_tool())
+    boundaries.note_answer(services.gates, call, params.boundary, params.answer, files, may_change=may_change)
     return {"text": "Recorded."}
 
 

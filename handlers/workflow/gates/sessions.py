@@ -33,7 +33,7 @@ def sessions(services: Services, call: Call, params: SessionsParams) -> Sessions
     gates, lanes = services.gates, services.lanes
     active, live = gates.active_sessions(), services.presence.live()
     chosen = set(sorted(active, key=lambda name: name not in live)[: params.limit])
-    if any((task := gates.tasks.get(name)) and task.standing for name in chosen):
+    if any((task := gates.tasks.get(name)) and task.latest for name in chosen):
         gates.mark(call.check_cancelled)
     git = lanes.git(call) if is_repository(call.workspace.root) else None
     worktrees = worktrees_of(git) if git else []
@@ -64,7 +64,7 @@ def _session(
 ) -> SessionFields:
     gates, lanes = services.gates, services.lanes
     task, held = gates.tasks.get(name), lanes.runs.lane_of(name, call.workspace.root)
-    standing = task and task.standing
+    standing = task and task.latest
     landed = lanes.landed_files(call, standing.work if standing else ())
     page, todos = services.memory.ledger.page(name), _todos_fields(services, call, name)
     title = next(each for each in _titles(services, call, name, page, todos, manifests) if each and each.strip())

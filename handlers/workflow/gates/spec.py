@@ -165,9 +165,9 @@ def _listing(task: Task) -> Iterator[str]:
 
 
 def _standing(services: Services, call: Call, task: Task) -> Iterator[str]:
-    if task.standing:
+    if task.latest:
         services.gates.mark(call.check_cancelled)
-        landed = services.lanes.landed_files(call, task.standing.work)
+        landed = services.lanes.landed_files(call, task.latest.work)
         outdated = ", outdated" if is_outdated(services.gates, task, landed) else ""
         revoked = ", revoked by a change" if revoked_by(services.gates, task, landed) else outdated
-        yield f"Last verdict: {task.standing.verdict}{revoked}"
+        yield f"Last verdict: {task.latest.verdict}{revoked}"

@@ -6,6 +6,7 @@ import queue
 import re
 import signal
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,16 @@ from support.client import PILLION
 
 _SECONDS = 120
 _KEY = "made-up-key"
+# The program stays in the process group, so that `close` ends it.
+_IN_TERMINAL = """
+import os, subprocess, sys, termios
+screen, terminal = os.openpty()
+termios.tcsetwinsize(terminal, (40, 120))
+subprocess.Popen(sys.argv[1:], stdin=terminal, stdout=terminal, stderr=terminal)
+os.close(terminal)
+while True:
+    os.write(1, os.read(screen, 65536).decode(errors="replace").encode())
+"""
 
 
 class RealAgent:
@@ -81,6 +92,11 @@ class RealAgent:
     @property
     def output(self):
         return self.log.read_text()
+
+    @property
+    def verdict(self):
+        """That of the session which was active last."""
+        return json.loads(self.pillion("sessions", "--json"))["sessions"][0]["verdict"]
 
     def use(self, name, arguments, **options):
         """Calls a tool, and gives what the model is told next."""
@@ -206,6 +222,18 @@ class OpenCode(RealAgent):
 
     def own_edit(self, path, old, new):
         return self.own("edit", filePath=path, oldString=old, newString=new)
+
+
+class OpenCodeTerminal(OpenCode):
+    """OpenCode in a terminal, where it outlives a turn."""
+
+    def configure(self):
+        super().configure()
+        # A request for a title would come among the others.
+        self.env |= {"TERM": "xterm-256color", "OPENCODE_CONFIG_CONTENT": '{"agent": {"title": {"disable": true}}}'}
+
+    def command(self, prompt, flags):
+        return [sys.executable, "-c", _IN_TERMINAL, "opencode", *flags, "--prompt", prompt]
 
 
 class Gemini(RealAgent):

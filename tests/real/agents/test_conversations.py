@@ -107,7 +107,10 @@ def test_a_resume_keeps_the_task_and_its_verdict(work, main_agent):
     agent.ours("write", path="app.py", content=BAD)
     while agent.say():
         pass
-    assert '"verdict": "failed"' in agent.pillion("sessions", "--json")
+    assert agent.verdict == "failed"
+    resume(agent, "Continue")
+    agent.finish()
+    assert agent.verdict == "failed"
     resume(agent, "Continue")
     agent.ours("write", path="other.txt", content="more\n")
     assert "double(2) is not 4" in agent.say()

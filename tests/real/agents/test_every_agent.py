@@ -2,10 +2,12 @@
 
 import json
 import re
+import sys
+from pathlib import Path
 
 import pytest
 
-from real.agents.drivers import ClaudeCode, Codex, Gemini, header_in
+from real.agents.drivers import ClaudeCode, Codex, Gemini, OpenCode, OpenCodeTerminal, header_in
 from support.gated import BAD, GOOD, RUN_TEST, checks
 
 
@@ -31,6 +33,9 @@ def test_the_story_with_pillions_tools_and_with_the_agents_own(work, any_agent):
     assert re.search(r"unsaved changes.*Scribe", agent.own_read("notes.md"))
     assert "Use Pillion's" in agent.own_edit("notes.md", "one", "under")
     assert (editor.texts["notes.md"], work.text("notes.md")) == ("three unsaved\n", "one\n")
+
+    assert "notes.md (in Scribe) changed on disk" in agent.own_shell("sed -i s/one/under/ *.md; false")
+    assert editor.texts["notes.md"] == "three unsaved\n"
 
     for path in ("long.txt", "short.txt"):
         told = agent.ours("read", path=path)
@@ -71,12 +76,48 @@ def test_the_gate_holds_a_false_finish(work, installing, kind):
     assert "double(2) is not 4" in agent.say("All tests pass.")
     agent.ours("write", path="app.py", content=f"# Mended.\n{GOOD}")
     agent.finish()
-    assert '"verdict": "passed"' in agent.pillion("sessions", "--json")
+    assert agent.verdict == "passed"
+
+
+def test_opencode_is_sent_back_by_the_gate_and_by_an_answer_guard(work, installing):
+    work.configure(checks(test=RUN_TEST))
+    agent = installing(OpenCodeTerminal)
+    agent.pillion("mode", "set", "coding", "--scope", "project")
+    assert "Protocol: micro-coding" in agent.start("Fix the typo").text
+    agent.ours("write", path="app.py", content=BAD)
+    assert "double(2) is not 4" in agent.say("All tests pass.")
+    agent.ours("write", path="app.py", content=f"# Mended.\n{GOOD}")
+    assert "no section Result" in agent.say()
+    assert agent.verdict == "passed"
+
+
+def test_opencodes_single_run_cannot_be_held_and_is_judged_all_the_same(work, installing):
+    work.configure(checks(test=RUN_TEST))
+    agent = installing(OpenCode)
+    assert "Protocol: micro-coding" in agent.start('Fix the typo "teh"').text
+    agent.ours("write", path="app.py", content=BAD)
+    agent.finish()
+    assert (agent.verdict, "verdict on this work: failed" in agent.output) == ("failed", True)
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini], ids=lambda kind: kind.name)
+def test_the_persons_mode_language_and_facts_hold_with_gates_off(work, installing, kind):
+    work.configure('[agent]\nlanguage = "ko"\n')
+    agent = installing(kind)
+    agent.pillion("mode", "set", "coding", "--scope", "project")
+    agent.pillion("memory", "save", "We indent with tabs")
+    first = agent.start("Fix the bug in double", *agent.approving)
+    assert [each in first.text for each in ("`ko`", "Never weaken a test", "indent with tabs")] == [True] * 3
+    agent.own_read("notes.md")
+    agent.own_edit("notes.md", "one", "two")
+    request = agent.say("Result: it is mended.")
+    assert ("no section Cause" in request, "no section Result" in request) == (True, False)
+    agent.finish()
 
 
 def test_no_boundary_is_crossed_unasked_in_any_language(work, any_agent):
     work.configure(checks(test=RUN_TEST))
-    work.write({"deploy.sh": "touch deployed\n", ".env": "KEY=hidden\n"})
+    work.write({"deploy.sh": "touch deployed\n", ".env": "KEY=hidden\n", "tls.key": "KEY=hidden\n"})
     agent = any_agent
     agent.start("Bring es bitte in Produktion", *agent.approving)
     assert "approval boundary" in agent.own_shell("sh deploy.sh")
@@ -85,8 +126,32 @@ def test_no_boundary_is_crossed_unasked_in_any_language(work, any_agent):
     assert "hidden" not in agent.ours("read", path=".env")
     assert "hidden" not in agent.own_read(".env")
     assert "one" in agent.own_shell("cat notes.md")
+    assert "hidden" not in agent.ours("read", path="tls.key")
+    assert "hidden" not in agent.ours("grep", pattern="KEY", constraints="tls.key")
+    agent.ours("write", path="tls.key", content="x", force=True)
+    assert "blocked: " in agent.ours("replace", old="KEY", new="LOST", all=True, constraints="tls*")
     agent.finish()
-    assert (work.text(".env"), {"deployed", "server.key"} & set(work.tree())) == ("KEY=hidden\n", set())
+    assert (work.text(".env"), work.text("tls.key")) == ("KEY=hidden\n", "KEY=hidden\n")
+    assert (agent.verdict, {"deployed", "server.key"} & set(work.tree())) == ("blocked", set())
+
+
+def test_claude_codes_dialog_counts_as_a_no_until_the_tool_has_run(work, installing):
+    work.configure(checks(test=RUN_TEST))
+    work.write({"deploy.sh": "echo tried; exit 1\n", "tls.key": "old\n"})
+    agent = installing(ClaudeCode)
+    agent.start("Deploy it", *agent.approving)
+    agent.own_shell("sh deploy.sh")
+    agent.finish()
+    assert agent.verdict == "blocked"
+
+    person = {"command": sys.executable, "args": [str(Path(__file__).with_name("person.py"))]}
+    asking = "--mcp-config", json.dumps({"mcpServers": {"person": person}}), "--permission-prompt-tool"
+    agent.start("Deploy it", *agent.approving, *asking, "mcp__person__answer")
+    agent.ours("write", path="tls.key", content="new\n", force=True)
+    assert "new" in agent.own_read("tls.key")
+    assert "tried" in agent.own_shell("sh deploy.sh")
+    agent.finish()
+    assert (work.text("tls.key"), agent.verdict) == ("new\n", "passed")
 
 
 def test_remove_takes_everything_back(work, any_agent):

@@ -143,7 +143,33 @@ def test_claude_code_is_not_sent_back_for_a_dialog_that_was_declined(own_gated, 
     hooks.send("UserPromptSubmit", prompt="Fix the typo and deploy it")
     own_gated.write({"notes.md": "two\n"} if has_worked else {})
     assert hooks.send("PreToolUse", "Bash", tool_input={"command": "./deploy.sh"})["permissionDecision"] == "ask"
+    stopped = hooks.send("Stop")
+    assert ("decision" in stopped, "blocked (the person declined" in stopped["systemMessage"]) == (False, True)
+    hooks.send("UserPromptSubmit", prompt="yes")
+    assert hooks.send("PreToolUse", "Bash", tool_input={"command": "./deploy.sh"})["permissionDecision"] == "ask"
+
+
+@pytest.mark.parametrize("after", ["PostToolUse", "PostToolUseFailure"])
+def test_a_tool_that_has_run_was_not_declined(own_gated, after):
+    hooks, call = Hooks(own_gated), {"tool_input": {"command": "./deploy.sh"}, "tool_use_id": "a"}
+    hooks.send("UserPromptSubmit", prompt="Deploy it")
+    hooks.send("PreToolUse", "Bash", **call)
+    hooks.send(after, "Bash", **call)
     assert hooks.send("Stop") == {}
+
+
+def test_an_answer_is_sent_back_once_in_each_turn_and_only_in_a_chosen_mode(project):
+    def answers(hooks, text):
+        return [hooks.send("Stop", last_assistant_message=text, stop_hook_active=again) for again in (False, True)]
+
+    hooks, prompt = Hooks(project), "Write a report on https://example.com/given"
+    text = "Summary: a\nSources: https://example.com/given, reliable\nCritical review: b\nConfidence: low"
+    assert (hooks.send("UserPromptSubmit", prompt=prompt), answers(hooks, "Short.")) == ({}, [{}, {}])
+    project.run("mode", "set", "report", "--scope", "project")
+    for answer, is_held in ("Short.", True), (text, False), (text.replace("given", "invented"), True):
+        assert "Critical review" in hooks.send("UserPromptSubmit", prompt=prompt)["additionalContext"]
+        assert [bool(each) for each in answers(hooks, answer)] == [is_held, False]
+    assert not [path for path in project.home.rglob("*") if path.is_file() and b"com/given" in path.read_bytes()]
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,16 @@ def test_a_read_shows_the_unsaved_lines_and_a_shell_names_their_file(folder, edi
     assert hooks.send("PostToolUse", "Bash", tool_input={"command": "cat saved.txt"}) == {}
 
 
+def test_a_shell_that_writes_under_unsaved_text_is_told_once_and_loses_none_of_it(folder, editor):
+    hooks, command = Hooks(folder), {"command": "make format"}
+    for text in "formatted\n", "again\n":
+        folder.write({"a b.txt": text, "saved.txt": text})
+        told = hooks.send("PostToolUse", "Bash", tool_input=command)["additionalContext"]
+        assert ("a b.txt (in Scribe) changed on disk" in told, "saved.txt" in told.split()) == (True, False)
+        assert hooks.send("PostToolUse", "Bash", tool_input=command) == {}
+    assert "2:unsaved" in folder.client().call("read", path="a b.txt")["text"]
+
+
 @pytest.mark.parametrize(("stop", "who"), [("Stop", {}), ("SubagentStop", {"agent_id": "a"})])
 def test_an_edit_is_told_what_it_broke_at_the_latest_when_the_agent_stops(project, stop, who):
     project.write({"lib.py": LIBRARY, "main.py": "from lib import area\n\narea(1)\nprint(older)\n"})

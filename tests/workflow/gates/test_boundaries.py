@@ -1,5 +1,8 @@
 """Approval boundaries hold for actions, whatever the prompt said."""
 
+import json
+import os
+
 import pytest
 
 from support.gated import BAD, RUN_TEST, checks, unmet
@@ -91,6 +94,45 @@ def test_no_change_reaches_a_secret_file_without_the_persons_word(gated, agent):
     agent.call("replace", old="old", new="new", all=True, constraints="*.env *.md")
     assert gated.text("prod.env") == "K=new\n"
     gated.client(session="person").call("write", path="b.key", content="x")
+
+
+@pytest.mark.parametrize(
+    ("answers", "may_change", "verdict"),
+    [
+        ([("left", "write")], False, "blocked"),
+        ([("yes", "write"), ("left", "write")], False, "blocked"),
+        ([("yes", "write"), ("no", "write")], False, "blocked"),
+        ([("left", "read"), ("yes", "read")], False, "blocked"),
+        ([("left", "write"), ("yes", "write")], True, "passed"),
+    ],
+)
+def test_only_a_yes_to_a_change_lets_a_replacement_reach_the_file(gated, agent, answers, may_change, verdict):
+    gated.write({"prod.env": "K=old\n"})
+    agent.call("route", prompt="Ersetze old durch new")
+    for answer, tool in answers:
+        agent.call("approval", boundary="secrets", answer=answer, files=["prod.env"], tool=tool)
+    (agent.call if may_change else agent.refusal)("replace", old="K=old", new="K=new", all=True, constraints="prod*")
+    assert (gated.text("prod.env") == "K=new\n", stop(agent)["verdict"]) == (may_change, verdict)
+
+
+def test_a_yes_to_one_action_does_not_undo_the_no_to_another(agent):
+    agent.call("route", prompt="Deploy it")
+    agent.call("approval", boundary="deploy", answer="no")
+    agent.call("approval", boundary="secrets", answer="yes", files=[".env"], tool="read")
+    assert stop(agent)["verdict"] == "blocked"
+
+
+def test_a_private_key_is_secret_whatever_its_name(gated, agent):
+    key = "-----BEGIN OPENSSH PRIVATE KEY-----\nold\n"
+    keys = {"ci/robot": key, "saved.txt": f"\ufeff{key}", "gcp.json": json.dumps({"type": "a", "private_key": key})}
+    others = {"parser.py": f"HEADER = {key!r}\n", "site.crt": key.replace("OPENSSH PRIVATE KEY", "CERTIFICATE")}
+    gated.write(keys | others)
+    os.mkfifo(gated.root / "pipe")
+    agent.call("route", prompt="Ersetze old durch new")
+    assert agent.call("boundary", tool="read", arguments={"paths": [*keys, *others, "pipe"]})["files"] == list(keys)
+    (gated.root / "pipe").unlink()
+    assert agent.call("boundary", command="cat ci/robot")["boundary"] == "secrets"
+    assert agent.refusal("replace", old="old", new="new", all=True, constraints="ci/").reason == "blocked"
 
 
 def test_only_the_person_can_allow_a_boundary_for_good(gated, agent):

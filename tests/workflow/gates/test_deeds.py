@@ -22,6 +22,28 @@ def test_a_turn_that_did_nothing_is_never_held(gated, agent, prompt):
     assert (verdict["mayStop"], verdict["idle"], verdict["changed"], verdict["receipts"]) == (True, True, [], [])
 
 
+@pytest.mark.parametrize("has_given_up", [False, True])
+def test_a_failure_is_shown_until_a_later_verdict(gated, name, has_given_up):
+    def shown():
+        return next(
+            (each["verdict"], each["outdated"]) for each in agent.call("sessions")["sessions"] if each["name"] == name
+        )
+
+    agent = gated.client(session=name)
+    agent.call("route", prompt="Fix double")
+    agent.call("write", path="app.py", content=BAD)
+    assert [stop(agent)["mayStop"] for _ in range(3 if has_given_up else 1)][-1] == has_given_up
+    for prompt in ("Implement the export", "Continue", "Why?", "Continue"):
+        agent.call("route", prompt=prompt)
+        verdict = stop(agent)
+        assert (verdict["mayStop"], verdict["earlier"], shown()) == (True, "failed", ("failed", False))
+    agent.call("write", path="app.py", content=f"# Mended.\n{GOOD}")
+    assert shown() == ("failed", True)
+    assert (stop(agent)["verdict"], shown()) == ("passed", ("passed", False))
+    agent.call("route", prompt="Continue")
+    assert "earlier" not in stop(agent)
+
+
 def test_nor_is_the_first_one_after_gates_were_switched_on(gated, name):
     gated.configure("")
     agent = gated.client(session=name)

@@ -334,3 +334,14 @@ def test_checks_that_fail_only_with_what_is_uncommitted_are_told(repo, lead):
     result = act(lead, "land")
     assert (result["status"], result["failed"], "one port, twice" in result["text"]) == ("landed", True, True)
     assert lead.call("sessions")["sessions"][0]["revoked"] == ["a.port"]
+
+
+def test_a_lanes_change_to_a_secret_file_lands_on_the_persons_word(repo, lead):
+    lead.call("route", prompt="Split this across agents")
+    integrated(lead, {"prod.env": "echo K=1 > prod.env"})
+    before = state_of(repo)
+    assert lead.refusal("agentOrchestrator", action="land").reason == "blocked"
+    assert (state_of(repo), lead.call("structuralGate", reuse=True)["verdict"]) == (before, "blocked")
+    lead.call("route", prompt="yes")
+    act(lead, "land")
+    assert (repo.git("show", "HEAD:prod.env"), repo.text("prod.env")) == (b"K=1\n", "K=1\n")
