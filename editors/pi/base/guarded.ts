@@ -1,7 +1,7 @@
 /** The boundary towards Pi: nothing is thrown across it. */
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { rowsOf } from "./wording.ts";
+import { printable } from "./wording.ts";
 
 export function guarded<Event, Answer>(
   handler: (event: Event, ctx: ExtensionContext) => Answer | Promise<Answer>,
@@ -22,7 +22,7 @@ export function warn(ctx: ExtensionContext, message: string): void {
 
 /** Tell the person, also where Pi has no interface. */
 export function tell(ctx: ExtensionContext, text: string, level: "info" | "warning" = "info"): void {
-  const message = rowsOf(text).join("\n");
+  const message = printable(text);
   try {
     if (ctx.hasUI) ctx.ui.notify(message, level);
     else console.error(message);

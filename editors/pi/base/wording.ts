@@ -19,6 +19,25 @@ export function rowsOf(text: string): string[] {
   return text.split(/\r?\n/).map((row) => visible(row.replaceAll("\t", "   ")));
 }
 
+/** Safe for a terminal, with its line ends. */
+export function printable(text: string): string {
+  return rowsOf(text).join("\n");
+}
+
+export function oneLine(text: string): string {
+  return rowsOf(text).join(" ");
+}
+
+/** The remarks that the server has added to a reply. */
+export function notesIn(reply: string): string[] {
+  return reply.split("\n").filter((row) => row.startsWith("[Note: "));
+}
+
+/** The text of a message or of a tool's result, without its images, thoughts and calls. */
+export function textOf({ content }: { content: readonly { type: string; text?: string }[] }): string {
+  return content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
+}
+
 /** A command's first word, and the rest as it was typed. */
 export function firstWord(args: string): [string, string] {
   const [, word = "", rest = ""] = /^\s*(\S*)\s*(.*)$/s.exec(args) ?? [];

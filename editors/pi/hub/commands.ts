@@ -10,22 +10,25 @@ export type Values = Record<string, string | undefined>;
 export type Choices = Record<string, readonly string[] | RegExp | (() => Promise<string[]>)>;
 
 /** One word of a spelling: a `keyword`, a `PLACEHOLDER`, an `[OPTIONAL]` one, or `THE_REST...` of the line. */
-interface Part {
+interface Word {
   name: string;
   isKeyword: boolean;
   isOptional: boolean;
   isRest: boolean;
 }
 
+/** The number of a todo, a fact or the like. */
+export const ID = /^[1-9]\d{0,8}$/;
+
 const HELP = /^\s*(help|--help|-h|\?)\s*$/i;
 
 /** The ways to spell one command's arguments, such as "", "status", "set NAME" and "add ID [TEXT...]". */
 export class Spellings {
-  private readonly forms: Map<string, Part[]>;
+  private readonly forms: Map<string, Word[]>;
   private readonly choices: Choices;
 
   constructor(spellings: string[], choices: Choices = {}) {
-    this.forms = new Map(spellings.map((spelling) => [spelling, spelling.split(" ").filter(Boolean).map(partOf)]));
+    this.forms = new Map(spellings.map((spelling) => [spelling, spelling.split(" ").filter(Boolean).map(wordOf)]));
     this.choices = choices;
   }
 
@@ -70,13 +73,13 @@ export class Spellings {
     return items.size && !items.has(last) ? [...items.values()] : null;
   }
 
-  private async wordsFor({ name, isKeyword }: Part): Promise<readonly string[]> {
+  private async wordsFor({ name, isKeyword }: Word): Promise<readonly string[]> {
     const choice = isKeyword ? [name] : this.choices[name];
     if (typeof choice === "function") return choice().catch(() => []);
     return choice instanceof RegExp ? [] : (choice ?? []);
   }
 
-  private fit(parts: Part[], line: string): Values | undefined {
+  private fit(parts: Word[], line: string): Values | undefined {
     const values: Values = {};
     for (const { name, isKeyword, isOptional, isRest } of parts) {
       let word: string | undefined;
@@ -91,7 +94,7 @@ export class Spellings {
   }
 }
 
-function partOf(word: string): Part {
+function wordOf(word: string): Word {
   const name = word.replace(/[[\].]/g, "");
   return { name, isKeyword: /[a-z]/.test(name), isOptional: word.startsWith("["), isRest: word.includes("...") };
 }

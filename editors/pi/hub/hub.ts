@@ -8,12 +8,13 @@ import type {
 } from "@earendil-works/pi-coding-agent";
 import { Text } from "@earendil-works/pi-tui";
 import { guarded, messageOf, tell, warn } from "../base/guarded.ts";
-import { rowsOf } from "../base/wording.ts";
+import { printable } from "../base/wording.ts";
 import type { Declaration, Logged, Status } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
 import type { Adapter } from "./call.ts";
 import { type Choices, Spellings, type Values } from "./commands.ts";
 
+/** A working link to Pillion, and what the server has said of itself. */
 export interface Running {
   session: Session;
   /** As it was at the start. */
@@ -21,12 +22,13 @@ export interface Running {
   declarations: Declaration[];
 }
 
-/** What it returns is shown to the person, and so is what it throws. */
+/** Runs one spelling of a command. What it returns is shown to the person, and so is what it throws. */
 export type Form = (values: Values, running: Running, ctx: ExtensionCommandContext) => Promise<string | void>;
 
 /** A form that needs no server. */
 export type OwnForm = (values: Values, ctx: ExtensionCommandContext) => Promise<string | void>;
 
+/** A slash command. */
 export interface Command<Run = Form> {
   description: string;
   /** By their spellings, which `Spellings` explains. A line that fits none gets the usage, and nothing runs. */
@@ -70,7 +72,7 @@ export class Hub {
   constructor(pi: ExtensionAPI) {
     this.pi = pi;
     pi.registerEntryRenderer<string>(SHOWN, ({ data = "" }, _, theme) => {
-      return new Text(theme.fg("dim", rowsOf(data).join("\n")), 1, 0);
+      return new Text(theme.fg("dim", printable(data)), 1, 0);
     });
   }
 

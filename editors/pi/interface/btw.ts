@@ -7,7 +7,7 @@ import { setTimeout } from "node:timers/promises";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { truncateToWidth } from "@earendil-works/pi-tui";
 import { guarded, messageOf, tell, warn } from "../base/guarded.ts";
-import { counted, rowsOf } from "../base/wording.ts";
+import { counted, oneLine, rowsOf } from "../base/wording.ts";
 import type { Form, Hub } from "../hub/hub.ts";
 import { follow, parentOf } from "../workflow/jobs.ts";
 import { drawn, ENTRY, type Exchange, quoted, TEXTS, threadOf, transcript } from "./thread.ts";
@@ -44,7 +44,7 @@ export function addSideThread(pi: ExtensionAPI, hub: Hub): void {
       status = "";
       draw(ctx);
     });
-    labels.push(truncateToWidth(rowsOf(label).join(" "), MAX_LABEL, "…"));
+    labels.push(truncateToWidth(oneLine(label), MAX_LABEL, "…"));
     draw(ctx);
     last = last.then(() => run(null, ctx));
     if (!ctx.hasUI) await last;

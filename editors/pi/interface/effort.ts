@@ -7,12 +7,12 @@ import type { Hub } from "../hub/hub.ts";
 type Level = ReturnType<ExtensionAPI["getThinkingLevel"]>;
 
 const LEVELS: Level[] = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
-const PIS_DEFAULT = "medium";
+const DEFAULT_LEVEL = "medium";
 
 export function addEffort(pi: ExtensionAPI, hub: Hub): void {
   function usual({ model }: ExtensionContext): Level {
     const { modelThinkingLevels, defaultThinkingLevel } = pi.getSettings();
-    return modelThinkingLevels?.[`${model?.provider}/${model?.id}`] ?? defaultThinkingLevel ?? PIS_DEFAULT;
+    return modelThinkingLevels?.[`${model?.provider}/${model?.id}`] ?? defaultThinkingLevel ?? DEFAULT_LEVEL;
   }
 
   hub.addOwnCommand("effort", {

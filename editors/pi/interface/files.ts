@@ -20,7 +20,7 @@ const FRESHNESS: Record<string, string> = {
 };
 
 export function addFiles(hub: Hub): void {
-  hub.onStart(({ session }, { ui }) => ui.addAutocompleteProvider((pis) => withFind(pis, session)));
+  hub.onStart(({ session }, { ui }) => ui.addAutocompleteProvider((builtIn) => withFind(builtIn, session)));
 
   hub.addCommand("fff-health", {
     description: "Show the state of the file index",
@@ -58,17 +58,17 @@ function describe({ state, files, pending, bytes, freshness, problem, definition
 }
 
 /** Pi's own completion answers whatever `find` does not. */
-function withFind(pis: AutocompleteProvider, session: Session): AutocompleteProvider {
+function withFind(builtIn: AutocompleteProvider, session: Session): AutocompleteProvider {
   return {
     async getSuggestions(lines, line, column, options) {
       const [prefix, quoted, plain] = MENTION.exec(lines[line]?.slice(0, column) ?? "") ?? [];
       const query = quoted ?? plain ?? "";
       const paths = FOR_PI.test(query) ? [] : await found(session, query, options.signal).catch(() => []);
-      if (!prefix || !paths.length) return pis.getSuggestions(lines, line, column, options);
+      if (!prefix || !paths.length) return builtIn.getSuggestions(lines, line, column, options);
       return { prefix, items: paths.map((path) => itemFor(path, quoted !== undefined)) };
     },
-    applyCompletion: (...given) => pis.applyCompletion(...given),
-    shouldTriggerFileCompletion: (...given) => pis.shouldTriggerFileCompletion?.(...given) ?? true,
+    applyCompletion: (...given) => builtIn.applyCompletion(...given),
+    shouldTriggerFileCompletion: (...given) => builtIn.shouldTriggerFileCompletion?.(...given) ?? true,
   };
 }
 

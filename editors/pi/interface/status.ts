@@ -3,16 +3,10 @@
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isChildAgent } from "../base/depth.ts";
 import { guarded } from "../base/guarded.ts";
-import { counted, rowsOf } from "../base/wording.ts";
+import { counted, oneLine } from "../base/wording.ts";
 import { Lost } from "../link/connection.ts";
-import type { Status } from "../link/protocol.ts";
+import type { Briefing, Status } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
-
-interface Work {
-  mode: string;
-  intensity: string;
-  todos: { status: string }[] | null;
-}
 
 // Pi joins statuses in the order of their keys and cuts the row's end, so the gate's verdict stands between these.
 const WORK = "pillion";
@@ -46,7 +40,7 @@ export class StatusLine {
   async refresh(): Promise<void> {
     try {
       if (!this.isConnected || !this.ctx.hasUI) return;
-      const work = await this.session.peek<Work>("pillion/briefing").catch((error) => {
+      const work = await this.session.peek<Briefing>("pillion/briefing").catch((error) => {
         if (error instanceof Lost) throw error;
       });
       this.show(WORK, work ? describeWork(work) : "pillion");
@@ -67,13 +61,13 @@ export class StatusLine {
 
   private show(key: string, text: string | undefined, colour: "dim" | "warning" = "dim"): void {
     const draw = guarded(
-      (_, { hasUI, ui }) => hasUI && ui.setStatus(key, text && ui.theme.fg(colour, rowsOf(text).join(" "))),
+      (_, { hasUI, ui }) => hasUI && ui.setStatus(key, text && ui.theme.fg(colour, oneLine(text))),
     );
     void draw(null, this.ctx);
   }
 }
 
-function describeWork({ mode, intensity, todos }: Work): string {
+function describeWork({ mode, intensity, todos }: Briefing): string {
   const parts = ["pillion", mode, intensity];
   if (todos?.length) parts.push(`todos ${todos.filter(({ status }) => status === "done").length}/${todos.length}`);
   if (isChildAgent()) parts.push(`depth ${process.env.RLM_DEPTH}`);

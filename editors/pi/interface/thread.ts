@@ -2,8 +2,9 @@
 
 import { type ExtensionContext, getMarkdownTheme, type Theme } from "@earendil-works/pi-coding-agent";
 import { Box, type Component, Markdown, Spacer, Text } from "@earendil-works/pi-tui";
-import { rowsOf } from "../base/wording.ts";
+import { printable } from "../base/wording.ts";
 
+/** A side question and its answer. */
 export interface Exchange {
   question: string;
   /** It was asked without the main conversation. */
@@ -44,22 +45,20 @@ export function transcript(thread: Exchange[]): string {
 
 /** As a quotation, so that nothing in it is taken for the person's request. Pi draws a prompt's controls raw. */
 export function quoted(text: string): string {
-  const parts = text.split("\t").map((part) => rowsOf(part).join("\n"));
-  return parts.join("\t").replace(/^/gm, "> ");
+  return text.split("\t").map(printable).join("\t").replace(/^/gm, "> ");
 }
 
 export function drawn(thread: Exchange[], theme: Theme): Component {
   const box = new Box(1, 1, (text) => theme.bg("customMessageBg", text));
-  const plain = (text: string) => rowsOf(text).join("\n");
   for (const [index, { question, isTangent, answer, problem = "" }] of thread.entries()) {
     const label = theme.fg("customMessageLabel", theme.bold(isTangent ? "btw:tangent" : "btw"));
     if (index) box.addChild(new Spacer(1));
-    box.addChild(new Text(`${label} ${theme.fg("accent", plain(question))}`, 0, 0));
+    box.addChild(new Text(`${label} ${theme.fg("accent", printable(question))}`, 0, 0));
     box.addChild(new Spacer(1));
     box.addChild(
       answer
-        ? new Markdown(plain(answer), 0, 0, getMarkdownTheme())
-        : new Text(theme.fg("warning", plain(problem)), 0, 0),
+        ? new Markdown(printable(answer), 0, 0, getMarkdownTheme())
+        : new Text(theme.fg("warning", printable(problem)), 0, 0),
     );
   }
   return box;

@@ -9,6 +9,7 @@ import { real } from "../base/paths.ts";
 import { counted } from "../base/wording.ts";
 import { installation, OWN_FOLDER } from "../hub/installation.ts";
 
+/** How this copy of the extension differs from the shipped one. */
 interface Comparison {
   command: string;
   /** Of this copy, when Pi loaded it. */

@@ -12,6 +12,7 @@ export class Lost extends Refusal {
 
 export const CANCELLED_UNSENT = "The request was cancelled. Nothing was changed.";
 
+/** A JSON-RPC response or notification. */
 interface Message {
   id: number;
   method?: string;

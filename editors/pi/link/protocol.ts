@@ -2,8 +2,10 @@
 
 export type Params = Record<string, unknown>;
 
+/** The lines of one revision of a file that a reply has shown. */
 export type Shown = { path: string; tag: string; ranges: [first: number, last: number][] };
 
+/** An entry of `pillion/tools`. */
 export interface Declaration {
   name: string;
   method: string;
@@ -15,6 +17,7 @@ export interface Declaration {
   forModels: boolean;
 }
 
+/** A tool's reply. Which of the optional fields it has depends on the tool. */
 export interface Result {
   text: string;
   shown?: Shown[];
@@ -27,10 +30,13 @@ export interface Result {
   image?: { mimeType: string; data: string };
 }
 
+/** A folder in the map of a repository. */
 export type Part = { path: string; files: number; lines: number };
 
+/** A call from one definition to another. */
 export type Edge = { certain: boolean };
 
+/** The result of `explore`. */
 export interface Explored extends Result {
   mode: "question" | "symbol" | "map";
   results: { path: string; line: number; name: string; score: number }[];
@@ -41,6 +47,7 @@ export interface Explored extends Result {
   pending: number;
 }
 
+/** The state of the file index. */
 export interface Index {
   state: string;
   files: number;
@@ -51,6 +58,7 @@ export interface Index {
   definitions?: { files: number; pending: number };
 }
 
+/** The result of `status`. */
 export interface Status {
   root: string;
   readFolders?: string[];
@@ -62,6 +70,15 @@ export interface Status {
   notices: string[];
 }
 
+/** What a session adds to each prompt, and shows of its work. */
+export interface Briefing {
+  sections: { policy: string; language: string; todos: string; ledger: string; memories: string };
+  mode: string;
+  intensity: string;
+  todos: { id: number; text: string; status: string }[] | null;
+  todosProblem?: string;
+}
+
 /** The params of `pillion/didLog`. */
 export interface Logged {
   name: string;
@@ -69,8 +86,11 @@ export interface Logged {
   data: Params;
 }
 
+/** The `data` of an error reply. */
 export interface RefusalData {
   reason?: string;
+  boundary?: string;
+  paths?: string[];
   retry?: string;
   uncertain?: string[];
   shown?: Shown[];

@@ -9,6 +9,7 @@ import { asPiResolves, isOutside, real, workspaceOf } from "../base/paths.ts";
 import type { Hub } from "../hub/hub.ts";
 import { Refusal, type Status } from "../link/protocol.ts";
 
+/** The folders that a child agent may read. */
 export type Bounds = Pick<Status, "root" | "readFolders">;
 
 const VERSION_CONTROL = /(^|\/)\.(git|jj)(\/|$)/i;
@@ -16,12 +17,12 @@ const VERSION_CONTROL = /(^|\/)\.(git|jj)(\/|$)/i;
 const PATH_OF_ROW = /^(.*?)(([:-])\d+\3( |$)|$)/;
 
 export function confineChild(pi: ExtensionAPI, hub: Hub): void {
-  const isPis = (tool: string) => isChildAgent() && !hub.ourTools.includes(tool);
+  const isConfined = (tool: string) => isChildAgent() && !hub.ourTools.includes(tool);
   const boundsIn = (cwd: string): Bounds => hub.running?.status ?? { root: workspaceOf(cwd) };
 
   // Not `guarded`, which would let the call through if this failed.
   pi.on("tool_call", ({ toolName, input }, { cwd }) => {
-    if (!isPis(toolName)) return undefined;
+    if (!isConfined(toolName)) return undefined;
     if (["edit", "write"].includes(toolName)) {
       return { block: true, reason: "A child agent changes files only through Pillion, whose tool this is not." };
     }
@@ -49,7 +50,7 @@ export function confineChild(pi: ExtensionAPI, hub: Hub): void {
 
   // Pi's searches enter `.git`, where a remote's address may hold a token.
   pi.on("tool_result", ({ toolName, content }) => {
-    if (!isPis(toolName) || !["grep", "find"].includes(toolName)) return undefined;
+    if (!isConfined(toolName) || !["grep", "find"].includes(toolName)) return undefined;
     return { content: content.map((each) => (each.type === "text" ? { ...each, text: shownRows(each.text) } : each)) };
   });
 }

@@ -3,10 +3,11 @@
 import type { AgentMessage } from "@earendil-works/pi-agent-core";
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { guarded } from "../base/guarded.ts";
+import { textOf } from "../base/wording.ts";
 import type { Shown } from "../link/protocol.ts";
 import { headerOf, linesOf, Seen } from "../link/seen.ts";
 import type { Session } from "../link/session.ts";
-import { recordOf, textOf } from "./results.ts";
+import { recordOf } from "./results.ts";
 
 const MAX_NESTED_CALLS = 1000;
 

@@ -9,7 +9,7 @@ import type { Explored, Part, Status } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
 
 /** What a saved session keeps, so that it has the same map when it is resumed, reloaded or forked. */
-interface Settled {
+interface SavedMap {
   cwd: string;
   text: string;
 }
@@ -39,7 +39,7 @@ export function addMap(pi: ExtensionAPI, hub: Hub): void {
     if (isChildAgent() || !hub.ourTools.includes("explore") || !pi.getActiveTools().includes("explore")) return;
     const settled = ctx.sessionManager
       .getEntries()
-      .flatMap((entry) => (entry.type === "custom" && entry.customType === SETTLED ? [entry.data as Settled] : []))
+      .flatMap((entry) => (entry.type === "custom" && entry.customType === SETTLED ? [entry.data as SavedMap] : []))
       .find(({ cwd }) => cwd === ctx.cwd);
     if (settled) map = { text: settled.text, isSettled: true };
     else {
@@ -52,7 +52,7 @@ export function addMap(pi: ExtensionAPI, hub: Hub): void {
   hub.addSection("pillion_map", async (_running, _event, { cwd }) => {
     await map.awaited;
     if (map.text && !map.isSettled) {
-      pi.appendEntry<Settled>(SETTLED, { cwd, text: map.text });
+      pi.appendEntry<SavedMap>(SETTLED, { cwd, text: map.text });
       map.isSettled = true;
     }
     return map.text;

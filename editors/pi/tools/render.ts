@@ -2,10 +2,10 @@
 
 import { renderDiff, type Theme, type ToolRenderers } from "@earendil-works/pi-coding-agent";
 import { type Component, Text, truncateToWidth } from "@earendil-works/pi-tui";
-import { counted, rowsOf } from "../base/wording.ts";
+import { counted, oneLine, printable, rowsOf, textOf } from "../base/wording.ts";
 import type { ToolResult } from "../hub/call.ts";
 import type { Params } from "../link/protocol.ts";
-import { recordOf, textOf } from "./results.ts";
+import { recordOf } from "./results.ts";
 
 const TEXT_ROWS = 6;
 const DIFF_ROWS = 24;
@@ -43,7 +43,7 @@ function title(name: string, args: Params, theme: Theme): string {
   const plain = (value: unknown) =>
     typeof value === "object" ? String((value as Params | null)?.id ?? JSON.stringify(value)) : `${value}`;
   const spelled = (value: unknown) =>
-    truncateToWidth(rowsOf([value].flat().map(plain).join(" | ")).join(" "), MAX_ARGUMENT, "…");
+    truncateToWidth(oneLine([value].flat().map(plain).join(" | ")), MAX_ARGUMENT, "…");
   const subjects = SUBJECTS.filter((key) => args[key] != null).map((key) => spelled(args[key]));
   if (typeof args.input === "string") {
     const paths = args.input.split("\n").flatMap((row) => (HEADER.exec(row) ?? /^\[(.+)\]$/.exec(row))?.[1] ?? []);
@@ -60,14 +60,14 @@ function title(name: string, args: Params, theme: Theme): string {
 }
 
 function diffRows(diff: string): string[] {
-  return renderDiff(rowsOf(diff).join("\n")).split("\n");
+  return renderDiff(printable(diff)).split("\n");
 }
 
 function textRows(name: string, result: ToolResult, expanded: boolean, isError: boolean, theme: Theme): string[] {
   const rows = rowsOf(textOf(result));
   const { lineCount, unsaved, digest } = recordOf(result.details) ?? {};
   if (digest?.length && !expanded) {
-    const coloured = (colour: "accent" | "muted", text: string) => text && theme.fg(colour, rowsOf(text).join(" "));
+    const coloured = (colour: "accent" | "muted", text: string) => text && theme.fg(colour, oneLine(text));
     return digest.map(([subject, detail]) => `${coloured("accent", subject)} ${coloured("muted", detail)}`.trimStart());
   }
   if (name === "read" && !expanded && lineCount !== undefined) {

@@ -6,7 +6,7 @@ import type { Explored, Refusal, Result, Shown } from "../link/protocol.ts";
 import { numberedDiff } from "./diff.ts";
 import { type Digest, digestOf } from "./explored.ts";
 
-/** Stored under `details.pillion`. */
+/** What a saved session keeps of a reply beside its text, under `details.pillion`. */
 export interface ReplyRecord {
   shown?: Shown[];
   /** The files of a commit. */
@@ -37,8 +37,4 @@ export function failure(text: string): ToolResult {
 
 export function recordOf(details: unknown): ReplyRecord | undefined {
   return (details as { pillion?: ReplyRecord } | null | undefined)?.pillion;
-}
-
-export function textOf({ content }: Pick<ToolResult, "content">): string {
-  return content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
 }

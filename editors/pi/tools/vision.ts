@@ -2,8 +2,9 @@
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { piSetting } from "../base/settings.ts";
+import { textOf } from "../base/wording.ts";
 import type { Call, ToolResult } from "../hub/call.ts";
-import { failure, textOf } from "./results.ts";
+import { failure } from "./results.ts";
 
 const DETAILS = {
   brief: "Answer in one or two sentences.",
@@ -45,7 +46,7 @@ export async function describeIfUnseeable(pi: ExtensionAPI, call: Call, read: To
   );
   pi.appendUsage({ kind: "vision", provider: model.provider, model: model.id, usage: answer.usage });
   const name = `${model.provider}/${model.id}`;
-  const description = answer.content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
+  const description = textOf(answer);
   if (answer.stopReason === "error" || answer.stopReason === "aborted" || !description.trim()) {
     return failure(`The vision model ${name} gave no description: ${answer.errorMessage ?? "its answer was empty"}`);
   }

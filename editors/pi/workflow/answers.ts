@@ -2,6 +2,7 @@
 
 import type { AgentBeforeSettleEvent, ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { guarded, tell } from "../base/guarded.ts";
+import { textOf } from "../base/wording.ts";
 import type { Hub } from "../hub/hub.ts";
 import type { Result } from "../link/protocol.ts";
 
@@ -46,5 +47,5 @@ export function guardAnswers(pi: ExtensionAPI, hub: Hub): void {
 
 function answerIn({ context }: AgentBeforeSettleEvent): string {
   const message = context.contextMessages.findLast((each) => each.role === "assistant");
-  return message?.content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n") ?? "";
+  return message ? textOf(message) : "";
 }

@@ -1,6 +1,7 @@
 /** Telling the server of each prompt, which it keeps only as a hash and only if dogfood is on; and `/dogfood`. */
 
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import { ID } from "../hub/commands.ts";
 import type { Hub, Running } from "../hub/hub.ts";
 import type { Params, Result } from "../link/protocol.ts";
 
@@ -37,7 +38,7 @@ export function addDogfood(pi: ExtensionAPI, hub: Hub): void {
   ]);
   hub.addCommand("dogfood", {
     description: "Show how often prompts passed at once, with help, or never",
-    choices: { ID: /^[1-9]\d{0,8}$/ },
+    choices: { ID },
     forms: {
       "": (_, running) => ask(running, {}),
       ...Object.fromEntries(plain),

@@ -11,16 +11,19 @@ import type { Session } from "../link/session.ts";
 import { keepBoundaries } from "./boundaries.ts";
 import { TrustQuestion } from "./trust.ts";
 
+/** The result of `route`. */
 interface Routed extends Result {
   kind: string;
   tools: string[];
   untrusted: string[];
 }
 
+/** The result of `structural_gate`. */
 interface Verdict extends Result {
   verdict: string;
   mayStop: boolean;
   idle?: boolean;
+  earlier?: string;
   unmet: { what: string; next: string }[];
   doubts: string[];
   changed: string[];
@@ -120,8 +123,9 @@ export function keepGates(pi: ExtensionAPI, hub: Hub): void {
   pi.on(
     "agent_settled",
     guarded((_, ctx) => {
-      if (!latest || latest.idle) return;
-      drawVerdict(latest, ctx);
+      if (!latest) return;
+      if (latest.idle) return drawVerdict(latest.earlier, ctx);
+      drawVerdict(latest.verdict, ctx);
       for (const { group, branch } of latest.work?.filter(({ landed }) => !landed) ?? []) {
         hub.show(ctx, `The work is on ${branch}, and not yet on your branch. /lanes land ${group} lands it.`);
       }
@@ -154,10 +158,10 @@ export function keepGates(pi: ExtensionAPI, hub: Hub): void {
   });
 }
 
-function drawVerdict(standing: Verdict | undefined, { hasUI, ui }: ExtensionContext): void {
+function drawVerdict(verdict: string | undefined, { hasUI, ui }: ExtensionContext): void {
   if (!hasUI) return;
-  const colour = standing?.verdict === "passed" ? "success" : "warning";
-  const text = standing && ui.theme.fg("dim", "· ") + ui.theme.fg(colour, `verdict: ${standing.verdict}`);
+  const colour = verdict === "passed" ? "success" : "warning";
+  const text = verdict && ui.theme.fg("dim", "· ") + ui.theme.fg(colour, `verdict: ${verdict}`);
   ui.setStatus("pillion-verdict", text);
 }
 

@@ -1,10 +1,11 @@
 /** Following a child agent from its start to its report. */
 
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { counted } from "../base/wording.ts";
+import { counted, notesIn } from "../base/wording.ts";
 import type { Params, Result } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
 
+/** A child agent, and what it has used so far. */
 export interface Job {
   id: string;
   state: string;
@@ -42,16 +43,16 @@ export async function follow(
   const waiter = params.async ? undefined : process.pid;
   let result = await session.change<JobResult>(method, { ...params, async: true, waiter });
   if (params.async) return result;
-  const notes = result.text.split("\n").filter((row) => row.startsWith("[Note"));
+  const notes = notesIn(result.text);
   while (result.job.state === "running") {
     show(statusOf(result));
-    result = await next(session, result.job.id, signal);
+    result = await waitBriefly(session, result.job.id, signal);
   }
-  book(pi, result.job);
+  addCost(pi, result.job);
   return { ...result, text: [result.text, ...notes].join("\n") };
 }
 
-function next(session: Session, id: string, signal?: AbortSignal): Promise<JobResult> {
+function waitBriefly(session: Session, id: string, signal?: AbortSignal): Promise<JobResult> {
   if (signal?.aborted) return session.change("pillion/jobs", { action: "cancel", id });
   return session.ask("pillion/jobs", { action: "wait", id, seconds: POLLING_SECONDS, housekeeping: true });
 }
@@ -62,7 +63,7 @@ function statusOf({ job }: JobResult): string {
 }
 
 /** Count an ended child in the session's cost. */
-export function book(pi: ExtensionAPI, job: Job): void {
+export function addCost(pi: ExtensionAPI, job: Job): void {
   if (!job.model) return;
   const [provider = "", ...model] = job.model.split("/");
   const tokens = { input: job.inputTokens, output: job.outputTokens, cacheRead: 0, cacheWrite: 0 };

@@ -1,16 +1,18 @@
 /** Lanes: a row for each while they run, their children's cost, and `/lanes`. */
 
 import { setTimeout } from "node:timers/promises";
-import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { messageOf } from "../base/guarded.ts";
-import { counted, rowsOf } from "../base/wording.ts";
+import { counted, oneLine, textOf } from "../base/wording.ts";
 import type { ToolResult } from "../hub/call.ts";
 import { type Hub, requireIdle } from "../hub/hub.ts";
 import { type Params, Refusal, type Result } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
-import { recordOf, textOf } from "../tools/results.ts";
-import { book, type Job, parentOf } from "./jobs.ts";
+import { recordOf } from "../tools/results.ts";
+import { askPerson } from "./boundaries.ts";
+import { addCost, type Job, parentOf } from "./jobs.ts";
 
+/** A group of lanes, and the call that comes next. */
 interface Group extends Result {
   group: string;
   next: string | null;
@@ -26,7 +28,7 @@ const MAX_NAME = 24;
 const MAX_ROWS = 6;
 
 export function addLanes(pi: ExtensionAPI, hub: Hub): void {
-  const booked = new Set<string>();
+  const countedJobs = new Set<string>();
 
   hub.adapters.set("agent_orchestrator", {
     async run({ params, ctx, update }, send) {
@@ -34,11 +36,11 @@ export function addLanes(pi: ExtensionAPI, hub: Hub): void {
       const given = starts ? { ...params, parent: parentOf(pi, ctx) } : params;
       const session = hub.running?.session;
       if (!session || !(params.action === "run" || params.wait)) return forPeople(await send(given));
-      for (const { id } of endedJobs(await look(session, params))) booked.add(id);
-      const result = await whileShowing(send(given), () => look(session, params), update);
-      for (const job of endedJobs(await look(session, params))) {
-        if (!booked.has(job.id)) book(pi, job);
-        booked.add(job.id);
+      for (const { id } of endedJobs(await peekGroup(session, params))) countedJobs.add(id);
+      const result = await whileShowing(send(given), () => peekGroup(session, params), update);
+      for (const job of endedJobs(await peekGroup(session, params))) {
+        if (!countedJobs.has(job.id)) addCost(pi, job);
+        countedJobs.add(job.id);
       }
       return forPeople(result);
     },
@@ -46,10 +48,10 @@ export function addLanes(pi: ExtensionAPI, hub: Hub): void {
   hub.adapters.set("parallel_work_plan", { run: async ({ params }, send) => forPeople(await send(params)) });
 
   async function status(session: Session, group?: string): Promise<string> {
-    const found = await find(session, group);
+    const found = await findGroup(session, group);
     if (!found) return NO_LANES;
     const advice = found.next?.includes('"land"') ? ["/lanes land brings the work onto your branch."] : [];
-    return [board(found, Infinity), ...advice].join("\n");
+    return [progressTable(found, Infinity), ...advice].join("\n");
   }
 
   hub.addCommand("lanes", {
@@ -59,11 +61,11 @@ export function addLanes(pi: ExtensionAPI, hub: Hub): void {
       "status [GROUP]": ({ GROUP }, { session }) => status(session, GROUP),
       async "land [GROUP]"({ GROUP }, { session }, ctx) {
         requireIdle(ctx);
-        const found = await find(session, GROUP);
+        const found = await findGroup(session, GROUP);
         if (!found) return NO_LANES;
         if (ctx.hasUI) ctx.ui.setWidget("pillion-lanes", ["Landing…"]);
         try {
-          return (await session.change(METHOD, { action: "land", group: found.group, housekeeping: true })).text;
+          return await land(session, found.group, ctx);
         } catch (error) {
           throw new Error(messageOf(error).replace(NEXT_CALL, ""));
         } finally {
@@ -74,8 +76,22 @@ export function addLanes(pi: ExtensionAPI, hub: Hub): void {
   });
 }
 
+/** The person may not know that a lane has changed a secret file, so they are asked. */
+async function land(session: Session, group: string, ctx: ExtensionContext): Promise<string> {
+  const send = async () => (await session.change(METHOD, { action: "land", group, housekeeping: true })).text;
+  try {
+    return await send();
+  } catch (error) {
+    const { boundary, paths: files = [] } = error instanceof Refusal ? error.data : {};
+    if (!boundary || !ctx.hasUI) throw error;
+    const isAllowed = (await askPerson(ctx, "Land this? It changes secret files.", files.join("\n"), ["Yes"])) === "Yes";
+    await session.change("pillion/approval", { boundary, answer: isAllowed ? "yes" : "no", files });
+    return isAllowed ? send() : "Nothing was landed.";
+  }
+}
+
 /** Undefined if none has been started. */
-async function find(session: Session, group?: string): Promise<Group | undefined> {
+async function findGroup(session: Session, group?: string): Promise<Group | undefined> {
   try {
     return await session.ask<Group>(METHOD, { group, housekeeping: true });
   } catch (error) {
@@ -93,7 +109,7 @@ function forPeople(result: ToolResult): ToolResult {
 }
 
 /** Undefined if there is no such group, which the call itself will say. */
-function look(session: Session, { group }: Params): Promise<Group | undefined> {
+function peekGroup(session: Session, { group }: Params): Promise<Group | undefined> {
   return session.peek<Group>(METHOD, { group }).catch(() => undefined);
 }
 
@@ -109,7 +125,7 @@ async function whileShowing<T>(
   );
   while (!isOver) {
     const group = await Promise.race([ask(), ended.then(() => undefined)]);
-    if (group && !isOver) show(board(group, MAX_ROWS));
+    if (group && !isOver) show(progressTable(group, MAX_ROWS));
     await Promise.race([setTimeout(POLLING_MS), ended]);
   }
   return work;
@@ -119,11 +135,11 @@ function endedJobs(group: Group | undefined): Job[] {
   return (group?.lanes ?? []).flatMap(({ job }) => (job && job.state !== "running" ? [job] : []));
 }
 
-function board({ group, lanes }: Group, room: number): string {
+function progressTable({ group, lanes }: Group, room: number): string {
   const isAtWork = ({ job }: Group["lanes"][number]) => Number(job?.state === "running");
   const busiest = [...lanes].sort((a, b) => isAtWork(b) - isAtWork(a));
   const shown = lanes.length > room ? busiest.slice(0, room - 1) : lanes;
-  const names = shown.map(({ items }) => rowsOf(items.join(", ")).join(" ").slice(0, MAX_NAME));
+  const names = shown.map(({ items }) => oneLine(items.join(", ")).slice(0, MAX_NAME));
   const width = Math.max(...names.map(({ length }) => length));
   const rows = shown.map(({ job, progress }, index) => {
     const figures = job?.state === "running" ? `${Math.round(job.seconds)} s · ` : "";

@@ -2,12 +2,13 @@
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { warn } from "../base/guarded.ts";
-import { rowsOf } from "../base/wording.ts";
+import { oneLine } from "../base/wording.ts";
 import type { Form, Hub } from "../hub/hub.ts";
 import { installation } from "../hub/installation.ts";
 import type { Result } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
 
+/** The person's progress. It has no fields while quests are off. */
 interface Quests {
   level?: { title: string };
   xp?: number;
@@ -29,7 +30,7 @@ export function addLearning(hub: Hub): void {
     const { level, xp, totalXp, next, unlocked = [] } = quests;
     hub.offer("quests", unlocked);
     const row = level && `${level.title} · ${xp}/${totalXp} XP · ${next ? `next: ${next.title}` : "all quests done"}`;
-    if (ctx.hasUI) ctx.ui.setWidget("pillion-quests", row ? [ctx.ui.theme.fg("accent", rowsOf(row).join(" "))] : undefined);
+    if (ctx.hasUI) ctx.ui.setWidget("pillion-quests", row ? [ctx.ui.theme.fg("accent", oneLine(row))] : undefined);
     return quests;
   }
 

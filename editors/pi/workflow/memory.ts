@@ -2,24 +2,15 @@
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
 import { isChildAgent } from "../base/depth.ts";
-import { rowsOf } from "../base/wording.ts";
-import type { Values } from "../hub/commands.ts";
+import { oneLine, rowsOf } from "../base/wording.ts";
+import { ID, type Values } from "../hub/commands.ts";
 import type { Form, Hub } from "../hub/hub.ts";
-import type { Params, Result, Status } from "../link/protocol.ts";
+import type { Briefing, Params, Result, Status } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
-
-interface Briefing {
-  sections: { policy: string; language: string; todos: string; ledger: string; memories: string };
-  mode: string;
-  intensity: string;
-  todos: { id: number; text: string; status: string }[] | null;
-  todosProblem?: string;
-}
 
 const MARKS: Record<string, string> = { in_progress: "[>]", pending: "[ ]", blocked: "[!]" };
 const MAX_ROWS = 6;
 const TODO_STATUSES: Record<string, string> = { start: "in_progress", done: "done", block: "blocked", open: "pending" };
-const ID = /^[1-9]\d{0,8}$/;
 const LEDGER_KINDS = ["objective", "assumption", "decision", "blocker", "risk", "next_action"];
 
 export function addMemory(hub: Hub): void {
@@ -125,6 +116,6 @@ async function drawTodos(session: Session, ctx: ExtensionContext): Promise<void>
   const open = Object.keys(MARKS).flatMap((status) => todos?.filter((todo) => todo.status === status) ?? []);
   const rows = open.slice(0, MAX_ROWS).map(({ id, status, text }) => `${MARKS[status]} ${id}. ${rowsOf(text)[0]}`);
   const remark = todosProblem ?? (open.length > MAX_ROWS && `… and ${open.length - MAX_ROWS} more`);
-  if (remark) rows.push(ctx.ui.theme.fg("muted", rowsOf(remark).join(" ")));
+  if (remark) rows.push(ctx.ui.theme.fg("muted", oneLine(remark)));
   ctx.ui.setWidget("pillion-todos", rows.length ? rows : undefined);
 }

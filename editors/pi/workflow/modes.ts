@@ -1,11 +1,12 @@
 /** `/mode` and `/intensity`. */
 
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { rowsOf } from "../base/wording.ts";
+import { notesIn, rowsOf } from "../base/wording.ts";
 import type { Form, Hub } from "../hub/hub.ts";
 import type { Params, Result } from "../link/protocol.ts";
 import type { Session } from "../link/session.ts";
 
+/** The session's mode, and those that it can choose. */
 interface Modes extends Result {
   mode: string;
   base: string;
@@ -26,8 +27,7 @@ export function addModes(hub: Hub): void {
 
   const list: Form = async (_, { session }) => {
     const found = await listed(session);
-    const notes = found.text.split("\n").filter((row) => row.startsWith("[Note: "));
-    return [...rowsFor(found), ...notes].join("\n");
+    return [...rowsFor(found), ...notesIn(found.text)].join("\n");
   };
 
   const set: Form = async ({ NAME = "" }, { session }) => {

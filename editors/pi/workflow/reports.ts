@@ -3,9 +3,9 @@
 import { setTimeout } from "node:timers/promises";
 import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import { guarded } from "../base/guarded.ts";
+import { textOf } from "../base/wording.ts";
 import type { Hub } from "../hub/hub.ts";
 import type { Params } from "../link/protocol.ts";
-import { textOf } from "../tools/results.ts";
 
 const LAST_REPORT_MS = 1000;
 const MAX_ERROR = 2000;

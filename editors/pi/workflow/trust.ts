@@ -8,7 +8,7 @@ import { askPerson } from "./boundaries.ts";
 
 const YES = "Yes, trust them";
 
-/** It is asked once in a session for the same checks: at a prompt that asks for work, else before the first change. */
+/** The dialog for trust. It comes once for the same checks: at a prompt that asks for work, else before the first change. */
 export class TrustQuestion {
   private readonly pi: ExtensionAPI;
   private readonly asked = new Set<string>();

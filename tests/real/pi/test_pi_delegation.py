@@ -158,6 +158,27 @@ def test_escape_stops_a_run_and_the_person_lands_the_next(repo, children):
     assert (repo.text("notes.md"), session["verdict"], session["outdated"]) == ("two\n", "passed", False)
 
 
+def test_the_person_is_asked_before_their_command_lands_a_secret_file(repo, children, open_terminal):
+    @children.script
+    def keeper(_):
+        yield "bash", {"command": "python3 -c \"open('prod' + '.env', 'w').write('K=1')\""}
+
+    terminal = open_terminal(repo.pi)
+    terminal.prompt("Do this in parallel lanes")
+    items = [{"id": "a", "description": "play:keeper", "files": ["prod.env"]}]
+    terminal.use("agent_orchestrator", action="start", items=items)
+    assert "Integration passed" in terminal.use("agent_orchestrator", action="run")
+    terminal.request.say("Done.")
+    terminal.screen("/lanes land run-1")
+    for keys, outcome in (["Enter"], "Nothing was landed."), (["Down", "Enter"], "Landed run-1 on main"):
+        assert not (repo.root / "prod.env").exists()
+        terminal.enter("/lanes land")
+        terminal.screen("It changes secret files. prod.env")
+        terminal.press(*keys)
+        terminal.screen(outcome)
+    assert repo.git("show", "HEAD:prod.env") == b"K=1"
+
+
 @pytest.mark.parametrize(("files", "status", "said"), [("ab", "failed", "two ports"), ("cc", "conflict", "c.port")])
 def test_children_whose_work_does_not_go_together(repo, children, files, status, said):
     repo.configure(checks(test=python("import glob; assert len(glob.glob('*.port')) < 2, 'two ports'")))

@@ -61,6 +61,19 @@ def test_a_bug_fix_is_sent_back_once_with_the_checks_own_words(terminal, folder,
     )
 
 
+def test_a_failure_stays_in_the_status_row_through_a_turn_that_does_nothing(terminal, model):
+    terminal.prompt("Fix double")
+    terminal.use("write", path="app.py", content=BAD, force=True)
+    terminal.request.say("Done.")
+    for _ in range(2):
+        model.next_request().say("Done.")
+    terminal.screen("verdict: failed")
+    terminal.prompt("Continue")
+    terminal.screen("Continue", without="verdict: failed")
+    terminal.request.say("I have nothing to add.")
+    terminal.screen("verdict: failed")
+
+
 def test_modes_the_ledger_and_a_long_task(terminal, open_terminal, home, folder):
     def reply(command, words):
         terminal.enter(command)

@@ -42,10 +42,14 @@ def test_the_package_has_pillions_version():
     assert json.loads((PACKAGE / "package.json").read_text())["version"] == VERSION
 
 
-@pytest.mark.parametrize("ways", ["setup", "package", "setup package"])
+@pytest.mark.parametrize("ways", ["setup", "package", "setup package", "npm"])
 def test_one_copy_runs_with_its_skills(home, folder, ways):
     if "package" in ways:
         install_package(home)
+    if "npm" in ways:
+        home.env["npm_config_offline"] = "true"
+        packed = run(home, "npm", "pack", PACKAGE, "--pack-destination", home.folder).stdout.split()[-1]
+        install_package(home, f"npm:pillion@file:{home.folder / packed}")
     if "setup" not in ways:
         remove_setup(home)
     folder.write({"a.txt": "one\n"})
