@@ -6,7 +6,7 @@ from importlib.util import resolve_name
 
 from ...base.system.folders import home
 from ...base.system.processes.children import start_detached
-from ...base.system.processes.own_python import OWN_PYTHON, import_path_outside
+from ...base.system.processes.own_python import OWN_PYTHON, daemon_tunables, import_path_outside
 from ...base.system.sockets import listen
 from .address import Address
 
@@ -31,7 +31,7 @@ def launch(address: Address, lock: int) -> int:
 
 
 def _environment(root: str) -> dict[str, str]:
-    environment = dict(os.environ)
+    environment = dict(os.environ, GLIBC_TUNABLES=daemon_tunables())
     environment.pop("PYTHONPATH", None)
     if kept := import_path_outside(root):
         environment["PYTHONPATH"] = kept

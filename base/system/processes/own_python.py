@@ -1,4 +1,4 @@
-"""How Pillion's own Python processes are started, so that the user's locale changes nothing for them."""
+"""How Pillion's own Python processes are started: the user's locale changes nothing, and they pass nothing on."""
 
 import os
 import sys
@@ -10,6 +10,9 @@ from ...file_names import is_within
 # locale, and unlike PYTHONUTF8 the flag does not reach the user's programs.
 OWN_PYTHON = (sys.executable, "-P", "-X", "utf8")
 _COERCED_LOCALES = ("C.UTF-8", "C.utf8", "UTF-8")
+# Each of the daemon's fifty threads would hoard up to 240 KB of freed memory, in pieces all over the heap, which keep
+# the free space around them from being joined and used again. glibc can be told only as a process starts.
+_NO_THREAD_CACHES = "glibc.malloc.tcache_count=0"
 
 
 def import_path_outside(root: str) -> str:
@@ -18,6 +21,17 @@ def import_path_outside(root: str) -> str:
     return os.pathsep.join(
         each for each in entries if os.path.isabs(each) and not is_within(os.path.realpath(each), root)
     )
+
+
+def daemon_tunables() -> str:
+    """GLIBC_TUNABLES for the daemon. The user's own come last, and so count."""
+    return ":".join(filter(None, [_NO_THREAD_CACHES, os.environ.get("GLIBC_TUNABLES")]))
+
+
+def undo_daemon_tunables() -> None:
+    """So that the user's programs do not inherit them."""
+    if own := os.environ.pop("GLIBC_TUNABLES", "").removeprefix(_NO_THREAD_CACHES).removeprefix(":"):
+        os.environ["GLIBC_TUNABLES"] = own
 
 
 def restart_in_utf8() -> None:

@@ -2,14 +2,18 @@
 
 import fcntl
 import os
+import platform
 import shutil
 import signal
 import sqlite3
 import stat
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
 from pillion.base.vcs.roots import find_root
@@ -159,3 +163,30 @@ def test_the_root_is_the_nearest_repository_or_its_superproject_but_never_the_ho
         assert find_root(str(project.root / folder)) == str(project.root / root)
     monkeypatch.setenv("HOME", str(project.root))
     assert find_root(str(project.root / "vendor")) == str(project.root / "vendor")
+
+
+# Prints how many bytes of small blocks are still held after they have been freed.
+HOARD = """
+import ctypes
+libc = ctypes.CDLL(None)
+class Usage(ctypes.Structure):
+    _fields_ = [("before", ctypes.c_int * 7), ("used", ctypes.c_int), ("after", ctypes.c_int * 2)]
+libc.mallinfo.restype, libc.malloc.restype, libc.free.argtypes = Usage, ctypes.c_void_p, [ctypes.c_void_p]
+blocks = [libc.malloc(size) for size in range(512, 1024, 16) for _ in range(50)]
+used = libc.mallinfo().used
+for block in blocks:
+    libc.free(block)
+print(sum(range(528, 1040, 16)) * 50 - (used - libc.mallinfo().used))
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Other allocators have no such caches.")
+@pytest.mark.parametrize("own", [None, "glibc.malloc.perturb=0"])
+def test_the_daemons_threads_hoard_no_freed_memory_and_its_children_are_as_usual(project, own):
+    project.env = {name: value for name, value in (project.env | {"GLIBC_TUNABLES": own}).items() if value is not None}
+    daemon = psutil.Process(project.client().call("status")["pid"])
+    wait_until(lambda: any("worker_main" in str(each.cmdline()) for each in daemon.children()))
+    (worker,) = (each for each in daemon.children() if "worker_main" in str(each.cmdline()))
+    assert worker.environ().get("GLIBC_TUNABLES") == own
+    hoards = [int(subprocess.check_output([sys.executable, "-c", HOARD], env=p.environ())) for p in (daemon, worker)]
+    assert hoards[0] < 20_000 < hoards[1]
