@@ -1,8 +1,6 @@
 """Merging a file's change from elsewhere with what this workspace has of that file."""
 
-import tempfile
 from contextlib import suppress
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from attrs import evolve
@@ -10,7 +8,7 @@ from attrs import evolve
 from ...base.errors import Refusal
 from ...base.system.files import LINK_MODE
 from ...base.system.permissions import new_file_mode, with_execute_bits
-from ...base.vcs.git import start_git
+from ...base.vcs.merging import merged_bytes
 from ...hashline.document import Document
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
@@ -52,7 +50,7 @@ def merged(call: Call, now: Snapshot, base: Version, theirs: Version) -> Change 
         return None
     else:
         git_mode = ours.mode if theirs.mode == base.mode else theirs.mode
-        data = _merged_bytes(ours.data, base.data, theirs.data)
+        data = _merged_data(ours.data, base.data, theirs.data)
     if data is False:
         return None
     mode = _mode_for(call, now, git_mode)
@@ -81,7 +79,7 @@ def _mode_for(call: Call, now: Snapshot, git_mode: str) -> int | None:
     return with_execute_bits(mode, is_executable=git_mode == EXECUTABLE)
 
 
-def _merged_bytes(ours: bytes | None, base: bytes | None, theirs: bytes | None) -> bytes | Literal[False] | None:
+def _merged_data(ours: bytes | None, base: bytes | None, theirs: bytes | None) -> bytes | Literal[False] | None:
     """The file's bytes with both sides' changes, None to remove it, or False for a conflict."""
     if ours in (base, theirs):
         return theirs
@@ -89,8 +87,5 @@ def _merged_bytes(ours: bytes | None, base: bytes | None, theirs: bytes | None) 
         return ours
     if ours is None or base is None or theirs is None:
         return False
-    with tempfile.TemporaryDirectory(prefix="pillion-") as scratch:
-        for name, data in {"ours": ours, "base": base, "theirs": theirs}.items():
-            Path(scratch, name).write_bytes(data)
-        merged = start_git(scratch, ["merge-file", "--stdout", "ours", "base", "theirs"])
-    return False if merged.returncode else merged.stdout
+    data = merged_bytes(base=base, ours=ours, theirs=theirs)
+    return False if data is None else data

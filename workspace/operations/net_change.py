@@ -10,9 +10,9 @@ from attrs import Factory, define, evolve
 from ...base.errors import Refusal
 from ...base.system.files import LINK_MODE
 from ...base.uris import uri_from_path
+from ...base.vcs.merging import merged_bytes
 from ...base.wording import counted, listed
 from ...hashline.document import Document
-from ...hashline.merge import merged
 from ..call import Call
 from ..commit.change import Change
 from ..commit.journal import CommitRecord, FileRecord, Journal
@@ -135,6 +135,13 @@ def _extended(story: _Story, run: _Run, record: CommitRecord, file: FileRecord) 
     return story
 
 
+def _without(run: _Run, data: bytes | None) -> bytes | None:
+    """The bytes with that run taken back. None if somebody else has changed the same lines."""
+    if data is None or run.old is None or run.new is None:
+        return None
+    return merged_bytes(base=run.new, ours=data, theirs=run.old)
+
+
 def _net_change(call: Call, path: str, story: _Story, gone: list[str]) -> Iterator[NetChange]:
     now, first = call.load(path), story.first
     if not now.exists and story.runs[-1].new is not None:
@@ -144,9 +151,10 @@ def _net_change(call: Call, path: str, story: _Story, gone: list[str]) -> Iterat
         return
     old, new, entangled = now.data, now.data, False
     for run in reversed(story.runs):
+        call.check_cancelled()
         if old in run:
             old = run.old
-        elif old is None or run.old is None or run.new is None or (old := merged(run.new, old, run.old)) is None:
+        elif (old := _without(run, old)) is None:
             old, new, entangled = story.runs[0].old, story.runs[-1].new, True
             break
     new_mode = now.disk.mode if now.disk else None

@@ -59,6 +59,14 @@ def test_what_others_did_is_neither_shown_nor_reverted(folder, agent):
     assert len(agent.call("diff")["files"]) == 2
 
 
+def test_a_line_that_somebody_has_taken_back_already_is_not_removed_twice(folder, agent):
+    folder.write({"a.txt": "\nb\nb\na\nend\n"})
+    agent.edit("a.txt", "SWAP 4-5:", "+b", "+a")
+    folder.write({"a.txt": "top\n\nb\nb\na\n"})
+    agent.call("undo", path="a.txt")
+    assert folder.text("a.txt") == "top\n\nb\nb\na\nend\n"
+
+
 def test_lines_that_somebody_changed_again_are_not_reverted(folder, agent):
     folder.write({"a.txt": TEN})
     agent.edit("a.txt", "SWAP 3:", "+mine")
