@@ -16,7 +16,7 @@ import webencodings
 from ..base.errors import Refusal
 from ..base.wording import SURROGATE
 from .notebook import NOTEBOOK, DamagedNotebook, Notebook, OtherFormat
-from .splice import LineMap, Splice, splices_between
+from .splice import LineMap, Splice, splices_between, splices_between_texts
 
 BOM = "\ufeff"
 LINE_END = re.compile(r"\r\n|\r|\n")
@@ -176,7 +176,7 @@ def document_of(data: bytes | None, codec: str) -> Document | None:
 
 
 def line_map_between(before: Document | None, after: Document | None) -> LineMap:
-    return LineMap.of(splices_between(before.lines if before else [], after.lines if after else []))
+    return LineMap.of(splices_between_texts(before.normalised if before else "", after.normalised if after else ""))
 
 
 def _keep_empty_lines_apart(lines: list[str], endings: list[str]) -> None:

@@ -11,37 +11,41 @@ _INDENT = re.compile(r"(\r\n|\n|\r)([ \t]*)")
 
 
 class Value(NamedTuple):
-    """A value, and its place in the text."""
+    """The place of a value in the text."""
 
     start: int
     end: int
-    content: Any
 
 
 class JsonLayout:
-    """A JSON text whose outermost value is an object, with its habits of indentation and escaping."""
+    """A JSON text whose outermost value is an object, with its habits of indentation and escaping.
 
-    def __init__(self, text: str) -> None:
+    The places in its outer `levels` are found in one pass, so that a large value below them is read only once.
+    """
+
+    def __init__(self, text: str, levels: int = 1) -> None:
         self.text = text
         self._top = text.index("{")
         found = _INDENT.match(text, self._top + 1)
         self._line_end, self._indent = found.groups() if found else ("", None)
         self._escapes = text.isascii() and re.search(r"(?<!\\)\\u(?!00[0-7])", text) is not None
+        # By where each array or object starts.
+        self._items: dict[int, list[Value]] = {}
+        self._end_of(self._top, levels)
 
     def members(self, start: int | None = None) -> dict[str, Value]:
         """Of the object that starts there, or of the outermost."""
         values = self.items(self._top if start is None else start)
-        return {key.content: value for key, value in zip(values[::2], values[1::2], strict=True)}
+        return {self.content_of(key): value for key, value in zip(values[::2], values[1::2], strict=True)}
 
     def items(self, start: int) -> list[Value]:
         """Of the array that starts there."""
-        values: list[Value] = []
-        position = self._skip(start + 1)
-        while self.text[position] not in "]}":
-            content, end = _DECODER.raw_decode(self.text, position)
-            values.append(Value(position, end, content))
-            position = self._skip(end)
-        return values
+        if start not in self._items:
+            self._end_of(start, 1)
+        return self._items[start]
+
+    def content_of(self, value: Value) -> Any:
+        return _DECODER.raw_decode(self.text, value.start)[0]
 
     def source_of(self, value: Value) -> str:
         return self.text[value.start : value.end]
@@ -53,9 +57,9 @@ class JsonLayout:
 
     def array(self, old: Value, items: Sequence[tuple[int | None, str]], depth: int) -> str:
         """The array with other items, each as its index in the old one, if it has one, and its text."""
-        if not items:
-            return "[]" if old.content else self.source_of(old)
         values = self.items(old.start)
+        if not items:
+            return "[]" if values else self.source_of(old)
         if not values:
             lead, trail = self._new_line(depth + 1), self._new_line(depth)
         else:
@@ -65,6 +69,17 @@ class JsonLayout:
         for index, text in items[1:]:
             pieces += self.text[values[index - 1].end : values[index].start] if index else usual, text
         return "".join([*pieces, trail, "]"])
+
+    def _end_of(self, start: int, levels: int) -> int:
+        """Of the value that starts there. The places of that many levels within it are kept."""
+        if not levels or self.text[start] not in "[{":
+            return _DECODER.raw_decode(self.text, start)[1]
+        values = self._items[start] = []
+        position = self._skip(start + 1)
+        while self.text[position] not in "]}":
+            values.append(Value(position, self._end_of(position, levels - 1)))
+            position = self._skip(values[-1].end)
+        return position + 1
 
     def _new_line(self, depth: int) -> str:
         return self._line_end + (self._indent or "") * depth

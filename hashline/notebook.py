@@ -46,6 +46,10 @@ class Notebook:
             self._rows = list(rows_of(self._cells))
         except (AttributeError, TypeError, KeyError):
             raise DamagedNotebook("the outputs of a cell are not in the notebook format") from None
+        # From here on only the JSON holds the outputs, which as objects take several times its room.
+        for cell in self._cells:
+            if "outputs" in cell:
+                cell["outputs"] = []
         self.text = "".join(f"{row.text}\n" for row in self._rows)
 
     @property
@@ -95,8 +99,8 @@ class Notebook:
             place = self._layout.members(place.start)["source"]
             above = self._rows[self._rows.index(CellRow(self._marker_of(index), index)) + 1 : number - 1]
             offset = sum(len(each.line.text + each.line.ending) for each in above if each.line)
-            for item in self._layout.items(place.start) if isinstance(place.content, list) else ():
-                place, offset = item, offset - len(item.content)
+            for item in self._layout.items(place.start) if isinstance(self._cells[index]["source"], list) else ():
+                place, offset = item, offset - len(self._layout.content_of(item))
                 if offset < 0:
                     break
         return self._json.count("\n", 0, place.start) + 1
@@ -121,7 +125,7 @@ class Notebook:
 
     @cached_property
     def _layout(self) -> JsonLayout:
-        return JsonLayout(self._json)
+        return JsonLayout(self._json, _CELL_DEPTH + 1)
 
     @cached_property
     def _cell_values(self) -> list[Value]:
@@ -139,13 +143,13 @@ class Notebook:
                 content |= {"execution_count": None, "outputs": []}
             return layout.dumps(dict(sorted(content.items())), _CELL_DEPTH)
         whole = self._cell_values[cell.old]
-        if source == source_of(whole.content):
+        if source == source_of(self._cells[cell.old]):
             return layout.source_of(whole)
         stored = layout.members(whole.start)["source"]
-        if isinstance(stored.content, str):
+        if isinstance(self._cells[cell.old]["source"], str):
             new = layout.dumps(source)
         else:
-            spelled = {item.content: layout.source_of(item) for item in layout.items(stored.start)}
+            spelled = {layout.content_of(item): layout.source_of(item) for item in layout.items(stored.start)}
             new = layout.array(
                 stored, [(None, spelled.get(each) or layout.dumps(each)) for each in lines], _CELL_DEPTH + 1
             )

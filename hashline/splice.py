@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
 from .ranges import Ranges, Span
 
@@ -102,3 +102,15 @@ def splices_between(old: Sequence[str], new: Sequence[str]) -> list[Splice]:
             splices.append(Splice(head + old_at, same.a - old_at, after[new_at : same.b]))
         old_at, new_at = same.a + same.size, same.b + same.size
     return splices
+
+
+def splices_between_texts(old: str, new: str) -> list[Splice]:
+    """The same for texts with LF line ends. The lines that both start or end with are never split off."""
+    old, new = (text if text[-1:] in ("", "\n") else f"{text}\n" for text in (old, new))
+    head = old.rfind("\n", 0, Prefix.similarity(old, new)) + 1
+    shared = min(Postfix.similarity(old, new), len(old) - head, len(new) - head)
+    # The first line of the shared end may be only a part of one.
+    tail = len(old) - (old.find("\n", len(old) - shared) + 1 or len(old))
+    above = old.count("\n", 0, head)
+    before, after = (text[head : len(text) - tail].split("\n")[:-1] for text in (old, new))
+    return [each._replace(start=above + each.start) for each in splices_between(before, after)]

@@ -11,7 +11,7 @@ from pillion.hashline.document import Document
 from pillion.hashline.patch import format_patch, parse_patch
 from pillion.hashline.ranges import Ranges
 from pillion.hashline.spans import TextSpan, replace_spans
-from pillion.hashline.splice import LineMap, Splice, splices_between
+from pillion.hashline.splice import LineMap, Splice, splices_between, splices_between_texts
 from pillion.workspace.view.buffer_text import BufferText, edits_between
 from pillion.workspace.view.positions import Position, TextEdit
 
@@ -143,3 +143,10 @@ def test_a_patch_is_refused_or_survives_being_printed(rows):
     with contextlib.suppress(Refusal):
         sections = parse_patch("\n".join([ROWS[0], *rows]))
     assert sections is None or parse_patch(format_patch(sections)) == sections
+
+
+@settings(max_examples=400)
+@given(TEXTS, TEXTS, TEXTS, TEXTS)
+def test_texts_are_aligned_as_their_lines_are(head, one, other, tail):
+    old, new = (Document((head + middle + tail).encode()) for middle in (one, other))
+    assert splices_between_texts(old.normalised, new.normalised) == splices_between(old.lines, new.lines)

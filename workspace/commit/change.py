@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 from ...base.wording import printable
 from ...hashline.diff import file_diff
 from ...hashline.document import Document
-from ...hashline.splice import LineMap, Splice, splices_between
+from ...hashline.splice import LineMap, Splice, splices_between_texts
 from ..view.view import Snapshot
 
 
@@ -32,7 +32,7 @@ class Change:
 
     @classmethod
     def rewriting(cls, before: Snapshot, after: Document) -> "Change":
-        splices = splices_between(before.text.lines if before.text else [], after.lines)
+        splices = splices_between_texts(before.text.normalised if before.text else "", after.normalised)
         return cls(before, after, splices, exact=False)
 
     @classmethod
