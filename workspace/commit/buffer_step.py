@@ -52,12 +52,12 @@ class BufferEdit:
             if _same(text, new):
                 arrived.append(version)
 
+        if self._buffers.is_silent(editor):
+            # The edit would wait in its queue, and land whenever the person came back.
+            raise Declined(f"it has unsaved changes in {editor.name}, which is not answering")
         with changed:
             if buffer.version != self._version or not _same(buffer.text, old) or not self._buffers.is_open(buffer):
                 raise Declined(f"its text in {editor.name} has just changed")
-            if self._buffers.is_overdue(editor):
-                # The edit would wait in its queue, and land whenever the person came back.
-                raise Declined(f"it has unsaved changes in {editor.name}, which is not answering")
             buffer.observer = observe
         try:
             answer = editor.apply(self._label, VersionedEdit(buffer.uri, self._version, edits))

@@ -4,6 +4,7 @@ import concurrent.futures
 import itertools
 import os
 import threading
+import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,15 @@ from .editor import Editor
 from .positions import TextEdit
 
 _FLUSH_SECONDS = 0.5
+# An editor that is only busy answers within this, and a refused edit would cost the agent a turn.
+_LATE_SECONDS = 3.0
+
+
+class _Flush(NamedTuple):
+    """A request for an editor's latest keystrokes."""
+
+    answer: concurrent.futures.Future[None]
+    asked_at: float
 
 
 class Draft(NamedTuple):
@@ -40,7 +50,7 @@ class Buffers:
         self.save_listeners: list[Callable[[str, str, str], None]] = []
         self._by_editor: dict[Editor, dict[str, Buffer]] = {}
         self._by_path: dict[str, list[Buffer]] = {}
-        self._overdue: dict[Editor, concurrent.futures.Future[None]] = {}
+        self._overdue: dict[Editor, _Flush] = {}
         self._clock = itertools.count(1)
 
     def __len__(self) -> int:
@@ -118,12 +128,13 @@ class Buffers:
             return []
         with self.changed:
             # A suspended editor costs one wait, not one for every request.
-            self._overdue = {editor: asked for editor, asked in self._overdue.items() if not asked.done()}
+            self._overdue = {editor: asked for editor, asked in self._overdue.items() if not asked.answer.done()}
             editors = [editor for editor in self._by_editor if editor not in self._overdue]
+        now = time.monotonic()
         asked = {editor: future for editor in editors if (future := editor.flush())}
         concurrent.futures.wait(asked.values(), timeout=_FLUSH_SECONDS)
         with self.changed:
-            self._overdue |= {editor: future for editor, future in asked.items() if not future.done()}
+            self._overdue |= {editor: _Flush(future, now) for editor, future in asked.items() if not future.done()}
             return [editor.name for editor in self._overdue]
 
     def note_written(self, path: str, disk: DiskText) -> None:
@@ -131,8 +142,12 @@ class Buffers:
             for buffer in self._by_path.get(path, ()):
                 buffer.recent_disk_texts.append(disk)
 
-    def is_overdue(self, editor: Editor) -> bool:
-        return editor in self._overdue and not self._overdue[editor].done()
+    def is_silent(self, editor: Editor) -> bool:
+        """Whether it has missed a flush, and does not answer late either. The caller must not hold `changed`."""
+        if (flush := self._overdue.get(editor)) is None:
+            return False
+        left = flush.asked_at + _LATE_SECONDS - time.monotonic()
+        return bool(concurrent.futures.wait([flush.answer], max(0, left)).not_done)
 
     def is_open(self, buffer: Buffer) -> bool:
         return self._find(buffer.editor, buffer.uri) is buffer

@@ -1,6 +1,7 @@
 """Unsaved buffers as part of the view."""
 
 import threading
+import time
 
 import pytest
 
@@ -291,3 +292,14 @@ def test_a_keystroke_in_the_same_notification_as_the_edit_loses_neither(folder, 
     editor.handlers["workspace/applyEdit"] = lambda _: editor.splice("f.txt", [(2, 3, "3"), (0, 0, "k")]) or {}
     assert agent.edit("f.txt", "SWAP 1:", "+v=3")["commit"]
     assert "1:kv=3" in agent.call("read", path="f.txt")["text"]
+
+
+def test_an_editor_that_is_only_busy_gets_its_edit(folder, agent):
+    folder.write({"f.txt": "a\nb\n"})
+    editor = folder.editor(plugin=True)
+    editor.open("f.txt")
+    editor.type("f.txt", "a", "typed")
+    patch = agent.patch("f.txt", "SWAP 2:", "+edited")
+    editor.handlers["pillion/flush"] = lambda params: time.sleep(0.8) or editor.flush(params)
+    agent.call("edit", input=patch)
+    assert editor.texts["f.txt"] == "typed\nedited\n"
