@@ -66,6 +66,8 @@ class _Follower:
         self._after = _Afterwards(self._root, pending)
         self._old_paths = OldPaths(self._moves, self._after.has)
         self._followed = Followed()
+        # By path and tag. Most files are the same before and after the imports are updated.
+        self._old_lines: dict[tuple[str, str], list[int]] = {}
 
     def run(self) -> Followed:
         followed, suspects = self._followed, self._suspects()
@@ -112,8 +114,11 @@ class _Follower:
     def _leftovers(self, paths: Sequence[str]) -> Iterator[Leftover]:
         for path in paths:
             self._call.check_cancelled()
-            document = self._text_of(path)
-            if document and (lines := self._old_paths.lines_in(path, document.normalised, self._sources.get(path))):
+            if not (document := self._text_of(path)):
+                continue
+            if (key := (path, document.tag)) not in self._old_lines:
+                self._old_lines[key] = self._old_paths.lines_in(path, document.normalised, self._sources.get(path))
+            if lines := self._old_lines[key]:
                 yield Leftover(path, document, lines)
 
     def _text_of(self, path: str) -> Document | None:
@@ -148,6 +153,9 @@ class _Follower:
             self._followed.doubts.append(refusal.message.rstrip("."))
             return
         self._followed.updated.setdefault(server.name, set())
+        # If one of them has been overtaken, all are reserved for the next attempt.
+        for path in edits:
+            self._pending.load_entry(self._files.get(path, path))
         for path, (shown, spans) in edits.items():
             self._apply(server.name, self._files.get(path, path), shown, spans)
 

@@ -61,11 +61,15 @@ class OldPaths:
 
     def lines_in(self, path: str, text: str, moved_from: str | None = None) -> list[int]:
         """In a file that has moved itself, also the lines whose relative paths now lead nowhere."""
-        starts = {
-            mention.start
-            for mention in _mentions(path, text, self.words | _SIGNS_OF_RELATIVE_PATHS if moved_from else self.words)
-            if self._is_old(path, mention) or (moved_from and self._has_lost_its_way(path, moved_from, mention))
-        }
+        starts = set[int]()
+        # A generated file has the same few names on thousands of lines.
+        verdicts: dict[tuple[object, ...], bool] = {}
+        for mention in _mentions(path, text, self.words | _SIGNS_OF_RELATIVE_PATHS if moved_from else self.words):
+            if (key := (mention.relative, mention.is_only_relative, mention.kind, *mention.parts)) not in verdicts:
+                is_lost = moved_from is not None and self._has_lost_its_way(path, moved_from, mention)
+                verdicts[key] = is_lost or self._is_old(path, mention)
+            if verdicts[key]:
+                starts.add(mention.start)
         if path.endswith(_NAMED_AFTER_TYPE):
             starts.update(self._outdated_types(path, text, moved_from or path))
         between = (text.count("\n", *span) for span in pairwise([0, *sorted(starts)]))
@@ -137,9 +141,18 @@ def _mentions(path: str, text: str, words: set[str]) -> Iterator[_Mention]:
     for start, line in _lines_with(words, text):
         last = bisect_right(imports, start, key=lambda each: each.start()) - 1
         if len(line) < _MAX_LINE_CHARACTERS and not (last >= 0 and start < imports[last].end()):
-            yield from (each for found in _CHAIN.finditer(line) for each in _readings(path, line, found, start))
+            for found in _CHAIN.finditer(line):
+                if path.endswith(_WITH_LINKS) or _may_name(found[0], words):
+                    yield from _readings(path, line, found, start)
             for found in _BACKSLASHED.finditer(line):
                 yield _Mention(start + found.start(), re.split(r"\\+", found[0]))
+
+
+def _may_name(chain: str, words: set[str]) -> bool:
+    """A quick test, which spares most of the names in a long line of code a closer look."""
+    if "/" in chain or "%" in chain or chain in words:
+        return True
+    return not words.isdisjoint(chain.replace("::", ".").split("."))
 
 
 def _lines_with(words: set[str], text: str) -> list[tuple[int, str]]:

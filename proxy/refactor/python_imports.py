@@ -1,6 +1,7 @@
 """Rewriting one Python file's imports for modules that have new names. It runs in a parser worker."""
 
 import ast
+import re
 import warnings
 from collections.abc import Collection, Iterator, Mapping
 from itertools import accumulate
@@ -8,6 +9,8 @@ from itertools import accumulate
 from ...hashline.spans import TextSpan
 
 _DEFINITIONS = ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef
+_IMPORT = re.compile(r"import\b(?<!\wimport)")
+_NEXT_STATEMENT = re.compile(r"\n(?=@|(?:def|class) |\w+ = )|\Z")
 
 
 def import_spans(
@@ -17,7 +20,12 @@ def import_spans(
 
     The package of a `shadowed` module has something else under that module's name.
     """
-    return sorted(_Rewriter(text, renames, shadowed, old_package, package).spans(_parsed(text)))
+    head = _through_last_import(text)
+    tree = _parsed(head)
+    # A generated file may be too long to parse in time, and mostly its imports are all that changes.
+    if head not in ("", text) and (not tree.body or _binds_renamed(tree, renames)):
+        tree = _parsed(text)
+    return sorted(_Rewriter(text, renames, shadowed, old_package, package).spans(tree))
 
 
 def shadows(package_text: str, module_text: str, module: str) -> bool:
@@ -34,6 +42,19 @@ def shadows(package_text: str, module_text: str, module: str) -> bool:
         if name in _bound_by(node):
             return True
     return False
+
+
+def _through_last_import(text: str) -> str:
+    """If the cut falls within a statement or a string, what is left does not parse."""
+    last = max((found.end() for found in _IMPORT.finditer(text)), default=0)
+    return text[: next(_NEXT_STATEMENT.finditer(text, last)).end()] if last else ""
+
+
+def _binds_renamed(tree: ast.Module, renames: Mapping[str, str]) -> bool:
+    """Whether an `import a.b` lets the code below spell out the name of a renamed module."""
+    tops = {name.partition(".")[0] for pair in renames.items() for name in pair}
+    aliases = (alias for node in ast.walk(tree) if isinstance(node, ast.Import) for alias in node.names)
+    return any(not alias.asname and alias.name.partition(".")[0] in tops for alias in aliases)
 
 
 def _parsed(text: str) -> ast.Module:

@@ -118,3 +118,25 @@ def test_a_module_that_leaves_its_package_for_a_new_folder_is_imported_from_that
     project.write({"core/__init__.py": "", "core/unit.py": "N = 1\n", "main.py": "from core.unit import N\nprint(N)\n"})
     project.client().call("move", source="core/unit.py", target="other/unit.py")
     assert output(project) == "1\n"
+
+
+def test_the_imports_of_a_file_too_long_to_parse_in_time_are_updated(project):
+    body = "".join(f"def f{n}(a):\n    return g(a, [{n}, a, a, a, a, a, a, a, a])\n" for n in range(70_000))
+    project.write({"cargo/__init__.py": "", "cargo/load.py": "", "table.py": f"from cargo.load import g\n{body}"})
+    references = project.client().call("move", source="cargo", target="freight")["references"]
+    assert (references["updated"], references["leftovers"]) == (["table.py"], [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "import cargo.load\ndef f():\n    return cargo.load.x\n",
+        "from cargo import load\nHELP = '''\nimport this\ndef f():\n'''\n",
+        "def f():\n    pass\ndef g():\n    from cargo import load\n@g\nclass A:\n    pass\n",
+    ],
+    ids=["a use", "a string", "a late import"],
+)
+def test_what_stands_below_the_first_imports_is_heeded(project, text):
+    project.write({"cargo/__init__.py": "", "cargo/load.py": "", "main.py": text})
+    project.client().call("move", source="cargo", target="freight")
+    assert project.text("main.py") == text.replace("cargo", "freight")
