@@ -14,6 +14,7 @@ from ..base.vcs.worktrees import is_cut_off_worktree
 from .commit.change import Commit
 from .commit.journal import Journal
 from .commit.lock import CommitLock
+from .commit.reservations import Reservations
 from .settings.files import SettingsFiles
 from .state.events import EventLog
 from .state.folders import folder_for
@@ -48,6 +49,7 @@ class Workspace:
         self.view = View(root, self.settings)
         self.view.buffers.save_listeners.append(self._log_save)
         self.commit_lock = CommitLock(root)
+        self.reservations = Reservations()
         self.last_cleaned_up: int | None = None
         # A file's bytes as version control could give them back, by its path.
         self.committed_bytes: Callable[[str], bytes | None] = lambda _: None

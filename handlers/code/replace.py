@@ -24,10 +24,6 @@ from ..results.files import ReplaceResult
 from ..services import Services
 from ..tools.files import ReplaceParams
 
-# A structural replace that other commits keep overtaking then parses under the lock, if its files are few.
-_ATTEMPTS_ASIDE = 2
-_MAX_FILES_UNDER_LOCK = 50
-
 Load = Callable[[str], Snapshot]
 
 
@@ -54,12 +50,10 @@ class Replacer:
         self.places = 0
         self.skipped = Skipped()
         self._searched = ""
-        self._attempts = 0
 
     def plan(self, pending: Pending) -> None:
         call, params = self._call, self._params
-        self._attempts += 1
-        if not params.path or (params.ast and self._attempts <= _ATTEMPTS_ASIDE):
+        if not params.path or params.ast:
             # Other commits need not wait for a search or a parser.
             pending.transaction.release_lock()
 
@@ -106,8 +100,6 @@ class Replacer:
         else:
             scope = search.scope(call, parse_constraints(self._words, call.paths, "constraints"), by_stat=True)
             paths = self._with_planned(pending, structural.nominees(search.workers, scope), scope.count)
-        if self._attempts > _ATTEMPTS_ASIDE and len(paths) <= _MAX_FILES_UNDER_LOCK:
-            pending.transaction.resume()
         left: list[str] = []
         for done, (snapshot, found) in enumerate(structural.each(paths, load), 1):
             left += (f"{snapshot.name}:{line_at(snapshot.document.normalised, at)}" for at in found.left)

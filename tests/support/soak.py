@@ -162,8 +162,7 @@ class Soak:
         """To and fro, while another agent edits inside the folder."""
         agent, (here, there) = self.project.client(), PLACES
         for _ in self._rounds(1):
-            self.counts["moves begun"] += 1
-            with _unless_refused("stale", "server_failed"):
+            with _unless_refused("server_failed"):
                 reply = agent.call("move", source=here, target=there)
                 here, there = there, here
                 if self.project.text("harbour.py") == (wanted := f"from {here}.load import load\n"):
@@ -180,9 +179,6 @@ class Soak:
     def _edit_cargo(self, _number):
         agent = self.project.client()
         for _ in self._rounds(0.2):
-            # Each edit may make a move start again, so one that never paused would keep it from ending.
-            if self.counts["edits in a moving folder"] >= 2 * self.counts["moves begun"]:
-                continue
             for place in PLACES:
                 value, path = self.counts["edits in a moving folder"], f"{place}/load.py"
                 with _unless_refused("not_found", "stale"):

@@ -139,7 +139,7 @@ class _Attempt:
                 with self._refusing_for(self._call.paths.name(folder)):
                     self._making(folder).step.publish()
         tasks = self._tasks(late)
-        _in_parallel(self._stage, tasks)
+        _in_parallel(self._stage, [task for task in tasks if not isinstance(task.step, Move)])
         for count, task in enumerate(tasks, 1):
             self._publish(task)
             self._call.progress("Writing", count, len(tasks))

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Generator, Sequence
+from collections.abc import Collection, Generator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from attrs import frozen
@@ -81,6 +81,10 @@ class Transaction:
         self._locked_at: float | None = None
         self._unchecked: list[tuple[Sequence[Change], list[str]]] = []
         self._take_lock()
+
+    @property
+    def loaded(self) -> Collection[str]:
+        return self._loaded.keys()
 
     def load(self, name: str) -> Snapshot:
         """By the client's name for the file, or its absolute path."""
@@ -175,8 +179,14 @@ class Transaction:
                     raise Overtaken("stale", f"{before.name} changed meanwhile. Nothing was changed.", path=before.name)
 
     def _admit(self, changes: Sequence[Change]) -> DiskPlan:
+        paths = {path for change in changes for path in (change.before.path, change.path)}
+        reservations = self._call.workspace.reservations
         self.resume()
-        for path in {path for change in changes for path in (change.before.path, change.path)}:
+        while not reservations.allow(self._call, paths):
+            self.release_lock()
+            reservations.wait_for(self._call, paths, self._call.check_cancelled)
+            self.resume()
+        for path in paths:
             self._call.paths.access.check_changing(path, self._call.paths.name(path))
         plan = self._validate(changes)
         for guard in self._call.guards:
@@ -217,7 +227,8 @@ class Transaction:
 
     def check_free(self, path: str) -> None:
         absolute = os.path.join(self._call.workspace.root, path)
-        if os.path.lexists(absolute) or self._call.load(path).exists:
+        is_open = self._call.workspace.view.buffers.has(path)
+        if os.path.lexists(absolute) or (is_open and self._call.load(path).exists):
             raise Refusal(
                 "conflict",
                 f"{self._call.paths.name(path) or '.'} already exists, and a move never overwrites. "
