@@ -44,6 +44,10 @@ class IgnoredSources:
         with self._lock:
             return {path: found[1] for path, found in self._files.items() if found}
 
+    def changed_since(self, moment: float) -> list[str]:
+        with self._lock:
+            return [path for path, found in self._files.items() if found and found[3] >= moment * 1e9]
+
     def catch_up(self, is_listed: Callable[[str], bool], effort: Effort) -> None:
         """Note for the server those that have changed."""
         with self._lock:

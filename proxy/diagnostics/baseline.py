@@ -1,5 +1,6 @@
 """The texts that files had before a piece of work: one commit, a session, or a gate's task."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 
 from attrs import Factory, frozen
@@ -20,6 +21,8 @@ class Baseline:
     texts: Mapping[str, Document | None] = Factory(dict[str, Document | None])
     # Those among them whose earlier text cannot be had.
     unknown: frozenset[str] = frozenset()
+    # When the work began, if it took long enough for files to change that nothing keeps the earlier text of.
+    began: float = math.inf
 
     @classmethod
     def of_commit(cls, changes: Iterable[Change]) -> "Baseline":
@@ -53,11 +56,12 @@ class Baseline:
     def then(self, later: "Baseline") -> "Baseline":
         """For both pieces of work together."""
         added = {path: text for path, text in later.texts.items() if path not in self.texts}
-        return Baseline({**self.texts, **added}, self.unknown.union(later.unknown.intersection(added)))
+        unknown = self.unknown.union(later.unknown.intersection(added))
+        return Baseline({**self.texts, **added}, unknown, min(self.began, later.began))
 
     def among(self, matters: Callable[[str], bool]) -> "Baseline":
         texts = {path: text for path, text in self.texts.items() if matters(path)}
-        return Baseline(texts, self.unknown.intersection(texts))
+        return Baseline(texts, self.unknown.intersection(texts), self.began)
 
 
 def tag_if_any(document: Document | None) -> str | None:

@@ -30,6 +30,7 @@ from .inactive import inactive_lines
 from .new_or_old import Findings, is_on_changed_line, new_among
 from .replica import can_replicate, judge_in_replica
 from .report import DiagnosticsReport
+from .unrecorded import Unrecorded
 
 # Loading and compiling may take this many times the usual limit.
 _EXTENSION_FACTOR = 10
@@ -57,6 +58,7 @@ class Comparison:
         self._may_be_older: str | None = earlier._may_be_older if earlier else None
         self._may_be_newer: str | None = None
         self._built: BuiltPackages | None = None
+        self._unrecorded: Unrecorded | None = None
 
     def run(
         self,
@@ -166,6 +168,9 @@ class Comparison:
         if not errors:
             return
         may_be_newer = self._may_be_newer or self._unknown_text(server) or self._sees_build(server, file)
+        if not (may_be_newer or server.launch.kind.compiler or server.launch.kind.checks_files_alone):
+            self._unrecorded = self._unrecorded or Unrecorded(server, self.baseline, self._current)
+            may_be_newer = self._unrecorded.doubt_about(file.old_text)
         for item in errors:
             if doubt := may_be_newer or self._imports_removed(server, file, item):
                 self.standing.remove(item)

@@ -7,6 +7,7 @@ earlier configuration can only be shown to it in another folder.
 import glob
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 import threading
@@ -19,7 +20,8 @@ from attrs import evolve
 
 from ...base.errors import Refusal
 from ...base.file_names import is_within
-from ...base.system.files import read_file
+from ...base.system.files import folders_above, read_file
+from ...base.vcs.roots import REPOSITORY_MARKERS
 from ...base.waiting import Timeout
 from ...workspace.call import Call
 from ...workspace.view.view import View
@@ -32,6 +34,7 @@ from .fetching import Diagnostic, analyse_all, diagnostics_of
 
 _MAX_FILES = 50_000
 _LEFT_OVER_SECONDS = 3600
+_REST_OF_PATH = r"[^\s\"',;]*"
 # These servers are outside the pool's count.
 _ONE_AT_A_TIME = threading.Lock()
 # For each running server, the digest of the last state that was judged in its stead, and the findings by path.
@@ -68,10 +71,11 @@ class _EarlierFiles:
         self._documents = documents = server.documents
         unsaved = {each.path: each.text for each in call.workspace.view.unsaved() if not os.path.isabs(each.path)}
         self._texts = unsaved | {path: text for path, text in baseline.texts.items() if path not in baseline.unknown}
+        self.changed = [documents.absolute(path) for path in baseline.texts]
         present = (*index.listed_under(call, ""), *server.ignored.sizes, *self._texts)
-        self._paths = sorted({*filter(documents.is_relevant, present), *documents.links.known})
-        if len(self._paths) > _MAX_FILES:
-            raise Refusal("limit", f"{len(self._paths):,} files are too many to copy")
+        self.paths = sorted({*filter(documents.is_relevant, present), *documents.links.known})
+        if len(self.paths) > _MAX_FILES:
+            raise Refusal("limit", f"{len(self.paths):,} files are too many to copy")
         digest = hashlib.sha256()
         for path, content in self:
             digest.update(repr((path, len(content))).encode())
@@ -80,7 +84,7 @@ class _EarlierFiles:
 
     def __iter__(self) -> Iterator[tuple[str, bytes | str]]:
         """Each path with its bytes, or with the place that it is a link to."""
-        for path in self._paths:
+        for path in self.paths:
             absolute = self._documents.absolute(path)
             if os.path.islink(absolute):
                 yield path, os.path.realpath(absolute)
@@ -103,6 +107,7 @@ def _replica_of(call: Call, server: Server, earlier_files: _EarlierFiles, timeou
             scratch = _scratch_folder(os.path.join(call.workspace.cache_folder, "replicas"))
             cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
             copy = _Copy(server, os.path.join(scratch, os.path.basename(server.root)))
+            copy.check_nothing_leads_back(earlier_files.changed)
             copy.fill(earlier_files, timeout)
         except OSError as error:
             raise Refusal("io", f"no copy of the workspace could be made: {error}") from None
@@ -141,6 +146,16 @@ class _Copy:
         is_ours = is_within(absolute, self._original) and not self._is_installed(absolute)
         return self.root + absolute.removeprefix(self._original) if is_ours else absolute
 
+    def check_nothing_leads_back(self, changed: Sequence[str]) -> None:
+        """Refuses if the server would reach a changed file by a path that cannot be turned to the copy."""
+        kind, project = self._server.launch.kind, self._server.launch.project.root
+        if self._original in repr((kind.options, kind.settings, kind.environment)):
+            raise Refusal("no_server", "its settings name the workspace's folder")
+        # A project's own folders are searched before those of its environment.
+        folders = set() if self._can_redirect else {*self._folders_in_path_files()} - {project, f"{project}/src"}
+        if any(is_within(path, folder) for folder in folders for path in changed):
+            raise Refusal("no_server", "an editable install leads it to today's")
+
     def fill(self, earlier_files: _EarlierFiles, timeout: Timeout) -> None:
         projects, links = {""}, dict[str, str]()
         os.makedirs(self.place(self._server.launch.project.root), exist_ok=True)
@@ -150,29 +165,64 @@ class _Copy:
             if isinstance(content, str):
                 links[target] = self.place(content)
                 continue
-            with open(target, "xb") as file:
-                file.write(content)
             if self._language.is_settings(path):
                 projects.add(os.path.dirname(path))
+                content = self._with_paths_turned(path, content)
+            with open(target, "xb") as file:
+                file.write(content)
         self._link_packages(projects)
+        links = dict(self._other_folders(earlier_files.paths)) | links
         # Last, so that nothing is written through one.
         for link, place in links.items():
-            with suppress(FileExistsError):
+            with suppress(FileExistsError, FileNotFoundError):
                 os.symlink(place, link)
 
     def environment(self, call: Call) -> dict[str, str]:
         environment = dict(call.environment)
         if self._language.path_files:
-            pattern, variable = self._language.path_files
+            variable = self._language.path_files[1]
             places = environment.get(variable, "").split(":")
-            # The variable comes before the standard library, so an interpreter that is run could run what it names.
-            interpreter = self._server.launch.kind.interpreter
-            for folder in () if interpreter and interpreter.is_run else self._server.package_folders:
-                for file in glob.glob(os.path.join(glob.escape(folder), pattern)):
-                    with suppress(OSError), open(file, errors="surrogateescape") as lines:
-                        places += (line.strip() for line in lines if self.place(line.strip()) != line.strip())
+            places += self._folders_in_path_files() if self._can_redirect else ()
             environment[variable] = ":".join(self.place(place) for place in places if place)
         return {name: value for name, value in environment.items() if value or name in call.environment}
+
+    @property
+    def _can_redirect(self) -> bool:
+        """The variable comes before the standard library, so an interpreter that is run could run what it names."""
+        interpreter = self._server.launch.kind.interpreter
+        return not (interpreter and interpreter.is_run)
+
+    def _folders_in_path_files(self) -> Iterator[str]:
+        """Those of the workspace's own, which an editable install has put on the import path."""
+        if not self._language.path_files:
+            return
+        for folder in self._server.package_folders:
+            for file in glob.glob(os.path.join(glob.escape(folder), self._language.path_files[0])):
+                with suppress(OSError), open(file, errors="surrogateescape") as lines:
+                    yield from (place for place in map(str.strip, lines) if self.place(place) != place)
+
+    def _with_paths_turned(self, path: str, settings: bytes) -> bytes:
+        """An absolute path into the workspace must lead into the copy, and a relative one out of it where it led."""
+
+        def turned(found: re.Match[str]) -> str:
+            if os.path.isabs(found[0]):
+                return self.place(found[0])
+            place = os.path.normpath(os.path.join(self._original, os.path.dirname(path), found[0]))
+            is_there = os.path.exists(place.partition("*")[0]) or os.path.exists(f"{place}.json")
+            return place if is_there and not is_within(place, self._original) else found[0]
+
+        paths = rf"(?<![\w./-])(?:\.\./|{re.escape(self._original)}){_REST_OF_PATH}"
+        return os.fsencode(re.sub(paths, turned, os.fsdecode(settings)))
+
+    def _other_folders(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """Links to the folders that no copied file lies in, such as a framework's generated types."""
+        copied = {"", *(folder for path in paths for folder in folders_above(path))}
+        for folder in copied:
+            with suppress(OSError), os.scandir(os.path.join(self._original, folder)) as entries:
+                for entry in entries:
+                    path = os.path.join(folder, entry.name)
+                    if entry.is_dir(follow_symlinks=False) and not (path in copied or entry.name in REPOSITORY_MARKERS):
+                        yield os.path.join(self.root, path), entry.path
 
     def _link_packages(self, projects: Iterable[str]) -> None:
         """Each by itself, since a package of the workspace's own is a link among them."""
