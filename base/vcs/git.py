@@ -93,6 +93,11 @@ def is_repository(folder: str) -> bool:
     return all(map(os.path.exists, (f"{own}/HEAD", f"{common}/objects", f"{common}/refs")))
 
 
+def is_sparse(folder: str) -> bool:
+    """Whether some tracked files may be left out of the checkout."""
+    return os.path.exists(os.path.join(git_folders(folder)[0], "info", "sparse-checkout"))
+
+
 def git_folders(folder: str) -> tuple[str, str]:
     """The work tree's own, and the one that it shares with others."""
     own = os.path.join(folder, _first_line(os.path.join(folder, ".git")).removeprefix("gitdir: ") or ".git")

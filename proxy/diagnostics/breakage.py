@@ -7,6 +7,7 @@ from attrs import Factory, define, evolve
 from ...base.errors import Refusal
 from ...base.file_names import is_within
 from ...base.waiting import Timeout
+from ...base.wording import listed
 from ...workspace.call import Call
 from ..detection.detection import Detection, switched_off
 from ..proxy import Proxy, timeout_for
@@ -33,9 +34,9 @@ class Breakage:
 
     report: DiagnosticsReport
     checked: set[str] = Factory(set[str])
-    # Why a server's answer may lack errors, and where no server can give a full one.
+    # Why a server's answer may lack errors, and why that of a server which never gives a full one may.
     doubts: list[str] = Factory(list[str])
-    unserved: list[str] = Factory(list[str])
+    partial: list[str] = Factory(list[str])
 
 
 @define
@@ -152,7 +153,9 @@ def _with_diagnostics(proxy: Proxy, call: Call, detection: Detection, paths: lis
 def _compared(proxy: Proxy, call: Call, share: _Share, baseline: Baseline, found: Breakage) -> DiagnosticsReport:
     first = [*share.changed, *share.dependents][0]
     if not share.detection.launches:
-        found.unserved.append(f"no language server serves {call.paths.name(first)}; see `pillion doctor`")
+        names = listed(map(call.paths.name, [*share.changed, *share.dependents]))
+        remedy = "run `pillion trust`" if share.detection.untrusted else "install one, as `pillion doctor` says"
+        found.doubts.append(f"no language server serves {names}. The person can {remedy}, or use `[lsp] disable`")
         return DiagnosticsReport("no_server", reasons=[share.detection.refusal(call.paths.name(first)).message])
     changed, timeout = share.changed[-MAX_FILES:], _timeout_of(call, share.detection)
     if left_out := len(share.changed) - len(changed):
@@ -164,7 +167,7 @@ def _compared(proxy: Proxy, call: Call, share: _Share, baseline: Baseline, found
             server.await_ready(first, extended(timeout), indexed=False)
             report = comparison.run(server, changed, Dependents(list(share.dependents), share.doubts), timeout)
             if server.diagnostics_signal == "push" or server.launch.kind.checks_files_alone:
-                reasons = found.unserved
+                reasons = found.partial
     except Refusal as refusal:
         report = DiagnosticsReport("failed", reasons=[refusal.message])
     reasons += (reason.removesuffix(".") for reason in report.reasons)

@@ -1,11 +1,14 @@
 """What has changed since a mark, and whose doing it is. What nobody else accounts for is the session's shell."""
 
 import os
+from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
 
 from ...base.errors import Refusal
 from ...base.spelling import conversation_of
+from ...base.system.files import read_entry
+from ...base.vcs.git import is_sparse
+from ...base.vcs.head_log import LogPlace
 from ...hashline.document import Document
 from ...hashline.splice import LineMap, splices_between
 from ...workspace.call import Call
@@ -15,6 +18,7 @@ from ..checks.activity import Activity
 from ..checks.globs import Globs, is_own_file
 from ..checks.listing import blob_id, digest_of
 from ..checks.receipts import Receipt, Receipts
+from .arrivals import Arrivals, FileBefore
 from .old_texts import OldTexts
 from .task import Mark, Task
 
@@ -31,14 +35,6 @@ def _note_save(state: State, event: Event) -> None:
 
 
 SAVES = Fold("saves", ("save",), _note_save)
-
-
-class FileBefore(NamedTuple):
-    """A file before the session changed it: its bytes, else its digest, else nothing if it is new or not known."""
-
-    data: bytes | None = None
-    digest: bytes | None = None
-    is_known: bool = True
 
 
 class Authorship:
@@ -74,6 +70,12 @@ class Authorship:
         for path, commit in committed.items():
             if not is_own_file(path):
                 self._take_commit(path, commit)
+        if self.is_complete:
+            self._take_arrivals(committed, outputs)
+
+    @property
+    def began(self) -> float:
+        return self._since.time
 
     def before(self, path: str) -> Snapshot | None:
         """None if the earlier text cannot be had."""
@@ -150,6 +152,33 @@ class Authorship:
         if start.is_known and now and now.data == start.data and path not in self.own:
             return
         self.own[path] = start
+
+    def _take_arrivals(self, committed: dict[str, int], outputs: Globs) -> None:
+        root = self._call.workspace.root
+        arrivals = Arrivals(root, LogPlace(self._since.time, self._since.head_entry), self._old_texts.get)
+        for path, command in arrivals.paths.items():
+            self._call.check_cancelled()
+            now = FileBefore(digest=self._receipts.contents.digest(path))
+            if path in self.others or path in outputs or is_own_file(path):
+                continue
+            if not (path in self.own or now.digest) and (is_sparse(root) or os.path.lexists(f"{root}/{path}")):
+                continue
+            before = arrivals.onto(path, self.own.get(path, now))
+            if before.is_known and not arrivals.are_same(self._with_bytes(path, now, unless=before), before):
+                # Even if it is as it was at the mark: then the session has taken back what came.
+                self.own[path] = before
+            elif path in self.own and path in committed:
+                self.own[path] = before
+            elif self.own.pop(path, None):
+                self.others[path] = command
+
+    def _with_bytes(self, path: str, now: FileBefore, unless: FileBefore) -> FileBefore:
+        """The present bytes may be neither in git nor among the old texts."""
+        if now.digest and blob_id(now.digest) != blob_id(unless.digest or b""):
+            with suppress(Refusal):
+                if file := read_entry(self._call.workspace.root, path, path):
+                    return FileBefore(file.data)
+        return now
 
     def _before_commit(self, path: str, commit: int) -> FileBefore:
         for entry, file in self._journal.touching(path):

@@ -31,9 +31,7 @@ def dues_of(root: str, task: Task, authorship: Authorship) -> Dues:
         why = f"a change of over {MAX_MICRO_FILES} files or {MAX_MICRO_LINES} lines"
         kind, tools["spec_gate"] = "coding", Due(why, f"Call {FIRST_CALLS['spec_gate']}")
     if task.head_log is not None and (switch := switch_since(root, task.head_log)):
-        advice = (
-            f"Switch back, and call {FIRST_CALLS['branch_switch_guard']}, so that its files are not taken for yours"
-        )
+        advice = f"Switch back, and call {FIRST_CALLS['branch_switch_guard']}, which leaves no work behind"
         kind, tools["branch_switch_guard"] = "single-branch", Due(f"the switch from {switch[0]} to {switch[1]}", advice)
     for tool in PROTOCOLS[task.named or "none"].required:
         tools[tool] = Due(f"the {task.named} protocol", f"Call {FIRST_CALLS[tool]}")

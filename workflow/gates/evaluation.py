@@ -52,6 +52,7 @@ class Evaluation:
         self.unmet: dict[str, Unmet] = {}
         self.doubts = [] if authorship.own else list(task.inherited)
         self.warnings: list[str] = []
+        self.unexamined: list[str] = []
         self.proofs: list[str] = []
         self.asserted: list[str] = []
         self.dropped: list[str] = []
@@ -118,7 +119,7 @@ class Evaluation:
         if task.spec and (outside := _outside(own, task.spec.scope)):
             delta = {"action": "delta", "delta": "WHY", "deltaHandling": "in-scope", "scope": ["PATH"]}
             what = f"{self._names(outside)} changed outside the scope ({listed(task.spec.scope)})"
-            advice = f"Undo that, or if the task needs it or a pull brought it, call spec_gate {json.dumps(delta)}"
+            advice = f"Undo that, or if the task needs it, call spec_gate {json.dumps(delta)}"
             self._fail("scope", what, advice)
         elif outside := _outside(own, task.former_scope):
             self.doubts.append(f"{self._names(outside)} changed outside an earlier scope, {listed(task.former_scope)}")
@@ -221,6 +222,7 @@ class Evaluation:
             self._fail("errors", f"{more:,} more new errors", "Call lsp for the diagnostics")
         self.doubts += found.doubts
         self.warnings += found.warnings
+        self.unexamined += found.unexamined
 
 
 def _outside(paths: Iterable[str], scope: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 from ...base.errors import Cancelled, Refusal
+from ...base.vcs.head_log import log_place
 from ...base.waiting import block_until
 from ...workspace.call import Call
 from ...workspace.requests import Request, Subscriptions
@@ -19,6 +20,7 @@ from ..checks.receipts import Receipts
 from ..checks.turn import TURN
 from .authorship import SAVES, Authorship, hex_digest
 from .old_texts import OldTexts
+from .session_starts import SessionStarts
 from .task import MAX_TASKS, Mark, Task, Tasks
 
 # A first read waits this long for the baseline. A large tree's is finished while the model thinks.
@@ -46,7 +48,8 @@ class Gates:
         self.workspace = workspace
         self._receipts = receipts
         self.tasks = Tasks(workspace.store)
-        self._old_texts = OldTexts(self._receipts.contents, workspace.store)
+        self.starts = SessionStarts(workspace)
+        self.old_texts = OldTexts(self._receipts.contents, workspace.store)
         self._kept_version = 0
         self._lock = threading.Lock()
         # Each session's taking of its baseline, and the time of its last request.
@@ -90,8 +93,8 @@ class Gates:
 
     def mark(self, check_cancelled: Callable[[], None]) -> Mark:
         """Looks at the content."""
-        began, latest = time.time(), self.workspace.journal.latest(1)
-        return Mark(self._receipts.contents.look(check_cancelled), latest[0].id if latest else 0, began)
+        began, latest = log_place(self.workspace.root), self.workspace.journal.latest(1)
+        return Mark(self._receipts.contents.look(check_cancelled), latest[0].id if latest else 0, *began)
 
     def changed_since(self, mark: Mark) -> list[str]:
         """As of the last look, less the checks' outputs."""
@@ -102,7 +105,7 @@ class Gates:
 
     def authorship(self, call: Call, task: Task, since: Mark | None = None) -> Authorship:
         activity = activity_of(self.workspace, call.session.conversation)
-        return Authorship(call, self._receipts, task, activity, since or task.baseline, self._old_texts)
+        return Authorship(call, self._receipts, task, activity, since or task.baseline, self.old_texts)
 
     def has_changes(self, call: Call) -> bool:
         """Whether the session has changed anything in its task, or may have."""
@@ -158,6 +161,7 @@ class Gates:
 
     def _start_baseline(self, call: Call) -> Future[None] | None:
         """Where gates are on, a session's first request takes its baseline, and waits only briefly for that."""
+        self.starts.of(call.session.conversation)
         if not call.settings.has_gates or self._is_closed:
             return None
         session = call.session.conversation
@@ -188,6 +192,6 @@ class Gates:
 
     def _fresh(self, now: Mark) -> Task:
         if self._kept_version != now.version:
-            self._old_texts.keep_present()
+            self.old_texts.keep_present()
             self._kept_version = now.version
         return Task(now, {name: each.definition for name, each in self._receipts.checks().items()})

@@ -20,7 +20,7 @@ from ...workspace.view.view import Snapshot
 from ..checks.file_checks import dirty_paths
 from .authorship import Authorship
 from .removals import removal_warnings
-from .session_changes import baseline_of_head, baseline_of_task
+from .session_changes import baseline_of_commit, baseline_of_task
 from .task import Task
 
 _MAX_FILES_FOR_REMOVALS = 200
@@ -33,6 +33,8 @@ class CodeFindings:
     new_errors: list[Diagnostic] = Factory(list[Diagnostic])
     doubts: list[str] = Factory(list[str])
     warnings: list[str] = Factory(list[str])
+    # Where no server can look, or the person has said that none shall. There the checks decide alone.
+    unexamined: list[str] = Factory(list[str])
 
 
 class CodeComparer:
@@ -54,7 +56,9 @@ class CodeComparer:
             )
         code = [path for path in authorship.own if self._is_code(call, path)]
         if unserved := [path for path in code if not self._proxy.detect(call, path).is_expected]:
-            found.warnings.append(f"New errors may have been missed: no server is set up for {_names(call, unserved)}")
+            found.unexamined.append(f"no language server is set up for {_names(call, unserved)}")
+        if served := [path for path in code if path not in unserved]:
+            _note_if_off(call, served, found)
         self._find_removals(call, authorship, baseline, code, found)
         # A gate that is its session's first request has only git's last commit to compare with.
         if task.baseline.time >= call.began and is_repository(call.workspace.root):
@@ -78,11 +82,11 @@ class CodeComparer:
         endings = checked_endings(self._proxy, call)
         dirty = dirty_paths(call.workspace.root)
         paths = [path for path in dirty if path.endswith(endings) and path not in authorship.own]
+        if code := [path for path in paths if self._is_code(call, path)]:
+            _note_if_off(call, code, found)
         if switched_off(call.workspace.settings, call.environment):
-            if code := [path for path in paths if self._is_code(call, path)]:
-                found.warnings.append(f"Servers are off, so new errors were not looked for in {_names(call, code)}")
             return
-        errors = self._errors_since(call, baseline_of_head(call, paths[:MAX_FILES]), found)
+        errors = self._errors_since(call, baseline_of_commit(call, paths[:MAX_FILES]), found)
         if len(paths) > MAX_FILES:
             found.doubts.append(f"{len(paths) - MAX_FILES:,} uncommitted files were not checked for new errors")
         if errors:
@@ -96,7 +100,7 @@ class CodeComparer:
             return []
         breakage = assess(self._proxy, call, baseline)
         found.doubts += (f"new errors cannot be ruled out: {reason}" for reason in breakage.doubts)
-        found.warnings += (f"New errors may have been missed: {reason}" for reason in breakage.unserved)
+        found.unexamined += breakage.partial
         return [each for each in breakage.report.items if each.severity == "error" and each.age != "old"]
 
     def _is_code(self, call: Call, path: str) -> bool:
@@ -104,6 +108,11 @@ class CodeComparer:
         if grammar := grammars.for_path(path):
             return grammar.is_code
         return grammars.lacks_grammar(path) or self._proxy.detect(call, path).is_expected
+
+
+def _note_if_off(call: Call, code: list[str], found: CodeFindings) -> None:
+    if switched_off(call.workspace.settings, call.environment):
+        found.unexamined.append(f"language servers are off, so new errors were not looked for in {_names(call, code)}")
 
 
 def _names(call: Call, paths: Iterable[str]) -> str:

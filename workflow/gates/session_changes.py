@@ -2,19 +2,18 @@
 
 import os
 from collections.abc import Callable
+from itertools import chain
 
-from ...base.errors import Refusal
-from ...base.spelling import conversation_of
-from ...base.vcs.git import is_repository, run_git
-from ...hashline.document import document_of
+from ...base.vcs.committed import committed_bytes
+from ...base.vcs.git import is_repository
+from ...hashline.document import Document, document_of
 from ...proxy.diagnostics.baseline import Baseline
 from ...proxy.diagnostics.report import MAX_FILES
 from ...workspace.call import Call
-from ...workspace.commit.journal import MAX_COMMITS
 from ...workspace.view.view import Snapshot
 from ..checks.activity import activity_of
 from ..checks.file_checks import dirty_paths
-from ..own_edits import time_of_first_own_edit
+from .arrivals import Arrivals, FileBefore
 from .authorship import SAVES, Authorship
 from .gates import Gates
 
@@ -27,7 +26,7 @@ def baseline_of_task(call: Call, authorship: Authorship, matters: Callable[[str]
         call.check_cancelled()
         snapshots[path] = authorship.before(path)
     texts = {path: before and before.text for path, before in snapshots.items()}
-    return Baseline(texts, frozenset(path for path, before in snapshots.items() if before is None))
+    return Baseline(texts, frozenset(path for path, before in snapshots.items() if before is None), authorship.began)
 
 
 def baseline_of_session(gates: Gates, call: Call, matters: Callable[[str], bool]) -> Baseline:
@@ -40,11 +39,8 @@ def baseline_of_session(gates: Gates, call: Call, matters: Callable[[str], bool]
         gates.mark(call.check_cancelled)
         found = found.then(baseline_of_task(call, gates.authorship(call, task), matters))
         found = found.then(Baseline.of_session(journal, session, matters, range(split, _EVER)))
-    elif found.texts or time_of_first_own_edit(call):
-        by_shell = _changed_by_shell(call, lambda path: matters(path) and path not in found.texts)
-        beyond = by_shell[MAX_FILES:]
-        found = found.then(baseline_of_head(call, by_shell[:MAX_FILES]))
-        found = found.then(Baseline(dict.fromkeys(beyond), frozenset(beyond)))
+    else:
+        found = _with_shell_and_git(gates, call, found, matters)
     first_commits = activity_of(call.workspace, session).paths
     dropped = {commit for commit in set(first_commits.values()) if journal.record(commit) is None}
     lost = [path for path, commit in first_commits.items() if commit in dropped and matters(path)]
@@ -52,33 +48,37 @@ def baseline_of_session(gates: Gates, call: Call, matters: Callable[[str], bool]
     return Baseline(dict.fromkeys(lost), frozenset(lost)).then(found)
 
 
-def baseline_of_head(call: Call, paths: list[str]) -> Baseline:
-    """As git's last commit has the files."""
-
-    def committed(path: str) -> bytes | None:
+def baseline_of_commit(call: Call, paths: list[str], commit: str = "HEAD") -> Baseline:
+    """As one of git's commits has the files."""
+    texts: dict[str, Document | None] = {}
+    for path in paths:
         call.check_cancelled()
-        try:
-            return run_git(call.workspace.root, "cat-file", "blob", f"HEAD:./{path}")
-        except Refusal:
-            return None
-
-    return Baseline({path: document_of(committed(path), call.settings.codec_for(path)) for path in paths})
+        texts[path] = document_of(committed_bytes(call.workspace.root, path, commit), call.settings.codec_for(path))
+    return Baseline(texts)
 
 
-def _changed_by_shell(call: Call, matters: Callable[[str], bool]) -> list[str]:
-    """With no gate's baseline: what differs from HEAD, and has changed since the session's first commit or edit.
+def _with_shell_and_git(gates: Gates, call: Call, found: Baseline, matters: Callable[[str], bool]) -> Baseline:
+    """With no gate's baseline, the shell's changes are held against the commit that the session started from."""
+    root, start = call.workspace.root, gates.starts.of(call.session.conversation)
+    arrivals = Arrivals(root, start, gates.old_texts.get)
+    head = arrivals.head
+    in_git = [*dirty_paths(root), *head.resolved, *chain(*head.own)] if is_repository(root) else []
+    candidates = [path for path in dict.fromkeys(in_git) if matters(path) and path not in found.texts]
+    by_shell = _changed_by_shell(call, candidates, start.time)
+    beyond = by_shell[MAX_FILES:]
+    found = found.then(baseline_of_commit(call, by_shell[:MAX_FILES], head.start))
+    texts = dict(found.texts)
+    for path in texts.keys() & arrivals.paths.keys() - found.unknown:
+        text = texts[path]
+        data, digest, _ = arrivals.onto(path, FileBefore(text and text.data))
+        texts[path] = document_of(gates.old_texts.get(digest) if digest else data, call.settings.codec_for(path))
+    return Baseline(texts | dict.fromkeys(beyond), found.unknown.union(beyond), start.time)
 
-    What another session or an editor has written since then is theirs.
-    """
+
+def _changed_by_shell(call: Call, paths: list[str], since: float) -> list[str]:
+    """Those that have changed since then. What another session or an editor has written is theirs."""
     workspace = call.workspace
-    if not is_repository(workspace.root):
-        return []
-    times = [
-        entry.time
-        for entry in workspace.journal.latest(MAX_COMMITS)
-        if conversation_of(entry.session) == call.session.conversation
-    ]
-    since, saves = min([*times, time_of_first_own_edit(call) or call.began]), workspace.events.state(SAVES)
+    saves = workspace.events.state(SAVES)
 
     def is_somebody_elses(path: str) -> bool:
         is_saved = any(time >= since for _, _, time in saves.get(path, ()))
@@ -86,7 +86,7 @@ def _changed_by_shell(call: Call, matters: Callable[[str], bool]) -> list[str]:
 
     return [
         path
-        for path in filter(matters, dirty_paths(workspace.root))
+        for path in paths
         if _changed_at(os.path.join(workspace.root, path)) >= since and not is_somebody_elses(path)
     ]
 

@@ -25,6 +25,8 @@ class Mark:
     version: int
     commit: int
     time: float
+    # The last entry in git's log of HEAD.
+    head_entry: str | None = None
 
 
 @frozen

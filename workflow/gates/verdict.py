@@ -200,6 +200,7 @@ def _findings(evaluation: Evaluation, verdict: str) -> Result:
         "asserted": evaluation.asserted,
         "dropped": evaluation.dropped,
         "warnings": evaluation.warnings,
+        "unexamined": list(dict.fromkeys(evaluation.unexamined)),
         "receipts": [each.fields for each in evaluation.receipts],
         "work": [{"group": each.group, "branch": each.branch, "landed": each.landed} for each in evaluation.work],
     } | ({"output": evaluation.output} if evaluation.output else {})

@@ -118,6 +118,7 @@ class VerdictResult(Result):
     asserted: Annotated[list[str], "The criteria that have no check."]
     dropped: Annotated[list[str], "What was given up on the way."]
     warnings: Annotated[list[str], "What the person should know all the same."]
+    unexamined: Annotated[list[str], "Where no language server looked for new errors, so the checks decide alone."]
     receipts: Annotated[list[ReceiptFields], "Of the checks that it rests on."]
     changed: Annotated[list[str], "The first 100 files that the session changed."]
     changedByOthers: Annotated[list[OthersChangeFields], "The first 100 that others changed."]

@@ -25,7 +25,8 @@ def structural_gate(services: Services, call: Call, params: GateParams) -> Verdi
     }
     # The gate stores its verdicts in the form of the wire, less the text.
     result = cast(VerdictResult, services.judge.verdict(call, params.outcome, reason, review, reuse=params.reuse))
-    return {**result, "work": result.get("work", []), "text": "\n".join(_lines(result))}
+    result = {**result, "work": result.get("work", []), "unexamined": result.get("unexamined", [])}
+    return {**result, "text": "\n".join(_lines(result))}
 
 
 def _lines(result: VerdictResult) -> Iterator[str]:
@@ -36,6 +37,8 @@ def _lines(result: VerdictResult) -> Iterator[str]:
         yield f"Verdict: failed. Do not stop yet. If it cannot be mended, call {STOP_HONESTLY}."
     elif verdict == "unverified":
         yield "Verdict: unverified. You may stop, but tell the person what is not proved."
+    elif verdict == "passed" and result["unexamined"]:
+        yield "Verdict: passed, by the checks alone: some code was not examined for errors. A later change revokes it."
     elif verdict == "passed":
         yield "Verdict: passed. A later change revokes it."
     else:
@@ -44,6 +47,7 @@ def _lines(result: VerdictResult) -> Iterator[str]:
     yield from (f"Unmet: {each['what']}. Next: {each['next'].removesuffix('.')}." for each in result["unmet"])
     sections = {
         "Not proved": result["doubts"],
+        "Not examined": result["unexamined"],
         "Proved": result["proved"],
         "Only asserted": result["asserted"],
         "Dropped": result["dropped"],

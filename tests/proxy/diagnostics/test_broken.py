@@ -36,8 +36,9 @@ def gated(own_toys):
     return own_toys
 
 
-def test_broken_caller_comes_first_and_again_until_it_is_mended(python, agent):
+def test_broken_caller_comes_first_and_again_until_it_is_mended(python):
     python.write({"other.py": f"{MAIN}print(none_of_ours)\n".replace("area(1)", "print(area)")})
+    agent = python.client()
     agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int")
     for _ in range(2):
         reply = agent.call("lsp")
@@ -48,9 +49,10 @@ def test_broken_caller_comes_first_and_again_until_it_is_mended(python, agent):
     assert dated(agent.call("lsp")) == [("lib.py", 5, False)]
 
 
-def test_whole_answer_finds_a_user_that_no_search_by_names_can(python, agent):
+def test_whole_answer_finds_a_user_that_no_search_by_names_can(python):
     # Python takes the full-width letters for `lib` and `area`.
     python.write({"main.py": "from ｌib import ａrea\n\nａrea(1)\n", "other.py": "print(none_of_ours)\n"})
+    agent = python.client()
     agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int")
     reply = agent.call("lsp")
     assert (reply["diagnostics"]["state"], dated(reply)) == ("fresh", [("main.py", 3, True), ("lib.py", 5, False)])
@@ -103,6 +105,60 @@ def test_module_of_an_editable_install_that_has_gone_is_new(toys, agent):
     toys.write({".gitignore": ".venv\n", "pyproject.toml": "", "kits/one/lib.py": LIBRARY, "main.py": MAIN})
     assert toys.warm(agent, "main.py") == {"state": "fresh", "items": []}
     assert found(agent.edit("kits/one/lib.py", "REMOVE")) == ("fresh", [("main.py", 1)])
+
+
+def test_absolute_path_in_the_settings_does_not_show_the_earlier_state_todays_files(toys, agent):
+    settings = f"[tool.ty.environment]\nextra-paths = ['{toys.root}/kits']\n"
+    toys.write({"pyproject.toml": settings, "kits/lib.py": LIBRARY, "main.py": MAIN, "spare.py": "n = 1\n"})
+    agent.call("replace", path="kits/lib.py", old="width: int", new="width: int, height: int")
+    agent.call("apply", input=RENAME.format(f"{toys.root.name}/kits/").replace("kits/lib", "spare"))
+    assert ("main.py", 3, True) in dated(agent.call("lsp"))
+
+
+@pytest.mark.parametrize("place", ["../beside", ".generated"])
+def test_earlier_state_has_what_its_settings_name_beside_the_sources(own_toys, place):
+    settings = f"[tool.ty.environment]\nextra-paths = ['{place}']\n"
+    own_toys.write({".gitignore": ".gen*\n", "pyproject.toml": settings, f"{place}/lib.py": LIBRARY, "main.py": MAIN})
+    agent = own_toys.client()
+    agent.call("replace", path="pyproject.toml", old=f"'{place}'", new="")
+    assert dated(agent.call("lsp")) == [("main.py", 1, True)]
+
+
+def test_editable_install_that_cannot_be_turned_to_the_earlier_state_hides_nothing(own_toys):
+    own_toys.settings(prefer=["basedpyright"])
+    venv.create(own_toys.root / ".venv", symlinks=True)
+    (next(own_toys.root.glob(".venv/lib/*/site-packages")) / "kit.pth").write_text(f"{own_toys.root}/kits/one\n")
+    files = {".gitignore": ".venv\n", "pyproject.toml": "", "kits/one/lib.py": LIBRARY, "main.py": MAIN}
+    own_toys.write(files | {"spare.py": "n = 1\n"})
+    own_toys.run("trust", "--yes")
+    agent = own_toys.client()
+    agent.call("replace", path="kits/one/lib.py", old="width: int", new="width: int, height: int")
+    agent.call("apply", input=RENAME.format("").replace("lib", "spare"))
+    assert ("main.py", 3, True) in dated(agent.call("lsp"))
+
+
+def test_error_from_generated_code_that_git_ignores_is_not_called_old(own_toys):
+    own_toys.write({".gitignore": "lib.py\n", "pyproject.toml": "", "lib.py": LIBRARY, "main.py": MAIN})
+    agent = own_toys.client()
+    agent.call("replace", path="main.py", old="area(1)", new="area(1)\nsize = 2")
+    own_toys.write({"lib.py": LIBRARY.replace("width: int", "width: int, height: int")})
+    reply = agent.call("lsp")
+    assert (reply["diagnostics"]["state"], ("main.py", 3, None) in dated(reply)) == ("unconfirmed", True)
+
+
+@pytest.mark.parametrize(("wanted", "state"), [("'lib==2'", "unconfirmed"), ("'lib==1', 'more'", "fresh")])
+def test_error_from_an_upgraded_package_is_not_called_old(own_toys, wanted, state):
+    venv.create(own_toys.root / ".venv", symlinks=True)
+    packages = next(own_toys.root.glob(".venv/lib/*/site-packages"))
+    manifest = "[project]\nname = 'app'\ndependencies = ['lib==1']\n"
+    files = {".gitignore": ".venv\n", "pyproject.toml": manifest, "main.py": MAIN, "old.py": "print(older)\n"}
+    own_toys.write(files | {packages / "lib.py": LIBRARY})
+    agent = own_toys.client()
+    agent.call("replace", path="pyproject.toml", old="'lib==1'", new=wanted)
+    upgraded = {packages / "lib.py": LIBRARY.replace("int)", "int, height: int)"), packages / "lib-2.dist-info/x": ""}
+    own_toys.write(upgraded if state == "unconfirmed" else {packages / "more.py": ""})
+    reply = agent.call("lsp")
+    assert (reply["diagnostics"]["state"], ("main.py", 3, None) in dated(reply)) == (state, state == "unconfirmed")
 
 
 def test_new_module_that_hides_another_brings_a_new_error(python, agent):
@@ -238,3 +294,16 @@ def test_full_check_does_not_queue_behind_the_check_of_the_last_edit(toys, agent
     wait_until(lambda: len(toys.script.heard("textDocument/diagnostic")) > asked)
     toys.script.set()
     assert dated(agent.call("lsp")) == [("a.toy", 2, True)]
+
+
+@pytest.mark.parametrize(
+    ("settings", "verdict"), [({}, "unverified"), ({"disable": ["zls"]}, "passed"), ({"enabled": False}, "passed")]
+)
+def test_gate_never_calls_code_clean_that_no_server_examined(own_toys, settings, verdict):
+    own_toys.settings(checks(test=["true"]), **settings)
+    agent = own_toys.client(session="s")
+    agent.call("write", path="main.zig", content="const a = 1;\n")
+    result = agent.call("structuralGate")
+    (reason,) = result["doubts"] if verdict == "unverified" else result["unexamined"]
+    assert (result["verdict"], result["mayStop"], "main.zig" in reason) == (verdict, True, True)
+    assert not result["text"].startswith("Verdict: passed.")

@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+import pytest
+
 from support.servers import switch_on
 
 
@@ -16,5 +18,21 @@ def test_a_move_by_the_shell_counts_and_what_was_broken_before_does_not(project)
     agent = project.client(session="mover")
     agent.call("replace", path="other.py", old="1", new="2")
     project.git("mv", "util.py", "utils.py")
+    items = agent.call("lsp")["diagnostics"]["items"]
+    assert [(item["path"], item["line"], item["new"]) for item in items] == [("main.py", 1, True)]
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_the_shells_work_counts_from_the_first_request_on(project, is_committed):
+    switch_on(project, Path(sys.executable).parent)
+    project.write({"pyproject.toml": "", "util.py": "size = 1\n", "main.py": "from util import size\n", "n.py": "1\n"})
+    project.git("add", "--all")
+    project.git("commit", "--quiet", "--message", "Start")
+    agent = project.client(session="shell")
+    agent.call("grep", pattern="size")
+    project.write({"util.py": "length = 1\n"})
+    if is_committed:
+        project.git("commit", "--quiet", "--all", "--message", "Rename")
+    agent.call("replace", path="n.py", old="1", new="2")
     items = agent.call("lsp")["diagnostics"]["items"]
     assert [(item["path"], item["line"], item["new"]) for item in items] == [("main.py", 1, True)]
