@@ -12,6 +12,7 @@ import { absolute, isOutside } from "../base/paths.ts";
 import type { Call, ToolResult } from "../hub/call.ts";
 import { type Params, Refusal } from "../link/protocol.ts";
 import { requireReadable } from "./confinement.ts";
+import { isSeen, noteSeen, requireSeen } from "./unseen.ts";
 
 /** Undefined if Pillion's refusal stands. */
 export async function changeOutside(call: Call, refusal: Refusal): Promise<ToolResult | undefined> {
@@ -26,13 +27,19 @@ export async function changeOutside(call: Call, refusal: Refusal): Promise<ToolR
   // `.git` is refused for the same reason, but is not outside.
   if (!isOutside(path, root)) return undefined;
   if (name === "write") {
+    if (!params.force) requireSeen(path);
     const input = { path, content: String(params.content) };
-    return createWriteToolDefinition(ctx.cwd).execute(id, input, signal, undefined, ctx);
+    const result = await createWriteToolDefinition(ctx.cwd).execute(id, input, signal, undefined, ctx);
+    noteSeen(path);
+    return result;
   }
   if (name !== "replace") return undefined;
   allowOnly(params, ["path", "old", "new"]);
   const edits = [{ oldText: String(params.old), newText: String(params.new) }];
-  return createEditToolDefinition(ctx.cwd).execute(id, { path, edits }, signal, undefined, ctx);
+  const wasSeen = isSeen(path);
+  const result = await createEditToolDefinition(ctx.cwd).execute(id, { path, edits }, signal, undefined, ctx);
+  if (wasSeen) noteSeen(path);
+  return result;
 }
 
 /** Undefined unless the search names a path outside the workspace. */

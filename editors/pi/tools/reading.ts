@@ -9,6 +9,7 @@ import { absolute } from "../base/paths.ts";
 import type { Call, ToolResult } from "../hub/call.ts";
 import { Refusal, type Result } from "../link/protocol.ts";
 import { requireReadable } from "./confinement.ts";
+import { noteSeen } from "./unseen.ts";
 import { describeIfUnseeable } from "./vision.ts";
 
 /** Pi's own tool scales an image to what the model takes. */
@@ -32,7 +33,9 @@ async function readAt(pi: ExtensionAPI, call: Call, path: string): Promise<ToolR
   const { id, params, signal, ctx } = call;
   const tool = createReadToolDefinition(ctx.cwd, { autoResizeImages: pi.getSettings().images?.autoResize });
   const input = { path, offset: params.offset as number | undefined, limit: params.limit as number | undefined };
-  return describeIfUnseeable(pi, call, await tool.execute(id, input, signal, undefined, ctx));
+  const result = await tool.execute(id, input, signal, undefined, ctx);
+  if ((input.offset ?? 1) <= 1 && !input.limit && !result.details?.truncation) noteSeen(path);
+  return describeIfUnseeable(pi, call, result);
 }
 
 async function isForPi(path: string, { data: { reason } }: Refusal): Promise<boolean> {

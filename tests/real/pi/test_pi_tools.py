@@ -125,6 +125,21 @@ def test_paths_outside_the_workspace_go_to_pis_own_tools(home, folder):
     assert (notes / "a.md").read_text() == "1\nTwo (2)\n"
 
 
+def test_a_write_outside_the_workspace_erases_only_what_was_seen(home, folder):
+    (diary := home.folder / "diary.md").write_text("one\ntwo\n")
+    pi = home.start()
+    pi.call("read", path="~/diary.md", limit=1)
+    assert "not seen" in pi.refusal("write", path="~/diary.md", content="lost\n")
+    pi.call("read", path="~/diary.md")
+    assert diary.read_text() == "one\ntwo\n"
+    pi.call("replace", path="~/diary.md", old="one", new="1")
+    pi.call("write", path="~/diary.md", content="three\n")
+    diary.write_text("the person's\n")
+    assert "not seen" in pi.refusal("write", path="~/diary.md", content="lost\n")
+    pi.call("write", path="~/diary.md", content="four\n", force=True)
+    assert diary.read_text() == "four\n"
+
+
 def test_a_child_agent_has_no_lsp_and_changes_nothing_outside(home, folder):
     outside = home.folder / "context.txt"
     outside.write_text("given\n")
