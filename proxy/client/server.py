@@ -30,6 +30,7 @@ from .signals import Signals
 # Content modified, server cancelled and request cancelled: the server asks to be asked again.
 _TRY_AGAIN = (-32801, -32802, -32800)
 _METHOD_NOT_FOUND = -32601
+_STALLED_SECONDS, _IDLE_PROCESSOR_SECONDS = 30, 0.02
 _MAX_TIMEOUTS_IN_A_ROW = 2
 _SHUTDOWN_SECONDS = 0.5
 
@@ -155,6 +156,20 @@ class Server:
         if self.process.failure:
             raise ServerFailed(self.process.failure)
         return came_true
+
+    def await_work(self, is_done: Callable[[], object], timeout: Timeout) -> None:
+        """For work that may take long. A server that owes it and does nothing has stalled, and is stopped."""
+        deadline, spell = time.monotonic() + timeout.seconds, min(timeout.seconds, _STALLED_SECONDS)
+        # Most answers come before it is worth asking the system.
+        if self.wait_for(is_done, timeout, spell / 10):
+            return
+        while (left := deadline - time.monotonic()) > 0:
+            before = self._processor_seconds()
+            if self.wait_for(is_done, timeout, min(left, spell)):
+                return
+            if left > spell / 2 and before and abs(self._processor_seconds() - before) < _IDLE_PROCESSOR_SECONDS:
+                self.process.kill("owed diagnostics and did nothing, so it was stopped")
+                raise ServerFailed(str(self.process.failure))
 
     def await_ready(self, path: str, timeout: Timeout, *, indexed: bool, in_full: bool = False) -> str | None:
         """What the server is still doing, if the wait ran out. Unless `in_full`, one long task is waited for once."""
@@ -311,6 +326,14 @@ class Server:
     def _wake(self) -> None:
         with self.signals.changed:
             self.signals.changed.notify_all()
+
+    def _processor_seconds(self) -> float:
+        """With its children's, as it may be only a launcher. 0 if the system does not say."""
+        from ...base.system.processes.process import living_process  # psutil is slow to import.
+
+        process = living_process(self.process.pid)
+        family = [process, *process.children(recursive=True)] if process else []
+        return sum(each.processor_seconds or 0 for each in family)
 
     def _package_signatures(self) -> list[object]:
         return [signature(place) for place in (self.launch.executable, *self._handshake.package_folders)]

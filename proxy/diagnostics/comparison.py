@@ -223,7 +223,9 @@ class Comparison:
         checked, unknown = set(paths), self.baseline.unknown
         known = self.baseline.among(lambda path: path not in unknown and (path in checked or not server.owns(path)))
         fetched = analyse_all(server, missing, timeout, known.texts)
-        if fetched.state == "pending" or (fetched.state != "fresh" and server.diagnostics_signal == "versioned"):
+        is_silent = server.diagnostics_signal == "push" and len(fetched.own) < len(fetched.documents)
+        is_unsure = server.diagnostics_signal == "versioned" and fetched.state != "fresh"
+        if fetched.state == "pending" or is_silent or is_unsure:
             self._may_be_older = f"{server.name} did not judge the text from before the change, so some may be older"
         for path in missing:
             self._old[path] = diagnostics_of(server, path, fetched.own.get(path, ()), fetched.documents.get(path))

@@ -28,8 +28,8 @@ _SETTLE_SECONDS = 0.25
 # and lists its import path with each module that it misses.
 # rustc says why a lint is on with its first finding only, so that remark wanders from one to another.
 _ASIDE = re.compile(r"(?m)^info: +[└├│].*|^info: Searched in the following paths[\s\S]*|^`#\[(?:warn|deny|forbid)\(.*")
-# Whether clangd has a fix depends on what it has indexed so far.
-_INCIDENTAL = re.compile(r"(?i)\bline \d+|:\d+:\d+| \(fix(?:es)? available\)")
+# Whether clangd has a fix depends on what it has indexed so far. tsc lists a file's importers in no fixed order.
+_INCIDENTAL = re.compile(r"(?i)\bline \d+|:\d+:\d+| \(fix(?:es)? available\)| The file is in the program because:.*")
 _PLANTED = "\n)(\n"
 _MAX_MESSAGE_LENGTH = 600
 
@@ -222,7 +222,10 @@ def _pushed(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> Fi
         )
 
     is_exact = server.diagnostics_signal == "versioned"
-    server.wait_for(is_over, timeout)
+    if is_exact:
+        server.await_work(is_over, timeout)
+    else:
+        server.wait_for(is_over, timeout)
     found = pushes()
     fetched = FileDiagnostics(
         {path: opened.document for path, opened in shown.items()},

@@ -114,6 +114,17 @@ def test_timeout_is_never_clean_and_a_second_one_replaces_the_server(toys, agent
     assert toys.warm(agent)["state"] == "fresh"
 
 
+def test_server_that_owes_diagnostics_and_does_nothing_is_replaced(toys, agent):
+    toys.settings(server="diagnostics = 'versioned'", timeout_seconds=3)
+    toys.script.set(diagnostics="versioned")
+    toys.warm(agent)
+    (pid,) = toys.pids(agent)
+    toys.script.set(diagnostics="never")
+    toys.write({"a.toy": "BAD\n"})
+    assert toys.warm(agent)["state"] == "failed"
+    wait_until(lambda: not is_running(pid))
+
+
 def test_content_modified_is_asked_again(toys, agent):
     toys.script.set(faults={"textDocument/references": "modified_once"})
     assert len(agent.call("lsp", **REFERENCES)["locations"]) == 2

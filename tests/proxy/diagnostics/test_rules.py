@@ -30,3 +30,9 @@ def test_late_doubts_are_not_noted_in_a_reply_that_has_its_own(reply, notes):
     report, call = DiagnosticsReport("unconfirmed", reasons=["it gives no final word"]), Mock()
     fields = late_fields(Mock(**{"diagnostics.late.return_value": report}), Mock(for_models=True), call, reply)
     assert (call.note.call_count, [each["state"] for each in fields.values()]) == (notes, ["unconfirmed"])
+
+
+def test_the_order_of_a_files_importers_makes_no_other_diagnostic():
+    because = "File 'a.ts' is not listed. The file is in the program because: Imported via 'a' from file"
+    one, other = (Diagnostic("b.ts", 1, "error", f"{because} '{name}'", "6307", "") for name in ("b.ts", "c.ts"))
+    assert one.gist == other.gist
