@@ -20,6 +20,17 @@ from ...workspace.state.search_path import folders_on_path, place_in_workspace
 from ...workspace.state.trust import Supplied, Trust, trust_notice
 from .catalogue import Catalogue, without_downloads
 
+# The folders in which asdf, mise, proto and Volta keep their stand-ins for programs.
+_SHIM_FOLDERS = ("/shims", "/.volta/bin")
+# The files by which a project has one of them run a program of its own, or download one, and the text that does.
+_PINS = (
+    (".tool-versions", ""),
+    ("mise.toml", ""),
+    (".mise.toml", ""),
+    (".prototools", ""),
+    ("package.json", '"volta"'),
+)
+
 
 class Project(NamedTuple):
     """A project's folder, and the file that marks it.
@@ -196,6 +207,11 @@ class Detector:
                 return self._in_repository_of(
                     project, f"{kind.name}, which runs this repository's modules on {variable}"
                 )
+        # The server need not be a shim itself: it may run `node` or `go` in the project's folder.
+        if any(folder.endswith(_SHIM_FOLDERS) for folder in self._search_path):
+            pins = ((above, *pin) for above in _upwards(self._root, project.root) for pin in _PINS)
+            if name := next((name for above, name, text in pins if _matches(f"{above}/{name}", text)), None):
+                return self._in_repository_of(project, f"{kind.name}, with the programs that {name} chooses")
         return None
 
     def _downloads_of(self, kind: ServerKind, project: Project) -> Supplied | None:

@@ -152,7 +152,7 @@ class _Copy:
         if self._original in repr((kind.options, kind.settings, kind.environment)):
             raise Refusal("no_server", "its settings name the workspace's folder")
         # A project's own folders are searched before those of its environment.
-        folders = set() if self._can_redirect else {*self._folders_in_path_files()} - {project, f"{project}/src"}
+        folders = () if self._can_redirect else {*self._folders_in_path_files()} - {project, f"{project}/src"}
         if any(is_within(path, folder) for folder in folders for path in changed):
             raise Refusal("no_server", "an editable install leads it to today's")
 

@@ -68,7 +68,7 @@ def test_a_thousand_patterns_of_8_kib(project, agent):
 
 
 def test_ten_thousand_open_requests(project, agent):
-    project.configure('[checks]\nslow = ["sleep", "600"]\n')
+    project.configure('[checks]\nslow = {command = ["sleep", "600"], needs_trust = false}\n')
     waiting = [agent.start("pillion/check", {"name": "slow"}) for _ in range(10_001)]
     assert waiting[-1].exception(TIMEOUT_SECONDS).reason == "limit"
     for each in reversed(waiting):

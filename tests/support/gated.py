@@ -16,12 +16,11 @@ def python(code):
 
 
 def checks(**commands):
-    """The settings' table. A value is a command, or a table's fields."""
+    """The settings' table. A value is a command, or a table's fields. In `config.toml` they need no trust."""
 
     def spelled(value):
-        if isinstance(value, dict):
-            return f"{{{', '.join(f'{key} = {json.dumps(each)}' for key, each in value.items())}}}"
-        return json.dumps(value)
+        fields = {"needs_trust": False} | (value if isinstance(value, dict) else {"command": value})
+        return f"{{{', '.join(f'{key} = {json.dumps(each)}' for key, each in fields.items())}}}"
 
     return "[checks]\n" + "".join(f"{name} = {spelled(value)}\n" for name, value in commands.items())
 

@@ -47,16 +47,16 @@ class Configured(NamedTuple):
         if not self.is_trusted:
             raise Refusal(
                 "untrusted",
-                f"The check `{self.name}` ({self.definition}) comes from {WORKSPACE_SETTINGS} and is new or changed, "
+                f"The check `{self.name}` ({self.definition}) is new or changed in this repository, "
                 "so it was not run. Ask the person to run `pillion trust`.",
             )
 
 
 def configured(settings: SettingsFiles, trust: Trust) -> dict[str, Configured]:
     checks = {name: as_check(given) for name, given in settings.current.checks.items()}
-    supplied = settings.from_workspace.checks
+    needed = _needing_trust(settings)
     return {
-        name: Configured(name, check, name not in supplied or trust.covers(_supplied(name, check)))
+        name: Configured(name, check, name not in needed or trust.covers(needed[name]))
         for name, check in checks.items()
     }
 
@@ -69,7 +69,7 @@ def supplied_command(command: Sequence[str]) -> Supplied:
 def supplied_for_checks(
     _root: str, settings: SettingsFiles, _trust: Trust, _environment: Mapping[str, str]
 ) -> Iterator[Supplied]:
-    return (_supplied(name, as_check(settings.current.checks[name])) for name in settings.from_workspace.checks)
+    return iter(_needing_trust(settings).values())
 
 
 def advice_for_no_checks(root: str) -> str:
@@ -83,8 +83,14 @@ def advice_for_no_checks(root: str) -> str:
     return f"{advice}\n[checks]\n{lines}"
 
 
-def _supplied(name: str, check: CheckSettings) -> Supplied:
-    return Supplied(f"check {name}: {_definition(check)}")
+def _needing_trust(settings: SettingsFiles) -> dict[str, Supplied]:
+    """The user's own too: whoever names `make test`, it is the repository's code that runs."""
+    checks = ((name, as_check(given)) for name, given in settings.current.checks.items())
+    return {
+        name: Supplied(f"check {name}: {_definition(check)}")
+        for name, check in checks
+        if check.needs_trust or name in settings.from_workspace.checks
+    }
 
 
 def _definition(check: CheckSettings) -> str:

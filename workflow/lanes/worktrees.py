@@ -13,7 +13,7 @@ from ...base.file_names import escaped
 from ...base.system.processes.commands import run_command
 from ...base.wording import listed
 from ...workspace.call import Call
-from ...workspace.settings.files import WORKSPACE_SETTINGS, SettingsFiles
+from ...workspace.settings.files import SettingsFiles
 from ...workspace.state.abandoned import Abandoned
 from ...workspace.state.folders import existing_state_folder
 from ...workspace.state.trust import Supplied, Trust
@@ -30,7 +30,7 @@ _RECORD = "pillion-setup"
 def supplied_for_lanes(
     _root: str, settings: SettingsFiles, _trust: Trust, _environment: Mapping[str, str]
 ) -> Iterator[Supplied]:
-    if command := settings.from_workspace.lanes.setup:
+    if command := settings.current.lanes.setup:
         yield Supplied(f"worktree setup: {shlex.join(command)}")
 
 
@@ -60,8 +60,8 @@ class Worktrees:
         for each in supplied_for_lanes("", call.workspace.settings, self._receipts.trust, {}):
             if not self._receipts.trust.covers(each):
                 return (
-                    f"The setup command ({shlex.join(call.settings.lanes.setup)}) comes from {WORKSPACE_SETTINGS} and "
-                    "is new or changed. Ask the person to run `pillion trust`."
+                    f"The setup command ({shlex.join(call.settings.lanes.setup)}) is new or changed in this "
+                    "repository. Ask the person to run `pillion trust`."
                 )
         return None
 

@@ -17,6 +17,8 @@ class CheckSettings:
     outputs: list[str] = Factory(list[str])
     folder: str = ""
     timeout_seconds: float = field(default=600, validator=validators.gt(0))
+    # Only the user's own settings can waive it.
+    needs_trust: bool = True
 
     def __attrs_post_init__(self) -> None:
         if os.path.isabs(self.folder) or ".." in self.folder.split("/"):

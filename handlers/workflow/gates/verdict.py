@@ -25,7 +25,7 @@ def structural_gate(services: Services, call: Call, params: GateParams) -> Verdi
     }
     # The gate stores its verdicts in the form of the wire, less the text.
     result = cast(VerdictResult, services.judge.verdict(call, params.outcome, reason, review, reuse=params.reuse))
-    result = {**result, "work": result.get("work", []), "unexamined": result.get("unexamined", [])}
+    result["work"], result["unexamined"] = result.get("work", []), result.get("unexamined", [])
     return {**result, "text": "\n".join(_lines(result))}
 
 

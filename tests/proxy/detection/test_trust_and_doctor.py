@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -13,6 +14,7 @@ from pillion.indexers.languages.tables import c, go, javascript, lua, python, ru
 from pillion.proxy.detection.detection import find_project
 from support.client import PILLION
 from support.servers import SCRIPTED
+from support.traps import Trap
 
 C, GO, LUA, PYTHON, RUST, TYPESCRIPT, ZIG = (each.LANGUAGE for each in (c, go, lua, python, rust, javascript, zig))
 SUPPLIED = f"[lsp.servers.own]\ncommand = {json.dumps(SCRIPTED)}\nextensions = ['.own']\n"
@@ -178,3 +180,18 @@ def test_only_the_trusted_script_runs_and_without_the_workspaces_folders_on_its_
     own_toys.env["PATH"] = f"{own_toys.root}/.venv/bin:bin:{path}"
     assert own_toys.warm(own_toys.client(), "sub/m.own")["state"] == "fresh"
     assert own_toys.text("sub/path").strip() == path
+
+
+def test_a_version_managers_shim_follows_the_repository_only_with_trust(own_toys):
+    trap, ty = Trap(own_toys), shutil.which("ty", path=own_toys.env["PATH"])
+    trap.program("tools/bin/ty", f'exec {ty} "$@"')
+    # As asdf does with a version that is a path.
+    shim = own_toys.root.parent / "shims/ty"
+    own_toys.write({shim: '#!/bin/sh\nexec "$(sed s/.*path:// .tool-versions)/bin/ty" "$@"\n'})
+    shim.chmod(0o755)
+    own_toys.write({".tool-versions": "ty path:./tools\n", "pyproject.toml": "", "m.py": ""})
+    own_toys.env["PATH"] = f"{shim.parent}:/usr/bin:/bin"
+    agent = own_toys.client()
+    assert (own_toys.warm(agent, "m.py")["state"], trap.is_sprung) == ("no_server", False)
+    assert ".tool-versions" in own_toys.run("trust", "--yes").stdout
+    assert (own_toys.warm(agent, "m.py")["state"], trap.is_sprung) == ("fresh", True)

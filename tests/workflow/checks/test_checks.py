@@ -182,3 +182,14 @@ def test_a_malformed_check_is_refused_by_name(agent, check, named):
         named in agent.refusal("specGate", objective="It", acceptanceCriteria=[{"text": "A", "check": check}]).message
     )
     assert agent.call("specGate", action="list")["spec"] is None
+
+
+def test_the_users_own_commands_run_no_repositorys_code_without_trust(own_gated):
+    own_gated.write({"test.sh": "touch .git/ran\n"})
+    own_gated.configure("[checks]\ntest = ['sh', 'test.sh']\n[lanes]\nsetup = ['sh', 'test.sh']\n")
+    agent = own_gated.client(session="clone")
+    assert agent.call("structuralGate")["verdict"] == "unverified"
+    assert agent.refusal("worktreeManage", action="create", branch="try").reason == "untrusted"
+    assert not (own_gated.root / ".git/ran").exists()
+    own_gated.run("trust", "--yes")
+    assert agent.call("structuralGate")["verdict"] == "passed"

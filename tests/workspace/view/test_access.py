@@ -95,7 +95,7 @@ def test_a_slip_in_the_settings_does_not_lay_open_what_they_hide(project):
 
 
 def test_where_a_client_may_change_nothing_no_program_is_run(project):
-    project.configure('[checks]\ntest = ["touch", "ran"]\n')
+    project.configure('[checks]\ntest = {command = ["touch", "ran"], needs_trust = false}\n')
     agent, access = project.client(), [{"source": "a sandbox", "hidden": [], "readOnly": ["/"]}]
     assert agent.refusal("check", name="test", access=access).reason == "denied"
     assert agent.refusal("todo", action="add", text="a", access=access).reason == "denied"
