@@ -11,7 +11,7 @@ from ...base.errors import Refusal
 from ...base.vcs.git import run_git
 from ...base.vcs.head_log import LogPlace
 from ...base.vcs.head_moves import head_moves
-from ...hashline.merge import merged
+from ...base.vcs.merging import merged_bytes
 from ..checks.listing import blob_id, digest_of
 
 
@@ -65,7 +65,7 @@ class Arrivals:
         if _id_of(version) == _id_of(theirs) or self.are_same(version, base):
             return theirs
         texts = [text for each in (base, version, theirs) if (text := self._text(each)) is not None]
-        result = merged(*texts) if len(texts) == 3 else None
+        result = merged_bytes(base=texts[0], ours=texts[1], theirs=texts[2]) if len(texts) == 3 else None
         return None if result is None else FileBefore(result)
 
     def _blob(self, name: bytes | None) -> FileBefore:
