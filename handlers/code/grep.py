@@ -244,7 +244,8 @@ def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[st
             note_state(call, scope.unsaved[path])
         elif "\ufffd" in "".join(section) and Document(*source).has_undecodable_bytes:
             undecodable.append(name)
-    if definitions:
+    # Where every hit is a definition, the list would only repeat them.
+    if 0 < len(definitions) < len(matches):
         more = ", ..." if len(definitions) > _MAX_DEFINITIONS else ""
         printed.append(f"[Definitions: {', '.join(definitions[:_MAX_DEFINITIONS])}{more}]")
     if undecodable:
@@ -270,7 +271,9 @@ def _place(
     if source[1] == NOTEBOOK and (notebook := Document(*source).notebook):
         for match in matches:
             match["storedLine"] = notebook.stored_line(match["line"])
-    places = (name if len(matches) == 1 else f"{name}: {', '.join(numbers)}" for name, numbers in lines.items())
+    places = (
+        name if len(numbers) == len(matches) else f"{name}: {', '.join(numbers)}" for name, numbers in lines.items()
+    )
     return [f"[In {'; '.join(places)}]"] if lines else []
 
 

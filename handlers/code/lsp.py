@@ -8,7 +8,6 @@ from attrs import evolve
 
 from ...base.errors import InvalidParams, Refusal
 from ...base.wording import counted, listed, printable
-from ...hashline.document import Document
 from ...proxy.diagnostics.breakage import assess, checked_endings
 from ...proxy.diagnostics.report import DiagnosticsReport, combined, diagnose, sources_under
 from ...proxy.navigation.navigation import Answer, navigate
@@ -19,7 +18,7 @@ from ...proxy.refactor.rename import Renamed, rename
 from ...workflow.gates.session_changes import baseline_of_session
 from ...workspace.call import Call
 from ...workspace.commit.recovery import recover_if_abandoned
-from ..replies.changes import fitting, outcome_result
+from ..replies.changes import checked_rows, fitting, outcome_result
 from ..replies.leftovers import leftover_rows
 from ..replies.lsp import breakage_rows, diagnostics_field, report_rows, sections
 from ..replies.search import skipped_fields
@@ -46,7 +45,6 @@ _NOUNS = {
     "incomingCalls": "incoming call",
     "outgoingCalls": "outgoing call",
 }
-_MAX_RENAMED_ROWS = 30
 _MAX_IN_FIELD = 20_000
 
 
@@ -191,7 +189,7 @@ def _rename(services: Services, call: Call, params: LspParams) -> RenameResult:
     summary = f"`{target.name}` to `{params.new_name}` in {counted(len(changes), 'file')}"
     if renamed.outcome.commit:
         heading = f"Renamed {summary}."
-        rows = partial(_renamed_rows, call, renamed, min(params.limit, _MAX_RENAMED_ROWS))
+        rows = partial(checked_rows, call, renamed.outcome, params.limit)
     else:
         heading = f"Dry run: nothing was changed. This would rename {summary}."
         rows = [fitting("".join(change.diff() for change in changes), call.max_bytes)]
@@ -204,23 +202,6 @@ def _rename(services: Services, call: Call, params: LspParams) -> RenameResult:
         "server": server_fields(renamed.launch, call.workspace.root),
         **skipped_fields(call, renamed.skipped),
     }
-
-
-def _renamed_rows(call: Call, renamed: Renamed, limit: int) -> list[str]:
-    """Only the changed lines, without their surroundings: there may be thousands."""
-    rows: list[str] = []
-    places: list[tuple[str, Document, list[int]]] = []
-    for change in renamed.outcome.changes:
-        if change.moved_to is not None:
-            rows.append(f"Moved {change.before.name} to {call.paths.name(change.path)}.")
-        if change.document:
-            lines = [line + 1 for region in change.line_map.regions for line in range(region.new_start, region.new_end)]
-            places.append((change.path, change.document, lines))
-    printed, count = sections(call, places, limit)
-    more = sum(len(lines) for _, _, lines in places) - count
-    if more > 0:
-        printed.append(f"[{counted(more, 'more changed line')}. The `diff` field has all.]")
-    return rows + printed
 
 
 def _leftover_rows(call: Call, renamed: Renamed, name: str, limit: int, room: int) -> list[str]:

@@ -6,6 +6,7 @@ from typing import cast
 
 from ...base.limits import BRIEF_CHARACTERS
 from ...base.wording import counted, first_rows, listed
+from ...hashline.document import Document
 from ...proxy.diagnostics.report import DiagnosticsReport
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
@@ -14,7 +15,7 @@ from ...workspace.commit.transaction import Outcome
 from ...workspace.operations.change_rows import CONTEXT, change_rows
 from ..results.files import ChangedFileFields, ChangeKind, ChangeResult
 from ..services import Services
-from .lsp import brief_introduced_rows, diagnostics_field, introduced_rows
+from .lsp import brief_introduced_rows, diagnostics_field, introduced_rows, sections
 
 # Even with every character escaped, this leaves a commit's reply under the limit for a message.
 _MAX_DIFF_CHARACTERS = 8 * 2**20
@@ -23,6 +24,9 @@ _MAX_FILES = 100
 _SAMPLE_FILES = 4
 # A change of more places than this is shown without the lines around them.
 _MAX_PLACES_IN_CONTEXT = 5
+# The places of a sweep are alike, so a brief reply shows few.
+_SWEEP_CHARACTERS = 1600
+_MAX_CHECKED_ROWS = 16
 # What a brief reply gives at most to its warnings, to its diagnostics, and to the tool's own findings.
 _PART_CHARACTERS = 900
 # For the closing rows, and the notes that `Call.finish` may add.
@@ -69,6 +73,25 @@ def outcome_result(
         "warnings": outcome.warnings,
         "diagnostics": diagnostics_field(call, report),
     }
+
+
+def checked_rows(call: Call, outcome: Outcome, limit: int = _MAX_CHECKED_ROWS) -> list[str]:
+    """For changes that nobody wrote by hand, such as a rename's: only the new lines, or else each file's first."""
+    rows: list[str] = []
+    places: list[tuple[str, Document, list[int]]] = []
+    for change in outcome.changes:
+        if change.moved_to is not None:
+            rows.append(f"Moved {change.before.name} to {call.paths.name(change.path)}.")
+        if change.document:
+            lines = [line + 1 for region in change.line_map.regions for line in range(region.new_start, region.new_end)]
+            places.append((change.path, change.document, lines))
+    total, limit = sum(len(lines) for _, _, lines in places), min(limit, _MAX_CHECKED_ROWS)
+    printed, count = sections(call, places if total <= limit else [(*each[:2], each[2][:1]) for each in places], limit)
+    # A file that has only moved or lost lines is named too, under its tag.
+    rows += printed + [call.rows.header(path, document) for path, document, lines in places if not lines]
+    if total > count:
+        rows.append(f"[{counted(total - count, 'more changed line')}. The `diff` field has all.]")
+    return rows
 
 
 def fitting(diff: str, room: int) -> str:
@@ -118,23 +141,27 @@ def _samples(call: Call, outcome: Outcome, room: int) -> list[str]:
     chosen = sorted(outcome.changes, key=lambda change: not change.splices)[:_SAMPLE_FILES]
     others = [call.paths.name(change.path) for change in outcome.changes if not any(change is each for each in chosen)]
     ending = [f"Also: {listed(others)}."] if others and _length(others[:5]) < room // 3 else []
+    context = _context_for(outcome)
     room -= _length(ending)
+    if outcome.commit and not context:
+        room = min(room, _SWEEP_CHARACTERS)
     rows: list[str] = []
     for position, change in enumerate(chosen):
-        rows += _sample(call, change, bool(outcome.commit), (room - _length(rows)) // (len(chosen) - position))
+        share = (room - _length(rows)) // (len(chosen) - position)
+        rows += _sample(call, change, bool(outcome.commit), share, context)
     return [*rows, *ending]
 
 
-def _sample(call: Call, change: Change, is_committed: bool, room: int) -> list[str]:
+def _sample(call: Call, change: Change, is_committed: bool, room: int, context: int) -> list[str]:
     if not is_committed:
         return [fitting(change.diff(readable=True), room - 60)] if room > 200 else []
     # Headers and notices take room as well, which shows only once they are printed.
     for size in (room - 150, room // 2, room // 4):
         with call.rows.trial(), call.rows.limited(size):
-            fits = _length(_rows_of(call, change)) <= room
+            fits = _length(_rows_of(call, change, context)) <= room
         if fits:
             with call.rows.limited(size):
-                return _rows_of(call, change)
+                return _rows_of(call, change, context)
     return []
 
 
@@ -153,7 +180,7 @@ def _context_for(outcome: Outcome) -> int:
     return 0 if is_sweep else CONTEXT
 
 
-def _rows_of(call: Call, change: Change, context: int = CONTEXT) -> list[str]:
+def _rows_of(call: Call, change: Change, context: int) -> list[str]:
     before, name = change.before, call.paths.name(change.path)
     rows = [] if change.moved_to is None else [f"Moved {before.name} to {name}."]
     if change.document is None:

@@ -19,8 +19,9 @@ _FRAME, _HEADER, _NUMBER = 180, 20, 8
 
 def lines_in_code(leftover: Leftover) -> list[int]:
     path, document, lines = leftover
+    grammars = built_in_grammars()
     is_code = not path.endswith(_NOT_CODE) and (
-        built_in_grammars().for_path(path) or language_for(path) or path.endswith(".ipynb")
+        grammars.for_path(path) or grammars.lacks_grammar(path) or language_for(path) or path.endswith(".ipynb")
     )
     return [line for line in lines if not _COMMENT.match(document.lines[line - 1])] if is_code else []
 

@@ -15,7 +15,12 @@ from ..services import Services
 from ..tools.tool import Tool
 
 _MAX_INTRODUCED = 20
-_MAX_OLDER = 5
+# Older diagnostics are shown only if they are this few. Of more, a sample would say nothing about the change.
+_MAX_OLDER = 2
+# The share of `limit` for those that are only perhaps new. With a dependency missing, there are hundreds.
+_PERHAPS_NEW_DIVISOR = 10
+# Late diagnostics join a reply about something else.
+_LATE_CHARACTERS = 1000
 _MAX_ITEMS = 2000
 _IS_NEW = {"new": True, "unknown": None, "old": False, None: None}
 _HEADINGS = {
@@ -90,10 +95,13 @@ def late_fields(services: Services, tool: Tool, call: Call, reply: Mapping[str, 
     # `lsp diagnostics` has just given its own doubts.
     if report.items or "diagnostics" not in reply or report.state == "fresh":
         call.note(f"About your earlier changes: {_introduced_summary(report)}")
-    for item in report.items[:_MAX_INTRODUCED]:
-        call.note(_line(call, item))
-    if (more := len(report.items) - _MAX_INTRODUCED) > 0:
-        call.note(f"{more} more. `lsp` `diagnostics` lists them.")
+    room = _LATE_CHARACTERS
+    for position, item in enumerate(report.items):
+        if room < 0:
+            call.note(f"{len(report.items) - position} more. `lsp` `diagnostics` lists them.")
+            break
+        call.note(line := _line(call, item))
+        room -= len(line)
     fields = diagnostics_field(call, report)
     return {"lateDiagnostics": fields} if "diagnostics" in reply else {"diagnostics": fields}
 
@@ -128,9 +136,9 @@ def breakage_rows(call: Call, breakage: Breakage, limit: int) -> list[str]:
         rows.append("Nothing new was reported, which does not show that all is well.")
     else:
         rows.append(f"No new diagnostics in {files}, from {servers}.")
-    recent = [item for item in report.items if item.age != "old"][:limit]
-    older = [item for item in report.items if item.age == "old"]
-    sample = older[: min(_MAX_OLDER, limit - len(recent))]
+    new, perhaps, older = ([item for item in report.items if item.age == age] for age in _HEADINGS)
+    recent = [*new, *perhaps[: max(1, limit // _PERHAPS_NEW_DIVISOR)]][:limit]
+    sample = older[: limit - len(recent)] if len(older) <= _MAX_OLDER else []
     for age, heading in _HEADINGS.items():
         if lines := [_line(call, item) for item in (*recent, *sample) if item.age == age]:
             rows += f"{heading}:", *lines

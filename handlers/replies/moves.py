@@ -10,7 +10,7 @@ from ...workspace.commit.pending import Pending
 from ...workspace.commit.transaction import Outcome
 from ..results.files import PatchResult, ReferencesFields
 from ..services import Services
-from .changes import outcome_result
+from .changes import checked_rows, outcome_result
 from .leftovers import leftover_rows, lines_in_code
 
 _MAX_IN_FIELD = 20_000
@@ -22,8 +22,10 @@ class MoveFollower:
     def __init__(self, services: Services, call: Call) -> None:
         self._services, self._call = services, call
         self._followed: Followed | None = None
+        self._only_moves = False
 
     def follow(self, pending: Pending) -> None:
+        self._only_moves = all(each.moved_to is not None and not each.splices for each in pending.changes)
         self._followed = follow_moves(self._services.proxy, self._call, pending) if pending.moves else None
 
     def result(self, outcome: Outcome, *summary: str) -> PatchResult:
@@ -36,7 +38,8 @@ class MoveFollower:
             call.note(gaps)
         sentences = [*summary, *self._sentences(followed, bool(outcome.commit))]
         findings = partial(self._leftover_rows, followed, outcome)
-        result = outcome_result(services, call, outcome, summary=sentences, findings=findings)
+        rows = partial(checked_rows, call, outcome) if self._only_moves and outcome.commit else None
+        result = outcome_result(services, call, outcome, rows, summary=sentences, findings=findings)
         return {**result, "references": self.fields()}
 
     def fields(self) -> ReferencesFields:

@@ -11,7 +11,7 @@ from types import ModuleType
 from ...hashline.document import Document
 from . import tables
 from .grammars import Grammar
-from .servers import ServerKind
+from .servers import Language, ServerKind
 
 # Source code that no table covers.
 _OTHER_CODE = frozenset(
@@ -87,6 +87,11 @@ def built_in_grammars() -> Grammars:
 @cache
 def built_in_servers() -> list[ServerKind]:
     return [kind for table in built_in_tables() for kind in getattr(table, "SERVERS", ())]
+
+
+@cache
+def built_in_languages() -> list[Language]:
+    return list({kind.language.name: kind.language for kind in built_in_servers()}.values())
 
 
 def suffix_of(path: str) -> str:

@@ -18,6 +18,33 @@ Json = dict[str, Any]
 
 
 @frozen
+class Namespaces:
+    """The rules of a language in which a file is named after its type, and lies in its namespace's folder."""
+
+    suffix: str
+    separator: str
+    # The keywords that declare a file's namespace, and that import a type.
+    declaring: str
+    importing: str
+    # By the keyword that imports them: a regex for the words that define names in a namespace.
+    definitions: Mapping[str, str]
+    # Regexes: for comments and strings; for a doc comment's tag, whose group holds types; for what a member follows.
+    not_code: str
+    types_in_docs: str
+    before_member: str
+    other_imports: tuple[str, ...] = ()
+    has_aliases: bool = False
+    # A qualified name starts from the file's namespace, unless the separator comes first.
+    has_relative_names: bool = False
+    # The file, in Composer's format, that gives folders their namespaces. Without one, folders spell the whole name,
+    manifest: str = ""
+    # and this regex matches a path up to where that name usually starts.
+    source_folder: str = ""
+    # Some names can be used only within their namespace.
+    has_private_names: bool = False
+
+
+@frozen
 class Language:
     """One language's files, projects, names and rules of import."""
 
@@ -66,6 +93,10 @@ class Language:
     manifest: str | None = None
     # The files that put more folders on the import path, and the variable that does the same.
     path_files: tuple[str, str] | None = None
+    # With either of these, Pillion follows moves by itself. `include` is a regex for a line that takes in a file.
+    # Its groups are the opening quote or bracket, and the path.
+    namespaces: Namespaces | None = None
+    include: str | None = None
 
     @property
     def endings(self) -> tuple[str, ...]:

@@ -1,11 +1,15 @@
 """The files that text search says may use a name, against which a server's answer is prepared and judged."""
 
 import os
+import re
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 
 from attrs import Factory, frozen
 
 from ...base.errors import Refusal
+from ...indexers.languages.registry import suffix_of
 from ...search.scope.skipped import Skipped
 from ...workspace.call import Call
 from ..client.server import Server
@@ -15,6 +19,7 @@ from ..workspace_index import Read
 
 _MAX_TO_OPEN = 1000
 _MAX_TO_COMPILE = 200
+_COMPILED = re.compile(r'"file"\s*:\s*"([^"]+)"')
 
 
 @frozen
@@ -54,7 +59,23 @@ def find_candidates(proxy: Proxy, call: Call, server: Server, name: str, *, for_
         to_open = []
     elif len(to_open) > limit and (kind.compiles_on_open or not knows_project):
         shortfall = f"{len(to_open)} files hold `{name}`, and {server.name} can be shown only {limit} at once"
+    if for_change and knows_project and kind.compiles_on_open:
+        to_open = list(dict.fromkeys([*to_open, *_outside_build(server, sources)]))
     return Candidates(everywhere, sources, to_open[:limit], shortfall, unread, read)
+
+
+def _outside_build(server: Server, sources: list[str]) -> list[str]:
+    """Those that the marker does not list, such as tests that are switched off. The server has not indexed them.
+
+    No header is listed, so headers count only once another file is missing.
+    """
+    with suppress(OSError):
+        build = Path(server.launch.project.marker or "").read_text("utf-8", "replace")
+        compiled = {os.path.basename(path) for path in _COMPILED.findall(build)}
+        missing = [path for path in sources if os.path.basename(path) not in compiled and server.owns(path)]
+        if {suffix_of(path) for path in missing} & set(map(suffix_of, compiled)):
+            return missing
+    return []
 
 
 def searches_unaided(server: Server) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...base.errors import InvalidParams, Refusal
 from ...hashline.document import Document
+from ...indexers.languages.registry import built_in_languages, suffix_of
 from ...indexers.symbols.symbol import Symbol, named, preferred
 from ...workspace.call import Call
 from ...workspace.view.positions import column_of
@@ -73,7 +74,10 @@ def find_target(index: WorkspaceIndex, call: Call, name: str | None, line: int |
             advice = "Give the `path` and `line` of a use, which `grep` finds."
             where = "this folder; the rest of the workspace was not searched" if call.paths.prefix else "the workspace"
             raise Refusal("not_found", f"No definition of `{symbol}` was found in {where}. {advice}")
-        return _only(call, target, hits, unsearched=found.unreached + len(found.failed))
+        # A file in another language may hold the name, but is not what a server would take it for.
+        kin = tuple(each for path, _ in hits for each in _endings_like(path))
+        unread = [path for path in found.failed if path.endswith((*kin, "/")) or not path]
+        return _only(call, target, hits, unsearched=found.unreached + len(unread))
     if line is None and (lines := call.paths.plain(name).lines):
         line = lines.first
     path = call.paths.for_reading(name)
@@ -131,6 +135,12 @@ def locate(server: Server, call: Call, target: Target, also: Sequence[str] = ())
     rows = call.rows.scattered(target.path, spots[0].document, [spot.line for _, spot in meanings])
     message = f"`{target.written}` means {len(meanings)} different things there. Send one of: {'; '.join(choices)}."
     raise Refusal("ambiguous", "\n".join([message, *rows]))
+
+
+def _endings_like(path: str) -> list[str]:
+    """Those of the files in its language."""
+    own = suffix_of(path)
+    return [own, *(ending for language in built_in_languages() if own in language.ids for ending in language.ids)]
 
 
 def _only(call: Call, target: Target, hits: Sequence[tuple[str, Symbol]], unsearched: int = 0) -> Target:

@@ -1,8 +1,9 @@
 """Having the imports of moved files updated in the same commit, and finding what still names their old paths."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 
 from attrs import Factory, define
@@ -11,9 +12,11 @@ from ...base.errors import Refusal
 from ...base.file_names import is_within
 from ...base.system.files import folders_above
 from ...base.uris import uri_from_path
-from ...base.wording import printable
+from ...base.wording import listed, printable
 from ...hashline.document import Document, check_new_text
 from ...hashline.spans import TextSpan, replace_spans
+from ...indexers.languages.registry import built_in_languages
+from ...indexers.languages.servers import Namespaces
 from ...search.scope.skipped import Skipped
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
@@ -28,6 +31,8 @@ from ..proxy import Proxy, timeout_for
 from ..replies.edits import EditFile, parse_workspace_edit
 from .edit_plan import InapplicableEdits, spans_of
 from .go_moves import GoMoves
+from .include_moves import IncludeMoves
+from .namespace_moves import NamespaceMoves
 from .old_paths import OldPaths
 from .python_moves import PythonMoves
 from .rename import Leftover, is_installed
@@ -70,22 +75,24 @@ class _Follower:
         self._old_lines: dict[tuple[str, str], list[int]] = {}
 
     def run(self) -> Followed:
-        followed, suspects = self._followed, self._suspects()
+        followed, suspects = self._followed, self._suspects(self._old_paths.words)
         go = GoMoves(self._root, self._moves)
         naming_old = [self._sources.get(each.path, each.path) for each in self._leftovers(suspects)]
-        listed = [old for old in self._files if not is_installed(old)]
-        go_files = [old for old in listed if old.endswith(".go")]
-        is_go_followed = bool(go_files) and all(map(go.follows, go_files))
-        asked = [path for path in (*listed, *naming_old) if not (is_go_followed and path.endswith(".go"))]
+        own = [old for old in self._files if not is_installed(old)]
+        go_files = [old for old in own if old.endswith(".go")]
+        # The endings of the files about which no server need be asked.
+        done = (".go",) if go_files and all(map(go.follows, go_files)) else ()
+        done += tuple(self._follow_by_tables(own, suspects))
+        asked = [path for path in (*own, *naming_old) if not path.endswith(done)]
         groups = by_server(self._proxy, self._call, dict.fromkeys(asked))
         for detection, paths in groups:
             self._ask(detection, paths)
-        if not (groups or is_go_followed):
+        if not (groups or any(path.endswith(done) for path in (*own, *naming_old))):
             followed.doubts.append("no server was asked")
         python = PythonMoves(self._proxy.index, self._call, self._moves, self._after.has)
         for path in suspects:
             if path.endswith(".go") and go_files:
-                self._mend_go(go, path)
+                self._mend(path, go.spans)
             elif path.endswith((".py", ".pyi", ".ipynb")) and (python.renames or python.longer_renames):
                 self._mend_python(python, path)
         followed.leftovers = list(self._leftovers(suspects))
@@ -97,11 +104,56 @@ class _Follower:
         followed.doubts = list(dict.fromkeys(followed.doubts))
         return followed
 
-    def _suspects(self) -> list[str]:
-        """The files that may name an old path, under their new ones."""
+    def _follow_by_tables(self, own: Sequence[str], suspects: Sequence[str]) -> Iterator[str]:
+        """In the languages whose tables say how. Yields the endings of their files."""
+        for language in built_in_languages():
+            if language.namespaces and self._follow_namespaces(language.namespaces, own):
+                yield from language.ids
+            if language.include and self._follow_includes(language.include, language.endings, suspects):
+                yield from language.ids
+
+    def _follow_namespaces(self, rules: Namespaces, own: Sequence[str]) -> bool:
+        """False if it can follow none of the moves."""
+        files = {old: self._files[old] for old in own if old.endswith(rules.suffix)}
+        files = {old: new for old, new in files.items() if new.endswith(rules.suffix)}
+        moves, doubts = (
+            NamespaceMoves(self._proxy.index, self._call, rules, files, self._text_of),
+            self._followed.doubts,
+        )
+        if not moves.namespaces:
+            return False
+        try:
+            words = moves.words
+        except Refusal as refusal:
+            doubts.append(f"text search cannot look for the {rules.declaring}'s files ({refusal.message.rstrip('.')})")
+            return False
+        for path in self._suspects(words):
+            if path.endswith(rules.suffix) and not is_installed(path):
+                self._mend(path, moves.spans)
+        if left := [self._call.paths.name(new) for old, new in files.items() if old not in moves.namespaces]:
+            doubts.append(f"the {rules.declaring} of {listed(left)} does not follow from its folder")
+        if moves.has_parted and rules.has_private_names:
+            doubts.append(f"what is private to the old {rules.declaring} may now be out of reach")
+        return True
+
+    def _follow_includes(self, directive: str, endings: tuple[str, ...], paths: Sequence[str]) -> bool:
+        """False if none of the paths is in the language."""
+        includes = IncludeMoves(
+            self._root, directive, self._files, partial(self._proxy.index.listed_under, self._call, "")
+        )
+        sources = [path for path in paths if path.endswith(endings) and not is_installed(path)]
+        for path in sources:
+            self._mend(path, includes.spans)
+        if unsure := listed(f"`{printable(each)}`" for each in sorted(includes.unsure)):
+            self._followed.doubts.append(f"the build's include path decides whether {unsure} is still found")
+        return bool(sources)
+
+    def _suspects(self, words: Collection[str]) -> list[str]:
+        """The files that hold one of the words or are changing, under their new paths."""
         found: Sequence[str] = []
         try:
-            found, self._followed.skipped, _ = self._proxy.index.files_naming_any(self._call, self._old_paths.words)
+            found, skipped, _ = self._proxy.index.files_naming_any(self._call, words)
+            self._followed.skipped.update(skipped)
         except Refusal as refusal:
             self._followed.doubts.append(f"text search cannot look for the old path ({refusal.message.rstrip('.')})")
         if len(found) > _MAX_SUSPECTS:
@@ -207,9 +259,11 @@ class _Follower:
         if document and (spans := python.spans(self._sources.get(path, path), path, document)):
             self._apply("Pillion", path, document, spans)
 
-    def _mend_go(self, go: GoMoves, path: str) -> None:
+    def _mend(self, path: str, spans_in: Callable[[str, str], Iterable[TextSpan]]) -> None:
+        """`spans_in` takes the file's old path and its text."""
+        self._call.check_cancelled()
         document = self._text_of(path)
-        if document and (spans := list(go.spans(self._sources.get(path, path), document.normalised))):
+        if document and (spans := list(spans_in(self._sources.get(path, path), document.normalised))):
             self._apply("Pillion", path, document, spans)
 
     def _is_on_disk(self, path: str, text: Document) -> bool:

@@ -138,6 +138,7 @@ LANGUAGE = Language(
     opaque=r"^[ \t]*#\s*(?:include|if|el|endif|undef)",
     shared=None,
     imports_file_names=True,
+    include=r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)[">]',
 )
 
 SERVERS = (

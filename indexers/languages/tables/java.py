@@ -1,7 +1,7 @@
 """Java."""
 
 from ..grammars import Blocks, Grammar, Mask, Scopes
-from ..servers import Language, ServerKind
+from ..servers import Language, Namespaces, ServerKind
 
 GRAMMARS = (
     Grammar(
@@ -55,6 +55,19 @@ LANGUAGE = Language(
     "package private protected public return short static strictfp super switch synchronized this throw throws "
     "transient true try void volatile while",
     opaque=r"^package ",
+    namespaces=Namespaces(
+        ".java",
+        ".",
+        "package",
+        "import",
+        definitions={"import": r"class|interface|enum|record(?=\s+\w+\s*[(<])"},
+        not_code=r"""//[^\n]*|/\*.*?\*/|"{3}(?:\\.|[^\\])*?"{3}|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*\'""",
+        types_in_docs=r"@(?:link|linkplain|see|throws|value) +([\w.]*(?:#\w+\([^)\n]*\))?)",
+        before_member=r"(?:\.|::|#)\s*",
+        other_imports=("import static",),
+        source_folder=r"(?:.*/)?src/\w+/java/",
+        has_private_names=True,
+    ),
 )
 SERVERS = (
     ServerKind(
@@ -66,6 +79,7 @@ SERVERS = (
         options={"settings": _SETTINGS},
         settings=_SETTINGS,
         diagnostics="push",
+        skipped_code="16",
         ready_on="log",
         ready_log="^ServiceReady$",
         knows_project=True,

@@ -1,7 +1,7 @@
 """PHP."""
 
 from ..grammars import Blocks, Grammar, Mask, Scopes
-from ..servers import Language, ServerKind
+from ..servers import Language, Namespaces, ServerKind
 
 GRAMMARS = (
     Grammar(
@@ -42,6 +42,21 @@ LANGUAGE = Language(
     program_folders=("vendor/bin",),
     package_folders=("vendor",),
     opaque=r"^namespace ",
+    namespaces=Namespaces(
+        ".php",
+        "\\",
+        "namespace",
+        "use",
+        definitions={"use": "class|interface|trait|enum", "use function": "function", "use const": "const"},
+        # The text around the PHP tags comes first, and a heredoc last.
+        not_code=r"(?:\A|\?>).*?(?:<\?(?:php)?|\Z)|(?://|#(?!\[))(?:(?!\?>)[^\n])*|/\*.*?\*/"
+        r"""|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|<<< *["']?(\w+)["']?\n.*?(?<=\n)[ \t]*\1\b""",
+        types_in_docs=r"@(?:[\w-]+ +|(?=[A-Z]))((?:[,:] |\S)+)",
+        before_member=r"(?:->|::|\bfunction\s|\bcase\s(?=\w+\s*[;=]))\s*",
+        has_aliases=True,
+        has_relative_names=True,
+        manifest="composer.json",
+    ),
 )
 SERVERS = (
     ServerKind(

@@ -282,7 +282,7 @@ def test_older_errors_do_not_bury_the_new(python, agent):
     python.write({"lib.py": LIBRARY + "print(older)\n" * 40})
     agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int")
     reply = agent.call("lsp")
-    assert (len(dated(reply)), reply["text"].count("`older`"), "main.py:3" in reply["text"]) == (42, 5, True)
+    assert (len(dated(reply)), reply["text"].count("`older`"), "main.py:3" in reply["text"]) == (42, 0, True)
 
 
 def test_full_check_does_not_queue_behind_the_check_of_the_last_edit(toys, agent):

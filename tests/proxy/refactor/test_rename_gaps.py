@@ -13,3 +13,12 @@ def test_rename_names_the_source_files_that_it_could_not_search(project):
     project.git("init", "inner")
     reply = project.client().call("lsp", action="rename", path="a.py", line=1, symbol="apple", newName="pear")
     assert "Skipped: 1 with NUL bytes (b.py); 1 nested repository (inner/)." in reply["text"]
+
+
+def test_only_an_unsearched_file_of_the_same_language_makes_a_name_ambiguous(project):
+    switch_on(project, Path(sys.executable).parent)
+    project.write({"pyproject.toml": "", "a.py": "def apple(): ...\n", "page.html": "<p>apple\0</p>\n"})
+    agent = project.client()
+    assert agent.call("lsp", action="rename", symbol="apple", newName="pear")["commit"]
+    project.write({"b.py": "def pear(): '\0'\n"})
+    assert agent.refusal("lsp", action="rename", symbol="pear", newName="plum").reason == "ambiguous"

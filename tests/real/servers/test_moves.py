@@ -1,6 +1,8 @@
 """Moves under real servers: those that update imports, and those that cannot."""
 
 import json
+import shutil
+import subprocess
 
 import pytest
 
@@ -96,3 +98,28 @@ def test_each_file_is_updated_once_though_several_projects_are_asked(project):
     assert project.text("a/src/deep/er/text.ts").startswith('import { x } from "../../core";')
     assert project.text("b/src/far.ts") == 'export * from "../../a/src/deep/er/text";\n'
     assert reply["references"]["leftovers"] == [{"path": "a/README.md", "line": 1}]
+
+
+def test_java_compiles_after_a_class_and_then_a_package_has_moved(project, tmp_path):
+    javac = shutil.which("javac", path=":".join(map(str, install_servers.jdtls())))
+    project.write(
+        {
+            "src/a/One.java": "package a;\npublic class One extends Two { public One() {} public static int n; }\n",
+            "src/a/Two.java": "package a;\npublic class Two { One one; }\n",
+            "src/b/User.java": "package b;\nimport a.*;\nimport static a.One.n;\nclass User extends One { Two two; }\n",
+        }
+    )
+    agent = project.client()
+    for source, target in [("src/a/One.java", "src/c/First.java"), ("src/a", "src/d/e")]:
+        assert agent.call("move", source=source, target=target)["references"]["leftovers"] == []
+        subprocess.run([javac, "-d", tmp_path / target, *project.root.rglob("*.java")], check=True)
+
+
+def test_clangd_renames_in_a_file_that_the_build_leaves_out(project):
+    use_server(project, "clangd", install_servers.clangd)
+    build = [{"directory": str(project.root), "file": "lib.c", "command": "cc -c lib.c"}]
+    project.write({"compile_commands.json": json.dumps(build), "lib.h": "int total(void);\n"})
+    project.write({"lib.c": '#include "lib.h"\nint total(void) { return 1; }\n'})
+    project.write({"test.c": '#include "lib.h"\nint main(void) { return total(); }\n'})
+    reply = project.client().call("lsp", action="rename", path="lib.h", symbol="total", newName="sum")
+    assert (sorted(each["path"] for each in reply["files"]), reply["leftovers"]) == (["lib.c", "lib.h", "test.c"], [])

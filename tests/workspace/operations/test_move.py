@@ -156,8 +156,8 @@ def test_a_symlink_that_a_move_leaves_dangling_is_named(folder, agent):
                 "app/net/Near.java": "package app.net;\nclass Near extends Ibis {}\n",
                 "app/net/Mended.java": "package app.net;\nimport app.http.Ibis;\nclass Mended extends Ibis {}\n",
             },
-            "app/http/",
-            "app/http/Ibis.java:1 app/net/Near.java:2",
+            "no-name/http/",
+            "app/net/Near.java:2 no-name/http/Ibis.java:1",
         ),
     ],
 )

@@ -1,0 +1,62 @@
+"""What moves mean for the lines that include a file by its path, as in C."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+
+from ...base.file_names import is_within
+from ...hashline.spans import TextSpan
+
+# Where projects keep the headers that they include like the system's.
+_USUAL_FOLDERS = ("", "include", "src")
+
+
+class IncludeMoves:
+    """`directive` is the language's regex for such a line, and `listed` gives all files before the moves."""
+
+    def __init__(self, root: str, directive: str, moves: Mapping[str, str], listed: Callable[[], list[str]]) -> None:
+        self._root, self._moves, self._listed = root, moves, listed
+        self._directive = re.compile(directive, re.MULTILINE)
+        self._by_ending = {ending: old for old in moves for ending in _endings(old)}
+        # The paths that were left as they are written, though they may mean a moved file.
+        self.unsure: set[str] = set()
+
+    def spans(self, old_path: str, text: str) -> Iterator[TextSpan]:
+        for found in self._directive.finditer(text):
+            is_quoted, written = found[1] == '"', found[2]
+            beside = os.path.normpath(os.path.join(os.path.dirname(old_path), written))
+            if is_quoted and os.path.isfile(os.path.join(self._root, beside)):
+                spelling = self._from_own_folder(old_path, written, beside)
+            else:
+                spelling = self._from_include_path(written, is_quoted)
+            if spelling != written:
+                yield TextSpan(*found.span(2), spelling)
+
+    def _from_own_folder(self, old_path: str, written: str, included: str) -> str:
+        folder, target = os.path.dirname(self._moves.get(old_path, old_path)), self._moves.get(included, included)
+        if os.path.normpath(os.path.join(folder, written)) == target:
+            return written
+        return os.path.relpath(os.path.join(self._root, target), os.path.join(self._root, folder))
+
+    def _from_include_path(self, written: str, is_quoted: bool) -> str:
+        """The build's folders are not known. So only one file may end like this, and it must stay in that folder."""
+        if (old := self._by_ending.get(written)) is None:
+            return written
+        folder, new = old.removesuffix(written).removesuffix("/"), self._moves[old]
+        may_be_the_systems = not is_quoted and ("/" not in written or os.path.basename(folder) not in _USUAL_FOLDERS)
+        if may_be_the_systems or self._files_by_ending[written] > 1 or (folder and not is_within(new, folder)):
+            self.unsure.add(written)
+            return written
+        return new.removeprefix(os.path.join(folder, ""))
+
+    @cached_property
+    def _files_by_ending(self) -> Counter[str]:
+        names = {os.path.basename(old) for old in self._moves}
+        return Counter(each for path in self._listed() if os.path.basename(path) in names for each in _endings(path))
+
+
+def _endings(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]

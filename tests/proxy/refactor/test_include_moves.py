@@ -1,0 +1,33 @@
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("user", "before", "after"),
+    [
+        ("src/kit/a.c", '"ibis.h"', '"deep/ibis.h"'),
+        ("tests/a.c", '"../src/kit/ibis.h"', '"../src/kit/deep/ibis.h"'),
+        ("tests/a.c", '"kit/ibis.h"', '"kit/deep/ibis.h"'),
+        ("tests/a.cc", "<kit/ibis.h>", "<kit/deep/ibis.h>"),
+        ("tests/a.c", "<ibis.h>", "<ibis.h>"),
+        ("other/a.c", '"ibis.h"', '"ibis.h"'),
+        ("tests/a.c", '"ibis.h"', '"ibis.h"'),
+    ],
+)
+def test_an_include_follows_the_file_that_it_must_mean(project, user, before, after):
+    header = '#include "near.h"\n#include "made.h"\n'
+    project.write({"src/kit/ibis.h": header, "src/kit/near.h": "", "other/ibis.h": "", user: f"# include {before}\r\n"})
+    references = project.client().call("move", source="src/kit/ibis.h", target="src/kit/deep/")["references"]
+    assert (project.root / user).read_bytes().decode() == f"# include {after}\r\n"
+    assert project.text("src/kit/deep/ibis.h") == header.replace("near", "../near")
+    assert references["complete"] == (before != after or user == "other/a.c")
+
+
+def test_what_the_build_must_learn_is_listed(project):
+    build = "add_library(kit src/ibis.c)\n"
+    project.write({"src/ibis.h": "", "src/ibis.c": '#include "ibis.h"\n', "CMakeLists.txt": build})
+    project.write({"tests/a.c": '#include "ibis.h"\n'})
+    requests = [{"method": "move", "params": {"source": f"src/ibis.{each}", "target": "lib/"}} for each in "ch"]
+    references = project.client().call("batch", requests=requests)["references"]
+    assert (references["updated"], references["complete"]) == ([], False)
+    assert [each["path"] for each in references["leftovers"]] == ["CMakeLists.txt"]
+    assert "`ibis.h`" in references["doubts"][0]

@@ -1,0 +1,108 @@
+"""With no language server. In `tests/real/servers/test_moves.py`, javac judges the result."""
+
+import pytest
+
+COMPOSER = r'{"autoload": {"psr-4": {"App\\": "src/"}}, "autoload-dev": {"psr-4": {"App\\Tests\\": ["tests"]}}}'
+IBIS = "<?php\nnamespace App\\Net;\n\nfinal class Ibis {}\n"
+
+
+def moved(project, files, source, target):
+    project.write(files)
+    return project.client().call("move", source=source, target=target)["references"]
+
+
+def php(namespace, body):
+    return f"<?php\nnamespace {namespace};\n\n{body}\n"
+
+
+@pytest.mark.parametrize(
+    ("namespace", "before", "after"),
+    [
+        ("App", r"use App\Net\Ibis;|new Ibis();", r"use App\Http\Runner;|new Runner();"),
+        ("App", r"use App\Net\Ibis as Bird;|new Bird();", r"use App\Http\Runner as Bird;|new Bird();"),
+        ("App", r"use App\Net\{Ibis, Near as N};", r"use App\Http\Runner;|use App\Net\Near as N;"),
+        ("App", r"use App\Net;|Net\Ibis::a(Net\Near::B);", r"use App\Net;|\App\Http\Runner::a(Net\Near::B);"),
+        ("App", r"Net\Ibis::a(\App\Net\Ibis::class);", r"\App\Http\Runner::a(\App\Http\Runner::class);"),
+        ("App", r"use App\Net\Ibis;|new Ibis(new Runner);", r"use App\Http\Runner as Ibis;|new Ibis(new Runner);"),
+        ("App", r"Ibis::a(Other\Ibis::B);", None),
+        (r"App\Http", r"use App\Net\Ibis;||new Ibis();", "new Runner();"),
+        (r"App\Net", "class A { use Ibis; }", r"use App\Http\Runner;||class A { use Runner; }"),
+        (
+            r"App\Net",
+            "/** @var array<int, Ibis> An Ibis */",
+            r"use App\Http\Runner;||/** @var array<int, Runner> An Ibis */",
+        ),
+        (r"App\Net", "use A; // a|use Z;|new Ibis;", r"use A; // a|use App\Http\Runner;|use Z;|new Runner;"),
+        (r"App\Net", "new Ibis(new Runner);", r"new \App\Http\Runner(new Runner);"),
+        (r"App\Net", r"use Other\Ibis;|new Ibis;", None),
+        (r"App\Net", "$Ibis->Ibis(A::Ibis, 'Ibis', <<<E|  Ibis's|  E); # Ibis ?> Ibis <?php", None),
+    ],
+)
+def test_each_way_to_name_a_php_class_follows_it(project, namespace, before, after):
+    user = php(namespace, before.replace("|", "\n"))
+    files = {"composer.json": COMPOSER, "src/Net/Ibis.php": IBIS, "user.php": user}
+    moved(project, files, "src/Net/Ibis.php", "src/Http/Runner.php")
+    assert project.text("src/Http/Runner.php") == php(r"App\Http", "final class Runner {}")
+    assert project.text("user.php") == php(namespace, (after or before).replace("|", "\n"))
+
+
+def test_a_moved_php_class_keeps_what_its_old_namespace_gave_it(project):
+    body = "class Ibis extends Near { function a() { return help(Deep\\Thing::A, strlen(''), new Kit); } }"
+    files = {
+        "composer.json": COMPOSER,
+        "src/Net/Ibis.php": "\ufeff" + php(r"App\Net", f"use App\\Tests\\Kit;\n\n{body}").replace("\n", "\r\n"),
+        "src/Net/Near.php": php(r"App\Net", "class Near { function strlen() {} }"),
+        "src/functions.php": php(r"App\Net", "function help() {}"),
+    }
+    references = moved(project, files, "src/Net/Ibis.php", "tests/")
+    body = "use App\\Net\\Near;\nuse function App\\Net\\help;\n\n" + body.replace("Deep", r"\App\Net\Deep")
+    assert (project.root / "tests/Ibis.php").read_bytes().decode() == "\ufeff" + php(r"App\Tests", body).replace(
+        "\n", "\r\n"
+    )
+    assert (references["updated"], references["complete"]) == (["tests/Ibis.php"], True)
+
+
+@pytest.mark.parametrize(
+    ("composer", "target"),
+    [(COMPOSER, "elsewhere/"), (COMPOSER, "src/no-name/"), ("{", "src/Http/"), ('{"autoload": []}', "src/Http/")],
+)
+def test_a_namespace_that_does_not_follow_from_the_folder_is_left_and_listed(project, composer, target):
+    files = {"composer.json": composer, "src/Net/Ibis.php": IBIS, "user.php": php("App", r"use App\Net\Ibis;")}
+    references = moved(project, files, "src/Net/Ibis.php", target)
+    assert (references["updated"], references["complete"]) == ([], False)
+    assert {"path": "user.php", "line": 4} in references["leftovers"]
+
+
+def test_a_package_that_moves_with_its_manifest_keeps_its_namespaces(project):
+    references = moved(project, {"a/composer.json": COMPOSER, "a/src/Net/Ibis.php": IBIS}, "a", "packages/b")
+    assert (references["updated"], project.text("packages/b/src/Net/Ibis.php")) == ([], IBIS)
+
+
+def test_a_java_class_is_imported_by_its_old_package_in_every_source_folder(project):
+    main, test = "src/main/java/app", "src/test/java/app"
+    untouched = {f"{main}/net/Own.java": 'package app.net;\nclass Own { class Ibis {} Ibis a = b.Ibis("Ibis"); }\n'}
+    files = {
+        f"{main}/net/Ibis.java": "package app.net;\n\nimport app.http.Get;\n\npublic class Ibis extends Near {}\n",
+        f"{main}/net/Near.java": "package app.net;\npublic class Near {}\n",
+        f"{main}/http/Get.java": "package app.http;\nimport static app.net.Ibis.a;\nimport app.net.Ibis;\n",
+        f"{main}/Star.java": "package app;\nimport app.net.*;\nclass Star { Ibis a = new app.net.Ibis.Inner(); }\n",
+        f"{test}/net/IbisTest.java": "package app.net;\n\nclass IbisTest { Ibis a; }\n",
+    }
+    references = moved(project, files | untouched, f"{main}/net/Ibis.java", f"{main}/http/")
+    assert {path: project.text(path) for path in references["updated"]} == {
+        f"{main}/http/Ibis.java": "package app.http;\n\nimport app.net.Near;\n\npublic class Ibis extends Near {}\n",
+        f"{main}/http/Get.java": "package app.http;\nimport static app.http.Ibis.a;\n",
+        f"{main}/Star.java": "package app;\nimport app.http.Ibis;\nimport app.net.*;\n"
+        "class Star { Ibis a = new app.http.Ibis.Inner(); }\n",
+        f"{test}/net/IbisTest.java": "package app.net;\n\nimport app.http.Ibis;\n\nclass IbisTest { Ibis a; }\n",
+    }
+    assert len(references["doubts"]) == 1
+
+
+@pytest.mark.parametrize(("source", "target", "package"), [("src/a/b", "src/c", "c"), ("src", "lib/java", "a.b")])
+def test_a_java_folder_takes_its_package_along_unless_it_is_the_source_folder(project, source, target, package):
+    user = "import {}.*;\nclass User extends One {{}}\n"
+    files = {f"src/a/b/{name}.java": f"package a.b;\npublic class {name} {{ One a; }}\n" for name in ("One", "Two")}
+    references = moved(project, files | {"User.java": user.format("a.b")}, source, target)
+    assert (project.text("User.java"), references["doubts"]) == (user.format(package), [])
+    assert len(references["updated"]) == (3 if package == "c" else 0)
