@@ -141,6 +141,9 @@ class _Follower:
         includes = IncludeMoves(
             self._root, directive, self._files, partial(self._proxy.index.listed_under, self._call, "")
         )
+        # When a folder moves whole, an include of one of its files need not name the folder.
+        names = {os.path.basename(old) for old in self._files if old not in self._moves and old.endswith(endings)}
+        paths = sorted({*paths, *self._suspects(names)}) if names else paths
         sources = [path for path in paths if path.endswith(endings) and not is_installed(path)]
         for path in sources:
             self._mend(path, includes.spans)
