@@ -9,6 +9,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
+# The usual `template_tag` of a data format: those of Jinja, ERB and Go. Two braces alone may be the format's own.
+TEMPLATE_TAG = r"\{%.*|<%.*|\{\{-? ?[\w.$].*"
+
 
 class Mask(NamedTuple):
     """Valid text that is beyond the grammar, and what the grammar is shown in its place. Every byte keeps its place.

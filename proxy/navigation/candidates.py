@@ -38,7 +38,9 @@ class Candidates:
     read: Mapping[str, Read] = Factory(dict[str, Read])
 
 
-def find_candidates(proxy: Proxy, call: Call, server: Server, name: str, *, for_change: bool) -> Candidates:
+def find_candidates(
+    proxy: Proxy, call: Call, server: Server, name: str, *, for_change: bool, is_indexed: bool = True
+) -> Candidates:
     kind, documents = server.launch.kind, server.documents
     try:
         everywhere, skipped, read = proxy.index.files_naming(call, name, for_change)
@@ -48,7 +50,7 @@ def find_candidates(proxy: Proxy, call: Call, server: Server, name: str, *, for_
     unread = Skipped(skipped).among(documents.is_source)
     unread.update({path: "nul_bytes" for path, reason in unread.items() if reason == "binary"})
     sources = [path for path in everywhere if documents.is_source(path)]
-    knows_project = _knows_project(server)
+    knows_project = is_indexed and _knows_project(server)
     # Before a change every candidate is opened, so that the server's columns are those of our text.
     opens_all = not knows_project or (for_change and not kind.compiles_on_open)
     wanted = (path for path in sources if opens_all or path in documents.unread or documents.has_noted(path))

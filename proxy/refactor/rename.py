@@ -80,9 +80,13 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
     old_name, timeout = target.name, timeout_for(call)
     _check_name(server.launch.kind.language, old_name, new_name)
     busy = server.await_ready(target.path, timeout, indexed=True, in_full=True)
-    if problem := busy or (server.signals.is_broken and f"{server.name} reports: {server.signals.complaint}"):
+    # A file that is compiled on opening needs no index, and on a busy machine that may never be finished.
+    can_do_without = server.launch.kind.compiles_on_open and not server.signals.loading
+    if problem := (not can_do_without and busy) or (
+        server.signals.is_broken and f"{server.name} reports: {server.signals.complaint}"
+    ):
         raise ServerFailed(f"{problem}, so a rename would miss uses. Nothing was changed.")
-    candidates = find_candidates(proxy, call, server, old_name, for_change=True)
+    candidates = find_candidates(proxy, call, server, old_name, for_change=True, is_indexed=not busy)
     if candidates.shortfall:
         raise Refusal("limit", f"{candidates.shortfall}, so a rename would miss uses. Nothing was changed.")
     if gaps := candidates.skipped.sentence(call.paths):

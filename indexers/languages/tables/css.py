@@ -1,6 +1,6 @@
 """CSS and SCSS."""
 
-from ..grammars import Blocks, Grammar, Mask, SyntaxJudge
+from ..grammars import TEMPLATE_TAG, Blocks, Grammar, Mask, SyntaxJudge
 from ..servers import Language, ServerKind
 
 _SKIPPED = r"""/\*(?s:.*?)\*/|(?<![:(])//.*+"""
@@ -33,7 +33,7 @@ CSS = Grammar(
     blocks=Blocks(bodies="block", one_liners="rule_set media_statement keyframes_statement keyframe_block at_rule"),
     gaps=(_VALUE, _CONDITION),
     judge=SyntaxJudge("formats.css:css_faults", finds_all=True),
-    template_tag=r"\{%.*|<%.*|\{\{-? ?[\w.$].*",
+    template_tag=TEMPLATE_TAG,
 )
 SCSS = CSS._replace(
     name="scss",

@@ -1,6 +1,6 @@
 """Dockerfiles."""
 
-from ..grammars import Blocks, Grammar, Mask, SyntaxJudge
+from ..grammars import TEMPLATE_TAG, Blocks, Grammar, Mask, SyntaxJudge
 
 _INSTRUCTION = r"(?im)^[ \t]*+(?:%s) (?:.*\\[ \t]*+\n(?:[ \t]*+(?:#.*)?\n|(?!))*+|(?!))*+.*"
 
@@ -21,6 +21,6 @@ GRAMMARS = (
             Mask(r"(?im)^(?:workdir|user|expose) (.*[^\\\n])$", put="0"),
         ),
         judge=SyntaxJudge("formats.dockerfile:faults", finds_all=True),
-        template_tag=r"\{%.*|<%.*|\{\{-? ?[\w.$].*",
+        template_tag=TEMPLATE_TAG,
     ),
 )

@@ -1,6 +1,6 @@
 """JSON. It may have comments anywhere, and trailing commas where the programs that read it allow them."""
 
-from ..grammars import Blocks, Grammar, Mask, SyntaxJudge
+from ..grammars import TEMPLATE_TAG, Blocks, Grammar, Mask, SyntaxJudge
 from ..servers import Downloads, Language, ServerKind
 
 _STRING_OR_COMMENT = r'"(?:[^"\\\n]|\\.|(?!))*+"?|//.*|/\*(?s:.*?)(?:\*/|\Z)'
@@ -19,7 +19,7 @@ JSON = Grammar(
     blocks=Blocks(never="string_content", one_liners="object pair"),
     masks=(Mask(r"\+(?<=\d[eE]\+)", template="0"),),
     judge=SyntaxJudge("formats.data:json_faults"),
-    template_tag=r"\{%.*|<%.*|\{\{-? ?[\w.$].*",
+    template_tag=TEMPLATE_TAG,
     is_lenient="formats.data:is_lenient_json",
 )
 JSONC = JSON._replace(

@@ -1,6 +1,6 @@
 """TOML."""
 
-from ..grammars import Blocks, Grammar, SyntaxJudge
+from ..grammars import TEMPLATE_TAG, Blocks, Grammar, SyntaxJudge
 
 GRAMMARS = (
     Grammar(
@@ -13,6 +13,6 @@ GRAMMARS = (
         defining_line=r"^\[\[?(?:[\w.-]+\.)?NAME\]",
         blocks=Blocks(lists="table table_array_element", one_liners="table table_array_element pair"),
         judge=SyntaxJudge("formats.data:toml_faults"),
-        template_tag=r"\{%.*|<%.*|\{\{-? ?[\w.$].*",
+        template_tag=TEMPLATE_TAG,
     ),
 )

@@ -1,6 +1,6 @@
 """XML."""
 
-from ..grammars import Blocks, Grammar, SyntaxJudge
+from ..grammars import TEMPLATE_TAG, Blocks, Grammar, SyntaxJudge
 
 GRAMMARS = (
     Grammar(
@@ -14,6 +14,6 @@ GRAMMARS = (
         max_definition_depth=7,
         blocks=Blocks(lists="content", never="CharData prolog", one_liners="element"),
         judge=SyntaxJudge("formats.data:xml_faults"),
-        template_tag=r"\{%.*|<%.*|\{\{-? ?[\w.$].*",
+        template_tag=TEMPLATE_TAG,
     ),
 )
