@@ -50,9 +50,13 @@ def leftover_rows(call: Call, leftovers: Sequence[Leftover], outcome: Outcome, r
 
 
 def _by_urgency(leftovers: Sequence[Leftover], changed: Collection[str]) -> list[tuple[Leftover, int]]:
-    """Code comes before comments and prose, and the files that were changed before the others."""
-    in_code = {(each.path, line) for each in leftovers for line in lines_in_code(each)}
-    places = [
-        (each, line) for each in sorted(leftovers, key=lambda each: each.path not in changed) for line in each.lines
-    ]
-    return sorted(places, key=lambda place: (place[0].path, place[1]) not in in_code)
+    """Code comes before comments and prose, and the files that were changed before the others.
+
+    Files take turns, so that one with many lines hides no other.
+    """
+    places: list[tuple[tuple[bool, int, bool], Leftover, int]] = []
+    for each in leftovers:
+        in_code = set(lines_in_code(each))
+        for turn, line in enumerate(sorted(each.lines, key=lambda line: line not in in_code)):
+            places.append(((line not in in_code, turn, each.path not in changed), each, line))
+    return [(each, line) for _, each, line in sorted(places, key=lambda place: place[0])]

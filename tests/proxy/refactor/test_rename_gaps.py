@@ -1,7 +1,8 @@
+import json
 import sys
 from pathlib import Path
 
-from support.servers import switch_on
+from support.servers import SCRIPTED, switch_on
 
 
 def test_rename_names_the_source_files_that_it_could_not_search(project):
@@ -22,3 +23,11 @@ def test_only_an_unsearched_file_of_the_same_language_makes_a_name_ambiguous(pro
     assert agent.call("lsp", action="rename", symbol="apple", newName="pear")["commit"]
     project.write({"b.py": "def pear(): '\0'\n"})
     assert agent.refusal("lsp", action="rename", symbol="pear", newName="plum").reason == "ambiguous"
+
+
+def test_a_server_that_compiles_what_it_is_shown_renames_before_it_has_indexed(toys):
+    toys.settings(f"[lsp.servers.clangd]\ncommand = {json.dumps(SCRIPTED)}\n", timeout_seconds=3)
+    toys.write({"compile_commands.json": "[]", "a.c": "def apple\n", "b.c": "use apple\n"})
+    toys.script.set(busy=True)
+    reply = toys.client().call("lsp", action="rename", path="a.c", line=1, symbol="apple", newName="pear")
+    assert (toys.text("b.c"), reply["leftovers"]) == ("use pear\n", [])
