@@ -30,4 +30,4 @@ def test_a_server_that_compiles_what_it_is_shown_renames_before_it_has_indexed(t
     toys.write({"compile_commands.json": "[]", "a.c": "def apple\n", "b.c": "use apple\n"})
     toys.script.set(busy=True)
     reply = toys.client().call("lsp", action="rename", path="a.c", line=1, symbol="apple", newName="pear")
-    assert (toys.text("b.c"), reply["leftovers"]) == ("use pear\n", [])
+    assert [toys.text(each["path"]) for each in reply["files"]] == ["def pear\n", "use pear\n"]
