@@ -5,7 +5,7 @@
 const path = require("node:path");
 const vscode = require("vscode");
 const protocol = require("./protocol");
-const { nameOrCount, withoutIcons } = require("./text");
+const { folderLabel, nameOrCount, withoutIcons } = require("./text");
 
 /** @import { Pages } from "./pages" */
 /** @import { Server } from "./server" */
@@ -84,8 +84,7 @@ class Commits {
     const id = JSON.stringify([server.folder, commit.id, file?.path]);
     const command = { command: "pillion.showDiff", title: "Show Diff", arguments: [node] };
     if (file) {
-      const folder = path.dirname(file.path);
-      const description = [folder === "." ? "" : folder, fate(file)].filter(Boolean).join(" · ");
+      const description = [folderLabel(file.path), changeLabel(file)].filter(Boolean).join(" · ");
       return { id, command, description, resourceUri: server.uriOf(file.path), iconPath: vscode.ThemeIcon.File };
     }
     const isSingle = commit.files.length === 1;
@@ -96,7 +95,7 @@ class Commits {
       description: this.#details(node),
       tooltip: [
         `Commit ${commit.id} by ${commit.session}, ${new Date(commit.time).toLocaleString()}`,
-        ...commit.files.slice(0, 20).map((each) => `${each.path} ${fate(each)}`),
+        ...commit.files.slice(0, 20).map((each) => `${each.path} ${changeLabel(each)}`),
       ].join("\n"),
       iconPath: new vscode.ThemeIcon(commit.undoneBy ? "circle-slash" : commit.undoes ? "discard" : "git-commit"),
       contextValue: commit.undoneBy ? "commitUndone" : "commit",
@@ -174,7 +173,7 @@ class Commits {
    * @returns {Promise<CommitNode | undefined>}
    */
   async #pick(placeHolder, fits) {
-    if (!this.#servers.leaders.length) throw new Error('Pillion is not connected. "Pillion: Check Health" says why.');
+    this.#servers.checkConnected();
     const items = (await this.getChildren()).filter(fits).map((node) => ({
       node,
       label: withoutIcons(subject(node.commit)),
@@ -194,12 +193,13 @@ function subject({ id, files }) {
 }
 
 /**
+ * What a commit did to the file. It is empty for a plain change.
  * @param {protocol.HistoryFile} file
  * @returns {string}
  */
-function fate({ kind, movedFrom }) {
+function changeLabel({ kind, movedFrom }) {
   return movedFrom ? `moved from ${movedFrom}` : kind === "changed" ? "" : kind;
 }
 
 exports.Commits = Commits;
-exports.fate = fate;
+exports.changeLabel = changeLabel;

@@ -1,3 +1,5 @@
+/** The entry point: it makes the views, and registers the commands. */
+
 "use strict";
 
 const vscode = require("vscode");

@@ -1,3 +1,5 @@
+/** The report of "Pillion: Check Health". */
+
 "use strict";
 
 const vscode = require("vscode");

@@ -1,3 +1,5 @@
+/** Which repositories a file lies in, and how the server spells its name. */
+
 "use strict";
 
 const fs = require("node:fs");

@@ -17,7 +17,7 @@ const { counted, messageOf, showError, withoutIcons } = require("./text");
 
 const MAX_SHOWN = 100;
 const MAX_KEPT = 5000;
-const REGROW_MS = 1000;
+const REFRESH_MS = 1000;
 /** @type {Record<GrepMode, GrepMode>} */
 const NEXT_MODE = { literal: "regex", regex: "fuzzy", fuzzy: "literal" };
 const KEEP_BUTTON = { iconPath: new vscode.ThemeIcon("list-tree"), tooltip: "Keep Results" };
@@ -27,7 +27,8 @@ const MODE_BUTTON = { iconPath: new vscode.ThemeIcon("regex"), tooltip: "Switch 
 /** @typedef {vscode.QuickPickItem & { hit?: Hit }} Item */
 
 /**
- * @typedef {object} Kind
+ * What one picker searches, and how it looks.
+ * @typedef {object} Source
  * @property {() => string} title
  * @property {string} placeholder
  * @property {string} [initial]
@@ -95,18 +96,18 @@ function pickDefinition(servers, results, { orWord }) {
 /**
  * @param {Servers} servers
  * @param {Results} results
- * @param {Kind} kind
+ * @param {Source} source
  */
-function pick(servers, results, kind) {
+function pick(servers, results, source) {
   /** @type {vscode.QuickPick<Item>} */
   const picker = vscode.window.createQuickPick();
   // The order is the server's. Every VS Code has this switch, though its published types lack it.
   Object.assign(picker, { sortByLabel: false });
-  picker.placeholder = kind.placeholder;
-  picker.buttons = kind.buttons;
-  picker.items = kind.waiting ? [notice("info", kind.waiting)] : [];
-  picker.value = kind.initial ?? "";
-  picker.title = kind.title();
+  picker.placeholder = source.placeholder;
+  picker.buttons = source.buttons;
+  picker.items = source.waiting ? [notice("info", source.waiting)] : [];
+  picker.value = source.initial ?? "";
+  picker.title = source.title();
   /** @type {vscode.CancellationTokenSource | undefined} */
   let running;
   /** @type {Promise<Item[]>} */
@@ -120,7 +121,7 @@ function pick(servers, results, kind) {
    */
   async function itemsFor(token) {
     try {
-      const search = kind.search(picker.value);
+      const search = source.search(picker.value);
       if (!search) return [[]];
       const listing = { limit: MAX_SHOWN, includeIgnored };
       const { hits, isComplete, remarks, pending } = await run(search, servers.forSearching(), listing, token);
@@ -155,14 +156,14 @@ function pick(servers, results, kind) {
     picker.items = items;
     const active = kept && items.find(({ hit }) => hit && keyOf(hit) === keyOf(kept));
     if (active) picker.activeItems = [active];
-    picker.title = kind.title() + (includeIgnored ? ", ignored files too" : "") + (summary ? `: ${summary}` : "");
+    picker.title = source.title() + (includeIgnored ? ", ignored files too" : "") + (summary ? `: ${summary}` : "");
     picker.busy = false;
-    if (pending) setTimeout(() => void regrow(token), REGROW_MS);
+    if (pending) setTimeout(() => void refresh(token), REFRESH_MS);
     return items;
   }
 
   /** @param {vscode.CancellationToken} token */
-  async function regrow(token) {
+  async function refresh(token) {
     if (token.isCancellationRequested) return;
     const answer = await itemsFor(token);
     if (!token.isCancellationRequested) latest = Promise.resolve(draw(answer, token, picker.activeItems[0]?.hit));
@@ -172,7 +173,7 @@ function pick(servers, results, kind) {
     // Enter may outrun the answer, or its drawing, while the list is empty or still that of an earlier input.
     const hit = (picker.busy || !picker.selectedItems.length ? await latest : picker.selectedItems)[0]?.hit;
     if (!hit) return;
-    const previewEnded = kind.preview?.end(hit);
+    const previewEnded = source.preview?.end(hit);
     picker.hide();
     await previewEnded;
     await openHit(hit, { preview: false });
@@ -180,10 +181,10 @@ function pick(servers, results, kind) {
 
   async function keep() {
     const input = picker.value;
-    const search = kind.search(input);
+    const search = source.search(input);
     if (!search) return;
     picker.hide();
-    await kind.preview?.end();
+    await source.preview?.end();
     const answer = vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: "Searching" }, () =>
       run(search, servers.forSearching(), { limit: MAX_KEPT, includeIgnored }),
     );
@@ -192,18 +193,18 @@ function pick(servers, results, kind) {
 
   // VS Code reports the initial value as a change too. A second answer would take the active row back to the top.
   picker.onDidChangeValue((value) => value !== asked && update());
-  picker.onDidChangeActive(([item]) => kind.preview?.show(item?.hit));
+  picker.onDidChangeActive(([item]) => source.preview?.show(item?.hit));
   picker.onDidAccept(() => accept().catch(showError));
   picker.onDidTriggerButton((button) => {
     if (button === KEEP_BUTTON) return void keep().catch(showError);
     if (button === IGNORED_BUTTON) includeIgnored = !includeIgnored;
-    else kind.switchMode?.();
+    else source.switchMode?.();
     update();
   });
   picker.onDidHide(() => {
     running?.cancel();
     picker.dispose();
-    kind.preview?.end().catch(showError);
+    source.preview?.end().catch(showError);
   });
   update();
   picker.show();

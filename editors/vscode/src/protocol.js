@@ -81,6 +81,9 @@
  * @property {Record<string, unknown>} data
  */
 
+/** The session of the person's own changes, such as an undo. */
+exports.SESSION = "vscode";
+
 exports.EVENTS = ["quest", "verdict", "todo", "route", "commit", "save", "agent_end", "session_end", "lane"];
 
 /** @typedef {"literal" | "regex" | "fuzzy"} GrepMode */

@@ -2,10 +2,9 @@
 
 "use strict";
 
-const path = require("node:path");
 const vscode = require("vscode");
 const { excerpt, roleAndPlace } = require("./search");
-const { counted } = require("./text");
+const { counted, folderLabel } = require("./text");
 
 /** @import { Answer, Hit } from "./search" */
 
@@ -84,8 +83,7 @@ class Results {
  * @returns {string}
  */
 function folderOf(file) {
-  const folder = path.dirname(vscode.workspace.asRelativePath(file));
-  return folder === "." ? "" : folder;
+  return folderLabel(vscode.workspace.asRelativePath(file));
 }
 
 exports.Results = Results;

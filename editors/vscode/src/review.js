@@ -4,9 +4,9 @@
 
 const path = require("node:path");
 const vscode = require("vscode");
-const { fate } = require("./commits");
+const { changeLabel } = require("./commits");
 const protocol = require("./protocol");
-const { counted, showError, withoutIcons } = require("./text");
+const { counted, folderLabel, showError, withoutIcons } = require("./text");
 
 /** @import { Server } from "./server" */
 /** @import { Servers } from "./servers" */
@@ -14,7 +14,6 @@ const { counted, showError, withoutIcons } = require("./text");
 const SCHEME = "pillion-review";
 const MAX_COMMITS = 1000;
 const REFRESH_PAUSE_MS = 100;
-const OWN_SESSION = "vscode";
 
 /**
  * @typedef {object} Subject
@@ -80,8 +79,7 @@ class Review {
    */
   getTreeItem(node) {
     const { server, file } = node;
-    const folder = path.dirname(file.path);
-    const details = [folder === "." ? "" : folder, fate(file), `+${file.added} −${file.removed}`];
+    const details = [folderLabel(file.path), changeLabel(file), `+${file.added} −${file.removed}`];
     return {
       resourceUri: server.uriOf(file.path),
       iconPath: vscode.ThemeIcon.File,
@@ -159,12 +157,12 @@ class Review {
    * @returns {Promise<Subject | undefined>}
    */
   async #pickSession() {
+    this.#servers.checkConnected();
     const { leaders } = this.#servers;
-    if (!leaders.length) throw new Error('Pillion is not connected. "Pillion: Check Health" says why.');
     const items = [];
     for (const server of leaders) {
       const { commits } = await server.call(protocol.history, { limit: MAX_COMMITS });
-      const sessions = [...new Set(commits.map(({ session }) => session))].filter((each) => each !== OWN_SESSION);
+      const sessions = [...new Set(commits.map(({ session }) => session))].filter((each) => each !== protocol.SESSION);
       const description = leaders.length > 1 ? server.name : undefined;
       items.push(...sessions.map((session) => ({ server, session, label: withoutIcons(session), description })));
     }

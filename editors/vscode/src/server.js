@@ -179,7 +179,7 @@ class Server {
         workspace: { applyEdit: true, workspaceEdit: { documentChanges: true } },
         window: { workDoneProgress: true },
       },
-      initializationOptions: { editor: true, session: "vscode", events: protocol.EVENTS },
+      initializationOptions: { editor: true, session: protocol.SESSION, events: protocol.EVENTS },
     });
     wire.notify(protocol.initialized, {});
     return (await wire.request(protocol.status, {})).root;

@@ -69,6 +69,10 @@ class Servers {
     return this.all.filter((server) => server.state.kind === "ready" && server.state.buffers.isSharing);
   }
 
+  checkConnected() {
+    if (!this.leaders.length) throw new Error('Pillion is not connected. "Pillion: Check Health" says why.');
+  }
+
   /**
    * The servers of the folders that the person opened.
    * @returns {Server[]}

@@ -46,6 +46,16 @@ function nameOrCount(files) {
 }
 
 /**
+ * The folder to show beside a file's name. It is empty at the top.
+ * @param {string} name
+ * @returns {string}
+ */
+function folderLabel(name) {
+  const folder = path.dirname(name);
+  return folder === "." ? "" : folder;
+}
+
+/**
  * @param {number} count
  * @param {string} noun
  * @returns {string}
@@ -59,4 +69,5 @@ exports.withoutLinks = withoutLinks;
 exports.messageOf = messageOf;
 exports.showError = showError;
 exports.nameOrCount = nameOrCount;
+exports.folderLabel = folderLabel;
 exports.counted = counted;

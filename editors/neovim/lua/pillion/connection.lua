@@ -31,6 +31,8 @@ end
 ---@field problem? string Why it stopped.
 local Connection = {}
 Connection.__index = Connection
+-- The session of the person's own changes, such as an undo.
+Connection.SESSION = "neovim"
 -- The pause once the quick restarts are used up. To give up would leave agents reading the disk under unsaved text.
 Connection.RETRY_MS = 30000
 
@@ -163,7 +165,7 @@ function Connection:_initialize(attempt)
     workspaceFolders = vim.tbl_map(function(folder)
       return { uri = vim.uri_from_fname(folder), name = vim.fs.basename(folder) }
     end, { self.root, unpack(paths.repositories_around(self.root)) }),
-    initializationOptions = { editor = true, session = "neovim", events = EVENTS },
+    initializationOptions = { editor = true, session = Connection.SESSION, events = EVENTS },
     capabilities = {
       general = { positionEncodings = { "utf-8" } },
       workspace = { applyEdit = true, workspaceEdit = { documentChanges = true } },

@@ -108,14 +108,9 @@ local function fill_quickfix(picker)
   if not picker:selected() then
     return
   end
-  local entries = vim.tbl_map(function(item)
-    return { filename = item.path, lnum = item.line or 1, text = item.text }
-  end, picker.items)
-  local caveat = picker.caveat and (" (%s)"):format(picker.caveat) or ""
-  local title = vim.trim("Pillion explore " .. picker:query():match("[^\n]*")) .. caveat
+  local title = vim.trim("Pillion explore " .. picker:query():match("[^\n]*"))
   picker:close(function()
-    vim.fn.setqflist({}, " ", { title = title, items = entries })
-    vim.cmd("botright copen")
+    search.open_quickfix(picker.items, title, picker.caveat)
   end)
 end
 

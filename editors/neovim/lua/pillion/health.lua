@@ -1,3 +1,4 @@
+-- `:checkhealth pillion`: the settings, the program and each workspace's server.
 local buffers = require("pillion.buffers")
 local settings = require("pillion.settings")
 local sharing = require("pillion.sharing")

@@ -1,12 +1,13 @@
 -- Every session's commits, each with its diff, and taking one back.
 local Picker = require("pillion.picker")
+local diff_window = require("pillion.diff_window")
 local report = require("pillion.report")
 local sharing = require("pillion.sharing")
 
 local M = {}
 
 local MAX_COMMITS = 500
-local WIDEST_SESSION = 20
+local MAX_SESSION_WIDTH = 20
 
 local function item_of(commit, widths)
   local date, time = commit.time:match("^(.-)T(%d+:%d+:%d+)")
@@ -33,7 +34,7 @@ local function items_matching(commits, query)
   local widths = { id = commits[1] and #tostring(commits[1].id), session = 0, action = 0 }
   for _, commit in ipairs(commits) do
     commit.action = commit.undoes and "undo of " .. commit.undoes or commit.tool
-    widths.session = math.min(math.max(widths.session, vim.fn.strwidth(commit.session)), WIDEST_SESSION)
+    widths.session = math.min(math.max(widths.session, vim.fn.strwidth(commit.session)), MAX_SESSION_WIDTH)
     widths.action = math.max(widths.action, #commit.action)
   end
   local items = vim.iter(commits):map(function(commit)
@@ -66,13 +67,13 @@ local function open_diff(root, id, split)
   end
   local buf = vim.api.nvim_create_buf(false, true)
   vim.api.nvim_buf_set_lines(buf, 0, -1, true, diff_lines(result.diff))
-  -- It stays unnamed if this diff is open already.
-  pcall(vim.api.nvim_buf_set_name, buf, ("pillion://%s/commit-%d"):format(vim.fs.basename(root), id))
-  vim.cmd(split or "split")
-  vim.api.nvim_set_current_buf(buf)
-  vim.bo.bufhidden, vim.bo.modifiable, vim.bo.filetype = "wipe", false, "diff"
-  vim.wo[0][0].winbar = (" Commit %d%%=%%#PillionDetail#u undo it · q close "):format(id)
-  vim.keymap.set("n", "q", "<Cmd>bwipeout<CR>", { buffer = buf, nowait = true, desc = "Close the diff" })
+  diff_window.open(buf, {
+    root = root,
+    name = "commit-" .. id,
+    title = "Commit " .. id,
+    hint = "u undo it",
+    split = split or "split",
+  })
   vim.keymap.set("n", "u", function()
     undo(root, id)
   end, { buffer = buf, desc = "Undo this commit" })
@@ -116,6 +117,14 @@ function M.show(query)
   }, query)
 end
 
+--- The latest commit that passes the test.
+---@return string? problem
+---@return table? commit
+function M.latest(root, test)
+  local problem, result = sharing.ask(root, "history", { limit = MAX_COMMITS })
+  return problem, result and vim.iter(result.commits):find(test)
+end
+
 --- Without an id, the latest change of any session that still stands.
 function M.undo(argument)
   local root, id = sharing.current_root(), argument:match("^%s*(%d+)%s*$")
@@ -124,8 +133,7 @@ function M.undo(argument)
   elseif vim.trim(argument) ~= "" then
     return report.warn(("`%s` is not the id of a commit. `:Pillion history` lists them."):format(argument))
   end
-  local problem, result = sharing.ask(root, "history", { limit = MAX_COMMITS })
-  local latest = result and vim.iter(result.commits):find(function(commit)
+  local problem, latest = M.latest(root, function(commit)
     return not commit.undoneBy and not commit.undoes
   end)
   if not latest then

@@ -5,8 +5,8 @@ local api = vim.api
 local namespace = api.nvim_create_namespace("pillion.picker")
 local selection = api.nvim_create_namespace("pillion.selection")
 
-local WIDEST = 160
-local LOWEST_WITH_PREVIEW = 16
+local MAX_WIDTH = 160
+local MIN_HEIGHT_FOR_PREVIEW = 16
 
 ---@alias pillion.Chunk [string, string?] Text, and its highlight group.
 
@@ -17,9 +17,9 @@ local Panes = {}
 Panes.__index = Panes
 
 local function layout()
-  local width = math.max(math.min(vim.o.columns - 2, WIDEST), 1)
+  local width = math.max(math.min(vim.o.columns - 2, MAX_WIDTH), 1)
   local height = math.max(vim.o.lines - vim.o.cmdheight - 1, 5)
-  local has_preview = height >= LOWEST_WITH_PREVIEW
+  local has_preview = height >= MIN_HEIGHT_FOR_PREVIEW
   local listed = has_preview and math.floor((height - 6) * 0.45) or height - 4
   local function pane(row, rows, border)
     local col = math.max(math.floor((vim.o.columns - width) / 2) - 1, 0)

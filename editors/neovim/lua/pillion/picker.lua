@@ -32,7 +32,7 @@ Picker.__index = Picker
 local SPLITS = { ["<CR>"] = false, ["<C-s>"] = "split", ["<C-v>"] = "vsplit", ["<C-t>"] = "tab split" }
 local MOVES = { ["<Down>"] = 1, ["<C-n>"] = 1, ["<Up>"] = -1, ["<C-p>"] = -1 }
 local SCROLLS = { ["<C-f>"] = 1, ["<C-b>"] = -1 }
-local REGROW_MS = 1000
+local REFRESH_MS = 1000
 
 local current
 
@@ -151,7 +151,7 @@ function Picker:_fetch(cursor, take, is_quiet)
     if page.is_growing then
       vim.defer_fn(function()
         return self._fetching == fetching and self:refresh(true)
-      end, REGROW_MS)
+      end, REFRESH_MS)
     end
   end)
 end

@@ -3,7 +3,7 @@ local paths = require("pillion.paths")
 
 local M = {}
 
-local LARGEST_FILE = 2 * 2 ^ 20
+local MAX_PREVIEW_BYTES = 2 * 2 ^ 20
 
 local function unsaved_buffer(path)
   return vim.iter(vim.fn.getbufinfo({ bufmodified = 1, bufloaded = 1 })):find(function(buffer)
@@ -15,7 +15,7 @@ end
 ---@return string? why_not
 local function lines_of(path)
   local stat = vim.uv.fs_stat(path)
-  if stat and stat.size > LARGEST_FILE then
+  if stat and stat.size > MAX_PREVIEW_BYTES then
     return nil, "Too large to preview."
   end
   local file = stat and stat.type == "file" and io.open(path, "rb")

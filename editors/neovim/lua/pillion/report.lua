@@ -1,3 +1,4 @@
+-- Messages for the person.
 local M = {}
 
 local PREFIX = "Pillion: "

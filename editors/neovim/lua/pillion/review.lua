@@ -1,14 +1,15 @@
 -- All that one session has changed, as one diff, with a revert for each file.
+local Connection = require("pillion.connection")
+local diff_window = require("pillion.diff_window")
+local history = require("pillion.history")
 local paths = require("pillion.paths")
 local report = require("pillion.report")
+local search = require("pillion.search")
 local sharing = require("pillion.sharing")
 
 local api = vim.api
 
 local M = {}
-
-local MAX_COMMITS = 500
-local OWN_SESSION = "neovim"
 
 ---@class pillion.Review
 ---@field root string
@@ -17,9 +18,8 @@ local OWN_SESSION = "neovim"
 ---@field places { file: table, line: integer }[] By row: its file, and the line of that file.
 
 local function latest_session(root)
-  local problem, result = sharing.ask(root, "history", { limit = MAX_COMMITS })
-  local commit = result and vim.iter(result.commits):find(function(each)
-    return each.session ~= OWN_SESSION
+  local problem, commit = history.latest(root, function(each)
+    return each.session ~= Connection.SESSION
   end)
   return commit and commit.session, problem or "No session has made a commit yet."
 end
@@ -64,11 +64,7 @@ local function open_file(review, place)
   if place.file.kind == "removed" then
     return report.warn(("%s was removed. `r` brings it back."):format(place.file.path))
   end
-  local buf = vim.fn.bufadd(paths.absolute(review.root, place.file.path))
-  vim.bo[buf].buflisted = true
-  vim.cmd.split()
-  api.nvim_set_current_buf(buf)
-  vim.fn.cursor(place.line, 1)
+  search.open({ path = paths.absolute(review.root, place.file.path), line = place.line }, "split")
 end
 
 local function map_keys(review)
@@ -83,7 +79,6 @@ local function map_keys(review)
   end
   on_file("r", "Revert this file", revert)
   on_file("<CR>", "Open this file", open_file)
-  vim.keymap.set("n", "q", "<Cmd>bwipeout<CR>", { buffer = review.buf, nowait = true, desc = "Close the review" })
 end
 
 function M.show(argument)
@@ -100,13 +95,13 @@ function M.show(argument)
   end
   local review = { root = root, session = session, buf = api.nvim_create_buf(false, true) }
   draw(review, result)
-  -- It stays unnamed if this review is open already.
-  pcall(api.nvim_buf_set_name, review.buf, ("pillion://%s/review"):format(vim.fs.basename(root)))
-  vim.cmd("tab split")
-  api.nvim_set_current_buf(review.buf)
-  vim.bo.bufhidden, vim.bo.filetype = "wipe", "diff"
-  local hint = "r revert file · Enter open · q close"
-  vim.wo[0][0].winbar = (" Review of %s%%=%%#PillionDetail#%s "):format(session:gsub("%%", "%%%%"), hint)
+  diff_window.open(review.buf, {
+    root = root,
+    name = "review",
+    title = "Review of " .. session,
+    hint = "r revert file · Enter open",
+    split = "tab split",
+  })
   map_keys(review)
   api.nvim_create_autocmd("User", {
     pattern = "PillionCommit",

@@ -10,7 +10,9 @@ local M = {}
 local PAGE = 100
 local QUICKFIX_PAGE = 1000
 local MAX_IN_QUICKFIX = 20000
-local WIDEST_ROW, ROOM_FOR_MATCH, SHORTEST_LEAD = 120, 30, 10
+local MAX_ROW_WIDTH = 120
+local MATCH_WIDTH = 30
+local MIN_LEAD_WIDTH = 10
 local MODES = { "literal", "regex", "fuzzy" }
 
 ---@class pillion.Place
@@ -83,26 +85,32 @@ local function page_of(items, result)
   return page
 end
 
+---@param places pillion.Place[]
+---@param caveat? string What the list leaves out.
+function M.open_quickfix(places, title, caveat)
+  local entries = vim.tbl_map(function(place)
+    return { filename = place.path, lnum = place.line or 1, col = place.column, text = place.text }
+  end, places)
+  vim.fn.setqflist({}, " ", { title = caveat and ("%s (%s)"):format(title, caveat) or title, items = entries })
+  vim.cmd("botright copen")
+end
+
 --- Every page, and not only those that the list has shown.
 ---@param search pillion.Search
 local function fill_quickfix(root, search, query, params)
-  local entries, skipped = {}, nil
+  local places, skipped = {}, nil
   params.limit = QUICKFIX_PAGE
   repeat
     local problem, result = sharing.ask(root, search.tool, params)
     if problem then
       return report.warn(problem)
     end
-    for _, place in ipairs(search.items(root, result)) do
-      table.insert(entries, { filename = place.path, lnum = place.line or 1, col = place.column, text = place.text })
-    end
+    vim.list_extend(places, search.items(root, result))
     params.cursor, skipped = result.cursor, M.skipped_in(result) or skipped
-  until not params.cursor or #entries >= MAX_IN_QUICKFIX
-  local title = ("Pillion %s %s%s"):format(search.tool, query, skipped and (" (%s)"):format(skipped) or "")
-  vim.fn.setqflist({}, " ", { title = title, items = entries })
-  vim.cmd("botright copen")
+  until not params.cursor or #places >= MAX_IN_QUICKFIX
+  M.open_quickfix(places, ("Pillion %s %s"):format(search.tool, query), skipped)
   if params.cursor then
-    report.warn(("The quickfix list holds only the first %d."):format(#entries))
+    report.warn(("The quickfix list holds only the first %d."):format(#places))
   end
 end
 
@@ -170,7 +178,7 @@ end
 
 --- What precedes a match, cut so that the match stays in view.
 local function lead_in(text, label)
-  local room = math.max(math.min(vim.o.columns, WIDEST_ROW) - vim.fn.strwidth(label) - ROOM_FOR_MATCH, SHORTEST_LEAD)
+  local room = math.max(math.min(vim.o.columns, MAX_ROW_WIDTH) - vim.fn.strwidth(label) - MATCH_WIDTH, MIN_LEAD_WIDTH)
   text = text:gsub("^%s+", "")
   local excess = vim.fn.strchars(text) - room
   return excess > 0 and "…" .. vim.fn.strcharpart(text, excess + 1) or text

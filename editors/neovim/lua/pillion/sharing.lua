@@ -15,7 +15,7 @@ M.TIMEOUT_MS = 30000
 
 local DEBOUNCE_MS = 100
 local UNUSED_MS = 60000
-local LARGEST_FILE = 64 * 2 ^ 20
+local MAX_FILE_BYTES = 64 * 2 ^ 20
 
 ---@type table<string, pillion.Connection>
 M.connections = {}
@@ -131,7 +131,7 @@ local function file_name(buf)
   end
   local name = api.nvim_buf_get_name(buf)
   local size = api.nvim_buf_get_offset(buf, api.nvim_buf_line_count(buf))
-  return vim.startswith(name, "/") and size <= LARGEST_FILE and name or nil
+  return vim.startswith(name, "/") and size <= MAX_FILE_BYTES and name or nil
 end
 
 local function place_of(name)
