@@ -188,10 +188,12 @@ class DiagnosticsDelivery:
         # The commit stands even if the state file cannot be written.
         with self._lock, suppress(Refusal):
             if is_pending and commit and session not in self._promised:
+                oldest = commit - MAX_COMMITS
+                self._promised = {name: first for name, first in self._promised.items() if first >= oldest}
                 self._promised[session] = commit
                 with self._store.transaction() as database:
                     database.execute("INSERT OR IGNORE INTO promised_diagnostics VALUES (?, ?)", (session, commit))
-                    database.execute("DELETE FROM promised_diagnostics WHERE commit_id < ?", (commit - MAX_COMMITS,))
+                    database.execute("DELETE FROM promised_diagnostics WHERE commit_id < ?", (oldest,))
             elif not is_pending and self._promised.pop(session, None):
                 with self._store.transaction() as database:
                     database.execute("DELETE FROM promised_diagnostics WHERE session = ?", (session,))
