@@ -9,8 +9,8 @@ from support.project import Project
 from support.soak import Sample, Soak
 
 SECONDS = int(os.environ.get("SOAK_SECONDS", 600))
-# How much each may grow from the third fifth of the run to the last. Caches and pools fill before that.
-MAX_GROWTH = Sample(megabytes=10, descriptors=20, threads=15, processes=5, workers_megabytes=100)
+# How much each may grow from the second fifth of the run to the last. Caches and pools fill before that.
+MAX_GROWTH = Sample(megabytes=6, descriptors=20, threads=15, processes=5, workers_megabytes=100)
 
 
 def run() -> str:
@@ -25,6 +25,6 @@ def run() -> str:
     for number, medians in enumerate(fifths, 1):
         rows.append(f"| Until {SECONDS * number // 5} s | {' | '.join(f'{each:.0f}' for each in medians)} |")
     report = "\n".join(rows)
-    for name, before, after, allowed in zip(Sample._fields, fifths[2], fifths[4], MAX_GROWTH, strict=True):
+    for name, before, after, allowed in zip(Sample._fields, fifths[1], fifths[4], MAX_GROWTH, strict=True):
         assert after - before <= allowed, f"{name} grew from {before:.0f} to {after:.0f}\n{report}"
     return report
