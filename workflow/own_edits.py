@@ -8,30 +8,16 @@ from cachetools import LRUCache
 from ..base.limits import FILE_BYTES
 from ..workspace.call import Call
 from ..workspace.commit.change import Change
-from ..workspace.state.events import Event, Fold, State
 from ..workspace.view.view import Snapshot
-from ..workspace.workspace import Workspace
 
 _ENTRY_BYTES = 2**16
 _MAX_TOLD = 1000
 
 
-def _note_first(state: State, event: Event) -> None:
-    state.setdefault("time", event.time)
-
-
-_FIRST = Fold("first_own_edit", ("own_edit",), _note_first, "session")
-
-
-def time_of_first_own_edit(call: Call) -> float | None:
-    return call.workspace.events.state(_FIRST, call.session.conversation).get("time")
-
-
 class OwnEdits:
     """Keeps each file as it was just before such an edit, to compare with what the edit leaves."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        workspace.events.folds.append(_FIRST)
+    def __init__(self) -> None:
         self._lock = threading.Lock()
         # By session and path. An edit that fails, or that the person declines, is never reported as done.
         self._before = LRUCache[tuple[str, str], Snapshot](FILE_BYTES + _ENTRY_BYTES, _weight)
@@ -41,8 +27,6 @@ class OwnEdits:
     def expect(self, call: Call, snapshots: Iterable[Snapshot]) -> None:
         with self._lock:
             self._before.update({(call.session.name, each.path): each for each in snapshots})
-        if time_of_first_own_edit(call) is None:
-            call.workspace.events.add(call.session.conversation, "own_edit")
 
     def changes(self, call: Call, snapshots: Iterable[Snapshot]) -> list[Change]:
         """What has become of those that were expected to change."""

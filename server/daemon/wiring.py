@@ -82,7 +82,7 @@ def build_services(
         client_names=client_names,
         proxy=proxy,
         diagnostics=diagnostics,
-        own_edits=OwnEdits(workspace),
+        own_edits=OwnEdits(),
         jobs=jobs,
         memory=memory,
         modes=Modes(workspace),

@@ -67,7 +67,10 @@ def _with_shell_and_git(gates: Gates, call: Call, found: Baseline, matters: Call
     by_shell = _changed_by_shell(call, candidates, start.time)
     beyond = by_shell[MAX_FILES:]
     found = found.then(baseline_of_commit(call, by_shell[:MAX_FILES], head.start))
-    texts = dict(found.texts)
+    shell_first = found.texts.keys() & gates.starts.shell_first(call.session.conversation)
+    by_both = list(shell_first - _saved_since(call, start.time))[:MAX_FILES]
+    earlier = baseline_of_commit(call, by_both, head.start).texts
+    texts = {**found.texts, **{path: text for path, text in earlier.items() if text}}
     for path in texts.keys() & arrivals.paths.keys() - found.unknown:
         text = texts[path]
         data, digest, _ = arrivals.onto(path, FileBefore(text and text.data))
@@ -77,18 +80,20 @@ def _with_shell_and_git(gates: Gates, call: Call, found: Baseline, matters: Call
 
 def _changed_by_shell(call: Call, paths: list[str], since: float) -> list[str]:
     """Those that have changed since then. What another session or an editor has written is theirs."""
-    workspace = call.workspace
-    saves = workspace.events.state(SAVES)
+    workspace, saved = call.workspace, _saved_since(call, since)
 
     def is_somebody_elses(path: str) -> bool:
-        is_saved = any(time >= since for _, _, time in saves.get(path, ()))
-        return is_saved or any(entry.time >= since for entry, _ in workspace.journal.touching(path))
+        return path in saved or any(entry.time >= since for entry, _ in workspace.journal.touching(path))
 
     return [
         path
         for path in paths
         if _changed_at(os.path.join(workspace.root, path)) >= since and not is_somebody_elses(path)
     ]
+
+
+def _saved_since(call: Call, since: float) -> set[str]:
+    return {path for path, saves in call.workspace.events.state(SAVES).items() if saves[-1][2] >= since}
 
 
 def _changed_at(absolute: str) -> float:

@@ -22,8 +22,8 @@ def test_a_move_by_the_shell_counts_and_what_was_broken_before_does_not(project)
     assert [(item["path"], item["line"], item["new"]) for item in items] == [("main.py", 1, True)]
 
 
-@pytest.mark.parametrize("is_committed", [False, True])
-def test_the_shells_work_counts_from_the_first_request_on(project, is_committed):
+@pytest.mark.parametrize(("is_committed", "edited"), [(False, "n.py"), (True, "n.py"), (False, "util.py")])
+def test_the_shells_work_counts_from_the_first_request_on(project, is_committed, edited):
     switch_on(project, Path(sys.executable).parent)
     project.write({"pyproject.toml": "", "util.py": "size = 1\n", "main.py": "from util import size\n", "n.py": "1\n"})
     project.git("add", "--all")
@@ -33,6 +33,6 @@ def test_the_shells_work_counts_from_the_first_request_on(project, is_committed)
     project.write({"util.py": "length = 1\n"})
     if is_committed:
         project.git("commit", "--quiet", "--all", "--message", "Rename")
-    agent.call("replace", path="n.py", old="1", new="2")
+    agent.call("replace", path=edited, old="1", new="2")
     items = agent.call("lsp")["diagnostics"]["items"]
     assert [(item["path"], item["line"], item["new"]) for item in items] == [("main.py", 1, True)]
