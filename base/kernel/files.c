@@ -88,18 +88,20 @@ int64_t stamp_if_regular(int descriptor, bool must_be_settled) {
 }
 
 /* Only files and symlinks are listed, and links are not followed. */
-void stamp_entries(int folder, const char *names, u32 count, int64_t *stamps, u8 *states) {
+void stamp_entries(const char *root, const char *names, u32 count, int64_t *stamps, u8 *states) {
+    int folder = open_root(root);
     for (u32 i = 0; i < count; i++, names += strlen(names) + 1) {
         struct stat status;
         stamps[i] = states[i] = 0;
-        if (fstatat(folder, names, &status, AT_SYMLINK_NOFOLLOW)) {
-            states[i] = errno == ENOENT ? 0 : IS_UNREADABLE;
+        if (folder < 0 || fstatat(folder, names, &status, AT_SYMLINK_NOFOLLOW)) {
+            states[i] = errno == ENOENT || errno == ENOTDIR ? 0 : IS_UNREADABLE;
         } else if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)) {
             stamps[i] = stamp_from(&status);
             states[i] = IS_LISTED | (status.st_nlink > 1 ? IS_HARD_LINKED : 0);
             states[i] |= is_unsettled(nanoseconds(status.st_ctim)) ? IS_UNSETTLED : 0;
         }
     }
+    close(folder);
 }
 
 #ifdef __linux__

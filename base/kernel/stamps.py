@@ -15,7 +15,7 @@ IS_LISTED, IS_HARD_LINKED, IS_UNSETTLED, IS_UNREADABLE = 1, 2, 4, 8
 
 _stamp_of = function("stamp_of", "UUUU", STAMP, is_short=True)
 _is_unsettled = function("is_unsettled", "U", FLAG, is_short=True)
-_stamp_entries = function("stamp_entries", "i*u**")
+_stamp_entries = function("stamp_entries", "**u**")
 
 
 def stamp_of(status: os.stat_result) -> int:
@@ -28,9 +28,9 @@ def is_unsettled(status: os.stat_result) -> bool:
     return bool(_is_unsettled(status.st_ctime_ns))
 
 
-def stamps_and_states(folder: int, names: Collection[str]) -> "tuple[array[int], array[int]]":
+def stamps_and_states(folder: str, names: Collection[str]) -> "tuple[array[int], array[int]]":
     stamps, states = zeros("q", len(names)), zeros("B", len(names))
-    _stamp_entries(folder, _joined(names), len(names), stamps, states)
+    _stamp_entries(os.fsencode(folder), _joined(names), len(names), stamps, states)
     return stamps, states
 
 

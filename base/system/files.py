@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ..errors import Refusal
 from ..limits import FILE_BYTES
-from .folders import ONLY_FOLDER
 
 # Stands where a file's permissions would, for a symlink.
 LINK_MODE = stat.S_IFLNK
@@ -19,24 +18,6 @@ _NOT_FILES = {
     stat.S_IFCHR: "a device",
     stat.S_IFBLK: "a device",
 }
-
-
-class OpenFolder:
-    """A folder whose entries are looked up by name, which spares the kernel a walk of each whole path."""
-
-    def __init__(self, path: str) -> None:
-        self.descriptor = os.open(path, os.O_RDONLY | ONLY_FOLDER)
-
-    def status(self) -> os.stat_result:
-        return os.fstat(self.descriptor)
-
-    def entries(self) -> dict[str, os.DirEntry[str]]:
-        """By name. They can be asked for their status only while the folder is open."""
-        with os.scandir(self.descriptor) as listing:
-            return {entry.name: entry for entry in listing}
-
-    def close(self) -> None:
-        os.close(self.descriptor)
 
 
 class DiskFile(NamedTuple):

@@ -5,7 +5,7 @@ import sys
 from typing import Literal
 
 # Flags for `os.open`: fail at a symlink, do not wait for a FIFO's writer, and fail at anything but a folder.
-NO_LINK, NO_WAITING, ONLY_FOLDER = os.O_NOFOLLOW, os.O_NONBLOCK, os.O_DIRECTORY
+NO_LINK, NO_WAITING = os.O_NOFOLLOW, os.O_NONBLOCK
 # Where an organisation puts the settings that bind every user's Claude Code.
 CLAUDE_CODE_MANAGED = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 _AT_FDCWD = -100

@@ -6,9 +6,10 @@ A folder is named by its prefix: "" for the root, else its path and a slash. Not
 import os
 import stat
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import closing
-from typing import Literal
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import filterfalse
+from typing import Literal, NamedTuple
 
 from ...base.errors import Refusal
 from ...base.file_names import is_staged
@@ -23,7 +24,6 @@ from ...base.kernel.stamps import (
     stamps_and_states,
 )
 from ...base.patterns.ignore_files import IgnoreFile, read_rules
-from ...base.system.files import OpenFolder
 from ...base.vcs.git import is_repository
 from ...base.vcs.repository import Repository
 from ...base.vcs.roots import REPOSITORY_MARKERS
@@ -32,6 +32,7 @@ from .rules import FolderRules
 
 _RULE_FILES = (".gitignore", ".ignore", ".git")
 _FILE_TYPES = (stat.S_IFREG, stat.S_IFLNK)
+_FILES_AT_ONCE = 4096
 
 WhyClosed = Literal["unreadable", "nested_repository"]
 
@@ -51,6 +52,15 @@ class _Folder:
         self.folders: set[str] = set()
 
 
+class _Batch(NamedTuple):
+    """Folders that have been read, and whose files have yet to be stamped."""
+
+    # Each with its prefix, and where its files end among the paths.
+    folders: list[tuple[_Folder, str, int]]
+    paths: list[str]
+    new_paths: list[str]
+
+
 def folder_of(path: str) -> str:
     return path[: path.rfind("/") + 1]
 
@@ -65,6 +75,7 @@ class FileTree:
 
     `enter` is called before a folder is read, so that no change falls between the reading and the watch. `found` is
     given a folder's new files before they are stamped, for the same reason, and any other file that is new or changed.
+    In a large scan, a second thread calls it too.
     """
 
     def __init__(
@@ -125,18 +136,24 @@ class FileTree:
         folder = self._folders.get(folder_of(path))
         return not (folder and folder.rules and path in folder.files and folder.rules.lists(os.fsencode(path)))
 
-    def scan(self, top: str = "", inherited: FolderRules | None = None) -> None:
+    def scan(self, top: str = "", inherited: FolderRules | None = None, *, only_changed: bool = False) -> None:
+        """With `only_changed`, a folder below the top is read only if it is new or its rules are."""
         waiting = [(top, inherited)]
-        while waiting:
-            waiting += self._scan_one(*waiting.pop())
+        batch = self._read_some(waiting, only_changed)
+        # Half of the time goes into watching and stamping, which need no interpreter.
+        with ThreadPoolExecutor(1, "stamp") as thread:
+            while waiting:
+                stamped = thread.submit(self._stamps_of, batch)
+                later = self._read_some(waiting, only_changed)
+                self._take_stamps(batch, *stamped.result())
+                batch = later
+        self._take_stamps(batch, *self._stamps_of(batch))
 
     def restat(self) -> None:
         """Finds what `scan` would, if no event was lost, but reads only the folders in which some stamp changed."""
         for prefix, folder in list(self._folders.items()):
             if self._folders.get(prefix) is folder and not (folder.stamp and self._is_as_recorded(prefix, folder)):
-                for inner, rules in self._scan_one(prefix, folder.inherited):
-                    if inner not in self._folders or self._folders[inner].inherited != rules:
-                        self.scan(inner, rules)
+                self.scan(prefix, folder.inherited, only_changed=True)
 
     def refresh(self, paths: Iterable[str], *, written: bool) -> None:
         """Look at these paths again. If they were `written`, they count as changed whatever their stamps say."""
@@ -220,69 +237,63 @@ class FileTree:
     def _is_as_recorded(self, prefix: str, folder: _Folder) -> bool:
         start = len(prefix)
         try:
-            with closing(OpenFolder(self._root + prefix)) as opened:
-                if stamp_of(opened.status()) != folder.stamp:
-                    return False
-                stamps, _ = stamps_and_states(opened.descriptor, [path[start:] for path in folder.files])
-                return stamps.tolist() == list(folder.files.values())
+            if stamp_of(os.stat(self._root + prefix)) != folder.stamp:
+                return False
         except OSError:
             return False
+        stamps, _ = stamps_and_states(self._root + prefix, [path[start:] for path in folder.files])
+        return stamps.tolist() == list(folder.files.values())
 
-    def _scan_one(self, prefix: str, inherited: FolderRules | None) -> Iterable[tuple[str, FolderRules]]:
-        folder = self._folders.get(prefix) or self._folders.setdefault(prefix, _Folder())
+    def _read_some(self, waiting: list[tuple[str, FolderRules | None]], only_changed: bool) -> _Batch:
+        """Takes folders from `waiting`, and adds those in them."""
+        batch = _Batch([], [], [])
+        while waiting and len(batch.paths) < _FILES_AT_ONCE:
+            prefix, inherited = waiting.pop()
+            folder = self._folders.get(prefix) or self._folders.setdefault(prefix, _Folder())
+            paths, below = self._read_folder(prefix, folder, inherited)
+            batch.paths.extend(paths)
+            batch.new_paths.extend(filterfalse(folder.files.__contains__, paths))
+            batch.folders.append((folder, prefix, len(batch.paths)))
+            for inner, rules in below.items():
+                if not (only_changed and inner in self._folders and self._folders[inner].inherited == rules):
+                    waiting.append((inner, rules))
+        return batch
+
+    def _read_folder(
+        self, prefix: str, folder: _Folder, inherited: FolderRules | None
+    ) -> tuple[list[str], dict[str, FolderRules]]:
+        """The paths of its files, and the folders to enter."""
         self._enter(prefix)
         self.closed.pop(prefix, None)
         folder.inherited, folder.stamp = inherited, None
         entries: dict[str, os.DirEntry[str]] = {}
-        opened = None
         try:
-            try:
-                opened = OpenFolder(self._root + prefix)
-                status = opened.status()
-                is_settled = not is_unsettled(status)
-                entries = opened.entries()
-                if is_settled and entries.keys().isdisjoint(_RULE_FILES):
-                    folder.stamp = stamp_of(status)
-            except (FileNotFoundError, NotADirectoryError):
-                pass  # Its parent's event is on its way.
-            except OSError:
-                self.closed[prefix] = "unreadable"
-            folder.rules = self._rules_in(prefix, inherited, entries)
-            below = self._take_entries(prefix, folder, opened.descriptor if opened else -1, entries)
-        finally:
-            if opened:
-                opened.close()
-        for inner_prefix in folder.folders - below.keys():
-            self.drop(inner_prefix)
+            status = os.stat(self._root + prefix)
+            is_settled = not is_unsettled(status)
+            with os.scandir(self._root + prefix) as listing:
+                entries = {entry.name: entry for entry in listing}
+            if is_settled and entries.keys().isdisjoint(_RULE_FILES):
+                folder.stamp = stamp_of(status)
+        except (FileNotFoundError, NotADirectoryError):
+            pass  # Its parent's event is on its way.
+        except OSError:
+            self.closed[prefix] = "unreadable"
+        folder.rules = self._rules_in(prefix, inherited, entries)
+        paths, below = self._listed_entries(prefix, folder, entries)
+        for inner in folder.folders - below.keys():
+            self.drop(inner)
         folder.folders = set(below)
-        return below.items()
-
-    def _take_entries(
-        self, prefix: str, folder: _Folder, descriptor: int, entries: dict[str, os.DirEntry[str]]
-    ) -> dict[str, FolderRules]:
-        """Records the folder's files, and returns the folders to enter."""
-        files, below = self._listed_entries(prefix, folder, entries)
-        gone = set(folder.files)
-        self._found(files.keys() - gone if gone else files)
-        for path, stamp, state in zip(files, *stamps_and_states(descriptor, files.values()), strict=True):
-            if state & IS_LISTED:
-                self._record(folder, path, stamp, state)
-                gone.discard(path)
-            elif state & IS_UNREADABLE:
-                self.closed[prefix], folder.stamp = "unreadable", None
-        for path in gone:
-            self._remove(folder, path)
-        return below
+        return paths, below
 
     def _listed_entries(
         self, prefix: str, folder: _Folder, entries: dict[str, os.DirEntry[str]]
-    ) -> tuple[dict[str, str], dict[str, FolderRules]]:
-        """What the rules let through: the names of files by path, and folders by prefix."""
-        files: dict[str, str] = {}
+    ) -> tuple[list[str], dict[str, FolderRules]]:
+        """What the rules let through."""
+        paths: list[str] = []
         below: dict[str, FolderRules] = {}
         rules = folder.rules
         if rules is None:
-            return files, below
+            return paths, below
         lists_all = rules.surely_lists(prefix, entries)
         for name, entry in entries.items():
             if name[0] == "." and is_hidden(name):
@@ -293,10 +304,32 @@ class FileTree:
                     if inner := rules.below(f"{path}/"):
                         below[f"{path}/"] = inner
                 elif lists_all or rules.lists(os.fsencode(path)) is not False:
-                    files[path] = name
+                    paths.append(path)
             except OSError:
                 self.closed[prefix], folder.stamp = "unreadable", None
-        return files, below
+        return paths, below
+
+    def _stamps_of(self, batch: _Batch) -> tuple[Sequence[int], Sequence[int]]:
+        self._found(batch.new_paths)
+        return stamps_and_states(self._root, batch.paths)
+
+    def _take_stamps(self, batch: _Batch, stamps: Sequence[int], states: Sequence[int]) -> None:
+        start = 0
+        for folder, prefix, end in batch.folders:
+            paths, own_stamps, own_states = batch.paths[start:end], stamps[start:end], states[start:end]
+            start = end
+            if not folder.files and own_states.count(IS_LISTED) == len(paths):
+                self._record_plain(folder, paths, own_stamps)
+                continue
+            gone = set(folder.files)
+            for path, stamp, state in zip(paths, own_stamps, own_states, strict=True):
+                if state & IS_LISTED:
+                    self._record(folder, path, stamp, state)
+                    gone.discard(path)
+                elif state & IS_UNREADABLE:
+                    self.closed[prefix], folder.stamp = "unreadable", None
+            for path in gone:
+                self._remove(folder, path)
 
     def _rules_in(
         self, prefix: str, rules: FolderRules | None, entries: dict[str, os.DirEntry[str]]
@@ -342,8 +375,17 @@ class FileTree:
         if state & IS_UNSETTLED:
             self.unsettled.add(path)
             self.settled_at = time.monotonic() + MAX_SETTLING_SECONDS
-        if before is None:
-            self.count += 1
+        self._count_new(before is None)
+
+    def _record_plain(self, folder: _Folder, paths: list[str], stamps: Sequence[int]) -> None:
+        """A folder's first files, of which none is hard-linked or unsettled."""
+        folder.files = dict(zip(paths, stamps, strict=True))
+        for path in paths:
+            self.changes.setdefault(path, False)
+        self._count_new(len(paths))
+
+    def _count_new(self, files: int) -> None:
+        self.count += files
         if self.count > self.max_files:
             raise Refusal(
                 "too_large",

@@ -1,6 +1,7 @@
 """A workspace's inotify watches: one for each listed folder, and as far as there is room one for each listed file."""
 
 import os
+import threading
 from collections.abc import Collection
 from contextlib import suppress
 from itertools import islice
@@ -14,7 +15,7 @@ _SPARE_WATCHES = 10_000
 class Watcher:
     """The watches of folders and of files, within one limit.
 
-    Raises OSError where there is no inotify. Not thread-safe.
+    Raises OSError where there is no inotify. Only `watch_files` may be called from a second thread.
     """
 
     def __init__(self, root: str) -> None:
@@ -24,6 +25,7 @@ class Watcher:
         self.is_partial = False
         self._folders = FolderWatches()
         self._files: FileWatches | None = None
+        self._files_lock = threading.RLock()
         # Whether events were lost, and with them the news of which files' watches have ended.
         self._has_lost_count = False
         # The other half is for the user's other programs.
@@ -57,15 +59,16 @@ class Watcher:
 
     def watch_files(self, paths: Collection[str]) -> None:
         """As many of them as there is room for."""
-        files = self._files
-        room = 0 if files is None else max(0, min(self._max_files, self.max_watches - len(self._folders)) - len(files))
-        self.is_partial |= len(paths) > room
-        if files is None:
-            return
-        try:
-            files.watch(self._root, list(islice(paths, room)))
-        except OutOfWatches:
-            self._release_file_watches()
+        with self._files_lock:
+            files, max_files = self._files, min(self._max_files, self.max_watches - len(self._folders))
+            room = 0 if files is None else max(0, max_files - len(files))
+            self.is_partial |= len(paths) > room
+            if files is None:
+                return
+            try:
+                files.watch(self._root, list(islice(paths, room)))
+            except OutOfWatches:
+                self._release_file_watches()
 
     def needs_renewal(self, listed_files: int) -> bool:
         return self._files is not None and (
@@ -101,6 +104,7 @@ class Watcher:
         self.is_partial = True
 
     def _close_files(self) -> None:
-        if self._files is not None:
-            self._files.close()
-        self._files = None
+        with self._files_lock:
+            if self._files is not None:
+                self._files.close()
+            self._files = None

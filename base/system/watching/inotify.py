@@ -4,6 +4,7 @@ import ctypes
 import errno
 import os
 import struct
+from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -149,7 +150,12 @@ class FileWatches(_Inotify):
     def watch(self, root: str, paths: Sequence[str]) -> None:
         """`root` ends with a slash. Of several names for one file, the last is kept."""
         watches = add_watches(self.descriptor, [root + path for path in paths], _WANTED_OF_FILES)
-        self._paths += [None] * (max(watches, default=0) + 1 - len(self._paths))
+        first = len(self._paths)
+        if watches == array("i", range(first, first + len(paths))):
+            self._paths += paths
+            self._count += len(paths)
+            return
+        self._paths += [None] * (max(watches, default=0) + 1 - first)
         for watch, path in zip(watches, paths, strict=False):
             if watch >= 0:
                 self._count += self._paths[watch] is None

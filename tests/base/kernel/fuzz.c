@@ -68,7 +68,7 @@ static Table listed(void) {
     u32 name_starts[FILES], first_blocks[FILES + 1] = {0}, owners[MAX_BLOCKS], block_bytes = 300 + below(20000);
     int64_t stamps[FILES];
     u8 kinds[FILES];
-    stamp_entries(folder, names, FILES, stamps, kinds);
+    stamp_entries(root, names, FILES, stamps, kinds);
     for (u32 file = 0; file < FILES; file++) {
         name_starts[file] = file * NAME_BYTES, kinds[file] = UNREAD;
         first_blocks[file + 1] = first_blocks[file] + stamps[file] % (1 << SIZE_BITS) / block_bytes + 1;

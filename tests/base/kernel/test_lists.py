@@ -57,8 +57,6 @@ def test_stamps_are_those_that_the_first_release_stored(tmp_path):
         hash((each.st_ino, each.st_size, each.st_mtime_ns, each.st_ctime_ns)) % 2**36 << 27 | each.st_size
         for each in statuses
     ]
-    folder = os.open(tmp_path, os.O_RDONLY)
-    stamps, states = stamps_and_states(folder, names)
-    os.close(folder)
+    stamps, states = stamps_and_states(str(tmp_path), names)
     assert list(stamps) == [*stored, 0, 0] and list(map(stamp_of, statuses)) == stored
     assert [state & (IS_LISTED | IS_HARD_LINKED) for state in states] == [3, 1, 1, 1, 3, 0, 0]
