@@ -14,7 +14,7 @@ from setuptools import Extension, setup
 from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_ext import build_ext
 
-FLAGS = ["-std=gnu11", "-O3", "-shared", "-fPIC", "-D_FILE_OFFSET_BITS=64"]
+FLAGS = ["-std=gnu11", "-O3", "-shared", "-fPIC", "-pthread", "-D_FILE_OFFSET_BITS=64"]
 # Zig would otherwise use every instruction that the building machine has.
 ZIG = [sys.executable, "-m", "ziglang", "cc", "-mcpu=baseline", "-g0"]
 

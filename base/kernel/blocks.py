@@ -4,7 +4,7 @@ import ctypes
 import os
 import struct
 from array import array
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from ctypes import c_bool, c_char_p, c_uint32, c_void_p
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,14 +12,16 @@ from typing import NamedTuple
 from .library import FITS, NEW, KernelBuffer, address, function
 
 MAX_NEEDLES, MAX_NEEDLE_LENGTH = 32, 64
+ALL_LINES = 2**32 - 1
 
 _new_signer, _free_signer = function("new_signer", "", NEW), function("free_signer", "v")
 _sign_files = function("sign_files", "v**uu**", FITS)
 _sign_text = function("sign_text", "vu*z*", FITS)
 _finish_signing = function("finish_signing", "v*", FITS)
 _nominate = function("nominate", "*vz*z**", FITS)
+_mark_owners = function("mark_owners", "**u*")
 _sift_text = function("sift_text", "**z**", FITS)
-_sift_blocks = function("sift_blocks", "****u****", FITS)
+_sift_blocks = function("sift_blocks", "*****uu****", FITS)
 
 
 class Columns(NamedTuple):
@@ -46,11 +48,17 @@ class Table(ctypes.Structure):
         super().__init__(*map(address, columns), len(columns.names), len(columns.kinds), len(columns.owners))
         self._kept, self._tiles = (columns, tiles), (address(tiles), len(tiles))
 
-    def nominate(self, plan: bytes, files: int) -> tuple[memoryview, int]:
-        """The blocks of those files that may meet the plan, in order, and the files that have any of them."""
-        bits, blocks = array("B", files.to_bytes(self.files // 8 + 1, "little")), KernelBuffer()
-        _nominate(self, *self._tiles, plan, len(plan), bits, blocks)
-        return memoryview(blocks.take()).cast("I"), int.from_bytes(bits, "little")
+    def nominate(self, plan: bytes, files: int) -> memoryview:
+        """The blocks of those files that may meet the plan, in order."""
+        blocks = KernelBuffer()
+        _nominate(self, *self._tiles, plan, len(plan), files.to_bytes(self.files // 8 + 1, "little"), blocks)
+        return memoryview(blocks.take()).cast("I")
+
+    def owners_of(self, blocks: memoryview) -> int:
+        """The files that have any of those nominated blocks."""
+        bits = array("B", bytes(self.files // 8 + 1))
+        _mark_owners(self, blocks, len(blocks), bits)
+        return int.from_bytes(bits, "little")
 
 
 def plan_of(sign: bytes, content: bytes) -> bytes:
@@ -61,6 +69,8 @@ def plan_of(sign: bytes, content: bytes) -> bytes:
 class Sifted(NamedTuple):
     """The lines that passed a sieve, as one text, and as spans in their files."""
 
+    # How many of the blocks were read.
+    blocks: int
     # The positions of the files that have any, and of those that were left unread, which have no text.
     files: "array[int]"
     are_ascii: "array[int]"
@@ -71,11 +81,6 @@ class Sifted(NamedTuple):
     spans: "array[int]"
     text: bytes
     wholes: bytes
-
-    @classmethod
-    def unread(cls, files: Collection[int]) -> "Sifted":
-        starts = array("I", [0]) * (len(files) + 1)
-        return cls(array("I", files), starts, starts, starts, starts, starts, b"", b"")
 
 
 class Sieve(ctypes.Structure):
@@ -118,14 +123,17 @@ class Sieve(ctypes.Structure):
         _sift_text(self, text, len(text), spans, lines)
         return lines.take(), spans.take_numbers()
 
-    def sift(self, table: Table, root: str, blocks: memoryview) -> Sifted:
-        """Reads blocks that the table has nominated."""
+    def sift(self, table: Table, root: str, blocks: memoryview, max_lines: int = ALL_LINES, threads: int = 1) -> Sifted:
+        """Reads blocks that the table has nominated, a file at a time, until `max_lines` have passed."""
         files, spans, text, wholes = buffers = KernelBuffer(), KernelBuffer(), KernelBuffer(), KernelBuffer()
-        _sift_blocks(self, table, os.fsencode(root), blocks.tobytes(), len(blocks), *buffers)
+        count = array("I", [len(blocks)])
+        _sift_blocks(self, table, os.fsencode(root), blocks.tobytes(), count, max_lines, threads, *buffers)
         ends = 0, spans.size // 12, text.size, wholes.size
         numbers = files.take_numbers() + array("I", ends)
         starts = numbers[1::5], numbers[2::5], numbers[3::5]
-        return Sifted(numbers[:-4:5], numbers[4::5], *starts, spans.take_numbers(), text.take(), wholes.take())
+        return Sifted(
+            count[0], numbers[:-4:5], numbers[4::5], *starts, spans.take_numbers(), text.take(), wholes.take()
+        )
 
 
 @lru_cache(maxsize=4096)

@@ -74,8 +74,9 @@ bool finish_signing(Signer *signer, Buffer *tiles);
 enum { BLOCK_TILE, TRIPLES_TILE, PAIRS_TILE };
 enum { MAX_COLUMNS = 2048, TRIPLES_BLOCKS = 64, PAIRS_BLOCKS = 8, HASH_BASE = 8843 };
 INTERNAL bool write_tile(u32 kind, u32 width, u64 *signatures, const u32 *ids, u32 count, Buffer *tiles);
-bool nominate(const Table *table, const u8 *tiles, size_t tiles_size, const u8 *plan, size_t plan_size, u8 *files,
-              Buffer *blocks);
+bool nominate(const Table *table, const u8 *tiles, size_t tiles_size, const u8 *plan, size_t plan_size,
+              const u8 *files, Buffer *blocks);
+void mark_owners(const Table *table, const u32 *blocks, u32 count, u8 *files);
 
 /* sieve.c */
 enum { MAX_NEEDLES = 32, MAX_PROBES = 64 };
@@ -93,13 +94,17 @@ typedef struct {
     /* Another thread sets it when nobody wants the result any more. */
     volatile bool is_dropped;
 } Sieve;
+bool sift_text(const Sieve *sieve, const u8 *text, size_t size, Buffer *spans, Buffer *lines);
+INTERNAL bool sift_lines(const Sieve *sieve, bool is_ascii, const u8 *text, Span whole, Buffer *spans, size_t own_spans,
+                         Buffer *kept);
+
+/* reading.c */
 /* A file with lines that passed: where these start in each buffer. If it has none, Python must read it. */
 typedef struct {
     u32 file, first_span, text_start, whole_start, is_ascii;
 } Sifted;
-bool sift_text(const Sieve *sieve, const u8 *text, size_t size, Buffer *spans, Buffer *lines);
-bool sift_blocks(const Sieve *sieve, const Table *table, const char *root, const u32 *blocks, u32 count, Buffer *files,
-                 Buffer *spans, Buffer *text, Buffer *wholes);
+bool sift_blocks(const Sieve *sieve, const Table *table, const char *root, const u32 *blocks, u32 *count, u32 max_lines,
+                 u32 threads, Buffer *files, Buffer *spans, Buffer *text, Buffer *wholes);
 
 /* lists.c */
 enum { SLOTS = 16 };

@@ -4,7 +4,7 @@
  * follow one another in any order. A block may have several signatures, and counts if any of them lets it through.
  */
 
-#include "kernel.h"
+#include "vectors.h"
 
 /* The rows follow it. Each has `words` words, and `ids` names the block or group of each of their bits. */
 typedef struct {
@@ -110,8 +110,8 @@ static const u8 *require(const Rows *tile, const u8 *plan, u64 *columns) {
     return end;
 }
 
-/* Sets a bit in `passed[kind]` for each block or group that may meet the plan. */
-static void evaluate(const u8 *tiles, size_t size, const u8 *plan, u8 *const *passed, u32 blocks) {
+/* Fills the byte in `passed[kind]` of each block or group that may meet the plan. */
+static void evaluate(const u8 *tiles, size_t size, const u8 *plan, u8 *const *passed, const size_t *counts) {
     for (size_t at = 0; size - at >= sizeof(Tile);) {
         const Tile *tile = (const Tile *)(tiles + at);
         Rows rows = {tile->kind, tile->width, tile->words, NULL};
@@ -121,39 +121,50 @@ static void evaluate(const u8 *tiles, size_t size, const u8 *plan, u8 *const *pa
         rows.rows = (const u64 *)(tile->ids + 64 * rows.words);
         u64 columns[MAX_WORDS] = {0};
         require(&rows, plan, memset(columns, 255, 8 * rows.words));
+        u8 *own = passed[rows.kind];
+        size_t count = counts[rows.kind];
         for (u32 word = 0; word < rows.words; word++)
             for (u64 bits = columns[word]; bits; bits &= bits - 1) {
                 u32 id = tile->ids[64 * word + __builtin_ctzll(bits)];
-                if (id < blocks) SET_BIT(passed[rows.kind], id);
+                if (id < count) own[id] = 255;
             }
     }
 }
 
-/* Appends, in order, the blocks of those `files` that may meet the plan, or all their blocks if it is empty.
- * Only the files that have such a block keep their bits. */
-bool nominate(const Table *table, const u8 *tiles, size_t tiles_size, const u8 *plan, size_t plan_size, u8 *files,
-              Buffer *blocks) {
-    size_t groups = table->blocks / TRIPLES_BLOCKS + 1, size = 8 * groups, files_size = (table->files + 7) / 8;
-    u8 *bits = calloc(3 * size + files_size, 1);
-    if (!bits) return false;
-    u8 *passed[] = {bits, bits + size, bits + 2 * size}, *kept = bits + 3 * size;
-    if (plan_size) evaluate(tiles, tiles_size, plan, passed, table->blocks);
-    else memset(bits, 255, 3 * size);
+/* Appends, in order, the blocks of those `files` that may meet the plan, or all their blocks if it is empty. */
+bool nominate(const Table *table, const u8 *tiles, size_t tiles_size, const u8 *plan, size_t plan_size,
+              const u8 *files, Buffer *blocks) {
+    size_t groups = table->blocks / TRIPLES_BLOCKS + 1, eighths = TRIPLES_BLOCKS / PAIRS_BLOCKS;
+    size_t counts[] = {TRIPLES_BLOCKS * groups, groups, eighths * groups}, size = counts[0] + counts[1] + counts[2];
+    u8 *marks = malloc(size);
+    if (!marks) return false;
+    u8 *passed[] = {memset(marks, plan_size ? 0 : 255, size), marks + counts[0], marks + counts[0] + counts[1]};
+    if (plan_size) evaluate(tiles, tiles_size, plan, passed, counts);
+    const Table own = *table;
     bool fits = true;
     for (size_t group = 0; group < groups && fits; group++) {
-        if (!HAS_BIT(passed[TRIPLES_TILE], group)) continue;
+        if (!passed[TRIPLES_TILE][group]) continue;
+        const u8 *first = marks + TRIPLES_BLOCKS * group;
+        /* A byte of the pairs' marks lies over the bits of its 8 blocks. */
+        u64 word;
+        memcpy(&word, passed[PAIRS_TILE] + eighths * group, sizeof word);
+        word &= top_bits(false, first) | (u64)top_bits(false, first + 32) << 32;
         u32 found[TRIPLES_BLOCKS], count = 0;
-        for (u32 i = 8 * group; i < 8 * group + 8; i++) bits[i] &= -HAS_BIT(passed[PAIRS_TILE], i);
-        for (u64 word = ((u64 *)bits)[group]; word; word &= word - 1) {
+        for (; word; word &= word - 1) {
             u32 block = TRIPLES_BLOCKS * group + __builtin_ctzll(word);
-            u32 file = block < table->blocks ? table->owners[block] : table->files;
-            if (file >= table->files || !HAS_BIT(files, file) || table->kinds[file] > UNDECODABLE) continue;
-            found[count++] = block;
-            SET_BIT(kept, file);
+            u32 file = block < own.blocks ? own.owners[block] : own.files;
+            if (file < own.files && HAS_BIT(files, file) && own.kinds[file] <= UNDECODABLE) found[count++] = block;
         }
-        fits = append(blocks, found, count * sizeof(u32));
+        fits = !count || append(blocks, found, count * sizeof(u32));
     }
-    memcpy(files, kept, files_size);
-    free(bits);
+    free(marks);
     return fits;
+}
+
+/* Sets the bit of each file that has one of the blocks. */
+void mark_owners(const Table *table, const u32 *blocks, u32 count, u8 *files) {
+    for (u32 i = 0; i < count; i++) {
+        u32 file = table->owners[blocks[i]];
+        if (file < table->files) SET_BIT(files, file);
+    }
 }

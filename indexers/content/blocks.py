@@ -36,15 +36,15 @@ class FileBlocks:
     @staticmethod
     def unread(table: PathTable, decoded: Mask, stamps: Sequence[int] | None = None) -> "FileBlocks":
         """With no stamps each file is one block. The kernel leaves those that must be `decoded` to Python."""
-        names = [*map(os.fsencode, table.paths), b""] if not "".join(table.paths).isascii() else None
+        names = os.fsencode("\0".join([*table.paths, ""]))
         sizes = [stamp & SIZE_MASK for stamp in stamps] if stamps else [0] * len(table)
         counts = [-(-size // BLOCK_BYTES) if 0 < size <= FILE_BYTES else 1 for size in sizes]
         kinds = bytearray([UNREAD]) * len(table)
         for position in (*positions_in(decoded), *(at for at, size in enumerate(sizes) if size > FILE_BYTES)):
             kinds[position] = DECODED
         columns = (
-            os.fsencode("\0".join([*table.paths, ""])),
-            array("I", accumulate((len(name) + 1 for name in names or table.paths), initial=0)),
+            names,
+            array("I", accumulate((len(name) + 1 for name in names.split(b"\0")[:-1]), initial=0)),
             array("I", accumulate(counts, initial=0)),
             array("I", chain.from_iterable(map(repeat, count(), counts))),
             array("q", stamps) if stamps else zeros("q", len(table)),
@@ -59,7 +59,7 @@ class FileBlocks:
             required = None
         if required and not within_lines:
             required, files = None, self._files_holding(required, files)
-        return self.for_kernel.nominate(_plan(required) if required else b"", files)[0]
+        return self.for_kernel.nominate(_plan(required) if required else b"", files)
 
     def place_of(self, path: str, blocks: memoryview) -> int:
         """How many of the blocks come before the path."""
@@ -81,7 +81,7 @@ class FileBlocks:
 
     def _files_holding(self, required: bytes | LiteralGroup, files: Mask) -> Mask:
         if isinstance(required, bytes):
-            return self.for_kernel.nominate(_plan(required), files)[1]
+            return self.for_kernel.owners_of(self.for_kernel.nominate(_plan(required), files))
         found = 0
         for part in _telling_parts(required):
             if required.requires_all:

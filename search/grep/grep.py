@@ -140,6 +140,7 @@ class Grep:
 
     def _start_pass(self, query: Query, start: str) -> SearchPass:
         search_pass = SearchPass(self._call, self._workers, self._scope, query, start=start, deadline=self._deadline)
+        search_pass.wanted = min(self._lines_left + 1, search_pass.wanted)
         if not self._lines_left:
             search_pass.blocks_left = _LOOK_AHEAD_BLOCKS
         return search_pass

@@ -65,11 +65,10 @@ def _counted(search_pass: SearchPass, later: list[Nominees], max_each: int, effo
     """None at the time limit, or if a file is not worth its time."""
     sifter, counts = search_pass.sifter, list[int]()
     for each in later:
-        for _, file, count in sifter.steps(each.blocks, sifter.read(each), max_each):
-            if search_pass.is_late or (file and not count and _is_too_large(sifter.root, file, effort)):
+        for file in (step for step in sifter.steps(each, max_each) if isinstance(step, SiftedFile)):
+            if search_pass.is_late or (not file.matches and _is_too_large(sifter.root, file, effort)):
                 return None
-            if file:
-                counts.append(count or search_pass.count_in(file, max_each))
+            counts.append(file.matches or search_pass.count_in(file, max_each))
     return Remaining(sum(counts), max_each == 1 or max_each not in counts)
 
 

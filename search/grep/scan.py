@@ -3,7 +3,7 @@
 import os
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from ...base.kernel.blocks import Sieve
@@ -34,6 +34,9 @@ class Passed(NamedTuple):
     # Three numbers for each run of them: where it starts and ends in the file, and its first line's number.
     spans: Sequence[int]
     is_ascii: bool = False
+    # Where the first matching lines start and end, as far as the matcher has looked, and where it is to go on.
+    known: Sequence[tuple[int, int]] = ()
+    searched_to: int = 0
 
 
 class SiftedFile(NamedTuple):
@@ -47,6 +50,8 @@ class SiftedFile(NamedTuple):
     data: bytes = b""
     # Where its tag may be kept, if it has a stamp.
     tags: dict[str, str] | None = None
+    # How many lines match, up to as many as were asked for. 0 if it must be read to tell.
+    matches: int = 0
 
 
 class ScannedText(NamedTuple):
@@ -73,7 +78,7 @@ def text_of(path: str, data: bytes, codec: str, sieve: Sieve) -> ScannedText | S
 
 def load(root: str, found: SiftedFile, codec: str, sieve: Sieve) -> ScannedText | Skip | None:
     """None if the file is gone."""
-    path, stamp, passed, data, tags = found
+    path, stamp, passed, data, tags, _ = found
     if passed and data:
         return ScannedText(data, codec, data, passed, tags if stamp else None)
     try:
@@ -94,12 +99,12 @@ def load(root: str, found: SiftedFile, codec: str, sieve: Sieve) -> ScannedText 
 
 def numbered_lines(passed: Passed, matcher: Matcher, after: int, check: Callable[[], None]) -> Iterator[LineRun]:
     """Each matching line whose number is above `after`, as it stands in the file."""
-    text, counted, end, spans, is_ascii = passed
+    text, counted, end, spans, is_ascii, lines, position = passed
+    if (position := max(position, _before(passed, after) if after else counted)) < end:
+        lines = chain(lines, matching_lines(matcher, text, position, end, is_ascii, check))
     # The run that `counted` is in, where that ends in the text, and how much further on it lies in the file.
     run, run_end, shift, number = -3, counted, 0, 0
-    for start, stop in matching_lines(
-        matcher, text, _before(passed, after) if after else counted, end, is_ascii, check
-    ):
+    for start, stop in lines:
         while start >= run_end:
             run += 3
             counted, shift, number = run_end, spans[run] - run_end, spans[run + 2]
@@ -113,7 +118,7 @@ def numbered_lines(passed: Passed, matcher: Matcher, after: int, check: Callable
 
 def _before(passed: Passed, line: int) -> int:
     """A place in the text, not long before that line."""
-    text, start, end, spans, _ = passed
+    text, start, end, spans = passed[:4]
     run = 3 * (bisect_right(spans[2::3], line) - 1)
     if run < 0:
         return start
@@ -129,7 +134,7 @@ def _before(passed: Passed, line: int) -> int:
 def count_lines(text: ScannedText, matcher: Matcher, max_count: int | None, check: Callable[[], None]) -> int:
     if not matcher.expression.within_lines:
         return bool(text.passed.spans) and matcher.occurs_in(text.utf8)
-    lines, start, end, _, is_ascii = text.passed
+    lines, start, end, _, is_ascii = text.passed[:5]
     return sum(1 for _ in islice(matching_lines(matcher, lines, start, end, is_ascii, check), max_count))
 
 

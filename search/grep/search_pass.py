@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from operator import itemgetter
 
 from ...base.errors import Cancelled
+from ...base.kernel.blocks import ALL_LINES
 from ...base.waiting import SLICE_SECONDS
 from ...indexers.content.text import Skip
 from ...indexers.content.threads import THREADS, in_order
@@ -20,13 +21,14 @@ from ..query.query import Query
 from ..scope.scope import Scope
 from ..scope.skipped import Skipped
 from .scan import ScannedText, SiftedFile, count_lines, load, text_of
-from .sifting import Nominees, Sifter, Step
+from .sifting import KNOWN_LINES, Nominees, Reached, Sifter, Step
 from .workers import SearchWorkers
 
-# Batches grow, so that a page that fills early wastes little.
-_FIRST_BATCH_BLOCKS, _MAX_BATCH_BLOCKS = 16, 384
-# Most pages are full by then, and threads that read on would only hold up their reply.
-_THREADS_AFTER_BLOCKS = 192
+# While a search may read only so many blocks, it takes few at a time.
+_SMALL_BATCH_BLOCKS, _BATCH_BLOCKS = 16, 384
+_FIRST_LINES = 64
+# Most pages are full before so many blocks are read or lines sifted. Beyond that, the matcher runs on threads too.
+_LONG_FROM_BLOCKS, _LONG_FROM_LINES = 1536, 1024
 # A batch takes in all of a large file, and the lines that pass wait in memory.
 _MAX_AHEAD_BLOCKS = 4096
 _PROGRESS_AFTER_SECONDS = 0.3
@@ -52,12 +54,13 @@ class SearchPass:
         self.resume_at: str | None = None
         # Once it has read so many more, it stops.
         self.blocks_left = math.inf
+        # About how many hits it is asked for. It reads no further at first.
+        self.wanted = _FIRST_LINES
         self.matcher = query.matcher
         if not self.matcher.expression.literal:
             self.matcher.call_elsewhere = partial(workers.call, call.check_cancelled)
         self._call, self._workers, self._scope, self._query = call, workers, scope, query
         self._start, self._deadline = start, deadline
-        self._blocks_done = 0
         within_lines = self.matcher.expression.within_lines
         self._nominees = [
             Nominees(blocks, ids)
@@ -91,16 +94,16 @@ class SearchPass:
         """The files that may match."""
         if self._nominees:
             self.sifter.sieve.keeps_files = bool(self.sifter.sieve.count)
-        with closing(self._candidates(1)) as candidates:
-            for candidate, _ in candidates:
+        with closing(self._candidates(KNOWN_LINES)) as candidates:
+            for candidate in candidates:
                 if text := self._load(candidate, self._skipped):
                     yield candidate.path, text
 
     def counts(self, max_count: int | None) -> Generator[tuple[str, int]]:
         """The files that match, and how many of their lines do, up to `max_count`."""
         with closing(self._candidates(max_count)) as candidates:
-            for candidate, count in candidates:
-                if count := count or self.count_in(candidate, max_count):
+            for candidate in candidates:
+                if count := candidate.matches or self.count_in(candidate, max_count):
                     yield candidate.path, count
 
     def count_in(self, candidate: SiftedFile, max_count: int | None) -> int:
@@ -121,49 +124,53 @@ class SearchPass:
             skipped[path] = "undecodable"
         return text
 
-    def _candidates(self, max_count: int | None) -> Generator[tuple[SiftedFile, int]]:
-        """Each with its count, if that is known. However late it is, one file is searched."""
+    def _candidates(self, max_count: int | None) -> Generator[SiftedFile]:
+        """However late it is, one file is searched."""
         started = time.monotonic()
         with ExitStack() as stack:
             groups = self.nominees_from(self._start)
             streams = [stack.enter_context(closing(self._steps(each, max_count))) for each in groups]
-            for done, (path, candidate, amount) in enumerate(streams[0] if len(streams) == 1 else _merged(streams)):
+            for done, step in enumerate(streams[0] if len(streams) == 1 else _merged(streams)):
                 self._call.check_cancelled()
-                now = time.monotonic()
-                if (self.blocks_left <= 0 and not (candidate and amount)) or (done and now > self._deadline):
-                    self.resume_at = path
+                now, is_file = time.monotonic(), isinstance(step, SiftedFile)
+                if (self.blocks_left <= 0 and not (is_file and step.matches)) or (done and now > self._deadline):
+                    self.resume_at = step.path
                     return
-                self.blocks_left -= 1 if candidate else amount
-                if candidate:
-                    yield candidate, amount
+                self.blocks_left -= 1 if is_file else step.blocks
+                if is_file:
+                    yield step
                 elif now - started > _PROGRESS_AFTER_SECONDS:
-                    self._call.progress("Searching", self._blocks_done, sum(len(each.ids) for each in groups))
+                    passed = sum(blocks.place_of(step.path, ids) for blocks, ids in groups)
+                    self._call.progress("Searching", passed, sum(len(ids) for _, ids in groups))
 
     def _steps(self, nominees: Nominees, max_count: int | None) -> Generator[Step]:
-        blocks, batches, done = nominees.blocks, _batches(nominees), 0
-        for batch in batches:
+        (blocks, ids), done, max_lines = nominees, 0, self.wanted
+        while done < len(ids):
+            is_limited = self.blocks_left < math.inf
+            is_long = done >= _LONG_FROM_BLOCKS or (done and max_lines > _LONG_FROM_LINES)
+            if is_long and THREADS > 1 and not is_limited and len(ids) - done > _BATCH_BLOCKS:
+                yield from self._steps_on_threads(Nominees(blocks, ids[done:]), max_count)
+                return
+            batch = _batch(nominees, done, _SMALL_BATCH_BLOCKS if is_limited else _BATCH_BLOCKS)
             if done:
                 yield _place_before(batch)
-            yield from self.sifter.steps(blocks, self.sifter.read(batch), max_count)
-            done += len(batch.ids)
-            if THREADS > 1 and self.blocks_left == math.inf and _THREADS_AFTER_BLOCKS <= done < len(nominees.ids) / 2:
-                break
-        else:
-            return
-        with (
-            self._sifter_for_threads() as sifter,
-            closing(
-                in_order(self._workers.threads, partial(self._ahead, sifter, max_count), batches, _share)
-            ) as results,
-        ):
-            for batch, result in results:
-                yield _place_before(batch)
-                while not (result.done() or wait([result], SLICE_SECONDS).done):
-                    yield blocks.path_of(batch.ids[0]), None, 0
-                steps, skipped = result.result()
-                self._skipped |= skipped
-                self._blocks_done += len(batch.ids)
-                yield from steps
+            read = yield from self.sifter.steps(batch, max_count, ALL_LINES if is_limited else max_lines, THREADS)
+            done += read
+            if read < len(batch.ids):
+                max_lines = min(2 * max_lines, ALL_LINES)
+
+    def _steps_on_threads(self, nominees: Nominees, max_count: int | None) -> Generator[Step]:
+        with self._sifter_for_threads() as sifter:
+            ahead = partial(self._ahead, sifter, max_count)
+            with closing(in_order(self._workers.threads, ahead, _growing_batches(nominees), _share)) as results:
+                for batch, result in results:
+                    place = _place_before(batch)
+                    yield place
+                    while not (result.done() or wait([result], SLICE_SECONDS).done):
+                        yield place._replace(blocks=0)
+                    files, skipped = result.result()
+                    self._skipped |= skipped
+                    yield from files
 
     @contextmanager
     def _sifter_for_threads(self) -> Generator[Sifter]:
@@ -180,36 +187,45 @@ class SearchPass:
         finally:
             sieve.is_dropped = True
 
-    def _ahead(self, sifter: Sifter, max_count: int | None, batch: Nominees) -> tuple[list[Step], dict[str, Skip]]:
-        """On another thread: a batch's steps, and the files that were skipped."""
-        steps, skipped = list[Step](), dict[str, Skip]()
-        for path, found, count in sifter.steps(batch.blocks, sifter.read(batch), max_count):
+    def _ahead(
+        self, sifter: Sifter, max_count: int | None, batch: Nominees
+    ) -> tuple[list[SiftedFile], dict[str, Skip]]:
+        """On another thread: a batch's matching files, and those that were skipped."""
+        files, skipped = list[SiftedFile](), dict[str, Skip]()
+        for step in sifter.steps(batch, max_count):
             sifter.check()
-            if found and not count and (text := self._load(found, skipped)):
-                count = count_lines(text, sifter.matcher, max_count, sifter.check)
-            if found and count:
-                steps.append((path, found, count))
-        return steps, skipped
+            if isinstance(step, SiftedFile):
+                if not step.matches and (text := self._load(step, skipped)):
+                    step = step._replace(matches=count_lines(text, sifter.matcher, max_count, sifter.check))
+                if step.matches:
+                    files.append(step)
+        return files, skipped
 
 
 def _merged(streams: list[Generator[Step]]) -> Iterator[Step]:
     return heapq.merge(*streams, key=itemgetter(0))
 
 
-def _batches(nominees: Nominees) -> Iterator[Nominees]:
-    """Each ends with a file."""
+def _batch(nominees: Nominees, start: int, size: int) -> Nominees:
+    """It ends with a file."""
     blocks, ids = nominees
-    start, size = 0, _FIRST_BATCH_BLOCKS
-    while start < len(ids):
-        end = len(ids) if start + size >= len(ids) else blocks.around(ids, start + size - 1).stop
-        yield Nominees(blocks, ids[start:end])
-        start, size = end, min(max(end // 4, _FIRST_BATCH_BLOCKS), _MAX_BATCH_BLOCKS)
+    end = len(ids) if start + size >= len(ids) else blocks.around(ids, start + size - 1).stop
+    return Nominees(blocks, ids[start:end])
+
+
+def _growing_batches(nominees: Nominees) -> Iterator[Nominees]:
+    """A page that fills early wastes little."""
+    start = 0
+    while start < len(nominees.ids):
+        batch = _batch(nominees, start, min(start // 4 + 4 * _SMALL_BATCH_BLOCKS, _BATCH_BLOCKS))
+        yield batch
+        start += len(batch.ids)
 
 
 def _share(batch: Nominees) -> float:
     return len(batch.ids) / _MAX_AHEAD_BLOCKS
 
 
-def _place_before(batch: Nominees) -> Step:
+def _place_before(batch: Nominees) -> Reached:
     blocks, ids = batch
-    return blocks.path_of(ids[0]), None, len(ids)
+    return Reached(blocks.path_of(ids[0]), len(ids))

@@ -24,7 +24,7 @@ TOKEN = re.compile(
        | \\? (?P<character>.)""",
     re.VERBOSE | re.DOTALL,
 )
-_SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
+_QUOTED = {ord(each): f"\\{each}" for each in r"\.+*?()|[]{}^$"}
 _REPEATS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _LINE_ANCHORS = {"^": "(?m:^)", r"\A": "(?m:^)", "$": "(?m:$)", r"\z": "(?m:$)"}
 _LINE_END = re.compile(r"\\(?:[nr]|x0[aAdD])(?![?*])")
@@ -75,7 +75,7 @@ class ParsedRegex(NamedTuple):
 
 
 def quote(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text)
+    return text.translate(_QUOTED)
 
 
 def shorthands_in(one_of: str) -> set[str]:

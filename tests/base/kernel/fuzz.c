@@ -159,10 +159,13 @@ static u32 search(const Table *table, const Buffer *tiles, bool is_still) {
     u8 *exact_plan = exactly(plan.data, plan.size);
     u8 *wanted = memset(exactly(NULL, FILES / 8), 255, FILES / 8);
     CHECK(nominate(table, tiles->data, tiles->size, exact_plan, is_still || below(2) ? plan.size : 0, wanted, &blocks));
-    CHECK(sift_blocks(&sieve, table, root, (u32 *)blocks.data, blocks.size / 4, &files, &spans, &text, &wholes));
+    u32 read = blocks.size / 4, max_lines = below(2) ? UINT32_MAX : 1 + below(200), *ids = (u32 *)blocks.data;
+    CHECK(sift_blocks(&sieve, table, root, ids, &read, max_lines, 1 + below(4), &files, &spans, &text, &wholes));
+    CHECK(read == blocks.size / 4 || max_lines < UINT32_MAX);
+    u32 files_read = is_still && read < blocks.size / 4 ? table->owners[ids[read]] : FILES;
     u32 at = 0, count = files.size / sizeof(Sifted), checked = 0;
     const Sifted *sifted = (Sifted *)files.data;
-    for (u32 file = 0; file < FILES && is_still; file++) {
+    for (u32 file = 0; file < files_read && is_still; file++) {
         u32 first = 0, end = 0;
         if (at < count && sifted[at].file == file) {
             first = sifted[at++].first_span;
