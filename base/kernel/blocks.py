@@ -15,13 +15,13 @@ MAX_NEEDLES, MAX_NEEDLE_LENGTH = 32, 64
 ALL_LINES = 2**32 - 1
 
 _new_signer, _free_signer = function("new_signer", "", NEW), function("free_signer", "v")
-_sign_files = function("sign_files", "v**uu**", FITS)
-_sign_text = function("sign_text", "vu*z*", FITS)
-_finish_signing = function("finish_signing", "v*", FITS)
-_nominate = function("nominate", "*vz*z**", FITS)
+_sign_files = function("sign_files", "v*vuuBB", FITS)
+_sign_text = function("sign_text", "vuvzB", FITS)
+_finish_signing = function("finish_signing", "vB", FITS)
+_nominate = function("nominate", "*vzvzvB", FITS)
 _mark_owners = function("mark_owners", "**u*")
-_sift_text = function("sift_text", "**z**", FITS)
-_sift_blocks = function("sift_blocks", "*****uu****", FITS)
+_sift_text = function("sift_text", "*vzBB", FITS)
+_sift_blocks = function("sift_blocks", "**vv*uuBBBB", FITS)
 
 
 class Columns(NamedTuple):

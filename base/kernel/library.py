@@ -35,7 +35,37 @@ class _Pointer:
         return c_void_p(value.buffer_info()[0] if isinstance(value, array) else address(value))
 
 
-_PARAMETERS: dict[str, Any] = {"*": _Pointer, "v": c_void_p, "i": c_int, "u": c_uint32, "z": c_size_t, "U": c_uint64}
+_release = _SHORT.free_buffer
+
+
+class KernelBuffer(ctypes.Structure):
+    """Bytes that the kernel adds to."""
+
+    _fields_ = (("data", c_void_p), ("size", c_size_t), ("room", c_size_t))
+
+    def take(self) -> bytes:
+        """Empties it."""
+        size, self.size = self.size, 0
+        return ctypes.string_at(self.data, size) if size else b""
+
+    def take_numbers(self) -> "array[int]":
+        return array("I", self.take())
+
+    def __del__(self, release: Any = _release, reference: Any = ctypes.byref) -> None:
+        if self.data:
+            release(reference(self))
+
+
+_PARAMETERS: dict[str, Any] = {
+    "*": _Pointer,
+    # These two spare a call into Python: bytes or an address, and a buffer.
+    "v": c_void_p,
+    "B": ctypes.POINTER(KernelBuffer),
+    "i": c_int,
+    "u": c_uint32,
+    "z": c_size_t,
+    "U": c_uint64,
+}
 
 
 def _require_memory(fits: Any, *_: object) -> Any:
@@ -58,21 +88,3 @@ def function(name: str, parameters: str, result: Any = None, *, is_short: bool =
 
 
 FITS, NEW, COUNT, STAMP, FLAG = c_bool, c_void_p, c_uint32, c_int64, ctypes.c_uint8
-_release = _SHORT.free_buffer
-
-
-class KernelBuffer(ctypes.Structure):
-    """Bytes that the kernel adds to."""
-
-    _fields_ = (("data", c_void_p), ("size", c_size_t), ("room", c_size_t))
-
-    def take(self) -> bytes:
-        """Empties it."""
-        size, self.size = self.size, 0
-        return ctypes.string_at(self.data, size) if size else b""
-
-    def take_numbers(self) -> "array[int]":
-        return array("I", self.take())
-
-    def __del__(self, release: Any = _release, reference: Any = ctypes.byref) -> None:
-        release(reference(self))

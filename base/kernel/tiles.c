@@ -131,6 +131,17 @@ static void evaluate(const u8 *tiles, size_t size, const u8 *plan, u8 *const *pa
     }
 }
 
+/* Empties the marks of the blocks whose files have no bit. */
+static void leave_out(const Table *table, const u8 *files, u8 *marks) {
+    for (u32 file = 0; file < table->files; file++) {
+        while (file % 8 == 0 && file + 8 < table->files && files[file / 8] == 255) file += 8;
+        u32 first = file;
+        while (file < table->files && !HAS_BIT(files, file)) file += file % 8 || files[file / 8] ? 1 : 8;
+        u32 start = table->first_blocks[first], end = table->first_blocks[MIN(file, table->files)];
+        if (start < MIN(end, table->blocks)) memset(marks + start, 0, MIN(end, table->blocks) - start);
+    }
+}
+
 /* Appends, in order, the blocks of those `files` that may meet the plan, or all their blocks if it is empty. */
 bool nominate(const Table *table, const u8 *tiles, size_t tiles_size, const u8 *plan, size_t plan_size,
               const u8 *files, Buffer *blocks) {
@@ -140,7 +151,8 @@ bool nominate(const Table *table, const u8 *tiles, size_t tiles_size, const u8 *
     if (!marks) return false;
     u8 *passed[] = {memset(marks, plan_size ? 0 : 255, size), marks + counts[0], marks + counts[0] + counts[1]};
     if (plan_size) evaluate(tiles, tiles_size, plan, passed, counts);
-    const Table own = *table;
+    memset(marks + table->blocks, 0, counts[0] - table->blocks);
+    leave_out(table, files, marks);
     bool fits = true;
     for (size_t group = 0; group < groups && fits; group++) {
         if (!passed[TRIPLES_TILE][group]) continue;
@@ -149,13 +161,10 @@ bool nominate(const Table *table, const u8 *tiles, size_t tiles_size, const u8 *
         u64 word;
         memcpy(&word, passed[PAIRS_TILE] + eighths * group, sizeof word);
         word &= top_bits(false, first) | (u64)top_bits(false, first + 32) << 32;
-        u32 found[TRIPLES_BLOCKS], count = 0;
-        for (; word; word &= word - 1) {
-            u32 block = TRIPLES_BLOCKS * group + __builtin_ctzll(word);
-            u32 file = block < own.blocks ? own.owners[block] : own.files;
-            if (file < own.files && HAS_BIT(files, file) && own.kinds[file] <= UNDECODABLE) found[count++] = block;
-        }
-        fits = !count || append(blocks, found, count * sizeof(u32));
+        if (!word || !(fits = reserve(blocks, TRIPLES_BLOCKS * sizeof(u32)))) continue;
+        u32 *found = (u32 *)(blocks->data + blocks->size);
+        for (; word; word &= word - 1) *found++ = TRIPLES_BLOCKS * group + __builtin_ctzll(word);
+        blocks->size = (u8 *)found - blocks->data;
     }
     free(marks);
     return fits;

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, count, groupby, repeat
 
 from ...base.kernel.blocks import Columns, Table, plan_of
-from ...base.kernel.lists import Mask, positions_in, zeros
+from ...base.kernel.lists import Mask, mask_where, positions_in, zeros
 from ...base.kernel.stamps import SIZE_MASK
 from ...base.limits import FILE_BYTES
 from ..files.path_table import PathTable
@@ -18,6 +18,7 @@ BLOCK_BYTES = 26 * 2**10
 # A file's kind is its position here. The first five may have text, and the kernel knows them by these numbers.
 KINDS = ("ascii", "plain", "unread", "decoded", "undecodable", "binary", "nul_bytes", "too_large", "symlink")
 ASCII, PLAIN, UNREAD, DECODED, UNDECODABLE = range(5)
+_IS_TEXT = bytes(kind <= UNDECODABLE for kind in range(256))
 _MAX_PARTS = 12
 
 
@@ -30,6 +31,7 @@ class FileBlocks:
         self.columns = columns
         self.for_kernel = Table(columns, b"" if tiles is None else tiles)
         self._is_signed = tiles is not None
+        self._text = mask_where(columns.kinds.tobytes().translate(_IS_TEXT))
         # Those of files that searches have shown, by path. A stamp would not do: a write through a map may keep it.
         self.tags: dict[str, str] = {}
 
@@ -59,7 +61,7 @@ class FileBlocks:
             required = None
         if required and not within_lines:
             required, files = None, self._files_holding(required, files)
-        return self.for_kernel.nominate(_plan(required) if required else b"", files)
+        return self.for_kernel.nominate(_plan(required) if required else b"", files & self._text)
 
     def place_of(self, path: str, blocks: memoryview) -> int:
         """How many of the blocks come before the path."""

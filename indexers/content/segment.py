@@ -26,7 +26,7 @@ class Segment(FileBlocks):
         self.table = PathTable(paths or os.fsdecode(columns.names.tobytes()).split("\0")[:-1])
         super().__init__(self.table.paths, columns, file.arrays["tiles"])
         kinds = columns.kinds.tobytes()
-        self._not_text = mask_where(kinds.translate(bytes(kind > UNDECODABLE for kind in range(256))))
+        self._not_text = self.table.all ^ self._text
         self._undecodable = mask_where(kinds.translate(bytes(kind == UNDECODABLE for kind in range(256))))
         self._skipped: tuple[Mask, dict[str, Skip]] = 0, {}
 

@@ -25,10 +25,10 @@ from .sifting import KNOWN_LINES, Nominees, Reached, Sifter, Step
 from .workers import SearchWorkers
 
 # While a search may read only so many blocks, it takes few at a time.
-_SMALL_BATCH_BLOCKS, _BATCH_BLOCKS = 16, 384
+_SMALL_BATCH_BLOCKS, _BATCH_BLOCKS = 16, 512
 _FIRST_LINES = 64
 # Most pages are full before so many blocks are read or lines sifted. Beyond that, the matcher runs on threads too.
-_LONG_FROM_BLOCKS, _LONG_FROM_LINES = 1536, 1024
+_LONG_FROM_BLOCKS, _LONG_FROM_LINES = 8192, 1024
 # A batch takes in all of a large file, and the lines that pass wait in memory.
 _MAX_AHEAD_BLOCKS = 4096
 _PROGRESS_AFTER_SECONDS = 0.3
