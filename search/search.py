@@ -7,7 +7,6 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..base.errors import Refusal
-from ..base.patterns.unicode import has_clusters
 from ..base.system.resources import keep_heap_small, return_free_memory
 from ..base.waiting import block_until
 from ..indexers.content.blocks import PLAIN
@@ -21,6 +20,7 @@ from .find.find import Favourites, Finder
 from .find.frecency import Frecency
 from .grep.search_pass import SearchPass
 from .grep.workers import SearchWorkers
+from .query.needles import sieve_for
 from .query.query import Case, check_patterns, compile_query
 from .scope.constraints import Constraints, parse_constraints, words_of
 from .scope.git_state import GitState
@@ -183,11 +183,17 @@ class Search:
         self.finder.prepare()
         for part in self.index.parts():
             part.table.prepare()
-            # The tables take 30 ms to make, and a search needs them for its first line that is not ASCII.
+            # The tables take 50 ms to make, and a search needs them for its first text that is not ASCII.
             if part.segment and PLAIN in part.segment.columns.kinds.tobytes():
-                has_clusters("é".encode())
+                _load_unicode_tables()
         return_free_memory()
 
     def _count_edits(self, commit: Commit) -> None:
         for change in commit.changes[:100]:
             self.frecency.visit(change.path, _EDIT_WEIGHT / len(commit.changes))
+
+
+def _load_unicode_tables() -> None:
+    query = compile_query(["é字"], "", regex=False, case="smart", word=True)
+    sieve_for(query.trees, within_lines=True)
+    query.matcher.ranges("é字".encode())

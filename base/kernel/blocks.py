@@ -86,7 +86,8 @@ class Sifted(NamedTuple):
 class Sieve(ctypes.Structure):
     """Lets through the lines that hold one of some needles, or every line if there are none.
 
-    A needle gives the bytes that may stand at each of its offsets, the rarest first. No line end is among them.
+    A needle gives the bytes that may stand at each of its offsets, the rarest first. A line end may stand
+    only at the last of several.
     """
 
     _fields_ = (

@@ -46,7 +46,7 @@ int open_listed(const Table *table, int root, u32 file) {
     return openat(root, table->names + start, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
 }
 
-/* Whether there were that many bytes. The padding becomes line ends, which no needle holds. */
+/* Whether there were that many bytes. The padding becomes line ends, with which no needle starts. */
 bool read_text(int descriptor, u8 *text, size_t size, size_t offset) {
     memset(text + size, '\n', PADDING);
     return pread(descriptor, text, size, offset) == (ssize_t)size;

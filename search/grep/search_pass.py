@@ -132,14 +132,16 @@ class SearchPass:
             streams = [stack.enter_context(closing(self._steps(each, max_count))) for each in groups]
             for done, step in enumerate(streams[0] if len(streams) == 1 else _merged(streams)):
                 self._call.check_cancelled()
-                now, is_file = time.monotonic(), isinstance(step, SiftedFile)
-                if (self.blocks_left <= 0 and not (is_file and step.matches)) or (done and now > self._deadline):
+                now, is_known = time.monotonic(), isinstance(step, SiftedFile) and step.matches
+                if (self.blocks_left <= 0 and not is_known) or (done and now > self._deadline):
                     self.resume_at = step.path
                     return
-                self.blocks_left -= 1 if is_file else step.blocks
-                if is_file:
+                if isinstance(step, SiftedFile):
+                    self.blocks_left -= 1
                     yield step
-                elif now - started > _PROGRESS_AFTER_SECONDS:
+                    continue
+                self.blocks_left -= step.blocks
+                if now - started > _PROGRESS_AFTER_SECONDS:
                     passed = sum(blocks.place_of(step.path, ids) for blocks, ids in groups)
                     self._call.progress("Searching", passed, sum(len(ids) for _, ids in groups))
 

@@ -8,7 +8,6 @@ import string
 import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache, reduce
-from itertools import groupby
 from math import prod
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from ...base.kernel.blocks import MAX_NEEDLE_LENGTH, MAX_NEEDLES, Sieve
 from ...base.patterns.re2 import searcher
 from ...base.patterns.unicode import has_one_spelling
 from ...indexers.content.required_literals import KELVIN, LONG_S
-from .regex_syntax import Alternation, Characters, OneOf, RegexNode, Repeat, ascii_source
+from .regex_syntax import Alternation, Characters, LineEnd, OneOf, RegexNode, Repeat, ascii_source, with_joined_literals
 
 # For each place, the bytes that may stand there.
 _Needle = tuple[bytes, ...]
@@ -25,6 +24,7 @@ _Needles = tuple[_Needle, ...]
 # No UTF-8 has this byte. Among a place's, it says that a character beyond ASCII may stand there too.
 _WIDE = b"\xff"
 _ANY_WIDE: _Needle = (bytes(range(128, 256)),)
+_LINE_END: _Needle = (b"\n",)
 _TWINS = {b"kK": KELVIN, b"sS": LONG_S}
 _MAX_NEEDLES = MAX_NEEDLES - len(_TWINS)
 _MAX_SPELLINGS = 4
@@ -35,7 +35,7 @@ _SHARES = [0.0005] * 256
 for _characters, _share in (
     (string.punctuation + string.digits + string.ascii_uppercase + "jqz", 0.003),
     ("(),;*.-/=\t12ACDEILNOPRST" + "bghkvwxy", 0.01),
-    ("0_cdflmpu", 0.02),
+    ("0_cdflmpu\n", 0.02),
     ("aeinorst", 0.04),
     (" ", 0.15),
 ):
@@ -86,6 +86,8 @@ def _shape(node: RegexNode, within_lines: bool) -> _Shape:
         case OneOf(source, ignore_case):
             members = _members(source, ignore_case)
             return _whole(((members.replace(b"\n", b"") + _WIDE,),)) if within_lines or 10 not in members else _ANYTHING
+        case LineEnd():
+            return _ANYTHING._replace(starts=(_LINE_END,))
         case Repeat(inner, min_count, max_count):
             return _repeated(_shape(inner, within_lines), min_count, max_count)
         case Alternation(branches):
@@ -93,11 +95,7 @@ def _shape(node: RegexNode, within_lines: bool) -> _Shape:
 
 
 def _sequence(nodes: list[RegexNode], within_lines: bool) -> _Shape:
-    shapes: list[_Shape] = []
-    for ignore_case, run in groupby(nodes, lambda node: node.ignore_case if isinstance(node, Characters) else None):
-        if ignore_case is not None:
-            run = [Characters("".join(node.text for node in run if isinstance(node, Characters)), ignore_case)]
-        shapes += (_shape(node, within_lines) for node in run)
+    shapes = [_shape(node, within_lines) for node in with_joined_literals(nodes)]
     return reduce(_joined, shapes) if shapes else _whole(_NOTHING)
 
 
@@ -141,7 +139,10 @@ def _whole(needles: _Needles) -> _Shape:
 def _joined(left: _Shape, right: _Shape) -> _Shape:
     if len(left.ends) * len(right.starts) > _MAX_SPELLINGS:
         return _Shape(False, left.starts, right.ends, min(left.inner, right.inner, key=_cost))
-    middle = _whole(tuple(end + start for end in left.ends for start in right.starts))
+    # A line end tells nothing by itself, and a text's last line may have none.
+    middle = _whole(
+        tuple(end + start if end or start != _LINE_END else () for end in left.ends for start in right.starts)
+    )
     if left.is_whole and right.is_whole and middle.is_whole:
         return middle
     starts, ends = middle.starts if left.is_whole else left.starts, middle.ends if right.is_whole else right.ends

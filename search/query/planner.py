@@ -1,12 +1,22 @@
 """From a regex's structure to the literals that any match must contain. When in doubt it asks for less."""
 
 from functools import cache, lru_cache, reduce
-from itertools import groupby
 from typing import NamedTuple
 
 from ...base.patterns.re2 import greatest_match, searcher
 from ...indexers.content.required_literals import RequiredLiterals, all_of, any_of, fold, literal
-from .regex_syntax import Alternation, Characters, OneOf, RegexNode, Repeat, ascii_source, has_few_members, quote
+from .regex_syntax import (
+    Alternation,
+    Characters,
+    LineEnd,
+    OneOf,
+    RegexNode,
+    Repeat,
+    ascii_source,
+    has_few_members,
+    quote,
+    with_joined_literals,
+)
 
 _MAX_SPELLINGS = 16
 _MAX_MEMBERS = 10
@@ -51,6 +61,8 @@ def _facts(node: RegexNode, within_lines: bool) -> _Facts:
             return reduce(_joined, (_character(each, ignore_case, within_lines) for each in text))
         case OneOf(source, ignore_case):
             return _class(ascii_source(source), ignore_case, within_lines) if has_few_members(source) else _ANYTHING
+        case LineEnd():
+            return _EMPTY
         case Repeat(inner, min_count, max_count):
             return _repeated(_facts(inner, within_lines), min_count, max_count)
         case Alternation(branches):
@@ -58,13 +70,7 @@ def _facts(node: RegexNode, within_lines: bool) -> _Facts:
 
 
 def _sequence(nodes: list[RegexNode], within_lines: bool) -> _Facts:
-    facts = _EMPTY
-    for ignore_case, run in groupby(nodes, lambda node: node.ignore_case if isinstance(node, Characters) else None):
-        if ignore_case is not None:
-            run = [Characters("".join(node.text for node in run if isinstance(node, Characters)), ignore_case)]
-        for node in run:
-            facts = _joined(facts, _facts(node, within_lines))
-    return facts
+    return reduce(_joined, (_facts(node, within_lines) for node in with_joined_literals(nodes)), _EMPTY)
 
 
 def _joined(left: _Facts, right: _Facts) -> _Facts:

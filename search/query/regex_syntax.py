@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import groupby
 from typing import NamedTuple
 
 from ...base.patterns.re2 import RegexError
@@ -35,7 +36,7 @@ _MAX_GROUP_DEPTH = 100
 
 
 class Characters(NamedTuple):
-    """Literal text. An anchor counts as empty text."""
+    """Literal text. Most anchors count as empty text."""
 
     text: str
     ignore_case: bool
@@ -46,6 +47,10 @@ class OneOf(NamedTuple):
 
     source: str
     ignore_case: bool
+
+
+class LineEnd(NamedTuple):
+    """A `$`, in a regex whose matches lie within a line."""
 
 
 class Repeat(NamedTuple):
@@ -62,7 +67,7 @@ class Alternation(NamedTuple):
     branches: list[list["RegexNode"]]
 
 
-RegexNode = Characters | OneOf | Repeat | Alternation
+RegexNode = Characters | OneOf | LineEnd | Repeat | Alternation
 
 
 class ParsedRegex(NamedTuple):
@@ -76,6 +81,15 @@ class ParsedRegex(NamedTuple):
 
 def quote(text: str) -> str:
     return text.translate(_QUOTED)
+
+
+def with_joined_literals(nodes: list[RegexNode]) -> Iterator[RegexNode]:
+    """A sequence in which neighbouring characters have become one text."""
+    for ignore_case, run in groupby(nodes, lambda node: node.ignore_case if isinstance(node, Characters) else None):
+        if ignore_case is None:
+            yield from run
+        else:
+            yield Characters("".join(node.text for node in run if isinstance(node, Characters)), ignore_case)
 
 
 def shorthands_in(one_of: str) -> set[str]:
@@ -136,7 +150,7 @@ def parse(pattern: str, *, ignore_case: bool, within_lines: bool) -> ParsedRegex
             has_upper_case |= text != text.lower()
             piece = piece if token["character"] else "".join(f"\\x{{{ord(each):x}}}" for each in text) or "(?)"
         elif token["anchor"]:
-            sequence.append(Characters("", False))
+            sequence.append(LineEnd() if within_lines and piece in ("$", r"\z") else Characters("", False))
             piece = _LINE_ANCHORS.get(piece, piece) if within_lines else piece
         elif token["set"]:
             _check_set(token, within_lines)

@@ -247,6 +247,7 @@ def test_the_sieve_loses_no_line():
     lines += ["".join(chance.choices("aabbc01._ ", k=chance.choice([5, 30, 100]))) for _ in range(300)] + ["a" * 90]
     data, sifted = "\n".join(chance.sample(lines, len(lines))).encode(), 0
     repeats = ["a{70}", "[ab]{3,20}", r"\w{5}", r"(\.\d{1,3}){2}", ".{9}", "(ab?){2,}", r"\W*", "^", "$"]
+    repeats += [r"\s+$", "(a$|b)", "(c|$)", "($){2}", "b*$", r"1\z"]
     for _ in range(400):
         patterns = [random_sample(chance, lines) for _ in range(chance.choice([1, 1, 3]))]
         if regex := chance.random() < 0.6:
@@ -272,12 +273,21 @@ def test_a_lone_match_is_found_wherever_it_stands(pattern, hit):
             assert sifted_lines(query, data) == [(0, len(data))], (before, after)
 
 
+@pytest.mark.parametrize("pattern", [r"\s$", " *$", "(b|$)", "a $$", r"a \z\s*"])
+def test_a_line_end_is_found_with_or_without_its_newline(pattern):
+    query = compile_query([pattern], "", regex=True, case="smart", word=False)
+    for before in range(70):
+        line = b"-" * before + b"a "
+        assert sifted_lines(query, line) == sifted_lines(query, line + b"\n") == [(0, len(line))], before
+
+
 @pytest.mark.parametrize(
     ("pattern", "passed_over"),
     [
         (r"\b[0-9a-f]{40}\b", "a" * 39 + "g"),
         (r"\d{1,3}(\.\d{1,3}){3}", "1. 2 .3"),
         (r"(get|set)_\w+Name", "get_ set_ name"),
+        (r"\s+$", " a b"),
         ("привет", "only ASCII"),
         ("回車", "車回"),
     ],

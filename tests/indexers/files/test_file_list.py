@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from pillion.base.system.watching.mounts import remote_mount
+from pillion.indexers.files import tree
 from pillion.indexers.files.file_list import FileList
 from pillion.workspace.settings.search import SearchSettings
 from support.project import Project
@@ -78,7 +79,8 @@ def change_something(project, chance):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_list_and_its_events_follow_git(repository, seed):
+def test_the_list_and_its_events_follow_git(repository, monkeypatch, seed):
+    monkeypatch.setattr(tree, "_FILES_AT_ONCE", 2 if seed % 2 else 4096)
     chance = random.Random(seed)
     heard = set()
 
