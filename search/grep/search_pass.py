@@ -26,9 +26,9 @@ from .workers import SearchWorkers
 
 # While a search may read only so many blocks, it takes few at a time.
 _SMALL_BATCH_BLOCKS, _BATCH_BLOCKS = 16, 512
-_FIRST_LINES = 64
+_FIRST_LINES = _FIRST_THREADED_BLOCKS = 64
 # Most pages are full before so many blocks are read or lines sifted. Beyond that, the matcher runs on threads too.
-_LONG_FROM_BLOCKS, _LONG_FROM_LINES = 8192, 1024
+_LONG_FROM_BLOCKS, _LONG_FROM_LINES = 8192, 256
 # A batch takes in all of a large file, and the lines that pass wait in memory.
 _MAX_AHEAD_BLOCKS = 4096
 _PROGRESS_AFTER_SECONDS = 0.3
@@ -136,21 +136,19 @@ class SearchPass:
                 if (self.blocks_left <= 0 and not is_known) or (done and now > self._deadline):
                     self.resume_at = step.path
                     return
-                if isinstance(step, SiftedFile):
-                    self.blocks_left -= 1
-                    yield step
-                    continue
-                self.blocks_left -= step.blocks
+                self.blocks_left -= 1 if isinstance(step, SiftedFile) else step.blocks
                 if now - started > _PROGRESS_AFTER_SECONDS:
                     passed = sum(blocks.place_of(step.path, ids) for blocks, ids in groups)
                     self._call.progress("Searching", passed, sum(len(ids) for _, ids in groups))
+                if isinstance(step, SiftedFile):
+                    yield step
 
     def _steps(self, nominees: Nominees, max_count: int | None) -> Generator[Step]:
         (blocks, ids), done, max_lines = nominees, 0, self.wanted
         while done < len(ids):
             is_limited = self.blocks_left < math.inf
             is_long = done >= _LONG_FROM_BLOCKS or (done and max_lines > _LONG_FROM_LINES)
-            if is_long and THREADS > 1 and not is_limited and len(ids) - done > _BATCH_BLOCKS:
+            if is_long and THREADS > 1 and not is_limited and len(ids) - done > _FIRST_THREADED_BLOCKS:
                 yield from self._steps_on_threads(Nominees(blocks, ids[done:]), max_count)
                 return
             batch = _batch(nominees, done, _SMALL_BATCH_BLOCKS if is_limited else _BATCH_BLOCKS)
@@ -219,7 +217,7 @@ def _growing_batches(nominees: Nominees) -> Iterator[Nominees]:
     """A page that fills early wastes little."""
     start = 0
     while start < len(nominees.ids):
-        batch = _batch(nominees, start, min(start // 4 + 4 * _SMALL_BATCH_BLOCKS, _BATCH_BLOCKS))
+        batch = _batch(nominees, start, min(start // 4 + _FIRST_THREADED_BLOCKS, _BATCH_BLOCKS))
         yield batch
         start += len(batch.ids)
 

@@ -70,7 +70,7 @@ class Sifter(NamedTuple):
                 continue
             # The matcher is given the lines of ever more files at a time.
             end = bisect_left(starts, starts[first] + reach, first + 1, next_unread)
-            reach = min(2 * reach, SLICE_BYTES)
+            reach = min(2 * (starts[end] - starts[first]), SLICE_BYTES)
             lines = matching_lines(
                 self.matcher, text, starts[first], starts[end], all(are_ascii[first:end]), self.check
             )
