@@ -7,9 +7,7 @@ import { readFileSync } from "node:fs";
 // `pillion setup` writes this beside the plugin: the command, and the server's name and entry.
 const setup = JSON.parse(readFileSync(new URL(import.meta.url.replace(/\.js(\?.*)?$/, ".json")), "utf8"));
 
-const EDITS = ["edit", "write", "apply_patch"];
-const WATCHED_BEFORE = [...EDITS, "read", "bash"];
-const WATCHED_AFTER = [...WATCHED_BEFORE, "grep"];
+const WATCHED = ["edit", "write", "apply_patch", "read", "bash", "grep"];
 const HOOK_MILLISECONDS = 120_000;
 // The gate's checks run within it.
 const STOP_MILLISECONDS = 3_600_000;
@@ -168,13 +166,13 @@ export async function Pillion({ client, directory, worktree }) {
       if (isOurs(tool)) {
         // Nothing else in OpenCode's call tells the server whose it is.
         args._pillion = randomUUID().slice(0, 8);
-      } else if (!setup.guardsOwnTools || !WATCHED_BEFORE.includes(tool)) return;
+      } else if (!setup.guardsOwnTools || !WATCHED.includes(tool)) return;
       const answer = await ask("PreToolUse", sessionID, { tool_name: tool, tool_use_id: args._pillion, tool_input: args });
       if (answer.permissionDecision === "deny") throw new Error(answer.permissionDecisionReason);
     },
 
     async "tool.execute.after"({ tool, sessionID, args }, result) {
-      if (setup.guardsOwnTools && WATCHED_AFTER.includes(tool)) {
+      if (setup.guardsOwnTools && WATCHED.includes(tool)) {
         const fields = { tool_name: tool, tool_input: args, tool_response: result.output };
         const { additionalContext } = await ask("PostToolUse", sessionID, fields);
         if (additionalContext) result.output += `\n\n${additionalContext}`;

@@ -25,9 +25,9 @@ _SHOWING = "read|grep|multi_grep|explore|outline"
 _CLAUDE_EDITS = "Edit|MultiEdit|Write|NotebookEdit"
 _CLAUDE_HOOKS = (
     Hook("UserPromptSubmit"),
-    Hook("PreToolUse", f"^({_CLAUDE_EDITS}|Read|Bash|mcp__pillion(-.+)?__.+)$"),
+    Hook("PreToolUse", f"^({_CLAUDE_EDITS}|Read|Grep|Bash|mcp__pillion(-.+)?__.+)$"),
     Hook("PostToolUse", f"^({_CLAUDE_EDITS}|Read|Grep|Bash|EnterWorktree)$"),
-    Hook("PostToolUseFailure", f"^({_CLAUDE_EDITS}|Read|Bash)$"),
+    Hook("PostToolUseFailure", f"^({_CLAUDE_EDITS}|Read|Grep|Bash)$"),
     Hook("PostCompact"),
     Hook("SubagentStart"),
     Hook("SubagentStop", seconds=_LONGEST_SECONDS),
@@ -40,10 +40,11 @@ _CODEX_HOOKS = (
     Hook("SubagentStop"),
     Hook("Stop", seconds=_LONGEST_SECONDS),
 )
+_GEMINI_TOOLS = "replace|write_file|read_file|read_many_files|grep_search|run_shell_command"
 _GEMINI_HOOKS = (
     Hook("BeforeAgent"),
-    Hook("BeforeTool", f"^(replace|write_file|read_file|run_shell_command|mcp_pillion_({_SHOWING}))$"),
-    Hook("AfterTool", "^(replace|write_file|read_file|read_many_files|grep_search|run_shell_command)$"),
+    Hook("BeforeTool", f"^({_GEMINI_TOOLS}|mcp_pillion_({_SHOWING}))$"),
+    Hook("AfterTool", f"^({_GEMINI_TOOLS})$"),
     # For `auto` it comes before every request, whether or not anything is then compressed.
     Hook("PreCompress", "manual"),
     Hook("AfterAgent", seconds=_LONGEST_SECONDS),

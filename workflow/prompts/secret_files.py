@@ -18,7 +18,10 @@ _KEY = re.compile(
     rb'|\{[^{}]*"private_key"\s*:\s*"-----BEGIN )'
 )
 _KEY_BYTES = 1024
-_PATH_KEYS = "path", "paths", "file_path", "filePath", "notebook_path", "source", "target", "constraints", "glob"
+_PATH_KEYS = (
+    *("path", "paths", "file_path", "filePath", "notebook_path", "dir_path", "source", "target"),
+    *("constraints", "glob", "include", "include_pattern"),
+)
 _PATCH_KEYS = "input", "command", "patchText"
 _PATCHED = re.compile(
     r"(?m)^\[(.+?)(?:#[0-9A-Fa-f]{16})?\][ \t\r]*$|^MOVE[ \t]+(\S.*)$|^[ \t]*\*\*\* (?:\w+ File|Move to): (.+)$"

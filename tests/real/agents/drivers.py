@@ -136,7 +136,7 @@ class RealAgent:
 
 class ClaudeCode(RealAgent):
     name, prefix = "claude-code", "mcp__pillion__"
-    approving = "--allowedTools", "mcp__pillion,Edit,Write,Bash,EnterWorktree,ExitWorktree"
+    approving = "--allowedTools", "mcp__pillion,Edit,Write,Grep,Bash,EnterWorktree,ExitWorktree"
 
     def configure(self):
         self.env |= {"ANTHROPIC_BASE_URL": self.model.url, "ANTHROPIC_API_KEY": _KEY, "DISABLE_AUTOUPDATER": "1"}
@@ -151,6 +151,9 @@ class ClaudeCode(RealAgent):
 
     def own_read(self, path):
         return self.own("Read", file_path=str(self.project.root / path))
+
+    def own_grep(self, pattern, path):
+        return self.own("Grep", pattern=pattern, path=path, output_mode="content")
 
     def own_edit(self, path, old, new):
         return self.own("Edit", file_path=str(self.project.root / path), old_string=old, new_string=new)
@@ -180,6 +183,9 @@ class Codex(RealAgent):
 
     def own_read(self, path):
         return self.own_shell(f"cat {path}")
+
+    def own_grep(self, pattern, path):
+        return self.own_shell(f"grep {pattern} {path}")
 
     def own_edit(self, path, old, new):
         patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch"
@@ -220,6 +226,9 @@ class OpenCode(RealAgent):
     def own_read(self, path):
         return self.own("read", filePath=path)
 
+    def own_grep(self, pattern, path):
+        return self.own("grep", pattern=pattern, include=path)
+
     def own_edit(self, path, old, new):
         return self.own("edit", filePath=path, oldString=old, newString=new)
 
@@ -258,6 +267,9 @@ class Gemini(RealAgent):
 
     def own_read(self, path):
         return self.own("read_file", file_path=path)
+
+    def own_grep(self, pattern, path):
+        return self.own("grep_search", pattern=pattern, include_pattern=path)
 
     def own_edit(self, path, old, new):
         return self.own("replace", file_path=path, old_string=old, new_string=new, instruction="Change it.")
