@@ -113,6 +113,8 @@ def gates(project, call):
     project.write({"app.py": BAD})
     call("structuralGate")
     call("structuralGate", outcome="blocked", reason="It is wrong")
+    call("route", prompt="Continue")
+    call("structuralGate", reuse=True)
     project.write({"app.py": GOOD})
     call("sessions")
     call("modeScaffold", name="review", description="Reviewing", policy="Change nothing.")
