@@ -197,6 +197,8 @@ class ServerKind:
     misses_new_packages: bool = False
     # It ignores the news that a file was created while it has the file open, and goes on failing to import it.
     misses_open_creations: bool = False
+    # It deadlocks if a file is opened, changed and closed before it gets to it. So such a file is opened anew.
+    stalls_on_early_change: bool = False
     # It checks each file by itself, and so never finds what a change in another has broken.
     checks_files_alone: bool = False
     # It infers what a function returns, so a change in the body can break a caller.

@@ -70,6 +70,7 @@ class Documents:
         launch: Launch,
         is_ours: Callable[[str], bool],
         notify: Callable[[str, object], None],
+        pushed_version: Callable[[str], int],
     ) -> None:
         language = launch.kind.language
         self._root, self._view, self._language = root, view, language
@@ -79,6 +80,10 @@ class Documents:
         self._needs_folder_events = launch.kind.needs_folder_events
         self._misses_new_packages = launch.kind.misses_new_packages
         self._misses_open_creations = launch.kind.misses_open_creations
+        self._stalls_on_early_change = launch.kind.stalls_on_early_change
+        self._pushed_version = pushed_version
+        # By path: the version under which an open file was opened.
+        self._first_versions: dict[str, int] = {}
         self._trusts_times = launch.kind.cache_by_time is not None
         self._folders_told: set[str] = set()
         # On the file system's clock, which may lag.
@@ -341,6 +346,10 @@ class Documents:
             self.opened[path] = opened._replace(unsaved=unsaved, disk=disk)
         elif opened.document.tag == document.tag:
             self.opened[path] = opened._replace(document=document, unsaved=unsaved, disk=disk)
+        elif self._stalls_on_early_change and self._pushed_version(self.absolute(path)) < self._first_versions[path]:
+            self.epoch += 1
+            self._close(path)
+            self._open(path, document, unsaved, disk)
         else:
             self.epoch += 1
             identifier = {**self.identifier(path), "version": self._record(path, document, unsaved, disk)}
@@ -355,6 +364,7 @@ class Documents:
             "version": self._record(path, document, unsaved, disk),
             "text": self._text_of(document),
         }
+        self._first_versions[path] = self.opened[path].version
         self.unread.discard(path)
         self._notify("textDocument/didOpen", {"textDocument": item})
 
@@ -370,5 +380,5 @@ class Documents:
         return self.opened[path].version
 
     def _close(self, path: str) -> None:
-        del self.opened[path]
+        del self.opened[path], self._first_versions[path]
         self._notify("textDocument/didClose", {"textDocument": self.identifier(path)})

@@ -56,7 +56,7 @@ class Server:
         self.capabilities = Capabilities()
         self.has_started = False
         self.signals = Signals(launch)
-        self.documents = Documents(root, view, launch, self.owns, self.notify)
+        self.documents = Documents(root, view, launch, self.owns, self.notify, self._pushed_version)
         # Set while a command of ours runs. It takes the params of `workspace/applyEdit` and gives the answer.
         self.take_edit: Callable[[object], Json] | None = None
         # Called after each push of diagnostics. They must not block.
@@ -334,6 +334,11 @@ class Server:
         process = living_process(self.process.pid)
         family = [process, *process.children(recursive=True)] if process else []
         return sum(each.processor_seconds or 0 for each in family)
+
+    def _pushed_version(self, absolute: str) -> int:
+        """Of the text that the server last published diagnostics for, or 0."""
+        push = self.signals.pushed.get(absolute)
+        return (push and push.version) or 0
 
     def _package_signatures(self) -> list[object]:
         return [signature(place) for place in (self.launch.executable, *self._handshake.package_folders)]

@@ -154,6 +154,7 @@ SERVERS = (
         knows_project=True,
         needs_marker=True,
         compiles_on_open=True,
+        stalls_on_early_change=True,
         ignores_lone_cr=True,
         cut_short_code="fatal_too_many_errors",
         inactive_token="comment",

@@ -2,6 +2,8 @@ import json
 import sys
 from pathlib import Path
 
+import pytest
+
 from support.servers import SCRIPTED, switch_on
 
 
@@ -31,3 +33,16 @@ def test_a_server_that_compiles_what_it_is_shown_renames_before_it_has_indexed(t
     toys.script.set(busy=True)
     reply = toys.client().call("lsp", action="rename", path="a.c", line=1, symbol="apple", newName="pear")
     assert [toys.text(each["path"]) for each in reply["files"]] == ["def pear\n", "use pear\n"]
+
+
+@pytest.mark.parametrize(("diagnostics", "changes"), [("never", 0), ("versioned", 1)])
+def test_clangd_is_sent_no_change_to_a_file_that_it_has_not_got_to(toys, diagnostics, changes):
+    toys.settings(f"[lsp.servers.clangd]\ncommand = {json.dumps(SCRIPTED)}\n")
+    toys.write({"compile_commands.json": "[]", "a.c": "def apple\n"})
+    toys.script.set(diagnostics=diagnostics)
+    agent = toys.client()
+    for text in ("def apple\n", "\ndef apple\n"):
+        toys.write({"a.c": text})
+        found = agent.call("lsp", action="definition", path="a.c", line=text.count("\n"), symbol="apple")
+        assert found["locations"] == [{"path": "a.c", "line": text.count("\n")}]
+    assert len(toys.script.heard("textDocument/didChange")) == changes
