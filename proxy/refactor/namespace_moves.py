@@ -219,14 +219,15 @@ class _Rewrite:
         return not new.alias and new.name[:-1] == self._now and old.name[:-1] != self._was
 
     def _added(self, staying: list[Import]) -> Iterator[TextSpan]:
-        """Each goes after the last import of its kind that sorts before it."""
+        """Each goes after the import of its kind that sorts just before it."""
         text = self._source.text
         places: dict[int, str] = {}
         for name, keyword in sorted(self._needed.items(), key=lambda each: (each[1], _order(each[0]))):
             line = self._statement(keyword, Imported(name))
             alike = [each for each in staying if each.keyword == keyword]
             if earlier := [each for each in alike if _order(each.items[0].name) < _order(name)]:
-                at, line = _past_comment(text, earlier[-1].end), _line_break(text, earlier[-1].start) + line
+                nearest = max(earlier, key=lambda each: _order(each.items[0].name))
+                at, line = _past_comment(text, nearest.end), _line_break(text, nearest.start) + line
             elif later := alike or staying:
                 at, line = later[0].start, line + _line_break(text, later[0].start)
             else:
