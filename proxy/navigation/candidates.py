@@ -9,6 +9,7 @@ from pathlib import Path
 from attrs import Factory, frozen
 
 from ...base.errors import Refusal
+from ...base.waiting import Timeout
 from ...indexers.languages.registry import suffix_of
 from ...search.scope.skipped import Skipped
 from ...workspace.call import Call
@@ -19,6 +20,7 @@ from ..workspace_index import Read
 
 _MAX_TO_OPEN = 1000
 _MAX_TO_COMPILE = 200
+_MAX_TIMEOUTS = 10
 _COMPILED = re.compile(r'"file"\s*:\s*"([^"]+)"')
 
 
@@ -96,5 +98,8 @@ def await_compiled(server: Server, call: Call) -> None:
         versions = {path: opened.version for path, opened in server.documents.opened.items()}
         waiting = [path for path, version in versions.items() if server.compiled.get(path) != version]
         asked = [{"textDocument": server.documents.identifier(path)} for path in waiting if not os.path.isabs(path)]
-        server.ask_each("textDocument/documentSymbol", asked, unparsed, timeout_for(call))
+        # They are compiled in no fixed order, so the first answer may have to wait for all the others.
+        usual = timeout_for(call)
+        timeout = Timeout(usual.seconds * min(len(asked), _MAX_TIMEOUTS), usual.check)
+        server.ask_each("textDocument/documentSymbol", asked, unparsed, timeout)
         server.compiled = versions
