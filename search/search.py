@@ -7,7 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..base.errors import Refusal
-from ..base.system.resources import keep_heap_small, return_free_memory
+from ..base.system.resources import return_free_memory
 from ..base.waiting import block_until
 from ..indexers.content.blocks import PLAIN
 from ..indexers.content.content_index import TITLE, ContentIndex
@@ -49,7 +49,6 @@ class Search:
     def __init__(
         self, workspace: Workspace, grammars: Callable[[], Grammars], release: str, background_progress: Progress
     ) -> None:
-        keep_heap_small()
         settings = workspace.settings
         self.files = FileList(workspace.root, lambda: settings.current.search)
         self.workers = SearchWorkers(workspace.root)

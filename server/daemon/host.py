@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from typing import Protocol
 
 from ...base.errors import Refusal
-from ...base.system.resources import allow_descriptors
+from ...base.system.resources import allow_descriptors, keep_heap_small
 from ...handlers.dispatch import handler_of
 from ...handlers.params import define_params
 from ...handlers.tools.table import TOOLS
@@ -122,6 +122,8 @@ class Host:
 
 
 def _tune_process() -> None:
+    # Before any thread starts. One that came first would make a second arena, which half of all threads then share.
+    keep_heap_small()
     # pygls logs a traceback for every error that it answers, which are the client's and not ours.
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     # A busy thread keeps the interpreter this long, and a request changes threads several times.

@@ -190,3 +190,12 @@ def test_the_daemons_threads_hoard_no_freed_memory_and_its_children_are_as_usual
     assert worker.environ().get("GLIBC_TUNABLES") == own
     hoards = [int(subprocess.check_output([sys.executable, "-c", HOARD], env=p.environ())) for p in (daemon, worker)]
     assert hoards[0] < 20_000 < hoards[1]
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="Other allocators have no such arenas.")
+def test_the_daemons_threads_share_one_arena(project):
+    pid = project.client().call("status", wait=True)["pid"]
+    rows = [row.split() for row in Path(f"/proc/{pid}/maps").read_text().splitlines()]
+    # Each further arena is 64 MiB at a multiple of that, of which the unused end is closed.
+    spans = [[int(end, 16) for end in row[0].split("-")] for row in rows if row[1] == "---p" and len(row) == 5]
+    assert [span for span in spans if span[1] % 2**26 == 0 and 2**24 < span[1] - span[0] < 2**26] == []
