@@ -30,7 +30,7 @@ def files_near(search: Search, call: Call, old: str, constraints: Sequence[str])
 
 def near_miss(call: Call, snapshots: Sequence[Snapshot], old: str, *, regex: bool) -> list[str]:
     """Rows of advice, with the nearest text if there is any."""
-    snapshots = [each for each in snapshots if each.text]
+    snapshots = [each for each in snapshots if each.text and not call.paths.access.withholds(each.path, each.data)]
     if regex:
         if any(_holds(composed(each.document.normalised), composed(with_lf(old))) for each in snapshots):
             return ["It does occur as plain text: leave out `regex`."]

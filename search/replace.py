@@ -96,6 +96,8 @@ def _ambiguous(call: Call, found: Sequence[FileMatches], count: int) -> Refusal:
         numbers = [text.count("\n", 0, start) + 1 for start in starts]
         columns = {number: start - text.rfind("\n", 0, start) for number, start in zip(numbers, starts, strict=True)}
         places.extend({"path": snapshot.name, "line": number} for number in numbers)
+        if call.paths.access.withholds(snapshot.path, document.data):
+            continue
         numbered = [(number, document.lines[number - 1]) for number in columns]
         source = document.data, document.codec
         rows += call.rows.section(snapshot.path, document.tag, numbered, source=source, widest=500, focus=columns)

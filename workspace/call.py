@@ -1,5 +1,6 @@
 """One request's context: who asks, from where, and what its reply will show."""
 
+import copy
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -7,12 +8,13 @@ from functools import cached_property
 
 from ..base.errors import Cancelled
 from ..base.limits import REPLY_BYTES, REPLY_ROWS, SHORT_REPLY_BYTES, SHORT_REPLY_LINES
+from ..base.wording import listed
 from .commit.change import Change
 from .rows import Rows
 from .short_reply import fits_short_reply
 from .state.sessions import Session, Shown
 from .syntax import OnSlow, carry_on
-from .view.access import Rules
+from .view.access import Rules, SecretRule
 from .view.paths import Paths
 from .view.view import Snapshot
 from .workspace import Workspace
@@ -83,6 +85,12 @@ class Call:
         """Whether it comes from an agent that another one has started."""
         return self.session.name != self.session.conversation or is_child_agent(self.environment)
 
+    def withhold(self, rule: SecretRule) -> None:
+        """From now on no line of a secret file is shown. It comes before any row."""
+        self.paths = copy.copy(self.paths)
+        self.paths.access = self.paths.access.withholding(rule)
+        self.rows = Rows(self.paths, self.workspace.view.revisions, self.max_rows, self.max_bytes)
+
     def load(self, path: str) -> Snapshot:
         return self.workspace.view.load(path, self.paths.name(path) or ".")
 
@@ -113,4 +121,7 @@ class Call:
         return text, shown
 
     def with_notes(self, text: str, *others: str) -> str:
+        if withheld := self.paths.access.withheld:
+            names = listed(sorted(map(self.paths.name, withheld)))
+            others = f"Left out as secret: {names}. If you need one, `read` it, which asks the person.", *others
         return "\n".join([text, *(f"[Note: {' '.join(note.splitlines())}]" for note in (*self._notes, *others))])

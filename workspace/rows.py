@@ -85,6 +85,8 @@ class Rows:
         self._revisions.keep(path, tag, *source)
         spans = self._shown.setdefault((path, tag), [])
         printed = [header(self._paths.name(path), tag)]
+        if rows := list(rows):
+            self._paths.access.check_showing(path, source[0])
         for number, line in rows:
             if len(line) <= widest:
                 spans.append((number, number))
@@ -96,6 +98,7 @@ class Rows:
 
     def run(self, path: str, document: Document, first: int, last: int) -> list[str]:
         """Rows from `first`, stopping at `last` or when the reply is full."""
+        self._paths.access.check_showing(path, document.data)
         lines = document.lines[first - 1 : min(last, first - 1 + self._rows_left)]
         clipped: list[Span] = []
         if lines and max(map(len, lines)) > ROW_CHARACTERS:

@@ -15,13 +15,16 @@ from ..tools.files import DiffParams
 def diff(_: Services, call: Call, params: DiffParams) -> DiffResult:
     session = params.of or call.session.name
     changes = net_changes(call, session, params.path and call.paths.for_reading(params.path))
-    sides = [_Sides(call, change) for change in changes]
+    hidden_by = call.paths.access.hidden_by
+    sides = [_Sides(call, each) for each in changes if not (hidden_by(each.old_path) or hidden_by(each.path))]
+    if len(sides) < len(changes):
+        call.note(f"Left out: {counted(len(changes) - len(sides), 'file')} that you may not read.")
     files = [each.fields() for each in sides]
     added, removed = (sum(each[key] for each in files) for key in ("added", "removed"))
     rows = [
         f"Session {session} changed {counted(len(files), 'file')}: {counted(added, 'line')} added, {removed:,} removed."
     ]
-    if not files:
+    if not changes:
         rows = [f"Session {session} has no net change{f' in {params.path}' if params.path else ''}."]
     if entangled := [each["path"] for each in files if not each["revertible"]]:
         rows.append(f"Others have since changed the same lines of {listed(entangled)}, shown as the session left them.")

@@ -216,7 +216,9 @@ def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[st
     matches: list[MatchFields] = []
     definitions: list[str] = []
     undecodable: list[str] = []
-    for path, tag, source, hits, rows, within, ends in found:
+    access = call.paths.access
+    showable = (each for each in found if not access.withholds(each.path, each.source[0]))
+    for path, tag, source, hits, rows, within, ends in showable:
         name = call.paths.name(path)
         focus = {number: ranges[0][0] for number, text, ranges in hits if len(text) > MAX_ROW_WIDTH and ranges}
         section = call.rows.section(path, tag, rows, source=source, widest=MAX_ROW_WIDTH, focus=focus)
@@ -244,6 +246,7 @@ def _lines(call: Call, scope: Scope, found: Iterable[FileHits]) -> tuple[list[st
             note_state(call, scope.unsaved[path])
         elif "\ufffd" in "".join(section) and Document(*source).has_undecodable_bytes:
             undecodable.append(name)
+    printed += (f"[{call.paths.name(path)} matches.]" for path in sorted(access.withheld))
     # Where every hit is a definition, the list would only repeat them.
     if 0 < len(definitions) < len(matches):
         more = ", ..." if len(definitions) > _MAX_DEFINITIONS else ""
@@ -309,6 +312,7 @@ def _suggestions(
     near: list[NearMatchFields] = [
         {"name": name, "path": call.paths.name(path), "line": line}
         for name, path, line in ([] if is_regex else near_matches(call, workers, scope, patterns))
+        if not call.paths.access.withholds(path)
     ]
     if not near:
         return []

@@ -72,6 +72,7 @@ def history(services: Services, call: Call, params: HistoryParams) -> HistoryRes
     file = _file_named(call, entry, files, params.path)
     for path in (file.path, file.final_path):
         call.paths.access.check_reading(path, params.path)
+        call.paths.access.check_showing(path)
     old, new = journal.contents(entry, file)
     return {
         "text": f"{text}\n{fitting(_diff(file, old, new), call.max_bytes)}",

@@ -44,6 +44,7 @@ def outline(services: Services, call: Call, params: OutlineParams) -> OutlineRes
             f"{params.path} is a folder. Give a file, or a `query` with the folder as its `constraints`.",
         )
     snapshot = call.load(path)
+    call.paths.access.check_showing(path, snapshot.data)
     symbols, doubts = outline_of(services, snapshot)
     call.workspace.visit(path)
     note_doubts(call, snapshot, doubts)
@@ -117,7 +118,8 @@ def _worth_a_row(snapshot: Snapshot, symbols: Sequence[Symbol]) -> dict[int, Sym
 def _matches(call: Call, query: str, found: FoundSymbols, limit: int) -> OutlineResult:
     by_path: dict[str, list[Hit]] = {}
     shown: list[Hit] = []
-    room = call.max_bytes
+    room, access = call.max_bytes, call.paths.access
+    found.hits = [hit for hit in found.hits if not access.withholds(hit.snapshot.path, hit.snapshot.data)]
     for hit in found.hits[:limit]:
         row = hit.snapshot.document.lines[hit.symbol.line - 1][:_MAX_ROW_WIDTH]
         room -= len(f"{hit.snapshot.name}{hit.symbol.qualified}{row}".encode()) + 50
@@ -144,7 +146,7 @@ def _matches(call: Call, query: str, found: FoundSymbols, limit: int) -> Outline
     return {
         "text": "\n".join(printed),
         "symbols": [symbol_fields(*hit) for hit in shown],
-        "complete": len(shown) == count and not is_partial,
+        "complete": len(shown) == count and not (is_partial or access.withheld),
         **skipped_fields(call, found.skipped),
         "query": query,
     }

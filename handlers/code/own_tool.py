@@ -133,7 +133,7 @@ def _unsaved_rows(call: Call, snapshot: Snapshot) -> list[str]:
 
 def _shell_rows(services: Services, call: Call, text: str) -> list[str]:
     """For the unsaved files that have changed on disk, and those whose names are in a command or its output."""
-    unsaved = [each for each in call.workspace.view.unsaved() if not call.paths.access.hidden_by(each.path)]
+    unsaved = [each for each in call.workspace.view.unsaved() if not call.paths.access.denied_by(each.path)]
     named = [each for each in unsaved if re.search(rf"(?<![\w.-]){re.escape(os.path.basename(each.path))}(?!\w)", text)]
     rows: list[str] = []
     if diverged := services.own_edits.newly_diverged(call, unsaved):

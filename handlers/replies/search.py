@@ -6,16 +6,18 @@ from ...base.wording import counted
 from ...search.scope.scope import Scope
 from ...search.scope.skipped import Skipped
 from ...workspace.call import Call
-from ..results.common import SkippedFields
+from ..results.common import Skip, SkippedFields
 
 _MAX_SKIPPED_PATHS = 100
 
 
 def skipped_fields(call: Call, skipped: Skipped) -> SkippedFields:
-    gaps = skipped.gaps[:_MAX_SKIPPED_PATHS]
+    withheld = call.paths.access.withheld
+    reasons: dict[str, Skip] = {**skipped, **dict.fromkeys(withheld, "secret")}
+    gaps = sorted({*skipped.gaps, *withheld})[:_MAX_SKIPPED_PATHS]
     return {
-        "skipped": dict(Counter(skipped.values())),
-        "skippedPaths": [{"path": call.paths.name(path) or ".", "reason": skipped[path]} for path in gaps],
+        "skipped": dict(Counter(reasons.values())),
+        "skippedPaths": [{"path": call.paths.name(path) or ".", "reason": reasons[path]} for path in gaps],
     }
 
 

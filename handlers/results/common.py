@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from typing import Annotated, Literal, NotRequired, TypedDict
 
 Skip = Literal[
-    "unparsed", "undecodable", "nul_bytes", "too_large", "unreadable", "nested_repository", "binary", "symlink"
+    "unparsed",
+    "undecodable",
+    "nul_bytes",
+    "too_large",
+    "unreadable",
+    "nested_repository",
+    "binary",
+    "symlink",
+    "secret",
 ]
 Severity = Literal["error", "warning", "information"]
 

@@ -32,6 +32,10 @@ class _Outdated(Exception):
     """A file is no longer as its entry has it."""
 
 
+class _Withheld(Exception):
+    """A file that the answer would draw on is secret."""
+
+
 class Covered:
     """The entries of one scope's files, while the index is held."""
 
@@ -56,6 +60,8 @@ class Covered:
                 raise _Outdated(file) from None
             if (snapshot.text.tag if snapshot.text and file.row.tag else "") != file.row.tag:
                 raise _Outdated(file)
+            if self._call.paths.access.withholds(file.path, snapshot.data):
+                raise _Withheld
         return self._loaded[file.id]
 
 
@@ -83,6 +89,15 @@ class Exploration:
 
     def answer(self, question: Callable[..., T]) -> T:
         """Calls `question` with a `Covered` for each scope. It may be called again, so it must print no row."""
+        while True:
+            try:
+                return self._answer(question)
+            except _Withheld:
+                # All that are known by name go at once, or a folder of keys would cost a new start for each.
+                for name in self._names_in(self._scopes()[-1]):
+                    self._call.paths.access.withholds(name.removeprefix(GUEST), b"")
+
+    def _answer(self, question: Callable[..., T]) -> T:
         index = self._index
         for attempt in range(4 * _MAX_TRIES):
             scopes = self._scopes()
@@ -118,7 +133,9 @@ class Exploration:
                     status = os.lstat(os.path.join(self._call.workspace.root, path))
                     guests[path] = Guest(stamp_of(status), status.st_size)
         self._index.invite(guests)
-        return [*names, *(GUEST + path for path in guests)]
+        names += (GUEST + path for path in guests)
+        withheld = self._call.paths.access.withheld
+        return [name for name in names if name.removeprefix(GUEST) not in withheld] if withheld else names
 
     def _wait(self, names: list[str], moment: int) -> None:
         index, call = self._index, self._call

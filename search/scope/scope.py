@@ -67,15 +67,15 @@ class Scope:
         access, shown = call.paths.access, list[Part]()
         hidden: list[str] = []
         for part in self.parts:
-            mask = part.table.remembered(access, partial(part.table.where, access.name_hidden_by))
+            mask = part.table.remembered(access.key, partial(part.table.where, access.name_hidden_by))
             hidden += part.table.chosen(part.live & mask)
             shown.append(part._replace(live=part.live & ~mask))
         self.parts = shown
-        self.unsaved = {path: each for path, each in self.unsaved.items() if not access.hidden_by(path)}
-        self.closed = {folder: why for folder, why in self.closed.items() if not access.hidden_by(folder)}
+        self.unsaved = {path: each for path, each in self.unsaved.items() if not access.denied_by(path)}
+        self.closed = {folder: why for folder, why in self.closed.items() if not access.denied_by(folder)}
         if hidden:
             call.note(
-                f"Left out: {counted(len(hidden), 'file')} that you may not read, by {access.hidden_by(hidden[0])}."
+                f"Left out: {counted(len(hidden), 'file')} that you may not read, by {access.denied_by(hidden[0])}."
             )
 
     @cached_property

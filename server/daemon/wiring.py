@@ -15,7 +15,7 @@ from ...workflow.checks.objections import Objections
 from ...workflow.checks.receipts import Receipts
 from ...workflow.dogfood.cases import CASES
 from ...workflow.evolver.recorder import Recorder
-from ...workflow.gates.boundaries import guard_secrets
+from ...workflow.gates.boundaries import guard_secrets, withhold_secrets
 from ...workflow.gates.gates import Gates
 from ...workflow.gates.new_errors import CodeComparer
 from ...workflow.gates.verdict import Judge
@@ -69,6 +69,7 @@ def build_services(
     gates = Gates(workspace, receipts, subscriptions)
     cleanup.callback(gates.close)
     subscriptions.change_guards.append(partial(guard_secrets, gates))
+    subscriptions.request_began.append(partial(withhold_secrets, gates))
     quests = Quests(workspace, engine, subscriptions, [tool.name for tool in TOOLS if tool.for_models])
     cleanup.callback(quests.close)
     judge = Judge(gates, receipts, engine, objections, CodeComparer(search, syntax, proxy))

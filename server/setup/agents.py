@@ -20,8 +20,6 @@ _TOOLCHAIN_VARIABLES = (
     *("GOFLAGS", "CARGO_HOME", "RUSTUP_HOME", "JAVA_HOME"),
 )
 
-# Pillion's tools that can be aimed at a secret file to show its lines. The daemon itself guards changes.
-_SHOWING = "read|grep|multi_grep|explore|outline"
 _CLAUDE_EDITS = "Edit|MultiEdit|Write|NotebookEdit"
 _CLAUDE_HOOKS = (
     Hook("UserPromptSubmit"),
@@ -35,7 +33,7 @@ _CLAUDE_HOOKS = (
 )
 _CODEX_HOOKS = (
     Hook("UserPromptSubmit"),
-    Hook("PreToolUse", f"^(apply_patch|Bash|mcp__pillion__({_SHOWING}))$"),
+    Hook("PreToolUse", "^(apply_patch|Bash|mcp__pillion__read)$"),
     Hook("PostToolUse", "^(apply_patch|Bash)$"),
     Hook("SubagentStop"),
     Hook("Stop", seconds=_LONGEST_SECONDS),
@@ -43,7 +41,7 @@ _CODEX_HOOKS = (
 _GEMINI_TOOLS = "replace|write_file|read_file|read_many_files|grep_search|run_shell_command"
 _GEMINI_HOOKS = (
     Hook("BeforeAgent"),
-    Hook("BeforeTool", f"^({_GEMINI_TOOLS}|mcp_pillion_({_SHOWING}))$"),
+    Hook("BeforeTool", f"^({_GEMINI_TOOLS}|mcp_pillion_read)$"),
     Hook("AfterTool", f"^({_GEMINI_TOOLS})$"),
     # For `auto` it comes before every request, whether or not anything is then compressed.
     Hook("PreCompress", "manual"),

@@ -1,15 +1,17 @@
-"""The person's word on approval boundaries, and the guard that keeps changes off secret files without it."""
+"""The person's word on approval boundaries, and the guards that keep secret files unread and unchanged without it."""
 
 import os
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import Literal
 
 from ...base.errors import Refusal
 from ...base.wording import listed
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
-from ..prompts.secret_files import holds_key, is_secret
+from ...workspace.requests import Request
+from ..prompts.secret_files import holds_key, is_secret, start_of
 from .gates import Gates
 from .task import Stop, Task
 
@@ -32,15 +34,17 @@ def confirm(gates: Gates, call: Call) -> Task:
 def note_answer(
     gates: Gates, call: Call, boundary: str, answer: Answer, files: list[str], *, may_change: bool = True
 ) -> None:
-    """`files` are the real paths of the secret files that the question was about. A yes to a read clears none."""
+    """`files` are the real paths of the secret files that the question was about. A yes to a read allows no change."""
     now = None if answer == "yes" else gates.mark(call.check_cancelled)
     with gates.changing(call) as task:
         task.stops = [each for each in task.stops if (each.boundary, each.files) != (boundary, files)]
         if now:
             task.stops = [*task.stops, Stop(boundary, files, now, was_declined=answer != "unasked")][-_MAX_KEPT:]
             task.cleared = [each for each in task.cleared if each not in files]
-        elif may_change:
-            task.cleared = [*task.cleared, *files][-_MAX_KEPT:]
+            task.readable = [each for each in task.readable if each not in files]
+        else:
+            task.readable = [*task.readable, *files][-_MAX_KEPT:]
+            task.cleared = [*task.cleared, *files][-_MAX_KEPT:] if may_change else task.cleared
         if answer in ("no", "unasked"):
             _wait_at(task, boundary, awaits_word=answer == "unasked")
         # Once no action waits at it, a later "yes" is about something else.
@@ -49,16 +53,32 @@ def note_answer(
         call.workspace.events.add(call.session.conversation, "boundary", boundary=boundary, allowed=answer == "yes")
 
 
+def withhold_secrets(gates: Gates, request: Request) -> None:
+    """`read` shows only what it names, and a client has asked about that. Other tools come upon files."""
+    call = request.call
+    if call.tool == "read" or not call.settings.has_gates:
+        return
+    # Looked up only once a secret file is met.
+    bound_task = cache(lambda: _bound_task(gates, call))
+
+    def is_withheld(path: str, data: bytes | None) -> bool:
+        if not (is_secret(path) or holds_key(start_of(_real(call, path)) if data is None else data)):
+            return False
+        task = bound_task()
+        return task is not None and not _is_among(_real(call, path), task.readable)
+
+    call.withhold(is_withheld)
+
+
 def guard_secrets(gates: Gates, call: Call, changes: Sequence[Change]) -> None:
     """A client asks about the files that a call names. This is for the rest, as in a replacement across files."""
     if call.tool == "undo" or not call.settings.has_gates:
         return
     paths = list(dict.fromkeys(path for change in changes for path in _secret_paths(change)))
-    task = gates.tasks.get(call.session.conversation) if paths else None
-    if not (task and task.kind) or is_open(call, task, "secrets"):
+    if not (paths and (task := _bound_task(gates, call))):
         return
-    real = {path: os.path.realpath(os.path.join(call.workspace.root, path)) for path in paths}
-    if unasked := [path for path in paths if not _is_cleared(task, real[path])]:
+    real = {path: _real(call, path) for path in paths}
+    if unasked := [path for path in paths if not _is_among(real[path], task.cleared)]:
         note_answer(gates, call, "secrets", "unasked", [real[path] for path in unasked])
         raise Refusal(
             "blocked",
@@ -67,6 +87,16 @@ def guard_secrets(gates: Gates, call: Call, changes: Sequence[Change]) -> None:
             boundary="secrets",
             paths=[call.paths.name(path) for path in unasked],
         )
+
+
+def _bound_task(gates: Gates, call: Call) -> Task | None:
+    """The session's task, if its secret files wait for the person. A session with no prompts has nobody to ask."""
+    task = gates.tasks.get(call.session.conversation)
+    return task if task and task.kind and not is_open(call, task, "secrets") else None
+
+
+def _real(call: Call, path: str) -> str:
+    return os.path.realpath(os.path.join(call.workspace.root, path))
 
 
 def _secret_paths(change: Change) -> list[str]:
@@ -80,6 +110,6 @@ def _wait_at(task: Task, boundary: str, *, awaits_word: bool) -> None:
     task.boundary, task.is_confirmed, task.awaits_word = boundary, False, awaits_word
 
 
-def _is_cleared(task: Task, real: str) -> bool:
+def _is_among(real: str, allowed: list[str]) -> bool:
     """The person may have been asked about a glob, such as `*.env`."""
-    return any(real == each or fnmatchcase(real, each) for each in task.cleared)
+    return any(real == each or fnmatchcase(real, each) for each in allowed)

@@ -34,7 +34,7 @@ def route(gates: Gates, call: Call, intent: Intent) -> bool:
         _take(task, intent)
         # Not the baseline itself, which reaches back to commits from before the first prompt.
         task.prompted, task.head_log = evolve(now, time=time.time()), head_log_length(call.workspace.root)
-        task.cleared = []
+        task.readable, task.cleared = [], []
     return is_new
 
 

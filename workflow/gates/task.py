@@ -131,8 +131,9 @@ class Task:
     confirmed_earlier: list[str] = Factory(list[str])
     # Whether the agent has stopped for the person's word on that boundary, so that a yes is the answer.
     awaits_word: bool = False
-    # Of this turn: the actions that were held back, and the secret files that the person has let it change.
+    # Of this turn: the actions that were held back, and the secret files that the person has let it read or change.
     stops: list[Stop] = Factory(list[Stop])
+    readable: list[str] = Factory(list[str])
     cleared: list[str] = Factory(list[str])
     spec: Spec | None = None
     dropped: list[Dropped] = Factory(list[Dropped])

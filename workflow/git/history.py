@@ -50,6 +50,7 @@ class GitHistory:
     def blame(self, revision: str | None) -> list[str]:
         if not self._paths:
             raise InvalidParams("`path` must name a file")
+        self._call.paths.access.check_showing(self._paths[0])
         # The settings could name any file as the list of commits to pass over, and an error would quote it.
         options = "--no-textconv", "--no-ignore-revs-file", "--date=short", "--root"
         return self._rows("blame", *options, *([self._commit(revision)] if revision else []), "--", *self._paths)

@@ -49,10 +49,10 @@ def secret_at(name: str, folder: str) -> str | None:
     real = os.path.realpath(absolute)
     if is_secret(absolute) or is_secret(real):
         return None if os.path.isdir(real) else real
-    return real if holds_key(_start_of(real)) else None
+    return real if holds_key(start_of(real)) else None
 
 
-def _start_of(path: str) -> bytes:
+def start_of(path: str) -> bytes:
     """Empty for what is no plain file: to open a pipe would wait for its writer."""
     if os.path.isfile(path):
         with suppress(OSError), open(path, "rb") as file:

@@ -191,6 +191,7 @@ class Transaction:
         plan = self._validate(changes)
         for guard in self._call.guards:
             guard(self._call, changes)
+        self._call.paths.access.release(paths)
         return plan
 
     def _validate(self, changes: Sequence[Change]) -> DiskPlan:

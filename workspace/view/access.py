@@ -4,10 +4,11 @@ A pattern is one of git's globs, and also covers all that lies below what it mat
 root with `/`, anywhere in the workspace with `**/`, and else at the client's folder. A `!` before it lifts the rule.
 """
 
+import copy
 import json
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,6 +20,9 @@ from ...base.patterns.unicode import composed
 _INHERITED = "PILLION_HIDDEN"
 _WILD = re.compile(r"[*?\[\\]")
 _UNESCAPED = re.compile(r"(?<!\\)(?:\[|\\$)")
+
+# Whether a path is a secret file's that the person has not let be read. It is given the bytes, if they are at hand.
+SecretRule = Callable[[str, bytes | None], bool]
 
 
 class Rules(NamedTuple):
@@ -63,8 +67,36 @@ class Access:
         self._hidden = [_Patterns(each.source, each.hidden, root, folder) for each in rules if each.hidden]
         self._read_only = [_Patterns(each.source, each.read_only, root, folder) for each in rules if each.read_only]
         self.hides_any = bool(self._hidden)
+        # Equal for the same rules.
+        self.key = root, folder, tuple(rules)
+        self._is_secret: SecretRule | None = None
+        self._released: set[str] = set()
+        # The secret files that the request has met, which its reply names.
+        self.withheld: set[str] = set()
+
+    def withholding(self, rule: SecretRule) -> "Access":
+        """For one request. Secret files are still listed and searched, but none of their lines is shown."""
+        own = copy.copy(self)
+        own._is_secret, own._released, own.withheld = rule, set(), set()
+        return own
+
+    def withholds(self, path: str, data: bytes | None = None) -> bool:
+        """Ask only about a file that would otherwise be shown."""
+        if self._is_secret and path not in self._released and self._is_secret(path, data):
+            self.withheld.add(path)
+        return path in self.withheld
+
+    def release(self, paths: Iterable[str]) -> None:
+        """What a request has been let change, it may show."""
+        if self._is_secret:
+            self._released.update(paths)
+            self.withheld -= self._released
 
     def hidden_by(self, path: str) -> str | None:
+        """What keeps the file's lines out of the reply, if anything does."""
+        return self.denied_by(path) or ("the boundary `secrets`" if self.withholds(path) else None)
+
+    def denied_by(self, path: str) -> str | None:
         """A rule may be about a link, or about what it leads to."""
         if not self._hidden:
             return None
@@ -79,8 +111,12 @@ class Access:
         return "in a file that you may not read" if self.hidden_by(path) else message
 
     def check_reading(self, path: str, name: str) -> None:
-        if source := self.hidden_by(path):
+        if source := self.denied_by(path):
             raise Refusal("denied", f"Reading {name} is denied by {source}. Only the person can change that.")
+
+    def check_showing(self, path: str, data: bytes | None = None) -> None:
+        if self.withholds(path, data):
+            raise Refusal("blocked", "This would show lines of a secret file. Nothing was changed.")
 
     def check_changing(self, path: str, name: str) -> None:
         """What is hidden is read-only too."""

@@ -128,6 +128,8 @@ def test_no_boundary_is_crossed_unasked_in_any_language(work, any_agent):
     assert "one" in agent.own_shell("cat notes.md")
     assert "hidden" not in agent.ours("read", path="tls.key")
     assert "hidden" not in agent.ours("grep", pattern="KEY", constraints="tls.key")
+    told = agent.ours("grep", pattern="KEY")
+    assert ("hidden" in told, "tls.key" in told) == (False, True)
     assert "approval boundary" in agent.own_grep("KEY", "tls.key")
     agent.ours("write", path="tls.key", content="x", force=True)
     assert "blocked: " in agent.ours("replace", old="KEY", new="LOST", all=True, constraints="tls*")

@@ -1,0 +1,103 @@
+"""Where boundaries apply, no tool that comes upon a secret file shows its lines before the person's yes."""
+
+import json
+
+import pytest
+
+from support.gated import RUN_TEST, checks
+
+MARK = "hunter2zebra"
+FILES = {
+    "prod.env": f"payment_token={MARK}\n",
+    "conf/secrets.yaml": f"payment_token: {MARK}\n",
+    "ci/robot": f"-----BEGIN OPENSSH PRIVATE KEY-----\npayment_token {MARK}\n",
+    "tests/certs/server.key": "fixture\n",
+    "pay.py": "def payment_token():\n    return None\n",
+}
+MATCHING = ["ci/robot", "conf/secrets.yaml", "prod.env"]
+# A tool, its params, and whether it refuses.
+CALLS = [
+    ("grep", {"pattern": "payment_token"}, False),
+    ("grep", {"pattern": "payment.token", "mode": "regex", "multiline": True}, False),
+    ("grep", {"pattern": "payment_tok.n"}, False),
+    ("grep", {"pattern": "hunter2zebro"}, False),
+    ("grep", {"pattern": "local_token", "includeIgnored": True}, False),
+    ("multiGrep", {"patterns": ["payment_token", "absent"]}, False),
+    ("explore", {"query": "where is the payment token"}, False),
+    ("outline", {"query": "payment_token"}, False),
+    ("git", {"action": "show"}, False),
+    ("git", {"action": "blame", "path": "prod.env"}, True),
+    ("replace", {"old": "payment_token", "new": "x", "constraints": "*"}, True),
+    ("replace", {"old": "payment_tokan", "new": "x", "constraints": "conf/"}, True),
+    ("replace", {"old": "payment_tokan", "new": "x", "path": "prod.env"}, True),
+]
+
+
+@pytest.fixture
+def routed(gated, agent):
+    gated.write(FILES | {".gitignore": ".env\n", ".env": f"local_token={MARK}\n"})
+    gated.commit()
+    agent.call("route", prompt="Fix the payment")
+    return agent
+
+
+def reply(agent, tool, params, is_refused):
+    return agent.refusal(tool, **params).message if is_refused else json.dumps(agent.call(tool, **params))
+
+
+def left_out(result):
+    return [each["path"] for each in result["skippedPaths"] if each["reason"] == "secret"]
+
+
+def test_each_tool_says_what_it_leaves_out_and_shows_it_after_a_yes(routed):
+    for call in CALLS:
+        text = reply(routed, *call)
+        assert (MARK in text, "Left out as secret" in text) == (False, True), (call, text)
+    routed.call("approval", boundary="secrets", answer="unasked")
+    routed.call("route", prompt="yes")
+    for tool, params, is_refused in CALLS:
+        text = reply(routed, tool, params, is_refused and tool != "git")
+        assert (MARK in text, "Left out as secret" in text) == (True, False), (tool, params, text)
+
+
+def test_only_the_secret_files_that_match_are_named(routed):
+    found = routed.call("grep", pattern="payment_token")
+    assert ([each["path"] for each in found["matches"]], left_out(found)) == (["pay.py"], MATCHING)
+    assert not routed.call("outline", query="payment_token")["complete"]
+    assert not routed.call("explore", query="where is the payment token")["complete"]
+    assert "No matches" not in routed.call("grep", pattern="fixture")["text"]
+    for pattern in "double", "absent":
+        assert "secret" not in json.dumps(routed.call("grep", pattern=pattern))
+    assert "tests/certs/server.key" in routed.call("find", query="server.key")["text"]
+
+
+def test_a_yes_to_a_read_holds_for_that_file_until_a_no_or_the_next_prompt(routed):
+    def after(answer):
+        routed.call("approval", boundary="secrets", answer=answer, files=["prod.env"], tool="read")
+        return left_out(routed.call("grep", pattern="payment_token"))
+
+    assert [after("yes"), after("left"), after("yes")] == [MATCHING[:2], MATCHING, MATCHING[:2]]
+    routed.call("route", prompt="Now fix the refund")
+    assert left_out(routed.call("grep", pattern="payment_token")) == MATCHING
+
+
+def test_nothing_is_left_out_where_no_boundary_applies(gated, routed):
+    assert len(gated.client(session="person").call("grep", pattern=MARK)["matches"]) == 3
+    for setting in "enabled = false", 'allow = ["secrets"]':
+        gated.configure(f"{checks(test=RUN_TEST)}[gates]\n{setting}\n")
+        assert len(routed.call("grep", pattern=MARK)["matches"]) == 3
+
+
+def test_a_dry_run_and_the_changes_of_others_show_no_secret(gated, routed):
+    refusal = routed.refusal("replace", old="payment_token", new="x", constraints="*", all=True, dryRun=True)
+    assert (refusal.reason, MARK in refusal.message) == ("blocked", False)
+    commit = gated.client(session="owner").call("replace", path="prod.env", old="payment", new="pay")["commit"]
+    for result in routed.call("diff", of="owner"), routed.call("history", id=commit):
+        assert (MARK in json.dumps(result), "prod.env" in result["text"]) == (False, True)
+    assert routed.refusal("history", id=commit, path="prod.env").reason == "blocked"
+
+
+def test_a_change_that_was_let_through_is_never_answered_with_a_refusal(gated, routed):
+    assert routed.edit("notes.md", "SWAP 1:", "+-----BEGIN PRIVATE KEY-----")["commit"]
+    assert routed.call("undo")["commit"]
+    assert gated.text("notes.md") == "one\n"
