@@ -86,6 +86,13 @@ class Judge:
         )
         return result
 
+    def judge_interrupted(self, call: Call) -> None:
+        """Before a new turn. A no may have ended the last one on the spot, so that no client asked for its verdict."""
+        task = self._gates.tasks.get(call.session.conversation)
+        stop = next((each for each in reversed(task.stops) if each.was_declined), None) if task else None
+        if task and stop and not (task.standing and task.standing.mark.time >= stop.mark.time):
+            self.verdict(call, "blocked", stop.reason, {}, reuse=True)
+
     def findings(self, call: Call, task: Task) -> list[tuple[Criterion, Finding | None]]:
         """How each criterion stands, without running a configured check. None for one that has no check."""
         self._gates.mark(call.check_cancelled)

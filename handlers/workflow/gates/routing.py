@@ -30,6 +30,7 @@ def route(services: Services, call: Call, params: RouteParams) -> RouteResult:
     if is_steering:
         routing.steer(gates, call, intent)
     elif intent:
+        services.judge.judge_interrupted(call)
         is_new = routing.route(gates, call, intent)
     task = boundaries.confirm(gates, call) if params.confirmed else gates.task(call)
     if intent:

@@ -122,6 +122,17 @@ def test_a_yes_to_one_action_does_not_undo_the_no_to_another(agent):
     assert stop(agent)["verdict"] == "blocked"
 
 
+@pytest.mark.parametrize(("answers", "earlier"), [(["left"], "blocked"), (["left", "yes"], None)])
+def test_the_next_prompt_records_a_turn_that_a_no_cut_short(agent, answers, earlier):
+    agent.call("route", prompt="Deploy it")
+    for answer in answers:
+        agent.call("approval", boundary="deploy", answer=answer)
+    agent.call("route", prompt="What would that have done?")
+    assert stop(agent).get("earlier") == earlier
+    agent.call("write", path="app.py", content=BAD)
+    assert stop(agent)["verdict"] == "failed"
+
+
 def test_a_private_key_is_secret_whatever_its_name(gated, agent):
     key = "-----BEGIN OPENSSH PRIVATE KEY-----\nold\n"
     keys = {"ci/robot": key, "saved.txt": f"\ufeff{key}", "gcp.json": json.dumps({"type": "a", "private_key": key})}
