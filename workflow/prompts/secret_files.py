@@ -7,10 +7,10 @@ from contextlib import suppress
 from typing import cast
 
 _SECRET = re.compile(
-    r"(?is)(?:.*/)?(?:\.env(?:[.-][^/]*)?|[^/]+\.(?:env|pem|key|p12|pfx|jks|keystore|ppk)|id_(?:rsa|dsa|ecdsa|ed25519)[^/.]*"
-    r"|\.netrc|\.pypirc|\.pgpass|\.git-credentials|\.?(?:secrets|credentials)\.(?:json|ya?ml|toml)|service[-_]account[^/]*\.json"
-    r"|\.aws/credentials|\.kube/config|\.docker/config\.json)"
+    r"(?is)\.env(?:[.-].*)?|.+\.(?:env|pem|key|p12|pfx|jks|keystore|ppk)|id_(?:rsa|dsa|ecdsa|ed25519)[^.]*"
+    r"|\.netrc|\.pypirc|\.pgpass|\.git-credentials|\.?(?:secrets|credentials)\.(?:json|ya?ml|toml)|service[-_]account.*\.json"
 )
+_IN_FOLDERS = "/.aws/credentials", "/.kube/config", "/.docker/config.json"
 _SHARED = re.compile(r"(?i)(?:^|[._-])(?:example|sample|template|dist|defaults|pub|public)(?:$|[._-])|\.d\.ts$")
 # At the file's start, so that source which only quotes a key is none.
 _KEY = re.compile(
@@ -33,7 +33,8 @@ _LISTING_TOOLS = "find", "ls"
 
 
 def is_secret(path: str) -> bool:
-    return _SECRET.fullmatch(path) is not None and _SHARED.search(os.path.basename(path)) is None
+    name = path.rpartition("/")[2]
+    return not _SHARED.search(name) if _SECRET.fullmatch(name) else f"/{path}".lower().endswith(_IN_FOLDERS)
 
 
 def holds_key(data: bytes) -> bool:

@@ -82,8 +82,11 @@ class Access:
 
     def withholds(self, path: str, data: bytes | None = None) -> bool:
         """Ask only about a file that would otherwise be shown."""
-        if self._is_secret and path not in self._released and self._is_secret(path, data):
-            self.withheld.add(path)
+        if self._is_secret and path not in self._released:
+            if self._is_secret(path, data):
+                self.withheld.add(path)
+            elif data:
+                self._released.add(path)
         return path in self.withheld
 
     def release(self, paths: Iterable[str]) -> None:
