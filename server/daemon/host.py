@@ -128,6 +128,4 @@ def _tune_process() -> None:
     logging.getLogger("pygls").setLevel(logging.CRITICAL)
     # A busy thread keeps the interpreter this long, and a request changes threads several times.
     sys.setswitchinterval(0.0005)
-    # A page of hits makes thousands of objects and no cycles, and to look among them would only slow it.
-    gc.set_threshold(10_000)
     allow_descriptors(_DESCRIPTORS)
