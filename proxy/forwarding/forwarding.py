@@ -149,7 +149,7 @@ class Forwarding:
             action = CodeAction(None, parse_command(command))
         with server.turn(timeout_for(self._call)):
             shown_document(server, self._call, path)
-            plan = plan_action(self._proxy, self._call, server, action, dry_run=False)
+            plan = plan_action(self._proxy, self._call, server, action)
         if plan.changes:
             plan.commit(dry_run=False)
 

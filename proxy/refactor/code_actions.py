@@ -52,7 +52,8 @@ def apply_action(
 
         def attempt() -> EditPlan:
             offer = _chosen(_offers(server, call, path, line, target, diagnostics), title)
-            return plan_action(proxy, call, server, _resolved(server, call, offer), dry_run=dry_run)
+            action = _resolved(server, call, offer)
+            return plan_action(proxy, call, server, _preview(server, call, action) if dry_run else action)
 
         with server.turn(timeout_for(call)):
             plan = _asking_twice(server, attempt)
@@ -61,7 +62,19 @@ def apply_action(
     return plan.commit(dry_run=dry_run)
 
 
-def plan_action(proxy: Proxy, call: Call, server: Server, action: CodeAction, *, dry_run: bool) -> EditPlan:
+def _preview(server: Server, call: Call, action: CodeAction) -> CodeAction:
+    """Without its command, which can do anything: run a generator, download, or write files by itself."""
+    if not (action.command and server.runs(action.command.name)):
+        return action
+    runs = f"{server.name}'s command `{action.command.name}`"
+    if not action.edit:
+        advice = "Nothing was run. Send it without `dryRun`; `undo` takes back the edits that the command sends."
+        raise Refusal("blocked", f"This action has no preview, as it only runs {runs}. {advice}")
+    call.note(f"The action also runs {runs}. This dry run did not, so it may change more than is shown.")
+    return CodeAction(action.edit, None)
+
+
+def plan_action(proxy: Proxy, call: Call, server: Server, action: CodeAction) -> EditPlan:
     """The action's own edit and all that its command sends become one commit. Needs the server's turn."""
     timeout, plan = timeout_for(call), EditPlan(proxy, call, server)
     refusals: list[Refusal] = []
@@ -72,7 +85,7 @@ def plan_action(proxy: Proxy, call: Call, server: Server, action: CodeAction, *,
         except Refusal as refusal:
             refusals.append(refusal)
             return {"applied": False, "failureReason": refusal.message}
-        return {"applied": False, "failureReason": "This is a dry run."} if dry_run else {"applied": True}
+        return {"applied": True}
 
     plan.add(action.edit)
     if action.command and server.runs(action.command.name):
@@ -81,7 +94,7 @@ def plan_action(proxy: Proxy, call: Call, server: Server, action: CodeAction, *,
         try:
             server.ask("workspace/executeCommand", params, unparsed, timeout)
         except ErrorReply:
-            if not (refusals or (dry_run and plan.changes)):
+            if not refusals:
                 raise
         finally:
             server.take_edit = None

@@ -263,12 +263,21 @@ def test_servers_own_apply_edit_takes_the_commit_road(toys, agent):
     assert [action["title"] for action in listed["actions"]] == ["Fix it", "Fix more"]
     assert agent.refusal("lsp", **FIX | {"title": "fix"}).reason == "ambiguous"
     assert agent.refusal("lsp", **FIX | {"title": "Fix more"}).reason == "no_op"
-    assert agent.call("lsp", **FIX, dryRun=True)["diff"].count("+BAD") == 2
+    assert agent.refusal("lsp", **FIX, dryRun=True).reason == "blocked"
+    assert toys.script.heard("workspace/executeCommand") == []
     assert toys.text("a.toy") == "def apple\nuse apple\n"
     assert len(agent.call("lsp", **FIX)["diagnostics"]["items"]) == 2
-    assert [each["result"]["applied"] for each in toys.script.heard(None)] == [False, False, True, True]
+    assert [each["result"]["applied"] for each in toys.script.heard(None)] == [True, True]
     agent.call("undo")
     assert toys.text("a.toy") == "def apple\nuse apple\n"
+
+
+def test_dry_run_shows_an_actions_edit_and_only_names_its_command(toys, agent):
+    action = {"title": "Fix it", "edit": {"changes": {"ROOT/a.toy": [edit(0, 0, 3, "BAD")]}}}
+    toys.script.set(answers={"textDocument/codeAction": [action | {"command": {"title": "", "command": "toy.fix"}}]})
+    reply = agent.call("lsp", **FIX, dryRun=True)
+    assert ("+BAD" in reply["diff"], "toy.fix" in reply["text"]) == (True, True)
+    assert toys.script.heard("workspace/executeCommand") == []
 
 
 def test_quick_fix_from_ty(python, agent):

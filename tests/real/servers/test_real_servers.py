@@ -502,7 +502,7 @@ def test_code_action_through_a_command_and_call_hierarchy_with_typescript(projec
     assert places(agent.call("lsp", action="outgoingCalls", symbol="main")) == {("lib.ts", 1)}
     before = project.tree()
     move = {"action": "codeAction", "path": "main.ts", "line": 3, "title": "Extract to function in module scope"}
-    assert "newFunction" in agent.call("lsp", **move, dryRun=True)["diff"]
+    assert agent.refusal("lsp", **move, dryRun=True).reason == "blocked"
     assert project.tree() == before
     agent.call("lsp", **move)
     assert "function newFunction" in project.text("main.ts")
