@@ -12,6 +12,7 @@ _AT_FDCWD = -100
 _STATX_BTIME = 0x800
 _STATX_SIZE = 256
 _STATX_BIRTH = slice(80, 92)
+_MAX_HANDLE_BYTES = 128
 
 
 def home(kind: Literal["config", "state", "cache"]) -> str:
@@ -44,3 +45,15 @@ def birth_of(folder: str) -> str:
         return ""
     is_given = int.from_bytes(answer.raw[:4], sys.byteorder) & _STATX_BTIME
     return answer.raw[_STATX_BIRTH].hex() if is_given else ""
+
+
+def handle_of(folder: str) -> str:
+    """Linux's file handle, which holds the inode and how often that was reused. Empty where there is none."""
+    import ctypes
+
+    find = getattr(ctypes.CDLL(None), "name_to_handle_at", None)
+    # The room that there is, the handle's type, and the handle.
+    answer = ctypes.create_string_buffer(_MAX_HANDLE_BYTES.to_bytes(4, sys.byteorder), 8 + _MAX_HANDLE_BYTES)
+    if find is None or find(_AT_FDCWD, os.fsencode(folder), answer, ctypes.byref(ctypes.c_int()), 0):
+        return ""
+    return answer.raw.rstrip(b"\0").hex()

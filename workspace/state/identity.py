@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...base.system.folders import NO_LINK, NO_WAITING, birth_of
+from ...base.system.folders import NO_LINK, NO_WAITING, birth_of, handle_of
 from ...base.vcs.roots import REPOSITORY_MARKERS
 
 _TOKEN_FILE = "pillion-id"
@@ -50,6 +50,17 @@ def identify(root: str) -> Identity:
         with suppress(OSError):
             os.utime(root, ns=(status.st_atime_ns, status.st_mtime_ns))
     return Identity(token, birth_of(root), str(os.stat(root).st_ino))
+
+
+def mark_for_trust(root: str) -> str:
+    """For a folder with no token and no birth time, what no later folder at its path has. Empty for any other.
+
+    A new mount may change it, and without a handle so does a new entry. So only trust rests on it, and not history.
+    """
+    if read_token(root) or not os.path.isdir(root) or birth_of(root):
+        return ""
+    status = os.stat(root)
+    return handle_of(root) or f"{status.st_ino} {status.st_ctime_ns}"
 
 
 def can_take_token(root: str) -> bool:

@@ -17,6 +17,7 @@ from ...base.file_names import escaped
 from ...base.system.files import signature
 from ...base.vcs.worktrees import repository_of
 from .folders import state_folder_of
+from .identity import mark_for_trust
 from .search_path import folders_on_path, path_outside, place_in_workspace
 from .store import Store
 
@@ -75,7 +76,8 @@ class Trust:
 
     def digest(self, supplied: Supplied) -> str:
         files = [os.path.join(self._root, path) for path in supplied.files]
-        return json.dumps([_content_digest((self._root, self._repository), file, signature(file)) for file in files])
+        digests = [_content_digest((self._root, self._repository), file, signature(file)) for file in files]
+        return json.dumps(digests) + mark_for_trust(self._repository)
 
     def grant(self, digests: Iterable[tuple[Supplied, str]]) -> None:
         """The digests are those taken before the person was asked."""

@@ -11,7 +11,8 @@ import pytest
 
 from pillion.base.system.locks import try_lock
 from pillion.base.system.watching import mounts
-from pillion.workspace.state import folders
+from pillion.workspace.state import folders, identity
+from pillion.workspace.state.trust import Supplied, Trust
 from pillion.workspace.workspace import Workspace
 from support.client import PILLION, wait_until
 from support.gated import checks
@@ -61,6 +62,27 @@ def test_another_repository_at_the_same_path_inherits_nothing(place):
     assert early.refusal("check", name="test").reason == "untrusted"
     assert (what_is_kept(place), trap.is_sprung) == ((False, False, 0), False)
     wait_until(lambda: not is_running(pid))
+
+
+@pytest.mark.parametrize("has_handles", [True, False])
+def test_trust_is_not_inherited_where_folders_have_no_birth_time(tmp_path, monkeypatch, has_handles):
+    monkeypatch.setenv("PILLION_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(identity, "birth_of", lambda _: "")
+    (root := tmp_path / "work").mkdir()
+    if not has_handles:
+        monkeypatch.setattr(identity, "handle_of", lambda _: "")
+    elif not identity.handle_of(str(root)):
+        pytest.skip("this file system has no handles")
+    check = Supplied("check test: make")
+    with closing(Trust(str(root))) as trust:
+        trust.grant([(check, trust.digest(check))])
+        assert trust.covers(check)
+        (root / "new.txt").touch()
+        assert trust.covers(check) or not has_handles
+    shutil.rmtree(root)
+    root.mkdir()
+    with closing(Trust(str(root))) as trust:
+        assert not trust.covers(check)
 
 
 def test_a_new_repository_in_the_same_folder_inherits_nothing(project):
