@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..errors import Refusal
+from ..system.files import read_file
 from .git import git_folders, run_git, start_git
 from .head_log import HeadEntry, LogPlace, entries_since
 
@@ -45,9 +46,9 @@ class HeadMoves(NamedTuple):
 def head_moves(root: str, since: LogPlace) -> HeadMoves:
     """None are known where git keeps no log, or cannot read a commit."""
     entries, merging = entries_since(root, since)[-_MAX_ENTRIES:], ""
-    with suppress(OSError), open(os.path.join(git_folders(root)[0], "MERGE_HEAD")) as file:
-        merging = file.readline().strip()
     with suppress(Refusal):
+        if file := read_file(os.path.join(git_folders(root)[0], "MERGE_HEAD"), "MERGE_HEAD"):
+            merging = file.data.decode(errors="replace").partition("\n")[0].strip()
         if entries or merging:
             merging = merging and f"{_git(root, 'rev-parse', 'HEAD')} {merging}"
             return _traced(root, tuple(entries), merging, int(since.time))

@@ -1,5 +1,6 @@
 """Following the listed files that some process has mapped for writing. Their writes raise no event."""
 
+import os
 import time
 import zlib
 from contextlib import suppress
@@ -7,6 +8,7 @@ from contextlib import suppress
 from ...base.errors import Refusal
 from ...base.file_names import path_in
 from ...base.system.files import read_file
+from ...base.system.folders import NO_WAITING
 from ...base.system.watching.memory_maps import mapped_files
 
 # To look through every process is too slow for a query. In the background it gets this share of one core.
@@ -46,8 +48,8 @@ class MappedFiles:
         return [path for path, checksum in self._checksums.items() if checksum != before[path]]
 
     def _is_text(self, path: str) -> bool:
-        with suppress(OSError), open(f"{self._root}/{path}", "rb", buffering=0) as file:
-            return b"\0" not in file.read(_SNIFFED_BYTES)
+        with suppress(OSError), open(os.open(f"{self._root}/{path}", os.O_RDONLY | NO_WAITING), "rb") as file:
+            return b"\0" not in (file.read(_SNIFFED_BYTES) or b"")
         return False
 
     def _checksum(self, path: str) -> int | None:
