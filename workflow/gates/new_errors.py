@@ -63,6 +63,8 @@ class CodeComparer:
         # A gate that is its session's first request has only git's last commit to compare with.
         if task.baseline.time >= call.began and is_repository(call.workspace.root):
             self._compare_with_head(call, authorship, found)
+        elif task.prompted is None and is_repository(call.workspace.root):
+            self._note_earlier_work(call, authorship, found)
         return found
 
     def _find_removals(
@@ -93,6 +95,15 @@ class CodeComparer:
             found.doubts.append(
                 f"the task began only now, and uncommitted changes have errors: {_places(call, errors)}"
             )
+
+    def _note_earlier_work(self, call: Call, authorship: Authorship, found: CodeFindings) -> None:
+        """With no prompt to mark the task's start, its shell may have been at work before its first request."""
+        if switched_off(call.workspace.settings, call.environment):
+            return
+        dirty = (path for path in dirty_paths(call.workspace.root) if path not in authorship.own)
+        if earlier := [path for path in dirty if path not in authorship.others and self._is_code(call, path)]:
+            names = _names(call, earlier)
+            found.warnings.append(f"{names} changed before this task's first request, so what that broke counts as old")
 
     def _errors_since(self, call: Call, baseline: Baseline, found: CodeFindings) -> list[Diagnostic]:
         """Those that are or may be new. Whatever may hide more is noted in `found`."""

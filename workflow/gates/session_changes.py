@@ -6,6 +6,7 @@ from itertools import chain
 
 from ...base.vcs.committed import committed_bytes
 from ...base.vcs.git import is_repository
+from ...base.wording import listed
 from ...hashline.document import Document, document_of
 from ...proxy.diagnostics.baseline import Baseline
 from ...proxy.diagnostics.report import MAX_FILES
@@ -33,14 +34,24 @@ def baseline_of_session(gates: Gates, call: Call, matters: Callable[[str], bool]
     """It reaches back past the task, so that what an earlier one left broken is not forgotten."""
     journal, session = call.workspace.journal, call.session.conversation
     task = gates.tasks.get(session) if call.settings.has_gates else None
+    root = call.workspace.root
+    dirty = dirty_paths(root) if is_repository(root) else []
     split = task.baseline.commit + 1 if task else _EVER
     found = Baseline.of_session(journal, session, matters, range(split))
     if task:
         gates.mark(call.check_cancelled)
-        found = found.then(baseline_of_task(call, gates.authorship(call, task), matters))
+        authorship = gates.authorship(call, task)
+        found = found.then(baseline_of_task(call, authorship, matters))
         found = found.then(Baseline.of_session(journal, session, matters, range(split, _EVER)))
+        others = list(authorship.others)
     else:
-        found = _with_shell_and_git(gates, call, found, matters)
+        arrivals = Arrivals(root, gates.starts.of(session), gates.old_texts.get)
+        found = _with_shell_and_git(gates, call, found, arrivals, dirty, matters)
+        others = list(arrivals.paths)
+    # The session may have made these after all: before its first request, or in another clone.
+    if uncounted := [path for path in dict.fromkeys([*others, *dirty]) if matters(path) and path not in found.texts]:
+        names = listed(map(call.paths.name, uncounted))
+        call.note(f"Not counted: the earlier, pulled or others' changes in {names}. Give a folder for all errors.")
     first_commits = activity_of(call.workspace, session).paths
     dropped = {commit for commit in set(first_commits.values()) if journal.record(commit) is None}
     lost = [path for path, commit in first_commits.items() if commit in dropped and matters(path)]
@@ -57,12 +68,12 @@ def baseline_of_commit(call: Call, paths: list[str], commit: str = "HEAD") -> Ba
     return Baseline(texts)
 
 
-def _with_shell_and_git(gates: Gates, call: Call, found: Baseline, matters: Callable[[str], bool]) -> Baseline:
+def _with_shell_and_git(
+    gates: Gates, call: Call, found: Baseline, arrivals: Arrivals, dirty: list[str], matters: Callable[[str], bool]
+) -> Baseline:
     """With no gate's baseline, the shell's changes are held against the commit that the session started from."""
-    root, start = call.workspace.root, gates.starts.of(call.session.conversation)
-    arrivals = Arrivals(root, start, gates.old_texts.get)
-    head = arrivals.head
-    in_git = [*dirty_paths(root), *head.resolved, *chain(*head.own)] if is_repository(root) else []
+    start, head = gates.starts.of(call.session.conversation), arrivals.head
+    in_git = [*dirty, *head.resolved, *chain(*head.own)]
     candidates = [path for path in dict.fromkeys(in_git) if matters(path) and path not in found.texts]
     by_shell = _changed_by_shell(call, candidates, start.time)
     beyond = by_shell[MAX_FILES:]

@@ -137,5 +137,7 @@ def test_only_the_sessions_errors_are_new_in_a_file_that_both_changed(gated, col
     gated.commit()
     commit(colleague, {"theirs.py": "print(lost)\n", **swap(colleague, "= 1", "= theirs")})
     gated.git("pull", "--rebase")
-    items = agent.call("lsp")["diagnostics"]["items"]
+    reply = agent.call("lsp")
+    items = reply["diagnostics"]["items"]
+    assert "theirs.py" in reply["text"]
     assert [(each["path"], each["line"]) for each in items if each["new"] is not False] == [("shared.py", 8)]

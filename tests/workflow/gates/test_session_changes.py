@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support.gated import checks
 from support.servers import switch_on
 
 
@@ -18,8 +19,19 @@ def test_a_move_by_the_shell_counts_and_what_was_broken_before_does_not(project)
     agent = project.client(session="mover")
     agent.call("replace", path="other.py", old="1", new="2")
     project.git("mv", "util.py", "utils.py")
-    items = agent.call("lsp")["diagnostics"]["items"]
+    reply = agent.call("lsp")
+    items = reply["diagnostics"]["items"]
     assert [(item["path"], item["line"], item["new"]) for item in items] == [("main.py", 1, True)]
+    assert "draft.py" in reply["text"]
+
+
+def test_the_gate_names_what_the_shell_changed_before_the_first_request(project):
+    switch_on(project, Path(sys.executable).parent)
+    project.configure(checks(test=["true"]))
+    project.write({"early.py": "print(unfinished)\n"})
+    agent = project.client(session="late")
+    agent.call("write", path="notes.md", content="one\n")
+    assert ["early.py" in each for each in agent.call("structuralGate")["warnings"]] == [True]
 
 
 @pytest.mark.parametrize(("is_committed", "edited"), [(False, "n.py"), (True, "n.py"), (False, "util.py")])
