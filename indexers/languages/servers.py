@@ -57,6 +57,8 @@ class Language:
     groups: tuple[tuple[str, str], ...] = ()
     # Other files whose changes the server must hear of, by the end of their name.
     configuration: tuple[str, ...] = ()
+    # The files that pin the versions of installed packages, likewise.
+    locks: tuple[str, ...] = ()
     # The endings of other files that hold such code, which its servers do not search.
     embedded_in: tuple[str, ...] = ()
     # Where a project keeps programs of its own.
@@ -101,7 +103,7 @@ class Language:
     @property
     def endings(self) -> tuple[str, ...]:
         """Those of all files that its servers read."""
-        return *self.ids, *self.markers, *self.configuration
+        return *self.ids, *self.markers, *self.configuration, *self.locks
 
     def is_settings(self, path: str) -> bool:
         name = os.path.basename(path)

@@ -10,12 +10,12 @@ from ...base.waiting import Timeout
 from ...base.wording import listed
 from ...workspace.call import Call
 from ..detection.detection import Detection, switched_off
-from ..proxy import Proxy, timeout_for
+from ..proxy import Proxy
 from .baseline import Baseline
 from .comparison import Comparison, extended
 from .dependents.dependents import Dependents, find_dependents
 from .fetching import analyse_all
-from .report import MAX_FILES, DiagnosticsReport, by_server, combined
+from .report import MAX_FILES, DiagnosticsReport, by_server, combined, timeout_with_deadline
 
 _AGES = ("new", "unknown", "old")
 _TOLD = ("error", "warning")
@@ -60,7 +60,7 @@ def assess(proxy: Proxy, call: Call, baseline: Baseline) -> Breakage:
     if off := switched_off(proxy.workspace.settings, call.environment):
         return Breakage(DiagnosticsReport("no_server", reasons=[f"Language servers are switched off: {off}"]))
     proxy.index.catch_up(by_stat=False)
-    found = Breakage(DiagnosticsReport("no_server"))
+    found, timeout = Breakage(DiagnosticsReport("no_server")), timeout_with_deadline(call)
     reports: list[DiagnosticsReport] = []
     shares: dict[object, _Share] = {}
 
@@ -71,18 +71,22 @@ def assess(proxy: Proxy, call: Call, baseline: Baseline) -> Breakage:
     for detection, paths in groups:
         share = share_of(detection)
         share.changed = [path for path in paths if path in baseline.texts]
-        paths, doubts, _, unsuspected = _dependents(proxy, call, detection, baseline)
+        paths, doubts, _, unsuspected = _dependents(proxy, call, detection, baseline, timeout)
         share.doubts += doubts
         for other, theirs in by_server(proxy, call, paths):
             share_of(other).dependents |= dict.fromkeys(theirs)
         for other, theirs in by_server(proxy, call, unsuspected):
-            faulty, doubts = _with_diagnostics(proxy, call, other, theirs)
+            faulty, doubts = _with_diagnostics(proxy, call, other, theirs, timeout)
             share_of(other).dependents |= dict.fromkeys(faulty)
             share.doubts += doubts
             found.checked.update(() if doubts or not other.launches else theirs)
     for share in shares.values():
         if share.changed or share.dependents:
-            reports.append(_compared(proxy, call, share, baseline, found))
+            reports.append(_compared(proxy, call, share, baseline, found, timeout))
+        elif share.doubts:
+            # Only settings have changed, and the server did not tell what that does.
+            found.doubts += share.doubts
+            reports.append(DiagnosticsReport("unconfirmed", reasons=share.doubts))
     report = combined(reports)
     found.checked.update(report.documents)
     found.report = evolve(report, items=sorted(report.items, key=lambda item: _AGES.index(item.age)))
@@ -94,7 +98,8 @@ def _configured_by(proxy: Proxy, call: Call, baseline: Baseline) -> list[str]:
     detector, root = proxy.detector(call.environment), call.workspace.root
     samples: dict[object, str] = {}
     for language in {kind.language.name: kind.language for kind in detector.catalogue.kinds}.values():
-        changed = [path for path in baseline.texts if path.endswith((*language.markers, *language.configuration))]
+        endings = *language.markers, *language.configuration, *language.locks
+        changed = [path for path in baseline.texts if path.endswith(endings)]
         if not changed:
             continue
         below = tuple(os.path.join(os.path.dirname(path), "") for path in changed if language.is_settings(path))
@@ -106,11 +111,11 @@ def _configured_by(proxy: Proxy, call: Call, baseline: Baseline) -> list[str]:
     return list(samples.values())
 
 
-def _dependents(proxy: Proxy, call: Call, detection: Detection, baseline: Baseline) -> Dependents:
+def _dependents(proxy: Proxy, call: Call, detection: Detection, baseline: Baseline, timeout: Timeout) -> Dependents:
     if not detection.launches:
         return Dependents([], [])
     try:
-        with proxy.lease(call, detection, timeout_for(call)) as server:
+        with proxy.lease(call, detection, timeout) as server:
             server.ignored.catch_up(proxy.index.is_listed, "all")
             kind = server.launch.kind
             if kind.checks_files_alone:
@@ -124,19 +129,21 @@ def _dependents(proxy: Proxy, call: Call, detection: Detection, baseline: Baseli
         return Dependents([], [refusal.message.removesuffix(".")])
 
 
-def _timeout_of(call: Call, detection: Detection) -> Timeout:
+def _timeout_of(detection: Detection, usual: Timeout) -> Timeout:
     """A server that compiles each file takes as long as a build."""
-    return extended(timeout_for(call)) if detection.launches[0].kind.compiles_on_open else timeout_for(call)
+    return extended(usual) if detection.launches[0].kind.compiles_on_open else usual
 
 
-def _with_diagnostics(proxy: Proxy, call: Call, detection: Detection, paths: list[str]) -> tuple[list[str], list[str]]:
+def _with_diagnostics(
+    proxy: Proxy, call: Call, detection: Detection, paths: list[str], usual: Timeout
+) -> tuple[list[str], list[str]]:
     """Those of these files that have errors or warnings now, and why there may be more. Only they need comparing.
 
     A file that the server's settings leave out casts no doubt here, since nothing suggests that it uses the change.
     """
     if not detection.launches:
         return [], []
-    timeout = _timeout_of(call, detection)
+    timeout = _timeout_of(detection, usual)
     try:
         with proxy.lease(call, detection, timeout) as server:
             server.await_ready(paths[0], extended(timeout), indexed=False)
@@ -150,14 +157,16 @@ def _with_diagnostics(proxy: Proxy, call: Call, detection: Detection, paths: lis
     return faulty, []
 
 
-def _compared(proxy: Proxy, call: Call, share: _Share, baseline: Baseline, found: Breakage) -> DiagnosticsReport:
+def _compared(
+    proxy: Proxy, call: Call, share: _Share, baseline: Baseline, found: Breakage, usual: Timeout
+) -> DiagnosticsReport:
     first = [*share.changed, *share.dependents][0]
     if not share.detection.launches:
         names = listed(map(call.paths.name, [*share.changed, *share.dependents]))
         remedy = "run `pillion trust`" if share.detection.untrusted else "install one, as `pillion doctor` says"
         found.doubts.append(f"no language server serves {names}. The person can {remedy}, or use `[lsp] disable`")
         return DiagnosticsReport("no_server", reasons=[share.detection.refusal(call.paths.name(first)).message])
-    changed, timeout = share.changed[-MAX_FILES:], _timeout_of(call, share.detection)
+    changed, timeout = share.changed[-MAX_FILES:], _timeout_of(share.detection, usual)
     if left_out := len(share.changed) - len(changed):
         share.doubts.append(f"{left_out:,} changed files were not checked")
     comparison, reasons = Comparison(proxy, call, baseline), found.doubts

@@ -169,8 +169,8 @@ class Comparison:
             return
         may_be_newer = self._may_be_newer or self._unknown_text(server) or self._sees_build(server, file)
         if not (may_be_newer or server.launch.kind.compiler or server.launch.kind.checks_files_alone):
-            self._unrecorded = self._unrecorded or Unrecorded(server, self.baseline, self._current)
-            may_be_newer = self._unrecorded.doubt_about(file.old_text)
+            self._unrecorded = self._unrecorded or Unrecorded(self._proxy.index, self._call, server, self.baseline)
+            may_be_newer = self._unrecorded.doubt_about(file.path)
         for item in errors:
             if doubt := may_be_newer or self._imports_removed(server, file, item):
                 self.standing.remove(item)

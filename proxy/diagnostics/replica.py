@@ -198,7 +198,8 @@ class _Copy:
             return
         for folder in self._server.package_folders:
             for file in glob.glob(os.path.join(glob.escape(folder), self._language.path_files[0])):
-                with suppress(OSError), open(file, errors="surrogateescape") as lines:
+                with suppress(Refusal):
+                    lines = os.fsdecode(found.data).splitlines() if (found := read_file(file, file)) else ()
                     yield from (place for place in map(str.strip, lines) if self.place(place) != place)
 
     def _with_paths_turned(self, path: str, settings: bytes) -> bytes:

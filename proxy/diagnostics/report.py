@@ -1,22 +1,26 @@
 """Diagnostics as a reply states them, and asking for all of some files'."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import Factory, frozen
 
 from ...base.errors import Refusal
+from ...base.waiting import Timeout
 from ...hashline.document import Document
 from ...workspace.call import Call
 from ..client.documents import MAX_OPEN
 from ..client.server import Server
 from ..detection.detection import Detection, Launch
-from ..proxy import Proxy, timeout_for
+from ..proxy import Proxy
 from .compiler import unless_stopped_short, with_compiler
 from .fetching import Diagnostic, FileDiagnostics, State, analyse, diagnostics_of, merged
 
 # The files that one call checks with one server.
 MAX_FILES = 5000
+# A whole check may take this many times the limit of one step.
+_WHOLE_FACTOR = 20
 _WORST_FIRST: tuple[State, ...] = ("failed", "pending", "unconfirmed", "fresh", "no_server")
 
 
@@ -39,6 +43,20 @@ class DiagnosticsReport:
     def of(cls, server: Server, fetched: FileDiagnostics, items: Iterable[Diagnostic]) -> "DiagnosticsReport":
         reasons = [fetched.doubt] if fetched.doubt else []
         return cls(fetched.state, list(items), reasons, [server.launch], fetched.documents)
+
+
+def timeout_with_deadline(call: Call) -> Timeout:
+    """Every wait under it, however far that is extended, also ends at one moment for the whole check."""
+    seconds = call.settings.lsp.timeout_seconds
+    deadline = time.monotonic() + seconds * _WHOLE_FACTOR
+
+    def check() -> None:
+        call.check_cancelled()
+        if time.monotonic() > deadline:
+            limit = f"{seconds * _WHOLE_FACTOR:g} s, which is {_WHOLE_FACTOR} times `[lsp] timeout_seconds`"
+            raise Refusal("limit", f"The check was cut short after {limit}.")
+
+    return Timeout(seconds, check)
 
 
 def combined(reports: Sequence[DiagnosticsReport]) -> DiagnosticsReport:
@@ -94,6 +112,7 @@ def diagnose(proxy: Proxy, call: Call, paths: Sequence[str]) -> DiagnosticsRepor
     ]
     proxy.index.catch_up(by_stat=False)
     reports: list[DiagnosticsReport] = []
+    timeout = timeout_with_deadline(call)
     for detection, files in groups:
         if not detection.launches:
             reports.append(
@@ -104,18 +123,17 @@ def diagnose(proxy: Proxy, call: Call, paths: Sequence[str]) -> DiagnosticsRepor
             reports.append(DiagnosticsReport("unconfirmed", reasons=[f"{left_out:,} more files were not checked"]))
             files = files[:MAX_FILES]
         try:
-            with proxy.lease(call, detection, timeout_for(call)) as server:
+            with proxy.lease(call, detection, timeout) as server:
                 server.ignored.catch_up(proxy.index.is_listed, "all")
                 for start in range(0, len(files), MAX_OPEN):
-                    reports.append(_diagnose(server, call, files[start : start + MAX_OPEN]))
+                    reports.append(_diagnose(server, files[start : start + MAX_OPEN], timeout))
                     call.progress("Checking", min(start + MAX_OPEN, len(files)), len(files))
         except Refusal as refusal:
             reports.append(DiagnosticsReport("failed", reasons=[refusal.message]))
     return combined(reports)
 
 
-def _diagnose(server: Server, call: Call, paths: Sequence[str]) -> DiagnosticsReport:
-    timeout = timeout_for(call)
+def _diagnose(server: Server, paths: Sequence[str], timeout: Timeout) -> DiagnosticsReport:
     fetched = with_compiler(server, analyse(server, paths, timeout), timeout, anew=True)
     items: list[Diagnostic] = []
     for path, document in fetched.documents.items():

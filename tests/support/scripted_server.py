@@ -1,7 +1,7 @@
 """A language server for a toy language, whose faults a test sets in `script.json`. It knows only its open files.
 
 A line with BAD in it is an error, and `def NAME` defines a name. The script's keys:
-  diagnostics  pull (the default), versioned, never, empty_first or lagging
+  diagnostics  pull (the default), versioned, never, empty_first, lagging, or unversioned, which skips `quiet` texts
   faults       by method: hang, crash, garbage, error, modified_once, or hold until the test releases it
   answers      by method, with ROOT standing for the root's URI
   edits        what any command sends as `workspace/applyEdit`
@@ -92,6 +92,8 @@ def take_text(uri, version, text):
     if mode == "empty_first":
         send(method=method, params=now | {"diagnostics": []})
         after_release(method=method, params=now)
+    elif mode == "unversioned" and "quiet" not in text:
+        send(method=method, params={"uri": uri, "diagnostics": errors(uri)})
     elif mode in ("versioned", "lagging"):
         for params in (earlier, now, earlier) if mode == "lagging" and earlier else (now,):
             send(method=method, params=params)

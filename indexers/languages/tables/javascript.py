@@ -101,6 +101,7 @@ LANGUAGE = Language(
     markers=("tsconfig.json", "jsconfig.json", "package.json"),
     groups=(("package.json", r'"workspaces"\s*:'), ("pnpm-workspace.yaml", ""), ("tsconfig.json", r'"references"\s*:')),
     configuration=(".json",),
+    locks=("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"),
     embedded_in=(".vue", ".svelte", ".astro", ".html", ".mdx"),
     program_folders=("node_modules/.bin",),
     package_folders=("node_modules",),

@@ -49,6 +49,7 @@ LANGUAGE = Language(
     {".py": "python", ".pyi": "python"},
     markers=("pyproject.toml", "setup.py", "setup.cfg", "ty.toml", "pyrightconfig.json", ".venv"),
     groups=(("pyproject.toml", r"(?m)^[ \t]*\[tool\.uv\.workspace\]"),),
+    locks=("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml", "requirements.txt"),
     embedded_in=(".ipynb", ".pyx"),
     program_folders=(".venv/bin", "venv/bin", "node_modules/.bin"),
     package_folders=("{venv}/lib/*/site-packages",),

@@ -145,7 +145,7 @@ class _DependentSearch:
             ):
                 continue
             self._origins.append(path)
-            if self._language.is_settings(path):
+            if self._language.is_settings(path) or path.endswith(self._language.locks):
                 is_opaque = True
             elif not self._is_source(path):
                 came_or_went.append(path)

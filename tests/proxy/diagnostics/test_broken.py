@@ -137,13 +137,15 @@ def test_editable_install_that_cannot_be_turned_to_the_earlier_state_hides_nothi
     assert ("main.py", 3, True) in dated(agent.call("lsp"))
 
 
-def test_error_from_generated_code_that_git_ignores_is_not_called_old(own_toys):
-    own_toys.write({".gitignore": "lib.py\n", "pyproject.toml": "", "lib.py": LIBRARY, "main.py": MAIN})
+@pytest.mark.parametrize("module", ["lib", "front"])
+def test_error_from_generated_code_that_git_ignores_is_not_called_old(own_toys, module):
+    own_toys.write({".gitignore": "lib.py\n", "pyproject.toml": "", "lib.py": LIBRARY, "old.py": "print(unrelated)\n"})
+    own_toys.write({"front.py": "from lib import area\n", "main.py": MAIN.replace("lib", module)})
     agent = own_toys.client()
     agent.call("replace", path="main.py", old="area(1)", new="area(1)\nsize = 2")
     own_toys.write({"lib.py": LIBRARY.replace("width: int", "width: int, height: int")})
     reply = agent.call("lsp")
-    assert (reply["diagnostics"]["state"], ("main.py", 3, None) in dated(reply)) == ("unconfirmed", True)
+    assert (reply["diagnostics"]["state"], dated(reply)) == ("unconfirmed", [("main.py", 3, None)])
 
 
 @pytest.mark.parametrize(("wanted", "state"), [("'lib==2'", "unconfirmed"), ("'lib==1', 'more'", "fresh")])
@@ -159,6 +161,41 @@ def test_error_from_an_upgraded_package_is_not_called_old(own_toys, wanted, stat
     own_toys.write(upgraded if state == "unconfirmed" else {packages / "more.py": ""})
     reply = agent.call("lsp")
     assert (reply["diagnostics"]["state"], ("main.py", 3, None) in dated(reply)) == (state, state == "unconfirmed")
+
+
+@pytest.mark.parametrize("is_upgrade", [True, False])
+def test_error_from_a_package_that_only_the_lock_file_upgrades_is_not_called_old(gated, is_upgrade):
+    venv.create(gated.root / ".venv", symlinks=True)
+    packages = next(gated.root.glob(".venv/lib/*/site-packages"))
+    lock = '[[package]]\nname = "kit"\nversion = "1"\n'
+    files = {".gitignore": ".venv\n", "uv.lock": lock, "main.py": MAIN.replace("lib", "kit")}
+    gated.write(files | {packages / "kit.py": LIBRARY})
+    agent = gated.client(session="s")
+    agent.call("specGate", objective="Upgrade")
+    if is_upgrade:
+        upgraded = LIBRARY.replace("int)", "int, height: int)")
+        gated.write({"uv.lock": lock.replace("1", "2"), packages / "kit.py": upgraded})
+        gated.write({packages / "kit-2.dist-info/x": ""})
+    else:
+        gated.write({"uv.lock": lock + lock.replace("kit", "more"), packages / "more-1.dist-info/x": ""})
+    assert (("main.py", 3, None) in dated(agent.call("lsp"))) == is_upgrade
+    assert agent.call("structuralGate")["verdict"] == ("unverified" if is_upgrade else "passed")
+
+
+def test_change_of_settings_alone_is_not_passed_when_the_server_fails(own_toys):
+    own_toys.settings(checks(test=["true"]))
+    own_toys.write({"toy.project": "one\n"})
+    own_toys.script.set(faults={"initialize": "crash"})
+    agent = own_toys.client(session="s")
+    agent.call("replace", path="toy.project", old="one", new="two")
+    assert agent.call("structuralGate")["verdict"] == "unverified"
+
+
+def test_silence_about_the_earlier_text_leaves_an_error_perhaps_new(toys, agent):
+    toys.write({"a.toy": "BAD\nquiet\n"})
+    toys.script.set(diagnostics="unversioned")
+    agent.edit("a.toy", "SWAP 2:", "+BAD_TOO")
+    assert dated(agent.call("lsp")) == [("a.toy", 2, True), ("a.toy", 1, None)]
 
 
 def test_new_module_that_hides_another_brings_a_new_error(python, agent):
