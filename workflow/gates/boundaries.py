@@ -3,12 +3,11 @@
 import os
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from functools import cache
 from typing import Literal
 
 from ...base.errors import Refusal
 from ...base.wording import listed
-from ...workspace.call import Call
+from ...workspace.call import Call, is_child_agent
 from ...workspace.commit.change import Change
 from ...workspace.requests import Request
 from ..prompts.secret_files import holds_key, is_secret, start_of
@@ -54,18 +53,19 @@ def note_answer(
 
 
 def withhold_secrets(gates: Gates, request: Request) -> None:
-    """`read` shows only what it names, and a client has asked about that. Other tools come upon files."""
+    """A client asks about the files that a call names. No other secret file's lines may be in the reply."""
     call = request.call
-    if call.tool == "read" or not call.settings.has_gates:
+    if not call.settings.has_gates:
         return
-    # Looked up only once a secret file is met.
-    bound_task = cache(lambda: _bound_task(gates, call))
 
     def is_withheld(path: str, data: bytes | None) -> bool:
         if not (is_secret(path) or holds_key(start_of(_real(call, path)) if data is None else data)):
             return False
-        task = bound_task()
-        return task is not None and not _is_among(_real(call, path), task.readable)
+        task = gates.tasks.get(call.session.conversation)
+        # A child has no prompts of the person's, but its report reaches an agent that has.
+        if not ((task and task.kind) or is_child_agent(call.environment)) or is_open(call, task, "secrets"):
+            return False
+        return not (task and _is_among(_real(call, path), task.readable))
 
     call.withhold(is_withheld)
 
@@ -75,7 +75,8 @@ def guard_secrets(gates: Gates, call: Call, changes: Sequence[Change]) -> None:
     if call.tool == "undo" or not call.settings.has_gates:
         return
     paths = list(dict.fromkeys(path for change in changes for path in _secret_paths(change)))
-    if not (paths and (task := _bound_task(gates, call))):
+    task = gates.tasks.get(call.session.conversation) if paths else None
+    if not (task and task.kind) or is_open(call, task, "secrets"):
         return
     real = {path: _real(call, path) for path in paths}
     if unasked := [path for path in paths if not _is_among(real[path], task.cleared)]:
@@ -87,12 +88,6 @@ def guard_secrets(gates: Gates, call: Call, changes: Sequence[Change]) -> None:
             boundary="secrets",
             paths=[call.paths.name(path) for path in unasked],
         )
-
-
-def _bound_task(gates: Gates, call: Call) -> Task | None:
-    """The session's task, if its secret files wait for the person. A session with no prompts has nobody to ask."""
-    task = gates.tasks.get(call.session.conversation)
-    return task if task and task.kind and not is_open(call, task, "secrets") else None
 
 
 def _real(call: Call, path: str) -> str:

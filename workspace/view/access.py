@@ -82,7 +82,7 @@ class Access:
 
     def withholds(self, path: str, data: bytes | None = None) -> bool:
         """Ask only about a file that would otherwise be shown."""
-        if self._is_secret and path not in self._released:
+        if self._is_secret and path not in self._released and path not in self.withheld:
             if self._is_secret(path, data):
                 self.withheld.add(path)
             elif data:

@@ -37,6 +37,7 @@ def rlm_query(services: Services, call: Call, params: QueryParams) -> JobResult:
     context = Path(call.paths.absolute(params.context_file)) if params.context_file else params.context
     if params.context_file:
         call.paths.access.check_reading(str(context), params.context_file)
+        call.paths.access.check_showing(str(context))
     return _run(services.jobs, call, Order(params.prompt, "rlm_query", context=context), params)
 
 

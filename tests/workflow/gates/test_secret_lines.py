@@ -25,6 +25,7 @@ CALLS = [
     ("multiGrep", {"patterns": ["payment_token", "absent"]}, False),
     ("explore", {"query": "where is the payment token"}, False),
     ("outline", {"query": "payment_token"}, False),
+    ("read", {"path": "prod.env"}, True),
     ("git", {"action": "show"}, False),
     ("git", {"action": "blame", "path": "prod.env"}, True),
     ("replace", {"old": "payment_token", "new": "x", "constraints": "*"}, True),
@@ -56,7 +57,7 @@ def test_each_tool_says_what_it_leaves_out_and_shows_it_after_a_yes(routed):
     routed.call("approval", boundary="secrets", answer="unasked")
     routed.call("route", prompt="yes")
     for tool, params, is_refused in CALLS:
-        text = reply(routed, tool, params, is_refused and tool != "git")
+        text = reply(routed, tool, params, is_refused and tool == "replace")
         assert (MARK in text, "Left out as secret" in text) == (True, False), (tool, params, text)
 
 
@@ -86,6 +87,13 @@ def test_nothing_is_left_out_where_no_boundary_applies(gated, routed):
     for setting in "enabled = false", 'allow = ["secrets"]':
         gated.configure(f"{checks(test=RUN_TEST)}[gates]\n{setting}\n")
         assert len(routed.call("grep", pattern=MARK)["matches"]) == 3
+
+
+def test_no_child_agent_can_fetch_them(gated, routed, monkeypatch):
+    monkeypatch.setitem(gated.env, "RLM_DEPTH", "1")
+    child = gated.client(session="child")
+    assert left_out(child.call("grep", pattern="payment_token")) == MATCHING
+    assert routed.refusal("rlmQuery", prompt="Quote it", contextFile="prod.env").reason == "blocked"
 
 
 def test_a_dry_run_and_the_changes_of_others_show_no_secret(gated, routed):
