@@ -34,6 +34,8 @@ def test_projects_joined_by_paths(project, server):
     project.write({"kit/tsconfig.json": tsconfig(), "kit/src/index.ts": TOTAL})
     project.write({"app/tsconfig.json": tsconfig(paths={"@sums": ["../kit/src/index.ts"]}), "app/a.ts": user("@sums")})
     project.write({"alone/tsconfig.json": tsconfig(), "alone/src/index.ts": TOTAL, "alone/b.ts": user("./src")})
+    project.git("add", "--all")
+    project.git("commit", "--quiet", "--message", "Start")
     agent = project.client()
     agent.call("lsp", path="kit/src/index.ts")
     reply = agent.call("replace", path="kit/src/index.ts", old="a: number", new="a: number, b: number")
