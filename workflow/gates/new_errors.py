@@ -100,8 +100,9 @@ class CodeComparer:
         """With no prompt to mark the task's start, its shell may have been at work before its first request."""
         if switched_off(call.workspace.settings, call.environment):
             return
-        dirty = (path for path in dirty_paths(call.workspace.root) if path not in authorship.own)
-        if earlier := [path for path in dirty if path not in authorship.others and self._is_code(call, path)]:
+        known, hidden_by = {*authorship.own, *authorship.others}, call.paths.access.hidden_by
+        dirty = (path for path in dirty_paths(call.workspace.root) if not (path in known or hidden_by(path)))
+        if earlier := [path for path in dirty if self._is_code(call, path)]:
             names = _names(call, earlier)
             found.warnings.append(f"{names} changed before this task's first request, so what that broke counts as old")
 

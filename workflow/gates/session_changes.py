@@ -49,8 +49,8 @@ def baseline_of_session(gates: Gates, call: Call, matters: Callable[[str], bool]
         found = _with_shell_and_git(gates, call, found, arrivals, dirty, matters)
         others = list(arrivals.paths)
     # The session may have made these after all: before its first request, or in another clone.
-    if uncounted := [path for path in dict.fromkeys([*others, *dirty]) if matters(path) and path not in found.texts]:
-        names = listed(map(call.paths.name, uncounted))
+    uncounted = (path for path in dict.fromkeys([*others, *dirty]) if matters(path) and path not in found.texts)
+    if names := listed(call.paths.name(path) for path in uncounted if not call.paths.access.hidden_by(path)):
         call.note(f"Not counted: the earlier, pulled or others' changes in {names}. Give a folder for all errors.")
     first_commits = activity_of(call.workspace, session).paths
     dropped = {commit for commit in set(first_commits.values()) if journal.record(commit) is None}

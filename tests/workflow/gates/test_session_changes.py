@@ -27,11 +27,13 @@ def test_a_move_by_the_shell_counts_and_what_was_broken_before_does_not(project)
 
 def test_the_gate_names_what_the_shell_changed_before_the_first_request(project):
     switch_on(project, Path(sys.executable).parent)
-    project.configure(checks(test=["true"]))
-    project.write({"early.py": "print(unfinished)\n"})
+    project.configure(checks(test=["true"]) + '[access]\ndeny = ["secret.py"]\n')
+    project.write({"early.py": "print(unfinished)\n", "secret.py": ""})
     agent = project.client(session="late")
     agent.call("write", path="notes.md", content="one\n")
-    assert ["early.py" in each for each in agent.call("structuralGate")["warnings"]] == [True]
+    (warning,) = agent.call("structuralGate")["warnings"]
+    for text in warning, agent.call("lsp")["text"]:
+        assert ("early.py" in text, "secret.py" in text) == (True, False)
 
 
 @pytest.mark.parametrize(("is_committed", "edited"), [(False, "n.py"), (True, "n.py"), (False, "util.py")])
