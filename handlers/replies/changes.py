@@ -79,18 +79,27 @@ def checked_rows(call: Call, outcome: Outcome, limit: int = _MAX_CHECKED_ROWS) -
     """For changes that nobody wrote by hand, such as a rename's: only the new lines, or else each file's first."""
     rows: list[str] = []
     places: list[tuple[str, Document, list[int]]] = []
+    lineless: list[str] = []
     for change in outcome.changes:
         if change.moved_to is not None:
             rows.append(f"Moved {change.before.name} to {call.paths.name(change.path)}.")
-        if change.document:
-            lines = [line + 1 for region in change.line_map.regions for line in range(region.new_start, region.new_end)]
+        if not change.document:
+            continue
+        if lines := [line + 1 for each in change.line_map.regions for line in range(each.new_start, each.new_end)]:
             places.append((change.path, change.document, lines))
+        else:
+            removed = sum(each.removed for each in change.splices)
+            lineless.append(call.rows.header(change.path, change.document))
+            lineless += [f"[{counted(removed, 'line')} removed.]"] if removed else []
     total, limit = sum(len(lines) for _, _, lines in places), min(limit, _MAX_CHECKED_ROWS)
     printed, count = sections(call, places if total <= limit else [(*each[:2], each[2][:1]) for each in places], limit)
-    # A file that has only moved or lost lines is named too, under its tag.
-    rows += printed + [call.rows.header(path, document) for path, document, lines in places if not lines]
-    if total > count:
-        rows.append(f"[{counted(total - count, 'more changed line')}. The `diff` field has all.]")
+    rows += printed + lineless
+    if others := listed(call.paths.name(path) for path, _, _ in places[limit:]):
+        rows.append(f"Also: {others}.")
+    if total > count and outcome.commit:
+        rows.append(
+            f"[{counted(total - count, 'more changed line')}. `pillion history {outcome.commit.id}` shows all.]"
+        )
     return rows
 
 

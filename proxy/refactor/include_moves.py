@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
@@ -20,6 +19,7 @@ class IncludeMoves:
         self._root, self._moves, self._listed = root, moves, listed
         self._directive = re.compile(directive, re.MULTILINE)
         self._by_ending = {ending: old for old in moves for ending in _endings(old)}
+        self._arriving = set(moves.values())
         # The paths that were left as they are written, though they may mean a moved file.
         self.unsure: set[str] = set()
 
@@ -31,6 +31,8 @@ class IncludeMoves:
                 spelling = self._from_own_folder(old_path, written, beside)
             else:
                 spelling = self._from_include_path(written, is_quoted)
+                if is_quoted and spelling == written and self._is_captured(old_path, written):
+                    self.unsure.add(written)
             if spelling != written:
                 yield TextSpan(*found.span(2), spelling)
 
@@ -46,15 +48,26 @@ class IncludeMoves:
             return written
         folder, new = old.removesuffix(written).removesuffix("/"), self._moves[old]
         may_be_the_systems = not is_quoted and ("/" not in written or os.path.basename(folder) not in _USUAL_FOLDERS)
-        if may_be_the_systems or self._files_by_ending[written] > 1 or (folder and not is_within(new, folder)):
+        if may_be_the_systems or self._is_ambiguous(written) or (folder and not is_within(new, folder)):
             self.unsure.add(written)
             return written
         return new.removeprefix(os.path.join(folder, ""))
 
+    def _is_captured(self, old_path: str, written: str) -> bool:
+        """Whether a namesake of the included file is now beside the including one, and so is found first."""
+        beside = os.path.normpath(os.path.join(os.path.dirname(self._moves.get(old_path, old_path)), written))
+        is_there = beside in self._arriving or os.path.isfile(os.path.join(self._root, beside))
+        return is_there and self._is_ambiguous(written)
+
+    def _is_ambiguous(self, written: str) -> bool:
+        return sum(written in _endings(path) for path in self._by_name.get(os.path.basename(written), ())) > 1
+
     @cached_property
-    def _files_by_ending(self) -> Counter[str]:
-        names = {os.path.basename(old) for old in self._moves}
-        return Counter(each for path in self._listed() if os.path.basename(path) in names for each in _endings(path))
+    def _by_name(self) -> dict[str, list[str]]:
+        paths: dict[str, list[str]] = {}
+        for path in self._listed():
+            paths.setdefault(os.path.basename(path), []).append(path)
+        return paths
 
 
 def _endings(path: str) -> list[str]:

@@ -123,7 +123,7 @@ class _Follower:
         if not moves.namespaces:
             return False
         try:
-            words = moves.words
+            words, twins = moves.words, moves.twins
         except Refusal as refusal:
             doubts.append(f"text search cannot look for the {rules.declaring}'s files ({refusal.message.rstrip('.')})")
             return False
@@ -132,6 +132,10 @@ class _Follower:
                 self._mend(path, moves.spans)
         if left := [self._call.paths.name(new) for old, new in files.items() if old not in moves.namespaces]:
             doubts.append(f"the {rules.declaring} of {listed(left)} does not follow from its folder")
+        if names := listed(sorted({self._call.paths.name(path) for paths in twins.values() for path in paths})):
+            doubts.append(f"a moved name is also defined in {names}, so only files nearer to the moved one follow it")
+        if names := listed(self._call.paths.name(self._files.get(path, path)) for path in moves.unfollowed):
+            doubts.append(f"there is more than one {rules.declaring} in {names}")
         if moves.has_parted and rules.has_private_names:
             doubts.append(f"what is private to the old {rules.declaring} may now be out of reach")
         return True

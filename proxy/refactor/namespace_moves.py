@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 
 from ...base.file_names import is_within
 from ...base.system.files import folders_above
@@ -19,6 +20,7 @@ from .namespaces import Import, Imported, Mention, Name, Source
 Reader = Callable[[str], Document | None]
 
 _COMMENT = re.compile(r"[ \t]*//.*")
+_COMMENTS = re.compile(r"(?://|#)[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
 class NamespaceMoves:
@@ -34,6 +36,8 @@ class NamespaceMoves:
         self.renames: dict[Name, Name] = {}
         # Whether a name was parted from code that used it as a neighbour.
         self.has_parted = False
+        # The files that declare several namespaces.
+        self.unfollowed: list[str] = []
         self._members: dict[Name, dict[str, Source]] = {}
         for old, new in moves.items():
             if (before := self._before(old)) and (now := after(new)):
@@ -45,9 +49,25 @@ class NamespaceMoves:
         emptied = (old for old, _ in set(self.namespaces.values()) if self.successor(old))
         return {name[-1] for name in (*self.renames, *emptied)}
 
+    @cached_property
+    def twins(self) -> dict[str, list[str]]:
+        """By a moved file's old path: those that stay and define one of its names too, as another project's may."""
+        twins: dict[str, list[str]] = {}
+        for namespace in {name[:-1] for name in self.renames}:
+            files = self._files_of(namespace)
+            staying = {path: each.definitions.keys() for path, each in files.items() if path not in self.namespaces}
+            for old in files.keys() - staying.keys():
+                names = {name for name in files[old].definitions if (*namespace, name) in self.renames}
+                if others := [path for path, defined in staying.items() if defined & names]:
+                    twins[old] = others
+        return twins
+
     def spans(self, old_path: str, text: str) -> list[TextSpan]:
         source = Source(self.rules, text)
         if len(source.declarations) > 1:
+            self.unfollowed.append(old_path)
+            return []
+        if old_path not in self.namespaces and self._may_mean_twin(old_path):
             return []
         return sorted(_Rewrite(self, source, *self.namespaces.get(old_path, (source.namespace,) * 2)).spans())
 
@@ -67,6 +87,11 @@ class NamespaceMoves:
             return None
         places = {self.namespaces.get(path, (namespace,) * 2)[1] for path in self._files_of(namespace)}
         return None if namespace in places else min(places, default=None)
+
+    def _may_mean_twin(self, path: str) -> bool:
+        """Of two files that define a name, the nearer is meant."""
+        pairs = ((old, twin) for old, twins in self.twins.items() for twin in twins)
+        return any(len(os.path.commonpath([path, twin])) >= len(os.path.commonpath([path, old])) for old, twin in pairs)
 
     def _files_of(self, namespace: Name) -> dict[str, Source]:
         if namespace not in self._members:
@@ -194,7 +219,7 @@ class _Rewrite:
             return Imported((*successor, "*"))
         new = self._moves.renamed(item.name)
         keeps_name = self._rules.has_aliases and self._is_taken(item.name, new)
-        return Imported(new, item.alias or (item.name[-1] if keeps_name else None))
+        return item._replace(name=new, alias=item.alias or (item.name[-1] if keeps_name else None))
 
     def _import_spans(self) -> Iterator[TextSpan]:
         text, staying = self._source.text, list[Import]()
@@ -206,7 +231,8 @@ class _Rewrite:
                 continue
             staying.append(statement._replace(items=items))
             if items != statement.items:
-                lines = (self._statement(statement.keyword, item) for item in items)
+                comments = _COMMENTS.findall(text, statement.start, statement.end)
+                lines = [*comments, *(self._statement(statement.keyword, item) for item in items)]
                 yield TextSpan(statement.start, statement.end, _line_break(text, statement.start).join(lines))
         yield from self._added(staying)
         # Where a whole paragraph of imports goes, so does the blank line below it.
@@ -238,7 +264,8 @@ class _Rewrite:
         return (TextSpan(at, at, lines) for at, lines in places.items())
 
     def _statement(self, keyword: str, item: Imported) -> str:
-        return f"{keyword} {self._join(item.name)}{f' as {item.alias}' if item.alias else ''};"
+        words = keyword, item.kind, self._join(item.name), item.alias and f"as {item.alias}"
+        return f"{' '.join(filter(None, words))};"
 
     def _absolute(self, name: Name) -> str:
         return self._join(("", *name) if self._rules.has_relative_names else name)

@@ -10,7 +10,7 @@ from ...indexers.languages.servers import Namespaces
 # The parts of a qualified name.
 Name = tuple[str, ...]
 
-_ITEM = re.compile(r"([\w$.\\*]+)(?:\s+as\s+(\w+))?")
+_ITEM = re.compile(r"(?:(\w+)\s+(?!as\b)(?=\w))?([\w$.\\*]+)(?:\s+as\s+(\w+))?", re.IGNORECASE)
 
 
 class Mention(NamedTuple):
@@ -23,10 +23,11 @@ class Mention(NamedTuple):
 
 
 class Imported(NamedTuple):
-    """One name that a statement imports, and the alias that it gives."""
+    """One name that a statement imports, and the alias that it gives. In a group, a word may say of what kind it is."""
 
     name: Name
     alias: str | None = None
+    kind: str | None = None
 
 
 class Import(NamedTuple):
@@ -69,12 +70,15 @@ class Source:
     @cached_property
     def imports(self) -> list[Import]:
         keywords = "|".join(sorted({*self._rules.definitions, *self._rules.other_imports}, key=len, reverse=True))
-        statement = rf"(?<![\w$>:.])({keywords})\s+(?:([\w\\]+)\{{)?([\w\s$.\\*,]+)\}}?\s*;"
+        statement = rf"(?<![\w$>:.])({keywords})\s+(?:([\w\\]+)\s*\{{)?([\w\s$.\\*,]+)\}}?\s*;"
         return [
             Import(
                 *found.span(),
                 found[1],
-                [Imported(self._split((found[2] or "") + each[1]), each[2]) for each in _ITEM.finditer(found[3])],
+                [
+                    Imported(self._split((found[2] or "") + each[2]), each[3], each[1])
+                    for each in _ITEM.finditer(found[3])
+                ],
             )
             for found in re.finditer(statement, self._code)
             # Within a class, PHP's `use` takes in a trait.

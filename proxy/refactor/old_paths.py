@@ -22,7 +22,13 @@ _FROM_IMPORT = re.compile(r"^[ \t]*from[ \t]+(\.*)([\w.]*)[ \t]+import[ \t]*(\([
 _IMPORTED = re.compile(r"#.*|\bas\s+\w+|(\w+)")
 _IMPORTING = re.compile(r"\s*(?:import|(?:pub(?:\(\w+\))? )?(?:use|mod)|package|using)\b|.*\b(?:require|include)\b")
 _LINK_OPENING = re.compile(r"""(?:\]\(<?|^ *\[[^\]]+\]: +<?|\b(?:href|src)=["'])\Z""")
-_SIGNS_OF_RELATIVE_PATHS = {"./", "](", "]: ", "href=", "src="}
+_SIGNS_OF_RELATIVE_PATHS = {"./", "](", "]: ", "href=", "src=", "__DIR__"}
+_AFTER_OWN_FOLDER = re.compile(r"""__DIR__ *\. *["']\Z""")
+_BUILD_SCRIPT = re.compile(
+    r"(?:^|/)(?:(?:GNUm|[Mm])akefile(?:\.\w+)?|CMakeLists\.txt|meson\.build|BUILD(?:\.\w+)?|SCons\w+|wscript"
+    r"|configure(?:\.\w+)?|(?:setup|build)\.\w+|[^/]+\.(?:mk|cmake|gyp|ninja))$"
+)
+_COMPILED = (".c", ".cc", ".cpp", ".cxx", ".m", ".mm")
 _WITH_LINKS = (".md", ".markdown", ".mdx", ".html", ".htm")
 # The files that stand for their folder, or whose name an import spells otherwise.
 _STAND_INS = ("__init__", "index", "mod")
@@ -67,7 +73,7 @@ class OldPaths:
         for mention in _mentions(path, text, self.words | _SIGNS_OF_RELATIVE_PATHS if moved_from else self.words):
             if (key := (mention.relative, mention.is_only_relative, mention.kind, *mention.parts)) not in verdicts:
                 is_lost = moved_from is not None and self._has_lost_its_way(path, moved_from, mention)
-                verdicts[key] = is_lost or self._is_old(path, mention)
+                verdicts[key] = is_lost or self._is_old(path, mention) or self._is_built_by_name(path, mention)
             if verdicts[key]:
                 starts.add(mention.start)
         if path.endswith(_NAMED_AFTER_TYPE):
@@ -82,6 +88,8 @@ class OldPaths:
             parts = re.split(r"[.\\]", found[1])
             if _shared_end(parts, old_folder.split("/")) > _shared_end(parts, folder.split("/")):
                 yield found.start(1)
+        if folder != old_folder:
+            yield from (each.start() for each in re.finditer(r"\b__NAMESPACE__\b", text))
         for old, new in self._moves.items():
             name = _stem(os.path.basename(old))
             is_neighbour = old == os.path.join(old_folder, name + extension)
@@ -98,6 +106,18 @@ class OldPaths:
             if any(_leads_to(place, old) for old in self._moves):
                 return not self._exists(place)
         return not mention.is_only_relative and self._ends_as_old(path, mention)
+
+    def _is_built_by_name(self, path: str, mention: _Mention) -> bool:
+        """A build script often gives only a source's name, as `"a"`, `a.c` or `a.o`, and adds the folder elsewhere."""
+        if len(mention.parts) != 1 or mention.kind not in ("path", "quoted") or not _BUILD_SCRIPT.search(path):
+            return False
+        name = mention.parts[0]
+        return any(
+            old.endswith(_COMPILED)
+            and os.path.splitext(name)[1] in ("", ".o", os.path.splitext(old)[1])
+            and new != os.path.join(os.path.dirname(path), os.path.basename(old))
+            for old, new in self._by_word.get(_stem(name), ())
+        )
 
     def _ends_as_old(self, path: str, mention: _Mention) -> bool:
         for end, part in enumerate(mention.parts, 1):
@@ -184,6 +204,8 @@ def _imported(found: re.Match[str]) -> Iterator[_Mention]:
 
 def _readings(path: str, line: str, found: re.Match[str], offset: int) -> Iterator[_Mention]:
     chain, start, before = unquote(found[0].rstrip(".")), offset + found.start(), line[: found.start()]
+    if chain.startswith("/") and _AFTER_OWN_FOLDER.search(before):
+        chain = f".{chain}"
     is_local = not line.startswith(":", found.end()) and not chain.startswith("/")
     is_link = is_local and path.endswith(_WITH_LINKS) and _LINK_OPENING.search(before) is not None
     if "/" in chain or is_link:

@@ -52,7 +52,7 @@ LANGUAGE = Language(
         not_code=r"(?:\A|\?>).*?(?:<\?(?:php)?|\Z)|(?://|#(?!\[))(?:(?!\?>)[^\n])*|/\*.*?\*/"
         r"""|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|<<< *["']?(\w+)["']?\n.*?(?<=\n)[ \t]*\1\b""",
         types_in_docs=r"@(?:[\w-]+ +|(?=[A-Z]))((?:[,:] |\S)+)",
-        before_member=r"(?:->|::|\bfunction\s|\bcase\s(?=\w+\s*[;=]))\s*",
+        before_member=r"(?:->|::|\bfunction\s|\bconst\s(?=\w+\s*=)|\bcase\s(?=\w+\s*[;=]))\s*",
         has_aliases=True,
         has_relative_names=True,
         manifest="composer.json",

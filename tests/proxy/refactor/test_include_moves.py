@@ -31,3 +31,16 @@ def test_what_the_build_must_learn_is_listed(project):
     assert (references["updated"], references["complete"]) == ([], False)
     assert [each["path"] for each in references["leftovers"]] == ["CMakeLists.txt"]
     assert "`ibis.h`" in references["doubts"][0]
+
+
+def test_a_header_that_hides_its_namesake_from_now_on_is_a_doubt(project):
+    project.write({"a/main.c": '#include "ibis.h"\n', "include/ibis.h": "", "b/ibis.h": ""})
+    references = project.client().call("move", source="a/main.c", target="b/")["references"]
+    assert "`ibis.h`" in references["doubts"][0]
+
+
+def test_a_bare_name_in_a_build_script_is_listed(project):
+    scripts = {"configure.py": "a = ['ibis']\nb = 'ibis_test'\n", "Makefile": "ibis: main.o\nall: ibis.o\n"}
+    project.write({"src/ibis.c": "", "notes.py": "a = 'ibis'\n"} | scripts)
+    references = project.client().call("move", source="src/ibis.c", target="src/deep/")["references"]
+    assert references["leftovers"] == [{"path": "Makefile", "line": 2}, {"path": "configure.py", "line": 1}]

@@ -24,6 +24,12 @@ def php(namespace, body):
         ("App", r"use App\Net;|Net\Ibis::a(Net\Near::B);", r"use App\Net;|\App\Http\Runner::a(Net\Near::B);"),
         ("App", r"Net\Ibis::a(\App\Net\Ibis::class);", r"\App\Http\Runner::a(\App\Http\Runner::class);"),
         ("App", r"use App\Net\Ibis;|new Ibis(new Runner);", r"use App\Http\Runner as Ibis;|new Ibis(new Runner);"),
+        (
+            "App",
+            r"use App\Net\{Ibis AS I, // why|function help, const A};",
+            r"// why|use App\Http\Runner as I;|use function App\Net\help;|use const App\Net\A;",
+        ),
+        (r"App\Net", "class A { const Ibis = 1; const B = self::Ibis; }", None),
         ("App", r"Ibis::a(Other\Ibis::B);", None),
         (r"App\Http", r"use App\Net\Ibis;||new Ibis();", "new Runner();"),
         (r"App\Net", "class A { use Ibis; }", r"use App\Http\Runner;||class A { use Runner; }"),
@@ -106,3 +112,35 @@ def test_a_java_folder_takes_its_package_along_unless_it_is_the_source_folder(pr
     references = moved(project, files | {"User.java": user.format("a.b")}, source, target)
     assert (project.text("User.java"), references["doubts"]) == (user.format(package), [])
     assert len(references["updated"]) == (3 if package == "c" else 0)
+
+
+def test_another_project_with_a_class_of_the_same_full_name_is_left_alone(project):
+    files = {"composer.json": COMPOSER, "src/Net/Ibis.php": IBIS, "user.php": php("App", r"use App\Net\Ibis;")}
+    both = {f"{folder}/{path}": text for folder in "ab" for path, text in files.items()}
+    references = moved(project, both, "a/src/Net/Ibis.php", "a/src/Http/Runner.php")
+    assert references["updated"] == ["a/src/Http/Runner.php", "a/user.php"]
+    assert "b/src/Net/Ibis.php" in references["doubts"][0]
+
+
+def test_what_a_php_move_cannot_follow_is_named(project):
+    files = {
+        "composer.json": COMPOSER,
+        "src/Net/Ibis.php": IBIS
+        + "require __DIR__ . '/table.php';\necho __NAMESPACE__;\necho __DIR__ . '/../x.php';\n",
+        "src/Net/table.php": "<?php\n",
+        "src/x.php": "<?php\n",
+        "two.php": "<?php\nnamespace A {}\nnamespace App\\Net { new Ibis; }\n",
+    }
+    references = moved(project, files, "src/Net/Ibis.php", "src/Http/")
+    assert references["leftovers"] == [{"path": "src/Http/Ibis.php", "line": line} for line in (5, 6)]
+    assert "two.php" in references["doubts"][0]
+
+
+def test_a_shortened_reply_accounts_for_every_file(project):
+    users = {f"u{number:02}.php": php("App", r"use App\Net\Ibis;") for number in range(18)}
+    near = {"src/Http/Near.php": php(r"App\Http", r"use App\Net\Ibis;")}
+    project.write({"composer.json": COMPOSER, "src/Net/Ibis.php": IBIS} | users | near)
+    text = project.client().call("move", source="src/Net/Ibis.php", target="src/Http/")["text"]
+    assert [path for path in users | near if path not in text] == []
+    assert text.count("use App") < len(users)
+    assert "removed" in text
