@@ -4,8 +4,9 @@ from functools import partial
 from typing import Any
 
 from ...base.errors import InvalidParams, Refusal
-from ...base.wording import counted
+from ...base.wording import counted, listed, printable
 from ...hashline.unified import is_unified
+from ...proxy.refactor.definition_moves import DefinitionMove
 from ...workspace.call import Call
 from ...workspace.commit.pending import Pending
 from ...workspace.commit.transaction import Overtaken
@@ -86,6 +87,8 @@ def write(services: Services, call: Call, params: WriteParams) -> ChangeResult:
 
 
 def move(services: Services, call: Call, params: MoveParams) -> MoveResult:
+    if params.symbols is not None:
+        return _move_definitions(services, call, params, params.symbols)
     follower, places = MoveFollower(services, call), list[str]()
 
     def plan(pending: Pending) -> None:
@@ -95,6 +98,20 @@ def move(services: Services, call: Call, params: MoveParams) -> MoveResult:
     moved = [change.before.name for change in outcome.changes if change.moved_to is not None]
     count = "" if moved == places[:1] else f" ({counted(len(moved), 'file')})"
     summary = f"{'Moved' if outcome.commit else 'This would move'} {places[0]} to {places[1]}{count}."
+    return {**follower.result(outcome, summary), "references": follower.fields()}
+
+
+def _move_definitions(services: Services, call: Call, params: MoveParams, symbols: list[str]) -> MoveResult:
+    follower, names = MoveFollower(services, call), list(dict.fromkeys(symbols))
+    if not names or not all(name.isidentifier() for name in names):
+        raise InvalidParams("`symbols` must be the names of definitions at the top level of `source`")
+
+    def plan(pending: Pending) -> None:
+        follower.take(DefinitionMove(services.proxy.index, call, pending, params.source, params.target, names).plan())
+
+    outcome = carry_out(call, plan, dry_run=params.dry_run)
+    what = listed(f"`{name}`" for name in names)
+    summary = f"{'Moved' if outcome.commit else 'This would move'} {what} to {printable(params.target)}."
     return {**follower.result(outcome, summary), "references": follower.fields()}
 
 
@@ -117,6 +134,8 @@ def _parsed(number: int, request: BatchRequest) -> Any:
         params: Any = parse_params(next(tool for tool in TOOLS if tool.name == name), request.params)
         if getattr(params, "dry_run", False) or getattr(params, "retry", False) or params.session:
             raise InvalidParams("`dryRun` and `session` are for the whole batch, and `retry` is for none")
+        if getattr(params, "symbols", None) is not None:
+            raise InvalidParams("a move of `symbols` cannot be part of a batch")
     except InvalidParams as invalid:
         raise InvalidParams(f"request {number}: {invalid}") from None
     return params

@@ -28,6 +28,10 @@ class MoveFollower:
         self._only_moves = all(each.moved_to is not None and not each.splices for each in pending.changes)
         self._followed = follow_moves(self._services.proxy, self._call, pending) if pending.moves else None
 
+    def take(self, followed: Followed) -> None:
+        """In place of `follow`, for a plan that has updated the imports itself."""
+        self._followed, self._only_moves = followed, False
+
     def result(self, outcome: Outcome, *summary: str) -> PatchResult:
         services, call, followed = self._services, self._call, self._followed
         if not outcome.changes:

@@ -69,6 +69,7 @@ class MoveParams(Params):
 
     source: str = param("A file or folder.")
     target: str = param("Its new path, or a folder to move it into.")
+    symbols: list[str] | None = param("Python: move only these definitions, to the module `target`.", default=None)
     dry_run: bool = param(DRY_RUN, default=False)
 
 

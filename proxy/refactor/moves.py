@@ -59,6 +59,21 @@ def follow_moves(proxy: Proxy, call: Call, pending: Pending) -> Followed:
     return _Follower(proxy, call, pending).run()
 
 
+def add_spans(pending: Pending, path: str, shown: Document, spans: Sequence[TextSpan]) -> bool:
+    """Plans replacements that were worked out for the text `shown`. False if they change nothing."""
+    snapshot = pending.load_entry(path)
+    if snapshot.text is None or snapshot.text.tag != shown.tag:
+        if path in pending.texts:
+            return False  # It is removed, or another file has taken its place.
+        raise Overtaken("stale", f"{snapshot.name} changed while the server was working. Nothing was changed.")
+    with naming(snapshot.name):
+        check_new_text("".join(span.text for span in spans), snapshot.text)
+        after, splices = replace_spans(snapshot.text, spans)
+    if after.tag != shown.tag:
+        pending.add([Change.splicing(snapshot, after, splices)])
+    return after.tag != shown.tag
+
+
 class _Follower:
     """The work for one set of moves. Servers are asked about the files where they still are."""
 
@@ -247,16 +262,7 @@ class _Follower:
         raise ServerFailed(f"{server.name} wants to change a file that it could not be shown")
 
     def _apply(self, author: str, path: str, shown: Document, spans: Sequence[TextSpan]) -> None:
-        snapshot = self._pending.load_entry(path)
-        if snapshot.text is None or snapshot.text.tag != shown.tag:
-            if path in self._pending.texts:
-                return  # It is removed, or another file has taken its place.
-            raise Overtaken("stale", f"{snapshot.name} changed while the server was working. Nothing was changed.")
-        with naming(snapshot.name):
-            check_new_text("".join(span.text for span in spans), snapshot.text)
-            after, splices = replace_spans(snapshot.text, spans)
-        if after.tag != shown.tag:
-            self._pending.add([Change.splicing(snapshot, after, splices)])
+        if add_spans(self._pending, path, shown, spans):
             self._followed.updated.setdefault(author, set()).add(path)
 
     def _mend_python(self, python: PythonMoves, path: str) -> None:

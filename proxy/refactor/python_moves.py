@@ -30,11 +30,11 @@ class PythonMoves:
         self._shadowed: set[str] = set()
         for old, new in moves.items():
             if _is_module_move(old, new) or self._is_package(old):
-                self._add(old, new)
+                self.add(old, new)
             elif next(Path(self._root, old).rglob("*.py"), None):
                 self._add_longer(old, new, os.path.dirname(old), is_shadowed=False)
 
-    def _add(self, old: str, new: str) -> None:
+    def add(self, old: str, new: str) -> None:
         top = self._top_of(old, self._is_package)
         new_top = self._new_top(old, new, top)
         before, after = _module_name(old, top), _module_name(new, new_top)
@@ -66,7 +66,8 @@ class PythonMoves:
         trees = *self.renames.values(), *self.longer_renames.values()
         return any(new != old and new in names for names in trees for old, new in names.items())
 
-    def spans(self, old_path: str, path: str, document: Document) -> list[TextSpan]:
+    def renames_in(self, old_path: str) -> dict[str, str]:
+        """Under the names by which that file would import the modules. The usual name comes last."""
         old_top = self._top_of(old_path, self._is_package)
         renames = {
             old: new
@@ -77,14 +78,21 @@ class PythonMoves:
         # Where a name stands for a module of the file's own tree, it is that one.
         for top, names in sorted(self.renames.items(), key=lambda each: each[0] == old_top):
             renames |= {old: new for old, new in names.items() if top == old_top or self._is_shared(top, old, old_top)}
-        packages = _module_name(os.path.dirname(old_path), old_top), self._package_of(old_path, path, old_top)
+        return renames
+
+    def package_of(self, path: str) -> str:
+        return _module_name(os.path.dirname(path), self._top_of(path, self._is_package))
+
+    def spans(self, old_path: str, path: str, document: Document) -> list[TextSpan]:
+        renames, new_top = (
+            self.renames_in(old_path),
+            self._new_top(old_path, path, self._top_of(old_path, self._is_package)),
+        )
+        packages = self.package_of(old_path), _module_name(os.path.dirname(path), new_top)
         text = printable(document.as_code(path)[1].normalised)
         if not any(old != new for old, new in renames.items()) and packages[0] == packages[1]:
             return []
         return self._index.in_parser(import_spans, document, text, renames, self._shadowed, *packages) or []
-
-    def _package_of(self, old_path: str, path: str, old_top: str) -> str:
-        return _module_name(os.path.dirname(path), self._new_top(old_path, path, old_top))
 
     def _is_shared(self, top: str, module: str, other_top: str) -> bool:
         """Whether files of another tree, such as `tests`, mean this module by that name."""

@@ -1,9 +1,12 @@
 import json
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from support.client import wait_until
 from support.servers import SCRIPTED, switch_on
 
 
@@ -46,3 +49,16 @@ def test_clangd_is_sent_no_change_to_a_file_that_it_has_not_got_to(toys, diagnos
         found = agent.call("lsp", action="definition", path="a.c", line=text.count("\n"), symbol="apple")
         assert found["locations"] == [{"path": "a.c", "line": text.count("\n")}]
     assert len(toys.script.heard("textDocument/didChange")) == changes
+
+
+def test_clangd_gets_time_for_each_file_that_it_must_compile(toys):
+    toys.settings(f"[lsp.servers.clangd]\ncommand = {json.dumps(SCRIPTED)}\n", timeout_seconds=3)
+    toys.write({"compile_commands.json": "[]", "a.c": "def apple\n"} | {f"{n}.c": "use apple\n" for n in range(9)})
+    toys.script.set(busy=True, faults={"textDocument/documentSymbol": "hold"})
+    agent = toys.client()
+    with ThreadPoolExecutor() as pool:
+        renamed = pool.submit(agent.call, "lsp", action="rename", path="a.c", line=1, symbol="apple", newName="pear")
+        wait_until(lambda: toys.script.heard("textDocument/documentSymbol"))
+        time.sleep(4)  # Longer than one request may take.
+        toys.script.release()
+        assert len(renamed.result()["files"]) == 10
