@@ -94,7 +94,6 @@ def test_a_java_class_is_imported_by_its_old_package_in_every_source_folder(proj
         f"{main}/Star.java": "package app;\nimport app.net.*;\nclass Star { Ibis a = new app.net.Ibis.Inner(); }\n",
         f"{test}/net/IbisTest.java": "package app.net;\n\nclass IbisTest { Ibis a; }\n",
     }
-    untouched["User.kt"] = "import app.net.Ibis\n"
     references = moved(project, files | untouched, f"{main}/net/Ibis.java", f"{main}/http/")
     assert {path: project.text(path) for path in references["updated"]} == {
         f"{main}/http/Ibis.java": "package app.http;\n\nimport app.net.Near;\n\npublic class Ibis extends Near {}\n",
@@ -104,7 +103,12 @@ def test_a_java_class_is_imported_by_its_old_package_in_every_source_folder(proj
         f"{test}/net/IbisTest.java": "package app.net;\n\nimport app.http.Ibis;\n\nclass IbisTest { Ibis a; }\n",
     }
     assert len(references["doubts"]) == 1
-    assert {"path": "User.kt", "line": 1} in references["leftovers"]
+
+
+def test_a_kotlin_import_of_a_moved_java_class_is_listed(project):
+    files = {"a/Ibis.java": "package a;\npublic class Ibis {}\n", "User.kt": "import a.Ibis\n"}
+    references = moved(project, files, "a/Ibis.java", "b/")
+    assert (references["leftovers"], references["complete"]) == ([{"path": "User.kt", "line": 1}], False)
 
 
 @pytest.mark.parametrize(("source", "target", "package"), [("src/a/b", "src/c", "c"), ("src", "lib/java", "a.b")])
