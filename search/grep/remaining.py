@@ -65,7 +65,7 @@ def _counted(search_pass: SearchPass, later: list[Nominees], max_each: int, effo
     """None at the time limit, or if a file is not worth its time."""
     sifter, counts = search_pass.sifter, list[int]()
     for each in later:
-        for file in (step for step in sifter.read(each, max_each).steps if isinstance(step, SiftedFile)):
+        for file in (step for step in sifter.steps(each, max_each) if isinstance(step, SiftedFile)):
             if search_pass.is_late or (not file.matches and _is_too_large(sifter.root, file, effort)):
                 return None
             counts.append(file.matches or search_pass.count_in(file, max_each))

@@ -3,7 +3,7 @@
 import heapq
 import math
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import wait
 from contextlib import ExitStack, closing, contextmanager
 from copy import copy
@@ -154,8 +154,7 @@ class SearchPass:
             batch = _batch(nominees, done, _SMALL_BATCH_BLOCKS if is_limited else _BATCH_BLOCKS)
             if done:
                 yield _place_before(batch)
-            read, steps, _ = self.sifter.read(batch, max_count, ALL_LINES if is_limited else max_lines, THREADS)
-            yield from steps
+            read = yield from self.sifter.steps(batch, max_count, ALL_LINES if is_limited else max_lines, THREADS)
             done += read
             if read < len(batch.ids):
                 max_lines = min(2 * max_lines, ALL_LINES)
@@ -169,9 +168,9 @@ class SearchPass:
                     yield place
                     while not (result.done() or wait([result], SLICE_SECONDS).done):
                         yield place._replace(blocks=0)
-                    steps, skipped = result.result()
+                    files, skipped = result.result()
                     self._skipped |= skipped
-                    yield from steps
+                    yield from files
 
     @contextmanager
     def _sifter_for_threads(self) -> Generator[Sifter]:
@@ -188,14 +187,12 @@ class SearchPass:
         finally:
             sieve.is_dropped = True
 
-    def _ahead(self, sifter: Sifter, max_count: int | None, batch: Nominees) -> tuple[Iterable[Step], dict[str, Skip]]:
-        """On another thread: a batch's steps, and the files that were skipped."""
-        _, steps, is_heavy = sifter.read(batch, max_count)
-        # Threads that make many short calls to RE2 spend their time in handing over the interpreter's lock.
-        if not is_heavy:
-            return steps, {}
+    def _ahead(
+        self, sifter: Sifter, max_count: int | None, batch: Nominees
+    ) -> tuple[list[SiftedFile], dict[str, Skip]]:
+        """On another thread: a batch's matching files, and those that were skipped."""
         files, skipped = list[SiftedFile](), dict[str, Skip]()
-        for step in steps:
+        for step in sifter.steps(batch, max_count):
             sifter.check()
             if isinstance(step, SiftedFile):
                 if not step.matches and (text := self._load(step, skipped)):

@@ -1,12 +1,12 @@
 """Running a query over nominated blocks: the kernel reads and sifts them, and the matcher decides."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
-from itertools import groupby, islice, pairwise
+from collections.abc import Callable, Generator, Iterator
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from ...base.kernel.blocks import ALL_LINES, Sieve, Sifted
-from ...indexers.content.blocks import BLOCK_BYTES, FileBlocks
+from ...indexers.content.blocks import FileBlocks
 from ..query.matcher import Matcher
 from .scan import SLICE_BYTES, Passed, SiftedFile, matching_lines
 
@@ -14,7 +14,6 @@ from .scan import SLICE_BYTES, Passed, SiftedFile, matching_lines
 KNOWN_LINES = 16
 _MAX_COUNTED_IN_SAMPLE = 4
 _FIRST_REACH_BYTES = 2**12
-_HEAVY_BYTES = 2**18
 
 
 class Reached(NamedTuple):
@@ -25,16 +24,6 @@ class Reached(NamedTuple):
 
 
 Step = SiftedFile | Reached
-
-
-class Reading(NamedTuple):
-    """What the kernel has made of some blocks."""
-
-    # How many of them it has read.
-    blocks: int
-    steps: Iterator[Step]
-    # Whether much text is left for the matcher.
-    is_heavy: bool
 
 
 class Nominees(NamedTuple):
@@ -52,23 +41,26 @@ class Sifter(NamedTuple):
     matcher: Matcher
     check: Callable[[], None]
 
-    def read(self, nominees: Nominees, max_count: int | None, max_lines: int = ALL_LINES, threads: int = 1) -> Reading:
-        """It stops early once `max_lines` have passed the sieve. The matcher runs as the steps are taken."""
+    def steps(
+        self, nominees: Nominees, max_count: int | None, max_lines: int = ALL_LINES, threads: int = 1
+    ) -> Generator[Step, None, int]:
+        """Returns how many of the blocks it has read, which is fewer than all if `max_lines` passed the sieve."""
         blocks, ids = nominees
         within_lines = self.matcher.expression.within_lines
         if not (self.sieve.count or within_lines):
-            return Reading(len(ids), map(SiftedFile, dict.fromkeys(map(blocks.path_of, ids))), True)
+            yield from map(SiftedFile, dict.fromkeys(map(blocks.path_of, ids)))
+            return len(ids)
         sifted = self.sieve.sift(blocks.for_kernel, self.root, ids, max_lines, threads)
-        if not within_lines:
-            return Reading(sifted.blocks, (SiftedFile(blocks.paths[file]) for file in sifted.files), True)
-        unread = [at for at, (start, end) in enumerate(pairwise(sifted.text_starts)) if start == end]
-        is_heavy = len(sifted.text) + len(unread) * BLOCK_BYTES >= _HEAVY_BYTES
-        return Reading(sifted.blocks, self._steps(blocks, sifted, unread, max_count), is_heavy)
+        if within_lines:
+            yield from self._matching(blocks, sifted, max_count)
+        else:
+            yield from (SiftedFile(blocks.paths[file]) for file in sifted.files)
+        return sifted.blocks
 
-    def _steps(self, blocks: FileBlocks, sifted: Sifted, unread: list[int], max_count: int | None) -> Iterator[Step]:
+    def _matching(self, blocks: FileBlocks, sifted: Sifted, max_count: int | None) -> Iterator[Step]:
         paths, stamps, tags = blocks.paths, blocks.columns.stamps, blocks.tags
         _, files, are_ascii, span_starts, starts, whole_starts, spans, text, wholes = sifted
-        unread = [*unread, len(files)]
+        unread = [at for at in range(len(files)) if starts[at] == starts[at + 1]] + [len(files)]
         max_known = min(max_count or KNOWN_LINES, KNOWN_LINES)
         first, reach = 0, _FIRST_REACH_BYTES
         while first < len(files):
