@@ -49,9 +49,10 @@ class Watcher:
         try:
             self._folders.watch(prefix, self._root + prefix[:-1], self.max_watches)
         except OutOfWatches:
-            if not self._files:
-                raise
-            self._release_file_watches()
+            with self._files_lock:
+                if not self._files:
+                    raise
+                self._release_file_watches()
             self.watch_folder(prefix)
 
     def unwatch_folder(self, prefix: str) -> None:

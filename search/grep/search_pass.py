@@ -26,7 +26,9 @@ from .workers import SearchWorkers
 
 # While a search may read only so many blocks, it takes few at a time.
 _SMALL_BATCH_BLOCKS, _BATCH_BLOCKS = 16, 512
-_FIRST_LINES = _FIRST_THREADED_BLOCKS = 64
+_FIRST_THREADED_BLOCKS = 64
+# Each time that the kernel stops for so many lines and more are wanted, it is allowed twice as many.
+_FIRST_LINES = 64
 # Most pages are full before so many blocks are read or lines sifted. Beyond that, the matcher runs on threads too.
 _LONG_FROM_BLOCKS, _LONG_FROM_LINES = 8192, 256
 # A batch takes in all of a large file, and the lines that pass wait in memory.
