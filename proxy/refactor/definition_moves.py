@@ -2,9 +2,11 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from ...base.errors import Refusal
+from ...base.system.files import folders_above
 from ...base.wording import listed, printable
 from ...hashline.document import Document
 from ...hashline.spans import TextSpan
@@ -13,12 +15,16 @@ from ...workspace.commit.pending import Pending
 from ...workspace.operations.writing import plan_write
 from ..workspace_index import WorkspaceIndex
 from .moves import Followed, add_spans
-from .python_definitions import Place, transferred, uses_of
-from .python_imports import import_spans
+from .python_circles import ImportGraph
+from .python_definitions import Transferred, transferred
+from .python_imports import from_import_spans
+from .python_module import Place
 from .python_moves import PythonMoves
+from .python_startup import imported_at_once
+from .python_uses import uses_of
 from .rename import Leftover, is_installed
 
-_OWN_NAME = re.compile(r"(?<![\w.])__(?:file|name|package)__\b")
+_OWN_NAME = re.compile(r"(?<![\w.])(?:__(?:file|name|package|doc|path|spec)__\b|globals\(\))")
 
 
 class DefinitionMove:
@@ -33,9 +39,7 @@ class DefinitionMove:
             call.paths.for_reading(name)
         self._given = source, target
         self._source, self._target = call.paths.for_changing(source), call.paths.for_changing(target)
-        self._python = PythonMoves(
-            index, call, {}, lambda path: os.path.exists(os.path.join(call.workspace.root, path))
-        )
+        self._python = PythonMoves(index, call, {}, self._exists)
         self._followed = Followed()
         # What other files take from the source, by which names they import it, and how their code spells it.
         self._taken, self._modules, self._spellings = set[str](), set[str](), set[str]()
@@ -44,6 +48,10 @@ class DefinitionMove:
         source, target, pending, followed = self._source, self._target, self._pending, self._followed
         if not (source.endswith(".py") and target.endswith(".py")) or source == target:
             raise self._refusal("`source` and `target` must be two `.py` files. Elsewhere, copy the lines with `edit`")
+        stem = target.removesuffix(".py")
+        rivals = [f"{each}.py" for each in folders_above(target) if not self._exists(f"{each}/__init__.py")]
+        if rival := next(filter(self._exists, [f"{stem}/__init__.py", *rivals]), None):
+            raise self._refusal(f"Python would import {self._call.paths.name(rival)} in place of the target")
         # Other commits need not wait for a search or a parser.
         pending.transaction.release_lock()
         old = pending.load(self._given[0]).document
@@ -69,19 +77,23 @@ class DefinitionMove:
         # A package's imports are what it offers, also to code that is not here.
         taken = {"*"} if unparsed or _is_package(source) else self._taken
         texts = self._index.in_parser(transferred, old, *places, self._names, taken)
-        if not isinstance(texts, tuple):
+        if not isinstance(texts, Transferred):
             raise self._refusal(texts or "the files are too large to parse")
-        add_spans(pending, source, old, [TextSpan(0, len(old.normalised), texts[0])])
+        add_spans(pending, source, old, [TextSpan(0, len(old.normalised), texts.source)])
         if new:
-            add_spans(pending, target, new, [TextSpan(0, len(new.normalised), texts[1])])
+            add_spans(pending, target, new, [TextSpan(0, len(new.normalised), texts.target)])
         else:
-            pending.add([plan_write(self._call, pending, self._given[1], texts[1], force=False)])
-        if len(_OWN_NAME.findall(old.normalised)) > len(_OWN_NAME.findall(texts[0])):
-            pending.warnings.append("the moved code uses `__file__`, `__name__` or `__package__`, which now differs")
+            pending.add([plan_write(self._call, pending, self._given[1], texts.target, force=False)])
+        self._check_circles()
+        pending.warnings += texts.warnings
+        if own := Counter(_OWN_NAME.findall(old.normalised)) - Counter(_OWN_NAME.findall(texts.source)):
+            pending.warnings.append(f"the moved code uses {listed(f'`{each}`' for each in own)}, which now differs")
+        stubs = (f"{path}i" for path in (source, target) if self._exists(f"{path}i"))
+        followed.doubts += (f"the stub {self._call.paths.name(path)} was not updated" for path in stubs)
         followed.doubts += (
             f"`{name}` is found only if its folder is on Python's path" for name in self._python.new_tops
         )
-        followed.leftovers = list(self._leftovers(paths))
+        followed.leftovers = list(self._leftovers(paths, texts.copied, renames[module]))
         return followed
 
     def _follow(self, path: str) -> bool:
@@ -102,24 +114,53 @@ class DefinitionMove:
             self._apply(path, document, uses.spans)
             document = self._text_of(path) or document
         moved = {f"{old}.{name}": f"{new}.{name}" for old, new in renames.items() for name in self._names}
-        spans = self._index.in_parser(import_spans, document, _code(path, document), moved, (), package, package)
+        spans = self._index.in_parser(from_import_spans, document, _code(path, document), moved, package)
         self._apply(path, document, spans or [])
         return spans is not None
+
+    def _check_circles(self) -> None:
+        pending, name = self._pending, self._call.paths.name
+        graph = ImportGraph(
+            lambda path: self._imports_of(path, self._text_of(path)),
+            lambda path: map(self._python.top_of, (path, self._source, self._target)),
+            lambda path: path == self._target or self._exists(path),
+        )
+        for change in sorted(pending.changes, key=lambda each: each.path != self._target):
+            added = self._imports_of(change.path, change.document) - self._imports_of(change.path, change.before.text)
+            if circle := graph.circle(change.path, added):
+                needed = sorted(each.rpartition(".")[2] for each in added if graph.circle(change.path, [each]))
+                is_borrowed = circle[:2] == [self._target, self._source]
+                advice = f". Move {listed(f'`{each}`' for each in needed)} too" if is_borrowed else ""
+                raise self._refusal(f"the imports would form a circle, {' -> '.join(map(name, circle))}{advice}")
+
+    def _imports_of(self, path: str, document: Document | None) -> set[str]:
+        self._call.check_cancelled()
+        if document is None:
+            return set()
+        package = self._python.package_of(path)
+        return self._index.in_parser(imported_at_once, document, _code(path, document), package) or set()
 
     def _apply(self, path: str, document: Document, spans: list[TextSpan]) -> None:
         if spans and add_spans(self._pending, path, document, spans):
             self._followed.updated.setdefault("Pillion", set()).add(path)
 
-    def _leftovers(self, paths: list[str]) -> Iterator[Leftover]:
-        """The lines that name a definition together with its old module, or import all from that."""
+    def _leftovers(self, paths: list[str], copied: set[str], new_module: str) -> Iterator[Leftover]:
+        """The lines that name a definition with its old module, import all from that, or patch what was `copied`."""
         module, name = "|".join(map(re.escape, self._spellings)), "|".join(self._names)
         between = r"""(?:\.py)?[.:]+|, *["']| +import +(?:\([^)]*?|[^\n]*?)\b"""
-        pattern = re.compile(rf"\b(?:{module})(?:(?:{between})(?:{name})\b| +import +\*)")
+        source = rf"\b(?:{module})(?:(?:{between})(?:{name})\b| +import +\*)"
+        if names := "|".join(copied):
+            patched = rf"""\.(?:{names})(?:(?:\.\w+)*["']| *[-+|]?=(?!=))|, *["'](?:{names})["']"""
+            source += rf"|\b(?:{module}|{new_module.rpartition('.')[2]})(?:{patched})"
+        pattern = re.compile(source)
         for path in paths:
             if document := self._text_of(path):
                 text = document.normalised
                 if lines := sorted({text.count("\n", 0, each.end()) + 1 for each in pattern.finditer(text)}):
                     yield Leftover(path, document, lines)
+
+    def _exists(self, path: str) -> bool:
+        return os.path.exists(os.path.join(self._call.workspace.root, path))
 
     def _text_of(self, path: str) -> Document | None:
         return self._pending.texts.get(path) or self._index.document_if_any(self._call, path)

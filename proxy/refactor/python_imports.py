@@ -26,6 +26,12 @@ def import_spans(
     return sorted(_Rewriter(text, renames, shadowed, old_package, package).spans(tree))
 
 
+def from_import_spans(text: str, renames: Mapping[str, str], package: str) -> list[TextSpan]:
+    """Only for `from` statements. A dotted use must not follow here, since nothing would import its new module."""
+    rewriter, nodes = _Rewriter(text, renames, (), package, package), ast.walk(parsed(text))
+    return sorted(span for node in nodes if isinstance(node, ast.ImportFrom) for span in rewriter.from_import(node))
+
+
 def shadows(package_text: str, module_text: str, module: str) -> bool:
     """Whether an `__init__.py` binds its module's name to something else, as `from .cli import cli` does."""
     package, _, name = module.rpartition(".")
@@ -78,7 +84,7 @@ class _Rewriter(PythonText):
         packages = {alias.name for alias in aliases if not alias.asname}
         for node in nodes:
             if isinstance(node, ast.ImportFrom):
-                yield from self._from_import(node)
+                yield from self.from_import(node)
             elif isinstance(node, ast.Attribute | ast.Name) and isinstance(node.ctx, ast.Load):
                 yield from self._use(node, roots, packages)
 
@@ -90,7 +96,7 @@ class _Rewriter(PythonText):
             if not roots.isdisjoint(tops) or (len(tops) == 1 and tops <= packages):
                 yield TextSpan(start, end, new)
 
-    def _from_import(self, node: ast.ImportFrom) -> Iterator[TextSpan]:
+    def from_import(self, node: ast.ImportFrom) -> Iterator[TextSpan]:
         if not (module := module_of(node, self._old_package)):
             return
         written, stays_in = "." * node.level + (node.module or ""), self._renamed(module)

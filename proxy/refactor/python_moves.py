@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from keyword import iskeyword
 from pathlib import Path
 
 from ...base.file_names import is_within
@@ -35,7 +36,7 @@ class PythonMoves:
                 self._add_longer(old, new, os.path.dirname(old), is_shadowed=False)
 
     def add(self, old: str, new: str) -> None:
-        top = self._top_of(old, self._is_package)
+        top = self.top_of(old)
         new_top = self._new_top(old, new, top)
         before, after = _module_name(old, top), _module_name(new, new_top)
         if new_top != top and "." not in after:
@@ -68,7 +69,7 @@ class PythonMoves:
 
     def renames_in(self, old_path: str) -> dict[str, str]:
         """Under the names by which that file would import the modules. The usual name comes last."""
-        old_top = self._top_of(old_path, self._is_package)
+        old_top = self.top_of(old_path)
         renames = {
             old: new
             for folder, names in self.longer_renames.items()
@@ -81,13 +82,13 @@ class PythonMoves:
         return renames
 
     def package_of(self, path: str) -> str:
-        return _module_name(os.path.dirname(path), self._top_of(path, self._is_package))
+        return _module_name(os.path.dirname(path), self.top_of(path))
+
+    def top_of(self, path: str) -> str:
+        return self._top_of(path, self._is_package)
 
     def spans(self, old_path: str, path: str, document: Document) -> list[TextSpan]:
-        renames, new_top = (
-            self.renames_in(old_path),
-            self._new_top(old_path, path, self._top_of(old_path, self._is_package)),
-        )
+        renames, new_top = self.renames_in(old_path), self._new_top(old_path, path, self.top_of(old_path))
         packages = self.package_of(old_path), _module_name(os.path.dirname(path), new_top)
         text = printable(document.as_code(path)[1].normalised)
         if not any(old != new for old, new in renames.items()) and packages[0] == packages[1]:
@@ -139,7 +140,7 @@ def _module_name(path: str, top: str) -> str:
 
 
 def _is_name(module: str) -> bool:
-    return all(part.isidentifier() for part in module.split("."))
+    return all(part.isidentifier() and not iskeyword(part) for part in module.split("."))
 
 
 def _is_under(path: str, folder: str) -> bool:
