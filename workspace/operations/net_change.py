@@ -135,11 +135,15 @@ def _extended(story: _Story, run: _Run, record: CommitRecord, file: FileRecord) 
     return story
 
 
-def _without(run: _Run, data: bytes | None) -> bytes | None:
+def _without(call: Call, run: _Run, data: bytes | None) -> bytes | None:
     """The bytes with that run taken back. None if somebody else has changed the same lines."""
     if data is None or run.old is None or run.new is None:
         return None
-    return merged_bytes(base=run.new, ours=data, theirs=run.old)
+    try:
+        return merged_bytes(base=run.new, ours=data, theirs=run.old)
+    except Refusal as refusal:
+        call.note(f"{refusal.message} Without git, any later change to a file counts as one to the same lines.")
+        return None
 
 
 def _net_change(call: Call, path: str, story: _Story, gone: list[str]) -> Iterator[NetChange]:
@@ -154,7 +158,7 @@ def _net_change(call: Call, path: str, story: _Story, gone: list[str]) -> Iterat
         call.check_cancelled()
         if old in run:
             old = run.old
-        elif (old := _without(run, old)) is None:
+        elif (old := _without(call, run, old)) is None:
             old, new, entangled = story.runs[0].old, story.runs[-1].new, True
             break
     new_mode = now.disk.mode if now.disk else None

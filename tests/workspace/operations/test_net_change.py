@@ -1,6 +1,7 @@
 import pytest
 
-from support.local import tree_of
+from pillion.workspace.operations.net_change import net_changes
+from support.local import Local, tree_of
 
 TEN = "".join(f"line {number}\n" for number in range(1, 11))
 
@@ -92,3 +93,15 @@ def test_each_kind_of_change_is_reverted(folder, agent):
     for path in ("gone.txt", "box", "new.txt"):
         agent.call("undo", path=path)
     assert (tree_of(folder.root), agent.call("diff")["files"]) == (before, [])
+
+
+def test_without_git_a_file_that_others_have_changed_is_still_listed(tmp_path, monkeypatch):
+    local = Local(tmp_path, monkeypatch)
+    (local.root / "a.txt").write_text(TEN)
+    local.turn({}, {"a.txt": (TEN.replace("line 2", "two").encode(), None)})
+    call = local.call()
+    (local.root / "a.txt").write_text(TEN.replace("line 2", "two").replace("line 9", "nine"))
+    assert [each.entangled for each in net_changes(call, "test")] == [False]
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert [each.entangled for each in net_changes(call, "test")] == [True]
+    assert "Cannot run git" in call.with_notes("")
