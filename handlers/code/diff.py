@@ -15,6 +15,8 @@ from ..tools.files import DiffParams
 def diff(_: Services, call: Call, params: DiffParams) -> DiffResult:
     session = params.of or call.session.name
     changes = net_changes(call, session, params.path and call.paths.for_reading(params.path))
+    for each in changes:
+        call.paths.access.note_versions(each.path, each.old, each.new)
     hidden_by = call.paths.access.hidden_by
     sides = [_Sides(call, each) for each in changes if not (hidden_by(each.old_path) or hidden_by(each.path))]
     if len(sides) < len(changes):

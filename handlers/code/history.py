@@ -64,16 +64,18 @@ def history(services: Services, call: Call, params: HistoryParams) -> HistoryRes
         return {"text": text, "commits": fields}
     entry, files = commits[0]
     if params.path is None:
-        readable = [file for file in files if not _hidden_by(call, file)]
+        versions = ((file, journal.contents(entry, file)) for file in files)
+        readable = [(file, sides) for file, sides in versions if not _hidden_by(call, file, sides)]
         if len(readable) < len(files):
             call.note(f"Left out: {counted(len(files) - len(readable), 'file')} that you may not read.")
-        diff = "".join(_diff(file, *journal.contents(entry, file)) for file in readable)
+        diff = "".join(_diff(file, *sides) for file, sides in readable)
         return {"text": f"{text}\n{fitting(diff, call.max_bytes)}", "commits": fields, "diff": diff}
     file = _file_named(call, entry, files, params.path)
+    old, new = journal.contents(entry, file)
+    call.paths.access.note_versions(file.path, old, new)
     for path in (file.path, file.final_path):
         call.paths.access.check_reading(path, params.path)
         call.paths.access.check_showing(path)
-    old, new = journal.contents(entry, file)
     return {
         "text": f"{text}\n{fitting(_diff(file, old, new), call.max_bytes)}",
         "commits": fields,
@@ -82,7 +84,8 @@ def history(services: Services, call: Call, params: HistoryParams) -> HistoryRes
     }
 
 
-def _hidden_by(call: Call, file: FileRecord) -> str | None:
+def _hidden_by(call: Call, file: FileRecord, sides: tuple[bytes | None, bytes | None]) -> str | None:
+    call.paths.access.note_versions(file.path, *sides)
     return call.paths.access.hidden_by(file.path) or call.paths.access.hidden_by(file.final_path)
 
 

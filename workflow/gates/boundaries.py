@@ -72,9 +72,9 @@ def withhold_secrets(gates: Gates, request: Request) -> None:
 
 def guard_secrets(gates: Gates, call: Call, changes: Sequence[Change]) -> None:
     """A client asks about the files that a call names. This is for the rest, as in a replacement across files."""
-    if call.tool == "undo" or not call.settings.has_gates:
+    if not call.settings.has_gates:
         return
-    paths = list(dict.fromkeys(path for change in changes for path in _secret_paths(change)))
+    paths = list(dict.fromkeys(path for change in changes for path in _secret_paths(call, change)))
     task = gates.tasks.get(call.session.conversation) if paths else None
     if not (task and task.kind) or is_open(call, task, "secrets"):
         return
@@ -94,9 +94,19 @@ def _real(call: Call, path: str) -> str:
     return os.path.realpath(os.path.join(call.workspace.root, path))
 
 
-def _secret_paths(change: Change) -> list[str]:
-    before = change.before
-    return [before.path] if holds_key(before.data or b"") else list(filter(is_secret, (before.path, change.path)))
+def _secret_paths(call: Call, change: Change) -> list[str]:
+    before, is_undo = change.before, call.tool == "undo"
+    has_key = holds_key(before.data or b"") or (is_undo and holds_key(change.data or b""))
+    paths = [before.path] if has_key else list(filter(is_secret, (before.path, change.path)))
+    return [] if paths and is_undo and _is_own(call, change) else paths
+
+
+def _is_own(call: Call, change: Change) -> bool:
+    """Whether the file is as this session has left it. It has been shown the change that it takes back."""
+    text = change.before.text
+    for record, file in call.workspace.journal.touching(change.before.path):
+        return record.session == call.session.name and file.new_tag == (text.tag if text else None)
+    return False
 
 
 def _wait_at(task: Task, boundary: str, *, awaits_word: bool) -> None:

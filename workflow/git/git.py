@@ -3,6 +3,7 @@
 A command that could run or download what the repository's own settings name needs trust.
 """
 
+import io
 import os
 import subprocess
 import tempfile
@@ -81,6 +82,16 @@ class Git:
     def listed(self, *words: str) -> list[str]:
         """For a command that is given `-z`."""
         return self.run(*words).split("\0")[:-1]
+
+    def small_blobs(self, ids: Iterable[str], max_bytes: int) -> dict[str, bytes]:
+        """The contents, by id. What is larger, missing or no blob is left out."""
+        rows = self.run("cat-file", "--batch-check", given="\n".join(ids).encode()).splitlines()
+        sizes = {row[0]: int(row[2]) for row in map(str.split, rows) if row[1] == "blob" and int(row[2]) <= max_bytes}
+        if (done := self.attempt("cat-file", "--batch=", given="\n".join(sizes).encode())).returncode:
+            raise self._failure(done)
+        # Each stands between two line ends.
+        stream = io.BytesIO(done.stdout)
+        return {blob: stream.read(size + 2)[1:-1] for blob, size in sizes.items()}
 
     def commit_of(self, revision: str) -> str | None:
         if not revision.isprintable() or revision.startswith(("-", "^")):

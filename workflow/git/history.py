@@ -13,6 +13,7 @@ _RANGE = re.compile(r"(\.{2,3})")
 _PLAIN = "-c", "core.quotePath=false", "-c", "color.ui=false"
 _DIFF = "diff", "--no-color", "--no-ext-diff", "--no-textconv", "--submodule=short", "--no-relative"
 _PATHS_AT_ONCE = 500
+_MAX_KEY_BYTES = 2**16
 _MAX_COMMITS = 2**31 - 1
 
 
@@ -33,7 +34,7 @@ class GitHistory:
     def show(self, revision: str | None) -> list[str]:
         """A merge is compared with its first parent."""
         commit = self._commit(revision)
-        parent = self._git.commit_of(f"{commit}^") or self._git.run("hash-object", "-t", "tree", "--stdin")
+        parent = self._git.commit_of(f"{commit}^") or self._empty_tree()
         message = self._rows("log", "--max-count=1", "--format=%h %as %an%n%n%B", commit, "--")
         return [*message, *self._diff(parent, commit)]
 
@@ -50,6 +51,8 @@ class GitHistory:
     def blame(self, revision: str | None) -> list[str]:
         if not self._paths:
             raise InvalidParams("`path` must name a file")
+        if revision:
+            self._note_versions(self._empty_tree(), self._commit(revision))
         self._call.paths.access.check_showing(self._paths[0])
         # The settings could name any file as the list of commits to pass over, and an error would quote it.
         options = "--no-textconv", "--no-ignore-revs-file", "--date=short", "--root"
@@ -57,6 +60,7 @@ class GitHistory:
 
     def _diff(self, *revisions: str) -> list[str]:
         changed = self._git.listed(*_DIFF, "--name-only", "--no-renames", "-z", *revisions, "--", *self._paths)
+        self._note_versions(*revisions)
         readable = list(filter(self._is_readable, changed))
         if len(readable) == len(changed):
             return self._rows(*_DIFF, "--find-renames", *revisions, "--", *self._paths)
@@ -66,6 +70,19 @@ class GitHistory:
         readable = [path for path in readable if not any(each.startswith(f"{path}/") for each in hidden)]
         batches = (readable[start : start + _PATHS_AT_ONCE] for start in range(0, len(readable), _PATHS_AT_ONCE))
         return [row for paths in batches for row in self._rows(*_DIFF, "--no-renames", *revisions, "--", *paths)]
+
+    def _note_versions(self, *revisions: str) -> None:
+        """Has both sides of their diff judged, since a key may be gone from the disk."""
+        if not self._call.settings.has_gates:
+            return
+        raw = self._git.listed(*_DIFF, "--raw", "--no-abbrev", "--no-renames", "-z", *revisions, "--", *self._paths)
+        sides = [(path, blob) for row, path in zip(raw[::2], raw[1::2], strict=True) for blob in row.split()[2:4]]
+        blobs = self._git.small_blobs({blob for _, blob in sides if blob.strip("0")}, _MAX_KEY_BYTES)
+        for path, blob in sides:
+            self._call.paths.access.note_versions(path, blobs.get(blob))
+
+    def _empty_tree(self) -> str:
+        return self._git.run("hash-object", "-t", "tree", "--stdin")
 
     def _is_readable(self, path: str) -> bool:
         return not self._call.paths.access.hidden_by(path)

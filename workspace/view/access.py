@@ -89,6 +89,11 @@ class Access:
                 self._released.add(path)
         return path in self.withheld
 
+    def note_versions(self, path: str, *versions: bytes | None) -> None:
+        """Before a file's past is shown. It may have been a key, whatever is there now."""
+        if self._is_secret and any(data and self._is_secret(path, data) for data in versions):
+            self.withheld.add(path)
+
     def release(self, paths: Iterable[str]) -> None:
         """What a request has been let change, it may show."""
         if self._is_secret:

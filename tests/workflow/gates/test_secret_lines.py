@@ -109,3 +109,31 @@ def test_a_change_that_was_let_through_is_never_answered_with_a_refusal(gated, r
     assert routed.edit("notes.md", "SWAP 1:", "+-----BEGIN PRIVATE KEY-----")["commit"]
     assert routed.call("undo")["commit"]
     assert gated.text("notes.md") == "one\n"
+
+
+def test_a_key_that_is_gone_is_not_shown_from_the_past(gated, routed):
+    owner = gated.client(session="owner")
+    commit = owner.edit("ci/robot", "REMOVE")["commit"]
+    calls = [
+        ("git", {"action": "diff"}, False),
+        ("git", {"action": "show"}, False),
+        ("git", {"action": "blame", "path": "ci/robot", "revision": "HEAD"}, True),
+        ("diff", {"of": "owner"}, False),
+        ("history", {"id": commit}, False),
+        ("history", {"id": commit, "path": "ci/robot"}, True),
+    ]
+    for call in calls:
+        text = reply(routed, *call)
+        assert (MARK in text, "Left out as secret" in text) == (False, True), (call, text)
+    assert MARK in owner.call("git", action="diff")["text"]
+
+
+def test_undoing_the_change_of_another_to_a_secret_file_needs_a_yes(gated, routed):
+    owner = gated.client(session="owner")
+    changed = owner.call("replace", path="prod.env", old="payment", new="pay")["commit"]
+    removed = owner.edit("ci/robot", "REMOVE")["commit"]
+    for params in {"id": changed}, {"id": changed, "dryRun": True}, {"id": removed}, {"path": ".", "of": "owner"}:
+        refusal = routed.refusal("undo", **params)
+        assert (refusal.reason, MARK in refusal.message) == ("blocked", False)
+    routed.call("route", prompt="yes")
+    assert routed.call("undo", id=changed)["commit"]
