@@ -6,7 +6,7 @@ from typing import Any
 from ...base.errors import InvalidParams, Refusal
 from ...base.wording import counted, listed, printable
 from ...hashline.unified import is_unified
-from ...proxy.refactor.definition_moves import DefinitionMove
+from ...proxy.refactor.python.definition_moves import DefinitionMove
 from ...workspace.call import Call
 from ...workspace.commit.pending import Pending
 from ...workspace.commit.transaction import Overtaken

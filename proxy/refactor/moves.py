@@ -34,7 +34,7 @@ from .go_moves import GoMoves
 from .include_moves import IncludeMoves
 from .namespace_moves import NamespaceMoves
 from .old_paths import OldPaths
-from .python_moves import PythonMoves
+from .python.moves import PythonMoves
 from .rename import Leftover, is_installed
 
 _MAX_SUSPECTS = 5000

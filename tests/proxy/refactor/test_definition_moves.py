@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from pillion.proxy.refactor.python_definitions import transferred
-from pillion.proxy.refactor.python_module import Place
+from pillion.proxy.refactor.python.definitions import transferred
+from pillion.proxy.refactor.python.module import Place
 
 OLD = '''\
 """Old."""

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from .python_text import DEFINITIONS, in_scope, module_of, parsed, used_by
+from .text import DEFINITIONS, in_scope, module_of, parsed, used_by
 
 _FUNCTIONS = ast.FunctionDef, ast.AsyncFunctionDef
 

@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Collection, Iterator, Mapping
 
-from ...hashline.spans import TextSpan
-from .python_text import DEFINITIONS, PythonText, bound_by, in_scope, module_of, parsed
+from ....hashline.spans import TextSpan
+from .text import DEFINITIONS, PythonText, bound_by, in_scope, module_of, parsed
 
 _IMPORT = re.compile(r"import\b(?<!\wimport)")
 _NEXT_STATEMENT = re.compile(r"\n(?=@|(?:def|class) |\w+ = )|\Z")

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ...hashline.spans import TextSpan
-from .python_startup import is_for_checkers
-from .python_text import PythonText, bound_by, bound_name, in_scope, module_of, parsed
+from ....hashline.spans import TextSpan
+from .startup import is_for_checkers
+from .text import PythonText, bound_by, bound_name, in_scope, module_of, parsed
 
 FUTURE = "__future__"
 

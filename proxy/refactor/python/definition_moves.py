@@ -5,24 +5,24 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from ...base.errors import Refusal
-from ...base.system.files import folders_above
-from ...base.wording import listed, printable
-from ...hashline.document import Document
-from ...hashline.spans import TextSpan
-from ...workspace.call import Call
-from ...workspace.commit.pending import Pending
-from ...workspace.operations.writing import plan_write
-from ..workspace_index import WorkspaceIndex
-from .moves import Followed, add_spans
-from .python_circles import ImportGraph
-from .python_definitions import Transferred, transferred
-from .python_imports import from_import_spans
-from .python_module import Place
-from .python_moves import PythonMoves
-from .python_startup import imported_at_once
-from .python_uses import uses_of
-from .rename import Leftover, is_installed
+from ....base.errors import Refusal
+from ....base.system.files import folders_above
+from ....base.wording import listed, printable
+from ....hashline.document import Document
+from ....hashline.spans import TextSpan
+from ....workspace.call import Call
+from ....workspace.commit.pending import Pending
+from ....workspace.operations.writing import plan_write
+from ...workspace_index import WorkspaceIndex
+from ..moves import Followed, add_spans
+from ..rename import Leftover, is_installed
+from .circles import ImportGraph
+from .definitions import Transferred, transferred
+from .imports import from_import_spans
+from .module import Place
+from .moves import PythonMoves
+from .startup import imported_at_once
+from .uses import uses_of
 
 _OWN_NAME = re.compile(r"(?<![\w.])(?:__(?:file|name|package|doc|path|spec)__\b|globals\(\))")
 

@@ -6,21 +6,11 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from ...hashline.spans import TextSpan
-from .python_imports import import_spans
-from .python_module import (
-    FUTURE,
-    Module,
-    Obstacle,
-    Origin,
-    Place,
-    is_import,
-    is_standard,
-    name_of,
-    with_spans,
-)
-from .python_startup import changed_at_once, decorators_of, is_annotated, used_at_once
-from .python_text import DEFINITIONS, bound_by, module_of, used_by
+from ....hashline.spans import TextSpan
+from .imports import import_spans
+from .module import FUTURE, Module, Obstacle, Origin, Place, is_import, is_standard, name_of, with_spans
+from .startup import changed_at_once, decorators_of, is_annotated, used_at_once
+from .text import DEFINITIONS, bound_by, module_of, used_by
 
 # Two modules may each have their own of these, to the same effect.
 _STATELESS = re.compile(r"\w+ = [\w.]*\b(?:TypeVar|ParamSpec|TypeVarTuple|getLogger)\(")

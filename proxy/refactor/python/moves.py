@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping
 from keyword import iskeyword
 from pathlib import Path
 
-from ...base.file_names import is_within
-from ...base.system.files import folders_above
-from ...base.wording import printable
-from ...hashline.document import Document
-from ...hashline.spans import TextSpan
-from ...workspace.call import Call
-from ..workspace_index import WorkspaceIndex
-from .python_imports import import_spans, shadows
+from ....base.file_names import is_within
+from ....base.system.files import folders_above
+from ....base.wording import printable
+from ....hashline.document import Document
+from ....hashline.spans import TextSpan
+from ....workspace.call import Call
+from ...workspace_index import WorkspaceIndex
+from .imports import import_spans, shadows
 
 
 class PythonMoves:

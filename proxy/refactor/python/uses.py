@@ -4,15 +4,9 @@ import ast
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from ...hashline.spans import TextSpan
-from .python_module import (
-    Origin,
-    has_code,
-    import_line,
-    name_of,
-    origins_in,
-)
-from .python_text import DEFINITIONS, PythonText, parsed, used_by
+from ....hashline.spans import TextSpan
+from .module import Origin, has_code, import_line, name_of, origins_in
+from .text import DEFINITIONS, PythonText, parsed, used_by
 
 
 class Uses(NamedTuple):

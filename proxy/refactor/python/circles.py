@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
-from ...base.file_names import is_within
+from ....base.file_names import is_within
 
 
 class ImportGraph:
