@@ -68,8 +68,9 @@ def test_every_caller_is_found_when_there_are_more_than_are_followed_by_name(pyt
     assert "1,152 checked files" in reply["text"]
 
 
-def test_too_many_files_to_check_cast_doubt_on_a_change_that_others_can_see(python, agent):
+def test_too_many_files_to_check_cast_doubt_on_a_change_that_others_can_see(python):
     python.write({f"many/m{number}.py": "" for number in range(10_001)})
+    agent = python.client()
     agent.call("replace", path="lib.py", old="return width", new="return -width")
     assert agent.call("lsp")["diagnostics"]["state"] == "fresh"
     agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int = 1")
