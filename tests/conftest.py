@@ -6,11 +6,14 @@ from hypothesis import settings
 
 from support.project import Project
 
-# Their tests take a second or more each.
+# Their tests take about a second or more each.
 SLOW = (
+    "indexers/files/test_hidden_writes.py",
     "indexers/syntax/test_workers.py",
+    "proxy/client/test_server_faults.py",
     "proxy/detection/test_trust_and_doctor.py",
     "proxy/diagnostics/test_broken.py",
+    "proxy/refactor/test_rename_gaps.py",
     "proxy/replies/test_whose_fault.py",
     "server/client/test_workspace_folders.py",
     "server/hooks/test_gate_hooks.py",
@@ -24,6 +27,7 @@ SLOW = (
     "workflow/git/test_untrusted_programs.py",
     "workflow/lanes/test_landing.py",
     "workflow/lanes/test_lanes.py",
+    "workflow/memory/test_memory.py",
     "workspace/commit/test_entries.py",
     "workspace/state/test_identity.py",
 )
