@@ -204,6 +204,7 @@ class PeakHeap(threading.Thread):
 
 
 def run() -> str:
+    print(f"SEED={SEED} repeats this run.", file=sys.stderr)
     tree, report = search_corpus.linux_tree(), Report()
     listing = subprocess.run(["git", "ls-files", "-coz", "--exclude-standard"], cwd=tree, stdout=-1, check=True).stdout
     paths = sorted(os.fsdecode(listing).split("\0")[:-1])
