@@ -15,7 +15,7 @@ import webencodings
 
 from ..base.errors import Refusal
 from ..base.wording import SURROGATE
-from .notebook import NOTEBOOK, DamagedNotebook, Notebook, OtherFormat
+from .notebooks.notebook import NOTEBOOK, DamagedNotebook, Notebook, OtherFormat
 from .splice import LineMap, Splice, splices_between, splices_between_texts
 
 BOM = "\ufeff"

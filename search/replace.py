@@ -5,8 +5,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..base.errors import Refusal
-from ..hashline.cells import MARK
 from ..hashline.document import check_new_text
+from ..hashline.notebooks.cells import MARK
 from ..hashline.spans import TextSpan, replace_spans
 from ..workspace.call import Call
 from ..workspace.commit.change import Change

@@ -11,7 +11,7 @@ from attrs import evolve
 from ...base.errors import InvalidParams
 from ...base.wording import counted, printable
 from ...hashline.document import Document, with_lf
-from ...hashline.notebook import NOTEBOOK
+from ...hashline.notebooks.notebook import NOTEBOOK
 from ...search.cursor import Cursor, decoded
 from ...search.grep.definitions import is_definition
 from ...search.grep.grep import MAX_ROW_WIDTH, FileHits, Grep, Page

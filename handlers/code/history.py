@@ -8,7 +8,7 @@ from ...base.errors import InvalidParams, Refusal
 from ...base.wording import counted, printable
 from ...hashline.diff import file_diff
 from ...hashline.document import Document, line_map_between
-from ...hashline.notebook import NOTEBOOK
+from ...hashline.notebooks.notebook import NOTEBOOK
 from ...workspace.call import Call
 from ...workspace.commit.journal import MAX_COMMITS, CommitRecord, FileRecord
 from ...workspace.operations import undoing

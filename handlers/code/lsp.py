@@ -15,7 +15,7 @@ from ...proxy.navigation.target import Target, find_target
 from ...proxy.refactor import code_actions
 from ...proxy.refactor.formatting import format_file
 from ...proxy.refactor.rename import Renamed, rename
-from ...workflow.gates.session_changes import baseline_of_session
+from ...workflow.gates.changes.session_changes import baseline_of_session
 from ...workspace.call import Call
 from ...workspace.commit.recovery import recover_if_abandoned
 from ..replies.changes import checked_rows, fitting, outcome_result

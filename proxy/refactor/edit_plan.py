@@ -15,7 +15,7 @@ from ...hashline.spans import TextSpan, replace_spans
 from ...hashline.splice import splices_between
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
-from ...workspace.commit.file_steps import remove_empty_folders
+from ...workspace.commit.steps.file_steps import remove_empty_folders
 from ...workspace.commit.transaction import Outcome, naming, transaction
 from ...workspace.view.positions import Position, PositionEncoding, TextEdit, index_of
 from ..client.process import ServerFailed

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from pillion.base.errors import Refusal
 from pillion.hashline.document import Document
-from pillion.hashline.json_layout import JsonLayout
-from pillion.hashline.notebook import NOTEBOOK
+from pillion.hashline.notebooks.json_layout import JsonLayout
+from pillion.hashline.notebooks.notebook import NOTEBOOK
 from pillion.hashline.splice import Splice
 from support.notebooks import code, markdown, notebook, picture, printed
 

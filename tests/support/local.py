@@ -15,9 +15,9 @@ from pillion.base.system import swap
 from pillion.base.system.files import LINK_MODE
 from pillion.workspace.call import Call, no_progress
 from pillion.workspace.commit.change import Change
-from pillion.workspace.commit.file_steps import Content, Create, MakeFolder, Remove, RemoveFolder
 from pillion.workspace.commit.leftovers import remove_staged
-from pillion.workspace.commit.replace_step import Replace
+from pillion.workspace.commit.steps.file_steps import Content, Create, MakeFolder, Remove, RemoveFolder
+from pillion.workspace.commit.steps.replace_step import Replace
 from pillion.workspace.commit.transaction import transaction
 from pillion.workspace.state.sessions import Session
 from pillion.workspace.view.paths import Paths

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ...base.vcs.head_log import switch_since
 from ..prompts.protocols import FIRST_CALLS, MAX_MICRO_FILES, MAX_MICRO_LINES, PROTOCOLS
-from .authorship import Authorship
+from .changes.authorship import Authorship
 from .task import Task
 
 

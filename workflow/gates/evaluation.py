@@ -12,7 +12,7 @@ from ..checks.engine import CheckEngine
 from ..checks.globs import Globs
 from ..checks.objections import Objections, Unmet
 from ..checks.receipts import Receipt, Receipts
-from .authorship import Authorship
+from .changes.authorship import Authorship
 from .dues import dues_of
 from .gates import Gates
 from .new_errors import CodeComparer

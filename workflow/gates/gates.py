@@ -18,9 +18,9 @@ from ..checks.activity import activity_of
 from ..checks.globs import Globs
 from ..checks.receipts import Receipts
 from ..checks.turn import TURN
-from .authorship import SAVES, Authorship, hex_digest
-from .old_texts import OldTexts
-from .session_starts import SessionStarts
+from .changes.authorship import SAVES, Authorship, hex_digest
+from .changes.old_texts import OldTexts
+from .changes.session_starts import SessionStarts
 from .task import MAX_TASKS, Mark, Task, Tasks
 
 # A first read waits this long for the baseline. A large tree's is finished while the model thinks.

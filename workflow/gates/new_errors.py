@@ -18,9 +18,9 @@ from ...search.search import Search
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 from ..checks.file_checks import dirty_paths
-from .authorship import Authorship
+from .changes.authorship import Authorship
+from .changes.session_changes import baseline_of_commit, baseline_of_task
 from .removals import removal_warnings
-from .session_changes import baseline_of_commit, baseline_of_task
 from .task import Task
 
 _MAX_FILES_FOR_REMOVALS = 200

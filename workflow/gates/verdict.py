@@ -15,7 +15,7 @@ from ..checks.globs import Globs
 from ..checks.objections import Objections
 from ..checks.receipts import Receipts
 from ..checks.turn import turn_of
-from .authorship import Authorship
+from .changes.authorship import Authorship
 from .evaluation import Evaluation
 from .gates import Gates
 from .new_errors import CodeComparer

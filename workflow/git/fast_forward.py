@@ -13,7 +13,7 @@ from ...base.system.files import folders_above, read_entry
 from ...base.wording import listed
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
-from ...workspace.commit.file_steps import remove_empty_folders
+from ...workspace.commit.steps.file_steps import remove_empty_folders
 from ...workspace.commit.transaction import Transaction
 from ...workspace.view.view import Snapshot
 from .git import Git

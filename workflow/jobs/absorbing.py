@@ -5,7 +5,7 @@ from ...base.system.files import entry_status, folders_above
 from ...base.wording import listed
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
-from ...workspace.commit.file_steps import remove_empty_folders
+from ...workspace.commit.steps.file_steps import remove_empty_folders
 from ...workspace.commit.transaction import Outcome, transaction
 from ..git.incoming import Difference, merged
 from .changes import JobChanges

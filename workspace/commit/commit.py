@@ -15,9 +15,14 @@ from ...base.system.swap import sync_folder, written_by_others
 from ...base.wording import listed
 from ..call import Call
 from ..view.buffer import DiskText
-from .buffer_step import BufferEdit, Declined
 from .change import Change, Commit
-from .file_steps import (
+from .folder_moves import FolderMoves
+from .folder_plan import FolderPlan, plan_folders
+from .hard_links import Inode, inode_of, linked_outside
+from .journal import CommitRecord
+from .leftovers import clean_up, follow_with_folders, keep_displaced, keep_versions, put_spare_back, staged_paths
+from .steps.buffer_step import BufferEdit, Declined
+from .steps.file_steps import (
     ChangedMeanwhile,
     Content,
     Create,
@@ -29,12 +34,7 @@ from .file_steps import (
     Uncertain,
     remove_empty_folders,
 )
-from .folder_moves import FolderMoves
-from .folder_plan import FolderPlan, plan_folders
-from .hard_links import Inode, inode_of, linked_outside
-from .journal import CommitRecord
-from .leftovers import clean_up, follow_with_folders, keep_displaced, keep_versions, put_spare_back, staged_paths
-from .replace_step import Replace
+from .steps.replace_step import Replace
 
 T = TypeVar("T")
 

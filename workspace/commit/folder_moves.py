@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...base.file_names import is_within
 from ...base.system.files import entry_status, is_behind_link
 from ..call import Call
-from .file_steps import remove_empty_folders
+from .steps.file_steps import remove_empty_folders
 
 
 class FolderMoves(NamedTuple):

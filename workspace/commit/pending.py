@@ -11,7 +11,7 @@ from attrs import evolve
 from ...base.errors import Refusal
 from ...base.system.files import LINK_MODE, DiskFile
 from ...hashline.document import Document
-from ...hashline.notebook import NOTEBOOK
+from ...hashline.notebooks.notebook import NOTEBOOK
 from ..call import Call
 from ..view.view import Snapshot
 from .change import Change

@@ -13,7 +13,6 @@ from ...base.file_names import escaped
 from ...base.system.files import entry_status, folders_above, read_entry, signature
 from ...base.system.swap import sync_folder
 from ..workspace import Workspace
-from .file_steps import ChangedMeanwhile, Content, Create, Move, Remove, Step, Uncertain, remove_empty_folders
 from .journal import CommitRecord, FileRecord
 from .leftovers import (
     clean_up,
@@ -24,7 +23,8 @@ from .leftovers import (
     remove_staged,
     staged_paths,
 )
-from .replace_step import Replace
+from .steps.file_steps import ChangedMeanwhile, Content, Create, Move, Remove, Step, Uncertain, remove_empty_folders
+from .steps.replace_step import Replace
 
 _PAGE = 4096
 _UNREADABLE = Content(b"\0unreadable", None)

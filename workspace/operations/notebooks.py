@@ -2,7 +2,7 @@
 
 from ...base.errors import Refusal
 from ...hashline.document import Document
-from ...hashline.notebook import NOTEBOOK
+from ...hashline.notebooks.notebook import NOTEBOOK
 from ..call import Call
 from ..commit.change import Change
 from ..view.view import Snapshot

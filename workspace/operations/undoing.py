@@ -7,7 +7,7 @@ from ...base.errors import Refusal
 from ...base.spelling import SHARED_SESSION
 from ...base.system.files import LINK_MODE
 from ...hashline.document import Document
-from ...hashline.notebook import NOTEBOOK
+from ...hashline.notebooks.notebook import NOTEBOOK
 from ...hashline.splice import Splice
 from ..call import Call
 from ..commit.change import Change

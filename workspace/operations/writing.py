@@ -5,10 +5,10 @@ from attrs import evolve
 from ...base.errors import InvalidParams, Refusal
 from ...base.limits import ROW_CHARACTERS
 from ...base.wording import printable
-from ...hashline.cells import MARK
 from ...hashline.copied_read import CopiedRead, parse_copied_read
 from ...hashline.document import BOM, Document, check_new_text
-from ...hashline.notebook import EMPTY_NOTEBOOK, NOTEBOOK
+from ...hashline.notebooks.cells import MARK
+from ...hashline.notebooks.notebook import EMPTY_NOTEBOOK, NOTEBOOK
 from ...hashline.ranges import Ranges
 from ...hashline.splice import splices_between
 from ..call import Call

@@ -19,7 +19,7 @@ from ...base.structuring import StrictConverter, StructureError
 from ...base.system.files import folders_above, read_file, signature
 from ...base.system.folders import home
 from ...hashline.document import Document
-from ...hashline.notebook import default_codec
+from ...hashline.notebooks.notebook import default_codec
 from ..state.trust import Supplied, Trust, trust_notice
 from ..view.access import Rules
 from .access import AccessSettings

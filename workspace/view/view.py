@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 from ...base.errors import Refusal
 from ...base.system.files import DiskFile, is_behind_link, read_entry, read_file
 from ...hashline.document import Document, tag_of
-from ...hashline.notebook import NOTEBOOK
+from ...hashline.notebooks.notebook import NOTEBOOK
 from ..settings.files import SettingsFiles
 from .buffer import DiskText
 from .buffers import Buffers, Draft

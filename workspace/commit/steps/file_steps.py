@@ -11,9 +11,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, Protocol
 
-from ...base.system.files import LINK_MODE, entry_status, set_mode
-from ...base.system.permissions import apply_umask
-from ...base.system.swap import move, rename_without_replacing, sync_file
+from ....base.system.files import LINK_MODE, entry_status, set_mode
+from ....base.system.permissions import apply_umask
+from ....base.system.swap import move, rename_without_replacing, sync_file
 
 
 class ChangedMeanwhile(Exception):

@@ -6,11 +6,11 @@ import shutil
 import threading
 from collections.abc import Callable
 
-from ...base.system.files import copy_owner, write_at
-from ...base.system.folders import NO_LINK
-from ...base.system.swap import WriterWatch, exchange, sync_file, written_by_others
+from ....base.system.files import copy_owner, write_at
+from ....base.system.folders import NO_LINK
+from ....base.system.swap import WriterWatch, exchange, sync_file, written_by_others
+from ..hard_links import Inode, inode_of
 from .file_steps import ChangedMeanwhile, Content, Uncertain, write_staged
-from .hard_links import Inode, inode_of
 
 Writers = Callable[[], set[Inode]]
 

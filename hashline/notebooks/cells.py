@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from attrs import Factory, define
 
-from ..base.errors import Refusal
-from ..base.wording import counted, one_line, printable
+from ...base.errors import Refusal
+from ...base.wording import counted, one_line, printable
 
 MARK = "# %%"
 OUTPUTS = f"{MARK} out:"

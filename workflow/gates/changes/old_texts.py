@@ -4,12 +4,12 @@ import os
 import time
 from contextlib import suppress
 
-from ...base.errors import Refusal
-from ...base.system.files import read_file
-from ...base.vcs.git import run_git
-from ...workspace.state.store import Store
-from ..checks.contents import Contents
-from ..checks.listing import blob_id, digest_of, staged_ids
+from ....base.errors import Refusal
+from ....base.system.files import read_file
+from ....base.vcs.git import run_git
+from ....workspace.state.store import Store
+from ...checks.contents import Contents
+from ...checks.listing import blob_id, digest_of, staged_ids
 
 _MAX_FILE_BYTES = 2**20
 _MAX_FILES_AT_ONCE = 5000

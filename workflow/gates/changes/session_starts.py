@@ -6,11 +6,11 @@ from contextlib import suppress
 
 from cachetools import LRUCache
 
-from ...base.errors import Refusal
-from ...base.spelling import conversation_of
-from ...base.vcs.head_log import LogPlace, log_place
-from ...workspace.commit.change import Commit
-from ...workspace.workspace import Workspace
+from ....base.errors import Refusal
+from ....base.spelling import conversation_of
+from ....base.vcs.head_log import LogPlace, log_place
+from ....workspace.commit.change import Commit
+from ....workspace.workspace import Workspace
 
 _MAX_SESSIONS = 5000
 _MAX_PATHS = 50_000

@@ -4,23 +4,23 @@ import os
 from contextlib import suppress
 from functools import cached_property
 
-from ...base.errors import Refusal
-from ...base.spelling import conversation_of
-from ...base.system.files import read_entry
-from ...base.vcs.git import is_sparse
-from ...base.vcs.head_log import LogPlace
-from ...hashline.document import Document
-from ...hashline.splice import LineMap, splices_between
-from ...workspace.call import Call
-from ...workspace.state.events import Event, Fold, State
-from ...workspace.view.view import Snapshot
-from ..checks.activity import Activity
-from ..checks.globs import Globs, is_own_file
-from ..checks.listing import blob_id, digest_of
-from ..checks.receipts import Receipt, Receipts
+from ....base.errors import Refusal
+from ....base.spelling import conversation_of
+from ....base.system.files import read_entry
+from ....base.vcs.git import is_sparse
+from ....base.vcs.head_log import LogPlace
+from ....hashline.document import Document
+from ....hashline.splice import LineMap, splices_between
+from ....workspace.call import Call
+from ....workspace.state.events import Event, Fold, State
+from ....workspace.view.view import Snapshot
+from ...checks.activity import Activity
+from ...checks.globs import Globs, is_own_file
+from ...checks.listing import blob_id, digest_of
+from ...checks.receipts import Receipt, Receipts
+from ..task import Mark, Task
 from .arrivals import Arrivals, FileBefore
 from .old_texts import OldTexts
-from .task import Mark, Task
 
 _LANDING = "agent_orchestrator"
 _MAX_SAVED_FILES = 2000

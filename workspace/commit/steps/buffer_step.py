@@ -2,13 +2,13 @@
 
 from concurrent.futures import CancelledError
 
-from ...hashline.document import Document
-from ...hashline.splice import LineMap
-from ..view.buffer_text import edits_between
-from ..view.buffers import Buffers, Draft
-from ..view.editor import VersionedEdit
-from ..view.view import draft_document
-from .change import Change
+from ....hashline.document import Document
+from ....hashline.splice import LineMap
+from ...view.buffer_text import edits_between
+from ...view.buffers import Buffers, Draft
+from ...view.editor import VersionedEdit
+from ...view.view import draft_document
+from ..change import Change
 from .file_steps import Uncertain
 
 _ANSWER_SECONDS = 5.0

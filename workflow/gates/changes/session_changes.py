@@ -4,19 +4,19 @@ import os
 from collections.abc import Callable
 from itertools import chain
 
-from ...base.vcs.committed import committed_bytes
-from ...base.vcs.git import is_repository
-from ...base.wording import listed
-from ...hashline.document import Document, document_of
-from ...proxy.diagnostics.baseline import Baseline
-from ...proxy.diagnostics.report import MAX_FILES
-from ...workspace.call import Call
-from ...workspace.view.view import Snapshot
-from ..checks.activity import activity_of
-from ..checks.file_checks import dirty_paths
+from ....base.vcs.committed import committed_bytes
+from ....base.vcs.git import is_repository
+from ....base.wording import listed
+from ....hashline.document import Document, document_of
+from ....proxy.diagnostics.baseline import Baseline
+from ....proxy.diagnostics.report import MAX_FILES
+from ....workspace.call import Call
+from ....workspace.view.view import Snapshot
+from ...checks.activity import activity_of
+from ...checks.file_checks import dirty_paths
+from ..gates import Gates
 from .arrivals import Arrivals, FileBefore
 from .authorship import SAVES, Authorship
-from .gates import Gates
 
 _EVER = 2**62
 

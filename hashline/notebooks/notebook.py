@@ -9,9 +9,9 @@ from functools import cached_property
 from itertools import count
 from typing import Any, cast
 
+from ..splice import Splice, splices_between
 from .cells import CellRow, EditedCell, cells_of, lines_of, rows_of, source_of
 from .json_layout import JsonLayout, Value
-from .splice import Splice, splices_between
 
 # Stands where a codec's name would, for a file that is read as cells.
 NOTEBOOK = "ipynb"

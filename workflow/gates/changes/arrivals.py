@@ -7,12 +7,12 @@ session's own, whether or not it was committed.
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...base.errors import Refusal
-from ...base.vcs.git import run_git
-from ...base.vcs.head_log import LogPlace
-from ...base.vcs.head_moves import head_moves
-from ...base.vcs.merging import merged_bytes
-from ..checks.listing import blob_id, digest_of
+from ....base.errors import Refusal
+from ....base.vcs.git import run_git
+from ....base.vcs.head_log import LogPlace
+from ....base.vcs.head_moves import head_moves
+from ....base.vcs.merging import merged_bytes
+from ...checks.listing import blob_id, digest_of
 
 
 class FileBefore(NamedTuple):

@@ -1,0 +1,4 @@
+"""Jupyter notebooks as the text of their cells.
+
+It does not know tags or patches.
+"""
