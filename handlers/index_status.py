@@ -33,7 +33,7 @@ def index_status(services: Services, call: Call, *, wait: bool) -> IndexStatus:
         text += f" (every search checks every file, because {inexact})"
     elif files.lacks_file_watches:
         text += (
-            " (some files have no watch of their own, so a write through a new hard link shows late;"
+            " (every search checks the files that have no watch of their own;"
             " raise fs.inotify.max_user_watches or `[search] max_watches`)"
         )
     problem = refusal.message if refusal else index.problem

@@ -128,7 +128,10 @@ class Search:
     ) -> Scope:
         """`with_hidden` is for working out what a change affects, which no rule on reading may narrow."""
         wait_for(call, self.index.loaded)
-        self.files.catch_up(by_stat)
+        if names_only and not (by_stat or constraints.asks_git):
+            self.files.catch_up_on_names()
+        else:
+            self.files.catch_up(by_stat)
         scope = self.scope_as_listed(call, constraints, include_ignored=include_ignored, names_only=names_only)
         if call.paths.access.hides_any and not with_hidden:
             scope.leave_out_hidden(call)

@@ -21,8 +21,9 @@ from .watcher import Watcher
 
 # Events are gathered this long, unless a search asks first.
 _GATHERING_SECONDS = 0.03
-# Where some files have no watch of their own, all are checked in turn, this many each second.
-_FILES_PER_TURN = 1000
+
+# Which files get a stat though no event names them.
+_Stats = Literal["none", "unwatched", "all"]
 
 
 class FileEvent(NamedTuple):
@@ -54,7 +55,6 @@ class FileList:
         self._watcher: Watcher | None = None
         self._mounts = MountWatch(root)
         self._mapped = MappedFiles(root)
-        self._awaiting_turn: list[str] = []
         self._watchfiles_thread: threading.Thread | None = None
         self._interrupted = False
         self._closing = threading.Event()
@@ -88,7 +88,12 @@ class FileList:
         `by_stat` does not rely on the watcher, and also covers memory maps that were only just opened.
         """
         self.listed.wait()
-        self._update(by_stat)
+        self._update("all" if by_stat else "unwatched")
+
+    def catch_up_on_names(self) -> None:
+        """As `catch_up`, for a caller that does not look into the files. The folders' watches tell every name."""
+        self.listed.wait()
+        self._update("none")
 
     def rescan(self) -> int:
         """Trust nothing, and try again for an exact watcher. Returns how many files had changed unnoticed."""
@@ -98,7 +103,7 @@ class FileList:
             self._settings = None
             # Files that were written a moment ago are indexed again to be safe, but their writes were noticed.
             recent = {path: self.tree.stamp(path) for path in self.tree.unsettled.difference(self._mapped_paths())}
-            changed = self._update(by_stat=True)
+            changed = self._update("all")
             unchanged = sum(stamp is not None and stamp == self.tree.stamp(path) for path, stamp in recent.items())
             return max(0, changed - unchanged) if was_listed else 0
 
@@ -115,17 +120,15 @@ class FileList:
             self._mounts.close()
         self._waker.close()
 
-    def _update(self, by_stat: bool, suspects: Sequence[str] = ()) -> int:
-        """Returns how many files changed. `suspects` get a stat though no event names them."""
+    def _update(self, stats: _Stats) -> int:
+        """Returns how many files changed."""
         with self.lock:
             if self._closing.is_set():
                 return 0
             # Events that were drained and then not applied are lost events.
             lost, self._interrupted = self._interrupted, True
             try:
-                self._sync_tree(by_stat, lost)
-                if suspects:
-                    self.tree.recheck(suspects)
+                self._sync_tree(stats, lost)
             except Refusal as refusal:
                 self.refusal = refusal
                 self.tree.drop()
@@ -134,7 +137,7 @@ class FileList:
             self._interrupted = False
             return self._notify_listeners() if self.tree.changes else 0
 
-    def _sync_tree(self, by_stat: bool, lost: bool) -> None:
+    def _sync_tree(self, stats: _Stats, lost: bool) -> None:
         """Bring the tree up to date. `lost` says that events are known to be missing."""
         tree, settings = self.tree, self._current_settings()
         now = time.monotonic()
@@ -154,7 +157,7 @@ class FileList:
             tree.unsettled = set()
         elif tree.unsettled and now > tree.settled_at:
             tree.unsettled = set()  # Any write that their stamps could hide has been heard of.
-        self._sync_files(written, by_stat, lost)
+        self._sync_files(written, stats, lost)
 
     def _maintain_watches(self, reconfigured: bool) -> bool:
         """Renews the files' watches if that is due. Returns whether the watches can have missed nothing."""
@@ -180,20 +183,22 @@ class FileList:
             if has_new_rules:
                 tree.rescan(prefix)
 
-    def _sync_files(self, written: set[str] | None, by_stat: bool, lost: bool) -> None:
+    def _sync_files(self, written: set[str] | None, stats: _Stats, lost: bool) -> None:
         tree = self.tree
         linked = set(tree.hard_linked)
         if written:
             tree.refresh(written, written=True)
-        if mapped := self._mapped_paths() if by_stat else self._mapped.written():
+        if mapped := self._mapped_paths() if stats == "all" else self._mapped.written():
             tree.refresh(mapped, written=True)
         if lost:
             tree.scan()
-        # A new hard link may be to a listed file that has no watch of its own.
-        elif by_stat or not tree.hard_linked <= linked:
+        # A watch reports only one of a file's names, and a new hard link may be to a listed file.
+        elif stats == "all" or not tree.hard_linked <= linked:
             tree.restat()
-        elif linked:
+        else:
             tree.recheck(linked)
+            if stats == "unwatched" and self._watcher is not None and self._watcher.is_partial:
+                tree.restat(self._watcher.is_partial_in)
 
     def _mapped_paths(self) -> list[str]:
         return self._listed_among(self._mapped.find())
@@ -272,30 +277,20 @@ class FileList:
 
     def _follow_inotify(self) -> None:
         try:
-            self._update(by_stat=False)
+            self._update("none")
         finally:
             self.listed.set()
-        last_turn = time.monotonic()
         while not self._closing.is_set():
             watcher = self._watcher
             ready = readable([self._waker.descriptor, *([] if watcher is None else [watcher.descriptor])], 1)
             if self._waker.descriptor in ready:
                 self._waker.reset()
             elif ready and not self._closing.wait(_GATHERING_SECONDS):
-                self._update(by_stat=False)
-            if self.lacks_file_watches and time.monotonic() > last_turn + 1:
-                self._check_next_files()
-                last_turn = time.monotonic()
+                self._update("none")
             if self._mapped.is_due:
                 found = self._mapped.find_in_turn()
                 with self.lock:
                     self._mapped.follow(self._listed_among(found))
-
-    def _check_next_files(self) -> None:
-        with self.lock:
-            waiting = self._awaiting_turn or list(self.tree.stamps())
-            self._awaiting_turn, due = waiting[:-_FILES_PER_TURN], waiting[-_FILES_PER_TURN:]
-            self._update(by_stat=False, suspects=due)
 
     def _start_watchfiles(self) -> None:
         if not self.uses_watchfiles:

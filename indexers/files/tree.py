@@ -149,9 +149,9 @@ class FileTree:
                 batch = later
         self._take_stamps(batch, *self._stamps_of(batch))
 
-    def restat(self) -> None:
+    def restat(self, is_wanted: Callable[[str], bool] | None = None) -> None:
         """Finds what `scan` would, if no event was lost, but reads only the folders in which some stamp changed."""
-        for prefix, folder in list(self._folders.items()):
+        for prefix, folder in [each for each in self._folders.items() if is_wanted is None or is_wanted(each[0])]:
             if self._folders.get(prefix) is folder and not (folder.stamp and self._is_as_recorded(prefix, folder)):
                 self.scan(prefix, folder.inherited, only_changed=True)
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 
 from ...base.system.watching.inotify import FileWatches, FolderWatches, OutOfWatches, user_watch_limit
+from .tree import folder_of
 
 # The files' watches are made afresh once this many more than twice the listed files have been issued.
 _SPARE_WATCHES = 10_000
@@ -21,8 +22,8 @@ class Watcher:
     def __init__(self, root: str) -> None:
         self._root = os.path.join(root, "")
         self.max_watches = 0
-        # Whether some listed file has no watch of its own.
-        self.is_partial = False
+        # Those with a listed file for which there was no room.
+        self._partial_folders: set[str] = set()
         self._folders = FolderWatches()
         self._files: FileWatches | None = None
         self._files_lock = threading.RLock()
@@ -44,6 +45,14 @@ class Watcher:
     def watches_root(self) -> bool:
         return self._folders.watches_root
 
+    @property
+    def is_partial(self) -> bool:
+        """Whether some listed file has no watch of its own."""
+        return self._files is None or bool(self._partial_folders)
+
+    def is_partial_in(self, prefix: str) -> bool:
+        return self._files is None or prefix in self._partial_folders
+
     def watch_folder(self, prefix: str) -> None:
         """Raises OutOfWatches. Folders come first: without their watches, every answer needs a stat of every file."""
         try:
@@ -52,24 +61,24 @@ class Watcher:
             with self._files_lock:
                 if not self._files:
                     raise
-                self._release_file_watches()
+                self._close_files()
             self.watch_folder(prefix)
 
     def unwatch_folder(self, prefix: str) -> None:
         self._folders.unwatch(prefix)
+        self._partial_folders.discard(prefix)
 
     def watch_files(self, paths: Collection[str]) -> None:
         """As many of them as there is room for."""
         with self._files_lock:
-            files, max_files = self._files, min(self._max_files, self.max_watches - len(self._folders))
-            room = 0 if files is None else max(0, max_files - len(files))
-            self.is_partial |= len(paths) > room
-            if files is None:
+            if self._files is None:
                 return
+            room = max(0, min(self._max_files, self.max_watches - len(self._folders)) - len(self._files))
+            self._partial_folders.update(map(folder_of, islice(paths, room, None)))
             try:
-                files.watch(self._root, list(islice(paths, room)))
+                self._files.watch(self._root, list(islice(paths, room)))
             except OutOfWatches:
-                self._release_file_watches()
+                self._close_files()  # To keep the last watches that the user has would break other programs.
 
     def needs_renewal(self, listed_files: int) -> bool:
         return self._files is not None and (
@@ -79,7 +88,7 @@ class Watcher:
     def renew_files(self, paths: Collection[str]) -> None:
         """Watch these files and no others. Events that were not drained are lost."""
         self._close_files()
-        self.is_partial = self._has_lost_count = False
+        self._partial_folders, self._has_lost_count = set(), False
         with suppress(OSError):  # The user has no queue left, which makes this watcher partial.
             self._files = FileWatches()
         self.watch_files(paths)
@@ -98,11 +107,6 @@ class Watcher:
     def close(self) -> None:
         self._folders.close()
         self._close_files()
-
-    def _release_file_watches(self) -> None:
-        """To keep the last watches that the user has would break other programs."""
-        self._close_files()
-        self.is_partial = True
 
     def _close_files(self) -> None:
         with self._files_lock:

@@ -78,19 +78,23 @@ def test_a_write_just_before_a_file_gets_its_watch_shows_in_its_stamp(tmp_path, 
         assert files.tree.stamp("a.txt") == stamp_of(os.lstat(root / "a.txt"))
 
 
-def test_files_past_the_limit_on_watches_are_checked_in_turn(project, tmp_path):
-    project.configure("[search]\nmax_watches = 1")
-    project.write({"a.txt": "alpha\n"})
+@pytest.mark.parametrize("max_watches", [3, 5])
+def test_a_write_through_a_hard_link_shows_at_once_past_the_limit_on_watches(project, tmp_path, max_watches):
+    project.configure(f"[search]\nmax_watches = {max_watches}")
+    paths = ["a.txt", "one/b.txt", "one/c.txt", "two/d.txt"]
+    project.write(dict.fromkeys(paths, "alpha\n"))
     agent = project.client()
     indexed(agent)
     status = agent.call("status")
-    assert (status["index"]["freshness"], status["usage"]["watches"]["used"]) == ("inotify", 1)
+    assert (status["index"]["freshness"], status["usage"]["watches"]["used"]) == ("inotify", max_watches)
     assert "max_watches" in status["text"]
-    os.link(project.root / "a.txt", tmp_path / "link")
-    append(tmp_path / "link", "bravo\n")
-    wait_until(lambda: holding(agent, "bravo"))
-    append(tmp_path / "link", "delta\n")
-    assert holding(agent, "delta") == ["a.txt"]
+    project.write({"two/late.txt": "alpha\n"})
+    for number, path in enumerate([*paths, "two/late.txt"]):
+        indexed(agent)
+        os.link(project.root / path, tmp_path / "link")
+        append(tmp_path / "link", f"bravo{number}\n")
+        os.unlink(tmp_path / "link")
+        assert holding(agent, f"bravo{number}") == [path]
 
 
 def test_the_watches_of_files_that_are_no_longer_listed_do_not_pile_up(tmp_path, monkeypatch):
