@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 
 from attrs import Factory, frozen
 
-from ...base.spelling import conversation_of
 from ...hashline.document import Document, document_of
 from ...workspace.commit.change import Change
-from ...workspace.commit.journal import MAX_COMMITS, Journal
+from ...workspace.commit.journal import Journal
 
 
 @frozen
@@ -40,9 +39,7 @@ class Baseline:
         """Before the first of the session's `commits` that touched each file. The journal outlives the daemon."""
         texts: dict[str, Document | None] = {}
         unknown: set[str] = set()
-        for entry in reversed(journal.latest(MAX_COMMITS)):
-            if session not in (entry.session, conversation_of(entry.session)) or entry.id not in commits:
-                continue
+        for entry in journal.with_sub_agents(session, commits):
             for file in journal.files(entry):
                 if file.path not in texts and matters(file.path):
                     data = journal.contents(entry, file)[0] if file.old_tag else None

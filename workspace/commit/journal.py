@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ...base.spelling import sub_agent_of
 from ...hashline.notebooks.notebook import NOTEBOOK
 from ...hashline.splice import LineMap, Region
 from ..state.store import Store
@@ -178,6 +179,11 @@ class Journal:
 
     def of_session(self, session: str) -> list[CommitRecord]:
         return self._records("session = ? AND NOT pending ORDER BY id", session)
+
+    def with_sub_agents(self, session: str, commits: range) -> list[CommitRecord]:
+        """As `of_session`, among those `commits`, and with those of the session's sub-agents."""
+        condition = "id >= ? AND id < ? AND (session = ? OR instr(session, ?) = 1) AND NOT pending ORDER BY id"
+        return self._records(condition, commits.start, commits.stop, session, sub_agent_of(session, ""))
 
     def next_to_undo(self, session: str) -> CommitRecord | None:
         condition = "session = ? AND undoes IS NULL AND undone_by IS NULL AND NOT pending ORDER BY id DESC LIMIT 1"
