@@ -1,5 +1,6 @@
 """The index's SQLite file. It is for one thread at a time."""
 
+import heapq
 import os
 import sqlite3
 import zlib
@@ -55,6 +56,8 @@ class Database:
             with self._connection:
                 self._connection.execute("INSERT INTO label VALUES (?)", (label,))
         self._connection.executescript("PRAGMA synchronous = NORMAL; PRAGMA cache_size = -8000")
+        # A question's time and memory go by the highest id, so ids are used again. This is a heap.
+        self._free_ids: list[int] = []
 
     @property
     def size(self) -> int:
@@ -71,9 +74,13 @@ class Database:
             with suppress(FileNotFoundError):
                 os.unlink(self._path + suffix)
 
-    def rows(self) -> dict[str, Row]:
+    def load(self) -> dict[str, Row]:
+        """What is stored, by name."""
         found = self._connection.execute("SELECT name, id, stamp, tag, lines, problem, has_errors FROM files")
-        return {os.fsdecode(name): Row(*fields) for name, *fields in found}
+        rows = {os.fsdecode(name): Row(*fields) for name, *fields in found}
+        taken = {row.id for row in rows.values()}
+        self._free_ids = [number for number in range(1, max(taken, default=0)) if number not in taken]
+        return rows
 
     def write(self, old: Iterable[Row], new: Mapping[str, Entry]) -> dict[str, Row]:
         """In one transaction."""
@@ -123,8 +130,9 @@ class Database:
     def _add(self, name: str, entry: Entry) -> Row:
         run = self._connection.execute
         summary = entry.stamp, entry.tag, entry.lines, entry.problem, entry.has_errors
-        sql = "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
-        file = run(sql, (os.fsencode(name), *summary, entry.main_keys)).lastrowid or 0
+        free_id = heapq.heappop(self._free_ids) if self._free_ids else None
+        sql = "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+        file = run(sql, (free_id, os.fsencode(name), *summary, entry.main_keys)).lastrowid or 0
         run("INSERT INTO keys VALUES (?, ?)", (file, entry.keys))
         run("INSERT INTO contents VALUES (?, ?, ?, ?, ?)", (file, entry.words, entry.outline, entry.uses, entry.slots))
         self._connection.executemany("INSERT INTO tokens (rowid, slot) VALUES (?, ?)", _slot_rows(file, entry.slots))
@@ -136,6 +144,7 @@ class Database:
         self._connection.executemany("INSERT INTO tokens (tokens, rowid, slot) VALUES ('delete', ?, ?)", rows)
         for table in ("files", "keys", "contents"):
             self._connection.execute(f"DELETE FROM {table} WHERE id = ?", (file,))
+        heapq.heappush(self._free_ids, file)
 
 
 def _slot_rows(file: int, slots: bytes) -> list[tuple[int, str]]:

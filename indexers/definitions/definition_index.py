@@ -173,7 +173,7 @@ class DefinitionIndex:
             self._file_lock = self._file_lock or try_lock(os.path.join(self._folder, "definitions.lock"))
             path = os.path.join(self._folder, "definitions.sqlite") if self._file_lock else ""
             self._database = Database(path, hashlib.sha256(label.encode()).hexdigest())
-            rows = self._database.rows()
+            rows = self._database.load()
         except (OSError, sqlite3.Error, TypeError, UnicodeDecodeError) as error:
             self._fail(error, is_second_try)
             return

@@ -89,7 +89,8 @@ class Popularity:
         for file, keys in database.main_keys(new) if new else ():
             self._best[file] = self._counted(new[file], keys.split())
         self._counted_for |= new
-        return self._best
+        # Any other id may have passed to another file.
+        return {file.id: self._best[file.id] for file in files}
 
     def _counted(self, file: IndexedFile, keys: Sequence[str]) -> list[tuple[float, str]]:
         """An import counts if it names the file or a folder above it. Namesakes share the uses that name no module."""
@@ -107,7 +108,7 @@ class Popularity:
 
 def overview_of(reader: Reader, popularity: Popularity, touched: Collection[str], count: int) -> Overview:
     """`count` is how many signatures are wanted."""
-    files = list(reader.files.values())
+    files = sorted(reader.files.values(), key=lambda file: file.path)
     groups = _grouped(files)
     best = popularity.of(reader, [file for file in files if file.role in _ROLE_WEIGHTS])
     ranked: list[tuple[float, int, _Choice]] = []

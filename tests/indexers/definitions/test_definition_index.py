@@ -65,6 +65,26 @@ def test_a_restart_reads_only_what_changed_meanwhile(project):
     assert [each["name"] for each in answers(agent, "cedar delta")] == ["cedar_feller"]
 
 
+def test_an_index_that_has_seen_many_changes_is_as_small_as_a_new_one_and_answers_alike(project):
+    chance, names = random.Random(5), [f"m{n}.{ending}" for n in range(4) for ending in ("py", "md", "json")]
+    project.write(FILES)
+    for _ in range(2):
+        agent = project.client()
+        for _ in range(12):
+            for name in chance.sample(names, 5):
+                word, other = chance.sample(WORDS, 2)
+                project.write({name: f"def {word}_maker():\n    return {other}_maker()\n"})
+            (project.root / chance.choice(names)).unlink(missing_ok=True)
+            assert agent.call("explore")["complete"]
+        before = [agent.call("explore", query=query)["text"] for query in ("", "cedar_maker")]
+        project.stop()
+    with closing(sqlite3.connect(*stored(project))) as database:
+        assert database.execute("SELECT max(id) FROM files").fetchone()[0] <= len({*FILES, *names})
+    stored(project)[0].unlink()
+    agent = project.client()
+    assert [agent.call("explore", query=query)["text"] for query in ("", "cedar_maker")] == before
+
+
 def garbled_entries(path):
     with sqlite3.connect(path) as database:
         database.execute("UPDATE contents SET words = x'00ff', outline = 7")
