@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from collections import deque
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -88,7 +89,14 @@ class EvolverFiles:
         return lines_of(self._path(name)) or []
 
     def history(self, last: int | None) -> History:
-        return History.of(self.lines(EVENTS)[-last if last else None :])
+        """The file may take megabytes, so only the lines that are wanted are held."""
+        try:
+            with open(self._path(EVENTS), encoding="utf-8-sig", errors="replace") as file:
+                return History.of(deque(filter(str.strip, file), last))
+        except FileNotFoundError:
+            return History([], 0)
+        except OSError as error:
+            raise Refusal("io", f"Cannot read {error.filename}: {error.strerror}.") from None
 
     def personality(self) -> Personality:
         """A file that cannot be understood gives the defaults."""
