@@ -93,7 +93,7 @@ class EvolverFiles:
         try:
             with open(self._path(EVENTS), encoding="utf-8-sig", errors="replace") as file:
                 return History.of(deque(filter(str.strip, file), last))
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return History([], 0)
         except OSError as error:
             raise Refusal("io", f"Cannot read {error.filename}: {error.strerror}.") from None
