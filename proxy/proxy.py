@@ -20,6 +20,7 @@ from .client.pool import Pool
 from .client.server import Server
 from .detection.detection import Detection, Detector, Launch
 from .diagnostics.hidden_warnings import OldWarnings
+from .diagnostics.inventory import Inventory
 from .workspace_index import WorkspaceIndex
 
 _MAX_REMEMBERED = 2000
@@ -33,6 +34,7 @@ class Proxy:
         self.index = index
         self.pool = Pool(workspace.settings)
         self.old_warnings = OldWarnings()
+        self.inventory = Inventory(workspace.root, workspace.store)
         # Called when a server has pushed diagnostics, and with a path when a file has changed. They must not block.
         self.push_listeners: list[Callable[[Server], None]] = []
         self.change_listeners: list[Callable[[str], None]] = []

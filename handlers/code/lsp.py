@@ -82,8 +82,8 @@ def _broken_by_session(services: Services, call: Call, limit: int) -> tuple[Diag
     endings = checked_endings(services.proxy, call)
     baseline = baseline_of_session(services.gates, call, lambda path: path.endswith(endings))
     services.diagnostics.give_way(call)
-    breakage = assess(services.proxy, call, baseline) if baseline.texts else None
-    if breakage is None or not (breakage.report.launches or breakage.report.reasons):
+    breakage = assess(services.proxy, call, baseline)
+    if not (breakage.report.launches or breakage.report.reasons):
         text = "This session has changed no file that a server checks, so none was checked. Give a `path`."
         return DiagnosticsReport("unconfirmed", reasons=[text]), [text]
     if breakage.report.state == "fresh":

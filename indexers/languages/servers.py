@@ -45,6 +45,22 @@ class Namespaces:
 
 
 @frozen
+class Packages:
+    """How to tell, in a folder of a language's packages, what has been installed and who uses it."""
+
+    # Globs of the entries that each install of a package makes anew.
+    installed: tuple[str, ...]
+    # A regex over an entry's path, whose group is its package's name.
+    name: str
+    # A regex for an import, whose group is NAMES.
+    importing: str
+    # A regex for the names that take effect with no import.
+    unimported: str | None = None
+    # Globs of further entries, of which an install changes one if it leaves the folder itself as it is.
+    marks: tuple[str, ...] = ()
+
+
+@frozen
 class Language:
     """One language's files, projects, names and rules of import."""
 
@@ -64,7 +80,10 @@ class Language:
     # Where a project keeps programs of its own.
     program_folders: tuple[str, ...] = ()
     # Installed packages are not watched, so a change in one of these folders restarts the server.
+    # Each is in the project or above it, or starts with `{venv}`. With no such environment, `{system}` is the
+    # interpreter's own prefix, and `{home}` the user's folder.
     package_folders: tuple[str, ...] = ()
+    packages: Packages | None = None
     identifier: str = r"[^\W\d]\w*"
     keywords: str = ""
     # Projects have such files beside their code, so nobody is told that its server is missing.
@@ -177,8 +196,9 @@ class ServerKind:
 
     # None: `pull` if the server offers it, else `push`.
     diagnostics: DiagnosticsSignal | None = None
-    # It waits this many seconds before it checks a text, so what it pushes sooner is about another.
-    push_delay: float = 0
+    # It finds names by the texts that it is shown, and never by paths. So an open text stands in for a file that is
+    # gone, and an empty one hides a file.
+    goes_by_open_texts: bool = False
     # It reports nothing unless this program is installed beside it.
     linter: str | None = None
     compiler: Compiler | None = None

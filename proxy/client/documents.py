@@ -105,6 +105,8 @@ class Documents:
         # Changed on disk, and not opened since: the server's index may still have their old text.
         self.unread: set[str] = set()
         self._deleted: set[str] = set()
+        # Open files whose text has been changed. A server may put off reading those.
+        self.rewritten: set[str] = set()
         # By path, once it is known: whether the server's configuration lets it look at the file.
         self.is_analysed: dict[str, bool] = {}
         # More has changed than is worth telling, or than the server would believe. It must give way to a new one.
@@ -206,12 +208,17 @@ class Documents:
         self._close_least_used(keep=shown)
         return shown
 
-    def reopen(self, path: str) -> Opened:
+    def reopen(self, paths: Iterable[str], between: Callable[[], object] = lambda: None) -> dict[str, Opened]:
         """Some servers look at a file again only when it is sent again."""
-        opened = self.opened[path]
-        self._close(path)
-        self._open(path, opened.document, opened.unsaved, opened.disk)
-        return self.opened[path]
+        closed = {path: self.opened[path] for path in paths}
+        for path in closed:
+            self._close(path)
+        try:
+            between()
+        finally:
+            for path, opened in closed.items():
+                self._open(path, opened.document, opened.unsaved, opened.disk)
+        return {path: self.opened[path] for path in closed}
 
     def _take_noted(self, keep: Collection[str]) -> Mapping[str, DocumentEvent]:
         """The changes to send now, under all of their names. Those of `keep` stay noted for the next call."""
@@ -332,8 +339,12 @@ class Documents:
             if snapshot.drafts or not only_if_unsaved:
                 self._send(path, snapshot.text, bool(snapshot.drafts), disk)
         elif path in self.opened:
+            was_unsaved = self.opened[path].unsaved
             self._close(path)
             self.epoch += 1
+            # intelephense keeps the names of a closed text until it hears that there is no such file.
+            if was_unsaved and disk is None:
+                self._tell_of_disk({path: DocumentEvent.DELETED})
 
     def _send(self, path: str, document: Document, unsaved: bool, disk: object) -> None:
         opened = self.opened.get(path)
@@ -353,6 +364,7 @@ class Documents:
         else:
             self.epoch += 1
             identifier = {**self.identifier(path), "version": self._record(path, document, unsaved, disk)}
+            self.rewritten.add(path)
             changes = [{"text": self._text_of(document)}]
             self._notify("textDocument/didChange", {"textDocument": identifier, "contentChanges": changes})
 
@@ -381,4 +393,5 @@ class Documents:
 
     def _close(self, path: str) -> None:
         del self.opened[path], self._first_versions[path]
+        self.rewritten.discard(path)
         self._notify("textDocument/didClose", {"textDocument": self.identifier(path)})

@@ -1,6 +1,5 @@
 """What a server is started with: its command, its environment and our `initialize` request."""
 
-import glob
 import os
 import re
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ from ...base.uris import uri_from_path
 from ...workspace.state.search_path import path_outside
 from ...workspace.state.state_folder import digest
 from ..detection.detection import Launch
+from ..detection.packages import package_folders
 from ..replies.fields import Json
 
 _PLACEHOLDER = re.compile(r"\{(cache|root|interpreter|venv)\}")
@@ -69,13 +69,7 @@ class Handshake:
         self.environment: dict[str, str] = {**environment, **places, **self._filled(dict(kind.environment))}
         self.settings: Json = self._filled(kind.settings)
         self.folders = [{"uri": uri_from_path(root), "name": os.path.basename(root) or "/"}]
-        patterns = [each.replace("{venv}", launch.venv or "\0") for each in kind.language.package_folders]
-        self.package_folders = [
-            os.path.join(root, found)
-            for pattern in patterns
-            if "\0" not in pattern
-            for found in glob.glob(glob.escape(pattern).replace("[*]", "*"), root_dir=root) or [pattern]
-        ]
+        self.package_folders = package_folders(launch, workspace, environment)
 
     def prepare_cache(self) -> None:
         os.makedirs(self._cache, mode=0o700, exist_ok=True)

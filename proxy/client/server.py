@@ -16,6 +16,7 @@ from ...workspace.view.paths import resolved
 from ...workspace.view.positions import PositionEncoding
 from ...workspace.view.view import View
 from ..detection.detection import Launch, find_project
+from ..detection.packages import places_of_change
 from ..replies.capabilities import Capabilities, parse_capabilities
 from ..replies.diagnostics import ServerDiagnostic
 from ..replies.fields import BadField, Json, Parser, T
@@ -67,6 +68,7 @@ class Server:
         self.compiled: dict[str, int] = {}
         self.ignored = IgnoredSources(root, launch.project.root, self.documents)
         self._handshake = handshake
+        self._installed = launch.executable, *places_of_change(handshake.package_folders, launch.kind.language.packages)
         self._packages = self._package_signatures()
         self._has_registered_pulls = False
         self._turn = threading.Lock()
@@ -341,4 +343,4 @@ class Server:
         return (push and push.version) or 0
 
     def _package_signatures(self) -> list[object]:
-        return [signature(place) for place in (self.launch.executable, *self._handshake.package_folders)]
+        return [signature(place) for place in self._installed]

@@ -64,7 +64,7 @@ class Signals:
         self._first_open: float | None = None
         self._tasks: dict[str, str] = {}
         self._checks: set[str] = set()
-        self.busy_since = time.monotonic()
+        self.busy_since = self.heard_at = time.monotonic()
         # The server's own word that it is not in working order.
         self.complaint: str | None = None
         self.is_broken = False
@@ -94,13 +94,17 @@ class Signals:
     def is_checking(self) -> bool:
         return bool(self._checks)
 
+    @property
+    def has_tasks(self) -> bool:
+        return bool(self._tasks)
+
     def note_open(self) -> None:
         self._first_open = self._first_open or time.monotonic()
 
     def take(self, notification: Notification | None) -> None:
         """None stands for a message that Pillion does not read."""
         with self.changed:
-            was_busy = self.indexing
+            was_busy, self.heard_at = self.indexing, time.monotonic()
             match notification:
                 case Published():
                     self._take_push(notification)

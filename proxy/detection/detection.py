@@ -111,7 +111,7 @@ class Detector:
         self.off = switched_off(settings, environment)
         self._root = root
         self._trust = trust
-        self._environment = environment
+        self.environment = environment
         self._search_path = folders_on_path(environment)
         self._projects: dict[tuple[str, tuple[str, ...]], Project] = {}
         self._folders: dict[tuple[str, tuple[str, ...]], list[str]] = {}
@@ -154,9 +154,9 @@ class Detector:
             return True
         folder = os.path.dirname(os.path.join(self._root, path))
         if (key := (kind.name, folder)) not in self._configured:
-            above = _upwards(self._root, folder)
+            above = upwards(self._root, folder)
             self._configured[key] = any(
-                _matches(f"{each}/{name}", text) for each in above for name, text in kind.configured_by
+                file_matches(f"{each}/{name}", text) for each in above for name, text in kind.configured_by
             )
         return self._configured[key]
 
@@ -201,7 +201,7 @@ class Detector:
         if kind.runs:
             return self._in_repository_of(project, f"{kind.name}, which runs {kind.runs}")
         if variable := kind.interpreter and kind.interpreter.import_path:
-            listed = self._environment.get(variable)
+            listed = self.environment.get(variable)
             folders = listed.split(os.pathsep) if listed else []
             if any(not os.path.isabs(each) or place_in_workspace(self._root, each) for each in folders):
                 return self._in_repository_of(
@@ -209,8 +209,8 @@ class Detector:
                 )
         # The server need not be a shim itself: it may run `node` or `go` in the project's folder.
         if any(folder.endswith(_SHIM_FOLDERS) for folder in self._search_path):
-            pins = ((above, *pin) for above in _upwards(self._root, project.root) for pin in _PINS)
-            if name := next((name for above, name, text in pins if _matches(f"{above}/{name}", text)), None):
+            pins = ((above, *pin) for above in upwards(self._root, project.root) for pin in _PINS)
+            if name := next((name for above, name, text in pins if file_matches(f"{above}/{name}", text)), None):
                 return self._in_repository_of(project, f"{kind.name}, with the programs that {name} chooses")
         return None
 
@@ -241,7 +241,7 @@ class Detector:
         for program in filter(_is_executable, places):
             if kind.only_if:
                 witness = os.path.join(os.path.dirname(os.path.realpath(program)), kind.only_if[0])
-                if os.path.exists(witness) and not _matches(witness, kind.only_if[1]):
+                if os.path.exists(witness) and not file_matches(witness, kind.only_if[1]):
                     continue
             yield program
             if not self._is_supplied(program):
@@ -251,7 +251,7 @@ class Detector:
         key = project.root, language.program_folders
         folders = self._folders.get(key)
         if folders is None:
-            own = (f"{above}/{each}" for above in _upwards(self._root, project.root) for each in key[1])
+            own = (f"{above}/{each}" for above in upwards(self._root, project.root) for each in key[1])
             every = [*(each for each in own if os.access(each, os.F_OK)), *self._search_path]
             folders = self._folders[key] = list(dict.fromkeys(each.rstrip("/") for each in every))
         return folders
@@ -259,7 +259,7 @@ class Detector:
     def _interpreters(self, kind: ServerKind, project: Project, executable: str) -> Iterator[str]:
         if (rule := kind.interpreter) is None:
             return
-        places = [f"{above}/{each}" for above in _upwards(self._root, project.root) for each in rule.in_project]
+        places = [f"{above}/{each}" for above in upwards(self._root, project.root) for each in rule.in_project]
         places += (f"{folder.rstrip('/')}/{name}" for folder in self._search_path for name in rule.on_path)
         if rule.above_server:
             places += (f"{above}/{rule.above_server}" for above in _parents(os.path.realpath(executable)))
@@ -281,7 +281,7 @@ class Detector:
 def find_project(root: str, folder: str, language: Language) -> Project:
     markers = (
         Project(above, marker)
-        for above in _upwards(root, folder)
+        for above in upwards(root, folder)
         for name in language.markers
         if os.access(marker := f"{above}/{name}", os.F_OK)
     )
@@ -289,9 +289,9 @@ def find_project(root: str, folder: str, language: Language) -> Project:
         return Project(root, None)
     groups = (
         Project(above, marker)
-        for above in _upwards(root, nearest.root)
+        for above in upwards(root, nearest.root)
         for name, pattern in language.groups
-        if _matches(marker := f"{above}/{name}", pattern)
+        if file_matches(marker := f"{above}/{name}", pattern)
     )
     return [nearest, *groups][-1]
 
@@ -310,7 +310,7 @@ def shown(root: str, absolute: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _upwards(root: str, folder: str) -> tuple[str, ...]:
+def upwards(root: str, folder: str) -> tuple[str, ...]:
     return tuple(each for each in (folder, *_parents(folder)) if is_within(each, root))
 
 
@@ -324,7 +324,7 @@ def _is_executable(path: str) -> bool:
     return "\0" not in path and os.access(path, os.X_OK) and os.path.isfile(path)
 
 
-def _matches(file: str, pattern: str) -> bool:
+def file_matches(file: str, pattern: str) -> bool:
     return (found := signature(file)) is not None and _text_matches(file, pattern, found)
 
 

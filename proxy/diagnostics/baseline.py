@@ -1,7 +1,7 @@
 """The texts that files had before a piece of work: one commit, a session, or a gate's task."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from attrs import Factory, frozen
 
@@ -22,6 +22,10 @@ class Baseline:
     unknown: frozenset[str] = frozenset()
     # When the work began, if it took long enough for files to change that nothing keeps the earlier text of.
     began: float = math.inf
+
+    @classmethod
+    def unknown_for(cls, paths: Collection[str]) -> "Baseline":
+        return cls(dict.fromkeys(paths), frozenset(paths))
 
     @classmethod
     def of_commit(cls, changes: Iterable[Change]) -> "Baseline":

@@ -1,6 +1,7 @@
 """The whole answer to "what have I broken?", for a session or a gate's task. It waits, and crosses projects."""
 
 import os
+from collections.abc import Iterable
 
 from attrs import Factory, define, evolve
 
@@ -16,6 +17,7 @@ from .comparison import Comparison, extended
 from .dependents.dependents import Dependents, find_dependents
 from .fetching import analyse_all
 from .report import MAX_FILES, DiagnosticsReport, by_server, combined, timeout_with_deadline
+from .unrecorded import Unrecorded
 
 _AGES = ("new", "unknown", "old")
 _TOLD = ("error", "warning")
@@ -61,28 +63,15 @@ def assess(proxy: Proxy, call: Call, baseline: Baseline) -> Breakage:
         return Breakage(DiagnosticsReport("no_server", reasons=[f"Language servers are switched off: {off}"]))
     proxy.index.catch_up(by_stat=False)
     found, timeout = Breakage(DiagnosticsReport("no_server")), timeout_with_deadline(call)
+    unrecorded, shares = Unrecorded(proxy, call, baseline), _Shares(proxy, call, found.checked, timeout)
+    shares.add_changes(baseline, unrecorded.generated)
+    for detection, sources in unrecorded.projects:
+        shares.add_project(detection, [path for path in sources if path not in baseline.texts])
     reports: list[DiagnosticsReport] = []
-    shares: dict[object, _Share] = {}
-
-    def share_of(detection: Detection) -> _Share:
-        return shares.setdefault(detection.launches[0].key if detection.launches else id(detection), _Share(detection))
-
-    groups = by_server(proxy, call, [*baseline.texts, *_configured_by(proxy, call, baseline)], with_second=True)
-    for detection, paths in groups:
-        share = share_of(detection)
-        share.changed = [path for path in paths if path in baseline.texts]
-        paths, doubts, _, unsuspected = _dependents(proxy, call, detection, baseline, timeout)
-        share.doubts += doubts
-        for other, theirs in by_server(proxy, call, paths):
-            share_of(other).dependents |= dict.fromkeys(theirs)
-        for other, theirs in by_server(proxy, call, unsuspected):
-            faulty, doubts = _with_diagnostics(proxy, call, other, theirs, timeout)
-            share_of(other).dependents |= dict.fromkeys(faulty)
-            share.doubts += doubts
-            found.checked.update(() if doubts or not other.launches else theirs)
-    for share in shares.values():
+    for share in shares.by_server.values():
         if share.changed or share.dependents:
-            reports.append(_compared(proxy, call, share, baseline, found, timeout))
+            comparison = Comparison(proxy, call, baseline, unrecorded=unrecorded)
+            reports.append(_compared(proxy, call, share, comparison, found, timeout))
         elif share.doubts:
             # Only settings have changed, and the server did not tell what that does.
             found.doubts += share.doubts
@@ -91,6 +80,51 @@ def assess(proxy: Proxy, call: Call, baseline: Baseline) -> Breakage:
     found.checked.update(report.documents)
     found.report = evolve(report, items=sorted(report.items, key=lambda item: _AGES.index(item.age)))
     return found
+
+
+class _Shares:
+    """Gathers the files that each server must compare. Those that need only one look are added to `checked`."""
+
+    def __init__(self, proxy: Proxy, call: Call, checked: set[str], timeout: Timeout) -> None:
+        self._proxy, self._call, self._checked, self._timeout = proxy, call, checked, timeout
+        self.by_server: dict[object, _Share] = {}
+
+    def add_changes(self, baseline: Baseline, generated: list[str]) -> None:
+        proxy, call = self._proxy, self._call
+        served = [path for path in generated if proxy.detect(call, path).launches]
+        with_generated = baseline.then(Baseline.unknown_for(served))
+        origins = [*with_generated.texts, *_configured_by(proxy, call, baseline)]
+        for detection, paths in by_server(proxy, call, origins, with_second=True):
+            share = self._of(detection)
+            share.changed = [path for path in paths if path in baseline.texts]
+            paths, doubts, _, unsuspected = _dependents(proxy, call, detection, with_generated, self._timeout)
+            share.doubts += doubts
+            for other, theirs in by_server(proxy, call, paths):
+                self._of(other).dependents |= dict.fromkeys(theirs)
+            self._add_faulty(share, unsuspected)
+
+    def add_project(self, detection: Detection, sources: list[str]) -> None:
+        """One in which any file may have broken."""
+        share = self._of(detection)
+        # So that there is an answer even if no file has an error.
+        share.dependents |= dict.fromkeys(sources[:1])
+        rest = [path for path in sources if not (path in share.dependents or path in self._checked)]
+        is_costly = detection.launches[0].kind.compiles_on_open
+        if len(rest) > (_MAX_UNSUSPECTED_TO_COMPILE if is_costly else _MAX_UNSUSPECTED):
+            share.doubts.append(f"a package or a link has changed, and {len(rest):,} files are too many to check")
+        else:
+            self._add_faulty(share, rest)
+
+    def _add_faulty(self, share: _Share, paths: Iterable[str]) -> None:
+        for other, theirs in by_server(self._proxy, self._call, paths):
+            faulty, doubts = _with_diagnostics(self._proxy, self._call, other, theirs, self._timeout)
+            self._of(other).dependents |= dict.fromkeys(faulty)
+            share.doubts += doubts
+            self._checked.update(() if doubts or not other.launches else theirs)
+
+    def _of(self, detection: Detection) -> _Share:
+        key = detection.launches[0].key if detection.launches else id(detection)
+        return self.by_server.setdefault(key, _Share(detection))
 
 
 def _configured_by(proxy: Proxy, call: Call, baseline: Baseline) -> list[str]:
@@ -158,7 +192,7 @@ def _with_diagnostics(
 
 
 def _compared(
-    proxy: Proxy, call: Call, share: _Share, baseline: Baseline, found: Breakage, usual: Timeout
+    proxy: Proxy, call: Call, share: _Share, comparison: Comparison, found: Breakage, usual: Timeout
 ) -> DiagnosticsReport:
     first = [*share.changed, *share.dependents][0]
     if not share.detection.launches:
@@ -169,7 +203,7 @@ def _compared(
     changed, timeout = share.changed[-MAX_FILES:], _timeout_of(share.detection, usual)
     if left_out := len(share.changed) - len(changed):
         share.doubts.append(f"{left_out:,} changed files were not checked")
-    comparison, reasons = Comparison(proxy, call, baseline), found.doubts
+    baseline, reasons = comparison.baseline, found.doubts
     try:
         with proxy.lease(call, share.detection, timeout) as server:
             server.ignored.catch_up(proxy.index.is_listed, "changed")

@@ -23,10 +23,11 @@ from ..replies.diagnostics import ServerDiagnostic
 from .baseline import Baseline, tag_if_any
 from .compiler import can_compile, unless_stopped_short, with_compiler
 from .dependents.dependents import Dependents
+from .dependents.includes import includers
 from .dependents.statements import importing_lines, module_of
 from .fetching import Diagnostic, FileDiagnostics, analyse, analyse_all, diagnostics_of, merged
 from .hidden_warnings import with_caveat
-from .inactive import inactive_lines
+from .inactive import inactive_among
 from .new_or_old import Findings, is_on_changed_line, new_among
 from .replica import can_replicate, judge_in_replica
 from .report import DiagnosticsReport
@@ -42,7 +43,14 @@ _FEW_DEPENDENTS = 8
 class Comparison:
     """Compares one server's diagnostics at a baseline with those of now."""
 
-    def __init__(self, proxy: Proxy, call: Call, baseline: Baseline, earlier: "Comparison | None" = None) -> None:
+    def __init__(
+        self,
+        proxy: Proxy,
+        call: Call,
+        baseline: Baseline,
+        earlier: "Comparison | None" = None,
+        unrecorded: Unrecorded | None = None,
+    ) -> None:
         """What an `earlier` one has learned of the same baseline is kept."""
         self.baseline = baseline
         # The compiler reads the disk, so its findings from before the change cannot be had afterwards.
@@ -57,8 +65,10 @@ class Comparison:
         # Why some of what is found may be older, and why some of what is excused may be new.
         self._may_be_older: str | None = earlier._may_be_older if earlier else None
         self._may_be_newer: str | None = None
+        # The files that the latter holds for, if not for all.
+        self._misjudged: set[str] | None = None
         self._built: BuiltPackages | None = None
-        self._unrecorded: Unrecorded | None = None
+        self._unrecorded = unrecorded
 
     def run(
         self,
@@ -167,10 +177,11 @@ class Comparison:
         errors = [item for item in rest if item.severity == "error"]
         if not errors:
             return
-        may_be_newer = self._may_be_newer or self._unknown_text(server) or self._sees_build(server, file)
-        if not (may_be_newer or server.launch.kind.compiler or server.launch.kind.checks_files_alone):
-            self._unrecorded = self._unrecorded or Unrecorded(self._proxy.index, self._call, server, self.baseline)
-            may_be_newer = self._unrecorded.doubt_about(file.path)
+        may_be_newer = self._may_be_newer if self._misjudged is None or file.path in self._misjudged else None
+        may_be_newer = may_be_newer or self._unknown_text(server) or self._sees_build(server, file)
+        kind = server.launch.kind
+        if self._unrecorded and not (may_be_newer or kind.compiler or kind.checks_files_alone):
+            may_be_newer = self._unrecorded.doubt_about(server, file.path)
         for item in errors:
             if doubt := may_be_newer or self._imports_removed(server, file, item):
                 self.standing.remove(item)
@@ -222,7 +233,8 @@ class Comparison:
         # Not the project's changed files that are left unchecked, as opening them is what takes the time.
         checked, unknown = set(paths), self.baseline.unknown
         known = self.baseline.among(lambda path: path not in unknown and (path in checked or not server.owns(path)))
-        fetched = analyse_all(server, missing, timeout, known.texts)
+        nothing = Document(b"") if server.launch.kind.goes_by_open_texts else None
+        fetched = analyse_all(server, missing, timeout, {path: text or nothing for path, text in known.texts.items()})
         is_silent = server.diagnostics_signal == "push" and len(fetched.own) < len(fetched.documents)
         is_unsure = server.diagnostics_signal == "versioned" and fetched.state != "fresh"
         if fetched.state == "pending" or is_silent or is_unsure:
@@ -246,6 +258,11 @@ class Comparison:
         except Refusal as refusal:
             cause = refusal.message.removesuffix(".")
             self._may_be_newer = f"{server.name} could not be shown the earlier files ({cause}), so some may be older"
+            # Only a source that is still there can be shown as it was.
+            texts, documents = self.baseline.texts, server.documents
+            others = (path for path in texts if not (documents.is_source(path) and texts[path] and self._current(path)))
+            index, relevant = self._proxy.index, filter(documents.is_relevant, others)
+            self._misjudged = includers(index, self._call, server, self.baseline, relevant)
             self._judge_old(server, paths, timeout)
 
     def _existing_then(self, paths: Sequence[str]) -> list[str]:
@@ -264,7 +281,7 @@ class Comparison:
         settings = (path for path in self.baseline.texts if kind.language.is_settings(path))
         if any(server.is_concerned(path) and self._differs(path) for path in settings):
             return True
-        return bool(self._removed(server))
+        return bool(self._removed(server)) and not kind.goes_by_open_texts
 
     def _is_misled(self, server: Server, fetched: FileDiagnostics) -> bool:
         """Whether errors were found in both states, of which a file that no open text can hide may be the cause."""
@@ -274,7 +291,8 @@ class Comparison:
         modules: set[str] = set()
         for path, text in texts.items():
             is_source = server.documents.is_source(path)
-            if (text and is_source) or not server.documents.is_relevant(path) or not self._differs(path):
+            is_shown = is_source and (text or server.launch.kind.goes_by_open_texts)
+            if is_shown or not server.documents.is_relevant(path) or not self._differs(path):
                 continue
             if is_source and language.shares_names(self._current(path)) and not server.launch.kind.compiler:
                 return True
@@ -299,14 +317,15 @@ class Comparison:
     def _switched_off(
         self, server: Server, fetched: FileDiagnostics, changed: Sequence[str], timeout: Timeout
     ) -> str | None:
+        if not (server.launch.kind.inactive_code or server.launch.kind.inactive_token):
+            return None
         for path in filter(fetched.documents.__contains__, changed):
-            if inactive := inactive_lines(server, fetched, path, timeout):
-                regions = line_map_between(self.baseline.texts[path], fetched.documents[path]).regions
-                # A deletion counts for the line that follows it.
-                touched = Ranges((each.new_start + 1, max(each.new_end, each.new_start + 1)) for each in regions)
-                if unchecked := inactive & touched:
-                    place = f"{self._call.paths.name(path)}:{unchecked.spans[0][0]}"
-                    return f"{server.name} does not check {place}, which this build's conditions switch off"
+            regions = line_map_between(self.baseline.texts[path], fetched.documents[path]).regions
+            # A deletion counts for the line that follows it.
+            touched = Ranges((each.new_start + 1, max(each.new_end, each.new_start + 1)) for each in regions)
+            if unchecked := inactive_among(server, fetched, path, touched, timeout):
+                place = f"{self._call.paths.name(path)}:{unchecked.spans[0][0]}"
+                return f"{server.name} does not check {place}, which this build's conditions switch off"
         return None
 
     def _is_no_text(self, server: Server, path: str) -> bool:

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from attrs import Factory, evolve, frozen
@@ -13,7 +14,7 @@ from ...base.wording import printable
 from ...hashline.document import Document
 from ..client.documents import Opened
 from ..client.process import ErrorReply
-from ..client.server import Server
+from ..client.server import Server, Unsupported
 from ..client.signals import Push
 from ..replies.diagnostics import ServerDiagnostic, parse_pulled, parse_tsserver
 
@@ -24,6 +25,8 @@ BATCH = 200
 # For a server with no signal: how long its first push may take, and the quiet after which we stop listening.
 _FIRST_PUSH_SECONDS = 3.0
 _SETTLE_SECONDS = 0.25
+# Some never fall quiet.
+_MAX_SETTLE_SECONDS = 10.0
 # ty draws the steps by which it found two types to differ, at several times the length of the finding,
 # and lists its import path with each module that it misses.
 # rustc says why a lint is on with its first finding only, so that remark wanders from one to another.
@@ -103,12 +106,13 @@ def analyse(
                 quiet = [path for path, items in fetched.own.items() if not items and instead is None]
                 skipped = skipped_among(server, quiet, timeout)
                 return fetched.doubting(f"{server.name} is set up to skip {skipped[0]}" if skipped else None)
+            stale = [path for path, opened in shown.items() if opened.epoch != server.documents.epoch]
             if signal == "versioned":
-                stale = [path for path, opened in shown.items() if opened.epoch != server.documents.epoch]
-                shown |= {path: server.documents.reopen(path) for path in stale}
-            elif silent := [path for path in _gone_silent(server, shown) if _is_overdue(shown[path])]:
-                shown |= {path: server.documents.reopen(path) for path in silent}
-                reminded = True
+                shown |= server.documents.reopen(stale)
+            else:
+                silent = [path for path in _gone_silent(server, shown) if _is_overdue(shown[path])]
+                shown |= _ask_by_opening(server, list(shown) if server.documents.rewritten else stale + silent, timeout)
+                reminded |= bool(silent)
             fetched = None if instead is None else _pushed(server, shown, timeout)
         # Others may have their turn during this wait, and may send newer text.
         fetched = fetched or _pushed(server, shown, timeout)
@@ -208,6 +212,24 @@ def _from_tsserver(server: Server, uri: str, timeout: Timeout) -> list[ServerDia
     return [item for answer in answers for item in answer]
 
 
+def _ask_by_opening(server: Server, paths: Sequence[str], timeout: Timeout) -> dict[str, Opened]:
+    """For a server whose pushes name no version, so that those which follow are about today's texts, of all files.
+
+    It may put off reading a changed text until that file is wanted, and meanwhile judge others by the text before.
+    It may also clear a file's findings as that is closed. An answer to a request comes after both.
+    """
+    documents = server.documents
+
+    def ask_about(some: Sequence[str]) -> None:
+        asked = [{"textDocument": documents.identifier(path)} for path in some]
+        with suppress(ErrorReply, Unsupported):
+            server.ask_each("textDocument/documentSymbol", asked, lambda _: None, timeout)
+
+    ask_about(sorted(documents.rewritten))
+    documents.rewritten.clear()
+    return documents.reopen(paths, between=lambda: ask_about(paths[:1]))
+
+
 def _pushed(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> FileDiagnostics:
     def pushes() -> dict[str, Push]:
         return {path: push for path, opened in shown.items() if (push := _push_for(server, path, opened))}
@@ -216,10 +238,12 @@ def _pushed(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> Fi
         found = pushes()
         if is_exact:
             return len(found) == len(shown) or _superseded(server, shown)
-        return server.diagnostics_signal != "push" or all(
-            time.monotonic() > found[path].at + _SETTLE_SECONDS if path in found else _is_overdue(opened)
-            for path, opened in shown.items()
-        )
+        if server.diagnostics_signal != "push" or not shown:
+            return True
+        return is_settled() and all(path in found or _is_overdue(opened) for path, opened in shown.items())
+
+    def is_settled() -> bool:
+        return _is_quiet(server) or time.monotonic() > max(each.at for each in shown.values()) + _MAX_SETTLE_SECONDS
 
     is_exact = server.diagnostics_signal == "versioned"
     if is_exact:
@@ -232,16 +256,22 @@ def _pushed(server: Server, shown: Mapping[str, Opened], timeout: Timeout) -> Fi
         {path: push.items() for path, push in found.items()},
         versions={path: opened.version for path, opened in shown.items()},
     )
+    if not is_exact and shown and server.signals.has_tasks:
+        return fetched.doubting(f"{server.name} is still at work", "pending")
     if len(found) < len(shown):
         return fetched.doubting(f"{server.name} has published nothing about this text")
     return fetched.doubting(None if is_exact else f"{server.name} gives no sign that its diagnostics are complete")
 
 
+def _is_quiet(server: Server) -> bool:
+    """While intelephense takes in a change on disk, it calls every file clean."""
+    return not server.signals.has_tasks and time.monotonic() > server.signals.heard_at + _SETTLE_SECONDS
+
+
 def _push_for(server: Server, path: str, opened: Opened) -> Push | None:
     push = server.signals.pushed.get(server.documents.absolute(path))
     if push and push.version is None:
-        is_later = push.at >= opened.at + server.launch.kind.push_delay
-        return push if server.diagnostics_signal == "push" and is_later else None
+        return push if server.diagnostics_signal == "push" and push.at >= opened.at else None
     return push if push and push.version == opened.version else None
 
 

@@ -227,7 +227,7 @@ class _Copy:
 
     def _link_packages(self, projects: Iterable[str]) -> None:
         """Each by itself, since a package of the workspace's own is a link among them."""
-        names = [name for name in self._language.package_folders if "{" not in name]
+        names = [name for name in self._language.package_folders if name[0] not in "{/"]
         waiting = [os.path.join(project, name) for project in projects for name in names]
         for folder in waiting:
             with suppress(FileNotFoundError, NotADirectoryError), os.scandir(f"{self._original}/{folder}") as entries:

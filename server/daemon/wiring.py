@@ -66,13 +66,13 @@ def build_services(
     recorder = Recorder(workspace, subscriptions)
     cleanup.callback(recorder.close)
     subscriptions.change_guards += jobs.guard, lanes.guard.check
-    gates = Gates(workspace, receipts, subscriptions)
+    gates = Gates(workspace, receipts, proxy, subscriptions)
     cleanup.callback(gates.close)
     subscriptions.change_guards.append(partial(guard_secrets, gates))
     subscriptions.request_began.append(partial(withhold_secrets, gates))
     quests = Quests(workspace, engine, subscriptions, [tool.name for tool in TOOLS if tool.for_models])
     cleanup.callback(quests.close)
-    judge = Judge(gates, receipts, engine, objections, CodeComparer(search, syntax, proxy))
+    judge = Judge(gates, receipts, engine, objections, CodeComparer(search, syntax, proxy, gates.starts))
     return Services(
         receipts=receipts,
         judge=judge,

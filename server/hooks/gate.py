@@ -59,6 +59,8 @@ def follow(conversation: Conversation) -> None:
     if is_routed := _has_gates(conversation, link):
         kind = conversation.memory["kind"]
         conversation.ask(link, "route", kind=kind, prompt=None if kind else "Continue")
+    else:
+        conversation.ask(link, "briefing", housekeeping=True)
     with conversation.remembering() as memory:
         memory["folders"].setdefault(conversation.sub_agent, {})[folder] = is_routed
 

@@ -1,6 +1,7 @@
 """One conversation's work in one folder, which outlives any daemon."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -32,7 +33,9 @@ class McpSession:
     With no name it is for the server's own questions, and leaves no trace.
     """
 
-    def __init__(self, connect: Callable[[], Link], name: str | None) -> None:
+    def __init__(self, connect: Callable[[], Link], name: str | None, began: float | None = None) -> None:
+        """`began` is on the monotonic clock, if the conversation may be older than its first call."""
+        self._began = began
         self._connect_link = connect
         self._name = name
         self._connecting = asyncio.Lock()
@@ -128,7 +131,8 @@ class McpSession:
         for session in {session for session, _, _ in self._shown}:
             await self._restore(channel, session)
         if self._name and not self._has_started:
-            await _report(channel, "session_start")
+            age = {"durationMs": int((time.monotonic() - self._began) * 1000)} if self._began else {}
+            await _report(channel, "session_start", **age)
             self._has_started = True
 
     async def _restore(self, channel: Channel, session: str | None) -> None:
@@ -137,8 +141,8 @@ class McpSession:
         await _result(channel, "pillion/restore", {"shown": shown, "session": session})
 
 
-async def _report(channel: Channel, event: str) -> None:
-    await channel.request("pillion/event", {"name": event, "housekeeping": True})
+async def _report(channel: Channel, event: str, **fields: int) -> None:
+    await channel.request("pillion/event", {"name": event, "housekeeping": True, **fields})
 
 
 async def _result(channel: Channel, method: str, params: Message) -> Message:

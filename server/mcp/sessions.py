@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import time
 from functools import partial
 from typing import NamedTuple
 
@@ -36,6 +37,8 @@ class McpSessions:
         # The one session of all calls, unless they follow the conversation.
         self._fixed = (options.session or unnamed) if options.remote else join_as_server(options.session, unnamed)
         self._open: dict[tuple[str | None, str], McpSession] = {}
+        # The first conversation is the one that this server was started for.
+        self._began: float | None = time.monotonic()
         self._ending: set[asyncio.Task[None]] = set()
 
     @property
@@ -58,7 +61,8 @@ class McpSessions:
     def _session(self, name: str | None, folder: str) -> McpSession:
         remote = self._options.remote
         session = self._open.pop((name, folder), None)
-        session = session or McpSession(remote.connect if remote else partial(_connect_here, folder), name)
+        session = session or McpSession(remote.connect if remote else partial(_connect_here, folder), name, self._began)
+        self._began = None if name else self._began
         idle = [key for key, each in self._open.items() if not each.calls_open]
         if len(self._open) >= _MAX_SESSIONS and idle:
             self._ending.add(task := asyncio.create_task(self._open.pop(idle[0]).end()))

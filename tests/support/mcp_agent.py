@@ -3,6 +3,7 @@
 from contextlib import asynccontextmanager
 
 from mcp import Client, StdioServerParameters
+from mcp.types import Implementation
 
 from support.client import PILLION, TIMEOUT_SECONDS
 
@@ -28,9 +29,9 @@ class Agent:
 
 
 @asynccontextmanager
-async def mcp_agent(project, *flags, mode="auto", cwd=None, **variables):
+async def mcp_agent(project, *flags, mode="auto", cwd=None, client="mcp", **variables):
     server = StdioServerParameters(
         command=PILLION, args=["mcp", *flags], cwd=cwd or project.root, env=project.env | variables
     )
-    async with Client(server, mode=mode) as client:
-        yield Agent(client)
+    async with Client(server, mode=mode, client_info=Implementation(name=client, version="1")) as connected:
+        yield Agent(connected)

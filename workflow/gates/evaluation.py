@@ -154,7 +154,8 @@ class Evaluation:
             return
         run = self._context.runs_checks
         receipt = self._receipts.ensure(self._call, check) if run else self._receipts.current(check)
-        if run and receipt and not receipt.passed and self._may_be_mended(key, receipt):
+        is_mendable = receipt and not receipt.passed and self._may_be_mended(key, receipt)
+        if run and receipt and (is_mendable or self._gates.proxy.inventory.has_installed_since(receipt.time)):
             receipt = self._receipts.run(self._call, check)
         is_untouched = self._is_untouched() and not self._is_bound(check)
         if receipt is None and is_untouched:

@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from ...base.errors import Cancelled, Refusal
 from ...base.vcs.head_log import log_place
 from ...base.waiting import block_until
+from ...proxy.proxy import Proxy
 from ...workspace.call import Call
 from ...workspace.requests import Request, Subscriptions
 from ...workspace.state.events import Event, Fold, State
@@ -44,12 +45,13 @@ _ACTIVE = Fold("active_sessions", ("tool_result", "route", "turn_start", "todo",
 class Gates:
     """Keeps each session's task: takes its baseline, and tells what has changed since."""
 
-    def __init__(self, workspace: Workspace, receipts: Receipts, subscriptions: Subscriptions) -> None:
+    def __init__(self, workspace: Workspace, receipts: Receipts, proxy: Proxy, subscriptions: Subscriptions) -> None:
+        self.proxy = proxy
         self.workspace = workspace
         self._receipts = receipts
         self.tasks = Tasks(workspace.store)
-        self.starts = SessionStarts(workspace)
         self.old_texts = OldTexts(self._receipts.contents, workspace.store)
+        self.starts = SessionStarts(workspace, proxy, self.old_texts)
         self._kept_version = 0
         self._lock = threading.Lock()
         # Each session's taking of its baseline, and the time of its last request.
@@ -61,6 +63,7 @@ class Gates:
 
     def close(self) -> None:
         self._is_closed = True
+        self.starts.close()
         self._thread.shutdown(wait=False, cancel_futures=True)
 
     def active_sessions(self) -> dict[str, float]:
@@ -69,6 +72,7 @@ class Gates:
 
     def await_baseline(self, call: Call) -> None:
         """For a request that may change something. A failure to take the baseline is left for the gate to tell."""
+        self.starts.begin(call, may_wait=True)
         taking = self._start_baseline(call)
         if taking and not taking.done():
             block_until(lambda seconds: wait([taking], seconds).done, call.check_cancelled)
@@ -126,7 +130,9 @@ class Gates:
         elif request.is_work:
             self.await_baseline(request.call)
 
-    def note_reported(self, call: Call, event: str) -> None:
+    def note_reported(self, call: Call, event: str, seconds: float) -> None:
+        """`seconds` is how long ago the event began."""
+        self.starts.begin(call, may_wait=True, seconds_ago=seconds if event == "session_start" else 0)
         self._start_baseline(call)
         if event == "agent_end" and (task := self.tasks.get(call.session.conversation)) and task.kind:
             with suppress(Refusal):
@@ -161,7 +167,7 @@ class Gates:
 
     def _start_baseline(self, call: Call) -> Future[None] | None:
         """Where gates are on, a session's first request takes its baseline, and waits only briefly for that."""
-        self.starts.of(call.session.conversation)
+        self.starts.begin(call, may_wait=False)
         if not call.settings.has_gates or self._is_closed:
             return None
         session = call.session.conversation
@@ -191,6 +197,7 @@ class Gates:
             self.begin(session, self.mark(check_closed))
 
     def _fresh(self, now: Mark) -> Task:
+        self.proxy.inventory.look_again()
         if self._kept_version != now.version:
             self.old_texts.keep_present()
             self._kept_version = now.version

@@ -1,10 +1,12 @@
 """A task's code against its baseline: the errors that are new, and what was removed."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 from attrs import Factory, define
 
 from ...base.vcs.git import is_repository
+from ...base.vcs.head_moves import head_moves
 from ...base.wording import listed
 from ...hashline.document import Document
 from ...indexers.syntax.trees import SyntaxTrees
@@ -20,10 +22,13 @@ from ...workspace.view.view import Snapshot
 from ..checks.file_checks import dirty_paths
 from .changes.authorship import Authorship
 from .changes.session_changes import baseline_of_commit, baseline_of_task
+from .changes.session_starts import SessionStarts
 from .removals import removal_warnings
 from .task import Task
 
 _MAX_FILES_FOR_REMOVALS = 200
+# Commits from longer ago belong to other tasks, as in the session that all commands share.
+_MAX_SECONDS_BEFORE_FIRST_TASK = 8 * 3600
 
 
 @define
@@ -40,7 +45,8 @@ class CodeFindings:
 class CodeComparer:
     """Asks language servers and parsers what a task's changes have broken or taken away."""
 
-    def __init__(self, search: Search, syntax: SyntaxTrees, proxy: Proxy) -> None:
+    def __init__(self, search: Search, syntax: SyntaxTrees, proxy: Proxy, starts: SessionStarts) -> None:
+        self._starts = starts
         self._search = search
         self._syntax = syntax
         self._proxy = proxy
@@ -64,7 +70,7 @@ class CodeComparer:
         if task.baseline.time >= call.began and is_repository(call.workspace.root):
             self._compare_with_head(call, authorship, found)
         elif task.prompted is None and is_repository(call.workspace.root):
-            self._note_earlier_work(call, authorship, found)
+            self._note_earlier_work(call, task, authorship, found)
         return found
 
     def _find_removals(
@@ -96,20 +102,21 @@ class CodeComparer:
                 f"the task began only now, and uncommitted changes have errors: {_places(call, errors)}"
             )
 
-    def _note_earlier_work(self, call: Call, authorship: Authorship, found: CodeFindings) -> None:
+    def _note_earlier_work(self, call: Call, task: Task, authorship: Authorship, found: CodeFindings) -> None:
         """With no prompt to mark the task's start, its shell may have been at work before its first request."""
         if switched_off(call.workspace.settings, call.environment):
             return
         known, hidden_by = {*authorship.own, *authorship.others}, call.paths.access.hidden_by
-        dirty = (path for path in dirty_paths(call.workspace.root) if not (path in known or hidden_by(path)))
+        root, start = call.workspace.root, self._starts.of(call.session.conversation)
+        is_first = task.baseline.time - start.time < _MAX_SECONDS_BEFORE_FIRST_TASK
+        changed = [*dirty_paths(root), *chain(*head_moves(root, start).own if is_first else ())]
+        dirty = (path for path in dict.fromkeys(changed) if not (path in known or hidden_by(path)))
         if earlier := [path for path in dirty if self._is_code(call, path)]:
             names = _names(call, earlier)
             found.warnings.append(f"{names} changed before this task's first request, so what that broke counts as old")
 
     def _errors_since(self, call: Call, baseline: Baseline, found: CodeFindings) -> list[Diagnostic]:
         """Those that are or may be new. Whatever may hide more is noted in `found`."""
-        if not baseline.texts:
-            return []
         breakage = assess(self._proxy, call, baseline)
         found.doubts += (f"new errors cannot be ruled out: {reason}" for reason in breakage.doubts)
         found.unexamined += breakage.partial

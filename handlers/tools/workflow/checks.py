@@ -31,7 +31,9 @@ class EventParams(Params):
     path: str | None = param("The file that the tool worked on.", default=None)
     success: bool | None = param("Whether the tool succeeded.", default=None)
     exit_code: int | None = param("A shell command's.", default=None)
-    duration_ms: int | None = param("How long the tool ran.", default=None, minimum=0)
+    duration_ms: int | None = param(
+        "How long the tool ran, or how long ago the session started.", default=None, minimum=0
+    )
     error: str | None = param("The error's text. Only a hash of it is kept.", default=None)
 
 

@@ -56,6 +56,8 @@ def mode_scaffold(services: Services, call: Call, params: ModeScaffoldParams) ->
 
 
 def briefing(services: Services, call: Call, params: BriefingParams) -> BriefingResult:
+    # It is asked for before an agent's first step, which may well be its shell's.
+    services.gates.starts.begin(call, may_wait=True)
     if params.prompt is not None:
         services.modes.follow(call, params.prompt)
     memory, choice = services.memory, services.modes.of(call.session.conversation)

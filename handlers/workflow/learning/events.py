@@ -54,5 +54,5 @@ def event(services: Services, call: Call, params: EventParams) -> Result:
         child=call.is_delegated or None,
         evolverOff=is_switched_off(call.environment) or None,
     )
-    services.gates.note_reported(call, params.name)
+    services.gates.note_reported(call, params.name, (params.duration_ms or 0) / 1000)
     return {"text": f"Logged {params.name}."}

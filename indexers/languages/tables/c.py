@@ -1,7 +1,7 @@
 """C and C++, which share their server. `macros.py` allows for the preprocessor."""
 
 from ..grammars import Blocks, Grammar, Mask, Scopes
-from ..servers import Language, ServerKind
+from ..servers import Language, Packages, ServerKind
 
 # `Q_OBJECT`, `__BEGIN_DECLS` or `FMT_END_NAMESPACE`, alone on its line.
 _LONE_MACRO = Mask(
@@ -131,7 +131,10 @@ LANGUAGE = Language(
     "C and C++",
     {".c": "c", ".h": "c", **dict.fromkeys((".cc", ".cpp", ".cxx", ".hh", ".hpp", ".hxx"), "cpp")},
     markers=("compile_commands.json", "build/compile_commands.json"),
-    configuration=("compile_flags.txt", ".clangd", ".inc", ".def"),
+    configuration=("compile_flags.txt", ".clangd", ".inc", ".def", ".inl", ".ipp", ".tcc", ".tpp"),
+    settings=r"compile_flags\.txt|\.clangd",
+    package_folders=("/usr/include", "/usr/local/include"),
+    packages=Packages(installed=("*",), name=r"(.+)", importing=r"""#[ \t]*include[ \t]*[<"](NAMES)[>"/]"""),
     # C++'s further keywords are names in C, and clangd refuses them where they are not.
     keywords="auto break case char const continue default do double else enum extern float for goto if inline int "
     "long register return short signed sizeof static struct switch typedef union unsigned void volatile while",

@@ -1,7 +1,7 @@
 """JavaScript and TypeScript, which share their servers."""
 
 from ..grammars import Blocks, Grammar, Mask, Scopes
-from ..servers import Downloads, Interpreter, Language, ServerKind
+from ..servers import Downloads, Interpreter, Language, Packages, ServerKind
 
 # JSX text and attributes may hold a bare `&`, and `|` parses wherever else that can stand.
 _AMPERSAND = Mask("&", template="|")
@@ -93,6 +93,8 @@ TSX = TYPESCRIPT._replace(
 )
 GRAMMARS = JAVASCRIPT, TYPESCRIPT, TSX
 
+_IN_PNPM_STORE = ".pnpm/*/node_modules/[!@]*", ".pnpm/*/node_modules/@*/*"
+
 LANGUAGE = Language(
     "TypeScript and JavaScript",
     dict.fromkeys((".ts", ".mts", ".cts"), "typescript")
@@ -105,6 +107,13 @@ LANGUAGE = Language(
     embedded_in=(".vue", ".svelte", ".astro", ".html", ".mdx"),
     program_folders=("node_modules/.bin",),
     package_folders=("node_modules",),
+    packages=Packages(
+        installed=("[!@]*", "@*/*", "*/node_modules", "@*/*/node_modules", *_IN_PNPM_STORE),
+        name=r"(?:\.pnpm/[^/]+/node_modules/)?((?:@[^/]+/)?[^/]+)",
+        importing=r"""["'](NAMES)["'/]""",
+        unimported=r"@types/.*|@typescript/.*|typescript",
+        marks=("@*", ".package-lock.json", ".modules.yaml"),
+    ),
     identifier=r"#?(?!\d)[\w$]+",
     keywords="break case catch class const continue debugger default delete do else enum export extends false finally "
     "for function if import in instanceof new null return super switch this throw true try typeof var void while with",

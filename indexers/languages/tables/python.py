@@ -1,7 +1,7 @@
 """Python."""
 
 from ..grammars import Blocks, Grammar, Mask, Scopes, SyntaxJudge
-from ..servers import Interpreter, Language, ServerKind
+from ..servers import Interpreter, Language, Packages, ServerKind
 
 _NESTED = r"\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\]|(?!))*+\]|(?!))*+\]"
 
@@ -52,7 +52,19 @@ LANGUAGE = Language(
     locks=("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock.toml", "requirements.txt"),
     embedded_in=(".ipynb", ".pyx"),
     program_folders=(".venv/bin", "venv/bin", "node_modules/.bin"),
-    package_folders=("{venv}/lib/*/site-packages",),
+    package_folders=(
+        "{venv}/lib/*/site-packages",
+        "{system}/lib/python*/*-packages",
+        "{system}/local/lib/python*/*-packages",
+        # pyenv's, whose interpreter is a shim.
+        "{system}/versions/*/lib/python*/site-packages",
+        "{home}/.local/lib/python*/site-packages",
+    ),
+    packages=Packages(
+        installed=("*.dist-info", "*.egg-info"),
+        name=r"([^-.]+)",
+        importing=r"(?:^|[;:])[ \t]*(?:from[ \t]+|import[ \t]+(?:[\w. ]+,[ \t]*)*)(NAMES)\b",
+    ),
     keywords="False None True and as assert async await break class continue def del elif else except finally for "
     "from global if import in is lambda nonlocal not or pass raise return try while with yield",
     opaque=r"\bimport\s+\*|^def __getattr__\b",

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection
+from functools import cached_property
 
 from ....base.wording import listed
 from ....hashline.document import Document
@@ -13,6 +14,7 @@ from ...client.server import Server
 from ...workspace_index import WorkspaceIndex
 from ..baseline import Baseline
 from .exposure import SourceFile
+from .includes import includers
 from .projects import Projects
 from .statements import is_named_by_folder, module_of
 
@@ -109,12 +111,19 @@ class Codebase:
 
     def is_reachable(self, path: str) -> bool:
         """A project that does not import the changed one has only names of the same spelling."""
+        if self._includers is not None and path not in self._includers:
+            return False
         if self._server.owns(path):
             return True
         if self._reachable is None:
             own = [path for path in (*self.origins, *self.found) if self._server.owns(path)]
             self._reachable = self.projects.importing(own or self.origins)
         return self.projects.owner(path) in self._reachable
+
+    @cached_property
+    def _includers(self) -> set[str] | None:
+        changed = filter(self._server.documents.is_relevant, self._baseline.texts)
+        return includers(self._index, self._call, self._server, self._baseline, changed)
 
     def source(self, path: str) -> SourceFile | None:
         if path not in self._sources:

@@ -92,8 +92,9 @@ def test_import_of_a_module_that_has_gone_is_new(python, agent, is_moved):
     assert not list(python.home.glob("cache/*/replicas/*"))
 
 
-def test_old_error_in_a_call_stays_old_when_its_module_moves(python, agent):
+def test_old_error_in_a_call_stays_old_when_its_module_moves(python):
     python.write({"main.py": MAIN.replace("(1)", "()")})
+    agent = python.client()
     agent.edit("lib.py", "MOVE shapes.py")
     reply = agent.call("lsp")
     assert reply["diagnostics"]["state"] == "fresh"
@@ -211,8 +212,9 @@ def test_change_of_the_projects_settings_is_judged_against_the_earlier_ones(pyth
     assert dated(agent.call("lsp")) == [("typed.py", 1, True)]
 
 
-def test_error_that_is_renamed_stays_old(python, agent):
+def test_error_that_is_renamed_stays_old(python):
     python.write({"main.py": MAIN.replace("(1)", "()")})
+    agent = python.client()
     assert found(agent.call("lsp", action="rename", symbol="area", newName="surface")) == ("fresh", [])
     assert set(dated(agent.call("lsp"))) == {("main.py", 3, False), ("lib.py", 5, False)}
     # One undefined name in the place of another is no rename.
@@ -316,8 +318,9 @@ def test_error_of_a_moved_file_stays_old_though_it_holds_the_files_old_name(pyth
     assert dated(agent.call("lsp")) == [("secure.py", 1, False)]
 
 
-def test_older_errors_do_not_bury_the_new(python, agent):
+def test_older_errors_do_not_bury_the_new(python):
     python.write({"lib.py": LIBRARY + "print(older)\n" * 40})
+    agent = python.client()
     agent.call("replace", path="lib.py", old="width: int", new="width: int, height: int")
     reply = agent.call("lsp")
     assert (len(dated(reply)), reply["text"].count("`older`"), "main.py:3" in reply["text"]) == (42, 0, True)

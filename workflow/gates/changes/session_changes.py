@@ -1,13 +1,19 @@
 """What a session has changed so far, by its commits and by its shell."""
 
 import os
+import time
 from collections.abc import Callable
 from itertools import chain
 
+from attrs import evolve
+
+from ....base.system.files import folders_above
 from ....base.vcs.committed import committed_bytes
 from ....base.vcs.git import is_repository
+from ....base.vcs.head_moves import head_moves
 from ....base.wording import listed
 from ....hashline.document import Document, document_of
+from ....proxy.detection.packages import changed_at
 from ....proxy.diagnostics.baseline import Baseline
 from ....proxy.diagnostics.report import MAX_FILES
 from ....workspace.call import Call
@@ -19,6 +25,7 @@ from .arrivals import Arrivals, FileBefore
 from .authorship import SAVES, Authorship
 
 _EVER = 2**62
+_UNITS = (86400, "days"), (3600, "h"), (60, "min"), (1, "s")
 
 
 def baseline_of_task(call: Call, authorship: Authorship, matters: Callable[[str], bool]) -> Baseline:
@@ -34,7 +41,7 @@ def baseline_of_session(gates: Gates, call: Call, matters: Callable[[str], bool]
     """It reaches back past the task, so that what an earlier one left broken is not forgotten."""
     journal, session = call.workspace.journal, call.session.conversation
     task = gates.tasks.get(session) if call.settings.has_gates else None
-    root = call.workspace.root
+    root, start = call.workspace.root, gates.starts.of(session)
     dirty = dirty_paths(root) if is_repository(root) else []
     split = task.baseline.commit + 1 if task else _EVER
     found = Baseline.of_session(journal, session, matters, range(split))
@@ -43,20 +50,35 @@ def baseline_of_session(gates: Gates, call: Call, matters: Callable[[str], bool]
         authorship = gates.authorship(call, task)
         found = found.then(baseline_of_task(call, authorship, matters))
         found = found.then(Baseline.of_session(journal, session, matters, range(split, _EVER)))
-        others = list(authorship.others)
+        others = [*authorship.others, *chain(*head_moves(root, start).own)]
     else:
-        arrivals = Arrivals(root, gates.starts.of(session), gates.old_texts.get)
+        arrivals = Arrivals(root, start, gates.old_texts.get)
         found = _with_shell_and_git(gates, call, found, arrivals, dirty, matters)
         others = list(arrivals.paths)
     # The session may have made these after all: before its first request, or in another clone.
     uncounted = (path for path in dict.fromkeys([*others, *dirty]) if matters(path) and path not in found.texts)
     if names := listed(call.paths.name(path) for path in uncounted if not call.paths.access.hidden_by(path)):
         call.note(f"Not counted: the earlier, pulled or others' changes in {names}. Give a folder for all errors.")
+    call.note(_span(call, start.time, task and task.baseline.time))
     first_commits = activity_of(call.workspace, session).paths
     dropped = {commit for commit in set(first_commits.values()) if journal.record(commit) is None}
     lost = [path for path, commit in first_commits.items() if commit in dropped and matters(path)]
     lost = [path for path in lost if not (task and path in found.texts)]
-    return Baseline(dict.fromkeys(lost), frozenset(lost)).then(found)
+    return evolve(Baseline.unknown_for(lost).then(found), began=min(start.time, found.began))
+
+
+def _span(call: Call, start: float, task_start: float | None) -> str:
+    """From when the answer counts."""
+    if task_start:
+        return f"Counts this session's edits, and the shell's since this task began {_ago(task_start)}."
+    unseen = "" if is_repository(call.workspace.root) else " Outside git, files that the shell removed are not noticed."
+    return f"Counts changes since this session began {_ago(start)}.{unseen}"
+
+
+def _ago(moment: float) -> str:
+    seconds = max(time.time() - moment, 0)
+    size, unit = next(each for each in _UNITS if seconds >= 2 * each[0] or each[0] == 1)
+    return f"{int(seconds // size)} {unit} ago"
 
 
 def baseline_of_commit(call: Call, paths: list[str], commit: str = "HEAD") -> Baseline:
@@ -71,22 +93,43 @@ def baseline_of_commit(call: Call, paths: list[str], commit: str = "HEAD") -> Ba
 def _with_shell_and_git(
     gates: Gates, call: Call, found: Baseline, arrivals: Arrivals, dirty: list[str], matters: Callable[[str], bool]
 ) -> Baseline:
-    """With no gate's baseline, the shell's changes are held against the commit that the session started from."""
+    """With no gate's baseline, the shell's changes are held against the files that the session started from."""
     start, head = gates.starts.of(call.session.conversation), arrivals.head
-    in_git = [*dirty, *head.resolved, *chain(*head.own)]
+    uncommitted = gates.starts.uncommitted(call.session.conversation)
+
+    def at_start(paths: list[str]) -> Baseline:
+        texts = dict(baseline_of_commit(call, [path for path in paths if path not in uncommitted], head.start).texts)
+        digests = {path: uncommitted[path] for path in paths if path in uncommitted}
+        for path, digest in digests.items():
+            texts[path] = document_of(digest and gates.old_texts.get(digest), call.settings.codec_for(path))
+        return Baseline(texts, frozenset(path for path, digest in digests.items() if digest and not texts[path]))
+
+    in_git = [*dirty, *uncommitted, *head.resolved, *chain(*head.own)]
     candidates = [path for path in dict.fromkeys(in_git) if matters(path) and path not in found.texts]
     by_shell = _changed_by_shell(call, candidates, start.time)
-    beyond = by_shell[MAX_FILES:]
-    found = found.then(baseline_of_commit(call, by_shell[:MAX_FILES], head.start))
+    found = found.then(at_start(by_shell[:MAX_FILES]))
+    unversioned = [path for path in _outside_git(gates, call) if matters(path) and path not in found.texts]
+    beyond = [*by_shell[MAX_FILES:], *_changed_by_shell(call, unversioned, start.time)]
     shell_first = found.texts.keys() & gates.starts.shell_first(call.session.conversation)
     by_both = list(shell_first - _saved_since(call, start.time))[:MAX_FILES]
-    earlier = baseline_of_commit(call, by_both, head.start).texts
+    earlier = at_start(by_both).texts
     texts = {**found.texts, **{path: text for path, text in earlier.items() if text}}
     for path in texts.keys() & arrivals.paths.keys() - found.unknown:
         text = texts[path]
         data, digest, _ = arrivals.onto(path, FileBefore(text and text.data))
         texts[path] = document_of(gates.old_texts.get(digest) if digest else data, call.settings.codec_for(path))
     return Baseline(texts | dict.fromkeys(beyond), found.unknown.union(beyond), start.time)
+
+
+def _outside_git(gates: Gates, call: Call) -> list[str]:
+    """The files of which the workspace's own repository says nothing: those of submodules, or all if there is none."""
+    root = call.workspace.root
+    if is_repository(root) and not os.path.exists(f"{root}/.gitmodules"):
+        return []
+    paths = gates.proxy.index.listed_under(call, "")
+    folders = {folder for path in paths for folder in folders_above(path)}
+    nested = tuple(f"{folder}/" for folder in folders if is_repository(f"{root}/{folder}"))
+    return [path for path in paths if path.startswith(nested)] if is_repository(root) else paths
 
 
 def _changed_by_shell(call: Call, paths: list[str], since: float) -> list[str]:
@@ -99,18 +142,9 @@ def _changed_by_shell(call: Call, paths: list[str], since: float) -> list[str]:
     return [
         path
         for path in paths
-        if _changed_at(os.path.join(workspace.root, path)) >= since and not is_somebody_elses(path)
+        if changed_at(os.path.join(workspace.root, path)) >= since and not is_somebody_elses(path)
     ]
 
 
 def _saved_since(call: Call, since: float) -> set[str]:
     return {path for path, saves in call.workspace.events.state(SAVES).items() if saves[-1][2] >= since}
-
-
-def _changed_at(absolute: str) -> float:
-    """A file that is gone left its mark on the nearest folder that is still there."""
-    while True:
-        try:
-            return os.lstat(absolute).st_ctime
-        except OSError:
-            absolute = os.path.dirname(absolute)

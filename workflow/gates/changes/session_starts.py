@@ -1,29 +1,45 @@
-"""When each session made its first request, which is as far back as its shell's work can be told without a gate."""
+"""When each session began, and what git did not have then. Without a gate, its shell's work is told by these."""
 
 import os
 import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
 from cachetools import LRUCache
 
 from ....base.errors import Refusal
 from ....base.spelling import conversation_of
+from ....base.vcs.git import is_repository
 from ....base.vcs.head_log import LogPlace, log_place
+from ....proxy.detection.detection import switched_off
+from ....proxy.detection.packages import changed_at
+from ....proxy.diagnostics.breakage import checked_endings
+from ....proxy.proxy import Proxy
+from ....workspace.call import Call
 from ....workspace.commit.change import Commit
 from ....workspace.workspace import Workspace
+from ...checks.file_checks import dirty_paths
+from .old_texts import OldTexts
 
 _MAX_SESSIONS = 5000
 _MAX_PATHS = 50_000
+# A session's first step waits this long for the survey. A large tree's is finished while the model thinks.
+_WAIT_SECONDS = 0.5
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS session_starts (session TEXT PRIMARY KEY, time REAL NOT NULL, entry TEXT);
 CREATE TABLE IF NOT EXISTS shell_first (session TEXT NOT NULL, path BLOB NOT NULL, UNIQUE (session, path));
+CREATE TABLE IF NOT EXISTS uncommitted (session TEXT NOT NULL, path BLOB NOT NULL, digest BLOB, UNIQUE (session, path));
 """
 
 
 class SessionStarts:
     """The stored start of each session."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, proxy: Proxy, old_texts: OldTexts) -> None:
+        self._proxy, self._old_texts = proxy, old_texts
+        self._thread = ThreadPoolExecutor(1, "survey")
+        self._surveys = LRUCache[str, Future[None]](256)
         workspace.store.ensure(_SCHEMA)
         self._root, self._store = workspace.root, workspace.store
         self._lock = threading.Lock()
@@ -33,12 +49,48 @@ class SessionStarts:
         self._committed = LRUCache[tuple[str, str], bool](1024)
         workspace.commit_listeners.append(self._note_commit)
 
-    def of(self, session: str) -> LogPlace:
-        """For a session that has none, it is now."""
+    def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    def begin(self, call: Call, *, may_wait: bool, seconds_ago: float = 0) -> None:
+        """For each sign of a session. The first has the workspace surveyed, in the background."""
+        session = call.session.conversation
+        start = self.of(session, seconds_ago)
+        with self._lock, suppress(RuntimeError):  # The latter when Pillion is stopping.
+            if session not in self._surveys and not switched_off(call.workspace.settings, call.environment):
+                self._surveys[session] = self._thread.submit(self._survey, call, start.time)
+        if may_wait and (survey := self._surveys.get(session)) and not survey.done():
+            wait([survey], _WAIT_SECONDS)
+
+    def of(self, session: str, seconds_ago: float = 0) -> LogPlace:
+        """For a session that has none, it is that long ago."""
         with self._lock:
             if (start := self._known.get(session)) is None:
-                start = self._known[session] = self._stored(session, log_place(self._root))
+                given = LogPlace(time.time() - seconds_ago, None) if seconds_ago >= 1 else log_place(self._root)
+                start = self._known[session] = self._stored(session, given)
             return start
+
+    def uncommitted(self, session: str) -> dict[str, bytes | None]:
+        """The sources that differed from git's commit at its start, with their digests then. None for a deleted one."""
+        rows = self._store.query("SELECT path, digest FROM uncommitted WHERE session = ?", session)
+        return {os.fsdecode(path): digest for path, digest in rows}
+
+    def _survey(self, call: Call, start: float) -> None:
+        """What has changed since the start is left out, so it may come late, or again."""
+        self._proxy.inventory.look(self._proxy.detector(call.environment), call.paths.folder)
+        if call.settings.has_gates or not is_repository(self._root):
+            return
+        endings = checked_endings(self._proxy, call)
+        with suppress(Refusal):
+            dirty = [path for path in dirty_paths(self._root) if path.endswith(endings)]
+            unchanged = [path for path in dirty if changed_at(f"{self._root}/{path}") < start]
+            deleted = [path for path in unchanged if not os.path.lexists(f"{self._root}/{path}")]
+            digests = {**dict.fromkeys(deleted), **self._old_texts.keep_unchanged(unchanged, start)}
+            rows = [(call.session.conversation, os.fsencode(path), digest) for path, digest in digests.items()]
+            with self._store.transaction() as database:
+                database.executemany("INSERT OR IGNORE INTO uncommitted VALUES (?, ?, ?)", rows)
+                sql = "DELETE FROM uncommitted WHERE rowid <= (SELECT max(rowid) FROM uncommitted) - ?"
+                database.execute(sql, (_MAX_PATHS,))
 
     def shell_first(self, session: str) -> set[str]:
         """The files that had changed since its start, and not through Pillion, when it first committed to them."""

@@ -1,0 +1,163 @@
+"""A record of past and present packages, ignored sources and links. What is removed leaves no other trace."""
+
+import json
+import os
+import re
+import threading
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from ...base.errors import Refusal
+from ...base.vcs.git import is_repository, run_git
+from ...workspace.state.state_folder import digest
+from ...workspace.state.store import Store
+from ..built_packages import BUILD_FOLDERS
+from ..client.ignored_sources import NOT_OURS
+from ..detection.detection import Detector, Launch
+from ..detection.packages import changed_at, entries_in, package_folders, places_of_change
+
+_MAX_FOLDERS = 2000
+_MAX_ENTRIES = 50_000
+_MAX_GONE = 5000
+_LINK = re.compile(rb"(?:\A|\0)120000 \w+ \d\t([^\0]+)")
+# `names` has each name that `place` has held, with the latest time at which it may have gone, or null.
+# It is complete for the time after `since`.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS inventory (place BLOB PRIMARY KEY, since REAL NOT NULL, names TEXT NOT NULL);
+"""
+
+
+class Inventory:
+    """What the folders of packages have held, which sources git has ignored, and where links have led."""
+
+    def __init__(self, root: str, store: Store) -> None:
+        store.ensure(_SCHEMA)
+        self._root, self._store = root, store
+        # The root's own row is for the ignored sources.
+        self._links_place = f"{root}/."
+        self._lock = threading.Lock()
+
+    def look(self, detector: Detector, folder: str) -> None:
+        """At the projects near the root, and that of the client's folder. It needs no index."""
+        if detector.off:
+            return
+        languages = {kind.language.name: kind.language for kind in detector.catalogue.kinds}.values()
+        near = list(islice(self._near_folders(), _MAX_FOLDERS))
+        for language in (each for each in languages if each.packages):
+            marked = (each for each in near if any(os.path.exists(f"{each}/{name}") for name in language.markers))
+            for place in {self._root, folder, *marked}:
+                sample = os.path.relpath(f"{place}/any{next(iter(language.ids))}", self._root)
+                for launch in detector.detect(sample).launches[:1]:
+                    self.removed_packages(launch, package_folders(launch, self._root, detector.environment), 0)
+        self.ignored_changes(detector, 0)
+        self.changed_links(0)
+
+    def look_again(self) -> None:
+        """At the folders of packages that are on record."""
+        for folder in self._folders():
+            self._record(folder, entries_in(folder), 0)
+
+    def removed_packages(self, launch: Launch, folders: Collection[str], since: float) -> set[str] | None:
+        """Their entries. None if a folder has changed since then, and it is not known what it held."""
+        # Such as a virtual environment that has been deleted.
+        inside = (each for each in self._folders() if each.startswith(f"{launch.project.root}/"))
+        names = tuple(os.path.basename(each) for each in launch.kind.language.package_folders)
+        vanished = (each for each in inside if each.endswith(names) and not os.path.exists(each))
+        removed, is_known = set[str](), True
+        for folder in {*folders, *vanished}:
+            places = places_of_change([folder], launch.kind.language.packages)
+            last_change = max(map(changed_at, places)) if os.path.exists(folder) else 0
+            gone, known_since = self._record(folder, entries_in(folder), last_change)
+            removed.update(name for name, time in gone.items() if time >= since)
+            is_known &= known_since < since
+        return removed if is_known else None
+
+    def ignored_changes(self, detector: Detector, since: float) -> list[str]:
+        """The ignored sources that have been written or removed since then."""
+        kinds = (kind for kind in detector.catalogue.kinds if not kind.language.is_optional)
+        endings = tuple({ending for kind in kinds for ending in kind.language.ids})
+        with suppress(Refusal):
+            present = {path for path in islice(self._ignored_files(), _MAX_ENTRIES) if path.endswith(endings)}
+            gone, _ = self._record(self._root, present, 0)
+            # One that is still there has only ceased to be ignored.
+            removed = (path for path in gone if gone[path] >= since and not os.path.exists(f"{self._root}/{path}"))
+            return sorted([*removed, *(path for path in present if changed_at(f"{self._root}/{path}") >= since)])
+        return []
+
+    def changed_links(self, since: float) -> list[str]:
+        """Of those that git tracks, the ones that have been removed or turned elsewhere since then."""
+        if not is_repository(self._root):
+            return []
+        present: set[str] = set()
+        with suppress(Refusal):
+            for path in map(os.fsdecode, _LINK.findall(run_git(self._root, "ls-files", "-z", "--stage"))):
+                with suppress(OSError):
+                    present.add(f"{path}/{digest(os.readlink(f'{self._root}/{path}'))}")
+            gone, _ = self._record(self._links_place, present, 0)
+            return sorted({os.path.dirname(name) for name, time in gone.items() if time >= since})
+        return []
+
+    def has_installed_since(self, moment: float) -> bool:
+        """Whether a package has come, gone or been replaced, in any folder that is on record."""
+        for folder in self._folders():
+            entries = entries_in(folder)
+            gone, _ = self._record(folder, entries, 0)
+            # Running a Python package writes in its folder, but not in its `.dist-info`.
+            stamped = [each for each in entries if each.endswith("-info")] or entries
+            if any(time > moment for time in (*gone.values(), *(changed_at(f"{folder}/{each}") for each in stamped))):
+                return True
+        return False
+
+    def _folders(self) -> list[str]:
+        places = (os.fsdecode(place) for (place,) in self._store.query("SELECT place FROM inventory"))
+        return [place for place in places if place not in (self._root, self._links_place)]
+
+    def _record(self, place: str, present: Iterable[str], last_change: float) -> tuple[dict[str, float], float]:
+        """When each name that is gone may have gone, and since when that is known."""
+        with self._lock:
+            rows = self._store.query("SELECT since, names FROM inventory WHERE place = ?", os.fsencode(place))
+            since: float = rows[0][0] if rows else last_change
+            stored: dict[str, float | None] = json.loads(rows[0][1]) if rows else {}
+            names: dict[str, float | None] = dict.fromkeys(present)
+            gone = {name: time or changed_at(f"{place}/{name}") for name, time in stored.items() if name not in names}
+            names.update(sorted(gone.items(), key=lambda pair: pair[1])[-_MAX_GONE:])
+            if names != stored or not rows:
+                with suppress(Refusal), self._store.transaction() as database:
+                    row = os.fsencode(place), since, json.dumps(names)
+                    database.execute("INSERT OR REPLACE INTO inventory VALUES (?, ?, ?)", row)
+            return gone, since
+
+    def _near_folders(self) -> Iterator[str]:
+        for first in _own_folders(self._root):
+            yield first
+            yield from _own_folders(first)
+
+    def _ignored_files(self) -> Iterator[str]:
+        if not is_repository(self._root):
+            return
+        listing = run_git(self._root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        for path in os.fsdecode(listing).split("\0")[:-1]:
+            if not all(map(_is_own, path.split("/")[:-1])):
+                continue
+            if not path.endswith("/"):
+                yield path
+                continue
+            for folder, folders, names in os.walk(f"{self._root}/{path[:-1]}"):
+                # A clone or a worktree that is kept here is no part of this code.
+                if ".git" in folders or ".git" in names:
+                    folders.clear()
+                    continue
+                folders[:] = filter(_is_own, folders)
+                yield from (f"{folder}/{name}".removeprefix(f"{self._root}/") for name in names)
+
+
+def _own_folders(folder: str) -> list[str]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        return [each.path for each in entries if each.is_dir(follow_symlinks=False) and _is_own(each.name)]
+    return []
+
+
+def _is_own(folder: str) -> bool:
+    """Whether a folder of that name may hold sources, rather than what is installed or built."""
+    return not (folder in NOT_OURS or folder in BUILD_FOLDERS or folder.startswith("."))
