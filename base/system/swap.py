@@ -108,14 +108,16 @@ def sync_folder(path: str) -> None:
 
 
 class WriterWatch:
-    """A Linux read lease on an open file: other programs that open it for writing wait until it is closed.
+    """A Linux lease on an open file: other programs that open it for writing wait until it is closed or released.
 
     A program that has the old file open when it is renamed away writes into the void, and no
     comparison of contents can see that coming. Where `is_leased` is False, ask `written_by_others`.
+    A descriptor that may write needs an `exclusive` lease, which counts readers as writers.
     """
 
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, *, exclusive: bool = False) -> None:
         self._descriptor = descriptor
+        self._kind = fcntl.F_WRLCK if exclusive else fcntl.F_RDLCK
         self.is_leased = False
         self.held_by_writer = False
         if sys.platform == "linux" and not wait_until(self._try_lease, _WRITER_WAIT_SECONDS, every=0.001):
@@ -124,7 +126,12 @@ class WriterWatch:
     def writer_is_waiting(self) -> bool:
         if sys.platform != "linux" or not self.is_leased:
             return False
-        return fcntl.fcntl(self._descriptor, fcntl.F_GETLEASE) != fcntl.F_RDLCK
+        return fcntl.fcntl(self._descriptor, fcntl.F_GETLEASE) != self._kind
+
+    def release(self) -> None:
+        if sys.platform == "linux" and self.is_leased:
+            with suppress(BlockingIOError):  # The kernel has ended it, after a long wait.
+                fcntl.fcntl(self._descriptor, fcntl.F_SETLEASE, fcntl.F_UNLCK)
 
     def _try_lease(self) -> bool:
         """False while another program has the file open for writing."""
@@ -132,7 +139,7 @@ class WriterWatch:
         try:
             # The default, SIGIO, would end this process. SIGURG is ignored.
             fcntl.fcntl(self._descriptor, fcntl.F_SETSIG, signal.SIGURG)
-            fcntl.fcntl(self._descriptor, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            fcntl.fcntl(self._descriptor, fcntl.F_SETLEASE, self._kind)
         except PermissionError:
             # It is another user's file, and that user's programs cannot be looked at either.
             self.held_by_writer = True

@@ -1,4 +1,16 @@
 import os
+import re
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from pillion.base.system.files import write_at
+from pillion.workspace.commit.steps import replace_step
+from pillion.workspace.commit.steps.file_steps import Content
+from support.client import wait_until
 
 
 def test_a_file_with_a_link_outside_the_workspace_becomes_a_copy(folder, agent, tmp_path):
@@ -25,6 +37,26 @@ def test_links_inside_the_workspace_stay_linked_until_one_leaves(folder, agent, 
     os.rename(folder.root / "build/a", tmp_path / "a")
     agent.edit("a", "SWAP 1:", "+three")
     assert (folder.text("a"), (tmp_path / "a").read_text()) == ("three\n", "two\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs leases")
+def test_a_write_between_the_comparison_and_a_write_in_place_is_kept(tmp_path, monkeypatch):
+    (file := tmp_path / "a").write_text("one\n")
+    os.link(file, tmp_path / "b")
+    appenders = []
+
+    def write_after_another(descriptor, data, offset):
+        appenders.append(subprocess.Popen(["sh", "-c", "echo theirs >> b"], cwd=tmp_path))
+        waiting = re.compile(rf"BREAKER +WRITE {appenders[0].pid} ")
+        wait_until(lambda: appenders[0].poll() == 0 or waiting.search(Path("/proc/locks").read_text()))
+        return write_at(descriptor, data, offset)
+
+    monkeypatch.setattr(replace_step, "write_at", write_after_another)
+    contents = Content(b"one\n", None), Content(b"two\n", None)
+    step = replace_step.Replace(str(file), str(tmp_path / "staged-0"), *contents, threading.Lock())
+    step.stage()
+    step.publish()
+    assert (appenders[0].wait(), file.read_text()) == (0, "two\ntheirs\n")
 
 
 def test_a_pnpm_store_within_the_workspace_does_not_change(folder, agent):

@@ -122,14 +122,18 @@ class Replace:
 
     def _rewrite(self, expected: Content, wanted: Content) -> None:
         with open(os.open(self._target, os.O_RDWR | NO_LINK), "r+b", buffering=0) as file, self._rewriting:
+            watch = WriterWatch(file.fileno(), exclusive=True)
             if file.readall() != expected.data:
                 raise ChangedMeanwhile
             self._set_mode(file.fileno(), wanted)
             try:
                 _overwrite(file.fileno(), wanted.data)
+                watch.release()  # Readers need not wait for the disk.
+                sync_file(file.fileno())
             except OSError as error:
                 try:
                     _overwrite(file.fileno(), expected.data)
+                    sync_file(file.fileno())
                     self._set_mode(file.fileno(), expected)
                 except OSError:
                     raise Uncertain(f"{error.strerror}, and its old bytes could not be put back") from None
@@ -141,4 +145,3 @@ def _overwrite(descriptor: int, data: bytes) -> None:
     while written < len(data):
         written += write_at(descriptor, memoryview(data)[written:], written)
     os.ftruncate(descriptor, len(data))
-    sync_file(descriptor)
