@@ -1,25 +1,24 @@
-"""edit, write, apply, move, batch and restore."""
+"""edit, write, apply, batch and restore."""
 
 from functools import partial
 from typing import Any
 
 from ...base.errors import InvalidParams, Refusal
-from ...base.wording import counted, listed, printable
+from ...base.wording import counted
 from ...hashline.unified import is_unified
-from ...proxy.refactor.python.definition_moves import DefinitionMove
 from ...workspace.call import Call
 from ...workspace.commit.pending import Pending
 from ...workspace.commit.transaction import Overtaken
 from ...workspace.operations import reading, writing
 from ...workspace.operations.applying import plan_diff
 from ...workspace.operations.editing import plan_patch
-from ...workspace.operations.moving import plan_move
+from ...workspace.operations.moving import plan_moves
 from ...workspace.operations.planning import Plan, carry_out
 from ...workspace.operations.undoing import check_own_session
 from ..params import parse_params
 from ..replies.changes import outcome_result
 from ..replies.moves import MoveFollower
-from ..results.files import ChangeResult, MoveResult, PatchResult, RestoreResult
+from ..results.files import ChangeResult, PatchResult, RestoreResult
 from ..services import Services
 from ..tools.files import (
     TOOLS,
@@ -32,6 +31,7 @@ from ..tools.files import (
     RestoreParams,
     WriteParams,
 )
+from .move import sources_of
 from .replace import Replacer
 
 _BATCHED = ("edit", "apply", "write", "replace", "move")
@@ -86,35 +86,6 @@ def write(services: Services, call: Call, params: WriteParams) -> ChangeResult:
     return outcome_result(services, call, outcome, rows=[call.rows.header(change.path, change.document), summary])
 
 
-def move(services: Services, call: Call, params: MoveParams) -> MoveResult:
-    if params.symbols is not None:
-        return _move_definitions(services, call, params, params.symbols)
-    follower, places = MoveFollower(services, call), list[str]()
-
-    def plan(pending: Pending) -> None:
-        places[:] = map(call.paths.name, plan_move(call, pending, params.source, params.target))
-
-    outcome = carry_out(call, plan, follower.follow, dry_run=params.dry_run)
-    moved = [change.before.name for change in outcome.changes if change.moved_to is not None]
-    count = "" if moved == places[:1] else f" ({counted(len(moved), 'file')})"
-    summary = f"{'Moved' if outcome.commit else 'This would move'} {places[0]} to {places[1]}{count}."
-    return {**follower.result(outcome, summary), "references": follower.fields()}
-
-
-def _move_definitions(services: Services, call: Call, params: MoveParams, symbols: list[str]) -> MoveResult:
-    follower, names = MoveFollower(services, call), list(dict.fromkeys(symbols))
-    if not names or not all(name.isidentifier() for name in names):
-        raise InvalidParams("`symbols` must be the names of definitions at the top level of `source`")
-
-    def plan(pending: Pending) -> None:
-        follower.take(DefinitionMove(services.proxy.index, call, pending, params.source, params.target, names).plan())
-
-    outcome = carry_out(call, plan, dry_run=params.dry_run)
-    what = listed(f"`{name}`" for name in names)
-    summary = f"{'Moved' if outcome.commit else 'This would move'} {what} to {printable(params.target)}."
-    return {**follower.result(outcome, summary), "references": follower.fields()}
-
-
 def batch(services: Services, call: Call, params: BatchParams) -> PatchResult:
     """Each request sees the files as those before it leave them."""
     if not params.requests:
@@ -154,7 +125,7 @@ def _plan_request(services: Services, call: Call, number: int, params: object, p
                 Replacer(services, call, params).plan(pending)
             case _:
                 assert isinstance(params, MoveParams)
-                plan_move(call, pending, params.source, params.target)
+                plan_moves(call, pending, sources_of(params), params.target)
     except InvalidParams as invalid:
         raise InvalidParams(f"request {number}: {invalid}") from None
     except Overtaken:

@@ -14,13 +14,13 @@ from ...proxy.navigation.navigation import Answer, navigate
 from ...proxy.navigation.target import Target, find_target
 from ...proxy.refactor import code_actions
 from ...proxy.refactor.formatting import format_file
-from ...proxy.refactor.rename import Renamed, rename
+from ...proxy.refactor.rename import rename
 from ...workflow.gates.changes.session_changes import baseline_of_session
 from ...workspace.call import Call
 from ...workspace.commit.recovery import recover_if_abandoned
 from ..replies.changes import checked_rows, fitting, outcome_result
-from ..replies.leftovers import leftover_rows
 from ..replies.lsp import breakage_rows, diagnostics_field, report_rows, sections
+from ..replies.renames import RenameLeftovers
 from ..replies.search import skipped_fields
 from ..replies.servers import server_fields
 from ..results.files import ChangeResult
@@ -193,23 +193,17 @@ def _rename(services: Services, call: Call, params: LspParams) -> RenameResult:
     else:
         heading = f"Dry run: nothing was changed. This would rename {summary}."
         rows = [fitting("".join(change.diff() for change in changes), call.max_bytes)]
-    leftovers = partial(_leftover_rows, call, renamed, target.name, params.limit)
+    left = RenameLeftovers(call, renamed, target.name, params.new_name or "")
+    leftovers = partial(left.rows, params.limit)
     places = [(each.path, line) for each in renamed.leftovers for line in each.lines]
     locations = _places_field(call, places)
     return {
-        **outcome_result(services, call, renamed.outcome, rows, summary=[heading], findings=leftovers),
+        **outcome_result(services, call, renamed.outcome, rows, summary=[heading], findings=leftovers, is_patient=True),
         "leftovers": locations,
+        "inDoubt": _places_field(call, left.in_doubt[:_MAX_IN_FIELD]),
         "server": server_fields(renamed.launch, call.workspace.root),
         **skipped_fields(call, renamed.skipped),
     }
-
-
-def _leftover_rows(call: Call, renamed: Renamed, name: str, limit: int, room: int) -> list[str]:
-    total = sum(len(each.lines) for each in renamed.leftovers)
-    if not total:
-        return [f"Text search finds no other `{name}`."]
-    heading = f"Text search still finds `{name}` on {counted(total, 'line')}. Check whether they mean the same thing:"
-    return [heading, *leftover_rows(call, renamed.leftovers, renamed.outcome, room, limit)]
 
 
 def _format(services: Services, call: Call, params: LspParams) -> ChangeResult:

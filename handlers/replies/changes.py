@@ -27,8 +27,10 @@ _MAX_PLACES_IN_CONTEXT = 5
 # The places of a sweep are alike, so a brief reply shows few.
 _SWEEP_CHARACTERS = 1600
 _MAX_CHECKED_ROWS = 16
-# What a brief reply gives at most to its warnings, to its diagnostics, and to the tool's own findings.
+# What a brief reply gives at most to its warnings, and to its diagnostics.
 _PART_CHARACTERS = 900
+# What a tool has found that is left to do. It is worth more than samples of what is done.
+_FINDINGS_CHARACTERS = 2000
 # For the closing rows, and the notes that `Call.finish` may add.
 _RESERVE_CHARACTERS = 300
 _DRY_RUN = "Dry run: nothing was changed."
@@ -45,23 +47,27 @@ def outcome_result(
     *,
     summary: Sequence[str] = (),
     findings: Callable[[int], Sequence[str]] = lambda _: (),
+    is_patient: bool = False,
 ) -> ChangeResult:
     """`rows` stands in for the usual rows around each change. Any reply starts with the `summary`.
 
     `findings` prints what else the tool has to show, in at most the characters that it is given.
+    With `is_patient` the reply waits longer for its diagnostics.
     """
     diff = "".join(change.diff() for change in outcome.changes if change.differs)
     if len(diff) > _MAX_DIFF_CHARACTERS and outcome.commit:
         diff = None
         call.note("The `diff` field is left out for its size.")
-    report = services.diagnostics.after(call, outcome.changes, outcome.commit and outcome.commit.id)
+    report = services.diagnostics.after(
+        call, outcome.changes, outcome.commit and outcome.commit.id, is_patient=is_patient
+    )
     _note_unsaved(call, outcome)
 
     def in_full() -> list[str]:
         body = rows() if callable(rows) else _usual_rows(call, outcome) if rows is None else rows
         ending = [*introduced_rows(call, report), f"[Commit {outcome.commit.id}.]"] if outcome.commit else []
         body = [row for row in body if row not in summary]
-        return [*summary, *findings(2 * _PART_CHARACTERS), *body, *_warning_rows(outcome), *ending]
+        return [*summary, *findings(_FINDINGS_CHARACTERS), *body, *_warning_rows(outcome), *ending]
 
     with call.rows.trial():
         fits = len(outcome.changes) <= _MAX_FILES and _length(in_full()) + call.notes_length <= BRIEF_CHARACTERS
@@ -127,7 +133,7 @@ def _in_brief(
     def room() -> int:
         return BRIEF_CHARACTERS - _RESERVE_CHARACTERS - call.notes_length - _length(head)
 
-    head += findings(min(_PART_CHARACTERS, room()))
+    head += findings(min(_FINDINGS_CHARACTERS, room()))
     return [*head, *_samples(call, outcome, room()), ending]
 
 

@@ -43,7 +43,7 @@ class MoveFollower:
         sentences = [*summary, *self._sentences(followed, bool(outcome.commit))]
         findings = partial(self._leftover_rows, followed, outcome)
         rows = partial(checked_rows, call, outcome) if self._only_moves and outcome.commit else None
-        result = outcome_result(services, call, outcome, rows, summary=sentences, findings=findings)
+        result = outcome_result(services, call, outcome, rows, summary=sentences, findings=findings, is_patient=True)
         return {**result, "references": self.fields()}
 
     def fields(self) -> ReferencesFields:

@@ -45,6 +45,7 @@ class RenameResult(ChangeResult, SkippedFields):
     """For rename."""
 
     leftovers: Annotated[list[LocationFields], "Where a text search still finds the old name."]
+    inDoubt: Annotated[list[LocationFields], "Those in code that the server does not trace to another definition."]
     server: Annotated[ServerFields, "Who renamed it."]
 
 

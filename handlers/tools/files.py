@@ -67,9 +67,9 @@ class ReplaceParams(Params):
 class MoveParams(Params):
     """The params of `move`."""
 
-    source: str = param("A file or folder.")
-    target: str = param("Its new path, or a folder to move it into.")
-    symbols: list[str] | None = param("Python: move only these definitions, to the module `target`.", default=None)
+    source: str | list[str] = param("A file, a folder or several. A unique file name will do.")
+    target: str = param("The new path, or `folder/` to move into.")
+    symbols: list[str] | None = param("Python: move only these functions or classes.", default=None)
     dry_run: bool = param(DRY_RUN, default=False)
 
 
@@ -179,11 +179,13 @@ TOOLS = (
     Tool(
         "move",
         MoveParams,
-        "Move or rename a file or folder, and update its imports. Needs no tag.",
-        "code.files:move",
-        example="pillion move src/util src/lib/util --dry-run",
+        "Move or rename files, folders or Python definitions. Imports follow.",
+        "code.move:move",
+        example="pillion move src/diff.h src/diff.c src/text/",
         changes_files=True,
         positional=("source", "target"),
+        repeated="source",
+        in_shell="To move a function: `pillion move util.py text.py --symbols wrap`.",
     ),
     Tool(
         "batch",

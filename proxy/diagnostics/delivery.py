@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from attrs import define, evolve
 
-from ...base.errors import Refusal
+from ...base.errors import Cancelled, Refusal
 from ...base.waiting import Timeout, wait_until
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
@@ -29,6 +29,8 @@ _THREADS = 16
 _NO_LAST_COMMIT = 2**62
 # A server that has been at one diagnosis for this many budgets is not waited for again.
 _OVERDUE_BUDGETS = 4
+# A move or a rename often ends a piece of work, and then to ask again costs more than to wait this many budgets.
+_PATIENT_BUDGETS = 25
 # The first commit of each session whose diagnostics were promised, and have not been given.
 _SCHEMA = "CREATE TABLE IF NOT EXISTS promised_diagnostics (session TEXT PRIMARY KEY, commit_id INTEGER NOT NULL);"
 
@@ -55,8 +57,13 @@ class DiagnosticsDelivery:
         self._store.ensure(_SCHEMA)
         self._promised: dict[str, int] = dict(self._store.query("SELECT session, commit_id FROM promised_diagnostics"))
 
-    def after(self, call: Call, changes: Sequence[Change], commit: int | None) -> DiagnosticsReport:
-        """What this change introduced, with whatever else is pending for the session. A dry run has no `commit`."""
+    def after(
+        self, call: Call, changes: Sequence[Change], commit: int | None, *, is_patient: bool = False
+    ) -> DiagnosticsReport:
+        """What this change introduced, with whatever else is pending for the session. A dry run has no `commit`.
+
+        A patient change waits longer, and also for a server to start.
+        """
         if off := switched_off(self._proxy.workspace.settings, call.environment):
             return DiagnosticsReport("no_server", reasons=[f"Language servers are switched off: {off}"])
         baseline = Baseline.of_commit(changes)
@@ -79,7 +86,7 @@ class DiagnosticsDelivery:
                     DiagnosticsReport("unconfirmed", reasons=["nothing was changed, so nothing was checked"])
                 )
         if commit:
-            self._wait(call)
+            (self._wait_patiently if is_patient else self._wait)(call)
             reports += self._collect(call, is_late=False)
             self._record_promise(call, commit)
         return combined(reports)
@@ -228,6 +235,19 @@ class DiagnosticsDelivery:
             if diagnosis.may_wait and now - diagnosis.began < _OVERDUE_BUDGETS * budget:
                 diagnosis.done.wait(now + budget - time.monotonic())
             diagnosis.may_wait = False
+
+    def _wait_patiently(self, call: Call) -> None:
+        settings = call.settings.lsp
+        seconds = min(_PATIENT_BUDGETS * settings.edit_wait_seconds, settings.timeout_seconds)
+        began = time.monotonic() - seconds
+        # One that has taken longer than that already is not waited for again.
+        awaited = [each.diagnosis.done for _, each in self._pending_for(call) if each.diagnosis.began > began]
+        # The commit stands, so its reply must go out.
+        with suppress(Cancelled):
+            wait_until(
+                lambda: all(each.is_set() for each in awaited), seconds, every=0.01, while_waiting=call.check_cancelled
+            )
+        self._wait(call)
 
     def _collect(self, call: Call, is_late: bool) -> list[DiagnosticsReport]:
         outdated = [

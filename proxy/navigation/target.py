@@ -17,6 +17,7 @@ from ..replies.fields import Json
 from ..replies.navigation import Location, parse_locations
 from ..words import word_pattern
 from ..workspace_index import WorkspaceIndex
+from .bare_names import whole_name
 
 _NTH = re.compile(r"(.+)#([1-9]\d{0,3})")
 _SEPARATOR = re.compile(r"\.|::|->|:")
@@ -80,7 +81,7 @@ def find_target(index: WorkspaceIndex, call: Call, name: str | None, line: int |
         return _only(call, target, hits, unsearched=found.unreached + len(unread))
     if line is None and (lines := call.paths.plain(name).lines):
         line = lines.first
-    path = call.paths.for_reading(name)
+    path = call.paths.for_reading(whole_name(index, call, call.paths.plain(name).name))
     document = index.document(call, path)
     target = target._replace(path=path, document=document)
     if line is not None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from ...base.patterns.unicode import composed, unicode_pattern
 from ...base.wording import listed, printable
 from ...hashline.document import Document
 from ...hashline.spans import TextSpan
+from ...indexers.languages.registry import built_in_grammars
 from ...indexers.languages.servers import Language
 from ...search.scope.skipped import Skipped
 from ...workspace.call import Call
@@ -30,6 +31,7 @@ from ..replies.edits import EditFile, WorkspaceEdit, parse_workspace_edit
 from ..replies.navigation import parse_locations
 from ..words import WORD_CHARACTER, lines_naming, word_pattern
 from .edit_plan import EditPlan, Unopened
+from .other_meanings import Place, other_meanings
 
 # Shorthand grows or shrinks in a rename: `{old}` to `{old: new}`, `import old` to `import new as old`.
 _GLUE = ("as", ":", "r", "#", "'")
@@ -52,6 +54,8 @@ class Renamed:
     launch: Launch
     outcome: Outcome
     leftovers: Sequence[Leftover]
+    # The lines on which the old name means something else, each with its definitions.
+    other_meanings: Mapping[Place, set[Place]]
     skipped: Skipped
 
 
@@ -68,12 +72,13 @@ class Proposal(NamedTuple):
 def rename(proxy: Proxy, call: Call, target: Target, new_name: str, *, dry_run: bool) -> Renamed:
     with proxy.server_for(call, target.path, by_stat=True) as server:
         _, plan, suspects, skipped = propose_rename(proxy, call, server, target, new_name)
+        others = other_meanings(server, call, target.name, plan.changes)
     outcome = plan.commit(dry_run=dry_run, warnings=list(_collisions(plan, new_name)))
     if (unread := len(suspects) - _MAX_LEFTOVER_FILES) > 0:
         call.note(
             f"{unread} more files may hold `{target.name}` and were not searched for leftovers. `grep` lists them."
         )
-    return Renamed(server.launch, outcome, list(_leftovers(call, plan, suspects, target.name)), skipped)
+    return Renamed(server.launch, outcome, list(_leftovers(call, plan, suspects, target.name)), others, skipped)
 
 
 def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new_name: str) -> Proposal:
@@ -95,7 +100,7 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
     def attempt(to_open: Sequence[str]) -> Proposal:
         spot = locate(server, call, target, to_open)
         await_compiled(server, call)
-        edit = _ask_for_edit(server, call, spot, new_name)
+        edit = _edit_with_overrides(proxy, call, server, spot, new_name)
         plan = EditPlan(proxy, call, server, partial(_check_spans, server.name, old_name, new_name))
         plan.add(edit)
         plan.verify()
@@ -138,7 +143,7 @@ def _ask_for_edit(server: Server, call: Call, spot: Spot, new_name: str) -> Work
         except ErrorReply as error:
             raise ErrorReply(f"{error.message} {_obstacle(server, call, at.path)}".strip(), error.code) from None
 
-    definitions = _definitions(server, call, spot)
+    definitions = _namesakes(server, call, spot, "definition")
     if definitions and all(is_installed(each.path) for each in definitions):
         where = call.paths.name(definitions[0].path)
         raise Refusal("out_of_scope", f"`{spot.name}` belongs to a library: {where}. Nothing was changed.")
@@ -170,12 +175,50 @@ def _oddly_encoded(call: Call, server: Server, candidates: Candidates) -> Iterat
                     yield path
 
 
-def _definitions(server: Server, call: Call, spot: Spot) -> list[Spot]:
-    """Those that have the same name, which an alias's have not."""
+def _edit_with_overrides(proxy: Proxy, call: Call, server: Server, spot: Spot, new_name: str) -> WorkspaceEdit:
+    """A server may know of an override and yet leave it out, as where a file has errors."""
+    edit = _ask_for_edit(server, call, spot, new_name)
+    for override in _overrides(proxy, call, server, spot):
+        if not _reaches(server, edit, override):
+            with suppress(ErrorReply):
+                edit = _joined(edit, _ask_for_edit(server, call, override, new_name))
+    return edit
+
+
+def _overrides(proxy: Proxy, call: Call, server: Server, spot: Spot) -> Iterator[Spot]:
+    """Those of a method, in the open files."""
+    grammar = built_in_grammars().for_path(spot.path)
+    # There a type may have the method by chance.
+    if grammar is None or grammar.scopes.is_structural:
+        return
+    for each in _namesakes(server, call, spot, "implementation"):
+        if each.path in server.documents.opened and not is_installed(each.path):
+            symbols = proxy.index.definitions_in(each.path, each.document)
+            if any(symbol.kind == "method" and symbol.line == each.line for symbol in symbols):
+                yield each
+
+
+def _reaches(server: Server, edit: WorkspaceEdit, spot: Spot) -> bool:
+    steps = (step for step in edit.steps if isinstance(step, EditFile) and server.path_of(step.uri) == spot.path)
+    return any(each.start[0] < spot.line <= each.end[0] + 1 for step in steps for each in step.edits)
+
+
+def _joined(first: WorkspaceEdit, second: WorkspaceEdit) -> WorkspaceEdit:
+    """Both were made for the same texts. Only the second's edits of text are taken."""
+    more = {step.uri: step for step in second.steps if isinstance(step, EditFile)}
+    steps = list(first.steps)
+    for position, step in enumerate(steps):
+        if isinstance(step, EditFile) and (other := more.pop(step.uri, None)):
+            steps[position] = step._replace(edits=tuple(dict.fromkeys([*step.edits, *other.edits])))
+    return first._replace(steps=(*more.values(), *steps))
+
+
+def _namesakes(server: Server, call: Call, spot: Spot, relation: str) -> list[Spot]:
+    """Its definitions or its implementations that have the same name, which an alias's have not."""
     found: list[Spot] = []
     with suppress(ErrorReply, Unsupported):
         parse = partial(parse_locations, server.path_of)
-        for place in server.ask("textDocument/definition", spot.params(server), parse, timeout_for(call)):
+        for place in server.ask(f"textDocument/{relation}", spot.params(server), parse, timeout_for(call)):
             if place.is_file and (document := call.load(place.path).text):
                 line = "".join(document.lines[place.line - 1 : place.line])
                 start = index_of(line, place.column, server.encoding)

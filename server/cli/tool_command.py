@@ -20,7 +20,11 @@ def run(tool: Tool, parser: argparse.ArgumentParser, words: list[str]) -> int:
     arguments = _parse(parser, words)
     if tool.takes:
         _name_the_words(tool, parser, arguments)
+    elif tool.repeated and getattr(arguments, tool.repeated) is None:
+        _gather_repeated(tool, arguments)
     elif len(tool.positional) > 1:
+        if tool.repeated and arguments.words:
+            parser.error(f"{tool.repeated.upper()} is given twice")
         _pass_over_flagged(tool, arguments)
     if getattr(arguments, "hook", False):
         from ..hooks.command import run_for
@@ -74,6 +78,9 @@ def add_arguments(tool: Tool, parser: argparse.ArgumentParser) -> None:
         parser.add_argument(f"positional_{name}", nargs=nargs, metavar=name.upper(), **options)
     if forms := [_form(tool, action) for action in tool.takes if _bare_params(tool, action)]:
         parser.add_argument("words", nargs="*", metavar="WORD", help=f"In place of flags: {'; '.join(forms)}.")
+    if tool.repeated:
+        explanation = f"With more words, all but the last are each a {tool.repeated.upper()}."
+        parser.add_argument("words", nargs="*", type=_text, metavar="WORD", help=explanation)
     for name, field in fields.items():
         options = _options(field)
         if name in tool.positional:
@@ -110,6 +117,16 @@ def _name_the_words(tool: Tool, parser: argparse.ArgumentParser, arguments: argp
     for (name, _, _), word in zip(bare, arguments.words, strict=False):
         as_flag = parser.parse_args([f"{_flag(name)}={word}"])
         setattr(arguments, f"positional_{name}", getattr(as_flag, name))
+
+
+def _gather_repeated(tool: Tool, arguments: argparse.Namespace) -> None:
+    """The last word is the last param, unless a flag gives that."""
+    repeated, last = (f"positional_{name}" for name in tool.positional)
+    words = [word for word in (getattr(arguments, repeated), getattr(arguments, last)) if word is not None]
+    words += arguments.words
+    has_last = len(words) > 1 and getattr(arguments, tool.positional[-1]) is None
+    setattr(arguments, last, words.pop() if has_last else None)
+    setattr(arguments, repeated, words if len(words) > 1 else next(iter(words), None))
 
 
 def _pass_over_flagged(tool: Tool, arguments: argparse.Namespace) -> None:

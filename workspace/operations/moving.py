@@ -1,11 +1,11 @@
 """Moving a file, or a folder with all that it holds."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...base.errors import Refusal
 from ...base.file_names import is_within
-from ...base.system.files import LINK_MODE
+from ...base.system.files import LINK_MODE, folders_above
 from ...base.vcs.roots import REPOSITORY_MARKERS
 from ..call import Call
 from ..commit.change import Change
@@ -19,14 +19,46 @@ _MAX_FILES = 20_000
 _MAX_DEPTH = 200
 
 
-def plan_move(call: Call, pending: Pending, source: str, target: str) -> tuple[str, str]:
-    """As `mv`, a target that is a folder takes the source in. Returns the old path and the new."""
-    if os.path.islink(call.paths.absolute(source.rstrip("/") or source)):
-        raise Refusal("blocked", f"{source} is a symlink. Nothing was changed. Name its target, or move it in a shell.")
-    old = call.paths.for_changing(source)
-    paths = _files_at(call, pending, old)
-    new = _destination(call, old, target, is_folder=paths != [old])
-    size = 0
+def plan_moves(call: Call, pending: Pending, sources: Sequence[str], target: str) -> list[tuple[str, str]]:
+    """As `mv`, a target that is a folder takes the sources in. Returns each one's old path and its new."""
+    olds = list(dict.fromkeys(_source(call, name) for name in sources))
+    if len(olds) > 1:
+        _check_several(call, olds, target)
+    places: list[tuple[str, str]] = []
+    count = size = 0
+    for old in olds:
+        paths = _files_at(call, pending, old)
+        if (count := count + len(paths)) > _MAX_FILES:
+            raise _too_large(call, old)
+        new = _destination(call, old, target, is_folder=paths != [old], is_alone=len(olds) == 1)
+        size = _plan_files(call, pending, paths, old, new, size)
+        places.append((old, new))
+    return places
+
+
+def _source(call: Call, name: str) -> str:
+    if os.path.islink(call.paths.absolute(name.rstrip("/") or name)):
+        raise Refusal("blocked", f"{name} is a symlink. Nothing was changed. Name its target, or move it in a shell.")
+    return call.paths.for_changing(name)
+
+
+def _check_several(call: Call, olds: Sequence[str], target: str) -> None:
+    """A target that was left out must not make a folder of the last source's name."""
+    place, name = os.path.join(call.workspace.root, call.paths.for_changing(target)), call.paths.name
+    if not os.path.isdir(place) and (os.path.lexists(place) or not target.endswith("/")):
+        advice = "Several sources move into a folder. End a new folder's name with `/`."
+        raise Refusal("conflict", f"{target} is not a folder. Nothing was changed. {advice}")
+    by_name: dict[str, str] = {}
+    for old in olds:
+        if (other := by_name.setdefault(os.path.basename(old), old)) != old:
+            raise Refusal("overlap", f"{name(other)} and {name(old)} would get the same path. Nothing was changed.")
+    for old in olds:
+        if outer := next((each for each in folders_above(old) if by_name.get(os.path.basename(each)) == each), None):
+            raise Refusal("overlap", f"{name(old)} is in {name(outer)}, which moves too. Nothing was changed.")
+
+
+def _plan_files(call: Call, pending: Pending, paths: Sequence[str], old: str, new: str, size: int) -> int:
+    """`size` is the bytes that have been planned so far. Returns it with those of these files."""
     for done, path in enumerate(paths, 1):
         call.check_cancelled()
         snapshot = pending.load_entry(path)
@@ -42,13 +74,14 @@ def plan_move(call: Call, pending: Pending, source: str, target: str) -> tuple[s
         call.progress("Reading", done, len(paths))
     if paths != [old]:
         pending.moved_folders[old] = new
-    return old, new
+    return size
 
 
-def _destination(call: Call, old: str, target: str, *, is_folder: bool) -> str:
+def _destination(call: Call, old: str, target: str, *, is_folder: bool, is_alone: bool) -> str:
     root, name = call.workspace.root, call.paths.name
     new = call.paths.for_changing(target)
-    if new != old and (os.path.isdir(os.path.join(root, new)) or (target.endswith(("/", "/.")) and not is_folder)):
+    takes_in = os.path.isdir(os.path.join(root, new)) or (target.endswith(("/", "/.")) and not is_folder)
+    if not is_alone or (new != old and takes_in):
         new = os.path.join(new, os.path.basename(old))
     if new == old:
         raise Refusal("no_op", f"{name(old) or '.'} is there already. Nothing was changed.")
@@ -106,5 +139,7 @@ def _is_broken_by(snapshot: Snapshot, old: str, new: str) -> bool:
 
 def _too_large(call: Call, path: str) -> Refusal:
     limits = f"{_MAX_FILES:,} files or {_MAX_BYTES >> 20} MiB"
-    message = f"{call.paths.name(path)} holds over {limits}, ignored files included, which is too much to undo."
+    message = (
+        f"With {call.paths.name(path)} the move has over {limits}, ignored files included, which is too much to undo."
+    )
     return Refusal("too_large", f"{message} Nothing was changed. Move it in a shell.")

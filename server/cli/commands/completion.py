@@ -17,7 +17,9 @@ def run(arguments: argparse.Namespace) -> int:
     parser, commands = whole_parser()
     for name, command in commands.items():
         for action in command._actions:  # pyright: ignore[reportPrivateUsage]
-            if action.dest.removeprefix("positional_") in _EXISTING_FILES or (name, action.dest) == ("lsp", "words"):
+            if action.dest.removeprefix("positional_") in _EXISTING_FILES or (
+                name in ("lsp", "move") and action.dest == "words"
+            ):
                 vars(action)["complete"] = shtab.FILE
     print(shtab.complete(parser, arguments.shell))
     return 0

@@ -165,3 +165,41 @@ def test_a_type_that_is_named_by_its_place_is_listed(folder, agent, files, targe
     folder.write(files)
     reply = agent.call("move", source=next(iter(files)), target=target)
     assert [f"{path}:{line}" for path, line in leftovers(reply)] == lines.split()
+
+
+def test_several_sources_go_into_a_folder_in_one_commit(folder, agent):
+    folder.write({"a.h": "", "a.c": '#include "a.h"\n', "kit/x.txt": "", "b.c": '#include "a.h"\n'})
+    before = tree_of(folder.root)
+    for sources, target, reason in (
+        (["a.h", "a.c"], "text", "conflict"),
+        (["a.h", "a.c"], "b.c", "conflict"),
+        (["a.h", "./gone.c"], "text/", "not_found"),
+        (["kit", "kit/x.txt"], "text/", "overlap"),
+    ):
+        assert agent.refusal("move", source=sources, target=target).reason == reason
+    assert tree_of(folder.root) == before
+    agent.call("move", source=["a.h", "a.c", "kit", "./a.h"], target="text/")
+    assert [folder.text(each) for each in ("text/a.c", "b.c")] == ['#include "a.h"\n', '#include "text/a.h"\n']
+    assert folder.text("text/kit/x.txt") == ""
+    agent.call("undo")
+    assert tree_of(folder.root) == before
+
+
+def test_a_bare_name_means_the_only_such_file(folder, agent):
+    folder.write({"src/one.txt": "1", "src/two.txt": "", "docs/two.txt": "", "src/deep/keep": ""})
+    assert agent.refusal("move", source="two.txt", target="src/deep/").reason == "ambiguous"
+    assert agent.refusal("move", source="one.txt", target="new/").reason == "ambiguous"
+    assert agent.refusal("move", source="./one.txt", target="docs/").reason == "not_found"
+    for source, target, path in (
+        ("one.txt", "uno.txt", "src/uno.txt"),
+        ("uno", "deep/", "src/deep/uno.txt"),
+        ("uno.txt", "docs", "docs/uno.txt"),
+    ):
+        assert [each["path"] for each in agent.call("move", source=source, target=target)["files"]] == [path]
+
+
+def test_the_command_takes_sources_as_mv_does(project):
+    project.write({"a": "", "b": "", "c": ""})
+    assert project.run("move", "a", "b", "c", "x/").returncode == 0
+    assert project.run("move", "--target", "y/", "x/a", "x/b").returncode == 0
+    assert [project.text(each) for each in ("y/a", "y/b", "x/c")] == ["", "", ""]

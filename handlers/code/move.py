@@ -1,0 +1,65 @@
+"""move."""
+
+from collections.abc import Sequence
+
+from ...base.errors import InvalidParams, Refusal
+from ...base.wording import counted, listed, printable
+from ...proxy.navigation.bare_names import whole_name, whole_target
+from ...proxy.refactor.python.definition_moves import DefinitionMove
+from ...workspace.call import Call
+from ...workspace.commit.pending import Pending
+from ...workspace.operations.moving import plan_moves
+from ...workspace.operations.planning import carry_out
+from ..replies.moves import MoveFollower
+from ..results.files import MoveResult
+from ..services import Services
+from ..tools.files import MoveParams
+
+
+def move(services: Services, call: Call, params: MoveParams) -> MoveResult:
+    given = sources_of(params)
+    sources = [whole_name(services.proxy.index, call, name) for name in given]
+    targets = {
+        whole_target(call, whole, params.target) for name, whole in zip(given, sources, strict=True) if whole != name
+    }
+    if len(targets) > 1:
+        raise Refusal("ambiguous", f"The target may be {listed(sorted(targets))}. Nothing was changed. Give the paths.")
+    target = targets.pop() if targets else params.target
+    if params.symbols:
+        return _move_definitions(services, call, sources, target, params.symbols, dry_run=params.dry_run)
+    follower, places = MoveFollower(services, call), list[tuple[str, str]]()
+
+    def plan(pending: Pending) -> None:
+        places[:] = plan_moves(call, pending, sources, target)
+
+    outcome = carry_out(call, plan, follower.follow, dry_run=params.dry_run)
+    moved, name = [change.before.path for change in outcome.changes if change.moved_to is not None], call.paths.name
+    verb, summary = "Moved" if outcome.commit else "This would move", list[str]()
+    for old, new in places:
+        count = "" if old in moved else f" ({counted(sum(path.startswith(f'{old}/') for path in moved), 'file')})"
+        summary.append(f"{verb} {name(old)} to {name(new)}{count}.")
+    return {**follower.result(outcome, *summary), "references": follower.fields()}
+
+
+def sources_of(params: MoveParams) -> list[str]:
+    if params.source == []:
+        raise InvalidParams("`source` must not be empty")
+    if params.symbols == []:
+        raise InvalidParams("`symbols` must not be empty. To move whole files, leave it out")
+    return [params.source] if isinstance(params.source, str) else list(dict.fromkeys(params.source))
+
+
+def _move_definitions(
+    services: Services, call: Call, sources: Sequence[str], target: str, symbols: Sequence[str], *, dry_run: bool
+) -> MoveResult:
+    follower, names = MoveFollower(services, call), list(dict.fromkeys(symbols))
+    if len(sources) > 1 or not all(name.isidentifier() for name in names):
+        raise InvalidParams("`symbols` must be the names of definitions at the top level of one `source`")
+
+    def plan(pending: Pending) -> None:
+        follower.take(DefinitionMove(services.proxy.index, call, pending, sources[0], target, names).plan())
+
+    outcome = carry_out(call, plan, dry_run=dry_run)
+    what = listed(f"`{name}`" for name in names)
+    summary = f"{'Moved' if outcome.commit else 'This would move'} {what} to {printable(target)}."
+    return {**follower.result(outcome, summary), "references": follower.fields()}

@@ -1,0 +1,53 @@
+"""What a file's bare name means when no such file is in the client's folder, so that no call is spent on finding it."""
+
+import os
+
+from ...base.errors import Refusal
+from ...base.wording import first_rows
+from ...workspace.call import Call
+from ..workspace_index import WorkspaceIndex
+
+_CHOICES_CHARACTERS = 1500
+
+
+def whole_name(index: WorkspaceIndex, call: Call, name: str) -> str:
+    """That of the only file below the client's folder with this name, or else with this name before its suffix.
+
+    Any other name comes back as it is.
+    """
+    if "/" in name or is_there(call, name):
+        return name
+    listing = index.listed_under(call, call.paths.prefix.removesuffix("/"))
+    alike = [path for path in listing if name in path and not call.paths.access.hidden_by(path)]
+    paths = [path for path in alike if os.path.basename(path) == name]
+    paths = paths or [path for path in alike if os.path.splitext(os.path.basename(path))[0] == name]
+    names = list(map(call.paths.name, paths))
+    if len(names) > 1:
+        rows = [f"{name} may mean {len(names)} files. Nothing was changed. Give the path:"]
+        rows += first_rows(names, _CHOICES_CHARACTERS, "file")
+        raise Refusal("ambiguous", "\n".join(rows))
+    return names[0] if names else name
+
+
+def whole_target(call: Call, source: str, target: str) -> str:
+    """For a `source` whose folder was not given. The target may start from that folder, or from the client's."""
+    folder = os.path.dirname(source)
+    if not folder or target.startswith(("/", "./", "../", "~/")) or target in (".", ".."):
+        return target
+    beside, first = os.path.join(folder, target), target.partition("/")[0]
+    readings = {target: first, beside: os.path.join(folder, first)}
+    existing = [whole for whole, start in readings.items() if os.path.isdir(call.paths.absolute(start))]
+    if len(existing) == 1:
+        return existing[0]
+    if not existing and first == target and os.path.splitext(target)[1]:
+        return beside
+    problem = f"The source is {source}, so the target may be {beside} or ./{target}"
+    raise Refusal("ambiguous", f"{problem}. Nothing was changed. Give both paths.")
+
+
+def is_there(call: Call, name: str) -> bool:
+    """On disk, or only in an editor."""
+    return (
+        os.path.lexists(call.paths.absolute(call.paths.plain(name).name))
+        or call.load(call.paths.for_reading(name)).exists
+    )

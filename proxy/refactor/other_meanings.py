@@ -1,0 +1,65 @@
+"""Asking the server which of the names that a rename leaves are known to mean something else."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+from ...base.errors import Refusal
+from ...workspace.call import Call
+from ...workspace.commit.change import Change
+from ..client.server import Server
+from ..navigation.target import Spot
+from ..proxy import timeout_for
+from ..replies.navigation import parse_locations
+from ..words import lines_naming, word_pattern
+
+# A path and a line.
+Place = tuple[str, int]
+
+_MAX_ASKED = 400
+_COMMENT_OPENING = re.compile(r"(?:^|\s)(?://+|/\*+|#|--)\s|^\s*\*\s")
+
+
+def is_in_comment(line: str, index: int) -> bool:
+    """A guess from the line alone."""
+    return _COMMENT_OPENING.search(line, 0, index) is not None
+
+
+def other_meanings(server: Server, call: Call, name: str, changes: Sequence[Change]) -> dict[Place, set[Place]]:
+    """The lines on which `name` leads only to definitions that the `changes` leave alone, each with those.
+
+    It asks about the open files, before the changes are made. A server that fails leaves every line in doubt.
+    """
+    changed = {
+        (change.before.path, line + 1)
+        for change in changes
+        for region in change.line_map.regions
+        for line in range(region.old_start, region.old_end)
+    }
+    found: dict[Place, set[Place]] = {}
+    in_doubt = set[Place]()
+    with suppress(Refusal), server.turn(timeout_for(call)):
+        spots = list(islice(_spots(server, name, changed), _MAX_ASKED + 1))
+        # The line at the limit may have more names than were asked about.
+        in_doubt.update((spot.path, spot.line) for spot in spots[_MAX_ASKED:])
+        asked, parse = [spot.params(server) for spot in spots], partial(parse_locations, server.path_of)
+        answers = server.ask_each("textDocument/definition", asked, parse, timeout_for(call))
+        for spot, answer in zip(spots, answers, strict=True):
+            definitions = {(each.path, each.line) for each in answer}
+            found.setdefault((spot.path, spot.line), set()).update(definitions)
+            if not definitions or definitions & changed:
+                in_doubt.add((spot.path, spot.line))
+    traced = {place: definitions for place, definitions in found.items() if place not in in_doubt}
+    # A definition in a file that is not open was not asked about, but others have led there.
+    return {each: {each} for definitions in traced.values() for each in definitions - in_doubt} | traced
+
+
+def _spots(server: Server, name: str, changed: set[Place]) -> Iterator[Spot]:
+    for path, opened in sorted(server.documents.opened.items()):
+        for number in lines_naming(opened.document, name):
+            line = opened.document.lines[number - 1]
+            starts = [each.start() for each in word_pattern(name).finditer(line)]
+            if (path, number) not in changed and not any(is_in_comment(line, start) for start in starts):
+                yield from (Spot(path, opened.document, number, start, name) for start in starts)
