@@ -1,6 +1,7 @@
 """move."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 
 from ...base.errors import InvalidParams, Refusal
 from ...base.wording import counted, listed, printable
@@ -8,12 +9,16 @@ from ...proxy.navigation.bare_names import whole_name, whole_target
 from ...proxy.refactor.python.definition_moves import DefinitionMove
 from ...workspace.call import Call
 from ...workspace.commit.pending import Pending
+from ...workspace.commit.transaction import Outcome
 from ...workspace.operations.moving import plan_moves
 from ...workspace.operations.planning import carry_out
 from ..replies.moves import MoveFollower
 from ..results.files import MoveResult
 from ..services import Services
 from ..tools.files import MoveParams
+
+# More sources than this would crowd the warnings out of the reply.
+_MAX_NAMED = 2
 
 
 def move(services: Services, call: Call, params: MoveParams) -> MoveResult:
@@ -33,12 +38,19 @@ def move(services: Services, call: Call, params: MoveParams) -> MoveResult:
         places[:] = plan_moves(call, pending, sources, target)
 
     outcome = carry_out(call, plan, follower.follow, dry_run=params.dry_run)
+    summary = _summary(call, outcome, places)
+    return {**follower.result(outcome, *summary), "references": follower.fields()}
+
+
+def _summary(call: Call, outcome: Outcome, places: Sequence[tuple[str, str]]) -> Iterator[str]:
     moved, name = [change.before.path for change in outcome.changes if change.moved_to is not None], call.paths.name
-    verb, summary = "Moved" if outcome.commit else "This would move", list[str]()
+    verb = "Moved" if outcome.commit else "This would move"
+    if len(places) > _MAX_NAMED:
+        yield f"{verb} {counted(len(moved), 'file')} into {name(os.path.dirname(places[0][1])) or '.'}/."
+        return
     for old, new in places:
         count = "" if old in moved else f" ({counted(sum(path.startswith(f'{old}/') for path in moved), 'file')})"
-        summary.append(f"{verb} {name(old)} to {name(new)}{count}.")
-    return {**follower.result(outcome, *summary), "references": follower.fields()}
+        yield f"{verb} {name(old)} to {name(new)}{count}."
 
 
 def sources_of(params: MoveParams) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from ...base.wording import counted
+from ...base.wording import counted, listed
 from ...proxy.refactor.moves import Followed, follow_moves
 from ...workspace.call import Call
 from ...workspace.commit.pending import Pending
@@ -50,7 +50,9 @@ class MoveFollower:
         followed, name = self._followed or Followed(), self._call.paths.name
         places = [(each.path, line) for each in followed.leftovers for line in each.lines][:_MAX_IN_FIELD]
         return {
-            "updated": sorted({name(path) for paths in followed.updated.values() for path in paths}),
+            "updated": sorted(
+                {name(path) for paths in (*followed.updated.values(), followed.relinked) for path in paths}
+            ),
             "complete": not (followed.doubts or followed.skipped.gaps or _lines_in_code(followed)),
             "doubts": followed.doubts,
             "leftovers": [{"path": name(path), "line": line} for path, line in places],
@@ -65,6 +67,8 @@ class MoveFollower:
             )
         else:
             rows.append("No import was updated.")
+        if names := listed(sorted(map(self._call.paths.name, followed.relinked))):
+            rows.append(f"Pillion {'updated' if is_committed else 'would update'} paths in {names}.")
         rows += (f"Imports may be left: {doubt}." for doubt in followed.doubts)
         if total := sum(len(each.lines) for each in followed.leftovers):
             code = (

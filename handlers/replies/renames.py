@@ -44,7 +44,7 @@ class RenameLeftovers:
         definitions = {each for places in self._others.values() for each in places}
         rows = [f"Text search still finds `{self._old}` on {counted(len(self._texts), 'line')}."]
         advice = self._advice(alike) if alike else []
-        parts = (
+        parts: tuple[tuple[str, set[Place], list[str]], ...] = (
             (f"Check {len(self.in_doubt):,} in code, which may mean the same", set(self.in_doubt) - hidden, advice),
             (f"{server} traces {len(self._others):,} to other definitions", definitions & self._texts.keys(), []),
             (f"Comments, prose and data have {len(prose):,}", prose, []),

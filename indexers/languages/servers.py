@@ -18,8 +18,25 @@ Json = dict[str, Any]
 
 
 @frozen
+class LooseMembers:
+    """The rules for functions and values that stand outside any type, and that several files may define alike."""
+
+    # Regexes: for all that stands before such a name; for a modifier that keeps any definition to its file;
+    definer: str
+    private: str
+    # for a word that lets the name be used without a call;
+    uncalled: str
+    # for a modifier that ties a definition to its namespace in a way that no import mends;
+    tying: str
+    # and for what names the class in which the family's other languages find them. Its group is the name.
+    named_holder: str
+    # Without that, the class has the file's name and this ending.
+    holder_ending: str
+
+
+@frozen
 class Namespaces:
-    """The rules of a language in which a file is named after its type, and lies in its namespace's folder."""
+    """The rules of a language in which a file lies in its namespace's folder."""
 
     suffix: str
     separator: str
@@ -42,6 +59,18 @@ class Namespaces:
     source_folder: str = ""
     # Some names can be used only within their namespace.
     has_private_names: bool = False
+    # Languages whose files share their namespaces have the same family.
+    family: str = ""
+    word: str = r"[\w$]+"
+    # What ends a statement, if the end of its line does not.
+    terminator: str = ";"
+    # A regex for code within a string. Its last group that matches is that code.
+    interpolation: str = ""
+    # A file that gets a new name gives it to its type.
+    is_named_after_type: bool = True
+    # The folders may leave out the start of the namespace.
+    omits_root: bool = False
+    members: "LooseMembers | None" = None
 
 
 @frozen

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from ...base.file_names import is_within
 from ...hashline.spans import TextSpan
+from .path_moves import by_name
 
 # Where projects keep the headers that they include like the system's.
 _USUAL_FOLDERS = ("", "include", "src")
@@ -64,10 +65,7 @@ class IncludeMoves:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        paths: dict[str, list[str]] = {}
-        for path in self._listed():
-            paths.setdefault(os.path.basename(path), []).append(path)
-        return paths
+        return by_name(self._listed())
 
 
 def _endings(path: str) -> list[str]:

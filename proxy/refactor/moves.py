@@ -33,7 +33,9 @@ from .edit_plan import InapplicableEdits, spans_of
 from .go_moves import GoMoves
 from .include_moves import IncludeMoves
 from .namespace_moves import NamespaceMoves
+from .namespace_rewrite import rewritten
 from .old_paths import OldPaths
+from .path_moves import PathMoves, may_hold_paths
 from .python.moves import PythonMoves
 from .rename import Leftover, is_installed
 
@@ -47,6 +49,8 @@ class Followed:
 
     # By who updated them: the files, under their new paths.
     updated: dict[str, set[str]] = Factory(dict[str, set[str]])
+    # The documents and build files whose paths were updated.
+    relinked: set[str] = Factory(set[str])
     doubts: list[str] = Factory(list[str])
     leftovers: list[Leftover] = Factory(list[Leftover])
     skipped: Skipped = Factory(Skipped)
@@ -110,6 +114,7 @@ class _Follower:
                 self._mend(path, go.spans)
             elif path.endswith((".py", ".pyi", ".ipynb")) and (python.renames or python.longer_renames):
                 self._mend_python(python, path)
+        self._follow_paths(suspects)
         followed.leftovers = list(self._leftovers(suspects))
         self._pending.warnings += self._broken_links()
         for module, top in python.new_tops.items():
@@ -121,39 +126,58 @@ class _Follower:
 
     def _follow_by_tables(self, own: Sequence[str], suspects: Sequence[str]) -> Iterator[str]:
         """In the languages whose tables say how. Yields the endings of their files."""
+        families: dict[str, list[Namespaces]] = {}
         for language in built_in_languages():
-            if language.namespaces and self._follow_namespaces(language.namespaces, own):
-                yield from language.ids
+            if rules := language.namespaces:
+                families.setdefault(rules.family or language.name, []).append(rules)
             if language.include and self._follow_includes(language.include, language.endings, suspects):
                 yield from language.ids
+        for family in families.values():
+            if self._follow_namespaces(family, own):
+                yield from (
+                    each for language in built_in_languages() if language.namespaces in family for each in language.ids
+                )
 
-    def _follow_namespaces(self, rules: Namespaces, own: Sequence[str]) -> bool:
+    def _follow_namespaces(self, family: Sequence[Namespaces], own: Sequence[str]) -> bool:
         """False if it can follow none of the moves."""
-        files = {old: self._files[old] for old in own if old.endswith(rules.suffix)}
-        files = {old: new for old, new in files.items() if new.endswith(rules.suffix)}
-        moves, doubts = (
-            NamespaceMoves(self._proxy.index, self._call, rules, files, self._text_of),
-            self._followed.doubts,
-        )
+        suffixes, noun = tuple(rules.suffix for rules in family), family[0].declaring
+        files = {old: self._files[old] for old in own if old.endswith(suffixes)}
+        files = {old: new for old, new in files.items() if new.endswith(os.path.splitext(old)[1])}
+        moves = NamespaceMoves(self._proxy.index, self._call, family, files, self._text_of)
         if not moves.namespaces:
             return False
         try:
-            words, twins = moves.words, moves.twins
+            words, _ = moves.words, moves.twins
         except Refusal as refusal:
-            doubts.append(f"text search cannot look for the {rules.declaring}'s files ({refusal.message.rstrip('.')})")
+            self._followed.doubts.append(
+                f"text search cannot look for the {noun}'s files ({refusal.message.rstrip('.')})"
+            )
             return False
         for path in self._suspects(words):
-            if path.endswith(rules.suffix) and not is_installed(path):
-                self._mend(path, moves.spans)
-        if left := [self._call.paths.name(new) for old, new in files.items() if old not in moves.namespaces]:
-            doubts.append(f"the {rules.declaring} of {listed(left)} does not follow from its folder")
-        if names := listed(sorted({self._call.paths.name(path) for paths in twins.values() for path in paths})):
-            doubts.append(f"a moved name is also defined in {names}, so only files nearer to the moved one follow it")
-        if names := listed(self._call.paths.name(self._files.get(path, path)) for path in moves.unfollowed):
-            doubts.append(f"there is more than one {rules.declaring} in {names}")
-        if moves.has_parted and rules.has_private_names:
-            doubts.append(f"what is private to the old {rules.declaring} may now be out of reach")
+            if path.endswith(suffixes) and not is_installed(path):
+                self._mend(path, partial(rewritten, moves))
+        self._followed.doubts += moves.doubts()
         return True
+
+    def _follow_paths(self, suspects: Sequence[str]) -> None:
+        listing = partial(self._proxy.index.listed_under, self._call, "")
+        paths = PathMoves(self._root, {**self._files, **self._moves}, listing)
+        for path in filter(may_hold_paths, suspects):
+            old_path = self._sources.get(path, path)
+            # What the same change has written there is meant for the new places.
+            is_untouched = (text := self._pending.texts.get(path)) is None or self._is_on_disk(old_path, text)
+            text = self._text_of(path) if is_untouched and self._may_change(path) else None
+            spans = list(paths.spans(old_path, text.normalised)) if text else []
+            if text and spans and add_spans(self._pending, path, text, spans):
+                self._followed.relinked.add(path)
+
+    def _may_change(self, path: str) -> bool:
+        """A link in a file that is closed to the client must not stop the move. It is listed instead."""
+        try:
+            self._call.paths.changeable(os.path.join(self._root, path), path)
+        except Refusal:
+            return False
+        return not is_installed(path)
 
     def _follow_includes(self, directive: str, endings: tuple[str, ...], paths: Sequence[str]) -> bool:
         """False if none of the paths is in the language."""

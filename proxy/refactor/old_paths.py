@@ -125,6 +125,8 @@ class OldPaths:
             for old, new in self._by_word.get(_stem(part), ()):
                 if mention.kind == "import" and end == 1 and self._exists(f"{os.path.dirname(old)}/__init__.py"):
                     continue  # A module of a package is never imported by its own name alone.
+                if mention.kind != "path" and old.endswith(".kt") and os.path.dirname(old) == os.path.dirname(new):
+                    continue  # A Kotlin class keeps its name when its file gets another.
                 as_old, as_new = _likeness(mention, parts, old), _likeness(mention, parts, new)
                 # A file's bare name stays true wherever the file goes.
                 is_bare = mention.kind != "path" or len(mention.parts) == 1

@@ -37,6 +37,8 @@ from .other_meanings import Place, other_meanings
 _GLUE = ("as", ":", "r", "#", "'")
 _INSTALLED = {"node_modules", "site-packages"}
 _MAX_LEFTOVER_FILES = 2000
+# C++ declares a method in its class, and may define it outside.
+_METHOD_KINDS = ("method", "declaration", "function")
 
 
 class Leftover(NamedTuple):
@@ -194,7 +196,7 @@ def _overrides(proxy: Proxy, call: Call, server: Server, spot: Spot) -> Iterator
     for each in _namesakes(server, call, spot, "implementation"):
         if each.path in server.documents.opened and not is_installed(each.path):
             symbols = proxy.index.definitions_in(each.path, each.document)
-            if any(symbol.kind == "method" and symbol.line == each.line for symbol in symbols):
+            if any(symbol.kind in _METHOD_KINDS and symbol.line == each.line for symbol in symbols):
                 yield each
 
 

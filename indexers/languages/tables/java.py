@@ -67,6 +67,7 @@ LANGUAGE = Language(
         other_imports=("import static",),
         source_folder=r"(?:.*/)?src/\w+/java/",
         has_private_names=True,
+        family="java",
     ),
 )
 SERVERS = (

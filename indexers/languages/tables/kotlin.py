@@ -1,7 +1,7 @@
 """Kotlin."""
 
 from ..grammars import Blocks, Grammar, Mask, Scopes
-from ..servers import Language, ServerKind
+from ..servers import Language, LooseMembers, Namespaces, ServerKind
 
 _SOFT_KEYWORDS = (
     "abstract|actual|annotation|by|const|data|dynamic|enum|expect|external|final|infix|init|inline|inner|internal|open"
@@ -65,6 +65,41 @@ GRAMMARS = (
     ),
 )
 
+_LINE_STRING = r""""(?:\\.|[^"\\\n])*\""""
+_TEMPLATE = rf"\$\{{(?:{_LINE_STRING}|\{{[^{{}}]*\}}|[^{{}}\"]|(?!))*+\}}"
+_TYPE_ARGUMENTS = r"<(?:->|[^<>]|<(?:->|[^<>]|<[^<>]*>|(?!))*+>|(?!))*+>"
+# Such as `List<T>?.` or `(() -> Unit).`, before the name of an extension.
+_RECEIVER = rf"(?:(?:\w+(?:{_TYPE_ARGUMENTS})?|\([^\n=]*?\))\??\.)*"
+_NAMESPACES = Namespaces(
+    ".kt",
+    ".",
+    "package",
+    "import",
+    definitions={"import": "class|interface|object|typealias"},
+    # Comments may nest.
+    not_code=r"//[^\n]*|/\*(?:/\*.*?\*/|.)*?\*/|"
+    rf'"{{3}}.*?"{{3,}}|"(?:\\.|{_TEMPLATE}|[^"\\\n]|(?!))*+"|'
+    r"'(?:\\.\w*|[^'\\\n])'",
+    types_in_docs=r"(?:\[(?=[\w.]+\](?![(\[]))|@(?:see|throws|sample) +)([\w.]+)",
+    before_member=r"(?:(?<!\.)\.(?!\.)\s*|(?<=[\w>?])::)",
+    has_aliases=True,
+    source_folder=r"(?:.*/)?src/\w+/(?:kotlin|java)/",
+    family="java",
+    word=r"(?:\w+|`[^`\n]+`)",
+    terminator="",
+    interpolation=rf"\\.|({_TEMPLATE})|\$(\w+)",
+    is_named_after_type=False,
+    omits_root=True,
+    members=LooseMembers(
+        definer=rf"(?:fun(?!\s+interface\b)|val|var)\b\s*(?:{_TYPE_ARGUMENTS}\s*)?{_RECEIVER}",
+        private=r"\bprivate\b",
+        uncalled=r"\b(?:val|var|infix)\b",
+        tying=r"\b(?:operator|sealed|expect|actual)\b",
+        named_holder=r'@file:\s*JvmName\("(\w+)"\)',
+        holder_ending="Kt",
+    ),
+)
+
 LANGUAGE = Language(
     "Kotlin",
     {".kt": "kotlin", ".kts": "kotlin"},
@@ -74,6 +109,7 @@ LANGUAGE = Language(
     keywords="as break class continue do else false for fun if in interface is null object package return super this "
     "throw true try typealias typeof val var when while",
     opaque=r"^package ",
+    namespaces=_NAMESPACES,
 )
 _BUILD = "this repository's Gradle or Maven build"
 SERVERS = (

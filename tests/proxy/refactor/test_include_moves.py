@@ -22,14 +22,15 @@ def test_an_include_follows_the_file_that_it_must_mean(project, user, before, af
     assert references["complete"] == (before != after or user == "other/a.c")
 
 
-def test_what_the_build_must_learn_is_listed(project):
-    build = "add_library(kit src/ibis.c)\n"
+def test_a_source_that_the_build_lists_follows_and_the_include_path_is_a_doubt(project):
+    build = "add_library(kit src/ibis.c)\nset(A ${OTHER}/src/ibis.c) # src/ibis.c\n"
     project.write({"src/ibis.h": "", "src/ibis.c": '#include "ibis.h"\n', "CMakeLists.txt": build})
     project.write({"tests/a.c": '#include "ibis.h"\n'})
     requests = [{"method": "move", "params": {"source": f"src/ibis.{each}", "target": "lib/"}} for each in "ch"]
     references = project.client().call("batch", requests=requests)["references"]
-    assert (references["updated"], references["complete"]) == ([], False)
-    assert [each["path"] for each in references["leftovers"]] == ["CMakeLists.txt"]
+    assert (references["updated"], references["complete"]) == (["CMakeLists.txt"], False)
+    assert project.text("CMakeLists.txt") == build.replace("src", "lib", 1)
+    assert references["leftovers"] == [{"path": "CMakeLists.txt", "line": 2}]
     assert "`ibis.h`" in references["doubts"][0]
 
 

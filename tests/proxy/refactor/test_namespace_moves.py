@@ -105,10 +105,66 @@ def test_a_java_class_is_imported_by_its_old_package_in_every_source_folder(proj
     assert len(references["doubts"]) == 1
 
 
-def test_a_kotlin_import_of_a_moved_java_class_is_listed(project):
-    files = {"a/Ibis.java": "package a;\npublic class Ibis {}\n", "User.kt": "import a.Ibis\n"}
-    references = moved(project, files, "a/Ibis.java", "b/")
-    assert (references["leftovers"], references["complete"]) == ([{"path": "User.kt", "line": 1}], False)
+def test_kotlin_and_java_follow_each_other(project):
+    files = {
+        "a/Ibis.java": "package a;\npublic class Ibis { int a = TextKt.wrap(wrap()); }\n",
+        "a/text.kt": "package a\nfun wrap(bird: Ibis) = 1\n",
+        "User.kt": "import a.Ibis\n",
+        "User.java": "import a.TextKt;\n",
+    }
+    moved(project, files, "a/Ibis.java", "b/")
+    moved(project, {}, "a/text.kt", "c/Words.kt")
+    assert [project.text(path) for path in ("b/Ibis.java", "c/Words.kt", "User.kt", "User.java")] == [
+        "package b;\n\nimport c.WordsKt;\npublic class Ibis { int a = WordsKt.wrap(wrap()); }\n",
+        "package c\n\nimport b.Ibis\nfun wrap(bird: Ibis) = 1\n",
+        "import b.Ibis\n",
+        "import c.WordsKt;\n",
+    ]
+
+
+def test_each_way_to_name_what_a_kotlin_file_defines_follows_it(project):
+    ibis = """class Ibis(val wing: Int) { fun fly() = glide(helper()) }
+        fun <T : Comparable<T>> List<T>?.peck() = 1
+        const val MAX = 1
+        private val secret = 1
+        fun glide(a: Int) = 1"""
+    # Each file's package and code, and the imports that it had and gets.
+    cases = [
+        ("app.net", "fun glide() = 1; val a = listOf(1).peck()", "", "app.http.peck"),
+        ("app.net", 'val b = "${f("}") + Ibis(1)} $MAX"', "", "app.http.Ibis app.http.MAX"),
+        ("app.net", "val c = 0..MAX", "", "app.http.MAX"),
+        ("app.net", 'fun d(peck: Int) = wing + secret + fly() + "Ibis \\$MAX" /* /* */ Ibis */', "", ""),
+        (
+            "app",
+            "val e = Bird(glide())",
+            "app.net.Ibis@as@Bird app.net.glide",
+            "app.http.Ibis@as@Bird app.http.glide app.net.glide",
+        ),
+        ("app", "val f = MAX", "app.net.*", "app.http.MAX app.net.*"),
+        ("app.http", "val g = Ibis(1)", "app.net.Ibis", ""),
+    ]
+
+    def kotlin(package, code, imports):
+        lines = "".join(f"import {each.replace('@', ' ')}\n" for each in imports.split())
+        return f"package {package}\n\n{lines}{lines[-1:]}{code}\n"
+
+    # The folders leave out `app`.
+    main = "src/main/kotlin"
+    files = {f"{main}/U{n}.kt": kotlin(package, code, old) for n, (package, code, old, _) in enumerate(cases)}
+    files[f"{main}/net/Ibis.kt"] = "\ufeff" + kotlin("app.net", ibis, "").replace("\n", "\r\n")
+    files[f"{main}/Far.kt"] = kotlin("app", "val h = app.net.Ibis(app.net.MAX)", "")
+    files["src/test/kotlin/Kit.kt"] = kotlin("app.net", "fun helper() = 1", "")
+    assert moved(project, files, f"{main}/net/Ibis.kt", f"{main}/http/Birds.kt")["complete"]
+    for n, (package, code, _, new) in enumerate(cases):
+        assert project.text(f"{main}/U{n}.kt") == kotlin(package, code, new)
+    assert project.text(f"{main}/Far.kt") == kotlin("app", "val h = app.http.Ibis(app.http.MAX)", "")
+    expected = "\ufeff" + kotlin("app.http", ibis, "app.net.glide").replace("\n", "\r\n")
+    assert (project.root / main / "http/Birds.kt").read_bytes() == expected.encode()
+
+
+def test_what_no_kotlin_import_mends_is_a_doubt(project):
+    files = {"a/Bird.kt": "package a\nsealed class Bird\n", "a/Ibis.kt": "package a\nclass Ibis : Bird()\n"}
+    assert "`sealed Bird`" in moved(project, files, "a/Ibis.kt", "b/")["doubts"][0]
 
 
 @pytest.mark.parametrize(("source", "target", "package"), [("src/a/b", "src/c", "c"), ("src", "lib/java", "a.b")])

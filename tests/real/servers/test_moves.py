@@ -44,10 +44,10 @@ def test_typescript_imports_follow_a_folder_and_several_files(project, server, i
     reply = agent.call("move", source="src/util", target="src/lib/util")
     assert project.text("src/main.ts") == TYPESCRIPT["src/main.ts"].replace("./util", "./lib/util")
     assert reply["references"] == {
-        "updated": ["src/lib/util/text.ts", "src/main.ts"],
+        "updated": ["README.md", "src/lib/util/text.ts", "src/main.ts"],
         "complete": True,
         "doubts": [],
-        "leftovers": [{"path": "README.md", "line": 1}],
+        "leftovers": [],
     }
     assert errors(reply) == []
 
@@ -97,7 +97,11 @@ def test_each_file_is_updated_once_though_several_projects_are_asked(project):
     reply = project.client().call("move", source="a/src/util/text.ts", target="a/src/deep/er/")
     assert project.text("a/src/deep/er/text.ts").startswith('import { x } from "../../core";')
     assert project.text("b/src/far.ts") == 'export * from "../../a/src/deep/er/text";\n'
-    assert reply["references"]["leftovers"] == [{"path": "a/README.md", "line": 1}]
+    assert [project.text(f"{name}/README.md") for name in "ab"] == [
+        "See [text](src/deep/er/text.ts).\n",
+        TYPESCRIPT["README.md"],
+    ]
+    assert reply["references"]["leftovers"] == []
 
 
 def test_java_compiles_after_a_class_and_then_a_package_has_moved(project, tmp_path):

@@ -78,21 +78,25 @@ def test_a_relative_link_that_now_leads_elsewhere_is_a_warning(folder, agent):
     assert "deep/box/up" in agent.call("move", source="box", target="deep/box")["warnings"][0]
 
 
-def test_what_still_names_the_old_path_is_listed_and_nothing_else(folder, agent):
+def test_links_follow_and_what_else_names_the_old_path_is_listed(folder, agent):
     folder.write(
         {
             "manual/guide/zebra.md": "[up](../intro.md)\n[gone](../never.md)\n[web](https://example.org/intro.md)\n",
-            "manual/intro.md": "A zebra.\n[a](guide/zebra.md#top)\n[b](other/zebra.md)\n[c]: ./guide/zebra.md\n",
+            "manual/intro.md": "A zebra.\n[a](guide/zebra.md#top)\n[b](other/zebra.md)\n[c]: ./guide/zebra.md\n"
+            "```\n[d](guide/zebra.md)\n```\n",
             "manual/other/zebra.md": "",
             "book.toml": 'pages = ["manual/guide/zebra.md"]\nanimal = "zebra"\n',
             "show.js": 'read("./manual/guide/zebra.md")\n',
         }
     )
     reply = agent.call("move", source="manual/guide/zebra.md", target="zoo/")
-    lines = [("book.toml", 1), ("manual/intro.md", 2), ("manual/intro.md", 4), ("show.js", 1), ("zoo/zebra.md", 1)]
+    links = ["[a](../zoo/zebra.md#top)", "[b](other/zebra.md)", "[c]: ../zoo/zebra.md"]
+    assert folder.text("manual/intro.md").split("\n")[1:4] == links
+    assert folder.text("zoo/zebra.md").startswith("[up](../manual/intro.md)\n[gone](../never.md)\n")
+    lines = [("book.toml", 1), ("manual/intro.md", 6), ("show.js", 1)]
     assert leftovers(reply) == lines
     seen = {(each["path"], first) for each in reply["shown"] for first, _ in each["ranges"]}
-    assert seen == set(lines)
+    assert seen >= set(lines)
     assert reply["text"].count("Moved") == 1
     assert not os.path.exists(folder.root / "manual/guide")
 
