@@ -24,6 +24,7 @@ BASH = Grammar(
         closers="done|fi|esac",
     ),
     masks=(
+        # A base before a variable, and the redirection for reading and writing.
         Mask(r"10#(?=\$)"),
         Mask("<>", template="> "),
         # `echo {é,ü}` is valid, but the grammar hands what follows `{` or `{1..` to C's `isdigit`, and may crash.

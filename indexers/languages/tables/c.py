@@ -1,6 +1,7 @@
 """C and C++, which share their server. `macros.py` allows for the preprocessor."""
 
 from ..grammars import Blocks, Grammar, Mask, Scopes
+from ..patterns import bracketed
 from ..servers import Language, Packages, ServerKind
 
 # `Q_OBJECT`, `__BEGIN_DECLS` or `FMT_END_NAMESPACE`, alone on its line.
@@ -9,8 +10,8 @@ _LONE_MACRO = Mask(
     r"(?:Q_OBJECT|Q_GADGET|\w*(?:(?:BEGIN|END)_(?:NAMESPACE|DECLS)|NAMESPACE_(?:BEGIN|END))\w*)"
 )
 _MACRO = r"[A-Z][A-Z0-9]*+_[A-Z0-9_]++"
-_ARGUMENTS = r"\((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*+\)|(?!))*+\)|(?!))*+\)|(?!))*+\)"
-_BRACES = r"\{(?:[^{}]|\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\}|(?!))*+\}|(?!))*+\}|(?!))*+\}"
+_ARGUMENTS, _BRACES = bracketed("()", 3), bracketed("{}", 3)
+# The lines up to the next `#if`, `#else` or `#endif`.
 _BRANCH = r"(?:(?![ \t]*+# *+(?:if|el|end)).*+\n|(?!)){1,12}+"
 _CPP_GAPS = (
     # Branches of an `#if` that each open or close the same bracket. Only the first is kept.
@@ -41,6 +42,7 @@ _CPP_GAPS = (
         rf",\s*+[A-Z]++_ENABLE_IF{_ARGUMENTS}(?=>)|(?:(?<=\) )|(?<=\) const ))[A-Z]++_(?:NOEXCEPT|OVERRIDE"
         rf"|NOTHROW|FINAL)\b"
     ),
+    # A macro with arguments after a function's head.
     Mask(
         rf"\)(?: const)?\s++({_MACRO}{_ARGUMENTS})\s*+[{{;]",
         within=r"(?m)^[ \t]*+(?!(?:if|else|for|while|#)\b)[\w:~].*(?:\n.*)?",
@@ -49,9 +51,11 @@ _CPP_GAPS = (
     Mask(r"""#if.*__cplusplus.*\n(extern "C" \{|\}).*\n#endif"""),
     # A cast to `unsigned`, and the call of an operator by its name.
     Mask(r"\b(unsigned)\(|(?:\.|->)(operator(?:\[\]|\(\)|[-+*<>=!]++))\(", fill="_"),
+    # Modules.
     Mask(r"(?m)^(?:export )?(?:module|import)\b[^;\n(=]*+;|^[ \t]*+export\b"),
     # A default argument in braces, a designator before braces, and the width of a bit field that has a value.
     Mask(r"(?<![.\w])\w++ ?(= ?\{[^{};\n]*+\})\s*+[,)]|[>&*] ?(= ?\{\})[,)]|[{,]\s*+(\.\w++)\{|\w ?(: ?\d++) ?[={]"),
+    # A deleted function, and the explicit instantiation of a class.
     Mask(r"""= delete(?:\("[^"\n]*+"\))?(?=;)"""),
     Mask(r"\b((?:extern )?template) (?:struct|class) "),
     # A comment within a macro of several lines.
@@ -61,6 +65,7 @@ _CPP_GAPS = (
     Mask(r"\b(\w++::)\*|\busing [^;\n]*?(\.\.\.);"),
     # A new array of pointers, and a static lambda.
     Mask(r"\bnew [\w:<>, ]++(\*++)\[|\) (static) \{"),
+    # `if consteval` has no condition.
     Mask(r"\bif (!? ?consteval) \{", put="(0)"),
     # An attribute that ends a declaration on a line of its own, or within an `#if`.
     Mask(rf"(?m)^[ \t]++(__attribute__{_ARGUMENTS})"),
@@ -116,6 +121,7 @@ CPP = C._replace(
         Mask(rf"struct ({_MACRO} )(?=(?!final\b)\w++\s*+(?:final\b|[:{{]))"),
         # An `#if` among a constructor's initialisers would have its class run on to the end of the file.
         Mask(r"[:,]\n(#if.*+)\n(?:[ \t]++\w++[({].*,\n|(?!)){1,6}+(#endif.*+)"),
+        # Qt's sections of a class.
         Mask(r"(public|private|protected) slots:", template=r"\1:      "),
         Mask(r"\nsignals:", template="\npublic: "),
     ),

@@ -8,6 +8,7 @@
 (field_declaration declarator: (_) @declarator) @field
 (preproc_def name: (_) @name) @macro
 (preproc_function_def name: (_) @name) @macro
+; A function that a macro defines, such as `TEST(a, b) {`, is read as a call with no semicolon.
 (expression_statement (call_expression function: (identifier) @declarator) (MISSING ";")) @function
 (compound_statement) @scope
 

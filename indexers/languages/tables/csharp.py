@@ -1,13 +1,15 @@
 """C#."""
 
 from ..grammars import Blocks, Grammar, Mask, Scopes
+from ..patterns import DOUBLE_QUOTED, SINGLE_QUOTED
 from ..servers import Language, ServerKind
 
 _COMMENT = r"//.*+|/\*(?s:.*?)\*/"
-_TEXT = r"""@\$?"(?:[^"]|""|(?!))*+"|"(?:[^"\\\n]|\\.|(?!))*+"|'(?:[^'\\\n]|\\.|(?!))*+'"""
+_TEXT = rf"""@\$?"(?:[^"]|""|(?!))*+"|{DOUBLE_QUOTED}|{SINGLE_QUOTED}"""
 
 
 def _braces(depth: int) -> str:
+    """A body, in which the braces of comments and strings do not count."""
     inner = f"|{_braces(depth - 1)}" if depth else ""
     return rf"\{{(?:{_COMMENT}|{_TEXT}|[^{{}}]{inner}|(?!))*+\}}"
 

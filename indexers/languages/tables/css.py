@@ -1,19 +1,24 @@
 """CSS and SCSS."""
 
 from ..grammars import TEMPLATE_TAG, Blocks, Grammar, Mask, SyntaxJudge
+from ..patterns import DOUBLE_QUOTED, SINGLE_QUOTED
 from ..servers import Language, ServerKind
 
+# Comments. A mask that starts with this passes over them.
 _SKIPPED = r"""/\*(?s:.*?)\*/|(?<![:(])//.*+"""
-_TEXT = rf"""(?:"(?:[^"\\\n]|\\.|(?!))*+"|'(?:[^'\\\n]|\\.|(?!))*+'|url\([^()"']*+\)|{_SKIPPED}|[^;{{}}"']|(?!))++"""
+# All up to the next semicolon or brace that is not in a string, an address or a comment.
+_TEXT = rf"""(?:{DOUBLE_QUOTED}|{SINGLE_QUOTED}|url\([^()"']*+\)|{_SKIPPED}|[^;{{}}"']|(?!))++"""
 # An outline needs neither values nor conditions, which is where the grammars fall short.
 _VALUE = Mask(rf"{_SKIPPED}|(?<![^;{{}}\s])[$\w-]++[ \t]*+:[ \t]*+({_TEXT})(?=[;}}])", put="0")
 _CONDITION = Mask(r"@(?:media|supports|container|layer|scope|property|page) ([^;{}\n]*[^;{}\s])(?=\s*+[{;])", fill="_")
 _SASS_GAPS = (
+    # A selector that starts with a combinator, and interpolation.
     Mask(r"(?m)^[ \t]*+([>+~]) ", put="&"),
     Mask(r"#\{[^{}]*+\}", fill="_"),
+    # Statements that define nothing, the arguments of those that do, and conditions.
     Mask(
-        rf"{_SKIPPED}|(@(?:extend|return|warn|error|debug|content)\b(?:{_TEXT})?;)|@(?:use"
-        rf"|forward) \S*?[\"'](\s{_TEXT});"
+        rf"{_SKIPPED}|(@(?:extend|return|warn|error|debug|content)\b(?:{_TEXT})?;)"
+        rf"|@(?:use|forward) \S*?[\"'](\s{_TEXT});"
     ),
     Mask(rf"{_SKIPPED}|@include ([\w-]++\.)?[\w-]++((?:{_TEXT})?)[;{{}}]|@(?:mixin|function) [\w-]++({_TEXT})\{{"),
     Mask(rf"{_SKIPPED}|(@(?:if|each|for|while)\b{_TEXT})\{{", put="@if 0"),
@@ -26,7 +31,6 @@ CSS = Grammar(
     ".css",
     is_code=False,
     loader="tree_sitter_css:language",
-    query="css",
     defining_line=r"^[ \t]*[.#%$]NAME\b[^;\n]*[{,:]",
     separator=" ",
     private_mark=".#%$",

@@ -1,6 +1,7 @@
 """Dart."""
 
 from ..grammars import Blocks, Grammar, Scopes
+from ..patterns import NAME_WITH_DOLLARS
 from ..servers import Language, ServerKind
 
 GRAMMARS = (
@@ -30,7 +31,7 @@ LANGUAGE = Language(
     markers=("pubspec.yaml",),
     groups=(("pubspec.yaml", r"(?m)^workspace:"),),
     configuration=("analysis_options.yaml", "package_config.json"),
-    identifier=r"(?!\d)[\w$]+",
+    identifier=NAME_WITH_DOLLARS,
     keywords="assert break case catch class const continue default do else enum extends false final finally for if in "
     "is new null rethrow return super switch this throw true try var void while with",
     opaque=r"^(?:export|part) ",

@@ -2,6 +2,7 @@
 
 from ..grammars import TEMPLATE_TAG, Blocks, Grammar, Mask, SyntaxJudge
 
+# A whole instruction with one of the keywords in place of `%s`, with the lines that continue it.
 _INSTRUCTION = r"(?im)^[ \t]*+(?:%s) (?:.*\\[ \t]*+\n(?:[ \t]*+(?:#.*)?\n|(?!))*+|(?!))*+.*"
 
 GRAMMARS = (
@@ -18,6 +19,7 @@ GRAMMARS = (
         gaps=(
             # The shell's tests and shifts would pass for a list or a heredoc.
             Mask(r"[\[\]]|<<(?=[\s\d$])", fill="_", within=_INSTRUCTION % "run|cmd|entrypoint|healthcheck"),
+            # An outline does not need these values.
             Mask(r"(?im)^(?:workdir|user|expose) (.*[^\\\n])$", put="0"),
         ),
         judge=SyntaxJudge("formats.dockerfile:faults", finds_all=True),

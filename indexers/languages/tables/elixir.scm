@@ -7,6 +7,7 @@
     (call target: (identifier) @name)
     (binary_operator left: [(identifier) @name (call target: (identifier) @name)] operator: "when")])
   (#match? @_callee "^def(p|macrop?|guardp?|delegate|np?)?$")) @function
+; The definition of an operator.
 (call target: (identifier) @_callee (arguments . (binary_operator operator: _ @name))
   (#match? @_callee "^def(p|macrop?)?$") (#not-eq? @name "when")) @function
 (unary_operator operand: (call target: (identifier) @_callee (arguments . (binary_operator
@@ -16,6 +17,7 @@
     (binary_operator left: [(identifier) @name (call target: (identifier) @name)] operator: "::")
     (binary_operator left: (binary_operator left: (call target: (identifier) @name)) operator: "when")]))
   (#any-of? @_callee "callback" "macrocallback")) @declaration
+; A module's attributes, but for those that the language gives a meaning.
 (unary_operator operator: "@" operand: (call target: (identifier) @name)
   (#not-match? @name "^((module|type|short)?doc|spec|impl|typep?|opaque|(macro|optional_)?callbacks?|behaviour)$")
   (#not-match? @name "^((module|describe)?tag|deprecated|derive|compile|dialyzer|enforce_keys|(before|after)_compile)$")

@@ -61,6 +61,7 @@ SERVERS = (
         holds_back_warnings=True,
         ignores_lone_cr=True,
         skipped_error=("no package metadata", "`[lsp.servers.gopls] options.buildFlags` can name its tags"),
+        # A build constraint, or a name that ends in a platform.
         conditional=r"(?m)^//go:build |\A.*_(?:darwin|windows|linux|\w+bsd|js|wasm|amd64|arm|arm64|386)(?:_test)?\.go$",
         knows_project=True,
         needs_marker=True,

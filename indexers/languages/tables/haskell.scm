@@ -15,6 +15,7 @@
 (newtype_constructor name: (_) @name) @member
 (field name: (field_name) @name) @field
 (foreign_import (signature name: (_) @name)) @function
+; Each argument of a pattern puts its name one `apply` deeper.
 (pattern_synonym (equation synonym: [
   (constructor) @name
   (apply function: [(constructor) @name (apply function: [(constructor) @name (apply function: [(constructor) @name

@@ -1,6 +1,7 @@
 """HTML, and the components of Vue and Svelte. Their scripts and styles are read by the grammars for those."""
 
 from ..grammars import Blocks, Grammar, Mask, SyntaxJudge
+from ..patterns import NAME_WITH_DOLLARS
 from ..servers import Interpreter, Language, ServerKind
 
 HTML = Grammar(
@@ -57,6 +58,7 @@ SVELTE = HTML._replace(
         one_liners=f"{HTML.blocks.one_liners} if_statement each_statement await_statement snippet_statement",
     ),
     masks=(),
+    # `{@attach}`, and a bare `&`.
     gaps=(Mask(r"\{(@)attach |(&)"),),
     judge=SyntaxJudge("formats.markup:svelte_faults", finds_all=True),
     template_tag="",
@@ -67,6 +69,7 @@ _TYPESCRIPT = "node_modules/typescript/lib/typescript.js"
 
 
 def _components(name: str) -> Language:
+    """Vue or Svelte, whose projects are those of JavaScript."""
     return Language(
         name,
         {f".{name.lower()}": name.lower()},
@@ -75,7 +78,7 @@ def _components(name: str) -> Language:
         embedded_in=(".ts", ".js"),
         program_folders=("node_modules/.bin",),
         package_folders=("node_modules",),
-        identifier=r"(?!\d)[\w$]+",
+        identifier=NAME_WITH_DOLLARS,
         shared=None,
         imports_whole=True,
     )

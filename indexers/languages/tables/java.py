@@ -1,6 +1,7 @@
 """Java."""
 
 from ..grammars import Blocks, Grammar, Mask, Scopes
+from ..patterns import NAME_WITH_DOLLARS
 from ..servers import Language, Namespaces, ServerKind
 
 GRAMMARS = (
@@ -49,7 +50,7 @@ LANGUAGE = Language(
     groups=(("pom.xml", "<modules>"), ("settings.gradle", ""), ("settings.gradle.kts", "")),
     configuration=(".classpath", "gradle.properties"),
     embedded_in=(".kt", ".scala", ".groovy", ".jsp"),
-    identifier=r"(?!\d)[\w$]+",
+    identifier=NAME_WITH_DOLLARS,
     keywords="abstract assert boolean break byte case catch char class const continue default do double else enum "
     "extends false final finally float for goto if implements import instanceof int interface long native new null "
     "package private protected public return short static strictfp super switch synchronized this throw throws "

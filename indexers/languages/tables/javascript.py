@@ -1,16 +1,19 @@
 """JavaScript and TypeScript, which share their servers."""
 
 from ..grammars import Blocks, Grammar, Mask, Scopes
+from ..patterns import NAME_WITH_DOLLARS
 from ..servers import Downloads, Interpreter, Language, Packages, ServerKind
 
 # JSX text and attributes may hold a bare `&`, and `|` parses wherever else that can stand.
 _AMPERSAND = Mask("&", template="|")
+# `export type *`, a type from `import()`, and a type parameter's variance.
 _TYPE_MASKS = (
     Mask(r"export type \*", template="export      *"),
     Mask(r"""import\((?:"[\w@#$~:./-]+"|'[\w@#$~:./-]+')\)""", fill="_"),
     Mask(r"(?:in out|in|out) (?:(?<=<in )|(?<=<out )|(?<=, in )|(?<=, out )|(?<=in out ))(?=[A-Z])"),
 )
 _COMMENT = r"//.*+|/\*(?:[^*]|\*(?!/)|(?!))*+\*/"
+# Newer syntax: `using` in a loop, `accessor`, the attributes of an import, and its phases.
 _GAPS = (
     Mask(r"for (?:await )?\(((?:await )?using) \w+ of\b", put="const"),
     Mask(r"\b(accessor) +#?[\w$]+\s*[=;:!?]"),
@@ -114,7 +117,7 @@ LANGUAGE = Language(
         unimported=r"@types/.*|@typescript/.*|typescript",
         marks=("@*", ".package-lock.json", ".modules.yaml"),
     ),
-    identifier=r"#?(?!\d)[\w$]+",
+    identifier=f"#?{NAME_WITH_DOLLARS}",
     keywords="break case catch class const continue debugger default delete do else enum export extends false finally "
     "for function if import in instanceof new null return super switch this throw true try typeof var void while with",
     settings=r"[tj]sconfig\..+\.json",
@@ -131,6 +134,7 @@ _TSSERVERS = (
     *(f"{each}/typescript/lib/tsserver.js" for each in (".vscode/pnpify", ".yarn/sdks", ".pnpm/sdks")),
 )
 _TYPINGS = "the type packages of this repository's dependencies"
+# TypeScript's numbers for the errors of its parser.
 _SYNTAX_CODES = r"1\d\d\d|17\d\d\d|2657|2809"
 
 SERVERS = (

@@ -17,6 +17,7 @@ JSON = Grammar(
     # Three levels of keys.
     max_definition_depth=6,
     blocks=Blocks(never="string_content", one_liners="object pair"),
+    # The plus sign of an exponent.
     masks=(Mask(r"\+(?<=\d[eE]\+)", template="0"),),
     judge=SyntaxJudge("formats.data:json_faults"),
     template_tag=TEMPLATE_TAG,
@@ -27,6 +28,7 @@ JSONC = JSON._replace(
     suffixes=".jsonc .code-workspace .code-snippets .eslintrc .babelrc",
     twin="",
     path_sign=r"(?:^|/)(?:(?:[tj]sconfig|\.?devcontainer|\.eslintrc)[^/]*|\.(?:vscode|zed)/[^/]*)$",
+    # A trailing comma.
     masks=(*JSON.masks, Mask(rf"{_STRING_OR_COMMENT}|(,)(?=(?:\s|//.*|/\*(?s:.*?)\*/|(?!))*+[\]}}])")),
 )
 GRAMMARS = JSON, JSONC

@@ -1,14 +1,16 @@
 """Kotlin."""
 
 from ..grammars import Blocks, Grammar, Mask, Scopes
+from ..patterns import DOUBLE_QUOTED
 from ..servers import Language, LooseMembers, Namespaces, ServerKind
 
 _SOFT_KEYWORDS = (
     "abstract|actual|annotation|by|const|data|dynamic|enum|expect|external|final|infix|init|inline|inner|internal|open"
     "|operator|out|override|private|protected|public|sealed|suspend|value|where"
 )
-_TEXT = r""""(?:[^"\\\n]|\\.|(?!))*+\""""
-_ANNOTATION = rf"@(?!file:)[\w.:]++(?:\((?:{_TEXT}|[^()]|\((?:{_TEXT}|[^()]|\([^()]*+\)|(?!))*+\)|(?!))*+\))?"
+_ANNOTATION = (
+    rf"@(?!file:)[\w.:]++(?:\((?:{DOUBLE_QUOTED}|[^()]|\((?:{DOUBLE_QUOTED}|[^()]|\([^()]*+\)|(?!))*+\)|(?!))*+\))?"
+)
 # At the top level, `@A enum class B {}` would pass for a call of the infix function `class`, and raise no error.
 # With a modifier in the annotation's place it does not.
 _ANNOTATIONS = Mask(
@@ -28,6 +30,7 @@ _GAPS = (
         r"(?:\(.*\))?)\s++)*?)(constructor)\(",
         put="/**/",
     ),
+    # A soft keyword that is used as a name.
     Mask(
         rf"(?<![\w@])(?=(?:{_SOFT_KEYWORDS})(?:[.,)\]\[]|\?\.| [-+=!<>&|]| ?\}}|(?<!suspend)\(|(?<=suspend) \{{))(\w)",
         put="_",
@@ -65,8 +68,8 @@ GRAMMARS = (
     ),
 )
 
-_LINE_STRING = r""""(?:\\.|[^"\\\n])*\""""
-_TEMPLATE = rf"\$\{{(?:{_LINE_STRING}|\{{[^{{}}]*\}}|[^{{}}\"]|(?!))*+\}}"
+# `${...}` within a string.
+_TEMPLATE = rf"\$\{{(?:{DOUBLE_QUOTED}|\{{[^{{}}]*\}}|[^{{}}\"]|(?!))*+\}}"
 _TYPE_ARGUMENTS = r"<(?:->|[^<>]|<(?:->|[^<>]|<[^<>]*>|(?!))*+>|(?!))*+>"
 # Such as `List<T>?.` or `(() -> Unit).`, before the name of an extension.
 _RECEIVER = rf"(?:(?:\w+(?:{_TYPE_ARGUMENTS})?|\([^\n=]*?\))\??\.)*"

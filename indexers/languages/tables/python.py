@@ -1,9 +1,10 @@
 """Python."""
 
 from ..grammars import Blocks, Grammar, Mask, Scopes, SyntaxJudge
+from ..patterns import bracketed
 from ..servers import Interpreter, Language, Packages, ServerKind
 
-_NESTED = r"\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\]|(?!))*+\]|(?!))*+\]"
+_NESTED = bracketed("[]", 2)
 
 PYTHON = Grammar(
     "python",

@@ -2,8 +2,8 @@
 (function_definition name: (_) @name) @function
 (type_alias_statement left: (type [(identifier) @name (generic_type (identifier) @name)])) @type
 (assignment left: (identifier) @name) @variable
-(assignment left: [(pattern_list (identifier) @name) (tuple_pattern (identifier) @name)]) @variable
-(assignment left: (list_pattern (identifier) @name)) @variable
+(assignment left: [
+  (pattern_list (identifier) @name) (tuple_pattern (identifier) @name) (list_pattern (identifier) @name)]) @variable
 
 ; Uses
 (call function: [(identifier) @reference.call (attribute object: (_) @receiver attribute: (_) @reference.call)])

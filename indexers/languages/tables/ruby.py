@@ -18,8 +18,8 @@ GRAMMARS = (
             rebinds_self=r"\b(?:instance|class|module)_(?:eval|exec)\b|\.new\b.* do\b",
         ),
         definers="def class module alias",
-        defining_line=r"^[ \t]*(?:attr_\w+|alias_method|define_method)\b.*:NAME\b|^[ \t]*(?:class"
-        r"|module) [\w:]+::NAME\b",
+        defining_line=r"^[ \t]*(?:attr_\w+|alias_method|define_method)\b.*:NAME\b"
+        r"|^[ \t]*(?:class|module) [\w:]+::NAME\b",
         separator="::",
         qualifies_names=True,
         gaps=(

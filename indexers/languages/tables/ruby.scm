@@ -17,6 +17,7 @@
 
 ; Uses
 (call receiver: (_)? @receiver method: (identifier) @reference.call)
+; A name alone on its line calls a method.
 (body_statement (identifier) @reference.call)
 (constant) @reference.type
 (call !receiver method: (identifier) @_callee arguments: (argument_list . (string) @import)

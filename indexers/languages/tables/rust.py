@@ -25,6 +25,7 @@ GRAMMARS = (
             "try_expression type_item union_item while_expression",
             continuers="else|where",
         ),
+        # `safe` in an `extern` block.
         masks=(Mask(r"safe(?<!\wsafe)(?= fn | static )"),),
         gaps=(
             # An attribute on a field of a pattern.
@@ -66,8 +67,8 @@ SERVERS = (
         skipped_code="unlinked-file",
         inactive_code="inactive-code",
         # Offline, it cannot fetch what the standard library depends on, and does without.
-        harmless_complaint=r"(?s)Failed to read Cargo metadata with"
-        r" dependencies for sysroot.*?(?=\n\n(?!Caused)[A-Z]|\Z)",
+        harmless_complaint=r"(?s)Failed to read Cargo metadata with dependencies for sysroot"
+        r".*?(?=\n\n(?!Caused)[A-Z]|\Z)",
         ready_on="quiescent",
         knows_project=True,
     ),

@@ -24,6 +24,7 @@
   (field_expression value: (_) @receiver field: (_) @reference.call)
   (scoped_identifier path: (_) @receiver name: (_) @reference.call)])
 (macro_invocation macro: (identifier) @reference.call)
+; A macro's arguments are only tokens, so there a name before a parenthesis counts as a call.
 (token_tree (identifier) @reference.call . (token_tree "("))
 (type_identifier) @reference.type
 (mod_item name: (_) @import !body)

@@ -20,8 +20,8 @@ GRAMMARS = (
         ),
         judge=SyntaxJudge("formats.data:yaml_faults"),
         # Those of Go, Jinja and ERB. A bare `{{ name }}` is more often Ansible's, where it must be quoted.
-        template_tag=r"\{%.*|<%.*|\{\{-? *(?:[.$/]|(?:if|else|end|range|with|include|template|define"
-        r"|to[A-Z]\w+|tpl)\b).*",
+        template_tag=r"\{%.*|<%.*"
+        r"|\{\{-? *(?:[.$/]|(?:if|else|end|range|with|include|template|define|to[A-Z]\w+|tpl)\b).*",
     ),
 )
 
