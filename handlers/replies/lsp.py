@@ -154,9 +154,21 @@ def _introduced_summary(report: DiagnosticsReport) -> str:
     doubt = "" if report.state == "fresh" else f"{_doubt(report)} "
     if report.state == "pending":
         doubt += "They will come with a later reply. "
+    elif (
+        report.state == "unconfirmed"
+        and report.launches
+        and all(each.kind.diagnostics == "push" for each in report.launches)
+    ):
+        doubt += "Only a build can confirm it. "
+    unsure = sum(item.age == "unknown" for item in report.items)
+    if unsure:
+        certain = counted(len(report.items) - unsure, "new diagnostic")
+        return f"{doubt}{certain}, and {unsure:,} that may be older ({servers}):"
     if report.items:
         return f"{doubt}{counted(len(report.items), 'new diagnostic')} ({servers}):"
     files = counted(len(report.documents), "checked file")
+    if report.state == "unconfirmed" and report.documents:
+        return f"{doubt}Nothing new was reported for {counted(len(report.documents), 'file')}."
     mended = f", and {counted(report.mended, 'error')} fewer" if report.mended else ""
     return doubt.strip() or f"No new diagnostics ({servers}) in {files}{mended}."
 

@@ -41,12 +41,13 @@ class RenameLeftovers:
         server, alike = self._renamed.launch.kind.name, self._alike()
         prose = self._texts.keys() - self._others.keys() - set(self.in_doubt)
         hidden = {place for places in alike.values() for place in places[1:]}
-        definitions = {each for places in self._others.values() for each in places}
+        # A definition stands for the lines that lead to it, if it can be shown.
+        others = {each for place, found in self._others.items() for each in found & self._texts.keys() or {place}}
         rows = [f"Text search still finds `{self._old}` on {counted(len(self._texts), 'line')}."]
         advice = self._advice(alike) if alike else []
         parts: tuple[tuple[str, set[Place], list[str]], ...] = (
             (f"Check {len(self.in_doubt):,} in code, which may mean the same", set(self.in_doubt) - hidden, advice),
-            (f"{server} traces {len(self._others):,} to other definitions", definitions & self._texts.keys(), []),
+            (f"{server} traces {len(self._others):,} to something else", others, []),
             (f"Comments, prose and data have {len(prose):,}", prose, []),
         )
         for (heading, places, ending), count in zip(parts, (self.in_doubt, self._others, prose), strict=True):

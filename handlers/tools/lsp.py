@@ -56,6 +56,7 @@ TOOLS = (
         # A server may be slow, and the connection's reads and edits must not wait for it.
         ordered=False,
         positional=("action",),
+        in_shell="To rename one of several methods, qualify it: `pillion lsp rename Reader.next advance`.",
         takes={
             "diagnostics": "PATH?",
             **dict.fromkeys(_ABOUT_A_NAME, "SYMBOL PATH? line?"),

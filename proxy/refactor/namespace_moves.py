@@ -213,7 +213,7 @@ def _below_source_folder(rules: Namespaces, path: str) -> Name | None:
 
 def _is_tied_to(other: Source, name: str, modifier: str) -> bool:
     """An operator is used without its name, what is sealed has its subtypes beside it, and the rest come in pairs."""
-    return modifier == "operator" or name in (other.words if modifier == "sealed" else other.ties)
+    return modifier == "operator" or name in (other.words_in_headers if modifier == "sealed" else other.ties)
 
 
 def _is_in_reach(path: str, user: str) -> bool | None:

@@ -104,6 +104,15 @@ class Source:
         return {found[1] for found in words if not (found[2] or found.start() in defining)}
 
     @cached_property
+    def words_in_headers(self) -> set[str]:
+        """Those between a type's keyword and its body, but for its parameters. Its supertypes are among them."""
+        code, count = self._code, 1
+        while count:
+            code, count = re.subn(r"\([^()]*\)", " ", code)
+        headers = re.findall(rf"{_ALONE}(?:{'|'.join(self.rules.definitions.values())})\b[^{{}}=]*", code)
+        return set(re.findall(self.rules.word, " ".join(headers)))
+
+    @cached_property
     def nested_types(self) -> set[str]:
         """With those that are private to the file."""
         names = {name for name, keyword, is_hidden in self._defined if is_hidden and keyword == self.rules.importing}

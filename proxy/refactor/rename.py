@@ -115,10 +115,10 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
         except Unopened as unopened:
             proposal = attempt([*candidates.to_open, *unopened.paths])
     if not proposal.plan.changes:
-        cause = _obstacle(server, call, target.path) or "It may be a keyword, a built-in, or in a comment or a string."
-        raise Refusal(
-            "no_op", f"{server.name} found nothing to rename at `{old_name}`. {cause} `replace` changes plain text."
-        )
+        usual = "It may be a keyword, a built-in, or in a comment or a string, or this server may not rename at all."
+        cause = _obstacle(server, call, target.path) or usual
+        advice = rf"To change the word wherever it stands, `replace` the regex `\b{re.escape(old_name)}\b`, with `all`."
+        raise Refusal("no_op", f"{server.name} found nothing to rename at `{old_name}`. {cause} {advice}")
     for change in proposal.plan.changes:
         if is_installed(change.before.path):
             message = f"This would change {change.before.name}, which is part of an installed package."

@@ -19,7 +19,7 @@ from ..rename import Leftover, is_installed
 from .circles import ImportGraph
 from .definitions import Transferred, transferred
 from .imports import from_import_spans
-from .module import Place
+from .module import Place, with_joined_imports
 from .moves import PythonMoves
 from .startup import imported_at_once
 from .uses import uses_of
@@ -116,6 +116,10 @@ class DefinitionMove:
         moved = {f"{old}.{name}": f"{new}.{name}" for old, new in renames.items() for name in self._names}
         spans = self._index.in_parser(from_import_spans, document, _code(path, document), moved, package)
         self._apply(path, document, spans or [])
+        if spans and path.endswith(".py") and path != self._target and (document := self._text_of(path)):
+            place = Place(document.normalised, "", package)
+            if text := self._index.in_parser(with_joined_imports, document, place, set(renames.values()), self._names):
+                self._apply(path, document, [TextSpan(0, len(document.normalised), text)])
         return spans is not None
 
     def _check_circles(self) -> None:

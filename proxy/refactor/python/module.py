@@ -3,7 +3,7 @@
 import ast
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from ....hashline.spans import TextSpan
@@ -130,6 +130,20 @@ class Module(PythonText):
             return self.with_lines(self.extent(earlier[-1])[1], line)
         return self.with_lines(self.extent(leading[0])[0], line) if leading else self.with_paragraph(line)
 
+    def joined(self, origin: Origin) -> "Module":
+        """Takes a name that is imported alone, with no comment, into another import from its module."""
+        leading = self._leading_imports()
+        alike = [
+            (node, each) for node, each in self.plain_imports() if node in leading and each.module == origin.module
+        ]
+        own = self.binders(name_of(origin))
+        is_alone = len(own) == 1 and [each for node, each in alike if node is own[0]] == [origin]
+        if not is_alone or not any(node is not own[0] and each.name not in (None, "*") for node, each in alike):
+            return self
+        if "#" in self.text[slice(*self.extent(own[0]))]:
+            return self
+        return self.without_import(name_of(origin)).with_import(origin, 0)
+
     def with_paragraph(self, lines: str) -> "Module":
         """Below the docstring and the imports that open the file."""
         if opening := self.body[: self._has_docstring() + len(self._leading_imports())]:
@@ -148,6 +162,18 @@ class Module(PythonText):
     def _leading_imports(self) -> list[ast.stmt]:
         rest = self.body[self._has_docstring() :]
         return rest[: next((at for at, each in enumerate(rest) if not _only_imports(each)), len(rest))]
+
+
+def with_joined_imports(place: Place, modules: Collection[str], names: Collection[str]) -> str | None:
+    """The text, with each of the `names` in an import that its module has anyway. None if it cannot be parsed."""
+    try:
+        module = Module(place)
+        for _, origin in module.plain_imports():
+            if origin.module in modules and origin.name in names:
+                module = module.joined(origin)
+    except Obstacle:
+        return None
+    return module.text
 
 
 def origins_in(node: ast.AST, package: str) -> Iterator[Origin]:

@@ -255,3 +255,12 @@ def test_rules_and_bad_input_refuse_the_whole_move(project):
     ]:
         assert agent.refusal("move", source=source, target=target, symbols=["ibis"]).reason == reason, (source, target)
     assert project.tree() == before
+
+
+def test_a_moved_name_joins_the_import_that_its_new_module_has(project):
+    imports = "from old import wrap\nimport os\nfrom new import cut\n"
+    noted = imports.replace("wrap", "wrap  # why")
+    project.write({"old.py": "def wrap(): ...\n", "new.py": "def cut(): ...\n", "a.py": imports, "b.py": noted})
+    project.client().call("move", source="old.py", target="new.py", symbols=["wrap"])
+    assert project.text("a.py") == "import os\nfrom new import cut, wrap\n"
+    assert project.text("b.py") == noted.replace("old", "new")

@@ -1,4 +1,5 @@
 import json
+import shlex
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -62,3 +63,18 @@ def test_clangd_gets_time_for_each_file_that_it_must_compile(toys):
         time.sleep(4)  # Longer than one request may take.
         toys.script.release()
         assert len(renamed.result()["files"]) == 10
+
+
+def test_a_rename_sorts_what_it_leaves_and_its_call_renames_one_owner(toys):
+    uses = "# disk.apple\n" + "(1) disk.apple\n" * 3 + "(2) node.apple\n"
+    toys.settings(f"[lsp.servers.clangd]\ncommand = {json.dumps(SCRIPTED)}\n")
+    toys.write({"compile_commands.json": "[]", "a.c": "def apple\n", "b.c": uses})
+    edit = {"range": {"start": {"line": 0, "character": 4}, "end": {"line": 0, "character": 9}}, "newText": "pear"}
+    toys.script.set(diagnostics="versioned", answers={"textDocument/rename": {"changes": {"ROOT/a.c": [edit]}}})
+    agent = toys.client()
+    reply = agent.call("lsp", action="rename", path="a.c", line=1, symbol="apple", newName="pear")
+    assert [each["line"] for each in reply["inDoubt"]] == [2, 3, 4, 5]
+    (row,) = (row for row in reply["text"].split("\n") if row.startswith("replace "))
+    _, old, new, *_, constraints = shlex.split(row.replace("OWNERS", r"disk\."))
+    agent.call("replace", old=old, new=new, regex=True, all=True, constraints=constraints)
+    assert toys.text("b.c") == uses.replace("disk.apple", "disk.pear")

@@ -127,3 +127,14 @@ def test_clangd_renames_in_a_file_that_the_build_leaves_out(project):
     project.write({"test.c": '#include "lib.h"\nint main(void) { return total(); }\n'})
     reply = project.client().call("lsp", action="rename", path="lib.h", symbol="total", newName="sum")
     assert (sorted(each["path"] for each in reply["files"]), reply["leftovers"]) == (["lib.c", "lib.h", "test.c"], [])
+
+
+def test_a_rename_tells_another_method_of_that_name_from_what_clangd_cannot_read(project):
+    use_server(project, "clangd", install_servers.clangd)
+    header = "struct Disk { virtual int Stat(); };\nstruct Node { int Stat(); };\n"
+    fake = "struct Fake : Disk { int Stat() override; };\n"
+    uses = "int a(Node node) { return node.Stat(); }\nint b(Missing disk) { return disk.Stat(); }\n"
+    project.write({"disk.hpp": header, "test.cc": f'#include "disk.hpp"\n{fake}{uses}'})
+    reply = project.client().call("lsp", action="rename", path="disk.hpp", symbol="Disk::Stat", newName="Time")
+    assert project.text("test.cc") == f'#include "disk.hpp"\n{fake.replace("Stat", "Time")}{uses}'
+    assert reply["inDoubt"] == [{"path": "test.cc", "line": 4}]
