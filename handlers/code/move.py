@@ -54,11 +54,11 @@ def _summary(call: Call, outcome: Outcome, places: Sequence[tuple[str, str]]) ->
 
 
 def sources_of(params: MoveParams) -> list[str]:
-    if params.source == []:
-        raise InvalidParams("`source` must not be empty")
+    if bool(params.source) == bool(params.sources):
+        raise InvalidParams("give either `source` or `sources`")
     if params.symbols == []:
         raise InvalidParams("`symbols` must not be empty. To move whole files, leave it out")
-    return [params.source] if isinstance(params.source, str) else list(dict.fromkeys(params.source))
+    return [params.source] if params.source else list(dict.fromkeys(params.sources or ()))
 
 
 def _move_definitions(

@@ -106,7 +106,7 @@ class PlaceFields(TypedDict):
 class ReferencesFields(TypedDict):
     """What became of the references to moved files."""
 
-    updated: Annotated[list[str], "The files whose imports were updated."]
+    updated: Annotated[list[str], "The files whose imports, links or lists of sources were updated."]
     complete: Annotated[bool, "False if an import may have been left."]
     doubts: Annotated[list[str], "Why imports may have been left, such as a server that cannot update them."]
     leftovers: Annotated[list[PlaceFields], "The first 20,000 lines on which text search finds an outdated path."]

@@ -67,7 +67,8 @@ class ReplaceParams(Params):
 class MoveParams(Params):
     """The params of `move`."""
 
-    source: str | list[str] = param("A file, a folder or several. A unique file name will do.")
+    source: str | None = param("A file or folder; a unique name will do.", default=None)
+    sources: list[str] | None = param("Or several.", default=None)
     target: str = param("The new path, or `folder/` to move into.")
     symbols: list[str] | None = param("Python: move only these functions or classes.", default=None)
     dry_run: bool = param(DRY_RUN, default=False)
@@ -184,7 +185,7 @@ TOOLS = (
         example="pillion move src/diff.h src/diff.c src/text/",
         changes_files=True,
         positional=("source", "target"),
-        repeated="source",
+        repeated="sources",
         in_shell="To move a function: `pillion move util.py text.py --symbols wrap`.",
     ),
     Tool(

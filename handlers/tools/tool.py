@@ -96,7 +96,7 @@ class Tool(NamedTuple):
     # It is a core tool that a client may call as housekeeping all the same.
     serves_clients: bool = False
     positional: tuple[str, ...] = ()
-    # The positional param, before the last, that the command may be given several times, as `mv` is its sources.
+    # The list that takes the first positional param's place when the command is given several, as `mv` is.
     repeated: str | None = None
     # The params of each action, as "ID text?". `?` marks an optional one, and capitals one that the command takes
     # without its flag. A param that is named for no action goes with all.

@@ -24,6 +24,8 @@ class LooseMembers:
     # Regexes: for all that stands before such a name; for a modifier that keeps any definition to its file;
     definer: str
     private: str
+    # for a name where it declares a parameter, and so uses nothing;
+    parameter: str
     # for a word that lets the name be used without a call;
     uncalled: str
     # for a modifier that ties a definition to its namespace in a way that no import mends;
@@ -57,8 +59,8 @@ class Namespaces:
     manifest: str = ""
     # and this regex matches a path up to where that name usually starts.
     source_folder: str = ""
-    # Some names can be used only within their namespace.
-    has_private_names: bool = False
+    # A regex for the modifiers that say who can use a definition. Without one of them, only its namespace can.
+    reach: str = ""
     # Languages whose files share their namespaces have the same family.
     family: str = ""
     word: str = r"[\w$]+"

@@ -3,6 +3,7 @@
 import os
 
 from ...base.errors import Refusal
+from ...base.system.files import folders_above
 from ...base.wording import first_rows
 from ...workspace.call import Call
 from ..workspace_index import WorkspaceIndex
@@ -11,20 +12,23 @@ _CHOICES_CHARACTERS = 1500
 
 
 def whole_name(index: WorkspaceIndex, call: Call, name: str) -> str:
-    """That of the only file below the client's folder with this name, or else with this name before its suffix.
+    """That of the only file below the client's folder with this name.
 
-    Any other name comes back as it is.
+    Failing that, it may be a folder's name, or a file's without its suffix. Any other name comes back as it is.
     """
-    if "/" in name or is_there(call, name):
+    if "/" in name or _is_there(call, name):
         return name
     listing = index.listed_under(call, call.paths.prefix.removesuffix("/"))
     alike = [path for path in listing if name in path and not call.paths.access.hidden_by(path)]
     paths = [path for path in alike if os.path.basename(path) == name]
-    paths = paths or [path for path in alike if os.path.splitext(os.path.basename(path))[0] == name]
+    if not paths:
+        folders = {each for path in alike for each in folders_above(path) if os.path.basename(each) == name}
+        paths = [path for path in alike if os.path.splitext(os.path.basename(path))[0] == name]
+        paths += sorted(each for each in folders if each.startswith(call.paths.prefix))
     names = list(map(call.paths.name, paths))
     if len(names) > 1:
-        rows = [f"{name} may mean {len(names)} files. Nothing was changed. Give the path:"]
-        rows += first_rows(names, _CHOICES_CHARACTERS, "file")
+        rows = [f"{name} may mean {len(names)} paths. Nothing was changed. Give one:"]
+        rows += first_rows(names, _CHOICES_CHARACTERS, "path")
         raise Refusal("ambiguous", "\n".join(rows))
     return names[0] if names else name
 
@@ -39,13 +43,14 @@ def whole_target(call: Call, source: str, target: str) -> str:
     existing = [whole for whole, start in readings.items() if os.path.isdir(call.paths.absolute(start))]
     if len(existing) == 1:
         return existing[0]
-    if not existing and first == target and os.path.splitext(target)[1]:
+    # If the client's folder has the target, this very move may have been made there already.
+    if not existing and first == target and os.path.splitext(target)[1] and not _is_there(call, target):
         return beside
     problem = f"The source is {source}, so the target may be {beside} or ./{target}"
     raise Refusal("ambiguous", f"{problem}. Nothing was changed. Give both paths.")
 
 
-def is_there(call: Call, name: str) -> bool:
+def _is_there(call: Call, name: str) -> bool:
     """On disk, or only in an editor."""
     return (
         os.path.lexists(call.paths.absolute(call.paths.plain(name).name))

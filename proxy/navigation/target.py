@@ -81,7 +81,7 @@ def find_target(index: WorkspaceIndex, call: Call, name: str | None, line: int |
         return _only(call, target, hits, unsearched=found.unreached + len(unread))
     if line is None and (lines := call.paths.plain(name).lines):
         line = lines.first
-    path = call.paths.for_reading(whole_name(index, call, call.paths.plain(name).name))
+    path = call.paths.for_reading(whole_name(index, call, name))
     document = index.document(call, path)
     target = target._replace(path=path, document=document)
     if line is not None:

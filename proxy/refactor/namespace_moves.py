@@ -12,6 +12,7 @@ from ...base.system.files import folders_above
 from ...base.wording import listed
 from ...hashline.document import Document
 from ...indexers.languages.servers import Namespaces
+from ...indexers.symbols.symbol import Symbol
 from ...search.query.regex_syntax import quote
 from ...workspace.call import Call
 from ..workspace_index import WorkspaceIndex
@@ -31,8 +32,8 @@ class NamespaceMoves:
         # By old path: the namespace that the file had, and the one that it gets.
         self.namespaces: dict[str, tuple[Name, Name]] = {}
         self.renames: dict[Name, Name] = {}
-        # Whether code was parted from a neighbour that it uses, in a language with names private to a namespace.
-        self.has_parted = False
+        # The types that are parted from a neighbour that uses them, each with the words of such neighbours.
+        self.parted: dict[Name, set[str]] = {}
         # The files that declare several namespaces.
         self.unfollowed: list[str] = []
         # The loose members that may be out of reach, and were therefore not imported.
@@ -58,8 +59,8 @@ class NamespaceMoves:
             yield f"a moved name is also defined in {names}, so only files nearer to the moved one follow it"
         if names := listed(name(self._moves.get(path, path)) for path in self.unfollowed):
             yield f"there is more than one {noun} in {names}"
-        if self.has_parted:
-            yield f"what is private to the old {noun} may now be out of reach"
+        if names := listed(f"`{each}`" for each in sorted(set(self._private_in_use()))):
+            yield f"what is private to the old {noun} may now be out of reach: {names}"
         if names := listed(f"`{each}`" for each in self._ties()):
             yield f"{names} may need what is now in another {noun}"
         if names := listed(f"`{each}`" for each in sorted(self.unsure)):
@@ -126,11 +127,6 @@ class NamespaceMoves:
         self.unsure |= unsure - {name[-1] for name in found}
         return found
 
-    def has_private_names(self, name: Name) -> bool:
-        """In the language of the file that defines this type."""
-        sources = self._files_of(name[:-1]).values()
-        return any(each.rules.has_private_names for each in sources if name[-1] in each.definitions)
-
     def is_left(self, namespace: Name) -> bool:
         return any(old == namespace != new for old, new in self.namespaces.values())
 
@@ -140,6 +136,16 @@ class NamespaceMoves:
             return None
         places = {self._home(path, namespace) for path in self._files_of(namespace)}
         return None if namespace in places else min(places, default=None)
+
+    def _private_in_use(self) -> Iterator[str]:
+        """The definitions that only their namespace can reach, and whose names a former neighbour has."""
+        for name, words in self.parted.items():
+            for path, source in self._files_of(name[:-1]).items():
+                if source.rules.reach and name[-1] in source.definitions and (document := self._before(path)):
+                    symbols = self._index.definitions_if_parsed(path, document)
+                    private = _private_to_namespace(source.rules, document, symbols or ())
+                    yield from (each.qualified for each in private if each.name in words)
+                    yield from name[-1:] if symbols is None else ()
 
     def _home(self, path: str, namespace: Name) -> Name:
         return self.namespaces[path][1] if path in self.namespaces else namespace
@@ -209,6 +215,17 @@ def _by_folders(rules: Namespaces, old: str, new: str, was: Name) -> Name | None
 def _below_source_folder(rules: Namespaces, path: str) -> Name | None:
     usual = re.match(rules.source_folder, path)
     return tuple(path[usual.end() :].split("/")[:-1]) if usual else None
+
+
+def _private_to_namespace(rules: Namespaces, document: Document, symbols: Sequence[Symbol]) -> Iterator[Symbol]:
+    """What an interface has is public, and so are an enum's constants."""
+    interfaces = {each.qualified for each in symbols if each.kind == "interface"}
+    for each in symbols:
+        *above, own = document.lines[each.first_line - 1 : each.line]
+        modifiers = re.split(r"[;{}]", " ".join([*above, own[: each.column]]))[-1]
+        is_public = each.kind == "member" or each.qualified.rpartition(rules.separator)[0] in interfaces
+        if not (is_public or re.search(rules.reach, modifiers)):
+            yield each
 
 
 def _is_tied_to(other: Source, name: str, modifier: str) -> bool:

@@ -86,11 +86,12 @@ class _Rewrite:
     def _bare(self, old: Name, rest: Name) -> str:
         """Spells a name that needed no import of its own, and notes the import if it needs one now."""
         new = self._moves.renamed(old)
+        if old[:-1] == self._was and new[:-1] != self._now:
+            self._moves.parted.setdefault(old, set()).update(self._source.words)
         if self._is_taken(old, new) and old[-1] not in self._source.definitions:
             return self._absolute(new + rest)
         if new[:-1] not in (self._now, *(self._moves.successor(each) or each for each in self._wildcards)):
             self._needed[new] = self._neighbours.get(old[-1], self._rules.importing)
-            self._moves.has_parted |= old[:-1] == self._was and self._moves.has_private_names(old)
         return self._join((new[-1], *rest))
 
     def _is_taken(self, old: Name, new: Name) -> bool:

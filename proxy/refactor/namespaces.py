@@ -99,9 +99,10 @@ class Source:
         """All that its code uses, also as members, since an extension is used like one."""
         start = max((each.end for each in (*self.declarations, *self.imports)), default=0)
         defining = {found.start("name") for found in self._loose}
-        # One colon after a word declares a parameter.
-        words = re.compile(rf"({self.rules.word})(:(?!:))?").finditer(self._code, start)
-        return {found[1] for found in words if not (found[2] or found.start() in defining)}
+        if self.rules.members:
+            defining.update(found.start() for found in re.finditer(self.rules.members.parameter, self._code))
+        words = re.compile(self.rules.word).finditer(self._code, start)
+        return {found[0] for found in words if found.start() not in defining}
 
     @cached_property
     def words_in_headers(self) -> set[str]:

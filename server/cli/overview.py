@@ -12,6 +12,7 @@ usage: pillion COMMAND [ARGUMENT ...]
 
 Search, read and edit a workspace safely, for coding agents and editors."""
 _FOOT = """\
+To rename a symbol in all files: `pillion lsp rename OLD NEW`.
 `pillion COMMAND --help` has a command's flags and an example.
 `pillion --version` prints the version."""
 _NAME_WIDTH = 14

@@ -20,11 +20,9 @@ def run(tool: Tool, parser: argparse.ArgumentParser, words: list[str]) -> int:
     arguments = _parse(parser, words)
     if tool.takes:
         _name_the_words(tool, parser, arguments)
-    elif tool.repeated and getattr(arguments, tool.repeated) is None:
-        _gather_repeated(tool, arguments)
+    elif tool.repeated:
+        _gather_repeated(tool, tool.repeated, arguments)
     elif len(tool.positional) > 1:
-        if tool.repeated and arguments.words:
-            parser.error(f"{tool.repeated.upper()} is given twice")
         _pass_over_flagged(tool, arguments)
     if getattr(arguments, "hook", False):
         from ..hooks.command import run_for
@@ -79,7 +77,7 @@ def add_arguments(tool: Tool, parser: argparse.ArgumentParser) -> None:
     if forms := [_form(tool, action) for action in tool.takes if _bare_params(tool, action)]:
         parser.add_argument("words", nargs="*", metavar="WORD", help=f"In place of flags: {'; '.join(forms)}.")
     if tool.repeated:
-        explanation = f"With more words, all but the last are each a {tool.repeated.upper()}."
+        explanation = f"With more words, all but the last are each a {tool.positional[0].upper()}."
         parser.add_argument("words", nargs="*", type=_text, metavar="WORD", help=explanation)
     for name, field in fields.items():
         options = _options(field)
@@ -119,14 +117,16 @@ def _name_the_words(tool: Tool, parser: argparse.ArgumentParser, arguments: argp
         setattr(arguments, f"positional_{name}", getattr(as_flag, name))
 
 
-def _gather_repeated(tool: Tool, arguments: argparse.Namespace) -> None:
-    """The last word is the last param, unless a flag gives that."""
-    repeated, last = (f"positional_{name}" for name in tool.positional)
-    words = [word for word in (getattr(arguments, repeated), getattr(arguments, last)) if word is not None]
+def _gather_repeated(tool: Tool, several: str, arguments: argparse.Namespace) -> None:
+    """The last word is the last param, unless a flag gives that. The others are the first param, or else `several`."""
+    values, (first, last) = vars(arguments), tool.positional
+    words = [word for name in tool.positional if (word := values.pop(f"positional_{name}")) is not None]
     words += arguments.words
-    has_last = len(words) > 1 and getattr(arguments, tool.positional[-1]) is None
-    setattr(arguments, last, words.pop() if has_last else None)
-    setattr(arguments, repeated, words if len(words) > 1 else next(iter(words), None))
+    is_first_flagged = values[first] is not None or values[several] is not None
+    if values[last] is None and len(words) > (0 if is_first_flagged else 1):
+        values[f"positional_{last}"] = words.pop()
+    if words:
+        values.update({f"positional_{several}": words} if len(words) > 1 else {f"positional_{first}": words[0]})
 
 
 def _pass_over_flagged(tool: Tool, arguments: argparse.Namespace) -> None:

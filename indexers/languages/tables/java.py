@@ -67,7 +67,7 @@ LANGUAGE = Language(
         before_member=r"(?:\.|::|#)\s*",
         other_imports=("import static",),
         source_folder=r"(?:.*/)?src/\w+/java/",
-        has_private_names=True,
+        reach=r"\b(?:public|private)\b",
         family="java",
     ),
 )

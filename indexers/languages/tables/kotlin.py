@@ -96,6 +96,7 @@ _NAMESPACES = Namespaces(
     members=LooseMembers(
         definer=rf"(?:fun(?!\s+interface\b)|val|var)\b\s*(?:{_TYPE_ARGUMENTS}\s*)?{_RECEIVER}",
         private=r"\bprivate\b",
+        parameter=r"\b\w+:(?!:)",
         uncalled=r"\b(?:val|var|infix)\b",
         tying=r"\b(?:operator|sealed|expect|actual)\b",
         named_holder=r'@file:\s*JvmName\("(\w+)"\)',

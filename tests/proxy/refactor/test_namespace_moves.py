@@ -102,7 +102,17 @@ def test_a_java_class_is_imported_by_its_old_package_in_every_source_folder(proj
         "class Star { Ibis a = new app.http.Ibis.Inner(); }\n",
         f"{test}/net/IbisTest.java": "package app.net;\n\nimport app.http.Ibis;\n\nclass IbisTest { Ibis a; }\n",
     }
-    assert len(references["doubts"]) == 1
+    assert references["doubts"] == []
+
+
+def test_what_is_private_to_a_java_package_is_named_if_a_neighbour_uses_it(project):
+    ibis = "package a;\npublic class Ibis { int wing, tail; public void fly() {} interface Call { void cry(); } }\n"
+    files = {
+        "a/Ibis.java": ibis,
+        "a/User.java": "package a;\nclass User { int a(Ibis b) { b.fly(); cry(); return b.wing; } }\n",
+    }
+    (doubt,) = moved(project, files, "a/Ibis.java", "b/")["doubts"]
+    assert doubt.endswith(": `Ibis.wing`")
 
 
 def test_kotlin_and_java_follow_each_other(project):

@@ -180,9 +180,9 @@ def test_several_sources_go_into_a_folder_in_one_commit(folder, agent):
         (["a.h", "./gone.c"], "text/", "not_found"),
         (["kit", "kit/x.txt"], "text/", "overlap"),
     ):
-        assert agent.refusal("move", source=sources, target=target).reason == reason
+        assert agent.refusal("move", sources=sources, target=target).reason == reason
     assert tree_of(folder.root) == before
-    agent.call("move", source=["a.h", "a.c", "kit", "./a.h"], target="text/")
+    agent.call("move", sources=["a.h", "a.c", "kit", "./a.h"], target="text/")
     assert [folder.text(each) for each in ("text/a.c", "b.c")] == ['#include "a.h"\n', '#include "text/a.h"\n']
     assert folder.text("text/kit/x.txt") == ""
     agent.call("undo")
@@ -194,6 +194,9 @@ def test_a_bare_name_means_the_only_such_file(folder, agent):
     assert agent.refusal("move", source="two.txt", target="src/deep/").reason == "ambiguous"
     assert agent.refusal("move", source="one.txt", target="new/").reason == "ambiguous"
     assert agent.refusal("move", source="./one.txt", target="docs/").reason == "not_found"
+    folder.write({"done.txt": "", "docs/deep.txt": ""})
+    assert agent.refusal("move", source="one.txt", target="done.txt").reason == "ambiguous"
+    assert agent.refusal("move", source="deep", target="./new/").reason == "ambiguous"
     for source, target, path in (
         ("one.txt", "uno.txt", "src/uno.txt"),
         ("uno", "deep/", "src/deep/uno.txt"),
@@ -206,4 +209,6 @@ def test_the_command_takes_sources_as_mv_does(project):
     project.write({"a": "", "b": "", "c": ""})
     assert project.run("move", "a", "b", "c", "x/").returncode == 0
     assert project.run("move", "--target", "y/", "x/a", "x/b").returncode == 0
-    assert [project.text(each) for each in ("y/a", "y/b", "x/c")] == ["", "", ""]
+    assert project.run("move", "--source", "x/c", "d").returncode == 0
+    assert [project.run("move", *words).returncode for words in (["d"], ["--source", "d", "y/a", "z/"])] == [2, 2]
+    assert [project.text(each) for each in ("y/a", "y/b", "d")] == ["", "", ""]
