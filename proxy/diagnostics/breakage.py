@@ -186,7 +186,8 @@ def _with_diagnostics(
     except Refusal as refusal:
         return [], [refusal.message.removesuffix(".")]
     faulty = [path for path, items in fetched.own.items() if any(item.severity in _TOLD for item in items)]
-    if unseen := [path for path in paths if path not in fetched.documents and proxy.index.document_if_any(call, path)]:
+    answered = fetched.own if server.diagnostics_signal == "versioned" else fetched.documents
+    if unseen := [path for path in paths if path not in answered and proxy.index.document_if_any(call, path)]:
         return faulty, [f"{server.name} did not get to {len(unseen):,} files that may use the changed code"]
     return faulty, []
 

@@ -62,10 +62,11 @@ class Comparison:
         self.standing: list[Diagnostic] = []
         self._proxy, self._call = proxy, call
         self._old: dict[str, list[Diagnostic]] = dict(earlier._old) if earlier else {}
-        # Why some of what is found may be older, and why some of what is excused may be new.
-        self._may_be_older: str | None = earlier._may_be_older if earlier else None
+        # The files of whose earlier text the server has said nothing, so that what is found there may be older.
+        self._unjudged: set[str] = set(earlier._unjudged) if earlier else set()
+        # Why some of what is excused may be new.
         self._may_be_newer: str | None = None
-        # The files that the latter holds for, if not for all.
+        # The files that this holds for, if not for all.
         self._misjudged: set[str] | None = None
         self._built: BuiltPackages | None = None
         self._unrecorded = unrecorded
@@ -156,7 +157,6 @@ class Comparison:
                 items.append(item._replace(age="unknown" if doubt else "new"))
                 documents |= {file.path: file.now} if file.now else {}
                 fetched = fetched.doubting(doubt)
-        fetched = fetched.doubting(self._may_be_older)
         report = DiagnosticsReport.of(server, unless_stopped_short(server, fetched, items), items)
         # A server and its compiler may both have found an old error, and a moved file is there twice for the server.
         is_countable = not (kind.compiler or any(each.now is None for each in files))
@@ -166,7 +166,9 @@ class Comparison:
         self, server: Server, fetched: FileDiagnostics, file: Findings, found: list[Diagnostic], rest: list[Diagnostic]
     ) -> Iterator[tuple[Diagnostic, str | None]]:
         """Those that are or may be new, each with the reason why that is not certain."""
-        may_be_older = self._may_be_older
+        may_be_older = None
+        if file.path in self._unjudged or file.was_at in self._unjudged:
+            may_be_older = f"{server.name} did not judge the text from before the change, so some may be older"
         if fetched.compiled.get(file.path) and self.compiled_before is None:
             may_be_older = f"{server.name} had not compiled the earlier text, so some may be older"
         for item in found:
@@ -235,10 +237,12 @@ class Comparison:
         known = self.baseline.among(lambda path: path not in unknown and (path in checked or not server.owns(path)))
         nothing = Document(b"") if server.launch.kind.goes_by_open_texts else None
         fetched = analyse_all(server, missing, timeout, {path: text or nothing for path, text in known.texts.items()})
-        is_silent = server.diagnostics_signal == "push" and len(fetched.own) < len(fetched.documents)
-        is_unsure = server.diagnostics_signal == "versioned" and fetched.state != "fresh"
-        if fetched.state == "pending" or is_silent or is_unsure:
-            self._may_be_older = f"{server.name} did not judge the text from before the change, so some may be older"
+        if fetched.state == "pending":
+            self._unjudged.update(missing)
+        elif server.diagnostics_signal in ("push", "versioned"):
+            cut_short = server.launch.kind.cut_short_code
+            whole = (path for path, items in fetched.own.items() if all(item.code != cut_short for item in items))
+            self._unjudged.update(fetched.documents.keys() - whole)
         for path in missing:
             self._old[path] = diagnostics_of(server, path, fetched.own.get(path, ()), fetched.documents.get(path))
 

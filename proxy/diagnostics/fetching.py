@@ -35,6 +35,8 @@ _ASIDE = re.compile(r"(?m)^info: +[└├│].*|^info: Searched in the following
 _INCIDENTAL = re.compile(r"(?i)\bline \d+|:\d+:\d+| \(fix(?:es)? available\)| The file is in the program because:.*")
 _PLANTED = "\n)(\n"
 _MAX_MESSAGE_LENGTH = 600
+# Past this, further reasons for doubt are not told.
+_MAX_DOUBT_LENGTH = 300
 
 
 class Diagnostic(NamedTuple):
@@ -71,7 +73,11 @@ class FileDiagnostics:
     versions: Mapping[str, int] = Factory(dict[str, int])
 
     def doubting(self, doubt: str | None, state: State = "unconfirmed") -> "FileDiagnostics":
-        return evolve(self, state=state, doubt=doubt) if doubt and self.state == "fresh" else self
+        if doubt and self.state == "fresh":
+            return evolve(self, state=state, doubt=doubt)
+        if doubt and self.doubt and self.state == state == "unconfirmed" and doubt not in self.doubt:
+            return evolve(self, doubt=f"{self.doubt}; {doubt}") if len(self.doubt) < _MAX_DOUBT_LENGTH else self
+        return self
 
 
 def analyse_all(

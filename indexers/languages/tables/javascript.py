@@ -111,11 +111,11 @@ LANGUAGE = Language(
     program_folders=("node_modules/.bin",),
     package_folders=("node_modules",),
     packages=Packages(
-        installed=("[!@]*", "@*/*", "*/node_modules", "@*/*/node_modules", *_IN_PNPM_STORE),
+        installed=("[!@]*", "@*/*", "*/node_modules", "@*/*/node_modules", ".prisma/*/*", *_IN_PNPM_STORE),
         name=r"(?:\.pnpm/[^/]+/node_modules/)?((?:@[^/]+/)?[^/]+)",
         importing=r"""["'](NAMES)["'/]""",
-        unimported=r"@types/.*|@typescript/.*|typescript",
-        marks=("@*", ".package-lock.json", ".modules.yaml"),
+        unimported=r"@types/.*|@typescript/.*|typescript|\.prisma",
+        marks=("@*", ".package-lock.json", ".modules.yaml", ".prisma/*/*.d.ts"),
     ),
     identifier=f"#?{NAME_WITH_DOLLARS}",
     keywords="break case catch class const continue debugger default delete do else enum export extends false finally "

@@ -54,9 +54,11 @@ def find_dependents(
     index: WorkspaceIndex, call: Call, server: Server, baseline: Baseline, limit: int, *, max_unsuspected: int = 0
 ) -> Dependents:
     """Of the baseline's files that the server owns. Past `limit`, only those nearest to the change are given."""
-    # A compiler checks them all, and what a server with no final word says of them would prove nothing.
-    if server.launch.kind.compiler or server.diagnostics_signal == "push":
+    # A compiler checks them all.
+    if server.launch.kind.compiler:
         return Dependents([], [])
+    # The silence of a server with no final word would not make sure of the others.
+    max_unsuspected = 0 if server.diagnostics_signal == "push" else max_unsuspected
     # Lints, data and styles concern their own file.
     if server.launch.kind.is_second or server.launch.kind.language.is_optional:
         return Dependents([], [])

@@ -22,7 +22,7 @@ def includers(
 ) -> set[str] | None:
     """These, and all that include one of them through any others, now or at the baseline. None if any file may."""
     language = server.launch.kind.language
-    if not language.imports_file_names or _may_include_by_flag(server) or len(server.ignored.sizes) > _MAX_FILES:
+    if not language.include or _may_include_by_flag(server) or len(server.ignored.sizes) > _MAX_FILES:
         return None
     if any(language.is_settings(path) and server.is_concerned(path) for path in baseline.texts):
         return None

@@ -37,9 +37,9 @@ def test_intelephense_is_shown_a_removed_file_and_then_forgets_it(project):
     project.write({"gone.php": "<?php\nclass Gone {}\n", "a.php": "<?php\nnew Gone();\nolder();\n"})
     agent = project.client()
     agent.call("lsp", path=".")
-    agent.call("edit", input=f"{agent.patch('gone.php', 'REMOVE')}\n{agent.patch('a.php', 'INS.TAIL:', '+// More')}")
+    agent.call("edit", input=agent.patch("gone.php", "REMOVE"))
     for _ in range(2):
-        assert dated(agent.call("lsp")) == [("a.php", 2, True), ("a.php", 3, False)]
+        assert dated(agent.call("lsp")) == [("a.php", 2, True)]
 
 
 @pytest.mark.parametrize("is_forced", [False, True])
@@ -78,3 +78,39 @@ def test_npm_package_that_changes_with_no_file_of_the_project(project, change):
     project.write({} if change == "removed" else files)
     doubted = [("app/a.ts", 1 if change == "removed" else 2, None), ("app/old.ts", 2, None)]
     assert dated(agent.call("lsp")) == ([("app/old.ts", 2, False)] if change == "unrelated" else doubted)
+
+
+# By server: how to install it, and the files. The first loses the name `total`, which line 2 of the last uses.
+CALLERS = {
+    "intelephense": (
+        install_servers.from_npm,
+        {"lib.php": "<?php\nfunction total() {}\n", "main.php": "<?php\ntotal();\nolder();\n"},
+    ),
+    "lua-language-server": (
+        install_servers.lua,
+        {"lib.lua": "function total() end\n", "main.lua": "\ntotal()\nolder()\n"},
+    ),
+    "dart": (
+        install_servers.dart,
+        {"lib.dart": "int total() => 1;\n", "main.dart": "import 'lib.dart';\nvar a = total();\nvar b = older;\n"},
+    ),
+    "jdtls": (
+        install_servers.jdtls,
+        {
+            "Lib.java": "class Lib { static int total() { return 1; } }\n",
+            "Main.java": "class Main {\n  int a = Lib.total();\n  int b = older;\n}\n",
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("server", CALLERS)
+def test_server_that_only_pushes_is_asked_about_the_callers(project, server):
+    install, files = CALLERS[server]
+    use_server(project, server, install)
+    project.write(files)
+    project.run("trust", "--yes")
+    agent, (library, user) = project.client(), files
+    agent.call("lsp", path=library)
+    agent.call("replace", path=library, old="total", new="Sum")
+    assert [each for each in dated(agent.call("lsp")) if each[0] == user] == [(user, 2, True)]

@@ -10,6 +10,7 @@ from attrs import evolve
 from ....base.system.files import folders_above
 from ....base.vcs.committed import committed_bytes
 from ....base.vcs.git import is_repository
+from ....base.vcs.head_log import head_log_length
 from ....base.vcs.head_moves import head_moves
 from ....base.wording import listed
 from ....hashline.document import Document, document_of
@@ -122,14 +123,15 @@ def _with_shell_and_git(
 
 
 def _outside_git(gates: Gates, call: Call) -> list[str]:
-    """The files of which the workspace's own repository says nothing: those of submodules, or all if there is none."""
+    """The files whose changes the workspace's repository may hide: those of submodules, or all if it keeps no log."""
     root = call.workspace.root
-    if is_repository(root) and not os.path.exists(f"{root}/.gitmodules"):
+    has_log = is_repository(root) and head_log_length(root)
+    if has_log and not os.path.exists(f"{root}/.gitmodules"):
         return []
     paths = gates.proxy.index.listed_under(call, "")
     folders = {folder for path in paths for folder in folders_above(path)}
     nested = tuple(f"{folder}/" for folder in folders if is_repository(f"{root}/{folder}"))
-    return [path for path in paths if path.startswith(nested)] if is_repository(root) else paths
+    return [path for path in paths if path.startswith(nested)] if has_log else paths
 
 
 def _changed_by_shell(call: Call, paths: list[str], since: float) -> list[str]:

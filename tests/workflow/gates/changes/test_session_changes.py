@@ -82,12 +82,16 @@ def test_the_shells_work_is_held_against_what_was_uncommitted_at_the_start(proje
     assert dated(agent.call("lsp")["diagnostics"]) == [("main.py", 1 if deed == "remove" else 2, True)]
 
 
-def test_the_shells_work_outside_git_is_never_clean(project):
+@pytest.mark.parametrize("lacks", [".git", ".git/logs"])
+def test_the_shells_work_that_git_does_not_record_is_never_clean(project, lacks):
     committed(project, {"util.py": "size = 1\n", "main.py": "from util import size\n"})
-    shutil.rmtree(project.root / ".git")
+    project.git("config", "core.logAllRefUpdates", "false")
+    shutil.rmtree(project.root / lacks)
     agent = project.client(session="s")
     agent.call("replace", path="n.py", old="1", new="2")
     project.write({"util.py": "length = 1\n"})
+    if lacks != ".git":
+        project.git("commit", "--quiet", "--all", "--message", "Rename")
     assert dated(agent.call("lsp")["diagnostics"]) == [("main.py", 1, None)]
 
 
