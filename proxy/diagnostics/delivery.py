@@ -62,7 +62,7 @@ class DiagnosticsDelivery:
     ) -> DiagnosticsReport:
         """What this change introduced, with whatever else is pending for the session. A dry run has no `commit`.
 
-        A patient change waits longer, and also for a server to start.
+        A patient change has more files checked. It waits longer, and also for a server to start.
         """
         if off := switched_off(self._proxy.workspace.settings, call.environment):
             return DiagnosticsReport("no_server", reasons=[f"Language servers are switched off: {off}"])
@@ -80,7 +80,7 @@ class DiagnosticsDelivery:
                 reports.append(DiagnosticsReport("no_server", reasons=[refusal.message]))
                 self._proxy.tell_once(call, detection.trust_notice if detection.untrusted else refusal.message)
             elif commit:
-                self._begin(call, detection, baseline, paths)
+                self._begin(call, detection, baseline, paths, is_patient)
             else:
                 reports.append(
                     DiagnosticsReport("unconfirmed", reasons=["nothing was changed, so nothing was checked"])
@@ -205,7 +205,9 @@ class DiagnosticsDelivery:
                 with self._store.transaction() as database:
                     database.execute("DELETE FROM promised_diagnostics WHERE session = ?", (session,))
 
-    def _begin(self, call: Call, detection: Detection, baseline: Baseline, paths: list[str]) -> None:
+    def _begin(
+        self, call: Call, detection: Detection, baseline: Baseline, paths: list[str], is_patient: bool = False
+    ) -> None:
         """An untold earlier diagnosis is taken over, so that nothing is reported which this change has mended."""
         key = call.session.name, detection.launches[0].key
         with self._lock:
@@ -213,7 +215,7 @@ class DiagnosticsDelivery:
             earlier = (
                 pending.diagnosis if pending and (not pending.told or pending.diagnosis.late_diagnostics()) else None
             )
-            diagnosis = Diagnosis(self._proxy, call, detection, baseline, paths, earlier)
+            diagnosis = Diagnosis(self._proxy, call, detection, baseline, paths, earlier, is_patient)
             if earlier:
                 earlier.abandoned.set()
             self._pending[key] = _Pending(diagnosis)
@@ -239,8 +241,7 @@ class DiagnosticsDelivery:
     def _wait_patiently(self, call: Call) -> None:
         settings = call.settings.lsp
         seconds = min(_PATIENT_BUDGETS * settings.edit_wait_seconds, settings.timeout_seconds)
-        began = time.monotonic() - seconds
-        # One that has taken longer than that already is not waited for again.
+        began = time.monotonic() - _OVERDUE_BUDGETS * seconds
         awaited = [each.diagnosis.done for _, each in self._pending_for(call) if each.diagnosis.began > began]
         # The commit stands, so its reply must go out.
         with suppress(Cancelled):

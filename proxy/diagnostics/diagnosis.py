@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 
 from ...base.errors import Cancelled, Refusal
 from ...base.waiting import Timeout
@@ -21,6 +22,7 @@ from .report import DiagnosticsReport
 _MAX_FILES_TO_COMPILE = 16
 _MAX_DEPENDENTS = 48
 _MAX_DEPENDENTS_TO_COMPILE = 8
+_MAX_FILES_WHEN_PATIENT = 1000
 _ASK_FOR_ALL = "`lsp` `diagnostics` checks them all"
 
 
@@ -38,6 +40,7 @@ class Diagnosis:
         baseline: Baseline,
         paths: list[str],
         earlier: "Diagnosis | None",
+        is_patient: bool = False,
     ) -> None:
         self.detection = detection
         # The changed files that this server is to judge.
@@ -54,6 +57,7 @@ class Diagnosis:
         baseline = earlier._comparison.baseline.then(baseline) if earlier else baseline
         self._comparison: Comparison = Comparison(proxy, call, baseline, earlier and earlier._comparison)
         self._epoch = 0
+        self._is_patient = is_patient
         self._is_first = earlier is None
 
     def expect(self, server: Server | None) -> None:
@@ -111,8 +115,7 @@ class Diagnosis:
         server.ignored.catch_up(index.is_listed, "changed")
         changed = self.paths[-(_MAX_FILES_TO_COMPILE if server.launch.kind.compiles_on_open else BATCH) :]
         server.await_ready(changed[-1], extended(timeout), indexed=False)
-        limit = _MAX_DEPENDENTS_TO_COMPILE if server.launch.kind.compiles_on_open else _MAX_DEPENDENTS
-        paths, doubts, is_cut, _ = find_dependents(index, self._call, server, self._comparison.baseline, limit)
+        paths, doubts, is_cut, _ = self._dependents(server)
         if elsewhere := [self._call.paths.name(path) for path in paths if not server.owns(path)]:
             doubts.append(f"other projects may use the changed code, in {listed(elsewhere)}")
         if left_out := len(self.paths) - len(changed):
@@ -122,6 +125,16 @@ class Diagnosis:
         dependents = Dependents(list(filter(server.owns, paths)), doubts)
         report = self._comparison.run(server, changed, dependents, timeout, self._report_early)
         self._epoch, self.report = server.documents.epoch, report
+
+    def _dependents(self, server: Server) -> Dependents:
+        """If they are too many to follow by names, a patient change has every file checked that may be one."""
+        kind = server.launch.kind
+        find = partial(find_dependents, self._proxy.index, self._call, server, self._comparison.baseline)
+        nearest = find(_MAX_DEPENDENTS_TO_COMPILE if kind.compiles_on_open else _MAX_DEPENDENTS)
+        if not (nearest.is_cut and self._is_patient) or kind.compiles_on_open or kind.checks_files_alone:
+            return nearest
+        paths, doubts, _, others = find(_MAX_DEPENDENTS, max_unsuspected=_MAX_FILES_WHEN_PATIENT)
+        return Dependents([*paths, *others], doubts) if others else nearest
 
     def _report_early(self, report: DiagnosticsReport) -> None:
         self.report = report

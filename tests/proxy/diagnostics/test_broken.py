@@ -348,3 +348,10 @@ def test_gate_never_calls_code_clean_that_no_server_examined(own_toys, settings,
     (reason,) = result["doubts"] if verdict == "unverified" else result["unexamined"]
     assert (result["verdict"], result["mayStop"], "main.zig" in reason) == (verdict, True, True)
     assert not result["text"].startswith("Verdict: passed.")
+
+
+def test_a_move_waits_for_its_server_to_start_and_has_all_its_dependents_checked(toys):
+    toys.write({"pyproject.toml": "", "wren.py": "A = 1\n", "hub.py": "from wren import A as A\n"})
+    toys.write({f"user{n}.py": "from hub import A\n" for n in range(60)})
+    diagnostics = toys.client().call("move", source="wren.py", target="bird.py")["diagnostics"]
+    assert diagnostics == {"state": "fresh", "items": []}
