@@ -11,7 +11,7 @@ from ...base.wording import counted, listed, printable
 from ...proxy.diagnostics.breakage import assess, checked_endings
 from ...proxy.diagnostics.report import DiagnosticsReport, combined, diagnose, sources_under
 from ...proxy.navigation.navigation import Answer, navigate
-from ...proxy.navigation.target import Target, find_target
+from ...proxy.navigation.target import Namesakes, Target, find_target
 from ...proxy.refactor import code_actions
 from ...proxy.refactor.formatting import format_file
 from ...proxy.refactor.rename import rename
@@ -183,8 +183,13 @@ def _places_field(call: Call, places: Sequence[tuple[str, int]]) -> list[Locatio
 
 
 def _rename(services: Services, call: Call, params: LspParams) -> RenameResult:
-    target = _target(services, call, params)
-    renamed = rename(services.proxy, call, target, params.new_name or "", dry_run=params.dry_run)
+    try:
+        target, namesakes = _target(services, call, params), None
+    except Namesakes as refusal:
+        if not refusal.methods:
+            raise
+        target, namesakes = refusal.methods[0], refusal
+    renamed = rename(services.proxy, call, target, params.new_name or "", dry_run=params.dry_run, namesakes=namesakes)
     changes = renamed.outcome.changes
     summary = f"`{target.name}` to `{params.new_name}` in {counted(len(changes), 'file')}"
     if renamed.outcome.commit:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -92,9 +92,14 @@ def _knows_project(server: Server) -> bool:
     return kind.knows_project and (server.launch.project.marker is not None or not kind.needs_marker)
 
 
-def await_compiled(server: Server, call: Call) -> None:
-    """An answer about a file comes after that file has been compiled. Needs the server's turn."""
+def await_compiled(server: Server, call: Call, anew: Sequence[str] = ()) -> None:
+    """An answer about a file comes after that file has been compiled. Needs the server's turn.
+
+    An open file keeps the old text of its headers for a while. So after any change, those in `anew` are opened again.
+    """
     if server.launch.kind.compiles_on_open:
+        if any(server.compiled.get(path) != opened.version for path, opened in server.documents.opened.items()):
+            server.documents.reopen([path for path in anew if path in server.documents.opened])
         versions = {path: opened.version for path, opened in server.documents.opened.items()}
         waiting = [path for path, version in versions.items() if server.compiled.get(path) != version]
         asked = [{"textDocument": server.documents.identifier(path)} for path in waiting if not os.path.isabs(path)]

@@ -24,6 +24,8 @@ _SEPARATOR = re.compile(r"\.|::|->|:")
 _WORD = re.compile(r"[\w$]+")
 _MAX_OCCURRENCES = 20
 _MAX_CHOICES = 20
+# C++ declares a method in its class, and may define it outside.
+METHOD_KINDS = ("method", "declaration", "function")
 
 
 class Target(NamedTuple):
@@ -42,6 +44,12 @@ class Target(NamedTuple):
     @property
     def name(self) -> str:
         return _SEPARATOR.split(self.written)[-1] or self.written
+
+
+class Namesakes(Refusal):
+    """A refusal because a name has several definitions. If all are `methods`, they may override one another."""
+
+    methods: Sequence[Target] = ()
 
 
 class Spot(NamedTuple):
@@ -146,14 +154,23 @@ def _endings_like(path: str) -> list[str]:
 
 def _only(call: Call, target: Target, hits: Sequence[tuple[str, Symbol]], unsearched: int = 0) -> Target:
     if len(hits) == 1 and not unsearched:
-        path, symbol = hits[0]
-        found = target_at(path, call.load(path).document, symbol.line, symbol.column)
-        return found if found and found.name == target.name else Target(path, symbol.line, target.name)
+        return _defined(call, target, *hits[0])
     places = [(call.paths.name(path), symbol) for path, symbol in hits[:_MAX_CHOICES]]
     count = f"has {len(hits)} definitions" if len(hits) > 1 else f"may also be defined in {unsearched} unsearched files"
     listed = (f"{name}:{symbol.line} {symbol.kind} {symbol.qualified}" for name, symbol in places)
-    message = "\n".join([f"`{target.written}` {count}. Give the `path` and `line` of one:", *listed])
-    raise Refusal("ambiguous", message, candidates=[{"path": name, "line": symbol.line} for name, symbol in places])
+    message = "\n".join([f"`{target.written}` {count}. Give one of these as `path`, with its line:", *listed])
+    refusal = Namesakes(
+        "ambiguous", message, candidates=[{"path": name, "line": symbol.line} for name, symbol in places]
+    )
+    are_methods = all(symbol.kind in METHOD_KINDS and symbol.qualified != symbol.name for _, symbol in hits)
+    if are_methods and len(hits) == len(places) and not unsearched:
+        refusal.methods = [_defined(call, target, *hit) for hit in hits]
+    raise refusal
+
+
+def _defined(call: Call, target: Target, path: str, symbol: Symbol) -> Target:
+    found = target_at(path, call.load(path).document, symbol.line, symbol.column)
+    return found if found and found.name == target.name else Target(path, symbol.line, target.name)
 
 
 def _spots(call: Call, target: Target, document: Document) -> list[Spot]:

@@ -27,17 +27,18 @@ def is_in_comment(line: str, index: int) -> bool:
     return _COMMENT_OPENING.search(line, 0, index) is not None
 
 
+def changed_lines(changes: Sequence[Change]) -> set[Place]:
+    """As they are numbered before the changes."""
+    regions = ((change.before.path, region) for change in changes for region in change.line_map.regions)
+    return {(path, line + 1) for path, region in regions for line in range(region.old_start, region.old_end)}
+
+
 def other_meanings(server: Server, call: Call, name: str, changes: Sequence[Change]) -> dict[Place, set[Place]]:
     """The lines on which `name` leads only to definitions that the `changes` leave alone, each with those.
 
     It asks about the open files, before the changes are made. A server that fails leaves every line in doubt.
     """
-    changed = {
-        (change.before.path, line + 1)
-        for change in changes
-        for region in change.line_map.regions
-        for line in range(region.old_start, region.old_end)
-    }
+    changed = changed_lines(changes)
     found: dict[Place, set[Place]] = {}
     in_doubt = set[Place]()
     with suppress(Refusal), server.turn(timeout_for(call)):

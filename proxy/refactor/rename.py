@@ -25,20 +25,18 @@ from ..client.server import Server, Unsupported
 from ..detection.detection import Launch
 from ..diagnostics.fetching import diagnostics_of, pushed_in_workspace
 from ..navigation.candidates import Candidates, await_compiled, find_candidates
-from ..navigation.target import Spot, Target, locate
+from ..navigation.target import METHOD_KINDS, Namesakes, Spot, Target, locate
 from ..proxy import Proxy, timeout_for
 from ..replies.edits import EditFile, WorkspaceEdit, parse_workspace_edit
 from ..replies.navigation import parse_locations
 from ..words import WORD_CHARACTER, lines_naming, word_pattern
 from .edit_plan import EditPlan, Unopened
-from .other_meanings import Place, other_meanings
+from .other_meanings import Place, changed_lines, other_meanings
 
 # Shorthand grows or shrinks in a rename: `{old}` to `{old: new}`, `import old` to `import new as old`.
 _GLUE = ("as", ":", "r", "#", "'")
 _INSTALLED = {"node_modules", "site-packages"}
 _MAX_LEFTOVER_FILES = 2000
-# C++ declares a method in its class, and may define it outside.
-_METHOD_KINDS = ("method", "declaration", "function")
 
 
 class Leftover(NamedTuple):
@@ -71,9 +69,14 @@ class Proposal(NamedTuple):
     skipped: Skipped
 
 
-def rename(proxy: Proxy, call: Call, target: Target, new_name: str, *, dry_run: bool) -> Renamed:
+def rename(
+    proxy: Proxy, call: Call, target: Target, new_name: str, *, dry_run: bool, namesakes: Namesakes | None = None
+) -> Renamed:
+    """With `namesakes`, the name has one meaning only if the rename reaches all their methods."""
     with proxy.server_for(call, target.path, by_stat=True) as server:
         _, plan, suspects, skipped = propose_rename(proxy, call, server, target, new_name)
+        if namesakes and not changed_lines(plan.changes).issuperset(each[:2] for each in namesakes.methods):
+            raise namesakes
         others = other_meanings(server, call, target.name, plan.changes)
     outcome = plan.commit(dry_run=dry_run, warnings=list(_collisions(plan, new_name)))
     if (unread := len(suspects) - _MAX_LEFTOVER_FILES) > 0:
@@ -100,8 +103,9 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
         call.note(gaps)
 
     def attempt(to_open: Sequence[str]) -> Proposal:
+        were_open = [path for path in candidates.sources if path in server.documents.opened]
         spot = locate(server, call, target, to_open)
-        await_compiled(server, call)
+        await_compiled(server, call, anew=were_open)
         edit = _edit_with_overrides(proxy, call, server, spot, new_name)
         plan = EditPlan(proxy, call, server, partial(_check_spans, server.name, old_name, new_name))
         plan.add(edit)
@@ -196,7 +200,7 @@ def _overrides(proxy: Proxy, call: Call, server: Server, spot: Spot) -> Iterator
     for each in _namesakes(server, call, spot, "implementation"):
         if each.path in server.documents.opened and not is_installed(each.path):
             symbols = proxy.index.definitions_in(each.path, each.document)
-            if any(symbol.kind in _METHOD_KINDS and symbol.line == each.line for symbol in symbols):
+            if any(symbol.kind in METHOD_KINDS and symbol.line == each.line for symbol in symbols):
                 yield each
 
 

@@ -14,7 +14,9 @@ const MAX_ARGUMENT = 200;
 export const DRAWN_EARLY = /^(read|edit|write|grep|find|multi_grep|replace|move|explore|outline|undo|lsp|history|diff)$/;
 const HEADER = /^\[(.*)#[0-9A-Fa-f]{16}\]/;
 // In the order in which they are shown, before any other argument.
-const SUBJECTS = ["action", "pattern", "patterns", "query", "path", "paths", "source", "target", "id", "name", "task", "prompt"];
+const SUBJECTS = [
+  "action", "pattern", "patterns", "query", "path", "paths", "source", "sources", "target", "id", "name", "task", "prompt",
+];
 const BODIES = ["input", "content", "old", "new", "image"];
 
 export function renderers(name: string): ToolRenderers {

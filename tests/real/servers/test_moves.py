@@ -135,6 +135,10 @@ def test_a_rename_tells_another_method_of_that_name_from_what_clangd_cannot_read
     fake = "struct Fake : Disk { int Stat() override; };\n"
     uses = "int a(Node node) { return node.Stat(); }\nint b(Missing disk) { return disk.Stat(); }\n"
     project.write({"disk.hpp": header, "test.cc": f'#include "disk.hpp"\n{fake}{uses}'})
-    reply = project.client().call("lsp", action="rename", path="disk.hpp", symbol="Disk::Stat", newName="Time")
+    agent = project.client()
+    assert agent.refusal("lsp", action="rename", symbol="Stat", newName="Time").reason == "ambiguous"
+    reply = agent.call("lsp", action="rename", path="disk.hpp", symbol="Disk::Stat", newName="Time")
     assert project.text("test.cc") == f'#include "disk.hpp"\n{fake.replace("Stat", "Time")}{uses}'
     assert reply["inDoubt"] == [{"path": "test.cc", "line": 4}]
+    # A method and its override are one meaning.
+    assert len(agent.call("lsp", action="rename", symbol="Time", newName="Age")["files"]) == 2
