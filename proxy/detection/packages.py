@@ -12,6 +12,7 @@ from ...base.system.files import read_file
 from ...indexers.languages.servers import Packages
 from .detection import Launch, file_matches, upwards
 
+_PACKAGE_FOLDERS = {"site-packages", "node_modules"}
 _REQUIRED = re.compile(r"(?m)^Requires-Dist: *([\w.-]+)(?!.*\bextra *==)")
 _DEPENDENCY_TABLES = "dependencies", "peerDependencies", "optionalDependencies"
 _RECORDED_MODULE = re.compile(r"(?m)^(\w+)(?:-stubs)?(?:/|\.py|\.\S*so,)")
@@ -32,6 +33,11 @@ def package_folders(launch: Launch, workspace: str, environment: Mapping[str, st
         members = _matching(root, [f"*/{pattern}", f"*/*/{pattern}"]) if is_group else ()
         found += (each for each in members if not each.startswith(f"{root}/{pattern}/"))
     return list(dict.fromkeys(found))
+
+
+def is_installed(path: str) -> bool:
+    """Whether it lies among packages, which not every project has git ignore."""
+    return not _PACKAGE_FOLDERS.isdisjoint(path.split("/"))
 
 
 def places_of_change(folders: Iterable[str], packages: Packages | None) -> list[str]:

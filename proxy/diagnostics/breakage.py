@@ -64,7 +64,7 @@ def assess(proxy: Proxy, call: Call, baseline: Baseline) -> Breakage:
     proxy.index.catch_up(by_stat=False)
     found, timeout = Breakage(DiagnosticsReport("no_server")), timeout_with_deadline(call)
     unrecorded, shares = Unrecorded(proxy, call, baseline), _Shares(proxy, call, found.checked, timeout)
-    shares.add_changes(baseline, unrecorded.generated)
+    shares.add_changes(baseline, unrecorded)
     for detection, sources in unrecorded.projects:
         shares.add_project(detection, [path for path in sources if path not in baseline.texts])
     reports: list[DiagnosticsReport] = []
@@ -89,15 +89,17 @@ class _Shares:
         self._proxy, self._call, self._checked, self._timeout = proxy, call, checked, timeout
         self.by_server: dict[object, _Share] = {}
 
-    def add_changes(self, baseline: Baseline, generated: list[str]) -> None:
+    def add_changes(self, baseline: Baseline, unrecorded: Unrecorded) -> None:
         proxy, call = self._proxy, self._call
-        served = [path for path in generated if proxy.detect(call, path).launches]
+        served = [path for path in unrecorded.generated if proxy.detect(call, path).launches]
         with_generated = baseline.then(Baseline.unknown_for(served))
         origins = [*with_generated.texts, *_configured_by(proxy, call, baseline)]
         for detection, paths in by_server(proxy, call, origins, with_second=True):
             share = self._of(detection)
             share.changed = [path for path in paths if path in baseline.texts]
+            generated = [path for path in paths if path in with_generated.unknown and path not in baseline.texts]
             paths, doubts, _, unsuspected = _dependents(proxy, call, detection, with_generated, self._timeout)
+            unrecorded.reached |= dict.fromkeys([*paths, *unsuspected] if generated else (), generated)
             share.doubts += doubts
             for other, theirs in by_server(proxy, call, paths):
                 self._of(other).dependents |= dict.fromkeys(theirs)

@@ -20,6 +20,7 @@ from ..detection.packages import changed_at, entries_in, package_folders, places
 _MAX_FOLDERS = 2000
 _MAX_ENTRIES = 50_000
 _MAX_GONE = 5000
+_HEADERS = ".h", ".hh", ".hpp", ".hxx"
 _LINK = re.compile(rb"(?:\A|\0)120000 \w+ \d\t([^\0]+)")
 # `names` has each name that `place` has held, with the latest time at which it may have gone, or null.
 # It is complete for the time after `since`.
@@ -138,18 +139,20 @@ class Inventory:
             return
         listing = run_git(self._root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         for path in os.fsdecode(listing).split("\0")[:-1]:
-            if not all(map(_is_own, path.split("/")[:-1])):
+            # A C build's own headers, such as `config.h`, are read with the sources.
+            if os.path.exists(f"{self._root}/{path}compile_commands.json"):
+                yield from (each for each in self._files_below(path) if each.endswith(_HEADERS))
+            elif all(map(_is_own, path.split("/")[:-1])):
+                yield from self._files_below(path) if path.endswith("/") else [path]
+
+    def _files_below(self, prefix: str) -> Iterator[str]:
+        for folder, folders, names in os.walk(f"{self._root}/{prefix[:-1]}"):
+            # A clone or a worktree that is kept here is no part of this code.
+            if ".git" in folders or ".git" in names:
+                folders.clear()
                 continue
-            if not path.endswith("/"):
-                yield path
-                continue
-            for folder, folders, names in os.walk(f"{self._root}/{path[:-1]}"):
-                # A clone or a worktree that is kept here is no part of this code.
-                if ".git" in folders or ".git" in names:
-                    folders.clear()
-                    continue
-                folders[:] = filter(_is_own, folders)
-                yield from (f"{folder}/{name}".removeprefix(f"{self._root}/") for name in names)
+            folders[:] = filter(_is_own, folders)
+            yield from (f"{folder}/{name}".removeprefix(f"{self._root}/") for name in names)
 
 
 def _own_folders(folder: str) -> list[str]:

@@ -16,7 +16,7 @@ from ...workspace.call import Call
 from ..built_packages import BUILD_FOLDERS
 from ..client.server import Server
 from ..detection.detection import Detection, Launch
-from ..detection.packages import affected_modules, package_folders
+from ..detection.packages import affected_modules, is_installed, package_folders
 from ..proxy import Proxy
 from .baseline import Baseline
 from .dependents.dependents import Dependents, find_dependents
@@ -37,7 +37,9 @@ class Unrecorded:
         self._doubts: dict[object, str] = {}
         # The ignored sources that have been written or removed.
         self.generated: list[str] = []
-        # Those projects, with their sources.
+        # By file: those of them that can reach it, even from another project. The caller fills this.
+        self.reached: dict[str, list[str]] = {}
+        # The projects in which any error may be new, with their sources.
         self.projects: list[tuple[Detection, list[str]]] = []
         if baseline.began == math.inf:
             return
@@ -55,16 +57,19 @@ class Unrecorded:
         if doubt := self._doubts.get(server.launch.key):
             return doubt
         generated, users = self._generated_for(server)
-        if users.doubts or path in users.paths:
+        if not (users.doubts or path in users.paths):
+            # This server's search does not start from the files of other projects.
+            generated = [each for each in self.reached.get(path, ()) if not server.owns(each)]
+        if generated:
             return f"git ignores {listed(generated)}, whose earlier text is not known, so some may be older"
         return None
 
     def _generated_for(self, server: Server) -> tuple[list[str], Dependents]:
         if (key := server.launch.key) not in self._users:
             # The server also knows those of nested repositories.
-            written = {*server.ignored.changed_since(self._baseline.began), *self.generated}
-            own = (path for path in written - self._baseline.texts.keys() if server.documents.is_source(path))
-            generated = sorted(path for path in own if BUILD_FOLDERS.isdisjoint(path.split("/")))
+            written = server.ignored.changed_since(self._baseline.began)
+            changed = {*self.generated, *(path for path in written if BUILD_FOLDERS.isdisjoint(path.split("/")))}
+            generated = sorted(filter(server.documents.is_source, changed - self._baseline.texts.keys()))
             users = Dependents([], [])
             if generated:
                 users = find_dependents(
@@ -79,7 +84,7 @@ class Unrecorded:
         endings = tuple({ending for each in languages if with_any or each.packages for ending in each.ids})
         alike: dict[tuple[str, str], list[str]] = {}
         for path in self._proxy.index.listed_under(self._call, ""):
-            if path.endswith(endings):
+            if path.endswith(endings) and not is_installed(path):
                 alike.setdefault((os.path.dirname(path), os.path.splitext(path)[1]), []).append(path)
         projects: dict[object, tuple[Detection, list[str]]] = {}
         for paths in alike.values():
@@ -108,7 +113,7 @@ class Unrecorded:
         modules = affected_modules(packages, folders, removed, since)
         used = {name for name in modules if packages.unimported and re.fullmatch(packages.unimported, name)}
         if used := used or set(self._imported_then(launch, packages, sorted(modules), set(sources))):
-            return f"{listed(sorted(used))} has been installed, upgraded or removed since, so some may be older"
+            return f"a change of packages bears on {listed(sorted(used))}, so some may be older"
         return None
 
     def _imported_then(self, launch: Launch, packages: Packages, names: list[str], sources: set[str]) -> Iterator[str]:

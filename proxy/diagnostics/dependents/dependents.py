@@ -13,6 +13,7 @@ from ....base.errors import Refusal
 from ....search.query.regex_syntax import quote
 from ....workspace.call import Call
 from ...client.server import Server
+from ...detection.packages import is_installed
 from ...workspace_index import WorkspaceIndex
 from ..baseline import Baseline, tag_if_any
 from .codebase import Codebase
@@ -117,7 +118,7 @@ class _DependentSearch:
 
     def _reachable(self) -> list[str]:
         sources = filter(self._is_source, self._index.listed_under(self._call, ""))
-        return list(filter(self._files.is_reachable, sources))
+        return [path for path in sources if not is_installed(path) and self._files.is_reachable(path)]
 
     def _unsuspected(self, suspected: Iterable[str], limit: int) -> list[str]:
         """Too many are left unchecked, which casts doubt unless the change shows nothing to other files."""

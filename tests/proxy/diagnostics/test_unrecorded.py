@@ -89,6 +89,16 @@ def test_unrelated_and_newly_used_packages_leave_old_errors_old(own_toys):
     assert agent.call("structuralGate")["verdict"] == "passed"
 
 
+def test_unrelated_package_in_an_environment_that_git_does_not_ignore_is_no_change(own_toys):
+    packages = shop(own_toys)
+    own_toys.write({".gitignore": ""})
+    (own_toys.root / ".venv/.gitignore").unlink(missing_ok=True)
+    agent = own_toys.client(session="s")
+    agent.call("replace", path="main.py", old="(1)", new="(2)")
+    install(packages, "more", 1, "more", OLD)
+    assert agent.call("lsp")["diagnostics"] == {"state": "fresh", "items": []}
+
+
 def test_check_is_run_again_once_a_package_has_gone(own_toys):
     packages = shop(own_toys)
     own_toys.settings(checks(test=["test", "-d", str(packages / "tool")]))

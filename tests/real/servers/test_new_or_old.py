@@ -114,3 +114,14 @@ def test_server_that_only_pushes_is_asked_about_the_callers(project, server):
     agent.call("lsp", path=library)
     agent.call("replace", path=library, old="total", new="Sum")
     assert [each for each in dated(agent.call("lsp")) if each[0] == user] == [(user, 2, True)]
+
+
+def test_header_that_a_build_has_generated_anew_is_never_clean(project):
+    use_server(project, "clangd", install_servers.clangd)
+    command = {"directory": str(project.root), "file": "a.c", "command": "cc -Ibuild -c a.c"}
+    project.write({".gitignore": "build\n", "build/compile_commands.json": json.dumps([command])})
+    project.write({"build/config.h": "#define SIZE 1\n", "a.c": '#include "config.h"\nint size = SIZE;\n'})
+    agent = project.client()
+    agent.call("write", path="notes.md", content="One\n")
+    project.write({"build/config.h": "#define LENGTH 1\n"})
+    assert ("a.c", 2, None) in dated(agent.call("lsp"))

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from itertools import chain
+from itertools import chain, filterfalse
 
 from attrs import evolve
 
@@ -14,7 +14,7 @@ from ....base.vcs.head_log import head_log_length
 from ....base.vcs.head_moves import head_moves
 from ....base.wording import listed
 from ....hashline.document import Document, document_of
-from ....proxy.detection.packages import changed_at
+from ....proxy.detection.packages import changed_at, is_installed
 from ....proxy.diagnostics.baseline import Baseline
 from ....proxy.diagnostics.report import MAX_FILES
 from ....workspace.call import Call
@@ -31,7 +31,8 @@ _UNITS = (86400, "days"), (3600, "h"), (60, "min"), (1, "s")
 
 def baseline_of_task(call: Call, authorship: Authorship, matters: Callable[[str], bool]) -> Baseline:
     snapshots: dict[str, Snapshot | None] = {}
-    for path in filter(matters, authorship.own):
+    committed = activity_of(call.workspace, call.session.conversation).paths
+    for path in (each for each in authorship.own if matters(each) and (each in committed or not is_installed(each))):
         call.check_cancelled()
         snapshots[path] = authorship.before(path)
     texts = {path: before and before.text for path, before in snapshots.items()}
@@ -43,7 +44,7 @@ def baseline_of_session(gates: Gates, call: Call, matters: Callable[[str], bool]
     journal, session = call.workspace.journal, call.session.conversation
     task = gates.tasks.get(session) if call.settings.has_gates else None
     root, start = call.workspace.root, gates.starts.of(session)
-    dirty = dirty_paths(root) if is_repository(root) else []
+    dirty = [path for path in dirty_paths(root) if not is_installed(path)] if is_repository(root) else []
     split = task.baseline.commit + 1 if task else _EVER
     found = Baseline.of_session(journal, session, matters, range(split))
     if task:
@@ -143,7 +144,7 @@ def _changed_by_shell(call: Call, paths: list[str], since: float) -> list[str]:
 
     return [
         path
-        for path in paths
+        for path in filterfalse(is_installed, paths)
         if changed_at(os.path.join(workspace.root, path)) >= since and not is_somebody_elses(path)
     ]
 

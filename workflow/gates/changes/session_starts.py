@@ -13,7 +13,7 @@ from ....base.spelling import conversation_of
 from ....base.vcs.git import is_repository
 from ....base.vcs.head_log import LogPlace, log_place
 from ....proxy.detection.detection import switched_off
-from ....proxy.detection.packages import changed_at
+from ....proxy.detection.packages import changed_at, is_installed
 from ....proxy.diagnostics.breakage import checked_endings
 from ....proxy.proxy import Proxy
 from ....workspace.call import Call
@@ -82,7 +82,7 @@ class SessionStarts:
             return
         endings = checked_endings(self._proxy, call)
         with suppress(Refusal):
-            dirty = [path for path in dirty_paths(self._root) if path.endswith(endings)]
+            dirty = [path for path in dirty_paths(self._root) if path.endswith(endings) and not is_installed(path)]
             unchanged = [path for path in dirty if changed_at(f"{self._root}/{path}") < start]
             deleted = [path for path in unchanged if not os.path.lexists(f"{self._root}/{path}")]
             digests = {**dict.fromkeys(deleted), **self._old_texts.keep_unchanged(unchanged, start)}
