@@ -80,8 +80,14 @@ class MoveFollower:
         return rows
 
     def _leftover_rows(self, followed: Followed, outcome: Outcome, room: int) -> Sequence[str]:
-        rows = leftover_rows(self._call, followed.leftovers, outcome, room, _MAX_IN_FIELD)
-        return ["Left to check:", *rows] if rows else []
+        rows: list[str] = []
+        for heading, places in (
+            ("May need to be public:", followed.out_of_reach),
+            ("Left to check:", followed.leftovers),
+        ):
+            if shown := leftover_rows(self._call, places, outcome, room - sum(map(len, rows)), _MAX_IN_FIELD):
+                rows += heading, *shown
+        return rows
 
 
 def _lines_in_code(followed: Followed) -> int:

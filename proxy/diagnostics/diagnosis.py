@@ -22,7 +22,7 @@ from .report import DiagnosticsReport
 _MAX_FILES_TO_COMPILE = 16
 _MAX_DEPENDENTS = 48
 _MAX_DEPENDENTS_TO_COMPILE = 8
-_MAX_FILES_WHEN_PATIENT = 1000
+_MAX_DEPENDENTS_WHEN_PATIENT, _MAX_FILES_WHEN_PATIENT = 100, 1000
 _ASK_FOR_ALL = "`lsp` `diagnostics` checks them all"
 
 
@@ -131,10 +131,12 @@ class Diagnosis:
         kind = server.launch.kind
         find = partial(find_dependents, self._proxy.index, self._call, server, self._comparison.baseline)
         nearest = find(_MAX_DEPENDENTS_TO_COMPILE if kind.compiles_on_open else _MAX_DEPENDENTS)
-        if not (nearest.is_cut and self._is_patient) or kind.compiles_on_open or kind.checks_files_alone:
+        # With any other server, more files take too long or still confirm nothing.
+        can_confirm = server.diagnostics_signal != "push" and not (kind.compiles_on_open or kind.checks_files_alone)
+        if not (nearest.is_cut and self._is_patient and can_confirm):
             return nearest
-        paths, doubts, _, others = find(_MAX_DEPENDENTS, max_unsuspected=_MAX_FILES_WHEN_PATIENT)
-        return Dependents([*paths, *others], doubts) if others else nearest
+        paths, doubts, is_cut, others = find(_MAX_DEPENDENTS_WHEN_PATIENT, max_unsuspected=_MAX_FILES_WHEN_PATIENT)
+        return Dependents([*paths, *others], doubts, is_cut and not others)
 
     def _report_early(self, report: DiagnosticsReport) -> None:
         self.report = report

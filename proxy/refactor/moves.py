@@ -53,6 +53,8 @@ class Followed:
     relinked: set[str] = Factory(set[str])
     doubts: list[str] = Factory(list[str])
     leftovers: list[Leftover] = Factory(list[Leftover])
+    # The definitions that are private to a namespace, and that code outside it now seems to use.
+    out_of_reach: list[Leftover] = Factory(list[Leftover])
     skipped: Skipped = Factory(Skipped)
 
 
@@ -157,6 +159,9 @@ class _Follower:
             if path.endswith(suffixes) and not is_installed(path):
                 self._mend(path, partial(rewritten, moves))
         self._followed.doubts += moves.doubts()
+        for path, symbols in moves.out_of_reach.items():
+            if symbols and (document := self._text_of(path)):
+                self._followed.out_of_reach.append(Leftover(path, document, sorted({each.line for each in symbols})))
         return True
 
     def _follow_paths(self, suspects: Sequence[str]) -> None:

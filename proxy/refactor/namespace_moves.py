@@ -27,7 +27,7 @@ class NamespaceMoves:
     def __init__(
         self, index: WorkspaceIndex, call: Call, family: Sequence[Namespaces], moves: Mapping[str, str], after: Reader
     ) -> None:
-        self._family, self._moves = family, moves
+        self._family, self._moves, self._after = family, moves, after
         self._index, self._call = index, call
         # By old path: the namespace that the file had, and the one that it gets.
         self.namespaces: dict[str, tuple[Name, Name]] = {}
@@ -38,6 +38,7 @@ class NamespaceMoves:
         self.unfollowed: list[str] = []
         # The loose members that may be out of reach, and were therefore not imported.
         self.unsure: set[str] = set()
+        self._unparsed: set[str] = set()
         self._members: dict[Name, dict[str, Source]] = {}
         for old, new in moves.items():
             if (before := self._before(old)) and (now := after(new)):
@@ -50,6 +51,22 @@ class NamespaceMoves:
         loose = (name for old, (was, _) in self.namespaces.items() for name in self._loose_members(old, was))
         return {name.strip("`") for name in (*loose, *(name[-1] for name in (*self.renames, *emptied)))}
 
+    @cached_property
+    def out_of_reach(self) -> dict[str, list[Symbol]]:
+        """By new path, after the rewriting: what only its namespace can reach, if a former neighbour names it."""
+        found: dict[str, list[Symbol]] = {}
+        for name, words in self.parted.items():
+            for old, source in self._files_of(name[:-1]).items():
+                path = self._moves.get(old, old)
+                if source.rules.reach and name[-1] in source.definitions and (document := self._after(path)):
+                    if (symbols := self._index.definitions_if_parsed(path, document)) is None:
+                        self._unparsed.add(name[-1])
+                    # The type may have got its file's new name.
+                    named = words | {self.renamed(name)[-1]}
+                    private = _private_to_namespace(source.rules, document, symbols or ())
+                    found.setdefault(path, []).extend(each for each in private if each.name in named)
+        return found
+
     def doubts(self) -> Iterator[str]:
         """Why the files may not all be right, once they have been rewritten."""
         name, noun = self._call.paths.name, self._family[0].declaring
@@ -59,7 +76,8 @@ class NamespaceMoves:
             yield f"a moved name is also defined in {names}, so only files nearer to the moved one follow it"
         if names := listed(name(self._moves.get(path, path)) for path in self.unfollowed):
             yield f"there is more than one {noun} in {names}"
-        if names := listed(f"`{each}`" for each in sorted(set(self._private_in_use()))):
+        private = {each.qualified for symbols in self.out_of_reach.values() for each in symbols}
+        if names := listed(f"`{each}`" for each in sorted(private | self._unparsed)):
             yield f"what is private to the old {noun} may now be out of reach: {names}"
         if names := listed(f"`{each}`" for each in self._ties()):
             yield f"{names} may need what is now in another {noun}"
@@ -136,16 +154,6 @@ class NamespaceMoves:
             return None
         places = {self._home(path, namespace) for path in self._files_of(namespace)}
         return None if namespace in places else min(places, default=None)
-
-    def _private_in_use(self) -> Iterator[str]:
-        """The definitions that only their namespace can reach, and whose names a former neighbour has."""
-        for name, words in self.parted.items():
-            for path, source in self._files_of(name[:-1]).items():
-                if source.rules.reach and name[-1] in source.definitions and (document := self._before(path)):
-                    symbols = self._index.definitions_if_parsed(path, document)
-                    private = _private_to_namespace(source.rules, document, symbols or ())
-                    yield from (each.qualified for each in private if each.name in words)
-                    yield from name[-1:] if symbols is None else ()
 
     def _home(self, path: str, namespace: Name) -> Name:
         return self.namespaces[path][1] if path in self.namespaces else namespace

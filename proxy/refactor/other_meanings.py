@@ -33,16 +33,18 @@ def changed_lines(changes: Sequence[Change]) -> set[Place]:
     return {(path, line + 1) for path, region in regions for line in range(region.old_start, region.old_end)}
 
 
-def other_meanings(server: Server, call: Call, name: str, changes: Sequence[Change]) -> dict[Place, set[Place]]:
+def other_meanings(
+    server: Server, call: Call, name: str, changes: Sequence[Change], paths: Sequence[str]
+) -> dict[Place, set[Place]]:
     """The lines on which `name` leads only to definitions that the `changes` leave alone, each with those.
 
-    It asks about the open files, before the changes are made. A server that fails leaves every line in doubt.
+    It asks about the `paths`, before the changes are made. A server that fails leaves every line in doubt.
     """
     changed = changed_lines(changes)
     found: dict[Place, set[Place]] = {}
     in_doubt = set[Place]()
     with suppress(Refusal), server.turn(timeout_for(call)):
-        spots = list(islice(_spots(server, name, changed), _MAX_ASKED + 1))
+        spots = list(islice(_spots(server, name, changed, paths), _MAX_ASKED + 1))
         # The line at the limit may have more names than were asked about.
         in_doubt.update((spot.path, spot.line) for spot in spots[_MAX_ASKED:])
         asked, parse = [spot.params(server) for spot in spots], partial(parse_locations, server.path_of)
@@ -57,8 +59,8 @@ def other_meanings(server: Server, call: Call, name: str, changes: Sequence[Chan
     return {each: {each} for definitions in traced.values() for each in definitions - in_doubt} | traced
 
 
-def _spots(server: Server, name: str, changed: set[Place]) -> Iterator[Spot]:
-    for path, opened in sorted(server.documents.opened.items()):
+def _spots(server: Server, name: str, changed: set[Place], paths: Sequence[str]) -> Iterator[Spot]:
+    for path, opened in server.documents.show(paths).items():
         for number in lines_naming(opened.document, name):
             line = opened.document.lines[number - 1]
             starts = [each.start() for each in word_pattern(name).finditer(line)]

@@ -67,6 +67,8 @@ class Proposal(NamedTuple):
     # The files in which the old name may be left.
     suspects: list[str]
     skipped: Skipped
+    # Those of them that the server had open.
+    opened: list[str]
 
 
 def rename(
@@ -74,10 +76,10 @@ def rename(
 ) -> Renamed:
     """With `namesakes`, the name has one meaning only if the rename reaches all their methods."""
     with proxy.server_for(call, target.path, by_stat=True) as server:
-        _, plan, suspects, skipped = propose_rename(proxy, call, server, target, new_name)
+        _, plan, suspects, skipped, opened = propose_rename(proxy, call, server, target, new_name)
         if namesakes and not changed_lines(plan.changes).issuperset(each[:2] for each in namesakes.methods):
             raise namesakes
-        others = other_meanings(server, call, target.name, plan.changes)
+        others = other_meanings(server, call, target.name, plan.changes, opened)
     outcome = plan.commit(dry_run=dry_run, warnings=list(_collisions(plan, new_name)))
     if (unread := len(suspects) - _MAX_LEFTOVER_FILES) > 0:
         call.note(
@@ -111,7 +113,10 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
         plan.add(edit)
         plan.verify()
         likeliest_first = [*filter(server.owns, candidates.sources), *candidates.sources, *candidates.everywhere]
-        return Proposal(edit, plan, [*dict.fromkeys(likeliest_first), *server.ignored.sizes], candidates.skipped)
+        suspects = [*dict.fromkeys(likeliest_first), *server.ignored.sizes]
+        return Proposal(
+            edit, plan, suspects, candidates.skipped, [each for each in suspects if each in server.documents.opened]
+        )
 
     with server.turn(timeout):
         try:

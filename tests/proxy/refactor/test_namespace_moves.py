@@ -111,7 +111,10 @@ def test_what_is_private_to_a_java_package_is_named_if_a_neighbour_uses_it(proje
         "a/Ibis.java": ibis,
         "a/User.java": "package a;\nclass User { int a(Ibis b) { b.fly(); cry(); return b.wing; } }\n",
     }
-    (doubt,) = moved(project, files, "a/Ibis.java", "b/")["doubts"]
+    project.write(files)
+    reply = project.client().call("move", source="a/Ibis.java", target="b/")
+    assert any(each["path"] == "b/Ibis.java" and each["ranges"][-1][1] == 2 for each in reply["shown"])
+    (doubt,) = reply["references"]["doubts"]
     assert doubt.endswith(": `Ibis.wing`")
 
 

@@ -41,7 +41,8 @@ def test_the_help_lists_each_command_once_and_the_everyday_ones_first(folder):
 def test_every_tool_is_a_method_with_a_schema(agent):
     listed = {tool["name"]: tool for tool in agent.call("tools")["tools"]}
     assert listed["multi_grep"]["method"] == "pillion/multiGrep"
-    assert listed["move"]["schema"]["required"] == ["source", "target"]
+    assert listed["write"]["schema"]["required"] == ["path", "content"]
+    assert listed["move"]["schema"]["required"] == ["target"]
     assert listed["edit"]["schema"]["properties"]["dryRun"]["type"] == "boolean"
     assert not listed["apply"]["forModels"]
     for tool in listed.values():
