@@ -362,8 +362,12 @@ class Documents:
             self._close(path)
             self._open(path, document, unsaved, disk)
         else:
+            is_behind = opened.epoch != self.epoch
             self.epoch += 1
             identifier = {**self.identifier(path), "version": self._record(path, document, unsaved, disk)}
+            # clangd first judges a changed text by the headers that it had for the text before.
+            if is_behind:
+                self.opened[path] = self.opened[path]._replace(epoch=opened.epoch)
             self.rewritten.add(path)
             changes = [{"text": self._text_of(document)}]
             self._notify("textDocument/didChange", {"textDocument": identifier, "contentChanges": changes})

@@ -32,7 +32,10 @@ _MAX_SETTLE_SECONDS = 10.0
 # rustc says why a lint is on with its first finding only, so that remark wanders from one to another.
 _ASIDE = re.compile(r"(?m)^info: +[└├│].*|^info: Searched in the following paths[\s\S]*|^`#\[(?:warn|deny|forbid)\(.*")
 # Whether clangd has a fix depends on what it has indexed so far. tsc lists a file's importers in no fixed order.
-_INCIDENTAL = re.compile(r"(?i)\bline \d+|:\d+:\d+| \(fix(?:es)? available\)| The file is in the program because:.*")
+# clangd's notes name other files, which may have moved.
+_INCIDENTAL = re.compile(
+    r"(?i) \S+:\d+:\d+: note: .*|\bline \d+|:\d+:\d+| \(fix(?:es)? available\)| The file is in the program because:.*"
+)
 _PLANTED = "\n)(\n"
 _MAX_MESSAGE_LENGTH = 600
 # Past this, further reasons for doubt are not told.

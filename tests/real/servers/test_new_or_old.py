@@ -125,3 +125,21 @@ def test_header_that_a_build_has_generated_anew_is_never_clean(project):
     agent.call("write", path="notes.md", content="One\n")
     project.write({"build/config.h": "#define LENGTH 1\n"})
     assert ("a.c", 2, None) in dated(agent.call("lsp"))
+
+
+def test_clangd_judges_a_file_by_the_header_that_changed_with_it(project):
+    use_server(project, "clangd", install_servers.clangd)
+    fake = '#include "disk.hpp"\nstruct Fake : Disk { int A() override; };\n'
+    project.write({"disk.hpp": "struct Disk { virtual int A(); };\n", "test.cc": fake})
+    agent = project.client()
+    agent.call("lsp", path="test.cc")
+    reply = agent.call("replace", old="A(", new="B(", all=True, constraints="*")
+    assert reply["diagnostics"] == agent.call("lsp")["diagnostics"] == {"state": "fresh", "items": []}
+
+
+def test_old_error_whose_note_names_a_moved_header_is_not_called_new(project):
+    use_server(project, "clangd", install_servers.clangd)
+    project.write({"area.h": "int area(int width);\n", "a.cc": '#include "area.h"\nint one = area();\n'})
+    agent = project.client()
+    agent.call("move", source="area.h", target="shapes/area.h")
+    assert ("a.cc", 2, True) not in (found := dated(agent.call("lsp"))) and found
