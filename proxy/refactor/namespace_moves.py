@@ -62,7 +62,7 @@ class NamespaceMoves:
                     if (symbols := self._index.definitions_if_parsed(path, document)) is None:
                         self._unparsed.add(name[-1])
                     # The type may have got its file's new name.
-                    named = words | {self.renamed(name)[-1]}
+                    named = {*words, self.renamed(name)[-1], *_implied_interfaces(document, symbols or (), words)}
                     private = _private_to_namespace(source.rules, document, symbols or ())
                     found.setdefault(path, []).extend(each for each in private if each.name in named)
         return found
@@ -223,6 +223,13 @@ def _by_folders(rules: Namespaces, old: str, new: str, was: Name) -> Name | None
 def _below_source_folder(rules: Namespaces, path: str) -> Name | None:
     usual = re.match(rules.source_folder, path)
     return tuple(path[usual.end() :].split("/")[:-1]) if usual else None
+
+
+def _implied_interfaces(document: Document, symbols: Sequence[Symbol], words: set[str]) -> set[str]:
+    """Those that the methods among the `words` take. A lambda is of such a type without naming it."""
+    used = (each for each in symbols if each.name in words and each.kind in ("method", "constructor"))
+    named = {word for each in used for word in re.findall(r"[\w$]+", document.lines[each.line - 1])}
+    return {each.name for each in symbols if each.kind == "interface"} & named
 
 
 def _private_to_namespace(rules: Namespaces, document: Document, symbols: Sequence[Symbol]) -> Iterator[Symbol]:

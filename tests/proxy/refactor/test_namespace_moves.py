@@ -106,16 +106,17 @@ def test_a_java_class_is_imported_by_its_old_package_in_every_source_folder(proj
 
 
 def test_what_is_private_to_a_java_package_is_named_if_a_neighbour_uses_it(project):
-    ibis = "package a;\npublic class Ibis { int wing, tail; public void fly() {} interface Call { void cry(); } }\n"
+    ibis = "package a;\npublic class Ibis { int wing, tail; public interface Call { void cry(); }\n"
+    ibis += "public void fly(Way way) {}\ninterface Way {} }\n"
     files = {
         "a/Ibis.java": ibis,
         "a/User.java": "package a;\nclass User { int a(Ibis b) { b.fly(); cry(); return b.wing; } }\n",
     }
     project.write(files)
     reply = project.client().call("move", source="a/Ibis.java", target="b/")
-    assert any(each["path"] == "b/Ibis.java" and each["ranges"][-1][1] == 2 for each in reply["shown"])
+    assert any(each["path"] == "b/Ibis.java" and each["ranges"][-1][1] == 4 for each in reply["shown"])
     (doubt,) = reply["references"]["doubts"]
-    assert doubt.endswith(": `Ibis.wing`")
+    assert doubt.endswith(": `Ibis.Way`, `Ibis.wing`")
 
 
 def test_kotlin_and_java_follow_each_other(project):
