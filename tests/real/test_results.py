@@ -74,7 +74,7 @@ def files_and_search(project, call):
 
 def moves_and_notebooks(project, call):
     files = {"odd/book.ipynb": notebook(code("def f():\n    needle()")), "odd/dot.png": b"\x89PNG\r\n\x1a\n\0"}
-    project.write(files | {"odd/kit/a.txt": "a\n", "odd/notes.md": "[a](kit/a.txt)\n"})
+    project.write(files | {"odd/kit/a.txt": "a\n", "odd/notes.md": "See kit/a.txt.\n"})
     for tool, wanted in (("grep", {"pattern": "needle()"}), ("multiGrep", {"patterns": ["needle()"]})):
         call(tool, **wanted, mode="ast")
     call("grep", pattern="needle|pin")
