@@ -19,7 +19,7 @@ _KEY = re.compile(
 )
 _KEY_BYTES = 1024
 _PATH_KEYS = (
-    *("path", "paths", "file_path", "filePath", "notebook_path", "dir_path", "source", "target"),
+    *("path", "paths", "file_path", "filePath", "notebook_path", "dir_path", "source", "sources", "target"),
     *("constraints", "glob", "include", "include_pattern"),
 )
 _PATCH_KEYS = "input", "command", "patchText"
@@ -28,6 +28,8 @@ _PATCHED = re.compile(
 )
 # As in `@.env`, `.env:3-9` and `.env#TAG`, which tools take for the file.
 _DECORATION = re.compile(r"^(?:@|file://)|(?:[:#]L?\d+(?:[-:]L?\d+)?|#[0-9A-Fa-f]{16})$")
+# NUL, and the surrogates that stand for no byte.
+_IN_NO_PATH = re.compile(r"[\0\ud800-\udc7f\udd00-\udfff]")
 # These show names, and no content.
 _LISTING_TOOLS = "find", "ls"
 
@@ -44,7 +46,7 @@ def holds_key(data: bytes) -> bool:
 
 def secret_at(name: str, folder: str) -> str | None:
     """The real path, if it is a secret file's. A folder such as a virtual environment is none."""
-    if "\0" in name:
+    if _IN_NO_PATH.search(name):
         return None
     absolute = os.path.normpath(os.path.join(folder, os.path.expanduser(name)))
     real = os.path.realpath(absolute)
