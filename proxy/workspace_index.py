@@ -140,6 +140,10 @@ class WorkspaceIndex:
         """False if that is not known. It is far cheaper than the file's definitions."""
         return self._syntax.is_in_function_body(path, document, first, last)
 
+    def are_in_comments(self, path: str, document: Document, places: Sequence[tuple[int, int]]) -> list[bool] | None:
+        """Each place is a line, and a byte within it. None if that is not known."""
+        return self._syntax.are_in_comments(path, document, places)
+
     def in_parser(self, function: Callable[..., T], document: Document, *arguments: object) -> T | None:
         """Calls a function that parses the document, in a worker. None if that is beyond the limits."""
         with suppress(Unparsed):

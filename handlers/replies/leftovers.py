@@ -17,13 +17,15 @@ _ROW_WIDTH = 200
 _FRAME, _HEADER, _NUMBER = 180, 20, 8
 
 
+def is_code(path: str) -> bool:
+    grammars = built_in_grammars()
+    is_known = grammars.for_path(path) or grammars.lacks_grammar(path) or language_for(path) or path.endswith(".ipynb")
+    return bool(is_known) and not path.endswith(_NOT_CODE)
+
+
 def lines_in_code(leftover: Leftover) -> list[int]:
     path, document, lines = leftover
-    grammars = built_in_grammars()
-    is_code = not path.endswith(_NOT_CODE) and (
-        grammars.for_path(path) or grammars.lacks_grammar(path) or language_for(path) or path.endswith(".ipynb")
-    )
-    return [line for line in lines if not _COMMENT.match(document.lines[line - 1])] if is_code else []
+    return [line for line in lines if not _COMMENT.match(document.lines[line - 1])] if is_code(path) else []
 
 
 def leftover_rows(call: Call, leftovers: Sequence[Leftover], outcome: Outcome, room: int, limit: int) -> list[str]:

@@ -1,21 +1,23 @@
 """What a rename's reply says of the lines that still hold the old name, and how to finish them."""
 
-import os
 import re
-from collections.abc import Callable, Sequence
+import shlex
+from collections.abc import Callable, Iterable
 
 from ...base.wording import counted, listed
-from ...proxy.refactor.other_meanings import Place, is_in_comment
-from ...proxy.refactor.rename import Leftover, Renamed
+from ...indexers.languages.grammars import Scopes
+from ...indexers.languages.registry import built_in_grammars
+from ...proxy.refactor.other_meanings import Place
+from ...proxy.refactor.rename import Leftover, Renamed, is_installed
 from ...proxy.words import word_pattern
 from ...workspace.call import Call
-from .leftovers import leftover_rows, lines_in_code
+from .leftovers import is_code, leftover_rows
 
 # So many lines that spell the name alike are shown as one, with the call that renames them all.
 _MIN_ALIKE = 3
 _MAX_SPELLINGS = 5
-_MAX_PATHS = 5
-_PLAIN_PATH = re.compile(r"\w[\w./-]*")
+_MAX_PATHS_CHARACTERS = 500
+_PLAIN_PATH = re.compile(r"[\w.][\w./-]*")
 
 
 class RenameLeftovers:
@@ -28,11 +30,10 @@ class RenameLeftovers:
         self._others: dict[Place, set[Place]] = {}
         for each in renamed.leftovers:
             self._texts |= {(each.path, line): each.document.lines[line - 1] for line in each.lines}
-            for place in ((each.path, line) for line in lines_in_code(each)):
-                text = self._texts[place]
+            for place in ((each.path, line) for line in each.lines) if is_code(each.path) else ():
                 if place in renamed.other_meanings:
                     self._others[place] = renamed.other_meanings[place]
-                elif not all(is_in_comment(text, found.start()) for found in word_pattern(old_name).finditer(text)):
+                elif place not in renamed.comments:
                     self.in_doubt.append(place)
 
     def rows(self, limit: int, room: int) -> list[str]:
@@ -65,33 +66,50 @@ class RenameLeftovers:
         return [each for each in found if each.lines]
 
     def _alike(self) -> dict[str, list[Place]]:
-        """The lines in doubt by what the name is taken from, such as `disk.`, unless that also means something else."""
+        """The lines in doubt by what the name is taken from, such as `disk.`, where one `replace` can rename them."""
         member = re.compile(rf"\b(\w+(?:\(\))?(?:\??\.|->|::)){re.escape(self._old)}\b", re.ASCII)
-        others = {each for place in self._others for each in member.findall(self._texts[place])}
+        word, paths = word_pattern(self._old), {path for path, _ in self.in_doubt}
+        unfit = {each for place in self._others for each in member.findall(self._texts[place])}
+        for text in (each.document.normalised for each in self._renamed.leftovers if each.path in paths):
+            # For `replace`, a word also ends within `name$` or `nameé`.
+            unfit.update(found[1] for found in member.finditer(text) if not word.match(text, found.end(1)))
         groups: dict[str, list[Place]] = {}
         for place in self.in_doubt:
             text = self._texts[place]
             owners = member.findall(text)
-            is_plain = len(set(owners)) == 1 and len(owners) == len(word_pattern(self._old).findall(text))
-            if is_plain and owners[0] not in others and not self._call.paths.access.hidden_by(place[0]):
+            is_plain = len(set(owners)) == 1 and len(owners) == len(word.findall(text))
+            if is_plain and owners[0] not in unfit and self._may_name(place[0]) and not _is_self(place[0], owners[0]):
                 groups.setdefault(owners[0], []).append(place)
-        largest = sorted(groups.items(), key=lambda group: -len(group[1]))[:_MAX_SPELLINGS]
-        return {owner: places for owner, places in largest if len(places) >= _MIN_ALIKE}
+        alike: dict[str, list[Place]] = {}
+        for owner, places in sorted(groups.items(), key=lambda group: -len(group[1]))[:_MAX_SPELLINGS]:
+            if len(places) >= _MIN_ALIKE and len(self._constraints([*alike.values(), places])) <= _MAX_PATHS_CHARACTERS:
+                alike[owner] = places
+        return alike
+
+    def _may_name(self, path: str) -> bool:
+        paths = self._call.paths
+        return bool(_PLAIN_PATH.fullmatch(paths.name(path))) and not (
+            paths.access.hidden_by(path) or is_installed(path)
+        )
+
+    def _constraints(self, groups: Iterable[list[Place]]) -> str:
+        """Exactly their files. A glob or a bare name would take in files that nobody has looked at."""
+        names = sorted({self._call.paths.name(path) for places in groups for path, _ in places})
+        return " ".join(name if "/" in name else f"./{name}" for name in names)
 
     def _advice(self, alike: dict[str, list[Place]]) -> list[str]:
         owners = ((re.sub(r"[.()?]", r"\\\g<0>", owner), len(places)) for owner, places in alike.items())
         counts = listed(f"`{owner}` on {count:,} lines" for owner, count in owners)
-        names = sorted({self._call.paths.name(path) for places in alike.values() for path, _ in places})
+        old, new = rf"\b(OWNERS){re.escape(self._old)}\b", rf"\1{self._new}"
         return [
             f"One row is shown for each of these owners: {counts}.",
             f"To rename those that mean `{self._new}`, join them with | in place of OWNERS:",
-            rf"replace '\b(OWNERS){re.escape(self._old)}\b' '\1{self._new}' --regex --all"
-            f" --constraints '{_constraints(names)}'",
+            shlex.join(["replace", old, new, "--regex", "--all", "--constraints", self._constraints(alike.values())]),
         ]
 
 
-def _constraints(names: Sequence[str]) -> str:
-    if len(names) <= _MAX_PATHS and all(map(_PLAIN_PATH.fullmatch, names)):
-        return " ".join(names)
-    suffixes = {os.path.splitext(name)[1] for name in names}
-    return " ".join(sorted({f"*{suffix if suffix[1:].isalnum() else ''}" for suffix in suffixes}))
+def _is_self(path: str, owner: str) -> bool:
+    """Such an owner means another type in each class, so one row cannot stand for the rest."""
+    grammar = built_in_grammars().for_path(path)
+    scopes = grammar.scopes if grammar else Scopes()
+    return owner.rstrip("()?.->:") in f"{scopes.selves} {scopes.supers}".replace("$", "").split()

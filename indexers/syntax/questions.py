@@ -13,7 +13,7 @@ from ..languages.masks import masked
 from ..symbols.definitions import symbols_of
 from ..symbols.symbol import Outline
 from .faults import structural_errors
-from .parsed import Parsed, RowSplices, Unparsed, parse, reparse
+from .parsed import Parsed, RowSplices, Unparsed, comment_around, parse, reparse
 from .tree_sitter import BadGrammar
 
 _FUNCTION = re.compile("function|method")
@@ -107,6 +107,11 @@ def scanned(grammar: Grammar, text: bytes) -> list[ScannedSection]:
 
 def is_lenient(grammar: Grammar, text: bytes) -> bool:
     return function_called(grammar.is_lenient)(text)
+
+
+def are_in_comments(parsed: Parsed, places: Sequence[tuple[int, int]]) -> list[bool]:
+    """Each place is a line, and a byte within it."""
+    return [comment_around(parsed.token_at(parsed.starts[line - 1] + byte)) is not None for line, byte in places]
 
 
 def is_in_function_body(parsed: Parsed, first: int, last: int) -> bool:

@@ -126,6 +126,15 @@ class SyntaxTrees:
                 return self.parsers.ask(questions.is_in_function_body, [TextToParse(document, grammar)], first, last)
         return False
 
+    def are_in_comments(self, path: str, document: Document, places: Sequence[tuple[int, int]]) -> list[bool] | None:
+        """Each place is a line, and a byte within it. None if that is not known."""
+        grammar = self.grammars().for_document(path, document)
+        if grammar and not grammar.scanner:
+            with suppress(Unparsed):
+                text = TextToParse(document, grammar)
+                return self.parsers.ask(questions.are_in_comments, [text], places, keep_trees=False)
+        return None
+
     def _outline(self, grammar: Grammar, document: Document, keep_tree: bool) -> Outline:
         if grammar.scanner:
             return Outline(symbols_of_sections(grammar, self._sections_of(grammar, document)), Ranges())

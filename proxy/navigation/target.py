@@ -25,7 +25,7 @@ _WORD = re.compile(r"[\w$]+")
 _MAX_OCCURRENCES = 20
 _MAX_CHOICES = 20
 # C++ declares a method in its class, and may define it outside.
-METHOD_KINDS = ("method", "declaration", "function")
+_METHOD_KINDS = ("method", "declaration", "function")
 
 
 class Target(NamedTuple):
@@ -162,10 +162,14 @@ def _only(call: Call, target: Target, hits: Sequence[tuple[str, Symbol]], unsear
     refusal = Namesakes(
         "ambiguous", message, candidates=[{"path": name, "line": symbol.line} for name, symbol in places]
     )
-    are_methods = all(symbol.kind in METHOD_KINDS and symbol.qualified != symbol.name for _, symbol in hits)
+    are_methods = all(is_method(symbol) for _, symbol in hits)
     if are_methods and len(hits) == len(places) and not unsearched:
         refusal.methods = [_defined(call, target, *hit) for hit in hits]
     raise refusal
+
+
+def is_method(symbol: Symbol) -> bool:
+    return symbol.kind in _METHOD_KINDS and symbol.qualified != symbol.name
 
 
 def _defined(call: Call, target: Target, path: str, symbol: Symbol) -> Target:

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 
 from ...base.errors import Refusal
+from ...hashline.document import Document
 from ...workspace.call import Call
 from ...workspace.commit.change import Change
 from ..client.server import Server
@@ -14,6 +15,7 @@ from ..navigation.target import Spot
 from ..proxy import timeout_for
 from ..replies.navigation import parse_locations
 from ..words import lines_naming, word_pattern
+from ..workspace_index import WorkspaceIndex
 
 # A path and a line.
 Place = tuple[str, int]
@@ -22,8 +24,22 @@ _MAX_ASKED = 400
 _COMMENT_OPENING = re.compile(r"(?:^|\s)(?://+|/\*+|#|--)\s|^\s*\*\s")
 
 
-def is_in_comment(line: str, index: int) -> bool:
-    """A guess from the line alone."""
+def lines_in_comments(
+    index: WorkspaceIndex, path: str, document: Document, lines: Sequence[int], name: str
+) -> set[int]:
+    """Those of the `lines` that have `name` only in a comment. The parser tells one from `a // b` in Python."""
+    places: list[tuple[int, int]] = []
+    for number in lines:
+        line = document.lines[number - 1]
+        starts = [each.start() for each in word_pattern(name).finditer(line)]
+        if all(_seems_commented(line, start) for start in starts):
+            places += ((number, len(line[:start].encode(errors="surrogateescape"))) for start in starts)
+    verdicts = (places and index.are_in_comments(path, document, places)) or [True] * len(places)
+    in_code = {number for (number, _), is_comment in zip(places, verdicts, strict=True) if not is_comment}
+    return {number for number, _ in places} - in_code
+
+
+def _seems_commented(line: str, index: int) -> bool:
     return _COMMENT_OPENING.search(line, 0, index) is not None
 
 
@@ -64,5 +80,5 @@ def _spots(server: Server, name: str, changed: set[Place], paths: Sequence[str])
         for number in lines_naming(opened.document, name):
             line = opened.document.lines[number - 1]
             starts = [each.start() for each in word_pattern(name).finditer(line)]
-            if (path, number) not in changed and not any(is_in_comment(line, start) for start in starts):
+            if (path, number) not in changed and not any(_seems_commented(line, start) for start in starts):
                 yield from (Spot(path, opened.document, number, start, name) for start in starts)

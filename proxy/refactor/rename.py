@@ -19,24 +19,26 @@ from ...indexers.languages.servers import Language
 from ...search.scope.skipped import Skipped
 from ...workspace.call import Call
 from ...workspace.commit.transaction import Outcome
-from ...workspace.view.positions import index_of
+from ...workspace.view.positions import column_of, index_of
 from ..client.process import ErrorReply, ServerFailed
 from ..client.server import Server, Unsupported
 from ..detection.detection import Launch
 from ..diagnostics.fetching import diagnostics_of, pushed_in_workspace
 from ..navigation.candidates import Candidates, await_compiled, find_candidates
-from ..navigation.target import METHOD_KINDS, Namesakes, Spot, Target, locate
+from ..navigation.target import Namesakes, Spot, Target, is_method, locate
 from ..proxy import Proxy, timeout_for
 from ..replies.edits import EditFile, WorkspaceEdit, parse_workspace_edit
 from ..replies.navigation import parse_locations
 from ..words import WORD_CHARACTER, lines_naming, word_pattern
 from .edit_plan import EditPlan, Unopened
-from .other_meanings import Place, changed_lines, other_meanings
+from .other_meanings import Place, changed_lines, lines_in_comments, other_meanings
 
 # Shorthand grows or shrinks in a rename: `{old}` to `{old: new}`, `import old` to `import new as old`.
 _GLUE = ("as", ":", "r", "#", "'")
 _INSTALLED = {"node_modules", "site-packages"}
 _MAX_LEFTOVER_FILES = 2000
+# Each costs one question to the server.
+_MAX_POSSIBLE_BASES = 100
 
 
 class Leftover(NamedTuple):
@@ -56,6 +58,8 @@ class Renamed:
     leftovers: Sequence[Leftover]
     # The lines on which the old name means something else, each with its definitions.
     other_meanings: Mapping[Place, set[Place]]
+    # The lines that have it only in a comment.
+    comments: set[Place]
     skipped: Skipped
 
 
@@ -85,7 +89,9 @@ def rename(
         call.note(
             f"{unread} more files may hold `{target.name}` and were not searched for leftovers. `grep` lists them."
         )
-    return Renamed(server.launch, outcome, list(_leftovers(call, plan, suspects, target.name)), others, skipped)
+    left = list(_leftovers(call, plan, suspects, target.name))
+    comments = {(each.path, line) for each in left for line in lines_in_comments(proxy.index, *each, target.name)}
+    return Renamed(server.launch, outcome, left, others, comments, skipped)
 
 
 def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new_name: str) -> Proposal:
@@ -187,31 +193,57 @@ def _oddly_encoded(call: Call, server: Server, candidates: Candidates) -> Iterat
 
 
 def _edit_with_overrides(proxy: Proxy, call: Call, server: Server, spot: Spot, new_name: str) -> WorkspaceEdit:
-    """A server may know of an override and yet leave it out, as where a file has errors."""
+    """A server may leave out the method that this one overrides, or an override in a file that has errors."""
     edit = _ask_for_edit(server, call, spot, new_name)
-    for override in _overrides(proxy, call, server, spot):
-        if not _reaches(server, edit, override):
-            with suppress(ErrorReply):
-                edit = _joined(edit, _ask_for_edit(server, call, override, new_name))
-    return edit
-
-
-def _overrides(proxy: Proxy, call: Call, server: Server, spot: Spot) -> Iterator[Spot]:
-    """Those of a method, in the open files."""
     grammar = built_in_grammars().for_path(spot.path)
     # There a type may have the method by chance.
     if grammar is None or grammar.scopes.is_structural:
-        return
-    for each in _namesakes(server, call, spot, "implementation"):
-        if each.path in server.documents.opened and not is_installed(each.path):
-            symbols = proxy.index.definitions_in(each.path, each.document)
-            if any(symbol.kind in METHOD_KINDS and symbol.line == each.line for symbol in symbols):
-                yield each
+        return edit
+    definitions = _namesakes(server, call, spot, "definition")
+    if not any(_methods_in(proxy, server, each.path, spot.name) for each in (spot, *definitions)):
+        return edit
+    methods = [each for path in list(server.documents.opened) for each in _methods_in(proxy, server, path, spot.name)]
+    left = [each for each in methods if not _reaches(server, edit, each)]
+    if len(left) > _MAX_POSSIBLE_BASES:
+        call.note(f"{len(left):,} other methods are called `{spot.name}`. Check that this one overrides none of them.")
+
+    def with_overrides(method: Spot) -> list[Spot]:
+        places = {(each.path, each.line) for each in _namesakes(server, call, method, "implementation")}
+        return [method, *(each for each in methods if (each.path, each.line) in places)]
+
+    # In each of these groups, all are renamed or none.
+    groups = [with_overrides(each) for each in (spot, *left[:_MAX_POSSIBLE_BASES])] if left else []
+    while group := next((each for each in groups if any(_reaches(server, edit, one) for one in each)), None):
+        groups.remove(group)
+        for method in group:
+            if not _reaches(server, edit, method):
+                with suppress(ErrorReply):
+                    edit = _joined(edit, _ask_for_edit(server, call, method, new_name))
+    return edit
+
+
+def _methods_in(proxy: Proxy, server: Server, path: str, name: str) -> list[Spot]:
+    """The definitions of methods with this name, if the file is open and the project's own."""
+    opened = server.documents.opened.get(path)
+    if opened is None or is_installed(path) or name not in opened.document.normalised:
+        return []
+    document, symbols = opened.document, proxy.index.definitions_in(path, opened.document)
+    return [
+        Spot(path, document, each.line, found.start(), name)
+        for each in symbols
+        if each.name == name and is_method(each)
+        if (found := word_pattern(name).search(document.lines[each.line - 1], each.column))
+    ]
 
 
 def _reaches(server: Server, edit: WorkspaceEdit, spot: Spot) -> bool:
+    """By columns, since a method's parameter may have its name. A server may edit only a part of a name."""
+    line = spot.document.lines[spot.line - 1]
+    start, end = (
+        (spot.line - 1, column_of(line, at, server.encoding)) for at in (spot.start, spot.start + len(spot.name))
+    )
     steps = (step for step in edit.steps if isinstance(step, EditFile) and server.path_of(step.uri) == spot.path)
-    return any(each.start[0] < spot.line <= each.end[0] + 1 for step in steps for each in step.edits)
+    return any(each.start <= end and start <= each.end for step in steps for each in step.edits)
 
 
 def _joined(first: WorkspaceEdit, second: WorkspaceEdit) -> WorkspaceEdit:

@@ -65,16 +65,28 @@ def test_clangd_gets_time_for_each_file_that_it_must_compile(toys):
         assert len(renamed.result()["files"]) == 10
 
 
-def test_a_rename_sorts_what_it_leaves_and_its_call_renames_one_owner(toys):
-    uses = "# disk.apple\n" + "(1) disk.apple\n" * 3 + "(2) node.apple\n"
-    toys.settings(f"[lsp.servers.clangd]\ncommand = {json.dumps(SCRIPTED)}\n")
-    toys.write({"compile_commands.json": "[]", "a.c": "def apple\n", "b.c": uses})
+def rename_in_one_place(toys, files):
+    toys.write({"a.toy": "def apple\n", **files})
     edit = {"range": {"start": {"line": 0, "character": 4}, "end": {"line": 0, "character": 9}}, "newText": "pear"}
-    toys.script.set(diagnostics="versioned", answers={"textDocument/rename": {"changes": {"ROOT/a.c": [edit]}}})
-    agent = toys.client()
-    reply = agent.call("lsp", action="rename", path="a.c", line=1, symbol="apple", newName="pear")
-    assert [each["line"] for each in reply["inDoubt"]] == [2, 3, 4, 5]
+    toys.script.set(answers={"textDocument/rename": {"changes": {"ROOT/a.toy": [edit]}}})
+    return toys.client().call("lsp", action="rename", path="a.toy", line=1, symbol="apple", newName="pear")
+
+
+def test_a_rename_sorts_what_it_leaves_and_its_call_renames_one_owner(toys):
+    uses = "// disk.apple\n" + "(1) disk.apple\n" * 3 + "(2) node.apple\n"
+    more = {f"c{number}.c": "(3) disk.apple\n" for number in range(5)}
+    reply = rename_in_one_place(toys, {"b.c": uses, **more})
+    assert [each["line"] for each in reply["inDoubt"] if each["path"] == "b.c"] == [2, 3, 4, 5]
     (row,) = (row for row in reply["text"].split("\n") if row.startswith("replace "))
     _, old, new, *_, constraints = shlex.split(row.replace("OWNERS", r"disk\."))
-    agent.call("replace", old=old, new=new, regex=True, all=True, constraints=constraints)
+    toys.write({"unseen/b.c": "disk.apple$\n"})
+    toys.client().call("replace", old=old, new=new, regex=True, all=True, constraints=constraints)
     assert toys.text("b.c") == uses.replace("disk.apple", "disk.pear")
+    assert [toys.text(each) for each in ("c4.c", "unseen/b.c")] == ["(3) disk.pear\n", "disk.apple$\n"]
+
+
+def test_a_rename_takes_no_code_for_a_comment_and_offers_no_call_that_would_change_more(toys):
+    code = "x = (a // one.apple\n    * two.apple)\n'é' # é apple\n" + "self.apple\n" * 3
+    reply = rename_in_one_place(toys, {"b.py": code, "c.c": "(1) disk.apple\n" * 3 + "(2) disk.apple$\n"})
+    assert [each["line"] for each in reply["inDoubt"] if each["path"] == "b.py"] == [1, 2, 4, 5, 6]
+    assert "OWNERS" not in reply["text"]

@@ -142,3 +142,17 @@ def test_a_rename_tells_another_method_of_that_name_from_what_clangd_cannot_read
     assert reply["inDoubt"] == [{"path": "test.cc", "line": 4}]
     # A method and its override are one meaning.
     assert len(agent.call("lsp", action="rename", symbol="Time", newName="Age")["files"]) == 2
+
+
+@pytest.mark.parametrize("server", ["ty", "basedpyright"])
+def test_a_rename_of_an_override_takes_its_base_and_the_other_overrides(project, server):
+    use_server(project, server, install_servers.python)
+    heads = "Base", "Sub(Base)", "Sibling(Base)", "Other"
+    text = "".join(f"class {head}:\n    def total(self, total=0): ...\n" for head in heads)
+    project.write({"pyproject.toml": "", "a.py": text})
+    agent = project.client()
+    agent.call("lsp", action="rename", symbol="Sub.total", newName="amount")
+    assert project.text("a.py") == text.replace("def total", "def amount", 3)
+    agent.call("undo")
+    agent.call("lsp", action="rename", path="a.py", line=4, symbol="total#2", newName="count")
+    assert project.text("a.py").count("def total") == 4
