@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from ...base.errors import InvalidParams, Refusal
 from ...base.wording import counted, listed, printable
-from ...proxy.navigation.bare_names import whole_name, whole_target
+from ...proxy.navigation.bare_names import check_new_module, whole_name, whole_target
 from ...proxy.refactor.python.definition_moves import DefinitionMove
+from ...workflow.prompts.secret_files import secret_at
 from ...workspace.call import Call
 from ...workspace.commit.pending import Pending
 from ...workspace.commit.transaction import Outcome
@@ -22,14 +23,7 @@ _MAX_NAMED = 2
 
 
 def move(services: Services, call: Call, params: MoveParams) -> MoveResult:
-    given = sources_of(params)
-    sources = [whole_name(services.proxy.index, call, name) for name in given]
-    targets = {
-        whole_target(call, whole, params.target) for name, whole in zip(given, sources, strict=True) if whole != name
-    }
-    if len(targets) > 1:
-        raise Refusal("ambiguous", f"The target may be {listed(sorted(targets))}. Nothing was changed. Give the paths.")
-    target = targets.pop() if targets else params.target
+    sources, target = _whole_paths(services, call, params)
     if params.symbols:
         return _move_definitions(services, call, sources, target, params.symbols, dry_run=params.dry_run)
     follower, places = MoveFollower(services, call), list[tuple[str, str]]()
@@ -40,6 +34,23 @@ def move(services: Services, call: Call, params: MoveParams) -> MoveResult:
     outcome = carry_out(call, plan, follower.follow, dry_run=params.dry_run)
     summary = _summary(call, outcome, places)
     return {**follower.result(outcome, *summary), "references": follower.fields()}
+
+
+def _whole_paths(services: Services, call: Call, params: MoveParams) -> tuple[list[str], str]:
+    """The sources and the target, with what bare names leave out."""
+    sources = {name: whole_name(services.proxy.index, call, name) for name in sources_of(params)}
+    for name, whole in sources.items():
+        # The guard for secrets has seen only the name that was given.
+        if whole != name and secret_at(whole, call.paths.folder):
+            raise Refusal("blocked", f"{name} would mean {whole}, a secret file. Nothing was changed. Give its path.")
+    target, *others = sorted({whole_target(call, name, whole, params.target) for name, whole in sources.items()})
+    if others:
+        raise Refusal(
+            "ambiguous", f"The target may be {listed([target, *others])}. Nothing was changed. Give the paths."
+        )
+    if params.symbols:
+        check_new_module(services.proxy.index, call, params.target, target)
+    return list(sources.values()), target
 
 
 def _summary(call: Call, outcome: Outcome, places: Sequence[tuple[str, str]]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import os
 
 from ...base.errors import Refusal
 from ...base.system.files import folders_above
-from ...base.wording import first_rows
+from ...base.wording import first_rows, listed
 from ...workspace.call import Call
 from ..workspace_index import WorkspaceIndex
 
@@ -18,8 +18,7 @@ def whole_name(index: WorkspaceIndex, call: Call, name: str) -> str:
     """
     if "/" in name or _is_there(call, name):
         return name
-    listing = index.listed_under(call, call.paths.prefix.removesuffix("/"))
-    alike = [path for path in listing if name in path and not call.paths.access.hidden_by(path)]
+    alike = _paths_holding(index, call, name)
     paths = [path for path in alike if os.path.basename(path) == name]
     if not paths:
         folders = {each for path in alike for each in folders_above(path) if os.path.basename(each) == name}
@@ -33,8 +32,33 @@ def whole_name(index: WorkspaceIndex, call: Call, name: str) -> str:
     return names[0] if names else name
 
 
-def whole_target(call: Call, source: str, target: str) -> str:
-    """For a `source` whose folder was not given. The target may start from that folder, or from the client's."""
+def whole_target(call: Call, given: str, source: str, target: str) -> str:
+    """The target for the `source` that was found for the name `given`."""
+    if source == given:
+        return target
+    target, suffix = _with_folder(call, source, target), os.path.basename(source).removeprefix(given)
+    if not (target.endswith((suffix, "/")) or os.path.isdir(call.paths.absolute(target))):
+        problem = f"The source is {source}, so the target may be {target}{suffix} or {target}/"
+        raise Refusal("ambiguous", f"{problem}. Nothing was changed. Give both paths.")
+    return target
+
+
+def check_new_module(index: WorkspaceIndex, call: Call, given: str, target: str) -> None:
+    """Definitions must not go to a new `target` if the bare name `given` may mean a module that exists."""
+    if "/" in given or _is_there(call, target):
+        return
+    if names := [call.paths.name(each) for each in _paths_holding(index, call, given) if each.endswith(f"/{given}")]:
+        problem = f"{given} may mean {listed(names)}, or the new file ./{target}"
+        raise Refusal("ambiguous", f"{problem}. Nothing was changed. Give one of these as the target.")
+
+
+def _paths_holding(index: WorkspaceIndex, call: Call, name: str) -> list[str]:
+    listing = index.listed_under(call, call.paths.prefix.removesuffix("/"))
+    return [path for path in listing if name in path and not call.paths.access.hidden_by(path)]
+
+
+def _with_folder(call: Call, source: str, target: str) -> str:
+    """The target may start from the source's folder, or from the client's."""
     folder = os.path.dirname(source)
     if not folder or target.startswith(("/", "./", "../", "~/")) or target in (".", ".."):
         return target

@@ -149,7 +149,7 @@ class _Follower:
         if not moves.namespaces:
             return False
         try:
-            words, _ = moves.words, moves.twins
+            words, _, _ = moves.words, moves.twins, moves.clashes
         except Refusal as refusal:
             self._followed.doubts.append(
                 f"text search cannot look for the {noun}'s files ({refusal.message.rstrip('.')})"
@@ -166,7 +166,7 @@ class _Follower:
 
     def _follow_paths(self, suspects: Sequence[str]) -> None:
         listing = partial(self._proxy.index.listed_under, self._call, "")
-        paths = PathMoves(self._root, {**self._files, **self._moves}, listing)
+        paths = PathMoves(self._root, {**self._files, **self._pending.moved_folders}, listing)
         for path in filter(may_hold_paths, suspects):
             old_path = self._sources.get(path, path)
             # What the same change has written there is meant for the new places.

@@ -74,6 +74,8 @@ class NamespaceMoves:
             yield f"the {noun} of {names} does not follow from its folder"
         if names := listed(sorted({name(path) for paths in self.twins.values() for path in paths})):
             yield f"a moved name is also defined in {names}, so only files nearer to the moved one follow it"
+        if names := listed(f"`{each}`" for each in self.clashes):
+            yield f"the new {noun} has {names} already"
         if names := listed(name(self._moves.get(path, path)) for path in self.unfollowed):
             yield f"there is more than one {noun} in {names}"
         private = {each.qualified for symbols in self.out_of_reach.values() for each in symbols}
@@ -112,6 +114,13 @@ class NamespaceMoves:
                 if others := [path for path, defined in staying.items() if defined & names]:
                     twins[old] = others
         return twins
+
+    @cached_property
+    def clashes(self) -> list[str]:
+        """The moved names that their new namespace defines too."""
+        arriving = set(self.renames.values()) - self.renames.keys()
+        present = {namespace: self.definitions_in(namespace) for namespace in {name[:-1] for name in arriving}}
+        return sorted(name[-1] for name in arriving if name[-1] in present[name[:-1]])
 
     def renamed(self, name: Name) -> Name:
         """Also of a name that goes on to a member."""

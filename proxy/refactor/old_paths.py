@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Literal, NamedTuple
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from ...base.file_names import is_within
 from ...base.system.files import folders_above
 
-_CHAIN = re.compile(r"[\w@$~%+./-]+(?:::[\w.]+)*")
+_IN_CHAIN = r"[\w@$~%+./-]"
 # A name in a PHP namespace, also within a string, or a path as Windows writes it.
 _BACKSLASHED = re.compile(r"(?<!\w)\w++(?:\\{1,2}\w++)+")
 # Such a file is named after its type and lies in its namespace's folder. Its neighbours need no import.
@@ -63,14 +63,26 @@ class OldPaths:
         folders = {
             os.path.basename(os.path.dirname(old)) for word in _STAND_INS for old, _ in self._by_word.get(word, ())
         }
-        return (self._by_word.keys() | folders) - {""}
+        words = (self._by_word.keys() | folders) - {""}
+        # A link escapes all signs, or all but brackets, or only spaces.
+        escaped = (quote(os.fsencode(word), safe) for word in words for safe in ("", "()"))
+        return {*words, *escaped, *(word.replace(" ", "%20") for word in words)}
+
+    @cached_property
+    def _chain(self) -> re.Pattern[str]:
+        """A path or a qualified name. It runs on through the spaces and brackets that an old path has."""
+        names = {name for old in self._moves for part in old.split("/") for name in (part, _stem(part))}
+        odd = sorted((name for name in names if not re.fullmatch(f"{_IN_CHAIN}*", name)), key=len, reverse=True)
+        piece = f"(?:{'|'.join(map(re.escape, odd))}|{_IN_CHAIN})" if odd else _IN_CHAIN
+        return re.compile(rf"{piece}+(?:::[\w.]+)*")
 
     def lines_in(self, path: str, text: str, moved_from: str | None = None) -> list[int]:
         """In a file that has moved itself, also the lines whose relative paths now lead nowhere."""
         starts = set[int]()
         # A generated file has the same few names on thousands of lines.
         verdicts: dict[tuple[object, ...], bool] = {}
-        for mention in _mentions(path, text, self.words | _SIGNS_OF_RELATIVE_PATHS if moved_from else self.words):
+        words = self.words | _SIGNS_OF_RELATIVE_PATHS if moved_from else self.words
+        for mention in _mentions(path, text, words, self._chain):
             if (key := (mention.relative, mention.is_only_relative, mention.kind, *mention.parts)) not in verdicts:
                 is_lost = moved_from is not None and self._has_lost_its_way(path, moved_from, mention)
                 verdicts[key] = is_lost or self._is_old(path, mention) or self._is_built_by_name(path, mention)
@@ -108,16 +120,21 @@ class OldPaths:
         return not mention.is_only_relative and self._ends_as_old(path, mention)
 
     def _is_built_by_name(self, path: str, mention: _Mention) -> bool:
-        """A build script often gives only a source's name, as `"a"`, `a.c` or `a.o`, and adds the folder elsewhere."""
-        if len(mention.parts) != 1 or mention.kind not in ("path", "quoted") or not _BUILD_SCRIPT.search(path):
+        """A build script often gives only a source's name, as `"a"`, `a.c` or `a.o`, and adds the folder elsewhere.
+
+        It also names a folder beside it by one word, as in `add_subdirectory(a)`.
+        """
+        if len(mention.parts) != 1 or not _BUILD_SCRIPT.search(path):
             return False
-        name = mention.parts[0]
-        return any(
-            old.endswith(_COMPILED)
-            and os.path.splitext(name)[1] in ("", ".o", os.path.splitext(old)[1])
-            and new != os.path.join(os.path.dirname(path), os.path.basename(old))
-            for old, new in self._by_word.get(_stem(name), ())
-        )
+        name, folder = mention.parts[0], os.path.dirname(path)
+        if (beside := os.path.join(folder, name)) in self._moves and not self._exists(beside):
+            return True
+        for old, new in self._by_word.get(_stem(name), ()) if mention.kind in ("path", "quoted") else ():
+            follows_variable = mention.kind == "path" and mention.relative is None and name == os.path.basename(old)
+            is_source = old.endswith(_COMPILED) and os.path.splitext(name)[1] in ("", ".o", os.path.splitext(old)[1])
+            if (follows_variable or is_source) and new != os.path.join(folder, os.path.basename(old)):
+                return True
+        return False
 
     def _ends_as_old(self, path: str, mention: _Mention) -> bool:
         for end, part in enumerate(mention.parts, 1):
@@ -155,7 +172,7 @@ class OldPaths:
         return is_known and not self._exists(now)
 
 
-def _mentions(path: str, text: str, words: set[str]) -> Iterator[_Mention]:
+def _mentions(path: str, text: str, words: set[str], chain: re.Pattern[str]) -> Iterator[_Mention]:
     """Only from the lines that hold one of the `words`."""
     imports = list(_FROM_IMPORT.finditer(text)) if path.endswith((".py", ".pyi", ".ipynb")) else []
     for found in imports:
@@ -163,7 +180,7 @@ def _mentions(path: str, text: str, words: set[str]) -> Iterator[_Mention]:
     for start, line in _lines_with(words, text):
         last = bisect_right(imports, start, key=lambda each: each.start()) - 1
         if len(line) < _MAX_LINE_CHARACTERS and not (last >= 0 and start < imports[last].end()):
-            for found in _CHAIN.finditer(line):
+            for found in chain.finditer(line):
                 if path.endswith(_WITH_LINKS) or _may_name(found[0], words):
                     yield from _readings(path, line, found, start)
             for found in _BACKSLASHED.finditer(line):

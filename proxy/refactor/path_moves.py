@@ -7,16 +7,22 @@ from functools import cached_property
 from urllib.parse import quote, unquote
 
 from ...hashline.spans import TextSpan
+from ...indexers.languages.formats.markdown import unfenced
 
 # Their paths start from their own folder. Those of a file that another includes, such as `a.cmake`, need not.
 _BUILD_FILES = ("CMakeLists.txt", "meson.build", "Makefile.am")
 _MARKDOWN = (".md", ".markdown")
-# The first alternatives pass over comments, and over code.
-_LISTED = re.compile(r"""#.*|(?:(?<![^\s("'])|(?<=_CURRENT_SOURCE_DIR\}/))(\w[\w./+-]*\.\w+)(?![^\s)"'])""")
+# All but the last alternative pass over what names no source: a comment, a probe of the system, and what is made.
+_LISTED = re.compile(
+    r"#.*|(?i:\b(?:check_\w+|find_\w+|has_header\w*|message))\s*\([^)]*"
+    r"|\b(?:(?:OUTPUT|OUTPUT_NAME|RENAME|NAME)\s|(?:output|rename)\s*:)\s*(?:\[[^\]]*|[^\s)]+)"
+    r"""|(?:(?<![^\s("'])|(?<=_CURRENT_SOURCE_DIR\}/)|(?<=_CURRENT_LIST_DIR\}/)|(?<=\$\(srcdir\)/))"""
+    r"""(\w[\w./+-]*\.\w+)(?![^\s)"'])"""
+)
+# The first alternative passes over code. A path with spaces stands between angle brackets.
 _LINK = re.compile(
-    r"^[ \t>]*(```+|~~~+)(?s:.*?)(?:^[ \t>]*\1|\Z)|(`+).*?\2"
-    r"|(?:\]\(|^ {0,3}\[[^\]\n^]+\]: +)([\w.][^\s()#?:<>]*)(?=[\s)#?]|\Z)",
-    re.MULTILINE,
+    r"(`+).*?\1|(?:(?<!\\)\]\( *|^ {0,3}\[[^\]^]+\]: +)"
+    r"(?:<([^<>#?:]+)(?=[>#?])|((?:[^\s()#?:<>]|\([^\s()]*\))+)(?=[\s)#?]|$))"
 )
 _PLAIN = re.compile(r"[\w./+-]+")
 
@@ -34,11 +40,15 @@ class PathMoves:
             yield from self._in_build(old_path, text)
 
     def _in_links(self, old_path: str, text: str) -> Iterator[TextSpan]:
-        for found in _LINK.finditer(text):
-            if (written := found[3]) and (path := self._respelled(old_path, unquote(written))):
-                start = "./" if written.startswith("./") and not path.startswith(".") else ""
-                escaped = re.sub(r"[^\w./+@-]", lambda each: quote(os.fsencode(each[0])), path)
-                yield TextSpan(*found.span(3), start + escaped + ("/" if written.endswith("/") else ""))
+        lines, offset = text.split("\n"), 0
+        wanted = unfenced(lines)
+        for number, line in enumerate(lines, 1):
+            for found in _LINK.finditer(line) if number in wanted else ():
+                written = found[2] or found[3]
+                if written and (path := self._respelled(old_path, unquote(written))):
+                    start, end = found.span(2 if found[2] else 3)
+                    yield TextSpan(offset + start, offset + end, _spelled_like(written, path, bool(found[2])))
+            offset += len(line) + 1
 
     def _in_build(self, old_path: str, text: str) -> Iterator[TextSpan]:
         """A script may put another folder before a path. So no other file may end like it."""
@@ -53,7 +63,7 @@ class PathMoves:
     def _respelled(self, old_path: str, written: str) -> str | None:
         """None if it led nowhere, or still leads to the same file."""
         place = os.path.normpath(os.path.join(os.path.dirname(old_path), written))
-        if place.startswith(("../", "/")) or not os.path.lexists(os.path.join(self._root, place)):
+        if os.path.isabs(place) or not os.path.lexists(os.path.join(self._root, place)):
             return None
         folder, target = os.path.dirname(self._moved(old_path)), self._moved(place)
         if os.path.normpath(os.path.join(folder, written)) == target:
@@ -69,6 +79,13 @@ class PathMoves:
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         return by_name(self._listed())
+
+
+def _spelled_like(written: str, path: str, is_bracketed: bool) -> str:
+    unsafe = r"[^\w./+@() -]" if is_bracketed else r"[^\w./+@-]"
+    start = "./" if written.startswith("./") and path.partition("/")[0] not in (".", "..") else ""
+    end = "/" if written.endswith("/") else ""
+    return start + re.sub(unsafe, lambda each: quote(os.fsencode(each[0])), path) + end
 
 
 def by_name(paths: list[str]) -> dict[str, list[str]]:

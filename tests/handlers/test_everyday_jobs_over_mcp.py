@@ -3,9 +3,9 @@ from support.notebooks import code, notebook
 
 
 async def test_an_agent_moves_rewrites_retries_and_reviews(folder):
-    folder.write({"kit/a.py": "x = 1\nprint(x)\n", "b.ipynb": notebook(code("print(2)"))})
+    folder.write({"kit/a.py": "x = 1\nprint(x)\n", "c.txt": "", "b.ipynb": notebook(code("print(2)"))})
     async with mcp_agent(folder, "--group", "history") as mcp:
-        await mcp.call("move", source="kit", target="box")
+        await mcp.call("move", sources=["kit/a.py", "c.txt"], target="box/")
         header = await mcp.header("box/a.py", limit=1)
         assert (await mcp.refusal("edit", input=f"{header}\nINS.POST 2:\n+print(3)")).startswith("unseen")
         await mcp.call("edit", retry=True)

@@ -24,6 +24,8 @@ def plan_moves(call: Call, pending: Pending, sources: Sequence[str], target: str
     olds = list(dict.fromkeys(_source(call, name) for name in sources))
     if len(olds) > 1:
         _check_several(call, olds, target)
+    elif target.endswith("/") and not sources[0].endswith("/"):
+        _check_one_meaning(call, olds[0], call.paths.for_changing(target))
     places: list[tuple[str, str]] = []
     count = size = 0
     for old in olds:
@@ -40,6 +42,15 @@ def _source(call: Call, name: str) -> str:
     if os.path.islink(call.paths.absolute(name.rstrip("/") or name)):
         raise Refusal("blocked", f"{name} is a symlink. Nothing was changed. Name its target, or move it in a shell.")
     return call.paths.for_changing(name)
+
+
+def _check_one_meaning(call: Call, old: str, new: str) -> None:
+    """A file moves into `new/`, but `mv` would give a folder that name."""
+    root, name, own = call.workspace.root, call.paths.name, os.path.basename(old)
+    is_new = not os.path.lexists(os.path.join(root, new))
+    if is_new and os.path.isdir(os.path.join(root, old)) and os.path.basename(new) != own:
+        problem = f"{name(old)} may become {name(new)} or {name(new)}/{own}"
+        raise Refusal("ambiguous", f"{problem}. Nothing was changed. Give one of these as the target.")
 
 
 def _check_several(call: Call, olds: Sequence[str], target: str) -> None:

@@ -1,4 +1,4 @@
-"""Markdown's headings, and the sections that they open."""
+"""Markdown's headings, the sections that they open, and its fences."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,6 +9,7 @@ _ATX = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?$")
 _UNDERLINE = re.compile(r" {0,3}(=+|-+)[ \t]*$")
 _RULE = re.compile(r" {0,3}([-*_])(?:[ \t]*\1){2,}[ \t]*$")
 _FENCE = re.compile(r"([ \t]*+(?:(?:[-*+]|\d{1,9}[.)])[ \t]+)?)(`{3,}+(?!.*`)|~{3,})")
+_QUOTING = re.compile(r"^[ \t>]*> ?")
 _LIST_ITEM = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])(?:[ \t]|$)")
 _RAW_HTML = re.compile(r" {0,3}<(?:!--|(pre|script|style|textarea)\b)", re.IGNORECASE)
 _FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
@@ -16,6 +17,18 @@ _FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
 
 def sections(lines: Sequence[str]) -> list[ScannedSection]:
     return under_headings(_headings(lines), lines)
+
+
+def unfenced(lines: Sequence[str]) -> set[int]:
+    """The numbers of the lines that are no part of a fence."""
+    found = set[int]()
+    numbered = enumerate((_QUOTING.sub("", line) for line in lines), 1)
+    for number, line in numbered:
+        if opener := _FENCE.match(line):
+            _skip_verbatim(opener, True, numbered)
+        else:
+            found.add(number)
+    return found
 
 
 def _headings(lines: Sequence[str]) -> Iterator[ScannedSection]:

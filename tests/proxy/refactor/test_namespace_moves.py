@@ -176,6 +176,11 @@ def test_each_way_to_name_what_a_kotlin_file_defines_follows_it(project):
     assert (project.root / main / "http/Birds.kt").read_bytes() == expected.encode()
 
 
+def test_a_name_that_the_new_package_has_already_is_a_doubt(project):
+    files = {"a/Ibis.kt": "package a\nclass Ibis\n", "b/Birds.kt": "package b\nclass Ibis\n"}
+    assert "`Ibis`" in moved(project, files, "a/Ibis.kt", "b/")["doubts"][0]
+
+
 def test_what_no_kotlin_import_mends_is_a_doubt(project):
     files = {"a/Bird.kt": "package a\nsealed class Bird\n", "a/Ibis.kt": "package a\nclass Ibis : Bird()\n"}
     assert "`sealed Bird`" in moved(project, files, "a/Ibis.kt", "b/")["doubts"][0]

@@ -277,10 +277,10 @@ def test_an_abort_cancels_what_has_not_begun(home, folder):
 
 
 def test_the_model_moves_rewrites_and_reads_several_files(home, folder):
-    folder.write({"kit/a.py": "print(1)\n"})
+    folder.write({"kit/a.py": "print(1)\n", "c.py": ""})
     pi = home.start()
-    pi.call("move", source="kit", target="box")
+    pi.call("move", sources=["kit/a.py", "c.py"], target="box/")
     pi.call("replace", old="print($A)", new="log($A)", ast=True, constraints="*.py")
     pi.call("edit", input="[box/b.py]\nCREATE:\n+x = 1")
     read = pi.call("read", paths=["box/a.py", "box/b.py", "box"])
-    assert all(part in read for part in ("1:log(1)", "1:x = 1", "2 files"))
+    assert all(part in read for part in ("1:log(1)", "1:x = 1", "3 files"))

@@ -212,3 +212,69 @@ def test_the_command_takes_sources_as_mv_does(project):
     assert project.run("move", "--source", "x/c", "d").returncode == 0
     assert [project.run("move", *words).returncode for words in (["d"], ["--source", "d", "y/a", "z/"])] == [2, 2]
     assert [project.text(each) for each in ("y/a", "y/b", "d")] == ["", "", ""]
+
+
+def test_a_name_that_leaves_too_much_out_is_refused(folder, agent):
+    folder.write({"top.txt": "", "shop/a.py": "def f(): ...\n", "shop/orders/cart.py": "", "shop/credentials.json": ""})
+    before = tree_of(folder.root)
+    for params in (
+        {"source": "a", "target": "shop/b"},
+        {"source": "a", "target": "shop.b"},
+        {"sources": ["top.txt", "a.py"], "target": "orders/"},
+        {"source": "a.py", "target": "cart.py", "symbols": ["f"]},
+        {"source": "shop/a.py", "target": "cart.py", "symbols": ["f"]},
+        {"sources": ["shop/orders"], "target": "new/"},
+    ):
+        assert agent.refusal("move", **params).reason == "ambiguous"
+    assert agent.refusal("move", source="credentials", target="./plain.json").reason == "blocked"
+    assert tree_of(folder.root) == before
+    agent.call("move", source="shop/orders/", target="new/")
+    agent.call("move", source="a", target="b.py")
+    assert [folder.text(each) for each in ("new/cart.py", "shop/b.py")] == ["", "def f(): ...\n"]
+
+
+def test_a_path_with_spaces_or_brackets_is_followed_in_links_and_listed_elsewhere(folder, agent):
+    fenced = "- ```\r\n  [x](<my file.md>)\r\n  ```\r\n"
+    links = '\ufeff{fenced}[a](<{0}my file.md#top>) [b]( {0}{1}.md "B")\r\n> ~~~\r\n> [x](b(1).md)\r\n> ~~~'
+    folder.write({"d/my file.md": "", "d/b(1).md": "", "d/escaped.md": "[a](my%20file.md)\n"})
+    folder.write({"d/all.md": links.format("", "b(1)", fenced=fenced), "run.js": 'read("./d/my file.md")\n'})
+    reply = agent.call("move", sources=["d/my file.md", "d/b(1).md"], target="d/new/")
+    assert (folder.root / "d/all.md").read_bytes().decode() == links.format("new/", "b%281%29", fenced=fenced)
+    assert folder.text("d/escaped.md") == "[a](new/my%20file.md)\n"
+    assert leftovers(reply) == [("d/all.md", 2), ("d/all.md", 6), ("run.js", 1)]
+
+
+def test_a_link_to_an_ignored_file_that_stays_is_kept(folder, agent):
+    folder.write(
+        {".gitignore": "*.log\n", "kit/a": "", "kit/b": "", "kit/c.log": "", "a.md": "[a](kit/a) [c](kit/c.log)"}
+    )
+    agent.call("move", sources=["kit/a", "kit/b"], target="box/")
+    assert folder.text("a.md") == "[a](box/a) [c](kit/c.log)"
+
+
+def test_a_build_keeps_what_is_no_source_and_its_other_old_names_are_listed(folder, agent):
+    builds = {
+        "CMakeLists.txt": "check_include_file(\n  ibis.h HAVE)\ninstall(FILES {}ibis.h RENAME ibis.h)\n",
+        "meson.build": "cc.has_header('ibis.h')\ninstall_headers('{}ibis.h')\n",
+        "Makefile.am": "a_SOURCES = $(srcdir)/{}ibis.h\n",
+    }
+    folder.write({"ibis.h": "", **{path: text.format("") for path, text in builds.items()}})
+    folder.write({"kit/CMakeLists.txt": "set(A ${TOP}/ibis.h)\nadd_subdirectory(heron)\n", "kit/heron/a.txt": ""})
+    assert ("kit/CMakeLists.txt", 1) in leftovers(agent.call("move", source="ibis.h", target="compat/"))
+    assert [folder.text(path) for path in builds] == [text.format("compat/") for text in builds.values()]
+    assert leftovers(agent.call("move", source="kit/heron", target="kit/egret")) == [("kit/CMakeLists.txt", 2)]
+
+
+def test_a_link_that_is_only_typed_so_far_follows_in_the_editor(folder, agent):
+    folder.write({"a.txt": "", "b.txt": "", "notes.md": "later\n"})
+    editor = folder.editor()
+    editor.open("notes.md")
+    editor.type("notes.md", "later", "[a](a.txt)")
+    editor.sync()
+    agent.call("move", sources=["a.txt", "b.txt"], target="box/")
+    assert ("[a](box/a.txt)" in agent.call("read", path="notes.md")["text"], folder.text("notes.md")) == (
+        True,
+        "later\n",
+    )
+    agent.call("undo")
+    assert "[a](a.txt)" in agent.call("read", path="notes.md")["text"]
