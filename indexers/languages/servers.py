@@ -37,6 +37,18 @@ class LooseMembers:
 
 
 @frozen
+class ImportOrder:
+    """How a language's usual tools sort the imports that stand together."""
+
+    # A regex for the whole lines of one import. Those of one `kind` are sorted by their `name`.
+    statement: str
+    ignores_case: bool = False
+    # Where order can change what a program does: a regex by which one of these files asks for sorted imports.
+    demand: str = ""
+    demanded_in: tuple[str, ...] = ()
+
+
+@frozen
 class Namespaces:
     """The rules of a language in which a file lies in its namespace's folder."""
 
@@ -149,6 +161,7 @@ class Language:
     # Its groups are the opening quote or bracket, and the path.
     namespaces: Namespaces | None = None
     include: str | None = None
+    import_order: ImportOrder | None = None
 
     @property
     def endings(self) -> tuple[str, ...]:

@@ -31,6 +31,7 @@ from ..proxy import Proxy, timeout_for
 from ..replies.edits import EditFile, parse_workspace_edit
 from .edit_plan import InapplicableEdits, spans_of
 from .go_moves import GoMoves
+from .import_order import ImportSorter
 from .include_moves import IncludeMoves
 from .namespace_moves import NamespaceMoves
 from .namespace_rewrite import rewritten
@@ -65,6 +66,17 @@ def follow_moves(proxy: Proxy, call: Call, pending: Pending) -> Followed:
     return _Follower(proxy, call, pending).run()
 
 
+def update_imports(
+    pending: Pending, sorter: ImportSorter, path: str, shown: Document, spans: Sequence[TextSpan]
+) -> bool:
+    """As `add_spans`, and imports that were sorted stay so."""
+    if not add_spans(pending, path, shown, spans):
+        return False
+    if (after := pending.texts[path]) and (sorting := sorter.spans(path, shown, after)):
+        add_spans(pending, path, after, sorting)
+    return True
+
+
 def add_spans(pending: Pending, path: str, shown: Document, spans: Sequence[TextSpan]) -> bool:
     """Plans replacements that were worked out for the text `shown`. False if they change nothing."""
     snapshot = pending.load_entry(path)
@@ -92,6 +104,7 @@ class _Follower:
         self._after = _Afterwards(self._root, pending)
         self._old_paths = OldPaths(self._moves, self._after.has)
         self._followed = Followed()
+        self._sorter = ImportSorter(proxy.index, call)
         # By path and tag. Most files are the same before and after the imports are updated.
         self._old_lines: dict[tuple[str, str], list[int]] = {}
 
@@ -291,7 +304,7 @@ class _Follower:
         raise ServerFailed(f"{server.name} wants to change a file that it could not be shown")
 
     def _apply(self, author: str, path: str, shown: Document, spans: Sequence[TextSpan]) -> None:
-        if add_spans(self._pending, path, shown, spans):
+        if update_imports(self._pending, self._sorter, path, shown, spans):
             self._followed.updated.setdefault(author, set()).add(path)
 
     def _mend_python(self, python: PythonMoves, path: str) -> None:

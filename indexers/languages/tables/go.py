@@ -1,7 +1,7 @@
 """Go."""
 
 from ..grammars import Blocks, Grammar, Mask, Scopes
-from ..servers import Downloads, Language, ServerKind
+from ..servers import Downloads, ImportOrder, Language, ServerKind
 
 GRAMMARS = (
     Grammar(
@@ -42,6 +42,7 @@ LANGUAGE = Language(
     imports_folders=True,
     repeating_group=r"const \(",
     embed_directive="//go:embed ",
+    import_order=ImportOrder(r'^(?P<kind>\t)(?:[\w.]+ )?"(?P<name>[^"\n]+)"$'),
 )
 
 SERVERS = (

@@ -2,7 +2,7 @@
 
 from ..grammars import Blocks, Grammar, Mask, Scopes
 from ..patterns import NAME_WITH_DOLLARS
-from ..servers import Language, Namespaces, ServerKind
+from ..servers import ImportOrder, Language, Namespaces, ServerKind
 
 GRAMMARS = (
     Grammar(
@@ -70,6 +70,7 @@ LANGUAGE = Language(
         reach=r"\b(?:public|private)\b",
         family="java",
     ),
+    import_order=ImportOrder(r"^(?P<kind>import (?:static )?)(?P<name>[\w$.*]+);$"),
 )
 SERVERS = (
     ServerKind(

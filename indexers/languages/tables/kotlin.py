@@ -2,7 +2,7 @@
 
 from ..grammars import Blocks, Grammar, Mask, Scopes
 from ..patterns import DOUBLE_QUOTED
-from ..servers import Language, LooseMembers, Namespaces, ServerKind
+from ..servers import ImportOrder, Language, LooseMembers, Namespaces, ServerKind
 
 _SOFT_KEYWORDS = (
     "abstract|actual|annotation|by|const|data|dynamic|enum|expect|external|final|infix|init|inline|inner|internal|open"
@@ -114,6 +114,7 @@ LANGUAGE = Language(
     "throw true try typealias typeof val var when while",
     opaque=r"^package ",
     namespaces=_NAMESPACES,
+    import_order=ImportOrder(r"^(?P<kind>import )(?P<name>[\w.*]+);?$"),
 )
 _BUILD = "this repository's Gradle or Maven build"
 SERVERS = (

@@ -1,7 +1,7 @@
 """PHP."""
 
 from ..grammars import Blocks, Grammar, Mask, Scopes
-from ..servers import Language, Namespaces, ServerKind
+from ..servers import ImportOrder, Language, Namespaces, ServerKind
 
 GRAMMARS = (
     Grammar(
@@ -57,6 +57,7 @@ LANGUAGE = Language(
         has_relative_names=True,
         manifest="composer.json",
     ),
+    import_order=ImportOrder(r"^(?P<kind>use (?:function |const )?)(?P<name>[\w\\]+)(?: as \w+)?;$", ignores_case=True),
 )
 SERVERS = (
     ServerKind(

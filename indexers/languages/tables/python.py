@@ -2,7 +2,7 @@
 
 from ..grammars import Blocks, Grammar, Mask, Scopes, SyntaxJudge
 from ..patterns import bracketed
-from ..servers import Interpreter, Language, Packages, ServerKind
+from ..servers import ImportOrder, Interpreter, Language, Packages, ServerKind
 
 _NESTED = bracketed("[]", 2)
 
@@ -74,6 +74,13 @@ LANGUAGE = Language(
     exports_imports=True,
     infers_attributes=True,
     path_files=("*.pth", "PYTHONPATH"),
+    import_order=ImportOrder(
+        r"^(?P<kind>[ \t]*(?:from|import) )(?!__future__)(?P<name>[\w.]+)"
+        r"(?: as \w+| import (?:[\w ,]+|\([^()]*\)))?$",
+        ignores_case=True,
+        demand=r"""\bisort\b|select\s*=\s*\[[^\]]*["'](?:I|I001|ALL)["']""",
+        demanded_in=("pyproject.toml", "ruff.toml", ".ruff.toml", "setup.cfg", "tox.ini", ".pre-commit-config.yaml"),
+    ),
 )
 
 _PYTHONS = (".venv/bin/python", "venv/bin/python")

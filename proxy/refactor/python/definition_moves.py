@@ -14,7 +14,8 @@ from ....workspace.call import Call
 from ....workspace.commit.pending import Pending
 from ....workspace.operations.writing import plan_write
 from ...workspace_index import WorkspaceIndex
-from ..moves import Followed, add_spans
+from ..import_order import ImportSorter
+from ..moves import Followed, add_spans, update_imports
 from ..rename import Leftover, is_installed
 from .circles import ImportGraph
 from .definitions import Transferred, transferred
@@ -41,6 +42,7 @@ class DefinitionMove:
         self._source, self._target = call.paths.for_changing(source), call.paths.for_changing(target)
         self._python = PythonMoves(index, call, {}, self._exists)
         self._followed = Followed()
+        self._sorter = ImportSorter(index, call)
         # What other files take from the source, by which names they import it, and how their code spells it.
         self._taken, self._modules, self._spellings = set[str](), set[str](), set[str]()
 
@@ -145,7 +147,7 @@ class DefinitionMove:
         return self._index.in_parser(imported_at_once, document, _code(path, document), package) or set()
 
     def _apply(self, path: str, document: Document, spans: list[TextSpan]) -> None:
-        if spans and add_spans(self._pending, path, document, spans):
+        if spans and update_imports(self._pending, self._sorter, path, document, spans):
             self._followed.updated.setdefault("Pillion", set()).add(path)
 
     def _leftovers(self, paths: list[str], copied: set[str], new_module: str) -> Iterator[Leftover]:
