@@ -91,9 +91,9 @@ class Namespaces:
 class Packages:
     """How to tell, in a folder of a language's packages, what has been installed and who uses it."""
 
-    # Globs of the entries that each install of a package makes anew.
+    # Globs of the entries that say what a package needs.
     installed: tuple[str, ...]
-    # A regex over an entry's path, whose group is its package's name.
+    # A regex over any path in the folder, whose group is its package's name.
     name: str
     # A regex for an import, whose group is NAMES.
     importing: str
@@ -101,6 +101,8 @@ class Packages:
     unimported: str | None = None
     # Globs of further entries, of which an install changes one if it leaves the folder itself as it is.
     marks: tuple[str, ...] = ()
+    # Without these, what a package needs is read from its imports.
+    has_manifests: bool = True
 
 
 @frozen
@@ -243,6 +245,10 @@ class ServerKind:
     # It finds names by the texts that it is shown, and never by paths. So an open text stands in for a file that is
     # gone, and an empty one hides a file.
     goes_by_open_texts: bool = False
+    # While it is busy it calls files clean that are not, so such a push proves nothing about an earlier text.
+    pushes_false_clean: bool = False
+    # The code of an error about the whole project, which it hangs on whichever file it meets first.
+    wandering_code: str | None = None
     # It reports nothing unless this program is installed beside it.
     linter: str | None = None
     compiler: Compiler | None = None

@@ -14,7 +14,7 @@ from .documents import CLOCK_SLACK_NANOSECONDS, DocumentEvent, Documents
 
 # Installed and built files belong to no project of the workspace's own.
 NOT_OURS = {"node_modules", "venv", "site-packages", "__pycache__", "target", "zig-out"}
-_MAX_ENTRIES = 500_000
+MAX_ENTRIES = 500_000
 _MAX_AT_A_GLANCE = 200
 
 # A glance at some of the files that are known; all of those, and the folders that have changed; or every folder.
@@ -65,11 +65,11 @@ class IgnoredSources:
     def _discover(self, waiting: list[str], is_listed: Callable[[str], bool]) -> None:
         for prefix in waiting:
             self._folders.pop(prefix, None)
-        room = _MAX_ENTRIES - sum(count for _, count in self._folders.values()) if waiting else 0
+        room = MAX_ENTRIES - sum(count for _, count in self._folders.values()) if waiting else 0
         # The list grows meanwhile, so the nearest folders come first.
         for prefix in waiting:
             if room <= 0:
-                self.shortfall = f"ignored sources and links are followed among {_MAX_ENTRIES:,} files only"
+                self.shortfall = f"ignored sources and links are followed among {MAX_ENTRIES:,} files only"
                 return
             now = signature(self._documents.absolute(prefix))
             if now is None:

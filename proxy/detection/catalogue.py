@@ -52,6 +52,11 @@ class Catalogue:
         self.every_kind = list(self._kinds.values())
         self.chosen = {*lsp.prefer, *commanded}
 
+    @property
+    def packaged_languages(self) -> list[Language]:
+        """Those whose installed packages can be followed, even if their servers are disabled."""
+        return list({kind.language.name: kind.language for kind in self.every_kind if kind.language.packages}.values())
+
     def serving(self, path: str) -> list[ServerKind]:
         extension = os.path.splitext(path)[1]
         return [kind for kind in self.kinds if extension in kind.language.ids]

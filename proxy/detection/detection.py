@@ -166,6 +166,12 @@ class Detector:
             self._projects[key] = find_project(self._root, folder, language)
         return self._projects[key]
 
+    def setting_of(self, path: str, language: Language) -> Launch:
+        """A file's project and interpreter, whether or not a server may run there. It is not for starting."""
+        kind = next(each for each in self.catalogue.every_kind if each.language.name == language.name)
+        project = self.project_of(path, language)
+        return Launch(kind, project, "", next(self._interpreters(kind, project, ""), None))
+
     def supplied_for(self, kind: ServerKind, project: Project) -> list[Supplied]:
         """All that this server would run or fetch of the workspace's choosing, given trust."""
         if not (executables := list(self._executables(kind, project))):

@@ -4,15 +4,17 @@ import glob
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from ...base.errors import Refusal
 from ...base.system.files import read_file
-from ...indexers.languages.servers import Packages
+from ...indexers.languages.servers import Language, Packages
 from .detection import Launch, file_matches, upwards
 
 _PACKAGE_FOLDERS = {"site-packages", "node_modules"}
+# The other hidden folders among packages are caches.
+_HIDDEN_PACKAGES = ".pnpm", ".prisma"
 _REQUIRED = re.compile(r"(?m)^Requires-Dist: *([\w.-]+)(?!.*\bextra *==)")
 _DEPENDENCY_TABLES = "dependencies", "peerDependencies", "optionalDependencies"
 _RECORDED_MODULE = re.compile(r"(?m)^(\w+)(?:-stubs)?(?:/|\.py|\.\S*so,)")
@@ -35,6 +37,15 @@ def package_folders(launch: Launch, workspace: str, environment: Mapping[str, st
     return list(dict.fromkeys(found))
 
 
+def path_file_lines(language: Language, folders: Iterable[str]) -> Iterator[str]:
+    """Among them are the folders that editable installs have put on the import path."""
+    for folder in folders:
+        for file in _matching(folder, language.path_files[:1] if language.path_files else ()):
+            with suppress(Refusal):
+                if found := read_file(file, file):
+                    yield from map(str.strip, os.fsdecode(found.data).splitlines())
+
+
 def is_installed(path: str) -> bool:
     """Whether it lies among packages, which not every project has git ignore."""
     return not _PACKAGE_FOLDERS.isdisjoint(path.split("/"))
@@ -51,27 +62,66 @@ def entries_in(folder: str) -> set[str]:
     return set(entries) - {"__pycache__"}
 
 
-def affected_modules(packages: Packages, folders: Iterable[str], removed: Iterable[str], since: float) -> set[str]:
-    """What imports call the packages that were removed or installed since, and those that need one of them."""
+def changed_packages(language: Language, folder: str, since: float) -> dict[str, float]:
+    """By name, when each was last installed or edited, if that is since then."""
+    assert language.packages
+    changes = dict(changes_below(folder, language, since))
+    if cached := [path for path in changes if os.path.isdir(f"{folder}/{path}/__pycache__")]:
+        # To run a package is to make that folder in it, so only the list of its files tells whether one has gone.
+        records = "\n".join(map(_text, _matching(folder, ["*.dist-info/RECORD"])))
+        for path in cached:
+            files = re.findall(rf"(?m)^({re.escape(path)}/[^/,]+),", records)
+            if files and all(os.path.exists(f"{folder}/{each}") for each in files):
+                del changes[path]
+    own = (path for path in changes if not _is_dependency_link(folder, path))
+    found = {_name(language.packages, path): changes[path] for path in sorted(own, key=changes.__getitem__)}
+    return {name: time for name, time in found.items() if name}
+
+
+def changes_below(top: str, language: Language, since: float) -> Iterator[tuple[str, float]]:
+    """The folders, links and files of that language that have changed since then, with their times."""
+    endings, waiting = (*language.endings, ".pth"), [top]
+    while waiting:
+        with suppress(OSError), os.scandir(waiting.pop()) as entries:
+            for entry in entries:
+                name, is_folder = entry.name, entry.is_dir(follow_symlinks=False)
+                if name == "__pycache__" or (name[0] == "." and name not in _HIDDEN_PACKAGES):
+                    continue
+                if is_folder:
+                    waiting.append(entry.path)
+                elif not (name.endswith(endings) or entry.is_symlink()):
+                    continue
+                status = entry.stat(follow_symlinks=False)
+                # uv and pnpm link each file to their store, so an install elsewhere changes its status here.
+                time = status.st_mtime if status.st_nlink > 1 and not is_folder else status.st_ctime
+                if time >= since:
+                    yield entry.path[len(top) + 1 :], time
+
+
+def affected_modules(
+    packages: Packages, folders: Collection[str], removed: Iterable[str], changed: Iterable[str]
+) -> set[str]:
+    """What imports call the packages of these entries and names, and those that need one of them."""
+    modules = {*changed, *(_name(packages, entry) for entry in removed)}
+    if not modules:
+        return modules
     installed = {
         path: _name(packages, path.removeprefix(f"{folder}/"))
         for folder in folders
         for path in _matching(folder, packages.installed)
-        # In a store, such as pnpm's, a link is another package's dependency.
-        if not (path.startswith(f"{folder}/.") and os.path.islink(path))
+        if not _is_dependency_link(folder, path.removeprefix(f"{folder}/"))
     }
-    modules = {_name(packages, entry) for entry in removed}
-    modules |= {name for path, name in installed.items() if changed_at(path) >= since}
-    if not modules:
-        return modules
-    needs = {path: set(map(_plain, _requirements(path))) for path in installed}
+    records = (path for path in installed if path.endswith("-info"))
+    provided = {path: set(_RECORDED_MODULE.findall(_text(f"{path}/RECORD"))) - {"__pycache__"} for path in records}
+    modules |= {installed[path] for path, names in provided.items() if names & modules}
+    needs = {path: set(map(_plain, _requirements(packages, path))) for path in installed}
     affected, latest = set[str](), set(map(_plain, modules))
     while latest:
         affected |= latest
         latest = {_plain(installed[path]) for path, names in needs.items() if names & latest} - affected
     for path, name in installed.items():
         if _plain(name) in affected:
-            modules.update([name], _RECORDED_MODULE.findall(_text(f"{path}/RECORD")))
+            modules.update([name], provided.get(path, ()))
     return (modules | set(_namespaces(folders, modules))) - {"", "__pycache__"}
 
 
@@ -82,6 +132,11 @@ def changed_at(absolute: str) -> float:
             return os.lstat(absolute).st_ctime
         except OSError:
             absolute = os.path.dirname(absolute)
+
+
+def _is_dependency_link(folder: str, entry: str) -> bool:
+    """In a store, such as pnpm's, a link is another package's dependency."""
+    return entry.startswith(".") and os.path.islink(f"{folder}/{entry}")
 
 
 def _namespaces(folders: Iterable[str], modules: set[str]) -> Iterator[str]:
@@ -104,7 +159,11 @@ def _plain(name: str) -> str:
     return re.sub(r"[-.]", "_", name.lower())
 
 
-def _requirements(package: str) -> list[str]:
+def _requirements(packages: Packages, package: str) -> list[str]:
+    if not packages.has_manifests:
+        files = [package, *(f"{folder}/{name}" for folder, _, names in os.walk(package) for name in names)]
+        importing = re.compile(packages.importing.replace("NAMES", r"[\w.+-]+"))
+        return [name for file in filter(os.path.isfile, files) for name in importing.findall(_text(file))]
     if package.endswith("-info"):
         return _REQUIRED.findall(_text(f"{package}/METADATA"))
     with suppress(ValueError, AttributeError, TypeError, RecursionError):

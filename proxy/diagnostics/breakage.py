@@ -113,7 +113,7 @@ class _Shares:
         rest = [path for path in sources if not (path in share.dependents or path in self._checked)]
         is_costly = detection.launches[0].kind.compiles_on_open
         if len(rest) > (_MAX_UNSUSPECTED_TO_COMPILE if is_costly else _MAX_UNSUSPECTED):
-            share.doubts.append(f"a package or a link has changed, and {len(rest):,} files are too many to check")
+            share.doubts.append(f"what it builds on has changed, and {len(rest):,} files are too many to check")
         else:
             self._add_faulty(share, rest)
 

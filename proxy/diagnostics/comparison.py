@@ -166,14 +166,9 @@ class Comparison:
         self, server: Server, fetched: FileDiagnostics, file: Findings, found: list[Diagnostic], rest: list[Diagnostic]
     ) -> Iterator[tuple[Diagnostic, str | None]]:
         """Those that are or may be new, each with the reason why that is not certain."""
-        may_be_older = None
-        if file.path in self._unjudged or file.was_at in self._unjudged:
-            may_be_older = f"{server.name} did not judge the text from before the change, so some may be older"
-        if fetched.compiled.get(file.path) and self.compiled_before is None:
-            may_be_older = f"{server.name} had not compiled the earlier text, so some may be older"
         for item in found:
             if item.severity != "information":
-                yield item, None if is_on_changed_line(item, file.line_map) else may_be_older
+                yield item, self._may_be_older(server, fetched, file, item)
             else:
                 self.standing.append(item)
         errors = [item for item in rest if item.severity == "error"]
@@ -188,6 +183,20 @@ class Comparison:
             if doubt := may_be_newer or self._imports_removed(server, file, item):
                 self.standing.remove(item)
                 yield item, doubt
+
+    def _may_be_older(self, server: Server, fetched: FileDiagnostics, file: Findings, item: Diagnostic) -> str | None:
+        """Why one that the earlier state did not show may have been there all the same."""
+        kind, is_unjudged = server.launch.kind, file.path in self._unjudged or file.was_at in self._unjudged
+        if item.code == kind.wandering_code:
+            return f"{server.name} reports error {item.code} at any one importer, so it may be older"
+        # A rename rewrites lines that have old errors.
+        if is_on_changed_line(item, file.line_map) and not (is_unjudged and kind.pushes_false_clean):
+            return None
+        if fetched.compiled.get(file.path) and self.compiled_before is None:
+            return f"{server.name} had not compiled the earlier text, so some may be older"
+        if is_unjudged:
+            return f"{server.name} did not judge the text from before the change, so some may be older"
+        return None
 
     def _built_packages(self, server: Server) -> BuiltPackages:
         if self._built is None:
@@ -240,8 +249,9 @@ class Comparison:
         if fetched.state == "pending":
             self._unjudged.update(missing)
         elif server.diagnostics_signal in ("push", "versioned"):
-            cut_short = server.launch.kind.cut_short_code
-            whole = (path for path, items in fetched.own.items() if all(item.code != cut_short for item in items))
+            kind = server.launch.kind
+            said = {path: items for path, items in fetched.own.items() if items or not kind.pushes_false_clean}
+            whole = (path for path, items in said.items() if all(item.code != kind.cut_short_code for item in items))
             self._unjudged.update(fetched.documents.keys() - whole)
         for path in missing:
             self._old[path] = diagnostics_of(server, path, fetched.own.get(path, ()), fetched.documents.get(path))

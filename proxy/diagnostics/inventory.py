@@ -6,21 +6,21 @@ import re
 import threading
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import accumulate, islice
 
 from ...base.errors import Refusal
 from ...base.vcs.git import is_repository, run_git
 from ...workspace.state.state_folder import digest
 from ...workspace.state.store import Store
 from ..built_packages import BUILD_FOLDERS
-from ..client.ignored_sources import NOT_OURS
-from ..detection.detection import Detector, Launch
+from ..client.ignored_sources import MAX_ENTRIES, NOT_OURS
+from ..detection.detection import Detector, Launch, file_matches
 from ..detection.packages import changed_at, entries_in, package_folders, places_of_change
 
 _MAX_FOLDERS = 2000
-_MAX_ENTRIES = 50_000
 _MAX_GONE = 5000
 _HEADERS = ".h", ".hh", ".hpp", ".hxx"
+_C_FLAGS = "compile_commands.json", "build/compile_commands.json", "compile_flags.txt", ".clangd"
 _LINK = re.compile(rb"(?:\A|\0)120000 \w+ \d\t([^\0]+)")
 # `names` has each name that `place` has held, with the latest time at which it may have gone, or null.
 # It is complete for the time after `since`.
@@ -41,16 +41,12 @@ class Inventory:
 
     def look(self, detector: Detector, folder: str) -> None:
         """At the projects near the root, and that of the client's folder. It needs no index."""
-        if detector.off:
-            return
-        languages = {kind.language.name: kind.language for kind in detector.catalogue.kinds}.values()
         near = list(islice(self._near_folders(), _MAX_FOLDERS))
-        for language in (each for each in languages if each.packages):
+        for language in detector.catalogue.packaged_languages:
             marked = (each for each in near if any(os.path.exists(f"{each}/{name}") for name in language.markers))
             for place in {self._root, folder, *marked}:
-                sample = os.path.relpath(f"{place}/any{next(iter(language.ids))}", self._root)
-                for launch in detector.detect(sample).launches[:1]:
-                    self.removed_packages(launch, package_folders(launch, self._root, detector.environment), 0)
+                launch = detector.setting_of(os.path.relpath(f"{place}/any", self._root), language)
+                self.removed_packages(launch, package_folders(launch, self._root, detector.environment), 0)
         self.ignored_changes(detector, 0)
         self.changed_links(0)
 
@@ -74,17 +70,28 @@ class Inventory:
             is_known &= known_since < since
         return removed if is_known else None
 
-    def ignored_changes(self, detector: Detector, since: float) -> list[str]:
-        """The ignored sources that have been written or removed since then."""
+    def ignored_changes(self, detector: Detector, since: float) -> tuple[list[str], list[str]]:
+        """The ignored sources that have been written or removed since then, and the folders of output.
+
+        Those are the ignored ones that builds and tools fill, if they are there or have gone since.
+        """
         kinds = (kind for kind in detector.catalogue.kinds if not kind.language.is_optional)
-        endings = tuple({ending for kind in kinds for ending in kind.language.ids})
+        endings = ("/", *{ending for kind in kinds for ending in kind.language.ids})
         with suppress(Refusal):
-            present = {path for path in islice(self._ignored_files(), _MAX_ENTRIES) if path.endswith(endings)}
+            present = {path for path in islice(self._ignored(endings), MAX_ENTRIES) if path.endswith(endings)}
             gone, _ = self._record(self._root, present, 0)
             # One that is still there has only ceased to be ignored.
             removed = (path for path in gone if gone[path] >= since and not os.path.exists(f"{self._root}/{path}"))
-            return sorted([*removed, *(path for path in present if changed_at(f"{self._root}/{path}") >= since)])
-        return []
+            kept = (path for path in present if path[-1] == "/" or changed_at(f"{self._root}/{path}") >= since)
+            paths = sorted([*removed, *kept])
+            return [path for path in paths if path[-1] != "/"], [path[:-1] for path in paths if path[-1] == "/"]
+        return [], []
+
+    def hidden_outputs(self) -> list[str]:
+        """Those of the folders of output that are on record."""
+        rows = self._store.query("SELECT names FROM inventory WHERE place = ?", os.fsencode(self._root))
+        names: list[str] = json.loads(rows[0][0]) if rows else []
+        return [name[:-1] for name in names if name[-1] == "/" and "/." in f"/{name}"]
 
     def changed_links(self, since: float) -> list[str]:
         """Of those that git tracks, the ones that have been removed or turned elsewhere since then."""
@@ -98,17 +105,6 @@ class Inventory:
             gone, _ = self._record(self._links_place, present, 0)
             return sorted({os.path.dirname(name) for name, time in gone.items() if time >= since})
         return []
-
-    def has_installed_since(self, moment: float) -> bool:
-        """Whether a package has come, gone or been replaced, in any folder that is on record."""
-        for folder in self._folders():
-            entries = entries_in(folder)
-            gone, _ = self._record(folder, entries, 0)
-            # Running a Python package writes in its folder, but not in its `.dist-info`.
-            stamped = [each for each in entries if each.endswith("-info")] or entries
-            if any(time > moment for time in (*gone.values(), *(changed_at(f"{folder}/{each}") for each in stamped))):
-                return True
-        return False
 
     def _folders(self) -> list[str]:
         places = (os.fsdecode(place) for (place,) in self._store.query("SELECT place FROM inventory"))
@@ -134,25 +130,47 @@ class Inventory:
             yield first
             yield from _own_folders(first)
 
-    def _ignored_files(self) -> Iterator[str]:
+    def _ignored(self, endings: tuple[str, ...]) -> Iterator[str]:
+        """The files, but of a folder of output only its name and a slash."""
         if not is_repository(self._root):
             return
         listing = run_git(self._root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        for path in os.fsdecode(listing).split("\0")[:-1]:
-            # A C build's own headers, such as `config.h`, are read with the sources.
-            if os.path.exists(f"{self._root}/{path}compile_commands.json"):
-                yield from (each for each in self._files_below(path) if each.endswith(_HEADERS))
-            elif all(map(_is_own, path.split("/")[:-1])):
+        # git lists the files of a folder of output one by one if they are ignored by a pattern such as `dist/*`.
+        paths = (path for path in os.fsdecode(listing).split("\0") if path.endswith(endings))
+        for path in dict.fromkeys(map(_up_to_output, paths)):
+            folders = path.split("/")[:-1]
+            if all(map(_is_own, folders)):
                 yield from self._files_below(path) if path.endswith("/") else [path]
+            elif NOT_OURS.isdisjoint(folders):
+                yield path
+                # A C build's own headers, such as `config.h`, are read with the sources.
+                if self._has_headers(path):
+                    yield from (each for each in self._files_below(path, NOT_OURS) if each.endswith(_HEADERS))
 
-    def _files_below(self, prefix: str) -> Iterator[str]:
+    def _has_headers(self, prefix: str) -> bool:
+        above = accumulate(prefix.split("/")[:-1], os.path.join, initial=self._root)
+        flags = (place for folder in above for name in _C_FLAGS if os.path.exists(place := f"{folder}/{name}"))
+        name = re.escape(os.path.basename(prefix[:-1]))
+        # One that is too large to read matches nothing.
+        return any(f"/{prefix}" in each or file_matches(each, name) or not file_matches(each, "") for each in flags)
+
+    def _files_below(self, prefix: str, skipped: Collection[str] | None = None) -> Iterator[str]:
+        """With no folders to be `skipped`, it stops at those of output."""
         for folder, folders, names in os.walk(f"{self._root}/{prefix[:-1]}"):
             # A clone or a worktree that is kept here is no part of this code.
             if ".git" in folders or ".git" in names:
                 folders.clear()
                 continue
-            folders[:] = filter(_is_own, folders)
+            names += (f"{each}/" for each in folders if not (_is_own(each) or each in NOT_OURS))
+            folders[:] = [each for each in folders if (each not in skipped if skipped else _is_own(each))]
             yield from (f"{folder}/{name}".removeprefix(f"{self._root}/") for name in names)
+
+
+def _up_to_output(path: str) -> str:
+    """The folder of output that an ignored file or folder lies in, or else the path itself."""
+    folders = path.split("/")[:-1]
+    depth = next((depth for depth, name in enumerate(folders, 1) if not _is_own(name)), 0)
+    return "/".join([*folders[:depth], ""]) if depth and NOT_OURS.isdisjoint(folders) else path
 
 
 def _own_folders(folder: str) -> list[str]:

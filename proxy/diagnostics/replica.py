@@ -4,7 +4,6 @@ A server finds modules and settings on disk. So a file that has been removed, on
 earlier configuration can only be shown to it in another folder.
 """
 
-import glob
 import hashlib
 import os
 import re
@@ -28,6 +27,7 @@ from ...workspace.view.view import View
 from ..client.handshake import Handshake
 from ..client.server import Server
 from ..detection.detection import Project
+from ..detection.packages import path_file_lines
 from ..workspace_index import WorkspaceIndex
 from .baseline import Baseline
 from .fetching import Diagnostic, analyse_all, diagnostics_of
@@ -194,13 +194,8 @@ class _Copy:
 
     def _folders_in_path_files(self) -> Iterator[str]:
         """Those of the workspace's own, which an editable install has put on the import path."""
-        if not self._language.path_files:
-            return
-        for folder in self._server.package_folders:
-            for file in glob.glob(os.path.join(glob.escape(folder), self._language.path_files[0])):
-                with suppress(Refusal):
-                    lines = os.fsdecode(found.data).splitlines() if (found := read_file(file, file)) else ()
-                    yield from (place for place in map(str.strip, lines) if self.place(place) != place)
+        places = path_file_lines(self._language, self._server.package_folders)
+        return (place for place in places if self.place(place) != place)
 
     def _with_paths_turned(self, path: str, settings: bytes) -> bytes:
         """An absolute path into the workspace must lead into the copy, and a relative one out of it where it led."""

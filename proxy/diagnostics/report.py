@@ -16,6 +16,7 @@ from ..detection.detection import Detection, Launch
 from ..proxy import Proxy
 from .compiler import unless_stopped_short, with_compiler
 from .fetching import Diagnostic, FileDiagnostics, State, analyse, diagnostics_of, merged
+from .unrecorded import restart_if_behind
 
 # The files that one call checks with one server.
 MAX_FILES = 5000
@@ -123,6 +124,7 @@ def diagnose(proxy: Proxy, call: Call, paths: Sequence[str]) -> DiagnosticsRepor
             reports.append(DiagnosticsReport("unconfirmed", reasons=[f"{left_out:,} more files were not checked"]))
             files = files[:MAX_FILES]
         try:
+            restart_if_behind(proxy, call, detection.launches)
             with proxy.lease(call, detection, timeout) as server:
                 server.ignored.catch_up(proxy.index.is_listed, "all")
                 for start in range(0, len(files), MAX_OPEN):

@@ -26,6 +26,7 @@ from .globs import Globs, is_own_file
 _MAX_RECEIPTS = 1000
 # An undo may bring an earlier receipt's content back.
 _MAX_CANDIDATES = 16
+_FILE_CLOCK_LAG_SECONDS = 0.01
 _TAIL_LINES, _TAIL_CHARACTERS = 40, 4000
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00-\x08\x0e-\x1f]")
 _SCHEMA = """
@@ -71,6 +72,9 @@ class Receipt(NamedTuple):
     @property
     def passed(self) -> bool:
         return self.exit_code == 0 and not self.problem
+
+    def was_running(self, moment: float) -> bool:
+        return self.time - self.seconds - _FILE_CLOCK_LAG_SECONDS <= moment <= self.time
 
     @property
     def summary(self) -> str:
@@ -194,6 +198,7 @@ class Receipts:
         folder = os.path.normpath(os.path.join(self.contents.root, check.folder))
         call.progress(f"Running {name}", 0, 1)
         run = runner(check.command, folder, call.environment, check.timeout_seconds, call.check_cancelled)
+        ended = time.time()
         self.contents.look(call.check_cancelled)
         # A file that was changed and changed back has the same digest, but the check may have read the other text.
         touched = self.contents.touched_since(version)
@@ -204,7 +209,7 @@ class Receipts:
                 f"exited with {run.exit_code}, but that does not count: {listed(touched or ['too much'])} changed "
                 "while it ran. If the check itself writes there, that belongs in .gitignore or in its `outputs`"
             )
-        head = name, configured.definition, call.session.conversation, call.tool, time.time(), run.seconds, version
+        head = name, configured.definition, call.session.conversation, call.tool, ended, run.seconds, version
         row = *head, run.exit_code, problem, touched == {}, tail_of(run.output), json.dumps(outputs)
         with self._store.transaction() as database:
             sql = f"INSERT INTO receipts VALUES (NULL{', ?' * len(row)}) RETURNING *"

@@ -140,7 +140,13 @@ LANGUAGE = Language(
     configuration=("compile_flags.txt", ".clangd", ".inc", ".def", ".inl", ".ipp", ".tcc", ".tpp"),
     settings=r"compile_flags\.txt|\.clangd",
     package_folders=("/usr/include", "/usr/local/include"),
-    packages=Packages(installed=("*",), name=r"(.+)", importing=r"""#[ \t]*include[ \t]*[<"](NAMES)[>"/]"""),
+    packages=Packages(
+        # Debian has some headers in a folder for each architecture.
+        installed=("*", "*-linux-*/*"),
+        name=r"(?:\w+-linux-\w+/)?([^/]+)",
+        importing=r"""#[ \t]*include[ \t]*[<"](NAMES)[>"/]""",
+        has_manifests=False,
+    ),
     # C++'s further keywords are names in C, and clangd refuses them where they are not.
     keywords="auto break case char const continue default do double else enum extern float for goto if inline int "
     "long register return short signed sizeof static struct switch typedef union unsigned void volatile while",

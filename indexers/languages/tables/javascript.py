@@ -111,11 +111,11 @@ LANGUAGE = Language(
     program_folders=("node_modules/.bin",),
     package_folders=("node_modules",),
     packages=Packages(
-        installed=("[!@]*", "@*/*", "*/node_modules", "@*/*/node_modules", ".prisma/*/*", *_IN_PNPM_STORE),
-        name=r"(?:\.pnpm/[^/]+/node_modules/)?((?:@[^/]+/)?[^/]+)",
+        installed=("[!@]*", "@*/*", *_IN_PNPM_STORE),
+        name=r"(?:\.pnpm/[^/]+/node_modules/)?((?:@[^/]+/)?[^/@][^/]*)",
         importing=r"""["'](NAMES)["'/]""",
         unimported=r"@types/.*|@typescript/.*|typescript|\.prisma",
-        marks=("@*", ".package-lock.json", ".modules.yaml", ".prisma/*/*.d.ts"),
+        marks=("@*", ".package-lock.json", ".modules.yaml"),
     ),
     identifier=f"#?{NAME_WITH_DOLLARS}",
     keywords="break case catch class const continue debugger default delete do else enum export extends false finally "
@@ -136,6 +136,8 @@ _TSSERVERS = (
 _TYPINGS = "the type packages of this repository's dependencies"
 # TypeScript's numbers for the errors of its parser.
 _SYNTAX_CODES = r"1\d\d\d|17\d\d\d|2657|2809"
+# "File ... is not listed within the file list of project".
+_NOT_LISTED = "6307"
 
 SERVERS = (
     ServerKind(
@@ -154,6 +156,7 @@ SERVERS = (
         ),
         infers_returns=True,
         syntax_codes=_SYNTAX_CODES,
+        wandering_code=_NOT_LISTED,
     ),
     ServerKind(
         "typescript-language-server",
@@ -168,6 +171,7 @@ SERVERS = (
         misses_open_creations=True,
         infers_returns=True,
         syntax_codes=_SYNTAX_CODES,
+        wandering_code=_NOT_LISTED,
         false_line_ends="\u2028\u2029",
     ),
 )

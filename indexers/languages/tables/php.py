@@ -69,6 +69,7 @@ SERVERS = (
         settings={"intelephense": {"telemetry": {"enabled": False}}},
         diagnostics="push",
         goes_by_open_texts=True,
+        pushes_false_clean=True,
         ready_on="log",
         ready_log="Indexing finished",
         knows_project=True,

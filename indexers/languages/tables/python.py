@@ -63,7 +63,7 @@ LANGUAGE = Language(
     ),
     packages=Packages(
         installed=("*.dist-info", "*.egg-info"),
-        name=r"([^-.]+)",
+        name=r"([^-./]+)",
         importing=r"(?:^|[;:])[ \t]*(?:from[ \t]+|import[ \t]+(?:[\w. ]+,[ \t]*)*)(NAMES)\b",
     ),
     keywords="False None True and as assert async await break class continue def del elif else except finally for "

@@ -44,9 +44,16 @@ def shop(toys, folder=""):
     return packages
 
 
+def run_after_removing(module):
+    module.unlink()
+    (module.parent / "__pycache__").mkdir()
+
+
 BREAKING = {
     "upgraded": (lambda packages: install(packages, "PyKit", 2, "kit", WIDER), 3),
     "its dependency upgraded": (lambda packages: install(packages, "Py_Core", 2, "core", WIDER), 3),
+    "edited": (lambda packages: (packages / "core/__init__.py").write_text(WIDER), 3),
+    "a file removed, and then run": (lambda packages: run_after_removing(packages / "kit/__init__.py"), 1),
     "removed": (lambda packages: uninstall(packages, "PyKit", "kit"), 1),
     "environment removed": (lambda packages: shutil.rmtree(packages.parents[2]), 1),
 }
@@ -57,11 +64,33 @@ def test_package_that_breaks_the_project_with_no_file_changed_is_never_clean(own
     own_toys.settings(checks(test=["true"]))
     packages, (change, line) = shop(own_toys), BREAKING[case]
     agent = own_toys.client(session="s")
+    agent.call("lsp", path="main.py")
     assert agent.call("structuralGate")["verdict"] == "passed"
     change(packages)
     reply = agent.call("lsp")
     assert (reply["diagnostics"]["state"], ("main.py", line, None) in dated(reply)) == ("unconfirmed", True)
     assert agent.call("structuralGate")["verdict"] == "unverified"
+
+
+def test_file_is_judged_by_a_package_as_the_shell_has_left_it(own_toys):
+    packages, agent = shop(own_toys), own_toys.client()
+    assert agent.call("lsp", path="main.py")["diagnostics"]["items"] == []
+    (packages / "core/__init__.py").write_text(WIDER)
+    assert [item["line"] for item in agent.call("lsp", path="main.py")["diagnostics"]["items"]] == [3]
+
+
+def test_packages_of_an_interpreter_with_no_environment_are_followed(own_toys):
+    # As conda or pyenv lays one out.
+    prefix = own_toys.home / "prefix"
+    venv.create(prefix)
+    (prefix / "pyvenv.cfg").unlink()
+    install(packages := next(prefix.glob("lib/*/site-packages")), "PyKit", 1, "kit", AREA)
+    own_toys.env["PATH"] = f"{prefix}/bin:{own_toys.env['PATH']}"
+    own_toys.write({"pyproject.toml": "", "main.py": "from kit import area\n\narea(1)\n"})
+    agent = own_toys.client(session="s")
+    assert agent.call("lsp", path="main.py")["diagnostics"]["items"] == []
+    install(packages, "PyKit", 2, "kit", WIDER)
+    assert dated(agent.call("lsp")) == {("main.py", 3, None)}
 
 
 def test_removed_package_is_noticed_without_gates_in_a_nested_project_and_after_a_restart(own_toys):
@@ -82,6 +111,8 @@ def test_unrelated_and_newly_used_packages_leave_old_errors_old(own_toys):
     install(packages, "more", 1, "more", AREA, ["PyKit"])
     install(packages, "tool", 2, "tool", "")
     (packages / "kit/__pycache__").mkdir()
+    # As uv does for another environment.
+    (own_toys.home / "linked.py").hardlink_to(packages / "kit/__init__.py")
     agent.call("replace", path="old.py", old="print(older)", new="print(older)\nimport more\n\nmore.area(1)")
     reply = agent.call("lsp")
     assert (reply["diagnostics"]["state"], dated(reply)) == ("fresh", {("old.py", 1, False), ("old.py", 3, False)})
@@ -99,16 +130,46 @@ def test_unrelated_package_in_an_environment_that_git_does_not_ignore_is_no_chan
     assert agent.call("lsp")["diagnostics"] == {"state": "fresh", "items": []}
 
 
-def test_check_is_run_again_once_a_package_has_gone(own_toys):
-    packages = shop(own_toys)
-    own_toys.settings(checks(test=["test", "-d", str(packages / "tool")]))
+@pytest.mark.parametrize("change", ["removed", "edited", "generated"])
+def test_check_is_run_again_after_a_change_that_git_ignores_even_with_servers_off(own_toys, change):
+    tool, generated = shop(own_toys) / "tool/__init__.py", own_toys.root / "generated/lib.py"
+    own_toys.write({"generated/lib.py": ""})
+    test = ["sh", "-c", 'test -f "$0" && ! test -s "$0" && ! test -s "$1"', str(tool), str(generated)]
+    own_toys.settings(checks(test=test, then_build=["touch", "generated/built.py"]))
+    own_toys.env["PILLION_LSP"] = "off"
     agent = own_toys.client(session="s")
     agent.call("write", path="notes.md", content="One\n")
     first = agent.call("structuralGate")
-    (packages / "kit/__pycache__").mkdir()
+    (tool.parent / "__pycache__").mkdir()
     assert (first["verdict"], agent.call("structuralGate")["receipts"]) == ("passed", first["receipts"])
-    uninstall(packages, "tool", "tool")
+    if change == "removed":
+        uninstall(tool.parents[1], "tool", "tool")
+    else:
+        (tool if change == "edited" else generated).write_text(AREA)
     assert agent.call("structuralGate")["verdict"] == "failed"
+
+
+# By case: the folder, the import, and the settings.
+LEADS = {
+    "import": ("build", "from build.lib import area", ""),
+    "setting": (".gen", "from lib import area", '[tool.ty.environment]\nextra-paths = [".gen"]\n'),
+    "none": ("build", "from kept import area", '[build-system]\n[tool.ty.src]\nexclude = ["build"]\n'),
+}
+
+
+@pytest.mark.parametrize("case", LEADS)
+def test_folder_of_output_casts_doubt_only_if_the_project_leads_to_it(own_toys, case):
+    folder, line, settings = LEADS[case]
+    own_toys.settings(checks(test=["true"]))
+    files = {".gitignore": folder, "pyproject.toml": settings, f"{folder}/lib.py": AREA, "kept.py": AREA}
+    own_toys.write(files | {"main.py": f"{line}\n\narea(1)\nprint(older)\n"})
+    agent = own_toys.client(session="s")
+    agent.call("replace", path="main.py", old="(1)", new="(2)")
+    assert dated(agent.call("lsp")) == {("main.py", 4, False)}
+    own_toys.write({f"{folder}/lib.py": WIDER})
+    doubted = {("main.py", 3, None), ("main.py", 4, None)}, "unverified"
+    found = dated(agent.call("lsp")), agent.call("structuralGate")["verdict"]
+    assert found == (({("main.py", 4, False)}, "passed") if case == "none" else doubted)
 
 
 @pytest.mark.parametrize("is_removed", [True, False])

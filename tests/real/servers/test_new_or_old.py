@@ -80,6 +80,71 @@ def test_npm_package_that_changes_with_no_file_of_the_project(project, change):
     assert dated(agent.call("lsp")) == ([("app/old.ts", 2, False)] if change == "unrelated" else doubted)
 
 
+LOAD = "export declare function load(id: number): void;\n"
+# By case: the file that a build writes, what `a.ts` imports, further settings and further files.
+BUILT = {
+    "alias": (".kit/lib.d.ts", "$lib", {"extends": "./.kit/tsconfig.json"},
+              {".kit/tsconfig.json": '{"compilerOptions": {"paths": {"$lib": ["./lib"]}}}'}),
+    "path": ("out/lib.d.ts", "./out/lib", {}, {}),
+    "package": ("kit/dist/lib.d.ts", "kit", {}, {"kit/package.json": '{"name": "kit", "types": "dist/lib.d.ts"}'}),
+    "global": ("build/lib.d.ts", None, {}, {}),
+    "copy": ("dist/lib.d.ts", "vendor/dist/lib", {"exclude": ["dist"]},
+             {"node_modules/vendor/dist/lib.d.ts": LOAD, "package.json": '{"name": "app", "files": ["dist"]}'}),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", BUILT)
+def test_build_casts_doubt_only_where_typescript_reads_its_output(project, case):
+    built, imported, settings, files = BUILT[case]
+    use_server(project, "tsc", install_servers.typescript_7)
+    options = {"module": "preserve", "types": [], "lib": ["es5"]}
+    text = LOAD if imported else LOAD.removeprefix("export ")
+    first = f'import {{ load }} from "{imported}";' if imported else "export {};"
+    project.write({".gitignore": "node_modules\n.kit\nout\n**/dist/*\nbuild\n", built: text, **files})
+    project.write({"tsconfig.json": json.dumps({"compilerOptions": options, **settings}), "node_modules/.keep": ""})
+    project.write({"a.ts": f"{first}\nload(1);\nolder;\n"})
+    if case == "package":
+        (project.root / "node_modules/kit").symlink_to("../kit")
+    agent = project.client()
+    agent.call("replace", path="a.ts", old="(1)", new="(2)")
+    assert dated(agent.call("lsp")) == [("a.ts", 3, False)]
+    project.write({built: text.replace("id: number", "")})
+    doubted = [("a.ts", 2, None), ("a.ts", 3, None)]
+    assert dated(agent.call("lsp")) == ([("a.ts", 3, False)] if case == "copy" else doubted)
+
+
+def test_build_that_only_some_files_import_leaves_the_errors_of_others_old(project):
+    use_server(project, "tsc", install_servers.typescript_7)
+    options = {"module": "preserve", "types": [], "lib": ["es5"]}
+    project.write({".gitignore": "dist\n", "tsconfig.json": json.dumps({"compilerOptions": options})})
+    project.write(
+        {"dist/lib.d.ts": LOAD, "all.ts": 'export * from "./dist/lib";\n', "apart.ts": "export {};\nolder;\n"}
+    )
+    project.write({"user.ts": 'import { load } from "./all";\nload(1);\n', "launcher.ts": 'import "./dist/lib";\n'})
+    agent = project.client()
+    agent.call("write", path="notes.md", content="One\n")
+    project.write({"dist/lib.d.ts": LOAD.replace("id: number", "")})
+    assert dated(agent.call("lsp")) == [("user.ts", 2, None)]
+
+
+def test_typescript_error_that_wanders_among_importers_is_only_perhaps_new(project):
+    use_server(project, "tsc", install_servers.typescript_7)
+    options = {"composite": True, "module": "preserve", "types": [], "lib": ["es5"]}
+    project.write({"tsconfig.json": json.dumps({"compilerOptions": options, "files": ["a.ts", "b.ts"]})})
+    project.write({"a.ts": "export {};\n", "b.ts": 'import "./unlisted";\n', "unlisted.ts": "export {};\n"})
+    agent = project.client()
+    agent.call("replace", path="a.ts", old="export {};", new='import "./unlisted";')
+    assert dated(agent.call("lsp")) == [("a.ts", 1, None)]
+
+
+def test_intelephense_is_not_believed_that_the_earlier_text_was_clean(project):
+    use_server(project, "intelephense", install_servers.from_npm)
+    project.write({"a.php": "<?php\nfunction total() {}\ntotal();\n"})
+    agent = project.client()
+    agent.call("replace", path="a.php", old="\ntotal", new="\nsum")
+    assert dated(agent.call("lsp")) == [("a.php", 3, None)]
+
+
 # By server: how to install it, and the files. The first loses the name `total`, which line 2 of the last uses.
 CALLERS = {
     "intelephense": (
@@ -114,6 +179,40 @@ def test_server_that_only_pushes_is_asked_about_the_callers(project, server):
     agent.call("lsp", path=library)
     agent.call("replace", path=library, old="total", new="Sum")
     assert [each for each in dated(agent.call("lsp")) if each[0] == user] == [(user, 2, True)]
+
+
+def test_files_that_clangd_never_got_to_do_not_count_as_checked(project):
+    use_server(project, "clangd", install_servers.clangd)
+    project.configure('[lsp]\nprefer = ["clangd"]\ntimeout_seconds = 1\nedit_wait_seconds = 0\n')
+    # It takes far longer to compile than the limit, and never names what changed.
+    slow = "constexpr long spin(int n) { return n ? spin(n - 1) + spin(n - 1) : 1; }\nstatic_assert(spin(40));\n"
+    project.write({"compile_flags.txt": "-std=c++17\n-fconstexpr-steps=2000000000\n", "lib.h": "int area(int);\n"})
+    project.write({"slow.cc": f'#include "lib.h"\n{slow}'})
+    agent = project.client()
+    agent.call("replace", path="lib.h", old="(int)", new="(int, int)")
+    found = agent.call("lsp")["diagnostics"]
+    assert found["state"] != "fresh" and "did not get to" in found["reason"]
+
+
+def test_package_in_the_store_of_pnpm_and_the_client_of_prisma_are_followed(project):
+    use_server(project, "tsc", install_servers.typescript_7)
+    options = {"module": "preserve", "types": [], "lib": ["es5"]}
+    project.write({".gitignore": "node_modules\n", "tsconfig.json": json.dumps({"compilerOptions": options})})
+    project.write({"a.ts": 'import { load } from "kit";\nload(1);\n'})
+    kit, core = "node_modules/.pnpm/kit@1/node_modules", "node_modules/.pnpm/core@1/node_modules"
+    project.write({f"{kit}/kit/package.json": '{"dependencies": {"core": "1"}}', f"{core}/core/index.d.ts": LOAD})
+    project.write({f"{kit}/kit/index.d.ts": 'export * from "core";\nexport * from ".prisma/client";\n'})
+    project.write({f"{kit}/.prisma/client/index.d.ts": "export {};\n"})
+    (project.root / kit / "core").symlink_to("../../core@1/node_modules/core")
+    (project.root / "node_modules/kit").symlink_to(".pnpm/kit@1/node_modules/kit")
+    agent = project.client()
+    assert dated(agent.call("lsp", path="a.ts")) == []
+    project.write({f"{core}/core/index.d.ts": "export {};\n"})
+    assert dated(agent.call("lsp")) == [("a.ts", 1, None)]
+    later = project.client(session="later")
+    assert dated(later.call("lsp")) == []
+    project.write({f"{kit}/.prisma/client/index.d.ts": LOAD.replace("id: number", "")})
+    assert dated(later.call("lsp")) == [("a.ts", 2, None)]
 
 
 def test_header_that_a_build_has_generated_anew_is_never_clean(project):

@@ -57,7 +57,9 @@ class SessionStarts:
         session = call.session.conversation
         start = self.of(session, seconds_ago)
         with self._lock, suppress(RuntimeError):  # The latter when Pillion is stopping.
-            if session not in self._surveys and not switched_off(call.workspace.settings, call.environment):
+            if session not in self._surveys and (
+                call.settings.has_gates or not switched_off(call.workspace.settings, call.environment)
+            ):
                 self._surveys[session] = self._thread.submit(self._survey, call, start.time)
         if may_wait and (survey := self._surveys.get(session)) and not survey.done():
             wait([survey], _WAIT_SECONDS)
