@@ -134,7 +134,8 @@ def _in_brief(
         return BRIEF_CHARACTERS - _RESERVE_CHARACTERS - call.notes_length - _length(head)
 
     head += findings(min(_FINDINGS_CHARACTERS, room()))
-    return [*head, *_samples(call, outcome, room()), ending]
+    said = set(head).intersection(summary)
+    return [*head, *(row for row in _samples(call, outcome, room()) if row not in said), ending]
 
 
 def _totals(outcome: Outcome) -> str:

@@ -82,7 +82,7 @@ class MoveFollower:
     def _leftover_rows(self, followed: Followed, outcome: Outcome, room: int) -> Sequence[str]:
         rows: list[str] = []
         for heading, places in (
-            ("May need to be public:", followed.out_of_reach),
+            ("May need to be public (found by name, so with every overload):", followed.out_of_reach),
             ("Left to check:", followed.leftovers),
         ):
             if shown := leftover_rows(self._call, places, outcome, room - sum(map(len, rows)), _MAX_IN_FIELD):

@@ -130,15 +130,22 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
         except Unopened as unopened:
             proposal = attempt([*candidates.to_open, *unopened.paths])
     if not proposal.plan.changes:
-        usual = "It may be a keyword, a built-in, or in a comment or a string, or this server may not rename at all."
-        cause = _obstacle(server, call, target.path) or usual
-        advice = rf"To change the word wherever it stands, `replace` the regex `\b{re.escape(old_name)}\b`, with `all`."
-        raise Refusal("no_op", f"{server.name} found nothing to rename at `{old_name}`. {cause} {advice}")
+        raise _nothing_renamed(server, call, target)
     for change in proposal.plan.changes:
         if is_installed(change.before.path):
             message = f"This would change {change.before.name}, which is part of an installed package."
             raise Refusal("out_of_scope", f"{message} Nothing was changed.")
     return proposal
+
+
+def _nothing_renamed(server: Server, call: Call, target: Target) -> Refusal:
+    usual = "It may be a keyword, a built-in, or in a comment or a string."
+    if server.capabilities.renames:
+        problem = f"found nothing to rename at `{target.name}`. {_obstacle(server, call, target.path) or usual}"
+    else:
+        problem = "does not offer to rename. Nothing was changed."
+    advice = rf"To change the word wherever it stands, `replace` the regex `\b{re.escape(target.name)}\b`, with `all`."
+    return Refusal("no_op", f"{server.name} {problem} {advice}")
 
 
 def _obstacle(server: Server, call: Call, path: str) -> str:

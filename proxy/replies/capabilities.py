@@ -16,6 +16,7 @@ class Capabilities(NamedTuple):
     pulls_diagnostics: bool = False
     # Whether it answers `workspace/willRenameFiles`.
     follows_moves: bool = False
+    renames: bool = False
     commands: frozenset[str] = frozenset()
     # The names of its semantic tokens' types, by number. None if it has no such tokens.
     token_types: tuple[str, ...] | None = None
@@ -32,6 +33,7 @@ def parse_capabilities(result: object) -> Capabilities:
         version=version if len(version) <= _MAX_VERSION_LENGTH else "",
         pulls_diagnostics=offered.get("diagnosticProvider") not in (None, False),
         follows_moves=bool(peek(offered, "workspace", "fileOperations", "willRename")),
+        renames=offered.get("renameProvider") not in (None, False),
         commands=frozenset(_names(peek(offered, "executeCommandProvider", "commands"))),
         token_types=_names(peek(tokens, "legend", "tokenTypes")) if tokens else None,
     )

@@ -103,7 +103,7 @@ def answer(method, params):
     name = method.removeprefix("textDocument/")
     if method == "initialize":
         pull = {"diagnosticProvider": {}} if script().get("diagnostics", "pull") == "pull" else {}
-        return {"capabilities": {"executeCommandProvider": {"commands": ["toy.fix"]}} | pull}
+        return {"capabilities": {"renameProvider": True, "executeCommandProvider": {"commands": ["toy.fix"]}} | pull}
     if name == "diagnostic":
         return {"kind": "full", "items": errors(params["textDocument"]["uri"])}
     if name in ("definition", "references"):

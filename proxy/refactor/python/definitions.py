@@ -107,6 +107,9 @@ class _Transfer:
         for name in sorted(() if left.imports(target.name) else decorators_of(*self._moved)):
             if source.binders(name) and not (source.origins(name) and all(map(is_standard, source.origins(name)))):
                 yield f"a decorator from `{name}` may register the moved code, and now waits for `import {target.name}`"
+        for name in sorted(self._needed & bound_by(*left.body) - used_by(*left.body)):
+            if target.binders(name) and not (source.origins(name) or target.origins(name)):
+                yield f"`{source.name}` no longer uses its `{name}`, as the moved code takes that of `{target.name}`"
         strings = {node.value for each in left.body for node in ast.walk(each) if isinstance(node, ast.Constant)}
         for name in sorted((self._names & strings) - bound_by(*left.body)):
             yield f"`{source.name}` no longer has `{name}`, but still names it in a string"

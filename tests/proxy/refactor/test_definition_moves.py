@@ -194,6 +194,8 @@ def test_what_cannot_follow_is_listed(project):
         ("class ibis: ...\nregister(ibis)\n", "", "set up"),
         ("def ibis(): ...\n@ibis.register\ndef _(): ...\n", "", "set up"),
         ("app = App()\n@app.route('/')\ndef ibis(): ...\n", "", "`app`"),
+        ("T = TypeVar('T')\ndef ibis(a: T): ...\n", "T = TypeVar('T')\n", "`T`"),
+        ("T = TypeVar('T')\ndef ibis(a: T): ...\ndef stay(a: T): ...\n", "T = TypeVar('T')\n", None),
         ("class ibis: ...\nMany = list['ibis']\n", "", "string"),
         ("from __future__ import annotations\nibis: int = 1\n", "a: int = 1\n", "annotations"),
         ("ibis: int = 1\n", "from __future__ import annotations\n", "annotations"),

@@ -52,6 +52,11 @@ def test_a_definition_is_found_in_another_file(project, server, files):
     assert found["locations"] == [{"path": library, "line": 2}]
 
 
+def test_a_server_that_cannot_rename_is_named_as_the_cause(project):
+    agent = serve(project, "intelephense", {"a.php": "<?php\nfunction total() {}\n"})
+    assert "does not offer" in agent.refusal("lsp", action="rename", symbol="total", newName="sum").message
+
+
 def test_kotlin(project):
     use_server(project, "kotlin-language-server", install_servers.kotlin)
     project.write({"a.kt": "fun total(a: Int) = a\n", "b.kt": "val b = total(1)\n"})

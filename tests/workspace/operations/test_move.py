@@ -278,3 +278,9 @@ def test_a_link_that_is_only_typed_so_far_follows_in_the_editor(folder, agent):
     )
     agent.call("undo")
     assert "[a](a.txt)" in agent.call("read", path="notes.md")["text"]
+
+
+def test_a_brief_reply_names_the_move_once(folder, agent):
+    folder.write({"a.txt": "", **{f"far/{number}.txt": "" for number in range(100)}})
+    text = agent.call("move", sources=["a.txt", "far"], target="box/")["text"]
+    assert ("shows all of it" in text, text.count("Moved a.txt")) == (True, 1)
