@@ -5,7 +5,7 @@ Most hold copies of the sources that no server reads. One matters only to a proj
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from ...base.file_names import is_within
 from ...indexers.languages.servers import Language
 from ...search.query.regex_syntax import quote
 from ...workspace.call import Call
-from ..built_packages import BuiltPackages
+from ..built_packages import BuiltPackage, BuiltPackages
 from ..detection.detection import Launch, upwards
 from ..detection.packages import changed_at, changes_below, entries_in, is_installed, package_folders, path_file_lines
 from ..workspace_index import WorkspaceIndex
@@ -37,6 +37,8 @@ class Rebuilt(NamedTuple):
     time: float
     # The sources that import from it. None if any may see it.
     importers: list[str] | None
+    # Further ones, all of whose users are among those.
+    entries: Sequence[str] = ()
 
 
 class OutputFolders:
@@ -68,8 +70,10 @@ class OutputFolders:
                 continue
             if is_set or self._declares_globals(launch, folder, changes):
                 found.append(Rebuilt(folder, time, None))
-            elif importers := [*importing.get(name, ()), *self._importing_package(language, folder, sources)]:
-                found.append(Rebuilt(folder, time, importers))
+                continue
+            importers = [path for path, start in importing.get(name, ()) if _may_lead(path, start, folder)]
+            if rebuilt := self._as_imported(Rebuilt(folder, time, importers), language, sources):
+                found.append(rebuilt)
         return found
 
     def _changes_in(self, folder: str, language: Language) -> dict[str, float]:
@@ -85,13 +89,26 @@ class OutputFolders:
         texts = (self._index.document_if_any(self._call, path) for path in declarations)
         return any(map(launch.kind.language.shares_names, texts))
 
-    def _importing_package(self, language: Language, folder: str, sources: list[str]) -> list[str]:
-        """Those that reach the folder by the name of the package that it is built for."""
-        index, call = self._index, self._call
-        built = BuiltPackages(index, call, language, [f"{folder}.ts"])
-        names = [each.name for each in built.packages if each.entry.startswith(f"{folder}/")]
-        naming = set(index.files_matching(call, quote(names[0])).paths if names else ()).intersection(sources)
-        return [path for path in sorted(naming) if built.imported_by(path, index.document_if_any(call, path))]
+    def _as_imported(self, rebuilt: Rebuilt, language: Language, sources: list[str]) -> Rebuilt | None:
+        """With those that reach the folder through the manifest of the package that it is built for."""
+        folder, importers = rebuilt.folder, rebuilt.importers or []
+        built = BuiltPackages(self._index, self._call, language, [f"{folder}.ts"])
+        if not (package := next((each for each in built.packages if each.entry.startswith(f"{folder}/")), None)):
+            return rebuilt if importers else None
+        # A package's own `index.js` would otherwise stand for all that name the package, even by an alias.
+        entries = [path for path in importers if os.path.splitext(path)[0] == os.path.join(package.folder, "index")]
+        importers = [*(path for path in importers if path not in entries), *self._users(built, package, set(sources))]
+        return rebuilt._replace(importers=importers, entries=entries) if importers or entries else None
+
+    def _users(self, built: BuiltPackages, package: BuiltPackage, sources: set[str]) -> Iterator[str]:
+        """Those that import it by its name, or by the path of its folder."""
+        last = quote(os.path.basename(package.folder) or ".")
+        relative = rf"""\b(?:from|import|require)[ (]*["'](\.[./]*|\.[^"'\n]*/{last})(?:/|/index[.\w]*)?["']"""
+        for path in self._index.files_matching(self._call, f"{quote(package.name)}|{relative}").paths:
+            if path in sources and (text := self._index.document_if_any(self._call, path)):
+                targets = (os.path.join(os.path.dirname(path), each) for each in re.findall(relative, text.normalised))
+                if built.imported_by(path, text) or (package.folder or ".") in map(os.path.normpath, targets):
+                    yield path
 
     @cached_property
     def _imports(self) -> dict[str, list[tuple[str, str]]]:
@@ -101,15 +118,16 @@ class OutputFolders:
         texts = {path: text.normalised for path in paths if (text := self._index.document_if_any(self._call, path))}
         return {path: re.findall(pattern, text, re.MULTILINE) for path, text in texts.items()}
 
-    def _importing(self, sources: set[str], packages: list[str]) -> dict[str, list[str]]:
-        """By a folder's name. Without such imports as `vue/dist`, which lead into an installed package."""
-        paths, found = sorted(sources & self._imports.keys()), dict[str, list[str]]()
+    def _importing(self, sources: set[str], packages: list[str]) -> dict[str, list[tuple[str, str]]]:
+        """Files and their imports, by a folder's name. Without such as `vue/dist`, which is an installed package's."""
+        paths, found = sorted(sources & self._imports.keys()), dict[str, list[tuple[str, str]]]()
         entries = ((folder, entry) for folder in packages for entry in entries_in(folder)) if paths else ()
         installed = (entry for folder, entry in entries if is_installed(os.path.realpath(f"{folder}/{entry}")))
         starts = tuple(entry + separator for entry in installed for separator in "/.")
         for path in paths:
-            for name in {name for start, name in self._imports[path] if not start.startswith(starts)}:
-                found.setdefault(name, []).append(path)
+            for start, name in self._imports[path]:
+                if not start.startswith(starts):
+                    found.setdefault(name, []).append((path, start))
         return found
 
     def _settings(self, launch: Launch, sources: list[str]) -> Iterator[str]:
@@ -126,3 +144,10 @@ class OutputFolders:
     def _listed_settings(self) -> list[str]:
         paths = self._index.listed_under(self._call, "")
         return [path for path in paths if path.endswith((".json", ".toml", "go.mod", "go.work"))]
+
+
+def _may_lead(path: str, start: str, folder: str) -> bool:
+    """Only a relative path tells which of the folders of one name an import means."""
+    if not start.startswith(("./", "../")):
+        return True
+    return os.path.normpath(os.path.join(os.path.dirname(path), start)) == folder

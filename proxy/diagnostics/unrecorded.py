@@ -123,7 +123,7 @@ class Unrecorded:
         return None
 
     def _sees(self, server: Server, path: str, rebuilt: Rebuilt) -> bool:
-        if rebuilt.importers is None or path in rebuilt.importers:
+        if rebuilt.importers is None or path in rebuilt.importers or path in rebuilt.entries:
             return True
         users = self._users_of(server, rebuilt.importers)
         return bool(users.doubts) or path in users.paths

@@ -87,6 +87,11 @@ BUILT = {
               {".kit/tsconfig.json": '{"compilerOptions": {"paths": {"$lib": ["./lib"]}}}'}),
     "path": ("out/lib.d.ts", "./out/lib", {}, {}),
     "package": ("kit/dist/lib.d.ts", "kit", {}, {"kit/package.json": '{"name": "kit", "types": "dist/lib.d.ts"}'}),
+    "folder": ("kit/dist/lib.d.ts", "./kit", {}, {"kit/package.json": '{"name": "kit", "types": "dist/lib.d.ts"}'}),
+    "redirected": ("kit/dist/lib.d.ts", "kit",
+                   {"compilerOptions": {"module": "preserve", "types": [], "paths": {"kit": ["./kit/src/lib"]}}},
+                   {"kit/package.json": '{"name": "kit", "types": "dist/lib.d.ts"}', "kit/src/lib.ts": LOAD,
+                    "kit/index.js": 'module.exports = require("./dist/lib.js");\n'}),
     "global": ("build/lib.d.ts", None, {}, {}),
     "copy": ("dist/lib.d.ts", "vendor/dist/lib", {"exclude": ["dist"]},
              {"node_modules/vendor/dist/lib.d.ts": LOAD, "package.json": '{"name": "app", "files": ["dist"]}'}),
@@ -110,7 +115,7 @@ def test_build_casts_doubt_only_where_typescript_reads_its_output(project, case)
     assert dated(agent.call("lsp")) == [("a.ts", 3, False)]
     project.write({built: text.replace("id: number", "")})
     doubted = [("a.ts", 2, None), ("a.ts", 3, None)]
-    assert dated(agent.call("lsp")) == ([("a.ts", 3, False)] if case == "copy" else doubted)
+    assert dated(agent.call("lsp")) == ([("a.ts", 3, False)] if case in ("copy", "redirected") else doubted)
 
 
 def test_build_that_only_some_files_import_leaves_the_errors_of_others_old(project):
