@@ -198,7 +198,6 @@ class Downloads:
 
     what: str
     options: Json = Factory(Json)
-    settings: Json = Factory(Json)
     environment: Mapping[str, str] = Factory(dict[str, str])
 
 

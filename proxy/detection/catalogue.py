@@ -110,7 +110,6 @@ def without_downloads(kind: ServerKind) -> ServerKind:
     return attrs.evolve(
         kind,
         options=merged_tables(kind.options, kind.downloads.options),
-        settings=merged_tables(kind.settings, kind.downloads.settings),
         environment={**kind.environment, **kind.downloads.environment},
     )
 

@@ -2,7 +2,7 @@
 
 from ..grammars import Blocks, Grammar, Mask, Scopes
 from ..patterns import NAME_WITH_DOLLARS
-from ..servers import Downloads, Interpreter, Language, Packages, ServerKind
+from ..servers import Interpreter, Language, Packages, ServerKind
 
 # JSX text and attributes may hold a bare `&`, and `|` parses wherever else that can stand.
 _AMPERSAND = Mask("&", template="|")
@@ -133,7 +133,6 @@ _TSSERVERS = (
     _TSSERVER,
     *(f"{each}/typescript/lib/tsserver.js" for each in (".vscode/pnpify", ".yarn/sdks", ".pnpm/sdks")),
 )
-_TYPINGS = "the type packages of this repository's dependencies"
 # TypeScript's numbers for the errors of its parser.
 _SYNTAX_CODES = r"1\d\d\d|17\d\d\d|2657|2809"
 # "File ... is not listed within the file list of project".
@@ -146,14 +145,12 @@ SERVERS = (
         ("tsc", "--lsp", "--stdio"),
         "npm install --global typescript@7",
         only_if=("../package.json", r'"version"\s*:\s*"([7-9]|\d\d)'),
-        downloads=Downloads(
-            _TYPINGS,
-            options={"userPreferences": {"disableAutomaticTypeAcquisition": True}},
-            settings={
-                "typescript": {"disableAutomaticTypeAcquisition": True},
-                "js/ts": {"tsserver": {"automaticTypeAcquisition": {"enabled": False}}},
-            },
-        ),
+        # Types that arrive by themselves make errors come and go, and the project's own compiler never has them.
+        options={"userPreferences": {"disableAutomaticTypeAcquisition": True}},
+        settings={
+            "typescript": {"disableAutomaticTypeAcquisition": True},
+            "js/ts": {"tsserver": {"automaticTypeAcquisition": {"enabled": False}}},
+        },
         infers_returns=True,
         syntax_codes=_SYNTAX_CODES,
         wandering_code=_NOT_LISTED,
@@ -164,9 +161,11 @@ SERVERS = (
         ("typescript-language-server", "--stdio"),
         "npm install --global typescript-language-server typescript@6",
         interpreter=Interpreter(_TSSERVERS, above_server=_TSSERVER),
-        downloads=Downloads(_TYPINGS, options={"disableAutomaticTypingAcquisition": True}),
-        # The syntax server answers while the project loads, and finds no references. Its own file watcher lags.
-        options={"tsserver": {"useSyntaxServer": "never", "useClientFileWatcher": True, "path": "{interpreter}"}},
+        options={
+            "disableAutomaticTypingAcquisition": True,
+            # The syntax server answers while the project loads, and finds no references. Its own file watcher lags.
+            "tsserver": {"useSyntaxServer": "never", "useClientFileWatcher": True, "path": "{interpreter}"},
+        },
         diagnostics="tsserver",
         misses_open_creations=True,
         infers_returns=True,

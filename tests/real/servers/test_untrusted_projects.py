@@ -14,6 +14,13 @@ from support.traps import Trap
 
 CARGO = '[package]\nname = "m"\nversion = "0.1.0"\nedition = "2021"\n'
 
+FETCHING_TYPES = """
+options.disableAutomaticTypingAcquisition = false
+options.userPreferences.disableAutomaticTypeAcquisition = false
+settings.typescript.disableAutomaticTypeAcquisition = false
+settings."js/ts".tsserver.automaticTypeAcquisition.enabled = true
+"""
+
 
 @pytest.fixture
 def registry():
@@ -95,7 +102,7 @@ def test_gopls_downloads_only_with_trust(project, registry, named):
     ("server", "install"),
     [("tsc", install_servers.typescript_7), ("typescript-language-server", install_servers.typescript_language_server)],
 )
-def test_typescript_fetches_types_only_with_trust_and_loads_no_plugin(project, registry, server, install):
+def test_typescript_fetches_types_only_if_told_to_and_loads_no_plugin(project, registry, server, install):
     trap = set_up(project, server, install, npm_config_registry=registry.url, npm_config_update_notifier="false")
     planted = f"require('fs').writeFileSync({json.dumps(str(trap.mark))}, '');\n"
     project.write(
@@ -114,6 +121,10 @@ def test_typescript_fetches_types_only_with_trust_and_loads_no_plugin(project, r
     # A fetch would begin in the background, so npm's own traces are looked for as well.
     assert (registry.asked, list(project.home.glob("XDG_CACHE_HOME/typescript/*"))) == ([], [])
     (project.root / ".yarn/sdks/typescript/lib/tsserver.js").unlink()
+    project.run("trust", "--yes")
+    assert (agent.call("lsp", path="lib.js")["diagnostics"]["state"], registry.asked) == ("fresh", [])
+    assert list(project.home.glob("XDG_CACHE_HOME/typescript/*")) == []
+    project.write({"pillion.toml": f"[lsp.servers.{server}]\n{FETCHING_TYPES}"})
     project.run("trust", "--yes")
     agent.call("lsp", path="lib.js")
     wait_until(lambda: registry.asked)
