@@ -144,7 +144,8 @@ def _nothing_renamed(server: Server, call: Call, target: Target) -> Refusal:
         problem = f"found nothing to rename at `{target.name}`. {_obstacle(server, call, target.path) or usual}"
     else:
         problem = "does not offer to rename. Nothing was changed."
-    advice = rf"To change the word wherever it stands, `replace` the regex `\b{re.escape(target.name)}\b`, with `all`."
+    regex = rf"\b{re.escape(target.name)}\b"
+    advice = f"To change the word wherever it stands, `replace` the regex `{regex}`, with `all` and `constraints` `*`."
     return Refusal("no_op", f"{server.name} {problem} {advice}")
 
 

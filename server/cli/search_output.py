@@ -15,12 +15,23 @@ _GREPS = ("grep", "multi_grep")
 _PATH, _NUMBER, _MATCH, _REMARK = "35", "32", "1;31", "2"
 # Quickfix lists have no next page.
 _VIMGREP_LIMIT = 10_000
+# Those of grep and ripgrep, which people and agents type from habit.
+_SHORT_FLAGS = {
+    "-i": ("case", "insensitive"),
+    "-w": ("word", True),
+    "-l": ("output", "files"),
+    "-c": ("output", "count"),
+}
 
 
 def add_arguments(tool: Tool, parser: argparse.ArgumentParser) -> None:
     if tool.name in _GREPS:
         explanation = f"Print path:line:column:text, for up to {_VIMGREP_LIMIT} lines unless --limit is given."
         parser.add_argument("--vimgrep", action="store_true", help=explanation)
+        for flag, (name, value) in _SHORT_FLAGS.items():
+            explanation = f"As --{name}{'' if value is True else f' {value}'}."
+            parser.add_argument(flag, dest=name, action="store_const", const=value, help=explanation)
+        parser.add_argument("-C", dest="context", type=int, help="As --context.")
     if tool.name in ("grep", "find", "read"):
         parser.add_argument("more", nargs="*", help=argparse.SUPPRESS)
     if tool.name in (*_GREPS, "find"):

@@ -244,3 +244,14 @@ def test_a_dry_rename_lists_its_leftovers_beside_the_diff(capsys):
     assert present(lsp, argparse.Namespace(json=False, dry_run=True), {"result": result}) == 0
     printed = capsys.readouterr()
     assert (printed.out, "notes.md:3" in printed.err.splitlines()) == ("+new\n", True)
+
+
+def test_grep_takes_the_short_flags_of_ripgrep(folder):
+    folder.write({"a.txt": "first\nTotal\nsubTotal\n"})
+    for short, long in [
+        ("-iwc", "--case insensitive --word --output count"),
+        ("-iC1", "--case insensitive --context 1"),
+    ]:
+        assert folder.run("grep", "TOTAL", short).stdout == folder.run("grep", "TOTAL", *long.split()).stdout
+    assert "3:subTotal" in folder.run("multi-grep", "-i", "TOTAL").stdout
+    assert folder.run("grep", "-l", "Total").stdout.split() == ["a.txt"]
