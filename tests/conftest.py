@@ -13,6 +13,7 @@ SLOW = (
     "proxy/client/test_server_faults.py",
     "proxy/detection/test_trust_and_doctor.py",
     "proxy/diagnostics/test_broken.py",
+    "proxy/diagnostics/test_unrecorded.py",
     "proxy/refactor/test_rename_gaps.py",
     "proxy/replies/test_whose_fault.py",
     "server/client/test_workspace_folders.py",

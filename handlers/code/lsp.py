@@ -83,6 +83,8 @@ def _broken_by_session(services: Services, call: Call, limit: int) -> tuple[Diag
     baseline = baseline_of_session(services.gates, call, lambda path: path.endswith(endings))
     services.diagnostics.give_way(call)
     breakage = assess(services.proxy, call, baseline)
+    for remark in breakage.outside:
+        call.note(f"Not examined: {remark}.")
     if not (breakage.report.launches or breakage.report.reasons):
         text = "This session has changed no file that a server checks, so none was checked. Give a `path`."
         return DiagnosticsReport("unconfirmed", reasons=[text]), [text]

@@ -146,6 +146,8 @@ def breakage_rows(call: Call, breakage: Breakage, limit: int) -> list[str]:
         rows.append(f"[{count - len(recent)} more. A higher `limit` lists them.]")
     if len(older) > len(sample):
         rows.append(f"[Not shown: {len(older) - len(sample):,} older. Give a `path` for all of a file's.]")
+    if about_older := breakage.about_older("session"):
+        rows.append(f"[{about_older}.]")
     return rows + _unshown_rows(call, recent, report.documents)
 
 

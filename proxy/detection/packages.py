@@ -32,6 +32,7 @@ def package_folders(launch: Launch, workspace: str, environment: Mapping[str, st
             found += _matching(base, [placeholder[2]]) if (base := values[placeholder[1]]) else ()
             continue
         found += (os.path.join(above, pattern) for above in upwards(workspace, root))
+        found += filter(os.path.isdir, (os.path.join(above, pattern) for above in upwards("/", workspace)))
         members = _matching(root, [f"*/{pattern}", f"*/*/{pattern}"]) if is_group else ()
         found += (each for each in members if not each.startswith(f"{root}/{pattern}/"))
     return list(dict.fromkeys(found))
@@ -68,7 +69,7 @@ def changed_packages(language: Language, folder: str, since: float) -> dict[str,
     changes = dict(changes_below(folder, language, since))
     if cached := [path for path in changes if os.path.isdir(f"{folder}/{path}/__pycache__")]:
         # To run a package is to make that folder in it, so only the list of its files tells whether one has gone.
-        records = "\n".join(map(_text, _matching(folder, ["*.dist-info/RECORD"])))
+        records = "\n".join(map(text_of, _matching(folder, ["*.dist-info/RECORD"])))
         for path in cached:
             files = re.findall(rf"(?m)^({re.escape(path)}/[^/,]+),", records)
             if files and all(os.path.exists(f"{folder}/{each}") for each in files):
@@ -78,14 +79,16 @@ def changed_packages(language: Language, folder: str, since: float) -> dict[str,
     return {name: time for name, time in found.items() if name}
 
 
-def changes_below(top: str, language: Language, since: float) -> Iterator[tuple[str, float]]:
+def changes_below(
+    top: str, language: Language, since: float, skipped: Collection[str] = ()
+) -> Iterator[tuple[str, float]]:
     """The folders, links and files of that language that have changed since then, with their times."""
     endings, waiting = (*language.endings, ".pth"), [top]
     while waiting:
         with suppress(OSError), os.scandir(waiting.pop()) as entries:
             for entry in entries:
                 name, is_folder = entry.name, entry.is_dir(follow_symlinks=False)
-                if name == "__pycache__" or (name[0] == "." and name not in _HIDDEN_PACKAGES):
+                if name == "__pycache__" or name in skipped or (name[0] == "." and name not in _HIDDEN_PACKAGES):
                     continue
                 if is_folder:
                     waiting.append(entry.path)
@@ -112,7 +115,7 @@ def affected_modules(
         if not _is_dependency_link(folder, path.removeprefix(f"{folder}/"))
     }
     records = (path for path in installed if path.endswith("-info"))
-    provided = {path: set(_RECORDED_MODULE.findall(_text(f"{path}/RECORD"))) - {"__pycache__"} for path in records}
+    provided = {path: set(_RECORDED_MODULE.findall(text_of(f"{path}/RECORD"))) - {"__pycache__"} for path in records}
     modules |= {installed[path] for path, names in provided.items() if names & modules}
     needs = {path: set(map(_plain, _requirements(packages, path))) for path in installed}
     affected, latest = set[str](), set(map(_plain, modules))
@@ -163,16 +166,16 @@ def _requirements(packages: Packages, package: str) -> list[str]:
     if not packages.has_manifests:
         files = [package, *(f"{folder}/{name}" for folder, _, names in os.walk(package) for name in names)]
         importing = re.compile(packages.importing.replace("NAMES", r"[\w.+-]+"))
-        return [name for file in filter(os.path.isfile, files) for name in importing.findall(_text(file))]
+        return [name for file in filter(os.path.isfile, files) for name in importing.findall(text_of(file))]
     if package.endswith("-info"):
-        return _REQUIRED.findall(_text(f"{package}/METADATA"))
+        return _REQUIRED.findall(text_of(f"{package}/METADATA"))
     with suppress(ValueError, AttributeError, TypeError, RecursionError):
-        manifest = json.loads(_text(f"{package}/package.json"))
+        manifest = json.loads(text_of(f"{package}/package.json"))
         return [str(name) for table in _DEPENDENCY_TABLES for name in manifest.get(table, ())]
     return []
 
 
-def _text(path: str) -> str:
+def text_of(path: str) -> str:
     with suppress(Refusal):
         return file.data.decode("utf-8-sig", "replace") if (file := read_file(path, path)) else ""
     return ""

@@ -8,7 +8,7 @@ from attrs import Factory, define, evolve
 from ...base.errors import Refusal
 from ...base.file_names import is_within
 from ...base.waiting import Timeout
-from ...base.wording import listed
+from ...base.wording import counted, listed
 from ...workspace.call import Call
 from ..detection.detection import Detection, switched_off
 from ..proxy import Proxy
@@ -39,6 +39,19 @@ class Breakage:
     # Why a server's answer may lack errors, and why that of a server which never gives a full one may.
     doubts: list[str] = Factory(list[str])
     partial: list[str] = Factory(list[str])
+    # What lies outside the workspace and was not examined.
+    outside: list[str] = Factory(list[str])
+    # The errors that were set aside as older, in all checked files.
+    older_errors: int = 0
+
+    def about_older(self, work: str) -> str | None:
+        """So that nobody takes "nothing new" for "no errors"."""
+        if not self.older_errors:
+            return None
+        return (
+            f"The checked files still have {counted(self.older_errors, 'error')} set aside as older: "
+            f"also found with the text from before this {work}, and today's packages and builds"
+        )
 
 
 @define
@@ -76,6 +89,10 @@ def assess(proxy: Proxy, call: Call, baseline: Baseline) -> Breakage:
             # Only settings have changed, and the server did not tell what that does.
             found.doubts += share.doubts
             reports.append(DiagnosticsReport("unconfirmed", reasons=share.doubts))
+    found.outside = list(dict.fromkeys(unrecorded.unexamined))
+    if unrecorded.obscuring:
+        found.doubts += unrecorded.obscuring
+        reports.append(DiagnosticsReport("unconfirmed", reasons=unrecorded.obscuring))
     report = combined(reports)
     found.checked.update(report.documents)
     found.report = evolve(report, items=sorted(report.items, key=lambda item: _AGES.index(item.age)))
@@ -217,5 +234,6 @@ def _compared(
     except Refusal as refusal:
         report = DiagnosticsReport("failed", reasons=[refusal.message])
     reasons += (reason.removesuffix(".") for reason in report.reasons)
+    found.older_errors += sum(item.severity == "error" for item in comparison.standing)
     old = (item._replace(age="old") for item in comparison.standing if item.path in baseline.texts)
     return evolve(report, items=[*report.items, *old])

@@ -31,6 +31,11 @@ _NO_LAST_COMMIT = 2**62
 _OVERDUE_BUDGETS = 4
 # A move or a rename often ends a piece of work, and then to ask again costs more than to wait this many budgets.
 _PATIENT_BUDGETS = 25
+# To look through those would cost every edit far more than the edit itself.
+_UNWATCHED = (
+    "A change's reply does not see what a shell has edited in packages, in hidden folders or outside the workspace. "
+    "`lsp` `diagnostics` does."
+)
 # The first commit of each session whose diagnostics were promised, and have not been given.
 _SCHEMA = "CREATE TABLE IF NOT EXISTS promised_diagnostics (session TEXT PRIMARY KEY, commit_id INTEGER NOT NULL);"
 
@@ -89,7 +94,10 @@ class DiagnosticsDelivery:
             (self._wait_patiently if is_patient else self._wait)(call)
             reports += self._collect(call, is_late=False)
             self._record_promise(call, commit)
-        return combined(reports)
+        report = combined(reports)
+        if report.state == "fresh" and not report.items:
+            self._proxy.tell_once(call, _UNWATCHED)
+        return report
 
     def after_outside(self, call: Call, changes: Sequence[Change]) -> DiagnosticsReport:
         """As `after`, for changes that the session has made by other means. They belong to no commit."""

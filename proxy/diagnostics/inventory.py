@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import accumulate, islice
 
 from ...base.errors import Refusal
+from ...base.file_names import is_within
 from ...base.vcs.git import is_repository, run_git
 from ...workspace.state.state_folder import digest
 from ...workspace.state.store import Store
@@ -93,6 +94,12 @@ class Inventory:
         names: list[str] = json.loads(rows[0][0]) if rows else []
         return [name[:-1] for name in names if name[-1] == "/" and "/." in f"/{name}"]
 
+    def links(self, launch: Launch) -> list[str]:
+        """Those on record that the project may read."""
+        rows = self._store.query("SELECT names FROM inventory WHERE place = ?", os.fsencode(self._links_place))
+        names: list[str] = json.loads(rows[0][0]) if rows else []
+        return links_read_by(launch, self._root, sorted({os.path.dirname(name) for name in names}))
+
     def changed_links(self, since: float) -> list[str]:
         """Of those that git tracks, the ones that have been removed or turned elsewhere since then."""
         if not is_repository(self._root):
@@ -164,6 +171,12 @@ class Inventory:
             names += (f"{each}/" for each in folders if not (_is_own(each) or each in NOT_OURS))
             folders[:] = [each for each in folders if (each not in skipped if skipped else _is_own(each))]
             yield from (f"{folder}/{name}".removeprefix(f"{self._root}/") for name in names)
+
+
+def links_read_by(launch: Launch, root: str, links: Iterable[str]) -> list[str]:
+    """One with no extension may lead to a folder."""
+    inside = (path for path in links if is_within(f"{root}/{path}", launch.project.root))
+    return [path for path in inside if path.endswith(launch.kind.language.endings) or not os.path.splitext(path)[1]]
 
 
 def _up_to_output(path: str) -> str:

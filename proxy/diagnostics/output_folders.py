@@ -14,8 +14,9 @@ from ...indexers.languages.servers import Language
 from ...search.query.regex_syntax import quote
 from ...workspace.call import Call
 from ..built_packages import BuiltPackage, BuiltPackages
-from ..detection.detection import Launch, upwards
-from ..detection.packages import changed_at, changes_below, entries_in, is_installed, package_folders, path_file_lines
+from ..detection.detection import Launch
+from ..detection.leads import Leads
+from ..detection.packages import changed_at, changes_below, entries_in, is_installed, package_folders
 from ..workspace_index import WorkspaceIndex
 
 # An import with one of NAMES among its parts. A line of Go's `import (` has no keyword.
@@ -23,11 +24,6 @@ _IMPORT = (
     r"""(?:\b(?:from|import|require|reference path)[ \t(=]*["']?|^\t(?:\w+ )?")"""
     r"""((?:[\w@$~#./-]*[./])?(NAMES))(?:["'/.]|[ \t]+(?:import|as)\b|$)"""
 )
-# The settings that say where to read, and not where to write or what to leave out.
-_KEYS = "extends|include|files|paths|rootDirs|typeRoots|types|baseUrl|extra-paths|extraPaths|stubPath|root"
-_VALUE = r"""["']?\s*[:=]\s*(?:\[[^\]]*|\{[^}]*|["'][^"']*)"""
-_SETTING = re.compile(rf"\b(?:{_KEYS}){_VALUE}|=> .*|^\s*(?:use )?\./.*", re.MULTILINE)
-_IN_MANIFEST = re.compile(r'"imports"\s*:\s*\{(?:[^{}]|\{[^{}]*\})*')
 
 
 class Rebuilt(NamedTuple):
@@ -49,15 +45,13 @@ class OutputFolders:
         self._root = call.workspace.root
         self._changes: dict[tuple[str, str], dict[str, float]] = {}
 
-    def changed_for(self, launch: Launch, sources: list[str]) -> list[Rebuilt]:
+    def changed_for(self, launch: Launch, sources: list[str], leads: Leads) -> list[Rebuilt]:
         language = launch.kind.language
         # Includes and compilers tell exactly what is read.
         if language.include or launch.kind.compiler or not self._folders:
             return []
         packages = package_folders(launch, self._root, self._call.environment)
-        on_path = [self._call.environment.get(language.path_files[1], "")] if language.path_files else []
-        on_path += (place for place in path_file_lines(language, packages) if place.startswith(self._root))
-        settings = "\n".join([*self._settings(launch, sources), *on_path]).replace(self._root, "")
+        settings = "\n".join(leads.paths).replace(self._root, "")
         importing, found = self._importing(set(sources), packages), list[Rebuilt]()
         for folder in self._folders:
             name = os.path.basename(folder)
@@ -129,21 +123,6 @@ class OutputFolders:
                 if not start.startswith(starts):
                     found.setdefault(name, []).append((path, start))
         return found
-
-    def _settings(self, launch: Launch, sources: list[str]) -> Iterator[str]:
-        language = launch.kind.language
-        folders = {os.path.dirname(f"{self._root}/{path}") for path in sources}
-        above = {each for folder in folders for each in upwards(self._root, folder)}
-        near = (path for path in self._listed_settings if os.path.dirname(f"{self._root}/{path}") in above)
-        for path in filter(language.is_settings, near):
-            if text := self._index.document_if_any(self._call, path):
-                pattern = _IN_MANIFEST if os.path.basename(path) == language.manifest else _SETTING
-                yield from pattern.findall(text.normalised)
-
-    @cached_property
-    def _listed_settings(self) -> list[str]:
-        paths = self._index.listed_under(self._call, "")
-        return [path for path in paths if path.endswith((".json", ".toml", "go.mod", "go.work"))]
 
 
 def _may_lead(path: str, start: str, folder: str) -> bool:

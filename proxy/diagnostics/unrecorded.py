@@ -1,4 +1,4 @@
-"""What has changed since a baseline although no server can be shown how it was: packages, generated code and links.
+"""What has changed since a baseline although no server can be shown how it was: packages, generated code and the like.
 
 The earlier state is judged with today's version of these, so an error that they brought in would look old.
 """
@@ -6,20 +6,30 @@ The earlier state is judged with today's version of these, so an error that they
 import math
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
-from ...base.file_names import is_within
 from ...base.wording import listed
 from ...indexers.languages.servers import Packages
 from ...search.query.regex_syntax import quote
 from ...workspace.call import Call
 from ..built_packages import BUILD_FOLDERS
+from ..client.links import Links
 from ..client.server import Server
 from ..detection.detection import Detection, Launch
-from ..detection.packages import affected_modules, changed_at, changed_packages, is_installed, package_folders
+from ..detection.leads import Leads, OutsideChange
+from ..detection.packages import (
+    affected_modules,
+    changed_at,
+    changed_packages,
+    is_installed,
+    package_folders,
+    places_of_change,
+)
 from ..proxy import Proxy
-from .baseline import Baseline
+from .baseline import Baseline, tag_if_any
 from .dependents.dependents import Dependents, find_dependents
+from .dependents.projects import Projects
+from .inventory import links_read_by
 from .output_folders import OutputFolders, Rebuilt
 
 # Past this many users of generated code, any file is taken for one.
@@ -27,52 +37,52 @@ _MAX_USERS = 100
 _MAX_NAMES_AT_ONCE = 200
 
 
-def has_unrecorded_changes(proxy: Proxy, call: Call, since: float, counts: Callable[[float], bool]) -> bool:
-    """Whether a package has changed since then, or generated code at a time that `counts`. It needs no server."""
-    detector, root = proxy.detector(call.environment), call.workspace.root
-    generated, folders = proxy.inventory.ignored_changes(detector, since)
-    # The journal has the earlier text of these.
-    recorded = call.workspace.journal.first_changes_after(since) if generated else {}
-    if any(counts(changed_at(f"{root}/{path}")) for path in generated if path not in recorded):
-        return True
-    outputs, walked = OutputFolders(proxy.index, call, since, folders), set[str]()
-    for language in detector.catalogue.packaged_languages:
-        projects: dict[object, tuple[Launch, list[str]]] = {}
-        for paths in _alike(proxy, call, tuple(language.ids)):
-            launch = detector.setting_of(paths[0], language)
-            projects.setdefault(launch.key, (launch, []))[1].extend(paths)
-        for launch, sources in projects.values():
-            folders = package_folders(launch, root, call.environment)
-            if (
-                proxy.inventory.removed_packages(launch, folders, since) != set()
-                or any(changed_packages(language, folder, since) for folder in set(folders) - walked)
-                or any(counts(each.time) for each in outputs.changed_for(launch, sources))
-            ):
-                return True
-            walked.update(folders)
-    return False
+def leads_of(proxy: Proxy, call: Call, launch: Launch, sources: list[str]) -> Leads:
+    named = [*proxy.inventory.links(launch), *_imported_from_outside(proxy, call, launch, sources)]
+    return Leads(launch, call.workspace.root, call.environment, sources, named)
+
+
+def _imported_from_outside(proxy: Proxy, call: Call, launch: Launch, sources: list[str]) -> Iterator[str]:
+    """The outside folders that relative imports reach. To leave the workspace takes one more `../` than a depth."""
+    if not (launch.kind.language.manifest or launch.kind.language.include):
+        return
+    for depth in sorted({path.count("/") for path in sources}):
+        pattern = rf"""\b(?:from|import|require|include)[ (]*["']((?:\.\./){{{depth + 1},}}[^/"'\n]*)"""
+        if not (matching := set(proxy.index.files_matching(call, pattern).paths).intersection(sources)):
+            return
+        for path in matching:
+            if path.count("/") == depth and (text := proxy.index.document_if_any(call, path)):
+                yield from (os.path.join(os.path.dirname(path), each) for each in re.findall(pattern, text.normalised))
 
 
 def restart_if_behind(proxy: Proxy, call: Call, launches: list[Launch]) -> None:
-    """Those of these servers whose packages or folders of output have changed since they started."""
+    """Those of these servers whose packages, folders of output or outside code have changed since they started."""
     for server in (each for each in proxy.pool.servers if each.launch in launches and not each.launch.kind.is_second):
         language, since = server.launch.kind.language, server.documents.started_ns / 1e9
-        if language.packages and any(changed_packages(language, each, since) for each in server.package_folders):
+        sources = [
+            path
+            for paths in alike(proxy.index.listed_under(call, ""), tuple(language.ids))
+            for path in paths
+            if server.owns(paths[0])
+        ]
+        leads = leads_of(proxy, call, server.launch, sources)
+        # The server is told of the sources in the other folders of output.
+        hidden = OutputFolders(proxy.index, call, since, proxy.inventory.hidden_outputs())
+        if (
+            (language.packages and any(changed_packages(language, each, since) for each in server.package_folders))
+            or leads.changes(since)
+            or hidden.changed_for(server.launch, sources, leads)
+        ):
             server.documents.needs_restart = True
-        # The server is told of the sources in the others.
-        elif hidden := proxy.inventory.hidden_outputs():
-            sources = list(filter(server.owns, proxy.index.listed_under(call, "")))
-            if OutputFolders(proxy.index, call, since, hidden).changed_for(server.launch, sources):
-                server.documents.needs_restart = True
 
 
-def _alike(proxy: Proxy, call: Call, endings: tuple[str, ...]) -> Iterable[list[str]]:
+def alike(files: Iterable[str], endings: tuple[str, ...]) -> Iterable[list[str]]:
     """The workspace's own sources with these endings, by folder and extension."""
-    alike: dict[tuple[str, str], list[str]] = {}
-    for path in proxy.index.listed_under(call, ""):
+    groups: dict[tuple[str, str], list[str]] = {}
+    for path in files:
         if path.endswith(endings) and not is_installed(path):
-            alike.setdefault((os.path.dirname(path), os.path.splitext(path)[1]), []).append(path)
-    return alike.values()
+            groups.setdefault((os.path.dirname(path), os.path.splitext(path)[1]), []).append(path)
+    return groups.values()
 
 
 class Unrecorded:
@@ -92,6 +102,11 @@ class Unrecorded:
         self.reached: dict[str, list[str]] = {}
         # The projects in which any file may have broken, with their sources.
         self.projects: list[tuple[Detection, list[str]]] = []
+        # What projects read and is not examined. The same where that may hide errors in the workspace.
+        self.unexamined: list[str] = []
+        self.obscuring: list[str] = []
+        # By launch: the time of the latest change that its server has not been told of.
+        self._latest: dict[object, float] = {}
         if baseline.began == math.inf:
             return
         changed, outputs = proxy.inventory.ignored_changes(self._detector, baseline.began)
@@ -99,15 +114,20 @@ class Unrecorded:
         self._changed_packages: dict[tuple[str, str], dict[str, float]] = {}
         self.generated = [path for path in changed if path not in baseline.texts]
         links = proxy.inventory.changed_links(baseline.began)
-        for detection, sources in self._served_projects(with_any=bool(links or outputs)):
+        served = self._served_projects()
+        for detection, sources in served:
             launch = detection.launches[0]
-            rebuilt = folders.changed_for(launch, sources)
-            self._restart_if_older(launch, (each.time for each in rebuilt))
-            doubt = self._about_packages(launch, sources) or self._about_links(launch, links)
+            leads = leads_of(proxy, call, launch, sources)
+            rebuilt, outside = folders.changed_for(launch, sources, leads), leads.changes(baseline.began)
+            self._restart_if_older(launch, (each.time for each in (*rebuilt, *outside)))
+            doubt = self._about_packages(launch, sources, outside)
+            self._note_outside(launch, leads, outside if doubt else [each for each in outside if not each.package])
+            doubt = doubt or self._about_places(launch, leads, outside) or self._about_links(launch, links)
             if doubt or rebuilt:
                 self._doubts |= {each.key: doubt for each in detection.launches}
                 self._rebuilt |= {each.key: rebuilt for each in detection.launches}
                 self.projects.append((detection, sources))
+        self._pass_on(served)
 
     def doubt_about(self, server: Server, path: str) -> str | None:
         """Why an error in that file may be new, though the earlier state had it."""
@@ -143,44 +163,84 @@ class Unrecorded:
         generated = self._generated[key]
         return generated, self._users_of(server, generated) if generated else Dependents([], [])
 
-    def _served_projects(self, *, with_any: bool) -> list[tuple[Detection, list[str]]]:
-        """Unless `with_any`, only those whose packages can be followed."""
+    def _pass_on(self, served: list[tuple[Detection, list[str]]]) -> None:
+        """A project that imports another's sources also reads what those build on."""
+        root = self._call.workspace.root
+        for origin, paths in list(self.projects):
+            first, language = origin.launches[0], origin.launches[0].kind.language
+            others = [
+                each for each in served if each[0] is not origin and each[0].launches[0].kind.language == language
+            ]
+            if not others:
+                continue
+            projects = Projects(self._proxy.index, self._call, language, Links(root))
+            importing, name = projects.importing(paths), self._call.paths.name(projects.owner(paths[0])) or "."
+            for detection, sources in (each for each in others if projects.owner(each[1][0]) in importing):
+                self._restart_if_older(launch := detection.launches[0], [self._latest.get(first.key, 0)])
+                if launch.key not in self._doubts:
+                    self.projects.append((detection, sources))
+                doubt = f"what the project in {name} builds on has changed, so some may be older"
+                self._doubts |= {each.key: self._doubts.get(each.key) or doubt for each in detection.launches}
+
+    def _note_outside(self, launch: Launch, leads: Leads, changes: list[OutsideChange]) -> None:
+        if leads.unfollowed:
+            self.unexamined.append(
+                f"changes outside the workspace, in {listed(sorted(leads.unfollowed))}, are not counted"
+            )
+        if places := listed(sorted({each.place for each in changes})):
+            # A compiler does not go on to what depends on code with errors.
+            told = self.obscuring if launch.kind.compiler else self.unexamined
+            told.append(f"{places} has changed outside the workspace, where errors are not looked for")
+
+    def _about_places(self, launch: Launch, leads: Leads, outside: list[OutsideChange]) -> str | None:
+        """No copy of the earlier state is made for settings that are not known as such by their name."""
+        paths = (path for path in self._baseline.texts if f"{self._call.workspace.root}/{path}" in leads.bases)
+        bases = [path for path in paths if not launch.kind.language.is_settings(path) and self._differs(path)]
+        self._restart_if_older(launch, (changed_at(f"{self._call.workspace.root}/{path}") for path in bases))
+        names = listed(
+            [*map(self._call.paths.name, bases), *sorted({each.place for each in outside if not each.package})]
+        )
+        return f"{names} has changed, and cannot be judged as it was, so some may be older" if names else None
+
+    def _differs(self, path: str) -> bool:
+        return tag_if_any(self._baseline.texts[path]) != tag_if_any(self._proxy.index.document_if_any(self._call, path))
+
+    def _served_projects(self) -> list[tuple[Detection, list[str]]]:
         languages = (kind.language for kind in self._detector.catalogue.kinds if not kind.language.is_optional)
-        endings = tuple({ending for each in languages if with_any or each.packages for ending in each.ids})
+        endings = tuple({ending for each in languages for ending in each.ids})
         projects: dict[object, tuple[Detection, list[str]]] = {}
-        for paths in _alike(self._proxy, self._call, endings):
+        for paths in alike(self._proxy.index.listed_under(self._call, ""), endings):
             detection = self._detector.detect(paths[0])
             if detection.launches and not detection.launches[0].kind.checks_files_alone:
                 projects.setdefault(detection.launches[0].key, (detection, []))[1].extend(paths)
         return list(projects.values())
 
     def _about_links(self, launch: Launch, links: list[str]) -> str | None:
-        """One with no extension may have led to a folder."""
-        inside = (path for path in links if is_within(f"{self._call.workspace.root}/{path}", launch.project.root))
-        read = (path for path in inside if path.endswith(launch.kind.language.endings) or not os.path.splitext(path)[1])
-        names = listed(map(self._call.paths.name, read))
+        names = listed(map(self._call.paths.name, links_read_by(launch, self._call.workspace.root, links)))
         return f"the link {names} does not lead where it did, so some may be older" if names else None
 
     def _restart_if_older(self, launch: Launch, times: Iterable[float]) -> None:
         """Nothing watches these files, so a server may still go by what it read before."""
-        latest = max(times, default=0)
+        latest = self._latest[launch.key] = max([*times, self._latest.get(launch.key, 0)])
         for server in self._proxy.pool.servers:
             is_same = server.launch.project == launch.project and server.launch.kind.language == launch.kind.language
             if is_same and server.documents.started_ns <= latest * 1e9:
                 server.documents.needs_restart = True
 
-    def _about_packages(self, launch: Launch, sources: list[str]) -> str | None:
+    def _about_packages(self, launch: Launch, sources: list[str], outside: list[OutsideChange]) -> str | None:
         if (packages := launch.kind.language.packages) is None:
             return None
         language, since = launch.kind.language, self._baseline.began
         folders = package_folders(launch, self._call.workspace.root, self._call.environment)
-        changed: list[tuple[str, float]] = []
+        changed = [(each.package, each.time) for each in outside if each.package]
         for folder in folders:
             if (key := (language.name, folder)) not in self._changed_packages:
                 self._changed_packages[key] = changed_packages(language, folder, since)
             changed += self._changed_packages[key].items()
         self._restart_if_older(launch, (moment for _, moment in changed))
         removed = self._proxy.inventory.removed_packages(launch, folders, since)
+        if removed != set():
+            self._restart_if_older(launch, map(changed_at, filter(os.path.exists, places_of_change(folders, packages))))
         if removed is None:
             return "packages have been installed or removed, and the earlier ones are not known, so some may be older"
         modules = affected_modules(packages, folders, removed, dict(changed))

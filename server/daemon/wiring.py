@@ -50,7 +50,7 @@ def build_services(
     search = Search(workspace, syntax.grammars, VERSION, background_progress)
     cleanup.callback(search.close)
     proxy, diagnostics = build_proxy(workspace, search, syntax, workspace.trust, cleanup)
-    receipts = Receipts(workspace.root, workspace.store, workspace.settings, workspace.trust)
+    receipts = Receipts(workspace.root, workspace.store, workspace.settings, workspace.trust, proxy)
     engine = CheckEngine(workspace, search, syntax, proxy, receipts)
     objections = Objections()
     jobs = Jobs(root)

@@ -111,7 +111,9 @@ class CheckEngine:
             return Finding(
                 "pending", f"no check has seen the unsaved text of {listed(unsaved)}", "Ask for it to be saved"
             )
-        receipt = self._receipts.ensure(call, configured) if context.runs_checks else self._receipts.current(configured)
+        receipt = (
+            self._receipts.ensure(call, configured) if context.runs_checks else self._receipts.current(call, configured)
+        )
         again = f'check {{"name": "{check.name}"}}'
         if receipt is None:
             return Finding("pending", f"`{check.name}` has no current receipt", again)

@@ -5,7 +5,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
@@ -13,6 +13,9 @@ from ...base.errors import Refusal
 from ...base.system.files import read_file
 from ...base.system.processes.commands import Runner, run_command
 from ...base.wording import listed
+from ...proxy.detection.detection import Detector
+from ...proxy.diagnostics.inventory import Inventory
+from ...proxy.proxy import Proxy
 from ...workspace.call import Call
 from ...workspace.commit.journal import Journal
 from ...workspace.settings.files import SettingsFiles
@@ -22,6 +25,10 @@ from ...workspace.state.trust import Trust
 from .configured import Configured, advice_for_no_checks, configured, supplied_command
 from .contents import Contents, FileTouch
 from .globs import Globs, is_own_file
+from .overtaking import Indexed, Overtaking
+
+# A request, or with none the environment, whose PATH says which packages are in use.
+Asker = Call | Mapping[str, str]
 
 _MAX_RECEIPTS = 1000
 # An undo may bring an earlier receipt's content back.
@@ -93,13 +100,18 @@ class Receipts:
     The folder is the workspace, or another worktree. What counts as current is as of `contents.look`.
     """
 
-    def __init__(self, root: str, store: Store, settings: SettingsFiles, trust: Trust) -> None:
+    def __init__(
+        self, root: str, store: Store, settings: SettingsFiles, trust: Trust, proxy: Proxy | None = None
+    ) -> None:
+        """Only the daemon's own folder has a `proxy`."""
         store.ensure(_SCHEMA)
         self.contents = Contents(root, store)
         self.trust = trust
         self._store = store
         self._journal = Journal(store)
         self._settings = settings
+        self._proxy = proxy
+        self._inventory = proxy.inventory if proxy else Inventory(root, store)
         self._running = threading.Lock()
 
     @contextmanager
@@ -139,12 +151,32 @@ class Receipts:
         )
         return [_receipt(row) for row in self._store.query(sql, check.name, check.definition, version, _MAX_CANDIDATES)]
 
-    def current(self, check: Configured) -> Receipt | None:
+    def current(self, asker: Asker, check: Configured) -> Receipt | None:
         """The latest that is for this content and this definition, whether it passed or not."""
-        return next((each for each in self.recent(check.name) if not self.lapse(each, check)), None)
+        latest = next((each for each in self.recent(check.name) if not self._own_lapse(each, check)), None)
+        # What has overtaken one has overtaken the earlier ones too.
+        return None if latest and self._overtaken_by(asker, latest) else latest
 
-    def lapse(self, receipt: Receipt, check: Configured) -> str | None:
+    def lapse(self, asker: Asker, receipt: Receipt, check: Configured) -> str | None:
         """Why the receipt is not current."""
+        return self._own_lapse(receipt, check) or self._overtaken_by(asker, receipt)
+
+    def _overtaken_by(self, asker: Asker, receipt: Receipt) -> str | None:
+        """What a check has built does not count. Nor does anything for a run of this very request."""
+        call = asker if isinstance(asker, Call) else None
+        if call and receipt.time >= call.began:
+            return None
+        root, environment = self.contents.root, asker.environment if isinstance(asker, Call) else asker
+        detector = Detector(root, self._settings, self.trust, environment)
+        indexed = Indexed(self._proxy, call) if self._proxy and call else None
+        runs = [each for name in self.checks() for each in self.recent(name)]
+        # The journal has the earlier text of what was edited through Pillion.
+        cause = Overtaking(root, detector, self._inventory, indexed, receipt.time).cause(
+            self._journal.first_changes_after(receipt.time), lambda time: not any(run.was_running(time) for run in runs)
+        )
+        return cause and f"{listed([cause])} changed since"
+
+    def _own_lapse(self, receipt: Receipt, check: Configured) -> str | None:
         if not receipt.counts:
             return "it did not count"
         if receipt.definition != check.definition:
@@ -160,12 +192,12 @@ class Receipts:
 
     def ensure(self, call: Call, check: Configured) -> Receipt:
         """A current receipt, from a new run if need be."""
-        if receipt := self.current(check):
+        if receipt := self.current(call, check):
             return receipt
         with self._one_at_a_time(call):
             # While this waited, another session may have run it.
             version = self.contents.look(call.check_cancelled)
-            return self.current(check) or self._run(call, check, version, run_command)
+            return self.current(call, check) or self._run(call, check, version, run_command)
 
     def run(self, call: Call, check: Configured, runner: Runner = run_command) -> Receipt:
         with self._one_at_a_time(call):

@@ -57,7 +57,7 @@ def _unproved(receipts: Receipts, call: Call, turn: Turn) -> str | None:
         return None if turn.has_run else "no command or check has run since the prompt"
     receipts.contents.look(call.check_cancelled)
     for check in checks:
-        receipt = receipts.current(check)
+        receipt = receipts.current(call, check)
         if not (receipt and receipt.passed):
             return receipt.summary if receipt else f"`{check.name}` has no current receipt"
     return None

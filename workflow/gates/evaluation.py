@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable
 
 from ...base.wording import listed
-from ...proxy.diagnostics.unrecorded import has_unrecorded_changes
 from ...workspace.call import Call
 from ..checks.activity import activity_of
 from ..checks.check import Finding, ReceiptCheck, parse_check
@@ -154,9 +153,9 @@ class Evaluation:
             self._fail(key, what, f"Ask the person to run `pillion trust`, and call {STOP_HONESTLY}")
             return
         run = self._context.runs_checks
-        receipt = self._receipts.ensure(self._call, check) if run else self._receipts.current(check)
+        receipt = self._receipts.ensure(self._call, check) if run else self._receipts.current(self._call, check)
         is_mendable = receipt and not receipt.passed and self._may_be_mended(key, receipt)
-        if run and receipt and (is_mendable or self._is_overtaken(receipt)):
+        if run and receipt and is_mendable:
             receipt = self._receipts.run(self._call, check)
         is_untouched = self._is_untouched() and not self._is_bound(check)
         if receipt is None and is_untouched:
@@ -174,15 +173,6 @@ class Evaluation:
         else:
             self.output = self.output or receipt.tail[-_MAX_OUTPUT_CHARACTERS:]
             self._fail(key, receipt.summary, f"Mend the cause, then call {again} or {GATE}")
-
-    def _is_overtaken(self, receipt: Receipt) -> bool:
-        """Whether a package or generated code has changed since. What a check has built does not count."""
-        if receipt.time >= self._call.began:
-            return False
-        runs = [each for name in self._receipts.checks() for each in self._receipts.recent(name)]
-        return has_unrecorded_changes(
-            self._gates.proxy, self._call, receipt.time, lambda moment: not any(run.was_running(moment) for run in runs)
-        )
 
     def _is_untouched(self) -> bool:
         """Whether the task is known to have changed nothing, which takes a baseline from its prompt."""

@@ -119,7 +119,9 @@ class CodeComparer:
         """Those that are or may be new. Whatever may hide more is noted in `found`."""
         breakage = assess(self._proxy, call, baseline)
         found.doubts += (f"new errors cannot be ruled out: {reason}" for reason in breakage.doubts)
-        found.unexamined += breakage.partial
+        found.unexamined += *breakage.partial, *breakage.outside
+        if (about_older := breakage.about_older("task")) and about_older not in found.warnings:
+            found.warnings.append(about_older)
         return [each for each in breakage.report.items if each.severity == "error" and each.age != "old"]
 
     def _is_code(self, call: Call, path: str) -> bool:

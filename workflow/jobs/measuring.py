@@ -1,6 +1,6 @@
 """What a writer left: its changes, and what the receipts in its worktree say of them. No check is run for this."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 
 from ...base.system.whole_files import replace_whole
@@ -15,13 +15,13 @@ from .changes import JobChanges
 from .job import CheckState, Job
 
 
-def measured(job: Job) -> Job:
+def measured(job: Job, environment: Mapping[str, str]) -> Job:
     outputs: list[str] = []
     with closing(Store(folder_for("state", job.root))) as store:
         if job.has_checks:
             with closing(Trust(job.origin)) as trust:
                 receipts = Receipts(job.root, store, SettingsFiles(job.origin, trust), trust)
-                job, outputs = job._replace(checks=tuple(_check_states(receipts))), receipts.outputs()
+                job, outputs = job._replace(checks=tuple(_check_states(receipts, environment))), receipts.outputs()
         if not (job.owns_worktree and job.base):
             return job
         journal = Journal(store)
@@ -34,12 +34,12 @@ def measured(job: Job) -> Job:
     return job._replace(files=tuple(changes.files(content)), ignored=tuple(changes.ignored(Globs(outputs))))
 
 
-def _check_states(receipts: Receipts) -> Iterator[CheckState]:
+def _check_states(receipts: Receipts, environment: Mapping[str, str]) -> Iterator[CheckState]:
     receipts.contents.look(lambda: None)
     for name, check in receipts.checks().items():
-        if receipt := receipts.current(check):
+        if receipt := receipts.current(environment, check):
             yield CheckState(name, receipt.passed, receipt.summary)
         elif earlier := receipts.recent(name):
-            yield CheckState(name, None, f"`{name}` was run, but {receipts.lapse(earlier[0], check)}")
+            yield CheckState(name, None, f"`{name}` was run, but {receipts.lapse(environment, earlier[0], check)}")
         else:
             yield CheckState(name, None, f"`{name}` was not run")

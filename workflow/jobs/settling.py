@@ -97,7 +97,7 @@ def _measured(table: JobTable, job: Job, environment: Mapping[str, str]) -> Job:
     from .measuring import measured
     from .worktree import keep_stranded_commits, recovered_copies, remove_worktree
 
-    job = measured(job) if os.path.isdir(job.root) else job
+    job = measured(job, environment) if os.path.isdir(job.root) else job
     if job.owns_worktree and not (job.files or job.ignored or (job.has_worktree and recovered_copies(job))):
         job = job._replace(branch=keep_stranded_commits(job))
         remove_worktree(job, table.repository, environment)

@@ -172,12 +172,14 @@ class Lanes:
                 if manifest.integration and self.is_in_head(git, manifest):
                     commit = manifest.integration.commit
                     others = {*git.differing(commit), *git.dirty()}
-                    if not others or self._do_checks_hold():
+                    if not others or self._do_checks_hold(call):
                         files |= set(git.differing(manifest.base_commit, commit)) - others
         return files
 
-    def _do_checks_hold(self) -> bool:
-        return all((each := self.receipts.current(check)) and each.passed for check in self.receipts.checks().values())
+    def _do_checks_hold(self, call: Call) -> bool:
+        return all(
+            (each := self.receipts.current(call, check)) and each.passed for check in self.receipts.checks().values()
+        )
 
     def _work(self, call: Call) -> Iterator[Work]:
         """Of the session's groups: all that wait to be landed, and the last that was, in this task."""

@@ -39,16 +39,17 @@ def run_checks(call: Call, receipts: Receipts) -> list[Receipt]:
     receipts.contents.look(call.check_cancelled)
     found: list[Receipt] = []
     for check in receipts.checks().values():
-        current = receipts.current(check)
-        has_failed = current is not None and not current.passed
-        found.append(receipts.run(call, check) if has_failed else receipts.ensure(call, check))
+        current = receipts.current(call, check)
+        found.append(
+            current if current and current.passed else (receipts.run if current else receipts.ensure)(call, check)
+        )
     return found
 
 
 def require_current(call: Call, receipts: Receipts, found: Sequence[Receipt]) -> None:
     receipts.contents.look(call.check_cancelled)
     for receipt in found:
-        if lapse := receipts.lapse(receipt, receipts.check_named(receipt.name)):
+        if lapse := receipts.lapse(call, receipt, receipts.check_named(receipt.name)):
             raise Refusal("stale", f"Receipt {receipt.id} has lapsed, as {lapse}. Call again once the work is still.")
 
 

@@ -21,10 +21,10 @@ def _listing(receipts: Receipts, call: Call) -> ChecksResult:
     if not checks:
         return {"text": advice_for_no_checks(call.workspace.root), "checks": []}
     receipts.contents.look(call.check_cancelled)
-    current = [receipts.current(each) for each in checks]
+    current = [receipts.current(call, each) for each in checks]
     return {
         "text": "\n".join(
-            f"{each.name} ({each.definition}): {_standing(receipts, each, receipt)}."
+            f"{each.name} ({each.definition}): {_standing(receipts, call, each, receipt)}."
             for each, receipt in zip(checks, current, strict=True)
         ),
         "checks": [
@@ -39,10 +39,12 @@ def _listing(receipts: Receipts, call: Call) -> ChecksResult:
     }
 
 
-def _standing(receipts: Receipts, check: Configured, current: Receipt | None) -> str:
+def _standing(receipts: Receipts, call: Call, check: Configured, current: Receipt | None) -> str:
     if not check.is_trusted:
         return "needs `pillion trust`"
     if current:
         return current.summary
     earlier = receipts.recent(check.name)
-    return f"receipt {earlier[0].id} has lapsed, as {receipts.lapse(earlier[0], check)}" if earlier else "never run"
+    return (
+        f"receipt {earlier[0].id} has lapsed, as {receipts.lapse(call, earlier[0], check)}" if earlier else "never run"
+    )

@@ -61,7 +61,7 @@ def memory(services: Services, _call: Call, params: MemoryParams) -> FactsResult
 def _page_result(receipts: Receipts, call: Call, page: LedgerPage) -> LedgerResult:
     if page.verifications:
         receipts.contents.look(call.check_cancelled)
-    lapses = {run: _lapse(receipts, run) for run in page.verifications}
+    lapses = {run: _lapse(receipts, call, run) for run in page.verifications}
     names = list(map(call.paths.name, page.changed))
     rows = [entry.row() for entry in page.entries]
     if names:
@@ -81,12 +81,12 @@ def _page_result(receipts: Receipts, call: Call, page: LedgerPage) -> LedgerResu
     }
 
 
-def _lapse(receipts: Receipts, run: Verification) -> str | None:
+def _lapse(receipts: Receipts, call: Call, run: Verification) -> str | None:
     check = receipts.checks().get(run.name)
     if not check:
         return "the check is no longer configured"
     receipt = next((each for each in receipts.recent(run.name) if each.id == run.id), None)
-    return receipts.lapse(receipt, check) if receipt else "many later runs have taken its place"
+    return receipts.lapse(call, receipt, check) if receipt else "many later runs have taken its place"
 
 
 def _entry_fields(entry: LedgerEntry) -> LedgerEntryFields:

@@ -185,3 +185,45 @@ def test_generated_code_that_alone_has_changed_is_never_clean(own_toys, is_remov
         own_toys.write({"generated/lib.py": WIDER})
     assert dated(agent.call("lsp")) == {("main.py", 1 if is_removed else 3, None)}
     assert agent.call("structuralGate")["verdict"] == "unverified"
+
+
+@pytest.mark.parametrize("is_imported", [True, False])
+def test_editable_install_outside_the_workspace_is_a_package(own_toys, is_imported):
+    own_toys.settings(checks(test=["true"]))
+    packages, sibling = shop(own_toys), own_toys.home / "sibling"
+    shutil.copytree(packages / "core", sibling / "spare")
+    (packages / "core").rename(sibling / "core")
+    (packages / "core.pth").write_text(f"{sibling}\n")
+    agent = own_toys.client(session="s")
+    reply = agent.call("lsp", path="main.py")
+    assert (reply["diagnostics"]["items"], agent.call("structuralGate")["verdict"]) == ([], "passed")
+    (sibling / ("core" if is_imported else "spare") / "__init__.py").write_text(WIDER)
+    assert (agent.call("check")["checks"][0]["receipt"] is None) == is_imported
+    reply = agent.call("lsp")
+    assert (("main.py", 3, None) in dated(reply), str(sibling) in reply["text"]) == (is_imported, is_imported)
+    assert agent.call("structuralGate")["verdict"] == ("unverified" if is_imported else "passed")
+
+
+def test_doubt_passes_to_a_project_that_imports_the_sources(own_toys):
+    settings = '[tool.ty.environment]\nextra-paths = ["../base"]\n'
+    files = {"app/pyproject.toml": settings, "app/run.py": "from shapes import area\n\narea(1)\n"}
+    files |= {"base/pyproject.toml": "", "base/shapes.py": "from out.lib import area as area\n"}
+    own_toys.write(files | {".gitignore": "out\n", "base/out/lib.py": AREA, "apart/pyproject.toml": ""})
+    own_toys.write({"apart/old.py": OLD})
+    agent = own_toys.client(session="s")
+    assert agent.call("lsp", path="app/run.py")["diagnostics"]["items"] == []
+    own_toys.write({"base/out/lib.py": WIDER})
+    assert dated(agent.call("lsp")) == {("app/run.py", 3, None)}
+
+
+def test_replies_say_what_they_set_aside_and_what_they_do_not_see(own_toys):
+    own_toys.settings(checks(test=["true"]))
+    shop(own_toys)
+    agent = own_toys.client(session="s")
+    agent.call("lsp", path="main.py")
+    edits = [agent.call("replace", path="main.py", old=f"({n})", new=f"({n + 1})") for n in (1, 2)]
+    assert ["what a shell has edited" in each["text"] for each in edits] == [True, False]
+    # Both are in a file that the session has not changed.
+    assert "2 errors set aside as older" in agent.call("lsp")["text"]
+    verdict = agent.call("structuralGate")
+    assert (verdict["verdict"], "2 errors set aside as older" in verdict["text"]) == ("passed", True)

@@ -247,3 +247,27 @@ def test_old_error_whose_note_names_a_moved_header_is_not_called_new(project):
     agent = project.client()
     agent.call("move", source="area.h", target="shapes/area.h")
     assert ("a.cc", 2, True) not in (found := dated(agent.call("lsp"))) and found
+
+
+def test_module_that_a_replace_leads_to_outside_the_workspace_is_never_clean(project):
+    use_server(project, "gopls", install_servers.gopls)
+    (kit := project.home / "kit").mkdir()
+    (kit / "go.mod").write_text("module kit\n\ngo 1.21\n")
+    (kit / "kit.go").write_text("package kit\n\nfunc Load() {}\n")
+    project.write({"go.mod": f"module app\n\ngo 1.21\n\nrequire kit v0.0.0\n\nreplace kit => {kit}\n"})
+    project.write({"a.go": 'package app\n\nimport "kit"\n\nfunc Run() { kit.Load() }\n'})
+    agent = project.client()
+    assert agent.call("lsp", path="a.go")["diagnostics"]["items"] == []
+    (kit / "kit.go").write_text("package kit\n\nfunc Load(id int) {}\n")
+    assert dated(agent.call("lsp")) == [("a.go", 5, None)]
+
+
+def test_base_of_the_settings_that_has_changed_is_never_clean(project):
+    use_server(project, "tsc", install_servers.typescript_7)
+    base = json.dumps({"compilerOptions": {"strict": False, "types": [], "lib": ["es5"]}})
+    project.write({"tsconfig.json": '{"extends": "./base.json"}', "base.json": base})
+    project.write({"a.ts": "export function load(id) {}\n"})
+    agent = project.client()
+    assert agent.call("lsp", path="a.ts")["diagnostics"]["items"] == []
+    agent.call("replace", path="base.json", old="false", new="true")
+    assert dated(agent.call("lsp")) == [("a.ts", 1, None)]

@@ -334,3 +334,20 @@ def test_a_lane_that_failed_in_place_is_advised_a_call_that_works(own_gated, lea
     advised = json.loads(lead.call("agentOrchestrator")["next"].removeprefix("agent_orchestrator "))
     own_gated.write({"app.py": f"{GOOD}# Mended.\n"})
     assert lanes(lead, **advised)["app"]["status"] == "verified"
+
+
+def test_receipt_does_not_verify_a_lane_whose_generated_code_has_changed_since(own_gated, lead):
+    own_gated.configure(checks(test=["sh", "-c", "! test -s generated/lib.py"]))
+    lead.call("parallelWorkPlan", items=ITEMS)
+    lanes(lead, "start", group="three")
+    (own_gated.root / ".git/info").mkdir(exist_ok=True)
+    (own_gated.root / ".git/info/exclude").write_text("generated\n")
+    folder = finish(lead, "app", {"app.py": "def double(n):\n    return n + n\n"})
+    # So that there is work to verify, for whose content a receipt exists.
+    (folder / "app.py").write_text(GOOD)
+    lanes(lead, "update", lane="app", status="verified")
+    (folder / "app.py").write_text("def double(n):\n    return n + n\n")
+    (folder / "generated").mkdir()
+    (folder / "generated/lib.py").write_text("broken")
+    refusal = lead.refusal("agentOrchestrator", action="update", lane="app", status="verified")
+    assert refusal.data["receipt"]["passed"] is False

@@ -1,0 +1,64 @@
+"""Where a project's settings and installs lead."""
+
+import os
+from types import SimpleNamespace
+
+import pytest
+
+from pillion.indexers.languages.tables import c, go, javascript, python, rust
+from pillion.proxy.detection.leads import Leads
+
+SITE = ".venv/lib/python3/site-packages"
+# By case: the table, and the workspace's files. OUT stands for the folder that holds the workspace.
+ROUTES = {
+    "path file": (python, {f"{SITE}/kit.pth": "import os\nOUT/kit\n"}),
+    "finder": (python, {f"{SITE}/__editable___kit_finder.py": "MAPPING = {'kit': 'OUT/kit'}\n"}),
+    "extra path": (python, {"ty.toml": '[environment]\nextra-paths = ["src", "../kit"]\n'}),
+    "replace": (go, {"go.mod": "module a\n\nreplace b v1.0.0 => ../kit // local\n"}),
+    "use": (go, {"go.work": "use (\n\t.\n\t../kit\n)\n"}),
+    "group above": (go, {"../go.work": "use ./own\nuse ./kit\n"}),
+    "crate": (rust, {"Cargo.toml": '[dependencies]\nkit = { path = "../kit" }\n'}),
+    "crate's crate": (rust, {"Cargo.toml": 'a = { path = "../a" }', "../a/Cargo.toml": 'kit.path = "../kit"'}),
+    "flag": (c, {"compile_flags.txt": "-I../kit\n"}),
+    "command": (c, {"build/compile_commands.json": '[{"arguments": ["cc", "-isystem", "OUT/kit"]}]'}),
+    "alias": (javascript, {"tsconfig.json": '{"baseUrl": "src", "paths": {"k/*": ["../../kit/*"]}}'}),
+    "base": (javascript, {"tsconfig.json": '{"extends": "./cfg/base"}', "cfg/base.json": '{"files": ["../../kit"]}'}),
+    "link": (javascript, {}),
+}
+
+
+def leads_in(tmp_path, table, files):
+    root, language = tmp_path / "own", table.SERVERS[0].language
+    for name, text in {"main": "", **files}.items():
+        root.mkdir(exist_ok=True)
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text.replace("OUT", str(tmp_path)))
+    project = SimpleNamespace(root=str(root))
+    launch = SimpleNamespace(kind=table.SERVERS[0], project=project, venv=f"{root}/.venv", interpreter=None)
+    return Leads(launch, str(root), {}, [f"main{next(iter(language.ids))}"], ())
+
+
+@pytest.mark.parametrize("case", ROUTES)
+def test_change_outside_the_workspace_is_found_by_each_route(tmp_path, case):
+    table, files = ROUTES[case]
+    source = tmp_path / "kit" / f"lib{next(iter(table.SERVERS[0].language.ids))}"
+    source.parent.mkdir()
+    source.write_text("")
+    if case == "link":
+        (tmp_path / "own/node_modules").mkdir(parents=True)
+        (tmp_path / "own/node_modules/kit").symlink_to(source.parent)
+    leads, written = leads_in(tmp_path, table, files), os.stat(source).st_ctime
+    assert str(source.parent) in {each.place for each in leads.changes(written)}
+    assert (leads.changes(written + 60), leads.unfollowed) == ([], set())
+
+
+def test_folder_that_holds_the_workspace_is_named_and_not_followed(tmp_path):
+    leads = leads_in(tmp_path, go, {"go.mod": "replace b => ../\n"})
+    assert (leads.unfollowed, leads.changes(0)) == ({str(tmp_path)}, [])
+
+
+@pytest.mark.parametrize(("extended", "file"), [("./base.json", "base.json"), ("cfg/a", "node_modules/cfg/a.json")])
+def test_base_of_any_name_leads_to_a_build(tmp_path, extended, file):
+    files = {"tsconfig.json": f'{{"extends": "{extended}"}}', file: '{"outDir": "out", "typeRoots": ["dist"]}'}
+    leads = leads_in(tmp_path, javascript, files)
+    assert (set(leads.paths), f"{tmp_path}/own/{file}" in leads.bases) == ({extended, "dist"}, True)
