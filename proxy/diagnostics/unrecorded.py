@@ -171,7 +171,9 @@ class Unrecorded:
             others = [
                 each for each in served if each[0] is not origin and each[0].launches[0].kind.language == language
             ]
-            if not others:
+            # Each project finds for itself who reaches a build through its package's entry.
+            is_read = self._doubts[first.key] or any(each.importers != [] for each in self._rebuilt[first.key])
+            if not (others and is_read):
                 continue
             projects = Projects(self._proxy.index, self._call, language, Links(root))
             importing, name = projects.importing(paths), self._call.paths.name(projects.owner(paths[0])) or "."
