@@ -20,7 +20,7 @@ from .client.pool import Pool
 from .client.server import Server
 from .detection.detection import Detection, Detector, Launch
 from .diagnostics.hidden_warnings import OldWarnings
-from .diagnostics.inventory import Inventory
+from .diagnostics.unrecorded.inventory import Inventory
 from .workspace_index import WorkspaceIndex
 
 _MAX_REMEMBERED = 2000

@@ -17,7 +17,7 @@ from .comparison import Comparison, extended
 from .dependents.dependents import Dependents, find_dependents
 from .fetching import analyse_all
 from .report import MAX_FILES, DiagnosticsReport, by_server, combined, timeout_with_deadline
-from .unrecorded import Unrecorded
+from .unrecorded.unrecorded import Unrecorded
 
 _AGES = ("new", "unknown", "old")
 _TOLD = ("error", "warning")

@@ -31,7 +31,7 @@ from .inactive import inactive_among
 from .new_or_old import Findings, is_on_changed_line, new_among
 from .replica import can_replicate, judge_in_replica
 from .report import DiagnosticsReport
-from .unrecorded import Unrecorded
+from .unrecorded.unrecorded import Unrecorded
 
 # Loading and compiling may take this many times the usual limit.
 _EXTENSION_FACTOR = 10

@@ -16,7 +16,7 @@ from ..detection.detection import Detection, Launch
 from ..proxy import Proxy
 from .compiler import unless_stopped_short, with_compiler
 from .fetching import Diagnostic, FileDiagnostics, State, analyse, diagnostics_of, merged
-from .unrecorded import restart_if_behind
+from .unrecorded.unrecorded import restart_if_behind
 
 # The files that one call checks with one server.
 MAX_FILES = 5000

@@ -7,9 +7,9 @@ from ...indexers.languages.servers import Language
 from ...proxy.detection.detection import Detector, Launch
 from ...proxy.detection.leads import Leads
 from ...proxy.detection.packages import affected_modules, changed_at, changed_packages, changes_below, package_folders
-from ...proxy.diagnostics.inventory import Inventory
-from ...proxy.diagnostics.output_folders import OutputFolders
-from ...proxy.diagnostics.unrecorded import alike, leads_of
+from ...proxy.diagnostics.unrecorded.inventory import Inventory
+from ...proxy.diagnostics.unrecorded.output_folders import OutputFolders
+from ...proxy.diagnostics.unrecorded.unrecorded import alike, leads_of
 from ...proxy.proxy import Proxy
 from ...search.query.regex_syntax import quote
 from ...workspace.call import Call

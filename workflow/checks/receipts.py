@@ -14,7 +14,7 @@ from ...base.system.files import read_file
 from ...base.system.processes.commands import Runner, run_command
 from ...base.wording import listed
 from ...proxy.detection.detection import Detector
-from ...proxy.diagnostics.inventory import Inventory
+from ...proxy.diagnostics.unrecorded.inventory import Inventory
 from ...proxy.proxy import Proxy
 from ...workspace.call import Call
 from ...workspace.commit.journal import Journal

@@ -8,15 +8,15 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import accumulate, islice
 
-from ...base.errors import Refusal
-from ...base.file_names import is_within
-from ...base.vcs.git import is_repository, run_git
-from ...workspace.state.state_folder import digest
-from ...workspace.state.store import Store
-from ..built_packages import BUILD_FOLDERS
-from ..client.ignored_sources import MAX_ENTRIES, NOT_OURS
-from ..detection.detection import Detector, Launch, file_matches
-from ..detection.packages import changed_at, entries_in, package_folders, places_of_change
+from ....base.errors import Refusal
+from ....base.file_names import is_within
+from ....base.vcs.git import is_repository, run_git
+from ....workspace.state.state_folder import digest
+from ....workspace.state.store import Store
+from ...built_packages import BUILD_FOLDERS
+from ...client.ignored_sources import MAX_ENTRIES, NOT_OURS
+from ...detection.detection import Detector, Launch, file_matches
+from ...detection.packages import changed_at, entries_in, package_folders, places_of_change
 
 _MAX_FOLDERS = 2000
 _MAX_GONE = 5000

@@ -9,15 +9,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ...base.file_names import is_within
-from ...indexers.languages.servers import Language
-from ...search.query.regex_syntax import quote
-from ...workspace.call import Call
-from ..built_packages import BuiltPackage, BuiltPackages
-from ..detection.detection import Launch
-from ..detection.leads import Leads
-from ..detection.packages import changed_at, changes_below, entries_in, is_installed, package_folders
-from ..workspace_index import WorkspaceIndex
+from ....base.file_names import is_within
+from ....indexers.languages.servers import Language
+from ....search.query.regex_syntax import quote
+from ....workspace.call import Call
+from ...built_packages import BuiltPackage, BuiltPackages
+from ...detection.detection import Launch
+from ...detection.leads import Leads
+from ...detection.packages import changed_at, changes_below, entries_in, is_installed, package_folders
+from ...workspace_index import WorkspaceIndex
 
 # An import with one of NAMES among its parts. A line of Go's `import (` has no keyword.
 _IMPORT = (

@@ -8,16 +8,16 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
-from ...base.wording import listed
-from ...indexers.languages.servers import Packages
-from ...search.query.regex_syntax import quote
-from ...workspace.call import Call
-from ..built_packages import BUILD_FOLDERS
-from ..client.links import Links
-from ..client.server import Server
-from ..detection.detection import Detection, Launch
-from ..detection.leads import Leads, OutsideChange
-from ..detection.packages import (
+from ....base.wording import listed
+from ....indexers.languages.servers import Packages
+from ....search.query.regex_syntax import quote
+from ....workspace.call import Call
+from ...built_packages import BUILD_FOLDERS
+from ...client.links import Links
+from ...client.server import Server
+from ...detection.detection import Detection, Launch
+from ...detection.leads import Leads, OutsideChange
+from ...detection.packages import (
     affected_modules,
     changed_at,
     changed_packages,
@@ -25,10 +25,10 @@ from ..detection.packages import (
     package_folders,
     places_of_change,
 )
-from ..proxy import Proxy
-from .baseline import Baseline, tag_if_any
-from .dependents.dependents import Dependents, find_dependents
-from .dependents.projects import Projects
+from ...proxy import Proxy
+from ..baseline import Baseline, tag_if_any
+from ..dependents.dependents import Dependents, find_dependents
+from ..dependents.projects import Projects
 from .inventory import links_read_by
 from .output_folders import OutputFolders, Rebuilt
 
