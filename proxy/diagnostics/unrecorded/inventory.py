@@ -88,12 +88,6 @@ class Inventory:
             return [path for path in paths if path[-1] != "/"], [path[:-1] for path in paths if path[-1] == "/"]
         return [], []
 
-    def hidden_outputs(self) -> list[str]:
-        """Those of the folders of output that are on record."""
-        rows = self._store.query("SELECT names FROM inventory WHERE place = ?", os.fsencode(self._root))
-        names: list[str] = json.loads(rows[0][0]) if rows else []
-        return [name[:-1] for name in names if name[-1] == "/" and "/." in f"/{name}"]
-
     def links(self, launch: Launch) -> list[str]:
         """Those on record that the project may read."""
         rows = self._store.query("SELECT names FROM inventory WHERE place = ?", os.fsencode(self._links_place))

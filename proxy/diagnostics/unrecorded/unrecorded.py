@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ....base.wording import listed
-from ....indexers.languages.servers import Packages
+from ....indexers.languages.servers import Language, Packages
 from ....search.query.regex_syntax import quote
 from ....workspace.call import Call
 from ...built_packages import BUILD_FOLDERS
@@ -56,24 +56,10 @@ def _imported_from_outside(proxy: Proxy, call: Call, launch: Launch, sources: li
 
 
 def restart_if_behind(proxy: Proxy, call: Call, launches: list[Launch]) -> None:
-    """Those of these servers whose packages, folders of output or outside code have changed since they started."""
-    for server in (each for each in proxy.pool.servers if each.launch in launches and not each.launch.kind.is_second):
-        language, since = server.launch.kind.language, server.documents.started_ns / 1e9
-        sources = [
-            path
-            for paths in alike(proxy.index.listed_under(call, ""), tuple(language.ids))
-            for path in paths
-            if server.owns(paths[0])
-        ]
-        leads = leads_of(proxy, call, server.launch, sources)
-        # The server is told of the sources in the other folders of output.
-        hidden = OutputFolders(proxy.index, call, since, proxy.inventory.hidden_outputs())
-        if (
-            (language.packages and any(changed_packages(language, each, since) for each in server.package_folders))
-            or leads.changes(since)
-            or hidden.changed_for(server.launch, sources, leads)
-        ):
-            server.documents.needs_restart = True
+    """Those of these servers that read something unwatched which has changed since they started."""
+    if running := [each for each in proxy.pool.servers if each.launch in launches]:
+        began = min(each.documents.started_ns for each in running) / 1e9
+        Unrecorded(proxy, call, Baseline(began=began), running[0].launch.kind.language)
 
 
 def alike(files: Iterable[str], endings: tuple[str, ...]) -> Iterable[list[str]]:
@@ -86,9 +72,9 @@ def alike(files: Iterable[str], endings: tuple[str, ...]) -> Iterable[list[str]]
 
 
 class Unrecorded:
-    """Those of the whole workspace."""
+    """Those of the whole workspace, or of one `language`. To find them restarts the servers that they overtook."""
 
-    def __init__(self, proxy: Proxy, call: Call, baseline: Baseline) -> None:
+    def __init__(self, proxy: Proxy, call: Call, baseline: Baseline, language: Language | None = None) -> None:
         self._proxy, self._call, self._baseline = proxy, call, baseline
         self._detector = proxy.detector(call.environment)
         self._users: dict[object, Dependents] = {}
@@ -114,7 +100,7 @@ class Unrecorded:
         self._changed_packages: dict[tuple[str, str], dict[str, float]] = {}
         self.generated = [path for path in changed if path not in baseline.texts]
         links = proxy.inventory.changed_links(baseline.began)
-        served = self._served_projects()
+        served = self._served_projects(language)
         for detection, sources in served:
             launch = detection.launches[0]
             leads = leads_of(proxy, call, launch, sources)
@@ -207,9 +193,9 @@ class Unrecorded:
     def _differs(self, path: str) -> bool:
         return tag_if_any(self._baseline.texts[path]) != tag_if_any(self._proxy.index.document_if_any(self._call, path))
 
-    def _served_projects(self) -> list[tuple[Detection, list[str]]]:
+    def _served_projects(self, only: Language | None) -> list[tuple[Detection, list[str]]]:
         languages = (kind.language for kind in self._detector.catalogue.kinds if not kind.language.is_optional)
-        endings = tuple({ending for each in languages for ending in each.ids})
+        endings = tuple({ending for each in languages if only in (None, each) for ending in each.ids})
         projects: dict[object, tuple[Detection, list[str]]] = {}
         for paths in alike(self._proxy.index.listed_under(self._call, ""), endings):
             detection = self._detector.detect(paths[0])

@@ -213,6 +213,7 @@ def test_doubt_passes_to_a_project_that_imports_the_sources(own_toys):
     agent = own_toys.client(session="s")
     assert agent.call("lsp", path="app/run.py")["diagnostics"]["items"] == []
     own_toys.write({"base/out/lib.py": WIDER})
+    assert [each["line"] for each in agent.call("lsp", path="app/run.py")["diagnostics"]["items"]] == [3]
     assert dated(agent.call("lsp")) == {("app/run.py", 3, None)}
 
 
