@@ -13,6 +13,7 @@ SLOW = (
     "proxy/client/test_server_faults.py",
     "proxy/detection/test_trust_and_doctor.py",
     "proxy/diagnostics/test_broken.py",
+    "proxy/diagnostics/test_introduced.py",
     "proxy/diagnostics/test_unrecorded.py",
     "proxy/refactor/test_rename_gaps.py",
     "proxy/replies/test_whose_fault.py",
@@ -29,6 +30,7 @@ SLOW = (
     "workflow/lanes/test_landing.py",
     "workflow/lanes/test_lanes.py",
     "workflow/memory/test_memory.py",
+    "workflow/quests/test_quests.py",
     "workspace/commit/test_entries.py",
     "workspace/state/test_identity.py",
 )
