@@ -54,9 +54,12 @@ class Overtaking:
     def _projects(self) -> Iterator[tuple[Launch, list[str]]]:
         indexed = self._indexed
         files = indexed.proxy.index.listed_under(indexed.call, "") if indexed else unignored(self._root)
-        for language in {kind.language.name: kind.language for kind in self._detector.catalogue.every_kind}.values():
+        kinds = (kind for kind in self._detector.catalogue.every_kind if not kind.language.is_optional)
+        languages = {kind.language.name: kind.language for kind in kinds}.values()
+        groups = alike(files, tuple(ending for language in languages for ending in language.ids))
+        for language in languages:
             projects: dict[object, tuple[Launch, list[str]]] = {}
-            for paths in () if language.is_optional else alike(files, tuple(language.ids)):
+            for paths in (each for each in groups if each[0].endswith(tuple(language.ids))):
                 launch = self._detector.setting_of(paths[0], language)
                 projects.setdefault(launch.key, (launch, []))[1].extend(paths)
             yield from projects.values()
