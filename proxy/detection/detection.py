@@ -1,5 +1,6 @@
 """Which program serves a file, from which root and with which interpreter, and why."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -22,12 +23,17 @@ from .catalogue import Catalogue, without_downloads
 
 # The folders in which asdf, mise, proto and Volta keep their stand-ins for programs.
 _SHIM_FOLDERS = ("/shims", "/.volta/bin")
-# The files by which a project has one of them run a program of its own, or download one, and the text that does.
+# Globs of the files by which a project has one of them run a program of its own, or download one, and the text that
+# does. The stars take in the local files and those of an environment, such as `mise.ci.toml`.
 _PINS = (
     (".tool-versions", ""),
-    ("mise.toml", ""),
-    (".mise.toml", ""),
-    (".prototools", ""),
+    *(
+        (place + rest, "")
+        for place in ("mise", ".mise", ".config/mise")
+        for rest in ("*.toml", "/*.toml", "/conf.d/*.toml", "/conf.d/*/*.toml")
+    ),
+    (".rtx*.toml", ""),
+    (".prototools*", ""),
     ("package.json", '"volta"'),
 )
 
@@ -215,9 +221,9 @@ class Detector:
                 )
         # The server need not be a shim itself: it may run `node` or `go` in the project's folder.
         if any(folder.endswith(_SHIM_FOLDERS) for folder in self._search_path):
-            pins = ((above, *pin) for above in upwards(self._root, project.root) for pin in _PINS)
-            if name := next((name for above, name, text in pins if file_matches(f"{above}/{name}", text)), None):
-                return self._in_repository_of(project, f"{kind.name}, with the programs that {name} chooses")
+            pins = (name for above in upwards(self._root, project.root) for name in _pins_in(above))
+            if name := next(pins, None):
+                return self._in_repository_of(project, f"{kind.name}, with the programs that {escaped(name)} chooses")
         return None
 
     def _downloads_of(self, kind: ServerKind, project: Project) -> Supplied | None:
@@ -318,6 +324,13 @@ def shown(root: str, absolute: str) -> str:
 @lru_cache(maxsize=1024)
 def upwards(root: str, folder: str) -> tuple[str, ...]:
     return tuple(each for each in (folder, *_parents(folder)) if is_within(each, root))
+
+
+def _pins_in(folder: str) -> Iterator[str]:
+    for pattern, text in _PINS:
+        # Trust goes by the first name, which a `mise.local.toml` beside `mise.toml` should not change.
+        names = sorted(glob.glob(pattern, root_dir=folder), key=lambda name: (len(name), name))
+        yield from (name for name in names if file_matches(f"{folder}/{name}", text))
 
 
 def _parents(path: str) -> Iterator[str]:

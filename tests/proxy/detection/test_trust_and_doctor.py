@@ -189,9 +189,18 @@ def test_a_version_managers_shim_follows_the_repository_only_with_trust(own_toys
     shim = own_toys.root.parent / "shims/ty"
     own_toys.write({shim: '#!/bin/sh\nexec "$(sed s/.*path:// .tool-versions)/bin/ty" "$@"\n'})
     shim.chmod(0o755)
-    own_toys.write({".tool-versions": "ty path:./tools\n", "pyproject.toml": "", "m.py": ""})
+    own_toys.write({"pyproject.toml": "", "m.py": ""})
     own_toys.env["PATH"] = f"{shim.parent}:/usr/bin:/bin"
     agent = own_toys.client()
+    for pin in (
+        *("mise.toml", ".mise.local.toml", "mise.ci.toml", ".config/mise.toml", "mise/config.toml", ".rtx.toml"),
+        *(".config/mise/conf.d/a.toml", ".mise/conf.d/a/mise.toml", ".miserc.toml", ".prototools.ci"),
+    ):
+        own_toys.write({pin: ""})
+        found = own_toys.warm(agent, "m.py")
+        assert (found["state"], pin in found["reason"]) == ("no_server", True)
+        (own_toys.root / pin).unlink()
+    own_toys.write({".tool-versions": "ty path:./tools\n"})
     assert (own_toys.warm(agent, "m.py")["state"], trap.is_sprung) == ("no_server", False)
     assert ".tool-versions" in own_toys.run("trust", "--yes").stdout
     assert (own_toys.warm(agent, "m.py")["state"], trap.is_sprung) == ("fresh", True)
