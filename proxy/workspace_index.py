@@ -77,7 +77,7 @@ class WorkspaceIndex:
 
     def _few_naming(self, call: Call, word: str) -> FoundFiles | None:
         """When the index nominates only a few files, one look at each serves both the search and the reply."""
-        scope = self._search.scope_as_listed(call, Constraints(named=("",)))
+        scope = self._search.scope_as_listed(call, Constraints(named=("",)), with_hidden=True)
         nominees = list(
             islice(
                 scope.candidates(required_literals_of(Characters(composed(word), False), within_lines=True)),
@@ -117,11 +117,13 @@ class WorkspaceIndex:
         return FoundFiles(paths, skipped, {})
 
     def listed_under(self, call: Call, folder: str) -> list[str]:
-        """Every file that is not ignored. The root is ""."""
-        self._search.scope(call, Constraints(named=("",)), names_only=True, with_hidden=True)
+        """Every file that is not ignored, and the tracked ones that a search for a word covers. The root is ""."""
+        scope = self._search.scope(call, Constraints(named=("",)), names_only=True, with_hidden=True)
         files, prefix = self._search.files, os.path.join(folder, "")
         with files.lock:
-            return sorted(path for path in files.tree.stamps() if path.startswith(prefix))
+            tracked = files.tree.unlisted().table
+            hidden = [path for path in scope.beyond_list if tracked.position(path) is not None]
+            return sorted(path for path in (*files.tree.stamps(), *hidden) if path.startswith(prefix))
 
     def is_listed(self, path: str) -> bool:
         files = self._search.files

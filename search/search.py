@@ -126,25 +126,33 @@ class Search:
         names_only: bool = False,
         with_hidden: bool = False,
     ) -> Scope:
-        """`with_hidden` is for working out what a change affects, which no rule on reading may narrow."""
+        """`with_hidden` is for what a change affects, which neither `.ignore` nor a rule on reading may narrow."""
         wait_for(call, self.index.loaded)
         if names_only and not (by_stat or constraints.asks_git):
             self.files.catch_up_on_names()
         else:
             self.files.catch_up(by_stat)
-        scope = self.scope_as_listed(call, constraints, include_ignored=include_ignored, names_only=names_only)
+        scope = self.scope_as_listed(
+            call, constraints, include_ignored=include_ignored, names_only=names_only, with_hidden=with_hidden
+        )
         if call.paths.access.hides_any and not with_hidden:
             scope.leave_out_hidden(call)
         return scope
 
     def scope_as_listed(
-        self, call: Call, constraints: Constraints, *, include_ignored: bool = False, names_only: bool = False
+        self,
+        call: Call,
+        constraints: Constraints,
+        *,
+        include_ignored: bool = False,
+        names_only: bool = False,
+        with_hidden: bool = False,
     ) -> Scope:
         """For a request that has passed the freshness barrier already."""
         self._require_listing(call)
         states = self._git.states() if constraints.asks_git else {}
         parts = self.finder.parts() if names_only else self.index.parts()
-        extras = extras_of(call, self.files, constraints, include_ignored)
+        extras = extras_of(call, self.files, constraints, include_ignored, with_hidden)
         for path, snapshot in extras.unsaved.items():
             states.setdefault(path, " M" if snapshot.disk else "??")
         return Scope(call, parts, extras, constraints, states)

@@ -20,7 +20,11 @@ class Repository:
         self.ignore_case = False
         self.excludes: list[IgnoreFile] = []
         self.problem: str | None = None
-        self._tracked: list[bytes] = []
+        self.tracked: list[bytes] = []
+        # Those that git need not have checked out.
+        self.sparse: frozenset[bytes] = frozenset()
+        # Another object whenever either of the two changes.
+        self.revision = object()
         self._safe_count = 0
         self._index = ""
         self._index_signature: object = None
@@ -41,8 +45,8 @@ class Repository:
 
     def tracks(self, relative: bytes) -> bool:
         """With a final slash: whether it tracks anything below."""
-        position = bisect_left(self._tracked, relative)
-        found = self._tracked[position] if position < len(self._tracked) else b""
+        position = bisect_left(self.tracked, relative)
+        found = self.tracked[position] if position < len(self.tracked) else b""
         return found.startswith(relative) if relative.endswith(b"/") else found == relative
 
     def load_rules(self) -> None:
@@ -68,14 +72,17 @@ class Repository:
     def update_tracked(self) -> list[str]:
         """Returns the paths that became tracked, or stopped being so."""
         self._index_signature, self.problem = signature(self._index), None
-        before, self._safe_count = self._tracked, len(safe_directories)
+        before, was_sparse, self._safe_count = self.tracked, self.sparse, len(safe_directories)
         try:
-            self._tracked = run_git(self._folder, "ls-files", "-z").split(b"\0")[:-1] if self._index_signature else []
+            entries = run_git(self._folder, "ls-files", "-zt").split(b"\0")[:-1] if self._index_signature else []
+            self.tracked = [entry[2:] for entry in entries]
+            self.sparse = frozenset(entry[2:] for entry in entries if entry[:1] == b"S")
         except Refusal as refusal:
             self.problem = f"{refusal.message} Tracked files that an ignore rule matches may be left out."
-        if before == self._tracked:
+        if (before, was_sparse) == (self.tracked, self.sparse):
             return []
-        return [self.prefix + os.fsdecode(path) for path in set(before).symmetric_difference(self._tracked)]
+        self.revision = object()
+        return [self.prefix + os.fsdecode(path) for path in set(before).symmetric_difference(self.tracked)]
 
     def states(self) -> Iterator[tuple[str, str]]:
         return ((self.prefix + path, letters) for path, letters in git_states(self._folder))

@@ -1,7 +1,5 @@
 """Saying what a search did not look at."""
 
-from collections import Counter
-
 from ...base.wording import counted
 from ...search.scope.scope import Scope
 from ...search.scope.skipped import Skipped
@@ -16,7 +14,7 @@ def skipped_fields(call: Call, skipped: Skipped) -> SkippedFields:
     reasons: dict[str, Skip] = {**skipped, **dict.fromkeys(withheld, "secret")}
     gaps = sorted({*skipped.gaps, *withheld})[:_MAX_SKIPPED_PATHS]
     return {
-        "skipped": dict(Counter(reasons.values())),
+        "skipped": {**skipped.counts, **({"secret": len(withheld)} if withheld else {})},
         "skippedPaths": [{"path": call.paths.name(path) or ".", "reason": reasons[path]} for path in gaps],
     }
 

@@ -10,6 +10,8 @@ Skip = Literal[
     "too_large",
     "unreadable",
     "nested_repository",
+    "ignored",
+    "sparse",
     "binary",
     "symlink",
     "secret",

@@ -13,10 +13,11 @@ from ...hashline.document import Document
 from ..languages.registry import built_in_grammars
 
 # Why a path was not searched. `nul_bytes` is text but for those. `undecodable` is searched, but with U+FFFD for the
-# bytes that its codec does not know.
+# bytes that its codec does not know. `ignored` and `sparse` are for files that git tracks.
 Skip = Literal[
-    "binary", "nul_bytes", "undecodable", "too_large", "symlink", "unreadable", "nested_repository", "unparsed"
-]
+    "binary", "nul_bytes", "undecodable", "too_large", "symlink", "unreadable", "nested_repository", "unparsed",
+    "ignored", "sparse",
+]  # fmt: skip
 # Where a run of whole lines starts and ends, and the number of its first line.
 LineRun = tuple[int, int, int]
 

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 
 from ...base.errors import Refusal
 from ...base.file_names import is_staged
+from ...base.kernel.lists import Mask, mask_where
 from ...base.kernel.stamps import (
     IS_HARD_LINKED,
     IS_LISTED,
@@ -28,6 +29,7 @@ from ...base.vcs.git import is_repository
 from ...base.vcs.repository import Repository
 from ...base.vcs.roots import REPOSITORY_MARKERS
 from ...base.vcs.worktrees import is_worktree_of
+from .path_table import PathTable
 from .rules import FolderRules
 
 _RULE_FILES = (".gitignore", ".ignore", ".git")
@@ -61,6 +63,18 @@ class _Batch(NamedTuple):
     new_paths: list[str]
 
 
+class Unlisted(NamedTuple):
+    """The files that git tracks and the list lacks: `.ignore` hides them, or a sparse checkout has left them out."""
+
+    table: PathTable
+    # For each, the outermost folder around it that is not listed, or else its own path.
+    places: list[str]
+    # Those that `.ignore` hides.
+    ignored: Mask
+    # The submodules that it hides.
+    repositories: dict[str, WhyClosed]
+
+
 def folder_of(path: str) -> str:
     return path[: path.rfind("/") + 1]
 
@@ -92,6 +106,9 @@ class FileTree:
         self._folders: dict[str, _Folder] = {}
         # Folders with a `.git` that is no repository, or not yet one.
         self._false_markers: set[str] = set()
+        # Each folder's `.ignore`, if it has one.
+        self._own_rules: dict[str, IgnoreFile] = {}
+        self._unlisted: tuple[object, Unlisted] | None = None
         self.max_files = 0
         self.count = 0
         self.repositories: dict[str, Repository] = {}
@@ -130,6 +147,35 @@ class FileTree:
             if rules is None or is_hidden(name.rstrip("/")) or rules.lists(os.fsencode(prefix)) is False:
                 return False
         return True
+
+    def unlisted(self) -> Unlisted:
+        """It is worked out again only when an `.ignore` file has changed, or what git tracks."""
+        basis = [*self._own_rules.items(), *(each.revision for each in self.repositories.values())]
+        if self._unlisted is None or self._unlisted[0] != basis:
+            self._unlisted = basis, self._find_unlisted()
+        return self._unlisted[1]
+
+    def _find_unlisted(self) -> Unlisted:
+        found: dict[str, tuple[str, bool]] = {}
+        repositories: dict[str, WhyClosed] = {}
+        places: dict[str, str] = {}
+        for repository in self.repositories.values():
+            for relative in repository.tracked if self._own_rules else repository.sparse:
+                path = repository.prefix + os.fsdecode(relative)
+                if self.stamp(path) is not None or f"{path}/" in self._folders:
+                    continue
+                prefix = self._nearest(path)
+                place = prefix + "".join(path[len(prefix) :].partition("/")[:2])
+                place = places.setdefault(place, place)
+                if relative in repository.sparse and not os.path.lexists(self._root + path):
+                    found[path] = place, False
+                elif os.path.isdir(self._root + path) and not os.path.islink(self._root + path):
+                    repositories[f"{path}/"] = "nested_repository"
+                elif prefix not in self.closed and not self.would_list(path):
+                    found[path] = place, True
+        paths = sorted(found)
+        ignored = mask_where(found[path][1] for path in paths)
+        return Unlisted(PathTable(paths), [found[path][0] for path in paths], ignored, repositories)
 
     def depends_on_tracking(self, path: str) -> bool:
         """Whether git's starting or ceasing to track the path can change the list."""
@@ -197,6 +243,7 @@ class FileTree:
                 self.repositories.pop(prefix, None)
                 self.closed.pop(prefix, None)
                 self._false_markers.discard(prefix)
+                self._own_rules.pop(prefix, None)
                 waiting += folder.folders
                 for path in list(folder.files):
                     self._remove(folder, path)
@@ -358,6 +405,9 @@ class FileTree:
             rules = rules._replace(git=((len(encoded), git), *rules.git))
         if own := _read_ignore_file(self._root + prefix, entries.get(".ignore"), rules):
             rules = rules._replace(own=((len(encoded), own), *rules.own))
+            self._own_rules[prefix] = own
+        else:
+            self._own_rules.pop(prefix, None)
         return rules
 
     def _record(self, folder: _Folder, path: str, stamp: int, state: int) -> None:

@@ -54,7 +54,9 @@ def check_new_module(index: WorkspaceIndex, call: Call, given: str, target: str)
 
 def _paths_holding(index: WorkspaceIndex, call: Call, name: str) -> list[str]:
     listing = index.listed_under(call, call.paths.prefix.removesuffix("/"))
-    return [path for path in listing if name in path and not call.paths.access.hidden_by(path)]
+    return [
+        path for path in listing if name in path and index.is_listed(path) and not call.paths.access.hidden_by(path)
+    ]
 
 
 def _with_folder(call: Call, source: str, target: str) -> str:

@@ -119,7 +119,7 @@ def propose_rename(proxy: Proxy, call: Call, server: Server, target: Target, new
         plan.add(edit)
         plan.verify()
         likeliest_first = [*filter(server.owns, candidates.sources), *candidates.sources, *candidates.everywhere]
-        suspects = [*dict.fromkeys(likeliest_first), *server.ignored.sizes]
+        suspects = list(dict.fromkeys([*likeliest_first, *server.ignored.sizes]))
         return Proposal(
             edit, plan, suspects, candidates.skipped, [each for each in suspects if each in server.documents.opened]
         )

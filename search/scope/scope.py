@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from ...base.errors import Refusal
-from ...base.kernel.lists import Mask
+from ...base.kernel.lists import Mask, mask_at
 from ...base.limits import WORKSPACE_FILES
 from ...base.waiting import block_until
 from ...base.wording import counted
@@ -18,11 +18,15 @@ from ...indexers.content.required_literals import RequiredLiterals
 from ...indexers.content.text import Candidate, Skip
 from ...indexers.files.file_list import FileList
 from ...indexers.files.path_table import PathTable
-from ...indexers.files.tree import FileTree, WhyClosed, every_file, is_hidden
+from ...indexers.files.tree import FileTree, Unlisted, WhyClosed, every_file, is_hidden
 from ...workspace.call import Call
 from ...workspace.view.view import Snapshot
 from .constraints import Constraints
 from .skipped import Skipped
+from .unlisted import places_of
+
+# They are not indexed, so each search reads them all.
+_MAX_IGNORED_TO_SEARCH = 2000
 
 
 class Extras(NamedTuple):
@@ -32,6 +36,9 @@ class Extras(NamedTuple):
     unsaved: dict[str, Snapshot]
     # Folders that were not looked into, and why.
     closed: dict[str, WhyClosed]
+    unlisted: Unlisted
+    # Those of them that are not among the `paths`.
+    unsearched: Mask
 
 
 class Scope:
@@ -40,10 +47,13 @@ class Scope:
     def __init__(
         self, call: Call, parts: list[Part], extras: Extras, constraints: Constraints, states: Mapping[str, str]
     ) -> None:
-        self.unsaved = extras.unsaved
+        self.unsaved, self.beyond_list = extras.unsaved, extras.paths
         self.closed: dict[str, Skip] = {
             folder: why for folder, why in extras.closed.items() if constraints.may_reach(folder)
         }
+        if extras.unsearched:
+            wanted = extras.unsearched & constraints.mask(extras.unlisted.table, call.paths.prefix, states)
+            self.closed = self.closed | places_of(extras.unlisted, wanted)
         self.constraints = constraints
         self._prefix, self._settings = call.paths.prefix, call.settings
         self._has_own_part = bool(extras.paths or extras.unsaved)
@@ -132,8 +142,13 @@ def wait_for(call: Call, event: threading.Event) -> None:
         block_until(event.wait, call.check_cancelled)
 
 
-def extras_of(call: Call, files: FileList, constraints: Constraints, include_ignored: bool) -> Extras:
-    """Ignored files are not watched, so they are looked for afresh."""
+def extras_of(
+    call: Call, files: FileList, constraints: Constraints, include_ignored: bool, with_hidden: bool
+) -> Extras:
+    """Ignored files are not watched, so they are looked for afresh.
+
+    `with_hidden` takes in the tracked files that `.ignore` hides, unless they are very many.
+    """
     prefix, tree = call.paths.prefix, files.tree
     drafts = call.workspace.view.unsaved()
     with files.lock:
@@ -141,6 +156,9 @@ def extras_of(call: Call, files: FileList, constraints: Constraints, include_ign
         places = [prefix, *constraints.named]
         opened = [place for place in places if place[-1:] in ("", "/") and (include_ignored or not tree.covers(place))]
         named = [path for path in places if path[-1:] not in ("", "/") and tree.stamp(path) is None]
+        unlisted = tree.unlisted()
+        if with_hidden and 0 < unlisted.ignored.bit_count() <= _MAX_IGNORED_TO_SEARCH:
+            named += unlisted.table.chosen(unlisted.ignored)
         unsaved = {
             snapshot.path: snapshot
             for snapshot in drafts
@@ -150,7 +168,7 @@ def extras_of(call: Call, files: FileList, constraints: Constraints, include_ign
         }
         closed: dict[str, WhyClosed] = {
             folder: why
-            for folder, why in tree.closed.items()
+            for folder, why in (tree.closed | unlisted.repositories).items()
             if folder.startswith(prefix) and not folder.startswith(tuple(opened))
         }
         nested = [folder for folder, why in tree.closed.items() if why == "nested_repository" and not include_ignored]
@@ -167,7 +185,17 @@ def extras_of(call: Call, files: FileList, constraints: Constraints, include_ign
             if len(paths) > WORKSPACE_FILES:
                 raise Refusal("too_large", f"There are more than {WORKSPACE_FILES:,} ignored files. Name a folder.")
     closed.update((folder, "unreadable") for folder in unreadable)
-    return Extras(paths, unsaved, closed)
+    return Extras(paths, unsaved, closed, unlisted, _unsearched(unlisted, named, opened))
+
+
+def _unsearched(unlisted: Unlisted, named: list[str], opened: list[str]) -> Mask:
+    table = unlisted.table
+    if not unlisted.ignored:
+        return table.all
+    reached = mask_at([at for at in map(table.position, named) if at is not None])
+    for folder in opened:
+        reached |= table.under(folder)
+    return table.all & ~(unlisted.ignored & reached)
 
 
 def _files_below(

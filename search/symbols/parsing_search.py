@@ -179,7 +179,7 @@ class ParsingSearch:
         grammars = self._grammars
         skipped = matching.skipped.among(lambda path: grammars.for_path(path) or grammars.lacks_grammar(path))
         # Bytes that were not decoded can hide only a name that is not ASCII.
-        self._found.skipped |= skipped.among(lambda path: skipped[path] != "undecodable" or not self._is_ascii)
+        self._found.skipped |= skipped.among(lambda path: skipped.get(path) != "undecodable" or not self._is_ascii)
         readable = {path for path in matching.paths if grammars.for_path(path) or self._may_be_script(path)}
         for path in set(matching.paths) - readable - self._done:
             self._done.add(path)

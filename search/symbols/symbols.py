@@ -41,9 +41,11 @@ def definitions(search: Search, syntax: SyntaxTrees, call: Call, name: str, cons
     kept = set(preferred([hit.symbol for hit in found.hits]))
     found.hits = [hit for hit in found.hits if hit.symbol in kept]
     if found.hits:
-        # What another repository or language defines does not make this definition ambiguous.
+        # What another repository or language defines does not make this definition ambiguous, nor does what the
+        # person has put out of sight.
         for path, reason in list(found.skipped.items()):
-            if reason == "nested_repository" or (reason == "unparsed" and not syntax.grammars().for_path(path)):
+            is_foreign = reason == "unparsed" and not syntax.grammars().for_path(path)
+            if is_foreign or reason in ("nested_repository", "ignored", "sparse"):
                 del found.skipped[path]
     return found
 

@@ -35,6 +35,8 @@ from .event_check import MATCHING_EVENTS, judge_events
 from .file_checks import judge_files
 from .receipts import Receipts, tail_of
 
+_NARROW = "Narrow `constraints`"
+
 
 class CheckContext(NamedTuple):
     """On whose behalf checks are judged, and within which limits."""
@@ -143,7 +145,7 @@ class CheckEngine:
         if found.paths:
             return Finding.of(check.present, f"{check.pattern!r} is in {listed(map(call.paths.name, found.paths))}")
         if unread := [path for path in found.skipped.gaps if found.skipped[path] != "nested_repository"]:
-            return Finding("pending", f"{listed(unread)} could not be searched for {check.pattern!r}")
+            return Finding("pending", f"{listed(unread)} could not be searched for {check.pattern!r}", _NARROW)
         if not found.searched:
             return _nothing_to_search(check.constraints)
         return Finding.of(not check.present, f"{check.pattern!r} is in none of {found.searched:,} files")
@@ -154,8 +156,10 @@ class CheckEngine:
         if found.hits:
             places = listed(f"{hit.snapshot.name}:{hit.symbol.line}" for hit in found.hits)
             return Finding.of(check.present, f"{check.name} is defined at {places}")
-        if found.unreached or found.failed:
-            return Finding("pending", f"some files that name {check.name} were not parsed", "Narrow `constraints`")
+        if found.failed:
+            return Finding("pending", f"{listed(found.failed)} could not be searched for {check.name}", _NARROW)
+        if found.unreached:
+            return Finding("pending", f"some files that name {check.name} were not parsed", _NARROW)
         if found.doubtful:
             where = listed(sorted(found.doubtful))
             return Finding("pending", f"{check.name} is named within a syntax error in {where}", "Mend the syntax")
