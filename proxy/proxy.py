@@ -5,6 +5,7 @@ import shutil
 import threading
 from collections.abc import Callable, Generator, Mapping
 from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 
 from cachetools import FIFOCache
 
@@ -18,6 +19,7 @@ from .client.documents import DocumentEvent
 from .client.handshake import Handshake
 from .client.pool import Pool
 from .client.server import Server
+from .client.watched_places import WatchedPlaces
 from .detection.detection import Detection, Detector, Launch
 from .diagnostics.hidden_warnings import OldWarnings
 from .diagnostics.unrecorded.inventory import Inventory
@@ -33,6 +35,7 @@ class Proxy:
         self.workspace = workspace
         self.index = index
         self.pool = Pool(workspace.settings)
+        self.watched = WatchedPlaces(workspace.root, workspace.cache_folder)
         self.old_warnings = OldWarnings()
         self.inventory = Inventory(workspace.root, workspace.store)
         # Called when a server has pushed diagnostics, and with a path when a file has changed. They must not block.
@@ -89,6 +92,7 @@ class Proxy:
                 shutil.rmtree(cache, ignore_errors=True)
             server = Server(launch, self.workspace.root, self.workspace.view, handshake)
             server.push_listeners = self.push_listeners
+            server.documents.watchers.on_place = partial(self.watched.add, launch)
             return server
 
         return self.pool.lease(detection.launches, start, timeout)

@@ -104,6 +104,20 @@ void stamp_entries(const char *root, const char *names, u32 count, int64_t *stam
     close(folder);
 }
 
+/* Both are 0 for a name that is gone. uv and pnpm link each file to their store, so an install elsewhere changes its
+ * status here. Of a file with several names, only a write counts. */
+void time_entries(const char *root, const char *names, u32 count, double *times, u64 *inodes) {
+    int folder = open_root(root);
+    for (u32 i = 0; i < count; i++, names += strlen(names) + 1) {
+        struct stat status;
+        times[i] = inodes[i] = 0;
+        if (folder < 0 || fstatat(folder, names, &status, AT_SYMLINK_NOFOLLOW)) continue;
+        struct timespec time = status.st_nlink > 1 && !S_ISDIR(status.st_mode) ? status.st_mtim : status.st_ctim;
+        times[i] = time.tv_sec + time.tv_nsec * 1e-9, inodes[i] = status.st_ino;
+    }
+    close(folder);
+}
+
 #ifdef __linux__
 #include <sys/inotify.h>
 

@@ -60,6 +60,7 @@ INTERNAL int64_t stamp_if_regular(int descriptor, bool must_be_settled);
 int64_t stamp_of(u64 inode, u64 size, int64_t modified, int64_t changed);
 bool is_unsettled(int64_t changed);
 void stamp_entries(const char *root, const char *names, u32 count, int64_t *stamps, u8 *states);
+void time_entries(const char *root, const char *names, u32 count, double *times, u64 *inodes);
 u32 watch_files(int queue, const char *paths, u32 count, u32 events, int32_t *watches);
 
 /* signatures.c */

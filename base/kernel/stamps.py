@@ -1,4 +1,4 @@
-"""A file's identity, size and times as one number; and the stamps or watches of many files in one call."""
+"""A file's identity, size and times as one number; and the stamps, times or watches of many files in one call."""
 
 import os
 from array import array
@@ -16,6 +16,7 @@ IS_LISTED, IS_HARD_LINKED, IS_UNSETTLED, IS_UNREADABLE = 1, 2, 4, 8
 _stamp_of = function("stamp_of", "UUUU", STAMP, is_short=True)
 _is_unsettled = function("is_unsettled", "U", FLAG, is_short=True)
 _stamp_entries = function("stamp_entries", "**u**")
+_time_entries = function("time_entries", "**u**")
 
 
 def stamp_of(status: os.stat_result) -> int:
@@ -30,15 +31,23 @@ def is_unsettled(status: os.stat_result) -> bool:
 
 def stamps_and_states(folder: str, names: Collection[str]) -> "tuple[array[int], array[int]]":
     stamps, states = zeros("q", len(names)), zeros("B", len(names))
-    _stamp_entries(os.fsencode(folder), _joined(names), len(names), stamps, states)
+    _stamp_entries(os.fsencode(folder), joined_names(names), len(names), stamps, states)
     return stamps, states
+
+
+def times_and_inodes(folder: str, names: bytes) -> "tuple[array[float], array[int]]":
+    """When each of these joined names last changed. Both are 0 for one that is gone."""
+    count = names.count(0)
+    times, inodes = array("d", [0]) * count, zeros("Q", count)
+    _time_entries(os.fsencode(folder), names, count, times, inodes)
+    return times, inodes
 
 
 def add_watches(queue: int, paths: Collection[str], events: int) -> "array[int]":
     """For inotify. There are fewer than the paths if they ran out, and -1 for a path that cannot be watched."""
     watches = zeros("i", len(paths))
-    return watches[: function("watch_files", "i*uu*", COUNT)(queue, _joined(paths), len(paths), events, watches)]
+    return watches[: function("watch_files", "i*uu*", COUNT)(queue, joined_names(paths), len(paths), events, watches)]
 
 
-def _joined(names: Collection[str]) -> bytes:
+def joined_names(names: Collection[str]) -> bytes:
     return os.fsencode("\0".join([*names, ""]))

@@ -159,6 +159,8 @@ class Language:
     manifest: str | None = None
     # The files that put more folders on the import path, and the variable that does the same.
     path_files: tuple[str, str] | None = None
+    # A file by which to know the folder of the language's own library, which nobody edits.
+    library_landmark: str | None = None
     # With either of these, Pillion follows moves by itself. `include` is a regex for a line that takes in a file.
     # Its groups are the opening quote or bracket, and the path.
     namespaces: Namespaces | None = None
@@ -264,6 +266,8 @@ class ServerKind:
     inactive_token: str | None = None
     # It remembers that a folder was missing, or there, until it is told of the folder itself.
     needs_folder_events: bool = False
+    # It asks to watch the folders above a project, whether or not it reads anything there.
+    watches_above: bool = False
     # It may go on missing a package whose folder has since come, so it is started again.
     misses_new_packages: bool = False
     # It ignores the news that a file was created while it has the file open, and goes on failing to import it.

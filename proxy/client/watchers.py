@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from ...base.patterns.ignore_files import IgnoreFile
@@ -10,6 +11,7 @@ from ...base.uris import path_from_uri
 from ..replies.messages import FileWatcher
 
 _BRACES = re.compile(r"\{([^{}]*)\}")
+_WILD_PART = re.compile(r"[^/]*[*?\[].*")
 _MAX_ALTERNATIVES = 256
 _MAX_REGISTRATIONS = 4096
 
@@ -28,6 +30,8 @@ class Watchers:
 
     def __init__(self, project_root: str) -> None:
         self._project_root = project_root
+        # Called with the file or folder that each new watcher is confined to.
+        self.on_place: Callable[[str], None] | None = None
         self._rules: dict[str, list[_Rule]] = {}
 
     def register(self, name: str, watchers: Sequence[FileWatcher]) -> None:
@@ -51,9 +55,11 @@ class Watchers:
         folder = "/" if watcher.glob.startswith(("/", "**")) else self._project_root
         if watcher.base and not (folder := path_from_uri(watcher.base)):
             return None
-        globs = (
-            f"/{each.lstrip('/')}" for each, _ in zip(_expanded(watcher.glob), range(_MAX_ALTERNATIVES), strict=False)
-        )
+        globs = [f"/{each.lstrip('/')}" for each in islice(_expanded(watcher.glob), _MAX_ALTERNATIVES)]
+        for place in {os.path.normpath(f"{folder}/{_WILD_PART.sub('', each)}") for each in globs}:
+            # A glob with no folder is about the project.
+            if self.on_place and place.strip("/") and "\0" not in place:
+                self.on_place(f"/{place.lstrip('/')}")
         text = "\n".join(globs).encode(errors="replace")
         return _Rule(os.path.join(folder, ""), IgnoreFile(text, ignore_case=False), watcher.events)
 

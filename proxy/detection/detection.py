@@ -167,10 +167,16 @@ class Detector:
         return self._configured[key]
 
     def project_of(self, path: str, language: Language) -> Project:
-        folder = os.path.dirname(os.path.join(self._root, path))
-        if (key := (folder, language.markers)) not in self._projects:
-            self._projects[key] = find_project(self._root, folder, language)
-        return self._projects[key]
+        folder, markers, passed = os.path.dirname(os.path.join(self._root, path)), language.markers, list[str]()
+        # A folder with no marker belongs to the project of the one above, which is mostly known.
+        while (project := self._projects.get((folder, markers))) is None:
+            passed.append(folder)
+            if not folder.startswith(f"{self._root}/") or any(os.access(f"{folder}/{n}", os.F_OK) for n in markers):
+                project = find_project(self._root, folder, language)
+                break
+            folder = os.path.dirname(folder)
+        self._projects |= {(each, markers): project for each in passed}
+        return project
 
     def setting_of(self, path: str, language: Language) -> Launch:
         """A file's project and interpreter, whether or not a server may run there. It is not for starting."""

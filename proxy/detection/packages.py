@@ -11,10 +11,9 @@ from ...base.errors import Refusal
 from ...base.system.files import read_file
 from ...indexers.languages.servers import Language, Packages
 from .detection import Launch, file_matches, upwards
+from .listing import Listing
 
-_PACKAGE_FOLDERS = {"site-packages", "node_modules"}
-# The other hidden folders among packages are caches.
-_HIDDEN_PACKAGES = ".pnpm", ".prisma"
+PACKAGE_FOLDERS = frozenset({"site-packages", "node_modules"})
 _REQUIRED = re.compile(r"(?m)^Requires-Dist: *([\w.-]+)(?!.*\bextra *==)")
 _DEPENDENCY_TABLES = "dependencies", "peerDependencies", "optionalDependencies"
 _RECORDED_MODULE = re.compile(r"(?m)^(\w+)(?:-stubs)?(?:/|\.py|\.\S*so,)")
@@ -49,7 +48,7 @@ def path_file_lines(language: Language, folders: Iterable[str]) -> Iterator[str]
 
 def is_installed(path: str) -> bool:
     """Whether it lies among packages, which not every project has git ignore."""
-    return not _PACKAGE_FOLDERS.isdisjoint(path.split("/"))
+    return not PACKAGE_FOLDERS.isdisjoint(path.split("/"))
 
 
 def places_of_change(folders: Iterable[str], packages: Packages | None) -> list[str]:
@@ -66,7 +65,7 @@ def entries_in(folder: str) -> set[str]:
 def changed_packages(language: Language, folder: str, since: float) -> dict[str, float]:
     """By name, when each was last installed or edited, if that is since then."""
     assert language.packages
-    changes = dict(changes_below(folder, language, since))
+    changes = {path: time for path, time in code_below(folder, language).changes(since) if path}
     if cached := [path for path in changes if os.path.isdir(f"{folder}/{path}/__pycache__")]:
         # To run a package is to make that folder in it, so only the list of its files tells whether one has gone.
         records = "\n".join(map(text_of, _matching(folder, ["*.dist-info/RECORD"])))
@@ -79,26 +78,8 @@ def changed_packages(language: Language, folder: str, since: float) -> dict[str,
     return {name: time for name, time in found.items() if name}
 
 
-def changes_below(
-    top: str, language: Language, since: float, skipped: Collection[str] = ()
-) -> Iterator[tuple[str, float]]:
-    """The folders, links and files of that language that have changed since then, with their times."""
-    endings, waiting = (*language.endings, ".pth"), [top]
-    while waiting:
-        with suppress(OSError), os.scandir(waiting.pop()) as entries:
-            for entry in entries:
-                name, is_folder = entry.name, entry.is_dir(follow_symlinks=False)
-                if name == "__pycache__" or name in skipped or (name[0] == "." and name not in _HIDDEN_PACKAGES):
-                    continue
-                if is_folder:
-                    waiting.append(entry.path)
-                elif not (name.endswith(endings) or entry.is_symlink()):
-                    continue
-                status = entry.stat(follow_symlinks=False)
-                # uv and pnpm link each file to their store, so an install elsewhere changes its status here.
-                time = status.st_mtime if status.st_nlink > 1 and not is_folder else status.st_ctime
-                if time >= since:
-                    yield entry.path[len(top) + 1 :], time
+def code_below(top: str, language: Language) -> Listing:
+    return Listing(top, (*language.endings, ".pth"))
 
 
 def affected_modules(
@@ -126,15 +107,6 @@ def affected_modules(
         if _plain(name) in affected:
             modules.update([name], provided.get(path, ()))
     return (modules | set(_namespaces(folders, modules))) - {"", "__pycache__"}
-
-
-def changed_at(absolute: str) -> float:
-    """A file that is gone left its mark on the nearest folder that is still there."""
-    while True:
-        try:
-            return os.lstat(absolute).st_ctime
-        except OSError:
-            absolute = os.path.dirname(absolute)
 
 
 def _is_dependency_link(folder: str, entry: str) -> bool:

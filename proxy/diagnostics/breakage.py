@@ -50,7 +50,7 @@ class Breakage:
             return None
         return (
             f"The checked files still have {counted(self.older_errors, 'error')} set aside as older: "
-            f"also found with the text from before this {work}, and today's packages and builds"
+            f"also found with the text from before this {work}, and today's packages, builds and outside code"
         )
 
 
@@ -75,8 +75,17 @@ def assess(proxy: Proxy, call: Call, baseline: Baseline) -> Breakage:
     if off := switched_off(proxy.workspace.settings, call.environment):
         return Breakage(DiagnosticsReport("no_server", reasons=[f"Language servers are switched off: {off}"]))
     proxy.index.catch_up(by_stat=False)
-    found, timeout = Breakage(DiagnosticsReport("no_server")), timeout_with_deadline(call)
-    unrecorded, shares = Unrecorded(proxy, call, baseline), _Shares(proxy, call, found.checked, timeout)
+    timeout, watched = timeout_with_deadline(call), proxy.watched.version
+    found = _assess(proxy, call, baseline, unrecorded := Unrecorded(proxy, call, baseline), timeout)
+    # A server that has only now started tells what else it reads.
+    if proxy.watched.version != watched and (later := Unrecorded(proxy, call, baseline)).knows_more_than(unrecorded):
+        return _assess(proxy, call, baseline, later, timeout)
+    return found
+
+
+def _assess(proxy: Proxy, call: Call, baseline: Baseline, unrecorded: Unrecorded, timeout: Timeout) -> Breakage:
+    found = Breakage(DiagnosticsReport("no_server"))
+    shares = _Shares(proxy, call, found.checked, timeout)
     shares.add_changes(baseline, unrecorded)
     for detection, sources in unrecorded.projects:
         shares.add_project(detection, [path for path in sources if path not in baseline.texts])

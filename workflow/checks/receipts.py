@@ -25,7 +25,7 @@ from ...workspace.state.trust import Trust
 from .configured import Configured, advice_for_no_checks, configured, supplied_command
 from .contents import Contents, FileTouch
 from .globs import Globs, is_own_file
-from .overtaking import Indexed, Overtaking
+from .overtaking import Overtaking
 
 # A request, or with none the environment, whose PATH says which packages are in use.
 Asker = Call | Mapping[str, str]
@@ -113,6 +113,8 @@ class Receipts:
         self._proxy = proxy
         self._inventory = proxy.inventory if proxy else Inventory(root, store)
         self._running = threading.Lock()
+        # The last look that found nothing to have overtaken a receipt, and that receipt's time.
+        self._quiet: tuple[object, float] = None, 0
 
     @contextmanager
     def at(self, root: str) -> Generator["Receipts"]:
@@ -167,13 +169,22 @@ class Receipts:
         if call and receipt.time >= call.began:
             return None
         root, environment = self.contents.root, asker.environment if isinstance(asker, Call) else asker
-        detector = Detector(root, self._settings, self.trust, environment)
-        indexed = Indexed(self._proxy, call) if self._proxy and call else None
         runs = [each for name in self.checks() for each in self.recent(name)]
         # The journal has the earlier text of what was edited through Pillion.
+        recorded, outputs = self._journal.first_changes_after(receipt.time), Globs(receipt.outputs)
+        # One look serves all the receipts that a request asks about, until a check runs.
+        look = call and (call.began, call.session.name, [run.id for run in runs], set(recorded), receipt.outputs)
+        last_look, quiet_since = self._quiet
+        if look and look == last_look and receipt.time >= quiet_since:
+            return None
+        detector = Detector(root, self._settings, self.trust, environment)
+        indexed = (self._proxy, call) if self._proxy and call else None
         cause = Overtaking(root, detector, self._inventory, indexed, receipt.time).cause(
-            self._journal.first_changes_after(receipt.time), lambda time: not any(run.was_running(time) for run in runs)
+            excused=lambda path: path in recorded or path in outputs or is_own_file(path),
+            counts=lambda time: not any(run.was_running(time) for run in runs),
         )
+        if cause is None:
+            self._quiet = look, receipt.time
         return cause and f"{listed([cause])} changed since"
 
     def _own_lapse(self, receipt: Receipt, check: Configured) -> str | None:
@@ -204,7 +215,7 @@ class Receipts:
             return self._run(call, check, self.contents.look(call.check_cancelled), runner)
 
     def _ignored_changes_since(self, receipt: Receipt) -> list[str]:
-        """An ignored file is mostly a by-product, but not one that somebody has edited through Pillion."""
+        """The ignored files that were edited through Pillion, and are not as they were."""
         changed: list[str] = []
         outputs = Globs(receipt.outputs)
         for path, (entry, file) in self._journal.first_changes_after(receipt.time - receipt.seconds).items():

@@ -57,6 +57,8 @@ class Evaluation:
         self.asserted: list[str] = []
         self.dropped: list[str] = []
         self.receipts: list[Receipt] = []
+        # The checks whose passing receipts are older than this request.
+        self.reused: list[str] = []
         # The end of the first failing check's output, so that nobody must run it again to learn why.
         self.output = ""
 
@@ -166,6 +168,7 @@ class Evaluation:
         self.receipts.append(receipt)
         if receipt.passed:
             self.proofs.append(receipt.summary)
+            self.reused += [check.name] if receipt.time < self._call.began else []
         elif is_untouched:
             self.doubts.append(f"{receipt.summary}, on files that this task has not changed")
         elif receipt.counts and not self._is_bound(check) and (earlier := self._failure_at_baseline(check)):

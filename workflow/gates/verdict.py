@@ -209,5 +209,6 @@ def _findings(evaluation: Evaluation, verdict: str) -> Result:
         "warnings": evaluation.warnings,
         "unexamined": list(dict.fromkeys(evaluation.unexamined)),
         "receipts": [each.fields for each in evaluation.receipts],
+        "reused": evaluation.reused,
         "work": [{"group": each.group, "branch": each.branch, "landed": each.landed} for each in evaluation.work],
     } | ({"output": evaluation.output} if evaluation.output else {})

@@ -120,6 +120,7 @@ class VerdictResult(Result):
     warnings: Annotated[list[str], "What the person should know all the same."]
     unexamined: Annotated[list[str], "Where no language server looked for new errors, so the checks decide alone."]
     receipts: Annotated[list[ReceiptFields], "Of the checks that it rests on."]
+    reused: Annotated[list[str], "The checks that passed earlier, and were not run again."]
     changed: Annotated[list[str], "The first 100 files that the session changed."]
     changedByOthers: Annotated[list[OthersChangeFields], "The first 100 that others changed."]
     output: NotRequired[Annotated[str, "The end of what a failing check printed."]]

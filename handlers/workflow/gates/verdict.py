@@ -26,6 +26,7 @@ def structural_gate(services: Services, call: Call, params: GateParams) -> Verdi
     # The gate stores its verdicts in the form of the wire, less the text.
     result = cast(VerdictResult, services.judge.verdict(call, params.outcome, reason, review, reuse=params.reuse))
     result["work"], result["unexamined"] = result.get("work", []), result.get("unexamined", [])
+    result["reused"] = result.get("reused", [])
     return {**result, "text": "\n".join(_lines(result))}
 
 
@@ -54,6 +55,12 @@ def _lines(result: VerdictResult) -> Iterator[str]:
         "Warning": result["warnings"],
     }
     yield from (f"{title}: {line.removesuffix('.')}." for title, lines in sections.items() for line in lines)
+    if result["reused"] and verdict != "failed":
+        names = listed([f"`{name}`" for name in result["reused"]])
+        yield (
+            f"Not run again: {names}. If you have since changed something that Pillion does not follow, "
+            "such as a service, a variable or a file elsewhere, call check."
+        )
     if others := [f"{each['path']} ({each['by']})" for each in result["changedByOthers"]]:
         yield f"Changed by others: {listed(others)}."
     if "output" in result:

@@ -144,6 +144,7 @@ SERVERS = (
         LANGUAGE,
         ("tsc", "--lsp", "--stdio"),
         "npm install --global typescript@7",
+        watches_above=True,
         only_if=("../package.json", r'"version"\s*:\s*"([7-9]|\d\d)'),
         # Types that arrive by themselves make errors come and go, and the project's own compiler never has them.
         options={"userPreferences": {"disableAutomaticTypeAcquisition": True}},
@@ -161,6 +162,7 @@ SERVERS = (
         ("typescript-language-server", "--stdio"),
         "npm install --global typescript-language-server typescript@6",
         interpreter=Interpreter(_TSSERVERS, above_server=_TSSERVER),
+        watches_above=True,
         options={
             "disableAutomaticTypingAcquisition": True,
             # The syntax server answers while the project loads, and finds no references. Its own file watcher lags.

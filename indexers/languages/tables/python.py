@@ -74,6 +74,7 @@ LANGUAGE = Language(
     exports_imports=True,
     infers_attributes=True,
     path_files=("*.pth", "PYTHONPATH"),
+    library_landmark="os.py",
     import_order=ImportOrder(
         r"^(?P<kind>[ \t]*(?:from|import) )(?!__future__)(?P<name>[\w.]+)"
         r"(?: as \w+| import (?:[\w ,]+|\([^()]*\)))?$",

@@ -1,4 +1,4 @@
-"""A record of past and present packages, ignored sources and links. What is removed leaves no other trace."""
+"""A record of past and present packages, ignored files and links. What is removed leaves no other trace."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import threading
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import accumulate, islice
+from typing import NamedTuple
 
 from ....base.errors import Refusal
 from ....base.file_names import is_within
@@ -16,13 +17,19 @@ from ....workspace.state.store import Store
 from ...built_packages import BUILD_FOLDERS
 from ...client.ignored_sources import MAX_ENTRIES, NOT_OURS
 from ...detection.detection import Detector, Launch, file_matches
-from ...detection.packages import changed_at, entries_in, package_folders, places_of_change
+from ...detection.listing import Listing, changed_at
+from ...detection.packages import entries_in, package_folders, places_of_change
 
 _MAX_FOLDERS = 2000
 _MAX_GONE = 5000
 _HEADERS = ".h", ".hh", ".hpp", ".hxx"
 _C_FLAGS = "compile_commands.json", "build/compile_commands.json", "compile_flags.txt", ".clangd"
-_LINK = re.compile(rb"(?:\A|\0)120000 \w+ \d\t([^\0]+)")
+_HOLD_NO_LINKS = frozenset({*NOT_OURS, *BUILD_FOLDERS, ".pnpm", ".prisma"})
+# What editors, compilers and running programs leave, and no check takes for its input.
+_BY_PRODUCT = re.compile(
+    r"(?:\.(?:log|pid|lock|tmp|sw[a-p]|bak|orig|py[co]|o|d|cmd|class|tsbuildinfo|DS_Store|coverage[^/]*|\w*cache)|~"
+    r"|(?:^|/)(?:nohup\.out|(?:logs?|te?mp|htmlcov)/))$"
+)
 # `names` has each name that `place` has held, with the latest time at which it may have gone, or null.
 # It is complete for the time after `since`.
 _SCHEMA = """
@@ -30,13 +37,25 @@ CREATE TABLE IF NOT EXISTS inventory (place BLOB PRIMARY KEY, since REAL NOT NUL
 """
 
 
+class IgnoredChanges(NamedTuple):
+    """What git ignores, less packages. The files are those that have been written or removed since some moment."""
+
+    sources: list[str]
+    # The folders that builds and tools fill, if they are there or have gone since.
+    outputs: list[str]
+    # Such as local settings, or a folder of data.
+    others: list[str]
+    # Those of them that are folders, changed or not.
+    other_folders: list[str]
+
+
 class Inventory:
-    """What the folders of packages have held, which sources git has ignored, and where links have led."""
+    """What the folders of packages have held, which files git has ignored, and where links have led."""
 
     def __init__(self, root: str, store: Store) -> None:
         store.ensure(_SCHEMA)
         self._root, self._store = root, store
-        # The root's own row is for the ignored sources.
+        # The root's own row is for the ignored files.
         self._links_place = f"{root}/."
         self._lock = threading.Lock()
 
@@ -49,7 +68,7 @@ class Inventory:
                 launch = detector.setting_of(os.path.relpath(f"{place}/any", self._root), language)
                 self.removed_packages(launch, package_folders(launch, self._root, detector.environment), 0)
         self.ignored_changes(detector, 0)
-        self.changed_links(0)
+        self.links(0)
 
     def look_again(self) -> None:
         """At the folders of packages that are on record."""
@@ -71,41 +90,36 @@ class Inventory:
             is_known &= known_since < since
         return removed if is_known else None
 
-    def ignored_changes(self, detector: Detector, since: float) -> tuple[list[str], list[str]]:
-        """The ignored sources that have been written or removed since then, and the folders of output.
-
-        Those are the ignored ones that builds and tools fill, if they are there or have gone since.
-        """
+    def ignored_changes(self, detector: Detector, since: float) -> IgnoredChanges:
         kinds = (kind for kind in detector.catalogue.kinds if not kind.language.is_optional)
-        endings = ("/", *{ending for kind in kinds for ending in kind.language.ids})
+        endings = tuple({ending for kind in kinds for ending in kind.language.ids})
         with suppress(Refusal):
-            present = {path for path in islice(self._ignored(endings), MAX_ENTRIES) if path.endswith(endings)}
+            entries = self._ignored_entries()
+            below = islice(self._ignored(entries), MAX_ENTRIES)
+            present = {path for path in below if path.endswith(("/", *endings))}
+            own = [path for path in entries if all(map(_is_own, path.split("/")[:-1])) and not is_by_product(path)]
+            present.update(path.removesuffix("/") for path in own)
             gone, _ = self._record(self._root, present, 0)
             # One that is still there has only ceased to be ignored.
             removed = (path for path in gone if gone[path] >= since and not os.path.exists(f"{self._root}/{path}"))
             kept = (path for path in present if path[-1] == "/" or changed_at(f"{self._root}/{path}") >= since)
             paths = sorted([*removed, *kept])
-            return [path for path in paths if path[-1] != "/"], [path[:-1] for path in paths if path[-1] == "/"]
-        return [], []
+            return IgnoredChanges(
+                sources=[path for path in paths if path.endswith(endings)],
+                outputs=[path[:-1] for path in paths if path[-1] == "/"],
+                others=[path for path in paths if not path.endswith(("/", *endings))],
+                other_folders=[path[:-1] for path in own if path[-1] == "/"],
+            )
+        return IgnoredChanges([], [], [], [])
 
-    def links(self, launch: Launch) -> list[str]:
-        """Those on record that the project may read."""
-        rows = self._store.query("SELECT names FROM inventory WHERE place = ?", os.fsencode(self._links_place))
-        names: list[str] = json.loads(rows[0][0]) if rows else []
-        return links_read_by(launch, self._root, sorted({os.path.dirname(name) for name in names}))
-
-    def changed_links(self, since: float) -> list[str]:
-        """Of those that git tracks, the ones that have been removed or turned elsewhere since then."""
-        if not is_repository(self._root):
-            return []
-        present: set[str] = set()
-        with suppress(Refusal):
-            for path in map(os.fsdecode, _LINK.findall(run_git(self._root, "ls-files", "-z", "--stage"))):
-                with suppress(OSError):
-                    present.add(f"{path}/{digest(os.readlink(f'{self._root}/{path}'))}")
-            gone, _ = self._record(self._links_place, present, 0)
-            return sorted({os.path.dirname(name) for name, time in gone.items() if time >= since})
-        return []
+    def links(self, since: float) -> tuple[list[str], dict[str, float]]:
+        """The workspace's links, and those that have been removed or turned elsewhere since then, with the time."""
+        links, present = Listing(self._root, (), _HOLD_NO_LINKS, MAX_ENTRIES).links, set[str]()
+        for path in links:
+            with suppress(OSError):
+                present.add(f"{path}/{digest(os.readlink(f'{self._root}/{path}'))}")
+        gone, _ = self._record(self._links_place, present, 0)
+        return links, {os.path.dirname(name): time for name, time in gone.items() if time >= since}
 
     def _folders(self) -> list[str]:
         places = (os.fsdecode(place) for (place,) in self._store.query("SELECT place FROM inventory"))
@@ -131,14 +145,17 @@ class Inventory:
             yield first
             yield from _own_folders(first)
 
-    def _ignored(self, endings: tuple[str, ...]) -> Iterator[str]:
-        """The files, but of a folder of output only its name and a slash."""
+    def _ignored_entries(self) -> list[str]:
+        """Of a folder that is ignored whole, or holds output, only its name and a slash."""
         if not is_repository(self._root):
-            return
+            return []
         listing = run_git(self._root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         # git lists the files of a folder of output one by one if they are ignored by a pattern such as `dist/*`.
-        paths = (path for path in os.fsdecode(listing).split("\0") if path.endswith(endings))
-        for path in dict.fromkeys(map(_up_to_output, paths)):
+        return list(dict.fromkeys(map(_up_to_output, os.fsdecode(listing).split("\0")[:-1])))
+
+    def _ignored(self, entries: list[str]) -> Iterator[str]:
+        """The files, but of a folder of output only its name and a slash."""
+        for path in entries:
             folders = path.split("/")[:-1]
             if all(map(_is_own, folders)):
                 yield from self._files_below(path) if path.endswith("/") else [path]
@@ -171,6 +188,10 @@ def links_read_by(launch: Launch, root: str, links: Iterable[str]) -> list[str]:
     """One with no extension may lead to a folder."""
     inside = (path for path in links if is_within(f"{root}/{path}", launch.project.root))
     return [path for path in inside if path.endswith(launch.kind.language.endings) or not os.path.splitext(path)[1]]
+
+
+def is_by_product(path: str) -> bool:
+    return _BY_PRODUCT.search(path) is not None
 
 
 def _up_to_output(path: str) -> str:

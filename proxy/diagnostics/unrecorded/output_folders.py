@@ -16,7 +16,7 @@ from ....workspace.call import Call
 from ...built_packages import BuiltPackage, BuiltPackages
 from ...detection.detection import Launch
 from ...detection.leads import Leads
-from ...detection.packages import changed_at, changes_below, entries_in, is_installed, package_folders
+from ...detection.packages import code_below, entries_in, is_installed, package_folders
 from ...workspace_index import WorkspaceIndex
 
 # An import with one of NAMES among its parts. A line of Go's `import (` has no keyword.
@@ -59,9 +59,9 @@ class OutputFolders:
             # TypeScript also reads what no import and no setting of the project names.
             if not (is_set or name in importing or (language.manifest and name[0] != ".")):
                 continue
-            changes = self._changes_in(folder, language)
-            if (time := max(changes.values())) < self._since:
+            if not (changes := self._changes_in(folder, language)):
                 continue
+            time = max(changes.values())
             if is_set or self._declares_globals(launch, folder, changes):
                 found.append(Rebuilt(folder, time, None))
                 continue
@@ -72,8 +72,7 @@ class OutputFolders:
 
     def _changes_in(self, folder: str, language: Language) -> dict[str, float]:
         if (key := (folder, language.name)) not in self._changes:
-            top = f"{self._root}/{folder}"
-            self._changes[key] = dict(changes_below(top, language, self._since)) | {"": changed_at(top)}
+            self._changes[key] = dict(code_below(f"{self._root}/{folder}", language).changes(self._since))
         return self._changes[key]
 
     def _declares_globals(self, launch: Launch, folder: str, changes: Iterable[str]) -> bool:

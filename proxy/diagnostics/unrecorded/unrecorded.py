@@ -17,11 +17,10 @@ from ...client.links import Links
 from ...client.server import Server
 from ...detection.detection import Detection, Launch
 from ...detection.leads import Leads, OutsideChange
+from ...detection.listing import changed_at
 from ...detection.packages import (
     affected_modules,
-    changed_at,
     changed_packages,
-    is_installed,
     package_folders,
     places_of_change,
 )
@@ -31,28 +30,11 @@ from ..dependents.dependents import Dependents, find_dependents
 from ..dependents.projects import Projects
 from .inventory import links_read_by
 from .output_folders import OutputFolders, Rebuilt
+from .surroundings import Surroundings, alike
 
 # Past this many users of generated code, any file is taken for one.
 _MAX_USERS = 100
 _MAX_NAMES_AT_ONCE = 200
-
-
-def leads_of(proxy: Proxy, call: Call, launch: Launch, sources: list[str]) -> Leads:
-    named = [*proxy.inventory.links(launch), *_imported_from_outside(proxy, call, launch, sources)]
-    return Leads(launch, call.workspace.root, call.environment, sources, named)
-
-
-def _imported_from_outside(proxy: Proxy, call: Call, launch: Launch, sources: list[str]) -> Iterator[str]:
-    """The outside folders that relative imports reach. To leave the workspace takes one more `../` than a depth."""
-    if not (launch.kind.language.manifest or launch.kind.language.include):
-        return
-    for depth in sorted({path.count("/") for path in sources}):
-        pattern = rf"""\b(?:from|import|require|include)[ (]*["']((?:\.\./){{{depth + 1},}}[^/"'\n]*)"""
-        if not (matching := set(proxy.index.files_matching(call, pattern).paths).intersection(sources)):
-            return
-        for path in matching:
-            if path.count("/") == depth and (text := proxy.index.document_if_any(call, path)):
-                yield from (os.path.join(os.path.dirname(path), each) for each in re.findall(pattern, text.normalised))
 
 
 def restart_if_behind(proxy: Proxy, call: Call, launches: list[Launch]) -> None:
@@ -60,15 +42,6 @@ def restart_if_behind(proxy: Proxy, call: Call, launches: list[Launch]) -> None:
     if running := [each for each in proxy.pool.servers if each.launch in launches]:
         began = min(each.documents.started_ns for each in running) / 1e9
         Unrecorded(proxy, call, Baseline(began=began), running[0].launch.kind.language)
-
-
-def alike(files: Iterable[str], endings: tuple[str, ...]) -> Iterable[list[str]]:
-    """The workspace's own sources with these endings, by folder and extension."""
-    groups: dict[tuple[str, str], list[str]] = {}
-    for path in files:
-        if path.endswith(endings) and not is_installed(path):
-            groups.setdefault((os.path.dirname(path), os.path.splitext(path)[1]), []).append(path)
-    return groups.values()
 
 
 class Unrecorded:
@@ -95,25 +68,34 @@ class Unrecorded:
         self._latest: dict[object, float] = {}
         if baseline.began == math.inf:
             return
-        changed, outputs = proxy.inventory.ignored_changes(self._detector, baseline.began)
-        folders = OutputFolders(proxy.index, call, baseline.began, outputs)
+        ignored = proxy.inventory.ignored_changes(self._detector, baseline.began)
+        folders = OutputFolders(proxy.index, call, baseline.began, ignored.outputs)
         self._changed_packages: dict[tuple[str, str], dict[str, float]] = {}
-        self.generated = [path for path in changed if path not in baseline.texts]
-        links = proxy.inventory.changed_links(baseline.began)
+        self.generated = [path for path in ignored.sources if path not in baseline.texts]
+        links, turned = proxy.inventory.links(baseline.began)
+        surroundings = Surroundings(proxy, call, links)
         served = self._served_projects(language)
         for detection, sources in served:
             launch = detection.launches[0]
-            leads = leads_of(proxy, call, launch, sources)
+            leads = surroundings.leads_of(launch, sources)
             rebuilt, outside = folders.changed_for(launch, sources, leads), leads.changes(baseline.began)
             self._restart_if_older(launch, (each.time for each in (*rebuilt, *outside)))
+            self._restart_if_older(launch, [call.began] if leads.leaves_server_behind else ())
             doubt = self._about_packages(launch, sources, outside)
             self._note_outside(launch, leads, outside if doubt else [each for each in outside if not each.package])
-            doubt = doubt or self._about_places(launch, leads, outside) or self._about_links(launch, links)
+            doubt = doubt or self._about_places(launch, leads, outside) or self._about_links(launch, sorted(turned))
             if doubt or rebuilt:
                 self._doubts |= {each.key: doubt for each in detection.launches}
                 self._rebuilt |= {each.key: rebuilt for each in detection.launches}
                 self.projects.append((detection, sources))
         self._pass_on(served)
+
+    def knows_more_than(self, earlier: "Unrecorded") -> bool:
+        return (self._doubts, self.unexamined, self.obscuring) != (
+            earlier._doubts,
+            earlier.unexamined,
+            earlier.obscuring,
+        )
 
     def doubt_about(self, server: Server, path: str) -> str | None:
         """Why an error in that file may be new, though the earlier state had it."""

@@ -5,7 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from pillion.indexers.languages.tables import c, go, javascript, python, rust
+from pillion.indexers.languages.tables import c, go, java, javascript, python, rust
+from pillion.proxy.detection import leads as leads_module
 from pillion.proxy.detection.leads import Leads
 
 SITE = ".venv/lib/python3/site-packages"
@@ -24,10 +25,23 @@ ROUTES = {
     "alias": (javascript, {"tsconfig.json": '{"baseUrl": "src", "paths": {"k/*": ["../../kit/*"]}}'}),
     "base": (javascript, {"tsconfig.json": '{"extends": "./cfg/base"}', "cfg/base.json": '{"files": ["../../kit"]}'}),
     "link": (javascript, {}),
+    "link above": (javascript, {}),
+    "variable": (python, {}),
+    "build script": (java, {"settings.gradle": 'includeBuild("$rootDir/../kit")\n'}),
+    "module": (java, {"pom.xml": "<module>../kit</module>"}),
+    "unknown key": (python, {"pyproject.toml": '[tool.other]\nlook-in = "OUT/kit"\n'}),
+    "dependency": (javascript, {"package.json": '{"dependencies": {"kit": "file:../kit"}}'}),
+    "one of its files": (javascript, {"tsconfig.json": '{"files": ["../kit/index.ts"]}'}),
+    "neighbour's import": (c, {"compile_flags.txt": "-I../a\n", "../a/in/a.h": '#include "../../kit/lib.h"\n'}),
+}
+NO_ROUTES = {
+    "output": (javascript, {"tsconfig.json": '{"outDir": "../kit", "exclude": ["../kit"]}'}),
+    "address": (javascript, {"package.json": '{"homepage": "https:/OUT/kit", "up": "../../gone"}'}),
+    "no code": (python, {"pyproject.toml": '[tool.other]\ndata = "../kit"\n'}),
 }
 
 
-def leads_in(tmp_path, table, files):
+def leads_in(tmp_path, table, files, environment=None):
     root, language = tmp_path / "own", table.SERVERS[0].language
     for name, text in {"main": "", **files}.items():
         root.mkdir(exist_ok=True)
@@ -35,7 +49,7 @@ def leads_in(tmp_path, table, files):
         (root / name).write_text(text.replace("OUT", str(tmp_path)))
     project = SimpleNamespace(root=str(root))
     launch = SimpleNamespace(kind=table.SERVERS[0], project=project, venv=f"{root}/.venv", interpreter=None)
-    return Leads(launch, str(root), {}, [f"main{next(iter(language.ids))}"], ())
+    return Leads(launch, str(root), environment or {}, [f"main{next(iter(language.ids))}"])
 
 
 @pytest.mark.parametrize("case", ROUTES)
@@ -44,12 +58,30 @@ def test_change_outside_the_workspace_is_found_by_each_route(tmp_path, case):
     source = tmp_path / "kit" / f"lib{next(iter(table.SERVERS[0].language.ids))}"
     source.parent.mkdir()
     source.write_text("")
-    if case == "link":
-        (tmp_path / "own/node_modules").mkdir(parents=True)
-        (tmp_path / "own/node_modules/kit").symlink_to(source.parent)
-    leads, written = leads_in(tmp_path, table, files), os.stat(source).st_ctime
+    if packages := {"link": "own/node_modules", "link above": "node_modules"}.get(case):
+        (tmp_path / packages).mkdir(parents=True)
+        (tmp_path / packages / "kit").symlink_to(source.parent)
+    environment = {"PYTHONPATH": "../kit"} if case == "variable" else {}
+    leads, written = leads_in(tmp_path, table, files, environment), os.stat(source).st_ctime
     assert str(source.parent) in {each.place for each in leads.changes(written)}
     assert (leads.changes(written + 60), leads.unfollowed) == ([], set())
+
+
+@pytest.mark.parametrize("case", NO_ROUTES)
+def test_path_that_is_not_read_as_code_is_not_followed(tmp_path, case):
+    (tmp_path / "kit").mkdir()
+    (tmp_path / "kit/lib.ts").write_text("")
+    leads = leads_in(tmp_path, *NO_ROUTES[case])
+    assert (leads.changes(0), leads.unfollowed) == ([], set())
+
+
+def test_folder_that_is_too_large_is_named_and_its_server_is_not_believed(tmp_path, monkeypatch):
+    monkeypatch.setattr(leads_module, "_MAX_ENTRIES", 2)
+    (tmp_path / "kit/a/b/c/d").mkdir(parents=True)
+    leads = leads_in(tmp_path, go, {"go.mod": "replace b => ../kit\n"})
+    assert (leads.unfollowed, leads.changes(0), leads.leaves_server_behind) == ({f"{tmp_path}/kit"}, [], False)
+    leads.follow_watched([f"{tmp_path}/kit"])
+    assert leads.leaves_server_behind
 
 
 def test_folder_that_holds_the_workspace_is_named_and_not_followed(tmp_path):

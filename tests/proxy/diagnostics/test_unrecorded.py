@@ -204,6 +204,32 @@ def test_editable_install_outside_the_workspace_is_a_package(own_toys, is_import
     assert agent.call("structuralGate")["verdict"] == ("unverified" if is_imported else "passed")
 
 
+@pytest.mark.parametrize("route", ["ignored link", "untracked link", "turned link", "quoted path"])
+def test_receipt_and_server_follow_a_way_out_that_git_does_not_know(own_toys, route):
+    own_toys.settings(checks(test=["true"]))
+    first, second, link = own_toys.root.parent / "first", own_toys.root.parent / "second", own_toys.root / "libs/kit"
+    for folder, text in ((first, AREA), (second, WIDER)):
+        folder.mkdir()
+        (folder / "lib.py").write_text(text)
+    own_toys.write({".gitignore": "" if route == "untracked link" else "kit\n", "libs/notes.md": ""})
+    if route == "quoted path":
+        own_toys.write({"main.py": 'import sys\n\nsys.path.append("../first")\n'})
+    else:
+        own_toys.write({"main.py": "from libs.kit.lib import area\n\narea(1)\n"})
+        link.symlink_to(first)
+    agent = own_toys.client(session="s")
+    assert agent.call("lsp", path="main.py")["diagnostics"]["items"] == []
+    agent.call("check", name="test")
+    assert agent.call("check")["checks"][0]["receipt"]
+    if route == "turned link":
+        link.unlink()
+        link.symlink_to(second)
+    else:
+        (first / "lib.py").write_text(WIDER)
+    assert agent.call("check")["checks"][0]["receipt"] is None
+    assert dated(agent.call("lsp")) == (set() if route == "quoted path" else {("main.py", 3, None)})
+
+
 def test_doubt_passes_to_a_project_that_imports_the_sources(own_toys):
     settings = '[tool.ty.environment]\nextra-paths = ["../base"]\n'
     files = {"app/pyproject.toml": settings, "app/run.py": "from shapes import area\n\narea(1)\n"}

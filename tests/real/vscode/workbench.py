@@ -6,7 +6,7 @@ import re
 import signal
 import subprocess
 from contextlib import suppress
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
@@ -191,8 +191,10 @@ class Window:
         choice.first.click()
 
     def wait_for_editor(self, name):
+        """A tab gets its name before the editor gets its text, and a key that comes between is lost."""
         expect(self.tab).to_contain_text(name)
-        expect(self.editor.locator(".monaco-editor.focused")).to_be_visible()
+        expect(self.picker).to_be_hidden()
+        expect(self.editor.locator(f'.monaco-editor.focused[data-uri$="/{quote(name)}"]:focus-within')).to_be_visible()
 
     def lines(self, within=None):
         return (within or self.editor).evaluate(_VISIBLE_LINES)

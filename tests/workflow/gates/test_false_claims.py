@@ -79,6 +79,25 @@ def test_an_edit_of_an_ignored_file_lapses_the_receipt_until_it_is_undone(gated,
     assert agent.call("structuralGate")["receipts"] == passed["receipts"]
 
 
+def test_a_shells_change_to_an_ignored_file_runs_the_checks_again_but_for_a_log(gated, name):
+    files = {"local.cfg": "good", "data/rows.csv": "good", "data/run.log": "", "run.log": ""}
+    gated.write({".gitignore": "*.cfg\n*.log\ndata\n", **files})
+    test = python("assert open('local.cfg').read() == open('data/rows.csv').read()")
+    gated.configure(checks(lint=["true"], test=test))
+    agent = gated.client(session=name)
+    assert gate(agent)["reused"] == []
+    for log in ("run.log", "data/run.log"):
+        (gated.root / log).write_text("more")
+    verdict = gate(agent)
+    assert (verdict["reused"], "Not run again: `lint`, `test`" in verdict["text"]) == (["lint", "test"], True)
+    for path, expected in (("local.cfg", "failed"), ("data/rows.csv", "passed")):
+        (gated.root / path).write_text("other")
+        verdict = gate(agent)
+        assert (verdict["verdict"], verdict["reused"]) == (expected, [])
+    (gated.root / "local.cfg").unlink()
+    assert gate(agent)["verdict"] == "failed"
+
+
 def test_pythons_cache_is_no_change_even_with_no_gitignore(gated, name):
     gated.configure(checks(test=[sys.executable, "-E", "check_app.py"]))
     verdict = gate(gated.client(session=name))

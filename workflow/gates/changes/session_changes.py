@@ -14,7 +14,8 @@ from ....base.vcs.head_log import head_log_length
 from ....base.vcs.head_moves import head_moves
 from ....base.wording import listed
 from ....hashline.document import Document, document_of
-from ....proxy.detection.packages import changed_at, is_installed
+from ....proxy.detection.listing import changed_at
+from ....proxy.detection.packages import is_installed
 from ....proxy.diagnostics.baseline import Baseline
 from ....proxy.diagnostics.report import MAX_FILES
 from ....workspace.call import Call

@@ -13,7 +13,8 @@ from ....base.spelling import conversation_of
 from ....base.vcs.git import is_repository
 from ....base.vcs.head_log import LogPlace, log_place
 from ....proxy.detection.detection import switched_off
-from ....proxy.detection.packages import changed_at, is_installed
+from ....proxy.detection.listing import changed_at
+from ....proxy.detection.packages import is_installed
 from ....proxy.diagnostics.breakage import checked_endings
 from ....proxy.proxy import Proxy
 from ....workspace.call import Call
