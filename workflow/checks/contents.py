@@ -7,12 +7,12 @@ has changed, or could hide a write, are hashed again. Several processes may shar
 import os
 import stat
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...base.kernel.stamps import is_unsettled, stamp_of
+from ...base.kernel.stamps import IS_HARD_LINKED, IS_LISTED, is_unsettled, stamp_of, stamps_and_states
 from ...base.system.watching.memory_maps import devices_in_memory, mapped_files
 from ...workspace.state.store import Store
 from .listing import digest_on_disk, unignored
@@ -169,13 +169,14 @@ def _mapped(root: str, paths: list[str]) -> Iterator[str]:
 
 
 def _stamps(
-    root: str, paths: Iterable[str], taken: dict[str, int], in_memory: set[int]
+    root: str, paths: Collection[str], taken: dict[str, int], in_memory: set[int]
 ) -> tuple[dict[str, int], list[str]]:
     """The stamps of those that are files, and those that are folders with files of their own."""
-    stamps: dict[str, int] = {}
+    stamps = {path: taken[path] for path in paths if path in taken}
     folders: list[str] = []
-    for path in paths:
-        if (stamp := taken.get(path)) is not None:
+    waiting = [path for path in paths if path not in taken]
+    for path, stamp, state in zip(waiting, *stamps_and_states(root, waiting), strict=True):
+        if state & ~IS_HARD_LINKED == IS_LISTED and not in_memory:
             stamps[path] = stamp
             continue
         try:

@@ -95,7 +95,7 @@ class Inventory:
         endings = tuple({ending for kind in kinds for ending in kind.language.ids})
         with suppress(Refusal):
             entries = self._ignored_entries()
-            below = islice(self._ignored(entries), MAX_ENTRIES)
+            below = islice(self._ignored(path for path in entries if path.endswith(("/", *endings))), MAX_ENTRIES)
             present = {path for path in below if path.endswith(("/", *endings))}
             own = [path for path in entries if all(map(_is_own, path.split("/")[:-1])) and not is_by_product(path)]
             present.update(path.removesuffix("/") for path in own)
@@ -146,16 +146,16 @@ class Inventory:
             yield from _own_folders(first)
 
     def _ignored_entries(self) -> list[str]:
-        """Of a folder that is ignored whole, or holds output, only its name and a slash."""
+        """Of a folder that is ignored whole, only its name and a slash."""
         if not is_repository(self._root):
             return []
         listing = run_git(self._root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        # git lists the files of a folder of output one by one if they are ignored by a pattern such as `dist/*`.
-        return list(dict.fromkeys(map(_up_to_output, os.fsdecode(listing).split("\0")[:-1])))
+        return os.fsdecode(listing).split("\0")[:-1]
 
-    def _ignored(self, entries: list[str]) -> Iterator[str]:
+    def _ignored(self, entries: Iterable[str]) -> Iterator[str]:
         """The files, but of a folder of output only its name and a slash."""
-        for path in entries:
+        # git lists the files of a folder of output one by one if they are ignored by a pattern such as `dist/*`.
+        for path in dict.fromkeys(map(_up_to_output, entries)):
             folders = path.split("/")[:-1]
             if all(map(_is_own, folders)):
                 yield from self._files_below(path) if path.endswith("/") else [path]

@@ -1,6 +1,7 @@
 """The workspace's projects, and all that leads from each of them to code outside."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import count
@@ -45,8 +46,8 @@ class Surroundings:
 
 def alike(files: Iterable[str], endings: tuple[str, ...]) -> list[list[str]]:
     """The workspace's own sources with these endings, by folder and extension."""
-    groups: dict[tuple[str, str], list[str]] = {}
+    groups = defaultdict[tuple[str, str], list[str]](list)
     for path in files:
-        if path.endswith(endings):
-            groups.setdefault((path.rpartition("/")[0], path.rpartition(".")[2]), []).append(path)
-    return [paths for paths in groups.values() if not is_installed(paths[0])]
+        folder, _, name = path.rpartition("/")
+        groups[folder, name[name.rfind(".") :]].append(path)
+    return [paths for paths in groups.values() if paths[0].endswith(endings) and not is_installed(paths[0])]
