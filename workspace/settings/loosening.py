@@ -13,6 +13,8 @@ _LOOSER_WHEN_GREATER = {
 }
 # Neither way is the tighter one, so a workspace chooses only where the user has not.
 _CHOICES = {"gates": ("enabled",), "lsp": ("prefer",), "search": ("watcher",)}
+# All of ASCII, and then the escapes that make some codecs read it as other characters.
+_ASCII = bytes(range(1, 128)) + b"\x1b$Bab\x1b$)C\x0eab"
 
 
 class Loosening(NamedTuple):
@@ -45,5 +47,12 @@ def _loosening(table: str, key: str, value: Any, user: dict[str, Any], in_force:
     elif table == "languages" and value.keys() & {"grammar", "query"}:
         # A grammar is code, and a query can hide definitions from a gate.
         yield Loosening(table, key, None)
+    elif table == "encoding" and value != user.get(key) and not _keeps_ascii(value):
+        # Under it an ordinary file would read as other text, and so be hidden from every search and check.
+        yield Loosening(table, key, None)
     elif (table, key) == ("lsp", "disable") and not set(in_force.lsp.disable) <= set(value):
         yield Loosening(table, key, [*in_force.lsp.disable, *value])
+
+
+def _keeps_ascii(codec: str) -> bool:
+    return _ASCII.decode(codec, "replace") == _ASCII.decode()

@@ -46,6 +46,16 @@ def test_what_would_loosen_waits_for_trust(project, trust, user, workspace, untr
     assert getattr(getattr(settings.refresh(), table), key) == wanted
 
 
+def test_a_codec_that_would_hide_ascii_waits_for_trust(project, trust):
+    waiting, plain = ["cp037", "utf-16-le", "utf-7", "iso2022_jp"], ["latin-1", "shift_jis", "gbk", "utf-32-le"]
+    project.configure("encoding.utf-32-le = 'utf-32-le'")
+    project.write({"pillion.toml": "".join(f"encoding.{codec} = '{codec}'\n" for codec in waiting + plain)})
+    settings = SettingsFiles(str(project.root), trust)
+    assert list(settings.refresh().encoding) == plain
+    trust.grant((each, trust.digest(each)) for each in settings.loosening)
+    assert list(settings.refresh().encoding) == waiting + plain
+
+
 def test_a_repository_cannot_switch_on_the_servers_that_the_user_switched_off(project):
     del project.env["PILLION_LSP"]
     project.configure("[lsp]\nenabled = false\n")
