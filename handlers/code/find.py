@@ -11,7 +11,7 @@ from ...search.scope.constraints import looks_like_constraint, parse_constraints
 from ...search.scope.skipped import Skipped
 from ...workspace.call import Call
 from ...workspace.view.paths import Paths
-from ..replies.search import empty_scope_sentence
+from ..replies.search import empty_scope_sentence, folder_sentence
 from ..results.search import FindResult, FoundFileFields
 from ..services import Services
 from ..tools.search import FindParams
@@ -53,7 +53,8 @@ def find(services: Services, call: Call, params: FindParams) -> FindResult:
     if not scope.count:
         rows.append(empty_scope_sentence(scope, params.include_ignored))
     elif not names:
-        rows.append(f"No {'more files match' if start.after else 'file matches'} among {counted(scope.count, 'file')}.")
+        none = f"No {'more files match' if start.after else 'file matches'} among {counted(scope.count, 'file')}."
+        rows.append(f"{none} {folder_sentence(call, constraints)}".rstrip())
     if gaps := Skipped(scope.unreadable_folders if names else scope.closed).sentence(paths):
         call.note(gaps)
     files: list[FoundFileFields] = [

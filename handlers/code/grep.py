@@ -29,7 +29,7 @@ from ...workspace.call import Call
 from ...workspace.operations.reading import note_state
 from ...workspace.settings.files import WORKSPACE_SETTINGS
 from ...workspace.view.view import Snapshot
-from ..replies.search import empty_scope_sentence, skipped_fields
+from ..replies.search import empty_scope_sentence, folder_sentence, skipped_fields
 from ..results.search import GrepResult, HitsFields, MatchFields, MatchingFileFields, NearMatchFields
 from ..services import Services
 from ..tools.search import GrepOptions, GrepParams, MultiGrepParams
@@ -88,7 +88,8 @@ def _search(services: Services, call: Call, patterns: list[str], field: str, par
             if scope.count
             else empty_scope_sentence(scope, params.include_ignored)
         )
-        rows = [f"{summary} {gaps}".rstrip(), *_suggestions(services, call, scope, patterns, params, found)]
+        summary = " ".join(filter(None, [summary, folder_sentence(call, constraints), gaps]))
+        rows = [summary, *_suggestions(services, call, scope, patterns, params, found)]
         _note_unsaved(call, scope)
         _note_notebooks(call, scope)
     elif gaps:

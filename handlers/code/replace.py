@@ -19,7 +19,7 @@ from ...workspace.operations.notebooks import check_readable
 from ...workspace.operations.planning import carry_out
 from ...workspace.view.view import Snapshot
 from ..replies.changes import outcome_result
-from ..replies.search import skipped_fields
+from ..replies.search import folder_sentence, skipped_fields
 from ..results.files import ReplaceResult
 from ..services import Services
 from ..tools.files import ReplaceParams
@@ -63,6 +63,8 @@ class Replacer:
 
         found = self._by_structure(pending, load) if params.ast else self._by_text(pending, load)
         self.places = plan_replacements(call, pending, found, params.new, every=params.all)
+        if self._words and (only := folder_sentence(call, parse_constraints(self._words, call.paths, "constraints"))):
+            call.note(only)
         if gaps := self.skipped.sentence(call.paths, found_nothing=not self.places):
             call.note(gaps)
         if not self.places and (unparsed := [path for path, why in self.skipped.items() if why == "unparsed"]):

@@ -1,6 +1,7 @@
 """Saying what a search did not look at."""
 
-from ...base.wording import counted
+from ...base.wording import counted, listed
+from ...search.scope.constraints import Constraints
 from ...search.scope.scope import Scope
 from ...search.scope.skipped import Skipped
 from ...workspace.call import Call
@@ -17,6 +18,14 @@ def skipped_fields(call: Call, skipped: Skipped) -> SkippedFields:
         "skipped": {**skipped.counts, **({"secret": len(withheld)} if withheld else {})},
         "skippedPaths": [{"path": call.paths.name(path) or ".", "reason": reasons[path]} for path in gaps],
     }
+
+
+def folder_sentence(call: Call, constraints: Constraints) -> str:
+    """For a client in a subfolder, which may take its search for one of the whole workspace."""
+    prefix = call.paths.prefix
+    if not prefix or not all(path.startswith(prefix) for path in constraints.named):
+        return ""
+    return f"Nothing outside {listed([prefix])} was searched."
 
 
 def empty_scope_sentence(scope: Scope, include_ignored: bool) -> str:

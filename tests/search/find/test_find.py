@@ -34,7 +34,7 @@ def test_the_intended_file_comes_first(folder, agent):
         f"{folder.root}/arch/Kconfig": "arch/Kconfig",
     }
     assert {query: found(agent, query)[0] for query in expected} == expected
-    assert agent.call("find", query="zzzqqq")["text"] == f"No file matches among {len(FILES)} files."
+    assert agent.call("find", query="zzzqqq")["text"].startswith(f"No file matches among {len(FILES)} files.")
 
 
 def test_a_line_number_and_highlights(folder, agent):

@@ -28,6 +28,10 @@ def settle(request, agent):
     return lambda: agent.call("status", wait=request.param == "indexed")
 
 
+def no_matches(folder, files):
+    return f"No matches in {files}. Nothing outside {folder.root.name}/ was searched."
+
+
 def test_a_hit_can_be_edited_at_once_and_its_neighbour_cannot(folder, agent, settle):
     folder.write({"a.py": "x = 1\r\nneedle = 2\r\n", "b.py": "needle = 3\n"})
     settle()
@@ -145,14 +149,14 @@ def test_an_empty_answer_says_what_was_searched_and_skipped(folder, agent, settl
     settle()
     result = agent.call("multiGrep", patterns=["needle", "root"])
     assert result["skipped"] == {"binary": 1, "symlink": 1, "too_large": 1}
-    assert result["text"] == "No matches in 1 file. Skipped: 1 over 64 MiB (huge.log); 1 binary; 1 symlinked."
+    assert result["text"] == f"{no_matches(folder, '1 file')} Skipped: 1 over 64 MiB (huge.log); 1 binary; 1 symlinked."
     assert agent.call("grep", pattern="text")["text"].endswith("[Note: Skipped: 1 over 64 MiB (huge.log).]")
 
 
 def test_a_literal_that_would_match_as_a_regex_says_so(folder, agent):
     folder.write({"a.txt": "beta\n"})
     assert "regex" in agent.call("grep", pattern="alpha|beta")["text"]
-    assert agent.call("grep", pattern="alpha|gamma(")["text"] == "No matches in 1 file."
+    assert agent.call("grep", pattern="alpha|gamma(")["text"] == no_matches(folder, "1 file")
 
 
 @pytest.mark.parametrize("asked", ["parse_confg_file", "prase_config_fiel", "parseConfigFile", "PARSE_CONFIG_FILE"])
@@ -214,7 +218,7 @@ def test_unsaved_buffers_replace_the_disk(folder, agent, settle):
         editor.open(path, "")
         editor.type(path, "", "v=2\n")
     editor.sync()
-    assert "No matches in 3 files.\n[Note: Unsaved text" in agent.call("grep", pattern="v=1")["text"]
+    assert f"{no_matches(folder, '3 files')}\n[Note: Unsaved text" in agent.call("grep", pattern="v=1")["text"]
     result = agent.call("grep", pattern="v=2")
     assert hits(result) == [("a.py", 1), ("new/b.py", 1)]
     assert "a.py is shown with its unsaved changes" in result["text"]
@@ -353,5 +357,5 @@ def test_the_command_line(folder):
     assert "é \x1b[1;31mneedle\x1b[0m" in coloured and re.sub("\x1b.*?m", "", coloured) == plain
     assert folder.run("find", "need", "--color=always").stdout.count("\x1b[1;31m") == 4
     missing = folder.run("multi-grep", "absent", "gone", "--vimgrep")
-    assert (missing.returncode, missing.stdout.strip(), missing.stderr) == (1, "", "No matches in 2 files.\n")
+    assert (missing.returncode, missing.stdout.strip(), missing.stderr) == (1, "", no_matches(folder, "2 files") + "\n")
     assert folder.run("grep", "(", "--mode", "regex").returncode == 2

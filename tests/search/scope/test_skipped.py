@@ -67,3 +67,11 @@ def test_a_word_character_may_be_an_undecodable_byte(folder, agent, settle):
     settle()
     assert gaps(agent.call("grep", pattern=r"caf\w", mode="regex")) == {"menu.txt": "undecodable"}
     assert gaps(agent.call("grep", pattern=r"sou\w", mode="regex")) == {}
+
+
+def test_a_search_from_a_subfolder_says_that_it_stayed_there(folder):
+    folder.write({"sub/a.txt": "old\n", "b.txt": "old\n"})
+    inner = folder.client(folder="sub")
+    assert "sub/ was searched" in inner.call("grep", pattern="none")["text"]
+    assert "sub/ was searched" not in inner.call("grep", pattern="none", constraints="../")["text"]
+    assert "sub/ was searched" in inner.call("replace", old="old", new="new", constraints="*", all=True)["text"]
