@@ -6,13 +6,14 @@ from itertools import groupby, pairwise
 
 from ...base.errors import InvalidParams, Refusal
 from ...base.wording import listed
-from ...indexers.symbols.symbol import Symbol
-from ...search.symbols.hits import FoundSymbols, Hit
+from ...indexers.symbols.symbol import Symbol, parts_of
+from ...search.scope.constraints import parse_constraints, words_of
+from ...search.symbols.hits import FoundSymbols, Hit, may_be_hidden
 from ...search.symbols.symbols import search_symbols
 from ...workspace.call import Call
 from ...workspace.operations.reading import note_state
 from ...workspace.view.view import Snapshot
-from ..replies.search import skipped_fields
+from ..replies.search import folder_sentence, skipped_fields
 from ..results.search import OutlineResult
 from ..services import Services
 from ..tools.outline import OutlineParams
@@ -32,9 +33,7 @@ def outline(services: Services, call: Call, params: OutlineParams) -> OutlineRes
     if params.path is None:
         if query is None:
             raise InvalidParams("Give `path` for a file's outline, or `query` to search the workspace")
-        limit = params.limit or _QUERY_LIMIT
-        found = search_symbols(services.search, services.syntax, call, query, params.constraints, limit)
-        return _matches(call, query, found, limit)
+        return _search(services, call, query, params)
     if params.constraints:
         raise InvalidParams("`constraints` narrows a `query` over the workspace, and does not go with `path`")
     path = call.paths.for_reading(params.path)
@@ -45,17 +44,33 @@ def outline(services: Services, call: Call, params: OutlineParams) -> OutlineRes
         )
     snapshot = call.load(path)
     call.paths.access.check_showing(path, snapshot.data)
-    symbols, doubts = outline_of(services, snapshot)
+    symbols, doubts, macro_lines = whole = outline_of(services, snapshot)
     call.workspace.visit(path)
     note_doubts(call, snapshot, doubts)
     if query is None:
         result = _listing(call, snapshot, symbols, params.limit or _FILE_LIMIT)
+        if macro_lines:
+            spans = listed(str(first) if first == last else f"{first}-{last}" for first, last in macro_lines.spans)
+            call.note(f"Macros may define more, on lines {spans}.")
+            result["complete"] = False
     else:
         hits = [Hit(snapshot, symbol) for symbol in best_first(symbols, query)]
-        result = _matches(call, query, FoundSymbols(hits, parsed=1), params.limit or _QUERY_LIMIT)
+        found, lines = FoundSymbols(hits, parsed=1), snapshot.document.lines
+        if may_be_hidden(parts_of(query)[-1], lines, whole, [hit.symbol for hit in hits]):
+            found.doubtful.add(snapshot.name)
+        result = _matches(call, query, found, params.limit or _QUERY_LIMIT)
     if doubts:
         result["complete"] = False
     return result
+
+
+def _search(services: Services, call: Call, query: str, params: OutlineParams) -> OutlineResult:
+    limit = params.limit or _QUERY_LIMIT
+    found = search_symbols(services.search, services.syntax, call, query, params.constraints, limit)
+    constraints = parse_constraints(words_of(params.constraints, "constraints"), call.paths, "constraints")
+    if not found.hits and (only := folder_sentence(call, constraints)):
+        call.note(only)
+    return _matches(call, query, found, limit)
 
 
 def _listing(call: Call, snapshot: Snapshot, symbols: Sequence[Symbol], limit: int) -> OutlineResult:
@@ -141,7 +156,7 @@ def _matches(call: Call, query: str, found: FoundSymbols, limit: int) -> Outline
     if skipped := found.skipped.sentence(call.paths, found_nothing=not shown):
         call.note(skipped)
     if found.doubtful:
-        printed.append(f"[A syntax error may hide it in: {listed(sorted(found.doubtful))}.]")
+        printed.append(f"[A syntax error or a macro may hide it in: {listed(sorted(found.doubtful))}.]")
     is_partial = found.doubtful or found.unreached or found.stopped_early or found.unlikely or found.failed
     return {
         "text": "\n".join(printed),

@@ -21,7 +21,7 @@ _MAX_CANDIDATES = 20
 def symbol_span(services: Services, call: Call, snapshot: Snapshot, name: str, offset: int | None) -> Span:
     """The first and last line of a definition. Among several of one name, `offset` picks the one that holds it."""
     name = checked_name("symbol", name)
-    symbols, doubts = outline_of(services, snapshot)
+    symbols, doubts, _ = outline_of(services, snapshot)
     candidates = named(symbols, name)
     if not candidates:
         note_doubts(call, snapshot, doubts)

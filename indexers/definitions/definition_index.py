@@ -31,7 +31,7 @@ from .entry import Entry
 from .extraction import FileToRead, entry_without_text, read_entries
 from .roles import ROLES, Role, role_of
 
-_FORMAT = 1
+_FORMAT = 2
 # No path holds this.
 GUEST = "\0"
 _SETUP = SETUP._replace(niceness=5, modules=("tree_sitter", extraction.__name__))

@@ -33,6 +33,7 @@ class Entry(NamedTuple):
     lines: int
     # Why its definitions are not known.
     problem: Skip | None
+    # Or lines from which a macro may make definitions.
     has_errors: bool
     # The keys of the definitions that other files may use, between spaces.
     main_keys: str
@@ -54,19 +55,20 @@ def unpacked(data: bytes) -> Any:
 
 def pack_outline(outline: Outline) -> bytes:
     *columns, namings = zip(*outline.symbols, strict=True) if outline.symbols else [()] * len(Symbol._fields)
-    return packed((columns, list(map(_plain, namings)), list(outline.error_lines.spans)))
+    doubts = [list(lines.spans) for lines in (outline.error_lines, outline.macro_lines)]
+    return packed((columns, list(map(_plain, namings)), doubts))
 
 
 class FileOutline:
     """One file's symbols. Making them all takes longer than unpacking them, so most questions make only their own."""
 
     def __init__(self, data: bytes) -> None:
-        self._columns, self._namings, self._errors = unpacked(data)
+        self._columns, self._namings, self._doubts = unpacked(data)
         self.names: Sequence[str] = self._columns[0]
 
     @cached_property
     def whole(self) -> Outline:
-        return Outline(list(map(Symbol, *self._columns, map(_naming, self._namings))), Ranges(self._errors))
+        return Outline(list(map(Symbol, *self._columns, map(_naming, self._namings))), *map(Ranges, self._doubts))
 
     def at(self, position: int) -> Symbol:
         fields: list[Any] = [column[position] for column in self._columns]

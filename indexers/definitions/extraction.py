@@ -25,7 +25,7 @@ from .roles import role_of
 from .tokens import defined_token, slots_of, used_tokens
 from .words import key_of, terms_in
 
-_NOTHING = Outline((), Ranges()), Uses((), ())
+_NOTHING = Outline((), Ranges(), Ranges()), Uses((), ())
 _MAX_MAIN_KEYS = 100
 _NEVER_MAIN = LESSER_KINDS | {"variable", "constant", "member", "impl", "namespace", "method"}
 # A log, a table or a lock file is known by its start, and a minified line too.
@@ -119,7 +119,7 @@ def _entry(path: str, stamp: int, tag: str, lines: list[str], outline: Outline, 
         tag,
         len(lines),
         None,
-        bool(outline.error_lines),
+        bool(outline.error_lines or outline.macro_lines),
         " ".join(dict.fromkeys(map(key_of, main[:_MAX_MAIN_KEYS]))),
         "\n".join(keys),
         pack_words(chunks, places),

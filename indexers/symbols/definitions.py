@@ -4,6 +4,7 @@ A query's pattern captures the definition under the name of its kind, and one of
 quoted, or be several nodes that span it; `@declarator`, a C declarator that holds the name; or nothing, for a `@scope`
 that hides its variables. `@owner` is a type that qualifies the name, and each `@qualifier` a word that does. Captures
 that start with `_` are for predicates. Where two patterns capture the same name, the first wins.
+`@opaque` is what a macro may make definitions of, unless another pattern finds the definition.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...hashline.ranges import Ranges
 from ..languages.formats.sections import ScannedSection
 from ..languages.grammars import Grammar
 from ..languages.macros import macro_body
@@ -24,9 +26,11 @@ from .symbol import Naming, Symbol
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+    from ..syntax.tree_sitter import Matches
+
 # The captures that are no kind of definition. The later ones are those of uses, and of the queries that wheels bring.
 _NO_KIND = re.compile(
-    r"(?:name|declarator|owner|qualifier|receiver|import|imported|alias|doc|ignore)$|_|reference\.|local\."
+    r"(?:name|declarator|owner|qualifier|receiver|import|imported|alias|doc|ignore|opaque)$|_|reference\.|local\."
 )
 _DATA = frozenset(("variable", "constant", "field", "key", "declaration"))
 _CODE = frozenset(("function", "method", "constructor", "property", "test", "item", "scope", "expression"))
@@ -67,10 +71,19 @@ class _Enclosing(NamedTuple):
     name: str = ""
 
 
-def symbols_of(parsed: Parsed) -> list[Symbol]:
+def symbols_and_macro_lines(parsed: Parsed) -> tuple[list[Symbol], Ranges]:
+    matches = definition_matches(parsed.grammar, parsed.root)
+    found = list(_captures(parsed, matches))
+    opaque = [node for _, captures in matches for node in captures.get("opaque", ())]
+    defined = {each.node.id for each in found} if opaque else ()
+    lines = ((node.start_point[0] + 1, parsed.last_row(node) + 1) for node in opaque if node.id not in defined)
+    return _symbols(parsed, found), Ranges(lines)
+
+
+def _symbols(parsed: Parsed, captures: Sequence[_Capture]) -> list[Symbol]:
     symbols: list[Symbol] = []
     stack = [_Enclosing(parsed.root, "file", "", 0, len(parsed.source))]
-    for found in _captures(parsed):
+    for found in captures:
         while len(stack) > 1 and not _encloses(parsed.grammar, stack[-1], found):
             stack.pop()
         outer = stack[-1]
@@ -122,10 +135,10 @@ def _kind_among(captures: tuple[str, ...]) -> str | None:
     return next((each for each in captures if not _NO_KIND.match(each)), None)
 
 
-def _captures(parsed: Parsed) -> Iterator[_Capture]:
+def _captures(parsed: Parsed, matches: Matches) -> Iterator[_Capture]:
     """Outer before inner, and each name once."""
     by_place: dict[tuple[int, bool], _Capture] = {}
-    for _, captures in sorted(definition_matches(parsed.grammar, parsed.root), key=lambda match: match[0]):
+    for _, captures in sorted(matches, key=lambda match: match[0]):
         if found := _interpret(parsed, captures):
             by_place.setdefault(((found.name or found.node).id, found.name is None), found)
     defined = {found.node.id for found in by_place.values() if found.name}

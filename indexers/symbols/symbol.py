@@ -60,10 +60,12 @@ class Outline(NamedTuple):
     """A file's symbols.
 
     `error_lines` are the lines of the syntax errors that may have cost symbols, or moved their ends.
+    `macro_lines` are those from which a macro may make definitions that are not among the symbols.
     """
 
     symbols: Sequence[Symbol]
     error_lines: Ranges
+    macro_lines: Ranges
 
 
 def normal_name(name: str) -> str:

@@ -29,7 +29,8 @@ def joined(outlines: Sequence[Outline], parts: Sequence[MarkupPart]) -> Outline:
     """A part with no grammar may hide symbols, as an error does."""
     symbols = sorted((each for outline in outlines for each in outline.symbols), key=lambda each: each.first_line)
     unread = [(part.first, part.last) for part in parts if part.grammar is None]
-    return Outline(symbols, Ranges([*unread, *(span for outline in outlines for span in outline.error_lines.spans)]))
+    errors = Ranges([*unread, *(span for outline in outlines for span in outline.error_lines.spans)])
+    return Outline(symbols, errors, Ranges(span for outline in outlines for span in outline.macro_lines.spans))
 
 
 def outline_and_uses(grammars: Grammars, path: str, document: Document) -> tuple[Outline, Uses] | None:
@@ -38,7 +39,8 @@ def outline_and_uses(grammars: Grammars, path: str, document: Document) -> tuple
     if grammar is None:
         return None
     if grammar.scanner:
-        return Outline(symbols_of_sections(grammar, questions.scanned(grammar, document.utf8)), Ranges()), Uses((), ())
+        symbols = symbols_of_sections(grammar, questions.scanned(grammar, document.utf8))
+        return Outline(symbols, Ranges(), Ranges()), Uses((), ())
     parts = parts_of_file(grammar, document)
     found = [_under(each, document) for each in (grammar, *inner_grammars(grammars, parts)) if each]
     if not parts:

@@ -10,7 +10,7 @@ from ...base.system.workers.worker_call import free_after_reply, restart_clock
 from ..languages.formats.sections import ScannedSection
 from ..languages.grammars import Grammar, function_called
 from ..languages.masks import masked
-from ..symbols.definitions import symbols_of
+from ..symbols.definitions import symbols_and_macro_lines
 from ..symbols.symbol import Outline
 from .faults import structural_errors
 from .parsed import Parsed, RowSplices, Unparsed, comment_around, parse, reparse
@@ -89,7 +89,8 @@ def _tree_from(key: TreeKey, source: bytes | tuple[TreeKey, RowSplices] | None) 
 
 
 def outline(parsed: Parsed) -> Outline:
-    return Outline(symbols_of(parsed), structural_errors(parsed))
+    symbols, macro_lines = symbols_and_macro_lines(parsed)
+    return Outline(symbols, structural_errors(parsed), macro_lines)
 
 
 def has_error(parsed: Parsed) -> bool:

@@ -137,7 +137,7 @@ class SyntaxTrees:
 
     def _outline(self, grammar: Grammar, document: Document, keep_tree: bool) -> Outline:
         if grammar.scanner:
-            return Outline(symbols_of_sections(grammar, self._sections_of(grammar, document)), Ranges())
+            return Outline(symbols_of_sections(grammar, self._sections_of(grammar, document)), Ranges(), Ranges())
         text = TextToParse(document, grammar)
         with self._outlines_lock:
             outline = self._outlines.get(text.key)

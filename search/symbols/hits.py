@@ -46,7 +46,7 @@ class FoundSymbols:
     unlikely: int = 0
     # Among the files that may hold code.
     skipped: Skipped = field(factory=Skipped)
-    # Names of the files that have the name within a syntax error, on a line that gave no hit.
+    # Names of the files that have the name within a syntax error or a macro, on a line that gave no hit.
     doubtful: set[str] = field(factory=set[str])
     # Whether looser matches were left unsought, for time or because the best ones fill the limit.
     stopped_early: bool = False
@@ -64,7 +64,7 @@ class Wanted(NamedTuple):
     parts: Sequence[str]
     select: Select
     limit: int | None
-    # The files in which a syntax error may hide it.
+    # The files in which a syntax error or a macro may hide it.
     suspects: Collection[str]
 
 
@@ -109,8 +109,8 @@ def ranked(symbols: Sequence[Symbol], query: str) -> list[tuple[Rank, Symbol]]:
     return found
 
 
-def is_hidden_by_error(name: str, lines: Sequence[str], outline: Outline, found: Sequence[Symbol]) -> bool:
-    """Whether the name stands within a syntax error, on a line that gave no hit."""
+def may_be_hidden(name: str, lines: Sequence[str], outline: Outline, found: Sequence[Symbol]) -> bool:
+    """Whether the name stands within a syntax error or a macro that may define it, on a line that gave no hit."""
     word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)")
-    error_lines = outline.error_lines - Ranges((each.first_line, each.line) for each in found)
-    return any(word.search(normal_name(lines[line - 1])) for line in error_lines.lines() if line <= len(lines))
+    unread = (outline.error_lines | outline.macro_lines) - Ranges((each.first_line, each.line) for each in found)
+    return any(word.search(normal_name(lines[line - 1])) for line in unread.lines() if line <= len(lines))

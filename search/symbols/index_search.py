@@ -24,8 +24,8 @@ from .hits import (
     Indexed,
     Rank,
     Wanted,
-    is_hidden_by_error,
     matcher_for,
+    may_be_hidden,
 )
 
 # Files that are not indexed by then are parsed instead.
@@ -68,7 +68,7 @@ class _IndexSearch:
             is_suspect = file.path in suspects
             if is_suspect and file.row.has_errors:
                 own, snapshot = [symbol for _, each, symbol in self._hits if each == file], self._covered.load(file)
-                if is_hidden_by_error(parts[-1], snapshot.document.lines, reader.outline(file).whole, own):
+                if may_be_hidden(parts[-1], snapshot.document.lines, reader.outline(file).whole, own):
                     found.doubtful.add(snapshot.name)
             # Whether a script has a grammar is not recorded, so one that has the name gets another look.
             is_open = is_suspect and file.id not in self._done and not grammars.for_path(file.path)

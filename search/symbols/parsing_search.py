@@ -19,7 +19,7 @@ from ..find.name_index import squeezed
 from ..query.query import Case
 from ..query.regex_syntax import quote
 from ..search import Search
-from .hits import EXACT, OTHER_CASE, PART, PREFIX, TEXT, FoundSymbols, Hit, Indexed, Rank, Select, is_hidden_by_error
+from .hits import EXACT, OTHER_CASE, PART, PREFIX, TEXT, FoundSymbols, Hit, Indexed, Rank, Select, may_be_hidden
 from .patterns import after_definer, declaring_member, defining
 
 # Processor time for parsing, so that the answer does not depend on the machine's load.
@@ -241,5 +241,5 @@ class ParsingSearch:
         hits = [(rank, Hit(snapshot, symbol)) for rank, symbol in self._select(outline.symbols)]
         self._found.parsed += 1
         self._hits += hits
-        if is_hidden_by_error(self._name, snapshot.document.lines, outline, [hit.symbol for _, hit in hits]):
+        if may_be_hidden(self._name, snapshot.document.lines, outline, [hit.symbol for _, hit in hits]):
             self._found.doubtful.add(snapshot.name)

@@ -162,7 +162,8 @@ class CheckEngine:
             return Finding("pending", f"some files that name {check.name} were not parsed", _NARROW)
         if found.doubtful:
             where = listed(sorted(found.doubtful))
-            return Finding("pending", f"{check.name} is named within a syntax error in {where}", "Mend the syntax")
+            problem = f"{check.name} is named within a macro or a syntax error in {where}"
+            return Finding("pending", problem, "Mend the syntax, or use a `grep` check")
         if (
             not check.present
             and not self._search.matching_files(call, check.name, constraints=check.constraints).searched

@@ -11,6 +11,11 @@
 ; A function that a macro defines, such as `TEST(a, b) {`, is read as a call with no semicolon.
 (expression_statement (call_expression function: (identifier) @declarator) (MISSING ";")) @function
 (compound_statement) @scope
+; A macro outside any function, such as `DEVICE_ATTR(name, ...);`, may define any name that it is given.
+([(translation_unit [(expression_statement) (declaration)] @opaque)
+  (translation_unit (preproc_ifdef [(expression_statement) (declaration)] @opaque))
+  (declaration_list [(expression_statement) (declaration)] @opaque)]
+  (#match? @opaque "^(static )?[A-Z][A-Z0-9]*_\\w+[(]") (#not-match? @opaque "^(EXPORT|MODULE)_"))
 
 ; Uses
 (call_expression function: [

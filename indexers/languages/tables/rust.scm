@@ -13,6 +13,11 @@
 (macro_definition name: (_) @name) @macro
 (const_item name: (_) @name) @constant
 (static_item name: (_) @name) @variable
+; A macro in the place of an item may define any name that it is given. In other macros a keyword tells.
+(source_file (macro_invocation (token_tree) @opaque))
+(source_file (expression_statement (macro_invocation (token_tree) @opaque)))
+(declaration_list (macro_invocation (token_tree) @opaque))
+(token_tree ["fn" "struct" "enum" "trait" "type" "mod"] . (identifier) @opaque)
 
 ; Uses
 (call_expression function: [

@@ -210,6 +210,23 @@ def test_a_script_is_searched_whatever_its_suffix(folder, agent):
     assert search(agent, "submit") == [("form.cgi", "submit")]
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "complete"),
+    [
+        ("a.rs", "cfg_if! {\n    if #[cfg(unix)] {\n        pub fn open_pipe() {}\n    }\n}\n", False),
+        ("a.rs", "mod m {\n    make!(open_pipe);\n}\n", False),
+        ("a.rs", "macro_rules! m {\n    () => { fn open_pipe() {} };\n}\n", False),
+        ("a.rs", "fn f() {\n    assert!(open_pipe());\n}\n", True),
+        ("a.c", "static DEVICE_ATTR(open_pipe, 0644, a, b);\n", False),
+        ("a.c", "void f(void) {\n    BUG_ON(open_pipe);\n}\nEXPORT_SYMBOL(open_pipe);\n", True),
+    ],
+)
+def test_a_macro_may_define_a_name_that_it_is_given(folder, agent, path, text, complete):
+    folder.write({path: text})
+    for params in ({"query": "open_pipe"}, {"query": "open_pipe", "path": path}, {"path": path}):
+        assert agent.call("outline", **params)["complete"] == complete
+
+
 def test_a_syntax_error_may_hide_a_second_definition(folder, agent):
     folder.write({"a.py": "def g(): ...\ndef f():\n    a = (1,\n\ndef g():\n    pass\n"})
     result = agent.call("outline", query="g")

@@ -145,7 +145,7 @@ def test_a_definition_that_a_syntax_error_hides_is_not_absent(gated, agent):
     gated.write({"old.py": "x = [(\ndef legacy(n:\n    return n\n"})
     check = {"type": "symbol", "name": "legacy", "present": False}
     agent.call("specGate", objective="Remove it", acceptanceCriteria=[{"text": "It is gone", "check": check}])
-    assert "within a syntax error in old.py" in agent.call("structuralGate")["text"]
+    assert "a syntax error in old.py" in agent.call("structuralGate")["text"]
 
 
 def test_diagnostics_pass_only_when_fresh_and_clean(own_gated):
