@@ -37,8 +37,11 @@ class Toys(Project):
         return agent.call("lsp", path=path)["diagnostics"]
 
     def pids(self, agent):
-        servers = agent.call("status")["servers"]
-        return [server["pid"] for server in servers if server["root"].startswith((self.root.name, "."))]
+        """Of the servers within this folder. Other tests leave theirs on a shared daemon, at its root too."""
+        status = agent.call("status")
+        return [
+            each["pid"] for each in status["servers"] if Path(status["root"], each["root"]).is_relative_to(self.root)
+        ]
 
 
 @pytest.fixture(scope="session")
