@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from ...base.errors import Refusal
@@ -25,27 +25,43 @@ _TAKING_A_VALUE = {
     *("--python", "--package", "--env-file"),
 }
 _SHELLS = {"sh", "bash", "zsh", "dash"}
-_GIT = r"git(?: -[Cc] \S+| --(?:git-dir|work-tree) \S+| --\S+)*"
+_GIT = r"git(?: -[Cc] \S+| --(?:git-dir|work-tree) \S+| --\S+| -[pP])*"
 _HARMLESS = re.compile(
     rf".* (?:--dry-run(?!=none)|--dryrun|--help)\b|{_GIT} (?:push|clean)\b.* -[a-z]*[nh][a-z]*(?: |$)|(?:ba)?sh -n "
 )
 # Options that come before a subcommand, each perhaps with a value.
 _OPTIONS = r"(?: -\S+(?: [^-\s]\S*)?)*"
 _END = r"(?: |$)"
+_FORCE = r"(?:-\w*f\w*|--force)"
+# The subcommands of git that throw away work which is in no commit, or on no other branch.
+_DISCARDING = "|".join(
+    (
+        r"reset\b.* --hard|read-tree(?=.* -u\b).* --reset|stash (?:clear|drop)",
+        rf"(?:clean|checkout-index|worktree remove|submodule (?:deinit|update))\b.* {_FORCE}",
+        rf"rm(?!.* --cached)(?=.* {_FORCE}).* [.*]",
+        r"(?:checkout|switch)\b.* (?:-q?f\w*|--force|--discard-changes)",
+        # To take one side of a conflict in named files is part of a merge.
+        r"(?:checkout(?=.* -- )|restore)(?!.* --(?:ours|theirs) (?!(?:-- )?\.$))"
+        r"(?:(?=.* (?:--worktree|-S?W))|(?!.* (?:--staged|-S)\b)).* (?:[^-\s]|--pathspec)\S*",
+        rf"branch\b.* -D|branch(?=.* (?:-f?df?|--delete){_END}).* {_FORCE}",
+    )
+)
 # These show, copy or change the files that they are given. Those that search take a pattern or a script first.
 _ON_FILES = {
     *(REDIRECTION, "cat", "less", "more", "head", "tail", "nl", "tac", "bat", "cut", "sort", "diff", "strings"),
     *("base64", "xxd", "od", "cp", "mv", "rm", "ln", "install", "tee", "truncate", "dd", "scp", "rsync"),
 }
 _SEARCHING = {"grep", "rg", "sed", "awk", "perl", "jq", "yq"}
+# Pillion's own, which in a shell belong to no agent's session.
+_PILLION_ON_FILES = {"read", "outline", "write", "move"}
 # It stands for any command that touches one.
 _SECRET_FILE = "\0secret"
 # Each is matched at the start of a command's words. The gravest comes first.
 _RULES = {
     "destroy": rf"{_GIT} (?:push\b.* (?:-[a-z]*[fd][a-z]*|--force\S*|--delete|--mirror|[+:]\S+)"
-    rf"|reset\b.* --hard|clean\b.* (?:-\w*f\w*|--force)|branch\b.* -D|stash clear){_END}"
-    rf"|rm(?=.* (?:-\w*[rR]\w*|--recursive){_END}).* (?:/(?!tmp/)\S*|~\S*|\$\{{?HOME\S*|\.\.\S*|\.|\*|\.git(?:/\S*)?)"
-    rf"{_END}"
+    rf"|{_DISCARDING}){_END}|find \./?(?: -mindepth 1| -type f)* -delete"
+    rf"|rm(?=.* (?:-\w*[rR]\w*|--recursive){_END}).* (?:/(?!tmp/)\S*|~\S*|\$\{{?HOME\S*|\.\.\S*|\.|\*|\.git(?:/\S*)?"
+    rf"|\.(?:\[[!^]\.\]|\?\?)?\*){_END}"
     rf"|(?:terraform|tofu|pulumi|cdk)\b(?!.* plan ).* -?destroy\b|kubectl\b.* delete |helm{_OPTIONS} uninstall|dropdb"
     r"|mkfs|dd\b.* of=/dev/(?!null)"
     r"|aws s3 r[mb] |gh repo delete|(?:psql|mysql)\b.*(?i:drop (?:database|table|schema)|truncate )",
@@ -69,6 +85,10 @@ _RULES = {
     rf"{_END}",
 }
 _EXPANDED = re.compile(r"^~|[$`{\0]")
+# How a shell is asked for the folder that it is in, or for the repository's.
+_HERE = re.compile(
+    r"^(?:\$PWD|\$\{PWD(?::?\?[^}]*)?\}|(?:\$\(|`)(?:pwd(?: -[LP])?|git rev-parse --show-toplevel)[)`])(?=/|$)"
+)
 
 
 class _Place(NamedTuple):
@@ -101,13 +121,14 @@ def boundaries_of_script(script: str, place: _Place | None = None) -> list[str]:
 def _commands_in(script: str, place: _Place | None) -> Iterator[str]:
     """Each with its program's bare name first, and without its quotes."""
     waiting, seen = [script], {script}
+    folder = place.folder if place else os.curdir
     while waiting:
         for words in filter(None, map(_unwrapped, commands_in(waiting.pop()))):
             # As in `npx wrangler@latest`.
             program = os.path.basename(words[0]).partition("@")[0]
             arguments = [_plain_path(word, place) for word in words[1:]] if program == "rm" else words[1:]
-            yield " ".join([program, *arguments])
-            if _touches_secret(program, words[1:], place.folder if place else os.curdir):
+            yield " ".join([program, *(_plain_git(arguments, folder) if program == "git" else arguments)])
+            if _touches_secret(program, words[1:], folder):
                 yield _SECRET_FILE
             if (inner := _script_run_by(program, arguments)) and inner not in seen:
                 seen.add(inner)
@@ -131,7 +152,7 @@ def _touches_secret(program: str, arguments: list[str], folder: str) -> bool:
     elif program == "git" and operands[:1] in (["add"], ["diff"], ["show"]):
         # As in `HEAD:.env`. One that opens with a colon leaves files out.
         operands = [each.rpartition(":")[2] for each in operands if not each.startswith(":")]
-    elif program not in _ON_FILES:
+    elif program not in _ON_FILES and not (program == "pillion" and _PILLION_ON_FILES.intersection(operands[:1])):
         return False
     return any(secret_at(each.rstrip("*"), folder) for each in operands)
 
@@ -139,6 +160,8 @@ def _touches_secret(program: str, arguments: list[str], folder: str) -> bool:
 def _script_run_by(program: str, arguments: list[str]) -> str | None:
     if program == "eval":
         return " ".join(arguments)
+    if program == "git" and {"submodule", "foreach"} <= set(arguments):
+        return " ".join(dropwhile(lambda each: each.startswith("-"), arguments[arguments.index("foreach") + 1 :]))
     if program in _SHELLS:
         for index, option in enumerate(arguments):
             if re.fullmatch(r"-\w*c\w*", option):
@@ -146,8 +169,19 @@ def _script_run_by(program: str, arguments: list[str]) -> str | None:
     return None
 
 
+def _plain_git(arguments: list[str], folder: str) -> list[str]:
+    """Each as one word, and with the `--` that tells a checkout of files from one of a branch."""
+    if "checkout" in arguments[:-1] and {"--", "-b", "-B", "--orphan"}.isdisjoint(arguments):
+        *rest, last = arguments
+        # No branch has such a name.
+        if re.search(r"\*|^:", last) or os.path.lexists(os.path.join(folder, _HERE.sub(".", last))):
+            arguments = [*rest, "--", last]
+    return [each.replace(" ", "_") for each in arguments]
+
+
 def _plain_path(word: str, place: _Place | None) -> str:
-    """One spelling for each place: within the workspace, the relative one. What the shell will expand is left alone."""
+    """One spelling for each place: within the workspace, the relative one. What else a shell expands is left alone."""
+    word = _HERE.sub(".", word)
     if not word or _EXPANDED.search(word):
         return word
     if place and os.path.isabs(word) and not is_home_or_filesystem_root(place.root):

@@ -24,6 +24,17 @@ COMMANDS = {
         *("curl -F file=@a.png localhost:3000/upload", "command -v dropdb", "git -C a clean -nfd", "bash -n deploy.sh"),
         *("rsync -a --exclude .env . ../b", "rg KEY -g '!**/.env'", "sed -e s/a/b/ -e s/c/process.env/ a.js"),
         *("uv run --frozen mypy deploy.py", "python deploy_test.py", "terraform plan -destroy", "git add . ':!.env'"),
+        *("git restore --staged .", "git restore -S a.py", "git checkout main", "git checkout -b fix-it", "git stash"),
+        *("git checkout main --", "git checkout --theirs -- a.py", "git switch -c fix", "git switch --force-create a"),
+        *("git stash pop", "git stash push -m 'drop it'", "git worktree remove ../a", "git worktree add -f ../a"),
+        *(
+            "git rm -rf --cached .",
+            "git rm -f a.py",
+            "git branch -d old",
+            "git commit -m 'git restore .'",
+            "git restore -h",
+        ),
+        *('rm -rf "$PWD/build"', "rm -rf $PWD_OLD", "find . -name '*.pyc' -delete", "pillion grep .env"),
     ],
     "deploy": [
         *("kubectl apply -f app.yaml", "cd infra && terraform apply", "npm run deploy", "./deploy.sh prod"),
@@ -42,10 +53,19 @@ COMMANDS = {
     "destroy": [
         *("git push --force", "git reset --hard", "sudo rm -rf /var/lib", "psql -c 'DROP TABLE users'"),
         *("git push -uf origin main", "git push -d origin old", "git clean --force"),
+        *("git restore .", "git restore a.py", "git restore -SW .", "git restore --staged --worktree src"),
+        *("git checkout -- .", "git checkout .", "git checkout HEAD -- gone.py", "git checkout --theirs ."),
+        *("git checkout -f", "git checkout main --force", "git switch --discard-changes main", "git switch -f main"),
+        *("git stash drop", "git worktree remove --force ../a", "git worktree remove ../a -ff", "git rm -rf ."),
+        *("git checkout-index -af", "git read-tree -u --reset HEAD", "git submodule deinit -f a", "git branch -df old"),
+        *("git -C 'a b' restore .", "git submodule foreach --recursive 'git reset --hard'", "git checkout '*.py'"),
+        *('rm -rf "$PWD"', 'rm -rf "${PWD:?}"/*', "rm -rf $(pwd)/.git", 'rm -rf "$(git rev-parse --show-toplevel)"'),
+        *("rm -rf `pwd`", "rm -rf .[!.]*", "find . -mindepth 1 -delete"),
     ],
     "secrets": [
         *("cat .env", "gh auth token", "echo K=1 > .env", "echo K=1>>'api/.env.local'", "cat <<E > .env\nK=1\nE"),
         *("sed -i s/a/b/ .env", "grep KEY .env", "cp /tmp/k tls/server.key", "rm ~/.ssh/id_ed25519", "git add .env"),
+        "pillion read .env",
         *("git show HEAD:.env", "wc -l < .env", "cat .env*", "ls !(a|b) <<E; echo 1 > .env\nx\nE"),
     ],
     "upload": ["scp dump.sql me@host:/tmp", "aws s3 cp dump s3://bucket/", "aws s3 cp --recursive a s3://b"],
@@ -68,6 +88,8 @@ def test_a_removal_is_judged_by_its_place_and_not_its_spelling(gated, agent):
         for place in harmless + harmful
     }
     assert found == dict.fromkeys(harmless) | dict.fromkeys(harmful, "destroy")
+    commands = "git checkout app.py", "git checkout -b app.py", "git checkout absent"
+    assert [agent.call("boundary", command=each)["boundary"] for each in commands] == ["destroy", None, None]
 
 
 @pytest.mark.parametrize(
