@@ -66,10 +66,9 @@ def _answer(conversation: Conversation, named: str | None) -> Message:
         from .pillion_calls import on_pillion_call
 
         answer = on_pillion_call(conversation)
-    if conversation.event.agent == "claude-code":
-        gate.follow(conversation)
-        if moment in ("after_edit", "read", "shell"):
-            note_crossing(conversation)
+    gate.follow(conversation)
+    if conversation.event.agent == "claude-code" and moment in ("after_edit", "read", "shell"):
+        note_crossing(conversation)
     if moment in ("before_edit", "after_edit", "read", "shell"):
         answer = on_own_tool(conversation)
     # An edit that is turned down anyway is not worth a question.

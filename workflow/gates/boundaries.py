@@ -10,7 +10,7 @@ from ...base.wording import listed
 from ...workspace.call import Call, is_child_agent
 from ...workspace.commit.change import Change
 from ...workspace.requests import Request
-from ..prompts.secret_files import holds_key, is_secret, start_of
+from ..prompts.secret_files import holds_secret, holds_secret_on_disk, is_secret
 from .gates import Gates
 from .task import Stop, Task
 
@@ -59,7 +59,8 @@ def withhold_secrets(gates: Gates, request: Request) -> None:
         return
 
     def is_withheld(path: str, data: bytes | None) -> bool:
-        if not (is_secret(path) or holds_key(start_of(_real(call, path)) if data is None else data)):
+        absolute = os.path.join(call.workspace.root, path)
+        if not (is_secret(path) or (holds_secret_on_disk(absolute) if data is None else holds_secret(path, data))):
             return False
         task = gates.tasks.get(call.session.conversation)
         # A child has no prompts of the person's, but its report reaches an agent that has.
@@ -96,8 +97,9 @@ def _real(call: Call, path: str) -> str:
 
 def _secret_paths(call: Call, change: Change) -> list[str]:
     before, is_undo = change.before, call.tool == "undo"
-    has_key = holds_key(before.data or b"") or (is_undo and holds_key(change.data or b""))
-    paths = [before.path] if has_key else list(filter(is_secret, (before.path, change.path)))
+    versions = (before.data, change.data) if is_undo else (before.data,)
+    has_secret = any(holds_secret(before.path, data or b"") for data in versions)
+    paths = [before.path] if has_secret else list(filter(is_secret, (before.path, change.path)))
     return [] if paths and is_undo and _is_own(call, change) else paths
 
 

@@ -1,5 +1,6 @@
-"""Secret files, known by their usual names or as private keys, and those that a tool's call names."""
+"""Secret files, known by their usual names or by what they hold, and those that a tool's call names."""
 
+import glob
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -9,15 +10,42 @@ from typing import cast
 _SECRET = re.compile(
     r"(?is)\.env(?:[.-].*)?|.+\.(?:env|pem|key|p12|pfx|jks|keystore|ppk)|id_(?:rsa|dsa|ecdsa|ed25519)[^.]*"
     r"|\.netrc|\.pypirc|\.pgpass|\.git-credentials|\.?(?:secrets|credentials)\.(?:json|ya?ml|toml)|service[-_]account.*\.json"
+    r"|_netrc|\.authinfo|\.htpasswd|\.secrets|\.dev\.vars(?:\..+)?|\.vault[-_](?:token|pass(?:word)?)(?:\.txt)?"
+    r"|\.s3cfg|\.boto|\.dockercfg|rclone\.conf|(?:.*\.)?kubeconfig|(?:client_secret.*|application_default_credentials)\.json"
+    r"|(?:terraform|secrets?)(?:\.auto)?\.tfvars(?:\.json)?|.+\.tfstate(?:\..*backup)?|credentials\.tfrc\.json"
 )
-_IN_FOLDERS = "/.aws/credentials", "/.kube/config", "/.docker/config.json"
+_IN_FOLDERS = (
+    *("/.aws/credentials", "/.kube/config", "/.docker/config.json", "/gh/hosts.yml"),
+    *("/.gem/credentials", "/.cargo/credentials"),
+)
+# Settings that are the usual place for a credential, but mostly have none. This is matched at the end of a path.
+_SETTINGS = re.compile(
+    r"(?is)/(?:\.envrc(?:\.[^/]+)?|\.flaskenv|\.npmrc|\.yarnrc(?:\.yml)?|\.?bunfig\.toml|pip\.(?:conf|ini)|\.condarc"
+    r"|[^/]+\.(?:tfvars|pkrvars)(?:\.json|\.hcl)?|\.terraformrc|nuget\.config|settings\.xml|auth\.(?:json|toml)"
+    r"|(?:gradle|local|key|keystore|signing|sentry)\.properties|\.sentryclirc|\.my\.cnf|\.?mcp\.json"
+    r"|local\.settings\.json|\.bundle/config|\.git/config)$"
+)
+# The start of a value that is written out: no variable, placeholder, switch or small number.
+_LITERAL = rb"""["']?+(?:(?:bearer|basic) )?+(?!(?:true|false|null|\d{1,5})\b)[^\s"'$%<{\[(`,]"""
+_CREDENTIAL = re.compile(
+    rb"(?i)(?:token|secret|pass(?:word|wd|phrase)|(?:api|access|(?<!public)[_.-])key|_auth|authident|authorization)"
+    rb"(?![\w.-]{0,40}(?:name|id|arn|file|path|url|ttl|type|alias)s?\b)[\w.-]{0,40}+"
+    rb"""(?:["']?[ \t]*+[:=][ \t]*+|>|" value=)"""
+    + _LITERAL
+    # In an address, or as the makers of a service spell theirs.
+    + rb"|://[^\s/:@]*+:[^\s/@$%{<][^\s/@]*+@|\b(?-i:gh[opsu]_|github_pat_|glpat-|sk[-_]|xox[bp]-|AKIA)[\w-]{16}"
+    rb'|^[ \t]*+BUNDLE_\w+__(?:COM|IO|ORG|NET|DEV): "(?!http)|PRIVATE KEY-----',
+    re.MULTILINE,
+)
+# As in `.env`, any variable of direnv's may be a secret, whatever it is called.
+_VARIABLE = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?[ \t]*+(?:export[ \t]+)?\w++=(?![\"']?[./~])" + _LITERAL)
 _SHARED = re.compile(r"(?i)(?:^|[._-])(?:example|sample|template|dist|defaults|pub|public)(?:$|[._-])|\.d\.ts$")
 # At the file's start, so that source which only quotes a key is none.
 _KEY = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File-|(?:#.*\n)*AGE-SECRET-KEY-1"
     rb'|\{[^{}]*"private_key"\s*:\s*"-----BEGIN )'
 )
-_KEY_BYTES = 1024
+_KEY_BYTES, _SETTINGS_BYTES = 1024, 2**20
 _PATH_KEYS = (
     *("path", "paths", "file_path", "filePath", "notebook_path", "dir_path", "source", "sources", "target"),
     *("constraints", "glob", "include", "include_pattern"),
@@ -39,9 +67,24 @@ def is_secret(path: str) -> bool:
     return not _SHARED.search(name) if _SECRET.fullmatch(name) else f"/{path}".lower().endswith(_IN_FOLDERS)
 
 
-def holds_key(data: bytes) -> bool:
-    """Whether a file is a private key, whatever its name."""
-    return _KEY.match(data, 0, _KEY_BYTES) is not None
+def holds_secret(path: str, data: bytes) -> bool:
+    """Whether a file is a private key, whatever its name, or is settings with a credential in them."""
+    if _KEY.match(data, 0, _KEY_BYTES):
+        return True
+    signs = (_CREDENTIAL, _VARIABLE) if os.path.basename(path).startswith(".envrc") else (_CREDENTIAL,)
+    return _is_settings(path) and any(each.search(data, 0, _SETTINGS_BYTES) for each in signs)
+
+
+def holds_secret_on_disk(path: str) -> bool:
+    """What is no plain file holds none: to open a pipe would wait for its writer."""
+    if os.path.isfile(path):
+        with suppress(OSError), open(path, "rb") as file:
+            return holds_secret(path, file.read(_SETTINGS_BYTES if _is_settings(path) else _KEY_BYTES))
+    return False
+
+
+def _is_settings(path: str) -> bool:
+    return bool(_SETTINGS.search(f"/{path}")) and not _SHARED.search(os.path.basename(path))
 
 
 def secret_at(name: str, folder: str) -> str | None:
@@ -52,15 +95,10 @@ def secret_at(name: str, folder: str) -> str | None:
     real = os.path.realpath(absolute)
     if is_secret(absolute) or is_secret(real):
         return None if os.path.isdir(real) else real
-    return real if holds_key(start_of(real)) else None
-
-
-def start_of(path: str) -> bytes:
-    """Empty for what is no plain file: to open a pipe would wait for its writer."""
-    if os.path.isfile(path):
-        with suppress(OSError), open(path, "rb") as file:
-            return file.read(_KEY_BYTES)
-    return b""
+    # As in `*.tfvars`.
+    matching = glob.glob(os.path.expanduser(name), root_dir=folder) if "*" in name and _is_settings(name) else []
+    files = {absolute, real, *(os.path.join(folder, each) for each in matching)}
+    return real if any(map(holds_secret_on_disk, files)) else None
 
 
 def secrets_named(tool: str, arguments: Mapping[str, object], folder: str) -> list[str]:

@@ -27,6 +27,9 @@ def route(services: Services, call: Call, params: RouteParams) -> RouteResult:
     if params.kind is not None:
         intent = Intent(params.kind, is_named=True, mode=PROTOCOLS[params.kind].mode)
     is_steering = params.steering and gates.task(call).prompted is not None
+    if params.steering and not is_steering:
+        # No turn has begun that it could add to, so it begins one. Until then no boundary would bind the session.
+        intent = intent or Intent(None)
     if is_steering:
         routing.steer(gates, call, intent)
     elif intent:

@@ -87,6 +87,14 @@ def tree(own_gated):
     own_gated.run("stop", folder=tree)
 
 
+def test_boundaries_follow_codex_into_a_worktree(own_gated, tree):
+    hooks = Hooks(own_gated, "codex")
+    hooks.send("UserPromptSubmit", prompt=FEATURE)
+    place = {"cwd": str(tree), "workspace_cwd": str(own_gated.root), "agent_id": "a"}
+    answer = hooks.send("PreToolUse", "Bash", tool_input={"command": "cat .env"}, **place)
+    assert answer.get("permissionDecision") == "deny"
+
+
 def test_in_worktrees_the_work_is_judged_where_it_was_done(own_gated, tree):
     hooks = Hooks(own_gated)
     own_gated.env["CLAUDE_PROJECT_DIR"] = str(own_gated.root)

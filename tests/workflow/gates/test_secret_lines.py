@@ -72,6 +72,43 @@ def test_only_the_secret_files_that_match_are_named(routed):
     assert "tests/certs/server.key" in routed.call("find", query="server.key")["text"]
 
 
+def test_settings_that_may_hold_credentials_are_secret_only_if_they_do(gated, routed):
+    secret = {
+        ".npmrc": "# padding\r\n" * 200 + "//registry.example/:_authToken=FAKE\r\n",
+        ".envrc": "use flake\nexport K=FAKE\n",
+        "terraform.tfvars": 'k = "FAKE"\n',
+        "terraform.tfstate": '{"FAKE": 1}\n',
+        "prod.tfvars": 'db_password = "FAKE"\n',
+        "pip.conf": "index-url = https://me:FAKE@index.example\n",
+        ".mcp.json": '{"env": {"STRIPE_KEY": "FAKE"}}\n',
+        "nuget.config": '<add key="ClearTextPassword" value="FAKE" />\n',
+        ".m2/settings.xml": "<password>FAKE</password>\n",
+    }
+    plain = {
+        "a/.npmrc": "# FAKE\nalways-auth=true\n//registry.example/:_authToken=${NPM_TOKEN}\n",
+        "a/.envrc": '# FAKE\nuse flake\nexport PATH="$PWD/bin:$PATH"\nexport DEBUG=1\n',
+        "dev.tfvars": 'secret_name = "FAKE"\ntoken_ttl = 60\npassword = ""\nssh_public_key = "ssh-rsa A"\n',
+        "a/.mcp.json": '{"FAKE": {"headers": {"Authorization": "Bearer ${TOKEN}"}}}\n',
+        ".envrc.example": "export K=FAKE\n",
+    }
+    gated.write(secret | plain)
+    assert {each["path"] for each in routed.call("grep", pattern="FAKE")["matches"]} == set(plain)
+    assert routed.call("boundary", tool="read", arguments={"paths": [*secret, *plain]})["files"] == list(secret)
+    assert routed.call("boundary", command="cat *.tfvars")["boundary"] == "secrets"
+    assert routed.refusal("replace", path=".npmrc", old="registry", new="r").reason == "blocked"
+    assert routed.call("replace", path="a/.npmrc", old="registry", new="r")["commit"]
+    gated.commit()
+    gated.write({"prod.tfvars": ""})
+    assert "FAKE" not in routed.call("git", action="diff")["text"]
+
+
+def test_a_turn_that_no_prompt_began_is_bound_too(gated, agent):
+    """As when a task in the background wakes a conversation that has just been cleared."""
+    gated.write(FILES)
+    agent.call("route", steering=True)
+    assert left_out(agent.call("grep", pattern="payment_token")) == MATCHING
+
+
 def test_a_yes_to_a_read_holds_for_that_file_until_a_no_or_the_next_prompt(routed):
     def after(answer):
         routed.call("approval", boundary="secrets", answer=answer, files=["prod.env"], tool="read")
