@@ -10,6 +10,7 @@ from ..base.errors import Refusal
 from ..base.kernel.stamps import SIZE_MASK
 from ..base.patterns.unicode import composed
 from ..hashline.document import Document
+from ..indexers.languages.registry import Grammars
 from ..indexers.symbols.symbol import Symbol
 from ..indexers.syntax.parsed import Unparsed
 from ..indexers.syntax.trees import SyntaxTrees
@@ -54,6 +55,9 @@ class WorkspaceIndex:
         self._search = search
         self._syntax = syntax
         self._recent = RecentDocuments()
+
+    def grammars(self) -> Grammars:
+        return self._syntax.grammars()
 
     def document(self, call: Call, path: str) -> Document:
         return self._recent.load(call, path).document

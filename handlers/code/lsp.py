@@ -10,6 +10,7 @@ from ...base.errors import InvalidParams, Refusal
 from ...base.wording import counted, listed, printable
 from ...proxy.diagnostics.breakage import assess, checked_endings
 from ...proxy.diagnostics.report import DiagnosticsReport, combined, diagnose, sources_under
+from ...proxy.diagnostics.unserved import may_be_code, unserved_report
 from ...proxy.navigation.navigation import Answer, navigate
 from ...proxy.navigation.target import Namesakes, Target, find_target
 from ...proxy.refactor import code_actions
@@ -79,17 +80,23 @@ def _diagnostics(services: Services, call: Call, params: LspParams) -> Diagnosti
 
 
 def _broken_by_session(services: Services, call: Call, limit: int) -> tuple[DiagnosticsReport, list[str]]:
-    endings = checked_endings(services.proxy, call)
-    baseline = baseline_of_session(services.gates, call, lambda path: path.endswith(endings))
+    proxy = services.proxy
+    endings = checked_endings(proxy, call)
+    changed = baseline_of_session(services.gates, call, lambda path: path.endswith(endings) or may_be_code(proxy, path))
     services.diagnostics.give_way(call)
-    breakage = assess(services.proxy, call, baseline)
+    breakage = assess(proxy, call, changed.among(lambda path: path.endswith(endings)))
+    unserved = unserved_report(proxy, call, changed)
     for remark in breakage.outside:
         call.note(f"Not examined: {remark}.")
     if not (breakage.report.launches or breakage.report.reasons):
         text = "This session has changed no file that a server checks, so none was checked. Give a `path`."
+        text = f"Nothing was checked: {unserved.reasons[0]}." if unserved else text
         return DiagnosticsReport("unconfirmed", reasons=[text]), [text]
     if breakage.report.state == "fresh":
         services.diagnostics.forget_all(call)
+    if unserved:
+        state, reasons = combined([breakage.report, unserved]).state, [*breakage.report.reasons, *unserved.reasons]
+        breakage.report = evolve(breakage.report, state=state, reasons=reasons)
     return breakage.report, breakage_rows(call, breakage, limit)
 
 

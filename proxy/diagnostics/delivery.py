@@ -23,6 +23,7 @@ from .baseline import Baseline
 from .breakage import checked_endings
 from .diagnosis import Diagnosis
 from .report import DiagnosticsReport, by_server, combined
+from .unserved import unserved_report
 
 _MAX_PENDING = 128
 _THREADS = 16
@@ -91,6 +92,7 @@ class DiagnosticsDelivery:
                     DiagnosticsReport("unconfirmed", reasons=["nothing was changed, so nothing was checked"])
                 )
         if commit:
+            reports += self._unserved(call, baseline, is_alone=not any(each.launches for each, _ in groups))
             (self._wait_patiently if is_patient else self._wait)(call)
             reports += self._collect(call, is_late=False)
             self._record_promise(call, commit)
@@ -182,6 +184,13 @@ class DiagnosticsDelivery:
             for pending in self._pending.values():
                 pending.diagnosis.abandoned.set()
         self._threads.shutdown(wait=False, cancel_futures=True)
+
+    def _unserved(self, call: Call, baseline: Baseline, *, is_alone: bool) -> list[DiagnosticsReport]:
+        """Beside a server's report its reason is printed. Alone it needs a note."""
+        report = unserved_report(self._proxy, call, baseline)
+        if report and is_alone:
+            self._proxy.tell_once(call, f"Not examined: {report.reasons[0]}.")
+        return [report] if report else []
 
     def _pending_for(self, call: Call) -> list[tuple[tuple[str, object], _Pending]]:
         with self._lock:

@@ -15,6 +15,7 @@ from ...proxy.diagnostics.baseline import Baseline
 from ...proxy.diagnostics.breakage import assess, checked_endings
 from ...proxy.diagnostics.fetching import Diagnostic
 from ...proxy.diagnostics.report import MAX_FILES
+from ...proxy.diagnostics.unserved import is_code, why_unexamined
 from ...proxy.proxy import Proxy
 from ...search.search import Search
 from ...workspace.call import Call
@@ -62,7 +63,7 @@ class CodeComparer:
             )
         code = [path for path in authorship.own if self._is_code(call, path)]
         if unserved := [path for path in code if not self._proxy.detect(call, path).is_expected]:
-            found.unexamined.append(f"no language server is set up for {_names(call, unserved)}")
+            found.unexamined.append(why_unexamined(call, unserved))
         if served := [path for path in code if path not in unserved]:
             _note_if_off(call, served, found)
         self._find_removals(call, authorship, baseline, code, found)
@@ -125,10 +126,9 @@ class CodeComparer:
         return [each for each in breakage.report.items if each.severity == "error" and each.age != "old"]
 
     def _is_code(self, call: Call, path: str) -> bool:
-        grammars = self._syntax.grammars()
-        if grammar := grammars.for_path(path):
-            return grammar.is_code
-        return grammars.lacks_grammar(path) or self._proxy.detect(call, path).is_expected
+        if is_code(self._proxy, call, path):
+            return True
+        return not self._syntax.grammars().for_path(path) and self._proxy.detect(call, path).is_expected
 
 
 def _note_if_off(call: Call, code: list[str], found: CodeFindings) -> None:

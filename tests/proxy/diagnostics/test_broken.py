@@ -1,11 +1,14 @@
 """What a session has broken, as `lsp diagnostics`, a change's reply and the gate tell it."""
 
+import re
 import venv
 
 import pytest
 
 from support.client import wait_until
 from support.gated import checks
+from support.notebooks import code as code_cell
+from support.notebooks import notebook
 from support.servers import settled
 
 LIBRARY = "def area(width: int) -> int:\n    return width\n\n\nprint(older)\n"
@@ -355,3 +358,26 @@ def test_a_move_waits_for_its_server_to_start_and_has_all_its_dependents_checked
     toys.write({f"user{n}.py": "from hub import A\n" for n in range(60)})
     diagnostics = toys.client().call("move", source="wren.py", target="bird.py")["diagnostics"]
     assert diagnostics == {"state": "fresh", "items": []}
+
+
+def test_changed_code_that_no_server_checks_is_named_by_the_reply_the_session_and_the_gate(gated):
+    code = {
+        "n.ipynb": notebook(code_cell("area(1)")),
+        "app.html": "<script>area(1)</script>\n",
+        "tool": "#!/usr/bin/env python3\narea(1)\n",
+    }
+    prose = {"page.html": '<script src="a.js"></script><style>p {}</style>area(1)\n', "NOTES": "area(1)\n"}
+    gated.write(code | prose)
+    agent = gated.client()
+    gated.warm(agent, "lib.py")
+
+    def named(text):
+        return {name for name in code | prose if re.search(rf"\b{name}\b", text)}
+
+    assert named(agent.call("replace", path="n.ipynb", old="area(1)", new="area(2)")["text"]) == {"n.ipynb"}
+    reply = agent.call("replace", old="area(1)", new="area(2)", all=True, constraints="*")["diagnostics"]
+    assert (reply["state"], named(reply["reason"])) == ("unconfirmed", {"app.html", "tool"})
+    reply = agent.call("lsp")["diagnostics"]
+    assert (reply["state"], named(reply["reason"])) == ("unconfirmed", set(code))
+    verdict = agent.call("structuralGate")
+    assert (verdict["verdict"], named(str(verdict["unexamined"]))) == ("passed", set(code))
