@@ -99,12 +99,14 @@ class Search:
         by_stat: bool = False,
         whole_workspace: bool = False,
         max_files: int | None = None,
+        any_size: bool = False,
     ) -> MatchingFiles:
         """Every file in the client's folder whose text in the view matches, or the first `max_files`.
 
         The text is matched whole, with LF line ends: a match may span lines, and `^` and `$` match at each.
+        `any_size` is for a pattern that Pillion has built, which the limit on a client's does not bind.
         """
-        check_patterns([pattern], "pattern", within_lines=False)
+        check_patterns([pattern], "pattern", within_lines=False, any_size=any_size)
         query = compile_query([pattern], "pattern", regex=regex, case=case, word=word, within_lines=False)
         parsed = parse_constraints(words_of(constraints, "constraints"), call.paths, "constraints")
         if whole_workspace:

@@ -27,7 +27,7 @@ class Query(NamedTuple):
     trees: Sequence[RegexNode]
 
 
-def check_patterns(patterns: Sequence[str], field: str, *, within_lines: bool = True) -> None:
+def check_patterns(patterns: Sequence[str], field: str, *, within_lines: bool = True, any_size: bool = False) -> None:
     if len(patterns) > PATTERNS:
         raise Refusal("too_large", f"There are {len(patterns):,} patterns, and the limit is {PATTERNS:,}.")
     if not patterns or not all(patterns):
@@ -35,7 +35,7 @@ def check_patterns(patterns: Sequence[str], field: str, *, within_lines: bool = 
         raise InvalidParams(f"`{field}` must not be empty{addition}")
     for pattern in patterns:
         size = len(pattern.encode(errors="surrogatepass"))
-        if size > PATTERN_BYTES:
+        if size > PATTERN_BYTES and not any_size:
             raise Refusal("too_large", f"A pattern is {size:,} bytes, and the limit is {PATTERN_BYTES >> 10} KiB.")
         if printable(pattern) != pattern:
             raise InvalidParams(f"`{field}` holds a lone surrogate, or a byte that is not UTF-8")

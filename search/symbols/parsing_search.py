@@ -174,7 +174,9 @@ class ParsingSearch:
 
     def _matching(self, pattern: str, case: Case) -> set[str]:
         call = self._call
-        matching = self._search.matching_files(call, pattern, regex=True, case=case, constraints=self._constraints)
+        matching = self._search.matching_files(
+            call, pattern, regex=True, case=case, constraints=self._constraints, any_size=True
+        )
         self._searched = matching.searched
         grammars = self._grammars
         skipped = matching.skipped.among(lambda path: grammars.for_path(path) or grammars.lacks_grammar(path))

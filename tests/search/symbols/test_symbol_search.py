@@ -227,6 +227,11 @@ def test_a_macro_may_define_a_name_that_it_is_given(folder, agent, path, text, c
         assert agent.call("outline", **params)["complete"] == complete
 
 
+def test_the_patterns_that_a_name_leads_to_may_be_longer_than_a_clients(folder, agent):
+    folder.write({"a.py": "def internationalisation(): ...\n"})
+    assert search(agent, "internationalization") == [("a.py", "internationalisation")]
+
+
 def test_a_syntax_error_may_hide_a_second_definition(folder, agent):
     folder.write({"a.py": "def g(): ...\ndef f():\n    a = (1,\n\ndef g():\n    pass\n"})
     result = agent.call("outline", query="g")
