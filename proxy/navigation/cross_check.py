@@ -202,7 +202,7 @@ class CrossCheck:
             notice = f"Text search does not look for references in {self._server.name}'s many ignored source files."
             self._proxy.tell_once(self._call, notice)
             return
-        for path in sizes:
+        for path in sorted(sizes.keys() - self.candidates.everywhere):
             with suppress(Refusal):
                 if lines_naming(self._call.load(path).document, self._name):
                     yield path
