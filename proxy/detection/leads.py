@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from ...base.file_names import is_within
 from ...base.system.files import signature
 from .detection import Launch, file_matches, upwards
-from .listing import Listing
+from .listing import Listing, arrived_at, way_to
 from .packages import PACKAGE_FOLDERS, entries_in, is_installed, package_folders, path_file_lines, text_of
 from .spelled_paths import SpelledPath, in_settings, in_source
 
@@ -46,6 +47,8 @@ class Leads:
         self.leaves_server_behind = False
         # By place, the package that it is. None for a folder whose entries are packages.
         self._outside: dict[str, str | None] = {}
+        # By place, the folders and links through which it is reached.
+        self._ways = defaultdict[str, set[str]](set)
         self._listings: dict[str, Listing] = {}
         self._read: set[str] = set()
         for file in self._settings_files(launch, sources):
@@ -84,6 +87,8 @@ class Leads:
                 for path, time in self._listing(top).changes(since):
                     name = re.split(r"[-./]", path)[0] if package is None else package
                     found.append(OutsideChange(place, name, time))
+            if (time := max(map(arrived_at, self._ways[place]), default=0)) and time >= since:
+                found.append(OutsideChange(place, package or "", time))
         return found
 
     def _settings_files(self, launch: Launch, sources: list[str]) -> Iterator[str]:
@@ -134,11 +139,13 @@ class Leads:
                 elif os.path.islink(place) and not is_within(os.path.realpath(place), os.path.realpath(folder)):
                     self._add(place, entry.removesuffix(".py"))
 
-    def _add(self, place: str, package: str | None) -> None:
-        place = os.path.realpath(place)
+    def _add(self, spelled: str, package: str | None) -> None:
+        place = os.path.realpath(spelled)
         if is_within(place, self._workspace):
             return
         place = self._with_its_neighbours(place) if package == "" else place
+        way = (*way_to(os.path.abspath(spelled), self._workspace), *way_to(place, self._workspace))
+        self._ways[place].update(each for each in way if not is_within(each, self._workspace))
         if place in self._outside and self._outside[place] in ("", package):
             return
         if not self._can_follow(place):

@@ -6,6 +6,7 @@ once it has changed.
 
 import math
 import os
+import stat
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from typing import NamedTuple
 
 from cachetools import LRUCache
 
+from ...base.file_names import is_within
 from ...base.kernel.stamps import MAX_SETTLING_SECONDS, joined_names, times_and_inodes
 
 # The other hidden folders are caches.
@@ -126,6 +128,23 @@ class Listing:
                     files.append(prefix + name)
         state = (moment, inode) if is_settled else None
         return _Folder(state, count, joined_names([*files, *links]), tuple(links), tuple(folders))
+
+
+def way_to(absolute: str, workspace: str) -> Iterator[str]:
+    """The place and the folders above it, as far as they do not hold the workspace."""
+    while not is_within(workspace, absolute):
+        yield absolute
+        absolute = os.path.dirname(absolute)
+
+
+def arrived_at(absolute: str) -> float:
+    """When a link was made or a folder was given this name, as far as its times still show. Else 0."""
+    with suppress(OSError):
+        own, parent = os.lstat(absolute), os.stat(os.path.dirname(absolute))
+        # A rename writes to the parent, but not to the folder itself.
+        if stat.S_ISLNK(own.st_mode) or own.st_mtime < own.st_ctime <= parent.st_mtime:
+            return own.st_ctime
+    return 0
 
 
 def changed_at(absolute: str) -> float:

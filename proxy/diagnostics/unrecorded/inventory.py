@@ -17,7 +17,7 @@ from ....workspace.state.store import Store
 from ...built_packages import BUILD_FOLDERS
 from ...client.ignored_sources import MAX_ENTRIES, NOT_OURS
 from ...detection.detection import Detector, Launch, file_matches
-from ...detection.listing import Listing, changed_at
+from ...detection.listing import Listing, changed_at, way_to
 from ...detection.packages import entries_in, package_folders, places_of_change
 
 _MAX_FOLDERS = 2000
@@ -73,7 +73,7 @@ class Inventory:
     def look_again(self) -> None:
         """At the folders of packages that are on record."""
         for folder in self._folders():
-            self._record(folder, entries_in(folder), 0)
+            self._record(folder, self._contents(folder), 0)
 
     def removed_packages(self, launch: Launch, folders: Collection[str], since: float) -> set[str] | None:
         """Their entries. None if a folder has changed since then, and it is not known what it held."""
@@ -85,9 +85,11 @@ class Inventory:
         for folder in {*folders, *vanished}:
             places = places_of_change([folder], launch.kind.language.packages)
             last_change = max(map(changed_at, places)) if os.path.exists(folder) else 0
-            gone, known_since = self._record(folder, entries_in(folder), last_change)
-            removed.update(name for name, time in gone.items() if time >= since)
-            is_known &= known_since < since
+            gone, known_since = self._record(folder, self._contents(folder), last_change)
+            lately = {name for name, time in gone.items() if time >= since}
+            removed.update(name for name in lately if not os.path.isabs(name))
+            is_exchanged = os.path.exists(folder) and any(map(os.path.isabs, lately))
+            is_known &= known_since < since and not is_exchanged
         return removed if is_known else None
 
     def ignored_changes(self, detector: Detector, since: float) -> IgnoredChanges:
@@ -121,6 +123,14 @@ class Inventory:
         gone, _ = self._record(self._links_place, present, 0)
         return links, {os.path.dirname(name): time for name, time in gone.items() if time >= since}
 
+    def _contents(self, folder: str) -> set[str]:
+        """Its entries, and an absolute name for each folder on the way, since a rename leaves the times below it."""
+        names = entries_in(folder)
+        for above in way_to(folder, self._root):
+            with suppress(OSError):
+                names.add(f"{above}/{os.stat(above).st_ino}")
+        return names
+
     def _folders(self) -> list[str]:
         places = (os.fsdecode(place) for (place,) in self._store.query("SELECT place FROM inventory"))
         return [place for place in places if place not in (self._root, self._links_place)]
@@ -132,7 +142,7 @@ class Inventory:
             since: float = rows[0][0] if rows else last_change
             stored: dict[str, float | None] = json.loads(rows[0][1]) if rows else {}
             names: dict[str, float | None] = dict.fromkeys(present)
-            gone = {name: time or changed_at(f"{place}/{name}") for name, time in stored.items() if name not in names}
+            gone = {name: stored[name] or changed_at(os.path.join(place, name)) for name in stored.keys() - names}
             names.update(sorted(gone.items(), key=lambda pair: pair[1])[-_MAX_GONE:])
             if names != stored or not rows:
                 with suppress(Refusal), self._store.transaction() as database:

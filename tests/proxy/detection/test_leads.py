@@ -8,6 +8,7 @@ import pytest
 from pillion.indexers.languages.tables import c, go, java, javascript, python, rust
 from pillion.proxy.detection import leads as leads_module
 from pillion.proxy.detection.leads import Leads
+from support.client import wait_until
 
 SITE = ".venv/lib/python3/site-packages"
 # By case: the table, and the workspace's files. OUT stands for the folder that holds the workspace.
@@ -65,6 +66,31 @@ def test_change_outside_the_workspace_is_found_by_each_route(tmp_path, case):
     leads, written = leads_in(tmp_path, table, files, environment), os.stat(source).st_ctime
     assert str(source.parent) in {each.place for each in leads.changes(written)}
     assert (leads.changes(written + 60), leads.unfollowed) == ([], set())
+
+
+@pytest.mark.parametrize("how", ["renamed", "linked"])
+def test_older_code_that_takes_the_place_of_a_folder_on_the_way_is_a_change(tmp_path, how):
+    for name in ("kit", "spare"):
+        (tmp_path / name / "src").mkdir(parents=True)
+        (tmp_path / name / "src/lib.py").write_text("")
+    files = {"ty.toml": '[environment]\nextra-paths = ["../kit/src"]\n'}
+    leads_in(tmp_path, python, files)
+    since = later_than_all(tmp_path)
+    (tmp_path / "kit/notes.txt").write_text("")
+    assert leads_in(tmp_path, python, files).changes(since) == []
+    (tmp_path / "kit").rename(tmp_path / "former")
+    (tmp_path / "spare").rename(tmp_path / "kit") if how == "renamed" else (tmp_path / "kit").symlink_to("spare")
+    assert [each.place for each in leads_in(tmp_path, python, files).changes(since)] == [
+        os.path.realpath(tmp_path / "kit/src")
+    ]
+
+
+def later_than_all(folder):
+    """By the clock of files, which moves in steps."""
+    (mark := folder / "mark").touch()
+    first = mark.stat().st_ctime
+    wait_until(lambda: mark.touch() or mark.stat().st_ctime > first)
+    return mark.stat().st_ctime
 
 
 @pytest.mark.parametrize("case", NO_ROUTES)

@@ -72,6 +72,22 @@ def test_package_that_breaks_the_project_with_no_file_changed_is_never_clean(own
     assert agent.call("structuralGate")["verdict"] == "unverified"
 
 
+@pytest.mark.parametrize("how", ["renamed", "linked"])
+def test_environment_that_is_exchanged_for_an_older_one_is_never_clean(own_toys, how):
+    own_toys.settings(checks(test=["true"]))
+    packages, used, spare = shop(own_toys), own_toys.root / ".venv", own_toys.home / "spare"
+    shutil.copytree(used, spare, symlinks=True)
+    (spare / packages.relative_to(used) / "core/__init__.py").write_text(WIDER)
+    agent = own_toys.client(session="s")
+    agent.call("lsp", path="main.py")
+    assert agent.call("structuralGate")["verdict"] == "passed"
+    used.rename(own_toys.home / "former")
+    spare.rename(used) if how == "renamed" else used.symlink_to(spare)
+    assert ("main.py", 3, None) in dated(agent.call("lsp"))
+    verdict = agent.call("structuralGate")
+    assert (verdict["verdict"], verdict["reused"]) == ("unverified", [])
+
+
 def test_file_is_judged_by_a_package_as_the_shell_has_left_it(own_toys):
     packages, agent = shop(own_toys), own_toys.client()
     assert agent.call("lsp", path="main.py")["diagnostics"]["items"] == []
