@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import queue
+import re
 import subprocess
 import threading
 from collections import deque
@@ -22,6 +23,8 @@ from ..replies.fields import BadField, Json
 from ..replies.messages import Response, ServerMessage, parse_message
 
 _MAX_UNREAD_BYTES = 256 * 2**20
+# Rust, Node and Java print the cause first, and so many frames after it that it would leave the last lines of output.
+_STACK_FRAME = re.compile(rb"\s+(at|\d+:) ")
 
 
 class ServerFailed(Refusal):
@@ -165,7 +168,7 @@ class ServerProcess:
     def _drain(self, stream: IO[bytes]) -> None:
         with stream:
             while line := stream.readline(300):
-                if words := line.decode(errors="replace").strip():
+                if not _STACK_FRAME.match(line) and (words := line.decode(errors="replace").strip()):
                     with self._lock:
                         self._stderr_tail.append(words)
 

@@ -126,6 +126,10 @@ def take_request(message):
     fault = behaviour.get("faults", {}).get(method)
     if fault == "crash":
         sys.exit("toy: out of marbles")
+    if fault == "panic":
+        sys.exit(
+            "toy: out of marbles\nStack backtrace:\n" + "   1: main\n             at main.rs:1:1\n\tat Main.run\n" * 9
+        )
     if fault == "garbage":
         os.write(1, b"Traceback, or some such\n")
     elif fault == "error":

@@ -59,6 +59,7 @@ def test_stub_that_fails_at_start_gives_way_to_the_next_server(toys):
     ("fault", "cause"),
     [
         ("crash", "out of marbles"),
+        ("panic", "out of marbles"),
         ("garbage", "Traceback, or some such"),
         ("error", "not today"),
         ("hang", "within 1 s"),
