@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..languages.masks import masked
 from ..languages.tables.bash import BASH
@@ -20,21 +21,51 @@ _BETWEEN_COMMANDS = re.compile(r"[;&|()`\n]")
 _QUOTES = re.compile(r"""['"]""")
 _REDIRECTION = re.compile(r"\d*[<>]+&?[ \t]*([^\s;&|()<>]*)")
 _BEFORE_PROGRAM = re.compile(r"(?:\s*(?:(?:if|then|elif|else|while|until|do|coproc|!|\{)\s|\w+=\S*))*")
+_SUBSHELLS = "subshell", "command_substitution", "process_substitution"
 
 
-def commands_in(script: str) -> Iterator[list[str]]:
-    """Without their quotes. Where the script does not parse, whatever might be a command is given too."""
+class Command(NamedTuple):
+    """A command's words without their quotes, and the folder that the `cd` commands before it lead to."""
+
+    words: list[str]
+    folder: str
+
+
+class _Shell:
+    """The folder of one shell or subshell, as the script spells it."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def run(self, words: list[str]) -> Command:
+        command = Command(words, self.folder)
+        if words[:1] == ["popd"] or words == ["cd", "-"]:
+            self.folder = os.curdir
+        elif words[:1] in (["cd"], ["pushd"]):
+            self.folder = path_from(self.folder, next((each for each in words[1:] if each[:1] != "-"), "~"))
+        return command
+
+
+def path_from(folder: str, word: str) -> str:
+    """A word that opens with something that the shell expands is taken for an absolute path."""
+    return word if folder == os.curdir or word.startswith(("~", "$", "`")) else os.path.join(folder, word)
+
+
+def commands_in(script: str, folder: str) -> Iterator[Command]:
+    """In their order. Where the script does not parse, whatever might be a command is given too."""
     root = tree_of(BASH, masked(BASH, script.encode(errors="replace"))).root_node
-    nodes = [root]
+    nodes = [(root, _Shell(folder))]
     while nodes:
-        node = nodes.pop()
-        nodes += node.named_children
+        node, shell = nodes.pop()
+        if node.type in _SUBSHELLS:
+            shell = _Shell(shell.folder)
+        nodes += ((child, shell) for child in reversed(node.named_children))
         if node.type == "command":
-            yield _words_of(*node.children_by_field_name("name"), *node.children_by_field_name("argument"))
+            yield shell.run(_words_of(*node.children_by_field_name("name"), *node.children_by_field_name("argument")))
         elif node.type == "file_redirect":
-            yield [REDIRECTION, *_words_of(*node.children_by_field_name("destination"))]
+            yield shell.run([REDIRECTION, *_words_of(*node.children_by_field_name("destination"))])
     if root.has_error:
-        yield from _guessed_commands(script)
+        yield from map(_Shell(folder).run, _guessed_commands(script))
 
 
 def _words_of(*parts: Node) -> list[str]:

@@ -11,7 +11,7 @@ from ...base.file_names import is_home_or_filesystem_root, is_within
 from ...hashline.document import tag_of
 from ...indexers.syntax.parsed import Unparsed
 from ...indexers.syntax.parsers import Parsers
-from ...indexers.syntax.shell import REDIRECTION, commands_in
+from ...indexers.syntax.shell import REDIRECTION, commands_in, path_from
 from ...workspace.view.paths import Paths
 from .secret_files import secret_at
 
@@ -25,9 +25,8 @@ _TAKING_A_VALUE = {
     *("--python", "--package", "--env-file"),
 }
 _SHELLS = {"sh", "bash", "zsh", "dash"}
-_GIT = r"git(?: -[Cc] \S+| --(?:git-dir|work-tree) \S+| --\S+| -[pP])*"
 _HARMLESS = re.compile(
-    rf".* (?:--dry-run(?!=none)|--dryrun|--help)\b|{_GIT} (?:push|clean)\b.* -[a-z]*[nh][a-z]*(?: |$)|(?:ba)?sh -n "
+    r".* (?:--dry-run(?!=none)|--dryrun|--help)\b|git (?:push|clean)\b.* -[a-z]*[nh][a-z]*(?: |$)|(?:ba)?sh -n "
 )
 # Options that come before a subcommand, each perhaps with a value.
 _OPTIONS = r"(?: -\S+(?: [^-\s]\S*)?)*"
@@ -43,6 +42,8 @@ _DISCARDING = "|".join(
         # To take one side of a conflict in named files is part of a merge.
         r"(?:checkout(?=.* -- )|restore)(?!.* --(?:ours|theirs) (?!(?:-- )?\.$))"
         r"(?:(?=.* (?:--worktree|-S?W))|(?!.* (?:--staged|-S)\b)).* (?:[^-\s]|--pathspec)\S*",
+        # `xargs` adds the files.
+        r"(?:restore|checkout(?: HEAD)? --)$",
         rf"branch\b.* -D|branch(?=.* (?:-f?df?|--delete){_END}).* {_FORCE}",
     )
 )
@@ -58,7 +59,7 @@ _PILLION_ON_FILES = {"read", "outline", "write", "move"}
 _SECRET_FILE = "\0secret"
 # Each is matched at the start of a command's words. The gravest comes first.
 _RULES = {
-    "destroy": rf"{_GIT} (?:push\b.* (?:-[a-z]*[fd][a-z]*|--force\S*|--delete|--mirror|[+:]\S+)"
+    "destroy": r"git (?:push\b.* (?:-[a-z]*[fd][a-z]*|--force\S*|--delete|--mirror|[+:]\S+)"
     rf"|{_DISCARDING}){_END}|find \./?(?: -mindepth 1| -type f)* -delete"
     rf"|rm(?=.* (?:-\w*[rR]\w*|--recursive){_END}).* (?:/(?!tmp/)\S*|~\S*|\$\{{?HOME\S*|\.\.\S*|\.|\*|\.git(?:/\S*)?"
     rf"|\.(?:\[[!^]\.\]|\?\?)?\*){_END}"
@@ -72,7 +73,7 @@ _RULES = {
     rf"(?: \S+){{0,2}} deploy(?:[:-]\S+)?{_END}"
     r"|(?:(?:(?:ba|z)?sh|python[\d.]*|node|source|\.)(?: -\w+)* (?:\S*/)?)?"
     rf"deploy(?:(?:[-_](?!test)\w+)*\.(?:sh|py|m?js))?{_END}",
-    "publish": rf"(?:{_GIT}|jj{_OPTIONS} git) push\b"
+    "publish": rf"(?:git|jj{_OPTIONS} git) push\b"
     rf"|(?:npm|pnpm|yarn(?: npm)?|bun|cargo|poetry|uv|hatch|flit|vsce|ovsx|make){_OPTIONS}(?: run)? publish{_END}"
     rf"|(?:python\S* -m )?twine upload|(?:gem|docker|podman)(?: image| compose)? push|docker\b.* --push{_END}"
     r"|mvn\b.* deploy\b|gh (?:release create|pr merge)",
@@ -84,7 +85,10 @@ _RULES = {
     r".* (?:-T|--upload-file|(?:-F|--form) \S*@\S+|(?:-d|--data\S*) @\S+)"
     rf"{_END}",
 }
-_EXPANDED = re.compile(r"^~|[$`{\0]")
+# A glob, a pathspec, or a command that lists files.
+_NO_BRANCH = re.compile(r"\*|^:|--name-only|ls-files")
+_EXPANDED = re.compile(r"[$`{\0]")
+_HOME = re.compile(r"^\$(?:HOME|\{HOME\})(?=/|$)")
 # How a shell is asked for the folder that it is in, or for the repository's.
 _HERE = re.compile(
     r"^(?:\$PWD|\$\{PWD(?::?\?[^}]*)?\}|(?:\$\(|`)(?:pwd(?: -[LP])?|git rev-parse --show-toplevel)[)`])(?=/|$)"
@@ -120,19 +124,43 @@ def boundaries_of_script(script: str, place: _Place | None = None) -> list[str]:
 
 def _commands_in(script: str, place: _Place | None) -> Iterator[str]:
     """Each with its program's bare name first, and without its quotes."""
-    waiting, seen = [script], {script}
-    folder = place.folder if place else os.curdir
+    waiting, seen = [(script, os.curdir)], set[tuple[str, str]]()
     while waiting:
-        for words in filter(None, map(_unwrapped, commands_in(waiting.pop()))):
+        for command in commands_in(*waiting.pop()):
+            if not (words := _unwrapped(command.words)):
+                continue
             # As in `npx wrangler@latest`.
-            program = os.path.basename(words[0]).partition("@")[0]
-            arguments = [_plain_path(word, place) for word in words[1:]] if program == "rm" else words[1:]
-            yield " ".join([program, *(_plain_git(arguments, folder) if program == "git" else arguments)])
-            if _touches_secret(program, words[1:], folder):
-                yield _SECRET_FILE
-            if (inner := _script_run_by(program, arguments)) and inner not in seen:
-                seen.add(inner)
-                waiting.append(inner)
+            program, arguments = os.path.basename(words[0]).partition("@")[0], words[1:]
+            # A `cd` may fail, or be skipped.
+            for folder in {os.curdir, command.folder}:
+                yield from _readings(program, arguments, folder, place)
+            if (inner := _script_run_by(program, arguments)) and (inner, command.folder) not in seen:
+                seen.add((inner, command.folder))
+                waiting.append((inner, command.folder))
+
+
+def _readings(program: str, arguments: list[str], folder: str, place: _Place | None) -> Iterator[str]:
+    """What the rules are matched with, for one command in a folder that is spelled as in the script."""
+    if program == "git":
+        arguments, folder = _git_subcommand(arguments, folder)
+    on_disk = os.path.join(place.folder if place else "", os.path.expanduser(_plain_path(folder, place)))
+    if _touches_secret(program, arguments, on_disk):
+        yield _SECRET_FILE
+    if program == "git":
+        arguments = _plain_git(arguments, on_disk)
+    elif program == "rm":
+        arguments = [each if each[:1] in "-" else _plain_path(path_from(folder, each), place) for each in arguments]
+    yield " ".join([program, *arguments])
+
+
+def _git_subcommand(arguments: list[str], folder: str) -> tuple[list[str], str]:
+    """The words from the subcommand on, and the folder that git's own options lead to."""
+    for position, (before, word) in enumerate(pairwise(["", *arguments])):
+        if before == "-C":
+            folder = path_from(folder, word)
+        elif word == "--help" or not (word.startswith("-") or before in ("-c", "--git-dir", "--work-tree")):
+            return arguments[position:], folder
+    return [], folder
 
 
 def _touches_secret(program: str, arguments: list[str], folder: str) -> bool:
@@ -171,24 +199,24 @@ def _script_run_by(program: str, arguments: list[str]) -> str | None:
 
 def _plain_git(arguments: list[str], folder: str) -> list[str]:
     """Each as one word, and with the `--` that tells a checkout of files from one of a branch."""
-    if "checkout" in arguments[:-1] and {"--", "-b", "-B", "--orphan"}.isdisjoint(arguments):
-        *rest, last = arguments
-        # No branch has such a name.
-        if re.search(r"\*|^:", last) or os.path.lexists(os.path.join(folder, _HERE.sub(".", last))):
-            arguments = [*rest, "--", last]
+    if arguments[:1] == ["checkout"] and {"--", "-b", "-B", "--orphan"}.isdisjoint(arguments):
+        for position, word in enumerate(arguments[1:], 1):
+            if _NO_BRANCH.search(word) or os.path.lexists(os.path.join(folder, _HERE.sub(".", word))):
+                arguments = [*arguments[:position], "--", *arguments[position:]]
+                break
     return [each.replace(" ", "_") for each in arguments]
 
 
 def _plain_path(word: str, place: _Place | None) -> str:
     """One spelling for each place: within the workspace, the relative one. What else a shell expands is left alone."""
-    word = _HERE.sub(".", word)
+    word = _HERE.sub(".", _HOME.sub("~", word))
     if not word or _EXPANDED.search(word):
         return word
-    if place and os.path.isabs(word) and not is_home_or_filesystem_root(place.root):
-        real = os.path.realpath(word)
+    if place and word.startswith(("/", "~/")) and not is_home_or_filesystem_root(place.root):
+        real = os.path.realpath(os.path.expanduser(word))
         if is_within(real, place.root):
             return os.path.relpath(real, place.folder)
-    return os.path.normpath(word)
+    return word if word.startswith("~") else os.path.normpath(word)
 
 
 def _unwrapped(words: list[str]) -> list[str]:

@@ -28,18 +28,26 @@ _SETTINGS = re.compile(
 # The start of a value that is written out: no variable, placeholder, switch or small number.
 _LITERAL = rb"""["']?+(?:(?:bearer|basic) )?+(?!(?:true|false|null|\d{1,5})\b)[^\s"'$%<{\[(`,]"""
 _CREDENTIAL = re.compile(
-    rb"(?i)(?:token|secret|pass(?:word|wd|phrase)|(?:api|access|(?<!public)[_.-])key|_auth|authident|authorization)"
+    rb"(?i)(?:token|secret|pass(?:word|wd|phrase)|[_.-]pass(?![a-z])|_auth|authident|authorization"
+    rb"|(?:api|access|signing|(?<!public)(?<!hash)(?<!range)(?<!sort)(?<!partition)[_.-])key)"
     rb"(?![\w.-]{0,40}(?:name|id|arn|file|path|url|ttl|type|alias)s?\b)[\w.-]{0,40}+"
     rb"""(?:["']?[ \t]*+[:=][ \t]*+|>|" value=)"""
     + _LITERAL
-    # In an address, or as the makers of a service spell theirs.
-    + rb"|://[^\s/:@]*+:[^\s/@$%{<][^\s/@]*+@|\b(?-i:gh[opsu]_|github_pat_|glpat-|sk[-_]|xox[bp]-|AKIA)[\w-]{16}"
+    # As an option's value, in an address, or as the makers of a service spell theirs.
+    + rb'|"--(?:[\w-]{0,40}-)?(?:token|secret|password|key)",\s*+'
+    + _LITERAL
+    + rb"|https?://[\w-]{20,200}+@"
+    rb"|://[^\s/:@]*+:[^\s/@$%{<][^\s/@]*+@|\b(?-i:gh[opsu]_|github_pat_|glpat-|sk[-_]|xox[bp]-|AKIA)[\w-]{16}"
     rb'|^[ \t]*+BUNDLE_\w+__(?:COM|IO|ORG|NET|DEV): "(?!http)|PRIVATE KEY-----',
     re.MULTILINE,
 )
 # As in `.env`, any variable of direnv's may be a secret, whatever it is called.
 _VARIABLE = re.compile(rb"(?im)^(?:\xef\xbb\xbf)?[ \t]*+(?:export[ \t]+)?\w++=(?![\"']?[./~])" + _LITERAL)
 _SHARED = re.compile(r"(?i)(?:^|[._-])(?:example|sample|template|dist|defaults|pub|public)(?:$|[._-])|\.d\.ts$")
+# There `auth.json` has the words of a login form.
+_TRANSLATIONS = re.compile(
+    r"(?i)/(?:_?locales?|i18n|l10n|lang|languages|translations?|messages)/(?:[^/]+/)?auth\.json$"
+)
 # At the file's start, so that source which only quotes a key is none.
 _KEY = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File-|(?:#.*\n)*AGE-SECRET-KEY-1"
@@ -84,7 +92,9 @@ def holds_secret_on_disk(path: str) -> bool:
 
 
 def _is_settings(path: str) -> bool:
-    return bool(_SETTINGS.search(f"/{path}")) and not _SHARED.search(os.path.basename(path))
+    if _SHARED.search(os.path.basename(path)) or _TRANSLATIONS.search(f"/{path}"):
+        return False
+    return bool(_SETTINGS.search(f"/{path}"))
 
 
 def secret_at(name: str, folder: str) -> str | None:

@@ -83,6 +83,11 @@ def test_settings_that_may_hold_credentials_are_secret_only_if_they_do(gated, ro
         ".mcp.json": '{"env": {"STRIPE_KEY": "FAKE"}}\n',
         "nuget.config": '<add key="ClearTextPassword" value="FAKE" />\n',
         ".m2/settings.xml": "<password>FAKE</password>\n",
+        "auth.json": '{"password": "FAKE"}\n',
+        "b/prod.tfvars": 'db_pass = "FAKE"\n',
+        "b/gradle.properties": "signingKey=FAKE\n",
+        "b/.mcp.json": '{"args": [\n"--api-key",\n"FAKE"]}\n',
+        "b/pip.conf": "index-url = https://FAKE0123456789abcdefgh@index.example\n",
     }
     plain = {
         "a/.npmrc": "# FAKE\nalways-auth=true\n//registry.example/:_authToken=${NPM_TOKEN}\n",
@@ -90,6 +95,9 @@ def test_settings_that_may_hold_credentials_are_secret_only_if_they_do(gated, ro
         "dev.tfvars": 'secret_name = "FAKE"\ntoken_ttl = 60\npassword = ""\nssh_public_key = "ssh-rsa A"\n',
         "a/.mcp.json": '{"FAKE": {"headers": {"Authorization": "Bearer ${TOKEN}"}}}\n',
         ".envrc.example": "export K=FAKE\n",
+        "locales/en/auth.json": '{"password": "FAKE"}\n',
+        "c/dev.tfvars": 'hash_key = "FAKE"\nvpn_passthrough = "on"\n',
+        "c/.mcp.json": '{"args": ["--api-key", "${KEY}", "--name", "FAKE"]}\n',
     }
     gated.write(secret | plain)
     assert {each["path"] for each in routed.call("grep", pattern="FAKE")["matches"]} == set(plain)

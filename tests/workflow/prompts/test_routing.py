@@ -1,5 +1,7 @@
 """Protocols, and the commands that cross an approval boundary."""
 
+import os
+
 import pytest
 
 from pillion.workflow.prompts.protocols import PROTOCOLS
@@ -34,6 +36,8 @@ COMMANDS = {
             "git commit -m 'git restore .'",
             "git restore -h",
         ),
+        *("(cd .. && make) && rm -rf build", "rm -rf build; cd ..", "cd a && make && cd .. && rm -rf a"),
+        *("cd /tmp && rm -rf a", "pushd /srv; popd; rm -rf a", "git checkout $(git merge-base a b)", "git --help push"),
         *('rm -rf "$PWD/build"', "rm -rf $PWD_OLD", "find . -name '*.pyc' -delete", "pillion grep .env"),
     ],
     "deploy": [
@@ -60,6 +64,8 @@ COMMANDS = {
         *("git checkout-index -af", "git read-tree -u --reset HEAD", "git submodule deinit -f a", "git branch -df old"),
         *("git -C 'a b' restore .", "git submodule foreach --recursive 'git reset --hard'", "git checkout '*.py'"),
         *('rm -rf "$PWD"', 'rm -rf "${PWD:?}"/*', "rm -rf $(pwd)/.git", 'rm -rf "$(git rev-parse --show-toplevel)"'),
+        *("git diff --name-only | xargs git restore", "git ls-files -m | xargs git checkout --"),
+        *("git checkout $(git diff --name-only)", "cd .. && rm -rf app", "cd; rm -rf a", "cd /srv && sh -c 'rm -r a'"),
         *("rm -rf `pwd`", "rm -rf .[!.]*", "find . -mindepth 1 -delete"),
     ],
     "secrets": [
@@ -90,6 +96,23 @@ def test_a_removal_is_judged_by_its_place_and_not_its_spelling(gated, agent):
     assert found == dict.fromkeys(harmless) | dict.fromkeys(harmful, "destroy")
     commands = "git checkout app.py", "git checkout -b app.py", "git checkout absent"
     assert [agent.call("boundary", command=each)["boundary"] for each in commands] == ["destroy", None, None]
+
+
+def test_a_command_is_judged_in_the_folder_that_it_runs_in(gated, agent):
+    gated.write({"web/lib/x.js": "", "web/.npmrc": "_authToken=FAKE\n"})
+    through_home = f"~/{os.path.relpath(gated.root, gated.env['HOME'])}"
+    expected = {
+        "cd web && git checkout lib/x.js": "destroy",
+        "git -C web -c a=b -C lib checkout x.js": "destroy",
+        "git checkout app.py gone.py -q": "destroy",
+        "cd web && cat .npmrc": "secrets",
+        f"cd {through_home}/web; cat .npmrc": "secrets",
+        "git -C web diff .npmrc": "secrets",
+        "(cd web); cat .npmrc": None,
+        f"cd {gated.root} && rm -rf build": None,
+        f"cd {through_home} && rm -rf build": None,
+    }
+    assert {each: agent.call("boundary", command=each)["boundary"] for each in expected} == expected
 
 
 @pytest.mark.parametrize(
