@@ -156,16 +156,19 @@ class Inventory:
             yield from _own_folders(first)
 
     def _ignored_entries(self) -> list[str]:
-        """Of a folder that is ignored whole, only its name and a slash."""
+        """Of a folder that is ignored whole, or holds output, only its name and a slash."""
         if not is_repository(self._root):
             return []
         listing = run_git(self._root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        return os.fsdecode(listing).split("\0")[:-1]
+        entries = os.fsdecode(listing).split("\0")[:-1]
+        folders = [path[: path.rfind("/") + 1] for path in entries]
+        # git lists the files of a folder of output one by one if they are ignored by a pattern such as `dist/*`.
+        outputs = {folder: _output_around(folder) for folder in set(folders)}
+        return list(dict.fromkeys(outputs[folder] or path for folder, path in zip(folders, entries, strict=True)))
 
     def _ignored(self, entries: Iterable[str]) -> Iterator[str]:
         """The files, but of a folder of output only its name and a slash."""
-        # git lists the files of a folder of output one by one if they are ignored by a pattern such as `dist/*`.
-        for path in dict.fromkeys(map(_up_to_output, entries)):
+        for path in entries:
             folders = path.split("/")[:-1]
             if all(map(_is_own, folders)):
                 yield from self._files_below(path) if path.endswith("/") else [path]
@@ -204,11 +207,11 @@ def is_by_product(path: str) -> bool:
     return _BY_PRODUCT.search(path) is not None
 
 
-def _up_to_output(path: str) -> str:
-    """The folder of output that an ignored file or folder lies in, or else the path itself."""
-    folders = path.split("/")[:-1]
+def _output_around(prefix: str) -> str | None:
+    """The folder of output that a folder is, or lies in. Both end in a slash."""
+    folders = prefix.split("/")[:-1]
     depth = next((depth for depth, name in enumerate(folders, 1) if not _is_own(name)), 0)
-    return "/".join([*folders[:depth], ""]) if depth and NOT_OURS.isdisjoint(folders) else path
+    return "/".join([*folders[:depth], ""]) if depth and NOT_OURS.isdisjoint(folders) else None
 
 
 def _own_folders(folder: str) -> list[str]:

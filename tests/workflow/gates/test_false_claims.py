@@ -98,6 +98,18 @@ def test_a_shells_change_to_an_ignored_file_runs_the_checks_again_but_for_a_log(
     assert gate(agent)["verdict"] == "failed"
 
 
+@pytest.mark.parametrize("kept", [{}, {"dist/.gitkeep": ""}], ids=["whole", "file by file"])
+def test_data_that_a_source_imports_from_a_build_lapses_the_receipt(gated, name, kept):
+    gated.write({".gitignore": "dist/*\n!.gitkeep\n", "a.js": 'require("./dist/data.json")\n', **kept})
+    gated.commit()
+    gated.write({"dist/data.json": "1"})
+    gated.configure(checks(test=python("assert open('dist/data.json').read() == '1'")))
+    agent = gated.client(session=name)
+    assert gate(agent)["verdict"] == "passed"
+    (gated.root / "dist/data.json").write_text("2")
+    assert gate(agent)["verdict"] == "failed"
+
+
 def test_pythons_cache_is_no_change_even_with_no_gitignore(gated, name):
     gated.configure(checks(test=[sys.executable, "-E", "check_app.py"]))
     verdict = gate(gated.client(session=name))
