@@ -55,7 +55,9 @@ def find(services: Services, call: Call, params: FindParams) -> FindResult:
     elif not names:
         none = f"No {'more files match' if start.after else 'file matches'} among {counted(scope.count, 'file')}."
         rows.append(f"{none} {folder_sentence(call, constraints)}".rstrip())
-    if gaps := Skipped(scope.unreadable_folders if names else scope.closed).sentence(paths):
+    # A file that only resembles the query may stand in for one that was left out.
+    is_found = names and all(word.casefold() in names[0].casefold() for word in typed)
+    if gaps := Skipped(scope.unreadable_folders if is_found else scope.closed).sentence(paths):
         call.note(gaps)
     files: list[FoundFileFields] = [
         {"path": name, "positions": positions}

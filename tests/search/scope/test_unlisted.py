@@ -39,6 +39,12 @@ def test_what_an_ignore_file_hides_is_named_unless_it_is_searched_or_not_asked_f
     assert gaps(agent) == {}
 
 
+def test_find_names_what_is_hidden_when_it_has_only_a_near_match(project):
+    commit(project, {".ignore": "gen/\n", "gen/user.py": "", "usher.py": ""})
+    near, exact = (project.client().call("find", query=query)["text"] for query in ("user.py", "usher.py"))
+    assert ("usher.py" in near, "gen/" in near, "gen/" in exact) == (True, True, False)
+
+
 def test_a_move_follows_into_what_an_ignore_file_hides_or_names_it(project):
     commit(project, {".ignore": "gen/\n", "u.h": "int u;\n", "gen/g.c": '#include "../u.h"\n'})
     agent = project.client()
