@@ -30,7 +30,7 @@ _PINS = (
     *(
         (place + rest, "")
         for place in ("mise", ".mise", ".config/mise")
-        for rest in ("*.toml", "/*.toml", "/conf.d/*.toml", "/conf.d/*/*.toml")
+        for rest in (".toml", ".*.toml", "rc*.toml", "/*.toml", "/conf.d/*.toml", "/conf.d/*/*.toml")
     ),
     (".rtx*.toml", ""),
     (".prototools*", ""),

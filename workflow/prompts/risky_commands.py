@@ -86,7 +86,7 @@ _RULES = {
     rf"{_END}",
 }
 # A glob, a pathspec, or a command that lists files.
-_NO_BRANCH = re.compile(r"\*|^:|--name-only|ls-files")
+_NO_BRANCH = re.compile(r"\*|\{.*,|^:|--name-only|ls-files")
 _EXPANDED = re.compile(r"[$`{\0]")
 _HOME = re.compile(r"^\$(?:HOME|\{HOME\})(?=/|$)")
 # How a shell is asked for the folder that it is in, or for the repository's.
@@ -169,7 +169,9 @@ def _touches_secret(program: str, arguments: list[str], folder: str) -> bool:
         for before, each in pairwise(["", *arguments])
         if not each.startswith(("-", "!")) and before not in ("--exclude", "--exclude-dir")
     ]
-    if program in _SEARCHING:
+    if program == "pillion" and operands[:1] == ["grep"]:
+        operands = operands[2:]
+    elif program in _SEARCHING:
         # After an option's value the pattern stands later, and neither `process.env` nor `s/a/b.env/` is a file.
         operands = [
             each

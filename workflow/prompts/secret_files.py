@@ -28,7 +28,7 @@ _SETTINGS = re.compile(
 # The start of a value that is written out: no variable, placeholder, switch or small number.
 _LITERAL = rb"""["']?+(?:(?:bearer|basic) )?+(?!(?:true|false|null|\d{1,5})\b)[^\s"'$%<{\[(`,]"""
 _CREDENTIAL = re.compile(
-    rb"(?i)(?:token|secret|pass(?:word|wd|phrase)|[_.-]pass(?![a-z])|_auth|authident|authorization"
+    rb"(?i)(?:token|secret|pass(?:word|wd|phrase)|(?:[_.-]pass|(?-i:Pass))(?![a-z])|_auth|authident|authorization"
     rb"|(?:api|access|signing|(?<!public)(?<!hash)(?<!range)(?<!sort)(?<!partition)[_.-])key)"
     rb"(?![\w.-]{0,40}(?:name|id|arn|file|path|url|ttl|type|alias)s?\b)[\w.-]{0,40}+"
     rb"""(?:["']?[ \t]*+[:=][ \t]*+|>|" value=)"""

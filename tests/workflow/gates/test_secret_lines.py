@@ -86,6 +86,7 @@ def test_settings_that_may_hold_credentials_are_secret_only_if_they_do(gated, ro
         "auth.json": '{"password": "FAKE"}\n',
         "b/prod.tfvars": 'db_pass = "FAKE"\n',
         "b/gradle.properties": "signingKey=FAKE\n",
+        "d/gradle.properties": "mavenPass=FAKE\n",
         "b/.mcp.json": '{"args": [\n"--api-key",\n"FAKE"]}\n',
         "b/pip.conf": "index-url = https://FAKE0123456789abcdefgh@index.example\n",
     }
@@ -96,7 +97,7 @@ def test_settings_that_may_hold_credentials_are_secret_only_if_they_do(gated, ro
         "a/.mcp.json": '{"FAKE": {"headers": {"Authorization": "Bearer ${TOKEN}"}}}\n',
         ".envrc.example": "export K=FAKE\n",
         "locales/en/auth.json": '{"password": "FAKE"}\n',
-        "c/dev.tfvars": 'hash_key = "FAKE"\nvpn_passthrough = "on"\n',
+        "c/dev.tfvars": 'hash_key = "FAKE"\nbypass = "on"\nvpn_passthrough = "on"\n',
         "c/.mcp.json": '{"args": ["--api-key", "${KEY}", "--name", "FAKE"]}\n',
     }
     gated.write(secret | plain)
