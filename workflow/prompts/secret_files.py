@@ -26,7 +26,7 @@ _SETTINGS = re.compile(
     r"|local\.settings\.json|\.bundle/config|\.git/config)$"
 )
 # The start of a value that is written out: no variable, placeholder, switch or small number.
-_LITERAL = rb"""["']?+(?:(?:bearer|basic) )?+(?!(?:true|false|null|\d{1,5})\b)[^\s"'$%<{\[(`,]"""
+_LITERAL = rb"""["']?+(?:(?:bearer|basic) |(?!))?+(?!(?:true|false|null|\d{1,5})\b)[^\s"'$%<{\[(`,]"""
 _CREDENTIAL = re.compile(
     rb"(?i)(?:token|secret|pass(?:word|wd|phrase)|(?:[_.-]pass|(?-i:Pass))(?![a-z])|_auth|authident|authorization"
     rb"|(?:api|access|signing|(?<!public)(?<!hash)(?<!range)(?<!sort)(?<!partition)[_.-])key)"
