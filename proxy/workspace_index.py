@@ -1,7 +1,7 @@
 """What the proxy knows of the workspace without asking a server: text search and syntax."""
 
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -116,8 +116,13 @@ class WorkspaceIndex:
         found = self._search.matching_files(call, word, word=True, whole_workspace=True, max_files=_FEW_FILES)
         return len(found.paths) == _FEW_FILES
 
-    def files_matching(self, call: Call, pattern: str, *, word: bool = False) -> FoundFiles:
-        paths, _, skipped = self._search.matching_files(call, pattern, regex=True, word=word, whole_workspace=True)
+    def files_matching(
+        self, call: Call, pattern: str, *, word: bool = False, without: Iterable[str] = ()
+    ) -> FoundFiles:
+        """`without` are the endings of files to leave out."""
+        paths, _, skipped = self._search.matching_files(
+            call, pattern, regex=True, word=word, constraints=[f"!*{each}" for each in without], whole_workspace=True
+        )
         return FoundFiles(paths, skipped, {})
 
     def listed_under(self, call: Call, folder: str) -> list[str]:

@@ -57,6 +57,13 @@ class Catalogue:
         """Those whose installed packages can be followed, even if their servers are disabled."""
         return list({kind.language.name: kind.language for kind in self.every_kind if kind.language.packages}.values())
 
+    @property
+    def endings_with_includes(self) -> set[str]:
+        """Those of the files that only languages with includes read, such as `.c`."""
+        languages = [kind.language for kind in self.every_kind]
+        others = {ending for language in languages if not language.include for ending in language.ids}
+        return {ending for language in languages for ending in language.ids} - others
+
     def serving(self, path: str) -> list[ServerKind]:
         extension = os.path.splitext(path)[1]
         return [kind for kind in self.kinds if extension in kind.language.ids]

@@ -85,7 +85,9 @@ class Overtaking:
 
     def _built(self, projects: list[_Project], outputs: list[str]) -> Iterator[tuple[str, float]]:
         indexed = self._indexed
-        folders = indexed and OutputFolders(indexed[0].index, indexed[1], self._since, outputs)
+        folders = indexed and OutputFolders(
+            indexed[0].index, indexed[1], self._detector.catalogue, self._since, outputs
+        )
         for launch, sources, leads in projects:
             if folders:
                 yield from ((each.folder, each.time) for each in folders.changed_for(launch, sources, leads))

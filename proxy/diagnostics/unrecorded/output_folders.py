@@ -14,6 +14,7 @@ from ....indexers.languages.servers import Language
 from ....search.query.regex_syntax import quote
 from ....workspace.call import Call
 from ...built_packages import BuiltPackage, BuiltPackages
+from ...detection.catalogue import Catalogue
 from ...detection.detection import Launch
 from ...detection.leads import Leads
 from ...detection.packages import code_below, entries_in, is_installed, package_folders
@@ -40,8 +41,10 @@ class Rebuilt(NamedTuple):
 class OutputFolders:
     """The workspace's folders of output, for one request."""
 
-    def __init__(self, index: WorkspaceIndex, call: Call, since: float, folders: list[str]) -> None:
-        self._index, self._call, self._since, self._folders = index, call, since, folders
+    def __init__(
+        self, index: WorkspaceIndex, call: Call, catalogue: Catalogue, since: float, folders: list[str]
+    ) -> None:
+        self._index, self._call, self._catalogue, self._since, self._folders = index, call, catalogue, since, folders
         self._root = call.workspace.root
         self._changes: dict[tuple[str, str], dict[str, float]] = {}
 
@@ -107,7 +110,7 @@ class OutputFolders:
     def _imports(self) -> dict[str, list[tuple[str, str]]]:
         """By file: each import as far as the name of one of the folders, and that name."""
         pattern = _IMPORT.replace("NAMES", "|".join(sorted({quote(os.path.basename(each)) for each in self._folders})))
-        paths = self._index.files_matching(self._call, pattern).paths
+        paths = self._index.files_matching(self._call, pattern, without=self._catalogue.endings_with_includes).paths
         texts = {path: text.normalised for path in paths if (text := self._index.document_if_any(self._call, path))}
         return {path: re.findall(pattern, text, re.MULTILINE) for path, text in texts.items()}
 

@@ -69,7 +69,7 @@ class Unrecorded:
         if baseline.began == math.inf:
             return
         ignored = proxy.inventory.ignored_changes(self._detector, baseline.began)
-        folders = OutputFolders(proxy.index, call, baseline.began, ignored.outputs)
+        folders = OutputFolders(proxy.index, call, self._detector.catalogue, baseline.began, ignored.outputs)
         self._changed_packages: dict[tuple[str, str], dict[str, float]] = {}
         self.generated = [path for path in ignored.sources if path not in baseline.texts]
         links, turned = proxy.inventory.links(baseline.began)
