@@ -62,7 +62,8 @@ def test_a_missing_server_for_data_is_no_news_unless_it_is_asked_for(toys, agent
 def test_a_running_server_overrules_the_grammar_but_only_where_it_agrees_with_the_text(toys, agent):
     toys.write({"pyproject.toml": "[project]\nname = 'a'\nrequires-python = '>=3.14'\n", "a.py": "import os\n"})
     # This default is nested more deeply than the grammar's mask for it reaches.
-    valid = ["+def f[T = dict[str, dict[str, list[list[list[int]]]]]](): ..."]
+    # The template string keeps Python 3.13's own parser from vouching for the line.
+    valid = ["+def f[T = dict[str, dict[str, list[list[list[int]]]]]](): return t''"]
 
     def strict(*rows):
         return {"input": agent.patch("a.py", "INS.TAIL:", *rows), "strict": True}
